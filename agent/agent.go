@@ -1,0 +1,59 @@
+// Package agent describes agents: their model, instructions and tools, and the
+// messages they exchange. It does no I/O. Package legion runs what it describes.
+package agent
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Agent is the definition that any number of conversations run under.
+// Only Name and Model are required; a zero limit takes its default.
+// The runtime copies the definition when it starts.
+type Agent struct {
+	// Name is stored with every conversation, so it must outlive deploys:
+	// 1 to 64 letters, digits, '_' or '-'.
+	Name string
+	// Description tells a parent agent's model when to delegate to this one.
+	Description  string
+	Model        Model
+	Instructions string
+	Tools        []Tool
+
+	// Agents are sub-agents, offered to the model as tools that take {"task": "…"}.
+	Agents []*Agent
+	// AskHuman offers the built-in tool ask_human. The run waits for the answer.
+	AskHuman bool
+	// Code, when set, has the model write code that calls the tools.
+	Code *Code
+	// DeliverTo names the channel that is told when a turn ends, waits or fails.
+	DeliverTo string
+
+	// OutputSchema makes a turn's result JSON that matches it. See [SchemaFor].
+	OutputSchema json.RawMessage
+
+	// MaxIterations is how many model replies one turn may take before it fails. Default 10.
+	MaxIterations int
+	// MaxRetries is how often in a row a failed model request is sent again
+	// before the run is put off until later. It also bounds how often a reply
+	// that breaks OutputSchema is corrected. Default 3; see [NoRetries].
+	MaxRetries int
+	// ModelTimeout bounds one model request. Default 10 minutes.
+	ModelTimeout time.Duration
+	// MaxMessageLength is how many bytes of a tool's result the model sees.
+	// The journal keeps the whole result. Default 40,000.
+	MaxMessageLength int
+	// MaxTurnTokens fails a turn that, with its sub-agents, has used this many
+	// tokens. It is checked before every model request. Default: no limit.
+	MaxTurnTokens int
+	// ContextTokens is the size past which older turns are summarised.
+	// Default: only when the provider refuses a request as too long.
+	ContextTokens int
+	// MaxSubAgents is how many sub-agents run at once; more wait. Default 10.
+	MaxSubAgents int
+	// MaxParallelCalls is how many tool calls run at once; more wait. Default 100.
+	MaxParallelCalls int
+}
+
+// NoRetries, as [Agent.MaxRetries], turns retries off.
+const NoRetries = -1

@@ -1,0 +1,48 @@
+package agent
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// ToolOption sets a field of a [Tool].
+type ToolOption func(*Tool)
+
+// With returns a copy of t with the options applied.
+func (t Tool) With(options ...ToolOption) Tool {
+	for _, apply := range options {
+		apply(&t)
+	}
+	return t
+}
+
+// AtMostOnce gives a tool [GuaranteeAtMostOnce].
+func AtMostOnce() ToolOption { return func(t *Tool) { t.Guarantee = GuaranteeAtMostOnce } }
+
+// Reconcile gives an at-most-once tool its reconciler.
+func Reconcile(r Reconciler) ToolOption { return func(t *Tool) { t.Reconcile = r } }
+
+// Timeout bounds each call of a tool.
+func Timeout(d time.Duration) ToolOption { return func(t *Tool) { t.Timeout = d } }
+
+// Background makes a tool a background task. See [Tool.Background].
+func Background() ToolOption { return func(t *Tool) { t.Background = true } }
+
+// NeedsApproval makes every call of a tool wait for a person's decision.
+func NeedsApproval() ToolOption {
+	return func(t *Tool) { t.Approval = func(json.RawMessage) bool { return true } }
+}
+
+// NeedsApprovalIf makes the calls for which needs reports true wait for a
+// person's decision. So does a call whose arguments do not decode into In.
+func NeedsApprovalIf[In any](needs func(In) bool) ToolOption {
+	return func(t *Tool) {
+		t.Approval = func(arguments json.RawMessage) bool {
+			var in In
+			return json.Unmarshal(arguments, &in) != nil || needs(in)
+		}
+	}
+}
+
+// ApprovalTimeout denies an approval request that nobody settled within d.
+func ApprovalTimeout(d time.Duration) ToolOption { return func(t *Tool) { t.ApprovalTimeout = d } }

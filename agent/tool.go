@@ -1,0 +1,76 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Tool is something that an agent can do. [Func] makes one from a typed function.
+type Tool struct {
+	// Name is 1 to 64 letters, digits, '_' or '-'.
+	Name        string
+	Description string
+	// Parameters is the JSON Schema, of type object, that arguments must match
+	// before Run sees them. Nil accepts any object.
+	Parameters json.RawMessage
+	// Returns is the JSON Schema of the result, which code mode shows the model. Optional.
+	Returns json.RawMessage
+
+	// Run does the work. Its context carries the [Call] and ends at Timeout,
+	// on cancel and at shutdown. The model sees the text of its error, except
+	// where the guarantee puts the call in doubt.
+	Run func(ctx context.Context, arguments json.RawMessage) (Output, error)
+
+	// Guarantee says what happens to a call whose outcome was lost.
+	// Default [GuaranteeAtLeastOnce].
+	Guarantee Guarantee
+	// Reconcile, for an at-most-once tool, finds out what became of a call in doubt.
+	Reconcile Reconciler
+	// Timeout bounds one call. Default 60 seconds, or one hour in the background.
+	Timeout time.Duration
+
+	// Approval reports whether a person must approve a call with these
+	// arguments. It must be quick and do no I/O. Nil means never.
+	Approval func(arguments json.RawMessage) bool
+	// ApprovalTimeout denies a request that nobody settled in time. Default: none.
+	ApprovalTimeout time.Duration
+
+	// Background makes a call return a task id at once; the result starts a
+	// later turn. In a sub-agent, which has no later turn, the call is awaited.
+	Background bool
+
+	// invalid is a mistake found while building the tool, kept for Validate.
+	invalid error
+}
+
+// Output is a tool's result.
+type Output struct {
+	// Value is any JSON value. A model sees a JSON string as plain text.
+	Value  json.RawMessage `json:"value,omitempty"`
+	Images []Image         `json:"images,omitempty"`
+}
+
+// Validate reports what is wrong with the tool, apart from its name and
+// schemas, which the runtime checks against the agent's other tools.
+func (t Tool) Validate() error {
+	errs := []error{t.invalid}
+	if t.Run == nil {
+		errs = append(errs, errors.New("it has no function to run"))
+	}
+	if g := t.Guarantee; g != "" && g != GuaranteeAtLeastOnce && g != GuaranteeAtMostOnce {
+		errs = append(errs, fmt.Errorf("guarantee %q is neither %s nor %s", g, GuaranteeAtLeastOnce, GuaranteeAtMostOnce))
+	}
+	if t.Reconcile != nil && t.Guarantee != GuaranteeAtMostOnce {
+		errs = append(errs, fmt.Errorf("a reconciler is only asked about %s calls: set that guarantee or remove it", GuaranteeAtMostOnce))
+	}
+	if t.Timeout < 0 || t.ApprovalTimeout < 0 {
+		errs = append(errs, errors.New("a timeout must not be negative"))
+	}
+	if t.ApprovalTimeout > 0 && t.Approval == nil {
+		errs = append(errs, errors.New("an approval timeout is set, but the tool needs no approval"))
+	}
+	return errors.Join(errs...)
+}

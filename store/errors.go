@@ -1,0 +1,49 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// The refusals. Each leaves the store unchanged.
+var (
+	ErrNotFound  = errors.New("not found")
+	ErrExists    = errors.New("the id is taken")
+	ErrNotRoot   = errors.New("the agent is a sub-agent")
+	ErrOtherName = errors.New("the id belongs to an agent of another name")
+	ErrKeyReused = errors.New("the idempotency key was used for other content")
+	ErrInboxFull = errors.New("too many unread messages")
+	ErrOwned     = errors.New("a live process owns the agent")
+	ErrCondition = errors.New("the agent is not in the state that was asked for")
+	ErrFenced    = errors.New("the writer is no longer the owner")
+	// ErrBusy means that another transaction holds the agent. Try again shortly.
+	ErrBusy = errors.New("another transaction holds the agent")
+)
+
+// SchemaError refuses a database whose schema this program cannot use.
+type SchemaError struct {
+	// Found is the database's version, 0 if it has none. Want is the program's.
+	Found, Want int
+}
+
+func (e *SchemaError) Error() string {
+	switch {
+	case e.Found > e.Want:
+		return fmt.Sprintf("the database has schema version %d, but this program knows only up to version %d: upgrade the program", e.Found, e.Want)
+	case e.Found == 0:
+		return fmt.Sprintf("the database has no Legion tables (want schema version %d): run `legion migrate`", e.Want)
+	default:
+		return fmt.Sprintf("the database has schema version %d, but this program needs version %d: run `legion migrate`", e.Found, e.Want)
+	}
+}
+
+// QuotaError refuses a message past a [Quota].
+type QuotaError struct {
+	// Limit is "turns", "tokens" or "running".
+	Limit string
+	// RetryAfter is how long until enough has left the window. It is zero for "running".
+	RetryAfter time.Duration
+}
+
+func (e *QuotaError) Error() string { return "the caller has reached its " + e.Limit + " limit" }

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Process is one runtime that has joined a store.
+type Process struct {
+	ID   uuid.UUID
+	Host string
+	PID  int
+	// Lease is how long the process counts as alive after each renewal.
+	Lease time.Duration
+	// StartedAt and ExpiresAt are set by the store.
+	StartedAt, ExpiresAt time.Time
+}
+
+// Session is a process's registration. It is safe for concurrent use, and works
+// while the store's other connections are all busy.
+//
+// Where it can, a session holds a lock that ends with the process, so that
+// peers need not wait for the lease of one that was killed. It takes the lock
+// again, unasked, after losing its connection.
+type Session interface {
+	// Renew extends the lease, and registers the process again if it was reaped.
+	Renew(ctx context.Context) (Renewal, error)
+	// Reap unregisters, and returns, the other processes that are dead: those
+	// whose lease has ended, and those whose lock stays free for about 250 ms.
+	// It waits only when it finds a free lock. After the database itself has
+	// restarted, no process is dead until its lease has run once more.
+	Reap(ctx context.Context) ([]Process, error)
+
+	// Notices delivers what other sessions publish and what posts announce. It
+	// is nil when the store cannot notify, and the process must poll instead.
+	// Wherever notices may have been lost, a [NoticeGap] follows.
+	Notices() <-chan Notice
+	// Publish sends notices to the other sessions, in order, if the store can notify.
+	Publish(ctx context.Context, notices []Notice) error
+
+	// Close unregisters the process and frees the session, even if it returns an error.
+	Close(ctx context.Context) error
+}
+
+// Renewal is what a process learns from renewing its lease.
+type Renewal struct {
+	// Now is the store's clock.
+	Now time.Time
+	// Reaped reports that a peer had taken this process for dead.
+	Reaped bool
+	// Processes are all that are registered, this one too.
+	Processes []Process
+}
+
+// Notice is a hint that something changed. It is never the only record of it.
+type Notice struct {
+	// Kind is a short word. The store passes on kinds that it does not know.
+	Kind NoticeKind
+	// ID is an agent's ID, or empty.
+	ID string
+	// Data is any valid UTF-8, at most [MaxNoticeData] bytes.
+	Data string
+}
+
+// NoticeKind says what a [Notice] is about.
+type NoticeKind string
+
+const (
+	// NoticePosted reports a new item in the inbox of root ID.
+	NoticePosted NoticeKind = "posted"
+	// NoticeGap reports that notices may have been lost.
+	NoticeGap NoticeKind = "gap"
+)
+
+// MaxNoticeData bounds [Notice.Data].
+const MaxNoticeData = 1000
