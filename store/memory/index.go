@@ -1,0 +1,139 @@
+package memory
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+// member is an agent in a set.
+type member struct {
+	uid   uuid.UUID
+	agent *agent
+}
+
+// set is agents in UID order.
+type set []member
+
+func (s set) search(uid uuid.UUID) (int, bool) {
+	return slices.BinarySearchFunc(s, uid, func(m member, uid uuid.UUID) int { return compareIDs(m.uid, uid) })
+}
+
+func compareIDs(a, b uuid.UUID) int { return bytes.Compare(a[:], b[:]) }
+
+// index groups agents by a key. Those with the zero key are left out.
+type index[K comparable] map[K]set
+
+func (x index[K]) move(a *agent, from, to K) {
+	if from == to {
+		return
+	}
+	var none K
+	if from != none {
+		i, _ := x[from].search(a.head.UID)
+		if x[from] = slices.Delete(x[from], i, i+1); len(x[from]) == 0 {
+			delete(x, from)
+		}
+	}
+	if to != none {
+		i, _ := x[to].search(a.head.UID)
+		x[to] = slices.Insert(x[to], i, member{a.head.UID, a})
+	}
+}
+
+// alarm is a root with its WakeAt.
+type alarm struct {
+	at time.Time
+	member
+}
+
+// alarms is in order of time, so those that are due come first.
+type alarms []alarm
+
+func (s *alarms) move(a *agent, from, to time.Time) {
+	if from == to {
+		return
+	}
+	m := member{a.head.UID, a}
+	if !from.IsZero() {
+		i := s.search(alarm{from, m})
+		*s = slices.Delete(*s, i, i+1)
+	}
+	if !to.IsZero() {
+		*s = slices.Insert(*s, s.search(alarm{to, m}), alarm{to, m})
+	}
+}
+
+func (s alarms) search(target alarm) int {
+	i, _ := slices.BinarySearchFunc(s, target, func(a, b alarm) int {
+		return cmp.Or(a.at.Compare(b.at), compareIDs(a.uid, b.uid))
+	})
+	return i
+}
+
+// place is an agent's key in each index.
+type place struct {
+	stored           bool
+	status           store.Status
+	owner            uuid.UUID
+	root, openInRoot string
+	activeFor        string
+	wakeAt           time.Time
+}
+
+func placeOf(a *agent) place {
+	h := &a.head
+	p := place{stored: true, owner: h.Owner, wakeAt: h.WakeAt}
+	if !a.isRoot() {
+		p.root = h.Root
+		if h.Execution != nil || h.Status == store.Waiting {
+			p.openInRoot = h.Root
+		}
+		return p
+	}
+	if h.Status != store.Idle {
+		p.status = h.Status
+	}
+	if h.Status == store.Running || h.Status == store.Idle && h.Messages > h.Turn {
+		p.activeFor = a.caller
+	}
+	return p
+}
+
+type indexes struct {
+	stored index[bool]
+	// status holds the roots that are not idle.
+	status index[store.Status]
+	owner  index[uuid.UUID]
+	// descendants and open are by root ID.
+	descendants, open index[string]
+	// active holds the roots that count against each caller's Quota.Running.
+	active index[string]
+	alarms alarms
+}
+
+func newIndexes() indexes {
+	return indexes{
+		stored:      index[bool]{},
+		status:      index[store.Status]{},
+		owner:       index[uuid.UUID]{},
+		descendants: index[string]{},
+		open:        index[string]{},
+		active:      index[string]{},
+	}
+}
+
+func (x *indexes) move(a *agent, from, to place) {
+	x.stored.move(a, from.stored, to.stored)
+	x.status.move(a, from.status, to.status)
+	x.owner.move(a, from.owner, to.owner)
+	x.descendants.move(a, from.root, to.root)
+	x.open.move(a, from.openInRoot, to.openInRoot)
+	x.active.move(a, from.activeFor, to.activeFor)
+	x.alarms.move(a, from.wakeAt, to.wakeAt)
+}

@@ -1,0 +1,93 @@
+package memory
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+// List implements [store.Store].
+func (s *Store) List(ctx context.Context, f store.Filter) (heads []store.Head, err error) {
+	err = s.locked(ctx, func(now time.Time) error {
+		for _, m := range s.candidates(f, now).from(f.After, f.Newest) {
+			if !m.agent.matches(f) || !s.matchesAsRoot(m.agent, f, now) {
+				continue
+			}
+			if heads = append(heads, s.head(m.agent)); len(heads) == f.Limit {
+				break
+			}
+		}
+		return nil
+	})
+	return heads, err
+}
+
+// candidates picks an index that holds all that f selects. It settles f.IDs and f.Root.
+func (s *Store) candidates(f store.Filter, now time.Time) set {
+	var found set
+	switch {
+	case f.IDs != nil:
+		for _, id := range f.IDs {
+			if a := s.byID[id]; a != nil && (f.Root == "" || placeOf(a).root == f.Root) {
+				found = append(found, member{a.head.UID, a})
+			}
+		}
+	case f.Root != "":
+		return s.index.descendants[f.Root]
+	case f.Owner != uuid.Nil:
+		return s.index.owner[f.Owner]
+	case f.Due:
+		for _, alarm := range s.index.alarms {
+			if alarm.at.After(now) {
+				break
+			}
+			found = append(found, alarm.member)
+		}
+	case rootsOnly(f) && f.Status != "" && f.Status != store.Idle:
+		return s.index.status[f.Status]
+	default:
+		return s.index.stored[true]
+	}
+	slices.SortFunc(found, func(a, b member) int { return compareIDs(a.uid, b.uid) })
+	return slices.Compact(found)
+}
+
+// from yields the members that follow after, or all if that is zero.
+func (s set) from(after uuid.UUID, backward bool) iter.Seq2[int, member] {
+	i, found := s.search(after)
+	switch {
+	case backward && after == uuid.Nil:
+		return slices.Backward(s)
+	case backward:
+		return slices.Backward(s[:i])
+	case found:
+		i++
+	}
+	return slices.All(s[i:])
+}
+
+func rootsOnly(f store.Filter) bool {
+	return f.Roots || f.Owner != uuid.Nil || f.Unowned || f.Due || f.Awake
+}
+
+func (a *agent) matches(f store.Filter) bool {
+	h := &a.head
+	return (f.Names == nil || slices.Contains(f.Names, h.Name)) &&
+		(f.Status == "" || h.Status == f.Status) &&
+		(f.UpdatedBefore.IsZero() || h.UpdatedAt.Before(f.UpdatedBefore)) &&
+		strings.Contains(h.ID, f.Search)
+}
+
+func (s *Store) matchesAsRoot(a *agent, f store.Filter, now time.Time) bool {
+	return (!rootsOnly(f) || a.isRoot()) &&
+		(f.Owner == uuid.Nil || a.head.Owner == f.Owner) &&
+		(!f.Unowned || !s.registered(a.head.Owner)) &&
+		(!f.Due || a.due(now)) &&
+		(!f.Awake || a.awake(now))
+}

@@ -1,0 +1,169 @@
+package memory
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+// queue names the deliveries that go out one after another.
+type queue struct{ agentID, channel string }
+
+type outbox struct {
+	last int64
+	byID map[uuid.UUID]*store.Delivery
+	// byAgent and open are oldest first.
+	byAgent map[string][]*store.Delivery
+	open    map[queue][]*store.Delivery
+}
+
+func newOutbox() outbox {
+	return outbox{
+		byID:    map[uuid.UUID]*store.Delivery{},
+		byAgent: map[string][]*store.Delivery{},
+		open:    map[queue][]*store.Delivery{},
+	}
+}
+
+func (o *outbox) checkNew(deliveries []store.NewDelivery) error {
+	added := map[uuid.UUID]bool{}
+	for _, d := range deliveries {
+		if o.byID[d.ID] != nil || added[d.ID] {
+			return fmt.Errorf("add delivery %s: %w", d.ID, store.ErrExists)
+		}
+		added[d.ID] = true
+	}
+	return nil
+}
+
+func (o *outbox) add(agentID string, n store.NewDelivery, now time.Time) {
+	o.last++
+	n.Body = bytes.Clone(n.Body)
+	d := &store.Delivery{NewDelivery: n, N: o.last, AgentID: agentID, DueAt: now, CreatedAt: now, UpdatedAt: now}
+	o.byID[d.ID] = d
+	o.byAgent[agentID] = append(o.byAgent[agentID], d)
+	o.setStatus(d, store.DeliveryPending)
+}
+
+// setStatus keeps d in its queue for as long as it is open.
+func (o *outbox) setStatus(d *store.Delivery, status store.DeliveryStatus) {
+	d.Status = status
+	q := queue{d.AgentID, d.Channel}
+	i, queued := slices.BinarySearchFunc(o.open[q], d, oldestFirst)
+	switch open := status != store.DeliverySent && status != store.DeliveryFailed; {
+	case open && !queued:
+		o.open[q] = slices.Insert(o.open[q], i, d)
+	case !open && queued:
+		if o.open[q] = slices.Delete(o.open[q], i, i+1); len(o.open[q]) == 0 {
+			delete(o.open, q)
+		}
+	}
+}
+
+func (o *outbox) allSent(agentID string) bool {
+	return !slices.ContainsFunc(o.byAgent[agentID], func(d *store.Delivery) bool { return d.Status != store.DeliverySent })
+}
+
+func (o *outbox) removeAgent(agentID string) {
+	for _, d := range o.byAgent[agentID] {
+		delete(o.byID, d.ID)
+		delete(o.open, queue{agentID, d.Channel})
+	}
+	delete(o.byAgent, agentID)
+}
+
+func oldestFirst(a, b *store.Delivery) int { return cmp.Compare(a.N, b.N) }
+
+func cloneDelivery(d *store.Delivery) store.Delivery {
+	clone := *d
+	clone.Body = bytes.Clone(d.Body)
+	return clone
+}
+
+// ClaimDeliveries implements [store.Outbox].
+func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) (claimed []store.Delivery, err error) {
+	err = s.locked(ctx, func(now time.Time) error {
+		for _, d := range window(s.claimable(c, now), 0, c.Limit) {
+			if d.Status == store.DeliveryPending {
+				d.Status, d.StartedAt = store.DeliveryStarted, now
+				d.Attempts++
+			} else {
+				d.Status = store.DeliveryUnknown
+			}
+			d.Version++
+			d.Owner, d.UpdatedAt = c.Process, now
+			claimed = append(claimed, cloneDelivery(d))
+		}
+		return nil
+	})
+	return claimed, err
+}
+
+func (s *Store) claimable(c store.DeliveryClaim, now time.Time) (found []*store.Delivery) {
+	inHand := func(d *store.Delivery) bool {
+		return s.registered(d.Owner) && (d.Owner != c.Process || slices.Contains(c.Working, d.ID))
+	}
+	for q, open := range s.outbox.open {
+		wanted := slices.Contains(c.Channels, q.channel) && (c.AgentIDs == nil || slices.Contains(c.AgentIDs, q.agentID))
+		if wanted && !open[0].DueAt.After(now) && !slices.ContainsFunc(open, inHand) {
+			found = append(found, open[0])
+		}
+	}
+	slices.SortFunc(found, oldestFirst)
+	return found
+}
+
+// UpdateDelivery implements [store.Outbox].
+func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) error {
+	return s.locked(ctx, func(now time.Time) error {
+		d := s.outbox.byID[u.ID]
+		if d == nil {
+			return store.ErrNotFound
+		}
+		if d.Version != u.Version {
+			return store.ErrFenced
+		}
+		d.Version++
+		d.Owner, d.DueAt, d.UpdatedAt = uuid.Nil, now.Add(u.Delay), now
+		d.Attempts, d.LastError = u.Attempts, u.LastError
+		s.outbox.setStatus(d, u.Status)
+		return nil
+	})
+}
+
+// Deliveries implements [store.Outbox].
+func (s *Store) Deliveries(ctx context.Context, f store.DeliveryFilter) (page []store.Delivery, err error) {
+	err = s.locked(ctx, func(time.Time) error {
+		for _, d := range slices.Backward(s.outbox.candidates(f)) {
+			if f.AgentID != "" && d.AgentID != f.AgentID || f.Status != "" && d.Status != f.Status || f.Before != 0 && d.N >= f.Before {
+				continue
+			}
+			if page = append(page, cloneDelivery(d)); len(page) == f.Limit {
+				break
+			}
+		}
+		return nil
+	})
+	return page, err
+}
+
+// candidates holds all that f selects, oldest first. It settles f.ID.
+func (o *outbox) candidates(f store.DeliveryFilter) []*store.Delivery {
+	switch d := o.byID[f.ID]; {
+	case f.ID != uuid.Nil && d == nil:
+		return nil
+	case f.ID != uuid.Nil:
+		return []*store.Delivery{d}
+	case f.AgentID != "":
+		return o.byAgent[f.AgentID]
+	}
+	return slices.SortedFunc(maps.Values(o.byID), oldestFirst)
+}

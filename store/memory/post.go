@@ -1,0 +1,106 @@
+package memory
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+// receipt is what an idempotency key remembers.
+type receipt struct {
+	digest uuid.UUID
+	n      int64
+}
+
+// Post implements [store.Poster].
+func (s *Store) Post(ctx context.Context, posts []store.Post) ([]store.Posted, error) {
+	return batch(ctx, s, posts, s.post)
+}
+
+func (s *Store) post(p store.Post, now time.Time) store.Posted {
+	a := s.byID[p.ID]
+	if answer, done := s.answerUnchanged(a, p); done {
+		return answer
+	}
+	if p.Lane == store.Message {
+		if err := s.admit(a, p, now); err != nil {
+			return store.Posted{Err: err}
+		}
+		s.spend(meter{p.Quota.Caller, turns}, 1, now)
+	}
+	if a == nil {
+		a = s.add(store.Head{UID: p.UID, ID: p.ID, Name: p.Name, Root: p.ID}, now)
+	}
+
+	answer := store.Posted{Claimed: p.Claim && p.Process != uuid.Nil && a.head.Owner == uuid.Nil}
+	s.update(a, now, func() {
+		answer.N = a.receive(p)
+		if answer.Claimed {
+			a.claim(p.Process)
+		} else if !a.due(now) {
+			a.head.WakeAt = now
+		}
+	})
+	if p.Process == uuid.Nil || p.Process != a.head.Owner {
+		s.notify(nil, store.Notice{Kind: store.NoticePosted, ID: p.ID})
+	}
+	answer.Head = s.head(a)
+	return answer
+}
+
+// answerUnchanged answers a post that is misaddressed or repeats a key. a is
+// the agent with the post's ID, or nil.
+func (s *Store) answerUnchanged(a *agent, p store.Post) (answer store.Posted, done bool) {
+	switch {
+	case a != nil && !a.isRoot():
+		return store.Posted{Head: s.head(a), Err: store.ErrNotRoot}, true
+	case p.Lane == store.Signal && (a == nil || a.head.UID != p.UID):
+		return store.Posted{Err: store.ErrNotFound}, true
+	case a == nil && s.byUID[p.UID] != nil:
+		return store.Posted{Err: store.ErrExists}, true
+	case a == nil:
+		return store.Posted{}, false
+	case p.Lane == store.Message && a.head.Name != p.Name:
+		return store.Posted{Head: s.head(a), Err: store.ErrOtherName}, true
+	}
+	first, seen := a.keys[p.Key]
+	switch {
+	case !seen:
+		return store.Posted{}, false
+	case first.digest != p.Digest:
+		return store.Posted{Head: s.head(a), Err: store.ErrKeyReused}, true
+	}
+	return store.Posted{Head: s.head(a), N: first.n, Duplicate: true}, true
+}
+
+// admit refuses a message that is past a limit. a is nil for a new root.
+func (s *Store) admit(a *agent, p store.Post, now time.Time) error {
+	if a != nil && p.MaxUnread > 0 && len(a.messages) >= p.MaxUnread {
+		return store.ErrInboxFull
+	}
+	return s.checkQuota(a, p.Quota, now)
+}
+
+// receive stores the item and returns its number.
+func (a *agent) receive(p store.Post) int64 {
+	lane, count := &a.signals, &a.head.Signals
+	if p.Lane == store.Message {
+		lane, count = &a.messages, &a.head.Messages
+		if p.Quota.Caller != "" {
+			a.caller = p.Quota.Caller
+		}
+	}
+	*count++
+	*lane = append(*lane, store.Item{N: *count, Body: bytes.Clone(p.Body)})
+	if p.Key != uuid.Nil {
+		if a.keys == nil {
+			a.keys = map[uuid.UUID]receipt{}
+		}
+		a.keys[p.Key] = receipt{p.Digest, *count}
+	}
+	return *count
+}

@@ -1,0 +1,68 @@
+package memory
+
+import (
+	"slices"
+	"time"
+
+	"github.com/legion-go/legion/store"
+)
+
+// The values of store.QuotaError.Limit.
+const (
+	turns   = "turns"
+	tokens  = "tokens"
+	running = "running"
+)
+
+// meter is one caller's use of turns or of tokens.
+type meter struct{ caller, limit string }
+
+type use struct {
+	at     time.Time
+	amount int64
+}
+
+func (s *Store) spend(m meter, amount int64, now time.Time) {
+	if m.caller != "" && amount > 0 {
+		s.usage[m] = append(s.usage[m], use{now, amount})
+	}
+}
+
+// checkQuota refuses a message to a, which is nil for a new root.
+func (s *Store) checkQuota(a *agent, q store.Quota, now time.Time) error {
+	if q.Caller == "" {
+		return nil
+	}
+	since := now.Add(-q.Window)
+	if err := s.checkMeter(meter{q.Caller, turns}, q.Turns, since); err != nil {
+		return err
+	}
+	if err := s.checkMeter(meter{q.Caller, tokens}, q.Tokens, since); err != nil {
+		return err
+	}
+	counted := a != nil && placeOf(a).activeFor == q.Caller
+	if q.Running > 0 && !counted && int64(len(s.index.active[q.Caller])) >= q.Running {
+		return &store.QuotaError{Limit: running}
+	}
+	return nil
+}
+
+// checkMeter forgets what was used up to since, and refuses if the rest reaches bound.
+func (s *Store) checkMeter(m meter, bound int64, since time.Time) error {
+	uses := s.usage[m]
+	for len(uses) > 0 && !uses[0].at.After(since) {
+		uses = uses[1:]
+	}
+	if s.usage[m] = uses; len(uses) == 0 {
+		delete(s.usage, m)
+	}
+	if bound == 0 {
+		return nil
+	}
+	for _, u := range slices.Backward(uses) {
+		if bound -= u.amount; bound <= 0 {
+			return &store.QuotaError{Limit: m.limit, RetryAfter: u.at.Sub(since)}
+		}
+	}
+	return nil
+}
