@@ -1,0 +1,110 @@
+// Package endpoint is an HTTP address with its credentials. It sends a request
+// at most once, says when one was certainly not sent, and keeps the credentials
+// out of errors.
+package endpoint
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/legion-go/legion/internal/redact"
+)
+
+// Endpoint is a checked URL and the headers that go with every request to it.
+type Endpoint struct {
+	// Secrets are the credentials, query and header values.
+	redact.Secrets
+
+	url    url.URL
+	header http.Header
+	client *http.Client
+}
+
+var headerName = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+
+// New checks rawURL and headers. A user and password in the URL become basic
+// authentication, unless headers hold an Authorization. The client may be nil.
+func New(rawURL string, headers map[string]string, client *http.Client) (*Endpoint, error) {
+	u, err := url.Parse(rawURL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		// The parser's own message quotes the URL, credentials and all.
+		return nil, errors.New("the URL is not valid: write it as http://host/path or https://host/path")
+	}
+	header := make(http.Header, len(headers))
+	for name, value := range headers {
+		if !headerName.MatchString(name) {
+			return nil, errors.New("a header name is not valid: use letters, digits and '-', with no colon")
+		}
+		value = strings.TrimSpace(value)
+		if strings.ContainsFunc(value, unicode.IsControl) {
+			return nil, fmt.Errorf("header %s holds a line break or another control character: remove it", name)
+		}
+		header.Set(name, value)
+	}
+	if u.User != nil && header.Get("Authorization") == "" {
+		password, _ := u.User.Password()
+		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
+	}
+	e := &Endpoint{url: *u, header: header, client: withoutRedirects(client), Secrets: redact.New(secretsIn(u, header))}
+	e.url.User = nil
+	return e, nil
+}
+
+// Origin returns the scheme, host and port, which are safe to show.
+func (e *Endpoint) Origin() string { return e.url.Scheme + "://" + e.url.Host }
+
+// address returns a copy of req that goes to the endpoint, with its headers.
+func (e *Endpoint) address(req *http.Request) *http.Request {
+	req = req.Clone(req.Context())
+	u := e.url
+	req.URL, req.Host = &u, e.header.Get("Host")
+	for name, values := range e.header {
+		req.Header[name] = values
+	}
+	return req
+}
+
+// Do sends req to its own path below the endpoint's, for requests that may
+// safely be repeated. It follows no redirect, so the headers reach no other host.
+func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
+	path := req.URL.Path
+	req = e.address(req)
+	req.URL.Path = strings.TrimSuffix(req.URL.Path, "/") + path
+	if req.URL.RawPath != "" {
+		req.URL.RawPath = strings.TrimSuffix(req.URL.RawPath, "/") + path
+	}
+	resp, err := e.client.Do(req)
+	return resp, e.RedactError(err)
+}
+
+func withoutRedirects(client *http.Client) *http.Client {
+	c := http.Client{Transport: briefTransport()}
+	if client != nil {
+		c = *client
+	}
+	c.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &c
+}
+
+func secretsIn(u *url.URL, header http.Header) []string {
+	password, _ := u.User.Password()
+	secrets := []string{u.User.String(), u.User.Username(), password, u.RawQuery}
+	for _, values := range u.Query() {
+		secrets = append(secrets, values...)
+	}
+	for name := range header {
+		if name == "Content-Type" || name == "Accept" || name == "User-Agent" || name == "Host" {
+			continue
+		}
+		value := header.Get(name)
+		_, afterScheme, _ := strings.Cut(value, " ")
+		secrets = append(secrets, value, afterScheme)
+	}
+	return secrets
+}

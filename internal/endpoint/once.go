@@ -1,0 +1,78 @@
+package endpoint
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+	"time"
+)
+
+// ErrNotSent matches the error of a request of which no byte left this process.
+// After any other error the server may have acted on the request.
+var ErrNotSent = errors.New("the request was not sent")
+
+// Post sends one POST of a JSON body with [Endpoint.Once].
+func (e *Endpoint) Post(ctx context.Context, header http.Header, body []byte) (*http.Response, error) {
+	// Hiding the reader's type keeps an empty body from becoming http.NoBody, which net/http resends.
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.Origin(), io.NopCloser(bytes.NewReader(body)))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	req.ContentLength = int64(len(body))
+	req.Header.Set("Content-Type", "application/json")
+	for name, values := range header {
+		req.Header[http.CanonicalHeaderKey(name)] = values
+	}
+	return e.Once(req)
+}
+
+// Once sends req to the endpoint's URL. A request with a body is never resent,
+// and a redirect is returned, not followed. Errors are redacted.
+func (e *Endpoint) Once(req *http.Request) (*http.Response, error) {
+	if err := req.Context().Err(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	var asked, connected atomic.Bool
+	req = e.address(req).WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GetConn: func(string) { asked.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	}))
+	// Both HTTP/1 and HTTP/2 need GetBody to send a body a second time.
+	req.GetBody = nil
+	resp, err := e.client.Do(req)
+	// A transport that reports no connections proves nothing by its silence.
+	if err != nil && !connected.Load() && (asked.Load() || isDialError(err)) {
+		return nil, fmt.Errorf("%w: %w", ErrNotSent, e.RedactError(err))
+	}
+	return resp, e.RedactError(err)
+}
+
+// Refused reports whether a status shows that the server did not act on the
+// request. Any other failure may come from a gateway or a half-finished handler.
+func Refused(status int) bool {
+	return status/100 == 4 || status == http.StatusServiceUnavailable
+}
+
+func isDialError(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "dial"
+}
+
+// briefTransport drops idle connections before servers commonly do. A request
+// that crosses the server's close cannot be told from one that was acted on.
+func briefTransport() http.RoundTripper {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 10 * time.Second,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 100,
+		IdleConnTimeout:     time.Second,
+	}
+}

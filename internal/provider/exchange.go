@@ -1,0 +1,116 @@
+package provider
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/endpoint"
+)
+
+// PlaceholderURL is the base URL to give an SDK. [Exchange.Do] puts the real
+// one in its place, so the SDK never holds a credential.
+const PlaceholderURL = "http://provider.invalid/"
+
+// ErrIncomplete is a stream that ended before the reply did.
+var ErrIncomplete = errors.New("the stream ended before the reply was complete")
+
+// Exchange is one request and its streamed reply. It is the SDK's HTTP client.
+// One goroutine uses it.
+type Exchange struct {
+	client *Client
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	stall  *time.Timer
+	kept   int // bytes of the reply so far
+	unread int // bytes received since the last event
+}
+
+// Begin starts an exchange, whose request must use the returned context.
+// The caller must call End.
+func (c *Client) Begin(ctx context.Context) (context.Context, *Exchange) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	x := &Exchange{client: c, ctx: ctx, cancel: cancel}
+	x.stall = time.AfterFunc(c.stallTimeout, func() {
+		cancel(fmt.Errorf("the server sent nothing for %s (StallTimeout)", c.stallTimeout))
+	})
+	return ctx, x
+}
+
+// End frees the exchange, and returns err as a redacted [agent.ModelError], or nil.
+func (x *Exchange) End(err error) error {
+	x.stall.Stop()
+	defer x.cancel(nil)
+	if err == nil {
+		return nil
+	}
+	failure := agent.ModelError{Err: err, Retryable: true}
+	if classed, ok := errors.AsType[*agent.ModelError](err); ok {
+		failure = *classed
+	} else if x.ctx.Err() != nil {
+		failure.Err = context.Cause(x.ctx)
+	}
+	failure.Err = fmt.Errorf("%s: %w", x.client.name, x.client.endpoint.RedactError(failure.Err))
+	return &failure
+}
+
+// Do sends the request. Any response but a stream is returned as an error.
+func (x *Exchange) Do(req *http.Request) (*http.Response, error) {
+	resp, err := x.client.endpoint.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	body := bufio.NewReader(watchedReader{x, resp.Body})
+	if resp.StatusCode/100 != 2 {
+		defer resp.Body.Close()
+		return nil, statusError(resp, endpoint.ErrorBody(body))
+	}
+	if first, _ := body.Peek(1); strings.ContainsAny(string(first), "{<") {
+		defer resp.Body.Close()
+		return nil, notStreamError(endpoint.ErrorBody(body))
+	}
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, resp.Body}
+	return resp, nil
+}
+
+// Keep is called after each event, with the bytes that it added to the reply.
+func (x *Exchange) Keep(n int) error {
+	x.kept, x.unread = x.kept+n, 0
+	if x.kept > x.client.maxReplyBytes {
+		return x.tooLarge()
+	}
+	return nil
+}
+
+func (x *Exchange) tooLarge() error {
+	return &agent.ModelError{Err: fmt.Errorf("the reply is larger than %d bytes: lower MaxTokens or raise MaxReplyBytes", x.client.maxReplyBytes)}
+}
+
+// watchedReader times only the waits for the server, and bounds a single event.
+type watchedReader struct {
+	x    *Exchange
+	body io.Reader
+}
+
+// eventSlack allows for an event's framing and for what is read ahead of it.
+const eventSlack = 1 << 20
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	if r.x.unread-eventSlack > r.x.client.maxReplyBytes {
+		return 0, r.x.tooLarge()
+	}
+	r.x.stall.Reset(r.x.client.stallTimeout)
+	n, err := r.body.Read(p)
+	r.x.stall.Stop()
+	r.x.unread += n
+	return n, err
+}

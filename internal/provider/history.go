@@ -1,0 +1,143 @@
+package provider
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/legion-go/legion/agent"
+)
+
+// Repair returns a copy of a history in the form that providers accept:
+//   - it has only user, assistant and tool messages, none of them empty, and
+//     neither begins nor ends with the assistant;
+//   - call ids are unique and match validID, names are valid, and arguments are a JSON object;
+//   - images are of a type that models read.
+//
+// A message's repair depends only on those before it, so prompt caches keep hitting.
+func Repair(history []agent.Message, validID *regexp.Regexp) []agent.Message {
+	ids := callIDs{valid: validID, used: map[string]bool{}, open: map[string][]string{}}
+	repaired := make([]agent.Message, 0, len(history)+1)
+	for _, m := range history {
+		switch m.Role {
+		case agent.RoleAssistant:
+			if IsBlank(m.Content) && len(m.ToolCalls) == 0 {
+				continue
+			}
+			if len(repaired) == 0 {
+				repaired = append(repaired, agent.Message{Role: agent.RoleUser, Content: "(earlier messages are not shown)"})
+			}
+			m.ToolCalls = repairCalls(m.ToolCalls, &ids)
+		case agent.RoleTool:
+			m.ToolCallID = ids.answer(m.ToolCallID)
+			m = repairContent(m, "(no output)")
+		default:
+			m.Role = agent.RoleUser
+			m = repairContent(m, "(empty message)")
+		}
+		repaired = append(repaired, m)
+	}
+	if len(repaired) == 0 || repaired[len(repaired)-1].Role == agent.RoleAssistant {
+		repaired = append(repaired, agent.Message{Role: agent.RoleUser, Content: "Continue."})
+	}
+	return repaired
+}
+
+// IsBlank reports whether text is empty or only white space.
+func IsBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+func repairContent(m agent.Message, placeholder string) agent.Message {
+	images, left := make([]agent.Image, 0, len(m.Images)), 0
+	for _, image := range m.Images {
+		if len(image.Data) > 0 {
+			// Providers reject a declared type that the bytes contradict.
+			if sniffed := http.DetectContentType(image.Data); strings.HasPrefix(sniffed, "image/") {
+				image.MediaType = sniffed
+			}
+			image.URL = ""
+		}
+		if image.URL != "" || len(image.Data) > 0 && readableImage.MatchString(image.MediaType) {
+			images = append(images, image)
+		} else {
+			left++
+		}
+	}
+	m.Images = images
+	if left > 0 {
+		m.Content += fmt.Sprintf("\n(%d image(s) left out: only PNG, JPEG, GIF and WebP can be shown)", left)
+	}
+	if IsBlank(m.Content) && len(images) == 0 {
+		m.Content = placeholder
+	}
+	return m
+}
+
+var (
+	readableImage   = regexp.MustCompile(`^image/(png|jpeg|gif|webp)$`)
+	notInName       = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
+	surrogateEscape = regexp.MustCompile(`\\u[dD][89a-fA-F]`)
+)
+
+func repairCalls(calls []agent.ToolCall, ids *callIDs) []agent.ToolCall {
+	clear(ids.open)
+	repaired := make([]agent.ToolCall, len(calls))
+	for i, call := range calls {
+		name := cmp.Or(notInName.ReplaceAllString(call.Name, "_"), "unnamed")
+		repaired[i] = agent.ToolCall{ID: ids.call(call.ID), Name: name[:min(len(name), 64)], Arguments: repairArguments(call.Arguments)}
+	}
+	return repaired
+}
+
+// repairArguments replaces what is not a JSON object with an empty one. The
+// call's result has told the model what was wrong with it.
+func repairArguments(arguments string) string {
+	data := []byte(arguments)
+	if !json.Valid(data) || !strings.HasPrefix(strings.TrimSpace(arguments), "{") {
+		return "{}"
+	}
+	if utf8.Valid(data) && !surrogateEscape.Match(data) {
+		return arguments
+	}
+	// Providers' parsers reject half a surrogate pair. Decoding replaces it.
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value) // valid, as checked above
+	data, _ = json.Marshal(value)
+	return string(data)
+}
+
+// callIDs gives calls acceptable ids, and their results the same ones.
+type callIDs struct {
+	valid *regexp.Regexp
+	used  map[string]bool
+	open  map[string][]string // the latest reply's unanswered calls, by stored id
+}
+
+func (c *callIDs) call(stored string) string {
+	id := stored
+	for c.used[id] || !c.valid.MatchString(id) {
+		// Nine letters and digits suit even the strictest servers.
+		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", len(c.used), id))
+		id = hex.EncodeToString(sum[:])[:9]
+	}
+	c.used[id] = true
+	c.open[stored] = append(c.open[stored], id)
+	return id
+}
+
+func (c *callIDs) answer(stored string) string {
+	ids := c.open[stored]
+	if len(ids) == 0 {
+		return stored
+	}
+	c.open[stored] = ids[1:]
+	return ids[0]
+}
