@@ -1,0 +1,68 @@
+package process
+
+import (
+	"fmt"
+	"os/exec"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
+
+// killedStatus is STATUS_CONTROL_C_EXIT, which [Exit.Deliberate] knows for no choice of the program's.
+const killedStatus = 0xC000013A
+
+// startGroup starts cmd in a job object, whose processes Windows ends when this
+// process's handle to it closes. The program is suspended until it is in the
+// job, so no child escapes. Kill must be called exactly once.
+func startGroup(cmd *exec.Cmd) (kill func(), err error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, fmt.Errorf("create a job object: %w", err)
+	}
+	kill = func() {
+		_ = windows.TerminateJobObject(job, killedStatus)
+		_ = windows.CloseHandle(job)
+	}
+	if err := startInJob(cmd, job); err != nil {
+		kill()
+		return nil, err
+	}
+	return kill, nil
+}
+
+func startInJob(cmd *exec.Cmd, job windows.Handle) error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	if _, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+		return fmt.Errorf("set up a job object: %w", err)
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if err := assignAndResume(job, cmd.Process.Pid); err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		return fmt.Errorf("put the program in a job object: %w", err)
+	}
+	return nil
+}
+
+func assignAndResume(job windows.Handle, pid int) error {
+	handle, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME, false, uint32(pid))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = windows.CloseHandle(handle) }()
+	if err := windows.AssignProcessToJobObject(job, handle); err != nil {
+		return err
+	}
+	if status, _, _ := resumeProcess.Call(uintptr(handle)); status != 0 {
+		return windows.NTStatus(status)
+	}
+	return nil
+}
