@@ -1,0 +1,20 @@
+package sandbox
+
+import (
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/sandbox/internal/typescript"
+)
+
+const rules = `Write plain JavaScript (ES2023), not TypeScript. It runs in a sandbox with the standard built-ins and the globals declared below. There is no import, require, fetch, setTimeout, Intl, file system or network.
+
+- Call a tool with one object of arguments: await tools.name({...}). Top-level await works. Use Promise.all to make independent calls at once.
+- A call that fails throws an Error, which you can catch. Await every call: the code ends as soon as it has its result.
+- The result is the last expression, or the value of a top-level return, as JSON. To end with an object, write return {...}. You see only the result and what console.log prints, so filter and summarise large data in the code.
+- Where top-level variables are kept for later code, they are kept as JSON: a Date becomes a string, and a function, Map or Set is dropped.
+- The clock is in UTC, and moves only when a call finishes. Wait with await sleep(ms), never in a busy loop.
+`
+
+// Describe states the rules of the language, and declares the tools in TypeScript.
+func (*Sandbox) Describe(tools []agent.ToolSpec) string {
+	return rules + "\n```ts\n" + typescript.Declare(tools) + "declare function sleep(ms: number): Promise<void>;\n```"
+}

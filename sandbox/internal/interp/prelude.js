@@ -1,0 +1,243 @@
+// The prelude builds a snippet's globals and returns the function through which
+// Go drives it. Only this closure holds `host`. Code that patches built-ins can
+// confuse the prelude, but Go checks all that it is told and enforces the limits.
+(function (host, limits) {
+  "use strict";
+  const global = globalThis;
+  const { Error, Map, Promise, Proxy, RangeError, RegExp, Set, String, TypeError } = global;
+  const { create, defineProperty, fromEntries, keys } = Object;
+  const { construct } = Reflect;
+  const { stringify } = JSON;
+  const { isFinite } = Number;
+  const { isView } = ArrayBuffer;
+  const { from: toArray } = Array;
+  const { toStringTag } = Symbol;
+
+  function define(object, name, value, enumerable = false) {
+    defineProperty(object, name, { __proto__: null, value, enumerable, writable: true, configurable: true });
+  }
+
+  // JSON
+
+  // kindOf names an object that JSON would silently turn into {}.
+  function kindOf(object) {
+    if (object instanceof Error) return "Error";
+    if (object instanceof RegExp) return "RegExp";
+    return object[toStringTag];
+  }
+
+  // encode is JSON.stringify, with `misfit` deciding about what JSON cannot
+  // hold. Past the nesting limit it stops one level late, for Go to notice.
+  function encode(root, misfit) {
+    const holders = [], originals = [];
+    return stringify(root, function (key, value) {
+      switch (typeof value) {
+        case "number": return isFinite(value) ? value : misfit(String(value), value);
+        case "bigint": return misfit("BigInt", value);
+        case "symbol": return misfit("Symbol", value);
+        case "function": return misfit("function", value);
+        case "object": if (value !== null) break;
+        default: return value;
+      }
+      let depth = holders.length;
+      while (depth > 0 && holders[depth - 1] !== this) depth--;
+      holders.length = originals.length = depth;
+      if (depth >= limits.depth) return [];
+      if (originals.includes(value)) return misfit("cycle", value);
+      const kind = kindOf(value);
+      originals[depth] = value;
+      return holders[depth] = kind === undefined ? value : misfit(kind, value);
+    });
+  }
+
+  function refuse(kind) {
+    throw new TypeError(kind === "Promise" ? "Promise is not JSON: is an await missing?" : `${kind} is not JSON`);
+  }
+
+  function approximate(kind, value) {
+    switch (kind) {
+      case "cycle": return "[Circular]";
+      case "Promise": return "[Promise: not awaited]";
+      case "function": return `[Function ${value.name || "anonymous"}]`;
+      case "Error": return { name: value.name, message: value.message, ...value };
+      case "Set": return toArray(value);
+      case "RegExp": return String(value);
+      case "Map": {
+        const entries = toArray(value);
+        return entries.every(entry => typeof entry[0] === "string") ? fromEntries(entries) : entries;
+      }
+    }
+    if (typeof value !== "object") return String(value);
+    return isView(value) ? toArray(value) : `[${kind}]`;
+  }
+
+  // show is a value as text, of about the size that a log can take at most.
+  function show(value) {
+    try {
+      const plain = typeof value !== "object" && typeof value !== "function";
+      const text = plain || value instanceof Error ? String(value) : encode(value, approximate);
+      return String(text).slice(0, limits.log + 1);
+    } catch {
+      return "[unprintable]";
+    }
+  }
+
+  // Console
+
+  let logFull = false;
+  function log(...values) {
+    if (!logFull) logFull = host("log", values.map(show).join(" "));
+  }
+  const console = { assert(ok, ...values) { if (!ok) log("Assertion failed:", ...values); } };
+  for (const name of ["log", "info", "warn", "error", "debug", "trace", "dir", "table"]) console[name] = log;
+  for (const name of ["group", "groupEnd", "time", "timeEnd", "count"]) console[name] = () => {};
+  define(global, "console", console);
+
+  // Time
+
+  let origin = 0, now = 0;
+  const RealDate = global.Date;
+  function Date(...args) {
+    if (new.target === undefined) return String(new RealDate(now));
+    return construct(RealDate, args.length > 0 ? args : [now], new.target);
+  }
+  Date.prototype = RealDate.prototype;
+  define(Date.prototype, "constructor", Date);
+  define(Date, "now", () => now);
+  define(Date, "parse", RealDate.parse);
+  define(Date, "UTC", RealDate.UTC);
+  define(global, "Date", Date);
+  define(global, "performance", { now: () => now - origin, get timeOrigin() { return origin; } });
+  delete global.Atomics;
+  delete global.SharedArrayBuffer;
+
+  // Calls
+
+  const pending = create(null);
+  let calls = 0;
+  function call(tool, argument) {
+    // The error is made now so that its stack holds the line of the call.
+    const entry = { tool, error: new Error(), resolve: null, reject: null };
+    const promise = new Promise((resolve, reject) => { entry.resolve = resolve; entry.reject = reject; });
+    pending[calls] = entry;
+    host("call", tool, argument);
+    calls++;
+    return promise;
+  }
+
+  function take(index, at) {
+    const entry = pending[index];
+    pending[index] = undefined;
+    now = at;
+    return entry;
+  }
+
+  const path = name => /^[A-Za-z_]\w*$/.test(name) ? `tools.${name}` : `tools[${stringify(name)}]`;
+
+  const tools = create(new Proxy(create(null), {
+    __proto__: null,
+    get(_, name) {
+      if (typeof name === "symbol" || name === "then" || name === "toJSON") return undefined;
+      throw new TypeError(`unknown tool ${stringify(name)}; the tools are: ${keys(tools).map(path).join(", ") || "none"}`);
+    },
+  }));
+  define(global, "tools", tools);
+
+  function addTool(name) {
+    define(tools, name, (args, ...extra) => {
+      const json = encode(args ?? {}, refuse);
+      if (json?.[0] !== "{" || extra.length > 0) throw new TypeError(`${path(name)} takes one object of named arguments`);
+      return call(name, json);
+    }, true);
+  }
+
+  define(global, "sleep", ms => {
+    if (typeof ms !== "number" || ms !== ms) throw new TypeError("sleep takes a number of milliseconds");
+    if (ms > limits.sleep) throw new RangeError(`sleep is limited to ${limits.sleep} ms`);
+    return call("", ms > 0 ? ms : 0);
+  });
+
+  // Variables
+
+  let declared = {};
+  define(global, limits.declare, getters => {
+    delete global[limits.declare];
+    declared = getters;
+  });
+
+  // A kept variable is parsed when it is first used, so one that is not costs no memory.
+  const untouched = create(null);
+  const reserved = { __proto__: null, tools: true, sleep: true, console: true, undefined: true, NaN: true, Infinity: true };
+  function addVariable(name) {
+    if (reserved[name]) return;
+    function set(value) {
+      untouched[name] = false;
+      define(global, name, value, true);
+      return value;
+    }
+    untouched[name] = true;
+    defineProperty(global, name, { get: () => set(host("load", name)), set, enumerable: true, configurable: true });
+  }
+
+  function keep(name, value) {
+    if (reserved[name]) return host("drop", name, "the name is reserved");
+    let json;
+    try {
+      json = encode(value, refuse);
+    } catch (error) {
+      return host("drop", name, show(error?.message));
+    }
+    host("keep", name, json ?? "");
+  }
+
+  function keepVariables() {
+    const kept = create(null);
+    for (const name of keys(declared)) {
+      let value;
+      try {
+        value = declared[name];
+      } catch {
+        continue; // the code ended before this declaration
+      }
+      kept[name] = true;
+      keep(name, value);
+    }
+    for (const name of keys(global)) {
+      if (!kept[name] && !untouched[name]) keep(name, global[name]);
+    }
+  }
+
+  // Steps
+
+  const steps = {
+    __proto__: null,
+    begin(at, toolNames, variableNames) {
+      origin = now = at;
+      toolNames?.forEach(addTool);
+      variableNames?.forEach(addVariable);
+    },
+    async watch(completion) {
+      try {
+        host("result", encode(await (await completion).value, approximate) ?? "");
+      } catch (error) {
+        let stack = "";
+        try {
+          stack = show(error.stack);
+        } catch {}
+        host("throw", error instanceof Error ? show(error) : `uncaught ${show(error)}`, stack);
+      }
+    },
+    resolve(index, at, value) {
+      take(index, at).resolve(value);
+    },
+    reject(index, at, message) {
+      const { tool, error, reject } = take(index, at);
+      define(error, "name", "ToolError");
+      define(error, "message", `${tool || "sleep"}: ${message}`);
+      define(error, "tool", tool, true);
+      reject(error);
+    },
+    keepVariables,
+  };
+  return (step, a, b, c) => void steps[step](a, b, c);
+})

@@ -1,0 +1,71 @@
+package interp
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/sandbox/internal/engine"
+	"github.com/legion-go/legion/sandbox/internal/wire"
+)
+
+// variables collects how a snippet changed its bindings.
+type variables struct {
+	// changes has nil for a variable that is gone.
+	changes     map[string]json.RawMessage
+	count, size int
+	dropped     []string
+}
+
+// keepVariables returns the changes to the bindings of a script that has ended.
+// If that fails, the script's result stands and so do the old bindings.
+func (s *Script) keepVariables() map[string]json.RawMessage {
+	if !s.snippet.KeepBindings {
+		return nil
+	}
+	v := &s.variables
+	v.changes = map[string]json.RawMessage{}
+	err := s.vm.Run(func() { s.step("keepVariables") })
+	if err == nil && len(v.changes) > 0 {
+		_, err = wire.Merge(s.snippet, v.changes)
+	}
+	if err != nil {
+		s.output.note("This code's variables were not kept, and earlier ones are unchanged: " + explainStop(err, s.snippet))
+		return nil
+	}
+	if len(v.dropped) > 0 {
+		s.output.note("Variables not kept: " + strings.Join(v.dropped, ", "))
+	}
+	return v.changes
+}
+
+// keep records a variable's JSON, which is empty for undefined.
+func (v *variables) keep(name, value string, snippet *agent.Snippet) {
+	old, existed := snippet.Bindings[name]
+	switch {
+	case value == string(old):
+		return
+	case value == "" && existed:
+		v.changes[name] = nil
+		return
+	}
+	data := []byte(value)
+	if err := wire.CheckJSON(data); err != nil {
+		v.drop(name, "it "+err.Error(), snippet)
+		return
+	}
+	v.count, v.size = v.count+1, v.size+len(name)+len(data)
+	if err := wire.CheckBindings(v.count, v.size, snippet); err != nil {
+		engine.Abandon(err)
+	}
+	v.changes[name] = data
+}
+
+// drop also forgets the variable's earlier value, which is now out of date.
+func (v *variables) drop(name, reason string, snippet *agent.Snippet) {
+	const enoughToFillANote = 200
+	if len(v.dropped) < enoughToFillANote {
+		v.dropped = append(v.dropped, clip(name, 100)+" ("+clip(reason, 100)+")")
+	}
+	v.keep(name, "", snippet)
+}

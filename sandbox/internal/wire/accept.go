@@ -1,0 +1,50 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/legion-go/legion/agent"
+)
+
+// Accept decodes a worker's reply and holds it to every limit of the snippet,
+// as if the worker had enforced none. Its Bindings are complete, or nil.
+func Accept(payload []byte, snippet *agent.Snippet, budget *Budget) (agent.Progress, error) {
+	p, err := decodeProgress(payload, snippet)
+	if err != nil {
+		return p, err
+	}
+	for _, call := range p.Calls {
+		if err := budget.Spend(call, snippet); err != nil {
+			return p, err
+		}
+	}
+	if !utf8.ValidString(p.Error) || !utf8.ValidString(p.Log) || p.Result != nil && p.Error != "" {
+		return p, errMalformed
+	}
+	if p.Result != nil {
+		if err := CheckJSON(p.Result); err != nil {
+			return p, fmt.Errorf("the result %w", err)
+		}
+	}
+	if p.Bindings != nil {
+		p.Bindings, err = acceptBindings(p.Bindings, snippet)
+	}
+	return p, err
+}
+
+func acceptBindings(changes map[string]json.RawMessage, snippet *agent.Snippet) (map[string]json.RawMessage, error) {
+	if !snippet.KeepBindings {
+		return nil, errors.New("variables that were not asked for")
+	}
+	for name, value := range changes {
+		if !utf8.ValidString(name) || value != nil && CheckJSON(value) != nil {
+			return nil, errors.New("an invalid variable")
+		}
+		changes[name] = bytes.Clone(value) // lasts far longer than the rest of the payload
+	}
+	return Merge(snippet, changes)
+}

@@ -1,0 +1,153 @@
+// Package worker is the process in which snippets run.
+package worker
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/sandbox/internal/interp"
+	"github.com/legion-go/legion/sandbox/internal/wire"
+)
+
+// grace is how long a script has to notice an interrupt before it counts as stuck.
+const grace = time.Second
+
+// worker gives each script a goroutine, so that Go's scheduler shares the
+// processors between them and a runaway script delays no other.
+type worker struct {
+	// spare hands a job to a goroutine whose VM is ready.
+	spare chan *job
+
+	mu   sync.Mutex
+	jobs map[uint64]*job
+
+	writing sync.Mutex
+	out     io.Writer
+}
+
+// job is a script that has begun.
+type job struct {
+	id       uint64
+	snippet  *agent.Snippet
+	requests chan wire.Request
+	ctx      context.Context
+	close    context.CancelFunc
+}
+
+// Serve runs scripts until in ends, as it does when the parent dies. It never
+// waits for a script. The process must exit when it returns.
+func Serve(in io.Reader, out io.Writer) error {
+	w := &worker{spare: make(chan *job), jobs: map[uint64]*job{}, out: out}
+	go w.standBy()
+	w.send(wire.Signal(wire.Ready, 0))
+	for r := bufio.NewReaderSize(in, 64<<10); ; {
+		if err := w.receive(r); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *worker) receive(r io.Reader) error {
+	header, err := wire.ReadHeader(r)
+	if err != nil {
+		return err
+	}
+	if header.Kind == wire.Close {
+		w.forget(header.Script)
+		return nil
+	}
+	payload, err := header.ReadPayload(r)
+	if err != nil {
+		return err
+	}
+	request, err := wire.DecodeRequest(payload)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if request.Snippet != nil {
+		w.jobs[header.Script] = w.start(header.Script, request.Snippet)
+	}
+	if j := w.jobs[header.Script]; j != nil {
+		j.requests <- request // has room: a script's requests do not overlap
+	}
+	return nil
+}
+
+func (w *worker) start(id uint64, snippet *agent.Snippet) *job {
+	j := &job{id: id, snippet: snippet, requests: make(chan wire.Request, 1)}
+	j.ctx, j.close = context.WithCancel(context.Background())
+	select {
+	case w.spare <- j:
+	default:
+		go func() { w.run(j, interp.New()) }()
+	}
+	return j
+}
+
+func (w *worker) forget(id uint64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if j := w.jobs[id]; j != nil {
+		j.close()
+		delete(w.jobs, id)
+	}
+}
+
+func (w *worker) standBy() {
+	script := interp.New()
+	j := <-w.spare
+	go w.standBy()
+	w.run(j, script)
+}
+
+func (w *worker) run(j *job, script *interp.Script) {
+	defer script.Close()
+	defer w.forget(j.id)
+	for left := j.snippet.Timeout; ; {
+		select {
+		case <-j.ctx.Done():
+			return
+		case request := <-j.requests:
+			start := time.Now()
+			progress := w.advance(j, script, request, left)
+			left -= time.Since(start)
+			w.send(wire.ProgressFrame(wire.Reply, j.id, progress))
+			if progress.Done {
+				return
+			}
+		}
+	}
+}
+
+// advance interrupts the script when its time is up or it is closed.
+func (w *worker) advance(j *job, script *interp.Script, request wire.Request, left time.Duration) agent.Progress {
+	if left <= 0 {
+		script.Interrupt()
+	}
+	ctx, cancel := context.WithTimeout(j.ctx, left)
+	defer cancel()
+	returned := make(chan struct{})
+	defer close(returned)
+	stop := context.AfterFunc(ctx, func() {
+		script.Interrupt()
+		select {
+		case <-returned:
+		case <-time.After(grace):
+			w.send(wire.ProgressFrame(wire.Stuck, j.id, script.Stuck(j.snippet)))
+		}
+	})
+	defer stop()
+	return script.Advance(request)
+}
+
+func (w *worker) send(frame []byte) {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	_, _ = w.out.Write(frame) // fails only when the parent is gone, and then Serve returns
+}

@@ -1,0 +1,81 @@
+// Package sandbox runs the JavaScript that a model writes in code mode.
+//
+// Snippets run on QuickJS in a few worker processes. A worker is this same
+// program, started again with an empty environment; this package's init
+// function takes it over, so main never runs there. The init functions of other
+// packages may. A snippet has no file, network or environment access, but a
+// worker is not confined by the operating system. See docs/code-mode.md.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+)
+
+var errSandboxClosed = errors.New("the sandbox is closed")
+
+// Sandbox is an [agent.Sandbox]. It is safe for concurrent use, and one can
+// serve every agent in a program.
+type Sandbox struct {
+	maxWorkers  int
+	idleTimeout time.Duration
+
+	ctx     context.Context
+	close   context.CancelCauseFunc
+	running sync.WaitGroup
+
+	mu         sync.Mutex
+	lastScript uint64
+	workers    []*process
+	quarantine quarantine
+}
+
+var _ agent.Sandbox = (*Sandbox)(nil)
+
+// Option configures a [Sandbox].
+type Option func(*Sandbox)
+
+// WithWorkers sets how many worker processes share the snippets. After a worker
+// has crashed, one more may run for a while. The default, which a value below 1
+// also selects, is GOMAXPROCS, but at least 2 and at most 4.
+func WithWorkers(n int) Option { return func(s *Sandbox) { s.maxWorkers = n } }
+
+// WithIdleTimeout sets how long a worker with no snippet lives on. The default,
+// which a value of zero or less also selects, is one minute.
+func WithIdleTimeout(d time.Duration) Option { return func(s *Sandbox) { s.idleTimeout = d } }
+
+// New returns a sandbox. It starts no process or goroutine until a snippet runs.
+func New(options ...Option) *Sandbox {
+	s := &Sandbox{}
+	for _, option := range options {
+		option(s)
+	}
+	if s.maxWorkers < 1 {
+		s.maxWorkers = min(max(runtime.GOMAXPROCS(0), 2), 4)
+	}
+	if s.idleTimeout <= 0 {
+		s.idleTimeout = time.Minute
+	}
+	s.ctx, s.close = context.WithCancelCause(context.Background())
+	return s
+}
+
+// Open returns a script that has not begun. It does no I/O.
+func (s *Sandbox) Open(snippet agent.Snippet) agent.Script {
+	return &script{sandbox: s, snippet: snippet, closed: make(chan struct{})}
+}
+
+// Close kills the workers and waits until they have ended. Advancing an
+// unfinished script fails from then on. Close may be called again.
+func (s *Sandbox) Close() error {
+	s.mu.Lock()
+	s.close(errSandboxClosed)
+	s.mu.Unlock()
+	s.running.Wait()
+	return nil
+}
