@@ -1,0 +1,166 @@
+package storetest
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+var postChecks = []check{
+	{"CreatesARoot", postCreatesARoot},
+	{"Claims", postClaims},
+	{"Refusals", postRefusals},
+	{"Keys", postKeys},
+	{"MaxUnread", postMaxUnread},
+	{"Batch", postBatch},
+}
+
+func postCreatesARoot(f *fixture) {
+	before, p := f.now(), message("a")
+	first := f.post(p)
+	after, h := f.tick(), first.Head
+	f.between("CreatedAt", h.CreatedAt, before, after)
+	f.between("UpdatedAt", h.UpdatedAt, before, after)
+	f.between("WakeAt", h.WakeAt, before, after)
+	equal(f, "the answer", first, store.Posted{N: 1, Head: store.Head{
+		UID: p.UID, ID: "a", Name: name, Root: "a", Checkpoint: store.Checkpoint{Status: store.Idle},
+		Counts: store.Counts{Messages: 1}, CreatedAt: h.CreatedAt, UpdatedAt: h.UpdatedAt, WakeAt: h.WakeAt,
+	}})
+
+	equal(f, "the first signal's number", f.post(signal(h)).N, 1)
+	second := f.post(message("a"))
+	f.between("UpdatedAt", second.Head.UpdatedAt, after.Add(time.Millisecond), f.now())
+	h.Counts, h.UpdatedAt = store.Counts{Messages: 2, Signals: 1}, second.Head.UpdatedAt
+	equal(f, "the second answer", second, store.Posted{N: 2, Head: h})
+	equal(f, "the stored head", f.head("a"), h)
+}
+
+func postClaims(f *fixture) {
+	owner, other := f.join(), f.self()
+	p := message("a")
+	p.Process = owner.id
+	equal(f, "the owner, without Claim", f.post(p).Head.Owner, uuid.Nil)
+
+	posted := f.post(claiming(message("a"), owner))
+	equal(f, "Claimed", posted.Claimed, true)
+	equal(f, "ownership", ownershipOf(posted.Head), ownership{Status: store.Running, Owner: owner.id, Live: true, Epoch: 1})
+	equal(f, "the stored head", f.head("a"), posted.Head)
+
+	unclaimed := func(what string, by *process, live bool) {
+		f.Helper()
+		posted := f.post(claiming(message("a"), by))
+		equal(f, "Claimed, "+what, posted.Claimed, false)
+		equal(f, "ownership, "+what, ownershipOf(posted.Head), ownership{Status: store.Running, Owner: owner.id, Live: live, Epoch: 1, Wakes: true})
+	}
+	unclaimed("by the owner", owner, true)
+	unclaimed("from a live owner", other, true)
+	f.leave(owner)
+	unclaimed("from a dead owner", other, false)
+
+	posted = f.post(claiming(signal(f.rest("b", store.Waiting, f.now().Add(time.Hour))), other))
+	equal(f, "Claimed, by a signal", posted.Claimed, true)
+	equal(f, "ownership, by a signal", ownershipOf(posted.Head), ownership{Status: store.Running, Owner: other.id, Live: true, Epoch: 2})
+}
+
+func postRefusals(f *fixture) {
+	r := f.start("a", f.self())
+	sub := r.spawn("a.1")
+	first := message("a")
+	root := f.post(first).Head
+
+	f.is("a signal to no agent", f.tryPost(signal(store.Head{UID: newID(), ID: "b"})).Err, store.ErrNotFound)
+	f.absent("b")
+	f.unchanged("a", func() {
+		f.is("a signal with another UID", f.tryPost(signal(store.Head{UID: newID(), ID: "a"})).Err, store.ErrNotFound)
+		f.is("a signal to a sub-agent", f.tryPost(signal(sub)).Err, store.ErrNotRoot)
+
+		// Each post has every later fault too.
+		refused := func(p store.Post, want error, head store.Head) {
+			f.Helper()
+			p.MaxUnread = 1
+			posted := f.tryPost(p)
+			f.is("a faulty message", posted.Err, want)
+			equal(f, "the head with "+want.Error(), posted.Head, head)
+		}
+		p := message("a.1")
+		p.Name, p.Key = "other", first.Key
+		refused(p, store.ErrNotRoot, sub)
+		p.ID = "a"
+		refused(p, store.ErrOtherName, root)
+		p.Name = name
+		refused(p, store.ErrKeyReused, root)
+	})
+}
+
+func postKeys(f *fixture) {
+	m := message("a")
+	s := signal(f.post(m).Head)
+	f.post(s)
+	f.post(message("a"))
+	f.post(signal(f.head("a")))
+	resend := func() {
+		f.Helper()
+		head := f.head("a")
+		for _, p := range []store.Post{m, s} {
+			if p.Lane == store.Message {
+				p.UID, p.MaxUnread = newID(), 1
+			}
+			equal(f, "the answer to a resend", f.tryPost(claiming(p, f.self())), store.Posted{Head: head, N: 1, Duplicate: true})
+			p.Digest = uuid.New()
+			f.is("the key with other content", f.tryPost(p).Err, store.ErrKeyReused)
+		}
+	}
+	f.unchanged("a", resend)
+
+	r := f.claim(m.UID, f.self())
+	w := r.release(store.Idle, never, "reply")
+	w.SignalsRead = 2
+	r.commit(w)
+	f.unchanged("a", resend)
+
+	m.UID, m.ID = newID(), "b"
+	equal(f, "Duplicate, for another root's key", f.post(m).Duplicate, false)
+}
+
+func postMaxUnread(f *fixture) {
+	limited := func() store.Post {
+		p := message("a")
+		p.MaxUnread = 2
+		return p
+	}
+	f.post(limited())
+	root, third := f.post(limited()).Head, limited()
+	f.unchanged("a", func() {
+		f.is("a third message", f.tryPost(claiming(third, f.self())).Err, store.ErrInboxFull)
+	})
+	s := signal(root)
+	s.MaxUnread = 1
+	f.is("a signal", f.tryPost(s).Err, nil)
+
+	r := f.claim(root.UID, f.self())
+	w := r.step()
+	w.Changes[0].Turn = 1
+	r.commit(w)
+	posted := f.post(third)
+	equal(f, "the number of the message that was refused before", posted.N, 3)
+	equal(f, "Duplicate", posted.Duplicate, false)
+	f.is("a fourth message", f.tryPost(limited()).Err, store.ErrInboxFull)
+	f.is("a message with no bound", f.tryPost(message("a")).Err, nil)
+}
+
+func postBatch(f *fixture) {
+	resent, misnamed := message("d"), message("c")
+	misnamed.Name = "other"
+	f.postAll(resent, message("c"), message("b"))
+	answers := f.postAll(message("e"), resent, misnamed, signal(store.Head{UID: newID(), ID: "z"}), message("b"), message("a"))
+	for i, want := range []error{nil, nil, store.ErrOtherName, store.ErrNotFound, nil, nil} {
+		f.is("an item", answers[i].Err, want)
+	}
+	equal(f, "Duplicate", answers[1].Duplicate, true)
+	for i, id := range map[int]string{0: "e", 1: "d", 2: "c", 4: "b", 5: "a"} {
+		equal(f, "the head of "+id, answers[i].Head, f.head(id))
+	}
+	equal(f, "the number of b's message", answers[4].N, 2)
+}

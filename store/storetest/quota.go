@@ -1,0 +1,158 @@
+package storetest
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/legion-go/legion/store"
+)
+
+var quotaChecks = []check{
+	{"Turns", quotaTurns},
+	{"Tokens", quotaTokens},
+	{"Running", quotaRunning},
+	{"Window", quotaWindow},
+	{"WithinABatch", quotaWithinABatch},
+}
+
+func under(q store.Quota, p store.Post) store.Post {
+	p.Quota = q
+	return p
+}
+
+// overQuota checks that err is a refusal at limit, and returns its RetryAfter.
+func (f *fixture) overQuota(err error, limit string) time.Duration {
+	f.Helper()
+	refusal, ok := errors.AsType[*store.QuotaError](err)
+	if !ok || refusal.Limit != limit {
+		f.Fatalf("got error %v, want the %s limit", err, limit)
+	}
+	return refusal.RetryAfter
+}
+
+// freedBy checks that p is refused until what was used from first to last has left the window.
+func (f *fixture) freedBy(p store.Post, limit string, first, last time.Time) {
+	f.Helper()
+	before := f.now()
+	wait := f.overQuota(f.tryPost(p).Err, limit)
+	spent := f.now().Sub(before) + time.Millisecond
+	f.between("the use that RetryAfter waits for", before.Add(wait-p.Quota.Window), first.Add(-spent), last)
+}
+
+func quotaTurns(f *fixture) {
+	q := store.Quota{Caller: "日'" + strings.Repeat("x", 252), Window: time.Hour, Turns: 2}
+	start, first := f.now(), under(q, message("a"))
+	root := f.post(first).Head
+	end := f.tick()
+	f.post(under(q, signal(root)))
+	f.post(first)
+	full := under(q, message("a"))
+	full.MaxUnread = 1
+	f.is("a message to a full inbox", f.tryPost(full).Err, store.ErrInboxFull)
+	f.is("the second turn, since signals, resends and refusals are free", f.tryPost(under(q, message("b"))).Err, nil)
+
+	f.freedBy(under(q, message("c")), "turns", start, end)
+	f.absent("c")
+	f.is("a full inbox past the quota", f.tryPost(full).Err, store.ErrInboxFull)
+	f.is("a resend past the quota", f.tryPost(first).Err, nil)
+	f.is("a signal past the quota", f.tryPost(under(q, signal(root))).Err, nil)
+
+	f.ok(f.store.Delete(f.ctx, store.Delete{UID: root.UID}))
+	f.overQuota(f.tryPost(under(q, message("a"))).Err, "turns")
+	f.is("no bound", f.tryPost(under(store.Quota{Caller: q.Caller, Window: time.Hour}, message("a"))).Err, nil)
+	q.Caller = "other"
+	f.is("another caller", f.tryPost(under(q, message("a"))).Err, nil)
+	q.Caller = ""
+	for range 3 {
+		f.is("no caller", f.tryPost(under(q, message("a"))).Err, nil)
+	}
+}
+
+func (r *run) spending(caller string, tokens int64) store.Write {
+	w := r.step()
+	w.Caller, w.Tokens = caller, tokens
+	return w
+}
+
+func quotaTokens(f *fixture) {
+	q := store.Quota{Caller: "ann", Window: time.Hour, Tokens: 100}
+	r := &run{f, f.post(claiming(under(q, message("a")), f.self())).Head}
+	r.commit(r.spending("bob", 1000))
+	r.commit(r.spending("", 1000))
+	start, w := f.now(), r.spending("ann", 99)
+	r.commit(w)
+	r.commit(w)
+	w.Epoch++
+	f.is("a write of another epoch", f.tryCommit(w).Err, store.ErrFenced)
+	end := f.tick()
+	f.is("a message after 99 tokens", f.tryPost(under(q, message("b"))).Err, nil)
+
+	r.commit(r.spending("ann", 1))
+	f.freedBy(under(q, message("c")), "tokens", start, end)
+	start = f.tick()
+	r.commit(r.spending("ann", 100))
+	f.freedBy(under(q, message("c")), "tokens", start, f.tick())
+	f.absent("c")
+}
+
+func quotaRunning(f *fixture) {
+	q := store.Quota{Caller: "ann", Window: time.Hour, Running: 2}
+	refused := func(id string) {
+		f.Helper()
+		equal(f, "RetryAfter", f.overQuota(f.tryPost(under(q, message(id))).Err, "running"), 0)
+	}
+	a := &run{f, f.post(claiming(under(q, message("a")), f.self())).Head}
+	a.commit(a.step())
+	f.post(under(q, message("b")))
+	refused("c")
+	f.is("a message to a root that counts already", f.tryPost(under(q, message("b"))).Err, nil)
+	f.post(message("b"))
+	refused("c")
+
+	for _, status := range []store.Status{store.Waiting, store.Failed, store.Idle} {
+		a.commit(a.release(status, never))
+		c := f.post(under(q, message("c"))).Head
+		refused("a")
+		f.ok(f.store.Delete(f.ctx, store.Delete{UID: c.UID}))
+		a = f.claim(a.UID, f.self())
+		refused("c")
+	}
+
+	f.post(under(store.Quota{Caller: "bob", Window: time.Hour}, message("b")))
+	f.is("a message once b is another caller's", f.tryPost(under(q, message("c"))).Err, nil)
+	refused("b")
+}
+
+func quotaWindow(f *fixture) {
+	q := store.Quota{Caller: "ann", Window: 20 * time.Millisecond, Turns: 1, Tokens: 1}
+	r := &run{f, f.post(claiming(under(q, message("a")), f.self())).Head}
+	r.commit(r.spending("ann", 5))
+	end := f.tick().Add(q.Window)
+	f.await("the window to pass", func() bool { return f.now().After(end) })
+	f.is("a message after the window", f.tryPost(under(q, message("a"))).Err, nil)
+}
+
+func quotaWithinABatch(f *fixture) {
+	for limit, q := range map[string]store.Quota{"turns": {Turns: 2}, "running": {Running: 2}} {
+		q.Caller, q.Window = limit, time.Hour
+		var posts []store.Post
+		for _, id := range []string{"a", "b", "c", "d"} {
+			posts = append(posts, under(q, message(limit+id)))
+		}
+		equal(f, "messages accepted under the "+limit+" limit", f.accepted(f.postAll(posts...), limit), 2)
+	}
+}
+
+// accepted counts the posts that were taken, and checks that the rest reached limit.
+func (f *fixture) accepted(answers []store.Posted, limit string) (n int) {
+	f.Helper()
+	for _, posted := range answers {
+		if posted.Err == nil {
+			n++
+		} else {
+			f.overQuota(posted.Err, limit)
+		}
+	}
+	return n
+}
