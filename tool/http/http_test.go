@@ -1,0 +1,158 @@
+package http
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/legion-go/legion/agent"
+)
+
+var testCall = agent.Call{Key: "key-1", AgentID: "me@shop:1", RootID: "root", Metadata: map[string]string{"user": "Zoë\r\nX-Admin: 1&a=b"}}
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func respond(status int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", "/elsewhere")
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}
+}
+
+func run(ctx context.Context, t *testing.T, e Endpoint) (string, error) {
+	t.Helper()
+	tool, err := Tool("t", "", nil, e)
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, err := tool.Run(agent.WithCall(ctx, testCall), json.RawMessage(`{"a":1}`))
+	return string(out.Value), err
+}
+
+func TestRequest(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		user, password, _ := r.BasicAuth()
+		metadata, _ := url.ParseQuery(r.Header.Get("Legion-Metadata"))
+		_, _ = fmt.Fprint(w, []any{r.Method, r.RequestURI, r.ContentLength, string(body), user, password, r.Header.Get("Content-Type"), r.Header.Get("X-Team"),
+			r.Header.Get("Idempotency-Key"), r.Header.Get("Legion-Agent-Id"), r.Header.Get("Legion-Root-Id"), metadata.Get("user") == testCall.Metadata["user"]})
+	})
+	got, err := run(t.Context(), t, Endpoint{URL: strings.Replace(address, "//", "//u:p@", 1) + "/x?y=1", Headers: map[string]string{"x-team": "blue"}})
+	if want := `"[POST /x?y=1 7 {\"a\":1} u p application/json blue key-1 me@shop:1 root true]"`; err != nil || got != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestResults(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"z": 12345678901234567890}` + "\n": `{"z": 12345678901234567890}`,
+		"<b>done</b>\x00":                    `"<b>done</b>\u0000"`,
+		"\"\xff\"":                           "\"\uFFFD\"",
+		"":                                   `""`,
+	} {
+		if got, err := run(t.Context(), t, Endpoint{URL: serve(t, respond(201, body))}); err != nil || got != want {
+			t.Errorf("%q: got %s, %v", body, got, err)
+		}
+	}
+}
+
+func TestWhichStatusesAreDefinite(t *testing.T) {
+	for status, definite := range map[int]bool{
+		400: true, 404: true, 429: true, 503: true, 302: false, 303: false, 307: false, 308: false, 500: false, 502: false, 504: false,
+	} {
+		var requests atomic.Int32
+		_, err := run(t.Context(), t, Endpoint{Client: &http.Client{}, URL: serve(t, func(w http.ResponseWriter, r *http.Request) {
+			requests.Add(1)
+			respond(status, "why")(w, r)
+		})})
+		if err == nil || errors.Is(err, agent.ErrNotDone) != definite || requests.Load() != 1 || strings.HasSuffix(err.Error(), ": why") != (status >= 400) {
+			t.Errorf("%d: got %v after %d requests", status, err, requests.Load())
+		}
+	}
+}
+
+func TestResultLimit(t *testing.T) {
+	if got, err := run(t.Context(), t, Endpoint{URL: serve(t, respond(200, "12345")), MaxResultBytes: 5}); err != nil || got != "12345" {
+		t.Errorf("at the limit: got %s, %v", got, err)
+	}
+	endless := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		for err := error(nil); err == nil; {
+			_, err = w.Write(make([]byte, 4096))
+		}
+	})
+	_, err := run(t.Context(), t, Endpoint{URL: endless, MaxResultBytes: 5})
+	if err == nil || errors.Is(err, agent.ErrNotDone) || !strings.Contains(err.Error(), "limit of 5 bytes") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestErrorsHoldNoSecrets(t *testing.T) {
+	for _, handler := range []http.HandlerFunc{
+		func(w http.ResponseWriter, r *http.Request) {
+			_, password, _ := r.BasicAuth()
+			respond(400, fmt.Sprint(r.URL, r.Header, password, r.FormValue("sig")))(w, r)
+		},
+		func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+	} {
+		address := strings.Replace(serve(t, handler), "//", "//me:SECRET-1@", 1) + "/?sig=SECRET%2F2"
+		_, err := run(t.Context(), t, Endpoint{URL: address, Headers: map[string]string{"X-Key": "SECRET-3"}})
+		if err == nil || strings.Contains(err.Error(), "SECRET") || strings.Contains(err.Error(), "bWU6U0VDUkVULTE") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestBadEndpoints(t *testing.T) {
+	for says, e := range map[string]Endpoint{
+		"URL is not valid":  {URL: "ftp://me:SECRET@127.0.0.1"},
+		"control character": {URL: "http://127.0.0.1", Headers: map[string]string{"X-Key": "SECRET\nx"}},
+		"set for each call": {URL: "http://127.0.0.1", Headers: map[string]string{"idempotency-key": "x"}},
+		"MaxResultBytes":    {URL: "http://127.0.0.1", MaxResultBytes: -1},
+	} {
+		_, toolErr := Tool("t", "", nil, e)
+		_, reconcilerErr := Reconciler(e)
+		for _, err := range []error{toolErr, reconcilerErr} {
+			if err == nil || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "SECRET") {
+				t.Errorf("got %v, want %q", err, says)
+			}
+		}
+	}
+}
+
+func TestReconciler(t *testing.T) {
+	for _, c := range []struct {
+		status     int
+		body, want string
+	}{
+		{200, `{"status":"done","result":{"id":7}}`, `done {"id":7}`},
+		{200, `{"status":"not_done"}`, "not_done "},
+		{200, `{"status":"unknown"}`, "unknown "},
+		{200, `{"status":"DONE"}`, " "},
+		{200, `ok`, " "},
+		{404, `{"status":"not_done"}`, " "},
+	} {
+		reconcile, _ := Reconciler(Endpoint{URL: serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if body, _ := io.ReadAll(r.Body); string(body) != `{"key":"key-1"}` || r.Header.Get("Idempotency-Key") != "" {
+				t.Errorf("asked %s with %v", body, r.Header)
+			}
+			respond(c.status, c.body)(w, r)
+		})})
+		verdict, err := reconcile(agent.WithCall(t.Context(), testCall), "key-1")
+		if fmt.Sprintf("%s %s", verdict.Status, verdict.Result) != c.want || (err != nil) != (c.want == " ") || errors.Is(err, agent.ErrNotDone) {
+			t.Errorf("%d %s: got %v, %v", c.status, c.body, verdict, err)
+		}
+	}
+}
