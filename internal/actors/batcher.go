@@ -1,0 +1,110 @@
+package actors
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/store"
+)
+
+const (
+	maxBatch      = 256
+	maxBatchBytes = 32 << 20
+	// loadWeight stands in for a load's size, which is not known beforehand.
+	loadWeight = maxBatchBytes / 64
+	// storeTimeout bounds one call of the store, so that a dead connection is given up.
+	storeTimeout = 30 * time.Second
+)
+
+// batcher is the group commit: the requests that are ready together share one
+// call of the store. Nothing waits for a batch to fill. Each actor has at most
+// one request out, which bounds the queue and keeps an agent from appearing twice.
+type batcher[Req, Res any] struct {
+	call func(context.Context, []Req) ([]Res, error)
+	size func(Req) int
+	bell supervise.Bell
+
+	mu    sync.Mutex
+	queue []batchItem[Req, Res]
+}
+
+type batchItem[Req, Res any] struct {
+	request Req
+	done    func(Res, error)
+}
+
+func newBatcher[Req, Res any](call func(context.Context, []Req) ([]Res, error), size func(Req) int) *batcher[Req, Res] {
+	return &batcher[Req, Res]{call: call, size: size, bell: supervise.NewBell()}
+}
+
+// add queues a request. Done must not block.
+func (b *batcher[Req, Res]) add(request Req, done func(Res, error)) {
+	b.mu.Lock()
+	b.queue = append(b.queue, batchItem[Req, Res]{request, done})
+	b.mu.Unlock()
+	b.bell.Ring()
+}
+
+func (b *batcher[Req, Res]) serve(ctx context.Context) {
+	for ctx.Err() == nil {
+		if batch := b.take(); len(batch) > 0 {
+			b.send(ctx, batch)
+			continue
+		}
+		select {
+		case <-ctx.Done():
+		case <-b.bell:
+		}
+	}
+}
+
+func (b *batcher[Req, Res]) take() []batchItem[Req, Res] {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	n := 0
+	for bytes := 0; n < min(len(b.queue), maxBatch) && bytes < maxBatchBytes; n++ {
+		if b.size != nil {
+			bytes += b.size(b.queue[n].request)
+		}
+	}
+	batch := b.queue[:n:n]
+	if b.queue = b.queue[n:]; len(b.queue) == 0 {
+		b.queue = nil
+	}
+	return batch
+}
+
+func (b *batcher[Req, Res]) send(ctx context.Context, batch []batchItem[Req, Res]) {
+	requests := make([]Req, len(batch))
+	for i, item := range batch {
+		requests[i] = item.request
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	var results []Res
+	err := supervise.Try(func() (err error) {
+		if results, err = b.call(ctx, requests); err == nil && len(results) != len(requests) {
+			err = fmt.Errorf("the store gave %d answers to %d requests", len(results), len(requests))
+		}
+		return err
+	})
+	if err != nil {
+		results = make([]Res, len(batch))
+	}
+	for i, item := range batch {
+		item.done(results[i], err)
+	}
+	clear(batch)
+}
+
+func writeSize(w store.Write) (size int) {
+	for _, change := range w.Changes {
+		for _, entry := range change.Entries {
+			size += len(entry)
+		}
+	}
+	return size
+}

@@ -1,0 +1,181 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/text"
+	"github.com/legion-go/legion/store"
+)
+
+// flight is an effect, from its plan until its result is committed. The result
+// is kept here, and the flight itself is the message that says so, so a
+// restart of the actor loses nothing.
+type flight struct {
+	host   *Host
+	actor  *actor.PID
+	rootID string
+	root   uuid.UUID
+	effect step.Effect
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// launched belongs to the actor.
+	launched bool
+
+	mu      sync.Mutex
+	result  *step.Result
+	dropped bool
+}
+
+var errInterrupted = errors.New("the runtime is shutting down")
+
+// earlyHold is how long a write may wait for a script to make its next call, so that both share one commit.
+const earlyHold = 2 * time.Millisecond
+
+func (a *runActor) newFlight(effect step.Effect) *flight {
+	f := &flight{host: a.host, actor: a.self, rootID: a.id, root: a.head.UID, effect: effect}
+	f.ctx, f.cancel = context.WithCancelCause(context.Background())
+	a.flights[effect.EffectKey()] = f
+	if e, ok := effect.(*step.RunScript); ok && e.Open != nil {
+		a.scripts[e.Key] = e.Sandbox.Open(*e.Open)
+	}
+	return f
+}
+
+func (a *runActor) launch(f *flight) {
+	key := f.effect.EffectKey()
+	if a.flights[key] == f {
+		f.launched = true
+		go f.fly(a.scripts[key])
+	}
+}
+
+// land gives a flight's result to the run. Without a state, the load does that.
+func (a *runActor) land(f *flight) {
+	key := f.effect.EffectKey()
+	if a.flights[key] != f || a.state == nil {
+		return
+	}
+	delete(a.flights, key)
+	a.recorded = append(a.recorded, f)
+	a.state.Tick(a.host.Now())
+	a.state.Finish(*f.outcome())
+	a.takeStops()
+	if f == a.early {
+		a.early = nil
+	}
+	for _, effect := range a.state.Early() {
+		if a.early = a.newFlight(effect); len(a.recorded) == 1 {
+			a.earlyUntil = time.Now().Add(earlyHold)
+		}
+		a.launch(a.early)
+	}
+}
+
+// reattach connects a state that was loaded after a restart to the effects of the one before.
+func (a *runActor) reattach() {
+	for _, f := range a.recorded {
+		a.flights[f.effect.EffectKey()] = f
+	}
+	a.recorded = nil
+	for key, f := range a.flights {
+		switch {
+		case !f.launched && !slices.Contains(a.unstarted, f), !a.state.Attach(f.effect):
+			a.stop(key)
+		case f.outcome() != nil:
+			a.host.tree.Send(a.self, f)
+		}
+	}
+}
+
+func (a *runActor) takeStops() {
+	for _, key := range a.state.Stops() {
+		a.stop(key)
+	}
+}
+
+// stop gives up the effect and the script of a key.
+func (a *runActor) stop(key step.Key) {
+	if f := a.flights[key]; f != nil {
+		delete(a.flights, key)
+		f.drop()
+		if !f.launched {
+			f.report(step.Result{Err: agent.NotDone(errors.New("not run: it was stopped before it began"))})
+		}
+	}
+	if script := a.scripts[key]; script != nil {
+		delete(a.scripts, key)
+		script.Close()
+	}
+}
+
+func (f *flight) outcome() *step.Result {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.result
+}
+
+func (f *flight) interrupt() { f.cancel(errInterrupted) }
+
+// report takes an outcome. Only the first reaches the run, and only if that still wants it.
+func (f *flight) report(result step.Result) {
+	result.Effect = f.effect
+	result.Interrupted = result.Interrupted || (result.Err != nil && errors.Is(context.Cause(f.ctx), errInterrupted))
+	f.mu.Lock()
+	late := f.dropped || f.result != nil
+	if !late {
+		f.result = &result
+	}
+	f.mu.Unlock()
+	if late {
+		f.postLate(result)
+	} else {
+		f.host.tree.Send(f.actor, f)
+	}
+}
+
+// drop cancels the effect. The run will not commit its result.
+func (f *flight) drop() {
+	f.mu.Lock()
+	result := f.result
+	f.dropped = true
+	f.mu.Unlock()
+	f.cancel(nil)
+	if result != nil {
+		f.postLate(*result)
+	}
+}
+
+// postLate sends the definite outcome of an at-most-once call, which its run
+// did not take, to the inbox. There it settles the call, which is in doubt.
+func (f *flight) postLate(result step.Result) {
+	e, ok := f.effect.(*step.RunTool)
+	if !ok || e.Deadline.IsZero() || (result.Err != nil && !errors.Is(result.Err, agent.ErrNotDone)) {
+		return
+	}
+	h := f.host
+	late := journal.LateResult{AgentID: e.Call.AgentID, Call: e.Key.Call, Deadline: e.Deadline}
+	err := result.Err
+	if err == nil {
+		late.Output, err = h.Limits.Clean(result.Output)
+	}
+	if err != nil {
+		late.Error = "the call ended late: " + err.Error()
+	}
+	post := store.Post{UID: f.root, ID: f.rootID, Lane: store.Signal, Key: uuid.New(), Body: text.Marshal(journal.Signal{Late: &late})}
+	go func() {
+		if err := supervise.Try(func() error { return h.postOwn(h.alive, post) }); err != nil {
+			h.Log.Warn("a late result was not stored; its call stays in doubt", "agent_id", late.AgentID, "key", e.Call.Key, "error", err)
+		}
+	}()
+}

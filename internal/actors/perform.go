@@ -1,0 +1,148 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/text"
+	"github.com/legion-go/legion/store"
+)
+
+// lenience is how long past its deadline an effect may take to answer its
+// context before the run goes on without it.
+const lenience = time.Second
+
+// TextEvent is the type of an [Event] that holds a piece of a model's text.
+const TextEvent = "text_delta"
+
+// TextRecord returns a piece of a model's text in the form of an entry.
+func TextRecord(piece string, at time.Time) journal.Record {
+	return journal.Record{Type: TextEvent, At: at.UTC(), Data: text.Marshal(struct {
+		Text string `json:"text"`
+	}{piece})}
+}
+
+// fly performs the effect, on a goroutine of its own. However that ends, there is a result.
+func (f *flight) fly(script agent.Script) {
+	result := step.Result{Err: errors.New("it ended its goroutine without returning")}
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			p := supervise.AsPanic(recovered)
+			f.host.Log.Error("a step panicked", "agent_id", f.rootID, "call", f.effect.EffectKey().Call, "error", p.Value, "stack", p.Stack)
+			result.Err = p
+		}
+		f.report(result)
+		f.cancel(nil)
+	}()
+	var r step.Result
+	switch e := f.effect.(type) {
+	case *step.Generate:
+		r.Response, r.Err = f.generate(e)
+	case *step.RunTool:
+		r = f.runTool(e)
+	case *step.AskReconciler:
+		r.Err = f.within(agent.WithCall(f.ctx, e.Call), e.Tool.Timeout, func(ctx context.Context) (err error) {
+			r.Verdict, err = e.Tool.Reconcile(ctx, e.Call.Key)
+			return err
+		})
+	case *step.RunScript:
+		r.Progress, r.Err = f.runScript(e, script)
+	case *step.PostReport:
+		r.Err = f.postReport(e)
+	}
+	if r.Err != nil {
+		// Error is the user's code too, and must not panic in the actor.
+		_ = r.Err.Error()
+	}
+	result = r
+}
+
+// within calls fn with a deadline. If fn ignores that, the run is told of the timeout without it.
+func (f *flight) within(ctx context.Context, timeout time.Duration, fn func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	shown := timeout.Round(max(timeout/100, time.Millisecond).Truncate(time.Millisecond))
+	watchdog := time.AfterFunc(timeout+lenience, func() { f.report(step.Result{Err: fmt.Errorf("timed out after %v", shown)}) })
+	defer watchdog.Stop()
+	err := fn(ctx)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+		return fmt.Errorf("timed out after %v: %w", shown, err)
+	}
+	return err
+}
+
+func (f *flight) generate(e *step.Generate) (resp agent.Response, err error) {
+	h, request := f.host, e.Request
+	if e.Through == 0 {
+		request.OnText = func(piece string) {
+			piece = text.Valid(piece)
+			h.hub.text(e.AgentID, e.Seq, piece)
+			if h.OnEvent != nil {
+				h.OnEvent(Event{AgentID: e.AgentID, Record: TextRecord(piece, h.Now())})
+			}
+		}
+	}
+	err = f.within(f.ctx, e.Timeout, func(ctx context.Context) (err error) {
+		resp, err = e.Model.Generate(ctx, request)
+		return err
+	})
+	return resp, err
+}
+
+func (f *flight) runTool(e *step.RunTool) (r step.Result) {
+	timeout := e.Tool.Timeout
+	if !e.Deadline.IsZero() {
+		// Past the marker's deadline a reconciler may say "not done", so nothing may start.
+		left := e.Deadline.Sub(f.host.Now())
+		if delay := timeout - left; left <= 0 || (delay > lenience && delay > left) {
+			// A marker that an outage held up is made again. A timeout shorter than a commit never would do.
+			return step.Result{Err: agent.NotDone(errors.New("not run: its timeout had passed before it could begin")), Interrupted: delay > lenience}
+		}
+		timeout = left
+	}
+	if err := f.ctx.Err(); err != nil {
+		return step.Result{Err: agent.NotDone(err)}
+	}
+	r.Err = f.within(agent.WithCall(f.ctx, e.Call), timeout, func(ctx context.Context) (err error) {
+		r.Output, err = e.Tool.Run(ctx, slices.Clone(e.Arguments))
+		return err
+	})
+	return r
+}
+
+func (f *flight) runScript(e *step.RunScript, script agent.Script) (agent.Progress, error) {
+	if e.Guard != nil {
+		if err := f.guard(e); err != nil {
+			return agent.Progress{Done: true, Error: "the snippet was refused: " + err.Error()}, f.ctx.Err()
+		}
+	}
+	return script.Advance(f.ctx, e.Settlements)
+}
+
+// guard fails closed: only a guard that returns nil in time passes the code.
+func (f *flight) guard(e *step.RunScript) error {
+	ctx, cancel := context.WithTimeout(agent.WithCall(f.ctx, e.Call), e.Open.Timeout)
+	defer cancel()
+	verdict := make(chan error, 1)
+	go func() { verdict <- supervise.Try(func() error { return e.Guard(ctx, e.Open.Code) }) }()
+	select {
+	case err := <-verdict:
+		return err
+	case <-ctx.Done():
+		return errors.New("its guard did not answer in time")
+	}
+}
+
+func (f *flight) postReport(e *step.PostReport) error {
+	key := uuid.NewSHA1(f.root, []byte(e.IdempotencyKey))
+	return f.host.postOwn(f.ctx, store.Post{UID: f.root, ID: f.rootID, Name: e.Name, Lane: store.Message, Key: key, Body: text.Marshal(e.Message)})
+}

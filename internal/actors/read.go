@@ -1,0 +1,63 @@
+package actors
+
+import (
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/legion-go/legion/store"
+)
+
+// Heads pages through all the heads that match a filter.
+func Heads(ctx context.Context, s store.Store, filter store.Filter) iter.Seq2[store.Head, error] {
+	return func(yield func(store.Head, error) bool) {
+		filter.Limit = pageSize
+		for {
+			pageCtx, cancel := context.WithTimeout(ctx, storeTimeout)
+			page, err := s.List(pageCtx, filter)
+			cancel()
+			if err != nil {
+				yield(store.Head{}, err)
+				return
+			}
+			for _, head := range page {
+				if !yield(head, nil) {
+					return
+				}
+				filter.After = head.UID
+			}
+			if len(page) < pageSize {
+				return
+			}
+		}
+	}
+}
+
+// Find returns the head of the agent with this id, or [store.ErrNotFound].
+func Find(ctx context.Context, s store.Store, id string) (store.Head, error) {
+	heads, err := s.List(ctx, store.Filter{IDs: []string{id}})
+	if err != nil {
+		return store.Head{}, Unavailable(ctx, err)
+	}
+	if len(heads) == 0 {
+		return store.Head{}, store.ErrNotFound
+	}
+	return heads[0], nil
+}
+
+// Unavailable marks a store's own error as [ErrUnavailable], unless the caller gave up.
+func Unavailable(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
+}
+
+// LoadOne reads one agent, or returns [store.ErrNotFound].
+func LoadOne(ctx context.Context, s store.Store, load store.Load) (store.Loaded, error) {
+	loaded, err := s.Load(ctx, []store.Load{load})
+	if err != nil {
+		return store.Loaded{}, Unavailable(ctx, err)
+	}
+	return loaded[0], loaded[0].Err
+}

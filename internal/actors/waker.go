@@ -1,0 +1,78 @@
+package actors
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/store"
+)
+
+const (
+	// timerPoll is how often a process that gets notices looks for timers that are due.
+	timerPoll = time.Second
+	// fastPoll is how often one that gets none looks for anything new.
+	fastPoll = 100 * time.Millisecond
+	// pageSize is how many heads one query reads.
+	pageSize = 500
+)
+
+// waker claims the roots whose wake-up time has come, and tells the runs that
+// this process owns of what other processes have posted to them.
+type waker struct {
+	host *Host
+	bell supervise.Bell
+	// starved records that a run was passed over for want of a slot.
+	starved atomic.Bool
+}
+
+func newWaker(h *Host) *waker { return &waker{host: h, bell: supervise.NewBell()} }
+
+func (w *waker) serve(ctx context.Context) {
+	h := w.host
+	period := timerPoll
+	if h.lease.session.Notices() == nil {
+		period = fastPoll
+	}
+	poll, audit := time.NewTicker(period), time.NewTicker(h.Lease)
+	defer poll.Stop()
+	defer audit.Stop()
+	names := h.Catalog.Names()
+	for {
+		if len(h.slots) > 0 {
+			w.wake(ctx, store.Filter{Due: true, Owner: h.Process()})
+		}
+		if !h.OnDemand && len(names) > 0 && h.closing.Err() == nil {
+			w.wake(ctx, store.Filter{Due: true, Unowned: true, Names: names})
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.bell:
+		case <-poll.C:
+		case <-audit.C:
+			// A claim whose answer was lost leaves a run owned here with no actor.
+			w.wake(ctx, store.Filter{Owner: h.Process()})
+		}
+	}
+}
+
+// wake passes the roots that match to their actors. It leaves a store that
+// fails to the next poll: the lease keeper reports the outage.
+func (w *waker) wake(ctx context.Context, filter store.Filter) {
+	h := w.host
+	room := cap(h.slots) - len(h.slots)
+	for head, err := range Heads(ctx, h.Store, filter) {
+		if err != nil {
+			return
+		}
+		if filter.Unowned {
+			if room--; room < 0 {
+				w.starved.Store(true)
+				return
+			}
+		}
+		h.route(head.ID, wake{head})
+	}
+}

@@ -1,0 +1,138 @@
+package journal
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+)
+
+// CallMade is a call made by a snippet: of a tool, or of sleep when Sleep is set.
+type CallMade struct {
+	// Call is the snippet's id and the call's position in it, as in "3.1.7".
+	Call      string          `json:"call"`
+	Snippet   string          `json:"snippet"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+	Sleep     bool            `json:"sleep,omitempty"`
+}
+
+// CallStarted is the marker that is committed before an at-most-once call runs.
+type CallStarted struct {
+	Call     string    `json:"call"`
+	Deadline time.Time `json:"deadline"`
+}
+
+// CallReset lifts the marker of a call that was interrupted and is known to have had no effect.
+type CallReset struct {
+	Call string `json:"call"`
+}
+
+// CallEnded is a call's result: an error if Error is set, and otherwise its output.
+type CallEnded struct {
+	Call string `json:"call"`
+	agent.Output
+	Error string `json:"error,omitempty"`
+	// Usage is what a sub-agent and its descendants spent.
+	Usage agent.Usage `json:"usage,omitzero"`
+	// Set and Unset are the variables that a snippet changed.
+	Set   map[string]json.RawMessage `json:"set,omitempty"`
+	Unset []string                   `json:"unset,omitempty"`
+	// Final is the turn's result, from a snippet that was to end the turn.
+	Final json.RawMessage `json:"final,omitempty"`
+}
+
+// ChildStarted hands a call to a new sub-agent.
+type ChildStarted struct {
+	Call    string `json:"call"`
+	AgentID string `json:"agent_id"`
+}
+
+// TaskStarted answers a call with its task id, and lets it go on in the background.
+type TaskStarted struct {
+	Call string `json:"call"`
+	Tool string `json:"tool"`
+}
+
+// TaskLost clears a background task that will have no result.
+type TaskLost struct {
+	Call   string `json:"call"`
+	Reason string `json:"reason"`
+}
+
+// WaitKind is what a call waits for.
+type WaitKind string
+
+// The kinds of wait.
+const (
+	Approval WaitKind = "approval"
+	Question WaitKind = "question"
+	Timer    WaitKind = "timer"
+	InDoubt  WaitKind = "in_doubt"
+)
+
+// WaitStarted stops a call until its request is settled.
+type WaitStarted struct {
+	Call    string   `json:"call"`
+	Request string   `json:"request"`
+	Kind    WaitKind `json:"kind"`
+	Tool    string   `json:"tool"`
+	Reason  string   `json:"reason,omitempty"`
+	// Until is when a timer fires, an approval is denied, or the reconciler is asked.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Decision is how a request was settled.
+type Decision string
+
+// The decisions.
+const (
+	Approve Decision = "approve"
+	Deny    Decision = "deny"
+	Answer  Decision = "answer"
+	// Done, Retry and Fail settle a call in doubt.
+	Done  Decision = "done"
+	Retry Decision = "retry"
+	Fail  Decision = "fail"
+)
+
+// Settles returns the kind of wait that d applies to.
+func (d Decision) Settles() WaitKind {
+	switch d {
+	case Approve, Deny:
+		return Approval
+	case Answer:
+		return Question
+	default:
+		return InDoubt
+	}
+}
+
+// WaitEnded records who settled a request, and why.
+type WaitEnded struct {
+	Call     string   `json:"call"`
+	Request  string   `json:"request"`
+	Decision Decision `json:"decision"`
+	By       string   `json:"by,omitempty"`
+	Reason   string   `json:"reason,omitempty"`
+}
+
+// Reconciled is a reconciler's answer that left a call in doubt.
+type Reconciled struct {
+	Call   string              `json:"call"`
+	Status agent.VerdictStatus `json:"status"`
+	Error  string              `json:"error,omitempty"`
+	// Until is when it is asked again, if ever.
+	Until time.Time `json:"until,omitzero"`
+}
+
+func (*CallMade) Type() string     { return "call_made" }
+func (*CallStarted) Type() string  { return "call_started" }
+func (*CallReset) Type() string    { return "call_reset" }
+func (*CallEnded) Type() string    { return "call_ended" }
+func (*ChildStarted) Type() string { return "child_started" }
+func (*TaskStarted) Type() string  { return "task_started" }
+func (*TaskLost) Type() string     { return "task_lost" }
+func (*WaitStarted) Type() string  { return "wait_started" }
+func (*WaitEnded) Type() string    { return "wait_ended" }
+func (*Reconciled) Type() string   { return "reconciled" }

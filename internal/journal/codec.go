@@ -1,0 +1,96 @@
+// Package journal defines what is stored: the entries of a journal, the items
+// of an inbox and the execution checkpoint. All of it is a stored format, and
+// entries are also the events that users read, so fields may only be added.
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/legion-go/legion/internal/text"
+)
+
+// Entry is one fact in an agent's history.
+type Entry interface {
+	Type() string
+}
+
+var types = map[string]func() Entry{}
+
+func register[T any, P interface {
+	*T
+	Entry
+}]() {
+	types[P(new(T)).Type()] = func() Entry { return P(new(T)) }
+}
+
+func init() {
+	register[TurnStarted]()
+	register[TurnEnded]()
+	register[TurnFailed]()
+	register[Resumed]()
+	register[Recovered]()
+	register[Forked]()
+	register[Notice]()
+	register[ModelReplied]()
+	register[ModelFailed]()
+	register[ReplyRejected]()
+	register[Summarized]()
+	register[CallMade]()
+	register[CallStarted]()
+	register[CallReset]()
+	register[CallEnded]()
+	register[ChildStarted]()
+	register[TaskStarted]()
+	register[TaskLost]()
+	register[WaitStarted]()
+	register[WaitEnded]()
+	register[Reconciled]()
+}
+
+// Encode returns an entry as it is stored: its type, the time in Unix
+// milliseconds and its JSON, with a space between them.
+func Encode(e Entry, at time.Time) []byte {
+	body := append(make([]byte, 0, 64), e.Type()...)
+	body = strconv.AppendInt(append(body, ' '), at.UnixMilli(), 10)
+	return text.Append(append(body, ' '), e)
+}
+
+// Record is a stored entry whose JSON has not been parsed.
+type Record struct {
+	Type string
+	At   time.Time
+	Data json.RawMessage
+}
+
+// Split takes a stored entry apart.
+func Split(body []byte) (Record, error) {
+	kind, rest, _ := bytes.Cut(body, []byte{' '})
+	stamp, data, found := bytes.Cut(rest, []byte{' '})
+	ms, err := strconv.ParseInt(string(stamp), 10, 64)
+	if !found || err != nil {
+		return Record{}, errors.New("not a journal entry")
+	}
+	return Record{string(kind), time.UnixMilli(ms).UTC(), data}, nil
+}
+
+// Decode is the reverse of [Encode].
+func Decode(body []byte) (Entry, time.Time, error) {
+	r, err := Split(body)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	create, known := types[r.Type]
+	if !known {
+		return nil, r.At, fmt.Errorf("unknown entry type %.40q: a newer version of Legion may have written it", r.Type)
+	}
+	e := create()
+	if err := json.Unmarshal(r.Data, e); err != nil {
+		return nil, r.At, fmt.Errorf("%s entry: %w", r.Type, err)
+	}
+	return e, r.At, nil
+}

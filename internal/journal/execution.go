@@ -1,0 +1,40 @@
+package journal
+
+import "encoding/json"
+
+// Phase is what an open turn is doing.
+type Phase string
+
+// The phases. In the last three the turn, with all its sub-agents, is at rest.
+const (
+	PhaseModel    Phase = "model"
+	PhaseTools    Phase = "tools"
+	PhaseWaiting  Phase = "waiting"
+	PhaseDeferred Phase = "deferred"
+	PhaseFailed   Phase = "failed"
+)
+
+// AtRest reports that nothing happens in this phase until a person or a timer acts.
+func (p Phase) AtRest() bool { return p == PhaseWaiting || p == PhaseDeferred || p == PhaseFailed }
+
+// Execution is the checkpoint of an open turn, stored in the head as JSON.
+type Execution struct {
+	Turn      int64 `json:"turn"`
+	Phase     Phase `json:"phase"`
+	Iteration int   `json:"iteration"`
+	Retries   int   `json:"retries"`
+}
+
+// ReadExecution parses a head's checkpoint. It returns nil when no turn is
+// open, and a checkpoint with no phase for one that it cannot read: the journal
+// is the record, and the next write replaces the checkpoint.
+func ReadExecution(stored []byte) *Execution {
+	if stored == nil {
+		return nil
+	}
+	var e Execution
+	if json.Unmarshal(stored, &e) != nil {
+		return &Execution{}
+	}
+	return &e
+}

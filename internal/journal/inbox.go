@@ -1,0 +1,53 @@
+package journal
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+)
+
+// Message is an item of an inbox's message lane, stored as JSON.
+type Message struct {
+	Content  string            `json:"content"`
+	Images   []agent.Image     `json:"images,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+	// Caller is whose quota the turn counts against.
+	Caller string `json:"caller,omitempty"`
+	// Task is set when the message is the result of that background call.
+	Task string `json:"task,omitempty"`
+}
+
+// Signal is an item of an inbox's signal lane, stored as JSON. One field is set.
+type Signal struct {
+	Cancel *Cancel     `json:"cancel,omitempty"`
+	Settle *Settlement `json:"settle,omitempty"`
+	Late   *LateResult `json:"late,omitempty"`
+}
+
+// Cancel ends a turn and the background tasks. It spares a later turn than Turn.
+type Cancel struct {
+	Turn   int64  `json:"turn"`
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Settlement is a person's decision on a request.
+type Settlement struct {
+	Request  string   `json:"request"`
+	Decision Decision `json:"decision"`
+	// Value is the answer to a question, or the result of a call in doubt.
+	Value  json.RawMessage `json:"value,omitempty"`
+	By     string          `json:"by,omitempty"`
+	Reason string          `json:"reason,omitempty"`
+}
+
+// LateResult is the definite outcome of an at-most-once call that its run had stopped waiting for.
+type LateResult struct {
+	AgentID string `json:"agent_id"`
+	Call    string `json:"call"`
+	// Deadline tells the attempts of one call apart.
+	Deadline time.Time    `json:"deadline"`
+	Output   agent.Output `json:"output,omitzero"`
+	Error    string       `json:"error,omitempty"`
+}

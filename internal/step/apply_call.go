@@ -1,0 +1,190 @@
+package step
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/text"
+)
+
+// applyCall applies an entry about a call. It passes over a call that it does
+// not know, which was made before the point that loading starts from.
+func (n *node) applyCall(entry journal.Entry, at time.Time) {
+	with := func(id string, apply func(*call)) {
+		if c := n.calls[id]; c != nil {
+			apply(c)
+		}
+	}
+	switch e := entry.(type) {
+	case *journal.CallMade:
+		with(e.Snippet, func(c *call) { n.applyCallMade(c, e, at) })
+	case *journal.CallStarted:
+		with(e.Call, func(c *call) { c.deadline = e.Deadline })
+	case *journal.CallReset:
+		with(e.Call, func(c *call) {
+			c.deadline = time.Time{}
+			n.ready = append(n.ready, c)
+		})
+	case *journal.ChildStarted:
+		with(e.Call, func(c *call) { c.childID = e.AgentID })
+	case *journal.CallEnded:
+		with(e.Call, func(c *call) { n.applyCallEnded(c, e, at) })
+	case *journal.TaskStarted:
+		with(e.Call, func(c *call) {
+			c.isTask = true
+			n.deliver(c, agent.Output{Value: fmt.Appendf(nil, `{"task_id":%q,"status":"started"}`, c.id)}, "", at)
+			n.detach(c)
+		})
+	case *journal.TaskLost:
+		with(e.Call, func(c *call) {
+			if c.isTask = false; !c.mayHaveRun() {
+				n.forget(c)
+			}
+		})
+	case *journal.WaitStarted:
+		with(e.Call, func(c *call) {
+			c.wait = &wait{WaitStarted: *e, since: at, seq: n.seq}
+			n.waits[e.Request] = c
+			n.setTime(c, e.Until)
+		})
+	case *journal.Reconciled:
+		with(e.Call, func(c *call) {
+			if c.wait != nil {
+				c.wait.checks++
+				n.setTime(c, e.Until)
+			}
+		})
+	case *journal.WaitEnded:
+		with(e.Call, func(c *call) {
+			n.clearWait(c)
+			c.approved, c.deadline = true, time.Time{}
+			n.ready = append(n.ready, c)
+		})
+	}
+}
+
+// open adds a call, to be looked at by the next advance.
+func (n *node) open(id, tool string, arguments []byte, at time.Time) *call {
+	c := &call{node: n, id: id, tool: tool, arguments: arguments, madeAt: at, seq: n.seq, turn: n.turn}
+	n.calls[id] = c
+	n.ready = append(n.ready, c)
+	return c
+}
+
+func (n *node) applyCallMade(snippet *call, e *journal.CallMade, at time.Time) {
+	s := snippet.script
+	if s == nil {
+		return
+	}
+	c := n.open(e.Call, e.Tool, e.Arguments, at)
+	c.snippet, c.index, c.isSleep, c.turn = snippet, len(s.calls), e.Sleep, snippet.turn
+	s.calls = append(s.calls, c)
+	s.open++
+}
+
+func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
+	n.spend(e.Usage)
+	if len(e.Set)+len(e.Unset) > 0 {
+		// A script in flight may still read the old map.
+		bindings := map[string]json.RawMessage{}
+		maps.Copy(bindings, n.bindings)
+		maps.Copy(bindings, e.Set)
+		for _, name := range e.Unset {
+			delete(bindings, name)
+		}
+		n.bindings = bindings
+	}
+	if c.isTask {
+		c.deadline = time.Time{}
+		c.report = &journal.Message{Task: c.id, Metadata: c.turn.metadata, Images: e.Images,
+			Content: fmt.Sprintf("Background task %s (%s) has ended:\n%s", c.id, c.tool, n.resultText(e.Output, e.Error))}
+		n.ready = append(n.ready, c)
+		return
+	}
+	if c.script != nil {
+		for _, inner := range c.script.calls {
+			if !inner.over {
+				n.detach(inner)
+			}
+		}
+	}
+	if e.Final != nil && n.turn != nil {
+		n.turn.final = e.Final
+	}
+	if !c.detached {
+		n.deliver(c, e.Output, e.Error, at)
+	}
+	n.forget(c)
+}
+
+// deliver gives a result to whoever made the call: a snippet or the model.
+func (n *node) deliver(c *call, out agent.Output, failure string, at time.Time) {
+	if c.snippet == nil {
+		n.answer(c, out, failure)
+		return
+	}
+	s := c.snippet.script
+	s.open--
+	s.settled = append(s.settled, agent.Settlement{Index: c.index, Value: out.Value, Error: failure, At: at})
+	n.ready = append(n.ready, c.snippet)
+}
+
+// answer gives a call of the model its result. The results of a step join the
+// conversation together, in the order of the calls.
+func (n *node) answer(c *call, out agent.Output, failure string) {
+	t := c.turn
+	c.answer = &agent.Message{Role: agent.RoleTool, ToolCallID: c.providerID,
+		Content: n.resultText(out, failure), Images: out.Images, IsError: failure != ""}
+	if t.unanswered--; t.unanswered > 0 {
+		return
+	}
+	for _, each := range t.step {
+		n.history.add(*each.answer)
+	}
+	t.step = nil
+	n.flushNotices()
+}
+
+func (n *node) resultText(out agent.Output, failure string) string {
+	if failure != "" {
+		return n.clip("Error: " + failure)
+	}
+	return n.clip(text.Plain(out.Value))
+}
+
+func (n *node) detach(c *call) {
+	if !c.detached {
+		c.detached = true
+		n.detached = append(n.detached, c)
+	}
+}
+
+// forget drops a call that is over.
+func (n *node) forget(c *call) {
+	c.over = true
+	n.clearWait(c)
+	delete(n.calls, c.id)
+	if c.detached {
+		n.detached = slices.DeleteFunc(n.detached, func(each *call) bool { return each == c })
+	}
+}
+
+func (n *node) setTime(c *call, until time.Time) {
+	c.wait.Until = until
+	if delete(n.timed, c); !until.IsZero() {
+		n.timed[c] = struct{}{}
+	}
+}
+
+func (n *node) clearWait(c *call) {
+	if c.wait != nil {
+		delete(n.waits, c.wait.Request)
+		delete(n.timed, c)
+		c.wait = nil
+	}
+}

@@ -1,0 +1,196 @@
+package step
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/legion-go/legion/agent"
+)
+
+// Limits are the bounds that hold for every agent of a runtime. None is zero.
+type Limits struct {
+	ResultBytes, JSONDepth, SubAgentDepth int
+}
+
+// Definition is an agent with its defaults filled in and its schemas compiled.
+type Definition struct {
+	agent.Agent
+	Limits Limits
+
+	tools  map[string]*tool
+	names  []string
+	output *jsonschema.Resolved
+	// request holds the parts of a model request that never change.
+	request agent.Request
+}
+
+// Catalog holds the definitions that can be roots, by name.
+type Catalog map[string]*Definition
+
+// Names returns the names in order.
+func (c Catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+var errName = errors.New("the name must be 1 to 64 letters, digits, '_' or '-'")
+
+// Compile checks agents and their sub-agents, and reports every mistake.
+// An agent may deliver only to one of channels.
+func Compile(agents []*agent.Agent, limits Limits, channels []string) (Catalog, error) {
+	c := compiler{limits: limits, channels: channels, done: map[*agent.Agent]*Definition{}, named: map[string]bool{}}
+	catalog := Catalog{}
+	for i, a := range agents {
+		if a == nil {
+			c.errs = append(c.errs, fmt.Errorf("agent %d of %d is nil", i+1, len(agents)))
+			continue
+		}
+		catalog[a.Name] = c.compile(a)
+	}
+	return catalog, errors.Join(c.errs...)
+}
+
+type compiler struct {
+	limits   Limits
+	channels []string
+	done     map[*agent.Agent]*Definition
+	named    map[string]bool
+	errs     []error
+}
+
+// report notes each error of a joined one on a line of its own.
+func (c *compiler) report(where string, err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, e := range joined.Unwrap() {
+			c.report(where, e)
+		}
+	} else if err != nil {
+		c.errs = append(c.errs, fmt.Errorf("%s: %w", where, err))
+	}
+}
+
+func (c *compiler) compile(a *agent.Agent) *Definition {
+	if d := c.done[a]; d != nil {
+		return d
+	}
+	d := &Definition{Agent: *a, Limits: c.limits, tools: map[string]*tool{}}
+	c.done[a] = d
+	where := fmt.Sprintf("agent %q", a.Name)
+	if c.named[a.Name] {
+		c.report(where, errors.New("two different agents have this name"))
+	}
+	c.named[a.Name] = true
+	if a.DeliverTo != "" && !slices.Contains(c.channels, a.DeliverTo) {
+		c.report(where, fmt.Errorf("it delivers to %q, but the channels are %q", a.DeliverTo, c.channels))
+	}
+	c.report(where, d.check())
+	c.report(where, d.fillDefaults())
+	c.addTools(d, where)
+	d.describe()
+	return d
+}
+
+func (d *Definition) check() error {
+	var errs []error
+	if !namePattern.MatchString(d.Name) {
+		errs = append(errs, errName)
+	}
+	if d.Model == nil {
+		errs = append(errs, errors.New("it has no model"))
+	} else if m, ok := d.Model.(interface{ Validate() error }); ok {
+		errs = append(errs, m.Validate())
+	}
+	if d.OutputSchema != nil {
+		var err error
+		if d.output, err = resolve(d.OutputSchema); err != nil {
+			errs = append(errs, fmt.Errorf("output schema: %w", err))
+		}
+	}
+	if d.Code == nil {
+		return errors.Join(errs...)
+	}
+	if d.Code.Sandbox == nil {
+		errs = append(errs, errors.New("code mode needs a sandbox: set Code.Sandbox to sandbox.New()"))
+	}
+	scopes := []agent.BindingScope{agent.ScopeIteration, agent.ScopeTurn, agent.ScopeConversation}
+	if s := d.Code.BindingScope; s != "" && !slices.Contains(scopes, s) {
+		errs = append(errs, fmt.Errorf("binding scope %q is not one of %q", s, scopes))
+	}
+	return errors.Join(errs...)
+}
+
+func (d *Definition) fillDefaults() error {
+	errs := []error{
+		Fill("MaxIterations", &d.MaxIterations, 10),
+		Fill("ModelTimeout", &d.ModelTimeout, 10*time.Minute),
+		Fill("MaxMessageLength", &d.MaxMessageLength, 40_000),
+		Fill("MaxTurnTokens", &d.MaxTurnTokens, 0),
+		Fill("ContextTokens", &d.ContextTokens, 0),
+		Fill("MaxSubAgents", &d.MaxSubAgents, 10),
+		Fill("MaxParallelCalls", &d.MaxParallelCalls, 100),
+	}
+	if d.MaxRetries == agent.NoRetries {
+		d.MaxRetries = 0
+	} else {
+		errs = append(errs, Fill("MaxRetries", &d.MaxRetries, 3))
+	}
+	if d.Code != nil {
+		code := *d.Code
+		d.Code = &code
+		code.BindingScope = cmp.Or(code.BindingScope, agent.ScopeTurn)
+		errs = append(errs,
+			Fill("Code.Timeout", &code.Timeout, time.Minute),
+			Fill("Code.Memory", &code.Memory, 64<<20),
+			Fill("Code.MaxCalls", &code.MaxCalls, 10_000),
+			Fill("Code.MaxBindingBytes", &code.MaxBindingBytes, 10<<20))
+	}
+	return errors.Join(errs...)
+}
+
+// Fill gives a zero setting its default, and refuses a negative one.
+func Fill[T int | time.Duration](name string, value *T, byDefault T) error {
+	if *value < 0 {
+		return fmt.Errorf("%s is %v, but must not be negative", name, *value)
+	}
+	*value = cmp.Or(*value, byDefault)
+	return nil
+}
+
+func resolve(raw json.RawMessage) (*jsonschema.Resolved, error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(raw, &schema); err != nil {
+		return nil, err
+	}
+	if err := checkTypes(&schema); err != nil {
+		return nil, err
+	}
+	return schema.Resolve(nil)
+}
+
+// checkTypes finds a misspelt type, which would otherwise refuse every value when the agent runs.
+func checkTypes(s *jsonschema.Schema) error {
+	if s == nil {
+		return nil
+	}
+	known := []string{"array", "boolean", "integer", "null", "number", "object", "string"}
+	for _, name := range append([]string{s.Type}, s.Types...) {
+		if name != "" && !slices.Contains(known, name) {
+			return fmt.Errorf("type %q is not one of %q", name, known)
+		}
+	}
+	inner := slices.Concat([]*jsonschema.Schema{s.Items, s.AdditionalProperties}, s.AnyOf, s.OneOf, s.AllOf,
+		slices.Collect(maps.Values(s.Properties)), slices.Collect(maps.Values(s.Defs)))
+	for _, each := range inner {
+		if err := checkTypes(each); err != nil {
+			return err
+		}
+	}
+	return nil
+}

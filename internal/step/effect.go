@@ -1,0 +1,95 @@
+package step
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+)
+
+// Key names the effect of one call, or with no Call an agent's model call.
+// At most one effect is in flight for a key.
+type Key struct {
+	Agent uuid.UUID
+	Call  string
+}
+
+// Effect is work to start once the entries planned with it are committed.
+// Its outcome comes back to [Run.Finish] as a [Result].
+type Effect interface {
+	EffectKey() Key
+}
+
+// EffectKey returns k, which makes an [Effect] of every type that embeds it.
+func (k Key) EffectKey() Key { return k }
+
+// Generate calls the model.
+type Generate struct {
+	Key
+	AgentID string
+	// Seq is the agent's last journal entry, which the reply's text follows.
+	Seq     int64
+	Model   agent.Model
+	Request agent.Request
+	Timeout time.Duration
+	// Through, unless zero, makes the reply the summary of the turns up to it.
+	Through int64
+}
+
+// RunTool calls a tool.
+type RunTool struct {
+	Key
+	Tool      *agent.Tool
+	Call      agent.Call
+	Arguments json.RawMessage
+	// Deadline is the marker's, and zero for an at-least-once call.
+	Deadline time.Time
+}
+
+// AskReconciler asks what became of a call in doubt.
+type AskReconciler struct {
+	Key
+	Tool *agent.Tool
+	Call agent.Call
+	// Final reports that the call's deadline had passed before the question was put.
+	Final bool
+}
+
+// RunScript advances a snippet. Its script stays open until the key is stopped.
+type RunScript struct {
+	Key
+	Call agent.Call
+	// Open is set when the script is to be opened first, in Sandbox.
+	Open    *agent.Snippet
+	Sandbox agent.Sandbox
+	// Guard, if set, must pass the code before it is opened.
+	Guard       func(context.Context, string) error
+	Settlements []agent.Settlement
+}
+
+// PostReport posts a background task's result to the run's own inbox.
+type PostReport struct {
+	Key
+	// Name is the root's.
+	Name string
+	// IdempotencyKey makes it one message however often it is posted.
+	IdempotencyKey string
+	Message        journal.Message
+}
+
+// Result is the outcome of an effect. Besides Err, only its kind's field is set.
+type Result struct {
+	Effect   Effect
+	Response agent.Response
+	Output   agent.Output
+	Verdict  agent.Verdict
+	Progress agent.Progress
+	Err      error
+	// Interrupted reports that Err comes of the runtime cutting the effect short,
+	// as at a shutdown. It is no outcome: the step is left to be taken up again.
+	Interrupted bool
+}

@@ -1,0 +1,165 @@
+// Package step is the step function. Given a run's state and what happened, it
+// decides which entries to journal, what the checkpoint becomes and which
+// effects to start. It has no I/O, clock or goroutine, so a live run and a
+// recovered one take the same path.
+//
+// Durable state changes only in apply, one entry at a time, whether the entry
+// was just decided or is being read back. Fields marked "live" describe what
+// this process has in flight, and start out empty after a load.
+package step
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/store"
+)
+
+// node is one agent of a run: the root or a sub-agent.
+type node struct {
+	uid              uuid.UUID
+	id, name, parent string
+	// def is nil when the run is only read, or this process does not define the agent.
+	def *Definition
+	// delegated is the call of the parent that this agent answers, while that is open.
+	delegated *call
+	depth     int
+
+	seq, skip int64
+	turns     int64
+	turn      *turn
+	failed    bool
+	lastError string
+	// usage includes sub-agents that have ended.
+	usage    agent.Usage
+	history  history
+	notices  []string
+	bindings map[string]json.RawMessage
+
+	// calls holds every call that is not over; waits, by request id, those that wait.
+	calls map[string]*call
+	waits map[string]*call
+	// timed holds the waiting calls that have a time.
+	timed map[*call]struct{}
+	// detached lists the calls that their turn or snippet no longer waits for.
+	detached []*call
+	children []*node
+
+	// Live: calls to look at, and the queues of those that wait for a place.
+	ready                   []*call
+	tools, agents, snippets lane
+	// Live: running counts effects other than background tasks, which tasks counts.
+	running, tasks int
+
+	// What the next plan commits.
+	entries [][]byte
+	stored  store.Checkpoint
+	isNew   bool
+}
+
+// lane limits how many calls of one kind run at once.
+type lane struct {
+	active int
+	queue  []*call
+}
+
+// turn is an open turn.
+type turn struct {
+	number, seq int64
+	metadata    map[string]string
+	caller      string
+
+	iteration, retries, corrections int
+	// usage includes sub-agents that have ended. MaxTurnTokens counts from allowance.
+	usage     agent.Usage
+	allowance int64
+	// budget, unless zero, is the size in bytes that a request must fit.
+	budget   int
+	retryAt  time.Time
+	deferred bool
+
+	// numbered counts the model's calls in this turn. step holds those of its
+	// last reply, until the last of them has a result.
+	numbered   int
+	step       []*call
+	unanswered int
+	final      json.RawMessage
+
+	// Live: a model call is in flight.
+	thinking bool
+}
+
+// call is a tool call, by the model or by a snippet.
+type call struct {
+	node            *node
+	id, tool        string
+	arguments       []byte
+	providerID      string
+	cutOff, isSleep bool
+	// madeAt, seq and turn say when it was made.
+	madeAt time.Time
+	seq    int64
+	turn   *turn
+	// snippet is the call whose code made this one, at position index.
+	snippet *call
+	index   int
+
+	approved bool
+	// deadline is set by the marker, and cleared when the call may run again.
+	deadline time.Time
+	wait     *wait
+	childID  string
+	script   *script
+	// isTask is set while it is a background task. Once that has its result,
+	// report holds the message that will carry it.
+	isTask bool
+	report *journal.Message
+
+	detached, over bool
+	// answer is the message for the model, once it has one.
+	answer *agent.Message
+
+	// Live: an effect is in flight; the lane it has a place in; its report is posted.
+	running bool
+	lane    *lane
+	posted  bool
+}
+
+// wait is a call's open request.
+type wait struct {
+	journal.WaitStarted
+	since time.Time
+	seq   int64
+	// checks counts the reconciler's answers.
+	checks int
+}
+
+// script is the state of a call of run_code.
+type script struct {
+	calls   []*call
+	open    int
+	settled []agent.Settlement
+
+	// Live: whether the sandbox has it open, how many settlements that has been
+	// fed and how many calls it has made, and how often it was lost in a row.
+	opened            bool
+	fed, made, losses int
+	// Live: how the code ended, while its last calls are awaited.
+	ended *agent.Progress
+}
+
+func newNode(uid uuid.UUID, id, name, parent string) *node {
+	return &node{uid: uid, id: id, name: name, parent: parent,
+		calls: map[string]*call{}, waits: map[string]*call{}, timed: map[*call]struct{}{}}
+}
+
+func (c *call) key() Key { return Key{c.node.uid, c.id} }
+
+func (c *call) inDoubt() bool { return c.wait != nil && c.wait.Kind == journal.InDoubt }
+
+// mayHaveRun reports that c has a marker and no definite outcome.
+func (c *call) mayHaveRun() bool { return !c.deadline.IsZero() }

@@ -1,0 +1,99 @@
+package step
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+)
+
+// delegate hands c to a new sub-agent, once there is a place for one.
+func (r *Run) delegate(c *call, def *Definition) {
+	n := c.node
+	var args struct {
+		Task string `json:"task"`
+	}
+	switch err := json.Unmarshal(c.arguments, &args); {
+	case err != nil:
+		r.fail(c, err.Error())
+	case n.depth >= def.Limits.SubAgentDepth:
+		r.fail(c, fmt.Sprintf("not run: sub-agents may nest only %d deep. Do the task yourself.", def.Limits.SubAgentDepth))
+	case r.mayStart() && n.agents.enter(c, n.def.MaxSubAgents):
+		uid := c.childUID()
+		child := newNode(uid, def.Name+"-"+uid.String(), def.Name, n.id)
+		child.def, child.isNew = def, true
+		r.nodes = append(r.nodes, child)
+		r.emit(n, &journal.ChildStarted{Call: c.id, AgentID: child.id})
+		adopt(c, child)
+		r.emit(child, &journal.TurnStarted{Turn: 1, Message: journal.Message{Content: args.Task, Metadata: c.turn.metadata}})
+	}
+}
+
+// childUID derives a version 7 UUID from the call and the time that it was made.
+func (c *call) childUID() uuid.UUID {
+	uid := uuid.NewSHA1(c.node.uid, []byte(c.id))
+	// The 12 bits after the version keep siblings in the order of their calls.
+	binary.BigEndian.PutUint64(uid[:], uint64(c.madeAt.UnixMilli())<<16|0x7000|uint64(c.index&0xfff))
+	return uid
+}
+
+// adopt links a sub-agent to the call that it answers.
+func adopt(c *call, child *node) {
+	parent := c.node
+	if c.lane == nil {
+		c.lane = &parent.agents
+		c.lane.active++
+	}
+	child.delegated, child.depth = c, parent.depth+1
+	parent.children = append(parent.children, child)
+}
+
+func (c *call) child() *node {
+	for _, child := range c.node.children {
+		if child.delegated == c {
+			return child
+		}
+	}
+	return nil
+}
+
+// report gives the outcome of a sub-agent's turn to its parent.
+func (r *Run) report(child *node, e journal.TurnEnded) {
+	c := child.delegated
+	if c == nil {
+		return
+	}
+	child.delegated = nil
+	c.node.children = slices.DeleteFunc(c.node.children, func(n *node) bool { return n == child })
+	ended := journal.CallEnded{Output: agent.Output{Value: e.Result}, Usage: child.usage}
+	if e.Outcome != journal.Replied {
+		ended.Error = fmt.Sprintf("sub-agent %s %s: %s", child.name, e.Outcome, e.Reason)
+	}
+	r.end(c, ended)
+}
+
+// openUsage returns what n's open sub-agents have spent so far.
+func (n *node) openUsage() (usage agent.Usage) {
+	for _, child := range n.children {
+		usage = usage.Add(child.usage).Add(child.openUsage())
+	}
+	return usage
+}
+
+// overTokens returns the agent, n or an ancestor, whose turn has used its MaxTurnTokens.
+func (n *node) overTokens() *node {
+	for {
+		if limit := int64(n.def.MaxTurnTokens); limit > 0 && n.turn.usage.Add(n.openUsage()).Total()-n.turn.allowance >= limit {
+			return n
+		}
+		if n.delegated == nil {
+			return nil
+		}
+		n = n.delegated.node
+	}
+}

@@ -1,0 +1,176 @@
+package step
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/text"
+)
+
+// The names of the built-in tools.
+const (
+	askHuman = "ask_human"
+	runCode  = "run_code"
+	sleep    = "sleep"
+)
+
+// tool is anything that a model can call: a tool proper, a sub-agent or a built-in.
+type tool struct {
+	agent.Tool
+	schema   *jsonschema.Resolved
+	subAgent *Definition
+	question bool
+}
+
+func (t *tool) spec() agent.ToolSpec {
+	return agent.ToolSpec{Name: t.Name, Description: t.Description, Parameters: t.Parameters, Returns: t.Returns}
+}
+
+var stringSchema = json.RawMessage(`{"type":"string"}`)
+
+func oneString(field, description string) json.RawMessage {
+	return fmt.Appendf(nil, `{"type":"object","properties":{%q:{"type":"string","minLength":1,"description":%q}},"required":[%[1]q],"additionalProperties":false}`, field, description)
+}
+
+var runCodeTool = func() *tool {
+	t := &tool{Tool: agent.Tool{
+		Name:        runCode,
+		Description: "Run a snippet of code that calls the tools.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{"code":{"type":"string"},` +
+			`"final":{"type":"boolean","description":"End the turn with the snippet's result as the reply."}},"required":["code"]}`),
+	}}
+	t.schema, _ = resolve(t.Parameters)
+	return t
+}()
+
+func (c *compiler) addTools(d *Definition, where string) {
+	for _, t := range d.Tools {
+		at := fmt.Sprintf("%s: tool %q", where, t.Name)
+		c.report(at, t.Validate())
+		timeout := time.Minute
+		if t.Background {
+			timeout = time.Hour
+		}
+		t.Timeout = cmp.Or(t.Timeout, timeout)
+		c.report(at, d.add(&tool{Tool: t}))
+	}
+	for _, sub := range d.Agents {
+		if sub == nil {
+			c.report(where, errors.New("a sub-agent is nil"))
+			continue
+		}
+		t := &tool{subAgent: c.compile(sub), Tool: agent.Tool{
+			Name:        sub.Name,
+			Description: cmp.Or(sub.Description, "Give a task to the agent "+sub.Name+" and get its answer."),
+			Parameters:  oneString("task", "The whole task. The agent sees nothing of this conversation."),
+			Returns:     sub.OutputSchema,
+		}}
+		if t.Returns == nil && sub.Code == nil {
+			t.Returns = stringSchema
+		}
+		c.report(fmt.Sprintf("%s: sub-agent %q", where, sub.Name), d.add(t))
+	}
+	if d.AskHuman {
+		c.report(where+": "+askHuman, d.add(&tool{question: true, Tool: agent.Tool{
+			Name:        askHuman,
+			Description: "Ask a person a question and wait for the answer.",
+			Parameters:  oneString("question", "The question, with all that is needed to answer it."),
+			Returns:     stringSchema,
+		}}))
+	}
+}
+
+func (d *Definition) add(t *tool) (err error) {
+	switch {
+	case !namePattern.MatchString(t.Name):
+		return errName
+	case d.tools[t.Name] != nil:
+		return errors.New("the agent already has a tool or sub-agent of this name")
+	case t.Name == runCode:
+		return errors.New("this name is reserved for code mode")
+	}
+	if t.Parameters == nil {
+		t.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
+	}
+	if t.schema, err = resolve(t.Parameters); err != nil {
+		return fmt.Errorf("parameters: %w", err)
+	}
+	if t.schema.Schema().Type != "object" {
+		return errors.New(`parameters must be a schema with type "object": in Go, the input must be a struct or a map`)
+	}
+	d.tools[t.Name] = t
+	d.names = append(d.names, t.Name)
+	return nil
+}
+
+var scopeNotes = map[agent.BindingScope]string{
+	agent.ScopeIteration:    "Variables do not outlast their snippet.",
+	agent.ScopeTurn:         "Top-level variables last until you reply to the user.",
+	agent.ScopeConversation: "Top-level variables last for the whole conversation.",
+}
+
+// describe works out the instructions and tools that the model is shown.
+func (d *Definition) describe() {
+	parts := []string{d.Instructions}
+	var specs []agent.ToolSpec
+	for _, name := range d.names {
+		specs = append(specs, d.tools[name].spec())
+	}
+	if d.Code != nil && d.Code.Sandbox != nil {
+		parts = append(parts, "You act by writing code for the tool run_code. "+scopeNotes[d.Code.BindingScope]+
+			" Set final to true to end the turn with the snippet's result as your reply.", d.Code.Sandbox.Describe(specs))
+		specs = []agent.ToolSpec{runCodeTool.spec()}
+	}
+	if d.OutputSchema != nil {
+		parts = append(parts, "Your final reply must be only a JSON value that matches this JSON Schema:\n"+string(d.OutputSchema))
+	}
+	d.request = agent.Request{Instructions: strings.TrimSpace(strings.Join(parts, "\n\n")), Tools: specs, OutputSchema: d.OutputSchema}
+}
+
+// lookup finds the tool that c names, or says what the model can call instead.
+func (d *Definition) lookup(c *call) (*tool, error) {
+	direct := d.Code != nil && c.snippet == nil
+	switch t := d.tools[c.tool]; {
+	case direct && c.tool == runCode:
+		return runCodeTool, nil
+	case direct:
+		return nil, fmt.Errorf("%.64q cannot be called directly: write code for %s", c.tool, runCode)
+	case t == nil:
+		return nil, fmt.Errorf("there is no tool %.64q; the tools are %q", c.tool, d.names)
+	default:
+		return t, nil
+	}
+}
+
+// conform returns raw as clean JSON if it matches schema.
+func (d *Definition) conform(raw []byte, schema *jsonschema.Resolved) (json.RawMessage, error) {
+	clean, err := text.JSON(raw, d.Limits.JSONDepth)
+	if err != nil {
+		return nil, fmt.Errorf("not valid JSON: %w", err)
+	}
+	var value any
+	if err := json.Unmarshal(clean, &value); err != nil {
+		return nil, fmt.Errorf("not valid JSON: %w", err)
+	}
+	if err := schema.Validate(value); err != nil {
+		return nil, fmt.Errorf("against the schema: %s", text.Clip(err.Error(), 2000))
+	}
+	return clean, nil
+}
+
+// needsApproval fails closed: a rule that panics asks a person.
+func (t *tool) needsApproval(arguments json.RawMessage) (needs bool, reason string) {
+	defer func() {
+		if p := recover(); p != nil {
+			needs, reason = true, errorText(fmt.Sprint("the approval rule panicked: ", p))
+		}
+	}()
+	return t.Approval != nil && t.Approval(arguments), ""
+}

@@ -1,0 +1,119 @@
+package step
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/text"
+)
+
+// advanceTurn takes the next step of a turn whose calls all have results.
+func (r *Run) advanceTurn(n *node) {
+	t := n.turn
+	switch spender := n.overTokens(); {
+	case t.final != nil:
+		r.endTurn(n, journal.TurnEnded{Outcome: journal.Replied, Result: t.final})
+	case t.retryAt.After(r.now):
+	case t.iteration >= n.def.MaxIterations:
+		r.failTurn(n, fmt.Sprintf("no final reply within max_iterations (%d)", n.def.MaxIterations))
+	case spender != nil:
+		r.failTurn(n, fmt.Sprintf("agent %s has used its max_turn_tokens (%d)", spender.name, spender.def.MaxTurnTokens))
+	case r.mayStart():
+		t.thinking = true
+		n.running++
+		r.plan.Effects = append(r.plan.Effects, n.generate())
+	}
+}
+
+// conclude ends the turn with a reply, or sends the model back to correct it.
+func (r *Run) conclude(n *node, reply string) {
+	result, err := n.def.resultOf(reply)
+	switch {
+	case err == nil:
+		r.endTurn(n, journal.TurnEnded{Outcome: journal.Replied, Result: result})
+	case n.turn.corrections >= n.def.MaxRetries:
+		r.failTurn(n, fmt.Sprintf("the reply does not fit the output schema: it is %v", err))
+	default:
+		r.emit(n, &journal.ReplyRejected{Reason: errorText(fmt.Sprintf("That reply is %v. Reply with only JSON that matches the schema.", err))})
+	}
+}
+
+func (d *Definition) resultOf(reply string) (json.RawMessage, error) {
+	if d.output == nil {
+		return text.Marshal(reply), nil
+	}
+	// Models often fence their JSON.
+	reply = strings.TrimSpace(reply)
+	if inner, fenced := strings.CutPrefix(reply, "```"); fenced {
+		reply = strings.TrimSuffix(strings.TrimPrefix(inner, "json"), "```")
+	}
+	return d.conform([]byte(reply), d.output)
+}
+
+// failTurn stops a root, for resume. A sub-agent's failure is its parent's to deal with.
+func (r *Run) failTurn(n *node, reason string) {
+	reason = errorText(reason)
+	r.warn(n, "turn failed", reason)
+	if n != r.root {
+		r.endTurn(n, journal.TurnEnded{Outcome: journal.Failed, Reason: reason})
+		return
+	}
+	r.emit(n, &journal.TurnFailed{Turn: n.turns, Error: reason})
+	r.plan.Ended = append(r.plan.Ended, Reply{Turn: n.turns, Outcome: journal.Failed, Reason: reason, Usage: n.turn.usage})
+	r.notify(Notification{Type: "failed", Error: reason})
+}
+
+// interrupt ends a turn from outside, with all that it has under way.
+func (r *Run) interrupt(n *node, e journal.TurnEnded) {
+	if t := n.turn; t != nil && t.thinking {
+		t.thinking = false
+		n.running--
+		r.stops = append(r.stops, Key{Agent: n.uid})
+	}
+	// Youngest first, so that a snippet's calls end before it does.
+	for _, c := range slices.Backward(inOrder(n.calls)) {
+		if !c.detached {
+			r.withdraw(c, "the turn was "+string(e.Outcome))
+		}
+	}
+	r.endTurn(n, e)
+}
+
+// withdraw ends a call that has no result, unless it may have run: that one is left in doubt.
+func (r *Run) withdraw(c *call, why string) {
+	switch child := c.child(); {
+	case c.inDoubt():
+	case c.mayHaveRun():
+		r.stop(c)
+		r.doubt(c, why+" while the call was under way")
+	case child != nil:
+		r.interrupt(child, journal.TurnEnded{Outcome: journal.Cancelled, Reason: why})
+	case c.script != nil:
+		r.fail(c, "stopped: "+why+c.script.account())
+	case c.wait != nil:
+		r.fail(c, "not run: "+why)
+	default:
+		r.fail(c, "stopped before it had a result: "+why)
+	}
+}
+
+func (r *Run) endTurn(n *node, e journal.TurnEnded) {
+	e.Turn = n.turns
+	e.KeepBindings = len(n.bindings) > 0 && n.def != nil && n.def.Code != nil && n.def.Code.BindingScope == agent.ScopeConversation
+	if n.turn != nil {
+		e.Usage = n.turn.usage
+	}
+	r.emit(n, &e)
+	if n != r.root {
+		r.report(n, e)
+		return
+	}
+	r.plan.Ended = append(r.plan.Ended, replyOf(&e))
+	if e.Outcome == journal.Replied {
+		r.notify(Notification{Type: "reply", Result: e.Result})
+	}
+}

@@ -1,0 +1,137 @@
+package step
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/text"
+)
+
+// Pending is an open request. Package legion's type of the same name documents it.
+type Pending struct {
+	ID        string          `json:"id"`
+	Kind      string          `json:"kind"`
+	AgentID   string          `json:"agent_id"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+	Key       string          `json:"key"`
+	Reason    string          `json:"reason,omitempty"`
+	Since     time.Time       `json:"since"`
+	Until     time.Time       `json:"until,omitzero"`
+}
+
+func (c *call) pending() Pending {
+	return Pending{ID: c.wait.Request, Kind: string(c.wait.Kind), AgentID: c.node.id, Tool: c.tool, Arguments: c.shownArguments(),
+		Key: c.idempotencyKey(), Reason: c.wait.Reason, Since: c.wait.since, Until: c.wait.Until}
+}
+
+// shownArguments returns the arguments of a call that has passed its schema.
+func (c *call) shownArguments() json.RawMessage {
+	return text.Marshal(json.RawMessage(c.argumentsOrEmpty()))
+}
+
+// Pending returns what the run waits on, oldest first.
+func (r *Run) Pending() []Pending {
+	var all []Pending
+	for _, n := range r.nodes {
+		waits := inOrder(n.waits)
+		slices.SortStableFunc(waits, func(a, b *call) int { return cmp.Compare(a.wait.seq, b.wait.seq) })
+		for _, c := range waits {
+			all = append(all, c.pending())
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Pending) int { return a.Since.Compare(b.Since) })
+	return all
+}
+
+// Task is a background task that has no result yet.
+type Task struct {
+	ID        string          `json:"id"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+	Since     time.Time       `json:"since"`
+}
+
+// Tasks returns the root's background tasks, oldest first.
+func (r *Run) Tasks() []Task {
+	var tasks []Task
+	for _, c := range r.root.detached {
+		if c.isTask && c.report == nil {
+			tasks = append(tasks, Task{c.id, c.tool, c.shownArguments(), c.madeAt})
+		}
+	}
+	return tasks
+}
+
+// Messages returns the root's conversation, with the results that its open step has so far.
+func (r *Run) Messages() []agent.Message {
+	messages := slices.Clip(r.root.history.messages)
+	if t := r.root.turn; t != nil {
+		for _, c := range t.step {
+			if c.answer != nil {
+				messages = append(messages, *c.answer)
+			}
+		}
+	}
+	return messages
+}
+
+// Bindings returns the root's variables.
+func (r *Run) Bindings() map[string]json.RawMessage { return r.root.bindings }
+
+// Usage returns what the root and all its descendants have spent.
+func (r *Run) Usage() agent.Usage { return r.root.usage.Add(r.root.openUsage()) }
+
+// Reply is where a turn stands for whoever sent its message.
+type Reply struct {
+	Turn int64
+	// Outcome is empty while the turn is open and has not failed.
+	Outcome journal.Outcome
+	Result  json.RawMessage
+	Usage   agent.Usage
+	// Reason is why the turn failed, was cancelled or was deferred.
+	Reason  string
+	Pending []Pending
+	// RetryAt is set when the run was let go until a model call can be retried.
+	RetryAt time.Time
+}
+
+func replyOf(e *journal.TurnEnded) Reply {
+	return Reply{Turn: e.Turn, Outcome: e.Outcome, Result: e.Result, Usage: e.Usage, Reason: e.Reason}
+}
+
+// FindReply looks through stored entries for the end of a turn.
+func FindReply(entries [][]byte, turn int64) (Reply, bool) {
+	for _, body := range slices.Backward(entries) {
+		var ended journal.TurnEnded
+		if r, err := journal.Split(body); err == nil && r.Type == ended.Type() && json.Unmarshal(r.Data, &ended) == nil && ended.Turn == turn {
+			return replyOf(&ended), true
+		}
+	}
+	return Reply{}, false
+}
+
+// Standing returns the reply for a turn that has not ended, while the run is at rest.
+func (r *Run) Standing(turn int64) Reply {
+	reply := Reply{Turn: turn, Pending: r.Pending()}
+	if t := r.root.turn; t != nil && t.number == turn {
+		reply.Usage = t.usage.Add(r.root.openUsage())
+	}
+	if r.root.failed {
+		reply.Outcome, reply.Reason = journal.Failed, r.root.lastError
+		return reply
+	}
+	for _, n := range r.nodes {
+		if t := n.turn; t != nil && t.deferred && earliest(t.retryAt, reply.RetryAt).Equal(t.retryAt) {
+			reply.RetryAt, reply.Reason = t.retryAt, n.lastError
+		}
+	}
+	return reply
+}
+
+// Open reports whether the root has a turn that is open or failed.
+func (r *Run) Open() bool { return r.root.turn != nil || r.root.failed }

@@ -1,0 +1,106 @@
+package step
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+)
+
+func (r *Run) startWait(c *call, w journal.WaitStarted) {
+	n := c.node
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", n.uid, n.seq))
+	w.Call, w.Tool, w.Request = c.id, c.tool, fmt.Sprintf("req_%x", sum[:6])
+	r.emit(n, &w)
+	if c.snippet != nil && c.snippet.script.ended != nil {
+		n.ready = append(n.ready, c.snippet)
+	}
+	// A person is needed, unless a timer or a reconciler may settle it first.
+	if w.Kind == journal.Approval || w.Until.IsZero() {
+		r.announced = append(r.announced, c)
+	}
+}
+
+// awaitApproval reports whether c now waits for approval.
+func (r *Run) awaitApproval(c *call, t *tool) bool {
+	if c.approved {
+		return false
+	}
+	needs, reason := t.needsApproval(c.arguments)
+	if needs {
+		w := journal.WaitStarted{Kind: journal.Approval, Reason: reason}
+		if t.ApprovalTimeout > 0 {
+			w.Until = r.now.Add(t.ApprovalTimeout)
+		}
+		r.startWait(c, w)
+	}
+	return needs
+}
+
+// sleepArguments is how a call of sleep is journaled.
+type sleepArguments struct {
+	Milliseconds int64 `json:"ms"`
+}
+
+func (r *Run) startTimer(c *call) {
+	var args sleepArguments
+	if err := json.Unmarshal(c.arguments, &args); err != nil {
+		r.fail(c, err.Error())
+		return
+	}
+	r.startWait(c, journal.WaitStarted{Kind: journal.Timer, Until: c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)})
+}
+
+// fireTimers acts on the waits whose time has come, earliest first.
+func (r *Run) fireTimers(n *node) {
+	var due []*call
+	for c := range n.timed {
+		if !c.running && !c.wait.Until.After(r.now) {
+			due = append(due, c)
+		}
+	}
+	slices.SortFunc(due, func(a, b *call) int { return cmp.Or(a.wait.Until.Compare(b.wait.Until), byAge(a, b)) })
+	for _, c := range due {
+		switch c.wait.Kind {
+		case journal.Timer:
+			r.end(c, journal.CallEnded{})
+		case journal.Approval:
+			r.decide(c, journal.Settlement{Decision: journal.Deny, By: "timeout", Reason: "nobody approved it in time"})
+		default:
+			r.askReconciler(c)
+		}
+	}
+}
+
+func (r *Run) settle(s *journal.Settlement) {
+	for _, n := range r.nodes {
+		if c := n.waits[s.Request]; c != nil && c.wait.Kind == s.Decision.Settles() {
+			r.decide(c, *s)
+			return
+		}
+	}
+	r.warn(r.root, "decision came too late", fmt.Sprintf("%s of %s by %q: the request was already over", s.Decision, s.Request, s.By))
+}
+
+// decide ends c's wait. An approval or a retry leaves the call to run.
+func (r *Run) decide(c *call, s journal.Settlement) {
+	r.stop(c)
+	r.emit(c.node, &journal.WaitEnded{Call: c.id, Request: c.wait.Request, Decision: s.Decision, By: s.By, Reason: s.Reason})
+	because := ""
+	if s.Reason != "" {
+		because = ": " + s.Reason
+	}
+	switch s.Decision {
+	case journal.Deny:
+		r.fail(c, "not run: approval was denied"+because)
+	case journal.Fail:
+		r.fail(c, "the call did not take effect"+because)
+	case journal.Answer, journal.Done:
+		r.succeed(c, agent.Output{Value: s.Value})
+	}
+}

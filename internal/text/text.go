@@ -1,0 +1,101 @@
+// Package text bounds and cleans the text and JSON that come from users, models and tools.
+package text
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+const replacement = "\uFFFD"
+
+// Valid replaces invalid UTF-8, so that s reads the same after it was stored as JSON.
+func Valid(s string) string { return strings.ToValidUTF8(s, replacement) }
+
+// Prefix returns at most n bytes of s, and never half a character.
+func Prefix(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n]
+}
+
+// Clip cuts s to n bytes and says so after them.
+func Clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	kept := Prefix(s, n)
+	return fmt.Sprintf("%s\n[cut: showing %d of %d bytes]", kept, len(kept), len(s))
+}
+
+// Marshal is [json.Marshal] without the escaping of HTML, for values of our
+// own types, whose raw JSON has passed [JSON]. Those cannot fail to encode.
+func Marshal[T any](v T) json.RawMessage {
+	return Append(nil, v)
+}
+
+// Append appends what [Marshal] returns to dst.
+func Append[T any](dst []byte, v T) []byte {
+	buf := bytes.NewBuffer(dst)
+	encoder := json.NewEncoder(buf)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return buf.Bytes()[:buf.Len()-1]
+}
+
+// JSON returns a compact copy of raw in valid UTF-8, or an error if it is not
+// JSON or nests deeper than maxDepth. Empty input gives nil.
+func JSON(raw []byte, maxDepth int) (json.RawMessage, error) {
+	if len(raw) == 0 {
+		return nil, nil
+	}
+	if err := CheckDepth(raw, maxDepth); err != nil {
+		return nil, err
+	}
+	if !utf8.Valid(raw) {
+		raw = bytes.ToValidUTF8(raw, []byte(replacement))
+	}
+	var out bytes.Buffer
+	if err := json.Compact(&out, raw); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
+}
+
+// CheckDepth refuses JSON text that nests deeper than maxDepth, without parsing it.
+func CheckDepth(raw []byte, maxDepth int) error {
+	depth, quoted := 0, false
+	for i := 0; i < len(raw); i++ {
+		switch c := raw[i]; {
+		case quoted && c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			if depth++; depth > maxDepth {
+				return fmt.Errorf("JSON nests deeper than the limit of %d", maxDepth)
+			}
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return nil
+}
+
+// Plain returns a JSON string's text, and any other value as JSON.
+func Plain(value json.RawMessage) string {
+	var s string
+	if len(value) > 0 && value[0] == '"' && json.Unmarshal(value, &s) == nil {
+		return s
+	}
+	return string(value)
+}
