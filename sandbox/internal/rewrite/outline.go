@@ -24,7 +24,8 @@ func outlineOf(code string) (outline, error) {
 	if err != nil {
 		syntax := &engine.Exception{Text: "SyntaxError: " + err.Error()}
 		if located := (*parse.Error)(nil); errors.As(err, &located) {
-			syntax.Text, syntax.Line = "SyntaxError: "+located.Message, located.Line
+			// Unlike the engine, this parser also ends a line at a lone CR.
+			syntax.Text, syntax.Line = "SyntaxError: "+located.Message, min(located.Line, lastLine(code))
 		}
 		return outline{}, syntax
 	}

@@ -32,13 +32,13 @@ func replaceReturns(code string, check Check) (string, error) {
 			continue
 		}
 		// The operand ends where a parenthesis opened before it should have closed.
-		probe := before + "(" + rest
+		probe := before + "do {(" + rest
 		err = check(probe)
 		end, found := position(probe, err, "SyntaxError: expecting ')'")
 		if !found || end <= start {
 			return "", &engine.Exception{Text: "SyntaxError: invalid return", Line: strings.Count(before, "\n") + 1}
 		}
-		code = before + "do {" + probe[start:end] + ");" + leave + probe[end:]
+		code = probe[:end] + ");" + leave + probe[end:]
 	}
 }
 

@@ -35,7 +35,7 @@ type job struct {
 	snippet  *agent.Snippet
 	requests chan wire.Request
 	ctx      context.Context
-	close    context.CancelFunc
+	stop     context.CancelFunc
 }
 
 // Serve runs scripts until in ends, as it does when the parent dies. It never
@@ -81,7 +81,7 @@ func (w *worker) receive(r io.Reader) error {
 
 func (w *worker) start(id uint64, snippet *agent.Snippet) *job {
 	j := &job{id: id, snippet: snippet, requests: make(chan wire.Request, 1)}
-	j.ctx, j.close = context.WithCancel(context.Background())
+	j.ctx, j.stop = context.WithCancel(context.Background())
 	select {
 	case w.spare <- j:
 	default:
@@ -94,7 +94,8 @@ func (w *worker) forget(id uint64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if j := w.jobs[id]; j != nil {
-		j.close()
+		j.stop()
+		close(j.requests)
 		delete(w.jobs, id)
 	}
 }
@@ -109,29 +110,25 @@ func (w *worker) standBy() {
 func (w *worker) run(j *job, script *interp.Script) {
 	defer script.Close()
 	defer w.forget(j.id)
-	for left := j.snippet.Timeout; ; {
-		select {
-		case <-j.ctx.Done():
+	left := j.snippet.Timeout
+	for request := range j.requests {
+		start := time.Now()
+		progress := w.advance(j, script, request, left)
+		left -= time.Since(start)
+		w.send(wire.ProgressFrame(wire.Reply, j.id, progress))
+		if progress.Done {
 			return
-		case request := <-j.requests:
-			start := time.Now()
-			progress := w.advance(j, script, request, left)
-			left -= time.Since(start)
-			w.send(wire.ProgressFrame(wire.Reply, j.id, progress))
-			if progress.Done {
-				return
-			}
 		}
 	}
 }
 
 // advance interrupts the script when its time is up or it is closed.
 func (w *worker) advance(j *job, script *interp.Script, request wire.Request, left time.Duration) agent.Progress {
-	if left <= 0 {
-		script.Interrupt()
-	}
 	ctx, cancel := context.WithTimeout(j.ctx, left)
 	defer cancel()
+	if ctx.Err() != nil {
+		script.Interrupt()
+	}
 	returned := make(chan struct{})
 	defer close(returned)
 	stop := context.AfterFunc(ctx, func() {

@@ -1,0 +1,16 @@
+package sandbox_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/legion-go/legion/agent"
+)
+
+func TestDescribe(t *testing.T) {
+	got := newSandbox(t).Describe([]agent.ToolSpec{{Name: "ping", Parameters: []byte(`{"type":"object","properties":{}}`)}})
+	const want = "```ts\ndeclare const tools: {\n  ping(args?: {}): Promise<unknown>;\n};\ndeclare function sleep(ms: number): Promise<void>;\n```"
+	if !strings.HasPrefix(got, "Write plain JavaScript") || !strings.HasSuffix(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
+}
