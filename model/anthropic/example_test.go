@@ -1,0 +1,17 @@
+package anthropic_test
+
+import (
+	"fmt"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/model/anthropic"
+)
+
+func ExampleModel() {
+	researcher := &agent.Agent{
+		Name:  "researcher",
+		Model: anthropic.Model("claude-sonnet-4-5", anthropic.ThinkingBudget(4096)),
+	}
+	fmt.Println(researcher.Name)
+	// Output: researcher
+}
