@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -17,18 +18,19 @@ import (
 
 type connKey struct{}
 
-// secondRequestFails answers every request but the second, which must come on the first's connection.
-func secondRequestFails(t *testing.T, http2 bool, fail func(*testing.T, http.ResponseWriter, net.Conn)) (*httptest.Server, *atomic.Int32) {
+// reuseFails answers every request but the first that comes on a connection used before.
+func reuseFails(t *testing.T, http2 bool, fail func(*testing.T, http.ResponseWriter, net.Conn)) (*httptest.Server, *atomic.Int32) {
 	var requests atomic.Int32
-	var first atomic.Value
+	var used sync.Map
+	var failed atomic.Bool
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
-		first.CompareAndSwap(nil, r.RemoteAddr)
-		if requests.Add(1) != 2 {
+		requests.Add(1)
+		if _, reused := used.LoadOrStore(r.RemoteAddr, true); !reused || failed.Swap(true) {
 			return
 		}
-		if first.Load() != r.RemoteAddr || (r.ProtoMajor == 2) != http2 {
-			t.Errorf("the second request came over %s on a new connection", r.Proto)
+		if (r.ProtoMajor == 2) != http2 {
+			t.Errorf("the request came over %s", r.Proto)
 		}
 		fail(t, w, r.Context().Value(connKey{}).(net.Conn))
 	}))
@@ -55,13 +57,15 @@ func TestTakenOnAReusedConnectionIsNotResent(t *testing.T) {
 		"HTTP/2 dropped": {true, drop}, "HTTP/2 504": {true, timeOut}, "HTTP/2 reset": {true, reset},
 	} {
 		t.Run(name, func(t *testing.T) {
-			server, requests := secondRequestFails(t, c.http2, c.fail)
+			server, requests := reuseFails(t, c.http2, c.fail)
 			e := Endpoint{URL: server.URL, Client: server.Client()}
-			if _, err := run(t.Context(), t, e); err != nil {
-				t.Fatal(err)
+			var calls int32
+			var err error
+			for ; err == nil && calls < 10; calls++ {
+				_, err = run(t.Context(), t, e)
 			}
-			if _, err := run(t.Context(), t, e); err == nil || errors.Is(err, agent.ErrNotDone) || requests.Load() != 2 {
-				t.Errorf("got %v after %d requests, want doubt after 2", err, requests.Load())
+			if err == nil || errors.Is(err, agent.ErrNotDone) || calls < 2 || requests.Load() != calls {
+				t.Errorf("%d calls made %d requests and ended with %v", calls, requests.Load(), err)
 			}
 		})
 	}
