@@ -32,7 +32,7 @@ func (s *Store) List(ctx context.Context, f store.Filter) (heads []store.Head, e
 func (s *Store) candidates(f store.Filter, now time.Time) set {
 	var found set
 	switch {
-	case f.IDs != nil:
+	case len(f.IDs) > 0:
 		for _, id := range f.IDs {
 			if a := s.byID[id]; a != nil && (f.Root == "" || placeOf(a).root == f.Root) {
 				found = append(found, member{a.head.UID, a})
@@ -78,7 +78,7 @@ func rootsOnly(f store.Filter) bool {
 
 func (a *agent) matches(f store.Filter) bool {
 	h := &a.head
-	return (f.Names == nil || slices.Contains(f.Names, h.Name)) &&
+	return (len(f.Names) == 0 || slices.Contains(f.Names, h.Name)) &&
 		(f.Status == "" || h.Status == f.Status) &&
 		(f.UpdatedBefore.IsZero() || h.UpdatedAt.Before(f.UpdatedBefore)) &&
 		strings.Contains(h.ID, f.Search)

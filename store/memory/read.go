@@ -2,6 +2,7 @@ package memory
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"time"
 
@@ -36,11 +37,11 @@ func (a *agent) journal() [][]byte {
 	return cloneEach(window(a.entries, a.head.Skip, len(a.entries)))
 }
 
-// Entries implements [store.Store].
+// Entries implements [store.Store]. A Limit of zero is no bound.
 func (s *Store) Entries(ctx context.Context, r store.Range) (entries [][]byte, err error) {
 	err = s.locked(ctx, func(time.Time) error {
 		if a := s.byUID[r.UID]; a != nil {
-			entries = cloneEach(window(a.entries, r.After, r.Limit))
+			entries = cloneEach(window(a.entries, r.After, cmp.Or(r.Limit, len(a.entries))))
 		}
 		return nil
 	})

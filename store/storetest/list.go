@@ -95,6 +95,7 @@ func listFilters(f *fixture) {
 		{store.Filter{Roots: true, Status: store.Idle}, "idle posted"},
 		{store.Filter{Roots: true, Status: store.Waiting}, "timer rung"},
 		{store.Filter{Roots: true, Status: store.Failed}, "failed"},
+		{store.Filter{IDs: []string{}, Names: []string{}, Status: store.Failed}, "failed"},
 		{store.Filter{Search: "wned.1"}, "owned.1 owned.1.1"},
 		{store.Filter{Owner: self.id}, "owned poked"},
 		{store.Filter{Owner: self.id, Due: true}, "poked"},

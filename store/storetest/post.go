@@ -122,6 +122,9 @@ func postKeys(f *fixture) {
 
 	m.UID, m.ID = newID(), "b"
 	equal(f, "Duplicate, for another root's key", f.post(m).Duplicate, false)
+	m.Key = uuid.Nil
+	f.post(m)
+	equal(f, "Duplicate, without a key", f.post(m).Duplicate, false)
 }
 
 func postMaxUnread(f *fixture) {

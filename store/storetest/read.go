@@ -90,6 +90,7 @@ func skipAndRanges(f *fixture) {
 	}
 
 	equal(f, "the whole journal, whatever Skip is", f.entries(store.Range{UID: r.UID, Limit: 1000}), all)
+	equal(f, "no limit", f.entries(store.Range{UID: r.UID, After: 1}), all[1:])
 	equal(f, "a page", f.entries(store.Range{UID: r.UID, After: 3, Limit: 9}), all[3:12])
 	equal(f, "the last page", f.entries(store.Range{UID: r.UID, After: 298, Limit: 9}), all[298:])
 	equal(f, "at the end", f.entries(store.Range{UID: r.UID, After: 300, Limit: 9}), nil)

@@ -1,0 +1,147 @@
+package sqlite
+
+import (
+	"database/sql"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+// agent is a row of legion_agents. Change it, then call tx.save.
+type agent struct {
+	store.Head
+	// ref is zero until the agent is stored.
+	ref int64
+	// caller sent the latest message that had a caller.
+	caller string
+	// stored is what the indexes hold.
+	stored indexed
+}
+
+// indexed is the columns that can change and that an index depends on.
+type indexed struct {
+	status    store.Status
+	owner     uuid.UUID
+	wakeAt    sql.NullInt64
+	open      bool
+	activeFor sql.NullString
+}
+
+const (
+	fixedColumns   = `uid, id, name, parent, root, created_at`
+	indexedColumns = `status, owner, wake_at, open, active_for`
+	stepColumns    = `updated_at, epoch, writes, attempts, messages, signals, signals_read, seq, skip, turn,
+		input_tokens, output_tokens, cached_tokens, caller, execution, last_error`
+
+	ownerIsLive  = `EXISTS (SELECT 1 FROM legion_processes p WHERE p.id = owner)`
+	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `, status, owner, wake_at, ` + stepColumns + ` FROM legion_agents`
+)
+
+var (
+	insertAgent = `INSERT INTO legion_agents ` + assign(fixedColumns+`, `+indexedColumns+`, `+stepColumns, `VALUES`) + ` RETURNING ref`
+	updateAgent = `UPDATE legion_agents SET ` + assign(indexedColumns+`, `+stepColumns, `=`) + ` WHERE ref = ?`
+	// SQLite rewrites the index entries of every column that is set, changed or not.
+	updateStep = `UPDATE legion_agents SET ` + assign(stepColumns, `=`) + ` WHERE ref = ?`
+)
+
+// assign gives each column a parameter.
+func assign(columns, operator string) string {
+	return `(` + columns + `) ` + operator + ` (` + strings.Repeat(`?, `, strings.Count(columns, `,`)) + `?)`
+}
+
+// fields follows selectAgents.
+func (a *agent) fields() []any {
+	return []any{
+		&a.ref, &a.Live, &a.UID, &a.ID, &a.Name, &a.Parent, &a.Root, (*stamp)(&a.CreatedAt),
+		(*string)(&a.Status), &a.Owner, (*stamp)(&a.WakeAt),
+		(*stamp)(&a.UpdatedAt), &a.Epoch, &a.Writes, &a.Attempts, &a.Messages, &a.Signals, &a.SignalsRead, &a.Seq, &a.Skip, &a.Turn,
+		&a.InputTokens, &a.OutputTokens, &a.CachedTokens, &a.caller, &a.Execution, &a.LastError,
+	}
+}
+
+// appendStep follows stepColumns.
+func (a *agent) appendStep(args ...any) []any {
+	return append(args,
+		micros(a.UpdatedAt), a.Epoch, a.Writes, a.Attempts, a.Messages, a.Signals, a.SignalsRead, a.Seq, a.Skip, a.Turn,
+		a.InputTokens, a.OutputTokens, a.CachedTokens, a.caller, a.Execution, []byte(a.LastError))
+}
+
+// appendAll follows indexedColumns and then stepColumns.
+func (a *agent) appendAll(args ...any) []any {
+	x := a.indexed()
+	return a.appendStep(append(args, string(x.status), idOrNull(x.owner), x.wakeAt, x.open, x.activeFor)...)
+}
+
+func (a *agent) indexed() indexed {
+	x := indexed{
+		status: a.Status,
+		owner:  a.Owner,
+		wakeAt: sql.NullInt64{Int64: a.WakeAt.UnixMicro(), Valid: !a.WakeAt.IsZero()},
+		open:   !a.isRoot() && (a.Execution != nil || a.Status == store.Waiting),
+	}
+	if a.caller != "" && (a.Status == store.Running || a.Status == store.Idle && a.Messages > a.Turn) {
+		x.activeFor = sql.NullString{String: a.caller, Valid: true}
+	}
+	return x
+}
+
+func (a *agent) isRoot() bool { return a.Parent == "" }
+
+func newRoot(uid uuid.UUID, id, name string) *agent {
+	return &agent{Head: store.Head{UID: uid, ID: id, Name: name, Root: id, Checkpoint: store.Checkpoint{Status: store.Idle}}}
+}
+
+// byUID returns nil if there is no such agent.
+func (t *tx) byUID(uid uuid.UUID) (*agent, error) {
+	return t.agent(selectAgents+` WHERE uid = ?`, uid[:])
+}
+
+// byID returns nil if there is no such agent.
+func (t *tx) byID(id string) (*agent, error) {
+	return t.agent(selectAgents+` WHERE id = ?`, id)
+}
+
+func (t *tx) agent(query string, args ...any) (*agent, error) {
+	a := new(agent)
+	if found, err := t.row(query, args, a.fields()...); !found {
+		return nil, err
+	}
+	a.stored = a.indexed()
+	return a, nil
+}
+
+// save stamps and stores a.
+func (t *tx) save(a *agent) error {
+	before := a.stored
+	a.UpdatedAt, a.stored = t.now, a.indexed()
+	switch {
+	case a.ref == 0:
+		a.CreatedAt = t.now
+		_, err := t.row(insertAgent, a.appendAll(a.UID[:], a.ID, a.Name, a.Parent, a.Root, micros(a.CreatedAt)), &a.ref)
+		return asTaken(err, "agent", a.ID)
+	case a.stored == before:
+		return t.exec(updateStep, append(a.appendStep(), a.ref)...)
+	}
+	return t.exec(updateAgent, append(a.appendAll(), a.ref)...)
+}
+
+// advance saves a with a new checkpoint, and appends to its journal.
+func (t *tx) advance(a *agent, c store.Checkpoint, entries [][]byte) error {
+	seq := a.Seq
+	if seq+int64(len(entries)) != c.Seq {
+		return refuse("the journal of %s ends at %d, so %d entries do not bring it to %d", a.ID, seq, len(entries), c.Seq)
+	}
+	a.Checkpoint = c
+	if err := t.save(a); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		seq++
+		if err := t.exec(`INSERT INTO legion_journal (agent, seq, body) VALUES (?, ?, ?)`, a.ref, seq, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}

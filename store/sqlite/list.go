@@ -1,0 +1,68 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+// List implements [store.Store]. It takes no lock that a writer would wait for.
+func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) {
+	return fetch(ctx, s, reading, func(t *tx) (heads []store.Head, err error) {
+		query, args := listQuery(f, t.now)
+		agents, err := collect(t, (*agent).fields, query, args...)
+		for i := range agents {
+			heads = append(heads, agents[i].Head)
+		}
+		return heads, err
+	})
+}
+
+func listQuery(f store.Filter, now time.Time) (query string, args []any) {
+	var c conditions
+	c.addIf(len(f.IDs) > 0, `id IN (SELECT value FROM json_each(?))`, array(f.IDs))
+	c.addIf(rootsOnly(f), `parent = ''`)
+	c.addIf(f.Root != "", `root = ? AND parent <> ''`, f.Root)
+	c.addIf(len(f.Names) > 0, `name IN (SELECT value FROM json_each(?))`, array(f.Names))
+	c.addIf(f.Status != "", `status = ?`, string(f.Status))
+	c.addIf(notIdle(f), `status <> 'idle'`) // SQLite cannot infer a partial index's condition.
+	c.addIf(f.Search != "", `instr(id, ?) > 0`, f.Search)
+	c.addIf(f.Owner != uuid.Nil, `owner = ?`, f.Owner[:])
+	c.addIf(f.Unowned, `NOT `+ownerIsLive)
+	c.addIf(f.Due, `wake_at <= ?`, micros(now))
+	c.addIf(f.Awake, `(wake_at IS NULL OR wake_at <= ?)`, micros(now))
+	c.addIf(!f.UpdatedBefore.IsZero(), `updated_at < ?`, micros(f.UpdatedBefore))
+
+	after, order := `uid > ?`, ` ORDER BY uid`
+	if f.Newest {
+		after, order = `uid < ?`, ` ORDER BY uid DESC`
+	}
+	c.addIf(f.After != uuid.Nil, after, f.After[:])
+	return selectAgents + ` INDEXED BY ` + indexFor(f) + c.where() + order + limit, append(c.args, bound(f.Limit))
+}
+
+// indexFor picks the index, since the planner would rather read every agent in UID order than sort a few.
+func indexFor(f store.Filter) string {
+	switch {
+	case len(f.IDs) > 0:
+		return `legion_agents_id`
+	case f.Root != "":
+		return `legion_agents_root`
+	case f.Owner != uuid.Nil:
+		return `legion_agents_owner`
+	case f.Due:
+		return `legion_agents_wake`
+	case rootsOnly(f) && notIdle(f):
+		return `legion_agents_status`
+	}
+	return `legion_agents_uid`
+}
+
+func rootsOnly(f store.Filter) bool {
+	return f.Roots || f.Unowned || f.Awake || f.Due || f.Owner != uuid.Nil
+}
+
+func notIdle(f store.Filter) bool { return f.Status != "" && f.Status != store.Idle }

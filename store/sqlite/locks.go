@@ -1,0 +1,65 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/uuid"
+)
+
+// lockFolder has a file for each process, named by its ID. The process locks
+// it, and the system frees the lock when the process ends. Child processes do
+// not inherit it, since Go opens files close-on-exec.
+//
+// A new file is free for a moment, so hold and tidy run only inside a write transaction.
+type lockFolder string
+
+func (f lockFolder) path(process uuid.UUID) string { return filepath.Join(string(f), process.String()) }
+
+func (f lockFolder) hold(process uuid.UUID) (*flock.Flock, error) {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return nil, fmt.Errorf("create the folder for process locks beside the database: %w", err)
+	}
+	// The file may be left from an earlier attempt, with a peer looking at it.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	lock := flock.New(f.path(process))
+	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock %s, which no other process may use: %w", lock, err)
+	}
+	return lock, nil
+}
+
+// free reports that process has ended. A file that is missing or unreadable
+// proves nothing, and leaves the matter to the lease.
+func (f lockFolder) free(process uuid.UUID) bool {
+	// A shared lock, so that two peers who look at once do not take each other for the holder.
+	probe := flock.New(f.path(process), flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, _ := probe.TryRLock()
+	return free
+}
+
+// tidy removes the free files of processes that are not registered. What it
+// cannot remove does no harm, and is tried again next time.
+func (t *tx) tidy() error {
+	files, _ := os.ReadDir(string(t.locks))
+	for _, file := range files {
+		process, err := uuid.Parse(file.Name())
+		if err != nil {
+			continue
+		}
+		registered, err := t.registered(process)
+		if err != nil {
+			return err
+		}
+		if !registered && t.locks.free(process) {
+			_ = os.Remove(t.locks.path(process))
+		}
+	}
+	return nil
+}

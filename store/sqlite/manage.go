@@ -1,0 +1,69 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"github.com/legion-go/legion/store"
+)
+
+// Create implements [store.Store].
+func (s *Store) Create(ctx context.Context, c store.Create) error {
+	return s.transact(ctx, writing, func(t *tx) error {
+		a := newRoot(c.UID, c.ID, c.Name)
+		a.Messages = c.Turn
+		return t.advance(a, c.Checkpoint, c.Entries)
+	})
+}
+
+// Delete implements [store.Store]. The file does not shrink: later writes reuse the space.
+func (s *Store) Delete(ctx context.Context, d store.Delete) error {
+	return s.transact(ctx, writing, func(t *tx) error {
+		a, err := t.byUID(d.UID)
+		switch {
+		case err != nil:
+			return err
+		case a == nil:
+			return store.ErrNotFound
+		case !a.isRoot():
+			return store.ErrNotRoot
+		case a.Live:
+			return store.ErrOwned
+		case !d.IdleSince.IsZero():
+			if err := t.checkIdle(a, d.IdleSince); err != nil {
+				return err
+			}
+		}
+		return t.remove(a)
+	})
+}
+
+func (t *tx) checkIdle(a *agent, since time.Time) error {
+	if a.Status != store.Idle || !a.UpdatedAt.Before(since) || a.Messages > a.Turn || a.Signals > a.SignalsRead {
+		return store.ErrCondition
+	}
+	unsent, err := t.row(`SELECT 1 FROM legion_deliveries WHERE agent_id = ? AND status <> 'sent'`, []any{a.ID}, new(int))
+	if unsent {
+		return store.ErrCondition
+	}
+	return err
+}
+
+// removals take a root's ref and ID.
+var removals = []string{
+	`DELETE FROM legion_journal WHERE agent IN (SELECT ?1 UNION ALL SELECT ref FROM legion_agents WHERE root = ?2 AND parent <> '')`,
+	`DELETE FROM legion_inbox WHERE agent = ?1`,
+	`DELETE FROM legion_keys WHERE agent = ?1`,
+	`DELETE FROM legion_deliveries WHERE agent_id = ?2`,
+	`DELETE FROM legion_agents WHERE root = ?2 AND parent <> ''`,
+	`DELETE FROM legion_agents WHERE ref = ?1`,
+}
+
+func (t *tx) remove(root *agent) error {
+	for _, query := range removals {
+		if err := t.exec(query, root.ref, root.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package sqlite
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+// Post implements [store.Poster]. It sends no notice.
+func (s *Store) Post(ctx context.Context, posts []store.Post) ([]store.Posted, error) {
+	return batch(ctx, s, writing, posts, (*tx).post)
+}
+
+func (t *tx) post(p store.Post) (store.Posted, error) {
+	a, err := t.byID(p.ID)
+	switch {
+	case err != nil:
+		return store.Posted{}, err
+	case a != nil && !a.isRoot():
+		return store.Posted{Head: a.Head, Err: store.ErrNotRoot}, nil
+	case p.Lane == store.Signal && (a == nil || a.UID != p.UID):
+		return store.Posted{Err: store.ErrNotFound}, nil
+	case a == nil:
+		return t.accept(newRoot(p.UID, p.ID, p.Name), p)
+	case p.Lane == store.Message && a.Name != p.Name:
+		return store.Posted{Head: a.Head, Err: store.ErrOtherName}, nil
+	}
+
+	var digest uuid.UUID
+	var n int64
+	seen, err := t.row(`SELECT digest, n FROM legion_keys WHERE agent = ? AND key = ?`, []any{a.ref, p.Key[:]}, &digest, &n)
+	switch {
+	case err != nil:
+		return store.Posted{}, err
+	case !seen:
+		return t.accept(a, p)
+	case digest != p.Digest:
+		return store.Posted{Head: a.Head, Err: store.ErrKeyReused}, nil
+	}
+	return store.Posted{Head: a.Head, N: n, Duplicate: true}, nil
+}
+
+// accept stores a post that a has not seen, unless it is past a limit.
+func (t *tx) accept(a *agent, p store.Post) (store.Posted, error) {
+	if p.Lane == store.Message {
+		if p.MaxUnread > 0 && a.Messages-a.Turn >= int64(p.MaxUnread) {
+			return store.Posted{Err: store.ErrInboxFull}, nil
+		}
+		if over, err := t.checkQuota(a, p.Quota); over != nil || err != nil {
+			return store.Posted{Err: over}, err
+		}
+	}
+	answer := store.Posted{Claimed: p.Claim && p.Process != uuid.Nil && a.Owner == uuid.Nil}
+	if answer.Claimed {
+		if err := t.take(a, p.Process); err != nil {
+			return store.Posted{}, err
+		}
+	} else if !a.due(t.now) {
+		a.WakeAt = t.now
+	}
+	answer.N = a.count(p)
+	if refused, err := t.whole(func() error { return t.addItem(a, p, answer.N) }); refused != nil || err != nil {
+		return store.Posted{Err: refused}, err
+	}
+	answer.Head = a.Head
+	return answer, nil
+}
+
+// count gives p its number.
+func (a *agent) count(p store.Post) int64 {
+	if p.Lane == store.Signal {
+		a.Signals++
+		return a.Signals
+	}
+	if p.Quota.Caller != "" {
+		a.caller = p.Quota.Caller
+	}
+	a.Messages++
+	return a.Messages
+}
+
+func (t *tx) addItem(a *agent, p store.Post, n int64) error {
+	if err := t.save(a); err != nil {
+		return err
+	}
+	if p.Key != uuid.Nil {
+		if err := t.exec(`INSERT INTO legion_keys (agent, key, digest, n) VALUES (?, ?, ?, ?)`, a.ref, p.Key[:], p.Digest[:], n); err != nil {
+			return err
+		}
+	}
+	if p.Lane == store.Message {
+		if err := t.spend(p.Quota.Caller, turns, 1); err != nil {
+			return err
+		}
+	}
+	return t.exec(`INSERT INTO legion_inbox (agent, lane, n, body) VALUES (?, ?, ?, ?)`, a.ref, p.Lane, n, p.Body)
+}

@@ -1,0 +1,75 @@
+package sqlite
+
+import (
+	"context"
+
+	"github.com/legion-go/legion/store"
+)
+
+const (
+	selectOpen    = selectAgents + ` INDEXED BY legion_agents_open WHERE root = ? AND open ORDER BY uid`
+	selectJournal = `SELECT body FROM legion_journal WHERE agent = ? AND seq > ? ORDER BY seq`
+	selectRange   = `SELECT body FROM legion_journal WHERE agent = (SELECT ref FROM legion_agents WHERE uid = ?) AND seq > ? ORDER BY seq` + limit
+	selectInbox   = `SELECT n, body FROM legion_inbox WHERE agent = ? AND lane = ? ORDER BY n` + limit
+)
+
+// Load implements [store.Store].
+func (s *Store) Load(ctx context.Context, loads []store.Load) ([]store.Loaded, error) {
+	return batch(ctx, s, reading, loads, (*tx).load)
+}
+
+func (t *tx) load(l store.Load) (loaded store.Loaded, err error) {
+	a, err := t.byID(l.ID)
+	if a == nil {
+		return store.Loaded{Err: store.ErrNotFound}, err
+	}
+	loaded.Head = a.Head
+	if loaded.Messages, err = t.inbox(a, store.Message, min(a.Messages-a.Turn, int64(l.Messages))); err != nil {
+		return loaded, err
+	}
+	if loaded.Signals, err = t.inbox(a, store.Signal, a.Signals-a.SignalsRead); err != nil || !l.Journals {
+		return loaded, err
+	}
+	if loaded.Agent, err = t.withJournal(a); err != nil {
+		return loaded, err
+	}
+	loaded.Descendants, err = t.openDescendants(a.ID)
+	return loaded, err
+}
+
+// inbox reads the first n items of a lane.
+func (t *tx) inbox(a *agent, lane store.Lane, n int64) ([]store.Item, error) {
+	if n <= 0 {
+		return nil, nil
+	}
+	return collect(t, func(i *store.Item) []any { return []any{&i.N, &i.Body} }, selectInbox, a.ref, lane, n)
+}
+
+func (t *tx) openDescendants(rootID string) (all []store.Agent, err error) {
+	open, err := collect(t, (*agent).fields, selectOpen, rootID)
+	if err != nil {
+		return nil, err
+	}
+	for i := range open {
+		descendant, err := t.withJournal(&open[i])
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, descendant)
+	}
+	return all, nil
+}
+
+func (t *tx) withJournal(a *agent) (store.Agent, error) {
+	entries, err := collect(t, entryFields, selectJournal, a.ref, a.Skip)
+	return store.Agent{Head: a.Head, Entries: entries}, err
+}
+
+func entryFields(body *[]byte) []any { return []any{body} }
+
+// Entries implements [store.Store]. A Limit of zero is no bound.
+func (s *Store) Entries(ctx context.Context, r store.Range) ([][]byte, error) {
+	return fetch(ctx, s, reading, func(t *tx) ([][]byte, error) {
+		return collect(t, entryFields, selectRange, r.UID[:], r.After, bound(r.Limit))
+	})
+}

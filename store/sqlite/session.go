@@ -1,0 +1,151 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+// leavePatience bounds Session.Close. Past it, peers find the lock free instead.
+const leavePatience = 2 * time.Second
+
+var errSessionClosed = errors.New("the session is closed")
+
+type session struct {
+	store   *Store
+	process store.Process
+
+	// mu is taken inside a transaction, never around one.
+	mu     sync.Mutex
+	lock   *flock.Flock
+	closed bool
+}
+
+// Join implements [store.Store]. The session has no notices, so its process
+// polls. A live process cannot lose its file lock, so Reap never waits.
+func (s *Store) Join(ctx context.Context, p store.Process) (store.Session, error) {
+	n := &session{store: s, process: p}
+	if err := s.transact(ctx, writing, func(t *tx) error {
+		n.process.StartedAt = t.now
+		if err := t.tidy(); err != nil {
+			return err
+		}
+		return n.register(t)
+	}); err != nil {
+		return nil, errors.Join(err, n.unlock())
+	}
+	return n, nil
+}
+
+func (n *session) register(t *tx) error {
+	if err := n.holdLock(t.locks); err != nil {
+		return err
+	}
+	p := n.process
+	return t.exec(`REPLACE INTO legion_processes (id, host, pid, lease_ns, started_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)`,
+		p.ID[:], p.Host, p.PID, p.Lease, micros(p.StartedAt), micros(t.now.Add(p.Lease)))
+}
+
+// holdLock takes the lock, and takes it again if someone has removed its file.
+func (n *session) holdLock(folder lockFolder) (err error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.closed {
+		return errSessionClosed
+	}
+	if n.lock != nil {
+		if _, err := os.Stat(n.lock.Path()); !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		if err := n.lock.Close(); err != nil {
+			return err
+		}
+	}
+	n.lock, err = folder.hold(n.process.ID)
+	return err
+}
+
+func (n *session) unlock() error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.closed = true; n.lock == nil {
+		return nil
+	}
+	return n.lock.Close()
+}
+
+func (n *session) Renew(ctx context.Context) (store.Renewal, error) {
+	return fetch(ctx, n.store, writing, func(t *tx) (r store.Renewal, err error) {
+		registered, err := t.registered(n.process.ID)
+		if err != nil {
+			return r, err
+		}
+		if err := n.register(t); err != nil {
+			return r, err
+		}
+		processes, err := t.processes()
+		return store.Renewal{Now: t.now, Reaped: !registered, Processes: processes}, err
+	})
+}
+
+// Reap writes only when it has found someone dead.
+func (n *session) Reap(ctx context.Context) ([]store.Process, error) {
+	if dead, err := fetch(ctx, n.store, watching, n.deadPeers); len(dead) == 0 {
+		return nil, err
+	}
+	return fetch(ctx, n.store, writing, func(t *tx) ([]store.Process, error) {
+		dead, err := n.deadPeers(t)
+		if err != nil {
+			return nil, err
+		}
+		return dead, t.unregister(dead...)
+	})
+}
+
+func (n *session) deadPeers(t *tx) ([]store.Process, error) {
+	all, err := t.processes()
+	return slices.DeleteFunc(all, func(p store.Process) bool {
+		return p.ID == n.process.ID || p.ExpiresAt.After(t.now) && !t.locks.free(p.ID)
+	}), err
+}
+
+func (n *session) Notices() <-chan store.Notice { return nil }
+
+func (n *session) Publish(context.Context, []store.Notice) error { return nil }
+
+// Close tries to unregister even when ctx has ended.
+func (n *session) Close(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leavePatience)
+	defer cancel()
+	err := n.store.transact(ctx, writing, func(t *tx) error {
+		return errors.Join(n.unlock(), t.unregister(n.process))
+	})
+	return errors.Join(err, n.unlock())
+}
+
+func (t *tx) registered(process uuid.UUID) (bool, error) {
+	return t.row(`SELECT 1 FROM legion_processes WHERE id = ?`, []any{process[:]}, new(int))
+}
+
+func (t *tx) processes() ([]store.Process, error) {
+	return collect(t, func(p *store.Process) []any {
+		return []any{&p.ID, &p.Host, &p.PID, (*int64)(&p.Lease), (*stamp)(&p.StartedAt), (*stamp)(&p.ExpiresAt)}
+	}, `SELECT id, host, pid, lease_ns, started_at, expires_at FROM legion_processes ORDER BY id`)
+}
+
+func (t *tx) unregister(processes ...store.Process) error {
+	for _, p := range processes {
+		if err := t.exec(`DELETE FROM legion_processes WHERE id = ?`, p.ID[:]); err != nil {
+			return err
+		}
+	}
+	return t.tidy()
+}
