@@ -1,0 +1,69 @@
+package mcp
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"regexp"
+	"time"
+
+	"github.com/legion-go/legion/internal/endpoint"
+	"github.com/legion-go/legion/internal/process"
+	"github.com/legion-go/legion/internal/toolresult"
+)
+
+// Config says how to reach a server: by Command, over standard input and
+// output, or by URL, over streamable HTTP.
+type Config struct {
+	// Name begins the name of each tool, as in files__read_file. It is 1 to 40
+	// letters, digits, '-' or '_', and each '_' stands between two of the others.
+	Name string
+
+	// Command is the program and its arguments. No shell reads them.
+	Command []string
+	// Dir is the program's working directory. Default: this process's.
+	Dir string
+	// Env is added to the inherited environment, which lacks the providers' keys,
+	// LEGION_STORE and LEGION_TOKEN. Its values are kept out of errors.
+	Env map[string]string
+	// Withhold names more variables that the program must not inherit.
+	Withhold []string
+
+	URL string
+	// Headers go with every request. Their values are kept out of errors.
+	Headers map[string]string
+	// Client is optional. Its transport must not retry. Redirects are never followed.
+	Client *http.Client
+
+	// ConnectTimeout bounds starting a session and listing the tools. Default 1 minute.
+	ConnectTimeout time.Duration
+	// MaxResultBytes bounds one message from the server. Default 16 MiB.
+	MaxResultBytes int
+}
+
+var validServerName = regexp.MustCompile(`^[a-zA-Z0-9-]+(_[a-zA-Z0-9-]+)*$`)
+
+func (c Config) connectTimeout() time.Duration { return cmp.Or(c.ConnectTimeout, time.Minute) }
+
+// dialer checks the configuration and returns the way to the server.
+func (c Config) dialer() (dialer, error) {
+	limit, err := toolresult.Limit(c.MaxResultBytes)
+	forCommand := len(c.Command) > 0 || len(c.Env) > 0
+	forURL := c.URL != "" || len(c.Headers) > 0 || c.Client != nil
+	switch {
+	case err != nil:
+		return nil, err
+	case len(c.Name) > 40 || !validServerName.MatchString(c.Name):
+		return nil, errors.New("the name must be 1 to 40 letters, digits, '-' or '_', with no '_' at either end or beside another")
+	case c.ConnectTimeout < 0:
+		return nil, errors.New("ConnectTimeout must not be negative")
+	case forCommand == forURL:
+		return nil, errors.New("give either a command and its environment, or a URL and its headers")
+	case forURL:
+		target, err := endpoint.New(c.URL, c.Headers, c.Client)
+		return httpDialer{target, limit}, err
+	default:
+		spec, err := process.Spec{Args: c.Command, Dir: c.Dir, Env: c.Env, Withhold: c.Withhold}.Checked()
+		return stdioDialer{spec.Secrets(), spec, limit}, err
+	}
+}

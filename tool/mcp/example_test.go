@@ -1,0 +1,23 @@
+package mcp_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/legion-go/legion/tool/mcp"
+)
+
+func ExampleConnect() {
+	files, err := mcp.Connect(context.Background(), mcp.Config{
+		Name:    "files",
+		Command: []string{"npx", "@modelcontextprotocol/server-filesystem", "."},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer files.Close()
+	for _, tool := range files.Tools() {
+		fmt.Println(tool.Name, tool.Guarantee)
+	}
+}

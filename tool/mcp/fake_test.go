@@ -1,0 +1,111 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.uber.org/goleak"
+
+	"github.com/legion-go/legion/agent"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv("BE_MCP_SERVER") != "" {
+		_ = fakeServer().Run(context.Background(), &sdk.StdioTransport{})
+		return
+	}
+	goleak.VerifyTestMain(m)
+}
+
+// fakeCommand runs this test binary as a server.
+func fakeCommand() Config {
+	return Config{Name: "s", Command: []string{os.Args[0]}, Env: map[string]string{"BE_MCP_SERVER": "1", "GORACE": "atexit_sleep_ms=0"}}
+}
+
+func text(format string, args ...any) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: fmt.Sprintf(format, args...)}}}
+}
+
+type unknownContent struct{ sdk.Content }
+
+func (unknownContent) MarshalJSON() ([]byte, error) { return []byte(`{"type":"hologram"}`), nil }
+
+func fakeServer() *sdk.Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "fake"}, &sdk.ServerOptions{PageSize: 3})
+	add := func(name string, run func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error)) {
+		server.AddTool(&sdk.Tool{Name: name, InputSchema: object{"type": "object"}},
+			func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) { return run(req.Params) })
+	}
+	for _, name := range []string{"a.b", "a_b"} {
+		add(name, func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+			return text("%s %v", p.Name, p.Meta["legion/idempotency-key"]), nil
+		})
+	}
+	add("echo", func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		result := text("%s", p.Arguments)
+		result.StructuredContent = p.Arguments
+		return result, nil
+	})
+	add("pid", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) { return text("%d", os.Getpid()), nil })
+	add("key", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		return text("key=%s", os.Getenv("OPENAI_API_KEY")), nil
+	})
+	add("refuse", func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		result := text("cannot do %s", p.Arguments)
+		result.IsError = true
+		return result, nil
+	})
+	add("error", func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		var e jsonrpc.Error
+		_ = json.Unmarshal(p.Arguments, &e)
+		return nil, &e
+	})
+	add("garble", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		return &sdk.CallToolResult{Content: []sdk.Content{unknownContent{}}}, nil
+	})
+	add("die", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		fmt.Fprintln(os.Stderr, "last words")
+		self, _ := os.FindProcess(os.Getpid())
+		_ = self.Kill()
+		time.Sleep(time.Minute)
+		return nil, nil
+	})
+	return server
+}
+
+func connect(t *testing.T, config Config) *Server {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel() // the server must outlive it
+	server, err := Connect(ctx, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Close() })
+	return server
+}
+
+func find(s *Server, name string) agent.Tool {
+	tools := s.Tools()
+	return tools[slices.IndexFunc(tools, func(tool agent.Tool) bool { return tool.Name == toolName(s.name, name) })]
+}
+
+func run(ctx context.Context, s *Server, name, arguments string) (agent.Output, error) {
+	return find(s, name).Run(agent.WithCall(ctx, agent.Call{Key: "key-1"}), json.RawMessage(arguments))
+}
+
+func mustRun(t *testing.T, s *Server, name, arguments string) string {
+	t.Helper()
+	out, err := run(t.Context(), s, name, arguments)
+	if err != nil {
+		t.Errorf("%s: %v", name, err)
+	}
+	return string(out.Value)
+}

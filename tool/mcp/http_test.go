@@ -1,0 +1,130 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/legion-go/legion/agent"
+)
+
+var (
+	jsonResponses = &sdk.StreamableHTTPOptions{JSONResponse: true}
+	stateless     = &sdk.StreamableHTTPOptions{Stateless: true}
+)
+
+// httpFake counts the calls that reach it, and lets a fault take the next one.
+type httpFake struct {
+	*httptest.Server
+	mcp   *sdk.Server
+	calls atomic.Int32
+	fault chan http.HandlerFunc
+}
+
+func newHTTPFake(t *testing.T, options *sdk.StreamableHTTPOptions) *httpFake {
+	f := &httpFake{mcp: fakeServer(), fault: make(chan http.HandlerFunc, 1)}
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return f.mcp }, options)
+	f.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte(`"tools/call"`)) {
+			if f.calls.Add(1); len(f.fault) > 0 {
+				(<-f.fault)(w, r)
+				return
+			}
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	t.Cleanup(func() {
+		f.Close()
+		f.forgetSessions()
+	})
+	return f
+}
+
+func (f *httpFake) forgetSessions() {
+	for session := range f.mcp.Sessions() {
+		_ = session.Close()
+	}
+}
+
+func respond(status int, kind, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", "/elsewhere")
+		w.Header().Set("Content-Type", kind)
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}
+}
+
+func TestFailedCallIsSentOnceAndTheNextWorks(t *testing.T) {
+	for _, options := range []*sdk.StreamableHTTPOptions{nil, stateless} {
+		f := newHTTPFake(t, options)
+		s := connect(t, Config{Name: "s", URL: f.URL + "/?sig=SECRET-1", Headers: map[string]string{"Idempotency-Key": "SECRET-2"}})
+		for _, c := range []struct {
+			fault   http.HandlerFunc
+			notDone bool
+			says    string
+		}{
+			{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, inDoubt, "connection broke"},
+			{respond(200, "text/event-stream", ": bye\n\n"), inDoubt, "connection broke"},
+			{respond(200, "text/html", "<html>"), inDoubt, "text/html"},
+			{respond(307, "", ""), inDoubt, "Redirect"},
+			{respond(504, "", ""), inDoubt, "Gateway Timeout"},
+			{respond(503, "", ""), definite, "Unavailable"},
+			{respond(401, "", ""), definite, "Unauthorized"},
+			{respond(400, "application/json", `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"bad SECRET-1"}}`), definite, "bad [redacted]"},
+		} {
+			f.calls.Store(0)
+			f.fault <- c.fault
+			wantFailure(t, s, "pid", "{}", c.notDone, c.says)
+			if mustRun(t, s, "pid", "{}"); f.calls.Load() != 2 {
+				t.Errorf("%s: two calls made %d requests", c.says, f.calls.Load())
+			}
+		}
+		wantFailure(t, s, "refuse", `{"a":"SECRET-2"}`, definite, "[redacted]")
+	}
+}
+
+func TestRequestForInputIsNotAnswered(t *testing.T) {
+	f := newHTTPFake(t, stateless)
+	f.mcp.AddTool(&sdk.Tool{Name: "ask", InputSchema: object{"type": "object"}}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{}, RequestState: "later"}, nil
+	})
+	if wantFailure(t, connect(t, Config{Name: "s", URL: f.URL}), "ask", "{}", definite, "more input"); f.calls.Load() != 1 {
+		t.Errorf("sent %d times", f.calls.Load())
+	}
+}
+
+func TestForgottenSessionIsReplaced(t *testing.T) {
+	f := newHTTPFake(t, nil)
+	s := connect(t, Config{Name: "s", URL: f.URL})
+	old := s.current.client.ID()
+	f.forgetSessions()
+	if mustRun(t, s, "pid", "{}"); s.current.client.ID() == old {
+		t.Error("the session is the same")
+	}
+}
+
+func TestUnreachableServerIsNotDone(t *testing.T) {
+	f := newHTTPFake(t, nil)
+	s := connect(t, Config{Name: "s", URL: f.URL + "?sig=SECRET", Client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}})
+	f.Close()
+	wantFailure(t, s, "pid", "{}", definite, "cannot connect")
+}
+
+func TestCloseCancelsCallsInFlight(t *testing.T) {
+	f := newHTTPFake(t, nil)
+	s := connect(t, Config{Name: "s", URL: f.URL})
+	f.fault <- func(http.ResponseWriter, *http.Request) { _ = s.Close() }
+	if _, err := run(t.Context(), s, "pid", "{}"); !errors.Is(err, context.Canceled) || errors.Is(err, agent.ErrNotDone) {
+		t.Errorf("got %v", err)
+	}
+}

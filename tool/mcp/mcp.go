@@ -1,0 +1,96 @@
+// Package mcp makes tools of a Model Context Protocol server's, over standard
+// input and output or over streamable HTTP.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+)
+
+var errClosed = errors.New("the connection has been closed")
+
+// Server is a connection to an MCP server. After it breaks, the next call
+// makes another. Its tools may be called concurrently.
+type Server struct {
+	name    string
+	dialer  dialer
+	timeout time.Duration
+	tools   []agent.Tool
+
+	life     context.Context // ends at Close
+	end      context.CancelFunc
+	sessions sync.WaitGroup
+	// turn is a lock that a call can give up waiting for. It guards current, and adding to sessions.
+	turn    chan struct{}
+	current *session
+}
+
+// Connect starts or reaches a server and lists its tools. The context bounds
+// only that. The caller must Close the server after the runtime that uses it.
+func Connect(ctx context.Context, config Config) (*Server, error) {
+	dialer, err := config.dialer()
+	if err != nil {
+		return nil, fmt.Errorf("MCP server %q: %w", config.Name, err)
+	}
+	s := &Server{name: config.Name, dialer: dialer, timeout: config.connectTimeout(), turn: make(chan struct{}, 1)}
+	s.life, s.end = context.WithCancel(context.Background())
+	if s.tools, err = s.listTools(ctx); err != nil {
+		_ = s.Close()
+		return nil, s.describe(err)
+	}
+	return s, nil
+}
+
+// Tools returns the tools that the server listed at [Connect], ordered by name.
+// A tool is at-least-once if the server marks it read-only or idempotent, and
+// otherwise at-most-once; set a copy's Guarantee to overrule that.
+func (s *Server) Tools() []agent.Tool { return slices.Clone(s.tools) }
+
+// Close cancels calls in flight and ends the session. A server that Connect
+// started has two seconds to exit, and is then killed with all its descendants.
+// Close may be called again, and its error is always nil.
+func (s *Server) Close() error {
+	s.end()
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	s.sessions.Wait()
+	return nil
+}
+
+// session returns the live session, which it starts if there is none.
+func (s *Server) session(ctx context.Context) (*session, error) {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if s.life.Err() != nil {
+		return nil, errClosed
+	}
+	if s.current == nil || s.current.usable.Err() != nil {
+		ctx, cancel := s.withTimeout(ctx)
+		defer cancel()
+		next, err := open(ctx, s.life, s.dialer)
+		if err != nil {
+			return nil, fmt.Errorf("cannot connect: %w", err)
+		}
+		s.current = next
+		s.sessions.Go(func() { next.closeWhenRetired(s.life) })
+	}
+	return s.current, nil
+}
+
+func (s *Server) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, s.timeout, fmt.Errorf("no answer within %s (ConnectTimeout)", s.timeout))
+}
+
+func (s *Server) describe(err error) error {
+	return fmt.Errorf("MCP server %q: %w", s.name, s.dialer.RedactError(err))
+}

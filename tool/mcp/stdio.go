@@ -1,0 +1,94 @@
+package mcp
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/legion-go/legion/internal/process"
+	"github.com/legion-go/legion/internal/redact"
+)
+
+// exitGrace is how long a server has to exit once its input is closed.
+const exitGrace = 2 * time.Second
+
+type stdioDialer struct {
+	redact.Secrets
+	spec  process.Spec
+	limit int
+}
+
+func (d stdioDialer) dial() (link, error) {
+	p, err := process.Start(d.spec)
+	if err != nil {
+		return nil, err
+	}
+	return &stdioLink{process: p, limit: d.limit, writing: make(chan struct{}, 1)}, nil
+}
+
+// stdioLink is a process, and the connection over its pipes.
+type stdioLink struct {
+	sdk.Connection
+	process *process.Process
+	limit   int
+	writing chan struct{} // held while a message is being written
+	broken  atomic.Bool
+
+	released sync.Once
+	ending   string
+}
+
+func (l *stdioLink) Connect(ctx context.Context) (_ sdk.Connection, err error) {
+	l.Connection, err = (&sdk.IOTransport{Reader: l.process.Stdout, Writer: l.process.Stdin, MaxLineLength: l.limit}).Connect(ctx)
+	return l, err
+}
+
+func (l *stdioLink) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := l.Connection.Read(ctx)
+	if err != nil {
+		l.broken.Store(true)
+	}
+	return message, err
+}
+
+// Write returns when ctx ends, which a write to a server that has stopped reading would not.
+func (l *stdioLink) Write(ctx context.Context, message jsonrpc.Message) error {
+	d := claimDelivery(ctx)
+	select {
+	case l.writing <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	d.sent.Store(true)
+	written := make(chan error, 1)
+	go func() { // ends, at the latest, when the pipe is closed
+		defer func() { <-l.writing }()
+		written <- l.Connection.Write(ctx, message)
+	}()
+	select {
+	case err := <-written:
+		d.sent.Store(err == nil) // a server cannot act on part of a message
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l *stdioLink) sound() bool { return !l.broken.Load() }
+func (l *stdioLink) hangUp()     { _ = l.process.Stdin.Close() }
+
+func (l *stdioLink) release() string {
+	l.released.Do(func() {
+		l.hangUp()
+		select {
+		case <-l.process.Exited():
+		case <-time.After(exitGrace):
+		}
+		l.ending = l.process.Close().String()
+	})
+	return l.ending
+}
