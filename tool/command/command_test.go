@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -85,6 +86,18 @@ func TestFailures(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.says) || len(err.Error()) > 3000 || errors.Is(err, agent.ErrNotDone) != c.definite {
 			t.Errorf("%v: got %.200v", c.command.Args, err)
 		}
+	}
+}
+
+func TestDaemonThatKeepsTheOutputDoesNotHoldTheCall(t *testing.T) {
+	if _, err := exec.LookPath("setsid"); err != nil {
+		t.Skip("this system has no setsid")
+	}
+	// The daemon ends when its output is closed.
+	c := sh(`mkfifo left; setsid sh -c 'echo >left; while echo; do sleep 0.1; done' & read _ <left`)
+	c.Dir = t.TempDir()
+	if _, err := run(t.Context(), c, "{}"); err == nil || errors.Is(err, agent.ErrNotDone) || !strings.Contains(err.Error(), "another group") {
+		t.Errorf("got %v", err)
 	}
 }
 
