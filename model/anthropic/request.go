@@ -17,7 +17,7 @@ var validCallID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 func (m *model) params(req agent.Request) sdk.MessageNewParams {
 	history := provider.Repair(req.Messages, validCallID)
 	p := sdk.MessageNewParams{
-		Model:        sdk.Model(m.name),
+		Model:        m.name,
 		MaxTokens:    int64(m.maxTokens()),
 		Messages:     messages(history),
 		Tools:        tools(req.Tools),
