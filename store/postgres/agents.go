@@ -1,0 +1,85 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/legion-go/legion/store"
+)
+
+// Load implements [store.Store].
+func (s *Store) Load(ctx context.Context, loads []store.Load) ([]store.Loaded, error) {
+	return batch[store.Load, store.Loaded]{
+		send: func(loads []store.Load, answers []store.Loaded) error {
+			for i := range answers {
+				answers[i] = store.Loaded{Err: store.ErrNotFound}
+			}
+			return s.run(ctx, loadStatement(loads, answers))
+		},
+		// No agent has an id that the server would not take.
+		refuse: func(error) store.Loaded { return store.Loaded{Err: store.ErrNotFound} },
+	}.run(loads)
+}
+
+func loadStatement(loads []store.Load, answers []store.Loaded) statement {
+	var current *store.Agent
+	return statement{
+		sql: `SELECT i, part, coalesce(item, 0), content, ` + headColumns + ` FROM {schema}.legion_load($1, $2, $3)`,
+		args: []any{
+			column(loads, func(l store.Load) string { return l.ID }),
+			column(loads, func(l store.Load) bool { return l.Journals }),
+			column(loads, func(l store.Load) int64 { return int64(l.Messages) }),
+		},
+		row: func(rows pgx.Rows) error {
+			var i int64
+			var part string
+			var item store.Item
+			head, err := scanHead(rows, &i, &part, &item.N, &item.Body)
+			if err != nil {
+				return err
+			}
+			switch answer := &answers[i-1]; part {
+			case "agent":
+				*answer = store.Loaded{Agent: store.Agent{Head: head}}
+				current = &answer.Agent
+			case "descendant":
+				answer.Descendants = append(answer.Descendants, store.Agent{Head: head})
+				current = &answer.Descendants[len(answer.Descendants)-1]
+			case "entry":
+				current.Entries = append(current.Entries, item.Body)
+			case "message":
+				answer.Messages = append(answer.Messages, item)
+			case "signal":
+				answer.Signals = append(answer.Signals, item)
+			}
+			return nil
+		},
+	}
+}
+
+// Entries implements [store.Store].
+func (s *Store) Entries(ctx context.Context, r store.Range) ([][]byte, error) {
+	var q selection
+	q.where(`uid = ?`, id(r.UID))
+	q.where(`seq > ?`, r.After)
+	return collect(ctx, s, q.statement(`SELECT body FROM {schema}.legion_journal`, `seq`, r.Limit),
+		func(rows pgx.Rows) (body []byte, err error) {
+			err = rows.Scan(&body)
+			return body, err
+		})
+}
+
+// Create implements [store.Store].
+func (s *Store) Create(ctx context.Context, c store.Create) error {
+	if int64(len(c.Entries)) != c.Seq {
+		return errGap
+	}
+	return s.perform(ctx, "legion_create", id(c.UID), c.ID, c.Name, string(c.Status), c.Seq, c.Skip, c.Turn,
+		c.Execution, []byte(c.LastError), c.InputTokens, c.OutputTokens, c.CachedTokens, column(c.Entries, notNull))
+}
+
+// Delete implements [store.Store]. It also removes the results of the root's [Tool] calls.
+func (s *Store) Delete(ctx context.Context, d store.Delete) error {
+	return s.perform(ctx, "legion_delete", id(d.UID), instant(d.IdleSince))
+}

@@ -1,0 +1,60 @@
+package postgres
+
+// One statement takes only so much. Each post may hold an advisory lock, of
+// which the server has a few thousand, and a message has at most 1 GiB.
+const (
+	maxBatchItems = 1000
+	maxBatchBytes = 128 << 20
+)
+
+// batch says how to send items of one kind.
+type batch[Item, Answer any] struct {
+	// send runs one statement, and fills in the answers.
+	send func(items []Item, answers []Answer) error
+	// refuse answers an item whose data the server rejected.
+	refuse func(err error) Answer
+	// size counts an item's bulky bytes. It is nil if there are none.
+	size func(Item) int
+}
+
+func (b batch[Item, Answer]) run(items []Item) ([]Answer, error) {
+	answers := make([]Answer, len(items))
+	if err := b.fill(items, answers); err != nil {
+		return nil, err
+	}
+	return answers, nil
+}
+
+// fill sends the items together. If they are too many, or the server rejects
+// one and so undoes all, it sends them in halves.
+func (b batch[Item, Answer]) fill(items []Item, answers []Answer) error {
+	if len(items) == 0 {
+		return nil
+	}
+	if b.fits(items) {
+		err := b.send(items, answers)
+		refusal := rejection(err)
+		if refusal == nil {
+			return err
+		}
+		if len(items) == 1 {
+			answers[0] = b.refuse(refusal)
+			return nil
+		}
+	}
+	half := len(items) / 2
+	if err := b.fill(items[:half], answers[:half]); err != nil {
+		return err
+	}
+	return b.fill(items[half:], answers[half:])
+}
+
+func (b batch[Item, Answer]) fits(items []Item) bool {
+	bytes := 0
+	if b.size != nil {
+		for _, item := range items {
+			bytes += b.size(item)
+		}
+	}
+	return len(items) == 1 || len(items) <= maxBatchItems && bytes <= maxBatchBytes
+}

@@ -1,0 +1,46 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/legion-go/legion/store"
+)
+
+var conditions = map[store.When]string{
+	store.Always:        "always",
+	store.IfRunning:     "running",
+	store.IfInterrupted: "interrupted",
+	store.IfDue:         "due",
+}
+
+// Claim implements [store.Store].
+func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Claimed, error) {
+	return batch[store.Claim, store.Claimed]{
+		send: func(claims []store.Claim, answers []store.Claimed) error {
+			return s.run(ctx, claimStatement(claims, answers))
+		},
+		refuse: func(err error) store.Claimed { return store.Claimed{Err: err} },
+	}.run(claims)
+}
+
+func claimStatement(claims []store.Claim, answers []store.Claimed) statement {
+	return statement{
+		sql: `SELECT i, outcome, ` + headColumns + ` FROM {schema}.legion_claim($1, $2, $3)`,
+		args: []any{
+			column(claims, func(c store.Claim) id { return id(c.UID) }),
+			column(claims, func(c store.Claim) id { return id(c.Process) }),
+			column(claims, func(c store.Claim) string { return conditions[c.When] }),
+		},
+		row: func(rows pgx.Rows) error {
+			var i int64
+			var outcome string
+			head, err := scanHead(rows, &i, &outcome)
+			if err == nil {
+				answers[i-1] = store.Claimed{Head: head, Err: refusals[outcome]}
+			}
+			return err
+		},
+	}
+}

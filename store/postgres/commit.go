@@ -1,0 +1,157 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/legion-go/legion/store"
+)
+
+// Commit implements [store.Store].
+func (s *Store) Commit(ctx context.Context, writes []store.Write) ([]store.Committed, error) {
+	return batch[store.Write, store.Committed]{
+		send: func(writes []store.Write, answers []store.Committed) error {
+			if slices.ContainsFunc(writes, func(w store.Write) bool { return len(w.Changes) == 0 }) {
+				return errNoChange
+			}
+			return s.run(ctx, commitStatement(writes, answers))
+		},
+		refuse: func(err error) store.Committed { return store.Committed{Err: err} },
+		size:   writeSize,
+	}.run(writes)
+}
+
+var errNoChange = errors.New("the write has no change for its root")
+
+func writeSize(w store.Write) (size int) {
+	for _, c := range w.Changes {
+		size += len(c.Execution) + len(c.LastError)
+		for _, entry := range c.Entries {
+			size += len(entry)
+		}
+	}
+	for _, d := range w.Deliveries {
+		size += len(d.Body)
+	}
+	return size
+}
+
+// The number of legion_commit's parameters, without and with those that have defaults.
+var (
+	usualCommitSQL = `SELECT * FROM ` + call("legion_commit", 23)
+	fullCommitSQL  = `SELECT * FROM ` + call("legion_commit", 45)
+)
+
+func commitStatement(writes []store.Write, answers []store.Committed) statement {
+	sql, args := usualCommitSQL, slices.Concat(rootArguments(writes), entryArguments(writes))
+	if slices.ContainsFunc(writes, func(w store.Write) bool { return len(w.Changes) > 1 || len(w.Deliveries) > 0 || spends(w) }) {
+		sql, args = fullCommitSQL, slices.Concat(args, descendantArguments(writes), deliveryArguments(writes), usageArguments(writes))
+	}
+	var i int64
+	var outcome string
+	var counts store.Counts
+	fields := []any{&i, &outcome, &counts.Messages, &counts.Signals}
+	return statement{sql: sql, args: args, row: func(rows pgx.Rows) error {
+		if err := rows.Scan(fields...); err != nil {
+			return err
+		}
+		if answers[i-1] = (store.Committed{Err: refusals[outcome]}); outcome == "ok" {
+			answers[i-1].Counts = counts
+		}
+		return nil
+	}}
+}
+
+func spends(w store.Write) bool { return w.Caller != "" && w.Tokens > 0 }
+
+func rootArguments(writes []store.Write) []any {
+	return append(changeArguments(column(writes, func(w store.Write) *store.Change { return &w.Changes[0] })),
+		column(writes, func(w store.Write) int64 { return w.Epoch }),
+		column(writes, func(w store.Write) int64 { return w.N }),
+		column(writes, func(w store.Write) int64 { return w.Seen.Messages }),
+		column(writes, func(w store.Write) int64 { return w.Seen.Signals }),
+		column(writes, func(w store.Write) int64 { return w.SignalsRead }),
+		column(writes, func(w store.Write) bool { return w.Progress }),
+		column(writes, func(w store.Write) bool { return w.Release }),
+		column(writes, func(w store.Write) instant { return instant(w.WakeAt) }),
+	)
+}
+
+func changeArguments(changes []*store.Change) []any {
+	return []any{
+		column(changes, func(c *store.Change) id { return id(c.UID) }),
+		column(changes, seqBefore),
+		column(changes, func(c *store.Change) string { return string(c.Status) }),
+		column(changes, func(c *store.Change) int64 { return c.Seq }),
+		column(changes, func(c *store.Change) int64 { return c.Skip }),
+		column(changes, func(c *store.Change) int64 { return c.Turn }),
+		column(changes, func(c *store.Change) []byte { return c.Execution }),
+		column(changes, func(c *store.Change) []byte { return []byte(c.LastError) }),
+		column(changes, func(c *store.Change) int64 { return c.InputTokens }),
+		column(changes, func(c *store.Change) int64 { return c.OutputTokens }),
+		column(changes, func(c *store.Change) int64 { return c.CachedTokens }),
+	}
+}
+
+func seqBefore(c *store.Change) int64 { return c.Seq - int64(len(c.Entries)) }
+
+// In the groups below, places gives the write of each element, counting from 1.
+
+func entryArguments(writes []store.Write) []any {
+	n := len(writes)
+	places, uids, seqs, bodies := make([]int64, 0, n), make([]id, 0, n), make([]int64, 0, n), make([][]byte, 0, n)
+	for i, w := range writes {
+		for _, c := range w.Changes {
+			for k, entry := range c.Entries {
+				places, uids = append(places, int64(i+1)), append(uids, id(c.UID))
+				seqs, bodies = append(seqs, seqBefore(&c)+int64(k+1)), append(bodies, notNull(entry))
+			}
+		}
+	}
+	return []any{places, uids, seqs, bodies}
+}
+
+func descendantArguments(writes []store.Write) []any {
+	var places []int64
+	var changes []*store.Change
+	var ids, names, parents []string
+	for i, w := range writes {
+		for _, c := range w.Changes[1:] {
+			var created store.NewAgent
+			if c.New != nil {
+				created = *c.New
+			}
+			places, changes = append(places, int64(i+1)), append(changes, &c)
+			ids, names, parents = append(ids, created.ID), append(names, created.Name), append(parents, created.Parent)
+		}
+	}
+	return append([]any{places, ids, names, parents}, changeArguments(changes)...)
+}
+
+func deliveryArguments(writes []store.Write) []any {
+	var places []int64
+	var ids []id
+	var channels []string
+	var bodies [][]byte
+	for i, w := range writes {
+		for _, d := range w.Deliveries {
+			places, ids = append(places, int64(i+1)), append(ids, id(d.ID))
+			channels, bodies = append(channels, d.Channel), append(bodies, notNull(d.Body))
+		}
+	}
+	return []any{places, ids, channels, bodies}
+}
+
+func usageArguments(writes []store.Write) []any {
+	var places, tokens []int64
+	var callers []string
+	for i, w := range writes {
+		if spends(w) {
+			places, callers, tokens = append(places, int64(i+1)), append(callers, w.Caller), append(tokens, w.Tokens)
+		}
+	}
+	return []any{places, callers, tokens}
+}

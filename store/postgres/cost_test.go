@@ -1,0 +1,147 @@
+package postgres_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/internal/pgtest"
+	"github.com/legion-go/legion/store"
+)
+
+// statistic sums an expression over a statistics view. The pool must have one connection.
+func (f fixture) statistic(expression, view string) int64 {
+	f.exec(`SELECT pg_stat_force_next_flush()`)
+	return f.number(`SELECT coalesce(sum(` + expression + `), 0)::bigint FROM ` + view)
+}
+
+func (f fixture) rowsRead() int64 {
+	return f.statistic(`seq_tup_read`, `pg_stat_user_tables`) + f.statistic(`idx_tup_read`, `pg_stat_user_indexes`)
+}
+
+const growth = `
+	INSERT INTO legion_agents (uid, id, name, root, status, caller)
+	SELECT lpad(to_hex(i), 32, '0')::uuid, 'idle' || i, 'a', 'idle' || i, 'idle', 'someone' FROM generate_series(1, 100000) i;
+	INSERT INTO legion_journal SELECT uid, 1, '' FROM legion_agents WHERE id LIKE 'idle%';
+	INSERT INTO legion_keys SELECT uid, uid, uid, 1 FROM legion_agents WHERE id LIKE 'idle%' LIMIT 5000;
+	INSERT INTO legion_inbox SELECT uid, 1, false, '' FROM legion_agents WHERE id LIKE 'idle%' LIMIT 5000;
+	INSERT INTO legion_results SELECT id, id, '' FROM legion_agents WHERE id LIKE 'idle%' LIMIT 5000;
+	INSERT INTO legion_deliveries (id, agent_id, channel, status, body)
+	SELECT uid, id, 'c', 'sent', '' FROM legion_agents WHERE id LIKE 'idle%' LIMIT 5000;
+	UPDATE legion_agents SET parent = 'idle1', root = 'idle1' WHERE id LIKE 'idle%00';
+	UPDATE legion_agents SET status = 'waiting', wake_at = now() + '1 day' WHERE id LIKE 'idle%01';
+	UPDATE legion_agents SET status = 'failed', owner = uid WHERE id LIKE 'idle%02'`
+
+// life takes one agent through every kind of statement, and calls done after each.
+func life(f fixture, id string, done func(step string)) {
+	t, ctx, process := f.t, f.t.Context(), uuid.New()
+	posted := post(t, f, claiming(id, process))[0]
+	ok(t, posted.Err)
+	done("first post")
+	second := message(id)
+	second.Quota = store.Quota{Caller: "someone", Window: time.Hour, Turns: 100, Tokens: 1000, Running: 100}
+	ok(t, post(t, f, second)[0].Err)
+	done("second post")
+
+	w := firstWrite(posted.Head, entry())
+	child := store.Change{UID: uuid.New(), New: &store.NewAgent{ID: id + ".1", Parent: id}, Checkpoint: store.Checkpoint{Status: store.Waiting}}
+	w.Changes, w.Deliveries = append(w.Changes, child), []store.NewDelivery{{ID: uuid.New(), Channel: "c"}}
+	ok(t, f.commit(w)[0].Err)
+	ok(t, f.commit(w)[0].Err)
+	done("commit and resend")
+
+	for name, filter := range map[string]store.Filter{
+		"sweep": {Roots: true, Status: store.Running, Unowned: true, Awake: true},
+		"due":   {Due: true}, "owner": {Owner: process}, "root": {Root: id}, "ids": {IDs: []string{id}},
+	} {
+		for _, filter.After = range []uuid.UUID{{}, {15: 1}} {
+			filter.Limit = 16
+			heads, err := f.List(ctx, filter)
+			ok(t, err)
+			equal(t, name, len(heads) > 0, true)
+		}
+		done(name)
+	}
+
+	_, err := f.Claim(ctx, []store.Claim{{UID: posted.Head.UID, Process: uuid.New()}})
+	ok(t, err)
+	equal(t, "descendants", len(f.load(id).Descendants), 1)
+	done("claim and load")
+	deliveries, err := f.ClaimDeliveries(ctx, store.DeliveryClaim{Process: process, Channels: []string{"c"}, Limit: 16})
+	ok(t, err)
+	ok(t, f.UpdateDelivery(ctx, store.DeliveryUpdate{ID: deliveries[0].ID, Version: deliveries[0].Version, Status: store.DeliverySent}))
+	done("delivery")
+	ok(t, f.Delete(ctx, store.Delete{UID: posted.Head.UID}))
+	done("delete")
+}
+
+func TestPlansMadeOnTinyTablesSuitLargeOnes(t *testing.T) {
+	t.Parallel()
+	for name, prepare := range map[string]func(fixture){
+		"no statistics":   func(fixture) {},
+		"analyzed, empty": func(f fixture) { f.exec(`VACUUM ANALYZE`) },
+		"analyzed, all running": func(f fixture) {
+			f.start("x")
+			f.start("y")
+			f.exec(`UPDATE legion_agents SET wake_at = now()`)
+			f.exec(`VACUUM ANALYZE`)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := open(t, newPool(t, pgtest.URL(t), oneConnection))
+			f.exec(`DO $$ DECLARE t text; BEGIN FOR t IN SELECT relname FROM pg_stat_user_tables LOOP
+				EXECUTE format('ALTER TABLE %I SET (autovacuum_enabled = off)', t); END LOOP; END $$`)
+			prepare(f)
+			life(f, "early", func(string) {})
+			f.exec(growth)
+
+			before := f.rowsRead()
+			f.exec(`SELECT count(body) FROM legion_journal`)
+			equal(t, "a scan is counted", f.rowsRead()-before >= 100000, true)
+			before = f.rowsRead()
+			life(f, "late", func(step string) {
+				after := f.rowsRead()
+				if after-before > 50 {
+					t.Errorf("%s read %d rows", step, after-before)
+				}
+				before = after
+			})
+		})
+	}
+}
+
+func TestATurnStoresLittleMoreThanItsEntries(t *testing.T) {
+	t.Parallel()
+	// Other tests' transactions would keep old rows from being pruned.
+	f := open(t, newPool(t, pgtest.NewCluster(t).URL(), oneConnection))
+	const rounds, turns, steps = 12, 64, 22
+	const size = `SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables`
+	before := f.number(size)
+	for round := range rounds {
+		posts, writes := make([]store.Post, turns), make([]store.Write, turns)
+		for i := range posts {
+			posts[i] = claiming(uuid.NewString(), uuid.UUID{byte(round + 1)})
+			posts[i].Body = entry()
+		}
+		for i, posted := range post(t, f, posts...) {
+			writes[i] = firstWrite(posted.Head, entry())
+		}
+		for step := 1; step <= steps; step++ {
+			for i, answer := range f.commit(writes...) {
+				ok(t, answer.Err)
+				writes[i] = next(writes[i], entry())
+				if step == steps-1 {
+					writes[i].Release, writes[i].Changes[0].Status, writes[i].Changes[0].Execution = true, store.Idle, nil
+				}
+			}
+		}
+	}
+	perTurn := (f.number(size) - before) / (rounds * turns)
+	hot := f.statistic(`n_tup_hot_upd`, `pg_stat_user_tables`) * 100 / (rounds * turns * steps)
+	report := fmt.Sprintf("%d bytes a turn, before any vacuum; %d%% of commits were heap-only", perTurn, hot)
+	if t.Log(report); perTurn >= 30000 || hot < 80 {
+		t.Fail()
+	}
+}

@@ -1,0 +1,78 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/legion-go/legion/store"
+)
+
+// The SQLSTATE codes that we tell apart.
+const (
+	featureNotSupported   = "0A000"
+	uniqueViolation       = "23505"
+	invalidStatementName  = "26000"
+	insufficientPrivilege = "42501"
+	lockNotAvailable      = "55P03"
+	noDataFound           = "P0002"
+)
+
+var errGap = errors.New("the entries do not continue the journal up to Seq")
+
+// refusals maps the outcomes of our SQL functions to errors. Any other is a success.
+var refusals = map[string]error{
+	"not_found":  store.ErrNotFound,
+	"exists":     store.ErrExists,
+	"not_root":   store.ErrNotRoot,
+	"other_name": store.ErrOtherName,
+	"key_reused": store.ErrKeyReused,
+	"inbox_full": store.ErrInboxFull,
+	"owned":      store.ErrOwned,
+	"condition":  store.ErrCondition,
+	"fenced":     store.ErrFenced,
+	"busy":       store.ErrBusy,
+	"gap":        errGap,
+}
+
+// perform calls a function whose result is one outcome.
+func (s *Store) perform(ctx context.Context, function string, args ...any) error {
+	var outcome string
+	if err := s.run(ctx, statement{sql: "SELECT " + call(function, len(args)), args: args, row: scanInto(&outcome)}); err != nil {
+		return err
+	}
+	return refusals[outcome]
+}
+
+// rejection returns the refusal that err amounts to, if a statement was
+// turned down because of its data. Otherwise it returns nil.
+func rejection(err error) error {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case errors.Is(err, errNoChange):
+		return err
+	case !ok:
+		return nil
+	case e.Code == uniqueViolation:
+		return fmt.Errorf("%w: %w", store.ErrExists, err)
+	case e.Code == noDataFound:
+		return fmt.Errorf("%w: %w", store.ErrNotFound, err)
+	case e.Code == lockNotAvailable:
+		return store.ErrBusy
+	case inClass(e, "22", "23", "54"): // bad data, a broken constraint, a limit
+		return err
+	}
+	return nil
+}
+
+func inClass(e *pgconn.PgError, classes ...string) bool {
+	for _, class := range classes {
+		if strings.HasPrefix(e.Code, class) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,54 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/legion-go/legion/store"
+)
+
+// List implements [store.Store].
+func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) {
+	var q selection
+	q.whereIf(len(f.IDs) > 0, `id = ANY (?)`, onlyText(f.IDs))
+	q.whereIf(rootsOnly(f), `parent = ''`)
+	q.whereIf(f.Root != "", `root = ? AND parent <> ''`, f.Root)
+	q.whereIf(len(f.Names) > 0, `name = ANY (?)`, onlyText(f.Names))
+	q.whereIf(f.Status != "", `status = ?`, string(f.Status))
+	q.whereIf(f.Search != "", `strpos(id, ?) > 0`, f.Search)
+	q.whereIf(f.Owner != uuid.Nil, `owner = ?`, id(f.Owner))
+	q.whereIf(f.Unowned, `NOT `+ownerLive)
+	q.whereIf(f.Due, `wake_at <= statement_timestamp()`)
+	q.whereIf(f.Awake, `(wake_at > statement_timestamp()) IS NOT TRUE`)
+	q.whereIf(!f.UpdatedBefore.IsZero(), `updated_at < ?`, instant(f.UpdatedBefore))
+
+	// With stale statistics the planner would walk the primary key, past every
+	// idle agent, for its order. It cannot when the order is an expression.
+	order, after := `uid`, `?`
+	if hasIndex(f) {
+		order, after = `uuid_send(uid)`, `uuid_send(?)`
+	}
+	comparison, direction := ` > `, ` ASC`
+	if f.Newest {
+		comparison, direction = ` < `, ` DESC`
+	}
+	q.whereIf(f.After != uuid.Nil, order+comparison+after, id(f.After))
+
+	st := q.statement(`SELECT `+headColumns+` FROM {schema}.legion_agents head`, order+direction, f.Limit)
+	return collect(ctx, s, st, func(rows pgx.Rows) (store.Head, error) { return scanHead(rows) })
+}
+
+// rootsOnly need not name Owner and Due, which no descendant meets.
+func rootsOnly(f store.Filter) bool { return f.Roots || f.Unowned || f.Awake }
+
+func hasIndex(f store.Filter) bool {
+	return len(f.IDs) > 0 || f.Root != "" || f.Owner != uuid.Nil || f.Due || rootsOnly(f) && f.Status != "" && f.Status != store.Idle
+}
+
+// onlyText drops the values that no column can hold.
+func onlyText(values []string) []string {
+	return slices.DeleteFunc(slices.Clone(values), func(s string) bool { return !isText(s) })
+}

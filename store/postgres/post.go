@@ -1,0 +1,96 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/legion-go/legion/store"
+)
+
+// Post implements [store.Poster].
+func (s *Store) Post(ctx context.Context, posts []store.Post) ([]store.Posted, error) {
+	return post(posts, false, func(st statement) error { return s.run(ctx, st) })
+}
+
+// Tx returns a poster whose posts are part of tx, a transaction in this store's
+// database: the agent gets them if and when tx commits. They wait for an agent
+// that another transaction holds, and a refusal leaves tx usable.
+//
+// Until tx ends, the agent can commit no step and take no other message.
+func (s *Store) Tx(tx pgx.Tx) store.Poster { return txPoster{s, tx} }
+
+type txPoster struct {
+	store *Store
+	tx    pgx.Tx
+}
+
+func (p txPoster) Post(ctx context.Context, posts []store.Post) ([]store.Posted, error) {
+	db, err := p.store.database()
+	if err != nil {
+		return nil, err
+	}
+	return post(posts, true, func(st statement) error {
+		st.sql = db.qualify(st.sql)
+		return pgx.BeginFunc(ctx, p.tx, func(savepoint pgx.Tx) error { return st.runInTx(ctx, savepoint) })
+	})
+}
+
+func post(posts []store.Post, wait bool, run func(statement) error) ([]store.Posted, error) {
+	return batch[store.Post, store.Posted]{
+		send: func(posts []store.Post, answers []store.Posted) error {
+			return run(statement{sql: postSQL, args: postArguments(posts, wait), row: scanPosted(answers)})
+		},
+		refuse: func(err error) store.Posted { return store.Posted{Err: err} },
+		size:   func(p store.Post) int { return len(p.Body) },
+	}.run(posts)
+}
+
+var postSQL = `SELECT i, outcome, coalesce(item, 0), coalesce(retry_after, '0'), ` + headColumns +
+	` FROM ` + call("legion_post", len(postArguments(nil, false)))
+
+func postArguments(posts []store.Post, wait bool) []any {
+	return []any{
+		wait,
+		column(posts, func(p store.Post) id { return id(p.UID) }),
+		column(posts, func(p store.Post) string { return p.ID }),
+		column(posts, func(p store.Post) string { return p.Name }),
+		column(posts, func(p store.Post) bool { return p.Lane == store.Signal }),
+		column(posts, func(p store.Post) []byte { return notNull(p.Body) }),
+		column(posts, func(p store.Post) id { return id(p.Key) }),
+		column(posts, func(p store.Post) id { return id(p.Digest) }),
+		column(posts, func(p store.Post) id { return id(p.Process) }),
+		column(posts, func(p store.Post) bool { return p.Claim && p.Process != uuid.Nil }),
+		column(posts, func(p store.Post) int64 { return int64(p.MaxUnread) }),
+		column(posts, func(p store.Post) string { return p.Quota.Caller }),
+		column(posts, func(p store.Post) time.Duration { return p.Quota.Window }),
+		column(posts, func(p store.Post) int64 { return p.Quota.Turns }),
+		column(posts, func(p store.Post) int64 { return p.Quota.Tokens }),
+		column(posts, func(p store.Post) int64 { return p.Quota.Running }),
+	}
+}
+
+func scanPosted(answers []store.Posted) func(pgx.Rows) error {
+	return func(rows pgx.Rows) error {
+		var i, n int64
+		var outcome string
+		var retryAfter time.Duration
+		head, err := scanHead(rows, &i, &outcome, &n, &retryAfter)
+		if err != nil {
+			return err
+		}
+		answer := store.Posted{Head: head, N: n, Err: refusals[outcome]}
+		switch outcome {
+		case "duplicate":
+			answer.Duplicate = true
+		case "claimed":
+			answer.Claimed = true
+		case "turns", "tokens", "running":
+			answer.Err = &store.QuotaError{Limit: outcome, RetryAfter: retryAfter}
+		}
+		answers[i-1] = answer
+		return nil
+	}
+}

@@ -1,0 +1,156 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/legion-go/legion/store"
+)
+
+const (
+	// lockGrace is how long a live process has to take its lock again.
+	lockGrace = 250 * time.Millisecond
+	// lockProbes is how many more times Reap looks at a free lock in that time.
+	lockProbes = 5
+)
+
+type session struct {
+	process store.Process
+	end     context.CancelFunc
+	// beats carries renewals and reaping, so that publishing never delays them.
+	beats, publishing *line
+	// listener is nil behind a pooler.
+	listener *listener
+	// registered is when this process was last registered, in microseconds.
+	registered atomic.Int64
+	// unsent is signalled when a Publish fails.
+	unsent  chan struct{}
+	tasks   sync.WaitGroup
+	closing sync.Once
+}
+
+// Join implements [store.Store]. Behind a pooler the session holds no lock and hears no notices.
+func (s *Store) Join(ctx context.Context, p store.Process) (store.Session, error) {
+	db, err := s.database()
+	if err != nil {
+		return nil, err
+	}
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	n := &session{process: p, end: end, beats: newLine(life, db), publishing: newLine(life, db), unsent: make(chan struct{}, 1)}
+	n.tasks.Go(func() { n.announceGaps(life) })
+	// The lock comes first, so that no peer finds the process registered without it.
+	if n.listener, err = startListener(ctx, life, &n.tasks, db, p); err == nil {
+		_, err = n.Renew(ctx)
+	}
+	if err != nil {
+		_ = n.stop(nil)
+		return nil, fmt.Errorf("join %s: %w", s, err)
+	}
+	return n, nil
+}
+
+const processColumns = `(process).id, (process).host, (process).pid, (process).lease, (process).started_at, (process).expires_at`
+
+func scanProcess(rows pgx.Rows, leading any) (p store.Process, err error) {
+	err = rows.Scan(leading, (*id)(&p.ID), &p.Host, &p.PID, &p.Lease, &p.StartedAt, &p.ExpiresAt)
+	return p, err
+}
+
+func (n *session) Renew(ctx context.Context) (store.Renewal, error) {
+	var r store.Renewal
+	var registered int64
+	self := n.process
+	err := n.beats.runAgainIfCut(ctx, func() statement {
+		r = store.Renewal{}
+		return statement{
+			sql:  `SELECT (SELECT clock_timestamp()), ` + processColumns + ` FROM {schema}.legion_renew($1, $2, $3, $4, $5) process`,
+			args: []any{id(self.ID), self.Host, self.PID, self.Lease, n.listener != nil},
+			row: func(rows pgx.Rows) error {
+				p, err := scanProcess(rows, &r.Now)
+				if r.Processes = append(r.Processes, p); p.ID == self.ID {
+					registered = p.StartedAt.UnixMicro()
+				}
+				return err
+			},
+		}
+	})
+	if err != nil {
+		return store.Renewal{}, err
+	}
+	// This tells of a reaping even if the answer to the renewal that undid it was lost.
+	before := n.registered.Swap(registered)
+	r.Reaped = before != 0 && before != registered
+	return r, nil
+}
+
+func (n *session) Reap(ctx context.Context) ([]store.Process, error) {
+	dead, suspects, err := n.probe(ctx, nil, false)
+	for i := 1; i <= lockProbes && err == nil && len(suspects) > 0; i++ {
+		if err = pause(ctx, lockGrace/lockProbes); err == nil {
+			var more []store.Process
+			more, suspects, err = n.probe(ctx, suspects, i == lockProbes)
+			dead = append(dead, more...)
+		}
+	}
+	return dead, err
+}
+
+// probe reaps, and returns those of the suspects (of all processes, if nil) whose lock is still free.
+func (n *session) probe(ctx context.Context, suspects []id, final bool) (dead []store.Process, free []id, err error) {
+	err = n.beats.runAgainIfCut(ctx, func() statement {
+		dead, free = nil, nil
+		return statement{
+			sql:  `SELECT dead, ` + processColumns + ` FROM {schema}.legion_reap($1, $2, $3)`,
+			args: []any{id(n.process.ID), suspects, final},
+			row: func(rows pgx.Rows) error {
+				var isDead bool
+				p, err := scanProcess(rows, &isDead)
+				if isDead {
+					dead = append(dead, p)
+				} else {
+					free = append(free, id(p.ID))
+				}
+				return err
+			},
+		}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return dead, free, nil
+}
+
+func (n *session) Close(ctx context.Context) (err error) {
+	unregister := statement{sql: `DELETE FROM {schema}.legion_processes WHERE id = $1`, args: []any{id(n.process.ID)}}
+	n.closing.Do(func() {
+		err = n.stop(func() error {
+			if n.beats.send(ctx, unregister) == nil {
+				return nil
+			}
+			return n.beats.send(ctx, unregister) // on a new connection
+		})
+	})
+	return err
+}
+
+// stop ends the session's goroutines and connections. last may still use beats.
+func (n *session) stop(last func() error) error {
+	n.end()
+	n.tasks.Wait()
+	_ = n.publishing.close(nil)
+	return n.beats.close(last)
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,160 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// statement is one SQL statement, with what to do with each row of its result.
+//
+// It does not go through the pool's query mode: some modes break behind a
+// pooler, and others take two round trips or send bytes as hexadecimal text.
+type statement struct {
+	sql  string
+	args []any
+	row  func(pgx.Rows) error
+	// adHoc marks a query that is planned on each run, and not inside one of our functions.
+	adHoc bool
+}
+
+// preferIndexes does for an ad hoc query what [plans] does for a function.
+const preferIndexes = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)`
+
+var binaryFormat = []int16{pgx.BinaryFormatCode}
+
+func scanInto(values ...any) func(pgx.Rows) error {
+	return func(rows pgx.Rows) error { return rows.Scan(values...) }
+}
+
+func (st statement) runOnPool(ctx context.Context, pool *pgxpool.Pool) error {
+	conn, err := pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	return st.run(ctx, conn.Conn())
+}
+
+// runInTx can describe and then execute, because a pooler keeps a transaction on one server connection.
+func (st statement) runInTx(ctx context.Context, tx pgx.Tx) error {
+	rows, err := tx.Query(ctx, st.sql, append([]any{pgx.QueryExecModeDescribeExec}, st.args...)...)
+	if err != nil {
+		return err
+	}
+	return st.read(rows)
+}
+
+// run makes the statement a READ COMMITTED transaction of its own, in one round trip.
+func (st statement) run(ctx context.Context, conn *pgx.Conn) error {
+	traits, err := traitsOf(ctx, conn)
+	if err != nil {
+		return err
+	}
+	var batch pgconn.Batch
+	preludes := 0
+	if !traits.readCommitted {
+		batch.ExecParams("BEGIN ISOLATION LEVEL READ COMMITTED", nil, nil, nil, nil)
+		preludes++
+	}
+	if st.adHoc {
+		batch.ExecParams(preferIndexes, nil, nil, nil, nil)
+		preludes++
+	}
+	if err := st.queue(ctx, conn, &batch, traits.keepsStatements && !st.adHoc); err != nil {
+		return err
+	}
+	if !traits.readCommitted {
+		batch.ExecParams("COMMIT", nil, nil, nil, nil)
+	}
+
+	results := conn.PgConn().ExecBatch(ctx, &batch)
+	for i := 0; results.NextResult(); i++ {
+		if i == preludes {
+			err = st.read(pgx.RowsFromResultReader(conn.TypeMap(), results.ResultReader()))
+		} else {
+			_, _ = results.ResultReader().Close() // results.Close reports it too.
+		}
+	}
+	if failed := results.Close(); failed != nil {
+		tidy(ctx, conn, failed)
+		return failed
+	}
+	return err
+}
+
+func (st statement) queue(ctx context.Context, conn *pgx.Conn, batch *pgconn.Batch, keep bool) (err error) {
+	description := &pgconn.StatementDescription{}
+	if keep {
+		description, err = conn.Prepare(ctx, st.sql, st.sql)
+	} else {
+		description.ParamOIDs = column(st.args, typeOf)
+	}
+	if err != nil {
+		return err
+	}
+	var q pgx.ExtendedQueryBuilder
+	if err := q.Build(conn.TypeMap(), description, st.args); err != nil {
+		return err
+	}
+	if keep {
+		batch.ExecStatement(description, q.ParamValues, q.ParamFormats, binaryFormat)
+	} else {
+		batch.ExecParams(st.sql, q.ParamValues, description.ParamOIDs, q.ParamFormats, binaryFormat)
+	}
+	return nil
+}
+
+func (st statement) read(rows pgx.Rows) error {
+	defer rows.Close()
+	for st.row != nil && rows.Next() {
+		if err := st.row(rows); err != nil {
+			return err
+		}
+	}
+	rows.Close()
+	return rows.Err()
+}
+
+// tidy leaves a connection on which a statement failed either usable or closed.
+func tidy(ctx context.Context, conn *pgx.Conn, failure error) {
+	e, fromServer := errors.AsType[*pgconn.PgError](failure)
+	if !fromServer || conn.IsClosed() {
+		return
+	}
+	stale := e.Code == invalidStatementName || e.Code == featureNotSupported
+	if stale || conn.PgConn().TxStatus() != 'I' && conn.PgConn().Exec(ctx, "ROLLBACK").Close() != nil {
+		conn.Close(ctx)
+	}
+}
+
+// traits is what one look at a connection tells about it.
+type traits struct {
+	// direct is false behind a pooler, where no state outlasts a transaction.
+	direct          bool
+	keepsStatements bool
+	readCommitted   bool
+}
+
+const traitsKey = "github.com/legion-go/legion/store/postgres"
+
+func traitsOf(ctx context.Context, conn *pgx.Conn) (traits, error) {
+	data := conn.PgConn().CustomData()
+	if t, known := data[traitsKey].(traits); known {
+		return t, nil
+	}
+	var t traits
+	var pid int64
+	const sql = `SELECT pg_backend_pid(), current_setting('default_transaction_isolation') = 'read committed'`
+	if err := conn.QueryRow(ctx, sql, pgx.QueryExecModeExec).Scan(&pid, &t.readCommitted); err != nil {
+		return t, err
+	}
+	// A pooler must route cancel requests itself, so it makes up the process id that it gives the client.
+	t.direct = pid == int64(conn.PgConn().PID())
+	t.keepsStatements = t.direct && conn.Config().DefaultQueryExecMode == pgx.QueryExecModeCacheStatement
+	data[traitsKey] = t
+	return t, nil
+}

@@ -1,0 +1,181 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/legion-go/legion/agent"
+)
+
+// Tool makes a tool that changes the store's database exactly once. In and Out
+// are as for [agent.Func].
+//
+// What fn writes through its transaction commits together with its result. When
+// the call is repeated, after a crash or by two processes at once, the stored
+// result is returned and fn does not run. An error or a panic undoes the writes,
+// and is marked [agent.NotDone].
+//
+// fn must not end the transaction, and cannot commit it. It may run again if its
+// transaction never committed, so its other effects happen at least once.
+//
+// If the database stays out of reach until the call's deadline, the model is told
+// that the outcome is unknown. With [agent.AtMostOnce] the call is in doubt
+// instead, and the tool's own reconciler settles it from the stored result.
+func Tool[In, Out any](s *Store, name, description string, fn func(context.Context, pgx.Tx, In) (Out, error), options ...agent.ToolOption) agent.Tool {
+	if fn == nil || s == nil {
+		return agent.Func[In, Out](name, description, nil, options...) // Validate reports it.
+	}
+	t := agent.Func(name, description, func(ctx context.Context, in In) (Out, error) {
+		return fn(ctx, ctx.Value(toolTxKey{}).(pgx.Tx), in)
+	}, options...)
+
+	run := t.Run
+	t.Run = func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
+		return s.runOnce(ctx, func(ctx context.Context) (agent.Output, error) { return run(ctx, arguments) })
+	}
+	if t.Guarantee == agent.GuaranteeAtMostOnce && t.Reconcile == nil {
+		t.Reconcile = s.reconcile
+	}
+	return t
+}
+
+// reconcile makes an attempt that does no work, and so waits for one in flight.
+func (s *Store) reconcile(ctx context.Context, key string) (agent.Verdict, error) {
+	out, err := s.runOnce(agent.WithCall(ctx, agent.Call{Key: key}), nil)
+	switch {
+	case errors.Is(err, agent.ErrNotDone):
+		return agent.Verdict{Status: agent.VerdictNotDone}, nil
+	case err != nil:
+		return agent.Verdict{}, err
+	}
+	return agent.Verdict{Status: agent.VerdictDone, Result: out.Value}, nil
+}
+
+type toolTxKey struct{}
+
+const (
+	// defaultToolTimeout bounds a call that has no deadline, as outside a runtime.
+	defaultToolTimeout = time.Minute
+	// lastLook bounds the search for a result after the call's context has ended.
+	lastLook = 2 * time.Second
+)
+
+// toolCall is one run of a [Tool].
+type toolCall struct {
+	agent.Call
+	db *database
+	// work is nil if the call only looks for its result.
+	work func(context.Context) (agent.Output, error)
+	// committing is set once a COMMIT has been sent.
+	committing bool
+}
+
+func (s *Store) runOnce(ctx context.Context, work func(context.Context) (agent.Output, error)) (out agent.Output, err error) {
+	c := &toolCall{Call: agent.CallFrom(ctx), work: work}
+	if c.Key == "" {
+		return out, agent.NotDone(errors.New("the call has no idempotency key: outside a runtime, give it one with agent.WithCall"))
+	}
+	if c.db, err = s.database(); err != nil {
+		return out, err
+	}
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, defaultToolTimeout)
+		defer cancel()
+	}
+	stored, err := c.settle(ctx)
+	if err == nil {
+		err = json.Unmarshal(stored, &out)
+	}
+	return out, err
+}
+
+// settle tries until the outcome is certain. A failure to reach the database
+// says nothing, since this attempt or an earlier one may have committed.
+func (c *toolCall) settle(ctx context.Context) ([]byte, error) {
+	for {
+		stored, err := c.attempt(ctx)
+		if err == nil || errors.Is(err, agent.ErrNotDone) {
+			return stored, err
+		}
+		if transient(err) && pause(ctx, 100*time.Millisecond) == nil {
+			continue
+		}
+		if c.committing {
+			c.work, c.committing = nil, false
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLook)
+			defer cancel()
+			return c.settle(ctx)
+		}
+		return nil, fmt.Errorf("the database could not say whether this call took effect: %w", err)
+	}
+}
+
+// transient reports whether err is one that the server may not give next time.
+func transient(err error) bool {
+	e, fromServer := errors.AsType[*pgconn.PgError](err)
+	// Connections, serialization, resources, locks, shutdown, and the idle timeout.
+	return !fromServer || inClass(e, "08", "40", "53", "55", "57", "25P03")
+}
+
+// attempt returns the call's stored result, after doing the work if there is none.
+func (c *toolCall) attempt(ctx context.Context) (stored []byte, err error) {
+	tx, err := beginToolTx(ctx, c.db)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.abandon(ctx)
+
+	// The insert waits for any other transaction that is running this call.
+	reserved, err := tx.exec(ctx, `INSERT INTO {schema}.legion_results (key, root) VALUES ($1, $2) ON CONFLICT DO NOTHING`, c.Key, c.RootID)
+	if err != nil {
+		return nil, err
+	}
+	if reserved.RowsAffected() == 0 {
+		err = tx.Tx.QueryRow(ctx, c.db.qualify(`SELECT output FROM {schema}.legion_results WHERE key = $1`), pgx.QueryExecModeExec, c.Key).Scan(&stored)
+		return stored, err
+	}
+	if c.work == nil {
+		return nil, agent.NotDone(errors.New("the call ended before its transaction committed"))
+	}
+	if stored, err = c.perform(ctx, tx); err != nil {
+		return nil, agent.NotDone(err)
+	}
+
+	c.committing = true
+	err = tx.Tx.Commit(ctx)
+	if e, refused := errors.AsType[*pgconn.PgError](err); refused && e.SeverityUnlocalized == "ERROR" && !inClass(e, "08") {
+		return nil, agent.NotDone(err)
+	}
+	return stored, err
+}
+
+// perform does the work and writes its result, short of committing.
+func (c *toolCall) perform(ctx context.Context, tx *toolTx) (stored []byte, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the tool panicked: %v", p)
+		}
+	}()
+	out, err := c.work(context.WithValue(ctx, toolTxKey{}, tx))
+	if err != nil {
+		return nil, err
+	}
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(out); err != nil {
+		return nil, fmt.Errorf("the tool's result is not JSON: %w", err)
+	}
+	if _, err := tx.exec(ctx, `UPDATE {schema}.legion_results SET output = $2 WHERE key = $1`, c.Key, encoded.Bytes()); err != nil {
+		return nil, fmt.Errorf("store the tool's result: %w", err)
+	}
+	return encoded.Bytes(), tx.allowCommit(ctx)
+}
