@@ -60,24 +60,13 @@ type TaskLost struct {
 	Reason string `json:"reason"`
 }
 
-// WaitKind is what a call waits for.
-type WaitKind string
-
-// The kinds of wait.
-const (
-	Approval WaitKind = "approval"
-	Question WaitKind = "question"
-	Timer    WaitKind = "timer"
-	InDoubt  WaitKind = "in_doubt"
-)
-
 // WaitStarted stops a call until its request is settled.
 type WaitStarted struct {
-	Call    string   `json:"call"`
-	Request string   `json:"request"`
-	Kind    WaitKind `json:"kind"`
-	Tool    string   `json:"tool"`
-	Reason  string   `json:"reason,omitempty"`
+	Call    string         `json:"call"`
+	Request string         `json:"request"`
+	Kind    agent.WaitKind `json:"kind"`
+	Tool    string         `json:"tool"`
+	Reason  string         `json:"reason,omitempty"`
 	// Until is when a timer fires, an approval is denied, or the reconciler is asked.
 	Until time.Time `json:"until,omitzero"`
 }
@@ -97,14 +86,14 @@ const (
 )
 
 // Settles returns the kind of wait that d applies to.
-func (d Decision) Settles() WaitKind {
+func (d Decision) Settles() agent.WaitKind {
 	switch d {
 	case Approve, Deny:
-		return Approval
+		return agent.WaitApproval
 	case Answer:
-		return Question
+		return agent.WaitQuestion
 	default:
-		return InDoubt
+		return agent.WaitInDoubt
 	}
 }
 

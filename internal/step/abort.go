@@ -3,6 +3,7 @@ package step
 import (
 	"time"
 
+	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
@@ -18,7 +19,7 @@ func Abort(def *Definition, root store.Head, descendants []store.Head, reason st
 	r.Tick(now)
 	reason = errorText(reason)
 	r.emit(n, &journal.TurnFailed{Turn: root.Turn, Error: reason})
-	r.notify(Notification{Type: "failed", Error: reason})
+	r.notify(delivery.Message{Type: delivery.Failed, Error: reason})
 
 	p := r.plan
 	for _, h := range append([]store.Head{root}, descendants...) {

@@ -116,7 +116,7 @@ func (r *Run) begin(c *call) {
 	case t.subAgent != nil:
 		r.delegate(c, t.subAgent)
 	case t.question:
-		r.startWait(c, journal.WaitStarted{Kind: journal.Question})
+		r.startWait(c, journal.WaitStarted{Kind: agent.WaitQuestion})
 	case !c.detached && r.doubted(c.tool):
 		r.fail(c, "not run: an earlier call of this tool may have taken effect, and a person must settle that first")
 	case !r.awaitApproval(c, t):

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -139,7 +140,7 @@ func (n *node) deliver(c *call, out agent.Output, failure string, at time.Time) 
 func (n *node) answer(c *call, out agent.Output, failure string) {
 	t := c.turn
 	c.answer = &agent.Message{Role: agent.RoleTool, ToolCallID: c.providerID,
-		Content: n.resultText(out, failure), Images: out.Images, IsError: failure != ""}
+		Content: n.clip(cmp.Or(failure, text.Plain(out.Value))), Images: out.Images, IsError: failure != ""}
 	if t.unanswered--; t.unanswered > 0 {
 		return
 	}
@@ -150,6 +151,7 @@ func (n *node) answer(c *call, out agent.Output, failure string) {
 	n.flushNotices()
 }
 
+// resultText returns a result for a message that has no flag to mark an error.
 func (n *node) resultText(out agent.Output, failure string) string {
 	if failure != "" {
 		return n.clip("Error: " + failure)

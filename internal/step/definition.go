@@ -40,7 +40,13 @@ func (c Catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
-var errName = errors.New("the name must be 1 to 64 letters, digits, '_' or '-'")
+// CheckName refuses a name that providers would not accept for a tool.
+func CheckName(name string) error {
+	if !namePattern.MatchString(name) {
+		return errors.New("the name must be 1 to 64 letters, digits, '_' or '-'")
+	}
+	return nil
+}
 
 // Compile checks agents and their sub-agents, and reports every mistake.
 // An agent may deliver only to one of channels.
@@ -98,10 +104,7 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 }
 
 func (d *Definition) check() error {
-	var errs []error
-	if !namePattern.MatchString(d.Name) {
-		errs = append(errs, errName)
-	}
+	errs := []error{CheckName(d.Name)}
 	if d.Model == nil {
 		errs = append(errs, errors.New("it has no model"))
 	} else if m, ok := d.Model.(interface{ Validate() error }); ok {

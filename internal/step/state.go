@@ -159,7 +159,7 @@ func newNode(uid uuid.UUID, id, name, parent string) *node {
 
 func (c *call) key() Key { return Key{c.node.uid, c.id} }
 
-func (c *call) inDoubt() bool { return c.wait != nil && c.wait.Kind == journal.InDoubt }
+func (c *call) inDoubt() bool { return c.wait != nil && c.wait.Kind == agent.WaitInDoubt }
 
 // mayHaveRun reports that c has a marker and no definite outcome.
 func (c *call) mayHaveRun() bool { return !c.deadline.IsZero() }

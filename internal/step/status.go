@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
@@ -40,7 +41,7 @@ func (r *Run) paceOf(n *node) pace {
 		return busy
 	}
 	for c := range n.timed {
-		if c.wait.Kind != journal.Approval && c.wait.Until.Sub(r.now) <= holdFor {
+		if c.wait.Kind != agent.WaitApproval && c.wait.Until.Sub(r.now) <= holdFor {
 			return busy
 		}
 	}

@@ -92,7 +92,7 @@ func (r *Run) postReport(c *call) {
 
 // doubt has a call whose outcome is unknown wait for its reconciler or a person.
 func (r *Run) doubt(c *call, reason string) {
-	w := journal.WaitStarted{Kind: journal.InDoubt, Reason: errorText(reason)}
+	w := journal.WaitStarted{Kind: agent.WaitInDoubt, Reason: errorText(reason)}
 	if c.node.reconciler(c) != nil {
 		w.Until = r.now
 	}

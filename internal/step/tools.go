@@ -88,9 +88,9 @@ func (c *compiler) addTools(d *Definition, where string) {
 }
 
 func (d *Definition) add(t *tool) (err error) {
-	switch {
-	case !namePattern.MatchString(t.Name):
-		return errName
+	switch err := CheckName(t.Name); {
+	case err != nil:
+		return err
 	case d.tools[t.Name] != nil:
 		return errors.New("the agent already has a tool or sub-agent of this name")
 	case t.Name == runCode:

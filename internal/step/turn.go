@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
 )
@@ -64,7 +65,7 @@ func (r *Run) failTurn(n *node, reason string) {
 	}
 	r.emit(n, &journal.TurnFailed{Turn: n.turns, Error: reason})
 	r.plan.Ended = append(r.plan.Ended, Reply{Turn: n.turns, Outcome: journal.Failed, Reason: reason, Usage: n.turn.usage})
-	r.notify(Notification{Type: "failed", Error: reason})
+	r.notify(delivery.Message{Type: delivery.Failed, Error: reason})
 }
 
 // interrupt ends a turn from outside, with all that it has under way.
@@ -114,6 +115,6 @@ func (r *Run) endTurn(n *node, e journal.TurnEnded) {
 	}
 	r.plan.Ended = append(r.plan.Ended, replyOf(&e))
 	if e.Outcome == journal.Replied {
-		r.notify(Notification{Type: "reply", Result: e.Result})
+		r.notify(delivery.Message{Type: delivery.Reply, Result: e.Result})
 	}
 }

@@ -11,21 +11,8 @@ import (
 	"github.com/legion-go/legion/internal/text"
 )
 
-// Pending is an open request. Package legion's type of the same name documents it.
-type Pending struct {
-	ID        string          `json:"id"`
-	Kind      string          `json:"kind"`
-	AgentID   string          `json:"agent_id"`
-	Tool      string          `json:"tool"`
-	Arguments json.RawMessage `json:"arguments"`
-	Key       string          `json:"key"`
-	Reason    string          `json:"reason,omitempty"`
-	Since     time.Time       `json:"since"`
-	Until     time.Time       `json:"until,omitzero"`
-}
-
-func (c *call) pending() Pending {
-	return Pending{ID: c.wait.Request, Kind: string(c.wait.Kind), AgentID: c.node.id, Tool: c.tool, Arguments: c.shownArguments(),
+func (c *call) pending() agent.Pending {
+	return agent.Pending{ID: c.wait.Request, Kind: c.wait.Kind, AgentID: c.node.id, Tool: c.tool, Arguments: c.shownArguments(),
 		Key: c.idempotencyKey(), Reason: c.wait.Reason, Since: c.wait.since, Until: c.wait.Until}
 }
 
@@ -35,8 +22,8 @@ func (c *call) shownArguments() json.RawMessage {
 }
 
 // Pending returns what the run waits on, oldest first.
-func (r *Run) Pending() []Pending {
-	var all []Pending
+func (r *Run) Pending() []agent.Pending {
+	var all []agent.Pending
 	for _, n := range r.nodes {
 		waits := inOrder(n.waits)
 		slices.SortStableFunc(waits, func(a, b *call) int { return cmp.Compare(a.wait.seq, b.wait.seq) })
@@ -44,7 +31,7 @@ func (r *Run) Pending() []Pending {
 			all = append(all, c.pending())
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Pending) int { return a.Since.Compare(b.Since) })
+	slices.SortStableFunc(all, func(a, b agent.Pending) int { return a.Since.Compare(b.Since) })
 	return all
 }
 
@@ -95,7 +82,7 @@ type Reply struct {
 	Usage   agent.Usage
 	// Reason is why the turn failed, was cancelled or was deferred.
 	Reason  string
-	Pending []Pending
+	Pending []agent.Pending
 	// RetryAt is set when the run was let go until a model call can be retried.
 	RetryAt time.Time
 }

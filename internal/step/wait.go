@@ -21,7 +21,7 @@ func (r *Run) startWait(c *call, w journal.WaitStarted) {
 		n.ready = append(n.ready, c.snippet)
 	}
 	// A person is needed, unless a timer or a reconciler may settle it first.
-	if w.Kind == journal.Approval || w.Until.IsZero() {
+	if w.Kind == agent.WaitApproval || w.Until.IsZero() {
 		r.announced = append(r.announced, c)
 	}
 }
@@ -33,7 +33,7 @@ func (r *Run) awaitApproval(c *call, t *tool) bool {
 	}
 	needs, reason := t.needsApproval(c.arguments)
 	if needs {
-		w := journal.WaitStarted{Kind: journal.Approval, Reason: reason}
+		w := journal.WaitStarted{Kind: agent.WaitApproval, Reason: reason}
 		if t.ApprovalTimeout > 0 {
 			w.Until = r.now.Add(t.ApprovalTimeout)
 		}
@@ -53,7 +53,7 @@ func (r *Run) startTimer(c *call) {
 		r.fail(c, err.Error())
 		return
 	}
-	r.startWait(c, journal.WaitStarted{Kind: journal.Timer, Until: c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)})
+	r.startWait(c, journal.WaitStarted{Kind: agent.WaitTimer, Until: c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)})
 }
 
 // fireTimers acts on the waits whose time has come, earliest first.
@@ -67,9 +67,9 @@ func (r *Run) fireTimers(n *node) {
 	slices.SortFunc(due, func(a, b *call) int { return cmp.Or(a.wait.Until.Compare(b.wait.Until), byAge(a, b)) })
 	for _, c := range due {
 		switch c.wait.Kind {
-		case journal.Timer:
+		case agent.WaitTimer:
 			r.end(c, journal.CallEnded{})
-		case journal.Approval:
+		case agent.WaitApproval:
 			r.decide(c, journal.Settlement{Decision: journal.Deny, By: "timeout", Reason: "nobody approved it in time"})
 		default:
 			r.askReconciler(c)

@@ -1,0 +1,87 @@
+package legion
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// Job is a message for a new conversation of an agent, as part of
+// [Runtime.Parallel] or [Runtime.Pipeline].
+type Job struct {
+	Agent   string
+	Message string
+	// Options are those of the message. The job has a [Key] of its own.
+	Options []MessageOption
+}
+
+// Parallel runs the jobs at once, and returns their replies in order when each
+// has ended or is waiting. Its error joins theirs.
+//
+// Job n, from 1, runs in the conversation id:n. Called again with the same id
+// and jobs, after a restart too, it repeats nothing: it returns the replies that
+// there are and carries on the rest.
+func (rt *Runtime) Parallel(ctx context.Context, id string, jobs ...Job) ([]Reply, error) {
+	if err := rt.checkJobs(id, jobs); err != nil {
+		return nil, err
+	}
+	replies, errs := make([]Reply, len(jobs)), make([]error, len(jobs))
+	var wg sync.WaitGroup
+	for i, job := range jobs {
+		wg.Go(func() { replies[i], errs[i] = rt.runJob(ctx, id, i, job) })
+	}
+	wg.Wait()
+	return replies, errors.Join(errs...)
+}
+
+// Pipeline runs the jobs one after another, and returns the last reply. Each job
+// after the first is sent its Message, if any, followed by the reply before.
+// It stops early at a job that fails or is waiting, and returns that one's reply.
+//
+// As with [Runtime.Parallel], calling it again carries it on.
+func (rt *Runtime) Pipeline(ctx context.Context, id string, jobs ...Job) (Reply, error) {
+	if err := rt.checkJobs(id, jobs); err != nil {
+		return Reply{}, err
+	}
+	var reply Reply
+	for i, job := range jobs {
+		if job.Message != "" && reply.Text != "" {
+			job.Message += "\n\n"
+		}
+		job.Message += reply.Text
+		var err error
+		if reply, err = rt.runJob(ctx, id, i, job); err != nil || reply.Status != Idle {
+			return reply, err
+		}
+	}
+	return reply, nil
+}
+
+func jobID(id string, i int) string { return fmt.Sprintf("%s:%d", id, i+1) }
+
+// checkJobs finds the mistakes that can be found before any job starts.
+func (rt *Runtime) checkJobs(id string, jobs []Job) error {
+	if len(jobs) == 0 {
+		return refuse(ErrInvalid, "there are no jobs")
+	}
+	for i, job := range jobs {
+		if rt.settings.catalog[job.Agent] == nil {
+			return fmt.Errorf("job %d: %w", i+1, rt.errUndefined(job.Agent))
+		}
+	}
+	return cmp.Or(checkID(id, rt.settings.Limits.IDLength), checkID(jobID(id, len(jobs)-1), rt.settings.Limits.IDLength))
+}
+
+func (rt *Runtime) runJob(ctx context.Context, id string, i int, job Job) (Reply, error) {
+	reply, err := rt.Agent(job.Agent, jobID(id, i)).Call(ctx, job.Message, append(slices.Clip(job.Options), Key("job"))...)
+	if errors.Is(err, ErrKeyReused) {
+		err = refuse(ErrKeyReused, "id %s was used before, with another message for this job: use a new id", id)
+	}
+	if err != nil {
+		err = fmt.Errorf("job %d: %w", i+1, err)
+	}
+	return reply, err
+}

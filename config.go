@@ -1,0 +1,164 @@
+package legion
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/internal/outbox"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/recovery"
+	"github.com/legion-go/legion/store"
+)
+
+// Config is what a [Runtime] is started with. Only Store is required; a zero
+// setting takes its default.
+type Config struct {
+	Store store.Store
+	// Agents can be sent messages. Their sub-agents need not be listed.
+	Agents []*agent.Agent
+	// Channels are the destinations that agents deliver to.
+	Channels []delivery.Channel
+	// Recovery, when set, takes up the runs that a dead process left unfinished.
+	// Without it they wait for [Runtime.Recover] or their next message.
+	Recovery *recovery.Config
+
+	// Lease is how long a process that is frozen or cut off keeps its runs.
+	// One that was killed is noticed sooner. Default 15 seconds, at least 1.
+	Lease time.Duration
+	// IdleTimeout is how long an idle conversation stays in memory. Default 1 minute.
+	IdleTimeout time.Duration
+	// ShutdownGrace is how long [Runtime.Close] lets steps in flight finish. Default 10 seconds.
+	ShutdownGrace time.Duration
+	Limits        Limits
+	RateLimit     RateLimit
+
+	// SkipMigrate leaves the store's schema alone. Start then fails unless it is up to date.
+	SkipMigrate bool
+	// OnDemand is for short-lived commands. The runtime then drives only the runs
+	// that its methods are called for, sweeps only in [Runtime.RecoverAll], and
+	// writes nothing to the store until it has to.
+	OnDemand bool
+
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger
+	// OnEvent, if set, sees every event of the agents that this process runs,
+	// sub-agents too, once it is committed. It is called from many goroutines and
+	// holds the agent up while it runs, so it must be quick and not call the runtime.
+	OnEvent func(Event)
+}
+
+// Limits bound input and work. Past one comes an error that names it.
+type Limits struct {
+	// IDLength bounds an agent's id. Default 128, at most 1,000.
+	IDLength int
+	// MessageBytes bounds a message with its images and metadata, or an answer. Default 16 MiB.
+	MessageBytes int
+	// ResultBytes bounds a tool's result or a model's reply. Default 16 MiB.
+	ResultBytes int
+	// JSONDepth bounds the nesting of arguments and results. Default 200, at most 1,000.
+	JSONDepth int
+	// UnreadMessages bounds the messages that wait for one agent. Default 1,000.
+	UnreadMessages int
+	// RunningTurns bounds the runs of this process, in each store. More wait there. Default 10,000.
+	RunningTurns int
+	// SubAgentDepth bounds how deep sub-agents nest. Default 5.
+	SubAgentDepth int
+}
+
+// RateLimit bounds the messages of each [Caller], across all processes. A zero
+// bound is none. A turn that was accepted is never held back, by recovery either.
+type RateLimit struct {
+	// Window is the rolling window of Turns and Tokens. Default 1 minute.
+	Window time.Duration
+	// Turns bounds the messages accepted in the window.
+	Turns int
+	// Tokens refuses messages once the caller's turns have used this many in the window.
+	Tokens int
+	// RunningAgents bounds the caller's agents that are running at once.
+	RunningAgents int
+}
+
+// Validate reports every mistake that [Start] would, without touching the store.
+func (c Config) Validate() error {
+	_, err := c.settle()
+	return err
+}
+
+// settings is a Config with its defaults filled in and its agents compiled.
+type settings struct {
+	Config
+	catalog  step.Catalog
+	recovery recovery.Config
+	// sweeps reports that recovery runs unasked.
+	sweeps bool
+}
+
+const recoverOnStart = "LEGION_RECOVER_ON_START"
+
+func (c Config) settle() (settings, error) {
+	s := settings{Config: c, sweeps: c.Recovery != nil && !c.OnDemand}
+	if c.Recovery != nil {
+		s.recovery = *c.Recovery
+	}
+	if s.Logger == nil {
+		s.Logger = slog.Default()
+	}
+	errs := s.fillDefaults()
+	if c.Store == nil || slices.Contains(s.recovery.Stores, nil) {
+		errs = append(errs, errors.New(`a store is nil: use, for example, sqlite.New("legion.db")`))
+	}
+	if s.Lease > 0 && s.Lease < time.Second {
+		errs = append(errs, fmt.Errorf("the lease is %v, but must be at least 1s", s.Lease))
+	}
+	if s.Limits.IDLength > mostIDLength || s.Limits.JSONDepth > 1000 {
+		errs = append(errs, errors.New("the limits on id length and JSON depth must be at most 1000"))
+	}
+	if value := os.Getenv(recoverOnStart); value != "" {
+		on, err := strconv.ParseBool(value)
+		if s.sweeps = s.sweeps && on; err != nil {
+			errs = append(errs, fmt.Errorf("%s is %q, but must be 0, 1, false or true", recoverOnStart, value))
+		}
+	}
+	var names []string
+	var err error
+	s.Channels, names, err = outbox.Check(c.Channels)
+	errs = append(errs, err)
+	s.catalog, err = step.Compile(c.Agents, s.stepLimits(), names)
+	if err = errors.Join(append(errs, err)...); err != nil {
+		return s, refuse(ErrInvalid, "%w", err)
+	}
+	return s, nil
+}
+
+func (s *settings) fillDefaults() []error {
+	return []error{
+		step.Fill("Lease", &s.Lease, 15*time.Second),
+		step.Fill("IdleTimeout", &s.IdleTimeout, time.Minute),
+		step.Fill("ShutdownGrace", &s.ShutdownGrace, 10*time.Second),
+		step.Fill("Limits.IDLength", &s.Limits.IDLength, 128),
+		step.Fill("Limits.MessageBytes", &s.Limits.MessageBytes, 16<<20),
+		step.Fill("Limits.ResultBytes", &s.Limits.ResultBytes, 16<<20),
+		step.Fill("Limits.JSONDepth", &s.Limits.JSONDepth, 200),
+		step.Fill("Limits.UnreadMessages", &s.Limits.UnreadMessages, 1000),
+		step.Fill("Limits.RunningTurns", &s.Limits.RunningTurns, 10_000),
+		step.Fill("Limits.SubAgentDepth", &s.Limits.SubAgentDepth, 5),
+		step.Fill("RateLimit.Window", &s.RateLimit.Window, time.Minute),
+		step.Fill("RateLimit.Turns", &s.RateLimit.Turns, 0),
+		step.Fill("RateLimit.Tokens", &s.RateLimit.Tokens, 0),
+		step.Fill("RateLimit.RunningAgents", &s.RateLimit.RunningAgents, 0),
+		step.Fill("Recovery.ConcurrentRequestLimit", &s.recovery.ConcurrentRequestLimit, 16),
+		step.Fill("Recovery.Interval", &s.recovery.Interval, 30*time.Second),
+		step.Fill("Recovery.MaxAttempts", &s.recovery.MaxAttempts, 5),
+	}
+}
+
+func (s *settings) stepLimits() step.Limits {
+	return step.Limits{ResultBytes: s.Limits.ResultBytes, JSONDepth: s.Limits.JSONDepth, SubAgentDepth: s.Limits.SubAgentDepth}
+}

@@ -1,0 +1,131 @@
+package legion
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/store"
+)
+
+// Delivery is an item of the outbox.
+type Delivery struct {
+	ID      string `json:"id"`
+	AgentID string `json:"agent_id"`
+	Channel string `json:"channel"`
+	// Status is "pending", "send_attempt_started", "unknown_after_send", "sent" or "failed".
+	Status    string           `json:"status"`
+	Attempts  int              `json:"attempts"`
+	LastError string           `json:"last_error,omitempty"`
+	Message   delivery.Message `json:"message"`
+	CreatedAt time.Time        `json:"created_at"`
+	UpdatedAt time.Time        `json:"updated_at"`
+}
+
+// DeliveryFilter selects the deliveries that meet every condition that is set.
+// Cursor and Limit are as in [Filter].
+type DeliveryFilter struct {
+	ID, AgentID, Status string
+	Cursor              string
+	Limit               int
+}
+
+var deliveryStatuses = []store.DeliveryStatus{store.DeliveryPending, store.DeliveryStarted, store.DeliveryUnknown, store.DeliverySent, store.DeliveryFailed}
+
+// Deliveries returns a page of the outbox.
+func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Delivery], error) {
+	page := Page[Delivery]{Items: []Delivery{}}
+	stored, more, err := rt.deliveries(ctx, f)
+	if more {
+		page.Next = strconv.FormatInt(stored[len(stored)-1].N, 10)
+	}
+	for _, s := range stored {
+		d := Delivery{ID: s.ID.String(), AgentID: s.AgentID, Channel: s.Channel, Status: string(s.Status), Attempts: s.Attempts,
+			LastError: s.LastError, CreatedAt: s.CreatedAt.UTC(), UpdatedAt: s.UpdatedAt.UTC()}
+		if err := json.Unmarshal(s.Body, &d.Message); err != nil {
+			return page, fmt.Errorf("delivery %s: %w", s.ID, err)
+		}
+		page.Items = append(page.Items, d)
+	}
+	return page, err
+}
+
+func (rt *Runtime) deliveries(ctx context.Context, f DeliveryFilter) (page []store.Delivery, more bool, err error) {
+	filter, err := f.forStore()
+	if err != nil {
+		return nil, false, err
+	}
+	s, err := rt.store()
+	if err != nil || !idCharacters(f.AgentID) {
+		return nil, false, err
+	}
+	if page, err = s.Deliveries(ctx, filter); err != nil {
+		return nil, false, actors.Unavailable(ctx, err)
+	}
+	return page[:min(len(page), filter.Limit-1)], len(page) == filter.Limit, nil
+}
+
+func (f DeliveryFilter) forStore() (store.DeliveryFilter, error) {
+	size, err := pageSize(f.Limit)
+	filter := store.DeliveryFilter{AgentID: f.AgentID, Status: store.DeliveryStatus(f.Status), Limit: size + 1}
+	if err != nil {
+		return filter, err
+	}
+	if f.Status != "" && !slices.Contains(deliveryStatuses, filter.Status) {
+		return filter, refuse(ErrInvalid, "status %.40q is not one of %q", f.Status, deliveryStatuses)
+	}
+	if f.ID != "" {
+		if filter.ID, err = uuid.Parse(f.ID); err != nil || filter.ID == uuid.Nil {
+			return filter, errNoDelivery(f.ID)
+		}
+	}
+	if f.Cursor != "" {
+		if filter.Before, err = strconv.ParseInt(f.Cursor, 10, 64); err != nil || filter.Before < 1 {
+			return filter, errCursor(f.Cursor)
+		}
+	}
+	return filter, nil
+}
+
+func errNoDelivery(id string) error {
+	return refuse(ErrNotFound, "there is no delivery with id %.64q in this store", id)
+}
+
+// RetryDelivery has a failed delivery sent again, with the same id, and returns
+// once that is stored. If its outcome was unknown, it may then arrive twice.
+// A delivery that has not failed gets [ErrSettled].
+func (rt *Runtime) RetryDelivery(ctx context.Context, id string) error {
+	found, _, err := rt.deliveries(ctx, DeliveryFilter{ID: id, Limit: 1})
+	if err != nil {
+		return err
+	}
+	if id == "" || len(found) == 0 {
+		return errNoDelivery(id)
+	}
+	d := found[0]
+	if d.Status != store.DeliveryFailed {
+		return refuse(ErrSettled, "delivery %s is %s, and only a failed one can be retried", id, d.Status)
+	}
+	host, err := rt.host(ctx)
+	if err != nil {
+		return err
+	}
+	switch err := host.Store.UpdateDelivery(ctx, store.DeliveryUpdate{ID: d.ID, Version: d.Version, Status: store.DeliveryPending, LastError: d.LastError}); {
+	case errors.Is(err, store.ErrFenced):
+		return refuse(ErrSettled, "delivery %s is already being retried", id)
+	case errors.Is(err, store.ErrNotFound):
+		return errNoDelivery(id)
+	case err != nil:
+		return actors.Unavailable(ctx, err)
+	}
+	rt.sites[0].outbox.Added(d.AgentID)
+	return nil
+}

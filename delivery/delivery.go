@@ -1,0 +1,67 @@
+// Package delivery describes the channels that replies are sent to.
+//
+// A delivery is stored in the commit that ends a turn, fails it or starts a
+// wait, and sent afterwards, in order for each agent and channel. A marker is
+// committed before each send, so a crash never causes a blind second one.
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+)
+
+// Channel is a destination that agents name in [agent.Agent.DeliverTo].
+type Channel struct {
+	// Name is stored with each delivery, so it must outlive deploys.
+	Name string
+	// Send delivers one message. Nil means that it arrived. An error marked by
+	// [agent.NotDone] means that it did not, and it is tried again after 5
+	// seconds, 25 seconds, 2 minutes and 10 minutes; one marked by [Reject] fails
+	// it at once. After any other error, a panic or a crash, the outcome is unknown.
+	Send func(ctx context.Context, m Message) error
+
+	// Guarantee says what follows an unknown outcome. At most once, the default,
+	// the reconciler decides, and with none the delivery fails. At least once,
+	// it is sent again with the same id.
+	Guarantee agent.Guarantee
+	// Reconcile is asked, with the message's id as the key, whether it arrived.
+	Reconcile agent.Reconciler
+	// Timeout bounds one send. Default 30 seconds.
+	Timeout time.Duration
+}
+
+// Type is what a [Message] reports.
+type Type string
+
+// The types of message.
+const (
+	Reply   Type = "reply"
+	Waiting Type = "waiting"
+	Failed  Type = "failed"
+)
+
+// Message is what a channel is sent.
+type Message struct {
+	// ID is the same on every attempt.
+	ID      string `json:"id"`
+	Type    Type   `json:"type"`
+	AgentID string `json:"agent_id"`
+	Turn    int64  `json:"turn"`
+	// Result is a reply's: a JSON string, or the value that the output schema asks for.
+	Result json.RawMessage `json:"result"`
+	// Pending are the requests that have just begun to wait for a person.
+	Pending []agent.Pending `json:"pending"`
+	// Error is why the turn failed.
+	Error string `json:"error,omitempty"`
+}
+
+// ErrRejected matches, with [errors.Is], every error marked by [Reject].
+var ErrRejected = errors.New("rejected")
+
+// Reject marks err as final: the message did not arrive, and sending it again would not help.
+func Reject(err error) error { return fmt.Errorf("%w: %w", ErrRejected, err) }

@@ -1,0 +1,92 @@
+package legion
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/store"
+)
+
+// The refusals, to test for with [errors.Is]. Each leaves the store unchanged.
+var (
+	// ErrInvalid is a mistake in the configuration or in an argument.
+	ErrInvalid = errors.New("invalid argument")
+	// ErrTooLarge is a message or an answer past [Limits.MessageBytes].
+	ErrTooLarge = errors.New("too large")
+	// ErrNotFound means that no agent or delivery has the id.
+	ErrNotFound = store.ErrNotFound
+	// ErrUndefined means that this runtime has no agent of the name.
+	ErrUndefined = actors.ErrUndefined
+	// ErrIDTaken means that the id belongs to an agent of another name, or for a fork to any.
+	ErrIDTaken = store.ErrExists
+	// ErrSubAgent means that the id is a sub-agent's, where only a root's will do.
+	ErrSubAgent = store.ErrNotRoot
+	// ErrKeyReused means that the idempotency key came with another message before.
+	ErrKeyReused = store.ErrKeyReused
+	// ErrInboxFull means that the agent has [Limits.UnreadMessages] waiting.
+	ErrInboxFull = store.ErrInboxFull
+	// ErrAlreadyRunning means that a live process, perhaps this one, owns the run.
+	ErrAlreadyRunning = store.ErrOwned
+	// ErrNotRecoverable means that there is nothing to recover, resume or cancel.
+	ErrNotRecoverable = errors.New("nothing to carry on")
+	// ErrSettled means that a request is no longer open, or a delivery has not failed.
+	ErrSettled = errors.New("already settled")
+	// ErrClosed means that the runtime is shutting down. A turn that was accepted is not lost.
+	ErrClosed = actors.ErrClosed
+)
+
+// ErrUnavailable means that the store did not answer. A message may or may not
+// have been stored: send it again with the same [Key].
+var ErrUnavailable = actors.ErrUnavailable
+
+// The ways for a turn to give no reply. They come with a [Reply] that has the details.
+var (
+	// ErrFailed means that the turn failed. [Runtime.Resume] tries it again.
+	ErrFailed = errors.New("the turn failed")
+	// ErrCancelled means that the turn was cancelled.
+	ErrCancelled = errors.New("the turn was cancelled")
+	// ErrDeferred means that the model kept failing, and the turn goes on at [Reply.RetryAt].
+	ErrDeferred = errors.New("the turn was put off")
+)
+
+// RateLimitError refuses a message past the [RateLimit].
+type RateLimitError struct {
+	// Limit is "turns", "tokens" or "running".
+	Limit string
+	// RetryAfter is how long to wait before sending the message again.
+	RetryAfter time.Duration
+}
+
+func (e *RateLimitError) Error() string {
+	return fmt.Sprintf("the caller has reached its rate limit on %s: try again in %v", e.Limit, e.RetryAfter.Round(time.Second))
+}
+
+// refusal is an error of a kind, in words of its own.
+type refusal struct {
+	error
+	kind error
+}
+
+func refuse(kind error, format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...), kind}
+}
+
+func (r refusal) Unwrap() []error { return []error{r.error, r.kind} }
+
+func errNotFound(id string) error {
+	return refuse(ErrNotFound, "there is no agent with id %q in this store", id)
+}
+
+func errSubAgent(head store.Head) error {
+	return refuse(ErrSubAgent, "%s is a sub-agent, which runs only as part of its root: use id %s", head.ID, head.Root)
+}
+
+func errOwned(id string) error {
+	return refuse(ErrAlreadyRunning, "a live process is running %s: wait for it, or cancel the turn", id)
+}
+
+func (rt *Runtime) errUndefined(name string) error {
+	return refuse(ErrUndefined, "this program does not define an agent named %q; it has %q", name, rt.settings.catalog.Names())
+}

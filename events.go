@@ -1,0 +1,168 @@
+package legion
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/store"
+)
+
+// Event is an entry of an agent's journal or, with Type "text_delta" and no
+// Seq, a piece of the reply that its model is writing. Pieces are not stored and
+// may be missed; the whole reply follows as an entry. The manual lists the types.
+type Event struct {
+	AgentID string `json:"agent_id"`
+	// Seq numbers an agent's entries from 1, without gaps. It is the cursor to continue after.
+	Seq  int64           `json:"seq,omitempty"`
+	Type string          `json:"type"`
+	Time time.Time       `json:"time"`
+	Data json.RawMessage `json:"data"`
+}
+
+func eventOf(e actors.Event) Event { return Event{e.AgentID, e.Seq, e.Type, e.At, e.Data} }
+
+// eventPage is how many entries a follower reads, and holds, at a time.
+const eventPage = 64
+
+// Journal returns up to limit entries of an agent, from the one after Seq after.
+// The limit defaults to 100, and is at most 1,000.
+func (rt *Runtime) Journal(ctx context.Context, id string, after int64, limit int) ([]Event, error) {
+	limit, err := pageSize(limit)
+	if err != nil {
+		return nil, err
+	}
+	head, err := rt.findCursor(ctx, id, after)
+	if err != nil {
+		return nil, err
+	}
+	return rt.readEvents(ctx, head, after, limit)
+}
+
+func (rt *Runtime) findCursor(ctx context.Context, id string, after int64) (store.Head, error) {
+	head, err := rt.find(ctx, id)
+	if err == nil && (after < 0 || after > head.Seq) {
+		err = refuse(ErrInvalid, "the journal of %s has no entry %d: its last is %d", id, after, head.Seq)
+	}
+	return head, err
+}
+
+func (rt *Runtime) readEvents(ctx context.Context, head store.Head, after int64, limit int) ([]Event, error) {
+	bodies, err := rt.settings.Store.Entries(ctx, store.Range{UID: head.UID, After: after, Limit: limit})
+	if err != nil {
+		return nil, actors.Unavailable(ctx, err)
+	}
+	events := make([]Event, len(bodies))
+	for i, body := range bodies {
+		e := actors.Event{AgentID: head.ID, Seq: after + int64(i) + 1}
+		if e.Record, err = journal.Split(body); err != nil {
+			return nil, fmt.Errorf("journal of %s, entry %d: %w", head.ID, e.Seq, err)
+		}
+		events[i] = eventOf(e)
+	}
+	return events, nil
+}
+
+// Events follows an agent, whichever process runs it: first its entries after
+// Seq after, then new ones as they are committed, with no gap or repeat, and
+// between them its model's text. A slow reader holds up nobody, and an outage of
+// the store is only a pause.
+//
+// The sequence ends with an error: that of ctx, [ErrClosed], or [ErrNotFound]
+// if the agent does not exist or is deleted.
+func (rt *Runtime) Events(ctx context.Context, id string, after int64) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		f := follower{rt: rt, cursor: after, yield: func(e Event) bool { return yield(e, nil) }}
+		if err := f.follow(ctx, id); !errors.Is(err, errEnough) {
+			yield(Event{}, err)
+		}
+	}
+}
+
+// errEnough is a reader's break out of its loop.
+var errEnough = errors.New("the reader has stopped")
+
+type follower struct {
+	rt     *Runtime
+	host   *actors.Host
+	head   store.Head
+	cursor int64
+	// text waits until the cursor has reached the entry that it follows.
+	text  actors.Text
+	yield func(Event) bool
+}
+
+func (f *follower) follow(ctx context.Context, id string) (err error) {
+	if f.head, err = f.rt.findCursor(ctx, id, f.cursor); err != nil {
+		return err
+	}
+	if f.host, err = f.rt.host(ctx); err != nil {
+		return err
+	}
+	sub := f.host.Subscribe(id, true)
+	defer sub.Close()
+	for stale := true; ; {
+		var changed bool
+		f.text, changed = sub.Take()
+		var again <-chan time.Time
+		err := f.catchUp(ctx, stale || changed || (len(f.text.Bytes) > 0 && f.text.After > f.cursor))
+		if stale = errors.Is(err, ErrUnavailable); stale {
+			again = time.After(500 * time.Millisecond)
+		} else if err != nil {
+			return err
+		}
+		select {
+		case <-sub.Changed:
+		case <-again:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-f.host.Closing():
+			return ErrClosed
+		}
+	}
+}
+
+// catchUp yields the text that waits and, if read is set, the entries after the cursor.
+func (f *follower) catchUp(ctx context.Context, read bool) error {
+	if !f.yieldText() {
+		return errEnough
+	}
+	for first := true; read; first = false {
+		events, err := f.rt.readEvents(ctx, f.head, f.cursor, eventPage)
+		if err != nil {
+			return err
+		}
+		if first && len(events) == 0 {
+			return f.checkExists(ctx)
+		}
+		for _, e := range events {
+			if f.cursor = e.Seq; !f.yield(e) || !f.yieldText() {
+				return errEnough
+			}
+		}
+		read = len(events) == eventPage
+	}
+	return nil
+}
+
+func (f *follower) yieldText() bool {
+	if len(f.text.Bytes) == 0 || f.text.After != f.cursor {
+		return true
+	}
+	piece := string(f.text.Bytes)
+	f.text.Bytes = nil
+	return f.yield(eventOf(actors.Event{AgentID: f.head.ID, Record: actors.TextRecord(piece, f.host.Now())}))
+}
+
+func (f *follower) checkExists(ctx context.Context) error {
+	head, err := f.rt.find(ctx, f.head.ID)
+	if err == nil && head.UID != f.head.UID {
+		return errNotFound(f.head.ID)
+	}
+	return err
+}

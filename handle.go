@@ -1,0 +1,142 @@
+package legion
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/store"
+)
+
+// Handle sends messages to one agent. It holds nothing, and the agent is created by its first message.
+type Handle struct {
+	rt       *Runtime
+	name, id string
+	// fresh gives each message an agent of its own.
+	fresh bool
+}
+
+// Agent returns the handle of the conversation with this id, which runs under
+// the definition of this name. An id belongs to one name for as long as it exists.
+func (rt *Runtime) Agent(name, id string) Handle { return Handle{rt: rt, name: name, id: id} }
+
+// NewAgent returns a handle on which each message starts a new conversation,
+// with a UUID as its id. With a [Key], the id derives from the name, the
+// [Caller] and the key, so that a resend finds the same conversation.
+func (rt *Runtime) NewAgent(name string) Handle { return Handle{rt: rt, name: name, fresh: true} }
+
+// Execute runs one turn of a new conversation. It is short for NewAgent(name).Call.
+func (rt *Runtime) Execute(ctx context.Context, name, message string, options ...MessageOption) (Reply, error) {
+	return rt.NewAgent(name).Call(ctx, message, options...)
+}
+
+// Call stores a message and returns when its turn has ended, or the run has
+// started waiting: then the reply's Status is [Waiting] and the error nil.
+// Turns run one at a time, in order, in whichever process owns the run.
+//
+// Ending ctx ends the wait, not the turn. If the message was stored, the reply
+// has the AgentID and Turn to [Runtime.Wait] for, whatever the error.
+func (h Handle) Call(ctx context.Context, message string, options ...MessageOption) (Reply, error) {
+	p, m, err := h.post(message, options)
+	if err != nil {
+		return Reply{}, err
+	}
+	if m.via != nil {
+		return Reply{}, refuse(ErrInvalid, "a Call cannot wait for a turn that starts only when the transaction commits: use Cast")
+	}
+	host, err := h.rt.host(ctx)
+	if err != nil {
+		return Reply{}, err
+	}
+	posted, reply, err := host.Call(ctx, p)
+	if posted.Err != nil || posted.N == 0 {
+		return Reply{}, explainPost(p, posted, err)
+	}
+	return replyOf(p.ID, reply, err)
+}
+
+// Receipt says that a message is stored.
+type Receipt struct {
+	AgentID string `json:"agent_id"`
+	// Turn is the number of the turn that the message starts.
+	Turn int64 `json:"turn"`
+	// Duplicate reports that its [Key] had been seen, and nothing new was stored.
+	Duplicate bool `json:"-"`
+}
+
+// Cast stores a message and returns. Its turn runs whatever becomes of the caller.
+func (h Handle) Cast(ctx context.Context, message string, options ...MessageOption) (Receipt, error) {
+	p, m, err := h.post(message, options)
+	if err != nil {
+		return Receipt{}, err
+	}
+	var posted store.Posted
+	if m.via != nil {
+		posted, err = postVia(ctx, m.via, p)
+	} else {
+		posted, err = h.rt.post(ctx, p)
+	}
+	if err != nil {
+		return Receipt{}, explainPost(p, posted, err)
+	}
+	return Receipt{AgentID: p.ID, Turn: posted.N, Duplicate: posted.Duplicate && m.key != ""}, nil
+}
+
+func (rt *Runtime) post(ctx context.Context, p store.Post) (store.Posted, error) {
+	host, err := rt.host(ctx)
+	if err != nil {
+		return store.Posted{}, err
+	}
+	return host.Post(ctx, p)
+}
+
+func postVia(ctx context.Context, tx store.Poster, p store.Post) (store.Posted, error) {
+	p.Claim = false
+	posted, err := tx.Post(ctx, []store.Post{p})
+	if err != nil {
+		return store.Posted{}, actors.Unavailable(ctx, err)
+	}
+	return posted[0], posted[0].Err
+}
+
+// explainPost puts the store's refusal of a message in the caller's terms.
+func explainPost(p store.Post, posted store.Posted, err error) error {
+	var quota *store.QuotaError
+	switch {
+	case errors.As(err, &quota):
+		return &RateLimitError{Limit: quota.Limit, RetryAfter: max(quota.RetryAfter, time.Second)}
+	case errors.Is(err, store.ErrNotRoot):
+		return errSubAgent(posted.Head)
+	case errors.Is(err, store.ErrOtherName):
+		return refuse(ErrIDTaken, "id %s belongs to agent %q, not %q: use that name or another id", p.ID, posted.Head.Name, p.Name)
+	case errors.Is(err, store.ErrKeyReused):
+		return refuse(ErrKeyReused, "this idempotency key came with another message to %s: send the same message, or use a new key", p.ID)
+	case errors.Is(err, store.ErrInboxFull):
+		return refuse(ErrInboxFull, "%s has reached the limit of %d unread messages: let it catch up, or settle what it waits on", p.ID, p.MaxUnread)
+	}
+	return err
+}
+
+// Wait returns as [Handle.Call] does, for a turn whose message is already
+// stored, or for the agent's latest if turn is 0. If no live process is running
+// the turn, and this one defines the agent, it carries the run on.
+func (rt *Runtime) Wait(ctx context.Context, id string, turn int64) (Reply, error) {
+	head, err := rt.findRoot(ctx, id)
+	if err != nil {
+		return Reply{}, err
+	}
+	if turn == 0 {
+		turn = head.Messages
+	}
+	if turn < 0 || turn > head.Messages {
+		return Reply{}, refuse(ErrInvalid, "%s has no turn %d: its latest is %d", id, turn, head.Messages)
+	}
+	host, err := rt.host(ctx)
+	if err != nil {
+		return Reply{}, err
+	}
+	reply, err := host.Await(ctx, head, turn)
+	reply.Turn = turn
+	return replyOf(id, reply, err)
+}

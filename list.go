@@ -1,0 +1,140 @@
+package legion
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/store"
+)
+
+// Summary is an agent without its history.
+type Summary struct {
+	AgentID string `json:"agent_id"`
+	// Agent is the name of its definition.
+	Agent string `json:"agent"`
+	// ParentAgentID is nil for a root.
+	ParentAgentID *string `json:"parent_agent_id"`
+	Status        Status  `json:"status"`
+	// Turn is the last turn that started, and Seq the last journal entry.
+	Turn int64 `json:"turn"`
+	Seq  int64 `json:"seq"`
+	// Usage includes sub-agents: in a list, only those that have ended.
+	Usage     agent.Usage `json:"usage"`
+	LastError *string     `json:"last_error"`
+	// Owner is the live process that is running a root. One that is running with
+	// no owner and no WakeAt was interrupted. A killed owner is listed until
+	// another process has noticed.
+	Owner string `json:"owner,omitempty"`
+	// WakeAt is when a root next has something to do.
+	WakeAt    time.Time `json:"wake_at,omitzero"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+func summaryOf(h store.Head) Summary {
+	s := Summary{AgentID: h.ID, Agent: h.Name, Status: h.Status, Turn: h.Turn, Seq: h.Seq, Usage: step.UsageOf(h),
+		WakeAt: h.WakeAt.UTC(), CreatedAt: h.CreatedAt.UTC(), UpdatedAt: h.UpdatedAt.UTC()}
+	if h.Parent != "" {
+		s.ParentAgentID = &h.Parent
+	}
+	if h.LastError != "" {
+		s.LastError = &h.LastError
+	}
+	if h.Live {
+		s.Owner = h.Owner.String()
+	}
+	return s
+}
+
+// Filter selects the agents that meet every condition that is set.
+type Filter struct {
+	Status Status
+	// Agent is the name of a definition.
+	Agent string
+	// Search is part of an id.
+	Search string
+	// Root selects the sub-agents of that root, at any depth, in place of roots.
+	// SubAgents selects roots and sub-agents alike.
+	Root      string
+	SubAgents bool
+
+	// Cursor is the Next of the page before.
+	Cursor string
+	// Limit is the size of a page. Default 100, at most 1,000.
+	Limit int
+}
+
+// Page is part of a list, newest first.
+type Page[T any] struct {
+	Items []T `json:"items"`
+	// Next is the cursor of the next page, and empty on the last.
+	Next string `json:"next_cursor,omitempty"`
+}
+
+func pageSize(limit int) (int, error) {
+	if limit < 0 || limit > 1000 {
+		return 0, refuse(ErrInvalid, "the limit is %d, but a page holds 1 to 1000 items", limit)
+	}
+	return cmp.Or(limit, 100), nil
+}
+
+func errCursor(cursor string) error {
+	return refuse(ErrInvalid, "%.64q is not a cursor: pass the one that came with the page before", cursor)
+}
+
+// List returns a page of agents.
+func (rt *Runtime) List(ctx context.Context, f Filter) (Page[Summary], error) {
+	page := Page[Summary]{Items: []Summary{}}
+	filter, err := f.forStore()
+	if err != nil {
+		return page, err
+	}
+	s, err := rt.store()
+	if err != nil {
+		return page, err
+	}
+	// Text that no id or name can hold matches nothing.
+	if slices.ContainsFunc([]string{f.Agent, f.Search, f.Root}, func(s string) bool { return !idCharacters(s) }) {
+		return page, nil
+	}
+	heads, err := s.List(ctx, filter)
+	if err != nil {
+		return page, actors.Unavailable(ctx, err)
+	}
+	if len(heads) == filter.Limit {
+		heads = heads[:len(heads)-1]
+		page.Next = heads[len(heads)-1].UID.String()
+	}
+	for _, h := range heads {
+		page.Items = append(page.Items, summaryOf(h))
+	}
+	return page, nil
+}
+
+// forStore asks for one head more than the page holds, to learn whether another page follows.
+func (f Filter) forStore() (store.Filter, error) {
+	size, err := pageSize(f.Limit)
+	if err != nil {
+		return store.Filter{}, err
+	}
+	filter := store.Filter{Status: f.Status, Search: f.Search, Root: f.Root, Roots: f.Root == "" && !f.SubAgents, Newest: true, Limit: size + 1}
+	if statuses := []Status{Idle, Running, Waiting, Failed}; f.Status != "" && !slices.Contains(statuses, f.Status) {
+		return filter, refuse(ErrInvalid, "status %.40q is not one of %q", f.Status, statuses)
+	}
+	if f.Agent != "" {
+		filter.Names = []string{f.Agent}
+	}
+	if f.Cursor != "" {
+		if filter.After, err = uuid.Parse(f.Cursor); err != nil {
+			return filter, errCursor(f.Cursor)
+		}
+	}
+	return filter, nil
+}

@@ -1,0 +1,109 @@
+package legion
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/store"
+)
+
+// Fork starts a new conversation with the history of a root up to the end of a
+// turn, or of the last one that has ended if turn is 0. Its id is newID, or a
+// UUID if that is empty. The fork's calls have keys of their own, and it does
+// not inherit tasks or calls in doubt.
+func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string) (Summary, error) {
+	uid := uuid.Must(uuid.NewV7())
+	if newID == "" {
+		newID = uid.String()
+	} else if err := checkID(newID, rt.settings.Limits.IDLength); err != nil {
+		return Summary{}, err
+	}
+	head, err := rt.findRoot(ctx, id)
+	if err != nil {
+		return Summary{}, err
+	}
+	if turn < 0 || turn > head.Turn {
+		return Summary{}, refuse(ErrInvalid, "%s has no turn %d: its last is %d", id, turn, head.Turn)
+	}
+	entries, err := rt.entries(ctx, head, head.Seq)
+	if err != nil {
+		return Summary{}, err
+	}
+	fork, err := step.Fork(head, entries, turn, uid, newID, time.Now())
+	if err != nil {
+		return Summary{}, refuse(ErrInvalid, "%w", err)
+	}
+	if err := rt.settings.Store.Create(ctx, fork); errors.Is(err, store.ErrExists) {
+		return Summary{}, refuse(ErrIDTaken, "id %s is taken: choose another for the fork", newID)
+	} else if err != nil {
+		return Summary{}, actors.Unavailable(ctx, err)
+	}
+	head, err = rt.find(ctx, newID)
+	return summaryOf(head), err
+}
+
+// Delete removes a root with its sub-agents, journals, inbox, idempotency keys
+// and deliveries. The id can then be used again. It refuses a run that a live
+// process owns with [ErrAlreadyRunning].
+func (rt *Runtime) Delete(ctx context.Context, id string) error {
+	head, err := rt.findRoot(ctx, id)
+	if err != nil {
+		return err
+	}
+	host, err := rt.host(ctx)
+	if err != nil {
+		return err
+	}
+	if head.Live {
+		if _, err := rt.afterReaping(ctx, host, id); err != nil {
+			return err
+		}
+	}
+	return deleteRoot(ctx, host, head, time.Time{})
+}
+
+func deleteRoot(ctx context.Context, host *actors.Host, head store.Head, idleSince time.Time) error {
+	switch err := host.Store.Delete(ctx, store.Delete{UID: head.UID, IdleSince: idleSince}); {
+	case err == nil:
+		host.Changed(head.ID)
+		return nil
+	case errors.Is(err, store.ErrOwned):
+		return errOwned(head.ID)
+	case errors.Is(err, store.ErrNotFound):
+		return errNotFound(head.ID)
+	case errors.Is(err, store.ErrCondition):
+		return err
+	default:
+		return actors.Unavailable(ctx, err)
+	}
+}
+
+// Prune deletes the roots that have been idle for longer than age, and returns
+// how many. It spares those with unread messages or deliveries that are not sent.
+func (rt *Runtime) Prune(ctx context.Context, age time.Duration) (int, error) {
+	if age <= 0 {
+		return 0, refuse(ErrInvalid, "the age is %v, but must be more than zero", age)
+	}
+	host, err := rt.host(ctx)
+	if err != nil {
+		return 0, err
+	}
+	pruned, before := 0, host.Now().Add(-age)
+	for head, err := range actors.Heads(ctx, host.Store, store.Filter{Roots: true, Status: Idle, UpdatedBefore: before}) {
+		if err != nil {
+			return pruned, actors.Unavailable(ctx, err)
+		}
+		switch err := deleteRoot(ctx, host, head, before); {
+		case err == nil:
+			pruned++
+		case !errors.Is(err, store.ErrCondition) && !errors.Is(err, ErrAlreadyRunning) && !errors.Is(err, ErrNotFound):
+			return pruned, err
+		}
+	}
+	return pruned, nil
+}

@@ -1,0 +1,158 @@
+package legion
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/sweep"
+	"github.com/legion-go/legion/store"
+)
+
+// Recover carries on a root that is marked running and that no live process
+// owns, in any of the runtime's stores, and returns the interrupted turn's
+// reply as [Handle.Call] would. A turn that was put off is retried at once.
+//
+// It refuses with [ErrNotFound], [ErrNotRecoverable], [ErrAlreadyRunning] or [ErrUndefined].
+func (rt *Runtime) Recover(ctx context.Context, id string) (Reply, error) {
+	return rt.carryOn(ctx, id, actors.Drive{When: store.IfRunning, Resume: true}, func(head store.Head) error {
+		switch head.Status {
+		case Running:
+			return nil
+		case Failed:
+			return refuse(ErrNotRecoverable, "%s is not running, but failed: resume it", id)
+		case Waiting:
+			return refuse(ErrNotRecoverable, "%s is not running, but waiting: settle what it waits on", id)
+		default:
+			return refuse(ErrNotRecoverable, "%s is not running, but idle: there is nothing to recover", id)
+		}
+	})
+}
+
+// Resume carries on any open turn, a failed one too, which gets fresh
+// allowances of iterations, retries and tokens. It has the reconcilers of calls
+// in doubt asked again. It returns and refuses as [Runtime.Recover] does.
+func (rt *Runtime) Resume(ctx context.Context, id string) (Reply, error) {
+	return rt.carryOn(ctx, id, actors.Drive{When: store.Always, Resume: true, Linger: true}, func(head store.Head) error {
+		if head.Status == Idle && head.Messages == head.Turn {
+			return refuse(ErrNotRecoverable, "%s has no open turn to resume", id)
+		}
+		return nil
+	})
+}
+
+// carryOn drives a stored root that passes check.
+func (rt *Runtime) carryOn(ctx context.Context, id string, drive actors.Drive, check func(store.Head) error) (Reply, error) {
+	host, head, err := rt.locate(ctx, id)
+	if err != nil {
+		return Reply{}, err
+	}
+	if head.Parent != "" {
+		return Reply{}, refuse(ErrNotRecoverable, "%w", errSubAgent(head))
+	}
+	if err := check(head); err != nil {
+		return Reply{}, err
+	}
+	if head.Live {
+		if head, err = rt.afterReaping(ctx, host, id); err != nil {
+			return Reply{}, err
+		}
+	}
+	outcomes := make(chan actors.Outcome, 1)
+	drive.Head, drive.Done = head, func(o actors.Outcome) { outcomes <- o }
+	host.Drive(drive)
+	reply, err := host.Receive(ctx, outcomes)
+	switch {
+	case errors.Is(err, store.ErrOwned):
+		return Reply{}, errOwned(id)
+	case errors.Is(err, store.ErrCondition):
+		return Reply{}, refuse(ErrNotRecoverable, "%s is no longer running", id)
+	case errors.Is(err, actors.ErrUndefined):
+		return Reply{}, rt.errUndefined(head.Name)
+	case errors.Is(err, actors.ErrElsewhere), errors.Is(err, actors.ErrFull) && drive.When == store.IfRunning:
+		reply, err = host.Await(ctx, head, openTurn(head))
+	}
+	return replyOf(id, reply, err)
+}
+
+// afterReaping returns a root whose owner turns out to be dead, or else [ErrAlreadyRunning].
+func (rt *Runtime) afterReaping(ctx context.Context, host *actors.Host, id string) (store.Head, error) {
+	if _, err := host.Reap(ctx); err != nil {
+		return store.Head{}, actors.Unavailable(ctx, err)
+	}
+	head, err := actors.Find(ctx, host.Store, id)
+	if err == nil && head.Live {
+		err = errOwned(id)
+	}
+	return head, err
+}
+
+// openTurn returns the turn that is open, or else about to start, or else the last.
+func openTurn(head store.Head) int64 {
+	if head.Execution == nil && head.Messages > head.Turn {
+		return head.Turn + 1
+	}
+	return head.Turn
+}
+
+// locate finds an agent in the runtime's own store or, failing that, in one that recovery sweeps.
+func (rt *Runtime) locate(ctx context.Context, id string) (*actors.Host, store.Head, error) {
+	head, missing := rt.find(ctx, id)
+	if !errors.Is(missing, ErrNotFound) {
+		if missing != nil {
+			return nil, head, missing
+		}
+		host, err := rt.host(ctx)
+		return host, head, err
+	}
+	var failures []error
+	for _, s := range rt.sites[1:] {
+		host, err := s.join(ctx)
+		if err == nil {
+			if head, err = actors.Find(ctx, s.store, id); err == nil {
+				return host, head, nil
+			}
+		}
+		if !errors.Is(err, ErrNotFound) {
+			failures = append(failures, err)
+		}
+	}
+	return nil, head, cmp.Or(errors.Join(failures...), missing)
+}
+
+// RecoverAll sweeps the runtime's stores once, under the limits of
+// [Config.Recovery], and returns when every run that it found has an outcome.
+// It calls each, one at a time, with what [Runtime.Recover] would return for
+// each run. Its own error is that of a store that could not be read.
+func (rt *Runtime) RecoverAll(ctx context.Context, each func(Reply, error)) error {
+	// A caller that gives up is not called again.
+	var mu sync.Mutex
+	defer func() {
+		mu.Lock()
+		defer mu.Unlock()
+		each = nil
+	}()
+	config := rt.sweepConfig()
+	config.OnOutcome = func(head store.Head, o actors.Outcome) {
+		if errors.Is(o.Err, actors.ErrUndefined) {
+			o.Err = rt.errUndefined(head.Name)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if each != nil {
+			each(replyOf(head.ID, o.Reply, o.Err))
+		}
+	}
+	rt.mu.RLock()
+	if rt.closed.Load() {
+		rt.mu.RUnlock()
+		return ErrClosed
+	}
+	sweeper := sweep.New(rt.tree, config)
+	rt.mu.RUnlock()
+	defer sweeper.Close()
+	defer context.AfterFunc(rt.sites[0].closing, sweeper.Close)()
+	return sweeper.SweepAndWait(ctx)
+}

@@ -1,0 +1,81 @@
+package legion
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/internal/text"
+	"github.com/legion-go/legion/store"
+)
+
+// Status is where an agent, or one of its turns, stands.
+type Status = store.Status
+
+const (
+	// Idle means that no turn is open.
+	Idle = store.Idle
+	// Running means that there is work to do, whether or not a process is doing it.
+	Running = store.Running
+	// Waiting means that only a person or a timer can move the run on.
+	Waiting = store.Waiting
+	// Failed means that the turn stopped with an error. It can be resumed.
+	Failed = store.Failed
+)
+
+// Reply is how a turn ended, or where it has come to rest.
+type Reply struct {
+	AgentID string `json:"agent_id"`
+	Turn    int64  `json:"turn"`
+	// Status is Idle once the turn has ended, whatever the agent has done since.
+	Status Status `json:"status"`
+	// Result is a JSON string or, with an output schema or from a final snippet, any JSON value.
+	Result json.RawMessage `json:"result"`
+	// Text is Result as text.
+	Text string `json:"-"`
+	// Pending is what the run waits on, sub-agents included.
+	Pending []agent.Pending `json:"pending,omitempty"`
+	// Usage is the turn's, sub-agents included.
+	Usage agent.Usage `json:"usage"`
+	// Error says why the turn failed, was cancelled or was put off.
+	Error string `json:"error,omitempty"`
+	// RetryAt is when a turn that was put off goes on.
+	RetryAt time.Time `json:"retry_at,omitzero"`
+}
+
+// Decode stores the result in the value that v points to.
+func (r Reply) Decode(v any) error {
+	if r.Result == nil {
+		return fmt.Errorf("turn %d of %s has no result: it is %s", r.Turn, r.AgentID, r.Status)
+	}
+	return json.Unmarshal(r.Result, v)
+}
+
+// replyOf returns the outcome of a wait for a turn, which err cut short unless it is nil.
+func replyOf(id string, r step.Reply, err error) (Reply, error) {
+	reply := Reply{AgentID: id, Turn: r.Turn, Status: Idle, Result: r.Result, Text: text.Plain(r.Result),
+		Pending: r.Pending, Usage: r.Usage, Error: r.Reason, RetryAt: r.RetryAt}
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return reply, refuse(ErrNotFound, "%s was deleted", id)
+	case err != nil:
+		reply.Status = Running
+	case r.Outcome == journal.Replied:
+	case r.Outcome == journal.Cancelled:
+		reply.Error = cmp.Or(r.Reason, "cancelled")
+		err = refuse(ErrCancelled, "turn %d of %s was cancelled", r.Turn, id)
+	case r.Outcome != "":
+		reply.Status, err = Failed, refuse(ErrFailed, "turn %d of %s failed: %s", r.Turn, id, r.Reason)
+	case !r.RetryAt.IsZero():
+		reply.Status = Running
+		err = refuse(ErrDeferred, "turn %d of %s is put off until %s: %s", r.Turn, id, r.RetryAt.Format(time.RFC3339), r.Reason)
+	case len(r.Pending) > 0:
+		reply.Status = Waiting
+	}
+	return reply, err
+}

@@ -1,0 +1,142 @@
+package legion
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/sweep"
+	"github.com/legion-go/legion/store"
+)
+
+// Runtime runs agents. It is safe for concurrent use, and shares nothing with
+// other runtimes but what is in the store.
+type Runtime struct {
+	settings settings
+	tree     *supervise.Tree
+	// sites has the runtime's own store first, then those that recovery also sweeps.
+	sites []*site
+
+	sweeper    *sweep.Sweeper
+	stopSweeps func()
+
+	// closed is set under mu, which is held to add to the tree.
+	mu     sync.RWMutex
+	closed atomic.Bool
+	close  func() error
+}
+
+// Start checks the configuration, opens the store and migrates its schema, and
+// starts the runtime. It reports every mistake in the configuration at once, as
+// [ErrInvalid]. Recovery begins in the background. ctx bounds only the start.
+func Start(ctx context.Context, config Config) (*Runtime, error) {
+	s, err := config.settle()
+	if err != nil {
+		return nil, err
+	}
+	rt := &Runtime{settings: s, tree: supervise.New(s.Logger), stopSweeps: func() {}}
+	rt.close = sync.OnceValue(rt.shutDown)
+	for _, each := range append([]store.Store{s.Store}, s.recovery.Stores...) {
+		rt.sites = append(rt.sites, newSite(rt, each))
+	}
+	rt.sweeper = sweep.New(rt.tree, rt.sweepConfig())
+	if err = rt.sites[0].open(ctx); err == nil && !s.OnDemand {
+		_, err = rt.host(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, rt.Close())
+	}
+	if s.sweeps {
+		rt.stopSweeps = rt.tree.Permanent("sweeps", rt.sweeper.Repeat)
+	}
+	return rt, nil
+}
+
+func (rt *Runtime) sweepConfig() sweep.Config {
+	config := sweep.Config{Config: rt.settings.recovery, Log: rt.settings.Logger}
+	for _, s := range rt.sites {
+		config.Sources = append(config.Sources, sweep.Source{Name: s.store.String(), Host: s.join})
+	}
+	return config
+}
+
+// Close stops taking messages, gives the steps in flight [Config.ShutdownGrace]
+// to finish, interrupts the rest and lets every run go. A shutdown is not a
+// cancel: a run that was under way stays running, for a peer or the next boot
+// to recover. Close may be called again.
+func (rt *Runtime) Close() error { return rt.close() }
+
+func (rt *Runtime) shutDown() error {
+	rt.mu.Lock()
+	rt.closed.Store(true)
+	rt.mu.Unlock()
+	rt.stopSweeps()
+	errs := make([]error, len(rt.sites))
+	var wg sync.WaitGroup
+	for i, s := range rt.sites {
+		wg.Go(func() { errs[i] = s.close() })
+	}
+	wg.Wait()
+	rt.sweeper.Close()
+	rt.tree.Close()
+	return errors.Join(errs...)
+}
+
+// Ready returns nil if the runtime can take messages: it is not closing, and its store answers.
+func (rt *Runtime) Ready(ctx context.Context) error {
+	_, err := rt.find(ctx, "ready")
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+// Agents returns the names of the agents that can be sent messages, in order.
+func (rt *Runtime) Agents() []string { return rt.settings.catalog.Names() }
+
+// Limits returns the limits in force, with their defaults filled in.
+func (rt *Runtime) Limits() Limits { return rt.settings.Limits }
+
+// host returns the host of the runtime's own store.
+func (rt *Runtime) host(ctx context.Context) (*actors.Host, error) { return rt.sites[0].join(ctx) }
+
+// store returns the runtime's own store, to read from.
+func (rt *Runtime) store() (store.Store, error) {
+	if rt.closed.Load() {
+		return nil, ErrClosed
+	}
+	return rt.settings.Store, nil
+}
+
+// find returns an agent's head.
+func (rt *Runtime) find(ctx context.Context, id string) (store.Head, error) {
+	loaded, err := rt.load(ctx, store.Load{ID: id})
+	return loaded.Head, err
+}
+
+func (rt *Runtime) findRoot(ctx context.Context, id string) (store.Head, error) {
+	head, err := rt.find(ctx, id)
+	if err == nil && head.Parent != "" {
+		err = errSubAgent(head)
+	}
+	return head, err
+}
+
+func (rt *Runtime) load(ctx context.Context, load store.Load) (store.Loaded, error) {
+	s, err := rt.store()
+	if err != nil {
+		return store.Loaded{}, err
+	}
+	// An id that was made under a wider limit than today's is still looked up.
+	if checkID(load.ID, mostIDLength) != nil {
+		return store.Loaded{}, checkID(load.ID, rt.settings.Limits.IDLength)
+	}
+	loaded, err := actors.LoadOne(ctx, s, load)
+	if errors.Is(err, store.ErrNotFound) {
+		err = errNotFound(load.ID)
+	}
+	return loaded, err
+}

@@ -1,0 +1,194 @@
+package legion
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/internal/text"
+	"github.com/legion-go/legion/store"
+)
+
+// DecisionOption adds to a decision on a request, or to a cancel.
+type DecisionOption func(*decision)
+
+type decision struct {
+	by, reason string
+	detach     bool
+}
+
+// By journals who decided.
+func By(who string) DecisionOption { return func(d *decision) { d.by = text.Valid(who) } }
+
+// Because journals why. The model is told the reason for a denial or a failure.
+func Because(reason string) DecisionOption {
+	return func(d *decision) { d.reason = text.Valid(reason) }
+}
+
+// Detach only stores the decision. An [Config.OnDemand] runtime then leaves the run to another process.
+func Detach() DecisionOption { return func(d *decision) { d.detach = true } }
+
+// Approve lets the call behind an approval request run. The id is that of the
+// root, or of the sub-agent that asked.
+//
+// Like every decision, it returns once it is stored, and the run goes on in the
+// background: see [Runtime.Wait]. Of several decisions on one request, from any
+// processes, the first counts and the others get [ErrSettled].
+func (rt *Runtime) Approve(ctx context.Context, id, request string, options ...DecisionOption) error {
+	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: journal.Approve}, options)
+}
+
+// Deny refuses an approval request. The call does not run, and the model is told.
+func (rt *Runtime) Deny(ctx context.Context, id, request string, options ...DecisionOption) error {
+	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: journal.Deny}, options)
+}
+
+// Answer answers a question that an agent asked with ask_human.
+func (rt *Runtime) Answer(ctx context.Context, id, request, answer string, options ...DecisionOption) error {
+	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: journal.Answer, Value: text.Marshal(text.Valid(answer))}, options)
+}
+
+// Resolution is what became of a call in doubt. Set exactly one field.
+type Resolution struct {
+	// Result says that the call took effect, with this JSON as its result.
+	Result json.RawMessage
+	// Retry says that it did not, and runs it again with the same key.
+	Retry bool
+	// Fail says that it did not, and gives the model an error.
+	Fail bool
+}
+
+// Resolve settles a call in doubt.
+func (rt *Runtime) Resolve(ctx context.Context, id, request string, r Resolution, options ...DecisionOption) error {
+	s := journal.Settlement{Request: request}
+	switch hasResult := len(r.Result) > 0; {
+	case hasResult && !r.Retry && !r.Fail:
+		var err error
+		if s.Value, err = text.JSON(r.Result, rt.settings.Limits.JSONDepth); err != nil {
+			return refuse(ErrInvalid, "the result is not usable JSON: %w", err)
+		}
+		s.Decision = journal.Done
+	case !hasResult && r.Retry && !r.Fail:
+		s.Decision = journal.Retry
+	case !hasResult && !r.Retry && r.Fail:
+		s.Decision = journal.Fail
+	default:
+		return refuse(ErrInvalid, "a resolution is exactly one of a result, retry and fail")
+	}
+	return rt.settle(ctx, id, s, options)
+}
+
+var requestPattern = regexp.MustCompile(`^req_[0-9a-f]{12}$`)
+
+func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, options []DecisionOption) error {
+	d, err := rt.decisionOf(options, len(s.Value))
+	if err != nil {
+		return err
+	}
+	s.By, s.Reason = d.by, d.reason
+	head, err := rt.find(ctx, id)
+	if err != nil {
+		return err
+	}
+	loaded, err := rt.load(ctx, store.Load{ID: head.Root, Journals: true})
+	if err != nil {
+		return err
+	}
+	run, err := step.Load(nil, loaded)
+	if err != nil {
+		return err
+	}
+	if err := checkRequest(id, s, undecided(run.Pending(), loaded.Signals)); err != nil {
+		return err
+	}
+	// A request has one key, and each decision on it a digest of its own: only the first is stored.
+	err = rt.signal(ctx, loaded.Head, journal.Signal{Settle: &s}, digest("request", s.Request), d)
+	if errors.Is(err, store.ErrKeyReused) {
+		return refuse(ErrSettled, "request %s of %s is already settled", s.Request, id)
+	}
+	return err
+}
+
+func checkRequest(id string, s journal.Settlement, pending []agent.Pending) error {
+	var open []string
+	for _, p := range pending {
+		if p.ID != s.Request {
+			open = append(open, p.ID)
+		} else if p.Kind == s.Decision.Settles() {
+			return nil
+		} else {
+			return refuse(ErrInvalid, "request %s is of kind %s, which takes %s", p.ID, p.Kind, settledBy[p.Kind])
+		}
+	}
+	open = open[:min(len(open), 10)]
+	if requestPattern.MatchString(s.Request) {
+		return refuse(ErrSettled, "request %s of %s is already settled, or is not this agent's; the open ones are %q", s.Request, id, open)
+	}
+	return refuse(ErrInvalid, "%.40q is not a request id; the open ones of %s are %q", s.Request, id, open)
+}
+
+var settledBy = map[agent.WaitKind]string{
+	agent.WaitApproval: "approve or deny",
+	agent.WaitQuestion: "an answer",
+	agent.WaitInDoubt:  "resolve",
+	agent.WaitTimer:    "only time, or a cancel",
+}
+
+// undecided leaves out the requests whose decision is stored, but not yet read.
+func undecided(pending []agent.Pending, signals []store.Item) []agent.Pending {
+	decided := map[string]bool{}
+	for _, item := range signals {
+		var s journal.Signal
+		if json.Unmarshal(item.Body, &s) == nil && s.Settle != nil {
+			decided[s.Settle.Request] = true
+		}
+	}
+	return slices.DeleteFunc(pending, func(p agent.Pending) bool { return decided[p.ID] })
+}
+
+func (rt *Runtime) decisionOf(options []DecisionOption, valueBytes int) (decision, error) {
+	var d decision
+	for _, apply := range options {
+		apply(&d)
+	}
+	limit := min(rt.settings.Limits.MessageBytes, rt.settings.Limits.ResultBytes)
+	if size := valueBytes + len(d.by) + len(d.reason); size > limit {
+		return d, refuse(ErrTooLarge, "the decision is %d bytes, over the limit of %d", size, limit)
+	}
+	return d, nil
+}
+
+func (rt *Runtime) signal(ctx context.Context, root store.Head, s journal.Signal, key uuid.UUID, d decision) error {
+	_, err := rt.post(ctx, store.Post{UID: root.UID, ID: root.ID, Name: root.Name, Lane: store.Signal,
+		Body: text.Marshal(s), Key: key, Digest: uuid.New(), Claim: !d.detach})
+	if errors.Is(err, store.ErrNotFound) {
+		return errNotFound(root.ID)
+	}
+	return err
+}
+
+// Cancel ends a root's open or failed turn, with its sub-agents and background
+// tasks, and returns once that is stored. Messages that were queued still get
+// their turns. An at-most-once call that was under way stays pending, in doubt.
+// With nothing to cancel it returns [ErrNotRecoverable].
+func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOption) error {
+	d, err := rt.decisionOf(options, 0)
+	if err != nil {
+		return err
+	}
+	head, err := rt.findRoot(ctx, id)
+	if err != nil {
+		return err
+	}
+	if head.Execution == nil && head.Messages == head.Turn && head.Status != Running && head.Status != Failed {
+		return refuse(ErrNotRecoverable, "%s has no open turn to cancel", id)
+	}
+	return rt.signal(ctx, head, journal.Signal{Cancel: &journal.Cancel{Turn: openTurn(head), By: d.by, Reason: d.reason}}, uuid.New(), d)
+}

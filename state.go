@@ -1,0 +1,144 @@
+package legion
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/store"
+)
+
+// State is all that is known of an agent.
+type State struct {
+	Summary
+	Conversation Conversation `json:"conversation_state"`
+	// Pending is what the agent and its descendants wait on.
+	Pending []agent.Pending `json:"pending"`
+	// Queued are the messages that wait for the open turn.
+	Queued []Queued `json:"queued"`
+	// Tasks are the background tasks that have no result yet.
+	Tasks []Task `json:"tasks"`
+}
+
+// Conversation is an agent's history and checkpoint.
+type Conversation struct {
+	// Messages are complete: results are not cut, nor old turns summarised, as they are for the model.
+	Messages []agent.Message `json:"messages"`
+	// Bindings are the variables that snippets have left.
+	Bindings map[string]json.RawMessage `json:"bindings"`
+	// Execution is nil when no turn is open.
+	Execution *Execution `json:"execution"`
+}
+
+// Execution is the checkpoint of an open turn.
+type Execution struct {
+	Turn int64 `json:"turn"`
+	// Phase is "model", "tools", "waiting", "deferred" or "failed".
+	Phase string `json:"phase"`
+	// Iteration counts the model's replies, and Retries its failures in a row.
+	Iteration int `json:"iteration"`
+	Retries   int `json:"retries"`
+}
+
+// Queued is a message whose turn has not started.
+type Queued struct {
+	Turn     int64             `json:"turn"`
+	Content  string            `json:"content"`
+	Images   []agent.Image     `json:"images,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+}
+
+// Task is a call that runs in the background.
+type Task struct {
+	ID        string          `json:"id"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+	Since     time.Time       `json:"since"`
+}
+
+// Show reads an agent, a root or a sub-agent, from the store. It needs no
+// definition, and works while any process is running the agent.
+func (rt *Runtime) Show(ctx context.Context, id string) (State, error) {
+	loaded, err := rt.load(ctx, store.Load{ID: id, Journals: true, Messages: rt.settings.Limits.UnreadMessages})
+	if err != nil {
+		return State{}, err
+	}
+	head := loaded.Head
+	skipped, err := rt.entries(ctx, head, head.Skip)
+	if err != nil {
+		return State{}, err
+	}
+	loaded.Entries = append(skipped, loaded.Entries...)
+	if head.Parent != "" && head.Status != Idle {
+		if loaded, err = rt.withDescendants(ctx, loaded); err != nil {
+			return State{}, err
+		}
+	}
+	run, err := step.Load(nil, loaded)
+	if err != nil {
+		return State{}, err
+	}
+	s := State{Summary: summaryOf(head), Pending: append([]agent.Pending{}, undecided(run.Pending(), loaded.Signals)...), Queued: []Queued{}, Tasks: []Task{}}
+	s.Usage = run.Usage()
+	s.Conversation = Conversation{Messages: append([]agent.Message{}, run.Messages()...), Bindings: run.Bindings()}
+	if s.Conversation.Bindings == nil {
+		s.Conversation.Bindings = map[string]json.RawMessage{}
+	}
+	if e := journal.ReadExecution(head.Execution); e != nil {
+		s.Conversation.Execution = &Execution{e.Turn, string(e.Phase), e.Iteration, e.Retries}
+	}
+	for _, task := range run.Tasks() {
+		s.Tasks = append(s.Tasks, Task(task))
+	}
+	for _, item := range loaded.Messages {
+		var m journal.Message
+		if err := json.Unmarshal(item.Body, &m); err != nil {
+			return State{}, fmt.Errorf("message %d of %s: %w", item.N, id, err)
+		}
+		s.Queued = append(s.Queued, Queued{item.N, m.Content, m.Images, m.Metadata})
+	}
+	return s, nil
+}
+
+// withDescendants adds to a sub-agent those of its root's open descendants that are its own.
+func (rt *Runtime) withDescendants(ctx context.Context, child store.Loaded) (store.Loaded, error) {
+	root, err := rt.load(ctx, store.Load{ID: child.Head.Root, Journals: true})
+	if err != nil {
+		return child, err
+	}
+	parents := map[string]string{}
+	for _, d := range root.Descendants {
+		parents[d.Head.ID] = d.Head.Parent
+	}
+	child.Signals = root.Signals
+	child.Descendants = slices.DeleteFunc(root.Descendants, func(d store.Agent) bool {
+		above := d.Head.Parent
+		for above != "" && above != child.Head.ID {
+			above = parents[above]
+		}
+		return above == ""
+	})
+	return child, nil
+}
+
+// entries reads the first n entries of a journal.
+func (rt *Runtime) entries(ctx context.Context, head store.Head, n int64) ([][]byte, error) {
+	var all [][]byte
+	for read := int64(0); read < n; read = int64(len(all)) {
+		page, err := rt.settings.Store.Entries(ctx, store.Range{UID: head.UID, After: read, Limit: int(min(n-read, 1000))})
+		if err != nil {
+			return nil, actors.Unavailable(ctx, err)
+		}
+		if len(page) == 0 {
+			return nil, errNotFound(head.ID)
+		}
+		all = append(all, page...)
+	}
+	return all, nil
+}
