@@ -52,11 +52,12 @@ type alarm struct {
 	member
 }
 
-// alarms is in order of time, so those that are due come first.
+// alarms is in order of time, so those that are due come first. Its times have
+// no monotonic reading, since those do not sort consistently with other times.
 type alarms []alarm
 
 func (s *alarms) move(a *agent, from, to time.Time) {
-	if from == to {
+	if from.Equal(to) {
 		return
 	}
 	m := member{a.head.UID, a}
@@ -88,7 +89,7 @@ type place struct {
 
 func placeOf(a *agent) place {
 	h := &a.head
-	p := place{stored: true, owner: h.Owner, wakeAt: h.WakeAt}
+	p := place{stored: true, owner: h.Owner, wakeAt: h.WakeAt.Round(0)}
 	if !a.isRoot() {
 		p.root = h.Root
 		if h.Execution != nil || h.Status == store.Waiting {

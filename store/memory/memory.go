@@ -62,7 +62,7 @@ func (s *Store) locked(ctx context.Context, f func(now time.Time) error) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return f(time.Now())
+	return f(time.Now().Round(0))
 }
 
 // batch answers each item in one transaction.
