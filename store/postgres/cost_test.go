@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 
 // statistic sums an expression over a statistics view. The pool must have one connection.
 func (f fixture) statistic(expression, view string) int64 {
+	if os.Getenv("CI") == "" && f.number(`SELECT current_setting('server_version_num')::int`) < 150000 {
+		f.t.Skip("before PostgreSQL 15, statistics cannot be flushed")
+	}
 	f.exec(`SELECT pg_stat_force_next_flush()`)
 	return f.number(`SELECT coalesce(sum(` + expression + `), 0)::bigint FROM ` + view)
 }
