@@ -35,7 +35,6 @@ func serve(pipes string) error {
 	if _, err := fmt.Sscanf(pipes, "%d,%d", &requests, &replies); err != nil {
 		return err
 	}
-	time.Local = time.UTC // Windows ignores TZ
 	// Ample for the engine's limit on call depth, and far below Go's default.
 	debug.SetMaxStack(250 << 20)
 	// A goroutine that runs init is tied to its thread, which makes it slow to wake.

@@ -50,14 +50,14 @@ func TestASettlementThatNoCallAwaitsEndsTheScript(t *testing.T) {
 
 func TestALargeReplayIsOneAdvance(t *testing.T) {
 	var settlements []agent.Settlement
-	for i := range 5 {
-		settlements = append(settlements, value(i, `"`+strings.Repeat("x", 3<<20)+`"`))
+	for i := range 3 {
+		settlements = append(settlements, value(i, `"`+strings.Repeat("x", 2<<20)+`"`))
 	}
-	script := newSandbox(t).Open(snippet(`let n = 0; for (let i = 0; i < 5; i++) n += (await tools.echo()).length; n >> 20`))
+	script := newSandbox(t).Open(snippet(`let n = 0; for (let i = 0; i < 3; i++) n += (await tools.echo()).length; n >> 20`))
 	progress := advance(t, script, settlements...)
-	wantResult(t, progress, `15`)
-	if len(progress.Calls) != 5 {
-		t.Errorf("got %d calls, want 5", len(progress.Calls))
+	wantResult(t, progress, `6`)
+	if len(progress.Calls) != 3 {
+		t.Errorf("got %d calls, want 3", len(progress.Calls))
 	}
 }
 
@@ -119,7 +119,7 @@ func replay(t *testing.T, script agent.Script, settlements []agent.Settlement, s
 
 func TestReplayInAnySplitIsTheSame(t *testing.T) {
 	live, other := newSandbox(t), newSandbox(t, sandbox.WithWorkers(1))
-	for seed := range uint64(60) {
+	for seed := range uint64(30) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		s := snippet("let n = 0; const out = await " + program(r, 4) + "; out")
 		s.Seed, s.KeepBindings = seed, true

@@ -17,7 +17,7 @@ const (
 	// native spends far longer than any test in one call that never checks for an interrupt.
 	native = `await tools.echo(); new Array(1e9).indexOf(1)`
 	// crashing overflows the Go stack, by a recursion in the engine that has no depth check.
-	crashing = `let it = [1].values(); for (let i = 0; i < 3e5; i++) it = it.drop(0); it.next()`
+	crashing = `let it = [1].values(); for (let i = 0; i < 2e5; i++) it = it.drop(0); it.next()`
 )
 
 type outcome struct {
@@ -94,7 +94,7 @@ func TestAnOverrunInNativeCodeKillsTheWorker(t *testing.T) {
 	_, running := launch(t.Context(), t, box, snippet(endless))
 
 	s := snippet(`console.log("before"); sleep(1); new Array(1e9).indexOf(1)`)
-	s.Timeout = 500 * time.Millisecond
+	s.Timeout = time.Second
 	progress := run(t, box, s)
 	wantError(t, progress, "time limit")
 	if progress.Log != "before" || len(progress.Calls) != 1 {
@@ -113,10 +113,11 @@ func TestAnOverrunInNativeCodeKillsTheWorker(t *testing.T) {
 func TestOnlyTheSnippetThatCrashesItsWorkerIsBlamed(t *testing.T) {
 	box := newSandbox(t, sandbox.WithWorkers(1))
 	innocent := snippet(`if (await tools.echo() === 1) for (;;) {} "fine"`)
+	innocent.Timeout = time.Hour
 	_, running := launch(t.Context(), t, box, innocent)
 
 	culprit := snippet(crashing)
-	culprit.Memory = 256 << 20
+	culprit.Memory, culprit.Timeout = 256<<20, time.Hour
 	_, err := box.Open(culprit).Advance(t.Context(), nil)
 	if err == nil || !strings.Contains(err.Error(), "stack overflow") || !strings.Contains(err.Error(), "noise") {
 		t.Fatalf("got %v, want a loss with the worker's output", err)

@@ -11,17 +11,17 @@ import (
 // of larger blocks, so there are few. Sizes are counted as requested, which
 // makes the point at which code runs out of memory the same on every run.
 type heap struct {
-	blocks map[uintptr]uint64
-	used   uint64
-	limit  uint64
+	blocks map[uintptr]lib.Tsize_t
+	used   lib.Tsize_t
+	limit  lib.Tsize_t
 }
 
 func newHeap() heap {
-	return heap{blocks: make(map[uintptr]uint64, 128), limit: math.MaxInt}
+	return heap{blocks: make(map[uintptr]lib.Tsize_t, 128), limit: math.MaxInt}
 }
 
 // LimitMemory abandons the VM with [ErrMemory] when it needs more than limit bytes.
-func (vm *VM) LimitMemory(limit int) { vm.heap.limit = uint64(max(limit, 0)) }
+func (vm *VM) LimitMemory(limit int) { vm.heap.limit = lib.Tsize_t(max(limit, 0)) }
 
 func (h *heap) release(tls *libc.TLS) {
 	for block := range h.blocks {
@@ -49,9 +49,8 @@ func realloc(tls *libc.TLS, state, block uintptr, size lib.Tsize_t) uintptr {
 	vm := vmOf(tls)
 	vm.checkInterrupt()
 	h := &vm.heap
-	wanted := uint64(size) //nolint:unconvert // narrower on 32-bit systems
 	others := h.used - h.blocks[block]
-	if wanted > h.limit || others+wanted > h.limit {
+	if size > h.limit || others+size > h.limit {
 		Abandon(ErrMemory)
 	}
 	moved := libc.Xrealloc(tls, block, size)
@@ -59,9 +58,9 @@ func realloc(tls *libc.TLS, state, block uintptr, size lib.Tsize_t) uintptr {
 		Abandon(ErrMemory)
 	}
 	delete(h.blocks, block)
-	h.blocks[moved] = wanted
-	h.used = others + wanted
-	at[lib.TJSMallocState](state).Fmalloc_size = lib.Tsize_t(h.used)
+	h.blocks[moved] = size
+	h.used = others + size
+	at[lib.TJSMallocState](state).Fmalloc_size = h.used
 	vm.collectBeforeLimit()
 	return moved
 }
@@ -73,8 +72,8 @@ func (vm *VM) collectBeforeLimit() {
 		return
 	}
 	h, next := &vm.heap, &at[lib.TJSRuntime](vm.runtime).Fmalloc_gc_threshold
-	if *next > lib.Tsize_t(h.limit-h.limit/32) {
-		*next = lib.Tsize_t(h.used + (h.limit-h.used)/2)
+	if *next > h.limit-h.limit/32 {
+		*next = h.used + (h.limit-h.used)/2
 	}
 }
 
@@ -82,10 +81,10 @@ func free(tls *libc.TLS, state, block uintptr) {
 	h := &vmOf(tls).heap
 	h.used -= h.blocks[block]
 	delete(h.blocks, block)
-	at[lib.TJSMallocState](state).Fmalloc_size = lib.Tsize_t(h.used)
+	at[lib.TJSMallocState](state).Fmalloc_size = h.used
 	libc.Xfree(tls, block)
 }
 
 func usableSize(tls *libc.TLS, block uintptr) lib.Tsize_t {
-	return lib.Tsize_t(vmOf(tls).heap.blocks[block])
+	return vmOf(tls).heap.blocks[block]
 }

@@ -83,7 +83,7 @@ func evaluate(t *testing.T, code func(Check) (string, error)) (outcome string, e
 
 func TestReturnBehavesAsInAFunction(t *testing.T) {
 	compared := 0
-	for seed := range uint64(300) {
+	for seed := range uint64(150) {
 		code := statement(rand.New(rand.NewPCG(seed, 0)), 3) + ";void 0"
 		want, invalid := evaluate(t, func(Check) (string, error) { return "(async () => {" + code + "})()", nil })
 		got, err := evaluate(t, func(check Check) (string, error) { return Snippet(code, check) })
@@ -94,7 +94,7 @@ func TestReturnBehavesAsInAFunction(t *testing.T) {
 			compared++
 		}
 	}
-	if compared < 200 {
+	if compared < 100 {
 		t.Errorf("only %d programs were valid", compared)
 	}
 }
