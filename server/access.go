@@ -1,0 +1,165 @@
+package server
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/legion-go/legion"
+)
+
+// Access is what a request wants to do, for [Options.Authorize] to judge.
+// Nothing is looked up first, so it holds only what the request itself names.
+type Access struct {
+	Action Action
+	// Agent is the name of a definition: the one that a message is for, or that a
+	// list is limited to. It is empty for requests that name an agent by id alone.
+	Agent string
+	// AgentID is the agent that is acted on, or that deliveries are limited to. It
+	// is empty for a message that starts a conversation with a generated id.
+	AgentID string
+}
+
+// Action is a kind of [Access]. Later versions may add more: refuse those that you do not know.
+type Action string
+
+const (
+	// Send posts a message.
+	Send Action = "send"
+	// Read reads or follows one agent: its state, replies, journal and events.
+	Read Action = "read"
+	// Connect opens a WebSocket. Each subscription on it is a Read.
+	Connect Action = "connect"
+	// Describe reads the OpenAPI document.
+	Describe Action = "describe"
+	// List lists agents.
+	List Action = "list"
+	// Decide settles a request: an approval, a question or a call in doubt.
+	Decide Action = "decide"
+	// Manage recovers, resumes, cancels, forks or deletes an agent. A fork
+	// that chooses its new id is asked about once for each of the two.
+	Manage Action = "manage"
+	// Deliveries lists the outbox or retries a delivery.
+	Deliveries Action = "deliveries"
+
+	// public routes need no credentials.
+	public Action = ""
+)
+
+func (a Action) chats() bool { return a == Send || a == Read || a == Connect || a == Describe }
+
+// ErrUnauthenticated, from [Options.Authorize], refuses a request with 401 in place of 403.
+var ErrUnauthenticated = errors.New("not signed in")
+
+// role is what a request's token allows.
+type role int
+
+const (
+	roleAll role = iota + 1
+	roleChat
+)
+
+// admit makes the checks that need nothing from the request but its headers.
+func (x *exchange) admit(action Action) error {
+	switch o := &x.s.options; {
+	case o.open():
+		x.role = roleAll
+		return checkLocal(x.r)
+	case action == public:
+		return nil
+	case o.Authorize != nil:
+		return x.checkSameSite(action)
+	}
+	switch token := bearer(x.r); {
+	case matches(token, x.s.options.Token):
+		x.role = roleAll
+	case matches(token, x.s.options.ChatToken):
+		x.role = roleChat
+	default:
+		return kindUnauthenticated.errorf("send a valid token in the header Authorization: Bearer TOKEN")
+	}
+	return nil
+}
+
+func (x *exchange) authorize(a Access) error {
+	switch {
+	case x.role == roleAll, x.role == roleChat && a.Action.chats():
+		return nil
+	case x.role == roleChat:
+		return kindForbidden.errorf("the chat token can only send messages and read conversations: use the server's token")
+	}
+	switch err := x.s.options.Authorize(x.r, a); {
+	case err == nil, errors.Is(err, legion.ErrUnavailable):
+		return err
+	case errors.Is(err, ErrUnauthenticated):
+		return kindUnauthenticated.errorf("sign in first")
+	default:
+		x.s.log.Debug("Authorize refused a request", append(x.logFields(), "action", a.Action, "error", err)...)
+		return kindForbidden.errorf("you may not do this (%s)", a.Action)
+	}
+}
+
+// matches compares digests, so that its time tells nothing of the token, not even its length.
+func matches(given, token string) bool {
+	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1 && token != ""
+}
+
+// tokenProtocol carries a token for a browser, whose WebSocket can set no other header.
+const tokenProtocol = "legion.bearer."
+
+func bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	for _, protocol := range headerList(r, "Sec-WebSocket-Protocol") {
+		if encoded, ok := strings.CutPrefix(protocol, tokenProtocol); ok {
+			if token, err := base64.RawURLEncoding.DecodeString(encoded); err == nil {
+				return string(token)
+			}
+		}
+	}
+	return ""
+}
+
+// checkSameSite keeps another site's page from acting with a user's cookies.
+func (x *exchange) checkSameSite(action Action) error {
+	r := *x.r
+	if action == Connect {
+		// A handshake is a GET, but browsers let any page read what follows it.
+		r.Method = http.MethodPost
+	}
+	if x.s.origins.Check(&r) != nil {
+		return kindForeign.errorf("a page of another site made this request: add its origin to the server's TrustedOrigins")
+	}
+	return nil
+}
+
+// checkLocal refuses other machines, and the pages of other sites in a browser on this one.
+func checkLocal(r *http.Request) error {
+	const remedy = "a server without a token serves only this machine: use localhost, or set a token"
+	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok && !local.IP.IsLoopback() {
+		return kindForeign.errorf("the request came over the network, and %s", remedy)
+	}
+	if !loopback((&url.URL{Host: r.Host}).Hostname()) {
+		return kindForeign.errorf("the Host is %.100q, and %s", r.Host, remedy)
+	}
+	for _, origin := range r.Header.Values("Origin") {
+		if u, err := url.Parse(origin); err != nil || !loopback(u.Hostname()) {
+			return kindForeign.errorf("the Origin is %.100q, and %s", origin, remedy)
+		}
+	}
+	return nil
+}
+
+// loopback asks no resolver, since a foreign name can be made to resolve to this machine.
+func loopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || (err == nil && ip.IsLoopback())
+}

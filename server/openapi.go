@@ -1,0 +1,153 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// document is as much of OpenAPI 3.1 as this API needs.
+type document struct {
+	OpenAPI string `json:"openapi"`
+	Info    struct {
+		Title   string `json:"title"`
+		Version string `json:"version"`
+	} `json:"info"`
+	Servers    []docServer                        `json:"servers"`
+	Paths      map[string]map[string]docOperation `json:"paths"`
+	Components struct {
+		Schemas         map[string]*jsonschema.Schema `json:"schemas"`
+		SecuritySchemes map[string]docScheme          `json:"securitySchemes"`
+	} `json:"components"`
+}
+
+type docServer struct {
+	URL string `json:"url"`
+}
+
+type docScheme struct {
+	Type        string `json:"type"`
+	Scheme      string `json:"scheme"`
+	Description string `json:"description"`
+}
+
+type docOperation struct {
+	ID          string                 `json:"operationId"`
+	Summary     string                 `json:"summary"`
+	Security    []map[string][]string  `json:"security"`
+	Parameters  []docParameter         `json:"parameters,omitempty"`
+	RequestBody *docBody               `json:"requestBody,omitempty"`
+	Responses   map[string]docResponse `json:"responses"`
+}
+
+// docParameter, without a name and a place, is also a header.
+type docParameter struct {
+	Name        string             `json:"name,omitempty"`
+	In          string             `json:"in,omitempty"`
+	Description string             `json:"description"`
+	Required    bool               `json:"required,omitempty"`
+	Schema      *jsonschema.Schema `json:"schema"`
+}
+
+type docBody struct {
+	Required bool                `json:"required"`
+	Content  map[string]docMedia `json:"content"`
+}
+
+type docResponse struct {
+	Description string                  `json:"description"`
+	Headers     map[string]docParameter `json:"headers,omitempty"`
+	Content     map[string]docMedia     `json:"content,omitempty"`
+}
+
+type docMedia struct {
+	Schema *jsonschema.Schema `json:"schema,omitempty"`
+}
+
+func (s *Server) describe(x *exchange) error {
+	d := s.document
+	d.Servers = []docServer{{cmp.Or(x.prefix(), "/")}}
+	sendJSON(x, http.StatusOK, plainJSON, d)
+	return nil
+}
+
+func newDocument(table []route) document {
+	d := document{OpenAPI: "3.1.0", Paths: map[string]map[string]docOperation{}}
+	d.Info.Title, d.Info.Version = "Legion", "1"
+	d.Components.Schemas = namedSchemas()
+	d.Components.SecuritySchemes = map[string]docScheme{
+		"token":     {"http", "bearer", "The server's token, if it has one."},
+		"chatToken": {"http", "bearer", "The token that can only chat."},
+	}
+	for _, r := range table {
+		if d.Paths[r.path] == nil {
+			d.Paths[r.path] = map[string]docOperation{}
+		}
+		d.Paths[r.path][strings.ToLower(r.method)] = r.operation()
+	}
+	return d
+}
+
+func (r *route) operation() docOperation {
+	op := docOperation{ID: r.name, Summary: r.summary, Security: []map[string][]string{}, Responses: r.problemResponses()}
+	if r.action != public {
+		op.Security = append(op.Security, map[string][]string{"token": {}})
+	}
+	if r.action.chats() {
+		op.Security = append(op.Security, map[string][]string{"chatToken": {}})
+	}
+	for _, p := range r.params {
+		op.Parameters = append(op.Parameters, docParameter{p.name, p.in, p.description, p.in == inPath, &jsonschema.Schema{Type: p.jsonType}})
+	}
+	if r.in != reflect.TypeFor[none]() {
+		op.RequestBody = &docBody{r.action != Manage, map[string]docMedia{plainJSON: {schemaRef(r.in)}}}
+	}
+	for _, a := range r.answers {
+		op.Responses[strconv.Itoa(a.status)] = r.response(a)
+	}
+	return op
+}
+
+func (r *route) response(a answer) docResponse {
+	response := docResponse{Description: a.meaning}
+	if a.located {
+		response.Headers = docHeader("Location", "string", "A path on this server.")
+	}
+	if r.out == nil && r.mediaType != "" {
+		response.Content = map[string]docMedia{r.mediaType: {}}
+	} else if r.out != nil && a.status != http.StatusNoContent {
+		response.Content = map[string]docMedia{r.mediaType: {schemaRef(r.out)}}
+	}
+	return response
+}
+
+func docHeader(name, jsonType, description string) map[string]docParameter {
+	return map[string]docParameter{name: {Description: description, Schema: &jsonschema.Schema{Type: jsonType}}}
+}
+
+func (r *route) problemResponses() map[string]docResponse {
+	kinds := []*kind{kindInvalid, kindForeign, kindInternal, kindUnavailable, kindClosed, kindInterrupted}
+	if r.action != public {
+		kinds = append(kinds, kindUnauthenticated, kindForbidden)
+	}
+	if r.method == http.MethodPost {
+		kinds = append(kinds, kindTimeout, kindTooLarge, kindMediaType)
+	}
+	responses := map[string]docResponse{}
+	for _, k := range slices.Concat(kinds, r.refusals) {
+		status := strconv.Itoa(k.status)
+		response := responses[status]
+		response.Description += "- `" + k.uri() + "`: " + k.title + "\n"
+		response.Content = map[string]docMedia{problemJSON: {schemaRef(reflect.TypeFor[problem]())}}
+		if k.status == http.StatusTooManyRequests || k.status == http.StatusServiceUnavailable {
+			response.Headers = docHeader("Retry-After", "integer", "Seconds to wait before trying again.")
+		}
+		responses[status] = response
+	}
+	return responses
+}

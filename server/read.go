@@ -1,0 +1,55 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/legion-go/legion"
+)
+
+func (s *Server) list(ctx context.Context, x *exchange, _ none) (legion.Page[legion.Summary], error) {
+	q := x.query
+	return s.rt.List(ctx, legion.Filter{Status: legion.Status(q.Get("status")), Agent: q.Get("agent"), Search: q.Get("search"),
+		Root: q.Get("root"), SubAgents: q.Get("sub_agents") == "true", Cursor: q.Get("cursor"), Limit: x.limit()})
+}
+
+func (s *Server) show(ctx context.Context, x *exchange, _ none) (legion.State, error) {
+	return s.rt.Show(ctx, x.id())
+}
+
+// journalPage is part of a journal, oldest first.
+type journalPage struct {
+	Items []legion.Event `json:"items"`
+	Next  string         `json:"next_cursor,omitempty" jsonschema:"Pass it as after for the next page. Absent on the last."`
+}
+
+func (s *Server) journal(ctx context.Context, x *exchange, _ none) (journalPage, error) {
+	limit := cmp.Or(x.limit(), 100)
+	events, err := s.rt.Journal(ctx, x.id(), x.number("after"), limit)
+	if err != nil || len(events) < limit {
+		return journalPage{Items: events}, err
+	}
+	page, last := journalPage{Items: events}, events[limit-1].Seq
+	more, err := s.rt.Journal(ctx, x.id(), last, 1)
+	if len(more) > 0 {
+		page.Next = strconv.FormatInt(last, 10)
+	}
+	return page, err
+}
+
+func (s *Server) deliveries(ctx context.Context, x *exchange, _ none) (legion.Page[legion.Delivery], error) {
+	q := x.query
+	return s.rt.Deliveries(ctx, legion.DeliveryFilter{ID: q.Get("id"), AgentID: q.Get("agent_id"), Status: q.Get("status"),
+		Cursor: q.Get("cursor"), Limit: x.limit()})
+}
+
+type health struct {
+	Status string `json:"status" jsonschema:"Always ok."`
+}
+
+func (s *Server) health(context.Context, *exchange, none) (health, error) { return health{"ok"}, nil }
+
+func (s *Server) ready(ctx context.Context, _ *exchange, _ none) (health, error) {
+	return health{"ok"}, s.probe(ctx)
+}

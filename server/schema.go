@@ -1,0 +1,123 @@
+package server
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/delivery"
+)
+
+// valueSchemas describe the types whose JSON form their kind does not tell.
+var valueSchemas = map[reflect.Type]*jsonschema.Schema{
+	reflect.TypeFor[json.RawMessage](): {},
+	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+	reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
+	reflect.TypeFor[legion.Status]():   enum(legion.Idle, legion.Running, legion.Waiting, legion.Failed),
+	reflect.TypeFor[turnStatus](): enum(turnAccepted, turnStatus(legion.Running), turnStatus(legion.Waiting),
+		turnStatus(legion.Idle), turnStatus(legion.Failed), turnCancelled),
+	reflect.TypeFor[agent.Role]():     enum(agent.RoleUser, agent.RoleAssistant, agent.RoleTool, agent.RoleSystem),
+	reflect.TypeFor[agent.WaitKind](): enum(agent.WaitApproval, agent.WaitQuestion, agent.WaitTimer, agent.WaitInDoubt),
+	reflect.TypeFor[delivery.Type]():  enum(delivery.Reply, delivery.Waiting, delivery.Failed),
+	reflect.TypeFor[commandType]():    enum(subscribe, unsubscribe),
+}
+
+func enum[T ~string](values ...T) *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: "string"}
+	for _, v := range values {
+		s.Enum = append(s.Enum, string(v))
+	}
+	return s
+}
+
+// requestNames and answerNames are what the document, and so a generated client, calls each type.
+var (
+	requestNames = map[reflect.Type]string{
+		reflect.TypeFor[chatRequest]():     "ChatRequest",
+		reflect.TypeFor[decisionRequest](): "DecisionRequest",
+		reflect.TypeFor[attribution]():     "CancelRequest",
+		reflect.TypeFor[forkRequest]():     "ForkRequest",
+		reflect.TypeFor[command]():         "Command",
+	}
+	answerNames = map[reflect.Type]string{
+		reflect.TypeFor[reply]():                        "Reply",
+		reflect.TypeFor[problem]():                      "Problem",
+		reflect.TypeFor[health]():                       "Health",
+		reflect.TypeFor[journalPage]():                  "JournalPage",
+		reflect.TypeFor[legion.Event]():                 "Event",
+		reflect.TypeFor[legion.State]():                 "State",
+		reflect.TypeFor[legion.Summary]():               "Summary",
+		reflect.TypeFor[legion.Page[legion.Summary]]():  "SummaryPage",
+		reflect.TypeFor[legion.Delivery]():              "Delivery",
+		reflect.TypeFor[legion.Page[legion.Delivery]](): "DeliveryPage",
+		reflect.TypeFor[agent.Message]():                "Message",
+		reflect.TypeFor[agent.Image]():                  "Image",
+		reflect.TypeFor[agent.Pending]():                "Pending",
+		reflect.TypeFor[agent.Usage]():                  "Usage",
+	}
+)
+
+// infer panics on a type with no JSON form, which is a mistake in the table of routes.
+func infer(t reflect.Type, known map[reflect.Type]*jsonschema.Schema) *jsonschema.Schema {
+	s, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: known})
+	if err != nil {
+		panic(err)
+	}
+	return s
+}
+
+// strictSchema is the shape of a request, which the server both documents and enforces.
+func strictSchema(t reflect.Type) *jsonschema.Schema { return infer(t, valueSchemas) }
+
+// answerSchema refers to the other named types, and leaves room for new fields.
+func answerSchema(t reflect.Type) *jsonschema.Schema {
+	known := maps.Clone(valueSchemas)
+	for other := range answerNames {
+		known[other] = schemaRef(other)
+	}
+	delete(known, t)
+	for field := range t.Fields() {
+		if field.Anonymous {
+			delete(known, field.Type)
+		}
+	}
+	s := infer(t, known)
+	allowNewFields(s)
+	return s
+}
+
+func allowNewFields(s *jsonschema.Schema) {
+	if s.Properties != nil {
+		s.AdditionalProperties = nil
+	}
+	for _, property := range s.Properties {
+		allowNewFields(property)
+	}
+	if s.Items != nil {
+		allowNewFields(s.Items)
+	}
+}
+
+func schemaRef(t reflect.Type) *jsonschema.Schema {
+	name, ok := answerNames[t]
+	if !ok {
+		name = requestNames[t]
+	}
+	return &jsonschema.Schema{Ref: "#/components/schemas/" + name}
+}
+
+func namedSchemas() map[string]*jsonschema.Schema {
+	schemas := map[string]*jsonschema.Schema{}
+	for t, name := range requestNames {
+		schemas[name] = strictSchema(t)
+	}
+	for t, name := range answerNames {
+		schemas[name] = answerSchema(t)
+	}
+	return schemas
+}

@@ -1,0 +1,146 @@
+// Package server is the HTTP API of a runtime: messages, decisions, events over
+// SSE and WebSocket, and the outbox. An application mounts a [Server] as an
+// [http.Handler], or lets it listen by itself with [Server.Serve].
+//
+// A server keeps no state of its own, so any process on a store can answer any request.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/internal/supervise"
+)
+
+// Options configure a [Server]. A zero setting takes its default. With no token
+// and no Authorize, only loopback addresses, Host and Origin values are served.
+type Options struct {
+	// Token is the bearer token that allows everything. ChatToken only allows
+	// sending messages, and reading or following a conversation by its id.
+	Token, ChatToken string
+	// Authorize is an application's own check, in place of tokens and the Host
+	// check. It is asked for every request but /health and /ready, and for each
+	// WebSocket subscription. An error refuses with 403; with 401 if it is
+	// [ErrUnauthenticated], and with 503 if it is [legion.ErrUnavailable].
+	// Its text is not sent to the client.
+	Authorize func(r *http.Request, a Access) error
+	// TrustedOrigins, such as "https://app.example.com", are the other sites whose
+	// pages may post and open WebSockets when Authorize is set, since it may rely on cookies.
+	TrustedOrigins []string
+	// Caller names who made a request, for rate limits and as the journaled author
+	// of a decision. The default, also when it returns "", is the client's IP address.
+	Caller func(r *http.Request) string
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger
+
+	// ReadTimeout is how long a client has to send a request's body. Default 1 minute.
+	ReadTimeout time.Duration
+	// SendTimeout is how long a client may take to accept each part of an answer,
+	// or to answer a WebSocket ping. Default 30 seconds.
+	SendTimeout time.Duration
+	// KeepAlive is the time between SSE comments, and between WebSocket pings. Default 15 seconds.
+	KeepAlive time.Duration
+	// MaxSubscriptions bounds the agents that one WebSocket follows. Default 100.
+	MaxSubscriptions int
+}
+
+// open reports that nothing but the network keeps strangers out.
+func (o *Options) open() bool { return o.Token == "" && o.ChatToken == "" && o.Authorize == nil }
+
+// settle fills in the defaults, and reports every mistake.
+func (o *Options) settle() (*http.CrossOriginProtection, error) {
+	if o.Logger == nil {
+		o.Logger = slog.Default()
+	}
+	errs := []error{
+		step.Fill("ReadTimeout", &o.ReadTimeout, time.Minute),
+		step.Fill("SendTimeout", &o.SendTimeout, 30*time.Second),
+		step.Fill("KeepAlive", &o.KeepAlive, 15*time.Second),
+		step.Fill("MaxSubscriptions", &o.MaxSubscriptions, 100),
+	}
+	tokens := o.Token + o.ChatToken
+	if strings.ContainsFunc(tokens, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		errs = append(errs, errors.New("a token must be printable ASCII, with no space or line break"))
+	}
+	if o.Token != "" && o.Token == o.ChatToken {
+		errs = append(errs, errors.New("the chat token equals the token, so it would allow everything: choose another"))
+	}
+	if tokens != "" && o.Authorize != nil {
+		errs = append(errs, errors.New("tokens are not checked when Authorize is set: set only one or the other"))
+	}
+	if len(o.TrustedOrigins) > 0 && o.Authorize == nil {
+		errs = append(errs, errors.New("TrustedOrigins applies only with Authorize"))
+	}
+	origins := http.NewCrossOriginProtection()
+	for _, origin := range o.TrustedOrigins {
+		errs = append(errs, origins.AddTrustedOrigin(origin))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, fmt.Errorf("%w: %w", legion.ErrInvalid, err)
+	}
+	return origins, nil
+}
+
+// Server answers the HTTP API for one runtime.
+type Server struct {
+	rt       *legion.Runtime
+	options  Options
+	log      *slog.Logger
+	origins  *http.CrossOriginProtection
+	mux      *http.ServeMux
+	document document
+	outages  outageWatch
+
+	// stopping ends when Serve has closed the runtime.
+	stopping context.Context
+	stop     context.CancelFunc
+	// sockets counts the open WebSockets, which net/http does not wait for.
+	sockets *semaphore.Weighted
+}
+
+const allSockets = math.MaxInt64
+
+// New returns the server of a runtime. It starts no goroutine, and works under
+// any prefix with [http.StripPrefix]. A mistake in the options is a [legion.ErrInvalid].
+func New(rt *legion.Runtime, options Options) (*Server, error) {
+	if rt == nil {
+		return nil, fmt.Errorf("%w: the runtime is nil", legion.ErrInvalid)
+	}
+	origins, err := options.settle()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{rt: rt, options: options, log: options.Logger, origins: origins, sockets: semaphore.NewWeighted(allSockets)}
+	s.stopping, s.stop = context.WithCancel(context.Background())
+	s.outages.probe = s.probe
+	table := s.routes()
+	s.mux, s.document = newMux(table), newDocument(table)
+	return s, nil
+}
+
+// ServeHTTP answers one request. It sets the connection's deadlines itself, so a
+// ResponseWriter that wraps another must have an Unwrap method.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := s.begin(w, r)
+	err := supervise.Try(x.dispatch)
+	if err == nil {
+		return
+	}
+	if !x.started {
+		x.refuse(err)
+		return
+	}
+	x.report(err)
+	// What was sent must not pass for a whole answer. net/http only closes the connection.
+	panic(http.ErrAbortHandler)
+}

@@ -1,0 +1,161 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/text"
+)
+
+// mostCommandBytes bounds a client's message. It has room for the longest id.
+const mostCommandBytes = 4096
+
+// errGone ends a socket whose client has left or has been dropped.
+var errGone = errors.New("the client is gone")
+
+// socket is one WebSocket connection.
+type socket struct {
+	x    *exchange
+	conn *websocket.Conn
+	// ctx ends, with the reason as its cause, when the socket is to close.
+	ctx     context.Context
+	end     context.CancelCauseFunc
+	workers sync.WaitGroup
+	sending sync.Mutex
+	// following belongs to the goroutine that reads commands.
+	following map[string]*subscription
+}
+
+func (s *Server) websocket(x *exchange) error {
+	if !s.sockets.TryAcquire(1) {
+		return legion.ErrClosed
+	}
+	defer s.sockets.Release(1)
+	conn, err := upgrade(x)
+	if err != nil {
+		return err
+	}
+	defer conn.CloseNow() //nolint:errcheck // It is closed already, unless after a panic.
+	conn.SetReadLimit(mostCommandBytes)
+	c := &socket{x: x, conn: conn, following: map[string]*subscription{}}
+	c.ctx, c.end = context.WithCancelCause(x.r.Context())
+	defer context.AfterFunc(s.stopping, func() { c.end(legion.ErrClosed) })()
+	c.spawn(c.readCommands)
+	c.spawn(c.ping)
+	<-c.ctx.Done()
+	c.close(context.Cause(c.ctx))
+	c.workers.Wait()
+	return nil
+}
+
+// handshake keeps the library's refusal from the client, so that it can be sent as a problem.
+type handshake struct {
+	http.ResponseWriter
+	status int
+}
+
+func (h *handshake) Unwrap() http.ResponseWriter { return h.ResponseWriter }
+func (h *handshake) Write(p []byte) (int, error) { return len(p), nil }
+
+func (h *handshake) WriteHeader(status int) {
+	if h.status = status; status == http.StatusSwitchingProtocols {
+		h.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func upgrade(x *exchange) (*websocket.Conn, error) {
+	w := &handshake{ResponseWriter: x.w}
+	// The Origin was checked when the request was admitted.
+	conn, err := websocket.Accept(w, x.r, &websocket.AcceptOptions{InsecureSkipVerify: true, Subprotocols: []string{"legion"}})
+	switch w.status {
+	case http.StatusUpgradeRequired:
+		return nil, kindUpgrade.errorf("open this route as a WebSocket, over HTTP/1.1")
+	case http.StatusBadRequest, http.StatusMethodNotAllowed:
+		return nil, kindInvalid.errorf("%.300v", err)
+	}
+	x.started = err == nil
+	return conn, err
+}
+
+// spawn runs work, whose error or panic closes the socket.
+func (c *socket) spawn(work func() error) {
+	c.workers.Go(func() {
+		if err := supervise.Try(work); err != nil {
+			c.end(err)
+		}
+	})
+}
+
+func (c *socket) close(why error) {
+	switch {
+	case errors.Is(why, errGone):
+		_ = c.conn.CloseNow()
+	case errors.Is(why, legion.ErrClosed), errors.Is(why, context.Canceled):
+		_ = c.conn.Close(websocket.StatusGoingAway, "shutting down: connect again")
+	default:
+		_ = c.conn.Close(websocket.StatusInternalError, c.x.report(why).Title)
+	}
+}
+
+func (c *socket) ping() error {
+	for supervise.Sleep(c.ctx, c.x.s.options.KeepAlive) {
+		ctx, cancel := context.WithTimeout(context.Background(), c.x.s.options.SendTimeout)
+		err := c.conn.Ping(ctx)
+		cancel()
+		if err != nil {
+			return c.drop("", err)
+		}
+	}
+	return nil
+}
+
+func (c *socket) drop(id string, err error) error {
+	if c.ctx.Err() == nil {
+		c.x.logDropped(id, err)
+	}
+	return errGone
+}
+
+// send has a context of its own, since the library closes the connection when a write's ends.
+func (c *socket) send(e legion.Event) error {
+	data := text.Marshal(e)
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	timeout := c.x.s.options.SendTimeout
+	slow := time.AfterFunc(timeout, func() {
+		c.end(c.drop(e.AgentID, context.DeadlineExceeded))
+		cancel()
+	})
+	defer slow.Stop()
+	if err := c.write(ctx, data, func() { slow.Reset(timeout) }); err != nil {
+		return c.drop(e.AgentID, err)
+	}
+	return nil
+}
+
+func (c *socket) write(ctx context.Context, data []byte, progress func()) error {
+	if len(data) <= sendPart {
+		return c.conn.Write(ctx, websocket.MessageText, data)
+	}
+	w, err := c.conn.Writer(ctx, websocket.MessageText)
+	if err != nil {
+		return err
+	}
+	for part := range slices.Chunk(data, sendPart) {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+		progress()
+	}
+	return w.Close()
+}

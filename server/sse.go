@@ -1,0 +1,130 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/text"
+)
+
+const eventStream = "text/event-stream"
+
+// checkCursor finds out, before a stream starts, whether it can.
+func (s *Server) checkCursor(ctx context.Context, id string, after int64) error {
+	return s.outages.guard(ctx, func(ctx context.Context) error {
+		_, err := s.rt.Journal(ctx, id, after, 1)
+		return err
+	})
+}
+
+// problemEvent tells a subscriber why it gets no more of an agent's events.
+func (x *exchange) problemEvent(id string, err error) legion.Event {
+	return legion.Event{AgentID: id, Type: "problem", Time: time.Now().UTC(), Data: text.Marshal(x.report(err))}
+}
+
+func (x *exchange) logDropped(id string, err error) {
+	x.s.log.Warn("a send failed or was too slow, so the subscriber is disconnected",
+		"client", x.r.RemoteAddr, "route", x.route.pattern(), "agent_id", id, "error", err)
+}
+
+func (s *Server) events(x *exchange) (err error) {
+	after := x.number("after")
+	// A browser reconnects to the URL that it began with, and adds the header.
+	if last := x.r.Header.Get("Last-Event-ID"); last != "" {
+		if after, err = wholeNumber("Last-Event-ID", last); err != nil {
+			return err
+		}
+	}
+	if err := s.checkCursor(x.r.Context(), x.id(), after); err != nil {
+		return err
+	}
+	x.w.Header().Set("X-Accel-Buffering", "no")
+	x.start(http.StatusOK, eventStream)
+	if x.r.Method == http.MethodHead {
+		return nil
+	}
+	ctx, stream := openStream(x)
+	defer stream.close()
+	for event, err := range s.rt.Events(ctx, x.id(), after) {
+		if ctx.Err() != nil {
+			break
+		}
+		if err != nil {
+			event = x.problemEvent(x.id(), err)
+		}
+		stream.send(frame(event))
+	}
+	return nil
+}
+
+func frame(e legion.Event) []byte {
+	var b []byte
+	if e.Seq > 0 {
+		b = fmt.Appendf(b, "id: %d\n", e.Seq)
+	}
+	return append(text.Append(fmt.Appendf(b, "event: %s\ndata: ", e.Type), e), "\n\n"...)
+}
+
+// stream writes server-sent events. Its keep-alives come from a timer, so that
+// an idle subscriber needs no goroutine but its handler's.
+type stream struct {
+	x      *exchange
+	cancel context.CancelFunc
+
+	mu    sync.Mutex
+	quiet *time.Timer
+	over  bool
+}
+
+// openStream returns a context that ends when a send has failed.
+func openStream(x *exchange) (context.Context, *stream) {
+	ctx, cancel := context.WithCancel(x.r.Context())
+	s := &stream{x: x, cancel: cancel}
+	s.mu.Lock()
+	s.quiet = time.AfterFunc(x.s.options.KeepAlive, s.keepAlive)
+	s.mu.Unlock()
+	s.keepAlive()
+	return ctx, s
+}
+
+func (s *stream) keepAlive() { s.send([]byte(": keep-alive\n\n")) }
+
+func (s *stream) send(data []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.over {
+		return
+	}
+	err := supervise.Try(func() error {
+		if err := s.x.write(data); err != nil {
+			return err
+		}
+		return s.x.conn.Flush()
+	})
+	if err != nil {
+		s.over = true
+		s.cancel()
+		s.x.logDropped(s.x.id(), err)
+		return
+	}
+	// Over HTTP/2 a deadline ends the stream even when nothing is being written.
+	_ = s.x.conn.SetWriteDeadline(time.Time{})
+	s.quiet.Reset(s.x.s.options.KeepAlive)
+}
+
+// close returns once nothing more will be written.
+func (s *stream) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.over {
+		s.x.allowSend()
+	}
+	s.over = true
+	s.quiet.Stop()
+	s.cancel()
+}

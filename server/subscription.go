@@ -1,0 +1,120 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"reflect"
+	"time"
+
+	"github.com/legion-go/legion"
+)
+
+type commandType string
+
+const (
+	subscribe   commandType = "subscribe"
+	unsubscribe commandType = "unsubscribe"
+)
+
+// command is a message from a WebSocket's client.
+type command struct {
+	Type    commandType `json:"type"`
+	AgentID string      `json:"agent_id"`
+	After   int64       `json:"after,omitempty" jsonschema:"Start after the entry with this seq. Default 0: from the first."`
+}
+
+var commandShape = strictSchema(reflect.TypeFor[command]())
+
+// subscription sends one agent's events to a socket.
+type subscription struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	done   chan struct{}
+}
+
+// readCommands answers each command before it reads the next. It reads until the
+// connection closes, since it is also what receives pongs and the closing handshake.
+func (c *socket) readCommands() error {
+	for {
+		_, data, err := c.conn.Read(context.Background())
+		if err != nil {
+			return errGone
+		}
+		cmd, err := decode[command](data, commandShape, c.x.s.rt.Limits().JSONDepth)
+		if err == nil {
+			err = c.obey(cmd)
+		}
+		if err != nil {
+			if err := c.explain(cmd.AgentID, err); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// explain sends a problem, or returns the error if it is the whole socket's.
+func (c *socket) explain(id string, err error) error {
+	if c.ctx.Err() != nil || errors.Is(err, errGone) || errors.Is(err, legion.ErrClosed) {
+		return err
+	}
+	return c.send(c.x.problemEvent(id, err))
+}
+
+func (c *socket) obey(cmd command) error {
+	if cmd.Type != subscribe && cmd.Type != unsubscribe {
+		return kindInvalid.errorf("the type is %.40q, but must be subscribe or unsubscribe", cmd.Type)
+	}
+	if old := c.following[cmd.AgentID]; old != nil {
+		old.cancel()
+		<-old.done
+	}
+	maps.DeleteFunc(c.following, func(_ string, sub *subscription) bool { return sub.ctx.Err() != nil })
+	if cmd.Type == unsubscribe {
+		return c.confirm(cmd.AgentID, "unsubscribed")
+	}
+	return c.subscribe(cmd.AgentID, cmd.After)
+}
+
+func (c *socket) confirm(id, what string) error {
+	return c.send(legion.Event{AgentID: id, Type: what, Time: time.Now().UTC(), Data: json.RawMessage("{}")})
+}
+
+func (c *socket) subscribe(id string, after int64) error {
+	if most := c.x.s.options.MaxSubscriptions; len(c.following) >= most {
+		return kindSubscriptions.errorf("this connection has reached the limit of %d subscriptions: end one, or open another connection", most)
+	}
+	if err := c.x.authorize(Access{Action: Read, AgentID: id}); err != nil {
+		return err
+	}
+	if err := c.x.s.checkCursor(c.ctx, id, after); err != nil {
+		return err
+	}
+	if err := c.confirm(id, "subscribed"); err != nil {
+		return err
+	}
+	sub := &subscription{done: make(chan struct{})}
+	sub.ctx, sub.cancel = context.WithCancel(c.ctx)
+	c.following[id] = sub
+	c.spawn(func() error { return c.follow(sub, id, after) })
+	return nil
+}
+
+func (c *socket) follow(sub *subscription, id string, after int64) error {
+	defer close(sub.done)
+	for event, err := range c.x.s.rt.Events(sub.ctx, id, after) {
+		if sub.ctx.Err() != nil {
+			break
+		}
+		if err != nil {
+			// Its place is free before the client hears that it has ended.
+			sub.cancel()
+			return c.explain(id, err)
+		}
+		if err := c.send(event); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package server
+
+import "slices"
+
+var (
+	paramID     = param{inPath, "id", "string", "The agent's id."}
+	paramPrefer = param{inHeader, "Prefer", "string", "wait=N answers 202 if the turn is still running after N seconds."}
+	paramAfter  = param{inQuery, "after", "integer", "Start after the entry with this seq. Default 0: from the first."}
+	paramCursor = param{inQuery, "cursor", "string", "The next_cursor of the page before."}
+	paramLimit  = param{inQuery, "limit", "integer", "The size of a page. Default 100, at most 1,000."}
+
+	turnAnswers = []answer{
+		{200, "The turn has ended: with a result (status idle), failed or cancelled.", false},
+		{202, "The turn goes on: it is accepted, running or waiting. Location is where to wait for it.", true},
+	}
+	storedAnswers = []answer{{status: 204, meaning: "It is stored, and takes effect in the background."}}
+)
+
+func okAnswers(meaning string) []answer { return []answer{{status: 200, meaning: meaning}} }
+
+// routes is the whole API.
+func (s *Server) routes() []route {
+	return slices.Concat(s.chatRoutes(), s.eventRoutes(), s.manageRoutes(), s.operatorRoutes())
+}
+
+func (s *Server) chatRoutes() []route {
+	return []route{
+		withJSON(s.send, route{
+			method: "POST", path: "/chat", name: "sendMessage", action: Send,
+			summary: "Send a message, and wait for its turn",
+			params: []param{
+				{inHeader, "Idempotency-Key", "string", "Sent again with the same key, the message starts no second turn and gets the first one's reply."},
+				{inHeader, "Prefer", "string", "respond-async answers 202 once the message is stored. " + paramPrefer.description},
+			},
+			answers:  turnAnswers,
+			refusals: []*kind{kindUndefined, kindNotFound, kindIDTaken, kindSubAgent, kindKeyReused, kindRateLimited, kindInboxFull},
+		}),
+		withJSON(s.turn, route{
+			method: "GET", path: "/chat/{id}/turns/{turn}", name: "getReply", action: Read,
+			summary: "Fetch or wait for one turn's reply",
+			params:  []param{paramID, {inPath, "turn", "string", "The turn's number, or latest."}, paramPrefer},
+			answers: turnAnswers, refusals: []*kind{kindNotFound, kindSubAgent},
+		}),
+		withJSON(s.list, route{
+			method: "GET", path: "/chat", name: "listAgents", action: List,
+			summary: "List agents, newest first",
+			params: []param{
+				{inQuery, "status", "string", "idle, running, waiting or failed."},
+				{inQuery, "agent", "string", "The name of a definition."},
+				{inQuery, "search", "string", "Part of an id."},
+				{inQuery, "root", "string", "List the sub-agents of this root, in place of roots."},
+				{inQuery, "sub_agents", "boolean", "List roots and sub-agents alike."},
+				paramCursor, paramLimit,
+			},
+			answers: okAnswers("A page of agents."),
+		}),
+		withJSON(s.show, route{
+			method: "GET", path: "/chat/{id}", name: "getAgent", action: Read,
+			summary: "Read an agent's state and conversation", params: []param{paramID},
+			answers: okAnswers("The agent."), refusals: []*kind{kindNotFound},
+		}),
+	}
+}
+
+func (s *Server) eventRoutes() []route {
+	return []route{
+		withJSON(s.journal, route{
+			method: "GET", path: "/chat/{id}/journal", name: "getJournal", action: Read,
+			summary: "Read a page of an agent's journal, oldest first", params: []param{paramID, paramAfter, paramLimit},
+			answers: okAnswers("A page of entries."), refusals: []*kind{kindNotFound},
+		}),
+		withStream(s.events, eventStream, route{
+			method: "GET", path: "/chat/{id}/events", name: "followEvents", action: Read,
+			summary: "Replay and follow an agent's events over SSE",
+			params:  []param{paramID, paramAfter, {inHeader, "Last-Event-ID", "integer", "As after, which it overrides."}},
+			answers: okAnswers("Server-sent events. The data of each is an Event, and its id the Event's seq."), refusals: []*kind{kindNotFound},
+		}),
+		withStream(s.websocket, "", route{
+			method: "GET", path: "/ws", name: "openWebSocket", action: Connect,
+			summary:  "Follow several agents over a WebSocket",
+			answers:  []answer{{status: 101, meaning: "The client sends Commands, and receives Events."}},
+			refusals: []*kind{kindUpgrade},
+		}),
+	}
+}
+
+func (s *Server) manageRoutes() []route {
+	byID := []param{paramID}
+	carryOn := []*kind{kindNotFound, kindUndefined, kindNotRecoverable, kindRunning}
+	return []route{
+		withJSON(s.decide, route{
+			method: "POST", path: "/chat/{id}/requests/{request}", name: "settleRequest", action: Decide,
+			summary: "Settle a pending request, with exactly one decision",
+			params:  []param{paramID, {inPath, "request", "string", "The id of an item of pending."}},
+			answers: storedAnswers, refusals: []*kind{kindNotFound, kindSettled},
+		}),
+		withJSON(s.recover, route{
+			method: "POST", path: "/chat/{id}/recover", name: "recoverAgent", action: Manage,
+			summary: "Finish an interrupted run, and wait for its reply", params: byID,
+			answers: turnAnswers, refusals: carryOn,
+		}),
+		withJSON(s.resume, route{
+			method: "POST", path: "/chat/{id}/resume", name: "resumeAgent", action: Manage,
+			summary: "Continue any open turn, a failed one too, and wait for its reply", params: byID,
+			answers: turnAnswers, refusals: carryOn,
+		}),
+		withJSON(s.cancel, route{
+			method: "POST", path: "/chat/{id}/cancel", name: "cancelTurn", action: Manage,
+			summary: "Cancel the open or failed turn", params: byID,
+			answers: storedAnswers, refusals: []*kind{kindNotFound, kindSubAgent, kindNotRecoverable},
+		}),
+		withJSON(s.fork, route{
+			method: "POST", path: "/chat/{id}/fork", name: "forkAgent", action: Manage,
+			summary: "Start a conversation with another's history", params: byID,
+			answers: []answer{{201, "The fork.", true}}, refusals: []*kind{kindNotFound, kindSubAgent, kindIDTaken},
+		}),
+		withJSON(s.delete, route{
+			method: "DELETE", path: "/chat/{id}", name: "deleteAgent", action: Manage,
+			summary: "Delete a root with all that belongs to it", params: byID,
+			answers: []answer{{status: 204, meaning: "It is deleted."}}, refusals: []*kind{kindNotFound, kindSubAgent, kindRunning},
+		}),
+	}
+}
+
+func (s *Server) operatorRoutes() []route {
+	return []route{
+		withJSON(s.deliveries, route{
+			method: "GET", path: "/deliveries", name: "listDeliveries", action: Deliveries,
+			summary: "List the outbox, newest first",
+			params: []param{
+				{inQuery, "status", "string", "pending, send_attempt_started, unknown_after_send, sent or failed."},
+				{inQuery, "agent_id", "string", "The root that they come from."},
+				{inQuery, "id", "string", "One delivery's id."},
+				paramCursor, paramLimit,
+			},
+			answers: okAnswers("A page of deliveries."), refusals: []*kind{kindNotFound},
+		}),
+		withJSON(s.retryDelivery, route{
+			method: "POST", path: "/deliveries/{delivery}/retry", name: "retryDelivery", action: Deliveries,
+			summary: "Send a failed delivery again", params: []param{{inPath, "delivery", "string", "The delivery's id."}},
+			answers: storedAnswers, refusals: []*kind{kindNotFound, kindSettled},
+		}),
+		withJSON(s.health, route{
+			method: "GET", path: "/health", name: "getHealth", action: public,
+			summary: "Check that the process is alive", answers: okAnswers("It is."),
+		}),
+		withJSON(s.ready, route{
+			method: "GET", path: "/ready", name: "getReady", action: public,
+			summary: "Check that the process can take messages", answers: okAnswers("It is not shutting down, and its store answers."),
+		}),
+		withStream(s.describe, plainJSON, route{
+			method: "GET", path: "/openapi.json", name: "getOpenAPI", action: Describe,
+			summary: "Read this document", answers: okAnswers("The OpenAPI document."),
+		}),
+	}
+}
