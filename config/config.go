@@ -1,57 +1,160 @@
 // Package config reads legion.yaml into a [legion.Config].
+//
+// [Load] finds every mistake that needs no environment variable. The methods of
+// [File] then read the variables of just the parts that they return.
+// See docs/configuration.md.
 package config
 
 import (
 	"context"
-	"errors"
-	"log/slog"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
+	doc "github.com/legion-go/legion/config/internal/document"
 	"github.com/legion-go/legion/delivery"
 )
 
-// ErrInvalid matches every error that is a mistake in the file or its variables.
-var ErrInvalid = errors.New("invalid configuration")
-
-var errUnfinished = errors.New("package config is not finished")
-
 // Options are an app's Go parts, which the file can name.
 type Options struct {
-	Tools    []agent.Tool
-	Agents   []*agent.Agent
+	// Tools can be listed in an agent's tools.
+	Tools []agent.Tool
+	// Agents are served as they are, and can be listed as sub-agents.
+	Agents []*agent.Agent
+	// Channels can be named in deliver_to.
 	Channels []delivery.Channel
-	Store    string
+	// Store is a store URL that overrides LEGION_STORE and the file.
+	// A relative path in it is relative to the working directory.
+	Store string
 }
 
-// File is a parsed legion.yaml.
-type File struct{}
-
-// Log is where and how to log.
-type Log struct {
-	File, Format string
-	Level        slog.Level
-	LevelSet     bool
+// File is a legion.yaml that has been parsed. It is safe for concurrent use.
+type File struct {
+	// path is as the caller gave it, for errors. dir is absolute.
+	path, dir string
+	keys      fileKeys
+	options   Options
+	// secrets are the variables that child processes do not inherit.
+	secrets []string
+	started resources
 }
 
-// Server is how to serve the HTTP API.
-type Server struct{ Listen, Token, ChatToken, CallerHeader string }
+const maxFileBytes = 1 << 20
 
-// Load parses a file.
-func Load(path string, options Options) (*File, error) { return nil, errUnfinished }
+// Load parses the file at path, and reports all the mistakes in it that need no
+// environment variable. The error for a missing file matches [io/fs.ErrNotExist].
+func Load(path string, options Options) (*File, error) {
+	source, err := readText(path)
+	if err != nil {
+		return nil, invalidError{err}
+	}
+	f := newFile(path, options)
+	b := f.newBuilder(nil)
+	f.secrets = slices.DeleteFunc(doc.Decode(b.Reader, source, &f.keys), isOrdinaryVariable)
+	b.rehearse()
+	if err := b.err(); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
 
-// Default is as an empty file.
-func Default(options Options) *File { return &File{} }
+// Default returns what [Load] would for an empty legion.yaml in the working directory.
+func Default(options Options) *File { return newFile("legion.yaml", options) }
 
-// Schema is the file's JSON Schema.
-func Schema() []byte { return nil }
+func newFile(path string, options Options) *File {
+	return &File{path: path, dir: absolute(filepath.Dir(path)), options: options}
+}
 
-func (f *File) AgentNames() []string         { return nil }
-func (f *File) Base() (legion.Config, error) { return legion.Config{}, errUnfinished }
+// bareMemory is how people write the memory store, although YAML wants quotes around it.
+var bareMemory = regexp.MustCompile(`(?m)^(store:[ \t]+)memory:(\s|$)`)
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	source, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if len(source) > maxFileBytes {
+		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, maxFileBytes>>20)
+	}
+	return bareMemory.ReplaceAll(source, []byte(`$1"memory:"$2`)), err
+}
+
+// AgentNames returns the names of the file's agents and of the Go agents, sorted.
+func (f *File) AgentNames() []string {
+	names := slices.Clone(f.keys.Agents.Names)
+	for _, a := range f.options.Agents {
+		if a != nil {
+			names = append(names, a.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Base returns the store and the runtime's settings, with no agents or channels,
+// so it needs no API key. Recovery is nil unless the file turns it on. The store
+// is not opened.
+func (f *File) Base() (legion.Config, error) {
+	b := f.newBuilder(os.LookupEnv)
+	return result(b, b.base())
+}
+
+// Build returns [File.Base] with the named agents, and with just the providers,
+// tools, MCP servers and channels that they reach. With no names it has every
+// agent and channel. The result has passed [legion.Config.Validate].
+//
+// It connects to MCP servers, and ctx bounds only that. Call [File.Close] to end
+// them. The error for a name that no agent has matches [legion.ErrUndefined].
 func (f *File) Build(ctx context.Context, agents ...string) (legion.Config, error) {
-	return legion.Config{}, errUnfinished
+	known := f.AgentNames()
+	for _, name := range agents {
+		if !slices.Contains(known, name) {
+			return legion.Config{}, undefinedError{name, doc.Suggest(name, known)}
+		}
+	}
+	b := f.newBuilder(os.LookupEnv)
+	config := b.build(agents)
+	// Nothing is started for a file that is known to be wrong.
+	if b.validate(config); b.err() != nil {
+		return legion.Config{}, b.err()
+	}
+	if len(b.servers) == 0 {
+		return config, nil
+	}
+	if err := b.connect(ctx, config); err != nil {
+		return legion.Config{}, err
+	}
+	return config, nil
 }
-func (f *File) Close() error            { return nil }
-func (f *File) RecoveryOff() bool       { return false }
-func (f *File) Log() (Log, error)       { return Log{}, errUnfinished }
-func (f *File) Server() (Server, error) { return Server{}, errUnfinished }
+
+// Close ends the MCP servers and the sandbox that [File.Build] started.
+// Call it after the runtime is closed. It may be called again.
+func (f *File) Close() error { return f.started.close() }
+
+// RecoveryOff reports whether the file says recovery: false.
+func (f *File) RecoveryOff() bool {
+	on, known := f.keys.Recovery.On.Lookup(&doc.Reader{Lookup: os.LookupEnv})
+	return known && !on
+}
+
+// Schema returns the JSON Schema of legion.yaml, for editors.
+func Schema() []byte {
+	schema := doc.Schema[fileKeys]()
+	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "legion.yaml"
+	encoded, err := json.MarshalIndent(schema, "", "  ")
+	if err != nil {
+		panic(err) // It is made of constants.
+	}
+	return append(encoded, '\n')
+}

@@ -1,0 +1,140 @@
+package config
+
+import (
+	"cmp"
+	"log/slog"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/legion-go/legion"
+	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/recovery"
+)
+
+func (b *builder) base() legion.Config {
+	k, r, rate := &b.keys, b.Reader, &b.keys.Server.RateLimit
+	migrate, given := k.Store.Migrate.Lookup(r)
+	config := legion.Config{
+		Store:         b.store(),
+		SkipMigrate:   given && !migrate,
+		Recovery:      b.recovery(),
+		IdleTimeout:   k.IdleTimeout.Get(r),
+		ShutdownGrace: k.ShutdownGrace.Get(r),
+		Limits:        b.limits(),
+		RateLimit: legion.RateLimit{
+			Window: rate.Window.Get(r), Turns: rate.Turns.Get(r), Tokens: rate.Tokens.Get(r), RunningAgents: rate.RunningAgents.Get(r),
+		},
+	}
+	if lease, ok := k.Lease.Lookup(r); ok && lease < time.Second {
+		b.Fail(k.Lease.At, "it must be at least 1s")
+	} else {
+		config.Lease = lease
+	}
+	return config
+}
+
+func (b *builder) limits() legion.Limits {
+	k, r := &b.keys.Limits, b.Reader
+	bounded := func(limit doc.Positive) int {
+		const most = 1000
+		n := limit.Get(r)
+		if n > most {
+			b.Fail(limit.At, "it must be at most %d", most)
+		}
+		return min(n, most)
+	}
+	return legion.Limits{
+		IDLength:       bounded(k.IDLength),
+		MessageBytes:   k.MessageBytes.Get(r),
+		ResultBytes:    k.ResultBytes.Get(r),
+		JSONDepth:      bounded(k.JSONDepth),
+		UnreadMessages: k.UnreadMessages.Get(r),
+		RunningTurns:   k.RunningTurns.Get(r),
+		SubAgentDepth:  k.SubAgentDepth.Get(r),
+	}
+}
+
+// maxResult is the limit that tools and models stop reading at. Zero is their default.
+func (b *builder) maxResult() int { return b.keys.Limits.ResultBytes.Get(b.Reader) }
+
+func (b *builder) recovery() *recovery.Config {
+	k, r := &b.keys.Recovery, b.Reader
+	if !k.Given() || k.On.Given() && !k.On.Get(r) {
+		return nil
+	}
+	config := &recovery.Config{
+		ConcurrentRequestLimit: k.ConcurrentRequestLimit.Get(r),
+		Interval:               k.Interval.Get(r),
+		MaxAttempts:            k.MaxAttempts.Get(r),
+	}
+	for _, location := range k.Stores.Items {
+		if !location.URL.Given() && !location.Broken {
+			b.Fail(location.At, `the key "url" is missing`)
+		}
+		config.Stores = append(config.Stores, b.writtenStore(location))
+	}
+	return config
+}
+
+// Log is where and how to log.
+type Log struct {
+	// File is an absolute path, or "" for standard error.
+	File string
+	// Format is "text" or "json".
+	Format string
+	Level  slog.Level
+	// LevelSet reports that the file gives Level, so that a command can have its own default.
+	LevelSet bool
+}
+
+// Log returns the log section.
+func (f *File) Log() (Log, error) {
+	b := f.newBuilder(os.LookupEnv)
+	return result(b, b.log())
+}
+
+var levels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+
+func (b *builder) log() Log {
+	k, r := &b.keys.Log, b.Reader
+	log := Log{Format: cmp.Or(k.Format.Get(r), "text")}
+	log.Level, log.LevelSet = levels[k.Level.Get(r)]
+	if file := k.File.Get(r); file != "" {
+		log.File = b.resolvePath(file)
+	}
+	return log
+}
+
+// Server is how to serve the HTTP API. Its rate limit is part of [File.Base].
+type Server struct {
+	// Listen is a host and a port. Default 127.0.0.1:7420.
+	Listen string
+	// Token can do everything, and ChatToken can only chat. Either may be "".
+	Token, ChatToken string
+	// CallerHeader is the request header that names the caller, or "".
+	CallerHeader string
+}
+
+// Server returns the server section.
+func (f *File) Server() (Server, error) {
+	b := f.newBuilder(os.LookupEnv)
+	return result(b, b.server())
+}
+
+func (b *builder) server() Server {
+	k := &b.keys.Server
+	// A value from a file of secrets often ends in a newline, which no header can.
+	word := func(t doc.Text) string { return strings.TrimSpace(t.Get(b.Reader)) }
+	s := Server{cmp.Or(word(k.Listen), "127.0.0.1:7420"), word(k.Token), word(k.ChatToken), word(k.CallerHeader)}
+	_, port, _ := net.SplitHostPort(s.Listen)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		b.Fail(k.Listen.At, `write a host and a port, as in "127.0.0.1:7420", or ":7420" for every interface`)
+	}
+	if s.Token != "" && s.Token == s.ChatToken {
+		b.Fail(k.ChatToken.At, "it is the same as token, so it could do everything: use another")
+	}
+	return s
+}

@@ -1,0 +1,89 @@
+package document
+
+import (
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/legion-go/legion/internal/text"
+)
+
+// JSON is a mapping that stands for a JSON object. Its keys keep their order.
+type JSON struct {
+	At
+	root *node
+}
+
+func (j *JSON) decode(d *decoder, n *node, _ rules) {
+	if d.expect(&j.At, n, mapping) {
+		j.root = n
+		j.Get(d.Reader)
+	}
+}
+
+// Get returns the object, or nil if it is left out or any part of it is unknown.
+func (j JSON) Get(r *Reader) json.RawMessage {
+	if j.Broken {
+		r.unknowns++
+	}
+	if j.root == nil {
+		return nil
+	}
+	known := r.Watch()
+	if out := j.append(r, nil, j.root); known() {
+		return out
+	}
+	return nil
+}
+
+func (j JSON) append(r *Reader, out []byte, n *node) []byte {
+	switch n.form {
+	case mapping:
+		out = append(out, '{')
+		for i, p := range n.pairs {
+			out = j.append(r, append(text.Append(comma(out, i), p.key), ':'), p.value)
+		}
+		return append(out, '}')
+	case list:
+		out = append(out, '[')
+		for i, item := range n.items {
+			out = j.append(r, comma(out, i), item)
+		}
+		return append(out, ']')
+	case scalar:
+		return j.appendScalar(r, out, n)
+	case broken:
+		r.unknowns++
+	}
+	return append(out, "null"...)
+}
+
+func comma(out []byte, i int) []byte {
+	if i == 0 {
+		return out
+	}
+	return append(out, ',')
+}
+
+// decimal leaves out numbers with a leading zero, such as postal codes, which stay text.
+var decimal = regexp.MustCompile(`^[-+]?((0|[1-9][\d_]*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?$`)
+
+func (j JSON) appendScalar(r *Reader, out []byte, n *node) []byte {
+	e := r.expand(At{Line: n.line, Path: j.Path}, n.text)
+	switch lower := strings.ToLower(e.text); {
+	case !e.known:
+		r.unknowns++
+	case !n.plain:
+	case lower == "true" || lower == "false":
+		return append(out, lower...)
+	case !decimal.MatchString(e.text):
+	case json.Valid([]byte(e.text)):
+		return append(out, e.text...)
+	default:
+		if number, err := strconv.ParseFloat(e.text, 64); err == nil {
+			return text.Append(out, number)
+		}
+	}
+	return text.Append(out, e.text)
+}

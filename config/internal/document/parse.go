@@ -1,0 +1,97 @@
+// Package document reads YAML into typed structs that remember where each value
+// was written, and derives a JSON Schema from the same structs. A value is
+// converted, and its variables are expanded, only when it is read.
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// parse returns the tree of the one document in source. It is nil if source is too broken to have one.
+func parse(r *Reader, source []byte) *node {
+	root := &node{form: null, line: 1}
+	for decoder := yaml.NewDecoder(bytes.NewReader(source)); ; {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return root
+		} else if err != nil {
+			line, cause := explainSyntax(source, err)
+			r.Fail(At{Line: line}, "%s", cause)
+			return nil
+		}
+		f := flattener{Reader: r, budget: maxExpanded}
+		switch next := f.flatten(doc.Content[0], 0); {
+		case f.stopped:
+			return nil
+		case next.form == null:
+		case root.form == null:
+			root = next
+		default:
+			r.Fail(At{Line: doc.Line}, "a second YAML document begins here: remove the --- line")
+			return root
+		}
+	}
+}
+
+// explainSyntax rewords the parser's error. It quotes nothing, since any line may hold a secret.
+func explainSyntax(source []byte, err error) (line int, cause string) {
+	e, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return 1, "not valid YAML"
+	}
+	if e.Stage == yaml.ReaderStage {
+		return 1 + bytes.Count(source[:min(e.Mark.Index, len(source))], []byte("\n")),
+			"a character here is not UTF-8 or is a control character: save the file as UTF-8 text"
+	}
+	line, cause = max(e.Mark.Line, 1), e.Message
+	unfinished := strings.Contains(cause, "end of stream") || strings.Contains(cause, "expected ':'")
+	switch from := e.ContextMark.Line; {
+	case strings.HasPrefix(cause, "unknown anchor"):
+		cause = "an alias names no anchor above it"
+	case from > 0 && unfinished:
+		line = from
+	case from > 0 && from < line && !strings.Contains(e.ContextMsg, "block"):
+		cause += fmt.Sprintf(" (%s that begins on line %d)", e.ContextMsg, from)
+	}
+	return line, "not valid YAML: " + cause + syntaxRemedy(cause, lineOf(source, line))
+}
+
+func syntaxRemedy(cause, line string) string {
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	switch has := func(s string) bool { return strings.Contains(cause, s) }; {
+	case strings.Contains(indent, "\t"):
+		return ": indent with spaces, not tabs"
+	case has("expected ','") && strings.Contains(line, "${"):
+		return `: inside {…} or […], quote a value that holds a variable, as in "${NAME}"`
+	case has("expected ','"):
+		return ": close the bracket, or quote the value"
+	case has("mapping values"):
+		return `: quote a value that holds ": " or ends in ":", or check the indentation`
+	case has("cannot start any token"), has("alias"):
+		return ": quote a value that begins with @, %, * or `"
+	case has("end of stream"):
+		return ": close the quote"
+	case has("escape"), has("hexadecimal"), has("hexdecimal"):
+		return `: put a value that holds \ in single quotes`
+	case has("expected key"), has("expected '-'"):
+		return ": check the indentation and the quotes"
+	case has("expected ':'"):
+		return ": write key: value, with a space after the colon"
+	}
+	return ""
+}
+
+func lineOf(source []byte, n int) string {
+	for line := range bytes.Lines(source) {
+		if n--; n == 0 {
+			return string(line)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,137 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// At is where a value was written. Every section and value embeds it.
+type At struct {
+	// Line is 0 for a value that was left out.
+	Line int
+	// Path is the keys that lead to it, as in agents.support.model.
+	Path string
+	// Broken reports that it was written wrongly, and that this has been reported.
+	Broken bool
+}
+
+// Given reports whether the value was written.
+func (a At) Given() bool { return a.Line > 0 }
+
+func (a *At) place(at At) { *a = at }
+
+var simpleKey = regexp.MustCompile(`^[\w-]{1,64}$`)
+
+func (a At) child(key string, line int) At {
+	if !simpleKey.MatchString(key) {
+		key = quoteKey(key)
+	}
+	return At{Line: line, Path: strings.TrimPrefix(a.Path+"."+key, ".")}
+}
+
+// quoteKey leaves out what follows a ':' or '=', which is a value that ran into its key.
+func quoteKey(key string) string {
+	if i := strings.IndexAny(key, ":="); i >= 0 && i < len(key)-1 {
+		key = key[:i+1] + "…"
+	}
+	return fmt.Sprintf("%.70q", key)
+}
+
+// Mistake is one thing that is wrong. Its Line is 0 if it is not in the file.
+type Mistake struct {
+	Line  int
+	Cause string
+}
+
+const maxMistakes = 100
+
+// Reader converts values and collects the mistakes in them.
+type Reader struct {
+	// Lookup finds a variable. Without it, a value that holds one is unknown, and no mistake.
+	Lookup func(name string) (string, bool)
+
+	mistakes []Mistake
+	dropped  bool
+	unknowns int
+}
+
+// Fail notes a mistake.
+func (r *Reader) Fail(at At, format string, args ...any) {
+	m := Mistake{at.Line, fmt.Sprintf(format, args...)}
+	if at.Path != "" {
+		m.Cause = at.Path + ": " + m.Cause
+	}
+	if slices.Contains(r.mistakes, m) {
+		return
+	}
+	if r.dropped = len(r.mistakes) == maxMistakes; !r.dropped {
+		r.mistakes = append(r.mistakes, m)
+	}
+}
+
+// Mistakes returns what has been noted, in the order of the file.
+func (r *Reader) Mistakes() []Mistake {
+	sorted := slices.Clone(r.mistakes)
+	slices.SortStableFunc(sorted, func(a, b Mistake) int { return cmp.Compare(a.Line, b.Line) })
+	if r.dropped {
+		sorted = append(sorted, Mistake{Cause: fmt.Sprintf("there are more mistakes than these %d", maxMistakes)})
+	}
+	return sorted
+}
+
+// Watch returns a function that reports whether every value read since was known.
+// A check of several values asks it first, so that one mistake is not reported as two.
+func (r *Reader) Watch() (known func() bool) {
+	before := r.unknowns
+	return func() bool { return r.unknowns == before }
+}
+
+// Unknown notes that name is not a known noun, with the nearest that is.
+func (r *Reader) Unknown(at At, noun, name string, known func() []string) {
+	if !r.dropped {
+		r.Fail(at, "unknown %s %s: %s", noun, quoteKey(name), Suggest(name, known()))
+	}
+}
+
+// Suggest names the one of known that name is a misspelling of, or else lists them.
+func Suggest(name string, known []string) string {
+	const longestList = 40
+	switch near := nearest(name, known); {
+	case near != "":
+		return fmt.Sprintf("did you mean %q?", near)
+	case len(known) == 0:
+		return "none is defined"
+	case len(known) > longestList:
+		return fmt.Sprintf("none of the %d that are defined is like it", len(known))
+	}
+	shown := make([]string, len(known))
+	for i, each := range known {
+		shown[i] = At{}.child(each, 0).Path
+	}
+	return "use one of " + strings.Join(shown, ", ")
+}
+
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// nearest ignores case and separators. Failing a near spelling, it takes a name that holds this one.
+func nearest(name string, known []string) (best string) {
+	fold := func(s string) string { return separators.Replace(strings.ToLower(s[:min(len(s), 64)])) }
+	name = fold(name)
+	least := max(2, len(name)/3) + 1
+	for _, each := range known {
+		if d := levenshtein.ComputeDistance(name, fold(each)); d < least && d < len(name) {
+			best, least = each, d
+		}
+	}
+	for _, each := range known {
+		if best == "" && len(name) >= 3 && strings.Contains(fold(each), name) {
+			return each
+		}
+	}
+	return best
+}

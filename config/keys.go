@@ -1,0 +1,199 @@
+package config
+
+import doc "github.com/legion-go/legion/config/internal/document"
+
+// These structs are the one definition of legion.yaml: the decoder takes its
+// known keys from them, and so does the JSON Schema.
+
+type fileKeys struct {
+	doc.At
+	Store         storeKeys    `key:"store" doc:"Where runs are kept. LEGION_STORE overrides its URL."`
+	Recovery      recoveryKeys `key:"recovery" doc:"Takes up the runs that a dead process left unfinished: true, false or its settings."`
+	Lease         doc.Duration `key:"lease" doc:"How long a process that is frozen or cut off keeps its runs. Default 15s, at least 1s."`
+	IdleTimeout   doc.Duration `key:"idle_timeout" doc:"How long an idle conversation stays in memory. Default 1m."`
+	ShutdownGrace doc.Duration `key:"shutdown_grace" doc:"How long a shutdown lets steps in flight finish. Default 10s."`
+	Limits        limitKeys    `key:"limits" doc:"Bounds on input and work."`
+	Log           logKeys      `key:"log" doc:"Where and how to log."`
+	Server        serverKeys   `key:"server" doc:"The HTTP API."`
+	Sandbox       sandboxKeys  `key:"sandbox" doc:"The worker processes that all agents in code mode share."`
+
+	Providers doc.Map[providerKeys] `key:"providers" doc:"Model servers, by name. openai and anthropic need no entry."`
+	Agents    doc.Map[agentKeys]    `key:"agents" doc:"Agents, by name."`
+	Tools     doc.Map[toolKeys]     `key:"tools" doc:"Tools and MCP servers, by name."`
+	Channels  doc.Map[channelKeys]  `key:"channels" doc:"Destinations of replies, by name."`
+}
+
+type locationKeys struct {
+	doc.At
+	URL    doc.Text `key:"url,secret,short" doc:"sqlite:PATH, postgres://… or memory:. Default sqlite:legion.db."`
+	Schema doc.Text `key:"schema" doc:"The PostgreSQL schema that holds the tables."`
+}
+
+type storeKeys struct {
+	locationKeys
+	Migrate doc.Bool `key:"migrate" doc:"Whether a start brings the tables up to date. Default true."`
+}
+
+type recoveryKeys struct {
+	doc.At
+	On                     doc.Bool               `key:",short"`
+	ConcurrentRequestLimit doc.Positive           `key:"concurrent_request_limit" doc:"How many runs are recovered at once. Default 16."`
+	Interval               doc.Duration           `key:"interval" doc:"The time between sweeps. Default 30s."`
+	MaxAttempts            doc.Positive           `key:"max_attempts" doc:"How often a run is taken over without progress before it fails. Default 5."`
+	Stores                 doc.List[locationKeys] `key:"stores" doc:"More stores to sweep. Each run continues in its own."`
+}
+
+type limitKeys struct {
+	doc.At
+	IDLength       doc.Positive `key:"id_length" doc:"The length of an agent id. Default 128, at most 1000."`
+	MessageBytes   doc.Size     `key:"message_bytes" doc:"A message with its images and metadata. Default 16MiB."`
+	ResultBytes    doc.Size     `key:"result_bytes" doc:"A tool's result or a model's reply. Default 16MiB."`
+	JSONDepth      doc.Positive `key:"json_depth" doc:"The nesting of arguments and results. Default 200, at most 1000."`
+	UnreadMessages doc.Positive `key:"unread_messages" doc:"The messages that wait for one agent. Default 1000."`
+	RunningTurns   doc.Positive `key:"running_turns" doc:"The turns that one process runs at once. Default 10000."`
+	SubAgentDepth  doc.Positive `key:"sub_agent_depth" doc:"How deep sub-agents nest. Default 5."`
+}
+
+type logKeys struct {
+	doc.At
+	File   doc.Text `key:"file" doc:"The file to log to. Default: standard error."`
+	Format doc.Text `key:"format" choices:"text,json" doc:"Default text."`
+	Level  doc.Text `key:"level" choices:"debug,info,warn,error" doc:"The least level that is logged."`
+}
+
+type serverKeys struct {
+	doc.At
+	Listen       doc.Text      `key:"listen" doc:"HOST:PORT. Default 127.0.0.1:7420."`
+	Token        doc.Text      `key:"token,secret" doc:"The bearer token that can do everything."`
+	ChatToken    doc.Text      `key:"chat_token,secret" doc:"A bearer token that can only chat."`
+	CallerHeader doc.Text      `key:"caller_header" doc:"The request header that names the caller, for the rate limit."`
+	RateLimit    rateLimitKeys `key:"rate_limit" doc:"Bounds on each caller's messages, across all processes."`
+}
+
+type rateLimitKeys struct {
+	doc.At
+	Window        doc.Duration `key:"window" doc:"The rolling window of turns and tokens. Default 1m."`
+	Turns         doc.Count    `key:"turns" doc:"The messages accepted in the window. Default 0, no limit."`
+	Tokens        doc.Count    `key:"tokens" doc:"The tokens used in the window. Default 0, no limit."`
+	RunningAgents doc.Count    `key:"running_agents" doc:"The agents running at once. Default 0, no limit."`
+}
+
+type sandboxKeys struct {
+	doc.At
+	Workers     doc.Positive `key:"workers" doc:"How many workers run snippets. Default 2 to 4, by the number of CPUs."`
+	IdleTimeout doc.Duration `key:"idle_timeout" doc:"How long a worker with no snippet lives on. Default 1m."`
+}
+
+type providerKeys struct {
+	doc.At
+	API          doc.Text          `key:"api" choices:"openai,anthropic" doc:"The protocol. Required unless it is the provider's name."`
+	BaseURL      doc.Text          `key:"base_url,secret" doc:"The server. A key from the environment is never sent to it."`
+	APIKey       doc.Text          `key:"api_key,secret" doc:"The key, or none to send no key."`
+	Headers      doc.Map[doc.Text] `key:"headers,secret" doc:"Headers of every request."`
+	StallTimeout doc.Duration      `key:"stall_timeout" doc:"How long the server may send nothing. Default 5m."`
+}
+
+type agentKeys struct {
+	doc.At
+	modelKeys
+	Description  doc.Text           `key:"description" doc:"Tells a parent agent when to delegate to this one."`
+	Instructions doc.Text           `key:"instructions" doc:"The system prompt."`
+	Tools        doc.List[doc.Text] `key:"tools" doc:"The names of its tools and MCP servers."`
+	Agents       doc.List[doc.Text] `key:"agents" doc:"The names of its sub-agents."`
+	AskHuman     doc.Bool           `key:"ask_human" doc:"Offers the built-in tool ask_human."`
+	DeliverTo    doc.Text           `key:"deliver_to" doc:"The channel that is told when a turn ends, waits or fails."`
+	OutputSchema doc.JSON           `key:"output_schema" doc:"The JSON Schema that a turn's result must match."`
+
+	MaxIterations    doc.Positive `key:"max_iterations" doc:"The model replies that one turn may take. Default 10."`
+	MaxRetries       doc.Count    `key:"max_retries" doc:"How often in a row a failed model request is sent again. Default 3; 0 is never."`
+	ModelTimeout     doc.Duration `key:"model_timeout" doc:"Bounds one model request. Default 10m."`
+	MaxMessageLength doc.Size     `key:"max_message_length" doc:"How much of a tool's result the model sees. Default 40KB."`
+	MaxTurnTokens    doc.Count    `key:"max_turn_tokens" doc:"The tokens that a turn may use, with its sub-agents. Default 0, no limit."`
+	ContextTokens    doc.Count    `key:"context_tokens" doc:"The size past which older turns are summarised. Default 0: when the provider refuses."`
+	MaxSubAgents     doc.Positive `key:"max_sub_agents" doc:"How many sub-agents run at once. Default 10."`
+	MaxParallelCalls doc.Positive `key:"max_parallel_calls" doc:"How many tool calls run at once. Default 100."`
+	codeKeys
+}
+
+type modelKeys struct {
+	Model            doc.Text                      `key:"model,required" doc:"The provider, a colon and the model, as in openai:gpt-5."`
+	MaxTokens        doc.Positive                  `key:"max_tokens" doc:"Bounds one reply, reasoning included."`
+	Temperature      doc.Number                    `key:"temperature" doc:"The sampling temperature."`
+	ReasoningEffort  doc.Text                      `key:"reasoning_effort" doc:"How hard the model thinks, such as low or high."`
+	Thinking         doc.Scalar[int, thinkingKind] `key:"thinking" doc:"Anthropic only: adaptive, or a budget of at least 1024 tokens."`
+	PromptCache      doc.Bool                      `key:"prompt_cache" doc:"Anthropic only: whether to send cache breakpoints. Default true."`
+	StructuredOutput doc.Bool                      `key:"structured_output" doc:"OpenAI only: sends output_schema as response_format."`
+	ExtraBody        doc.JSON                      `key:"extra_body" doc:"More top-level fields of every request."`
+}
+
+type codeKeys struct {
+	Mode            doc.Text     `key:"mode" choices:"tools,code" doc:"Whether the model calls tools, the default, or writes code that does."`
+	BindingScope    doc.Text     `key:"binding_scope" choices:"iteration,turn,conversation" doc:"How long a snippet's variables last. Default turn."`
+	SandboxTimeout  doc.Duration `key:"sandbox_timeout" doc:"A snippet's own running time. Default 60s."`
+	SandboxMemory   doc.Size     `key:"sandbox_memory" doc:"A snippet's heap. Default 64MiB."`
+	SandboxMaxCalls doc.Positive `key:"sandbox_max_calls" doc:"The calls that one snippet may make. Default 10000."`
+	MaxBindingBytes doc.Size     `key:"max_binding_bytes" doc:"The variables that are kept, as JSON. Default 10MiB."`
+}
+
+type toolKeys struct {
+	doc.At
+	Description doc.Text `key:"description" doc:"Tells the model what the tool does."`
+	Parameters  doc.JSON `key:"parameters" doc:"The JSON Schema of the arguments, of type object."`
+	Returns     doc.JSON `key:"returns" doc:"The JSON Schema of the result, which code mode shows the model."`
+
+	HTTP endpointKeys `key:"http" doc:"The endpoint that the arguments are posted to."`
+	programKeys
+	MCP mcpKeys `key:"mcp" doc:"An MCP server, all of whose tools are offered."`
+
+	outcomeKeys
+	Approval        approvalKeys `key:"approval" doc:"Makes calls wait for a person: true, or a rule about one argument."`
+	ApprovalTimeout doc.Duration `key:"approval_timeout" doc:"Denies a request that nobody settled in this time. Default: none."`
+	Background      doc.Bool     `key:"background" doc:"Returns a task id at once. The result starts a later turn."`
+}
+
+type endpointKeys struct {
+	doc.At
+	URL     doc.Text          `key:"url,required,secret,short" doc:"An http or https URL."`
+	Headers doc.Map[doc.Text] `key:"headers,secret" doc:"Headers of every request."`
+}
+
+type programKeys struct {
+	Command doc.List[doc.Text] `key:"command" doc:"The program and its arguments. No shell reads them."`
+	Dir     doc.Text           `key:"dir" doc:"The program's working directory. Default: this file's."`
+	Env     doc.Map[doc.Text]  `key:"env,secret" doc:"Variables to add to the program's environment."`
+}
+
+type mcpKeys struct {
+	doc.At
+	programKeys
+	URL            doc.Text          `key:"url,secret" doc:"The server's streamable HTTP endpoint."`
+	Headers        doc.Map[doc.Text] `key:"headers,secret" doc:"Headers of every request."`
+	ConnectTimeout doc.Duration      `key:"connect_timeout" doc:"Bounds starting a session and listing the tools. Default 1m."`
+}
+
+type outcomeKeys struct {
+	Guarantee doc.Text     `key:"guarantee" choices:"at_least_once,at_most_once" doc:"Whether an attempt whose outcome is unknown is repeated."`
+	Reconcile endpointKeys `key:"reconcile" doc:"The endpoint that says what became of an at_most_once attempt."`
+	Timeout   doc.Duration `key:"timeout" doc:"Bounds one attempt."`
+}
+
+type approvalKeys struct {
+	doc.At
+	Always   doc.Bool           `key:",short"`
+	Argument doc.Text           `key:"argument,required" doc:"The argument that decides. A call without it needs approval."`
+	Above    doc.Number         `key:"above" doc:"A greater number needs approval."`
+	Below    doc.Number         `key:"below" doc:"A smaller number needs approval."`
+	In       doc.List[doc.Text] `key:"in" doc:"These strings or booleans need approval."`
+	NotIn    doc.List[doc.Text] `key:"not_in" doc:"All but these strings or booleans need approval."`
+}
+
+type channelKeys struct {
+	doc.At
+	Webhook webhookKeys `key:"webhook,required" doc:"The endpoint that messages are posted to."`
+	outcomeKeys
+}
+
+type webhookKeys struct {
+	endpointKeys
+	Secret doc.Text `key:"secret,secret" doc:"Signs each request, by the Standard Webhooks convention."`
+}

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/store/memory"
+	"github.com/legion-go/legion/store/postgres"
+	"github.com/legion-go/legion/store/sqlite"
+)
+
+const storeVariable = "LEGION_STORE"
+
+// store returns the runtime's own store, from the first source that names one.
+func (b *builder) store() store.Store {
+	k := b.keys.Store.locationKeys
+	url, source := b.options.Store, "the store URL"
+	if url == "" && !b.rehearsing() {
+		url, _ = b.Lookup(storeVariable)
+		source = storeVariable
+	}
+	switch {
+	case url != "" && b.rehearsing():
+		return memory.New()
+	case url != "":
+		return b.storeAt(doc.At{Path: source}, url, k.Schema, absolute)
+	case k.URL.Given():
+		return b.writtenStore(k)
+	}
+	return sqlite.New(b.resolvePath("legion.db"))
+}
+
+func (b *builder) writtenStore(k locationKeys) store.Store {
+	url, known := k.URL.Lookup(b.Reader)
+	if !known {
+		return memory.New()
+	}
+	if scheme, _ := splitScheme(url); k.URL.Literal() && (scheme == "sqlite" || scheme == "memory") {
+		b.refuse("only a PostgreSQL store has a schema: remove the key", k.Schema.At)
+	}
+	return b.storeAt(k.URL.At, url, k.Schema, b.resolvePath)
+}
+
+// storeAt stands a memory store in for one whose URL is wrong, so that this is the only mistake.
+// No message shows the URL, since in a malformed one any part may be a password.
+func (b *builder) storeAt(at doc.At, url string, schema doc.Text, resolve func(path string) string) store.Store {
+	const forms = "write sqlite:PATH, postgres://USER:PASSWORD@HOST/DATABASE or memory:"
+	var s store.Store
+	var err error
+	switch scheme, rest := splitScheme(url); {
+	case scheme == "memory" && rest == "":
+		s = memory.New()
+	case scheme == "memory":
+		err = errors.New(`the memory store takes no name or option: write "memory:"`)
+	case scheme == "sqlite":
+		s, err = sqlite.New(resolve(rest)), checkSQLitePath(rest)
+	case scheme == "postgres" || scheme == "postgresql":
+		s, err = postgresStore(rest, schema.Get(b.Reader))
+	case strings.HasPrefix(rest, "//"):
+		err = fmt.Errorf("unknown kind of store %q: %s", scheme, forms)
+	default:
+		err = errors.New("it does not begin with a kind of store: " + forms + ". A file needs sqlite: before its path")
+	}
+	if b.check(at, err); err != nil {
+		return memory.New()
+	}
+	return s
+}
+
+var schemePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]{0,31}:`)
+
+func splitScheme(url string) (scheme, rest string) {
+	url = strings.TrimSpace(url)
+	prefix := schemePattern.FindString(url)
+	if prefix == "" {
+		return "", ""
+	}
+	return strings.ToLower(strings.TrimSuffix(prefix, ":")), strings.TrimSpace(url[len(prefix):])
+}
+
+func checkSQLitePath(path string) error {
+	switch {
+	case path == "":
+		return errors.New("the path is missing: write sqlite:legion.db")
+	case strings.HasPrefix(path, "//"):
+		return errors.New("sqlite:// does not say whether the path is relative: write sqlite:legion.db or sqlite:/var/lib/legion.db")
+	case path == ":memory:":
+		return errors.New(`for a store in memory, write "memory:"`)
+	case strings.HasPrefix(path, "~"):
+		return errors.New("no shell expands the ~: write the whole path, or ${HOME}")
+	case strings.HasPrefix(path, "file:") || strings.Contains(path, "?"):
+		return errors.New("sqlite: takes a plain path, with no file: before it and no ? after it")
+	}
+	return nil
+}
+
+// cutPassword matches credentials with a character that ends them early. The
+// rest of the password would be taken for the database's name, which logs show.
+var cutPassword = regexp.MustCompile(`^//[^?]*[/#][^?]*@|^//[^?]*\?[^=]*@`)
+
+func postgresStore(rest, schema string) (store.Store, error) {
+	switch {
+	case !strings.HasPrefix(rest, "//"):
+		return nil, errors.New("the // is missing: write postgres://USER:PASSWORD@HOST/DATABASE")
+	case cutPassword.MatchString(rest):
+		return nil, errors.New("the user or password holds a /, ? or #: write them as %2F, %3F and %23")
+	}
+	return postgres.FromURL("postgres:"+rest, postgres.Schema(schema))
+}

@@ -1,0 +1,106 @@
+package config
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/legion-go/legion/agent"
+	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/internal/process"
+	"github.com/legion-go/legion/tool/command"
+	"github.com/legion-go/legion/tool/http"
+)
+
+// tool returns the tool of a name that is known to exist. For an MCP entry it
+// adds to b.servers, and returns only the settings that the server's tools share.
+func (b *builder) tool(name string) agent.Tool {
+	k, r := b.tools.written.ByName[name], b.Reader
+	if k == nil {
+		return b.tools.fromApp[name]
+	}
+	if t, ok := b.tools.built[name]; ok {
+		return t
+	}
+	b.tools.checkName(b, k.At, name)
+	t := agent.Tool{
+		Name:        name,
+		Description: k.Description.Get(r),
+		Parameters:  b.parameters(k.Parameters),
+		Returns:     b.jsonSchema(k.Returns),
+		Run:         b.runner(k),
+		Timeout:     k.Timeout.Get(r),
+		Background:  k.Background.Get(r),
+	}
+	t.Guarantee, t.Reconcile = b.outcome(&k.outcomeKeys, "")
+	t.Approval, t.ApprovalTimeout = b.approval(k, t.Parameters)
+	if k.MCP.Given() {
+		b.servers[name] = b.mcpServer(k, t)
+	}
+	b.tools.built[name] = t
+	return t
+}
+
+func (b *builder) parameters(k doc.JSON) json.RawMessage {
+	schema := b.jsonSchema(k)
+	if schema == nil || string(schema) == "{}" {
+		return nil
+	}
+	var top struct{ Type string }
+	if json.Unmarshal(schema, &top) != nil || top.Type != "object" {
+		b.Fail(k.At, "it must be the schema of an object, as in {type: object, properties: {order: {type: string}}}")
+		return nil
+	}
+	return schema
+}
+
+// runner returns the function of an HTTP or a command tool.
+func (b *builder) runner(k *toolKeys) func(context.Context, json.RawMessage) (agent.Output, error) {
+	b.exactlyOne(k.At, "http, command and mcp", k.HTTP.At, k.Command.At, k.MCP.At)
+	program := b.program(&k.programKeys)
+	var t agent.Tool
+	if k.Command.Given() {
+		t, _ = command.Tool("", "", nil, program) // b.program has checked it
+	} else {
+		t, _ = http.Tool("", "", nil, b.endpoint(&k.HTTP)) // b.endpoint has checked it
+	}
+	return t.Run
+}
+
+func (b *builder) exactlyOne(section doc.At, names string, keys ...doc.At) {
+	keys = slices.DeleteFunc(keys, func(at doc.At) bool { return !at.Given() })
+	guessed := slices.ContainsFunc(keys, func(at doc.At) bool { return at.Broken })
+	if len(keys) != 1 && !section.Broken && !guessed {
+		b.Fail(section, "give exactly one of %s", names)
+	}
+}
+
+// program returns a valid command, which is a stand-in if the keys are unknown or wrong.
+func (b *builder) program(k *programKeys) command.Command {
+	standIn, r := command.Command{Args: []string{"stand-in"}}, b.Reader
+	if !k.Command.Given() {
+		b.refuse("it goes beside the key command, and there is none here", k.Dir.At, k.Env.At)
+		return standIn
+	}
+	c := command.Command{Dir: b.resolvePath(k.Dir.Get(r)), Env: doc.StringMap(r, k.Env), Withhold: b.secrets, MaxResultBytes: b.maxResult()}
+	known := r.Watch()
+	if c.Args = doc.Strings(r, k.Command); !known() || k.Command.Broken {
+		return standIn
+	}
+	if _, err := (process.Spec{Args: c.Args, Env: c.Env}).Checked(); err != nil {
+		b.check(k.Command.At, err)
+		return standIn
+	}
+	return c
+}
+
+var ordinaryVariables = []string{
+	"PATH", "HOME", "USER", "PWD", "SHELL", "LANG", "TZ", "TMPDIR", "TEMP", "TMP",
+	"USERPROFILE", "APPDATA", "LOCALAPPDATA", "SYSTEMROOT",
+}
+
+// isOrdinaryVariable reports a variable that programs need, and that is no secret wherever the file uses it.
+func isOrdinaryVariable(name string) bool {
+	return slices.Contains(ordinaryVariables, strings.ToUpper(name))
+}
