@@ -35,7 +35,7 @@ type Post struct {
 	ID, Name string
 	Lane     Lane
 	Body     []byte
-	// Key makes the post idempotent, for as long as the agent exists.
+	// Key, unless zero, makes the post idempotent, for as long as the agent exists.
 	// Digest identifies its content.
 	Key, Digest uuid.UUID
 
@@ -56,7 +56,7 @@ type Posted struct {
 	// N is the item's number in its lane.
 	N         int64
 	Duplicate bool
-	// Claimed reports that this post claimed the root.
+	// Claimed reports that this post claimed the root. A duplicate never does.
 	Claimed bool
 	Err     error
 }

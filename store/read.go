@@ -33,14 +33,15 @@ type Agent struct {
 	Entries [][]byte
 }
 
-// Range selects up to Limit entries, from number After+1 on.
+// Range selects up to Limit entries, from number After+1 on. A zero Limit is no bound.
 type Range struct {
 	UID   uuid.UUID
 	After int64
 	Limit int
 }
 
-// Filter selects heads that meet every condition that is set. Selecting by
+// Filter selects heads that meet every condition that is set; an empty list is
+// not set. Selecting by
 // IDs, Root, Owner or Due, or roots by a status other than Idle, costs the same
 // however many other agents are stored.
 type Filter struct {
@@ -54,7 +55,7 @@ type Filter struct {
 	// Search selects agents whose ID contains this text.
 	Search string
 
-	// Owner selects the roots that this process owns. Unowned selects those
+	// Owner selects the roots that this process owns. Unowned selects the roots
 	// with no owner or a dead one.
 	Owner   uuid.UUID
 	Unowned bool

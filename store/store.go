@@ -18,8 +18,9 @@ import (
 // Post, Claim, Commit and Load take a batch, in which an agent appears at most
 // once, and answer in the same order. One item's refusal is in its own Err and
 // does not touch the others. A method's own error leaves it unknown whether the
-// batch was applied; sending it again is always safe. A batch never waits for
-// an agent that another transaction has locked: that item gets [ErrBusy].
+// batch was applied; sending it again is always safe. In a store that locks
+// agents one by one, a batch never waits for one that another transaction
+// holds: that item gets [ErrBusy].
 type Store interface {
 	// String names the store in logs and errors. It holds no password.
 	String() string

@@ -33,7 +33,7 @@ type Model struct {
 }
 
 // Script returns a model that takes one step for each reply of a conversation.
-// It picks the step by counting the assistant messages in the request, so one
+// It picks the step by counting the replies in the request, so one
 // model serves many conversations, and carries on in the right place after a
 // restart. A request past the last step fails the turn.
 func Script(steps ...Step) *Model { return &Model{steps: steps} }
@@ -43,16 +43,28 @@ func (m *Model) Generate(ctx context.Context, req agent.Request) (agent.Response
 	m.mu.Lock()
 	m.requests = append(m.requests, req)
 	m.mu.Unlock()
-	replies := 0
-	for _, message := range req.Messages {
-		if message.Role == agent.RoleAssistant {
-			replies++
-		}
-	}
+	replies := countReplies(req.Messages)
 	if replies >= len(m.steps) {
 		return agent.Response{}, &agent.ModelError{Err: fmt.Errorf("the script has %d steps, but the conversation needs step %d", len(m.steps), replies+1)}
 	}
 	return m.steps[replies].Generate(ctx, req)
+}
+
+// countReplies counts the assistant messages, less those that the runtime wrote
+// to hold the result of a final snippet.
+func countReplies(messages []agent.Message) (n int) {
+	final, concluded := map[string]bool{}, false
+	for _, m := range messages {
+		if m.Role == agent.RoleAssistant && !concluded {
+			n++
+		}
+		for _, call := range m.ToolCalls {
+			var args struct{ Final bool }
+			final[call.ID] = call.Name == "run_code" && json.Unmarshal([]byte(call.Arguments), &args) == nil && args.Final
+		}
+		concluded = m.Role == agent.RoleTool && (concluded || (final[m.ToolCallID] && !m.IsError))
+	}
+	return n
 }
 
 // Requests returns every request so far, in order.

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -170,7 +171,7 @@ func (f *flight) postLate(result step.Result) {
 		late.Output, err = h.Limits.Clean(result.Output)
 	}
 	if err != nil {
-		late.Error = "the call ended late: " + err.Error()
+		late.Error = cmp.Or(err.Error(), agent.ErrNotDone.Error())
 	}
 	post := store.Post{UID: f.root, ID: f.rootID, Lane: store.Signal, Key: uuid.New(), Body: text.Marshal(journal.Signal{Late: &late})}
 	go func() {

@@ -36,10 +36,12 @@ type turnMark struct {
 	index, offset int
 }
 
-func sizeOf(m agent.Message) int {
-	size := messageBytes + len(m.Content) + len(m.Opaque) + imageBytes*len(m.Images)
-	for _, c := range m.ToolCalls {
-		size += len(c.Name) + len(c.Arguments)
+func sizeOf(messages ...agent.Message) (size int) {
+	for _, m := range messages {
+		size += messageBytes + len(m.Content) + len(m.Opaque) + imageBytes*len(m.Images)
+		for _, c := range m.ToolCalls {
+			size += len(c.Name) + len(c.Arguments)
+		}
 	}
 	return size
 }
@@ -87,18 +89,15 @@ func (h *history) summarize(through int64, summary string) {
 	*h = next
 }
 
-// fit returns the messages shrunk towards limit bytes, and their size. It cuts
+// fit returns the messages shrunk towards limit bytes. It cuts
 // the longest results first, and then leaves out the oldest messages, always a
 // call together with its results. It keeps the open turn's first message and last step.
-func (h *history) fit(limit int) ([]agent.Message, int) {
+func (h *history) fit(limit int) []agent.Message {
 	if h.size <= limit {
-		return slices.Clip(h.messages), h.size
+		return slices.Clip(h.messages)
 	}
 	messages := shrink(h.messages, limit, func(m agent.Message) bool { return m.Role == agent.RoleTool })
-	size := 0
-	for _, m := range messages {
-		size += sizeOf(m)
-	}
+	size := sizeOf(messages...)
 	pinned := h.turns[len(h.turns)-1].index
 	var kept []agent.Message
 	from := 0
@@ -120,10 +119,10 @@ func (h *history) fit(limit int) ([]agent.Message, int) {
 		from = to
 	}
 	if from == len(kept) {
-		return messages, size
+		return messages
 	}
 	gap := agent.Message{Role: agent.RoleSystem, Content: "Earlier messages were left out to fit the context."}
-	return slices.Concat(kept, []agent.Message{gap}, messages[from:]), size
+	return slices.Concat(kept, []agent.Message{gap}, messages[from:])
 }
 
 // shrink returns a copy of messages in which those that may be cut share what

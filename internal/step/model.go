@@ -38,7 +38,7 @@ func (n *node) generate() *Generate {
 		}
 	}
 	g.Request = n.def.request
-	g.Request.Messages, _ = n.history.fit(limit)
+	g.Request.Messages = n.history.fit(limit)
 	return g
 }
 

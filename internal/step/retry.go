@@ -52,9 +52,9 @@ func backoff(first, longest time.Duration, retries int) time.Duration {
 
 // smallerBudget returns a size for the request after one that was too long, or 0 if it cannot shrink.
 func (n *node) smallerBudget(asked *Generate) int {
-	_, sent := n.history.fit(n.limit())
+	sent := sizeOf(asked.Request.Messages...)
 	budget := min(sent, n.limit()) * 6 / 10
-	if _, next := n.history.fit(budget); budget < 5*leastKept || (asked.Through == 0 && next >= sent) {
+	if budget < 5*leastKept || (asked.Through == 0 && sizeOf(n.history.fit(budget)...) >= sent) {
 		return 0
 	}
 	return budget

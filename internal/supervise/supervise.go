@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/asynkron/protoactor-go/eventstream"
 )
 
 // Panic is a recovered panic, as an error. Its text leaves the stack out.
@@ -86,7 +87,9 @@ type Tree struct {
 func New(log *slog.Logger) *Tree {
 	// The library's own log would print whole messages, and they hold users' text.
 	quiet := actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) })
-	t := &Tree{system: actor.NewActorSystem(quiet, actor.WithDeadLetterThrottleCount(0)), log: log, done: make(chan struct{})}
+	t := &Tree{system: actor.NewActorSystem(quiet), log: log, done: make(chan struct{})}
+	// Its dead-letter subscriber starts a goroutine that would outlive Close. Nothing here watches an actor or needs it.
+	t.system.EventStream = eventstream.NewEventStream()
 	t.root = t.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return (*rootActor)(t) }))
 	return t
 }

@@ -1,0 +1,152 @@
+package legion_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	at "github.com/legion-go/legion/agent/agenttest"
+	"github.com/legion-go/legion/delivery"
+)
+
+// mailbox is a channel that records each send, and answers the nth as its answer says.
+type mailbox struct {
+	delivery.Channel
+	mu    sync.Mutex
+	sends []delivery.Message
+}
+
+func newMailbox(answer func(n int) error) *mailbox {
+	m := &mailbox{}
+	m.Channel = delivery.Channel{Name: "ops", Send: func(_ context.Context, message delivery.Message) error {
+		m.mu.Lock()
+		m.sends = append(m.sends, message)
+		n := len(m.sends)
+		m.mu.Unlock()
+		return answer(n)
+	}}
+	return m
+}
+
+func (m *mailbox) seen() (list []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range m.sends {
+		list = append(list, fmt.Sprint(s.Type, " ", s.Turn, " ", len(s.Pending)))
+	}
+	return list
+}
+
+func (m *mailbox) config(a *agent.Agent) legion.Config {
+	a.DeliverTo = m.Name
+	return legion.Config{Agents: []*agent.Agent{a}, Channels: []delivery.Channel{m.Channel}}
+}
+
+func firstAnswer(err error) func(int) error {
+	return func(n int) error {
+		if n == 1 {
+			return err
+		}
+		return nil
+	}
+}
+
+func (w *world) latestDelivery(p *process) legion.Delivery {
+	return must(p.Deliveries(w.ctx, legion.DeliveryFilter{})).Items[0]
+}
+
+func TestWaitsRepliesAndFailuresAreDeliveredInOrderBehindARetry(t *testing.T) {
+	inWorld(t, func(w *world) {
+		box := newMailbox(firstAnswer(agent.NotDone(errors.New("503"))))
+		p := w.startWith(box.config(testAgent(callThenEcho("gated"), newProbe("gated", nil, agent.NeedsApproval()).Tool)))
+		is(w, p.Approve(w.ctx, "a", must(w.call(p, "go")).Pending[0].ID), nil)
+		w.cast(p, "past the script")
+		w.pass(4 * time.Second)
+		equal(w, "before the retry", box.seen(), []string{"waiting 1 1"})
+		w.pass(2 * time.Second)
+		equal(w, "after it", box.seen(), []string{"waiting 1 1", "waiting 1 1", "reply 1 0", "failed 2 0"})
+		equal(w, "ids", []bool{box.sends[0].ID == box.sends[1].ID, box.sends[1].ID == box.sends[2].ID}, []bool{true, false})
+	})
+}
+
+func TestWhatFollowsEachAnswerToASend(t *testing.T) {
+	unknown := errors.New("connection reset")
+	verdict := func(status agent.VerdictStatus) agent.Reconciler {
+		return func(context.Context, string) (agent.Verdict, error) { return agent.Verdict{Status: status}, nil }
+	}
+	for name, c := range map[string]struct {
+		answer    func(int) error
+		guarantee agent.Guarantee
+		reconcile agent.Reconciler
+		status    string
+		sends     int
+	}{
+		"rejected":            {answer: firstAnswer(delivery.Reject(errors.New("404"))), status: "failed", sends: 1},
+		"never sent":          {answer: func(int) error { return agent.NotDone(errors.New("503")) }, status: "failed", sends: 5},
+		"unknown":             {answer: firstAnswer(unknown), status: "failed", sends: 1},
+		"panic":               {answer: func(int) error { panic("boom") }, status: "failed", sends: 1},
+		"at least once":       {answer: firstAnswer(unknown), guarantee: agent.GuaranteeAtLeastOnce, status: "sent", sends: 2},
+		"reconciled done":     {answer: firstAnswer(unknown), reconcile: verdict(agent.VerdictDone), status: "sent", sends: 1},
+		"reconciled not done": {answer: firstAnswer(unknown), reconcile: verdict(agent.VerdictNotDone), status: "sent", sends: 2},
+		"reconciled unknown":  {answer: firstAnswer(unknown), reconcile: verdict(agent.VerdictUnknown), status: "failed", sends: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				box := newMailbox(c.answer)
+				box.Guarantee, box.Reconcile = c.guarantee, c.reconcile
+				p := w.startWith(box.config(testAgent(at.Echo())))
+				w.cast(p, "hi")
+				w.pass(15 * time.Minute)
+				equal(w, "outcome", []any{w.latestDelivery(p).Status, len(box.seen())}, []any{c.status, c.sends})
+				equal(w, "logged", w.log.lines("ERROR", "delivery failed", "agent_id=a") == 1, c.status == "failed")
+			})
+		})
+	}
+}
+
+func TestAReplySentByAProcessThatDiedIsNotSentAgainUntilAnOperatorSaysSo(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var first *process
+		box := newMailbox(func(int) error {
+			first.cut.Store(true)
+			return nil
+		})
+		model := at.Script(at.Echo())
+		first = w.startWith(box.config(testAgent(model)))
+		w.cast(first, "hi")
+		w.lose(first)
+		p := w.startWith(box.config(testAgent(model)))
+		w.pass(time.Minute)
+		d := w.latestDelivery(p)
+		equal(w, "outcome", []any{d.Status, len(box.seen()), len(model.Requests())}, []any{"failed", 1, 1})
+		contains(w, d.LastError, "may have arrived")
+
+		is(w, p.RetryDelivery(w.ctx, d.ID), nil)
+		synctest.Wait()
+		equal(w, "retried", []any{w.latestDelivery(p).Status, len(box.seen())}, []any{"sent", 2})
+		is(w, p.RetryDelivery(w.ctx, d.ID), legion.ErrSettled)
+		is(w, p.RetryDelivery(w.ctx, "nonsense"), legion.ErrNotFound)
+	})
+}
+
+func TestACommandSendsWhatItProducedAndNothingElse(t *testing.T) {
+	inWorld(t, func(w *world) {
+		box := newMailbox(firstAnswer(agent.NotDone(errors.New("503"))))
+		config := box.config(testAgent(at.Echo()))
+		config.OnDemand = true
+		for _, id := range []string{"refused", "sent"} {
+			command := w.startWith(config)
+			must(command.Agent("test", id).Call(w.ctx, "hi"))
+			is(w, command.Close(), nil)
+			w.pass(time.Minute)
+		}
+		equal(w, "sends", len(box.seen()), 2)
+		equal(w, "the second", box.sends[1].AgentID, "sent")
+	})
+}
