@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+// call is one execution of a command.
+type call struct {
+	*program
+	cmd      *cobra.Command
+	ctx      context.Context
+	out, err *screen.Screen
+
+	// printed reports that stdout has its one JSON value.
+	printed bool
+	// closers run in reverse when the command is over.
+	closers []func() error
+	// source is set by load.
+	source source
+}
+
+func (p *program) newCall(cmd *cobra.Command) *call {
+	return &call{program: p, cmd: cmd, ctx: cmd.Context(), out: screen.New(cmd.OutOrStdout()), err: screen.New(cmd.ErrOrStderr())}
+}
+
+func (c *call) perform(action func(*call, []string) error, args []string) error {
+	// Go would otherwise die of a write to a closed stdout or stderr, in the middle of a step.
+	pipes := make(chan os.Signal, 1)
+	signal.Notify(pipes, syscall.SIGPIPE)
+	defer signal.Stop(pipes)
+
+	err, closing := action(c, args), c.close()
+	if failed := c.out.Err(); failed != nil && !screen.ReaderLeft(failed) {
+		closing = errors.Join(closing, fmt.Errorf("write the result: %w", failed))
+	}
+	if err, closing = c.report(err), c.report(closing); err != nil {
+		return err
+	}
+	return closing
+}
+
+func (c *call) atEnd(closer func() error) { c.closers = append(c.closers, closer) }
+
+func (c *call) close() (err error) {
+	for _, closer := range slices.Backward(c.closers) {
+		err = errors.Join(err, closer())
+	}
+	c.closers = nil
+	return err
+}
+
+// onInterrupt calls f if the context ends before the command does, which then waits for f.
+func (c *call) onInterrupt(f func()) {
+	done := make(chan struct{})
+	stop := context.AfterFunc(c.ctx, func() {
+		defer close(done)
+		f()
+	})
+	c.atEnd(func() error {
+		if !stop() {
+			<-done
+		}
+		return nil
+	})
+}
+
+func printJSON[T any](c *call, v T) {
+	c.printed = true
+	_, _ = c.out.Write(screen.JSON(v))
+}
+
+// result prints what a command did: as v with --json, and otherwise in words.
+func result[T any](c *call, v T, format string, args ...any) error {
+	if c.json {
+		printJSON(c, v)
+	} else {
+		c.out.Line("%s", screen.Clean(fmt.Sprintf(format, args...)))
+	}
+	return nil
+}
+
+// aside tells a person something on stderr that a script has no use for.
+func (c *call) aside(format string, args ...any) {
+	if c.err.Terminal && !c.json {
+		c.err.Line("%s", c.err.Paint(screen.Dim, screen.Clean(fmt.Sprintf(format, args...))))
+	}
+}
+
+// commandLine returns a command to type next, on this command's configuration
+// and store. The id, unless empty, is its argument; more is added as it is.
+func (c *call) commandLine(verb, id string, more ...string) string {
+	more = slices.Clone(more)
+	if c.Config == nil && c.configPath != defaultConfig {
+		more = append(more, "--config", screen.Quote(c.configPath))
+	}
+	if c.storeURL != "" {
+		more = append(more, "--store", screen.Quote(withoutSecret(c.storeURL)))
+	}
+	words := []string{c.Name, verb}
+	switch {
+	case strings.HasPrefix(id, "-") && verb == "answer":
+		words = slices.Concat(words, more[1:], []string{"--", id, more[0]})
+	case strings.HasPrefix(id, "-"):
+		words = slices.Concat(words, more, []string{"--", id})
+	case id != "":
+		words = slices.Concat(words, []string{screen.Quote(id)}, more)
+	default:
+		words = append(words, more...)
+	}
+	return strings.Join(words, " ")
+}
+
+// withoutSecret puts a placeholder in the place of a store's URL that may hold a password.
+func withoutSecret(store string) string {
+	if strings.HasPrefix(store, "sqlite:") {
+		return store
+	}
+	u, err := url.Parse(store)
+	if err != nil || strings.Contains(store, "password") {
+		return "URL"
+	}
+	if _, has := u.User.Password(); has {
+		return "URL"
+	}
+	return store
+}
+
+// named puts the app's name into the commands that the runtime's messages quote.
+func (c *call) named(message string) string {
+	return strings.ReplaceAll(message, "`legion ", "`"+c.Name+" ")
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion"
+)
+
+// completeFirst offers the words of list for a command's first argument. A failure offers none.
+func (p *program) completeFirst(list func(c *call, prefix string) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) (words []string, _ cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		c := p.newCall(cmd)
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		c.ctx = ctx
+		for _, word := range list(c, prefix) {
+			if strings.HasPrefix(word, prefix) {
+				words = append(words, word)
+			}
+		}
+		_ = c.close()
+		return words, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func (p *program) completeAgent() cobra.CompletionFunc {
+	return p.completeFirst(func(c *call, _ string) []string {
+		if c.load() != nil {
+			return nil
+		}
+		return c.source.AgentNames()
+	})
+}
+
+// completeID offers the newest roots, of one status unless that is empty.
+func (p *program) completeID(status legion.Status) cobra.CompletionFunc {
+	return p.completeFirst(func(c *call, prefix string) (ids []string) {
+		s, err := c.open()
+		if err != nil {
+			return nil
+		}
+		page, _ := s.List(c.ctx, legion.Filter{Status: status, Search: prefix})
+		for _, a := range page.Items {
+			ids = append(ids, cobra.CompletionWithDesc(a.AgentID, a.Agent+", "+statusOf(a)))
+		}
+		return ids
+	})
+}
+
+func completeWith(cmd *cobra.Command, flag string, words ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+}

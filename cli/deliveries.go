@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+func (p *program) deliveriesCommand() *cobra.Command {
+	var filter legion.DeliveryFilter
+	var limit uint
+	cmd := &cobra.Command{Use: "deliveries", Short: "List what is sent to channels, newest first", Args: subcommandsOnly, SuggestFor: []string{"outbox"}}
+	cmd.Flags().StringVar(&filter.Status, "status", "", "only those whose `STATUS` is pending, send_attempt_started, unknown_after_send, sent or failed")
+	cmd.Flags().StringVar(&filter.AgentID, "id", "", "only those of the agent with this `ID`")
+	addLimit(cmd, &limit)
+	completeWith(cmd, "status", "pending", "send_attempt_started", "unknown_after_send", "sent", "failed")
+	cmd.AddCommand(p.does(&cobra.Command{
+		Use:   "retry ID",
+		Short: "Send a failed delivery again",
+		Long:  "Send a failed delivery again, with the same id. One whose outcome was unknown may then arrive twice.",
+		Args:  takes("ID"),
+	}, func(c *call, args []string) error { return c.retryDelivery(args[0]) }))
+	return p.does(cmd, func(c *call, _ []string) error { return c.deliveries(filter, limit) })
+}
+
+func (c *call) deliveries(filter legion.DeliveryFilter, limit uint) error {
+	s, err := c.open()
+	if err != nil {
+		return err
+	}
+	all, more, err := take(c, limit, pages(func(cursor string) (legion.Page[legion.Delivery], error) {
+		filter.Cursor = cursor
+		return s.Deliveries(c.ctx, filter)
+	}))
+	switch {
+	case err != nil:
+		return err
+	case c.json:
+		printJSON(c, all)
+	case len(all) == 0:
+		c.aside("No deliveries found in %s.", s.label)
+	default:
+		var rows [][]screen.Cell
+		for _, d := range all {
+			rows = append(rows, []screen.Cell{{Text: d.ID}, {Text: d.AgentID}, {Text: d.Channel}, {Text: string(d.Message.Type)}, statusCell(d.Status),
+				{Text: strconv.Itoa(d.Attempts)}, {Text: humanize.Time(d.UpdatedAt)}, {Text: screen.Line(d.LastError, 60)}})
+		}
+		c.out.Table([]string{"ID", "AGENT ID", "CHANNEL", "TYPE", "STATUS", "ATTEMPTS", "UPDATED", "ERROR"}, rows)
+		c.sayMore(more)
+	}
+	return nil
+}
+
+func (c *call) delivery(s site, id string) (legion.Delivery, error) {
+	page, err := s.Deliveries(c.ctx, legion.DeliveryFilter{ID: id, Limit: 1})
+	if err == nil && (id == "" || len(page.Items) == 0) {
+		err = problemf(exitNotFound, "there is no delivery with id %.64q (%s)", id, s.label).then(c.commandLine("deliveries", ""))
+	}
+	if err != nil {
+		return legion.Delivery{}, err
+	}
+	return page.Items[0], nil
+}
+
+func (c *call) retryDelivery(id string) error {
+	s, err := c.open()
+	if err != nil {
+		return err
+	}
+	before, err := c.delivery(s, id)
+	if err != nil {
+		return err
+	}
+	sender, err := c.senderOf(s, before)
+	if err != nil {
+		return err
+	}
+	if err := sender.RetryDelivery(c.ctx, id); err != nil {
+		return err
+	}
+	// A runtime that closes first sends what it has added to the outbox.
+	if sender != s.Runtime {
+		if err := sender.Close(); err != nil {
+			return err
+		}
+	}
+	switch after, err := c.delivery(s, id); {
+	case err != nil:
+		return err
+	case after.Status == "sent":
+		return result(c, after, "Sent %s to %s.", id, after.Channel)
+	case after.Status == "failed":
+		return problemf(exitFailed, "delivery %s failed again: %s", id, after.LastError)
+	default:
+		return result(c, after, "Delivery %s is %s. Another process will send it: a server that has the channel %s.", id, after.Status, after.Channel)
+	}
+}
+
+// senderOf returns a runtime with the channels of a failed delivery's agent if that is defined here, and otherwise one with none.
+func (c *call) senderOf(s site, delivery legion.Delivery) (*legion.Runtime, error) {
+	state, err := s.Show(c.ctx, delivery.AgentID)
+	if err != nil || delivery.Status != "failed" || !c.defines(state.Agent) {
+		return s.Runtime, err
+	}
+	d, err := c.driveStored(found{s, state})
+	if err != nil {
+		return nil, err
+	}
+	return d.rt, nil
+}

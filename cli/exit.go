@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/config"
+)
+
+const (
+	exitFailed = iota + 1
+	exitUsage
+	exitNotFound
+	exitOwned
+	exitNothing
+	exitWaiting
+	exitUndefined
+)
+
+// ExitCode returns the exit code for the error of one of the [Commands]: 0 for
+// nil, and 1 for an error from elsewhere.
+func ExitCode(err error) int {
+	var r reported
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &r):
+		return r.code
+	}
+	return exitFailed
+}
+
+// reported is an error that has been printed.
+type reported struct {
+	error
+	code int
+}
+
+func (r reported) Unwrap() error { return r.error }
+
+// problem is an error with its exit code, and the commands that may come next.
+type problem struct {
+	error
+	code int
+	next []string
+}
+
+func (p problem) Unwrap() error { return p.error }
+
+func problemf(code int, format string, args ...any) problem {
+	return problem{error: fmt.Errorf(format, args...), code: code}
+}
+
+func usagef(format string, args ...any) problem { return problemf(exitUsage, format, args...) }
+
+func (p problem) then(commands ...string) problem {
+	p.next = commands
+	return p
+}
+
+var exitCodes = []struct {
+	kind error
+	code int
+}{
+	{legion.ErrUndefined, exitUndefined},
+	{legion.ErrNotFound, exitNotFound},
+	{legion.ErrAlreadyRunning, exitOwned},
+	{legion.ErrNotRecoverable, exitNothing},
+	{legion.ErrSubAgent, exitNothing},
+	{legion.ErrSettled, exitNothing},
+	{legion.ErrInvalid, exitUsage},
+	{legion.ErrTooLarge, exitUsage},
+	{legion.ErrIDTaken, exitUsage},
+	{legion.ErrKeyReused, exitUsage},
+	{config.ErrInvalid, exitUsage},
+}
+
+func problemOf(err error) problem {
+	p := problem{code: exitFailed}
+	if !errors.As(err, &p) {
+		for _, e := range exitCodes {
+			if errors.Is(err, e.kind) {
+				p.code = e.code
+				break
+			}
+		}
+	}
+	p.error = err
+	return p
+}
+
+// report prints err, unless it is nil or has been reported.
+func (c *call) report(err error) error {
+	if err == nil || errors.As(err, new(reported)) {
+		return err
+	}
+	p := problemOf(err)
+	message := c.named(err.Error())
+	if errors.Is(err, context.Canceled) && c.ctx.Err() != nil {
+		message = "interrupted"
+	}
+	if c.json && !c.printed {
+		printJSON(c, struct {
+			Error    string   `json:"error"`
+			ExitCode int      `json:"exit_code"`
+			Next     []string `json:"next,omitempty"`
+		}{message, p.code, p.next})
+	}
+	if !c.json || !c.out.Terminal {
+		c.err.Line("%s %s", c.err.Paint(screen.Red, c.Name+":"), strings.TrimLeft(screen.Indent(message, "  "), " "))
+		c.sayNext(p.next)
+	}
+	return reported{err, p.code}
+}
+
+func (c *call) sayNext(commands []string) {
+	label := "Next:"
+	for _, command := range commands {
+		c.err.Line("%s %s", label, c.err.Paint(screen.Bold, screen.Clean(command)))
+		label = "  or:"
+	}
+}

@@ -1,0 +1,129 @@
+package progress
+
+import (
+	"encoding/json"
+	"strings"
+	"sync/atomic"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/journal"
+)
+
+const (
+	// backlog is how many events wait for a slow terminal. Later ones are skipped.
+	backlog     = 4096
+	detailWidth = 60
+)
+
+// Live draws the events of one run and its sub-agents as they happen.
+type Live struct {
+	screen *screen.Screen
+	// stream draws the root's text as its model writes it.
+	stream  bool
+	queue   chan func()
+	skipped atomic.Int64
+	done    chan struct{}
+
+	// The rest belongs to the goroutine that draws.
+	narrator Narrator
+	rootID   string
+	depths   map[string]int
+	writing  strings.Builder
+	// written is the last reply that was drawn whole, and replies are those that ended a turn.
+	written string
+	replies map[int64]string
+}
+
+// Start begins to draw on s. The root is the agent of the first event, unless [Live.Recall] names it.
+func Start(s *screen.Screen, stream bool) *Live {
+	l := &Live{screen: s, stream: stream, queue: make(chan func(), backlog), done: make(chan struct{}),
+		depths: map[string]int{}, replies: map[int64]string{}}
+	go func() {
+		defer close(l.done)
+		for draw := <-l.queue; draw != nil; draw = <-l.queue {
+			draw()
+		}
+	}()
+	return l
+}
+
+// Recall reads a root's earlier entries without drawing them, to know its open calls by name.
+func (l *Live) Recall(rootID string, events []legion.Event) {
+	l.queue <- func() {
+		l.rootID = rootID
+		for _, e := range events {
+			l.narrator.Steps(rootID, Decode(e))
+		}
+	}
+}
+
+// Add never blocks.
+func (l *Live) Add(e legion.Event) {
+	select {
+	case l.queue <- func() { l.draw(e) }:
+	default:
+		l.skipped.Add(1)
+	}
+}
+
+// Flush waits until what was added is drawn, and returns the reply of a turn if that was drawn whole.
+func (l *Live) Flush(turn int64) string {
+	reply := make(chan string)
+	l.queue <- func() {
+		if n := l.skipped.Swap(0); n > 0 {
+			l.screen.Line("%s", l.screen.Paint(screen.Dim, "  ("+screen.Count(int(n), "event")+" not shown)"))
+		}
+		_, _ = l.screen.Write(nil)
+		reply <- l.replies[turn]
+	}
+	return <-reply
+}
+
+// Close draws what is left. Only Add may be called afterwards.
+func (l *Live) Close() {
+	l.Flush(0)
+	l.queue <- nil
+	<-l.done
+}
+
+func (l *Live) draw(e legion.Event) {
+	if l.rootID == "" {
+		l.rootID = e.AgentID
+	}
+	entry, depth := Decode(e), 0
+	if e.AgentID != l.rootID {
+		depth = max(l.depths[e.AgentID], 1)
+	} else if l.stream {
+		l.drawText(e, entry)
+	}
+	if child, ok := entry.(*journal.ChildStarted); ok {
+		l.depths[child.AgentID] = depth + 1
+	}
+	for _, note := range l.narrator.Steps(e.AgentID, entry) {
+		l.screen.Line("  %s%s", l.screen.Paint(screen.Dim, strings.Repeat("│ ", depth)), note.Format(l.screen, detailWidth))
+	}
+}
+
+func (l *Live) drawText(event legion.Event, entry journal.Entry) {
+	var piece struct{ Text string }
+	if event.Type == actors.TextEvent && json.Unmarshal(event.Data, &piece) == nil {
+		l.writing.WriteString(piece.Text)
+		l.screen.Stream(piece.Text)
+	}
+	switch e := entry.(type) {
+	case *journal.ModelReplied:
+		// A model need not stream, and pieces may have been skipped.
+		if rest, ok := strings.CutPrefix(e.Text, l.writing.String()); ok {
+			l.screen.Stream(rest)
+			l.written = e.Text
+		}
+		l.writing.Reset()
+		_, _ = l.screen.Write(nil)
+	case *journal.ModelFailed:
+		l.writing.Reset()
+	case *journal.TurnEnded:
+		l.replies[e.Turn], l.written = l.written, ""
+	}
+}

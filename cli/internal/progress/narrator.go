@@ -1,0 +1,169 @@
+// Package progress tells a person what a run is doing, from its events.
+package progress
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/text"
+)
+
+// Note is one line about an entry: a mark, what it concerns, and a detail that may be long and is not cleaned.
+type Note struct {
+	Mark            string
+	Style           screen.Style
+	Subject, Detail string
+}
+
+// Format returns the note as a line for s, with at most width characters of its detail.
+func (n Note) Format(s *screen.Screen, width int) string {
+	line := s.Paint(n.Style, n.Mark) + " " + screen.Line(n.Subject, 100)
+	if n.Detail != "" {
+		line += " " + s.Paint(screen.Dim, screen.Line(n.Detail, width))
+	}
+	return line
+}
+
+// Narrator describes entries. It remembers the tool of each open call, which the entry that ends it lacks.
+type Narrator struct{ tools map[call]string }
+
+type call struct{ agentID, id string }
+
+// Decode returns an event's entry, or nil for a piece of text or an unknown type.
+func Decode(e legion.Event) journal.Entry {
+	entry, _, _ := journal.Decode(fmt.Appendf(nil, "%s 0 %s", e.Type, e.Data))
+	return entry
+}
+
+// Steps describes the work that an entry of an agent records: calls, waits, retries and recoveries.
+func (n *Narrator) Steps(agentID string, entry journal.Entry) []Note {
+	switch e := entry.(type) {
+	case *journal.ModelReplied:
+		var notes []Note
+		for _, c := range e.Calls {
+			notes = append(notes, n.begin(call{agentID, c.Call}, c.Name, c.Arguments))
+		}
+		return notes
+	case *journal.CallMade:
+		return []Note{n.begin(call{agentID, e.Call}, cmp.Or(e.Tool, "sleep"), string(e.Arguments))}
+	case *journal.CallEnded:
+		return []Note{n.end(call{agentID, e.Call}, e)}
+	case *journal.WaitEnded:
+		return []Note{{"•", screen.Cyan, n.tool(call{agentID, e.Call}) + ": " + string(e.Decision), byWhom(e.By, e.Reason)}}
+	case *journal.Recovered:
+		return []Note{n.recovered(agentID, e)}
+	}
+	if note, ok := describe(entry); ok {
+		return []Note{note}
+	}
+	return nil
+}
+
+func (n *Narrator) begin(c call, tool, arguments string) Note {
+	if n.tools == nil {
+		n.tools = map[call]string{}
+	}
+	n.tools[c] = tool
+	return Called(tool, arguments)
+}
+
+// Called describes a call: by its arguments, or for a snippet by its code.
+func Called(tool, arguments string) Note {
+	var snippet struct{ Code string }
+	if tool == "run_code" && json.Unmarshal([]byte(arguments), &snippet) == nil {
+		arguments = snippet.Code
+	}
+	return Note{"→", screen.Cyan, tool, arguments}
+}
+
+func (n *Narrator) end(c call, e *journal.CallEnded) Note {
+	defer delete(n.tools, c)
+	if e.Error != "" {
+		return Note{"✗", screen.Red, n.tool(c), e.Error}
+	}
+	return Note{"✓", screen.Green, n.tool(c), text.Plain(e.Value)}
+}
+
+func (n *Narrator) tool(c call) string { return cmp.Or(n.tools[c], "call "+c.id) }
+
+func (n *Narrator) recovered(agentID string, e *journal.Recovered) Note {
+	note := Note{Mark: "↻", Style: screen.Yellow, Subject: "recovered"}
+	var steps []string
+	for _, id := range e.Interrupted {
+		if id == "model" {
+			steps = append(steps, "the model's reply")
+		} else {
+			steps = append(steps, n.tool(call{agentID, id}))
+		}
+	}
+	if len(steps) > 0 {
+		note.Detail = "interrupted in " + strings.Join(steps, ", ")
+	}
+	return note
+}
+
+func describe(entry journal.Entry) (Note, bool) {
+	switch e := entry.(type) {
+	case *journal.WaitStarted:
+		return Note{"…", screen.Yellow, cmp.Or(e.Tool, "sleep") + " waits:", string(e.Kind)}, true
+	case *journal.TaskStarted:
+		return Note{"…", screen.Cyan, e.Tool + " goes on in the background", ""}, true
+	case *journal.TaskLost:
+		return Note{"✗", screen.Red, "background task lost", e.Reason}, true
+	case *journal.Reconciled:
+		return Note{"•", screen.Yellow, "the reconciler says " + string(e.Status), e.Error}, true
+	case *journal.ModelFailed:
+		subject := "the model failed"
+		if !e.RetryAt.IsZero() {
+			subject += "; next try at " + e.RetryAt.Local().Format(time.TimeOnly)
+		}
+		return Note{"!", screen.Yellow, subject, e.Error}, true
+	case *journal.ReplyRejected:
+		return Note{"!", screen.Yellow, "reply sent back for correction", e.Reason}, true
+	case *journal.Resumed:
+		return Note{"↻", screen.Yellow, "resumed", ""}, true
+	case *journal.Summarized:
+		return Note{"•", screen.Cyan, fmt.Sprintf("summarised turns up to %d", e.Through), ""}, true
+	}
+	return Note{}, false
+}
+
+// All describes any event with at least one note.
+func (n *Narrator) All(event legion.Event) []Note {
+	entry := Decode(event)
+	notes := n.Steps(event.AgentID, entry)
+	switch e := entry.(type) {
+	case *journal.TurnStarted:
+		return []Note{{"▶", screen.Bold, fmt.Sprintf("turn %d", e.Turn), e.Content}}
+	case *journal.TurnEnded:
+		return []Note{{"■", screen.Bold, fmt.Sprintf("turn %d %s", e.Turn, e.Outcome), byWhom(e.By, e.Reason)}}
+	case *journal.TurnFailed:
+		return []Note{{"✗", screen.Red, fmt.Sprintf("turn %d failed", e.Turn), e.Error}}
+	case *journal.WaitStarted:
+		notes[0].Detail += " " + e.Request
+	case *journal.ModelReplied:
+		if e.Text != "" {
+			notes = append([]Note{{"•", screen.Cyan, "assistant", e.Text}}, notes...)
+		}
+	}
+	if len(notes) == 0 {
+		return []Note{{"•", screen.Dim, event.Type, string(event.Data)}}
+	}
+	return notes
+}
+
+func byWhom(by, reason string) string {
+	switch {
+	case by == "":
+		return reason
+	case reason == "":
+		return "by " + by
+	}
+	return "by " + by + ": " + reason
+}

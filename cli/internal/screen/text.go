@@ -1,0 +1,87 @@
+// Package screen prepares text for a person to read: it removes what would
+// steer a terminal, and lays out colour, tables, commands and JSON.
+package screen
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/legion-go/legion/internal/text"
+)
+
+// steers reports whether r can move a terminal's cursor or reorder its text.
+func steers(r rune) bool {
+	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// Clean removes control and bidirectional characters, but for newlines and tabs.
+func Clean(s string) string {
+	return strings.Map(func(r rune) rune {
+		if steers(r) {
+			return -1
+		}
+		return r
+	}, s)
+}
+
+// Line cleans s and puts it on one line of at most n characters.
+func Line(s string, n int) string {
+	head := text.Prefix(s, 8*n)
+	runes := []rune(strings.Join(strings.Fields(Clean(head)), " "))
+	if len(runes) <= n && len(head) == len(s) {
+		return string(runes)
+	}
+	return string(runes[:min(len(runes), n-1)]) + "…"
+}
+
+// Indent cleans s and starts each of its lines with prefix, so that none can pass for the program's own.
+func Indent(s, prefix string) string {
+	return prefix + strings.ReplaceAll(strings.TrimRight(Clean(s), "\n"), "\n", "\n"+prefix)
+}
+
+// Escape rewrites what [Clean] would remove from JSON text as escapes, which leaves its value the same.
+func Escape(encoded []byte) []byte {
+	out := make([]byte, 0, len(encoded))
+	for _, r := range string(encoded) {
+		if steers(r) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = append(out, string(r)...)
+		}
+	}
+	return out
+}
+
+// JSON returns v as one line that is safe to show.
+func JSON[T any](v T) []byte { return append(Escape(text.Marshal(v)), '\n') }
+
+// Value returns all of a JSON value, on one line if that is short.
+func Value(raw json.RawMessage) string {
+	var indented bytes.Buffer
+	if len(raw) > 100 && json.Indent(&indented, raw, "", "  ") == nil {
+		raw = indented.Bytes()
+	}
+	return string(Escape(raw))
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Quote returns s as one word of a shell command.
+func Quote(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// Count returns, for example, "1 run" or "2 runs".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

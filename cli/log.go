@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"runtime/debug"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+// verbosity is how much a command logs on stderr when the configuration sets no level.
+type verbosity int
+
+const (
+	// quiet logs warnings and errors, but for those that the command reports itself.
+	quiet verbosity = iota
+	// verbose also logs what recovery does.
+	verbose
+)
+
+// addLogger gives config the configured logger, unless the app gave it one. A command calls it once.
+func (c *call) addLogger(config *legion.Config, v verbosity) (err error) {
+	if config.Logger == nil {
+		config.Logger, err = c.newLogger(v)
+	}
+	return err
+}
+
+func (c *call) newLogger(v verbosity) (*slog.Logger, error) {
+	settings, err := c.source.Log()
+	if err != nil {
+		return nil, err
+	}
+	var w io.Writer = c.err
+	if settings.File != "" {
+		if w, err = c.openLog(settings.File); err != nil {
+			return nil, usagef("log.file: %w: choose a path where this user can write", err)
+		}
+		v = verbose
+	}
+	options := &slog.HandlerOptions{Level: slog.LevelInfo, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == "cause" {
+			a.Value = slog.StringValue(c.named(a.Value.String()))
+		}
+		return a
+	}}
+	if settings.LevelSet {
+		options.Level = settings.Level
+	} else if v == quiet {
+		options.Level = slog.LevelWarn
+	}
+	var handler slog.Handler = slog.NewTextHandler(w, options)
+	if settings.Format == "json" {
+		handler = slog.NewJSONHandler(escaping{w}, options)
+	}
+	if v == quiet {
+		handler = withoutOutcomes{handler}
+	}
+	return slog.New(handler), nil
+}
+
+// openLog opens the log file, which also gets the stack of a crash until the command is over.
+func (c *call) openLog(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	c.atEnd(func() error { return errors.Join(debug.SetCrashOutput(nil, debug.CrashOptions{}), file.Close()) })
+	return file, debug.SetCrashOutput(file, debug.CrashOptions{})
+}
+
+// escaping makes lines of JSON safe to show.
+type escaping struct{ w io.Writer }
+
+func (e escaping) Write(p []byte) (int, error) {
+	_, err := e.w.Write(screen.Escape(p))
+	return len(p), err
+}
+
+// withoutOutcomes drops the records that say what a one-shot command goes on to print.
+type withoutOutcomes struct{ slog.Handler }
+
+func (h withoutOutcomes) Handle(ctx context.Context, r slog.Record) error {
+	switch r.Message {
+	case "turn failed", "run deferred", "call in doubt":
+		return nil
+	}
+	return h.Handler.Handle(ctx, r)
+}
+
+func (h withoutOutcomes) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return withoutOutcomes{h.Handler.WithAttrs(attrs)}
+}
+
+func (h withoutOutcomes) WithGroup(name string) slog.Handler {
+	return withoutOutcomes{h.Handler.WithGroup(name)}
+}

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+const statusInterrupted = "interrupted"
+
+// listed is an agent as ls prints it.
+type listed struct {
+	legion.Summary
+	Interrupted bool `json:"interrupted"`
+}
+
+func (p *program) lsCommand() *cobra.Command {
+	var filter legion.Filter
+	var status string
+	var limit uint
+	statuses := []string{"idle", "running", "waiting", "failed", statusInterrupted}
+	cmd := &cobra.Command{Use: "ls", Short: "List agents, newest first", Args: takes(), SuggestFor: []string{"list", "ps", "status"}}
+	cmd.Flags().StringVar(&status, "status", "", "only those whose `STATUS` is idle, running, waiting, failed or interrupted")
+	cmd.Flags().StringVar(&filter.Agent, "agent", "", "only those of the agent with this `NAME`")
+	cmd.Flags().StringVar(&filter.Search, "search", "", "only those whose id contains `TEXT`")
+	cmd.Flags().BoolVar(&filter.SubAgents, "sub-agents", false, "list sub-agents too")
+	cmd.Flags().StringVar(&filter.Root, "root", "", "list the sub-agents of the root with this `ID`")
+	addLimit(cmd, &limit)
+	completeWith(cmd, "status", statuses...)
+	return p.does(cmd, func(c *call, _ []string) error {
+		if status != "" && !slices.Contains(statuses, status) {
+			return usagef("--status %.40q is not one of %q%s", status, statuses, suggest(status, statuses))
+		}
+		return c.ls(filter, status, limit)
+	})
+}
+
+func (c *call) ls(filter legion.Filter, status string, limit uint) error {
+	s, err := c.open()
+	if err != nil {
+		return err
+	}
+	if err := s.noticeOwners(c); err != nil {
+		return err
+	}
+	if filter.Status = legion.Status(status); status == statusInterrupted {
+		filter.Status = legion.Running
+	}
+	agents, more, err := take(c, limit, func(yield func(listed, error) bool) {
+		for a, err := range pages(func(cursor string) (legion.Page[legion.Summary], error) {
+			filter.Cursor, filter.Limit = cursor, 500
+			return s.List(c.ctx, filter)
+		}) {
+			if (err != nil || status != statusInterrupted || interrupted(a)) && !yield(listed{a, interrupted(a)}, err) {
+				return
+			}
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case c.json:
+		printJSON(c, agents)
+	case len(agents) == 0:
+		c.aside("No agents found in %s.", s.label)
+	default:
+		c.printAgents(agents, more)
+	}
+	return nil
+}
+
+// noticeOwners looks for dead processes if any root is running.
+func (s site) noticeOwners(c *call) error {
+	page, err := s.List(c.ctx, legion.Filter{Status: legion.Running, Limit: 1000})
+	if page.Next != "" || slices.ContainsFunc(page.Items, func(a legion.Summary) bool { return a.Owner != "" }) {
+		s.noticeDead(c.ctx)
+	}
+	return err
+}
+
+func (c *call) printAgents(agents []listed, more bool) {
+	var rows [][]screen.Cell
+	for _, a := range agents {
+		rows = append(rows, []screen.Cell{{Text: a.AgentID}, {Text: a.Agent}, statusCell(statusOf(a.Summary)),
+			{Text: strconv.FormatInt(a.Turn, 10)}, {Text: humanize.Comma(a.Usage.Total())}, {Text: humanize.Time(a.UpdatedAt)}, {Text: noteOn(a.Summary)}})
+	}
+	c.out.Table([]string{"ID", "AGENT", "STATUS", "TURNS", "TOKENS", "UPDATED", "NOTE"}, rows)
+	c.sayMore(more)
+	if slices.ContainsFunc(agents, func(a listed) bool { return a.Interrupted }) {
+		c.aside("`%s` finishes the interrupted runs.", c.commandLine("recover", "", "--all"))
+	}
+}
+
+func statusOf(a legion.Summary) string {
+	if interrupted(a) {
+		return statusInterrupted
+	}
+	return string(a.Status)
+}
+
+func noteOn(a legion.Summary) string {
+	switch {
+	case a.LastError != nil && a.Status != legion.Idle:
+		return screen.Line(*a.LastError, 50)
+	case a.ParentAgentID != nil:
+		return "sub-agent of " + *a.ParentAgentID
+	case a.Owner == "" && !a.WakeAt.IsZero():
+		return "due " + humanize.Time(a.WakeAt)
+	}
+	return ""
+}
+
+func statusCell(status string) screen.Cell {
+	switch status {
+	case "failed", statusInterrupted, "unknown_after_send":
+		return screen.Cell{Text: status, Style: screen.Red}
+	case "waiting", "deferred", "undefined", "pending":
+		return screen.Cell{Text: status, Style: screen.Yellow}
+	case "running", "finished", "sent":
+		return screen.Cell{Text: status, Style: screen.Green}
+	}
+	return screen.Cell{Text: status}
+}

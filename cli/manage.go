@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+func (p *program) forkCommand() *cobra.Command {
+	var turn int64
+	var newID string
+	cmd := &cobra.Command{
+		Use:   "fork ID",
+		Short: "Start a new conversation from the end of a turn, and print its id",
+		Args:  takes("ID"), ValidArgsFunction: p.completeID(""),
+	}
+	cmd.Flags().Int64Var(&turn, "turn", 0, "keep the turns up to `N` (default: the last that has ended)")
+	cmd.Flags().StringVar(&newID, "id", "", "the fork's `ID` (default: a new one)")
+	return p.does(cmd, func(c *call, args []string) error {
+		if cmd.Flags().Changed("turn") && turn < 1 {
+			return usagef("--turn is %d, but turns count from 1", turn)
+		}
+		fork, err := locate(c, func(s site) (legion.Summary, error) { return s.Fork(c.ctx, args[0], turn, newID) })
+		if err != nil {
+			return err
+		}
+		return result(c, fork, "%s", fork.AgentID)
+	})
+}
+
+func (p *program) rmCommand() *cobra.Command {
+	return p.does(&cobra.Command{
+		Use:   "rm ID",
+		Short: "Delete a conversation, with its sub-agents and deliveries",
+		Args:  takes("ID"), SuggestFor: []string{"delete", "remove"}, ValidArgsFunction: p.completeID(""),
+	}, func(c *call, args []string) error {
+		id, err := locate(c, func(s site) (string, error) { return args[0], s.Delete(c.ctx, args[0]) })
+		if err != nil {
+			return err
+		}
+		return result(c, struct {
+			Deleted string `json:"deleted"`
+		}{id}, "Deleted %s.", id)
+	})
+}
+
+func (p *program) pruneCommand() *cobra.Command {
+	var olderThan string
+	cmd := &cobra.Command{
+		Use:   "prune --older-than AGE",
+		Short: "Delete the conversations that have been idle for long",
+		Long:  "Delete the conversations that have been idle for long. Those with unread messages or unsent deliveries stay.",
+		Args:  takes(),
+	}
+	cmd.Flags().StringVar(&olderThan, "older-than", "", "the least `AGE`, such as 30d, 12h or 1d12h")
+	return p.does(cmd, func(c *call, _ []string) error {
+		age := parseAge(olderThan)
+		if age <= 0 {
+			return usagef("--older-than is %.40q, but needs an age above zero, such as 30d or 12h", olderThan)
+		}
+		s, err := c.open()
+		if err != nil {
+			return err
+		}
+		n, err := s.Prune(c.ctx, age)
+		if err != nil {
+			return fmt.Errorf("after deleting %s: %w", screen.Count(n, "conversation"), err)
+		}
+		return result(c, struct {
+			Pruned int `json:"pruned"`
+		}{n}, "Deleted %s.", screen.Count(n, "conversation"))
+	})
+}
+
+var leadingDays = regexp.MustCompile(`^[0-9]{1,6}(\.[0-9]+)?d`)
+
+// parseAge is [time.ParseDuration] with days in front. It returns 0 for anything else.
+func parseAge(s string) time.Duration {
+	age, _ := time.ParseDuration(leadingDays.ReplaceAllStringFunc(s, func(days string) string {
+		n, _ := strconv.ParseFloat(days[:len(days)-1], 64) // The pattern matches only numbers.
+		return strconv.FormatFloat(24*n, 'f', -1, 64) + "h"
+	}))
+	return age
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+// outcome is a turn's reply as --json prints it.
+type outcome struct {
+	legion.Reply
+	Queued   []legion.Queued `json:"queued,omitempty"`
+	ExitCode int             `json:"exit_code,omitempty"`
+	// Next are the commands that move the run on.
+	Next []string `json:"next,omitempty"`
+}
+
+var errWaiting = errors.New("the run is waiting")
+
+// finish prints what became of a turn, and lets the run come to rest.
+func (d *driver) finish(reply legion.Reply, err error) error {
+	drawn := d.flush(reply.Turn)
+	reply.AgentID = d.id
+	switch {
+	case errors.Is(err, legion.ErrClosed):
+		reply.Status = legion.Running
+		return d.stopped(reply, problemf(exitFailed, "interrupted: %s is stopped, not cancelled, and keeps what it has done", d.id))
+	case errors.Is(err, legion.ErrFailed), errors.Is(err, legion.ErrDeferred), errors.Is(err, legion.ErrCancelled):
+		return d.stopped(reply, problem{error: err, code: exitFailed})
+	case err != nil:
+		return err
+	case reply.Status == legion.Waiting:
+		return d.waiting(reply)
+	}
+	if d.json {
+		printJSON(d.call, outcome{Reply: reply, Next: d.nextCommands(reply)})
+	} else if drawn == "" || strings.TrimSpace(drawn) != strings.TrimSpace(reply.Text) {
+		d.printReply(reply.Text)
+	}
+	d.aside("%s · turn %d · %s tokens", d.id, reply.Turn, humanize.Comma(reply.Usage.Total()))
+	return d.afterwards()
+}
+
+// flush lets progress catch up, and returns the turn's reply if progress has shown it.
+func (d *driver) flush(turn int64) string {
+	if d.live == nil {
+		return ""
+	}
+	return d.live.Flush(turn)
+}
+
+// printReply changes nothing in a reply that goes to a pipe or a file, but for ending it with a newline.
+func (c *call) printReply(text string) {
+	if c.out.Terminal {
+		text = screen.Clean(text)
+	}
+	if text != "" {
+		c.out.Line("%s", strings.TrimSuffix(text, "\n"))
+	}
+}
+
+// stopped reports a turn that gave no reply.
+func (d *driver) stopped(reply legion.Reply, p problem) error {
+	if p.next = d.nextCommands(reply); d.json {
+		if reply.Error == "" {
+			reply.Error = p.Error()
+		}
+		printJSON(d.call, outcome{Reply: reply, ExitCode: p.code, Next: p.next})
+	}
+	return p
+}
+
+func (d *driver) waiting(reply legion.Reply) error {
+	state, err := d.rt.Show(d.wait, d.id)
+	if err != nil && !errors.Is(err, legion.ErrClosed) {
+		return err
+	}
+	if d.json {
+		printJSON(d.call, outcome{Reply: reply, Queued: state.Queued, ExitCode: exitWaiting, Next: d.nextCommands(reply)})
+	} else {
+		d.out.Line("%s", d.out.Paint(screen.Yellow, d.id+" is waiting."))
+		d.printWaits(d.out, d.id, reply.Pending, state.Queued)
+	}
+	return reported{errWaiting, exitWaiting}
+}
+
+// nextCommands returns the commands that move a run on from where a reply left it.
+func (c *call) nextCommands(reply legion.Reply) (next []string) {
+	switch reply.Status {
+	case legion.Failed:
+		next = []string{c.commandLine("resume", reply.AgentID), c.commandLine("cancel", reply.AgentID)}
+	case legion.Running:
+		next = []string{c.commandLine("recover", reply.AgentID)}
+	}
+	for _, p := range reply.Pending {
+		next = append(next, c.settleCommands(reply.AgentID, p)...)
+	}
+	return next
+}
+
+// afterwards lets the run come to rest, and says on stderr what it still needs.
+func (d *driver) afterwards() error {
+	state, err := d.rest()
+	d.flush(0)
+	switch {
+	case err != nil && d.ctx.Err() != nil:
+	case err != nil:
+		return fmt.Errorf("the turn is over, but what followed it is unknown: %w", err)
+	case len(state.Pending) > 0:
+		d.err.Line("%s", d.err.Paint(screen.Yellow, d.id+" is still waiting."))
+		d.printWaits(d.err, d.id, state.Pending, state.Queued)
+	case state.Status != legion.Idle && state.Owner == "" && state.LastError != nil:
+		d.err.Line("A later turn of %s has stopped: %s", d.id, screen.Line(*state.LastError, 500))
+		d.sayNext(d.nextCommands(legion.Reply{AgentID: d.id, Status: state.Status}))
+	}
+	return nil
+}

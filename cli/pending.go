@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+// settleCommands returns the commands that settle a request of a run.
+func (c *call) settleCommands(id string, p agent.Pending) []string {
+	request := "--request " + p.ID
+	switch p.Kind {
+	case agent.WaitApproval:
+		return []string{c.commandLine("approve", id, request), c.commandLine("deny", id, request)}
+	case agent.WaitQuestion:
+		return []string{c.commandLine("answer", id, "TEXT", request)}
+	case agent.WaitInDoubt:
+		return []string{c.commandLine("resolve", id, request, "--result JSON"),
+			c.commandLine("resolve", id, request, "--retry"), c.commandLine("resolve", id, request, "--fail")}
+	}
+	return []string{c.commandLine("resume", id)}
+}
+
+// printWaits prints what an agent waits on, and how to settle it. The queued
+// messages come first, since one of them may take the request back.
+func (c *call) printWaits(s *screen.Screen, id string, pending []agent.Pending, queued []legion.Queued) {
+	printQueued(s, queued)
+	for _, p := range pending {
+		s.Line("")
+		printRequest(s, id, p)
+		for _, command := range c.settleCommands(id, p) {
+			s.Line("  %s", s.Paint(screen.Bold, screen.Clean(command)))
+		}
+	}
+}
+
+func printQueued(s *screen.Screen, queued []legion.Queued) {
+	for _, q := range queued {
+		s.Line("\nQueued for turn %d:\n%s", q.Turn, screen.Indent(q.Content, "  │ "))
+	}
+}
+
+// printRequest prints all of a request's arguments: a person must see what they decide on.
+func printRequest(s *screen.Screen, id string, p agent.Pending) {
+	title, body, until := "", screen.Value(p.Arguments), "The reconciler is asked at"
+	switch p.Kind {
+	case agent.WaitApproval:
+		title, until = p.Tool+" needs approval", "It is denied at"
+	case agent.WaitQuestion:
+		var asked struct{ Question string }
+		if title = "A question"; json.Unmarshal(p.Arguments, &asked) == nil {
+			body = asked.Question
+		}
+	case agent.WaitInDoubt:
+		title = p.Tool + " is in doubt: it may or may not have taken effect"
+	default:
+		title, until = "A timer", "A server carries the run on, or else this command, from"
+	}
+	s.Line("%s %s", screen.Clean(title), s.Paint(screen.Dim, "("+p.ID+")"))
+	s.Line("%s", screen.Indent(body, "  │ "))
+	if p.AgentID != id {
+		s.Line("  From sub-agent %s", p.AgentID)
+	}
+	if p.Reason != "" {
+		s.Line("  Cause: %s", screen.Line(p.Reason, 500))
+	}
+	if p.Kind == agent.WaitInDoubt {
+		s.Line("  Look it up by its idempotency key, %s", p.Key)
+	}
+	if !p.Until.IsZero() {
+		s.Line("  %s %s", until, localTime(p.Until))
+	}
+}
+
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime + " MST") }

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/recovery"
+	"github.com/legion-go/legion/store"
+)
+
+// recovered is what became of one run in recover --all.
+type recovered struct {
+	outcome
+	Outcome string `json:"outcome"`
+}
+
+func (c *call) recoverAll() error {
+	config, err := c.sweepConfig()
+	if err != nil {
+		return err
+	}
+	if err := c.addLogger(&config, verbose); err != nil {
+		return err
+	}
+	rt, err := c.start(config)
+	if err != nil {
+		return err
+	}
+	c.closeOnInterrupt(rt, c.commandLine("recover", "", "--all"))
+	// Recovery's log lines are the progress, unless they go elsewhere.
+	settings, _ := c.source.Log() // addLogger has checked them.
+	logged := c.Config == nil && settings.File == "" && config.Logger.Enabled(c.ctx, slog.LevelInfo)
+	runs := []recovered{}
+	err = rt.RecoverAll(context.WithoutCancel(c.ctx), func(reply legion.Reply, err error) {
+		if runs = append(runs, c.recoveredOf(reply, err)); !logged {
+			c.err.Line("[%d] %s: %s", len(runs), reply.AgentID, runs[len(runs)-1].Outcome)
+		}
+	})
+	c.printRecovered(runs, err == nil)
+	if errors.Is(err, legion.ErrClosed) {
+		return problemf(exitFailed, "interrupted: no run is cancelled").then(c.commandLine("recover", "", "--all"))
+	}
+	return cmp.Or(err, c.judge(runs))
+}
+
+// sweepConfig has the stores that exist, and only the agents that have a run marked running there.
+func (c *call) sweepConfig() (legion.Config, error) {
+	config, err := c.base()
+	if err != nil {
+		return config, err
+	}
+	all := stores(config)
+	var needed []string
+	for i, st := range all {
+		names, existing, err := c.runningAgents(config, st)
+		if err == nil {
+			all[i], needed = existing, append(needed, names...)
+		} else if i == 0 {
+			return config, err
+		} // The sweep reports another store's failure, and goes on without it.
+	}
+	if slices.Sort(needed); len(needed) > 0 {
+		if config, err = c.source.Build(c.ctx, slices.Compact(needed)...); err != nil {
+			return config, err
+		}
+	}
+	limits := *cmp.Or(config.Recovery, &recovery.Config{})
+	config.Store, limits.Stores = all[0], all[1:]
+	config.Recovery, config.OnDemand, config.SkipMigrate = &limits, true, true
+	return config, nil
+}
+
+func (c *call) runningAgents(config legion.Config, st store.Store) (names []string, existing store.Store, err error) {
+	s, err := c.openStore(config, st)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, name := range c.source.AgentNames() {
+		page, err := s.List(c.ctx, legion.Filter{Status: legion.Running, Agent: name, Limit: 1})
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(page.Items) > 0 {
+			names = append(names, name)
+		}
+	}
+	return names, s.store, nil
+}
+
+func (c *call) recoveredOf(reply legion.Reply, err error) recovered {
+	r := recovered{outcome: outcome{Reply: reply, Next: c.nextCommands(reply)}}
+	switch {
+	case err == nil && reply.Status == legion.Waiting:
+		r.Outcome = "waiting"
+	case err == nil:
+		r.Outcome = "finished"
+	case errors.Is(err, legion.ErrCancelled):
+		r.Outcome = "cancelled"
+	case errors.Is(err, legion.ErrUndefined):
+		r.Outcome, r.Error, r.Next, r.ExitCode = "undefined", "this program does not define its agent", nil, exitUndefined
+	case errors.Is(err, legion.ErrDeferred):
+		r.Outcome, r.ExitCode = "deferred", exitFailed
+	case errors.Is(err, legion.ErrFailed):
+		r.Outcome, r.ExitCode = "failed", exitFailed
+	default:
+		r.Outcome, r.Error, r.ExitCode = "interrupted", err.Error(), exitFailed
+	}
+	return r
+}
+
+func (c *call) printRecovered(runs []recovered, complete bool) {
+	switch {
+	case len(runs) == 0 && !complete:
+	case c.json:
+		printJSON(c, runs)
+	case len(runs) == 0:
+		c.out.Line("No run is interrupted.")
+	default:
+		var rows [][]screen.Cell
+		for _, r := range runs {
+			detail := screen.Line(cmp.Or(r.Error, r.Text), 70)
+			if r.Outcome == "waiting" {
+				detail = fmt.Sprintf("%s: %s", r.Pending[0].Kind, c.commandLine("show", r.AgentID))
+			}
+			rows = append(rows, []screen.Cell{{Text: r.AgentID}, statusCell(r.Outcome), {Text: detail}})
+		}
+		c.out.Table([]string{"ID", "OUTCOME", "DETAIL"}, rows)
+	}
+}
+
+// judge returns an error if a run failed, or had to be left.
+func (c *call) judge(runs []recovered) error {
+	codes := map[int]int{}
+	var next []string
+	for _, r := range runs {
+		if codes[r.ExitCode]++; r.ExitCode == exitFailed && next == nil {
+			next = r.Next[:1]
+		}
+	}
+	switch of := screen.Count(len(runs), "run"); {
+	case codes[exitFailed] > 0:
+		return problemf(exitFailed, "%d of %s did not finish", codes[exitFailed], of).then(next...)
+	case codes[exitUndefined] > 0:
+		return problemf(exitUndefined, "left %d of %s, whose agents this program does not define. %s\n%s",
+			codes[exitUndefined], of, c.knownAgents(), pointToPackage)
+	}
+	return nil
+}

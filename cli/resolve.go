@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+)
+
+func (p *program) resolveCommand() *cobra.Command {
+	var r legion.Resolution
+	var value string
+	cmd := &cobra.Command{
+		Use:   "resolve ID {--result JSON | --retry | --fail}",
+		Short: "Say what became of a call in doubt",
+		Long: "Say what became of an at_most_once call whose outcome was lost. First look its\n" +
+			"idempotency key up in the system that the tool changes.",
+		Args: cobra.MatchAll(takes("ID"), func(cmd *cobra.Command, _ []string) error {
+			done := cmd.Flags().Changed("result")
+			switch {
+			case done && (r.Retry || r.Fail), !done && r.Retry == r.Fail:
+				return errors.New("give exactly one of --result, --retry and --fail")
+			case done && !json.Valid([]byte(value)):
+				return errors.New(`--result is not JSON: write text in double quotes, as in --result '"refunded"'`)
+			}
+			r.Result = json.RawMessage(value)
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&value, "result", "", "it took effect, with this `JSON` as its result")
+	cmd.Flags().BoolVar(&r.Retry, "retry", false, "it did not take effect: run it again, with the same key")
+	cmd.Flags().BoolVar(&r.Fail, "fail", false, "it did not take effect: give the model an error")
+	return p.settles(cmd, agent.WaitInDoubt, func(*call, found, []string) (decide, error) {
+		return func(rt *legion.Runtime, ctx context.Context, id, request string, options ...legion.DecisionOption) error {
+			return rt.Resolve(ctx, id, request, r, options...)
+		}, nil
+	})
+}

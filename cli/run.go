@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/store/memory"
+)
+
+type runFlags struct {
+	id, key      string
+	meta, images []string
+}
+
+func (p *program) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run AGENT MESSAGE",
+		Short: "Run one turn and print the reply",
+		Long:  "Run one turn and print the reply. A MESSAGE of - is read from stdin.",
+		Example: "  " + p.Name + ` run support "Where is order 1017?"` + "\n" +
+			"  " + p.Name + ` run support - --id customer-42 < message.txt`,
+		Args: takes("AGENT", "MESSAGE"), SuggestFor: []string{"chat", "send"}, ValidArgsFunction: p.completeAgent(),
+	}
+	cmd.Flags().StringVar(&f.id, "id", "", "the `ID` of the conversation to start or continue (default: a new one)")
+	cmd.Flags().StringVar(&f.key, "key", "", "an idempotency `KEY`: the same command again starts no second turn")
+	cmd.Flags().StringArrayVar(&f.meta, "meta", nil, "`NAME=VALUE` for the turn's tools, hidden from the model (repeatable)")
+	cmd.Flags().StringArrayVar(&f.images, "image", nil, "attach a picture `FILE` (repeatable)")
+	return p.does(cmd, func(c *call, args []string) error { return c.run(args[0], args[1], f) })
+}
+
+func (c *call) run(name, content string, f runFlags) error {
+	if err := c.loadAgents(); err != nil {
+		return err
+	}
+	if !c.defines(name) {
+		return problemf(exitUndefined, "this program does not define an agent named %.70q%s\n%s\n%s",
+			name, suggest(name, c.source.AgentNames()), c.knownAgents(), pointToPackage)
+	}
+	config, err := c.source.Build(c.ctx, name)
+	if err != nil {
+		return err
+	}
+	m, err := c.rehearse(config, name, content, f)
+	if err != nil {
+		return err
+	}
+	d, err := c.newDriver(config)
+	if err != nil {
+		return err
+	}
+	receipt, err := m.cast(d.wait, d.rt)
+	if err != nil {
+		return err
+	}
+	d.follow(receipt.AgentID)
+	return d.finish(d.rt.Wait(d.wait, receipt.AgentID, receipt.Turn))
+}
+
+// message is what run sends.
+type message struct {
+	agent, content string
+	// id is nil for a new conversation.
+	id      *string
+	options []legion.MessageOption
+}
+
+func (m message) cast(ctx context.Context, rt *legion.Runtime, more ...legion.MessageOption) (legion.Receipt, error) {
+	handle := rt.NewAgent(m.agent)
+	if m.id != nil {
+		handle = rt.Agent(m.agent, *m.id)
+	}
+	return handle.Cast(ctx, m.content, append(more, m.options...)...)
+}
+
+// rehearse reads the message and has a runtime check it, before any database is created for it.
+func (c *call) rehearse(config legion.Config, name, content string, f runFlags) (message, error) {
+	config.Store, config.Recovery, config.OnDemand = memory.New(), nil, true
+	rt, err := legion.Start(c.ctx, config)
+	if err != nil {
+		return message{}, err
+	}
+	defer rt.Close()
+	m := message{agent: name}
+	if c.cmd.Flags().Changed("id") {
+		m.id = &f.id
+	}
+	if m.options, err = f.options(rt.Limits().MessageBytes); err != nil {
+		return m, err
+	}
+	if m.content, err = c.argumentOrStdin(content, rt.Limits().MessageBytes); err != nil {
+		return m, err
+	}
+	_, err = m.cast(c.ctx, rt, legion.Via(nowhere{}))
+	return m, err
+}
+
+// nowhere accepts messages and stores none.
+type nowhere struct{}
+
+func (nowhere) Post(_ context.Context, posts []store.Post) ([]store.Posted, error) {
+	return make([]store.Posted, len(posts)), nil
+}
+
+func (f runFlags) options(limit int) ([]legion.MessageOption, error) {
+	options := []legion.MessageOption{legion.Key(f.key)}
+	metadata := map[string]string{}
+	for _, pair := range f.meta {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			return nil, usagef("--meta %.60q is not NAME=VALUE", pair)
+		}
+		metadata[name] = value
+	}
+	for _, path := range f.images {
+		image, err := readImage(path, limit)
+		if err != nil {
+			return nil, usagef("--image: %w", err)
+		}
+		options = append(options, legion.Images(image))
+	}
+	return append(options, legion.Metadata(metadata)), nil
+}
+
+func readImage(path string, limit int) (agent.Image, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return agent.Image{}, err
+	}
+	defer file.Close()
+	data, err := readAtMost(file, path, limit)
+	if err != nil {
+		return agent.Image{}, err
+	}
+	mediaType := http.DetectContentType(data)
+	if !strings.HasPrefix(mediaType, "image/") {
+		return agent.Image{}, usagef("%s is not a picture: use PNG, JPEG, GIF or WebP", path)
+	}
+	return agent.Image{MediaType: mediaType, Data: data}, nil
+}
+
+func readAtMost(r io.Reader, name string, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		return nil, usagef("%s is over the limit of %d bytes for a message", name, limit)
+	}
+	return data, err
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion/recovery"
+	"github.com/legion-go/legion/server"
+)
+
+func (p *program) serveCommand() *cobra.Command {
+	var listen string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the HTTP API, and recover interrupted runs",
+		Args:  takes(), SuggestFor: []string{"start", "up"},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "", "the `HOST:PORT` to listen on; port 0 takes a free one (default 127.0.0.1:7420)")
+	return p.does(cmd, func(c *call, _ []string) error { return c.serve(listen) })
+}
+
+func (c *call) serve(listen string) error {
+	if err := c.loadAgents(); err != nil {
+		return err
+	}
+	address, options, err := c.serverOptions(listen)
+	if err != nil {
+		return err
+	}
+	config, err := c.source.Build(c.ctx)
+	if err != nil {
+		return err
+	}
+	if config.Recovery == nil && !c.source.RecoveryOff() {
+		config.Recovery = &recovery.Config{}
+	}
+	if err := config.Validate(); err != nil {
+		return err
+	}
+	if err := c.addLogger(&config, verbose); err != nil {
+		return err
+	}
+	// A second server on a taken port must not take runs over and then exit.
+	listener, err := new(net.ListenConfig).Listen(c.ctx, "tcp", address)
+	if errors.As(err, new(*net.AddrError)) {
+		return usagef("%w: use a host and a port, such as 127.0.0.1:7420", err)
+	} else if err != nil {
+		return problemf(exitFailed, "%w: choose another address with --listen", err)
+	}
+	defer listener.Close()
+	log, address := config.Logger, listener.Addr().String()
+	log.Info("listening", "address", address)
+	rt, err := c.start(config)
+	if err != nil {
+		return err
+	}
+	options.Logger = log
+	api, err := server.New(rt, options)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		printJSON(c, struct {
+			Address string `json:"address"`
+		}{address})
+	}
+	c.aside("Serving http://%s. Ctrl-C stops it.", address)
+	c.onInterrupt(func() { log.Info("shutting down; runs that are under way carry on at the next start") })
+	return api.Serve(c.ctx, listener)
+}
+
+func (c *call) serverOptions(listen string) (address string, options server.Options, err error) {
+	settings, err := c.source.Server()
+	if err != nil {
+		return "", options, err
+	}
+	options = server.Options{Token: settings.Token, ChatToken: settings.ChatToken}
+	if header := settings.CallerHeader; header != "" {
+		options.Caller = func(r *http.Request) string { return r.Header.Get(header) }
+	}
+	address = cmp.Or(listen, settings.Listen)
+	return address, options, server.CheckListen(address, options)
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/config"
+	"github.com/legion-go/legion/store"
+)
+
+//go:embed starter.yaml
+var starter []byte
+
+func (p *program) initCommand() *cobra.Command {
+	return p.does(&cobra.Command{Use: "init", Short: "Write a starter " + defaultConfig, Args: takes()}, func(c *call, _ []string) error {
+		file, err := os.OpenFile(c.configPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if errors.Is(err, fs.ErrExist) {
+			return usagef("%s already exists, and is left as it is: name another file with --config", c.configPath)
+		} else if err != nil {
+			return usagef("%w", err)
+		}
+		_, err = file.Write(starter)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return errors.Join(err, os.Remove(c.configPath))
+		}
+		check, run := c.commandLine("check", ""), c.commandLine("run", "assistant", `"Hello"`)
+		return result(c, struct {
+			Config string   `json:"config"`
+			Next   []string `json:"next"`
+		}{c.configPath, []string{check, run}},
+			"Wrote %s. Next, set OPENAI_API_KEY, or choose another model in the file. Then:\n  %s\n  %s", c.configPath, check, run)
+	})
+}
+
+func (p *program) schemaCommand() *cobra.Command {
+	return p.does(&cobra.Command{Use: "schema", Short: "Print the JSON Schema of " + defaultConfig + ", for editors", Args: takes()},
+		func(c *call, _ []string) error {
+			c.out.Line("%s", strings.TrimSpace(string(config.Schema())))
+			return nil
+		})
+}
+
+func (p *program) checkCommand() *cobra.Command {
+	return p.does(&cobra.Command{
+		Use:   "check",
+		Short: "Report every mistake in the configuration",
+		Long:  "Build every agent, tool and channel, which starts the MCP servers, and report every mistake.\nNo store is opened and no model is asked.",
+		Args:  takes(), SuggestFor: []string{"validate", "lint"},
+	}, func(c *call, _ []string) error { return c.check() })
+}
+
+func (c *call) check() error {
+	if err := c.loadAgents(); err != nil {
+		return err
+	}
+	built, err := c.source.Build(c.ctx)
+	if err == nil {
+		err = built.Validate()
+	}
+	_, logErr := c.source.Log()
+	_, _, serverErr := c.serverOptions("")
+	if err := errors.Join(err, logErr, serverErr); err != nil {
+		return err
+	}
+	names := append([]string{}, c.source.AgentNames()...)
+	return result(c, struct {
+		Store  string   `json:"store"`
+		Agents []string `json:"agents"`
+	}{built.Store.String(), names},
+		"The configuration is valid.\nStore: %s\nAgents: %s", built.Store, cmp.Or(screen.Line(strings.Join(names, ", "), 1000), "none"))
+}
+
+func (p *program) migrateCommand() *cobra.Command {
+	return p.does(&cobra.Command{Use: "migrate", Short: "Create the tables of each store, or bring them up to date", Args: takes()},
+		func(c *call, _ []string) error {
+			base, err := c.base()
+			if err != nil {
+				return err
+			}
+			var migrated []string
+			for _, st := range stores(base) {
+				if err := st.Open(c.ctx, store.OpenOptions{}); err != nil {
+					return err
+				}
+				c.atEnd(st.Close)
+				migrated = append(migrated, st.String())
+			}
+			return result(c, struct {
+				Migrated []string `json:"migrated"`
+			}{migrated}, "Up to date: %s", strings.Join(migrated, ", "))
+		})
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/cli/internal/progress"
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+func (p *program) showCommand() *cobra.Command {
+	var full bool
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Print an agent's state, its conversation and what it waits on",
+		Args:  takes("ID"), SuggestFor: []string{"get", "inspect", "describe"}, ValidArgsFunction: p.completeID(""),
+	}
+	cmd.Flags().BoolVar(&full, "full", false, "print the arguments and results of calls whole")
+	return p.does(cmd, func(c *call, args []string) error {
+		f, err := c.find(args[0])
+		if err == nil && f.Owner != "" && f.noticeDead(c.ctx) {
+			f.State, err = f.Show(c.ctx, args[0])
+		}
+		if err != nil {
+			return err
+		}
+		if c.json {
+			printJSON(c, f.State)
+			return nil
+		}
+		c.printSummary(f.State)
+		c.printMessages(f.Conversation.Messages, full)
+		c.printOpenWork(f.State)
+		return nil
+	})
+}
+
+func (c *call) printSummary(s legion.State) {
+	field := func(name, value string) { c.out.Line("%s %s", c.out.Paint(screen.Dim, name), value) }
+	status := statusCell(statusOf(s.Summary))
+	field("id     ", c.out.Paint(screen.Bold, s.AgentID))
+	field("agent  ", screen.Line(s.Agent, 100))
+	if s.ParentAgentID != nil {
+		field("parent ", *s.ParentAgentID)
+	}
+	field("status ", c.out.Paint(status.Style, status.Text))
+	if e := s.Conversation.Execution; e != nil {
+		field("turn   ", humanize.Comma(e.Turn)+", in phase "+screen.Line(e.Phase, 20))
+	}
+	if !s.WakeAt.IsZero() && s.Owner == "" {
+		field("due    ", localTime(s.WakeAt))
+	}
+	if s.LastError != nil {
+		field("error  ", screen.Line(*s.LastError, 1000))
+	}
+	field("tokens ", humanize.Comma(s.Usage.InputTokens)+" in, "+humanize.Comma(s.Usage.OutputTokens)+" out")
+	field("updated", localTime(s.UpdatedAt)+" ("+humanize.Time(s.UpdatedAt)+")")
+}
+
+func (c *call) printMessages(messages []agent.Message, full bool) {
+	step := func(note progress.Note) {
+		if !full {
+			c.out.Line("  %s", note.Format(c.out, 100))
+			return
+		}
+		detail := note.Detail
+		note.Detail = ""
+		c.out.Line("  %s\n%s", note.Format(c.out, 0), screen.Indent(detail, "    "))
+	}
+	tools := map[string]string{}
+	for _, m := range messages {
+		switch {
+		case m.Role == agent.RoleTool && m.IsError:
+			step(progress.Note{Mark: "✗", Style: screen.Red, Subject: tools[m.ToolCallID], Detail: m.Content})
+		case m.Role == agent.RoleTool:
+			step(progress.Note{Mark: "✓", Style: screen.Green, Subject: tools[m.ToolCallID], Detail: m.Content})
+		default:
+			if c.out.Line("\n%s", c.out.Paint(screen.Bold, string(m.Role))); m.Content != "" {
+				c.out.Line("%s", screen.Indent(m.Content, "  "))
+			}
+		}
+		if len(m.Images) > 0 {
+			c.out.Line("  %s", c.out.Paint(screen.Dim, "("+screen.Count(len(m.Images), "image")+")"))
+		}
+		for _, call := range m.ToolCalls {
+			tools[call.ID] = call.Name
+			step(progress.Called(call.Name, call.Arguments))
+		}
+	}
+}
+
+func (c *call) printOpenWork(s legion.State) {
+	for _, task := range s.Tasks {
+		c.out.Line("\nIn the background since %s: %s", localTime(task.Since), screen.Line(task.Tool+" "+string(task.Arguments), 100))
+	}
+	c.printWaits(c.out, s.AgentID, s.Pending, s.Queued)
+	if s.ParentAgentID == nil && s.Owner == "" {
+		if next := c.nextCommands(legion.Reply{AgentID: s.AgentID, Status: s.Status}); len(next) > 0 {
+			c.out.Line("\nNext: %s", c.out.Paint(screen.Bold, screen.Clean(next[0])))
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/config"
+)
+
+// source is where the configuration comes from: a [config.File], or the app itself.
+type source interface {
+	AgentNames() []string
+	Base() (legion.Config, error)
+	Build(ctx context.Context, agents ...string) (legion.Config, error)
+	RecoveryOff() bool
+	Log() (config.Log, error)
+	Server() (config.Server, error)
+}
+
+// noFile stands in for a legion.yaml that does not exist.
+type noFile struct{ *config.File }
+
+// ownConfig is an app's own configuration, with an empty file's log and server.
+type ownConfig struct {
+	*config.File
+	config legion.Config
+}
+
+func (o ownConfig) AgentNames() []string {
+	var names []string
+	for _, a := range o.config.Agents {
+		if a != nil {
+			names = append(names, a.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (o ownConfig) Base() (legion.Config, error) {
+	o.config.Agents, o.config.Channels = nil, nil
+	return o.config, nil
+}
+
+func (o ownConfig) Build(_ context.Context, names ...string) (legion.Config, error) {
+	if len(names) > 0 {
+		o.config.Agents = slices.DeleteFunc(slices.Clone(o.config.Agents), func(a *agent.Agent) bool {
+			return a != nil && !slices.Contains(names, a.Name)
+		})
+	}
+	return o.config, nil
+}
+
+// load sets the call's source.
+func (c *call) load() (err error) {
+	switch {
+	case c.source != nil:
+	case c.Config != nil:
+		c.source, err = c.loadOwn()
+	default:
+		c.source, err = c.loadFile()
+	}
+	return err
+}
+
+func (c *call) loadOwn() (source, error) {
+	if len(c.Tools)+len(c.Agents)+len(c.Channels) > 0 {
+		return nil, usagef("cli.App has both Config and Tools, Agents or Channels: put them in what Config returns")
+	}
+	own, err := c.Config(c.ctx)
+	if err != nil {
+		return nil, usagef("%w", err)
+	}
+	if own.Store == nil {
+		return nil, own.Validate()
+	}
+	return ownConfig{config.Default(config.Options{}), own}, nil
+}
+
+func (c *call) loadFile() (source, error) {
+	options := config.Options{Tools: c.Tools, Agents: c.Agents, Channels: c.Channels, Store: c.storeURL}
+	if c.cmd.Flags().Changed("store") && c.storeURL == "" {
+		return nil, usagef("--store is empty: give a URL such as sqlite:legion.db, or leave the flag out")
+	}
+	file, err := config.Load(c.configPath, options)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && !c.cmd.Flags().Changed("config"):
+		file = config.Default(options)
+		c.atEnd(file.Close)
+		return noFile{file}, nil
+	case missing:
+		return nil, usagef("the configuration file %q does not exist", c.configPath)
+	case err != nil:
+		return nil, usagef("%w", err)
+	}
+	c.atEnd(file.Close)
+	return file, nil
+}
+
+// base returns the configuration without agents or channels.
+func (c *call) base() (legion.Config, error) {
+	if err := c.load(); err != nil {
+		return legion.Config{}, err
+	}
+	return c.source.Base()
+}
+
+// loadAgents is load for a command that has no use without agents.
+func (c *call) loadAgents() error {
+	if err := c.load(); err != nil {
+		return err
+	}
+	if _, missing := c.source.(noFile); missing && len(c.source.AgentNames()) == 0 {
+		return usagef("there is no %s in this folder: write one, or name yours with --config", defaultConfig).then(c.Name + " init")
+	}
+	return nil
+}
+
+func (c *call) defines(name string) bool { return slices.Contains(c.source.AgentNames(), name) }
+
+// knownAgents says what the program does define.
+func (c *call) knownAgents() string {
+	if names := c.source.AgentNames(); len(names) > 0 {
+		return "It has: " + strings.Join(names, ", ") + "."
+	}
+	if _, missing := c.source.(noFile); missing {
+		return fmt.Sprintf("It has none, since there is no %s in this folder; --config names one.", defaultConfig)
+	}
+	return "It has none."
+}
+
+const pointToPackage = "For an agent that is written in Go, use the program that defines it: package github.com/legion-go/legion/cli gives it these commands."
+
+func (c *call) errUndefined(root legion.Summary) problem {
+	return problemf(exitUndefined, "%s is a run of agent %q, which this program does not define. %s\n%s",
+		root.AgentID, root.Agent, c.knownAgents(), pointToPackage)
+}

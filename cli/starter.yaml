@@ -1,0 +1,22 @@
+# Where runs are kept: sqlite:PATH, relative to this file, or postgres://…
+store: sqlite:legion.db
+
+# openai and anthropic read OPENAI_API_KEY and ANTHROPIC_API_KEY.
+# For a local server such as Ollama, add this and write `model: local:qwen3:8b`.
+# providers:
+#   local: {api: openai, base_url: "http://127.0.0.1:11434/v1", api_key: none}
+
+agents:
+  assistant:
+    model: openai:gpt-5
+    instructions: You are a helpful assistant. Be brief.
+    # tools: [refund]
+
+# A tool is an HTTP endpoint, a command or an MCP server.
+# tools:
+#   refund:
+#     description: Refund an order.
+#     parameters: {type: object, properties: {order: {type: string}}, required: [order]}
+#     http: {url: "http://127.0.0.1:9000/refund"}
+#     guarantee: at_most_once
+#     approval: true

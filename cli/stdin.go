@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+// untilInterrupted returns what read does, unless ctx ends first. A read of stdin
+// cannot be cut short, so that one is left to end with the process.
+func untilInterrupted(ctx context.Context, read func() ([]byte, error)) (string, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return string(data), err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// argumentOrStdin returns arg or, if that is "-", all of stdin.
+func (c *call) argumentOrStdin(arg string, limit int) (string, error) {
+	if arg != "-" {
+		return arg, nil
+	}
+	if screen.IsTerminal(c.cmd.InOrStdin()) {
+		c.aside("Reading from the terminal. End with Ctrl-D.")
+	}
+	return untilInterrupted(c.ctx, func() ([]byte, error) { return readAtMost(c.cmd.InOrStdin(), "stdin", limit) })
+}
+
+// choose shows requests, and asks the person at the terminal which one to settle.
+func (c *call) choose(f found, requests []agent.Pending) (string, error) {
+	printQueued(c.err, f.Queued)
+	for i, p := range requests {
+		if c.err.Line(""); len(requests) > 1 {
+			c.err.Stream("[" + strconv.Itoa(i+1) + "]")
+		}
+		printRequest(c.err, f.AgentID, p)
+	}
+	verb := strings.ToUpper(c.cmd.Name()[:1]) + c.cmd.Name()[1:]
+	question := verb + " this? [y/N] "
+	if len(requests) > 1 {
+		question = verb + " which? [1-" + strconv.Itoa(len(requests)) + "] "
+	}
+	_, _ = c.err.Write([]byte("\n" + question))
+	answer, err := untilInterrupted(c.ctx, func() ([]byte, error) { return bufio.NewReader(c.cmd.InOrStdin()).ReadBytes('\n') })
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if len(requests) == 1 && (answer == "y" || answer == "yes") {
+		answer = "1"
+	}
+	if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(requests) {
+		return requests[n-1].ID, nil
+	}
+	return "", usagef("no request was chosen, so nothing has changed")
+}

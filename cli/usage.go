@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// takes accepts exactly the arguments with these names.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("missing %s", strings.Join(names[len(args):], " and "))
+		case len(args) > len(names) && len(names) > 1:
+			return fmt.Errorf("unexpected argument %.60q: put %s in quotes", args[len(names)], names[len(names)-1])
+		case len(args) > len(names):
+			return fmt.Errorf("unexpected argument %.60q", args[len(names)])
+		}
+		return nil
+	}
+}
+
+func subcommandsOnly(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, sub := range cmd.Commands() {
+		if slices.Contains(sub.SuggestFor, args[0]) {
+			return fmt.Errorf("unknown command %q; did you mean %s?", args[0], sub.Name())
+		}
+		if sub.IsAvailableCommand() {
+			names = append(names, sub.Name())
+		}
+	}
+	return fmt.Errorf("unknown command %.60q%s", args[0], suggest(args[0], names))
+}
+
+// suggest returns "; did you mean …?" with the name that is nearest to word, or "" if none is near.
+func suggest(word string, names []string) string {
+	if len(word) > 100 {
+		return ""
+	}
+	best, least := "", 3
+	for _, name := range names {
+		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(name))
+		if len(word) > 2 && strings.HasPrefix(name, word) {
+			distance = 1
+		}
+		if distance < least {
+			best, least = name, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return "; did you mean " + best + "?"
+}
+
+func explainFlag(cmd *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	if !errors.As(err, &unknown) {
+		return err
+	}
+	if unknown.GetSpecifiedShortnames() != "" {
+		return fmt.Errorf("%w; put -- before an argument that starts with a dash", err)
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	return fmt.Errorf("%w%s", err, suggest("--"+unknown.GetSpecifiedName(), names))
+}
+
+// misused reports a mistake in the command line, unless err is nil or has been reported.
+func (p *program) misused(cmd *cobra.Command, err error) error {
+	if err == nil || errors.As(err, new(reported)) {
+		return err
+	}
+	// Parsing stops at the mistake, which may come before --json.
+	flags := p.args
+	if end := slices.Index(flags, "--"); end >= 0 {
+		flags = flags[:end]
+	}
+	p.json = p.json || slices.Contains(flags, "--json") || slices.Contains(flags, "--json=true")
+	return p.newCall(cmd).report(usagef("%w", err).then(cmd.CommandPath() + " --help"))
+}
+
+// does makes action the body of cmd, and has cmd report its own errors.
+func (p *program) does(cmd *cobra.Command, action func(*call, []string) error) *cobra.Command {
+	cmd.SilenceErrors, cmd.SilenceUsage = true, true
+	check := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error { return p.misused(cmd, check(cmd, args)) }
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return p.misused(cmd, explainFlag(cmd, err)) })
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return p.newCall(cmd).perform(action, args) }
+	if cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	return cmd
+}
