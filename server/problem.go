@@ -9,7 +9,6 @@ import (
 	"net/http"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/supervise"
 )
 
 const (
@@ -70,6 +69,9 @@ var (
 		detail: "the store is not answering: try again, with the same Idempotency-Key if this was a message"}
 	kindClosed = &kind{name: "shutting-down", status: 503, title: "Shutting down", of: legion.ErrClosed,
 		detail: "this process is shutting down: try again, with the same Idempotency-Key if this was a message"}
+	// kindInterrupted is a request whose context ended: its client left, or the application set a deadline.
+	kindInterrupted = &kind{name: "interrupted", status: 503, title: "Request interrupted",
+		detail: "the request was ended before it had an answer: try again, with the same Idempotency-Key if this was a message"}
 )
 
 // runtimeKinds is in order of precedence. An outage comes first, since it wraps the store's own words.
@@ -111,15 +113,11 @@ func kindOf(err error) *kind {
 			return k
 		}
 	}
-	if _, panicked := errors.AsType[*supervise.Panic](err); !panicked && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return kindInterrupted
 	}
 	return kindInternal
 }
-
-// kindInterrupted is a request whose context ended: its client left, or the application set a deadline.
-var kindInterrupted = &kind{name: "interrupted", status: 503, title: "Request interrupted",
-	detail: "the request was ended before it had an answer: try again, with the same Idempotency-Key if this was a message"}
 
 func problemOf(err error) problem {
 	k := kindOf(err)

@@ -29,7 +29,7 @@ type Options struct {
 	// sending messages, and reading or following a conversation by its id.
 	Token, ChatToken string
 	// Authorize is an application's own check, in place of tokens and the Host
-	// check. It is asked for every request but /health and /ready, and for each
+	// check. It is asked on every route but /health and /ready, and for each
 	// WebSocket subscription. An error refuses with 403; with 401 if it is
 	// [ErrUnauthenticated], and with 503 if it is [legion.ErrUnavailable].
 	// Its text is not sent to the client.

@@ -27,6 +27,18 @@ type command struct {
 
 var commandShape = strictSchema(reflect.TypeFor[command]())
 
+// parseCommand names no agent with its error, since a bad command ends no subscription.
+func parseCommand(data []byte, depth int) (command, error) {
+	cmd, err := decode[command](data, commandShape, depth)
+	if err != nil {
+		return command{}, err
+	}
+	if cmd.Type != subscribe && cmd.Type != unsubscribe {
+		return command{}, kindInvalid.errorf("the type is %.40q, but must be subscribe or unsubscribe", cmd.Type)
+	}
+	return cmd, nil
+}
+
 // subscription sends one agent's events to a socket.
 type subscription struct {
 	ctx    context.Context
@@ -42,7 +54,7 @@ func (c *socket) readCommands() error {
 		if err != nil {
 			return errGone
 		}
-		cmd, err := decode[command](data, commandShape, c.x.s.rt.Limits().JSONDepth)
+		cmd, err := parseCommand(data, c.x.s.rt.Limits().JSONDepth)
 		if err == nil {
 			err = c.obey(cmd)
 		}
@@ -63,9 +75,6 @@ func (c *socket) explain(id string, err error) error {
 }
 
 func (c *socket) obey(cmd command) error {
-	if cmd.Type != subscribe && cmd.Type != unsubscribe {
-		return kindInvalid.errorf("the type is %.40q, but must be subscribe or unsubscribe", cmd.Type)
-	}
 	if old := c.following[cmd.AgentID]; old != nil {
 		old.cancel()
 		<-old.done
