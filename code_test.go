@@ -114,7 +114,7 @@ func TestALongSleepLetsTheRunGo(t *testing.T) {
 		p := w.start(coder(code, at.Script(at.RunCode(`await sleep(3 * 24 * 3600e3)`, false))))
 		timer := onlyPending(w, must(w.call(p, "go")).Pending, agent.WaitTimer)
 		s := w.show(p, "a")
-		equal(w, "state", []any{s.Status, s.Owner, s.WakeAt.Equal(timer.Until), timer.Until.Sub(timer.Since)}, []any{legion.Waiting, "", true, 72 * time.Hour})
+		equal(w, "state", []any{s.Status, s.Owner, s.WakeAt.Equal(timer.Until), timer.Until.Sub(timer.Since).Round(time.Hour)}, []any{legion.Waiting, "", true, 72 * time.Hour})
 	})
 }
 

@@ -28,8 +28,9 @@ type flight struct {
 	rootID string
 	root   uuid.UUID
 	effect step.Effect
+	// ctx ends when the runtime cuts the effect short.
 	ctx    context.Context
-	cancel context.CancelCauseFunc
+	cancel context.CancelFunc
 	// launched belongs to the actor.
 	launched bool
 
@@ -38,14 +39,12 @@ type flight struct {
 	dropped bool
 }
 
-var errInterrupted = errors.New("the runtime is shutting down")
-
 // earlyHold is how long a write may wait for a script to make its next call, so that both share one commit.
 const earlyHold = 2 * time.Millisecond
 
 func (a *runActor) newFlight(effect step.Effect) *flight {
 	f := &flight{host: a.host, actor: a.self, rootID: a.id, root: a.head.UID, effect: effect}
-	f.ctx, f.cancel = context.WithCancelCause(context.Background())
+	f.ctx, f.cancel = context.WithCancel(context.Background())
 	a.flights[effect.EffectKey()] = f
 	if e, ok := effect.(*step.RunScript); ok && e.Open != nil {
 		a.scripts[e.Key] = e.Sandbox.Open(*e.Open)
@@ -126,12 +125,10 @@ func (f *flight) outcome() *step.Result {
 	return f.result
 }
 
-func (f *flight) interrupt() { f.cancel(errInterrupted) }
-
 // report takes an outcome. Only the first reaches the run, and only if that still wants it.
 func (f *flight) report(result step.Result) {
 	result.Effect = f.effect
-	result.Interrupted = result.Interrupted || (result.Err != nil && errors.Is(context.Cause(f.ctx), errInterrupted))
+	result.Interrupted = result.Interrupted || (result.Err != nil && f.ctx.Err() != nil)
 	f.mu.Lock()
 	late := f.dropped || f.result != nil
 	if !late {
@@ -151,7 +148,7 @@ func (f *flight) drop() {
 	result := f.result
 	f.dropped = true
 	f.mu.Unlock()
-	f.cancel(nil)
+	f.cancel()
 	if result != nil {
 		f.postLate(*result)
 	}
@@ -165,7 +162,7 @@ func (f *flight) postLate(result step.Result) {
 		return
 	}
 	h := f.host
-	late := journal.LateResult{AgentID: e.Call.AgentID, Call: e.Key.Call, Deadline: e.Deadline}
+	late := journal.LateResult{AgentID: e.Call.AgentID, Call: e.Key.Call, Deadline: e.Deadline, CutShort: result.Interrupted}
 	err := result.Err
 	if err == nil {
 		late.Output, err = h.Limits.Clean(result.Output)

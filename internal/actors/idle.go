@@ -54,7 +54,7 @@ func (s stage) handle(a *runActor) {
 	for key, f := range a.flights {
 		switch s {
 		case interrupting:
-			f.interrupt()
+			f.cancel()
 		case halting:
 			a.stop(key)
 		}

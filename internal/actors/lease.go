@@ -136,7 +136,7 @@ func (h *Host) Reap(ctx context.Context) (bool, error) {
 	defer cancel()
 	dead, err := h.lease.session.Reap(ctx)
 	for _, p := range dead {
-		h.Log.Info("a process is dead", "process", p.ID, "host", p.Host, "pid", p.PID)
+		h.Log.Info("a process is dead", "peer", p.ID, "host", p.Host, "pid", p.PID)
 	}
 	if len(dead) > 0 {
 		h.hub.announce(store.Notice{Kind: noticeGone})

@@ -41,7 +41,7 @@ func (f *flight) fly(script agent.Script) {
 			result.Err = p
 		}
 		f.report(result)
-		f.cancel(nil)
+		f.cancel()
 	}()
 	var r step.Result
 	switch e := f.effect.(type) {
@@ -50,7 +50,7 @@ func (f *flight) fly(script agent.Script) {
 	case *step.RunTool:
 		r = f.runTool(e)
 	case *step.AskReconciler:
-		r.Err = f.within(agent.WithCall(f.ctx, e.Call), e.Tool.Timeout, func(ctx context.Context) (err error) {
+		r.Err = f.within(agent.WithCall(f.ctx, e.Call), e.Tool.Timeout, e.Tool.Timeout, func(ctx context.Context) (err error) {
 			r.Verdict, err = e.Tool.Reconcile(ctx, e.Call.Key)
 			return err
 		})
@@ -66,16 +66,15 @@ func (f *flight) fly(script agent.Script) {
 	result = r
 }
 
-// within calls fn with a deadline. If fn ignores that, the run is told of the timeout without it.
-func (f *flight) within(ctx context.Context, timeout time.Duration, fn func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+// within calls fn with what is left of a timeout. If fn ignores that, the run is told of the timeout without it.
+func (f *flight) within(ctx context.Context, timeout, left time.Duration, fn func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, left)
 	defer cancel()
-	shown := timeout.Round(max(timeout/100, time.Millisecond).Truncate(time.Millisecond))
-	watchdog := time.AfterFunc(timeout+lenience, func() { f.report(step.Result{Err: fmt.Errorf("timed out after %v", shown)}) })
+	watchdog := time.AfterFunc(left+lenience, func() { f.report(step.Result{Err: fmt.Errorf("timed out after %v", timeout)}) })
 	defer watchdog.Stop()
 	err := fn(ctx)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
-		return fmt.Errorf("timed out after %v: %w", shown, err)
+		return fmt.Errorf("timed out after %v: %w", timeout, err)
 	}
 	return err
 }
@@ -91,7 +90,7 @@ func (f *flight) generate(e *step.Generate) (resp agent.Response, err error) {
 			}
 		}
 	}
-	err = f.within(f.ctx, e.Timeout, func(ctx context.Context) (err error) {
+	err = f.within(f.ctx, e.Timeout, e.Timeout, func(ctx context.Context) (err error) {
 		resp, err = e.Model.Generate(ctx, request)
 		return err
 	})
@@ -99,20 +98,19 @@ func (f *flight) generate(e *step.Generate) (resp agent.Response, err error) {
 }
 
 func (f *flight) runTool(e *step.RunTool) (r step.Result) {
-	timeout := e.Tool.Timeout
+	timeout, left := e.Tool.Timeout, e.Tool.Timeout
 	if !e.Deadline.IsZero() {
 		// Past the marker's deadline a reconciler may say "not done", so nothing may start.
-		left := e.Deadline.Sub(f.host.Now())
+		left = e.Deadline.Sub(f.host.Now())
 		if delay := timeout - left; left <= 0 || (delay > lenience && delay > left) {
 			// A marker that an outage held up is made again. A timeout shorter than a commit never would do.
 			return step.Result{Err: agent.NotDone(errors.New("not run: its timeout had passed before it could begin")), Interrupted: delay > lenience}
 		}
-		timeout = left
 	}
 	if err := f.ctx.Err(); err != nil {
 		return step.Result{Err: agent.NotDone(err)}
 	}
-	r.Err = f.within(agent.WithCall(f.ctx, e.Call), timeout, func(ctx context.Context) (err error) {
+	r.Err = f.within(agent.WithCall(f.ctx, e.Call), timeout, left, func(ctx context.Context) (err error) {
 		r.Output, err = e.Tool.Run(ctx, slices.Clone(e.Arguments))
 		return err
 	})

@@ -50,4 +50,6 @@ type LateResult struct {
 	Deadline time.Time    `json:"deadline"`
 	Output   agent.Output `json:"output,omitzero"`
 	Error    string       `json:"error,omitempty"`
+	// CutShort reports that Error comes of the runtime stopping the call, which may therefore run again.
+	CutShort bool `json:"cut_short,omitempty"`
 }

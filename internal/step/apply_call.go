@@ -28,6 +28,7 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 		with(e.Call, func(c *call) { c.deadline = e.Deadline })
 	case *journal.CallReset:
 		with(e.Call, func(c *call) {
+			n.clearWait(c)
 			c.deadline = time.Time{}
 			n.ready = append(n.ready, c)
 		})

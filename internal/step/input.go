@@ -19,6 +19,9 @@ func (r *Run) Start(m journal.Message) {
 	if r.root.turn != nil {
 		r.interrupt(r.root, journal.TurnEnded{Outcome: journal.Abandoned, Reason: r.root.lastError})
 	}
+	if task := r.root.calls[m.Task]; task != nil {
+		r.stop(task) // Its report has arrived, whether or not its post has been answered.
+	}
 	r.emit(r.root, &journal.TurnStarted{Turn: r.root.turns + 1, Message: m})
 }
 

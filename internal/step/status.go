@@ -81,6 +81,9 @@ func (r *Run) checkpoint(n *node, p pace) store.Checkpoint {
 		InputTokens: n.usage.InputTokens, OutputTokens: n.usage.OutputTokens, CachedTokens: n.usage.CachedTokens}
 	halted := r.root.failed && (n == r.root || n.turn != nil)
 	switch {
+	case n != r.root && n.turn == nil && len(n.calls) > 0:
+		// With no turn open, only this status has it loaded with its root.
+		c.Status = store.Waiting
 	case p >= deferred || n.tasks > 0:
 		c.Status = store.Running
 	case halted:

@@ -179,7 +179,11 @@ func (r *Run) lateResult(late *journal.LateResult) {
 	case c == nil || !c.mayHaveRun() || (c.running && !c.inDoubt()):
 	case late.Error == "":
 		r.succeed(c, late.Output)
-	case late.Deadline.Equal(c.deadline):
+	case !late.Deadline.Equal(c.deadline):
+	case late.CutShort && !c.detached:
+		r.stop(c)
+		r.emit(n, &journal.CallReset{Call: c.id})
+	default:
 		r.fail(c, late.Error)
 	}
 }

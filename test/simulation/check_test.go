@@ -1,0 +1,290 @@
+package simulation
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/store"
+)
+
+// stored is what the store holds at the end of a run.
+type stored struct {
+	heads      []store.Head
+	journals   map[uuid.UUID][]entry
+	deliveries []store.Delivery
+}
+
+// entry is a journal entry, read by the documented format with no code of the runtime.
+type entry struct {
+	kind                                   string
+	Turn                                   int64
+	Content, Outcome, Call, Request, Error string
+	Opaque                                 string
+}
+
+func parse(body []byte) (e entry) {
+	parts := bytes.SplitN(body, []byte(" "), 3)
+	_ = json.Unmarshal(parts[2], &e)
+	e.kind = string(parts[0])
+	return e
+}
+
+func snapshotHeads(w *world) (s stored) {
+	s.heads, _ = w.store.List(w.ctx, store.Filter{})
+	s.deliveries, _ = w.store.Deliveries(w.ctx, store.DeliveryFilter{})
+	return s
+}
+
+func snapshot(w *world) stored {
+	s := snapshotHeads(w)
+	s.journals = map[uuid.UUID][]entry{}
+	for _, h := range s.heads {
+		bodies, _ := w.store.Entries(w.ctx, store.Range{UID: h.UID})
+		for _, body := range bodies {
+			s.journals[h.UID] = append(s.journals[h.UID], parse(body))
+		}
+	}
+	return s
+}
+
+func (s stored) unfinished() (list []string) {
+	for _, h := range s.heads {
+		if h.Status != store.Idle || (h.Parent == "" && (h.Messages != h.Turn || h.Signals != h.SignalsRead)) {
+			list = append(list, fmt.Sprintf("%s is %s at %s with %d unread (%s)", h.ID, h.Status, h.Execution, h.Messages-h.Turn+h.Signals-h.SignalsRead, h.LastError))
+		}
+	}
+	for _, d := range s.deliveries {
+		if d.Status != store.DeliverySent {
+			list = append(list, fmt.Sprintf("delivery %d of %s is %s (%s)", d.N, d.AgentID, d.Status, d.LastError))
+		}
+	}
+	return list
+}
+
+// violation is a broken promise, by its number in docs/crash-recovery.md.
+type violation struct {
+	promise int
+	what    string
+}
+
+// checker holds the outside record and the store's final state against the promises.
+type checker struct {
+	*record
+	stored
+	scenario   *scenario
+	roots      map[uuid.UUID]string
+	violations []violation
+}
+
+func check(s *scenario, r *record, final stored) []violation {
+	c := &checker{record: r, stored: final, scenario: s, roots: map[uuid.UUID]string{}}
+	for _, h := range final.heads {
+		c.roots[h.UID] = h.Root
+	}
+	c.acceptedMeansStored()
+	c.finishedStepsNeverRunAgain()
+	c.stepsFollowTheirGuarantee()
+	c.resultsReachTheirCalls()
+	c.oneOwner()
+	c.nothingIsStuck()
+	c.theHostStaysUp()
+	c.costFollowsTheWork()
+	return c.violations
+}
+
+func (c *checker) require(holds bool, promise int, format string, args ...any) {
+	if !holds {
+		c.violations = append(c.violations, violation{promise, fmt.Sprintf(format, args...)})
+	}
+}
+
+// find returns the entries of a conversation, sub-agents included, that match.
+func (c *checker) find(root string, match func(entry) bool) (found []entry) {
+	for uid, journal := range c.journals {
+		for _, e := range journal {
+			if c.roots[uid] == root && match(e) {
+				found = append(found, e)
+			}
+		}
+	}
+	return found
+}
+
+func (c *checker) acceptedMeansStored() {
+	for label, receipt := range c.accepted {
+		turns := c.find(receipt.AgentID, func(e entry) bool { return e.kind == "turn_started" && e.Content == label })
+		c.require(len(turns) == 1 && turns[0].Turn == receipt.Turn, 1, "message %s, accepted as turn %d, started %v", label, receipt.Turn, turns)
+	}
+	for _, d := range c.decisions {
+		ended := c.find(d.root, func(e entry) bool { return e.kind == "wait_ended" && e.Request == d.request.ID })
+		// A cancel, or the call's own late result, may have come first.
+		mayLapse := c.cancelled[d.root] || d.request.Kind == agent.WaitInDoubt
+		c.require(len(ended) == 1 || (len(ended) == 0 && mayLapse), 1, "the decision on %s was journaled %d times", d.request.ID, len(ended))
+	}
+}
+
+func (c *checker) finishedStepsNeverRunAgain() {
+	// finished maps the key of a call, or the name of a model's step, to when its result was first committed.
+	finished := map[string]int{}
+	for _, w := range slices.Backward(c.writes) {
+		for _, change := range w.Changes {
+			for _, body := range change.Entries {
+				switch e := parse(body); {
+				case e.kind == "model_replied":
+					finished[e.Opaque] = w.tick
+				case e.kind == "call_ended" && !strings.HasPrefix(e.Error, "stopped before"):
+					finished[change.UID.String()+"-"+e.Call] = w.tick
+				}
+			}
+		}
+	}
+	for _, e := range c.began {
+		name := e.key
+		if e.kind == kindModel {
+			name = e.label
+		}
+		c.require(finished[name] == 0 || e.tick < finished[name], 2, "%s %s began again after its result was committed", e.kind, e.label)
+	}
+	for label, tool := range c.scenario.tools {
+		children := c.find(rootOf(label), func(e entry) bool { return e.kind == "turn_started" && e.Content == label })
+		c.require(len(children) <= 1, 2, "%s %s was started %d times", tool, label, len(children))
+	}
+}
+
+func (c *checker) stepsFollowTheirGuarantee() {
+	keys, labels, applied := map[string]string{}, map[string]string{}, map[string]int{}
+	var sent []string
+	for _, e := range c.applied {
+		if e.kind == kindModel {
+			continue
+		}
+		if applied[e.key]++; e.kind == kindSend {
+			sent = append(sent, e.key)
+			continue
+		}
+		c.require(keys[e.label] == "" || keys[e.label] == e.key, 3, "%s ran under two keys", e.label)
+		c.require(labels[e.key] == "" || labels[e.key] == e.label, 3, "%s and %s share a key", e.label, labels[e.key])
+		c.require(applied[e.key] == 1 || (!atMostOnce(e.kind) && (e.kind != task || len(e.label) > len("c0m0.0a"))), 3, "%s %s took effect again", e.kind, e.label)
+		keys[e.label], labels[e.key] = e.key, e.label
+	}
+	last := map[string]int{}
+	for _, d := range slices.Backward(c.deliveries) {
+		id := d.ID.String()
+		c.require(applied[id] == 1 || (applied[id] == 0 && d.Status != store.DeliverySent), 3, "delivery %d is %s, and arrived %d times", d.N, d.Status, applied[id])
+		if at := slices.Index(sent, id); at >= 0 {
+			c.require(at >= last[d.AgentID], 3, "delivery %d arrived out of order", d.N)
+			last[d.AgentID] = at
+		}
+	}
+	for label, tool := range c.scenario.tools {
+		// A background task may be lost before it begins.
+		if runs := atMostOnce(tool) || tool == plain || tool == panics; runs && !c.cancelled[rootOf(label)] && !c.expired[label] {
+			c.require(keys[label] != "", 3, "%s %s never ran", tool, label)
+		}
+	}
+}
+
+// resultsReachTheirCalls checks each request that a model was sent.
+func (c *checker) resultsReachTheirCalls() {
+	right := func(label, result string) {
+		c.require(result == resultOf(label) || (c.scenario.tools[label] == task && strings.Contains(result, "task_id")), 2, "%s was given %q", label, result)
+	}
+	for _, messages := range c.requests {
+		var owed []agent.ToolCall
+		for _, m := range messages {
+			if m.Role != agent.RoleTool {
+				c.require(len(owed) == 0, 2, "a request lacks the results of %v", owed)
+				owed = m.ToolCalls
+				continue
+			}
+			if c.require(len(owed) > 0 && owed[0].ID == m.ToolCallID, 2, "a request has a stray result for %s", m.ToolCallID); len(owed) == 0 {
+				continue
+			}
+			var seen map[string]json.RawMessage
+			switch label := m.ToolCallID; {
+			case m.IsError:
+				c.require(c.cancelled[rootOf(label)] || c.scenario.tools[label] == panics || c.expired[label], 2, "%s failed: %s", label, m.Content)
+			case owed[0].Name != "run_code":
+				right(label, m.Content)
+			default:
+				c.require(json.NewDecoder(strings.NewReader(m.Content)).Decode(&seen) == nil, 2, "snippet %s gave %s", label, m.Content)
+			}
+			for label, result := range seen {
+				right(label, strings.Trim(string(result), `"`))
+			}
+			owed = owed[1:]
+		}
+		c.require(len(owed) == 0, 2, "a request lacks the results of %v", owed)
+	}
+}
+
+// owner returns the process whose claim of a root was the last before tick.
+func (c *checker) owner(root string, tick int) int {
+	for _, claim := range slices.Backward(c.claims) {
+		if claim.root == root && claim.tick < tick {
+			return claim.process
+		}
+	}
+	return -1
+}
+
+func (c *checker) oneOwner() {
+	for _, w := range c.writes {
+		root := c.roots[w.Changes[0].UID]
+		c.require(c.owner(root, w.tick) == w.process, 4, "process %d wrote to %s after losing it", w.process, root)
+	}
+	for _, e := range c.began {
+		c.require(e.root == "" || c.owner(e.root, e.tick) == e.process, 4, "process %d began %s after losing its run", e.process, e.label)
+	}
+}
+
+func (c *checker) nothingIsStuck() {
+	for _, what := range c.unfinished() {
+		c.require(false, 5, "%s", what)
+	}
+	for uid, journal := range c.journals {
+		open := int64(0)
+		for _, e := range journal {
+			switch e.kind {
+			case "turn_started":
+				c.require(open == 0, 5, "turn %d of %s began before turn %d ended", e.Turn, c.roots[uid], open)
+				open = e.Turn
+			case "turn_ended":
+				c.require(open == e.Turn && (e.Outcome == "replied" || c.cancelled[c.roots[uid]]), 5, "turn %d of %s ended %s", e.Turn, c.roots[uid], e.Outcome)
+				open = 0
+			}
+		}
+		c.require(open == 0, 5, "turn %d of %s never ended", open, c.roots[uid])
+	}
+}
+
+// theHostStaysUp adds to what the bubble shows: that nothing crashed, and no goroutine was left.
+func (c *checker) theHostStaysUp() {
+	for line := range bytes.Lines(c.log) {
+		c.require(!bytes.Contains(line, []byte("panic")) || bytes.Contains(line, []byte("a tool of the scenario")) || !bytes.Contains(line, []byte("stack=")), 6, "%s", line)
+	}
+}
+
+func (c *checker) costFollowsTheWork() {
+	// Each write is sent once, or again after a fault: none holds what an earlier one stored.
+	written := map[uuid.UUID]int64{}
+	for _, w := range c.writes {
+		for _, change := range w.Changes {
+			first := change.Seq - int64(len(change.Entries))
+			c.require(first == written[change.UID] || change.Seq == written[change.UID], 7, "a write of %s starts at entry %d, after %d", c.roots[change.UID], first+1, written[change.UID])
+			c.require(len(change.Execution) < 100, 7, "a checkpoint has %d bytes", len(change.Execution))
+			written[change.UID] = change.Seq
+		}
+		execution := w.Changes[0].Execution
+		c.require(w.Release || w.Changes[0].Status == store.Running, 7, "%s is held while at %s", c.roots[w.Changes[0].UID], execution)
+	}
+	for _, h := range c.heads {
+		c.require(h.Status != store.Idle || h.Owner == uuid.Nil, 7, "%s is idle and still owned", h.ID)
+	}
+}

@@ -1,0 +1,119 @@
+package simulation
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/store/memory"
+)
+
+// patience is how long a scenario may take on the fake clock before it counts as stuck.
+const patience = 5 * time.Minute
+
+// run plays a scenario under a plan, on a store that alter may have weakened.
+func run(t *testing.T, s *scenario, faults plan, alter func(store.Store) store.Store) (w *world, violations []violation) {
+	synctest.Test(t, func(t *testing.T) {
+		w = &world{ctx: t.Context(), scenario: s, plan: faults, store: memory.New(),
+			record: &record{accepted: map[string]legion.Receipt{}, cancelled: map[string]bool{}, expired: map[string]bool{}}}
+		if alter != nil {
+			w.store = alter(w.store)
+		}
+		w.start()
+		w.start()
+		for _, m := range s.messages {
+			w.do(func() { w.send(m, nil) })
+		}
+		for began := time.Now(); time.Since(began) < patience && !w.settled(); {
+			time.Sleep(300 * time.Millisecond)
+			w.operate()
+		}
+		w.mu.Lock()
+		w.plan = nil
+		w.mu.Unlock()
+		final := snapshot(w)
+		w.wg.Wait()
+		for _, p := range w.processes {
+			_ = p.Close()
+		}
+		// Let the effects of processes that are gone run out.
+		time.Sleep(time.Minute)
+		violations = check(s, w.record, final)
+	})
+	return w, violations
+}
+
+// send is a client. It resends with the same key until some process, other than not, acknowledges.
+func (w *world) send(m message, not *process) {
+	time.Sleep(m.at)
+	for n := int(m.at.Milliseconds()); ; n++ {
+		if p := w.pick(n, not); p != nil {
+			if receipt, err := p.Agent(m.agent, m.id).Cast(w.ctx, m.label, legion.Key(m.label)); err == nil {
+				w.record.with(func(int) { w.record.accepted[m.label] = receipt })
+				return
+			}
+		}
+		not = nil
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+func (w *world) cancel(not *process) {
+	if p := w.pick(0, not); p != nil {
+		id := w.scenario.messages[0].id
+		w.record.with(func(int) { w.record.cancelled[id] = true })
+		_ = p.Cancel(w.ctx, id)
+	}
+}
+
+// operate is a person who settles what waits. Of a call in doubt they believe
+// what the outside world shows, once its deadline has passed.
+func (w *world) operate() {
+	p := w.pick(0, nil)
+	if p == nil {
+		return
+	}
+	heads, _ := w.store.List(w.ctx, store.Filter{Roots: true})
+	for _, head := range heads {
+		if head.Status == store.Idle {
+			continue
+		}
+		state, _ := p.Show(w.ctx, head.ID)
+		for _, request := range state.Pending {
+			if w.settle(p, head.ID, request) {
+				w.record.with(func(int) { w.record.decisions = append(w.record.decisions, decision{head.ID, request}) })
+			}
+		}
+	}
+}
+
+func (w *world) settle(p *process, id string, request agent.Pending) bool {
+	var args struct{ Label, Question string }
+	_ = json.Unmarshal(request.Arguments, &args)
+	result := resultOf(cmp.Or(args.Label, args.Question))
+	switch {
+	case request.Kind == agent.WaitApproval:
+		return p.Approve(w.ctx, id, request.ID) == nil
+	case request.Kind == agent.WaitQuestion:
+		return p.Answer(w.ctx, id, request.ID, result) == nil
+	case request.Kind == agent.WaitTimer, request.Tool == reconciled, request.Tool == unclear, time.Since(request.Since) <= effectTimeout:
+		return false
+	}
+	resolution := legion.Resolution{Retry: true}
+	if _, applied := w.record.appliedWith(request.Key); applied {
+		resolution = legion.Resolution{Result: fmt.Appendf(nil, "%q", result)}
+	}
+	return p.Resolve(w.ctx, id, request.ID, resolution) == nil
+}
+
+// settled reports that there is nothing left to happen.
+func (w *world) settled() bool {
+	synctest.Wait()
+	return w.busy.Load() == 0 && len(snapshotHeads(w).unfinished()) == 0
+}

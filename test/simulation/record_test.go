@@ -1,0 +1,125 @@
+package simulation
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/store"
+)
+
+// effect is a model call, a tool call or a send.
+type effect struct {
+	kind, label, key string
+	// root is the conversation whose owner may start it. A send has none.
+	root string
+	// process started it, at tick.
+	process, tick int
+}
+
+// claim and write are what the store accepted, from which process, and when.
+type claim struct {
+	root          string
+	process, tick int
+}
+
+type write struct {
+	store.Write
+	process, tick int
+}
+
+// decision is one that Legion acknowledged.
+type decision struct {
+	root    string
+	request agent.Pending
+}
+
+// record is all that was observed from outside Legion, in one order of ticks.
+type record struct {
+	mu   sync.Mutex
+	tick int
+
+	began, applied []effect
+	claims         []claim
+	writes         []write
+	requests       [][]agent.Message
+	accepted       map[string]legion.Receipt
+	decisions      []decision
+	// cancelled holds the conversations that a cancel was sent to.
+	cancelled map[string]bool
+	// expired holds the effects whose deadline passed after they had begun, in a frozen process.
+	expired map[string]bool
+	log     []byte
+}
+
+func (r *record) with(change func(tick int)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tick++
+	change(r.tick)
+}
+
+func (r *record) Write(p []byte) (int, error) {
+	r.with(func(int) { r.log = append(r.log, p...) })
+	return len(p), nil
+}
+
+func (r *record) apply(e effect) { r.with(func(int) { r.applied = append(r.applied, e) }) }
+
+func (r *record) saw(messages []agent.Message) {
+	r.with(func(int) { r.requests = append(r.requests, messages) })
+}
+
+func (r *record) appliedWith(key string) (e effect, found bool) {
+	r.with(func(int) {
+		if i := slices.IndexFunc(r.applied, func(e effect) bool { return e.key == key }); i >= 0 {
+			e, found = r.applied[i], true
+		}
+	})
+	return e, found
+}
+
+// observed records the claims and writes that the store accepts from one process.
+type observed struct {
+	store.Store
+	record  *record
+	process int
+}
+
+func (o observed) Post(ctx context.Context, posts []store.Post) (posted []store.Posted, err error) {
+	o.record.with(func(tick int) {
+		posted, err = o.Store.Post(ctx, posts)
+		for _, p := range posted {
+			if p.Claimed {
+				o.record.claims = append(o.record.claims, claim{p.Head.ID, o.process, tick})
+			}
+		}
+	})
+	return posted, err
+}
+
+func (o observed) Claim(ctx context.Context, claims []store.Claim) (claimed []store.Claimed, err error) {
+	o.record.with(func(tick int) {
+		claimed, err = o.Store.Claim(ctx, claims)
+		for _, c := range claimed {
+			if c.Err == nil {
+				o.record.claims = append(o.record.claims, claim{c.Head.ID, o.process, tick})
+			}
+		}
+	})
+	return claimed, err
+}
+
+func (o observed) Commit(ctx context.Context, writes []store.Write) (committed []store.Committed, err error) {
+	o.record.with(func(tick int) {
+		committed, err = o.Store.Commit(ctx, writes)
+		for i, c := range committed {
+			if c.Err == nil {
+				o.record.writes = append(o.record.writes, write{writes[i], o.process, tick})
+			}
+		}
+	})
+	return committed, err
+}

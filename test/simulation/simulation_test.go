@@ -1,0 +1,143 @@
+package simulation
+
+import (
+	"bytes"
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/legion-go/legion/sandbox"
+	"github.com/legion-go/legion/store"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed")
+	seedCount = flag.Uint64("seeds", 2, "how many seeds to run")
+)
+
+func TestMain(m *testing.M) {
+	box := sandbox.New()
+	outside.Sandbox = box
+	go outside.serve()
+	code := m.Run()
+	_ = box.Close()
+	os.Exit(code)
+}
+
+// mustHold runs one plan, and fails with all that is needed to run it again.
+func mustHold(t *testing.T, s *scenario, faults plan) *world {
+	t.Helper()
+	w, violations := run(t, s, faults, nil)
+	if len(violations) > 0 {
+		t.Fatalf("seed %d, plan %v, %q:\n%v\nscenario: %v\n%s", s.seed, faults, w.struck, violations, s.steps, w.record.log)
+	}
+	return w
+}
+
+func eachSeed(t *testing.T, times uint64, test func(*testing.T, *scenario)) {
+	for seed := *firstSeed; seed < *firstSeed+times**seedCount; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			test(t, newScenario(seed))
+		})
+	}
+}
+
+// singleFaults returns a plan for each kind of fault at each point of a run with none.
+func singleFaults(points []string, kinds ...faultKind) (plans []plan) {
+	for i, point := range points {
+		for _, kind := range kinds {
+			if kind != lose || isWrite(point) {
+				plans = append(plans, plan{i + 1: kind})
+			}
+		}
+	}
+	return plans
+}
+
+func TestEveryFaultAtEveryPoint(t *testing.T) {
+	eachSeed(t, 1, func(t *testing.T, s *scenario) {
+		points := mustHold(t, s, nil).points
+		plans := singleFaults(points, faultKinds...)
+		for _, faults := range plans {
+			mustHold(t, s, faults)
+		}
+		t.Logf("%d points, %d runs", len(points), len(plans))
+	})
+}
+
+// Faults that come close together strike recovery itself.
+func TestSeveralFaultsInOneRun(t *testing.T) {
+	eachSeed(t, 10, func(t *testing.T, s *scenario) {
+		points := len(mustHold(t, s, nil).points)
+		r := rand.New(rand.NewPCG(s.seed, 1))
+		for range 10 {
+			faults := plan{}
+			for at := r.IntN(points); len(faults) < 4; {
+				at += 1 + r.IntN(12)
+				faults[at] = faultKinds[r.IntN(len(faultKinds))]
+			}
+			mustHold(t, s, faults)
+		}
+	})
+}
+
+// weakened is a store that changes each write before it applies it.
+type weakened struct {
+	store.Store
+	weaken func(w *store.Write, root store.Head)
+}
+
+func (s weakened) Commit(ctx context.Context, writes []store.Write) ([]store.Committed, error) {
+	heads, _ := s.List(ctx, store.Filter{Roots: true})
+	writes = slices.Clone(writes)
+	for i := range writes {
+		w := &writes[i]
+		w.Changes = slices.Clone(w.Changes)
+		s.weaken(w, heads[slices.IndexFunc(heads, func(h store.Head) bool { return h.UID == w.Changes[0].UID })])
+	}
+	return s.Store.Commit(ctx, writes)
+}
+
+func TestTheCheckerFailsWhenASafeguardIsTakenOut(t *testing.T) {
+	for name, c := range map[string]struct {
+		fault   faultKind
+		promise int
+		weaken  func(*store.Write, store.Head)
+	}{
+		"fencing": {freeze, 4, func(w *store.Write, root store.Head) {
+			if w.Epoch != root.Epoch {
+				w.Epoch, w.N, w.Changes[0].Seq = root.Epoch, root.Writes+1, root.Seq+int64(len(w.Changes[0].Entries))
+			}
+		}},
+		"started marker": {crash, 3, func(w *store.Write, _ store.Head) {
+			for i, change := range w.Changes {
+				w.Changes[i].Entries = slices.Clone(change.Entries)
+				for j, body := range change.Entries {
+					w.Changes[i].Entries[j] = bytes.Replace(body, []byte("call_started "), []byte("recovered "), 1)
+				}
+			}
+		}},
+		"inbox counter": {post, 1, func(w *store.Write, root store.Head) { w.Seen = root.Counts }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for seed := range uint64(10) {
+				s := newScenario(seed + 1)
+				// Late points come first, since that is where a run is let go.
+				for _, faults := range slices.Backward(singleFaults(mustHold(t, s, nil).points, c.fault)) {
+					_, violations := run(t, s, faults, func(inner store.Store) store.Store { return weakened{inner, c.weaken} })
+					if i := slices.IndexFunc(violations, func(v violation) bool { return v.promise == c.promise }); i >= 0 {
+						t.Logf("seed %d, plan %v: %s", s.seed, faults, violations[i].what)
+						return
+					}
+				}
+			}
+			t.Errorf("no run broke promise %d", c.promise)
+		})
+	}
+}

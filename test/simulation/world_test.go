@@ -1,0 +1,218 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/internal/faultstore"
+	"github.com/legion-go/legion/recovery"
+	"github.com/legion-go/legion/store"
+)
+
+// faultKind is what happens to the process that reaches a point.
+type faultKind string
+
+const (
+	// crash stops it for good, and another is started.
+	crash faultKind = "crash"
+	// freeze stops it until well past its lease. It then runs on, fenced out.
+	freeze faultKind = "freeze"
+	// lose fails the call of the store: before the write, or after it, losing the answer.
+	lose faultKind = "lose"
+	// deploy shuts it down gracefully, and another is started.
+	deploy faultKind = "deploy"
+	// post and cancel reach the first conversation through another process, just then.
+	post   faultKind = "post"
+	cancel faultKind = "cancel"
+)
+
+var faultKinds = []faultKind{crash, freeze, lose, deploy, post, cancel}
+
+// plan maps the number of a point, counted over all processes, to its fault.
+type plan map[int]faultKind
+
+const (
+	lease = 2 * time.Second
+	// latency is how long the store takes to answer.
+	latency = time.Millisecond
+)
+
+var errDead = errors.New("the process is dead")
+
+// world is one run of a scenario: two live processes on a store, on a fake clock.
+type world struct {
+	ctx      context.Context
+	scenario *scenario
+	plan     plan
+	store    store.Store
+	record   *record
+	// busy counts the clients and faults that are not over.
+	busy atomic.Int64
+	wg   sync.WaitGroup
+
+	mu        sync.Mutex
+	processes []*process
+	// points names each point that was reached; struck, those at which a fault struck.
+	points, struck []string
+}
+
+// process is one runtime.
+type process struct {
+	*legion.Runtime
+	world  *world
+	number int
+
+	// Under the world's lock.
+	dead, leaving bool
+	frozenUntil   time.Time
+}
+
+func (w *world) do(fn func()) {
+	w.busy.Add(1)
+	w.wg.Go(func() {
+		defer w.busy.Add(-1)
+		fn()
+	})
+}
+
+func (w *world) start() {
+	w.mu.Lock()
+	p := &process{world: w, number: len(w.processes)}
+	w.processes = append(w.processes, p)
+	w.mu.Unlock()
+	started := make(chan struct{})
+	rt, err := legion.Start(w.ctx, legion.Config{
+		Store: faultstore.Wrap(observed{w.store, w.record, p.number}, func(call faultstore.Call, apply func() error) error {
+			if call.Changes() {
+				<-started
+			}
+			return p.intercept(call, apply)
+		}),
+		Agents: p.agents(), Channels: []delivery.Channel{p.channel()},
+		Recovery: &recovery.Config{}, Lease: lease, ShutdownGrace: 50 * time.Millisecond,
+		Logger: slog.New(slog.NewTextHandler(w.record, nil)).With("process", p.number),
+	})
+	if err != nil {
+		panic(err)
+	}
+	w.mu.Lock()
+	p.Runtime = rt
+	w.mu.Unlock()
+	close(started)
+}
+
+// pick returns a process that can be reached, other than not, or nil if there is none now.
+func (w *world) pick(n int, not *process) *process {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	up := slices.DeleteFunc(slices.Clone(w.processes), func(p *process) bool {
+		return p == not || p.Runtime == nil || p.dead || p.leaving || time.Now().Before(p.frozenUntil)
+	})
+	if len(up) == 0 {
+		return nil
+	}
+	return up[n%len(up)]
+}
+
+func (p *process) intercept(call faultstore.Call, apply func() error) error {
+	// An outbox's poll that finds nothing changes nothing, and would drown the other points.
+	isPoint := call.Changes() && (call.Method != "ClaimDeliveries" || p.world.hasOpenDeliveries())
+	time.Sleep(latency)
+	if !p.runs() || (isPoint && !p.point(beforeWrite+call.Method)) {
+		return errDead
+	}
+	err := apply()
+	if isPoint && !p.point(afterWrite+call.Method) {
+		return errDead
+	}
+	return err
+}
+
+const beforeWrite, afterWrite = "before write: ", "after write: "
+
+func (w *world) hasOpenDeliveries() bool {
+	all, _ := w.store.Deliveries(w.ctx, store.DeliveryFilter{})
+	return slices.ContainsFunc(all, func(d store.Delivery) bool {
+		return d.Status != store.DeliverySent && d.Status != store.DeliveryFailed && d.Owner == uuid.Nil
+	})
+}
+
+// runs waits out a freeze, and reports whether the process is alive.
+func (p *process) runs() bool {
+	for {
+		p.world.mu.Lock()
+		dead, left := p.dead, time.Until(p.frozenUntil)
+		p.world.mu.Unlock()
+		if dead || left <= 0 {
+			return !dead
+		}
+		time.Sleep(left)
+	}
+}
+
+// begin records that Legion has started an effect, unless the process is dead.
+func (p *process) begin(e effect) bool {
+	p.world.mu.Lock()
+	defer p.world.mu.Unlock()
+	if r := p.world.record; !p.dead {
+		r.with(func(tick int) {
+			e.process, e.tick = p.number, tick
+			r.began = append(r.began, e)
+		})
+	}
+	return !p.dead
+}
+
+// point is a place where a fault can strike. It reports whether what was being done goes on.
+func (p *process) point(name string) bool {
+	if !p.runs() {
+		return false
+	}
+	w := p.world
+	w.mu.Lock()
+	w.points = append(w.points, name)
+	kind := w.plan[len(w.points)]
+	if kind != "" {
+		w.struck = append(w.struck, fmt.Sprintf("%s of process %d %s", kind, p.number, name))
+	}
+	replace := (kind == crash || kind == deploy) && !p.leaving
+	p.dead, p.leaving = p.dead || kind == crash, p.leaving || replace
+	if kind == freeze {
+		p.frozenUntil = time.Now().Add(lease + 3*w.scenario.lasts(name)*10 + time.Second)
+	}
+	label := fmt.Sprint("c0extra", len(w.points))
+	w.mu.Unlock()
+
+	switch {
+	case replace:
+		w.do(func() { _ = p.Close() })
+		w.do(w.start)
+	case kind == freeze:
+		w.do(func() { p.runs() })
+	case kind == lose:
+		return !isWrite(name)
+	case kind == post:
+		first := w.scenario.messages[0]
+		w.do(func() { w.send(message{agent: first.agent, id: first.id, label: label}, p) })
+		time.Sleep(3 * latency)
+	case kind == cancel:
+		w.do(func() { w.cancel(p) })
+		time.Sleep(5 * latency)
+	}
+	return p.runs()
+}
+
+func isWrite(point string) bool {
+	return strings.HasPrefix(point, beforeWrite) || strings.HasPrefix(point, afterWrite)
+}
