@@ -91,7 +91,8 @@ func (p *process) dial(format string, args ...any) net.Conn {
 func (p *process) unfinished(header, body string) response {
 	conn := p.dial("POST %s/chat HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n%s\r\n\r\n%s", p.prefix, header, body)
 	defer conn.Close()
-	resp := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	equal(p, err, nil)
 	defer resp.Body.Close()
 	return response{p.TB, resp.StatusCode, resp.Header, string(must(io.ReadAll(resp.Body)))}
 }
