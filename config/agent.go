@@ -108,7 +108,7 @@ func (b *builder) code(k *codeKeys) *agent.Code {
 		MaxBindingBytes: k.MaxBindingBytes.Get(r),
 	}
 	if code.Memory > 0 && code.Memory < 1e6 {
-		b.Fail(k.SandboxMemory.At, "no snippet runs in less than 1MB: give a unit, as in 64MiB")
+		b.Fail(k.SandboxMemory.At, "it must be at least 1MB: give a unit, as in 64MiB")
 	}
 	if !b.rehearsing() {
 		code.Sandbox = b.started.sandbox(b.keys.Sandbox.Workers.Get(r), b.keys.Sandbox.IdleTimeout.Get(r))
@@ -140,8 +140,8 @@ func explainMismatch(e *json.UnmarshalTypeError) string {
 	case "required":
 		return `"required" is a list of names beside "properties", as in required: [order]`
 	case "", "properties":
-		return fmt.Sprintf("found a %s where a schema belongs, such as {type: string}", e.Value)
+		return fmt.Sprintf("expected a schema, such as {type: string}, but found a value of type %s", e.Value)
 	default:
-		return fmt.Sprintf("%q cannot be a %s", keyword, e.Value)
+		return fmt.Sprintf("%q cannot have a value of type %s", keyword, e.Value)
 	}
 }

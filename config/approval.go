@@ -43,7 +43,7 @@ func (b *builder) approvalRule(k *approvalKeys, parameters json.RawMessage) rule
 	}
 	var schema struct{ Properties map[string]json.RawMessage }
 	if json.Unmarshal(parameters, &schema) == nil && len(schema.Properties) > 0 && rule.argument != "" && schema.Properties[rule.argument] == nil {
-		b.Unknown(k.Argument.At, "argument", rule.argument, func() []string { return slices.Sorted(maps.Keys(schema.Properties)) })
+		b.Unknown(k.Argument, "argument", rule.argument, func() []string { return slices.Sorted(maps.Keys(schema.Properties)) })
 	}
 	return rule
 }

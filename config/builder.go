@@ -89,7 +89,7 @@ func newParts[Keys, Part any](b *builder, noun string, written doc.Map[Keys], fr
 	p := parts[Keys, Part]{noun: noun, written: written, fromApp: map[string]Part{}, built: map[string]Part{}}
 	for _, part := range fromApp {
 		name := nameOf(part)
-		if p.has(name) && written.ByName[name] == nil {
+		if _, twice := p.fromApp[name]; twice {
 			b.Fail(doc.At{}, "the program has two %ss named %q", noun, name)
 		}
 		p.fromApp[name] = part
@@ -109,7 +109,7 @@ func (p parts[Keys, Part]) names() []string {
 // resolve returns the name that ref holds, if it is the name of a part.
 func (p parts[Keys, Part]) resolve(b *builder, ref doc.Text) (name string, ok bool) {
 	if name, ok = ref.Lookup(b.Reader); ok && !p.has(name) && !p.written.Broken {
-		b.Unknown(ref.At, p.noun, name, p.names)
+		b.Unknown(ref, p.noun, name, p.names)
 	}
 	return name, ok && p.has(name)
 }

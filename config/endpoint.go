@@ -12,32 +12,34 @@ import (
 	"github.com/legion-go/legion/tool/http"
 )
 
-// address checks a URL and its headers, each at its own line. It leaves out
-// the headers if they are wrong, and returns standInURL for a URL that is.
-func (b *builder) address(urlKey doc.Text, headerKeys doc.Map[doc.Text]) (url string, headers map[string]string) {
-	headers = doc.StringMap(b.Reader, headerKeys)
-	for name, value := range headers {
-		if _, err := endpoint.New(standInURL, map[string]string{name: value}, nil); err != nil {
-			b.check(doc.At{Line: cmp.Or(headerKeys.ByName[name].Line, headerKeys.Line), Path: headerKeys.Path}, err)
-			delete(headers, name)
-		}
-	}
-	url, known := urlKey.Lookup(b.Reader)
+// url returns a valid URL, which is a stand-in if k is left out, unknown or wrong.
+func (b *builder) url(k doc.Text) string {
+	url, known := k.Lookup(b.Reader)
 	if !known {
-		return "", headers
+		return standInURL
 	}
 	url = strings.TrimSpace(url)
 	if _, err := endpoint.New(url, nil, nil); err != nil {
-		b.check(urlKey.At, err)
-		return standInURL, headers
+		b.check(k.At, err)
+		return standInURL
 	}
-	return url, headers
+	return url
 }
 
-// endpoint returns a valid endpoint, which is a stand-in if the keys are unknown or wrong.
+// headers returns those that are valid.
+func (b *builder) headers(k doc.Map[doc.Text]) map[string]string {
+	headers := doc.StringMap(b.Reader, k)
+	for _, name := range k.Names {
+		if _, err := endpoint.New(standInURL, map[string]string{name: headers[name]}, nil); err != nil {
+			b.check(doc.At{Line: cmp.Or(k.ByName[name].Line, k.Line), Path: k.Path}, err)
+			delete(headers, name)
+		}
+	}
+	return headers
+}
+
 func (b *builder) endpoint(k *endpointKeys) http.Endpoint {
-	url, headers := b.address(k.URL, k.Headers)
-	return http.Endpoint{URL: cmp.Or(url, standInURL), Headers: headers, MaxResultBytes: b.maxResult()}
+	return http.Endpoint{URL: b.url(k.URL), Headers: b.headers(k.Headers), MaxResultBytes: b.maxResult()}
 }
 
 // outcome returns how a tool or a channel settles an attempt whose outcome is unknown.

@@ -34,7 +34,7 @@ func (b *builder) mcpServer(tool *toolKeys, shared agent.Tool) *server {
 	b.exactlyOne(k.At, "command and url", k.Command.At, k.URL.At)
 	config := mcp.Config{Name: name, ConnectTimeout: k.ConnectTimeout.Get(b.Reader), MaxResultBytes: b.maxResult()}
 	if program := b.program(&k.programKeys); k.URL.Given() {
-		config.URL, config.Headers = b.address(k.URL, k.Headers)
+		config.URL, config.Headers = b.url(k.URL), b.headers(k.Headers)
 	} else {
 		b.refuse("it goes beside the key url, and there is none here", k.Headers.At)
 		config.Command, config.Dir, config.Env, config.Withhold = program.Args, program.Dir, program.Env, program.Withhold

@@ -47,8 +47,11 @@ func (b *builder) provider(name string) provider {
 		b.Fail(k.At, `the key "api" is missing: write api: openai or api: anthropic`)
 	}
 	known := r.Watch()
-	p.key = k.APIKey.Get(r)
-	if p.baseURL, p.headers = b.address(k.BaseURL, k.Headers); b.rehearsing() || !known() {
+	p.key, p.headers = k.APIKey.Get(r), b.headers(k.Headers)
+	if k.BaseURL.Get(r) != "" {
+		p.baseURL = b.url(k.BaseURL)
+	}
+	if b.rehearsing() || !known() {
 		p.baseURL = standInURL
 	}
 	return p
@@ -93,7 +96,7 @@ func (b *builder) splitModel(k doc.Text) (p provider, model string) {
 	case b.keys.Providers.ByName[name] != nil || slices.Contains(apis, name):
 		p = b.provider(name)
 	case !b.keys.Providers.Broken:
-		b.Unknown(k.At, "provider", name, b.providerNames)
+		b.Unknown(k, "provider", name, b.providerNames)
 	}
 	return p, model
 }

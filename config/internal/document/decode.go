@@ -1,6 +1,7 @@
 package document
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -139,20 +140,22 @@ func (d *decoder) section(v reflect.Value, at At, n *node) {
 
 // stray reports an unknown key, and returns the field that it is a misspelling of.
 func (d *decoder) stray(section At, p pair, fields []field) (meant field, ok bool) {
-	at := At{Line: p.line, Path: section.Path}
+	if d.dropped {
+		return field{}, false
+	}
 	var keys []string
 	for _, f := range fields {
 		keys = append(keys, f.key)
-		if slices.ContainsFunc(fieldsOf(f.value), func(inner field) bool { return inner.key == p.key }) && p.key != "" {
-			meant, ok = f, true
-		}
 	}
 	near := slices.Index(keys, nearest(p.key, keys))
-	if ok && near < 0 {
-		d.Fail(at, "unknown key %q: it belongs under a key such as %q", p.key, meant.key)
-		return field{}, false
+	parent := slices.IndexFunc(fields, func(f field) bool {
+		return slices.ContainsFunc(fieldsOf(f.value), func(inner field) bool { return inner.key == p.key })
+	})
+	remedy := Suggest(p.key, keys)
+	if parent >= 0 {
+		near, remedy = parent, fmt.Sprintf("it belongs under %q", keys[parent])
 	}
-	d.Unknown(at, "key", p.key, func() []string { return keys })
+	d.Fail(At{Line: p.line, Path: section.Path}, "unknown key %s: %s", quoteKey(p.key), remedy)
 	if near < 0 {
 		return field{}, false
 	}

@@ -56,7 +56,7 @@ func explainSyntax(source []byte, err error) (line int, cause string) {
 		cause = "an alias names no anchor above it"
 	case from > 0 && unfinished:
 		line = from
-	case from > 0 && from < line && !strings.Contains(e.ContextMsg, "block"):
+	case from > 0 && from < line && strings.Contains(e.ContextMsg, "flow"):
 		cause += fmt.Sprintf(" (%s that begins on line %d)", e.ContextMsg, from)
 	}
 	return line, "not valid YAML: " + cause + syntaxRemedy(cause, lineOf(source, line))

@@ -91,10 +91,14 @@ func (r *Reader) Watch() (known func() bool) {
 	return func() bool { return r.unknowns == before }
 }
 
-// Unknown notes that name is not a known noun, with the nearest that is.
-func (r *Reader) Unknown(at At, noun, name string, known func() []string) {
+// Unknown notes that name, which is all or part of ref, is not a known noun, with the nearest that is.
+func (r *Reader) Unknown(ref Text, noun, name string, known func() []string) {
+	shown := quoteKey(name)
+	if e := r.expand(ref.At, ref.text); len(e.variables) > 0 {
+		shown = "in " + e.origin()
+	}
 	if !r.dropped {
-		r.Fail(at, "unknown %s %s: %s", noun, quoteKey(name), Suggest(name, known()))
+		r.Fail(ref.At, "unknown %s %s: %s", noun, shown, Suggest(name, known()))
 	}
 }
 
@@ -122,9 +126,9 @@ var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 func nearest(name string, known []string) (best string) {
 	fold := func(s string) string { return separators.Replace(strings.ToLower(s[:min(len(s), 64)])) }
 	name = fold(name)
-	least := max(2, len(name)/3) + 1
+	least := 2*max(2, len(name)/3) + 1
 	for _, each := range known {
-		if d := levenshtein.ComputeDistance(name, fold(each)); d < least && d < len(name) {
+		if d := distance(name, fold(each)); d < least && d < 2*len(name) {
 			best, least = each, d
 		}
 	}
@@ -134,4 +138,13 @@ func nearest(name string, known []string) (best string) {
 		}
 	}
 	return best
+}
+
+// distance counts half edits. Letters out of order count least: "modle" is nearer to "model" than to "mode".
+func distance(a, b string) int {
+	d := 2 * levenshtein.ComputeDistance(a, b)
+	if d == 4 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
+		return 1
+	}
+	return d
 }

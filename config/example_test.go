@@ -1,0 +1,37 @@
+package config_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/config"
+)
+
+func Example() {
+	ctx := context.Background()
+	clock := agent.Func("clock", "Tell the time.", func(context.Context, struct{}) (time.Time, error) {
+		return time.Now(), nil
+	})
+	// An agent in the file can now have "tools: [clock]".
+	file, err := config.Load("legion.yaml", config.Options{Tools: []agent.Tool{clock}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer file.Close()
+	built, err := file.Build(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	rt, err := legion.Start(ctx, built)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer rt.Close()
+
+	reply, err := rt.Agent("support", "customer-42").Call(ctx, "What time is it?")
+	fmt.Println(reply.Text, err)
+}

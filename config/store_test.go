@@ -1,0 +1,63 @@
+package config_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/legion-go/legion/config"
+)
+
+func TestWhichStore(t *testing.T) {
+	working := t.TempDir()
+	t.Chdir(working)
+	for _, c := range []struct{ source, variable, option, want, beside string }{
+		{beside: "legion.db"},
+		{source: "store: sqlite:data/a.db", beside: "data/a.db"},
+		{source: "store: memory: # for tests\r\nlease: 5s", want: "memory:"},
+		{source: "store: ${UNSET}", variable: "sqlite:v.db", want: "sqlite:" + filepath.Join(working, "v.db")},
+		{source: "store: ${UNSET}", variable: "wrong", option: "sqlite:o.db", want: "sqlite:" + filepath.Join(working, "o.db")},
+		{source: "store: {url: 'postgresql://u:p%2F@127.0.0.1:1/d?user=a@b', schema: s}", want: `postgres://127.0.0.1:1/d (schema "s")`},
+		{source: "store: {schema: s}", variable: "postgres://127.0.0.1:1/d", want: `postgres://127.0.0.1:1/d (schema "s")`},
+	} {
+		t.Setenv("LEGION_STORE", c.variable)
+		path := write(t, c.source)
+		if c.beside != "" {
+			c.want = "sqlite:" + filepath.Join(filepath.Dir(path), c.beside)
+		}
+		base, err := loadPath(t, path, config.Options{Store: c.option}).Base()
+		must(t, err)
+		if got := base.Store.String(); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestBadStoreURLs(t *testing.T) {
+	for url, want := range map[string]string{
+		"mysql://u:hunter2@h/d":          `unknown kind of store "mysql": write sqlite:PATH`,
+		"legion.db":                      "it does not begin with a kind of store",
+		`C:\data\legion.db`:              "it does not begin with a kind of store",
+		"hunter2:hunter2@h/d":            "it does not begin with a kind of store",
+		"host=h password=hunter2":        "it does not begin with a kind of store",
+		"sqlite://legion.db":             "sqlite:// does not say whether the path is relative",
+		"sqlite:":                        "the path is missing",
+		"sqlite::memory:":                "for a store in memory",
+		"sqlite:~/a.db":                  "no shell expands the ~",
+		"sqlite:a.db?_key=hunter2":       "sqlite: takes a plain path",
+		"memory:name":                    "the memory store takes no name",
+		"postgres:u:hunter2@h":           "the // is missing",
+		"postgres://u:hunter2@h:port/d":  "the PostgreSQL URL is not valid",
+		"postgres://u:123/hunter2@h/d":   "the user or password holds a /",
+		"postgres://u:p@x/hunter2@h/d":   "the user or password holds a /",
+		"postgres://u:123?hunter2@h/d":   "the user or password holds a /",
+		"postgres://u:hunter2#more@h/db": "the user or password holds a /",
+	} {
+		t.Setenv("LEGION_STORE", "")
+		wantMistakes(t, loadError(t, "store: '"+url+"'"), "1: store: "+want)
+		_, err := config.Default(config.Options{Store: url}).Base()
+		wantMistakes(t, err, "the store URL: "+want)
+		t.Setenv("LEGION_STORE", url)
+		_, err = config.Default(config.Options{}).Base()
+		wantMistakes(t, err, "LEGION_STORE: "+want)
+	}
+}
