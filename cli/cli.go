@@ -64,6 +64,7 @@ func Run(ctx context.Context, app App, args []string, stdin io.Reader, stdout, s
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	p.checkBuiltIns(root)
 	cmd, err := root.ExecuteContextC(ctx)
 	return ExitCode(p.misused(cmd, err))
 }

@@ -50,7 +50,7 @@ func suggest(word string, names []string) string {
 	best, least := "", 3
 	for _, name := range names {
 		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(name))
-		if len(word) > 2 && strings.HasPrefix(name, word) {
+		if (len(word) > 2 && strings.HasPrefix(name, word)) || (distance == 2 && sameLetters(word, name)) {
 			distance = 1
 		}
 		if distance < least {
@@ -61,6 +61,28 @@ func suggest(word string, names []string) string {
 		return ""
 	}
 	return "; did you mean " + best + "?"
+}
+
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+}
+
+// checkBuiltIns has cobra's help and completion refuse a word that they do not know. Call it once root has its streams.
+func (p *program) checkBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				topic, unknown, _ := root.Find(args)
+				return subcommandsOnly(topic, unknown)
+			}
+		case "completion":
+			cmd.Args = subcommandsOnly
+			p.does(cmd, func(*call, []string) error { return cmd.Help() })
+		}
+	}
 }
 
 func explainFlag(cmd *cobra.Command, err error) error {
