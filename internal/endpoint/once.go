@@ -26,6 +26,10 @@ func (e *Endpoint) Post(ctx context.Context, header http.Header, body []byte) (*
 	}
 	req.ContentLength = int64(len(body))
 	req.Header.Set("Content-Type", "application/json")
+	if deadline, ok := ctx.Deadline(); ok {
+		// A sender that was frozen or delayed cannot keep to its deadline. Only the receiver can.
+		req.Header.Set("Legion-Deadline", deadline.UTC().Format("2006-01-02T15:04:05.000Z"))
+	}
 	for name, values := range header {
 		req.Header[http.CanonicalHeaderKey(name)] = values
 	}

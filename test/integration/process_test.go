@@ -1,0 +1,219 @@
+//go:build unix
+
+package integration
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/internal/pgtest"
+)
+
+// binary is cmd/legion, built with the race detector if this test is.
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "legion-integration")
+	if err != nil {
+		panic(err)
+	}
+	binary = filepath.Join(dir, "legion")
+	args := []string{"build", "-o", binary}
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	code := 1
+	if out, err := exec.Command("go", append(args, "../../cmd/legion")...).CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "build cmd/legion: %v\n%s", err, out)
+	} else {
+		code = m.Run()
+	}
+	os.RemoveAll(dir)
+	os.Exit(code)
+}
+
+// patience bounds each wait for an event. It is only ever reached by a failing test.
+const patience = 2 * time.Minute
+
+// onEachStore runs a test on both durable stores.
+func onEachStore(t *testing.T, test func(t *testing.T, store string)) {
+	t.Parallel()
+	t.Run("sqlite", func(t *testing.T) { t.Parallel(); test(t, "sqlite:legion.db") })
+	t.Run("postgres", func(t *testing.T) { t.Parallel(); test(t, pgtest.URL(t)) })
+}
+
+// project is a folder with a legion.yaml.
+type project struct {
+	t   *testing.T
+	dir string
+}
+
+// newProject writes a config in which the provider "local" is at modelURL.
+func newProject(t *testing.T, store, modelURL, rest string) project {
+	p := project{t, t.TempDir()}
+	config := fmt.Sprintf("store: %q\nlog: {format: json}\nproviders:\n  local: {api: openai, base_url: %q, api_key: none}\n%s", store, modelURL, rest)
+	if err := os.WriteFile(filepath.Join(p.dir, "legion.yaml"), []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// output collects what a process prints, and lets a test wait for a line.
+type output struct {
+	mu      sync.Mutex
+	text    bytes.Buffer
+	changed chan struct{}
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.changed != nil {
+		close(o.changed)
+		o.changed = nil
+	}
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
+}
+
+// find returns the first line that has all the parts, or else a channel that is closed when there is more text.
+func (o *output) find(parts ...string) (string, <-chan struct{}) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for line := range strings.Lines(o.text.String()) {
+		if strings.HasSuffix(line, "\n") && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) }) {
+			return line, nil
+		}
+	}
+	if o.changed == nil {
+		o.changed = make(chan struct{})
+	}
+	return "", o.changed
+}
+
+// process is a running command.
+type process struct {
+	t              *testing.T
+	cmd            *exec.Cmd
+	stdout, stderr output
+	exited         chan struct{}
+	// url is where a server listens.
+	url string
+}
+
+func (p project) start(args ...string) *process {
+	p.t.Helper()
+	c := &process{t: p.t, cmd: exec.Command(binary, args...), exited: make(chan struct{})}
+	c.cmd.Dir, c.cmd.Stdout, c.cmd.Stderr = p.dir, &c.stdout, &c.stderr
+	c.cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "LEGION_") }), "GORACE=atexit_sleep_ms=0")
+	c.cmd.WaitDelay = time.Second
+	if err := c.cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	go func() {
+		_ = c.cmd.Wait()
+		close(c.exited)
+	}()
+	p.t.Cleanup(func() {
+		c.kill()
+		for _, sign := range []string{"DATA RACE", "goroutine ", `"stack"`} {
+			if log := c.stderr.String(); strings.Contains(log, sign) {
+				p.t.Errorf("%v printed %q:\n%.20000s", args, sign, log)
+			}
+		}
+	})
+	return c
+}
+
+// serve starts a server, and waits until it listens.
+func (p project) serve() *process {
+	p.t.Helper()
+	c := p.start("serve", "--listen", "127.0.0.1:0")
+	var line struct{ Address string }
+	if err := json.Unmarshal([]byte(c.logs(`"listening"`)), &line); err != nil {
+		p.t.Fatal(err)
+	}
+	c.url = "http://" + line.Address
+	return c
+}
+
+// run runs a command to its end, demands an exit code, and returns its stdout.
+func (p project) run(code int, args ...string) string {
+	p.t.Helper()
+	return p.start(args...).exits(code)
+}
+
+func (p project) show(id string) (s legion.State) {
+	p.t.Helper()
+	if err := json.Unmarshal([]byte(p.run(0, "show", id, "--json")), &s); err != nil {
+		p.t.Fatal(err)
+	}
+	return s
+}
+
+func (c *process) exits(code int) string {
+	c.t.Helper()
+	await(c.t, c.exited, fmt.Sprint("the end of ", c.cmd.Args[1:]))
+	if got := c.cmd.ProcessState.ExitCode(); got != code {
+		c.t.Fatalf("%v exited %d, want %d\n%s%s", c.cmd.Args[1:], got, code, &c.stdout, &c.stderr)
+	}
+	return strings.TrimSpace(c.stdout.String())
+}
+
+// logs waits for a line on stderr that has all the parts.
+func (c *process) logs(parts ...string) string {
+	c.t.Helper()
+	for over := false; ; {
+		line, more := c.stderr.find(parts...)
+		if more == nil {
+			return line
+		} else if over {
+			c.t.Fatalf("%v never logged %q:\n%s", c.cmd.Args[1:], parts, &c.stderr)
+		}
+		select {
+		case <-more:
+		case <-c.exited:
+			over = true
+		case <-time.After(patience):
+			over = true
+		}
+	}
+}
+
+func (c *process) signal(s syscall.Signal) { _ = c.cmd.Process.Signal(s) }
+
+func (c *process) kill() {
+	c.signal(syscall.SIGKILL)
+	<-c.exited
+}
+
+func await[T any](t *testing.T, events <-chan T, what string) T {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	select {
+	case e := <-events:
+		return e
+	case <-ctx.Done():
+		t.Fatalf("gave up waiting for %s", what)
+		panic("unreachable")
+	}
+}
