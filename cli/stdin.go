@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -46,7 +47,7 @@ func (c *call) choose(f found, requests []agent.Pending) (string, error) {
 	printQueued(c.err, f.Queued)
 	for i, p := range requests {
 		if c.err.Line(""); len(requests) > 1 {
-			c.err.Stream("[" + strconv.Itoa(i+1) + "]")
+			_, _ = fmt.Fprintf(c.err, "[%d] ", i+1)
 		}
 		printRequest(c.err, f.AgentID, p)
 	}
