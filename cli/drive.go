@@ -100,36 +100,26 @@ func (c *call) closeOnInterrupt(rt *legion.Runtime, carryOn string) {
 // rest waits for what this process would otherwise cut short by exiting, namely
 // background tasks and the turns of queued messages, and returns the root's state.
 func (d *driver) rest() (legion.State, error) {
-	// Another process's part in the run makes no event here.
-	poll := time.NewTicker(time.Second)
-	defer poll.Stop()
 	for told := false; ; {
 		state, err := d.rt.Show(d.ctx, d.id)
-		if err != nil || !d.ran.Load() || !busy(state) {
+		if err != nil || !d.ran.Load() || state.Owner == "" {
 			return state, err
 		}
-		if len(state.Tasks) > 0 && !told {
+		// Letting the run go makes no event, and nor does another process's part in it.
+		pause := 50 * time.Millisecond
+		switch {
+		case len(state.Tasks) > 0:
+			if pause = time.Second; !told {
+				d.aside("Waiting for the background task %s.", state.Tasks[0].Tool)
+			}
 			told = true
-			d.aside("Waiting for the background task %s.", state.Tasks[0].Tool)
-		}
-		if state.Conversation.Execution != nil && len(state.Tasks) == 0 {
+		case state.Conversation.Execution != nil:
 			_, _ = d.rt.Wait(d.wait, d.id, 0) // The state says what became of it.
-			continue
 		}
 		select {
 		case <-d.events:
-		case <-poll.C:
+		case <-time.After(pause):
 		case <-d.ctx.Done():
 		}
 	}
-}
-
-func busy(s legion.State) bool {
-	if s.Status != legion.Running || s.Owner == "" {
-		return false
-	}
-	if e := s.Conversation.Execution; e != nil {
-		return len(s.Tasks) > 0 || e.Phase == "model" || e.Phase == "tools"
-	}
-	return len(s.Tasks)+len(s.Queued) > 0
 }

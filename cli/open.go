@@ -59,7 +59,7 @@ func (c *call) openStore(config legion.Config, st store.Store) (s site, err erro
 	s.label = st.String()
 	s.Runtime, err = c.start(config)
 	if schema := new(store.SchemaError); errors.As(err, &schema) && schema.Found == 0 {
-		config.Store, s.label = memory.New(), s.label+", which has no database yet"
+		config.Store, s.label = memory.New(), s.label+", which is not set up yet"
 		s.Runtime, err = c.start(config)
 	}
 	s.store = config.Store

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -86,6 +87,7 @@ func (d *driver) waiting(reply legion.Reply) error {
 		d.out.Line("%s", d.out.Paint(screen.Yellow, d.id+" is waiting."))
 		d.printWaits(d.out, d.id, reply.Pending, state.Queued)
 	}
+	_, _ = d.rest() // What the run waits on is told, whatever becomes of its background tasks.
 	return reported{errWaiting, exitWaiting}
 }
 
@@ -108,7 +110,8 @@ func (d *driver) afterwards() error {
 	state, err := d.rest()
 	d.flush(0)
 	switch {
-	case err != nil && d.ctx.Err() != nil:
+	case errors.Is(err, legion.ErrClosed), errors.Is(err, context.Canceled):
+		d.sayNext([]string{d.commandLine("show", d.id)})
 	case err != nil:
 		return fmt.Errorf("the turn is over, but what followed it is unknown: %w", err)
 	case len(state.Pending) > 0:

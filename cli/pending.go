@@ -45,7 +45,7 @@ func printQueued(s *screen.Screen, queued []legion.Queued) {
 
 // printRequest prints all of a request's arguments: a person must see what they decide on.
 func printRequest(s *screen.Screen, id string, p agent.Pending) {
-	title, body, until := "", screen.Value(p.Arguments), "The reconciler is asked at"
+	title, body, until := "A timer", screen.Value(p.Arguments), "The reconciler is asked at"
 	switch p.Kind {
 	case agent.WaitApproval:
 		title, until = p.Tool+" needs approval", "It is denied at"
@@ -57,7 +57,7 @@ func printRequest(s *screen.Screen, id string, p agent.Pending) {
 	case agent.WaitInDoubt:
 		title = p.Tool + " is in doubt: it may or may not have taken effect"
 	default:
-		title, until = "A timer", "A server carries the run on, or else this command, from"
+		until = "A server carries the run on, or else this command, from"
 	}
 	s.Line("%s %s", screen.Clean(title), s.Paint(screen.Dim, "("+p.ID+")"))
 	s.Line("%s", screen.Indent(body, "  │ "))

@@ -139,7 +139,7 @@ func (c *call) judge(runs []recovered) error {
 	codes := map[int]int{}
 	var next []string
 	for _, r := range runs {
-		if codes[r.ExitCode]++; r.ExitCode == exitFailed && next == nil {
+		if codes[r.ExitCode]++; r.ExitCode == exitFailed && next == nil && len(r.Next) > 0 {
 			next = r.Next[:1]
 		}
 	}

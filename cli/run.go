@@ -57,7 +57,7 @@ func (c *call) run(name, content string, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := m.cast(d.wait, d.rt)
+	receipt, err := m.cast(c.ctx, d.rt)
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,13 @@
 package cli_test
 
 import (
+	"context"
+	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
 )
 
 func TestRunPrintsOnlyTheExactReply(t *testing.T) {
@@ -44,7 +47,18 @@ func TestRunFlags(t *testing.T) {
 
 func TestRunWaitsForItsBackgroundTask(t *testing.T) {
 	r := newRig(t)
-	r.run(0, "run", "support", "call report {}", "--id", "c")
+	replied := make(chan struct{})
+	r.app.Tools[2].Run = func(ctx context.Context, _ json.RawMessage) (agent.Output, error) {
+		select {
+		case <-replied:
+		case <-ctx.Done():
+		}
+		return agent.Output{Value: []byte(`"the report"`)}, ctx.Err()
+	}
+	c := r.start("", "run", "support", "call report {}", "--id", "c")
+	c.out.await(t, "result:")
+	close(replied)
+	c.exits(0)
 	if s := r.state("c"); s.Status != legion.Idle || s.Turn != 2 {
 		t.Errorf("got %s after turn %d, want the task's turn over", s.Status, s.Turn)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net"
 	"net/http"
@@ -55,7 +56,9 @@ func (c *call) serve(listen string) error {
 	log, address := config.Logger, listener.Addr().String()
 	log.Info("listening", "address", address)
 	rt, err := c.start(config)
-	if err != nil {
+	if errors.Is(err, context.Canceled) && !c.json {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	options.Logger = log

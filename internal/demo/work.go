@@ -106,9 +106,12 @@ func (s *shop) watch(ctx context.Context, rt *legion.Runtime, approvals *bufio.S
 
 func (s *shop) settle(ctx context.Context, rt *legion.Runtime, p agent.Pending, approvals *bufio.Scanner) error {
 	r := request{ID: p.ID}
-	if p.Kind != agent.WaitApproval || json.Unmarshal(p.Arguments, &r.payment) != nil {
+	if p.Kind != agent.WaitApproval {
 		s.end(signal{Kind: stuck, Text: fmt.Sprintf("the run waits on a request of kind %s (%s %s), which the demo does not settle", p.Kind, p.Tool, p.Arguments)})
 		return nil
+	}
+	if err := json.Unmarshal(p.Arguments, &r.payment); err != nil {
+		return err
 	}
 	if s.send(signal{Kind: asking, Request: r}); !approvals.Scan() {
 		return errors.New("the demo has gone")
