@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
@@ -15,11 +16,10 @@ import (
 )
 
 // Access is what a request wants to do, for [Options.Authorize] to judge.
-// Nothing is looked up first, so it holds only what the request itself names.
 type Access struct {
 	Action Action
-	// Agent is the name of a definition: the one that a message is for, or that a
-	// list is limited to. It is empty for requests that name an agent by id alone.
+	// Agent is the name of a definition: the one that a message is for, that a list
+	// is limited to, or that AgentID runs under. It is empty if there is no such agent.
 	Agent string
 	// AgentID is the agent that is acted on, or that deliveries are limited to. It
 	// is empty for a message that starts a conversation with a generated id.
@@ -38,7 +38,7 @@ const (
 	Connect Action = "connect"
 	// Describe reads the OpenAPI document.
 	Describe Action = "describe"
-	// List lists agents.
+	// List lists agents or their definitions.
 	List Action = "list"
 	// Decide settles a request: an approval, a question or a call in doubt.
 	Decide Action = "decide"
@@ -47,6 +47,8 @@ const (
 	Manage Action = "manage"
 	// Deliveries lists the outbox or retries a delivery.
 	Deliveries Action = "deliveries"
+	// Inspect reads the state of the cluster, which names hosts and running agents.
+	Inspect Action = "inspect"
 
 	// public routes need no credentials.
 	public Action = ""
@@ -94,6 +96,12 @@ func (x *exchange) authorize(a Access) error {
 	case x.role == roleChat:
 		return kindForbidden.errorf("the chat token can only send messages and read conversations: use the server's token")
 	}
+	if a.Agent == "" && a.AgentID != "" && a.Action != Send {
+		var err error
+		if a.Agent, err = x.definitionOf(a.AgentID); err != nil {
+			return err
+		}
+	}
 	switch err := x.s.options.Authorize(x.r, a); {
 	case err == nil, errors.Is(err, legion.ErrUnavailable):
 		return err
@@ -103,6 +111,19 @@ func (x *exchange) authorize(a Access) error {
 		x.s.log.Debug("Authorize refused a request", append(x.logFields(), "action", a.Action, "error", err)...)
 		return kindForbidden.errorf("you may not do this (%s)", a.Action)
 	}
+}
+
+// definitionOf does not tell of a missing agent, which is for those who are allowed to learn.
+func (x *exchange) definitionOf(id string) (name string, err error) {
+	err = x.s.outages.guard(x.r.Context(), func(ctx context.Context) error {
+		found, err := x.s.rt.Lookup(ctx, id)
+		name = found.Agent
+		return err
+	})
+	if errors.Is(err, legion.ErrNotFound) || errors.Is(err, legion.ErrInvalid) {
+		return "", nil
+	}
+	return name, err
 }
 
 // matches compares digests, so that its time tells nothing of the token, not even its length.

@@ -46,7 +46,7 @@ func TestTokens(t *testing.T) {
 	p.get("/nothing").problem(401, "unauthenticated")
 	equal(t, p.store.posts.Load(), 0)
 	p.eachOperation(func(op string, got response) {
-		allowed := among(op, publicOperations+" sendMessage getAgent getReply getJournal followEvents openWebSocket getOpenAPI")
+		allowed := among(op, publicOperations+" sendMessage getAgent getOverview getReply getJournal followEvents openWebSocket getOpenAPI")
 		if got.status == 401 || (got.status == 403) == allowed {
 			t.Errorf("%s with the chat token: %d", op, got.status)
 		}
@@ -92,6 +92,7 @@ func TestAuthorizeIsAskedOnEveryRoute(t *testing.T) {
 		"sendMessage": "{send echo new}", "listAgents": "{list  }", "openWebSocket": "{connect  }", "getOpenAPI": "{describe  }",
 		"getAgent": "{read  1}", "getReply": "{read  1}", "getJournal": "{read  1}", "followEvents": "{read  1}", "settleRequest": "{decide  1}",
 		"recoverAgent": "{manage  1}", "resumeAgent": "{manage  1}", "cancelTurn": "{manage  1}", "forkAgent": "{manage  1}", "deleteAgent": "{manage  1}",
+		"getOverview": "{read  1}", "listAttention": "{list  }", "listDefinitions": "{list  }", "getCluster": "{inspect  }",
 		"listDeliveries": "{deliveries  }", "retryDelivery": "{deliveries  }",
 	}
 	p.eachOperation(func(op string, got response) {

@@ -77,7 +77,11 @@ type forkRequest struct {
 
 func (s *Server) fork(ctx context.Context, x *exchange, in forkRequest) (legion.Summary, error) {
 	if in.AgentID != "" {
-		if err := x.authorize(Access{Action: Manage, AgentID: in.AgentID}); err != nil {
+		name, err := x.definitionOf(x.id())
+		if err == nil {
+			err = x.authorize(Access{Manage, name, in.AgentID})
+		}
+		if err != nil {
 			return legion.Summary{}, err
 		}
 	}

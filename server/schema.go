@@ -55,6 +55,11 @@ var (
 		reflect.TypeFor[legion.Page[legion.Summary]]():  "SummaryPage",
 		reflect.TypeFor[legion.Delivery]():              "Delivery",
 		reflect.TypeFor[legion.Page[legion.Delivery]](): "DeliveryPage",
+		reflect.TypeFor[overview]():                     "Overview",
+		reflect.TypeFor[legion.Page[overview]]():        "OverviewPage",
+		reflect.TypeFor[definitions]():                  "Definitions",
+		reflect.TypeFor[legion.Inspection]():            "Cluster",
+		reflect.TypeFor[legion.Actor]():                 "Actor",
 		reflect.TypeFor[agent.Message]():                "Message",
 		reflect.TypeFor[agent.Image]():                  "Image",
 		reflect.TypeFor[agent.Pending]():                "Pending",
@@ -81,6 +86,8 @@ func answerSchema(t reflect.Type) *jsonschema.Schema {
 		known[other] = schemaRef(other)
 	}
 	delete(known, t)
+	// An actor's children are actors, and inference refuses a cycle.
+	known[reflect.TypeFor[[]legion.Actor]()] = &jsonschema.Schema{Type: "array", Items: schemaRef(reflect.TypeFor[legion.Actor]())}
 	for field := range t.Fields() {
 		if field.Anonymous {
 			delete(known, field.Type)

@@ -1,6 +1,6 @@
 // Package server is the HTTP API of a runtime: messages, decisions, events over
-// SSE and WebSocket, and the outbox. An application mounts a [Server] as an
-// [http.Handler], or lets it listen by itself with [Server.Serve].
+// SSE and WebSocket, the outbox, and a dashboard at /. An application mounts a
+// [Server] as an [http.Handler], or lets it listen by itself with [Server.Serve].
 //
 // A server keeps no state of its own, so any process on a store can answer any request.
 package server
@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,8 +30,8 @@ type Options struct {
 	// sending messages, and reading or following a conversation by its id.
 	Token, ChatToken string
 	// Authorize is an application's own check, in place of tokens and the Host
-	// check. It is asked on every route but /health and /ready, and for each
-	// WebSocket subscription. An error refuses with 403; with 401 if it is
+	// check. It is asked on every route but /health, /ready and the dashboard's own
+	// files, and for each WebSocket subscription. An error refuses with 403; with 401 if it is
 	// [ErrUnauthenticated], and with 503 if it is [legion.ErrUnavailable].
 	// Its text is not sent to the client.
 	Authorize func(r *http.Request, a Access) error
@@ -124,7 +125,7 @@ func New(rt *legion.Runtime, options Options) (*Server, error) {
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.outages.probe = s.probe
 	table := s.routes()
-	s.mux, s.document = newMux(table), newDocument(table)
+	s.mux, s.document = newMux(slices.Concat(table, pageRoutes())), newDocument(table)
 	return s, nil
 }
 

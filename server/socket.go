@@ -50,7 +50,11 @@ func (s *Server) websocket(x *exchange) error {
 	defer context.AfterFunc(s.stopping, func() { c.end(legion.ErrClosed) })()
 	c.spawn(c.readCommands)
 	c.spawn(c.ping)
-	<-c.ctx.Done()
+	select {
+	case <-c.ctx.Done():
+	case <-s.rt.Done():
+		c.end(legion.ErrClosed)
+	}
 	c.close(context.Cause(c.ctx))
 	c.workers.Wait()
 	return nil

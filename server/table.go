@@ -20,7 +20,7 @@ func okAnswers(meaning string) []answer { return []answer{{status: 200, meaning:
 
 // routes is the whole API.
 func (s *Server) routes() []route {
-	return slices.Concat(s.chatRoutes(), s.eventRoutes(), s.manageRoutes(), s.operatorRoutes())
+	return slices.Concat(s.chatRoutes(), s.eventRoutes(), s.manageRoutes(), s.overviewRoutes(), s.operatorRoutes())
 }
 
 func (s *Server) chatRoutes() []route {
@@ -118,6 +118,34 @@ func (s *Server) manageRoutes() []route {
 			method: "DELETE", path: "/chat/{id}", name: "deleteAgent", action: Manage,
 			summary: "Delete a root with all that belongs to it", params: byID,
 			answers: []answer{{status: 204, meaning: "It is deleted."}}, refusals: []*kind{kindNotFound, kindSubAgent, kindRunning},
+		}),
+	}
+}
+
+func (s *Server) overviewRoutes() []route {
+	return []route{
+		withJSON(s.overview, route{
+			method: "GET", path: "/chat/{id}/overview", name: "getOverview", action: Read,
+			summary: "Read where an agent stands, without its conversation", params: []param{paramID},
+			answers: okAnswers("The agent."), refusals: []*kind{kindNotFound},
+		}),
+		withJSON(s.attention, route{
+			method: "GET", path: "/attention", name: "listAttention", action: List,
+			summary: "List the roots that have failed or wait for a person, newest first",
+			params: []param{
+				{inQuery, "status", "string", "The roots to look at: waiting, the default, failed or running."},
+				{inQuery, "agent", "string", "The name of a definition."},
+				paramCursor, paramLimit,
+			},
+			answers: okAnswers("Those of one page of roots that need a person. Even an empty page may have a next."),
+		}),
+		withJSON(s.definitions, route{
+			method: "GET", path: "/definitions", name: "listDefinitions", action: List,
+			summary: "List the names of the agents that this process defines", answers: okAnswers("The names."),
+		}),
+		withJSON(s.cluster, route{
+			method: "GET", path: "/cluster", name: "getCluster", action: Inspect,
+			summary: "Read the processes, and this one's supervision tree, sweeps and activity", answers: okAnswers("The cluster."),
 		}),
 	}
 }

@@ -1,0 +1,33 @@
+// Numbers, times and JSON as words.
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+export const number = (n) => n.toLocaleString("en");
+export const short = (n) => (n < 10_000 ? number(n) : compact.format(n));
+export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
+export const tokens = (usage) => (usage ? usage.input_tokens + usage.output_tokens : 0);
+export const clock = (time) => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+// tail keeps the end of a UUID, which is where those of one cluster differ.
+export const tail = (id) => id.slice(-8);
+
+export function duration(ms) {
+  const [size, unit] = [[864e5, "d"], [36e5, "h"], [6e4, "min"], [1e3, "s"]].find(([size]) => ms >= size) ?? [1, "ms"];
+  const n = Math.max(ms, 0) / size;
+  return `${unit === "s" && n < 10 ? +n.toFixed(1) : Math.floor(n)} ${unit}`;
+}
+
+export function relative(time) {
+  const ms = new Date(time) - Date.now();
+  if (ms > 1000) return `in ${duration(Math.round(ms / 1000) * 1000)}`;
+  return ms > -10_000 ? "just now" : `${duration(-ms)} ago`;
+}
+
+export const plain = (value, indent = 2) => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, indent));
+
+export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value) && !JSON.isRawJSON?.(value);
+
+// visible spells out the characters that would hide or reorder what a person decides on.
+export const visible = (text) =>
+  text.replace(/[\0-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069\ufeff]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);

@@ -1,0 +1,82 @@
+// The first screen: what needs a person, and the list of agents.
+import { startConversation } from "./actions.js";
+import { get, query } from "./api.js";
+import { deliveryCard, failedCard, requestCards } from "./cards.js";
+import { h } from "./dom.js";
+import { number, sentence, short, tokens } from "./format.js";
+import { agentLink, button, empty, failure, loaded, pager, stateOf, status, table, when } from "./parts.js";
+import { Pages, Poll } from "./poll.js";
+
+const headings = [["Id"], ["Agent", "wide"], ["Status"], ["Turns", "number wide"], ["Tokens", "number wide"], ["Updated", "number"]];
+
+function attention(signal, changed) {
+  const roots = (status, limit, every) => new Pages(signal, (cursor) => get("attention", { status, limit, cursor }, signal), every);
+  const lists = {
+    "Waiting runs": roots("waiting", 20),
+    // A run can ask while its other calls go on. That is rare, and dearer to find.
+    "Running runs": roots("running", 20, 10_000),
+    "Failed runs": roots("failed", 5),
+    "Failed deliveries": new Pages(signal, (cursor) => get("deliveries", { status: "failed", limit: 5, cursor }, signal)),
+  };
+  const all = Object.values(lists);
+  const refresh = () => (all.forEach((list) => list.refresh()), changed());
+  const cardsOf = (item) => (item.channel ? [deliveryCard(item, refresh)]
+    : [...requestCards(item, refresh), ...(item.status === "failed" ? [failedCard(item, refresh)] : [])]);
+  return () => {
+    // A run that changes status can be in two lists for a moment.
+    const cards = [...new Map(all.flatMap((list) => list.value?.items.flatMap(cardsOf) ?? []).map((card) => [card.key, card])).values()];
+    const error = all.find((list) => list.error)?.error;
+    const partial = all.some((list) => list.value?.next_cursor || list.cursors.length);
+    const calm = partial ? empty("Nothing on these pages needs you", "Older runs may: page on below.")
+      : empty("Nothing needs you", "Approvals, questions, calls in doubt and failures appear here as they happen.");
+    return h("section", { id: "attention" },
+      h("header.heading", h("h1", "Needs attention"),
+        h("span", { role: "status" }, cards.length > 0 && h("span.badge.warn", `${cards.length}${partial ? "+" : ""}`, h("span.unseen", " need attention")))),
+      error && failure(error),
+      h("div.cards", cards),
+      !cards.length && !error && (all.every((list) => list.value) ? h("div.panel", calm) : h("p.loading", "Loading…")),
+      Object.entries(lists).map(([label, list]) => pager(list, label)));
+  };
+}
+
+function row(agent) {
+  const wakes = stateOf(agent) === "deferred" && h("span.muted.wide", " goes on ", when(agent.wake_at));
+  return [agent.agent_id, agentLink(agent.agent_id), agent.agent, [status(agent), wakes], number(agent.turn), short(tokens(agent.usage)), when(agent.updated_at)];
+}
+
+export function home(signal, parameters) {
+  const filter = Object.fromEntries(["search", "status", "agent"].map((name) => [name, parameters.get(name) ?? ""]));
+  const first = { ...filter };
+  const agents = new Pages(signal, (cursor) => get("chat", { ...filter, limit: 25, cursor }, signal));
+  const definitions = new Poll(signal, () => get("definitions", {}, signal), 30_000);
+  const needs = attention(signal, () => agents.refresh());
+
+  function oninput({ target }) {
+    filter[target.name] = target.value.trim();
+    history.replaceState(null, "", `#/?${query(filter)}`);
+    agents.first();
+  }
+
+  const filters = (names) => h("div.filters", { role: "search", oninput },
+    h("input", { type: "search", name: "search", value: first.search, placeholder: "Search by id", "aria-label": "Search by id" }),
+    h("input", { type: "search", name: "agent", value: first.agent, list: "names", placeholder: "Any agent name", "aria-label": "Agent name" }),
+    h("datalist", { id: "names" }, names.map((name) => h("option", name))),
+    h("select", { name: "status", "aria-label": "Status" }, ["", "running", "waiting", "failed", "idle"].map((value) =>
+      h("option", { value, selected: value === first.status }, sentence(value || "any status")))));
+
+  function list({ items }) {
+    if (items.length) return table(headings, items.map(row));
+    return Object.values(filter).some(Boolean) ? empty("No agent matches", "Search looks for part of an id. A name must match in full.")
+      : empty("No agents yet", "Start a conversation here, with ", h("code", "legion run"), " or with ", h("code", "POST /chat"), ".");
+  }
+
+  return {
+    title: "Agents",
+    describe() {
+      const names = definitions.value?.items ?? [];
+      return [needs(), h("section", { id: "agents" },
+        h("header.heading", h("h2", "Agents"), names.length > 0 && button("New conversation", () => startConversation(names), { tone: "primary" })),
+        h("div.panel", filters(names), loaded(agents, list)), pager(agents, "Agents"))];
+    },
+  };
+}

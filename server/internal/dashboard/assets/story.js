@@ -1,0 +1,228 @@
+// Story reads journal entries as a conversation and as spans of work. It touches no page.
+import { parse } from "./api.js";
+import { plain, tail, tokens } from "./format.js";
+
+function argumentsOf(text) {
+  try {
+    return parse(text || "{}");
+  } catch {
+    return text; // A model may write anything.
+  }
+}
+
+const signed = ({ by, reason }) => `${by ? ` by ${by}` : ""}${reason ? `: ${reason}` : ""}`;
+const decisions = { approve: "Approved", deny: "Denied", answer: "Answered", done: "Confirmed as done", retry: "Run again", fail: "Failed" };
+
+export class Story {
+  // items are the messages, calls and notes of the conversation.
+  items = [];
+  // spans are {lane, kind, from, to, step}, where from and to index the entries, and to is absent while it lasts.
+  spans = [];
+  // marks are the crashes and handovers.
+  marks = [];
+  #calls = new Map();
+  #unanswered = new Set();
+  #model = null;
+  #i = 0;
+
+  // The entries may begin anywhere in a journal, even inside a call.
+  constructor(entries) {
+    this.entries = entries;
+    entries.forEach((entry, i) => {
+      this.#i = i;
+      this[entry.type]?.(entry.data ?? {}, entry);
+    });
+  }
+
+  get thinking() {
+    return Boolean(this.#model);
+  }
+
+  #add(kind, item) {
+    const { seq, time } = this.entries[this.#i];
+    this.items.push({ kind, key: `${kind}-${seq}`, time, ...item });
+  }
+
+  #note(tone, title, text) {
+    this.#add("note", { tone, title, text });
+  }
+
+  // A step is the model's next reply, or a call. It has one span open at a time.
+  #begin(step, kind = step.work, lane = step.lane) {
+    this.#end(step);
+    this.spans.push((step.span = { lane, kind, step, from: this.#i }));
+  }
+
+  #end(step, kind) {
+    if (step?.span) Object.assign(step.span, { to: this.#i }, kind && { kind });
+    if (step) step.span = null;
+  }
+
+  #askModel() {
+    if (this.#model || this.#unanswered.size) return;
+    this.#begin((this.#model = { work: "model", lane: "Model", name: "Model call" }));
+  }
+
+  #stopModel(kind, more) {
+    this.#end(this.#model, kind);
+    Object.assign(this.#model ?? {}, more);
+    this.#model = null;
+  }
+
+  #open(id, name, args, snippet) {
+    const isCode = name === "run_code";
+    const call = { kind: "call", key: `call-${id}`, id, name, args, notes: [], calls: [], began: this.entries[this.#i].time,
+      work: isCode ? "code" : "tool", lane: isCode ? "Code" : name };
+    this.#calls.set(id, call);
+    this.#begin(call);
+    (snippet?.calls ?? this.items).push(call);
+    return call;
+  }
+
+  #answer(id) {
+    if (this.#unanswered.delete(id)) this.#askModel();
+  }
+
+  #stopCalls() {
+    for (const call of this.#calls.values()) if (!call.background) this.#end(call);
+  }
+
+  turn_started({ turn, content, images, task }) {
+    this.#add("message", { role: task ? "Background task" : "User", turn, text: content, images });
+    this.#askModel();
+  }
+
+  model_replied({ text, calls = [], usage, truncated }) {
+    this.#stopModel(undefined, { usage, key: `message-${this.entries[this.#i].seq}` });
+    this.#add("message", { role: "Model", text, usage });
+    if (truncated) this.#note("warn", "Cut short", "The reply reached the model's limit on output.");
+    for (const { call, name, arguments: args } of calls) {
+      this.#open(call, name, argumentsOf(args));
+      this.#unanswered.add(call);
+    }
+  }
+
+  model_failed({ error, deferred }) {
+    this.#stopModel("failed");
+    this.#note("warn", deferred ? "Put off, since the model keeps failing" : "The model failed, and is asked again", error);
+    this.#askModel();
+  }
+
+  reply_rejected({ reason }) {
+    this.#note("warn", "The reply was sent back", reason);
+    this.#askModel();
+  }
+
+  call_made({ call, snippet, tool, arguments: args, sleep }) {
+    if (!this.#calls.has(snippet)) {
+      this.#open(snippet, "run_code");
+      this.#unanswered.add(snippet);
+    }
+    this.#open(call, sleep ? "sleep" : tool, args, this.#calls.get(snippet));
+  }
+
+  call_started({ call }) {
+    Object.assign(this.#calls.get(call) ?? {}, { marked: true });
+  }
+
+  call_reset({ call: id }) {
+    const call = this.#calls.get(id);
+    if (call) this.#repeat(Object.assign(call, { marked: false }));
+  }
+
+  #repeat(step) {
+    step.repeated = true;
+    this.#begin(step, "repeated");
+  }
+
+  child_started({ call: id, agent_id: child }) {
+    const call = this.#calls.get(id);
+    if (!call) return;
+    Object.assign(call, { child, work: "agent" });
+    if (call.span) call.span.kind = "agent";
+  }
+
+  task_started({ call }) {
+    Object.assign(this.#calls.get(call) ?? {}, { background: true });
+    this.#answer(call);
+  }
+
+  task_lost({ call, reason }, entry) {
+    this.call_ended({ call, error: reason }, entry);
+  }
+
+  call_ended({ call: id, value, final, error, images, usage }, { time }) {
+    const call = this.#calls.get(id);
+    if (call) this.#end(Object.assign(call, { value: value ?? final, error, images, usage, ended: time, wait: null }), error && "failed");
+    this.#answer(id);
+  }
+
+  wait_started({ call: id, kind, tool, reason }) {
+    const call = this.#calls.get(id) ?? this.#open(id, tool);
+    // Until it is approved, a call has not run.
+    if (call.span && !call.marked && !call.repeated) this.spans.splice(this.spans.lastIndexOf(call.span), 1);
+    call.wait = kind;
+    if (reason) call.notes.push(`In doubt: ${reason}`);
+    this.#begin(call, "waiting");
+  }
+
+  wait_ended(decided) {
+    const call = this.#calls.get(decided.call);
+    if (!call) return;
+    call.wait = null;
+    call.notes.push(decisions[decided.decision] + signed(decided));
+    if (decided.decision === "approve") this.#begin(call);
+    else if (decided.decision === "retry") this.call_reset(decided);
+    else this.#end(call);
+  }
+
+  recovered({ attempt, process, interrupted = [] }, { seq }) {
+    const crash = attempt > 0;
+    const steps = interrupted.map((id) => (id === "model" ? this.#model : this.#calls.get(id))).filter(Boolean);
+    for (const step of steps) {
+      if (step.span) Object.assign(step.span, { to: this.#i, kind: "cut" });
+      step.span = null;
+      // An at-most-once call that had begun is not run again: it is in doubt.
+      if (!step.marked) this.#repeat(step);
+    }
+    const again = steps.filter((step) => !step.marked).map((step) => step.name);
+    const text = `Process ${tail(process)} took over. ${again.length ? `Run again: ${again.join(", ")}.` : "No step of this agent ran again."}`;
+    this.marks.push({ at: this.#i, seq, crash, text, process });
+    const snippet = [...this.#unanswered].map((id) => this.#calls.get(id)).find((call) => call.work === "code");
+    const note = { kind: "note", key: `note-${seq}`, tone: crash ? "bad" : "info", title: crash ? "Crash" : "Handover", text, time: this.entries[this.#i].time };
+    (snippet?.calls ?? this.items).push(note);
+  }
+
+  turn_failed({ error }) {
+    this.#stopModel("failed");
+    this.#note("bad", "The turn failed", error);
+  }
+
+  resumed() {
+    this.#note("info", "Resumed");
+    this.#askModel();
+  }
+
+  turn_ended(ended) {
+    // A final snippet ends the turn with no further model call.
+    if (ended.outcome === "replied" && this.#model) this.spans.splice(this.spans.lastIndexOf(this.#model.span), 1);
+    this.#stopModel();
+    if (this.#unanswered.size) this.#stopCalls();
+    this.#unanswered.clear();
+    const text = plain(ended.result);
+    if (ended.outcome !== "replied") this.#note("warn", `The turn ${ended.outcome === "failed" ? "failed" : `was ${ended.outcome}`}${signed(ended)}`);
+    else if (this.items.at(-1)?.text !== text) this.#add("message", { role: "Result", text });
+  }
+
+  notice({ text }) {
+    this.#note("", "Notice", text);
+  }
+
+  summarized({ through, text, usage }) {
+    this.#note("", `Summarised up to turn ${through}, for ${tokens(usage)} tokens`, text);
+  }
+
+  forked({ from, turn }) {
+    this.#note("info", `Forked from ${from} after turn ${turn}`);
+  }
+}
