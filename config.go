@@ -9,6 +9,10 @@ import (
 	"strconv"
 	"time"
 
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/outbox"
@@ -47,11 +51,21 @@ type Config struct {
 	OnDemand bool
 
 	// Logger defaults to [slog.Default].
-	Logger *slog.Logger
+	Logger    *slog.Logger
+	Telemetry Telemetry
 	// OnEvent, if set, sees every event of the agents that this process runs,
 	// sub-agents too, once it is committed. It is called from many goroutines and
 	// holds the agent up while it runs, so it must be quick and not call the runtime.
 	OnEvent func(Event)
+}
+
+// Telemetry says where spans and metrics go.
+type Telemetry struct {
+	// TracerProvider and MeterProvider default to OpenTelemetry's global ones.
+	TracerProvider trace.TracerProvider
+	MeterProvider  metric.MeterProvider
+	// RecordContent puts messages, arguments, results and the text of errors on spans.
+	RecordContent bool
 }
 
 // Limits bound input and work. Past one comes an error that names it.
@@ -109,6 +123,12 @@ func (c Config) settle() (settings, error) {
 	}
 	if s.Logger == nil {
 		s.Logger = slog.Default()
+	}
+	if s.Telemetry.TracerProvider == nil {
+		s.Telemetry.TracerProvider = otel.GetTracerProvider()
+	}
+	if s.Telemetry.MeterProvider == nil {
+		s.Telemetry.MeterProvider = otel.GetMeterProvider()
 	}
 	errs := s.fillDefaults()
 	if c.Store == nil || slices.Contains(s.recovery.Stores, nil) {

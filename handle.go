@@ -22,8 +22,8 @@ type Handle struct {
 func (rt *Runtime) Agent(name, id string) Handle { return Handle{rt: rt, name: name, id: id} }
 
 // NewAgent returns a handle on which each message starts a new conversation,
-// with a UUID as its id. With a [Key], the id derives from the name, the
-// [Caller] and the key, so that a resend finds the same conversation.
+// with a UUID as its id. With a [Key], the id derives from the name and the
+// key, so that a resend finds the same conversation: keys must then differ between users.
 func (rt *Runtime) NewAgent(name string) Handle { return Handle{rt: rt, name: name, fresh: true} }
 
 // Execute runs one turn of a new conversation. It is short for NewAgent(name).Call.
@@ -38,7 +38,7 @@ func (rt *Runtime) Execute(ctx context.Context, name, message string, options ..
 // Ending ctx ends the wait, not the turn. If the message was stored, the reply
 // has the AgentID and Turn to [Runtime.Wait] for, whatever the error.
 func (h Handle) Call(ctx context.Context, message string, options ...MessageOption) (Reply, error) {
-	p, m, err := h.post(message, options)
+	p, m, err := h.post(ctx, message, options)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -67,7 +67,7 @@ type Receipt struct {
 
 // Cast stores a message and returns. Its turn runs whatever becomes of the caller.
 func (h Handle) Cast(ctx context.Context, message string, options ...MessageOption) (Receipt, error) {
-	p, m, err := h.post(message, options)
+	p, m, err := h.post(ctx, message, options)
 	if err != nil {
 		return Receipt{}, err
 	}

@@ -53,6 +53,12 @@ func summaryOf(h store.Head) Summary {
 	return s
 }
 
+// Lookup reads an agent's summary, which costs the same however long its history is.
+func (rt *Runtime) Lookup(ctx context.Context, id string) (Summary, error) {
+	head, err := rt.find(ctx, id)
+	return summaryOf(head), err
+}
+
 // Filter selects the agents that meet every condition that is set.
 type Filter struct {
 	Status Status

@@ -43,8 +43,7 @@ func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string
 	} else if err != nil {
 		return Summary{}, actors.Unavailable(ctx, err)
 	}
-	head, err = rt.find(ctx, newID)
-	return summaryOf(head), err
+	return rt.Lookup(ctx, newID)
 }
 
 // Delete removes a root with its sub-agents, journals, inbox, idempotency keys

@@ -1,6 +1,7 @@
 package legion
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"strings"
@@ -107,7 +108,7 @@ func digest(parts ...string) uuid.UUID {
 }
 
 // post turns a message to h into what is stored.
-func (h Handle) post(content string, options []MessageOption) (store.Post, *message, error) {
+func (h Handle) post(ctx context.Context, content string, options []MessageOption) (store.Post, *message, error) {
 	set := &h.rt.settings
 	m := &message{Message: journal.Message{Content: content}}
 	for _, apply := range options {
@@ -127,7 +128,7 @@ func (h Handle) post(content string, options []MessageOption) (store.Post, *mess
 	}
 	switch {
 	case h.fresh && m.key != "":
-		p.ID = digest("agent", h.name, m.caller, m.key).String()
+		p.ID = digest("agent", h.name, m.key).String()
 	case h.fresh:
 		p.ID = p.UID.String()
 	default:
@@ -143,6 +144,7 @@ func (h Handle) post(content string, options []MessageOption) (store.Post, *mess
 			m.Caller = p.Quota.Caller
 		}
 	}
+	m.Trace = h.rt.telemetry.Accept(ctx, h.name, p.ID)
 	p.Body = text.Marshal(m.Message)
 	return p, m, nil
 }

@@ -146,7 +146,7 @@ func (rt *Runtime) RecoverAll(ctx context.Context, each func(Reply, error)) erro
 		}
 	}
 	rt.mu.RLock()
-	if rt.closed.Load() {
+	if rt.closed() {
 		rt.mu.RUnlock()
 		return ErrClosed
 	}

@@ -4,29 +4,31 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 
 	"github.com/legion-go/legion/internal/actors"
 	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/sweep"
+	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
 )
 
 // Runtime runs agents. It is safe for concurrent use, and shares nothing with
 // other runtimes but what is in the store.
 type Runtime struct {
-	settings settings
-	tree     *supervise.Tree
+	settings  settings
+	tree      *supervise.Tree
+	telemetry *telemetry.Telemetry
 	// sites has the runtime's own store first, then those that recovery also sweeps.
 	sites []*site
 
 	sweeper    *sweep.Sweeper
 	stopSweeps func()
+	stopGauges func() error
 
-	// closed is set under mu, which is held to add to the tree.
-	mu     sync.RWMutex
-	closed atomic.Bool
-	close  func() error
+	// done is closed under mu, which is held to add to the tree.
+	mu    sync.RWMutex
+	done  chan struct{}
+	close func() error
 }
 
 // Start checks the configuration, opens the store and migrates its schema, and
@@ -37,26 +39,41 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	rt := &Runtime{settings: s, tree: supervise.New(s.Logger), stopSweeps: func() {}}
+	rt := &Runtime{settings: s, stopSweeps: func() {}, stopGauges: func() error { return nil }, done: make(chan struct{})}
+	if rt.telemetry, err = telemetry.New(s.Telemetry.TracerProvider, s.Telemetry.MeterProvider, s.Telemetry.RecordContent); err != nil {
+		return nil, err
+	}
+	rt.tree = supervise.New(s.Logger)
 	rt.close = sync.OnceValue(rt.shutDown)
 	for _, each := range append([]store.Store{s.Store}, s.recovery.Stores...) {
 		rt.sites = append(rt.sites, newSite(rt, each))
 	}
 	rt.sweeper = sweep.New(rt.tree, rt.sweepConfig())
-	if err = rt.sites[0].open(ctx); err == nil && !s.OnDemand {
-		_, err = rt.host(ctx)
-	}
-	if err != nil {
+	if err := rt.boot(ctx); err != nil {
 		return nil, errors.Join(err, rt.Close())
-	}
-	if s.sweeps {
-		rt.stopSweeps = rt.tree.Permanent("sweeps", rt.sweeper.Repeat)
 	}
 	return rt, nil
 }
 
+func (rt *Runtime) boot(ctx context.Context) error {
+	if err := rt.sites[0].open(ctx); err != nil || rt.settings.OnDemand {
+		return err
+	}
+	if _, err := rt.host(ctx); err != nil {
+		return err
+	}
+	stop, err := rt.telemetry.Watch(rt.settings.Store)
+	if err != nil {
+		return err
+	}
+	if rt.stopGauges = stop; rt.settings.sweeps {
+		rt.stopSweeps = rt.tree.Permanent("sweep timer", rt.sweeper.Repeat)
+	}
+	return nil
+}
+
 func (rt *Runtime) sweepConfig() sweep.Config {
-	config := sweep.Config{Config: rt.settings.recovery, Log: rt.settings.Logger}
+	config := sweep.Config{Config: rt.settings.recovery, Log: rt.settings.Logger, Telemetry: rt.telemetry}
 	for _, s := range rt.sites {
 		config.Sources = append(config.Sources, sweep.Source{Name: s.store.String(), Host: s.join})
 	}
@@ -69,12 +86,24 @@ func (rt *Runtime) sweepConfig() sweep.Config {
 // to recover. Close may be called again.
 func (rt *Runtime) Close() error { return rt.close() }
 
+// Done is closed when [Runtime.Close] begins.
+func (rt *Runtime) Done() <-chan struct{} { return rt.done }
+
+func (rt *Runtime) closed() bool {
+	select {
+	case <-rt.done:
+		return true
+	default:
+		return false
+	}
+}
+
 func (rt *Runtime) shutDown() error {
 	rt.mu.Lock()
-	rt.closed.Store(true)
+	close(rt.done)
 	rt.mu.Unlock()
 	rt.stopSweeps()
-	errs := make([]error, len(rt.sites))
+	errs := append(make([]error, len(rt.sites)), rt.stopGauges())
 	var wg sync.WaitGroup
 	for i, s := range rt.sites {
 		wg.Go(func() { errs[i] = s.close() })
@@ -105,7 +134,7 @@ func (rt *Runtime) host(ctx context.Context) (*actors.Host, error) { return rt.s
 
 // store returns the runtime's own store, to read from.
 func (rt *Runtime) store() (store.Store, error) {
-	if rt.closed.Load() {
+	if rt.closed() {
 		return nil, ErrClosed
 	}
 	return rt.settings.Store, nil

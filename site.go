@@ -54,7 +54,7 @@ func (s *site) join(ctx context.Context) (*actors.Host, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if s.rt.closed.Load() {
+	if s.rt.closed() {
 		return nil, ErrClosed
 	}
 	if h := s.host.Load(); h != nil {
@@ -84,13 +84,13 @@ func (s *site) onDemand() bool { return s.rt.settings.OnDemand || s != s.rt.site
 func (s *site) hostConfig() actors.Config {
 	set, box := &s.rt.settings, s.outbox
 	config := actors.Config{
-		Store: s.store, Catalog: set.catalog, Limits: set.stepLimits(), Log: set.Logger,
+		Store: s.store, Catalog: set.catalog, Limits: set.stepLimits(), Log: set.Logger, Telemetry: s.rt.telemetry,
 		Lease: set.Lease, IdleTimeout: set.IdleTimeout, Grace: set.ShutdownGrace,
 		MaxAttempts: set.recovery.MaxAttempts, MaxRunning: set.Limits.RunningTurns,
 		OnDemand:   s.onDemand(),
 		OnDelivery: box.Added,
 		OnPeerGone: func() {
-			if box.Look(); set.sweeps && !s.rt.closed.Load() {
+			if box.Look(); set.sweeps && !s.rt.closed() {
 				s.rt.sweeper.Sweep()
 			}
 		},

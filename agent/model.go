@@ -11,6 +11,7 @@ import (
 //
 // An error is taken as retryable unless it is a [ModelError] that says otherwise.
 // A model with a method Validate() error has it called when the runtime starts.
+// One with a method Identity() (provider, model string) is named by it in traces.
 type Model interface {
 	Generate(ctx context.Context, req Request) (Response, error)
 }

@@ -45,6 +45,11 @@ func (s *Server) send(ctx context.Context, x *exchange, in chatRequest) (reply, 
 	if err != nil {
 		return reply{}, err
 	}
+	if identify := s.options.Caller; identify != nil && key != "" && in.AgentID == nil {
+		// The id will derive from the key, so one user's key must not reach another's conversation.
+		// An address is no identity here: it may change between a request and its resend.
+		key = fmt.Sprintf("%q %s", identify(x.r), key)
+	}
 	options := []legion.MessageOption{legion.Key(key), legion.Caller(x.caller()), legion.Metadata(in.Metadata), legion.Images(in.Images...)}
 	prefer := preferencesOf(x.r)
 	if prefer == (preferences{}) {

@@ -100,6 +100,12 @@ func (b *batcher[Req, Res]) send(ctx context.Context, batch []batchItem[Req, Res
 	clear(batch)
 }
 
+func (h *Host) commit(ctx context.Context, writes []store.Write) ([]store.Committed, error) {
+	began := time.Now()
+	defer func() { h.Telemetry.GroupCommit(len(writes), time.Since(began)) }()
+	return h.Store.Commit(ctx, writes)
+}
+
 func writeSize(w store.Write) (size int) {
 	for _, change := range w.Changes {
 		for _, entry := range change.Entries {

@@ -146,6 +146,7 @@ func (a *runActor) own(head store.Head) {
 	// The cached state holds only if nobody has owned the run in between.
 	cached := a.state != nil && head.UID == a.head.UID && head.Epoch == a.head.Epoch+1 && head.Seq == a.head.Seq
 	a.owned, a.head, a.seen, a.fresh, a.doom = true, head, head.Counts, !cached, nil
+	a.badge.update(func() { a.badge.name = head.Name })
 	for _, d := range a.drives {
 		d.refuse(store.ErrOwned)
 	}
@@ -188,4 +189,5 @@ func (a *runActor) discard() {
 		a.stop(key)
 	}
 	a.recorded, a.unstarted, a.mustWrite = nil, nil, false
+	a.spans.LeaveAll()
 }

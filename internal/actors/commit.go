@@ -40,8 +40,10 @@ func (a *runActor) step() {
 
 	c := &commit{plan: plan, results: a.recorded}
 	for _, effect := range plan.Effects {
-		c.starts = append(c.starts, a.newFlight(effect))
+		f := a.newFlight(effect)
+		f.place, c.starts = a.state.Place(effect.EffectKey()), append(c.starts, f)
 	}
+	a.badge.update(func() { a.badge.subAgents = a.state.SubAgents() })
 	release := !plan.Keep && !a.behind() && len(a.posts) == 0
 	if a.stage != serving {
 		release = len(a.flights) == 0
@@ -149,9 +151,11 @@ func (a *runActor) follow(c *commit) {
 	a.dismissWatchers(ErrElsewhere)
 }
 
-// publish tells the log, subscribers and the outbox of a commit.
+// publish tells telemetry, the log, subscribers and the outbox of a commit.
 func (a *runActor) publish(c *commit) {
 	h := a.host
+	h.Telemetry.Committed(a.head.Name, &c.plan)
+	h.Telemetry.Leave(&a.spans, c.plan.Closed)
 	for _, w := range c.plan.Warnings {
 		h.Log.Warn(w.What, "agent_id", w.AgentID, "cause", w.Cause)
 	}

@@ -31,8 +31,10 @@ type flight struct {
 	// ctx ends when the runtime cuts the effect short.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// launched belongs to the actor.
+	// launched and place belong to the actor. It sets endSpan, if the effect is traced, before the launch.
 	launched bool
+	place    step.Place
+	endSpan  func(step.Result)
 
 	mu      sync.Mutex
 	result  *step.Result
@@ -55,7 +57,9 @@ func (a *runActor) newFlight(effect step.Effect) *flight {
 func (a *runActor) launch(f *flight) {
 	key := f.effect.EffectKey()
 	if a.flights[key] == f {
+		t := a.host.Telemetry
 		f.launched = true
+		f.ctx, f.endSpan = t.Effect(f.ctx, t.Enter(&a.spans, f.place), f.effect)
 		go f.fly(a.scripts[key])
 	}
 }
@@ -129,6 +133,9 @@ func (f *flight) outcome() *step.Result {
 func (f *flight) report(result step.Result) {
 	result.Effect = f.effect
 	result.Interrupted = result.Interrupted || (result.Err != nil && f.ctx.Err() != nil)
+	if f.endSpan != nil {
+		f.endSpan(result)
+	}
 	f.mu.Lock()
 	late := f.dropped || f.result != nil
 	if !late {

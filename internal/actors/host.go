@@ -17,6 +17,7 @@ import (
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
 )
 
@@ -32,10 +33,11 @@ var (
 
 // Config is what a host runs with. Every field is required but the callbacks.
 type Config struct {
-	Store   store.Store
-	Catalog step.Catalog
-	Limits  step.Limits
-	Log     *slog.Logger
+	Store     store.Store
+	Catalog   step.Catalog
+	Limits    step.Limits
+	Log       *slog.Logger
+	Telemetry *telemetry.Telemetry
 
 	Lease, IdleTimeout, Grace time.Duration
 	MaxAttempts, MaxRunning   int
@@ -94,9 +96,9 @@ func Join(ctx context.Context, tree *supervise.Tree, config Config) (*Host, erro
 	h.posts = newBatcher(h.Store.Post, func(p store.Post) int { return len(p.Body) })
 	h.claims = newBatcher(h.Store.Claim, nil)
 	h.loads = newBatcher(h.Store.Load, func(store.Load) int { return loadWeight })
-	h.commits = newBatcher(h.Store.Commit, writeSize)
+	h.commits = newBatcher(h.commit, writeSize)
 	supervisor := &supervisor{host: h, runs: map[string]*run{}}
-	h.agents = tree.Spawn("agents", func() actor.Actor { return supervisor })
+	h.agents = tree.Spawn("agents", func() actor.Actor { return supervisor }, h.describeRuns)
 
 	for _, s := range []struct {
 		name string

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 
@@ -89,6 +90,10 @@ func (a *runActor) consume(messages, signals []store.Item) {
 	for _, item := range messages {
 		var m journal.Message
 		if item.N == a.state.Turn()+1 && a.state.WantsMessage() && a.stage == serving && a.decode(item, &m) {
+			if m.Trace == "" {
+				// The process that took the message may trace nothing, while this one does.
+				m.Trace = a.host.Telemetry.Accept(context.Background(), a.head.Name, a.id)
+			}
 			a.state.Start(m)
 		}
 	}

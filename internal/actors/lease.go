@@ -28,7 +28,8 @@ type lease struct {
 	// The lease has been held without a break from since, and is good until until.
 	since, until time.Time
 	// offset is the store's clock less this machine's.
-	offset time.Duration
+	offset    time.Duration
+	processes []store.Process
 }
 
 func newLease(ctx context.Context, h *Host) (*lease, error) {
@@ -74,7 +75,7 @@ func (l *lease) renew(ctx context.Context) (renewal, error) {
 	if r.lapsed {
 		l.since = received
 	}
-	l.until = sent.Add(l.process.Lease)
+	l.until, l.processes = sent.Add(l.process.Lease), answer.Processes
 	// The store read its clock between sent and received: move the estimate no more than that demands.
 	l.offset = min(max(l.offset, answer.Now.Sub(received)), answer.Now.Sub(sent))
 	l.mu.Unlock()

@@ -8,12 +8,13 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
 )
 
 // run is what outlasts a restart of a run's actor: the claim, the requests, and
 // the effects in flight with their uncommitted results. Only that actor touches
-// it, but for pid and routed, which are the supervisor's.
+// it, but for badge, and for pid and routed, which are the supervisor's.
 type run struct {
 	host *Host
 	id   string
@@ -55,6 +56,8 @@ type run struct {
 	doom error
 
 	timer *time.Timer
+	spans telemetry.Spans
+	badge badge
 }
 
 func newRun(h *Host, id string, stage stage) *run {
@@ -187,6 +190,7 @@ func (a *runActor) noteCrash() {
 	}
 	p := supervise.AsPanic(recovered)
 	a.failures++
+	a.badge.update(func() { a.badge.restarts++ })
 	a.host.Log.Error("an agent's actor panicked", "agent_id", a.id, "restarts", a.failures-1, "error", p.Value, "stack", p.Stack)
 	if a.failures > mostRestarts {
 		a.doom = p

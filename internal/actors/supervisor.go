@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"maps"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -58,6 +59,8 @@ func (s *supervisor) Receive(ctx actor.Context) {
 			delete(s.runs, r.id)
 			ctx.Stop(r.pid)
 		}
+	case listRuns:
+		m.runs <- maps.Clone(s.runs)
 	case notifyEmpty:
 		s.empty = m.done
 	}

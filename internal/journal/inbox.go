@@ -14,6 +14,8 @@ type Message struct {
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// Caller is whose quota the turn counts against.
 	Caller string `json:"caller,omitempty"`
+	// Trace is the W3C traceparent that the turn's spans hang from.
+	Trace string `json:"trace,omitempty"`
 	// Task is set when the message is the result of that background call.
 	Task string `json:"task,omitempty"`
 }

@@ -71,7 +71,7 @@ func (o *Outbox) Start(tree *supervise.Tree, host *actors.Host) {
 	o.host = host
 	o.sending, o.giveUp = context.WithCancel(context.Background())
 	for _, l := range o.lanes {
-		o.stops = append(o.stops, tree.Permanent("deliveries", func(ctx context.Context) { o.serve(ctx, l) }))
+		o.stops = append(o.stops, tree.Permanent("deliveries to "+l.Name, func(ctx context.Context) { o.serve(ctx, l) }))
 	}
 }
 

@@ -166,6 +166,7 @@ func (o *Outbox) record(l *lane, d store.Delivery, out outcome) {
 			return
 		}
 	}
+	h.Telemetry.Delivered(l.Name, out.status)
 	switch {
 	case out.status == store.DeliveryFailed:
 		log.Error("delivery failed", "cause", update.LastError)

@@ -47,7 +47,7 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 func (n *node) applyTurnStarted(e *journal.TurnStarted) {
 	n.turns, n.failed, n.lastError = e.Turn, false, ""
 	n.history.mark(e.Turn, n.seq)
-	n.turn = &turn{number: e.Turn, seq: n.seq, metadata: e.Metadata, caller: e.Caller}
+	n.turn = &turn{number: e.Turn, seq: n.seq, metadata: e.Metadata, caller: e.Caller, trace: e.Trace}
 	role := agent.RoleUser
 	if e.Task != "" {
 		role = agent.RoleSystem

@@ -103,7 +103,7 @@ func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
 	}
 	if c.isTask {
 		c.deadline = time.Time{}
-		c.report = &journal.Message{Task: c.id, Metadata: c.turn.metadata, Images: e.Images,
+		c.report = &journal.Message{Task: c.id, Metadata: c.turn.metadata, Trace: c.turn.trace, Images: e.Images,
 			Content: fmt.Sprintf("Background task %s (%s) has ended:\n%s", c.id, c.tool, n.resultText(e.Output, e.Error))}
 		n.ready = append(n.ready, c)
 		return

@@ -32,8 +32,11 @@ type Plan struct {
 	// Keep reports that the run has work in flight or near, and should stay owned.
 	Resting, Keep bool
 	// WakeAt is the next time at which the run has something to do, or zero.
-	WakeAt   time.Time
+	WakeAt time.Time
+
 	Warnings []Warning
+	Tally    Tally
+	Closed   []Closed
 }
 
 // Warning is an outcome that is not ok, for the log.

@@ -131,12 +131,9 @@ func (r *Run) mayStart() bool {
 // emit journals an entry and applies it.
 func (r *Run) emit(n *node, e journal.Entry) {
 	n.entries = append(n.entries, journal.Encode(e, r.now))
+	r.observe(n, e)
 	if err := n.apply(e, r.now); err != nil {
 		panic(fmt.Errorf("%s: %w", e.Type(), err))
-	}
-	switch e.(type) {
-	case *journal.ModelReplied, *journal.ModelFailed, *journal.Summarized, *journal.CallEnded, *journal.TurnEnded, *journal.Resumed:
-		r.plan.Progress = true
 	}
 }
 

@@ -69,9 +69,9 @@ type lane struct {
 
 // turn is an open turn.
 type turn struct {
-	number, seq int64
-	metadata    map[string]string
-	caller      string
+	number, seq   int64
+	metadata      map[string]string
+	caller, trace string
 
 	iteration, retries, corrections int
 	// usage includes sub-agents that have ended. MaxTurnTokens counts from allowance.

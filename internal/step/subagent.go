@@ -30,7 +30,7 @@ func (r *Run) delegate(c *call, def *Definition) {
 		r.nodes = append(r.nodes, child)
 		r.emit(n, &journal.ChildStarted{Call: c.id, AgentID: child.id})
 		adopt(c, child)
-		r.emit(child, &journal.TurnStarted{Turn: 1, Message: journal.Message{Content: args.Task, Metadata: c.turn.metadata}})
+		r.emit(child, &journal.TurnStarted{Turn: 1, Message: journal.Message{Content: args.Task, Metadata: c.turn.metadata, Trace: c.turn.trace}})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/google/uuid"
@@ -39,6 +40,8 @@ type recoveryActor struct {
 type candidate struct {
 	host *actors.Host
 	head store.Head
+	// sweep is the one that found it.
+	sweep *Record
 }
 
 // The Recovery actor's messages.
@@ -118,17 +121,19 @@ func interrupted(ctx context.Context, h *actors.Host) (heads []store.Head, err e
 
 func (r *recoveryActor) enqueue(m listed) {
 	name := r.Sources[m.source].Name
+	record := &Record{At: time.Now().UTC(), Store: name, Outcomes: map[string]int{}}
 	if m.err != nil && r.ctx.Err() == nil && !errors.Is(m.err, actors.ErrClosed) {
 		r.Log.Error("cannot look for interrupted runs; a later sweep tries again", "store", name, "error", m.err)
+		record.Error = m.err.Error()
 		r.errs = append(r.errs[:min(len(r.errs), len(r.Sources))], fmt.Errorf("%s: %w", name, m.err))
 	}
-	found, undefined := 0, map[uuid.UUID]bool{}
+	undefined := map[uuid.UUID]bool{}
 	for _, head := range m.heads {
-		run := &candidate{m.host, head}
+		run := &candidate{m.host, head, record}
 		switch {
 		case m.host.Catalog[head.Name] == nil:
 			if undefined[head.UID] = true; !r.undefined[m.source][head.UID] {
-				r.report(head, actors.Outcome{Err: actors.ErrUndefined})
+				r.report(run, actors.Outcome{Err: actors.ErrUndefined})
 			}
 			continue
 		case r.taken[head.UID]:
@@ -139,13 +144,14 @@ func (r *recoveryActor) enqueue(m listed) {
 			r.queue = append(r.queue, run)
 		}
 		r.taken[head.UID] = true
-		found++
+		record.Found++
 	}
+	r.history.add(record)
 	if m.err == nil {
 		r.undefined[m.source] = undefined
 	}
-	if found > 0 {
-		r.Log.Info(fmt.Sprintf("resuming %d interrupted run(s)", found), "store", name)
+	if record.Found > 0 {
+		r.Log.Info(fmt.Sprintf("resuming %d interrupted run(s)", record.Found), "store", name)
 	}
 	if r.listing[m.source] = false; r.again[m.source] {
 		r.list(m.source)
@@ -182,7 +188,7 @@ func (r *recoveryActor) end(run *candidate, outcome actors.Outcome) {
 	r.running--
 	r.acquit(run)
 	delete(r.taken, run.head.UID)
-	r.report(run.head, outcome)
+	r.report(run, outcome)
 	if errors.Is(outcome.Err, actors.ErrClosed) {
 		for _, left := range slices.Concat(r.queue, r.suspects) {
 			delete(r.taken, left.head.UID)

@@ -14,13 +14,17 @@ import (
 )
 
 // report logs what became of a run. One that another process took or finished first is not news.
-func (s *Sweeper) report(head store.Head, o actors.Outcome) {
+func (s *Sweeper) report(run *candidate, o actors.Outcome) {
+	head := run.head
 	log := s.Log.With("agent_id", head.ID, "agent", head.Name)
 	if errors.Is(o.Err, store.ErrOwned) || errors.Is(o.Err, store.ErrCondition) || errors.Is(o.Err, store.ErrNotFound) {
 		log.Debug("run no longer needs recovery", "cause", o.Err)
+		s.history.count(run.sweep, "taken by another")
 		return
 	}
 	level, outcome, cause := describe(o)
+	s.history.count(run.sweep, outcome)
+	s.Telemetry.Recovered(outcome)
 	switch {
 	case level == slog.LevelInfo:
 		log.Info("recovered interrupted run", "outcome", outcome)

@@ -5,6 +5,7 @@ package sweep
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/legion-go/legion/internal/actors"
 	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
 )
@@ -26,8 +28,9 @@ type Source struct {
 // Config is what sweeps run with. Its recovery settings have their defaults filled in.
 type Config struct {
 	recovery.Config
-	Sources []Source
-	Log     *slog.Logger
+	Sources   []Source
+	Log       *slog.Logger
+	Telemetry *telemetry.Telemetry
 	// OnOutcome, if set, is told of each run that a sweep took up or had to leave.
 	OnOutcome func(store.Head, actors.Outcome)
 }
@@ -35,10 +38,13 @@ type Config struct {
 // Sweeper starts sweeps.
 type Sweeper struct {
 	Config
-	tree   *supervise.Tree
-	pid    *actor.PID
-	ctx    context.Context
-	cancel context.CancelFunc
+	tree    *supervise.Tree
+	pid     *actor.PID
+	ctx     context.Context
+	cancel  context.CancelFunc
+	history history
+	// recovering is set while there is a Recovery actor.
+	recovering atomic.Bool
 
 	// The rest is its actor's, and its one child's.
 	recovery *actor.PID
@@ -64,8 +70,15 @@ type (
 func New(tree *supervise.Tree, config Config) *Sweeper {
 	s := &Sweeper{Config: config, tree: tree, undefined: make([]map[uuid.UUID]bool, len(config.Sources))}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.pid = tree.Spawn("sweeper", func() actor.Actor { return s })
+	s.pid = tree.Spawn("sweeper", func() actor.Actor { return s }, s.describe)
 	return s
+}
+
+func (s *Sweeper) describe() (children []supervise.Node, omitted int) {
+	if s.recovering.Load() {
+		children = []supervise.Node{{Name: "recovery"}}
+	}
+	return children, 0
 }
 
 // Sweep asks for a sweep, without waiting.
@@ -113,6 +126,7 @@ func (s *Sweeper) Receive(ctx actor.Context) {
 	case sweep:
 		if s.recovery == nil {
 			s.recovery, s.asked = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return newRecovery(s) })), 0
+			s.recovering.Store(true)
 		}
 		if s.asked++; m.done != nil {
 			s.waiters = append(s.waiters, m.done)
@@ -141,4 +155,5 @@ func (s *Sweeper) end(err error) {
 		done <- err
 	}
 	s.recovery, s.waiters = nil, nil
+	s.recovering.Store(false)
 }

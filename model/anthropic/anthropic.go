@@ -52,6 +52,8 @@ func (s *settings) mistakes() []error {
 
 func (m *model) Validate() error { return m.invalid }
 
+func (m *model) Identity() (provider, model string) { return "anthropic", m.name }
+
 func (m *model) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
 	if m.invalid != nil {
 		return agent.Response{}, &agent.ModelError{Err: m.invalid}

@@ -45,6 +45,8 @@ type model struct {
 
 func (m *model) Validate() error { return m.invalid }
 
+func (m *model) Identity() (provider, model string) { return "openai", m.name }
+
 func (m *model) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
 	if m.invalid != nil {
 		return agent.Response{}, &agent.ModelError{Err: m.invalid}

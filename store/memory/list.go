@@ -91,3 +91,12 @@ func (s *Store) matchesAsRoot(a *agent, f store.Filter, now time.Time) bool {
 		(!f.Due || a.due(now)) &&
 		(!f.Awake || a.awake(now))
 }
+
+// Count implements [store.Store].
+func (s *Store) Count(ctx context.Context, status store.Status) (n int64, err error) {
+	err = s.locked(ctx, func(time.Time) error {
+		n = int64(len(s.index.status[status]))
+		return nil
+	})
+	return n, err
+}

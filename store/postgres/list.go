@@ -52,3 +52,13 @@ func hasIndex(f store.Filter) bool {
 func onlyText(values []string) []string {
 	return slices.DeleteFunc(slices.Clone(values), func(s string) bool { return !isText(s) })
 }
+
+// Count implements [store.Store].
+func (s *Store) Count(ctx context.Context, status store.Status) (n int64, err error) {
+	err = s.run(ctx, statement{
+		sql:  `SELECT count(*) FROM {schema}.legion_agents WHERE parent = '' AND status <> 'idle' AND status = $1`,
+		args: []any{string(status)}, adHoc: true,
+		row: func(rows pgx.Rows) error { return rows.Scan(&n) },
+	})
+	return n, err
+}

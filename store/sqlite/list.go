@@ -66,3 +66,15 @@ func rootsOnly(f store.Filter) bool {
 }
 
 func notIdle(f store.Filter) bool { return f.Status != "" && f.Status != store.Idle }
+
+// Count implements [store.Store].
+func (s *Store) Count(ctx context.Context, status store.Status) (int64, error) {
+	counts, err := fetch(ctx, s, reading, func(t *tx) ([]int64, error) {
+		return collect(t, func(n *int64) []any { return []any{n} },
+			`SELECT count(*) FROM legion_agents INDEXED BY legion_agents_status WHERE parent = '' AND status <> 'idle' AND status = ?`, string(status))
+	})
+	if err != nil {
+		return 0, err
+	}
+	return counts[0], nil
+}

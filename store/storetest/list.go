@@ -77,6 +77,11 @@ func listFilters(f *fixture) {
 	for _, h := range f.list(store.Filter{}) {
 		equal(f, "a listed head", h, f.head(h.ID))
 	}
+	for status, want := range map[store.Status]int64{store.Running: 6, store.Waiting: 2, store.Failed: 1} {
+		n, err := f.store.Count(f.ctx, status)
+		f.ok(err)
+		equal(f, "the count of "+string(status), n, want)
+	}
 	for _, c := range []struct {
 		filter store.Filter
 		want   string

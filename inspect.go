@@ -1,0 +1,104 @@
+package legion
+
+import (
+	"context"
+	"time"
+
+	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/store"
+)
+
+// Inspection is the cluster as one process sees it. All but Processes is that
+// process's own, since it started.
+type Inspection struct {
+	// Now is the store's clock, which judges leases.
+	Now       time.Time `json:"now"`
+	Processes []Process `json:"processes"`
+	// Tree is the live supervision tree.
+	Tree Actor `json:"tree"`
+	// Sweeps are the last sweeps that found something, and the very last, newest first.
+	Sweeps []Sweep `json:"sweeps"`
+	// Activity is the last quarter of an hour in steps of five seconds, oldest first.
+	Activity []Activity `json:"activity"`
+}
+
+// Process is a runtime that has joined the store.
+type Process struct {
+	// ID is what [Summary.Owner] holds.
+	ID   string `json:"id"`
+	Host string `json:"host"`
+	PID  int    `json:"pid"`
+	// Self marks the process that was asked.
+	Self      bool      `json:"self"`
+	StartedAt time.Time `json:"started_at"`
+	LeaseEnds time.Time `json:"lease_ends"`
+	// Runs counts the roots that it owns, up to 1,000.
+	Runs int `json:"runs"`
+}
+
+// Actor is a part of the supervision tree, or a sub-agent of a run's actor.
+type Actor struct {
+	Name string `json:"name"`
+	// AgentID is set for an agent.
+	AgentID  string  `json:"agent_id,omitempty"`
+	Restarts int     `json:"restarts"`
+	Children []Actor `json:"children,omitempty"`
+	// Omitted counts the children that are left out, past the first hundred.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// Sweep is one look at a store for interrupted runs.
+type Sweep struct {
+	At    time.Time `json:"at"`
+	Store string    `json:"store"`
+	// Found counts the runs that it took up.
+	Found int `json:"found"`
+	// Outcomes counts those that are over by their outcome in the log, such as "finished" or "failed".
+	Outcomes map[string]int `json:"outcomes"`
+	// Error is why the store could not be read.
+	Error string `json:"error,omitempty"`
+}
+
+// Activity is what was committed from a time on.
+type Activity struct {
+	At time.Time `json:"at"`
+	// Steps counts finished model and tool calls, and Turns the ended turns of roots and sub-agents.
+	Steps  int   `json:"steps"`
+	Turns  int   `json:"turns"`
+	Tokens int64 `json:"tokens"`
+}
+
+// Inspect returns the state of the cluster, for an operator.
+func (rt *Runtime) Inspect(ctx context.Context) (Inspection, error) {
+	if _, err := rt.store(); err != nil {
+		return Inspection{}, err
+	}
+	host, err := rt.host(ctx)
+	if err != nil {
+		return Inspection{}, err
+	}
+	in := Inspection{Now: host.Now().UTC(), Tree: actorOf(rt.tree.Describe()), Sweeps: []Sweep{}}
+	for _, p := range host.Processes() {
+		owned, err := host.Store.List(ctx, store.Filter{Owner: p.ID, Limit: 1000})
+		if err != nil {
+			return Inspection{}, actors.Unavailable(ctx, err)
+		}
+		in.Processes = append(in.Processes, Process{p.ID.String(), p.Host, p.PID, p.ID == host.Process(), p.StartedAt.UTC(), p.ExpiresAt.UTC(), len(owned)})
+	}
+	for _, s := range rt.sweeper.History() {
+		in.Sweeps = append(in.Sweeps, Sweep(s))
+	}
+	for _, a := range rt.telemetry.Activity() {
+		in.Activity = append(in.Activity, Activity(a))
+	}
+	return in, nil
+}
+
+func actorOf(n supervise.Node) Actor {
+	a := Actor{Name: n.Name, AgentID: n.AgentID, Restarts: n.Restarts, Omitted: n.Omitted}
+	for _, child := range n.Children {
+		a.Children = append(a.Children, actorOf(child))
+	}
+	return a
+}

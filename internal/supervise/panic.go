@@ -1,0 +1,39 @@
+package supervise
+
+import (
+	"fmt"
+	"runtime/debug"
+)
+
+// Panic is a recovered panic, as an error. Its text leaves the stack out.
+type Panic struct {
+	Value string
+	Stack string
+}
+
+func (p *Panic) Error() string { return "panic: " + p.Value }
+
+// AsPanic describes what recover returned. Call it in the deferred function, while the stack still stands.
+func AsPanic(recovered any) *Panic {
+	if p, ok := recovered.(*Panic); ok {
+		return p
+	}
+	return &Panic{Value: fmt.Sprint(recovered), Stack: string(debug.Stack())}
+}
+
+// Try calls fn, and returns its panic as a [Panic].
+func Try(fn func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = AsPanic(p)
+		}
+	}()
+	return fn()
+}
+
+// KeepStack, deferred in an actor's Receive, passes the stack of a panic on to its supervisor.
+func KeepStack() {
+	if p := recover(); p != nil {
+		panic(AsPanic(p))
+	}
+}

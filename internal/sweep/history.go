@@ -1,0 +1,53 @@
+package sweep
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+)
+
+// mostRemembered bounds the sweeps in the history.
+const mostRemembered = 20
+
+// Record is one look at one store.
+type Record struct {
+	At       time.Time
+	Store    string
+	Found    int
+	Outcomes map[string]int
+	Error    string
+}
+
+// history holds the last sweeps that found or failed something, and the very last of each store.
+type history struct {
+	mu      sync.Mutex
+	records []*Record
+}
+
+func (h *history) add(r *Record) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.records = slices.DeleteFunc(h.records, func(old *Record) bool {
+		return old.Store == r.Store && old.Found == 0 && len(old.Outcomes) == 0 && (old.Error == "" || old.Error == r.Error)
+	})
+	h.records = slices.Insert(h.records[:min(len(h.records), mostRemembered-1)], 0, r)
+}
+
+func (h *history) count(r *Record, outcome string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r.Outcomes[outcome]++
+}
+
+// History returns the sweeps that are remembered, newest first.
+func (s *Sweeper) History() []Record {
+	s.history.mu.Lock()
+	defer s.history.mu.Unlock()
+	list := make([]Record, len(s.history.records))
+	for i, r := range s.history.records {
+		list[i] = *r
+		list[i].Outcomes = maps.Clone(r.Outcomes)
+	}
+	return list
+}

@@ -1,0 +1,119 @@
+// Package telemetry turns what a runtime does into OpenTelemetry spans and
+// metrics, and keeps a short record of recent activity.
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/store"
+)
+
+const scope = "github.com/legion-go/legion"
+
+// Telemetry is one runtime's.
+type Telemetry struct {
+	tracer trace.Tracer
+	// content puts messages, arguments and results on spans.
+	content bool
+
+	meter                                              metric.Meter
+	steps, turns, tokens, doubts, recoveries, delivers metric.Int64Counter
+	commitSeconds                                      metric.Float64Histogram
+	commitSize                                         metric.Int64Histogram
+
+	recent activity
+}
+
+// New makes the instruments.
+func New(tracers trace.TracerProvider, meters metric.MeterProvider, content bool) (*Telemetry, error) {
+	t := &Telemetry{tracer: tracers.Tracer(scope), meter: meters.Meter(scope), content: content}
+	var errs []error
+	counter := func(name, description string) metric.Int64Counter {
+		c, err := t.meter.Int64Counter(name, metric.WithDescription(description))
+		errs = append(errs, err)
+		return c
+	}
+	t.steps = counter("legion.steps", "Model and tool calls whose results were committed.")
+	t.turns = counter("legion.turns", "Turns of roots that ended or failed.")
+	t.tokens = counter("legion.tokens", "Tokens of committed model calls, by the root's agent.")
+	t.doubts = counter("legion.calls.in_doubt", "At-most-once calls whose outcome became unknown.")
+	t.recoveries = counter("legion.recovery.outcomes", "Interrupted runs that a sweep took up or had to leave.")
+	t.delivers = counter("legion.deliveries", "Attempts to send or reconcile a delivery, by the status that they left it in.")
+	var err1, err2 error
+	t.commitSeconds, err1 = t.meter.Float64Histogram("legion.commit.duration", metric.WithUnit("s"), metric.WithDescription("The time that one group commit took."),
+		metric.WithExplicitBucketBoundaries(.00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 5))
+	t.commitSize, err2 = t.meter.Int64Histogram("legion.commit.batch_size", metric.WithDescription("The writes that shared one group commit."),
+		metric.WithExplicitBucketBoundaries(1, 2, 4, 8, 16, 32, 64, 128, 256))
+	return t, errors.Join(append(errs, err1, err2)...)
+}
+
+// Watch reports the store's runs by status, whenever metrics are collected, until stop is called.
+func (t *Telemetry) Watch(s store.Store) (stop func() error, err error) {
+	runs, err := t.meter.Int64ObservableGauge("legion.runs", metric.WithDescription("Roots in the store that are not idle. Every process reports the same."))
+	if err != nil {
+		return nil, err
+	}
+	registration, err := t.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		for _, status := range []store.Status{store.Running, store.Waiting, store.Failed} {
+			// While the store is down the gauge is left out, and the other metrics are still served.
+			if n, err := s.Count(ctx, status); err == nil {
+				o.ObserveInt64(runs, n, metric.WithAttributes(attribute.String("status", string(status))))
+			}
+		}
+		return nil
+	}, runs)
+	if err != nil {
+		return nil, err
+	}
+	return registration.Unregister, nil
+}
+
+// add counts n under labels, which are pairs of a name and a value.
+func add(c metric.Int64Counter, n int64, labels ...string) {
+	ctx := context.Background()
+	if n <= 0 || !c.Enabled(ctx) {
+		return
+	}
+	attributes := make([]attribute.KeyValue, 0, len(labels)/2)
+	for i := 0; i < len(labels); i += 2 {
+		attributes = append(attributes, attribute.String(labels[i], labels[i+1]))
+	}
+	c.Add(ctx, n, metric.WithAttributes(attributes...))
+}
+
+// Committed counts what a plan of a root of this name recorded.
+func (t *Telemetry) Committed(name string, plan *step.Plan) {
+	tally := plan.Tally
+	t.recent.add(time.Now(), tally)
+	add(t.steps, tally.Models, "agent", name, "kind", "model")
+	add(t.steps, tally.Calls, "agent", name, "kind", "tool")
+	add(t.tokens, tally.Usage.InputTokens, "agent", name, "type", "input")
+	add(t.tokens, tally.Usage.OutputTokens, "agent", name, "type", "output")
+	add(t.doubts, tally.Doubts, "agent", name)
+	for _, ended := range plan.Ended {
+		add(t.turns, 1, "agent", name, "outcome", string(ended.Outcome))
+	}
+}
+
+// GroupCommit measures one call of the store that took so many writes.
+func (t *Telemetry) GroupCommit(writes int, took time.Duration) {
+	t.commitSeconds.Record(context.Background(), took.Seconds())
+	t.commitSize.Record(context.Background(), int64(writes))
+}
+
+// Recovered counts the outcome of an interrupted run.
+func (t *Telemetry) Recovered(outcome string) { add(t.recoveries, 1, "outcome", outcome) }
+
+// Delivered counts an attempt at a delivery.
+func (t *Telemetry) Delivered(channel string, status store.DeliveryStatus) {
+	add(t.delivers, 1, "channel", channel, "status", string(status))
+}
