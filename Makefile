@@ -13,3 +13,18 @@ test:
 
 lint:
 	sh scripts/lint $(ARGS) $(PACKAGES)
+
+# make bench ARGS='-parts steps -contenders legion,dbos -concurrency 64'; ARGS=-h lists the flags.
+.PHONY: bench
+bench:
+	@sh scripts/install-postgres >&2
+	@go run -C bench . $(ARGS)
+
+# 1,000 kills in all; ARGS='-seed 2' picks other faults.
+.PHONY: soak simulate
+soak:
+	sh scripts/install-postgres
+	go test -count=1 -timeout 2h -v -run '^TestSoak$$' ./test/integration -kills 500 $(ARGS)
+
+simulate:
+	go test -count=1 -timeout 2h -v ./test/simulation -seeds 20 $(ARGS)

@@ -1,0 +1,173 @@
+//go:build unix
+
+package integration
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/store/postgres"
+	"github.com/legion-go/legion/store/sqlite"
+)
+
+// findings is what an audit counts. All but the first three must be 0.
+type findings struct {
+	Turns, Resends, StepsInterrupted int
+
+	LostMessages, RepeatedSteps, DoubledEffects, StuckRuns, BadDeliveries, BadStreams int
+}
+
+// auditor holds a store against what clients and the ledger saw.
+type auditor struct {
+	*cluster
+	findings
+	ctx context.Context
+	rt  *legion.Runtime
+}
+
+func (a *auditor) fail(count *int, format string, args ...any) {
+	*count++
+	a.t.Errorf(format, args...)
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func (c *cluster) audit(tr *traffic) findings {
+	var st store.Store = sqlite.New(filepath.Join(c.dir, "legion.db"))
+	if c.postgres != nil {
+		st = must(postgres.FromURL(c.postgres.URL()))
+	}
+	a := &auditor{cluster: c, ctx: c.t.Context(), findings: findings{Resends: tr.resends}}
+	a.rt = must(legion.Start(a.ctx, legion.Config{Store: st, OnDemand: true}))
+	defer a.rt.Close()
+	a.awaitDeliveries()
+	c.ledger.mu.Lock()
+	defer c.ledger.mu.Unlock()
+
+	journals := map[string][]legion.Event{}
+	for _, head := range must(st.List(a.ctx, store.Filter{})) {
+		if head.Status != store.Idle || head.Owner != uuid.Nil || head.Messages > head.Turn {
+			a.fail(&a.StuckRuns, "%s is left %s: %+v", head.ID, head.Status, head)
+		}
+		journals[head.ID] = must(a.rt.Journal(a.ctx, head.ID, 0, 1000))
+		a.checkSteps(head, journals[head.ID])
+	}
+	for _, conversation := range tr.conversations {
+		a.checkConversation(conversation, journals[conversation.id])
+	}
+	return a.findings
+}
+
+// awaitDeliveries polls, since nothing announces an empty outbox.
+func (a *auditor) awaitDeliveries() {
+	open := func(status string) int {
+		return len(must(a.rt.Deliveries(a.ctx, legion.DeliveryFilter{Status: status})).Items)
+	}
+	// Twice, since a delivery may move from one status to another between the queries.
+	for began, empty := time.Now(), 0; empty < 2 && time.Since(began) < patience; time.Sleep(50 * time.Millisecond) {
+		if empty++; open("pending")+open("send_attempt_started")+open("unknown_after_send") > 0 {
+			empty = 0
+		}
+	}
+}
+
+// fields are those of journal entries that the audit reads.
+type fields struct {
+	Content, Call, Error, Tool string
+	Interrupted                []string
+	Calls                      []struct{ Call, Name string }
+}
+
+// checkSteps demands that the journal explains each time that a step ran: it
+// may run once, and once more for each interruption before its result.
+func (a *auditor) checkSteps(head store.Head, journal []legion.Event) {
+	label, replies, modelAllowed := "", 0, 0
+	interruptions, tools := map[string]int{}, map[string]string{}
+	for _, e := range journal {
+		var f fields
+		_ = json.Unmarshal(e.Data, &f)
+		switch e.Type {
+		case "turn_started":
+			label, replies, modelAllowed = f.Content, 0, 1
+		case "model_failed":
+			modelAllowed += 2 // A retry that a shutdown interrupts leaves no entry.
+		case "recovered":
+			a.StepsInterrupted += len(f.Interrupted)
+			for _, step := range f.Interrupted {
+				if interruptions[step]++; step == "model" {
+					modelAllowed++
+				}
+			}
+		case "call_made":
+			tools[f.Call] = f.Tool
+		case "model_replied":
+			if n := a.ledger.modelCalls[fmt.Sprint(label, "#", replies)]; n > modelAllowed {
+				a.fail(&a.RepeatedSteps, "model call %d of %s ran %d times, and the journal explains %d", replies, label, n, modelAllowed)
+			}
+			for _, c := range f.Calls {
+				tools[c.Call] = c.Name
+			}
+			replies, modelAllowed = replies+1, 1
+		case "call_ended":
+			switch n := a.ledger.effects[head.UID.String()+"-"+f.Call]; {
+			case tools[f.Call] == "charge" && (n > 1 || (n == 1) != (f.Error == "")):
+				a.fail(&a.DoubledEffects, "the charge of %s took effect %d times, and its result is %s", label, n, e.Data)
+			case tools[f.Call] == "look" && (n > 1+interruptions[f.Call] || (n == 0 && f.Error == "")):
+				a.fail(&a.RepeatedSteps, "call %s of %s ran %d times, with %d interruptions", f.Call, head.ID, n, interruptions[f.Call])
+			}
+		}
+	}
+}
+
+func (a *auditor) checkConversation(c *conversation, journal []legion.Event) {
+	var started []string
+	for _, e := range journal {
+		var f fields
+		if e.Type == "turn_started" && json.Unmarshal(e.Data, &f) == nil {
+			started = append(started, f.Content)
+		}
+	}
+	var sent []string
+	var turns []int64
+	for i, reply := range c.replies {
+		a.Turns++
+		label := c.label(i + 1)
+		sent, turns = append(sent, label), append(turns, int64(i+1))
+		if reply.Turn != int64(i+1) || strings.Trim(string(reply.Result), `"`) != "done "+label {
+			a.fail(&a.LostMessages, "%s got the reply %+v", label, reply)
+		}
+		if n := a.ledger.charges[label]; n > 1 {
+			a.fail(&a.DoubledEffects, "%s was charged %d times", label, n)
+		}
+	}
+	if !cmp.Equal(started, sent) {
+		a.fail(&a.LostMessages, "the turns of %s are %q", c.id, started)
+	}
+	if got := a.ledger.delivered[c.id]; !cmp.Equal(got, turns) {
+		a.fail(&a.BadDeliveries, "the replies of %s that were delivered are %v: %+v", c.id, got, must(a.rt.Deliveries(a.ctx, legion.DeliveryFilter{AgentID: c.id})))
+	}
+	if diff := cmp.Diff(journal, c.events, cmp.Transformer("compact", compact)); diff != "" {
+		a.fail(&a.BadStreams, "the events of %s differ from its journal:\n%s", c.id, diff)
+	}
+}
+
+// compact writes JSON in one way, however it was escaped.
+func compact(raw json.RawMessage) string {
+	var value any
+	_ = json.Unmarshal(raw, &value)
+	return string(must(json.Marshal(value)))
+}

@@ -1,0 +1,156 @@
+//go:build unix
+
+package integration
+
+import (
+	"flag"
+	"math/rand/v2"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/legion-go/legion/internal/pgtest"
+)
+
+var (
+	soakKills = flag.Int("kills", 8, "how many times the soak SIGKILLs a server, on each store")
+	soakSeed  = flag.Uint64("seed", 1, "the seed of the soak's faults")
+)
+
+const clusterLease = 2 * time.Second
+
+// cluster is three servers on one store.
+type cluster struct {
+	project
+	ledger *ledger
+	// postgres and proxy are nil on SQLite.
+	postgres *pgtest.Cluster
+	proxy    *pgtest.Proxy
+
+	mu      sync.Mutex
+	servers [3]*process
+}
+
+// The ways for a cluster to reach its store.
+const onSQLite, onPostgres, behindPgBouncer = "sqlite", "postgres", "pgbouncer"
+
+func newCluster(t *testing.T, kind string) *cluster {
+	c, store := &cluster{ledger: newLedger(t)}, "sqlite:legion.db"
+	if kind != onSQLite {
+		c.postgres = pgtest.NewCluster(t)
+		if store = c.postgres.URL(); kind == behindPgBouncer {
+			store = pgtest.Bouncer(t, store)
+		}
+		c.proxy = pgtest.NewProxy(t, store)
+		store = c.proxy.URL()
+	}
+	c.project = newProject(t, store, c.ledger.modelURL, "lease: "+clusterLease.String()+"\nshutdown_grace: 1s"+c.ledger.config())
+	for i := range c.servers {
+		c.boot(i)
+	}
+	return c
+}
+
+func (c *cluster) url(n int) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.servers[n%len(c.servers)].url
+}
+
+// boot starts server i, and waits until it has joined.
+func (c *cluster) boot(i int) {
+	server := c.serve()
+	server.get("/health", new(struct{}))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.servers[i] = server
+}
+
+func (c *cluster) kill(i int) {
+	c.mustBeUp(i)
+	c.servers[i].kill()
+	c.boot(i)
+}
+
+func (c *cluster) freeze(i int) {
+	c.servers[i].signal(syscall.SIGSTOP)
+	time.Sleep(clusterLease + time.Second) // The fault itself: no event ends it.
+	c.servers[i].signal(syscall.SIGCONT)
+}
+
+func (c *cluster) replace(i int) {
+	old := c.servers[i]
+	c.boot(i)
+	old.signal(syscall.SIGTERM)
+	old.exits(0)
+}
+
+func (c *cluster) mustBeUp(i int) {
+	select {
+	case <-c.servers[i].exited:
+		c.t.Fatalf("a server ended by itself:\n%s", &c.servers[i].stderr)
+	default:
+	}
+}
+
+// finish lets the traffic end, and audits the outcome.
+func (c *cluster) finish(tr *traffic) findings {
+	tr.stop()
+	found := c.audit(tr)
+	for i := range c.servers {
+		c.mustBeUp(i)
+	}
+	return found
+}
+
+func TestThreeServersOutlastKillsFreezesDeploysAndADatabaseRestart(t *testing.T) {
+	for _, kind := range []string{onPostgres, behindPgBouncer} {
+		t.Run(kind, func(t *testing.T) {
+			c := newCluster(t, kind)
+			tr := startTraffic(c, 6)
+			for i, fault := range []func(int){c.kill, c.freeze, c.replace, func(int) { c.postgres.Restart(t) }, c.kill, c.replace} {
+				tr.awaitReplies(6)
+				fault(i % len(c.servers))
+			}
+			tr.awaitReplies(6)
+			found := c.finish(tr)
+			t.Logf("%+v", found)
+			equal(t, "messages were resent", found.Resends > 0, true)
+		})
+	}
+}
+
+func TestSoak(t *testing.T) {
+	for _, kind := range []string{onPostgres, onSQLite} {
+		t.Run(kind, func(t *testing.T) {
+			c := newCluster(t, kind)
+			tr := startTraffic(c, 12)
+			r := rand.New(rand.NewPCG(*soakSeed, 0))
+			faults := map[string]int{}
+			for faults["kills"] < *soakKills {
+				tr.awaitReplies(1 + r.IntN(3))
+				switch i, roll := r.IntN(len(c.servers)), r.IntN(100); {
+				case roll < 4:
+					faults["freezes"]++
+					c.freeze(i)
+				case roll < 8:
+					faults["deploys"]++
+					c.replace(i)
+				case roll < 10 && c.postgres != nil:
+					faults["database crashes"]++
+					c.postgres.Crash(t)
+					c.postgres.Start(t)
+					tr.awaitReplies(3)
+				case roll < 20 && c.postgres != nil:
+					faults["cuts"]++
+					c.proxy.Cut()
+				default:
+					faults["kills"]++
+					c.kill(i)
+				}
+			}
+			t.Logf("%v: %+v", faults, c.finish(tr))
+		})
+	}
+}

@@ -1,0 +1,160 @@
+//go:build unix
+
+package integration
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/legion-go/legion"
+)
+
+// turnsEach is how many messages a client sends to one conversation.
+const turnsEach = 3
+
+// conversation is what one client sent and saw.
+type conversation struct {
+	id      string
+	replies []legion.Reply
+	// events are those that its subscriber received, over however many connections.
+	events []legion.Event
+}
+
+func (c *conversation) label(turn int) string { return fmt.Sprintf("%s-%d", c.id, turn) }
+
+// traffic is clients that chat without pause, through whichever server answers.
+type traffic struct {
+	cluster *cluster
+	ctx     context.Context
+	// finish has each client stop after its conversation.
+	finish chan struct{}
+	// replied gets a token for each reply, if it has room.
+	replied chan struct{}
+	wg      sync.WaitGroup
+
+	mu            sync.Mutex
+	conversations []*conversation
+	resends       int
+}
+
+func startTraffic(c *cluster, clients int) *traffic {
+	ctx, cancel := context.WithCancel(context.Background())
+	tr := &traffic{cluster: c, ctx: ctx, finish: make(chan struct{}), replied: make(chan struct{}, 1)}
+	for client := range clients {
+		tr.wg.Go(func() {
+			for n := 0; ctx.Err() == nil; n++ {
+				tr.converse([]string{"clerk", "coder"}[n%2], fmt.Sprintf("c%d.%d", client, n))
+				select {
+				case <-tr.finish:
+					return
+				default:
+				}
+			}
+		})
+	}
+	c.t.Cleanup(func() {
+		cancel()
+		tr.wg.Wait()
+	})
+	return tr
+}
+
+// awaitReplies returns when n more turns have been answered.
+func (tr *traffic) awaitReplies(n int) {
+	select {
+	case <-tr.replied:
+	default:
+	}
+	for range n {
+		await(tr.cluster.t, tr.replied, "a reply")
+	}
+}
+
+func (tr *traffic) stop() {
+	close(tr.finish)
+	done := make(chan struct{})
+	go func() {
+		tr.wg.Wait()
+		close(done)
+	}()
+	await(tr.cluster.t, done, "the last replies and events")
+}
+
+func (tr *traffic) converse(name, id string) {
+	c := &conversation{id: id}
+	tr.mu.Lock()
+	tr.conversations = append(tr.conversations, c)
+	tr.mu.Unlock()
+	tr.wg.Go(func() { tr.subscribe(c) })
+	for turn := 1; turn <= turnsEach; turn++ {
+		c.replies = append(c.replies, tr.send(name, id, c.label(turn)))
+		select {
+		case tr.replied <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// do makes one request of a random server. It returns nil, after a client's pause, unless the answer is 200.
+func (tr *traffic) do(ctx context.Context, method, path, body string, header http.Header) io.ReadCloser {
+	req, _ := http.NewRequestWithContext(ctx, method, tr.cluster.url(rand.Int())+path, strings.NewReader(body))
+	req.Header = header
+	resp, err := http.DefaultClient.Do(req)
+	if err == nil && resp.StatusCode == http.StatusOK {
+		return resp.Body
+	}
+	if err == nil {
+		problem, _ := io.ReadAll(resp.Body)
+		resp.Body.Close()
+		expected := resp.StatusCode == http.StatusServiceUnavailable || resp.StatusCode == http.StatusAccepted || (resp.StatusCode == http.StatusNotFound && method == http.MethodGet)
+		if !expected {
+			tr.cluster.t.Errorf("%s %s: %d %s", method, path, resp.StatusCode, problem)
+		}
+	}
+	time.Sleep(50 * time.Millisecond)
+	return nil
+}
+
+// send resends a message with its key until it has the reply.
+func (tr *traffic) send(name, id, label string) (reply legion.Reply) {
+	message := fmt.Sprintf(`{"agent":%q,"agent_id":%q,"message":%q}`, name, id, label)
+	for tr.ctx.Err() == nil {
+		ctx, cancel := context.WithTimeout(tr.ctx, 2*time.Second)
+		body := tr.do(ctx, http.MethodPost, "/chat", message, http.Header{"Content-Type": {"application/json"}, "Idempotency-Key": {label}})
+		got := body != nil && json.NewDecoder(body).Decode(&reply) == nil
+		if cancel(); got {
+			break
+		}
+		tr.mu.Lock()
+		tr.resends++
+		tr.mu.Unlock()
+	}
+	return reply
+}
+
+// subscribe follows a conversation to the end of its last turn, reconnecting from its cursor.
+func (tr *traffic) subscribe(c *conversation) {
+	for cursor, ended := int64(0), 0; ended < turnsEach && tr.ctx.Err() == nil; {
+		body := tr.do(tr.ctx, http.MethodGet, "/chat/"+c.id+"/events", "", http.Header{"Last-Event-ID": {fmt.Sprint(cursor)}})
+		if body == nil {
+			continue
+		}
+		for lines := bufio.NewScanner(body); ended < turnsEach && lines.Scan(); {
+			var e legion.Event
+			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok && json.Unmarshal([]byte(data), &e) == nil && e.Seq > 0 {
+				if c.events, cursor = append(c.events, e), e.Seq; e.Type == "turn_ended" {
+					ended++
+				}
+			}
+		}
+		body.Close()
+	}
+}
