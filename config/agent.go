@@ -129,6 +129,8 @@ func (b *builder) jsonSchema(k doc.JSON) json.RawMessage {
 	_, cause, _ := strings.Cut(err.Error(), "output schema: ")
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		cause = explainMismatch(mismatch)
+	} else if strings.Contains(cause, "into an int") {
+		cause = "a length or count, such as maxLength, is a whole number without quotes"
 	}
 	b.Fail(k.At, "not a valid JSON Schema: %s", cause)
 	return nil

@@ -32,7 +32,7 @@ agents:
     deliver_to: opps
     max_iterations: ten
     max_iterations: 10
-  helper: {modle: "openai:gpt-5"}
+  helper: {moedl: "openai:gpt-5"}
 tools:
   refund: {http: "http://127.0.0.1:1", guarantee: at-most-once}
   unused: {command: [x], parameters: {type: objet}}
@@ -48,7 +48,7 @@ channels:
 		`12: agents.support.deliver_to: unknown channel "opps": did you mean "ops"?`,
 		`13: agents.support.max_iterations: "ten" is not a whole number`,
 		`14: the key "max_iterations" is already on line 13`,
-		`15: agents.helper: unknown key "modle": did you mean "model"?`,
+		`15: agents.helper: unknown key "moedl": did you mean "model"?`,
 		`17: tools.refund.guarantee: "at-most-once" is not a choice: did you mean "at_most_once"?`,
 		`18: tools.unused.parameters: not a valid JSON Schema: type "objet"`,
 		`20: channels.ops.webhook.secret: the secret begins with whsec_`)
@@ -75,6 +75,9 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{"log: {<<: 1}", "1: << merges a mapping"},
 		{"schema: agents", `1: unknown key "schema": it belongs under "store"`},
 		{"idleTimeout: 5s", `1: unknown key "idleTimeout": did you mean "idle_timeout"?`},
+		{"agents:\n  a: {modle: 'openai:m'}", `2: agents.a: unknown key "modle": did you mean "model"?`}, //nolint:misspell // It is as near to mode.
+		{"lease:\u00a05s\nlog: {}", "1: not valid YAML: a no-break space"},
+		{"```yaml\nlease: 5s\n```", "1: not valid YAML: found character that cannot start any token: remove the ``` lines"},
 		{"log: {colour: red}", `1: log: unknown key "colour": use one of file, format, level`},
 		{"tols: {t: {}}\n" + agent("tools: [t]"), `1: unknown key "tols": did you mean "tools"?`},
 		{"lease: 500ms", "1: lease: it must be at least 1s"},
@@ -104,6 +107,7 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{agent("mode: code, sandbox_memory: 64"), "2: agents.a.sandbox_memory: it must be at least 1MB"},
 		{agent("output_schema: {properties: {a: {required: true}}}"), `2: agents.a.output_schema: not a valid JSON Schema: "required" is a list`},
 		{agent("output_schema: {properties: {a: string}}"), `2: agents.a.output_schema: not a valid JSON Schema: expected a schema`},
+		{agent("output_schema: {maxLength: '5'}"), "2: agents.a.output_schema: not a valid JSON Schema: a length or count"},
 		{claude("thinking: 10"), "2: agents.a.model: thinking must be at least 1024 and less than max_tokens"},
 		{claude("structured_output: true"), "2: agents.a.structured_output: it is for the openai API"},
 		{tool("description: d"), "2: tools.t: give exactly one of http, command and mcp"},
@@ -147,6 +151,7 @@ func TestLimitsOnTheFile(t *testing.T) {
 		"aliases":       {bomb("x", "[%s]"), ":7: with its aliases written out"},
 		"merges":        {bomb("{a: b}", "{<<: [%s]}"), "with its aliases written out"},
 		"long text":     {bomb(strings.Repeat("x", 500_000), "[%s]"), ":3: with its aliases written out"},
+		"deep text":     {"x-a: " + strings.Repeat("[", 90) + strings.Repeat("x", 500_000) + strings.Repeat("]", 90), "once for each level"},
 		"cycle":         {"x-a: &a [*a]", ":1: values nest deeper than the limit of 100, or an alias refers to itself"},
 		"depth":         {"x-a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), ":1: values nest deeper"},
 		"size":          {strings.Repeat("#\n", 1<<20), "larger than the limit of 1 MiB"},

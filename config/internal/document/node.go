@@ -8,9 +8,10 @@ import (
 
 const (
 	maxDepth = 100
-	// maxExpanded bounds a document with its aliases written out: its text, and nodeCost for each node.
+	// maxExpanded bounds a document with its aliases written out. A node costs its text and
+	// nodeCost for each level of its depth, since compiling a JSON Schema reads it that often.
 	maxExpanded = 16 << 20
-	nodeCost    = 64
+	nodeCost    = 8
 )
 
 type form int
@@ -82,12 +83,12 @@ func (f *flattener) flatten(y *yaml.Node, depth int) *node {
 
 // afford counts a node against the limits, and stops all work at the first that is past one.
 func (f *flattener) afford(y *yaml.Node, depth int) bool {
-	f.budget -= nodeCost + len(y.Value)
+	f.budget -= (nodeCost + len(y.Value)) * max(depth, 1)
 	at := At{Line: max(f.alias, y.Line)}
 	switch {
 	case f.stopped:
 	case f.budget < 0:
-		f.Fail(at, "with its aliases written out, the file is past the limit of %d MiB or %d values", maxExpanded>>20, maxExpanded/nodeCost)
+		f.Fail(at, "with its aliases written out, the file is past the limit of %d MiB, where a value counts once for each level of nesting", maxExpanded>>20)
 	case depth > maxDepth:
 		f.Fail(at, "values nest deeper than the limit of %d, or an alias refers to itself", maxDepth)
 	default:

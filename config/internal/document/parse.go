@@ -59,6 +59,12 @@ func explainSyntax(source []byte, err error) (line int, cause string) {
 	case from > 0 && from < line && strings.Contains(e.ContextMsg, "flow"):
 		cause += fmt.Sprintf(" (%s that begins on line %d)", e.ContextMsg, from)
 	}
+	// Without its space a key runs on as text, and the parser notices only on the next line.
+	for n := max(line-1, 1); n <= line; n++ {
+		if strings.Contains(lineOf(source, n), ":\u00a0") {
+			return n, "not valid YAML: a no-break space follows the colon: type an ordinary space"
+		}
+	}
 	return line, "not valid YAML: " + cause + syntaxRemedy(cause, lineOf(source, line))
 }
 
@@ -67,6 +73,8 @@ func syntaxRemedy(cause, line string) string {
 	switch has := func(s string) bool { return strings.Contains(cause, s) }; {
 	case strings.Contains(indent, "\t"):
 		return ": indent with spaces, not tabs"
+	case strings.HasPrefix(line, "```"):
+		return ": remove the ``` lines"
 	case has("expected ','") && strings.Contains(line, "${"):
 		return `: inside {…} or […], quote a value that holds a variable, as in "${NAME}"`
 	case has("expected ','"):

@@ -140,7 +140,7 @@ func nearest(name string, known []string) (best string) {
 	return best
 }
 
-// distance counts half edits. Letters out of order count least: "modle" is nearer to "model" than to "mode".
+// distance counts half edits. Two letters that changed places count least, since that is the likeliest slip.
 func distance(a, b string) int {
 	d := 2 * levenshtein.ComputeDistance(a, b)
 	if d == 4 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
