@@ -9,6 +9,7 @@ build:
 
 test:
 	sh scripts/install-postgres
+	sh scripts/install-chromium
 	go run ./internal/pgtest/withdb go test -race $(ARGS) $(PACKAGES)
 
 lint:
