@@ -167,9 +167,16 @@ func (n *node) clip(result string) string {
 }
 
 // replay applies stored entries that follow n.seq.
-func (n *node) replay(entries [][]byte) error {
+func (n *node) replay(entries [][]byte) (err error) {
+	var seq int64
+	// Entries that are each well formed can still be in an order that no run writes.
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("journal of %s, entry %d: it does not follow from those before it: %v", n.id, seq, p)
+		}
+	}()
 	for _, body := range entries {
-		seq := n.seq + 1
+		seq = n.seq + 1
 		entry, at, err := journal.Decode(body)
 		if err == nil {
 			err = n.apply(entry, at)

@@ -16,9 +16,12 @@ func (c *call) pending() agent.Pending {
 		Key: c.idempotencyKey(), Reason: c.wait.Reason, Since: c.wait.since, Until: c.wait.Until}
 }
 
-// shownArguments returns the arguments of a call that has passed its schema.
+// shownArguments returns the arguments as JSON, which they are unless the journal is damaged.
 func (c *call) shownArguments() json.RawMessage {
-	return text.Marshal(json.RawMessage(c.argumentsOrEmpty()))
+	if arguments := c.argumentsOrEmpty(); json.Valid(arguments) {
+		return text.Marshal(json.RawMessage(arguments))
+	}
+	return text.Marshal(string(c.arguments))
 }
 
 // Pending returns what the run waits on, oldest first.

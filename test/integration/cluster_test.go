@@ -89,7 +89,7 @@ func (c *cluster) replace(i int) {
 func (c *cluster) mustBeUp(i int) {
 	select {
 	case <-c.servers[i].exited:
-		c.t.Fatalf("a server ended by itself:\n%s", &c.servers[i].stderr)
+		c.t.Fatalf("a server ended by itself (%s):\n%s", c.servers[i].cmd.ProcessState, &c.servers[i].stderr)
 	default:
 	}
 }

@@ -34,7 +34,7 @@ type shop struct {
 }
 
 // newShop starts a shop that holds the requests for which hold, given how many of that tool came before, says so.
-func newShop(t *testing.T, hold func(r request, earlier int) bool) *shop {
+func newShop(t testing.TB, hold func(r request, earlier int) bool) *shop {
 	released := make(chan struct{})
 	s := &shop{held: make(chan request, 1000), release: sync.OnceFunc(func() { close(released) })}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
@@ -96,7 +96,7 @@ func runningCode(code string) fakeopenai.Reply {
 	return calling("run_code", string(arguments))
 }
 
-func newModel(t *testing.T, reply func(fakeopenai.Request) fakeopenai.Reply) *fakeopenai.Server {
+func newModel(t testing.TB, reply func(fakeopenai.Request) fakeopenai.Reply) *fakeopenai.Server {
 	model := fakeopenai.Start(reply)
 	t.Cleanup(func() {
 		model.Close()
@@ -119,7 +119,7 @@ type orderDesk struct {
 const atLeastOnce, atMostOnce = "guarantee: at_least_once", "guarantee: at_most_once"
 
 // newOrderDesk takes the keys of the tool ship, and more of the config, as YAML.
-func newOrderDesk(t *testing.T, store, shipping string, hold func(request, int) bool, settings string) orderDesk {
+func newOrderDesk(t testing.TB, store, shipping string, hold func(request, int) bool, settings string) orderDesk {
 	d := orderDesk{shop: newShop(t, hold)}
 	d.model = newModel(t, func(req fakeopenai.Request) fakeopenai.Reply {
 		message, n := replies(req)
@@ -177,7 +177,7 @@ func roles(s legion.State) (list string) {
 	return list
 }
 
-func equal[T any](t *testing.T, what string, got, want T) {
+func equal[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(request{})); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
@@ -185,7 +185,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 }
 
 // httpReply returns the URL of a server that always answers with this JSON.
-func httpReply(t *testing.T, body string) string {
+func httpReply(t testing.TB, body string) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }))
 	t.Cleanup(server.Close)
 	return server.URL

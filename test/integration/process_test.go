@@ -57,12 +57,12 @@ func onEachStore(t *testing.T, test func(t *testing.T, store string)) {
 
 // project is a folder with a legion.yaml.
 type project struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 }
 
 // newProject writes a config in which the provider "local" is at modelURL.
-func newProject(t *testing.T, store, modelURL, rest string) project {
+func newProject(t testing.TB, store, modelURL, rest string) project {
 	p := project{t, t.TempDir()}
 	config := fmt.Sprintf("store: %q\nlog: {format: json}\nproviders:\n  local: {api: openai, base_url: %q, api_key: none}\n%s", store, modelURL, rest)
 	if err := os.WriteFile(filepath.Join(p.dir, "legion.yaml"), []byte(config), 0o600); err != nil {
@@ -111,7 +111,7 @@ func (o *output) find(parts ...string) (string, <-chan struct{}) {
 
 // process is a running command.
 type process struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr output
 	exited         chan struct{}
@@ -205,7 +205,7 @@ func (c *process) kill() {
 	<-c.exited
 }
 
-func await[T any](t *testing.T, events <-chan T, what string) T {
+func await[T any](t testing.TB, events <-chan T, what string) T {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
