@@ -87,7 +87,8 @@ func (h *Host) look(ctx context.Context, root store.Head, turn int64) (step.Repl
 	signalled := head.Signals > head.SignalsRead
 	when, free := h.claimable(head)
 	switch {
-	case ended(head, turn) && (!signalled || head.Turn > turn):
+	// A signal that is about to be read may still change what is pending after the turn.
+	case ended(head, turn) && (!signalled || head.Turn > turn || (!head.Live && h.Catalog[head.Name] == nil)):
 		return h.findReply(ctx, head, turn)
 	case head.Owner == h.Process():
 		w, outcomes := newWatcher(turn)

@@ -97,7 +97,11 @@ func (h *history) fit(limit int) []agent.Message {
 		return slices.Clip(h.messages)
 	}
 	messages := shrink(h.messages, limit, func(m agent.Message) bool { return m.Role == agent.RoleTool })
-	size := sizeOf(messages...)
+	if sizeOf(messages...) <= limit {
+		return messages
+	}
+	gap := agent.Message{Role: agent.RoleSystem, Content: "Earlier messages were left out to fit the context."}
+	size := sizeOf(gap) + sizeOf(messages...)
 	pinned := h.turns[len(h.turns)-1].index
 	var kept []agent.Message
 	from := 0
@@ -121,7 +125,6 @@ func (h *history) fit(limit int) []agent.Message {
 	if from == len(kept) {
 		return messages
 	}
-	gap := agent.Message{Role: agent.RoleSystem, Content: "Earlier messages were left out to fit the context."}
 	return slices.Concat(kept, []agent.Message{gap}, messages[from:])
 }
 

@@ -1,0 +1,100 @@
+package webhook_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/delivery/webhook"
+)
+
+var message = delivery.Message{ID: "d1", Type: delivery.Reply, AgentID: "a", Turn: 1, Result: []byte(`"hi"`), Pending: []agent.Pending{}}
+
+func send(t *testing.T, to webhook.Endpoint) error {
+	t.Helper()
+	channel, err := webhook.Channel("ops", to)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	return channel.Send(ctx, message)
+}
+
+func TestAReceiverVerifiesTheRequestWithTheStandardLibrary(t *testing.T) {
+	for _, secret := range []string{"whsec_c2VjcmV0", "secret"} {
+		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			verifier, _ := standardwebhooks.NewWebhookRaw([]byte("secret"))
+			if err := verifier.Verify(body, r.Header); err != nil || r.Header.Get("webhook-id") != "d1" {
+				t.Errorf("%v, with headers %v", err, r.Header)
+			}
+			if deadline, err := time.Parse(time.RFC3339, r.Header.Get("Legion-Deadline")); err != nil || !deadline.After(time.Now()) {
+				t.Errorf("the deadline is %v, %v", deadline, err)
+			}
+			if want := `{"id":"d1","type":"reply","agent_id":"a","turn":1,"result":"hi","pending":[]}`; string(body) != want {
+				t.Errorf("the body is %s", body)
+			}
+		}))
+		defer server.Close()
+		if err := send(t, webhook.Endpoint{URL: server.URL, Secret: secret}); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func classOf(err error) string {
+	switch {
+	case err == nil:
+		return "sent"
+	case errors.Is(err, agent.ErrNotDone):
+		return "not sent"
+	case errors.Is(err, delivery.ErrRejected):
+		return "rejected"
+	default:
+		return "unknown"
+	}
+}
+
+func TestEachAnswerHasItsClassAfterOneRequest(t *testing.T) {
+	const dropped = 0
+	for status, want := range map[int]string{204: "sent", 429: "not sent", 503: "not sent", 404: "rejected", 307: "unknown", 500: "unknown", 504: "unknown", dropped: "unknown"} {
+		var requests atomic.Int64
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if requests.Add(1); status == dropped {
+				panic(http.ErrAbortHandler)
+			}
+			w.Header().Set("Location", "/elsewhere")
+			w.WriteHeader(status)
+		}))
+		err := send(t, webhook.Endpoint{URL: server.URL + "?token=hunter2"})
+		if server.Close(); classOf(err) != want || requests.Load() != 1 || strings.Contains(fmt.Sprint(err), "hunter2") {
+			t.Errorf("%d: %s (%v) after %d requests, want %s", status, classOf(err), err, requests.Load(), want)
+		}
+	}
+}
+
+func TestARefusedConnectionIsNotSent(t *testing.T) {
+	server := httptest.NewServer(nil)
+	server.Close()
+	if err := send(t, webhook.Endpoint{URL: server.URL}); classOf(err) != "not sent" {
+		t.Error(err)
+	}
+}
+
+func ExampleChannel() {
+	_, err := webhook.Channel("ops", webhook.Endpoint{URL: "https://example.com/replies", Secret: "whsec_not base64"})
+	fmt.Println(err)
+	// Output: the secret begins with whsec_, but no key in base64 follows
+}
