@@ -29,6 +29,9 @@ func (c *call) newDriver(config legion.Config) (d *driver, err error) {
 	if err := c.addLogger(&config, quiet); err != nil {
 		return nil, err
 	}
+	if err := c.addTelemetry(&config); err != nil {
+		return nil, err
+	}
 	d = &driver{call: c, wait: context.WithoutCancel(c.ctx), events: make(chan struct{}, 1)}
 	if c.err.Terminal {
 		// A reply that goes to a pipe may reach this terminal that way.

@@ -28,6 +28,9 @@ func (c *call) recoverAll() error {
 	if err := c.addLogger(&config, verbose); err != nil {
 		return err
 	}
+	if err := c.addTelemetry(&config); err != nil {
+		return err
+	}
 	rt, err := c.start(config)
 	if err != nil {
 		return err

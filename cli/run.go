@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
@@ -84,6 +85,7 @@ func (m message) cast(ctx context.Context, rt *legion.Runtime, more ...legion.Me
 // rehearse reads the message and has a runtime check it, before any database is created for it.
 func (c *call) rehearse(config legion.Config, name, content string, f runFlags) (message, error) {
 	config.Store, config.Recovery, config.OnDemand = memory.New(), nil, true
+	config.Telemetry.TracerProvider = noop.NewTracerProvider() // A rehearsal sends nothing.
 	rt, err := legion.Start(c.ctx, config)
 	if err != nil {
 		return message{}, err

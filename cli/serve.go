@@ -45,6 +45,9 @@ func (c *call) serve(listen string) error {
 	if err := c.addLogger(&config, verbose); err != nil {
 		return err
 	}
+	if options.Metrics, err = c.addServedTelemetry(&config); err != nil {
+		return err
+	}
 	// A second server on a taken port must not take runs over and then exit.
 	listener, err := new(net.ListenConfig).Listen(c.ctx, "tcp", address)
 	if errors.As(err, new(*net.AddrError)) {

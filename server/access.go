@@ -47,7 +47,7 @@ const (
 	Manage Action = "manage"
 	// Deliveries lists the outbox or retries a delivery.
 	Deliveries Action = "deliveries"
-	// Inspect reads the state of the cluster, which names hosts and running agents.
+	// Inspect reads the metrics, or the state of the cluster, which names hosts and running agents.
 	Inspect Action = "inspect"
 
 	// public routes need no credentials.

@@ -43,6 +43,8 @@ type Options struct {
 	Caller func(r *http.Request) string
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
+	// Metrics, if set, answers GET /metrics for those who may [Inspect].
+	Metrics http.Handler
 
 	// ReadTimeout is how long a client has to send a request's body. Default 1 minute.
 	ReadTimeout time.Duration
@@ -132,7 +134,7 @@ func New(rt *legion.Runtime, options Options) (*Server, error) {
 // ServeHTTP answers one request. It sets the connection's deadlines itself, so a
 // ResponseWriter that wraps another must have an Unwrap method.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := s.begin(w, r)
+	x := s.begin(w, withTrace(r))
 	err := supervise.Try(x.dispatch)
 	if err == nil {
 		return

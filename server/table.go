@@ -20,7 +20,7 @@ func okAnswers(meaning string) []answer { return []answer{{status: 200, meaning:
 
 // routes is the whole API.
 func (s *Server) routes() []route {
-	return slices.Concat(s.chatRoutes(), s.eventRoutes(), s.manageRoutes(), s.overviewRoutes(), s.operatorRoutes())
+	return slices.Concat(s.chatRoutes(), s.eventRoutes(), s.manageRoutes(), s.overviewRoutes(), s.operatorRoutes(), s.metricsRoutes())
 }
 
 func (s *Server) chatRoutes() []route {

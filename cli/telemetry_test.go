@@ -1,0 +1,195 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
+	metricspb "go.opentelemetry.io/proto/otlp/collector/metrics/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/agent/agenttest"
+	"github.com/legion-go/legion/cli"
+	"github.com/legion-go/legion/store/memory"
+)
+
+// spanSink writes each span that it is sent as a line that begins with its trace's id.
+type spanSink struct {
+	tracepb.UnimplementedTraceServiceServer
+	*output
+}
+
+func (s spanSink) Export(_ context.Context, req *tracepb.ExportTraceServiceRequest) (*tracepb.ExportTraceServiceResponse, error) {
+	for _, resource := range req.GetResourceSpans() {
+		for _, scope := range resource.GetScopeSpans() {
+			for _, span := range scope.GetSpans() {
+				fmt.Fprintln(s, hex.EncodeToString(span.GetTraceId()), span.GetName(), span.GetAttributes(), span.GetStatus(), resource.GetResource())
+			}
+		}
+	}
+	return &tracepb.ExportTraceServiceResponse{}, nil
+}
+
+type metricSink struct {
+	metricspb.UnimplementedMetricsServiceServer
+	*output
+}
+
+func (s metricSink) Export(_ context.Context, req *metricspb.ExportMetricsServiceRequest) (*metricspb.ExportMetricsServiceResponse, error) {
+	fmt.Fprintln(s, req)
+	return &metricspb.ExportMetricsServiceResponse{}, nil
+}
+
+// collect starts an OTLP receiver of both protocols on one loopback port, and points the variables at it.
+func (r *rig) collect() (spans, metrics *output) {
+	s, m := spanSink{output: newOutput()}, metricSink{output: newOutput()}
+	rpc := grpc.NewServer()
+	tracepb.RegisterTraceServiceServer(rpc, s)
+	metricspb.RegisterMetricsServiceServer(rpc, m)
+	mux := http.NewServeMux()
+	mux.Handle("/", rpc)
+	mux.Handle("/v1/traces", overHTTP(s.Export))
+	mux.Handle("/v1/metrics", overHTTP(m.Export))
+	receiver := httptest.NewUnstartedServer(mux)
+	receiver.Config.Protocols = new(http.Protocols)
+	receiver.Config.Protocols.SetHTTP1(true)
+	receiver.Config.Protocols.SetUnencryptedHTTP2(true)
+	receiver.Start()
+	r.Cleanup(receiver.Close)
+	r.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", receiver.URL)
+	return s.output, m.output
+}
+
+func overHTTP[In, Out proto.Message](export func(context.Context, In) (Out, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		var in In
+		in = in.ProtoReflect().New().Interface().(In)
+		if body, err := io.ReadAll(req.Body); err != nil || proto.Unmarshal(body, in) != nil {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		_, _ = export(req.Context(), in)
+	}
+}
+
+func TestOneTraceAcrossAKill(t *testing.T) {
+	const id = "0af7651916cd43dd8448eb211c80319c"
+	r := newRig(t)
+	r.serving("")
+	spans, _ := r.collect()
+	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "10")
+	server, process := r.spawn("serve", "--listen", "127.0.0.1:0", "--json")
+	server.out.await(t, "\n")
+	req, _ := http.NewRequestWithContext(t.Context(), "POST", "http://"+decode[struct{ Address string }](server).Address+"/chat",
+		strings.NewReader(`{"agent":"support","agent_id":"c","message":"hold confidential"}`))
+	req.Header = http.Header{"Content-Type": {"application/json"}, "Prefer": {"respond-async"}, "Traceparent": {"00-" + id + "-b7ad6b7169203331-01"}}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil || resp.Body.Close() != nil || resp.StatusCode != http.StatusAccepted {
+		t.Fatal(resp, err)
+	}
+	receive(t, r.held)
+	spans.await(t, id+" send support")
+	_ = process.Kill()
+	server.exits(bySignal)
+
+	r.heal()
+	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "3600000") // So only the exit flushes.
+	recovery, _ := r.spawn("recover", "c")
+	recovery.exits(0)
+	contains(t, spans.String(), id+" chat m", `"legion"`, id+" invoke_agent support")
+	for line := range strings.Lines(spans.String()) {
+		if !strings.HasPrefix(line, id) || strings.Contains(line, "confidential") {
+			t.Errorf("a span is in another trace, or has the prompt: %s", line)
+		}
+	}
+}
+
+func TestTheVariablesDecideWhatIsExported(t *testing.T) {
+	for _, c := range []struct{ name, value, span, metric, warning string }{
+		{"OTEL_EXPORTER_OTLP_PROTOCOL", "grpc", "invoke_agent support", "legion.turns", ""},
+		{"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "true", "confidential", "legion.turns", ""},
+		{"OTEL_SERVICE_NAME", "billing", "billing", "billing", ""},
+		{"OTEL_RESOURCE_ATTRIBUTES", "region=north", "north", "north", ""},
+		{"OTEL_TRACES_EXPORTER", "none", "", "legion.turns", ""},
+		{"OTEL_METRICS_EXPORTER", "none", "chat m", "", ""},
+		{"OTEL_SDK_DISABLED", "TRUE", "", "", ""},
+		{"OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "morse", "", "legion.turns", "http/protobuf or grpc"},
+		{"OTEL_TRACES_EXPORTER", "zipkin", "", "legion.turns", "otlp or none"},
+		{"OTEL_EXPORTER_OTLP_METRICS_ENDPOINT", "no-scheme", "chat m", "", "begins with http://"},
+	} {
+		t.Run(c.name+"="+c.value, func(t *testing.T) {
+			r := newRig(t)
+			spans, metrics := r.collect()
+			t.Setenv(c.name, c.value)
+			run := r.run(0, "run", "support", "confidential")
+			for got, want := range map[*output]string{spans: c.span, metrics: c.metric, run.err: c.warning} {
+				if contains(t, got.String(), want); want == "" && got.String() != "" {
+					t.Errorf("want nothing, got %s", got)
+				}
+			}
+		})
+	}
+}
+
+func TestASilentCollectorDoesNotHoldOrFailACommand(t *testing.T) {
+	r := newRig(t)
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "http://"+silent.Addr().String())
+	t.Setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "3600000")
+	t.Setenv("OTEL_BSP_EXPORT_TIMEOUT", "3600000")
+	run, _ := r.spawn("run", "support", "hi")
+	run.exits(0).prints("echo: hi\n").says("the last telemetry was not exported")
+}
+
+func TestTheAppsProviderWins(t *testing.T) {
+	r := newRig(t)
+	spans, _ := r.collect()
+	own := tracetest.NewSpanRecorder()
+	r.app = cli.App{Config: func(context.Context) (legion.Config, error) {
+		return legion.Config{Store: memory.New(), Agents: []*agent.Agent{{Name: "a", Model: agenttest.Echo()}},
+			Telemetry: legion.Telemetry{TracerProvider: trace.NewTracerProvider(trace.WithSpanProcessor(own))}}, nil
+	}}
+	r.run(0, "run", "a", "hi")
+	if len(own.Ended()) != 3 || spans.String() != "" {
+		t.Errorf("the app has %d spans, want 3; the collector has %q", len(own.Ended()), spans)
+	}
+}
+
+func TestServeHasMetrics(t *testing.T) {
+	r := newRig(t)
+	r.serving("server: {token: sesame, chat_token: talk}")
+	r.interrupted("support", "hold", "c")
+	r.heal()
+	server, address := r.serve()
+	server.err.await(t, "recovered interrupted run")
+	request(t, "POST", "http://"+address+"/chat", "talk", `{"agent":"support","message":"call flaky {}"}`)
+	for token, want := range map[string]int{"": http.StatusUnauthorized, "talk": http.StatusForbidden} {
+		if code, _ := request(t, "GET", "http://"+address+"/metrics", token, ""); code != want {
+			t.Errorf("with the token %q: %d, want %d", token, code, want)
+		}
+	}
+	_, page := request(t, "GET", "http://"+address+"/metrics", "sesame", "")
+	contains(t, page, "\ngo_goroutines ", `legion_calls_in_doubt_total{agent="support"} 1`,
+		"legion_commit_batch_size_bucket", "legion_commit_duration_seconds_bucket",
+		`legion_recovery_outcomes_total{outcome="finished"} 1`, `legion_runs{status="waiting"} 1`,
+		`legion_steps_total{agent="support",kind="model"} 2`, `legion_tokens_total{agent="support",type="input"}`,
+		`legion_turns_total{agent="support",outcome="replied"} 1`, "\nprocess_cpu_seconds_total ")
+}

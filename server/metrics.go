@@ -1,0 +1,35 @@
+package server
+
+import (
+	"net/http"
+
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+)
+
+func (s *Server) metricsRoutes() []route {
+	return []route{withStream(s.metrics, "text/plain", route{
+		method: "GET", path: "/metrics", name: "getMetrics", action: Inspect,
+		summary: "Read this process's metrics", answers: okAnswers("The metrics, in Prometheus's format."),
+		refusals: []*kind{kindNoRoute},
+	})}
+}
+
+func (s *Server) metrics(x *exchange) error {
+	if s.options.Metrics == nil {
+		return kindNoRoute.errorf("this server has no metrics handler: the application's own meter provider has the metrics")
+	}
+	x.allowSend()
+	x.started = true
+	s.options.Metrics.ServeHTTP(x.w, x.r)
+	return nil
+}
+
+// withTrace puts a request in the trace that its W3C headers name, unless the
+// application's middleware has already put it in one.
+func withTrace(r *http.Request) *http.Request {
+	if r.Header.Get("Traceparent") == "" || trace.SpanContextFromContext(r.Context()).IsValid() {
+		return r
+	}
+	return r.WithContext(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header)))
+}
