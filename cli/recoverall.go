@@ -150,8 +150,8 @@ func (c *call) judge(runs []recovered) error {
 	case codes[exitFailed] > 0:
 		return problemf(exitFailed, "%d of %s did not finish", codes[exitFailed], of).then(next...)
 	case codes[exitUndefined] > 0:
-		return problemf(exitUndefined, "left %d of %s, whose agents this program does not define. %s\n%s",
-			codes[exitUndefined], of, c.knownAgents(), pointToPackage)
+		c.err.Line("Left %d of %s, whose agents this program does not define. %s", codes[exitUndefined], of, c.knownAgents())
+		c.err.Line("%s", pointToPackage)
 	}
 	return nil
 }

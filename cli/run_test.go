@@ -120,7 +120,7 @@ func TestRecoverNeedsOnlyItsOwnAgent(t *testing.T) {
 	r.write("legion.yaml", strings.ReplaceAll(baseConfig, "support:", "renamed:"))
 	r.run(7, "recover", "c").says(`agent "support"`, "helper, keyless, renamed", "legion/cli")
 	r.run(7, "resume", "c")
-	r.run(7, "recover", "--all").shows("undefined").says("legion/cli")
+	r.run(0, "recover", "--all").shows("undefined").says("legion/cli")
 
 	r.write("legion.yaml", strings.ReplaceAll(baseConfig, "FAKE_URL", "UNSET_URL"))
 	r.run(2, "recover", "c").says("UNSET_URL")

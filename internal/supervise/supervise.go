@@ -30,6 +30,11 @@ func New(log *slog.Logger) *Tree {
 	t := &Tree{system: actor.NewActorSystem(quiet), log: log, done: make(chan struct{}), children: map[string]child{}}
 	// Its dead-letter subscriber starts a goroutine that would outlive Close. Nothing here watches an actor or needs it.
 	t.system.EventStream = eventstream.NewEventStream()
+	// Its registry is 32,768 maps, each of which grows when an actor first lands in it and never shrinks. Keep 32.
+	buckets := t.system.ProcessRegistry.LocalPIDs.LocalPIDs
+	for i := range buckets {
+		buckets[i] = buckets[0]
+	}
 	t.root = t.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return (*rootActor)(t) }))
 	return t
 }

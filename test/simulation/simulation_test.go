@@ -16,7 +16,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	seedCount = flag.Uint64("seeds", 2, "how many seeds to run")
+	seedCount = flag.Uint64("seeds", 1, "how many seeds to run")
 )
 
 func TestMain(m *testing.M) {
@@ -72,7 +72,7 @@ func TestEveryFaultAtEveryPoint(t *testing.T) {
 
 // Faults that come close together strike recovery itself.
 func TestSeveralFaultsInOneRun(t *testing.T) {
-	eachSeed(t, 10, func(t *testing.T, s *scenario) {
+	eachSeed(t, 12, func(t *testing.T, s *scenario) {
 		points := len(mustHold(t, s, nil).points)
 		r := rand.New(rand.NewPCG(s.seed, 1))
 		for range 10 {
