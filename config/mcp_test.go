@@ -31,10 +31,10 @@ func TestMCPServers(t *testing.T) {
   b: {model: "local:m", tools: [hinted, absent]}
   c: {model: "local:m", tools: [hinted, hinted__look]}
 tools:
-  absent: {mcp: {command: [./absent]}}
+  absent: {mcp: {`+selfAs("command")+`}}
   hinted: {mcp: {`+selfAs("mcp")+`}}
   strict: {mcp: {`+selfAs("mcp")+`}, guarantee: at_most_once, approval: true, timeout: 5s}
-  hinted__look: {command: [x]}
+  hinted__look: {`+selfAs("command")+`}
 `)
 	built, err := file.Build(t.Context(), "a")
 	must(t, err)

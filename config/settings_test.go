@@ -168,7 +168,7 @@ func TestApprovalFailsClosed(t *testing.T) {
 		},
 		"{argument: s, not_in: [dev]}": {free: []string{`{"s":"dev"}`}, asked: []string{`{"s":"DEV"}`, `{"s":""}`}},
 	} {
-		needs := build(t, local+"agents: {a: {model: 'local:m', tools: [t]}}\ntools: {t: {command: [x], approval: "+rule+"}}").Agents[0].Tools[0].Approval
+		needs := build(t, local+"agents: {a: {model: 'local:m', tools: [t]}}\ntools: {t: {command: [go], approval: "+rule+"}}").Agents[0].Tools[0].Approval
 		for i, arguments := range append(c.free, c.asked...) {
 			if got := needs(json.RawMessage(arguments)); got != (i >= len(c.free)) {
 				t.Errorf("%s of %s is %v", rule, arguments, got)

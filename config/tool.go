@@ -3,6 +3,11 @@ package config
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -92,7 +97,32 @@ func (b *builder) program(k *programKeys) command.Command {
 		b.check(k.Command.At, err)
 		return standIn
 	}
+	if !b.rehearsing() {
+		b.findProgram(k, c)
+	}
 	return c
+}
+
+// findProgram notes a program that could not be started. It quotes no path, which may hold a variable's value.
+func (b *builder) findProgram(k *programKeys, c command.Command) {
+	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+		b.Fail(k.Dir.At, "there is no such folder: a relative path starts at this file's")
+		return
+	}
+	program := c.Args[0]
+	onPath := filepath.Base(program) == program
+	if !onPath && !filepath.IsAbs(program) {
+		program = filepath.Join(c.Dir, program)
+	}
+	switch _, err := exec.LookPath(program); {
+	case err == nil:
+	case onPath:
+		b.Fail(k.Command.At, "the program is not on PATH: install it, or give its path, as in ./report.sh")
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, exec.ErrNotFound):
+		b.Fail(k.Command.At, "the program does not exist: a relative path starts at dir, or else at this file's folder")
+	default:
+		b.Fail(k.Command.At, "the program is not an executable file: check its path, or allow it with chmod +x")
+	}
 }
 
 var ordinaryVariables = []string{
