@@ -14,8 +14,8 @@ import (
 )
 
 type demoFlags struct {
-	dir, model string
-	keep       bool
+	dir, model, listen string
+	keep, ui           bool
 }
 
 func (p *program) demoCommand() *cobra.Command {
@@ -29,6 +29,8 @@ func (p *program) demoCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.keep, "keep", false, "keep the temporary folder, to explore with ls and show")
 	cmd.Flags().StringVar(&f.dir, "dir", "", "work in this new or empty `FOLDER`, and keep it")
 	cmd.Flags().StringVar(&f.model, "model", "", "use a real model, `PROVIDER:NAME` with openai or anthropic, for about 105 calls")
+	cmd.Flags().BoolVar(&f.ui, "ui", false, "watch the runs in the dashboard, and approve the refund there")
+	cmd.Flags().StringVar(&f.listen, "listen", "", "the dashboard's `HOST:PORT` (default a free port on 127.0.0.1)")
 	worker := p.does(&cobra.Command{Use: "worker JOB", Hidden: true, Args: takes("JOB")}, func(c *call, args []string) error {
 		return demo.Work(c.ctx, args[0], c.cmd.InOrStdin(), c.out, c.err)
 	})
@@ -46,6 +48,10 @@ func (c *call) demo(f demoFlags, worker *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	listener, err := c.listenForDashboard(f)
+	if err != nil {
+		return err
+	}
 	dir, err := f.makeDir()
 	if err != nil {
 		return err
@@ -56,13 +62,24 @@ func (c *call) demo(f demoFlags, worker *cobra.Command) error {
 		c.atEnd(func() error { return os.RemoveAll(dir) })
 	}
 	c.introduce(f.model)
-	summary, err := demo.Run(c.ctx, demo.Options{Dir: dir, Model: f.model, Worker: append([]string{self}, pathOf(worker)...), Say: c.say})
+	options := demo.Options{Dir: dir, Model: f.model, Worker: append([]string{self}, pathOf(worker)...), Say: c.say}
+	if listener == nil {
+		return c.tour(options, kept)
+	}
+	return c.withDashboard(dir, listener, func(url string) error {
+		options.Dashboard = url
+		return c.tour(options, kept)
+	})
+}
+
+func (c *call) tour(options demo.Options, kept string) error {
+	summary, err := demo.Run(c.ctx, options)
 	if err != nil && kept != "" {
 		return problemOf(err).then(c.explore(kept, "ls", ""))
 	} else if err != nil {
 		return err
 	}
-	return c.conclude(summary, f.model, kept)
+	return c.conclude(summary, options.Model, kept)
 }
 
 // pathOf returns the arguments that select cmd.
@@ -116,7 +133,7 @@ func (c *call) conclude(summary demo.Summary, model, kept string) error {
 		kills += len(act.Killed)
 	}
 	c.say(demo.Line{Kind: demo.Heading, Text: fmt.Sprintf("%d kills, and no finished step ran twice.", kills)})
-	next := "Explore these runs:   " + c.Name + " demo --keep"
+	next := "Explore these runs:   " + c.Name + " demo --keep\nWatch in a browser:   " + c.Name + " demo --ui"
 	if kept != "" {
 		next = strings.Join([]string{"Explore these runs, and " + filepath.Join(kept, demo.Records) + ":",
 			"  " + c.explore(kept, "ls", ""), "  " + c.explore(kept, "show", summary.Acts[0].AgentID), "  " + c.explore(kept, "tail", summary.Acts[0].AgentID+" --no-follow")}, "\n")

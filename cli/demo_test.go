@@ -134,3 +134,12 @@ func TestNoChildOutlivesTheDemo(t *testing.T) {
 		})
 	}
 }
+
+func TestTheDemosDashboardListensOnlyOnLoopback(t *testing.T) {
+	r := newDemoRig(t)
+	for _, args := range [][]string{{"demo", "--listen", "127.0.0.1:0"}, {"demo", "--ui", "--listen", "nowhere"}, {"demo", "--ui", "--listen", ":0"}} {
+		c, _ := r.spawn(args...)
+		c.exits(2)
+	}
+	r.hasOnly()
+}

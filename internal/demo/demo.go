@@ -23,6 +23,9 @@ type Options struct {
 	Model string
 	// Worker is a command that calls [Work] with one more argument, its job.
 	Worker []string
+	// Dashboard, if set, is the URL at which a person watches. The story is then
+	// slowed down for them, and the approval is theirs.
+	Dashboard string
 	// Say is given each line of the story.
 	Say func(Line)
 }

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/agent/agenttest"
@@ -15,6 +16,7 @@ var orderPlay = play{
 	id:      "order-1017",
 	message: "Charge $42 for order 1017, then ship it.",
 	agent:   orderAgent,
+	pace:    time.Second,
 	crashes: []crash{{in: shipping, where: "inside ship_order"}},
 	narrate: func(s *stage, r record) {
 		switch {

@@ -3,6 +3,7 @@ package demo
 import (
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/legion-go/legion/agent"
 )
@@ -13,6 +14,8 @@ type play struct {
 	// id is the conversation's, and message starts its one turn.
 	id, message string
 	agent       func(*shop) *agent.Agent
+	// pace is how long each call takes while a person watches.
+	pace time.Duration
 	// crashes end one process each. One more finishes the turn.
 	crashes []crash
 	narrate func(*stage, record)

@@ -6,6 +6,8 @@ type job struct {
 	Act        int
 	// First sends the act's message. The other workers only boot.
 	First bool
+	// Watched slows each call down, and leaves approvals to a person.
+	Watched bool
 	// Hold is the call inside which the worker stops, to be killed.
 	Hold place
 }

@@ -15,6 +15,7 @@ import (
 const (
 	modelCall = "model"
 	approval  = "approval"
+	denial    = "denial"
 )
 
 // record says that a call began or finished.
@@ -22,7 +23,7 @@ type record struct {
 	Run  string    `json:"run"`
 	Time time.Time `json:"time"`
 	PID  int       `json:"pid"`
-	// Name is the tool's, or modelCall or approval.
+	// Name is the tool's, or modelCall, approval or denial.
 	Name string `json:"name"`
 	// Subject is an order or, for a model call, the agent's name.
 	Subject string `json:"subject,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/agent/agenttest"
@@ -14,6 +15,9 @@ import (
 
 // approvalAbove is the amount past which a refund needs approval.
 const approvalAbove = 200
+
+// largeOrder is the index of the one order above that.
+const largeOrder = 39
 
 // order is one of the shop's.
 type order struct {
@@ -27,7 +31,7 @@ var orders = func() (all []order) {
 	for n := 1; n <= 50; n++ {
 		all = append(all, order{ID: strconv.Itoa(2000 + n), Amount: float64(15 + n*37%80), damaged: n%8 == 0})
 	}
-	all[39].Amount = 480
+	all[largeOrder].Amount = 480
 	return all
 }()
 
@@ -51,6 +55,7 @@ var refundPlay = play{
 	id:      "refund-run",
 	message: "Refund the orders that arrived damaged.",
 	agent:   refundAgent,
+	pace:    40 * time.Millisecond,
 	crashes: []crash{
 		{in: inLoop, where: "in the loop, at order " + inLoop.Order},
 		{in: inSubAgent, where: "inside the sub-agent for order " + inSubAgent.Order},
@@ -59,10 +64,14 @@ var refundPlay = play{
 	narrate: func(s *stage, r record) {
 		if o, _ := findOrder(r.Subject); r.Name == "refund" && r.Finished {
 			s.say(Step, "refund "+o.ID, dollars(o.Amount))
+		} else if r.Name == approval {
+			s.say(Person, "you approved it", "")
+		} else if r.Name == denial {
+			s.say(Person, "you denied it", "")
 		}
 	},
 	judge: func(all records) []Check {
-		tools := all.where(func(r record) bool { return r.Name != modelCall && r.Name != approval })
+		tools := all.where(func(r record) bool { return r.Name != modelCall && r.Name != approval && r.Name != denial })
 		finished := len(tools.where(func(r record) bool { return r.Finished }))
 		return []Check{
 			refundedOnce(all), approvedFirst(all), ranAgain(all, inLoop), ranAgain(all, inSubAgent),
@@ -75,7 +84,7 @@ var refundPlay = play{
 func refundedOnce(all records) Check {
 	due, right := 0, 0
 	for _, o := range orders {
-		if !o.damaged {
+		if !o.damaged || len(all.finished(denial).about(o.ID)) > 0 {
 			continue
 		}
 		if due++; len(all.began("refund").about(o.ID)) == 1 && len(all.finished("refund").about(o.ID)) == 1 {
@@ -87,6 +96,10 @@ func refundedOnce(all records) Check {
 }
 
 func approvedFirst(all records) Check {
+	if denied := all.finished(denial); len(denied) > 0 {
+		began := len(all.began("refund").about(denied[0].Subject))
+		return Check{"the refund that was denied never began", began == 0, "began " + times(began)}
+	}
 	approved, large, waited := map[string]bool{}, 0, 0
 	for _, r := range all {
 		o, _ := findOrder(r.Subject)
@@ -106,8 +119,7 @@ for (const order of await tools.list_orders()) {
   const { amount } = await tools.get_order({ order });
   const verdict = await tools.reviewer({ task: order });
   if (verdict !== "damaged") continue;
-  await tools.refund({ order, amount });
-  refunds++;
+  await tools.refund({ order, amount }).then(() => refunds++, () => "denied");
 }
 return "Refunded " + refunds + " orders.";`
 

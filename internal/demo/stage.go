@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -23,12 +25,24 @@ type stage struct {
 
 func (s *stage) say(kind Kind, text, detail string) { s.Say(Line{kind, text, detail}) }
 
+func (s *stage) watched() bool { return s.Dashboard != "" }
+
+func (s *stage) pause() {
+	if s.watched() {
+		supervise.Sleep(s.ctx, beat)
+	}
+}
+
 func (s *stage) perform() (Act, error) {
 	act := Act{Title: s.play.title, AgentID: s.play.id}
 	s.say(Heading, fmt.Sprintf("Act %d · %s", s.number+1, act.Title), "")
 	s.say(Prose, s.play.story, "")
+	if s.watched() {
+		s.say(Prose, "Watch it at "+s.Dashboard+"#/agents/"+s.play.id, "")
+	}
 	for i, crash := range append(slices.Clone(s.play.crashes), crash{}) {
-		job := job{Dir: s.Dir, Model: s.Model, Act: s.number, First: i == 0, Hold: crash.in}
+		s.pause()
+		job := job{Dir: s.Dir, Model: s.Model, Act: s.number, First: i == 0, Watched: s.watched(), Hold: crash.in}
 		if err := s.runProcess(job, crash, &act); err != nil {
 			return act, err
 		}
@@ -109,6 +123,10 @@ func (s *stage) sayBoot(pid int, first bool) {
 }
 
 func (s *stage) approve(w *worker, r request) error {
+	if s.watched() {
+		s.say(Person, "your turn: approve or deny it", "at "+s.Dashboard)
+		return nil
+	}
 	s.say(Person, "the demo approves it", "in your place, as the approve command would")
 	book, err := openBook(filepath.Join(s.Dir, Records), s.play.id, func(record) {})
 	if err != nil {
@@ -123,6 +141,9 @@ func (s *stage) approve(w *worker, r request) error {
 
 // patience is how long a worker may be silent.
 func (s *stage) patience() time.Duration {
+	if s.watched() {
+		return math.MaxInt64 // It may be waiting for the person, who has Ctrl-C.
+	}
 	if s.Model == "" {
 		return time.Minute
 	}

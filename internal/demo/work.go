@@ -11,10 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/sandbox"
@@ -25,6 +27,7 @@ import (
 type shop struct {
 	job
 	id      string
+	pace    time.Duration
 	book    *book
 	sandbox *sandbox.Sandbox
 	// changed rings when the run may have come to rest.
@@ -44,7 +47,7 @@ func Work(ctx context.Context, encodedJob string, stdin io.Reader, stdout, stder
 		return fmt.Errorf("%w: only the demo starts its workers", legion.ErrInvalid)
 	}
 	play := plays[s.Act]
-	s.id = play.id
+	s.id, s.pace = play.id, play.pace
 	s.send(signal{Kind: booted, PID: os.Getpid()})
 	if s.book, err = openBook(filepath.Join(s.Dir, Records), s.id, func(r record) { s.send(signal{Kind: recorded, Record: r}) }); err != nil {
 		return err
@@ -78,7 +81,7 @@ func (s *shop) send(m signal) {
 
 // watch only reads the run, so that what carries it on after a crash is recovery alone.
 func (s *shop) watch(ctx context.Context, rt *legion.Runtime, approvals *bufio.Scanner) error {
-	for {
+	for asked := ""; ; {
 		s.mu.Lock()
 		last := s.last
 		s.mu.Unlock()
@@ -90,7 +93,8 @@ func (s *shop) watch(ctx context.Context, rt *legion.Runtime, approvals *bufio.S
 		if err != nil {
 			return err
 		}
-		if len(state.Pending) > 0 {
+		if len(state.Pending) > 0 && state.Pending[0].ID != asked {
+			asked = state.Pending[0].ID
 			if err := s.settle(ctx, rt, state.Pending[0], approvals); err != nil {
 				return err
 			}
@@ -113,7 +117,10 @@ func (s *shop) settle(ctx context.Context, rt *legion.Runtime, p agent.Pending, 
 	if err := json.Unmarshal(p.Arguments, &r.payment); err != nil {
 		return err
 	}
-	if s.send(signal{Kind: asking, Request: r}); !approvals.Scan() {
+	if s.send(signal{Kind: asking, Request: r}); s.Watched {
+		return nil
+	}
+	if !approvals.Scan() {
 		return errors.New("the demo has gone")
 	}
 	return rt.Approve(ctx, s.id, approvals.Text(), legion.By("demo"))
@@ -140,13 +147,19 @@ func (s *shop) observe(event legion.Event) {
 		if event.AgentID != s.id {
 			return
 		}
-		s.end(signal{Kind: replied, Text: text.Plain(e.Result)})
+		if e.Outcome == journal.Replied {
+			s.end(signal{Kind: replied, Text: text.Plain(e.Result)})
+		} else {
+			s.end(signal{Kind: stuck, Text: "the turn was " + string(e.Outcome)})
+		}
 	case *journal.TurnFailed:
 		s.end(signal{Kind: stuck, Text: "the turn failed: " + e.Error})
 	case *journal.ModelFailed:
 		if e.Deferred {
 			s.end(signal{Kind: stuck, Text: "the model keeps failing: " + e.Error})
 		}
+	case *journal.WaitEnded:
+		s.noteDecision(e)
 	case *journal.WaitStarted:
 	default:
 		return
@@ -154,6 +167,20 @@ func (s *shop) observe(event legion.Event) {
 	select {
 	case s.changed <- struct{}{}:
 	default:
+	}
+}
+
+// noteDecision writes down what a person decided in the dashboard, before the run acts on it.
+func (s *shop) noteDecision(e *journal.WaitEnded) {
+	if !s.Watched {
+		return
+	}
+	r := record{Name: approval, Subject: orders[largeOrder].ID, Finished: true}
+	if e.Decision != journal.Approve {
+		r.Name = denial
+	}
+	if err := s.book.write(r); err != nil {
+		s.end(signal{Kind: stuck, Text: err.Error()})
 	}
 }
 
@@ -168,6 +195,9 @@ func tool[In interface{ subject() string }, Out any](s *shop, name, description 
 		r := record{Name: name, Subject: in.subject(), Key: agent.CallFrom(ctx).Key}
 		if err := s.book.write(r); err != nil {
 			return out, agent.NotDone(err)
+		}
+		if s.Watched && !supervise.Sleep(ctx, s.pace) {
+			return out, ctx.Err()
 		}
 		if s.Hold == (place{name, r.Subject}) {
 			s.send(signal{Kind: holding})
