@@ -22,7 +22,7 @@ function stats({ usage, turn, seq }, { story, earlier }) {
     stat("Tokens", short(tokens(usage)), `${short(usage.input_tokens)} in · ${short(usage.output_tokens)} out${cached}`),
     stat("Turns", number(turn), count(seq, "journal entry", "journal entries")),
     stat("Crashes survived", number(crashes), scope || count(story.marks.length - crashes, "handover"), crashes && "bad"),
-    stat("Steps run again", number(repeated), scope || "in this agent's own journal", repeated && "warn"));
+    stat("Steps run again", number(repeated), scope || "not counting sub-agents", repeated && "warn"));
 }
 
 function explanation(agent) {
@@ -55,7 +55,7 @@ function composer(agent, changed) {
     await sendMessage({ agent: agent.agent, agent_id: agent.agent_id, message });
     changed();
   }
-  const placeholder = { idle: "Send a message", failed: "Send a message, which abandons the failed turn" }[agent.status] ?? "Queue a message for after this turn";
+  const placeholder = { idle: "Send a message", failed: "Send a message, which abandons the failed turn" }[agent.status] ?? "Queue a message";
   return form(`message ${agent.agent_id}`, send,
     h("div.composer", h("textarea", { name: "message", rows: 1, required: true, placeholder, "aria-label": "Message", onkeydown }), submit("Send")));
 }
@@ -82,6 +82,7 @@ export function agentView(signal, id) {
     return agent;
   });
   const children = new Pages(signal, (cursor) => get("chat", { root: id, limit: 12, cursor }, signal));
+  const definitions = new Poll(signal, () => get("definitions", {}, signal), 30_000);
   const changed = () => (overview.refresh(), children.refresh());
 
   function conversation(agent) {
@@ -93,7 +94,8 @@ export function agentView(signal, id) {
         story.items.length ? transcript.describe(story) : empty("Nothing has happened yet", "The first turn appears here when it starts."),
         (draft || writing) && h("div.message.draft", { "aria-hidden": "true" }, h("div.byline", h("strong", "Model")), h("div.text", draft)),
         queued(agent))),
-      !agent.parent_agent_id && composer(agent, changed));
+      !agent.parent_agent_id && (definitions.value?.items.includes(agent.agent) === false
+        ? h("p.composer.muted", `This server does not define ${agent.agent}, so it cannot send it messages.`) : composer(agent, changed)));
   }
 
   const page = (agent) => [

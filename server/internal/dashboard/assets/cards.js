@@ -61,7 +61,7 @@ function requestCard(agent, request, changed) {
   async function send(values, pressed) {
     const [decision, done] = kind.decide(values, pressed);
     await post(chat(agent.agent_id, `/requests/${request.id}`), { ...decision, by: values.by, reason: values.reason });
-    announce(`${done}: ${request.tool} of ${agent.agent_id}.`);
+    announce(`${done}: ${request.tool}, in ${agent.agent_id}.`);
     changed();
   }
   return card(request.id, kind.tone, kind.label, kind.title(request), agent.agent_id, request.since,

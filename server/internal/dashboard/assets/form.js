@@ -37,18 +37,20 @@ export function form(key, send, ...children) {
   return h("form", { key, onsubmit, "aria-busy": busy && "true" }, children, error && failure(error));
 }
 
-export const submit = (text, tone = "primary", value = text) => h("button", { key: text, class: tone, value }, text);
+// The second click of a double click could land on the next card, once this one has gone.
+const firstClickOnly = (event) => event.detail <= 1;
 
-// Enter in these fields must not press the first button, which may be Approve.
-const ignoreEnter = (event) => event.key === "Enter" && event.preventDefault();
+export const submit = (text, tone = "primary", value = text) => h("button", { key: text, class: tone, value, onclick: firstClickOnly }, text);
 
 // attribution asks who decides, and why. The name is kept for the next decision.
 export const attribution = () => [
   field("Your name", h("input", {
     name: "by", value: localStorage.getItem("legion.by"), placeholder: "Optional", autocomplete: "name",
-    onkeydown: ignoreEnter, onchange: (event) => localStorage.setItem("legion.by", event.target.value),
+    onchange: (event) => localStorage.setItem("legion.by", event.target.value),
   })),
-  field("Reason", h("input", { name: "reason", placeholder: "Optional", autocomplete: "off", onkeydown: ignoreEnter })),
+  field("Reason", h("input", { name: "reason", placeholder: "Optional", autocomplete: "off" })),
+  // Enter in a field presses the form's first button, which must not be Approve.
+  h("input", { type: "submit", disabled: true, hidden: true }),
 ];
 
 export function closeDialog() {
@@ -65,7 +67,12 @@ export function ask({ title, about, inputs, action, tone, send }) {
   document.querySelector("dialog").showModal();
 }
 
+function onclose({ target }) {
+  if (!target.open) dialog = null;
+  redraw();
+}
+
 export const overlays = () => [
-  h("dialog", { "aria-labelledby": "dialog-title", onclose: (event) => event.target.open || ((dialog = null), redraw()) }, dialog?.()),
+  h("dialog", { "aria-labelledby": "dialog-title", onclose }, dialog?.()),
   h("div.toast", { role: "status" }, announcement && h("p", announcement)),
 ];

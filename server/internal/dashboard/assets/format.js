@@ -6,8 +6,18 @@ export const number = (n) => n.toLocaleString("en");
 export const short = (n) => (n < 10_000 ? number(n) : compact.format(n));
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 export const tokens = (usage) => (usage ? usage.input_tokens + usage.output_tokens : 0);
-export const clock = (time) => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+const timeOfDay = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
+const [today, exactly, otherDay] = [{}, { fractionalSecondDigits: 3 }, { month: "short", day: "numeric" }]
+  .map((more) => new Intl.DateTimeFormat([], { ...timeOfDay, ...more }));
+
+// clock has the date unless that is today's, and otherwise milliseconds if they are asked for.
+export function clock(time, exact = false) {
+  const date = new Date(time);
+  if (date.toDateString() !== new Date().toDateString()) return otherDay.format(date);
+  return (exact ? exactly : today).format(date);
+}
 
 // tail keeps the end of a UUID, which is where those of one cluster differ.
 export const tail = (id) => id.slice(-8);

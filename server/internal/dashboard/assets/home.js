@@ -22,9 +22,13 @@ function attention(signal, changed) {
   const refresh = () => (all.forEach((list) => list.refresh()), changed());
   const cardsOf = (item) => (item.channel ? [deliveryCard(item, refresh)]
     : [...requestCards(item, refresh), ...(item.status === "failed" ? [failedCard(item, refresh)] : [])]);
+  let order = [];
   return () => {
     // A run that changes status can be in two lists for a moment.
-    const cards = [...new Map(all.flatMap((list) => list.value?.items.flatMap(cardsOf) ?? []).map((card) => [card.key, card])).values()];
+    const found = new Map(all.flatMap((list) => list.value?.items.flatMap(cardsOf) ?? []).map((card) => [card.key, card]));
+    // A new card goes last, so that it cannot take the place of one that is about to be clicked.
+    if (all.every((list) => list.value || list.error)) order = [...new Set([...order, ...found.keys()])].filter((key) => found.has(key));
+    const cards = order.map((key) => found.get(key));
     const error = all.find((list) => list.error)?.error;
     const partial = all.some((list) => list.value?.next_cursor || list.cursors.length);
     const calm = partial ? empty("Nothing on these pages needs you", "Older runs may: page on below.")
@@ -59,7 +63,7 @@ export function home(signal, parameters) {
 
   const filters = (names) => h("div.filters", { role: "search", oninput },
     h("input", { type: "search", name: "search", value: first.search, placeholder: "Search by id", "aria-label": "Search by id" }),
-    h("input", { type: "search", name: "agent", value: first.agent, list: "names", placeholder: "Any agent name", "aria-label": "Agent name" }),
+    h("input", { type: "search", name: "agent", value: first.agent, list: "names", placeholder: "Agent name", "aria-label": "Agent name" }),
     h("datalist", { id: "names" }, names.map((name) => h("option", name))),
     h("select", { name: "status", "aria-label": "Status" }, ["", "running", "waiting", "failed", "idle"].map((value) =>
       h("option", { value, selected: value === first.status }, sentence(value || "any status")))));

@@ -15,10 +15,9 @@ export const panel = (title, aside, ...body) => h("section.panel", { key: title 
 export const button = (text, onclick, { off = false, tone = "" } = {}) =>
   h("button", { type: "button", key: text, class: tone, "aria-disabled": off && "true", onclick: off ? null : onclick }, text);
 
-// loaded describes a poll's value, or why there is none.
-export function loaded(poll, describe) {
-  if (poll.error) return failure(poll.error);
-  return poll.value ? describe(poll.value) : h("p.loading", "Loading…");
+// loaded describes a poll's last value, with its error if it has one.
+export function loaded({ value, error }, describe) {
+  return [error && failure(error), value ? describe(value) : !error && h("p.loading", "Loading…")];
 }
 
 // stateOf tells apart the kinds of running root: owned, put off, and left by a dead process.

@@ -176,7 +176,7 @@ export class Story {
     else this.#end(call);
   }
 
-  recovered({ attempt, process, interrupted = [] }, { seq }) {
+  recovered({ attempt, process, interrupted = [] }, { seq, time }) {
     const crash = attempt > 0;
     const steps = interrupted.map((id) => (id === "model" ? this.#model : this.#calls.get(id))).filter(Boolean);
     for (const step of steps) {
@@ -186,11 +186,12 @@ export class Story {
       if (!step.marked) this.#repeat(step);
     }
     const again = steps.filter((step) => !step.marked).map((step) => step.name);
-    const text = `Process ${tail(process)} took over. ${again.length ? `Run again: ${again.join(", ")}.` : "No step of this agent ran again."}`;
+    const text = `Process ${tail(process)} took over. ${again.length ? `Ran again: ${again.join(", ")}.` : "No step of this agent ran again."}`;
     this.marks.push({ at: this.#i, seq, crash, text, process });
+    const within = [...this.#calls.values()].filter((call) => call.child && call.span).slice(0, 5).map((call) => call.child);
     const snippet = [...this.#unanswered].map((id) => this.#calls.get(id)).find((call) => call.work === "code");
-    const note = { kind: "note", key: `note-${seq}`, tone: crash ? "bad" : "info", title: crash ? "Crash" : "Handover", text, time: this.entries[this.#i].time };
-    (snippet?.calls ?? this.items).push(note);
+    const [tone, title] = crash ? ["bad", "Crash"] : ["info", "Handover"];
+    (snippet?.calls ?? this.items).push({ kind: "note", key: `note-${seq}`, tone, title, text, within, time });
   }
 
   turn_failed({ error }) {

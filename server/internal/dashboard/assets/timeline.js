@@ -57,11 +57,12 @@ function mark({ at, seq, crash, text, process }, room, { xs, height, reveal }) {
 }
 
 function ticks({ xs, entries, height }) {
+  const brief = Date.parse(entries.at(-1).time) - Date.parse(entries[0].time) < 60_000;
   let next = 0;
   return entries.map((entry, i) => {
-    if (xs[i] < next || xs[i] > xs.at(-1) - 50) return null;
+    if (xs[i] < next || xs[i] > xs.at(-1) - 80) return null;
     next = xs[i] + 150;
-    return [h("line.rule", { x1: xs[i], x2: xs[i], y1: top, y2: height + 4 }), h("text", { x: xs[i], y: height + 17 }, clock(entry.time))];
+    return [h("line.rule", { x1: xs[i], x2: xs[i], y1: top, y2: height + 4 }), h("text", { x: xs[i], y: height + 17 }, clock(entry.time, brief))];
   });
 }
 

@@ -1,6 +1,6 @@
 // The conversation: messages, code, the calls inside it, and notes.
 import { draw, h, redraw } from "./dom.js";
-import { clock, count, duration, isObject, number, plain, tokens, visible } from "./format.js";
+import { clock, count, duration, isObject, number, plain, tail, tokens, visible } from "./format.js";
 import { agentLink, badge, button, fields } from "./parts.js";
 
 const mostText = 6000;
@@ -68,8 +68,10 @@ export class Transcript {
       text && h("div.text", this.#clipped(key, text)), pictures(images));
   }
 
-  #note({ key, tone, title, text, time }) {
-    return h("div.note", { key, id: key, tabindex: -1, class: tone }, h("strong", title), h("span.text", this.#clipped(key, text)), h("span.at", clock(time)));
+  #note({ key, tone, title, text, within = [], time }) {
+    const links = within.map((id) => [" See ", agentLink(id, `sub-agent ${tail(id)}`), "."]);
+    return h("div.note", { key, id: key, tabindex: -1, class: tone },
+      h("strong", title), h("span.text", this.#clipped(key, text), links), h("span.at", clock(time)));
   }
 
   #outcome(call) {
@@ -95,6 +97,6 @@ export class Transcript {
     return h("div.snippet", { key: call.key, id: call.key, tabindex: -1 },
       h("header", h("strong", "Code"), h("span.preview", count(made, "call")), this.#outcome(call)),
       call.args === undefined ? h("p.muted", "The code is in an earlier part of the journal.") : h("pre.code", highlight(plain(call.args?.code ?? call.args))),
-      call.calls.map((item) => this.#item(item)), this.#result(call));
+      call.calls.length > 0 && h("div.calls", h("div", call.calls.map((item) => this.#item(item)))), this.#result(call));
   }
 }

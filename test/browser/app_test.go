@@ -1,0 +1,98 @@
+//go:build unix
+
+package browser
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/agent/agenttest"
+	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/server"
+	"github.com/legion-go/legion/store/memory"
+)
+
+// app is a program that mounts the server under /ops/legion.
+type app struct {
+	*testing.T
+	rt  *legion.Runtime
+	url string
+	// mended ends the failures of the model of "flaky", and of the channel.
+	mended atomic.Bool
+	// finish lets the model of "writer" go past its first words.
+	finish chan struct{}
+}
+
+// hostile would run, load something or break out, if it were taken for markup.
+const hostile = `</pre><img src=x onerror="window.ran=1"><script>window.ran=1</script><a href="javascript:window.ran=1">x</a>`
+
+func (a *app) agents() []*agent.Agent {
+	last := func(req agent.Request) string { return req.Messages[len(req.Messages)-1].Content }
+	// These call their tool with the message as its arguments, and reply with its result.
+	caller := func(name string, run func() (string, error), options ...agent.ToolOption) *agent.Agent {
+		call := func(ctx context.Context, req agent.Request) (agent.Response, error) {
+			return agenttest.Call(name, last(req))(ctx, req)
+		}
+		tool := agent.Func(name, "", func(context.Context, map[string]any) (string, error) { return run() }, options...)
+		return &agent.Agent{Name: name, Tools: []agent.Tool{tool}, Model: agenttest.Script(call, agenttest.Echo(), agenttest.Echo())}
+	}
+	return []*agent.Agent{
+		{Name: "echo", Model: agenttest.Echo()},
+		{Name: "notifier", Model: agenttest.Echo(), DeliverTo: "ops"},
+		{Name: "asker", AskHuman: true, Model: agenttest.Script(agenttest.Call("ask_human", `{"question":"Which address should the parcel go to?"}`), agenttest.Echo())},
+		caller("refund", func() (string, error) { return hostile, nil }, agent.NeedsApproval()),
+		caller("charge", func() (string, error) { panic("connection reset") }, agent.AtMostOnce()),
+		{Name: "flaky", Model: agenttest.Step(func(context.Context, agent.Request) (agent.Response, error) {
+			if !a.mended.Load() {
+				return agent.Response{}, &agent.ModelError{Err: errors.New("the API key is not valid")}
+			}
+			return agent.Response{Text: "mended"}, nil
+		})},
+		{Name: "writer", Model: agenttest.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
+			req.OnText("Once upon")
+			select {
+			case <-a.finish:
+			case <-ctx.Done():
+			}
+			return agent.Response{Text: "Once upon a time"}, ctx.Err()
+		})},
+	}
+}
+
+func newApp(t *testing.T, options server.Options) *app {
+	a := &app{T: t, finish: make(chan struct{})}
+	ops := delivery.Channel{Name: "ops", Send: func(context.Context, delivery.Message) error {
+		if !a.mended.Load() {
+			return delivery.Reject(errors.New("410 Gone"))
+		}
+		return nil
+	}}
+	options.Logger = slog.New(slog.DiscardHandler)
+	a.rt = must(legion.Start(t.Context(), legion.Config{Store: memory.New(), Agents: a.agents(), Channels: []delivery.Channel{ops}, Logger: options.Logger}))
+	mux, api := http.NewServeMux(), http.StripPrefix("/ops/legion", must(server.New(a.rt, options)))
+	mux.Handle("/ops/legion", api)
+	mux.Handle("/ops/legion/", api)
+	web := httptest.NewServer(mux)
+	t.Cleanup(func() {
+		_ = a.rt.Close()
+		web.Close()
+	})
+	a.url = web.URL + "/ops/legion"
+	return a
+}
+
+func (a *app) cast(name, id, message string) { must(a.rt.Agent(name, id).Cast(a.Context(), message)) }
+
+func (a *app) replies(id, want string) {
+	a.Helper()
+	if got, err := a.rt.Wait(a.Context(), id, 1); err != nil || got.Text != want {
+		a.Fatalf("%s replied %q (%v), want %q", id, got.Text, err, want)
+	}
+}

@@ -1,0 +1,56 @@
+//go:build unix
+
+package browser
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+var stopBrowser = func() {}
+
+// chromium starts the browser that all tests share.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	path, err := findChromium()
+	if err != nil {
+		return nil, err
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(patience))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeFirstTab := chromedp.NewContext(ctx)
+	stopBrowser = func() {
+		closeFirstTab()
+		stop()
+	}
+	return ctx, chromedp.Do(ctx)
+})
+
+// findChromium looks where scripts/install-chromium does.
+func findChromium() (path string, err error) {
+	for _, name := range []string{os.Getenv("LEGION_TEST_BROWSER"), "chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"} {
+		if path, err = exec.LookPath(name); err == nil {
+			break
+		}
+	}
+	return path, err
+}
+
+func browser(t *testing.T) context.Context {
+	if _, err := findChromium(); err != nil && os.Getenv("CI") == "" {
+		t.Skip("there is no Chromium: run scripts/install-chromium")
+	}
+	ctx, err := chromium()
+	if err != nil {
+		t.Fatalf("start Chromium, which scripts/install-chromium installs: %v", err)
+	}
+	return ctx
+}
