@@ -65,9 +65,9 @@ var refundPlay = play{
 		if o, _ := findOrder(r.Subject); r.Name == "refund" && r.Finished {
 			s.say(Step, "refund "+o.ID, dollars(o.Amount))
 		} else if r.Name == approval {
-			s.say(Person, "you approved it", "")
+			s.say(Person, "you approved it", "in the dashboard")
 		} else if r.Name == denial {
-			s.say(Person, "you denied it", "")
+			s.say(Person, "you denied it", "in the dashboard")
 		}
 	},
 	judge: func(all records) []Check {

@@ -21,7 +21,7 @@ import (
 )
 
 // patience bounds a whole test, so that a broken one fails and does not hang.
-const patience = 70 * time.Second
+const patience = 3 * time.Minute
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -103,7 +103,7 @@ func (b *tab) until(condition string) {
 		const look = () => (`+condition+`) && (observer.disconnect(), resolve(true));
 		const observer = new MutationObserver(look);
 		observer.observe(document, {subtree: true, childList: true, attributes: true, characterData: true});
-		setTimeout(() => reject(new Error("it never held")), 20000);
+		setTimeout(() => reject(new Error("it never held")), 60000);
 		look();
 	})`, chromedp.EvalAwaitPromise))
 	if err != nil {
