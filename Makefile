@@ -29,3 +29,8 @@ soak:
 
 simulate:
 	go test -count=1 -timeout 2h -v ./test/simulation -seeds 20 $(ARGS)
+
+# make dist PLATFORMS='linux/amd64 darwin/arm64'; all six by default.
+.PHONY: dist
+dist:
+	PLATFORMS='$(PLATFORMS)' sh scripts/dist

@@ -1,0 +1,43 @@
+//go:build unix
+
+package adoption
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestAnAppLinksOnlyWhatItImports(t *testing.T) {
+	s := newShell(t)
+	const heavy = `openai|anthropic|quickjs|modelcontextprotocol|websocket|cobra|grpc|legion/(model|sandbox|tool|server|cli|config)\b`
+	stores := map[string]string{"memory": "store/memory", "sqlite": "sqlite", "postgres": "postgres|jackc"}
+	for name, own := range stores {
+		unwanted := heavy
+		for other, packages := range stores {
+			if other != name {
+				unwanted += "|" + packages
+			}
+		}
+		linked := s.run("go", "list", "-C", checkout, "-deps", ".", "./agent", "./store/"+name)
+		if !regexp.MustCompile(own).MatchString(linked) {
+			t.Errorf("the pattern of %s matches none of its packages", name)
+		}
+		if found := regexp.MustCompile(".*("+unwanted+").*").FindAllString(linked, -1); found != nil {
+			t.Errorf("an app on %s links %q", name, found)
+		}
+	}
+}
+
+// Compiling for the other platforms takes minutes. This finds a package that has no files for one without cgo.
+func TestEveryPlatformHasItsPackages(t *testing.T) {
+	s := newShell(t)
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		for _, arch := range []string{"amd64", "arm64"} {
+			linked := s.with("GOOS="+system, "GOARCH="+arch).run("go", "list", "-C", checkout, "-deps", "./cmd/legion")
+			if !strings.Contains(linked, module+"/sandbox\n") {
+				t.Errorf("%s/%s has no sandbox", system, arch)
+			}
+		}
+	}
+}
