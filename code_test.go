@@ -168,6 +168,18 @@ func TestWhenASnippetEndsItsCallsAreAwaitedWithdrawnOrLeftInDoubt(t *testing.T) 
 	})
 }
 
+func TestAReplayedSnippetStillReportsTheCallsThatItDidNotWaitFor(t *testing.T) {
+	onRealTime(t, func(w *world, code *agent.Code) {
+		gated := newProbe("gated", nil, agent.NeedsApproval())
+		a := coder(code, at.Script(at.RunCode(`tools.gated(); tools.worker({task: "x"}); "over"`, false), at.Echo()), gated.Tool)
+		a.Agents = []*agent.Agent{worker(gated.Tool)}
+		request := onlyPending(w, must(w.call(w.start(a), "go")).Pending, agent.WaitApproval)
+		p := w.start(a)
+		is(w, p.Approve(w.ctx, "a", request.ID), nil)
+		contains(w, w.wait(p).Text, "over", "gated({}) error: not run", `worker({"task":"x"}) done: "ok"`)
+	})
+}
+
 func TestVariablesLastForTheirScope(t *testing.T) {
 	for scope, want := range map[agent.BindingScope][]string{
 		agent.ScopeIteration: {"undefined", "undefined"}, agent.ScopeTurn: {"object", "undefined"}, agent.ScopeConversation: {"object", "object"},

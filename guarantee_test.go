@@ -178,6 +178,19 @@ func TestAResultThatComesAfterItsTimeoutSettlesTheDoubt(t *testing.T) {
 	})
 }
 
+func TestASuccessThatComesAfterAPersonFailedTheCallIsLogged(t *testing.T) {
+	inWorld(t, func(w *world) {
+		refund := newProbe("refund", func(context.Context, int) (string, error) {
+			time.Sleep(2 * time.Minute)
+			return "paid late", nil
+		}, agent.AtMostOnce())
+		p := w.start(testAgent(callThenEcho("refund"), refund.Tool))
+		is(w, p.Resolve(w.ctx, "a", must(w.call(p, "go")).Pending[0].ID, legion.Resolution{Fail: true}), nil)
+		w.pass(time.Minute)
+		equal(w, "logged", w.log.lines("WARN", "a call took effect", "agent_id=a", "call 1.1"), 1)
+	})
+}
+
 func TestAMarkerThatAnOutageHeldUpIsMadeAgain(t *testing.T) {
 	inWorld(t, func(w *world) {
 		var p *process

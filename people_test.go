@@ -86,12 +86,44 @@ func TestADenialOrATimeoutTellsTheModelWhy(t *testing.T) {
 		request := must(w.call(first, "go")).Pending[0].ID
 		is(w, first.Close(), nil)
 		w.pass(time.Hour)
+		is(w, w.startWith(legion.Config{Agents: []*agent.Agent{a}, OnDemand: true}).Approve(w.ctx, "a", request), legion.ErrSettled)
 		p := w.start(a)
 		synctest.Wait()
 		contains(w, w.wait(p).Text, "nobody approved it in time")
 		is(w, p.Approve(w.ctx, "a", request), legion.ErrSettled)
 		equal(w, "calls", refund.count(), 0)
 	})
+}
+
+func TestAnApprovalThatCameInTimeCountsHoweverLateItIsRead(t *testing.T) {
+	inWorld(t, func(w *world) {
+		a := testAgent(callThenEcho("refund"), newProbe("refund", nil, agent.NeedsApproval(), agent.ApprovalTimeout(time.Minute)).Tool)
+		command := w.startWith(legion.Config{Agents: []*agent.Agent{a}, OnDemand: true})
+		is(w, command.Approve(w.ctx, "a", must(w.call(command, "go")).Pending[0].ID, legion.Detach()), nil)
+		w.pass(2 * time.Minute)
+		equal(w, "reply", w.wait(w.start(a)).Text, "ok")
+	})
+}
+
+func TestATasksResultDoesNotAbandonAFailedTurn(t *testing.T) {
+	for name, carryOn := range map[string]func(*world, *process) error{
+		"resume": func(w *world, p *process) error { _, err := p.Resume(w.ctx, "a"); return err },
+		"cancel": func(w *world, p *process) error { return p.Cancel(w.ctx, "a") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				a := testAgent(at.Script(at.Call("report", ""), at.Echo(), at.Echo()), newProbe("report", taking(time.Second), agent.Background()).Tool)
+				a.MaxIterations = 1
+				p := w.start(a)
+				w.cast(p, "go")
+				w.pass(time.Minute)
+				equal(w, "status", w.show(p, "a").Status, legion.Failed)
+				is(w, carryOn(w, p), nil)
+				synctest.Wait()
+				contains(w, w.wait(p).Text, "has ended:\nok")
+			})
+		})
+	}
 }
 
 func TestAQuestionWaitsAndQueuedMessagesShowBesideIt(t *testing.T) {

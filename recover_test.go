@@ -166,7 +166,7 @@ func TestRecoverAllReportsEachRun(t *testing.T) {
 
 func TestOnlyTheRunThatKillsItsProcessFails(t *testing.T) {
 	inWorld(t, func(w *world) {
-		ids := []string{"older", "poison", "younger"}
+		ids := []string{"older", "poison", "younger", "awaited"}
 		w.interrupt(w.store, ids...)
 		for boot := 1; ; boot++ {
 			var killed atomic.Bool
@@ -175,6 +175,7 @@ func TestOnlyTheRunThatKillsItsProcessFails(t *testing.T) {
 				return taking(2*time.Second)(ctx, n)
 			})
 			p := w.start(testAgent(callThenEcho("work"), work.Tool))
+			go func() { _, _ = p.Wait(w.ctx, "awaited", 1) }()
 			for i := 0; i < 10 && !killed.Load(); i++ {
 				w.pass(time.Second)
 			}
@@ -191,6 +192,19 @@ func TestOnlyTheRunThatKillsItsProcessFails(t *testing.T) {
 			equal(w, "resumed", must(p.Resume(w.ctx, "poison")).Text, "ok")
 			return
 		}
+	})
+}
+
+func TestACancelIsReadEvenAtTheAttemptCap(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.interrupt(w.store, "a")
+		config := legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", taking(time.Hour)).Tool)}, Recovery: &recovery.Config{MaxAttempts: 1}}
+		w.lose(w.startWith(config))
+		config.OnDemand = true
+		p := w.startWith(config)
+		is(w, p.Cancel(w.ctx, "a"), nil)
+		_, err := p.Wait(w.ctx, "a", 1)
+		is(w, err, legion.ErrCancelled)
 	})
 }
 
@@ -259,5 +273,11 @@ func TestAnUnreadableJournalFailsItsRunAlone(t *testing.T) {
 		equal(w, "failed", len(failed), 1)
 		contains(w, *failed[0].LastError, "entry 1", "newer version")
 		equal(w, "the other", w.show(p, "b").Status, legion.Idle)
+
+		is(w, p.Cancel(w.ctx, "a"), nil)
+		w.pass(time.Minute)
+		equal(w, "failures", w.log.lines("turn failed", "agent_id=a"), 2)
+		_, err := p.Wait(w.ctx, "a", 1)
+		contains(w, fmt.Sprint(err), "newer version")
 	})
 }

@@ -20,6 +20,7 @@ type Runtime struct {
 	telemetry *telemetry.Telemetry
 	// sites has the runtime's own store first, then those that recovery also sweeps.
 	sites []*site
+	trial chan struct{}
 
 	sweeper    *sweep.Sweeper
 	stopSweeps func()
@@ -39,7 +40,7 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	rt := &Runtime{settings: s, stopSweeps: func() {}, stopGauges: func() error { return nil }, done: make(chan struct{})}
+	rt := &Runtime{settings: s, stopSweeps: func() {}, stopGauges: func() error { return nil }, done: make(chan struct{}), trial: make(chan struct{}, 1)}
 	if rt.telemetry, err = telemetry.New(s.Telemetry.TracerProvider, s.Telemetry.MeterProvider, s.Telemetry.RecordContent); err != nil {
 		return nil, err
 	}

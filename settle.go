@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -105,26 +106,34 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 	if err != nil {
 		return err
 	}
-	if err := checkRequest(id, s, undecided(run.Pending(), loaded.Signals)); err != nil {
+	host, err := rt.host(ctx)
+	if err != nil {
+		return err
+	}
+	now := host.Now()
+	if err := checkRequest(id, s, undecided(run.Pending(), loaded.Signals), now); err != nil {
 		return err
 	}
 	// A request has one key, and each decision on it a digest of its own: only the first is stored.
-	err = rt.signal(ctx, loaded.Head, journal.Signal{Settle: &s}, digest("request", s.Request), d)
+	err = rt.signal(ctx, loaded.Head, journal.Signal{At: now, Settle: &s}, digest("request", s.Request), d)
 	if errors.Is(err, store.ErrKeyReused) {
 		return refuse(ErrSettled, "request %s of %s is already settled", s.Request, id)
 	}
 	return err
 }
 
-func checkRequest(id string, s journal.Settlement, pending []agent.Pending) error {
+func checkRequest(id string, s journal.Settlement, pending []agent.Pending, now time.Time) error {
 	var open []string
 	for _, p := range pending {
-		if p.ID != s.Request {
+		switch {
+		case p.ID != s.Request:
 			open = append(open, p.ID)
-		} else if p.Kind == s.Decision.Settles() {
-			return nil
-		} else {
+		case p.Kind != s.Decision.Settles():
 			return refuse(ErrInvalid, "request %s is of kind %s, which takes %s", p.ID, p.Kind, settledBy[p.Kind])
+		case p.Kind == agent.WaitApproval && !p.Until.IsZero() && !p.Until.After(now):
+			return refuse(ErrSettled, "request %s of %s timed out at %s, and so is denied", p.ID, id, p.Until.Format(time.RFC3339))
+		default:
+			return nil
 		}
 	}
 	open = open[:min(len(open), 10)]

@@ -37,7 +37,7 @@ func (s *site) open(ctx context.Context) error {
 		return nil
 	}
 	if err := s.store.Open(ctx, store.OpenOptions{SkipMigrate: s.rt.settings.SkipMigrate}); err != nil {
-		return fmt.Errorf("open %s: %w", s.store, err)
+		return err
 	}
 	s.opened = true
 	return nil
@@ -86,7 +86,7 @@ func (s *site) hostConfig() actors.Config {
 	config := actors.Config{
 		Store: s.store, Catalog: set.catalog, Limits: set.stepLimits(), Log: set.Logger, Telemetry: s.rt.telemetry,
 		Lease: set.Lease, IdleTimeout: set.IdleTimeout, Grace: set.ShutdownGrace,
-		MaxAttempts: set.recovery.MaxAttempts, MaxRunning: set.Limits.RunningTurns,
+		MaxAttempts: set.recovery.MaxAttempts, MaxRunning: set.Limits.RunningTurns, Trial: s.rt.trial,
 		OnDemand:   s.onDemand(),
 		OnDelivery: box.Added,
 		OnPeerGone: func() {

@@ -45,6 +45,11 @@ func (c *call) ls(filter legion.Filter, status string, limit uint) error {
 	if err != nil {
 		return err
 	}
+	if filter.Root != "" {
+		if _, err := s.Lookup(c.ctx, filter.Root); err != nil {
+			return err
+		}
+	}
 	if err := s.noticeOwners(c); err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ func (d *driver) finish(reply legion.Reply, err error) error {
 		reply.Status = legion.Running
 		return d.stopped(reply, problemf(exitFailed, "interrupted: %s is stopped, not cancelled, and keeps what it has done", d.id))
 	case errors.Is(err, legion.ErrFailed), errors.Is(err, legion.ErrDeferred), errors.Is(err, legion.ErrCancelled):
+		_, _ = d.rest() // The turn is reported, whatever becomes of its background tasks.
 		return d.stopped(reply, problem{error: err, code: exitFailed})
 	case err != nil:
 		return err

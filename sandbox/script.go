@@ -45,7 +45,7 @@ func (s *script) Advance(ctx context.Context, settlements []agent.Settlement) (a
 		}
 		calls, settlements = append(calls, progress.Calls...), settlements[n:]
 		if progress.Done {
-			progress.Calls = nil
+			progress.Calls, progress.Unused = nil, progress.Unused+len(settlements)
 			s.outcome = &progress
 			s.release(false)
 		} else if len(settlements) == 0 {

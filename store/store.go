@@ -24,7 +24,7 @@ import (
 type Store interface {
 	// String names the store in logs and errors. It holds no password.
 	String() string
-	// Open makes the store ready. Each successful Open is paired with one
+	// Open makes the store ready, or returns an error that names it. Each successful Open is paired with one
 	// Close, and the last Close frees what the store itself opened.
 	Open(ctx context.Context, options OpenOptions) error
 	Close() error

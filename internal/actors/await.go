@@ -112,13 +112,10 @@ func ended(head store.Head, turn int64) bool {
 // resting reports that the open turn waits, and with it the given one.
 func resting(head store.Head, turn int64) bool {
 	e := journal.ReadExecution(head.Execution)
-	if head.Signals > head.SignalsRead {
-		return false
-	}
 	if head.Status == store.Failed && head.WakeAt.IsZero() {
 		return true
 	}
-	return e != nil && e.Phase.AtRest() && (e.Phase != journal.PhaseFailed || head.Turn == turn)
+	return head.Signals == head.SignalsRead && e != nil && e.Phase.AtRest() && (e.Phase != journal.PhaseFailed || head.Turn == turn)
 }
 
 // claimable reports whether a root needs an owner and has none, and the condition to claim it on.

@@ -15,7 +15,7 @@ import (
 type Drive struct {
 	Head store.Head
 	When store.When
-	// Resume lifts a failure or a wait to retry.
+	// Resume is set when a person asks. It lifts a failure or a wait to retry.
 	Resume bool
 	// Linger keeps the actor for a while afterwards. Without it the actor stops: recover mode.
 	Linger bool
@@ -84,23 +84,13 @@ func (a *runActor) learn(uid uuid.UUID, counts store.Counts) {
 	}
 }
 
-func (a *runActor) takeSlot() bool {
-	a.hasSlot = a.hasSlot || a.host.takeSlot()
-	return a.hasSlot
-}
-
-func (a *runActor) freeSlot() {
-	if a.hasSlot {
-		a.hasSlot = false
-		a.host.freeSlot()
-	}
-}
-
 func (a *runActor) claim() {
 	switch {
 	case a.stage != serving:
 		a.refuseRequests(ErrClosed)
 		a.idle()
+	case !a.drives[0].Resume && a.host.Suspect(a.drives[0].Head) && !a.takeTrial():
+		a.after(fastPoll)
 	case !a.takeSlot():
 		a.refuseRequests(ErrFull)
 		a.idle()
@@ -117,6 +107,7 @@ func (a *runActor) claimed(res store.Claimed, err error) {
 	d := a.drives[0]
 	a.drives = a.drives[1:]
 	if res.Err != nil {
+		a.endTrial()
 		d.refuse(res.Err)
 		return
 	}
@@ -151,7 +142,8 @@ func (a *runActor) own(head store.Head) {
 		d.refuse(store.ErrOwned)
 	}
 	a.drives = nil
-	if head.Attempts > h.MaxAttempts {
+	// A cancel may be what is unread, so that gets one attempt more.
+	if head.Attempts > h.MaxAttempts+int(min(head.Signals-head.SignalsRead, 1)) {
 		a.doom = fmt.Errorf("its process died %d times in a row before a step finished (max_attempts is %d)", head.Attempts, h.MaxAttempts)
 	}
 	switch {
@@ -190,4 +182,5 @@ func (a *runActor) discard() {
 	}
 	a.recorded, a.unstarted, a.mustWrite = nil, nil, false
 	a.spans.LeaveAll()
+	a.endTrial()
 }

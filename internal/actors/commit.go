@@ -124,6 +124,7 @@ func (a *runActor) follow(c *commit) {
 	h := a.host
 	if c.write.Progress {
 		a.failures = 0
+		a.endTrial()
 	}
 	a.publish(c)
 	if len(c.starts) > 0 && !h.Leased(c.sentAt) {

@@ -41,6 +41,8 @@ type Config struct {
 
 	Lease, IdleTimeout, Grace time.Duration
 	MaxAttempts, MaxRunning   int
+	// Trial has room for one token, and is shared by the hosts of a process. See [Host.Suspect].
+	Trial chan struct{}
 	// OnDemand turns the waker off for runs that nobody here asked for.
 	OnDemand bool
 
@@ -163,22 +165,4 @@ func (h *Host) Leave() error {
 	ctx, cancel := context.WithTimeout(context.Background(), releaseWait)
 	defer cancel()
 	return h.lease.leave(ctx, h.hub.takeNotices())
-}
-
-// takeSlot reserves the right to own one more run.
-func (h *Host) takeSlot() bool {
-	select {
-	case h.slots <- struct{}{}:
-		return true
-	default:
-		h.waker.starved.Store(true)
-		return false
-	}
-}
-
-func (h *Host) freeSlot() {
-	<-h.slots
-	if h.waker.starved.Swap(false) {
-		h.waker.bell.Ring()
-	}
 }

@@ -14,6 +14,7 @@ const mostCached = 1024
 func (a *runActor) idle() {
 	h := a.host
 	a.freeSlot()
+	a.endTrial()
 	worthKeeping := a.state != nil && a.linger && a.head.Status == store.Idle && a.stage == serving
 	if worthKeeping && a.idleSince.IsZero() && h.cached.Load() < mostCached {
 		h.cached.Add(1)

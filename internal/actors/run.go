@@ -25,6 +25,8 @@ type run struct {
 
 	// owned is set from a claim until the run is let go or lost; hasSlot from before the claim.
 	owned, hasSlot bool
+	// onTrial is set while the run holds the token of [Config.Trial].
+	onTrial bool
 	// head is the root as of the last write, but for Counts, which are the highest known.
 	head store.Head
 	// seen is the Counts that the store has been told of.

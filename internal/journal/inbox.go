@@ -20,8 +20,10 @@ type Message struct {
 	Task string `json:"task,omitempty"`
 }
 
-// Signal is an item of an inbox's signal lane, stored as JSON. One field is set.
+// Signal is an item of an inbox's signal lane, stored as JSON. Besides At, one field is set.
 type Signal struct {
+	// At is when a decision was accepted. Timers that were due by then come first.
+	At     time.Time   `json:"at,omitzero"`
 	Cancel *Cancel     `json:"cancel,omitempty"`
 	Settle *Settlement `json:"settle,omitempty"`
 	Late   *LateResult `json:"late,omitempty"`

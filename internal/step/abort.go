@@ -26,15 +26,16 @@ func Abort(def *Definition, root store.Head, descendants []store.Head, reason st
 		change := store.Change{UID: h.UID, Checkpoint: h.Checkpoint}
 		change.Status = store.Failed
 		if e := journal.ReadExecution(h.Execution); e != nil {
-			if h.UID == root.UID && e.Phase != journal.PhaseFailed && root.Messages > root.Turn {
-				p.WakeAt = r.now // The next message abandons this turn.
-			}
 			e.Phase = journal.PhaseFailed
 			change.Execution = text.Marshal(e)
 		}
 		p.Changes, p.IDs = append(p.Changes, change), append(p.IDs, h.ID)
 	}
 	p.Changes[0].Seq, p.Changes[0].Entries, p.Changes[0].LastError = n.seq, n.entries, reason
+	// What waits in the inbox gets its turn, unless trying that has just failed in the same way.
+	if (root.Messages > root.Turn || root.Signals > root.SignalsRead) && reason != root.LastError {
+		p.WakeAt = r.now
+	}
 	p.Changed, p.Progress, p.Resting = true, true, true
 	p.Ended = []Reply{{Turn: root.Turn, Outcome: journal.Failed, Reason: reason}}
 	return p

@@ -24,9 +24,11 @@ func (r *Run) advance() {
 
 func (r *Run) advanceNode(n *node) {
 	if n.turn != nil && n != r.root && (n.delegated == nil || n.def == nil) {
-		r.interrupt(n, journal.TurnEnded{Outcome: journal.Failed, Reason: "its parent or its definition is gone"})
+		const reason = "its parent or its definition is gone"
+		r.warn(n, "turn failed", reason)
+		r.interrupt(n, journal.TurnEnded{Outcome: journal.Failed, Reason: reason})
 	}
-	r.fireTimers(n)
+	r.fireTimers(n, r.now, agent.WaitApproval, agent.WaitTimer, agent.WaitInDoubt)
 	for len(n.ready) > 0 {
 		ready := n.ready
 		n.ready = nil
@@ -80,7 +82,10 @@ func (r *Run) advanceCall(c *call) {
 	switch {
 	case c.over || c.running || c.wait != nil:
 	case c.report != nil:
-		r.postReport(c)
+		// Its message would abandon a turn that failed, which only a person should do.
+		if !r.root.failed {
+			r.postReport(c)
+		}
 	case c.isTask:
 		r.loseTask(c, "the process that ran it stopped")
 	case c.mayHaveRun():
@@ -88,7 +93,9 @@ func (r *Run) advanceCall(c *call) {
 	case r.root.failed && !c.detached:
 	case c.childID != "":
 		if c.lane == nil {
-			r.fail(c, fmt.Sprintf("the record of sub-agent %s is gone", c.childID))
+			reason := fmt.Sprintf("the record of sub-agent %s is gone", c.childID)
+			r.warn(c.node, "sub-agent lost", reason)
+			r.fail(c, reason)
 		}
 	case c.isSleep:
 		r.startTimer(c)

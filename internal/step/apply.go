@@ -83,6 +83,7 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded) {
 	if n.failed {
 		n.lastError = e.Reason
 	}
+	n.ready = append(n.ready, n.detached...)
 	if !e.KeepBindings {
 		n.bindings = nil
 	}

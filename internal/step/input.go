@@ -27,6 +27,9 @@ func (r *Run) Start(m journal.Message) {
 
 // Signal acts on a signal. One that no longer applies changes nothing, and is logged.
 func (r *Run) Signal(s journal.Signal) {
+	for _, n := range r.nodes {
+		r.fireTimers(n, s.At, agent.WaitApproval, agent.WaitTimer)
+	}
 	switch {
 	case s.Cancel != nil:
 		r.cancel(s.Cancel)

@@ -94,7 +94,7 @@ func (r *Run) scriptFinished(c *call, result Result) {
 	}
 	if progress.Done {
 		r.stop(c)
-		s.opened, s.ended = false, &progress
+		s.opened, s.ended, s.fed = false, &progress, min(max(s.fed-progress.Unused, 0), s.fed)
 	}
 }
 

@@ -81,11 +81,11 @@ func (s *script) account() string {
 	return s.list("The snippet had made these calls. Do not repeat those that are done:", func(*call, *agent.Settlement) bool { return true })
 }
 
-// unfinished lists the calls that a snippet which succeeded did not wait for, and that did not succeed.
+// unfinished lists the calls that a snippet which succeeded did not wait for.
 func (s *script) unfinished() string {
 	unseen := map[int]bool{}
-	for _, settled := range s.settled[min(s.fed, len(s.settled)):] {
-		unseen[settled.Index] = settled.Error != ""
+	for _, settled := range s.settled[s.fed:] {
+		unseen[settled.Index] = true
 	}
 	return s.list("The snippet did not wait for these calls:", func(c *call, result *agent.Settlement) bool { return result == nil || unseen[c.index] })
 }

@@ -170,13 +170,17 @@ func (r *Run) reconciled(c *call, asked *AskReconciler, result Result) {
 
 // lateResult settles a call in doubt with the outcome that its tool did report in the end.
 func (r *Run) lateResult(late *journal.LateResult) {
+	var c *call
 	n := r.byID(late.AgentID)
-	if n == nil {
-		return
+	if n != nil {
+		c = n.calls[late.Call]
 	}
-	c := n.calls[late.Call]
 	switch {
 	case c == nil || !c.mayHaveRun() || (c.running && !c.inDoubt()):
+		if late.Error == "" {
+			// If a person had it retried or failed, this is the only sign that they were wrong.
+			r.plan.Warnings = append(r.plan.Warnings, Warning{late.AgentID, "a call took effect, but was settled before its result came", "call " + late.Call})
+		}
 	case late.Error == "":
 		r.succeed(c, late.Output)
 	case !late.Deadline.Equal(c.deadline):

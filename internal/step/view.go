@@ -105,9 +105,9 @@ func FindReply(entries [][]byte, turn int64) (Reply, bool) {
 	return Reply{}, false
 }
 
-// Standing returns the reply for a turn that has not ended, while the run is at rest.
+// Standing returns the reply for a turn that has not ended, while the run is at rest. Turn 0 stands for the last.
 func (r *Run) Standing(turn int64) Reply {
-	reply := Reply{Turn: turn, Pending: r.Pending()}
+	reply := Reply{Turn: cmp.Or(turn, r.root.turns), Pending: r.Pending()}
 	if t := r.root.turn; t != nil && t.number == turn {
 		reply.Usage = t.usage.Add(r.root.openUsage())
 	}

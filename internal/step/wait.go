@@ -56,11 +56,11 @@ func (r *Run) startTimer(c *call) {
 	r.startWait(c, journal.WaitStarted{Kind: agent.WaitTimer, Until: c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)})
 }
 
-// fireTimers acts on the waits whose time has come, earliest first.
-func (r *Run) fireTimers(n *node) {
+// fireTimers acts on the waits of some kinds that are due by a time, earliest first.
+func (r *Run) fireTimers(n *node, by time.Time, kinds ...agent.WaitKind) {
 	var due []*call
 	for c := range n.timed {
-		if !c.running && !c.wait.Until.After(r.now) {
+		if !c.running && !c.wait.Until.After(by) && slices.Contains(kinds, c.wait.Kind) {
 			due = append(due, c)
 		}
 	}

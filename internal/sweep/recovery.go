@@ -15,11 +15,6 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// suspectAttempts is how many attempts make a run a suspect: one that may be
-// what kills the process. Suspects take turns until each has finished a step,
-// so that only the guilty one goes on to use up its attempts.
-const suspectAttempts = 2
-
 // recoveryActor is the temporary Recovery actor.
 type recoveryActor struct {
 	*Sweeper
@@ -33,7 +28,8 @@ type recoveryActor struct {
 	taken           map[uuid.UUID]bool
 	queue, suspects []*candidate
 	running         int
-	onTrial         *candidate
+	// onTrial is the one suspect that is started, since more would only take up places while they wait for it.
+	onTrial *candidate
 }
 
 // candidate is an interrupted run.
@@ -138,7 +134,7 @@ func (r *recoveryActor) enqueue(m listed) {
 			continue
 		case r.taken[head.UID]:
 			continue
-		case head.Attempts >= min(suspectAttempts, max(r.MaxAttempts-1, 1)):
+		case m.host.Suspect(head):
 			r.suspects = append(r.suspects, run)
 		default:
 			r.queue = append(r.queue, run)

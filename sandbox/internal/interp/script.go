@@ -63,12 +63,15 @@ func (s *Script) Stuck(snippet *agent.Snippet) agent.Progress {
 // Advance is [agent.Script.Advance], except that Bindings holds only changes.
 // It must not be called after Done.
 func (s *Script) Advance(request wire.Request) agent.Progress {
+	unused := 0
 	stopped := s.vm.Run(func() {
 		if request.Snippet != nil {
 			s.begin(request.Snippet)
 		}
 		for _, settlement := range request.Settlements {
-			if !s.ended {
+			if s.ended {
+				unused++
+			} else {
 				s.settle(settlement)
 			}
 		}
@@ -78,7 +81,7 @@ func (s *Script) Advance(request wire.Request) agent.Progress {
 	case stopped != nil:
 		progress.Error = explainStop(stopped, s.snippet)
 	case s.ended:
-		progress.Result, progress.Error = s.result, s.failure
+		progress.Result, progress.Error, progress.Unused = s.result, s.failure, unused
 		progress.Bindings = s.keepVariables()
 	default:
 		return progress

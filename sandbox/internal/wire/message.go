@@ -94,6 +94,7 @@ func ProgressFrame(kind Kind, script uint64, p agent.Progress) []byte {
 	if p.Done {
 		e.bytes(p.Result)
 		e.string(p.Error)
+		e.int64(int64(p.Unused))
 		e.string(p.Log)
 		e.bindings(p.Bindings)
 	}
@@ -113,6 +114,7 @@ func decodeProgress(payload []byte, snippet *agent.Snippet) (agent.Progress, err
 	if p.Done = d.bool(); p.Done {
 		p.Result = d.bytes(MaxValue)
 		p.Error = string(d.bytes(maxText))
+		p.Unused = int(d.int64())
 		p.Log = string(d.bytes(maxText))
 		p.Bindings = d.bindings(MaxBindings + len(snippet.Bindings))
 	}
