@@ -94,7 +94,7 @@ func TestOneTraceAcrossAKill(t *testing.T) {
 	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "10")
 	server, process := r.spawn("serve", "--listen", "127.0.0.1:0", "--json")
 	server.out.await(t, "\n")
-	req, _ := http.NewRequestWithContext(t.Context(), "POST", "http://"+decode[struct{ Address string }](server).Address+"/chat",
+	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+decode[struct{ Address string }](server).Address+"/chat",
 		strings.NewReader(`{"agent":"support","agent_id":"c","message":"hold confidential"}`))
 	req.Header = http.Header{"Content-Type": {"application/json"}, "Prefer": {"respond-async"}, "Traceparent": {"00-" + id + "-b7ad6b7169203331-01"}}
 	resp, err := http.DefaultClient.Do(req)
