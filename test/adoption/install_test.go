@@ -27,7 +27,8 @@ func (s shell) runsDemo(program, version string) {
 
 func TestTheArchiveRunsTheDemo(t *testing.T) {
 	s, dist := newShell(t), t.TempDir()
-	s.with("DIST="+dist).run("make", "-C", checkout, "dist", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+	// Go notes the version that it stamps in the module cache.
+	s.with("DIST="+dist, "GOMODCACHE="+s.moduleCache()).run("make", "-C", checkout, "dist", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 	sums := string(must(os.ReadFile(filepath.Join(dist, "checksums.txt"))))
 	listed := regexp.MustCompile(`^(\w+)  (legion_(v.+)_` + runtime.GOOS + "_" + runtime.GOARCH + `)\.tar\.gz\n$`).FindStringSubmatch(sums)
 	if listed == nil {
