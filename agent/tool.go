@@ -46,7 +46,7 @@ type Tool struct {
 	invalid error
 }
 
-// Output is a tool's result.
+// Output is a tool's result. The runtime keeps its slices, so they must not be used again.
 type Output struct {
 	// Value is any JSON value. A model sees a JSON string as plain text.
 	Value  json.RawMessage `json:"value,omitempty"`

@@ -16,7 +16,8 @@ import (
 // Store is safe for concurrent use. What a method wrote is durable when it returns.
 //
 // Post, Claim, Commit and Load take a batch, in which an agent appears at most
-// once, and answer in the same order. One item's refusal is in its own Err and
+// once, and answer in the same order. They do not keep the batch's slice.
+// One item's refusal is in its own Err and
 // does not touch the others. A method's own error leaves it unknown whether the
 // batch was applied; sending it again is always safe. In a store that locks
 // agents one by one, a batch never waits for one that another transaction

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,12 +29,13 @@ type batcher[Req, Res any] struct {
 	bell supervise.Bell
 
 	mu    sync.Mutex
-	queue []batchItem[Req, Res]
+	queue batch[Req, Res]
 }
 
-type batchItem[Req, Res any] struct {
-	request Req
-	done    func(Res, error)
+// batch is requests, each with the function that takes its answer.
+type batch[Req, Res any] struct {
+	requests []Req
+	done     []func(Res, error)
 }
 
 func newBatcher[Req, Res any](call func(context.Context, []Req) ([]Res, error), size func(Req) int) *batcher[Req, Res] {
@@ -43,15 +45,18 @@ func newBatcher[Req, Res any](call func(context.Context, []Req) ([]Res, error), 
 // add queues a request. Done must not block.
 func (b *batcher[Req, Res]) add(request Req, done func(Res, error)) {
 	b.mu.Lock()
-	b.queue = append(b.queue, batchItem[Req, Res]{request, done})
+	b.queue.requests, b.queue.done = append(b.queue.requests, request), append(b.queue.done, done)
 	b.mu.Unlock()
 	b.bell.Ring()
 }
 
 func (b *batcher[Req, Res]) serve(ctx context.Context) {
+	var taken batch[Req, Res]
 	for ctx.Err() == nil {
-		if batch := b.take(); len(batch) > 0 {
-			b.send(ctx, batch)
+		if b.take(&taken); len(taken.requests) > 0 {
+			b.send(ctx, taken)
+			clear(taken.requests)
+			clear(taken.done)
 			continue
 		}
 		select {
@@ -61,27 +66,22 @@ func (b *batcher[Req, Res]) serve(ctx context.Context) {
 	}
 }
 
-func (b *batcher[Req, Res]) take() []batchItem[Req, Res] {
+// take moves the next batch from the queue into taken.
+func (b *batcher[Req, Res]) take(taken *batch[Req, Res]) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	n := 0
-	for bytes := 0; n < min(len(b.queue), maxBatch) && bytes < maxBatchBytes; n++ {
+	q, n := &b.queue, 0
+	for bytes := 0; n < min(len(q.requests), maxBatch) && bytes < maxBatchBytes; n++ {
 		if b.size != nil {
-			bytes += b.size(b.queue[n].request)
+			bytes += b.size(q.requests[n])
 		}
 	}
-	batch := b.queue[:n:n]
-	if b.queue = b.queue[n:]; len(b.queue) == 0 {
-		b.queue = nil
-	}
-	return batch
+	taken.requests, taken.done = append(taken.requests[:0], q.requests[:n]...), append(taken.done[:0], q.done[:n]...)
+	q.requests, q.done = slices.Delete(q.requests, 0, n), slices.Delete(q.done, 0, n)
 }
 
-func (b *batcher[Req, Res]) send(ctx context.Context, batch []batchItem[Req, Res]) {
-	requests := make([]Req, len(batch))
-	for i, item := range batch {
-		requests[i] = item.request
-	}
+func (b *batcher[Req, Res]) send(ctx context.Context, taken batch[Req, Res]) {
+	requests := taken.requests
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var results []Res
@@ -92,12 +92,11 @@ func (b *batcher[Req, Res]) send(ctx context.Context, batch []batchItem[Req, Res
 		return err
 	})
 	if err != nil {
-		results = make([]Res, len(batch))
+		results = make([]Res, len(requests))
 	}
-	for i, item := range batch {
-		item.done(results[i], err)
+	for i, done := range taken.done {
+		done(results[i], err)
 	}
-	clear(batch)
 }
 
 func (h *Host) commit(ctx context.Context, writes []store.Write) ([]store.Committed, error) {

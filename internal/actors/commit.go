@@ -37,6 +37,7 @@ func (a *runActor) step() {
 	a.state.Tick(h.Now())
 	plan := a.state.Plan()
 	a.takeStops()
+	a.planned = !plan.Resting && plan.WakeAt.IsZero() && a.stage == serving
 
 	c := &commit{plan: plan, results: a.recorded}
 	for _, effect := range plan.Effects {

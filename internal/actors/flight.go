@@ -60,7 +60,8 @@ func (a *runActor) launch(f *flight) {
 		t := a.host.Telemetry
 		f.launched = true
 		f.ctx, f.endSpan = t.Effect(f.ctx, t.Enter(&a.spans, f.place), f.effect)
-		go f.fly(a.scripts[key])
+		script := a.scripts[key]
+		supervise.Go(func() { f.fly(script) })
 	}
 }
 

@@ -20,6 +20,8 @@ type hub struct {
 	// outgoing waits to be published; changed holds the ids that are in it as changed.
 	outgoing []store.Notice
 	changed  map[string]bool
+	// company is until when another process may be listening. Alone, commits are not announced.
+	company time.Time
 	// wanted says until when another process wants an agent's text.
 	wanted map[string]time.Time
 }
@@ -109,7 +111,7 @@ func (h *Host) Changed(id string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.ring(id)
-	if b.notifies && !b.changed[id] {
+	if b.notifies && !b.changed[id] && time.Now().Before(b.company) {
 		b.changed[id] = true
 		b.queue(store.Notice{Kind: noticeChanged, ID: id})
 	}

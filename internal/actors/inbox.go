@@ -71,6 +71,7 @@ func (a *runActor) adopt(loaded store.Loaded) bool {
 
 // prepare does what a claim asks for, before the inbox is read.
 func (a *runActor) prepare() {
+	a.planned = false
 	a.state.Tick(a.host.Now())
 	if a.stage != serving {
 		a.state.Drain()
@@ -86,6 +87,7 @@ func (a *runActor) prepare() {
 // consume gives the run the items that are next. The message goes first, so
 // that a cancel finds the turn that it was meant for.
 func (a *runActor) consume(messages, signals []store.Item) {
+	a.planned = false
 	a.state.Tick(a.host.Now())
 	for _, item := range messages {
 		var m journal.Message

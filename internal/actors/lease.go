@@ -93,7 +93,13 @@ func (l *lease) renew(ctx context.Context) (renewal, error) {
 func (l *lease) keep(ctx context.Context) {
 	h, beat := l.host, l.process.Lease/heartbeats
 	failures := 0
-	for wait := beat; supervise.Sleep(ctx, wait); {
+	for wait := beat; ; {
+		if len(l.peers) > 1 {
+			h.hub.hasCompany()
+		}
+		if !supervise.Sleep(ctx, wait) {
+			return
+		}
 		r, err := l.renew(ctx)
 		if err != nil {
 			if failures++; failures == 1 && ctx.Err() == nil {

@@ -50,6 +50,16 @@ func (b *hub) announce(n store.Notice) {
 	b.queue(n)
 }
 
+// hasCompany notes that there is another process. One that is new to this one may have missed a change.
+func (b *hub) hasCompany() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if time.Now().After(b.company) {
+		b.queue(store.Notice{Kind: store.NoticeGap})
+	}
+	b.company = time.Now().Add(b.host.Lease)
+}
+
 func (b *hub) takeNotices() []store.Notice {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -125,6 +135,7 @@ func (b *hub) listen(ctx context.Context) {
 			case n.Kind == store.NoticeGap, n.Kind == noticeGone:
 				h.peerGone()
 			case n.Kind == noticeWant && n.ID == "":
+				b.hasCompany()
 				b.renewWants()
 			default:
 				b.receive(n)

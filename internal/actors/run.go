@@ -78,6 +78,8 @@ type runActor struct {
 	// early is a script that is running on results not yet in a write, which waits for it until earlyUntil.
 	early      *flight
 	earlyUntil time.Time
+	// planned is set while nothing has happened since a plan that left the run waiting only for its effects.
+	planned bool
 	// idleSince is set while the actor is one of the host's cached ones.
 	idleSince time.Time
 }
@@ -109,13 +111,16 @@ func (a *runActor) Receive(ctx actor.Context) {
 		return
 	case request:
 		a.received++
+		a.planned = false
 		m.handle(a)
 	case answered:
 		a.busy = false
 		m(a)
 	case *flight:
+		a.planned = false
 		a.land(m)
 	case tick:
+		a.planned = false
 	default:
 		return
 	}
@@ -160,7 +165,7 @@ func (a *runActor) work() {
 		a.load()
 	case a.behind() && a.stage != halting:
 		a.readInbox()
-	default:
+	case !a.planned || a.seen != a.head.Counts || len(a.unstarted) > 0:
 		a.step()
 	}
 }

@@ -74,7 +74,7 @@ func (s *supervisor) runFor(ctx actor.Context, id string) *run {
 	r := s.runs[id]
 	if r == nil {
 		r = newRun(s.host, id, s.stage)
-		r.pid = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return &runActor{run: r} }))
+		r.pid = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return &runActor{run: r} }, actor.WithDispatcher(supervise.Dispatcher{})))
 		s.runs[id] = r
 	}
 	return r

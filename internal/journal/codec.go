@@ -55,9 +55,19 @@ func init() {
 // Encode returns an entry as it is stored: its type, the time in Unix
 // milliseconds and its JSON, with a space between them.
 func Encode(e Entry, at time.Time) []byte {
-	body := append(make([]byte, 0, 64), e.Type()...)
-	body = strconv.AppendInt(append(body, ' '), at.UnixMilli(), 10)
-	return text.Append(append(body, ' '), e)
+	var value json.RawMessage
+	if ended, ok := e.(*CallEnded); ok && ended.Value != nil {
+		// A result is most of a journal, and has been checked. The encoder would parse it again.
+		rest := *ended
+		e, value, rest.Value = &rest, ended.Value, nil
+	}
+	const field = `,"value":`
+	stamp := strconv.AppendInt(append(append(make([]byte, 0, 48), e.Type()...), ' '), at.UnixMilli(), 10)
+	body := text.Join(append(stamp, ' '), e, len(field)+len(value))
+	if value != nil {
+		body = append(append(append(body[:len(body)-1], field...), value...), '}')
+	}
+	return body
 }
 
 // Record is a stored entry whose JSON has not been parsed.

@@ -1,6 +1,9 @@
 package journal
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strconv"
+)
 
 // Phase is what an open turn is doing.
 type Phase string
@@ -23,6 +26,14 @@ type Execution struct {
 	Phase     Phase `json:"phase"`
 	Iteration int   `json:"iteration"`
 	Retries   int   `json:"retries"`
+}
+
+// Bytes returns the checkpoint as it is stored. Every step writes one, so it does without reflection.
+func (e Execution) Bytes() []byte {
+	b := strconv.AppendInt(append(make([]byte, 0, 64), `{"turn":`...), e.Turn, 10)
+	b = append(append(append(b, `,"phase":"`...), e.Phase...), `","iteration":`...)
+	b = append(strconv.AppendInt(b, int64(e.Iteration), 10), `,"retries":`...)
+	return append(strconv.AppendInt(b, int64(e.Retries), 10), '}')
 }
 
 // ReadExecution parses a head's checkpoint. It returns nil when no turn is

@@ -5,7 +5,6 @@ import (
 
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/journal"
-	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
 
@@ -27,7 +26,7 @@ func Abort(def *Definition, root store.Head, descendants []store.Head, reason st
 		change.Status = store.Failed
 		if e := journal.ReadExecution(h.Execution); e != nil {
 			e.Phase = journal.PhaseFailed
-			change.Execution = text.Marshal(e)
+			change.Execution = e.Bytes()
 		}
 		p.Changes, p.IDs = append(p.Changes, change), append(p.IDs, h.ID)
 	}

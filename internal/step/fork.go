@@ -28,7 +28,7 @@ func Fork(from store.Head, entries [][]byte, turn int64, uid uuid.UUID, id strin
 			r.Tick(now)
 			n.entries = entries[: i+1 : i+1]
 			r.emit(n, &journal.Forked{From: from.ID, Turn: turn})
-			return store.Create{UID: uid, ID: id, Name: from.Name, Checkpoint: r.checkpoint(n, still), Entries: n.entries}, nil
+			return store.Create{UID: uid, ID: id, Name: from.Name, Checkpoint: r.checkpoint(n), Entries: n.entries}, nil
 		}
 	}
 	return store.Create{}, fmt.Errorf("turn %d of %s has not ended, and a fork starts between turns", max(turn, 1), from.ID)

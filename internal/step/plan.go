@@ -53,11 +53,11 @@ func (r *Run) warn(n *node, what, cause string) {
 func (r *Run) Plan() Plan {
 	r.advance()
 	r.announce()
-	paces := r.paces()
+	r.setPaces()
 	p := r.plan
 	r.plan = Plan{}
 	for _, n := range r.nodes {
-		change := store.Change{UID: n.uid, Checkpoint: r.checkpoint(n, paces[n]), Entries: n.entries}
+		change := store.Change{UID: n.uid, Checkpoint: r.checkpoint(n), Entries: n.entries}
 		if n.isNew {
 			change.New = &store.NewAgent{ID: n.id, Name: n.name, Parent: n.parent}
 		}
@@ -69,7 +69,7 @@ func (r *Run) Plan() Plan {
 		p.WakeAt = earliest(p.WakeAt, r.wakeAt(n))
 		n.entries, n.stored, n.isNew = nil, change.Checkpoint, false
 	}
-	p.Resting = paces[r.root] != busy
+	p.Resting = r.root.pace != busy
 	p.Keep = !p.Resting || r.root.tasks > 0
 	r.nodes = slices.DeleteFunc(r.nodes, func(n *node) bool { return n != r.root && n.turn == nil && len(n.calls) == 0 })
 	return p

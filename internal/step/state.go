@@ -54,6 +54,8 @@ type node struct {
 	tools, agents, snippets lane
 	// Live: running counts effects other than background tasks, which tasks counts.
 	running, tasks int
+	// Live: pace is as of the last plan.
+	pace pace
 
 	// What the next plan commits.
 	entries [][]byte

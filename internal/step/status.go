@@ -6,7 +6,6 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
-	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
 
@@ -23,17 +22,18 @@ const (
 // holdFor is how near a timer must be for the owner to keep the run until then.
 const holdFor = 10 * time.Second
 
-func (r *Run) paces() map[*node]pace {
-	paces := make(map[*node]pace, len(r.nodes))
+// setPaces works out each agent's pace, with that of its sub-agents.
+func (r *Run) setPaces() {
+	for _, n := range r.nodes {
+		n.pace = r.paceOf(n)
+	}
 	for _, n := range slices.Backward(r.nodes) {
-		paces[n] = max(paces[n], r.paceOf(n))
 		parent := r.root
 		if n.delegated != nil {
 			parent = n.delegated.node
 		}
-		paces[parent] = max(paces[parent], paces[n])
+		parent.pace = max(parent.pace, n.pace)
 	}
-	return paces
 }
 
 func (r *Run) paceOf(n *node) pace {
@@ -76,7 +76,8 @@ func earliest(a, b time.Time) time.Time {
 	return a
 }
 
-func (r *Run) checkpoint(n *node, p pace) store.Checkpoint {
+func (r *Run) checkpoint(n *node) store.Checkpoint {
+	p := n.pace
 	c := store.Checkpoint{Seq: n.seq, Skip: n.skip, Turn: n.turns, LastError: n.lastError,
 		InputTokens: n.usage.InputTokens, OutputTokens: n.usage.OutputTokens, CachedTokens: n.usage.CachedTokens}
 	halted := r.root.failed && (n == r.root || n.turn != nil)
@@ -110,6 +111,6 @@ func (r *Run) checkpoint(n *node, p pace) store.Checkpoint {
 	case t.unanswered > 0:
 		e.Phase = journal.PhaseTools
 	}
-	c.Execution = text.Marshal(e)
+	c.Execution = e.Bytes()
 	return c
 }

@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -36,26 +38,41 @@ func Clip(s string, n int) string {
 
 // Marshal is [json.Marshal] without the escaping of HTML, for values of our
 // own types, whose raw JSON has passed [JSON]. Those cannot fail to encode.
-func Marshal[T any](v T) json.RawMessage {
-	return Append(nil, v)
+func Marshal[T any](v T) json.RawMessage { return Join(nil, v, 0) }
+
+// encoder is a JSON encoder with its output.
+type encoder struct {
+	*json.Encoder
+	out bytes.Buffer
 }
 
-// Append appends what [Marshal] returns to dst.
-func Append[T any](dst []byte, v T) []byte {
-	buf := bytes.NewBuffer(dst)
-	encoder := json.NewEncoder(buf)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+var encoders = sync.Pool{New: func() any {
+	e := &encoder{}
+	e.Encoder = json.NewEncoder(&e.out)
+	e.SetEscapeHTML(false)
+	return e
+}}
+
+// Join returns before and what [Marshal] returns, in one allocation that has room for so many bytes more.
+func Join[T any](before []byte, v T, room int) []byte {
+	e := encoders.Get().(*encoder)
+	e.out.Reset()
+	if err := e.Encode(v); err != nil {
 		panic(err)
 	}
-	return buf.Bytes()[:buf.Len()-1]
+	defer encoders.Put(e)
+	encoded := e.out.Bytes()[:e.out.Len()-1]
+	return append(append(make([]byte, 0, len(before)+len(encoded)+room), before...), encoded...)
 }
 
-// JSON returns a compact copy of raw in valid UTF-8, or an error if it is not
+// JSON returns raw compact and in valid UTF-8, or an error if it is not
 // JSON or nests deeper than maxDepth. Empty input gives nil.
 func JSON(raw []byte, maxDepth int) (json.RawMessage, error) {
 	if len(raw) == 0 {
 		return nil, nil
+	}
+	if isBareString(raw) {
+		return raw, nil
 	}
 	if err := CheckDepth(raw, maxDepth); err != nil {
 		return nil, err
@@ -68,6 +85,14 @@ func JSON(raw []byte, maxDepth int) (json.RawMessage, error) {
 		return nil, err
 	}
 	return out.Bytes(), nil
+}
+
+// isBareString reports that raw is a JSON string with no escapes, so that it needs no parsing.
+func isBareString(raw []byte) bool {
+	if len(raw) < 2 || raw[0] != '"' || bytes.IndexByte(raw[1:], '"') != len(raw)-2 || bytes.IndexByte(raw, '\\') >= 0 {
+		return false
+	}
+	return slices.Min(raw) >= ' ' && utf8.Valid(raw)
 }
 
 // CheckDepth refuses JSON text that nests deeper than maxDepth, without parsing it.
@@ -93,6 +118,9 @@ func CheckDepth(raw []byte, maxDepth int) error {
 
 // Plain returns a JSON string's text, and any other value as JSON.
 func Plain(value json.RawMessage) string {
+	if isBareString(value) {
+		return string(value[1 : len(value)-1])
+	}
 	var s string
 	if len(value) > 0 && value[0] == '"' && json.Unmarshal(value, &s) == nil {
 		return s

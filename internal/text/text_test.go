@@ -8,7 +8,7 @@ import (
 )
 
 func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{`{"a": ["\"[[[", "\\", [[]]]}`, `[[[[]]]]`, "\"\xff\\ud800<\u2028\"", ` `, `{"a":`} {
+	for _, seed := range []string{`{"a": ["\"[[[", "\\", [[]]]}`, `[[[[]]]]`, "\"\xff\\ud800<\u2028\"", ` `, `{"a":`, `"bare"`, `"a"b"`, "\"a\nb\"", `"`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
@@ -20,6 +20,9 @@ func FuzzJSON(f *testing.F) {
 		}
 		if err != nil || clean == nil {
 			return
+		}
+		if s, isString := value.(string); !json.Valid(clean) || (isString && utf8.Valid(raw) && Plain(clean) != s) {
+			t.Fatalf("%q passed as %q, which reads %q", raw, clean, Plain(clean))
 		}
 		if stored := Marshal(clean); !utf8.Valid(clean) || string(stored) != string(clean) {
 			t.Fatalf("%q is stored as %q", clean, stored)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/legion-go/legion/store"
 )
@@ -17,11 +18,34 @@ func (s *Store) Commit(ctx context.Context, writes []store.Write) ([]store.Commi
 			if slices.ContainsFunc(writes, func(w store.Write) bool { return len(w.Changes) == 0 }) {
 				return errNoChange
 			}
+			if len(writes) == 1 && isStep(writes[0]) {
+				// What this does not apply, the general statement explains.
+				if applied, err := s.commitStep(ctx, writes[0], &answers[0]); applied || err != nil {
+					return err
+				}
+			}
 			return s.run(ctx, commitStatement(writes, answers))
 		},
 		refuse: func(err error) store.Committed { return store.Committed{Err: err} },
 		size:   writeSize,
 	}.run(writes)
+}
+
+func isStep(w store.Write) bool {
+	return len(w.Changes) == 1 && len(w.Changes[0].Entries) == 1 && !w.Release && len(w.Deliveries) == 0 && !spends(w)
+}
+
+var stepSQL = `SELECT * FROM ` + call("legion_commit_step", 16)
+
+func (s *Store) commitStep(ctx context.Context, w store.Write, answer *store.Committed) (applied bool, err error) {
+	c := &w.Changes[0]
+	var messages, signals pgtype.Int8
+	err = s.run(ctx, statement{sql: stepSQL, row: scanInto(&messages, &signals), args: []any{
+		id(c.UID), c.Seq, c.Skip, c.Turn, c.Execution, []byte(c.LastError), c.InputTokens, c.OutputTokens, c.CachedTokens,
+		w.Epoch, w.N, w.Seen.Messages, w.Seen.Signals, w.SignalsRead, w.Progress, notNull(c.Entries[0]),
+	}})
+	*answer = store.Committed{Counts: store.Counts{Messages: messages.Int64, Signals: signals.Int64}}
+	return messages.Valid, err
 }
 
 var errNoChange = errors.New("the write has no change for its root")

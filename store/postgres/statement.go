@@ -3,6 +3,8 @@ package postgres
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -54,6 +56,9 @@ func (st statement) run(ctx context.Context, conn *pgx.Conn) error {
 	if err != nil {
 		return err
 	}
+	if traits.readCommitted && traits.keepsStatements && !st.adHoc {
+		return st.runPrepared(ctx, conn)
+	}
 	var batch pgconn.Batch
 	preludes := 0
 	if !traits.readCommitted {
@@ -82,6 +87,34 @@ func (st statement) run(ctx context.Context, conn *pgx.Conn) error {
 	if failed := results.Close(); failed != nil {
 		tidy(ctx, conn, failed)
 		return failed
+	}
+	return err
+}
+
+// buffers holds the encoded arguments of the statements in flight.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// runPrepared is run on the usual connection, with no copy of the arguments but the one that is sent.
+func (st statement) runPrepared(ctx context.Context, conn *pgx.Conn) error {
+	description, err := conn.Prepare(ctx, st.sql, st.sql)
+	if err != nil {
+		return err
+	}
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = slices.Grow((*buffer)[:0], 1) // Encode returns nil for NULL, so this must not be.
+	values := make([][]byte, len(st.args))
+	for i, arg := range st.args {
+		encoded, err := conn.TypeMap().Encode(description.ParamOIDs[i], pgx.BinaryFormatCode, arg, *buffer)
+		if err != nil {
+			return err
+		} else if encoded != nil {
+			values[i], *buffer = encoded[len(*buffer):], encoded
+		}
+	}
+	result := conn.PgConn().ExecStatement(ctx, description, values, binaryFormat, binaryFormat)
+	if err = st.read(pgx.RowsFromResultReader(conn.TypeMap(), result)); err != nil {
+		tidy(ctx, conn, err)
 	}
 	return err
 }

@@ -137,3 +137,34 @@ BEGIN
 		LEFT JOIN LATERAL (SELECT * FROM {schema}.legion_agents WHERE uid = uids[w] OFFSET 0) a ON true;
 	END IF;
 END $body$;
+
+-- legion_commit for a lone write that adds one entry to a root and keeps it, as a
+-- process that is not busy sends. There, starting up the larger plan would be much
+-- of a step's cost. The counts are null if the write was not applied.
+CREATE FUNCTION {schema}.legion_commit_step(
+	p_uid uuid, p_seq bigint, p_skip bigint, p_turn bigint, p_execution bytea, p_error bytea,
+	p_input bigint, p_output bigint, p_cached bigint,
+	p_epoch bigint, p_n bigint, seen_messages bigint, seen_signals bigint, p_signals_read bigint, progress boolean, p_body bytea,
+	OUT message_count bigint, OUT signal_count bigint)
+LANGUAGE plpgsql {plans} AS $body$
+DECLARE
+	items_read bigint;
+BEGIN
+	SELECT messages, signals, turn + signals_read INTO message_count, signal_count, items_read FROM {schema}.legion_agents
+	WHERE uid = p_uid AND epoch = p_epoch AND writes = p_n - 1 AND seq = p_seq - 1 AND num_nonnulls(owner) = 1
+	FOR NO KEY UPDATE SKIP LOCKED;
+	IF NOT FOUND THEN
+		RETURN;
+	END IF;
+	UPDATE {schema}.legion_agents SET
+		seq = p_seq, skip = p_skip, turn = p_turn, execution = p_execution, last_error = p_error,
+		input_tokens = p_input, output_tokens = p_output, cached_tokens = p_cached,
+		writes = p_n, signals_read = p_signals_read, updated_at = statement_timestamp(),
+		attempts = CASE WHEN progress THEN 0 ELSE attempts END,
+		wake_at = CASE WHEN message_count > seen_messages OR signal_count > seen_signals THEN wake_at END
+	WHERE uid = p_uid;
+	INSERT INTO {schema}.legion_journal (uid, seq, body) VALUES (p_uid, p_seq, p_body);
+	IF items_read <> p_turn + p_signals_read THEN
+		DELETE FROM {schema}.legion_inbox WHERE uid = p_uid AND n <= CASE WHEN signal THEN p_signals_read ELSE p_turn END;
+	END IF;
+END $body$;
