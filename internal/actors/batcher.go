@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	// crowd is how many requests are worth a second call of the store beside one that is out.
+	crowd         = 20
 	maxBatch      = 256
 	maxBatchBytes = 32 << 20
 	// loadWeight stands in for a load's size, which is not known beforehand.
@@ -26,7 +28,8 @@ const (
 type batcher[Req, Res any] struct {
 	call func(context.Context, []Req) ([]Res, error)
 	size func(Req) int
-	bell supervise.Bell
+	// bell wakes the sender; crowded, a second one for while the first is out and many wait.
+	bell, crowded supervise.Bell
 
 	mu    sync.Mutex
 	queue batch[Req, Res]
@@ -39,21 +42,29 @@ type batch[Req, Res any] struct {
 }
 
 func newBatcher[Req, Res any](call func(context.Context, []Req) ([]Res, error), size func(Req) int) *batcher[Req, Res] {
-	return &batcher[Req, Res]{call: call, size: size, bell: supervise.NewBell()}
+	return &batcher[Req, Res]{call: call, size: size, bell: supervise.NewBell(), crowded: supervise.NewBell()}
 }
 
 // add queues a request. Done must not block.
 func (b *batcher[Req, Res]) add(request Req, done func(Res, error)) {
 	b.mu.Lock()
 	b.queue.requests, b.queue.done = append(b.queue.requests, request), append(b.queue.done, done)
+	waiting := len(b.queue.requests)
 	b.mu.Unlock()
-	b.bell.Ring()
+	if b.bell.Ring(); waiting >= crowd {
+		b.crowded.Ring()
+	}
 }
 
-func (b *batcher[Req, Res]) serve(ctx context.Context) {
+func (b *batcher[Req, Res]) serve(ctx context.Context) { b.work(ctx, b.bell, 1) }
+
+// assist overlaps a second batch with the first, so that one can run in the database while the other is on the disk or the wire.
+func (b *batcher[Req, Res]) assist(ctx context.Context) { b.work(ctx, b.crowded, crowd) }
+
+func (b *batcher[Req, Res]) work(ctx context.Context, bell supervise.Bell, least int) {
 	var taken batch[Req, Res]
 	for ctx.Err() == nil {
-		if b.take(&taken); len(taken.requests) > 0 {
+		if b.take(&taken, least); len(taken.requests) > 0 {
 			b.send(ctx, taken)
 			clear(taken.requests)
 			clear(taken.done)
@@ -61,17 +72,17 @@ func (b *batcher[Req, Res]) serve(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-b.bell:
+		case <-bell:
 		}
 	}
 }
 
-// take moves the next batch from the queue into taken.
-func (b *batcher[Req, Res]) take(taken *batch[Req, Res]) {
+// take moves the next batch from the queue into taken, if so many requests wait.
+func (b *batcher[Req, Res]) take(taken *batch[Req, Res], least int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	q, n := &b.queue, 0
-	for bytes := 0; n < min(len(q.requests), maxBatch) && bytes < maxBatchBytes; n++ {
+	for bytes := 0; len(q.requests) >= least && n < min(len(q.requests), maxBatch) && bytes < maxBatchBytes; n++ {
 		if b.size != nil {
 			bytes += b.size(q.requests[n])
 		}

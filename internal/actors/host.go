@@ -107,7 +107,7 @@ func Join(ctx context.Context, tree *supervise.Tree, config Config) (*Host, erro
 		run  func(context.Context)
 	}{
 		{"lease", h.lease.keep}, {"reaper", h.lease.watchPeers},
-		{"committer", h.commits.serve}, {"poster", h.posts.serve}, {"claimer", h.claims.serve}, {"loader", h.loads.serve},
+		{"committer", h.commits.serve}, {"second committer", h.commits.assist}, {"poster", h.posts.serve}, {"claimer", h.claims.serve}, {"loader", h.loads.serve},
 		{"waker", h.waker.serve}, {"listener", h.hub.listen}, {"publisher", h.hub.publish}, {"poller", h.hub.poll},
 	} {
 		h.stops = append(h.stops, tree.Permanent(s.name, s.run))

@@ -69,7 +69,8 @@ func (a *runActor) posted(res store.Posted, err error) {
 	h := a.host
 	// The answer to a resend can show that the first attempt had claimed the run.
 	if !a.owned && a.hasSlot && res.Head.Owner == h.Process() {
-		a.resume, a.linger = false, true
+		// A conversation that was given no id of its own seldom has a second turn.
+		a.resume, a.linger = false, res.N > 1 || a.id != res.Head.UID.String()
 		a.own(res.Head)
 	}
 	mine := a.owned && res.Head.UID == a.head.UID

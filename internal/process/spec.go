@@ -25,6 +25,7 @@ type Spec struct {
 var ownSecrets = []string{
 	"OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN",
 	"LEGION_STORE", "LEGION_TOKEN", "LEGION_CHAT_TOKEN",
+	"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_METRICS_HEADERS", "OTEL_EXPORTER_OTLP_LOGS_HEADERS",
 }
 
 // Checked returns a copy of s that shares nothing with it, or what is wrong with it.
