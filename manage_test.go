@@ -118,7 +118,7 @@ func TestAnEventIsPublishedOnlyAfterItsCommitAndAPanickingObserverIsContained(t 
 			panic("observer")
 		}})
 		p.intercept(func(call faultstore.Call, apply func() error) error {
-			if commits(call, "turn_started") {
+			if call.Method == "Post" {
 				time.Sleep(time.Second)
 				equal(w, "events before the commit", len(events), 0)
 			}

@@ -271,7 +271,7 @@ func TestAnUnreadableJournalFailsItsRunAlone(t *testing.T) {
 		synctest.Wait()
 		failed := must(p.List(w.ctx, legion.Filter{Status: legion.Failed})).Items
 		equal(w, "failed", len(failed), 1)
-		contains(w, *failed[0].LastError, "entry 1", "newer version")
+		contains(w, *failed[0].LastError, "entry 2", "newer version")
 		equal(w, "the other", w.show(p, "b").Status, legion.Idle)
 
 		is(w, p.Cancel(w.ctx, "a"), nil)

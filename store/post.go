@@ -47,6 +47,15 @@ type Post struct {
 	// Process is the poster, or zero if it has not joined.
 	Process uuid.UUID
 	Claim   bool
+	// Opening, if set, saves a new conversation a commit. Where the post creates
+	// and claims the root, the store may consume the message at once instead of
+	// storing it: Seq and Turn become 1, with this entry and this execution.
+	Opening *Opening
+}
+
+// Opening is the write with which a root's first turn starts.
+type Opening struct {
+	Entry, Execution []byte
 }
 
 // Posted answers a [Post].
@@ -58,7 +67,9 @@ type Posted struct {
 	Duplicate bool
 	// Claimed reports that this post claimed the root. A duplicate never does.
 	Claimed bool
-	Err     error
+	// Opened reports that it also took the post's Opening.
+	Opened bool
+	Err    error
 }
 
 // Item is an unconsumed inbox item.

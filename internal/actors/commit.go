@@ -39,11 +39,7 @@ func (a *runActor) step() {
 	a.takeStops()
 	a.planned = !plan.Resting && plan.WakeAt.IsZero() && a.stage == serving
 
-	c := &commit{plan: plan, results: a.recorded}
-	for _, effect := range plan.Effects {
-		f := a.newFlight(effect)
-		f.place, c.starts = a.state.Place(effect.EffectKey()), append(c.starts, f)
-	}
+	c := &commit{plan: plan, results: a.recorded, starts: a.flightsFor(plan)}
 	a.badge.update(func() { a.badge.subAgents = a.state.SubAgents() })
 	release := !plan.Keep && !a.behind() && len(a.posts) == 0
 	if a.stage != serving {

@@ -54,6 +54,14 @@ func (a *runActor) newFlight(effect step.Effect) *flight {
 	return f
 }
 
+func (a *runActor) flightsFor(plan step.Plan) (flights []*flight) {
+	for _, effect := range plan.Effects {
+		f := a.newFlight(effect)
+		f.place, flights = a.state.Place(effect.EffectKey()), append(flights, f)
+	}
+	return flights
+}
+
 func (a *runActor) launch(f *flight) {
 	key := f.effect.EffectKey()
 	if a.flights[key] == f {

@@ -15,6 +15,8 @@ type post struct {
 	posted chan store.Posted
 	// watcher, if set, waits for the turn that the message starts.
 	watcher *watcher
+	// opening, if set, is the run that the message starts if its conversation turns out to be new.
+	opening *opening
 }
 
 // Post stores an item in a root's inbox. With p.Claim, this process takes the
@@ -28,7 +30,7 @@ func (h *Host) post(ctx context.Context, p store.Post, w *watcher) (store.Posted
 		return store.Posted{}, ErrClosed
 	}
 	p.Process, p.Claim = h.Process(), p.Claim && h.Catalog[p.Name] != nil
-	request := &post{p, ctx, make(chan store.Posted, 1), w}
+	request := &post{Post: p, ctx: ctx, posted: make(chan store.Posted, 1), watcher: w}
 	h.route(p.ID, request)
 	select {
 	case posted := <-request.posted:
@@ -52,6 +54,7 @@ func (a *runActor) post() {
 	}
 	item := p.Post
 	item.Claim = item.Claim && !a.owned && a.stage == serving && a.takeSlot()
+	item.Opening = a.open(p, item.Claim)
 	a.postedLast = true
 	a.host.posts.add(item, reply(a, (*runActor).posted))
 }
@@ -72,6 +75,10 @@ func (a *runActor) posted(res store.Posted, err error) {
 		// A conversation that was given no id of its own seldom has a second turn.
 		a.resume, a.linger = false, res.N > 1 || a.id != res.Head.UID.String()
 		a.own(res.Head)
+	}
+	if res.Opened {
+		// The turn has started, but cannot have ended, so a watcher is in time.
+		defer a.opened(p.opening)
 	}
 	mine := a.owned && res.Head.UID == a.head.UID
 	if w := p.watcher; w != nil {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
@@ -25,6 +27,13 @@ type Run struct {
 	stops             []Key
 	// announced holds the waits that the root's channel has yet to be told of.
 	announced []*call
+}
+
+// New returns a run with no history.
+func New(def *Definition, uid uuid.UUID, id string) *Run {
+	root := newNode(uid, id, def.Name, "")
+	root.def = def
+	return &Run{root: root, nodes: []*node{root}}
 }
 
 // Load rebuilds a run from what is stored. With no definition it can only be read.

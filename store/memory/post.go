@@ -32,7 +32,8 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 		}
 		s.spend(meter{p.Quota.Caller, turns}, 1, now)
 	}
-	if a == nil {
+	isNew := a == nil
+	if isNew {
 		a = s.add(store.Head{UID: p.UID, ID: p.ID, Name: p.Name, Root: p.ID}, now)
 	}
 
@@ -43,6 +44,10 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 			a.claim(p.Process)
 		} else if !a.due(now) {
 			a.head.WakeAt = now
+		}
+		if answer.Opened = isNew && answer.Claimed && p.Opening != nil; answer.Opened {
+			a.messages = nil
+			a.save(store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}, [][]byte{p.Opening.Entry})
 		}
 	})
 	if p.Process == uuid.Nil || p.Process != a.head.Owner {

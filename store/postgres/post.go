@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -69,8 +70,12 @@ func postArguments(posts []store.Post, wait bool) []any {
 		column(posts, func(p store.Post) int64 { return p.Quota.Turns }),
 		column(posts, func(p store.Post) int64 { return p.Quota.Tokens }),
 		column(posts, func(p store.Post) int64 { return p.Quota.Running }),
+		column(posts, func(p store.Post) []byte { return cmp.Or(p.Opening, noOpening).Entry }),
+		column(posts, func(p store.Post) []byte { return cmp.Or(p.Opening, noOpening).Execution }),
 	}
 }
+
+var noOpening = &store.Opening{}
 
 func scanPosted(answers []store.Posted) func(pgx.Rows) error {
 	return func(rows pgx.Rows) error {
@@ -85,8 +90,8 @@ func scanPosted(answers []store.Posted) func(pgx.Rows) error {
 		switch outcome {
 		case "duplicate":
 			answer.Duplicate = true
-		case "claimed":
-			answer.Claimed = true
+		case "claimed", "opened":
+			answer.Claimed, answer.Opened = true, outcome == "opened"
 		case "turns", "tokens", "running":
 			answer.Err = &store.QuotaError{Limit: outcome, RetryAfter: retryAfter}
 		}

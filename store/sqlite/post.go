@@ -60,8 +60,9 @@ func (t *tx) accept(a *agent, p store.Post) (store.Posted, error) {
 	} else if !a.due(t.now) {
 		a.WakeAt = t.now
 	}
+	answer.Opened = a.ref == 0 && answer.Claimed && p.Opening != nil
 	answer.N = a.count(p)
-	if refused, err := t.whole(func() error { return t.addItem(a, p, answer.N) }); refused != nil || err != nil {
+	if refused, err := t.whole(func() error { return t.addItem(a, p, answer) }); refused != nil || err != nil {
 		return store.Posted{Err: refused}, err
 	}
 	answer.Head = a.Head
@@ -81,10 +82,16 @@ func (a *agent) count(p store.Post) int64 {
 	return a.Messages
 }
 
-func (t *tx) addItem(a *agent, p store.Post, n int64) error {
-	if err := t.save(a); err != nil {
+func (t *tx) addItem(a *agent, p store.Post, answer store.Posted) (err error) {
+	if answer.Opened {
+		err = t.advance(a, store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}, [][]byte{p.Opening.Entry})
+	} else {
+		err = t.save(a)
+	}
+	if err != nil {
 		return err
 	}
+	n := answer.N
 	if p.Key != uuid.Nil {
 		if err := t.exec(`INSERT INTO legion_keys (agent, key, digest, n) VALUES (?, ?, ?, ?)`, a.ref, p.Key[:], p.Digest[:], n); err != nil {
 			return err
@@ -94,6 +101,9 @@ func (t *tx) addItem(a *agent, p store.Post, n int64) error {
 		if err := t.spend(p.Quota.Caller, turns, 1); err != nil {
 			return err
 		}
+	}
+	if answer.Opened {
+		return nil
 	}
 	return t.exec(`INSERT INTO legion_inbox (agent, lane, n, body) VALUES (?, ?, ?, ?)`, a.ref, p.Lane, n, p.Body)
 }

@@ -11,6 +11,7 @@ import (
 var postChecks = []check{
 	{"CreatesARoot", postCreatesARoot},
 	{"Claims", postClaims},
+	{"Opening", postOpening},
 	{"Refusals", postRefusals},
 	{"Keys", postKeys},
 	{"MaxUnread", postMaxUnread},
@@ -35,6 +36,23 @@ func postCreatesARoot(f *fixture) {
 	h.Counts, h.UpdatedAt = store.Counts{Messages: 2, Signals: 1}, second.Head.UpdatedAt
 	equal(f, "the second answer", second, store.Posted{N: 2, Head: h})
 	equal(f, "the stored head", f.head("a"), h)
+}
+
+func postOpening(f *fixture) {
+	self, opening := f.self(), &store.Opening{Entry: []byte("started"), Execution: []byte("open")}
+	f.post(message("old"))
+	old, unclaimed, p := claiming(message("old"), self), message("unclaimed"), claiming(message("a"), self)
+	old.Opening, unclaimed.Opening, p.Opening, p.Key = opening, opening, opening, newID()
+	posted := f.postAll(old, unclaimed, p)
+	equal(f, "Opened, for a root that exists or is not claimed", posted[0].Opened || posted[1].Opened, false)
+
+	want := store.Loaded{Agent: store.Agent{Head: posted[2].Head}, Messages: []store.Item{{N: 1, Body: p.Body}}}
+	if posted[2].Opened {
+		want.Entries, want.Messages = [][]byte{opening.Entry}, nil
+		equal(f, "the checkpoint", want.Head.Checkpoint, store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: opening.Execution})
+	}
+	equal(f, "what is stored", f.loadAll(store.Load{ID: "a", Journals: true, Messages: 5})[0], want)
+	equal(f, "a resend", f.post(p), store.Posted{Head: want.Head, N: 1, Duplicate: true})
 }
 
 func postClaims(f *fixture) {

@@ -91,9 +91,13 @@ type observed struct {
 func (o observed) Post(ctx context.Context, posts []store.Post) (posted []store.Posted, err error) {
 	o.record.with(func(tick int) {
 		posted, err = o.Store.Post(ctx, posts)
-		for _, p := range posted {
+		for i, p := range posted {
 			if p.Claimed {
-				o.record.claims = append(o.record.claims, claim{p.Head.ID, o.process, tick})
+				o.record.claims = append(o.record.claims, claim{p.Head.ID, o.process, tick - 1})
+			}
+			if p.Opened {
+				first := store.Change{UID: p.Head.UID, Checkpoint: p.Head.Checkpoint, Entries: [][]byte{posts[i].Opening.Entry}}
+				o.record.writes = append(o.record.writes, write{store.Write{Changes: []store.Change{first}}, o.process, tick})
 			}
 		}
 	})

@@ -153,12 +153,13 @@ BEGIN
 	END IF;
 END $body$;
 
--- Messages that create and claim their root, with no quota, are stored together.
+-- Messages that create, claim and open their root, with no quota, are stored together.
 -- The others go one by one, since each may use up the quota of the next.
 CREATE FUNCTION {schema}.legion_post(
 	wait boolean, uids uuid[], ids text[], names text[], are_signals boolean[], bodies bytea[], keys uuid[], digests uuid[],
 	processes uuid[], claims boolean[], max_unread bigint[],
-	callers text[], windows interval[], max_turns bigint[], max_tokens bigint[], max_running bigint[])
+	callers text[], windows interval[], max_turns bigint[], max_tokens bigint[], max_running bigint[],
+	entries bytea[], executions bytea[])
 RETURNS TABLE (i bigint, outcome text, item bigint, retry_after interval, head {schema}.legion_agents)
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
@@ -167,26 +168,26 @@ DECLARE
 BEGIN
 	FOR r IN
 		WITH fresh AS (
-			SELECT * FROM unnest(uids, ids, names, are_signals, bodies, keys, digests, processes, claims, callers)
-				WITH ORDINALITY p (uid, id, name, signal, body, key, digest, process, claim, caller, i)
-			WHERE CASE WHEN p.claim AND NOT p.signal AND p.caller = ''
+			SELECT * FROM unnest(uids, ids, names, are_signals, keys, digests, processes, claims, callers, entries, executions)
+				WITH ORDINALITY p (uid, id, name, signal, key, digest, process, claim, caller, entry, execution, i)
+			WHERE CASE WHEN p.entry IS NOT NULL AND p.claim AND NOT p.signal AND p.caller = ''
 				AND (SELECT true FROM {schema}.legion_agents a WHERE a.id = p.id) IS NULL
 				THEN pg_try_advisory_xact_lock({schema}.legion_lock_key('agent', p.id)) END
 		), inserted AS (
-			INSERT INTO {schema}.legion_agents AS a (uid, id, name, root, status, messages, owner, epoch)
-			SELECT uid, id, name, id, 'running', 1, process, 1 FROM fresh
+			INSERT INTO {schema}.legion_agents AS a (uid, id, name, root, status, messages, owner, epoch, seq, turn, execution)
+			SELECT uid, id, name, id, 'running', 1, process, 1, 1, 1, execution FROM fresh
 			ON CONFLICT (id) DO NOTHING RETURNING a.id, a
 		), created AS (
 			SELECT fresh.*, inserted.a FROM fresh JOIN inserted USING (id)
-		), inbox AS (
-			INSERT INTO {schema}.legion_inbox (uid, signal, n, body) SELECT uid, false, 1, body FROM created
+		), journaled AS (
+			INSERT INTO {schema}.legion_journal (uid, seq, body) SELECT uid, 1, entry FROM created
 		), keyed AS (
 			INSERT INTO {schema}.legion_keys (uid, key, digest, n) SELECT uid, key, digest, 1 FROM created WHERE key IS NOT NULL
 		)
 		SELECT created.i, created.a FROM created
 	LOOP
 		i := r.i;
-		outcome := 'claimed';
+		outcome := 'opened';
 		item := 1;
 		head := r.a;
 		done[i] := true;

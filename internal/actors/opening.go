@@ -1,0 +1,43 @@
+package actors
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/store"
+)
+
+// mostOpening bounds a message that is sent twice on the chance that its conversation is new.
+const mostOpening = 16 << 10
+
+// opening is the first plan of a new conversation, made ahead so that it can share the commit of its message.
+type opening struct {
+	state  *step.Run
+	plan   step.Plan
+	sentAt time.Time
+}
+
+// open plans the start of p's turn, unless the conversation is known to exist.
+func (a *runActor) open(p *post, claims bool) *store.Opening {
+	var m journal.Message
+	if !claims || p.Lane != store.Message || a.head.Epoch > 0 || len(p.Body) > mostOpening || json.Unmarshal(p.Body, &m) != nil {
+		return nil
+	}
+	state := step.New(a.host.Catalog[p.Name], p.UID, p.ID)
+	state.Tick(a.host.Now())
+	state.Start(m)
+	p.opening = &opening{state, state.Plan(), time.Now()}
+	first := p.opening.plan.Changes[0]
+	return &store.Opening{Entry: first.Entries[0], Execution: first.Execution}
+}
+
+// opened goes on as after the commit of the plan, which the post was.
+func (a *runActor) opened(o *opening) {
+	a.state, a.signalsRead, a.fresh = o.state, 0, false
+	if a.stage != serving {
+		a.state.Drain()
+	}
+	a.follow(&commit{plan: o.plan, write: store.Write{Changes: o.plan.Changes}, starts: a.flightsFor(o.plan), sentAt: o.sentAt})
+}
