@@ -10,8 +10,13 @@ func Go(fn func()) {
 	}()
 }
 
+// grow has a large frame, which it does not touch when i is 0.
+//
 //go:noinline
 func grow(i int) byte {
+	if i == 0 {
+		return 0
+	}
 	var room [10 << 10]byte
 	return room[i]
 }

@@ -40,6 +40,9 @@ func Clip(s string, n int) string {
 // own types, whose raw JSON has passed [JSON]. Those cannot fail to encode.
 func Marshal[T any](v T) json.RawMessage { return Join(nil, v, 0) }
 
+// Append appends what [Marshal] returns to dst.
+func Append[T any](dst []byte, v T) []byte { return append(dst, Marshal(v)...) }
+
 // encoder is a JSON encoder with its output.
 type encoder struct {
 	*json.Encoder

@@ -127,12 +127,12 @@ func TestATurnStoresLittleMoreThanItsEntries(t *testing.T) {
 		posts, writes := make([]store.Post, turns), make([]store.Write, turns)
 		for i := range posts {
 			posts[i] = claiming(uuid.NewString(), uuid.UUID{byte(round + 1)})
-			posts[i].Body = entry()
+			posts[i].Body, posts[i].Opening = entry(), &store.Opening{Entry: entry(), Execution: []byte("open")}
 		}
 		for i, posted := range post(t, f, posts...) {
 			writes[i] = firstWrite(posted.Head, entry())
 		}
-		for step := 1; step <= steps; step++ {
+		for step := 2; step <= steps; step++ {
 			for i, answer := range f.commit(writes...) {
 				ok(t, answer.Err)
 				writes[i] = next(writes[i], entry())

@@ -153,7 +153,7 @@ func (f fixture) start(id string, entries ...[]byte) store.Write {
 
 func firstWrite(h store.Head, entries ...[]byte) store.Write {
 	return next(store.Write{Epoch: h.Epoch, Seen: h.Counts, Progress: true, Changes: []store.Change{{
-		UID: h.UID, Checkpoint: store.Checkpoint{Status: store.Running, Turn: 1, Execution: []byte(`{"turn":1,"phase":"model"}`)},
+		UID: h.UID, Checkpoint: store.Checkpoint{Status: store.Running, Seq: h.Seq, Turn: 1, Execution: []byte(`{"turn":1,"phase":"model"}`)},
 	}}}, entries...)
 }
 

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	at "github.com/legion-go/legion/agent/agenttest"
@@ -69,10 +71,12 @@ func BenchmarkStep1000OverStep10(b *testing.B) {
 	})
 }
 
+// PostgreSQL's index of open runs keeps an entry for each turn that has ended
+// until it is vacuumed, so there the ratio is also taken after that.
 func BenchmarkSweepBeside100000IdleOverNone(b *testing.B) {
-	onEachStore(b, func(b *testing.B, open func() store.Store) {
+	compare := func(b *testing.B, full, none store.Store, vacuum func()) {
 		a := &agent.Agent{Name: "a", Model: at.Echo()}
-		crowded, empty := start(b, legion.Config{Store: open()}, a), start(b, legion.Config{Store: open()}, a)
+		crowded, empty := start(b, legion.Config{Store: full}, a), start(b, legion.Config{Store: none}, a)
 		populate(b, crowded, "a", 100_000)
 		sweep := func(rt *legion.Runtime) func() {
 			return func() {
@@ -81,12 +85,20 @@ func BenchmarkSweepBeside100000IdleOverNone(b *testing.B) {
 				}
 			}
 		}
-		var medians []float64
 		for b.Loop() {
-			medians = interleaved(500, sweep(crowded), sweep(empty))
+			medians := interleaved(500, sweep(crowded), sweep(empty))
+			if b.ReportMetric(medians[0]/medians[1], "time-ratio"); vacuum != nil {
+				vacuum()
+				medians = interleaved(500, sweep(crowded), sweep(empty))
+				b.ReportMetric(medians[0]/medians[1], "vacuumed-ratio")
+			}
 		}
-		b.ReportMetric(medians[0]/medians[1], "time-ratio")
-		b.ReportMetric(medians[0]/1e3, "µs/sweep")
+	}
+	b.Run("sqlite", func(b *testing.B) { compare(b, newSQLite(b), newSQLite(b), nil) })
+	b.Run("postgres", func(b *testing.B) {
+		pool := must(pgxpool.New(b.Context(), pgtest.URL(b)))
+		b.Cleanup(pool.Close)
+		compare(b, postgres.New(pool), newPostgres(b), func() { must(pool.Exec(b.Context(), "VACUUM legion_agents")) })
 	})
 }
 

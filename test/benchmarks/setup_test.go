@@ -29,12 +29,16 @@ func must[T any](value T, err error) T {
 // onEachStore runs a benchmark on both durable stores. Each call of open gives an empty one.
 func onEachStore(b *testing.B, run func(b *testing.B, open func() store.Store)) {
 	b.Run("sqlite", func(b *testing.B) {
-		run(b, func() store.Store { return sqlite.New(filepath.Join(b.TempDir(), "legion.db")) })
+		run(b, func() store.Store { return newSQLite(b) })
 	})
 	b.Run("postgres", func(b *testing.B) {
-		run(b, func() store.Store { return must(postgres.FromURL(pgtest.URL(b))) })
+		run(b, func() store.Store { return newPostgres(b) })
 	})
 }
+
+func newSQLite(b *testing.B) store.Store { return sqlite.New(filepath.Join(b.TempDir(), "legion.db")) }
+
+func newPostgres(b *testing.B) store.Store { return must(postgres.FromURL(pgtest.URL(b))) }
 
 func start(b *testing.B, config legion.Config, agents ...*agent.Agent) *legion.Runtime {
 	config.Agents, config.Logger = agents, slog.New(slog.DiscardHandler)
