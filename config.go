@@ -36,7 +36,7 @@ type Config struct {
 	// Lease is how long a process that is frozen or cut off keeps its runs.
 	// One that was killed is noticed sooner. Default 15 seconds, at least 1.
 	Lease time.Duration
-	// IdleTimeout is how long an idle conversation stays in memory. Default 1 minute.
+	// IdleTimeout is how long an idle conversation may stay in memory. Default 1 minute.
 	IdleTimeout time.Duration
 	// ShutdownGrace is how long [Runtime.Close] lets steps in flight finish. Default 10 seconds.
 	ShutdownGrace time.Duration

@@ -16,13 +16,28 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
+// DeliveryStatus is where a delivery stands.
+type DeliveryStatus = store.DeliveryStatus
+
+const (
+	// DeliveryPending means that it is to be sent, now or at its next retry.
+	DeliveryPending = store.DeliveryPending
+	// DeliveryStarted means that a send has begun.
+	DeliveryStarted = store.DeliveryStarted
+	// DeliveryUnknown means that it may have arrived, and that is being found out.
+	DeliveryUnknown = store.DeliveryUnknown
+	// DeliverySent means that it arrived.
+	DeliverySent = store.DeliverySent
+	// DeliveryFailed means that only [Runtime.RetryDelivery] sends it again.
+	DeliveryFailed = store.DeliveryFailed
+)
+
 // Delivery is an item of the outbox.
 type Delivery struct {
-	ID      string `json:"id"`
-	AgentID string `json:"agent_id"`
-	Channel string `json:"channel"`
-	// Status is "pending", "send_attempt_started", "unknown_after_send", "sent" or "failed".
-	Status    string           `json:"status"`
+	ID        string           `json:"id"`
+	AgentID   string           `json:"agent_id"`
+	Channel   string           `json:"channel"`
+	Status    DeliveryStatus   `json:"status"`
 	Attempts  int              `json:"attempts"`
 	LastError string           `json:"last_error,omitempty"`
 	Message   delivery.Message `json:"message"`
@@ -33,12 +48,13 @@ type Delivery struct {
 // DeliveryFilter selects the deliveries that meet every condition that is set.
 // Cursor and Limit are as in [Filter].
 type DeliveryFilter struct {
-	ID, AgentID, Status string
-	Cursor              string
-	Limit               int
+	ID, AgentID string
+	Status      DeliveryStatus
+	Cursor      string
+	Limit       int
 }
 
-var deliveryStatuses = []store.DeliveryStatus{store.DeliveryPending, store.DeliveryStarted, store.DeliveryUnknown, store.DeliverySent, store.DeliveryFailed}
+var deliveryStatuses = []DeliveryStatus{DeliveryPending, DeliveryStarted, DeliveryUnknown, DeliverySent, DeliveryFailed}
 
 // Deliveries returns a page of the outbox.
 func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Delivery], error) {
@@ -48,7 +64,7 @@ func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Deliv
 		page.Next = strconv.FormatInt(stored[len(stored)-1].N, 10)
 	}
 	for _, s := range stored {
-		d := Delivery{ID: s.ID.String(), AgentID: s.AgentID, Channel: s.Channel, Status: string(s.Status), Attempts: s.Attempts,
+		d := Delivery{ID: s.ID.String(), AgentID: s.AgentID, Channel: s.Channel, Status: s.Status, Attempts: s.Attempts,
 			LastError: s.LastError, CreatedAt: s.CreatedAt.UTC(), UpdatedAt: s.UpdatedAt.UTC()}
 		if err := json.Unmarshal(s.Body, &d.Message); err != nil {
 			return page, fmt.Errorf("delivery %s: %w", s.ID, err)
@@ -75,7 +91,7 @@ func (rt *Runtime) deliveries(ctx context.Context, f DeliveryFilter) (page []sto
 
 func (f DeliveryFilter) forStore() (store.DeliveryFilter, error) {
 	size, err := pageSize(f.Limit)
-	filter := store.DeliveryFilter{AgentID: f.AgentID, Status: store.DeliveryStatus(f.Status), Limit: size + 1}
+	filter := store.DeliveryFilter{AgentID: f.AgentID, Status: f.Status, Limit: size + 1}
 	if err != nil {
 		return filter, err
 	}

@@ -84,7 +84,7 @@ func TestWhatFollowsEachAnswerToASend(t *testing.T) {
 		answer    func(int) error
 		guarantee agent.Guarantee
 		reconcile agent.Reconciler
-		status    string
+		status    legion.DeliveryStatus
 		sends     int
 	}{
 		"rejected":            {answer: firstAnswer(delivery.Reject(errors.New("404"))), status: "failed", sends: 1},
@@ -124,12 +124,12 @@ func TestAReplySentByAProcessThatDiedIsNotSentAgainUntilAnOperatorSaysSo(t *test
 		p := w.startWith(box.config(testAgent(model)))
 		w.pass(time.Minute)
 		d := w.latestDelivery(p)
-		equal(w, "outcome", []any{d.Status, len(box.seen()), len(model.Requests())}, []any{"failed", 1, 1})
+		equal(w, "outcome", []any{d.Status, len(box.seen()), len(model.Requests())}, []any{legion.DeliveryFailed, 1, 1})
 		contains(w, d.LastError, "may have arrived")
 
 		is(w, p.RetryDelivery(w.ctx, d.ID), nil)
 		synctest.Wait()
-		equal(w, "retried", []any{w.latestDelivery(p).Status, len(box.seen())}, []any{"sent", 2})
+		equal(w, "retried", []any{w.latestDelivery(p).Status, len(box.seen())}, []any{legion.DeliverySent, 2})
 		is(w, p.RetryDelivery(w.ctx, d.ID), legion.ErrSettled)
 		is(w, p.RetryDelivery(w.ctx, "nonsense"), legion.ErrNotFound)
 	})

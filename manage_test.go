@@ -61,7 +61,7 @@ func TestListPagesNewestFirst(t *testing.T) {
 		second := must(p.List(w.ctx, legion.Filter{Limit: 2, Cursor: first.Next}))
 		equal(w, "pages", []string{first.Items[0].AgentID, second.Items[1].AgentID, second.Next}, []string{"c3", "c0", ""})
 		equal(w, "search", len(must(p.List(w.ctx, legion.Filter{Search: "2"})).Items), 1)
-		for _, bad := range []legion.Filter{{Status: "runing"}, {Cursor: "x"}, {Limit: 1001}} {
+		for _, bad := range []legion.Filter{{Status: "busy"}, {Cursor: "x"}, {Limit: 1001}} {
 			_, err := p.List(w.ctx, bad)
 			is(w, err, legion.ErrInvalid)
 		}
@@ -118,7 +118,7 @@ func TestAnEventIsPublishedOnlyAfterItsCommitAndAPanickingObserverIsContained(t 
 			panic("observer")
 		}})
 		p.intercept(func(call faultstore.Call, apply func() error) error {
-			if call.Method == "Post" {
+			if len(call.Posts) > 0 {
 				time.Sleep(time.Second)
 				equal(w, "events before the commit", len(events), 0)
 			}

@@ -80,8 +80,26 @@ func TestEveryLostAnswerIsSafeToSendAgain(t *testing.T) {
 		})
 		is(w, p.Approve(w.ctx, "a", must(w.call(p, "go")).Pending[0].ID), nil)
 		equal(w, "reply", w.wait(p).Text, "ok")
-		equal(w, "calls", work.count(), 1)
+		equal(w, "calls and takeovers", []int{work.count(), len(w.events(p, "a", "recovered"))}, []int{1, 0})
 		equal(w, "roles", roles(w.show(p, "a")), []agent.Role{"user", "assistant", "tool", "assistant"})
+	})
+}
+
+func TestAFirstMessageThatIsAnsweredDuringAShutdownStartsNoStep(t *testing.T) {
+	inWorld(t, func(w *world) {
+		model := at.Script(at.Echo())
+		first := w.start(testAgent(model))
+		first.intercept(func(call faultstore.Call, apply func() error) error {
+			if len(call.Posts) > 0 {
+				time.Sleep(time.Second)
+			}
+			return apply()
+		})
+		go func() { _, _ = w.call(first, "go") }()
+		synctest.Wait()
+		is(w, first.Close(), nil)
+		equal(w, "requests", len(model.Requests()), 0)
+		equal(w, "reply", w.wait(w.start(testAgent(model))).Text, "go")
 	})
 }
 
@@ -109,7 +127,7 @@ func TestARunWhoseClaimWasNeverAnsweredIsTakenUp(t *testing.T) {
 	inWorld(t, func(w *world) {
 		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(at.Echo())}})
 		p.intercept(func(call faultstore.Call, apply func() error) error {
-			if err := apply(); call.Method != "Post" {
+			if err := apply(); len(call.Posts) == 0 {
 				return err
 			}
 			return faultstore.ErrInjected

@@ -33,7 +33,7 @@ func Because(reason string) DecisionOption {
 	return func(d *decision) { d.reason = text.Valid(reason) }
 }
 
-// Detach only stores the decision. An [Config.OnDemand] runtime then leaves the run to another process.
+// Detach only stores the decision. With [Config.OnDemand], the runtime then leaves the run to another process.
 func Detach() DecisionOption { return func(d *decision) { d.detach = true } }
 
 // Approve lets the call behind an approval request run. The id is that of the

@@ -42,7 +42,7 @@ type Reconciler func(ctx context.Context, key string) (Verdict, error)
 // Verdict is a [Reconciler]'s answer. The zero value means unknown.
 type Verdict struct {
 	Status VerdictStatus `json:"status"`
-	// Result is the call's result, when it is done.
+	// Result is the call's result, when it is done. The runtime keeps the slice.
 	Result json.RawMessage `json:"result,omitempty"`
 }
 

@@ -38,7 +38,7 @@ type ToolSpec struct {
 	Returns json.RawMessage
 }
 
-// Response is a complete reply. One without tool calls ends the turn.
+// Response is a complete reply. One without tool calls ends the turn. The runtime keeps its slices.
 type Response struct {
 	Text      string
 	ToolCalls []ToolCall

@@ -14,7 +14,7 @@ func (p *program) deliveriesCommand() *cobra.Command {
 	var filter legion.DeliveryFilter
 	var limit uint
 	cmd := &cobra.Command{Use: "deliveries", Short: "List what is sent to channels, newest first", Args: subcommandsOnly, SuggestFor: []string{"outbox"}}
-	cmd.Flags().StringVar(&filter.Status, "status", "", "only those whose `STATUS` is pending, send_attempt_started, unknown_after_send, sent or failed")
+	cmd.Flags().StringVar((*string)(&filter.Status), "status", "", "only those whose `STATUS` is pending, send_attempt_started, unknown_after_send, sent or failed")
 	cmd.Flags().StringVar(&filter.AgentID, "id", "", "only those of the agent with this `ID`")
 	addLimit(cmd, &limit)
 	completeWith(cmd, "status", "pending", "send_attempt_started", "unknown_after_send", "sent", "failed")
@@ -46,7 +46,7 @@ func (c *call) deliveries(filter legion.DeliveryFilter, limit uint) error {
 	default:
 		var rows [][]screen.Cell
 		for _, d := range all {
-			rows = append(rows, []screen.Cell{{Text: d.ID}, {Text: d.AgentID}, {Text: d.Channel}, {Text: string(d.Message.Type)}, statusCell(d.Status),
+			rows = append(rows, []screen.Cell{{Text: d.ID}, {Text: d.AgentID}, {Text: d.Channel}, {Text: string(d.Message.Type)}, statusCell(string(d.Status)),
 				{Text: strconv.Itoa(d.Attempts)}, {Text: humanize.Time(d.UpdatedAt)}, {Text: screen.Line(d.LastError, 60)}})
 		}
 		c.out.Table([]string{"ID", "AGENT ID", "CHANNEL", "TYPE", "STATUS", "ATTEMPTS", "UPDATED", "ERROR"}, rows)
@@ -91,9 +91,9 @@ func (c *call) retryDelivery(id string) error {
 	switch after, err := c.delivery(s, id); {
 	case err != nil:
 		return err
-	case after.Status == "sent":
+	case after.Status == legion.DeliverySent:
 		return result(c, after, "Sent %s to %s.", id, after.Channel)
-	case after.Status == "failed":
+	case after.Status == legion.DeliveryFailed:
 		return problemf(exitFailed, "delivery %s failed again: %s", id, after.LastError)
 	default:
 		return result(c, after, "Delivery %s is %s. Another process will send it: a server that has the channel %s.", id, after.Status, after.Channel)
@@ -103,7 +103,7 @@ func (c *call) retryDelivery(id string) error {
 // senderOf returns a runtime with the channels of a failed delivery's agent if that is defined here, and otherwise one with none.
 func (c *call) senderOf(s site, delivery legion.Delivery) (*legion.Runtime, error) {
 	state, err := s.Show(c.ctx, delivery.AgentID)
-	if err != nil || delivery.Status != "failed" || !c.defines(state.Agent) {
+	if err != nil || delivery.Status != legion.DeliveryFailed || !c.defines(state.Agent) {
 		return s.Runtime, err
 	}
 	d, err := c.driveStored(found{s, state})

@@ -21,7 +21,7 @@ func (r *resources) sandbox(workers int, idleTimeout time.Duration) *sandbox.San
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.shared == nil {
-		r.shared = sandbox.New(sandbox.WithWorkers(workers), sandbox.WithIdleTimeout(idleTimeout))
+		r.shared = sandbox.New(sandbox.Workers(workers), sandbox.IdleTimeout(idleTimeout))
 		r.closers = append(r.closers, r.shared)
 	}
 	return r.shared

@@ -16,7 +16,7 @@ func evading(code string) string {
 }
 
 func TestTimeLimit(t *testing.T) {
-	box := newSandbox(t, sandbox.WithWorkers(1))
+	box := newSandbox(t, sandbox.Workers(1))
 	bystander := box.Open(snippet(`tools.echo()`))
 	advance(t, bystander)
 	for _, code := range []string{

@@ -118,7 +118,7 @@ func replay(t *testing.T, script agent.Script, settlements []agent.Settlement, s
 }
 
 func TestReplayInAnySplitIsTheSame(t *testing.T) {
-	live, other := newSandbox(t), newSandbox(t, sandbox.WithWorkers(1))
+	live, other := newSandbox(t), newSandbox(t, sandbox.Workers(1))
 	for seed := range uint64(30) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		s := snippet("let n = 0; const out = await " + program(r, 4) + "; out")

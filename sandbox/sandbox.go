@@ -40,14 +40,14 @@ var _ agent.Sandbox = (*Sandbox)(nil)
 // Option configures a [Sandbox].
 type Option func(*Sandbox)
 
-// WithWorkers sets how many worker processes share the snippets. After a worker
+// Workers sets how many worker processes share the snippets. After a worker
 // has crashed, one more may run for a while. The default, which a value below 1
 // also selects, is GOMAXPROCS, but at least 2 and at most 4.
-func WithWorkers(n int) Option { return func(s *Sandbox) { s.maxWorkers = n } }
+func Workers(n int) Option { return func(s *Sandbox) { s.maxWorkers = n } }
 
-// WithIdleTimeout sets how long a worker with no snippet lives on. The default,
+// IdleTimeout sets how long a worker with no snippet lives on. The default,
 // which a value of zero or less also selects, is one minute.
-func WithIdleTimeout(d time.Duration) Option { return func(s *Sandbox) { s.idleTimeout = d } }
+func IdleTimeout(d time.Duration) Option { return func(s *Sandbox) { s.idleTimeout = d } }
 
 // New returns a sandbox. It starts no process or goroutine until a snippet runs.
 func New(options ...Option) *Sandbox {

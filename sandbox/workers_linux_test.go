@@ -74,7 +74,7 @@ func TestAWorkerStartsOnDemandWithNoEnvironment(t *testing.T) {
 }
 
 func TestAnIdleWorkerEnds(t *testing.T) {
-	box := newSandbox(t, sandbox.WithIdleTimeout(time.Nanosecond))
+	box := newSandbox(t, sandbox.IdleTimeout(time.Nanosecond))
 	script := box.Open(snippet(`tools.echo()`))
 	advance(t, script)
 	pid := onlyChild(t, os.Getpid())
@@ -120,7 +120,7 @@ func TestAThousandWaitingSnippetsShareAFewWorkers(t *testing.T) {
 }
 
 func TestRunawayAllocationLeavesMemoryFlat(t *testing.T) {
-	box := newSandbox(t, sandbox.WithWorkers(1))
+	box := newSandbox(t, sandbox.Workers(1))
 	s := snippet(`const a = []; for (;;) a.push(new ArrayBuffer(1e5))`)
 	s.Memory = 16 << 20
 	measure := func(runs int) (host, worker int) {

@@ -42,7 +42,7 @@ func launch(ctx context.Context, t *testing.T, box *sandbox.Sandbox, s agent.Sni
 
 func TestARunawayDoesNotStallItsWorker(t *testing.T) {
 	for _, code := range []string{endless, native} {
-		box := newSandbox(t, sandbox.WithWorkers(1))
+		box := newSandbox(t, sandbox.Workers(1))
 		_, ended := launch(t.Context(), t, box, snippet(code))
 		wantResult(t, run(t, box, snippet(`tools.echo()`)), `{}`)
 		if len(ended) > 0 {
@@ -88,7 +88,7 @@ func TestAClosedSandboxRunsNothing(t *testing.T) {
 }
 
 func TestAnOverrunInNativeCodeKillsTheWorker(t *testing.T) {
-	box := newSandbox(t, sandbox.WithWorkers(1))
+	box := newSandbox(t, sandbox.Workers(1))
 	waiting := box.Open(snippet(`tools.echo()`))
 	advance(t, waiting)
 	_, running := launch(t.Context(), t, box, snippet(endless))
@@ -111,7 +111,7 @@ func TestAnOverrunInNativeCodeKillsTheWorker(t *testing.T) {
 }
 
 func TestOnlyTheSnippetThatCrashesItsWorkerIsBlamed(t *testing.T) {
-	box := newSandbox(t, sandbox.WithWorkers(1))
+	box := newSandbox(t, sandbox.Workers(1))
 	innocent := snippet(`if (await tools.echo() === 1) for (;;) {} "fine"`)
 	innocent.Timeout = time.Hour
 	_, running := launch(t.Context(), t, box, innocent)

@@ -31,6 +31,9 @@ func Example() {
 	api, err := server.New(rt, server.Options{
 		Caller: userOf,
 		Authorize: func(r *http.Request, a server.Access) error {
+			if userOf(r) == "" {
+				return server.ErrUnauthenticated
+			}
 			if (a.Action == server.Send || a.Action == server.Read) && strings.HasPrefix(a.AgentID, userOf(r)+":") {
 				return nil
 			}

@@ -40,7 +40,7 @@ func (s *Server) journal(ctx context.Context, x *exchange, _ none) (journalPage,
 
 func (s *Server) deliveries(ctx context.Context, x *exchange, _ none) (legion.Page[legion.Delivery], error) {
 	q := x.query
-	return s.rt.Deliveries(ctx, legion.DeliveryFilter{ID: q.Get("id"), AgentID: q.Get("agent_id"), Status: q.Get("status"),
+	return s.rt.Deliveries(ctx, legion.DeliveryFilter{ID: q.Get("id"), AgentID: q.Get("agent_id"), Status: legion.DeliveryStatus(q.Get("status")),
 		Cursor: q.Get("cursor"), Limit: x.limit()})
 }
 

@@ -15,10 +15,11 @@ import (
 
 // valueSchemas describe the types whose JSON form their kind does not tell.
 var valueSchemas = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[json.RawMessage](): {},
-	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
-	reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
-	reflect.TypeFor[legion.Status]():   enum(legion.Idle, legion.Running, legion.Waiting, legion.Failed),
+	reflect.TypeFor[json.RawMessage]():       {},
+	reflect.TypeFor[[]byte]():                {Type: "string", ContentEncoding: "base64"},
+	reflect.TypeFor[time.Time]():             {Type: "string", Format: "date-time"},
+	reflect.TypeFor[legion.Status]():         enum(legion.Idle, legion.Running, legion.Waiting, legion.Failed),
+	reflect.TypeFor[legion.DeliveryStatus](): enum(legion.DeliveryPending, legion.DeliveryStarted, legion.DeliveryUnknown, legion.DeliverySent, legion.DeliveryFailed),
 	reflect.TypeFor[turnStatus](): enum(turnAccepted, turnStatus(legion.Running), turnStatus(legion.Waiting),
 		turnStatus(legion.Idle), turnStatus(legion.Failed), turnCancelled),
 	reflect.TypeFor[agent.Role]():     enum(agent.RoleUser, agent.RoleAssistant, agent.RoleTool, agent.RoleSystem),

@@ -67,9 +67,7 @@ type Posted struct {
 	Duplicate bool
 	// Claimed reports that this post claimed the root. A duplicate never does.
 	Claimed bool
-	// Opened reports that it also took the post's Opening.
-	Opened bool
-	Err    error
+	Err     error
 }
 
 // Item is an unconsumed inbox item.

@@ -13,7 +13,10 @@ import (
 	"github.com/google/uuid"
 )
 
-// Store is safe for concurrent use. What a method wrote is durable when it returns.
+// Store will gain no methods. Its arguments may gain fields, whose zero values
+// keep today's meaning.
+//
+// It is safe for concurrent use. What a method wrote is durable when it returns.
 //
 // Post, Claim, Commit and Load take a batch, in which an agent appears at most
 // once, and answer in the same order. They do not keep the batch's slice.

@@ -14,7 +14,7 @@ import (
 
 // What processes tell each other, besides the store's own notices.
 const (
-	// noticeChanged: an agent has a new commit.
+	// noticeChanged: an agent has a new commit; with no id, any may have.
 	noticeChanged store.NoticeKind = "changed"
 	// noticeWant: send this agent's text for the next wantFor.
 	noticeWant store.NoticeKind = "want"
@@ -55,7 +55,7 @@ func (b *hub) hasCompany() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if time.Now().After(b.company) {
-		b.queue(store.Notice{Kind: store.NoticeGap})
+		b.queue(store.Notice{Kind: noticeChanged})
 	}
 	b.company = time.Now().Add(b.host.Lease)
 }
@@ -134,6 +134,8 @@ func (b *hub) listen(ctx context.Context) {
 				h.waker.bell.Ring()
 			case n.Kind == store.NoticeGap, n.Kind == noticeGone:
 				h.peerGone()
+			case n.Kind == noticeChanged && n.ID == "":
+				b.pollBell.Ring()
 			case n.Kind == noticeWant && n.ID == "":
 				b.hasCompany()
 				b.renewWants()

@@ -74,11 +74,9 @@ func (a *runActor) posted(res store.Posted, err error) {
 	if !a.owned && a.hasSlot && res.Head.Owner == h.Process() {
 		// A conversation that was given no id of its own seldom has a second turn.
 		a.resume, a.linger = false, res.N > 1 || a.id != res.Head.UID.String()
-		a.own(res.Head)
-	}
-	if res.Opened {
-		// The turn has started, but cannot have ended, so a watcher is in time.
-		defer a.opened(p.opening)
+		if a.own(res.Head); openedBy(p, res.Head) {
+			a.opened(p.opening)
+		}
 	}
 	mine := a.owned && res.Head.UID == a.head.UID
 	if w := p.watcher; w != nil {

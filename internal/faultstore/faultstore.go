@@ -25,10 +25,10 @@ type Call struct {
 // Changes reports whether the call can change what is stored of agents and deliveries.
 func (c Call) Changes() bool {
 	switch c.Method {
-	case "Post", "Claim", "Commit", "ClaimDeliveries", "UpdateDelivery":
+	case "Claim", "Commit", "ClaimDeliveries", "UpdateDelivery":
 		return true
 	}
-	return false
+	return len(c.Posts) > 0
 }
 
 // Interceptor handles a call. Apply passes it on to the store. To return an

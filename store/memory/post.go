@@ -45,7 +45,7 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 		} else if !a.due(now) {
 			a.head.WakeAt = now
 		}
-		if answer.Opened = isNew && answer.Claimed && p.Opening != nil; answer.Opened {
+		if isNew && answer.Claimed && p.Opening != nil {
 			a.messages = nil
 			a.save(store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}, [][]byte{p.Opening.Entry})
 		}

@@ -91,7 +91,7 @@ func scanPosted(answers []store.Posted) func(pgx.Rows) error {
 		case "duplicate":
 			answer.Duplicate = true
 		case "claimed", "opened":
-			answer.Claimed, answer.Opened = true, outcome == "opened"
+			answer.Claimed = true
 		case "turns", "tokens", "running":
 			answer.Err = &store.QuotaError{Limit: outcome, RetryAfter: retryAfter}
 		}

@@ -60,7 +60,6 @@ func (t *tx) accept(a *agent, p store.Post) (store.Posted, error) {
 	} else if !a.due(t.now) {
 		a.WakeAt = t.now
 	}
-	answer.Opened = a.ref == 0 && answer.Claimed && p.Opening != nil
 	answer.N = a.count(p)
 	if refused, err := t.whole(func() error { return t.addItem(a, p, answer) }); refused != nil || err != nil {
 		return store.Posted{Err: refused}, err
@@ -83,7 +82,8 @@ func (a *agent) count(p store.Post) int64 {
 }
 
 func (t *tx) addItem(a *agent, p store.Post, answer store.Posted) (err error) {
-	if answer.Opened {
+	opens := a.ref == 0 && answer.Claimed && p.Opening != nil
+	if opens {
 		err = t.advance(a, store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}, [][]byte{p.Opening.Entry})
 	} else {
 		err = t.save(a)
@@ -102,7 +102,7 @@ func (t *tx) addItem(a *agent, p store.Post, answer store.Posted) (err error) {
 			return err
 		}
 	}
-	if answer.Opened {
+	if opens {
 		return nil
 	}
 	return t.exec(`INSERT INTO legion_inbox (agent, lane, n, body) VALUES (?, ?, ?, ?)`, a.ref, p.Lane, n, p.Body)

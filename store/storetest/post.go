@@ -44,10 +44,10 @@ func postOpening(f *fixture) {
 	old, unclaimed, p := claiming(message("old"), self), message("unclaimed"), claiming(message("a"), self)
 	old.Opening, unclaimed.Opening, p.Opening, p.Key = opening, opening, opening, newID()
 	posted := f.postAll(old, unclaimed, p)
-	equal(f, "Opened, for a root that exists or is not claimed", posted[0].Opened || posted[1].Opened, false)
+	equal(f, "the entries of roots that existed or were not claimed", posted[0].Head.Seq+posted[1].Head.Seq, 0)
 
 	want := store.Loaded{Agent: store.Agent{Head: posted[2].Head}, Messages: []store.Item{{N: 1, Body: p.Body}}}
-	if posted[2].Opened {
+	if want.Head.Seq > 0 {
 		want.Entries, want.Messages = [][]byte{opening.Entry}, nil
 		equal(f, "the checkpoint", want.Head.Checkpoint, store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: opening.Execution})
 	}

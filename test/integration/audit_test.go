@@ -74,7 +74,7 @@ func (c *cluster) audit(tr *traffic) findings {
 
 // awaitDeliveries polls, since nothing announces an empty outbox.
 func (a *auditor) awaitDeliveries() {
-	open := func(status string) int {
+	open := func(status legion.DeliveryStatus) int {
 		return len(must(a.rt.Deliveries(a.ctx, legion.DeliveryFilter{Status: status})).Items)
 	}
 	// Twice, since a delivery may move from one status to another between the queries.

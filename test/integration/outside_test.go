@@ -78,9 +78,10 @@ func (s *shop) calls(tool string) []request {
 // replies counts the assistant's messages since the user's last, which it also returns.
 func replies(req fakeopenai.Request) (message string, n int) {
 	for _, m := range slices.Backward(req.Messages) {
-		if m.Role == "user" {
+		switch m.Role {
+		case "user":
 			return m.Content, n
-		} else if m.Role == "assistant" {
+		case "assistant":
 			n++
 		}
 	}

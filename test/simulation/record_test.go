@@ -95,7 +95,7 @@ func (o observed) Post(ctx context.Context, posts []store.Post) (posted []store.
 			if p.Claimed {
 				o.record.claims = append(o.record.claims, claim{p.Head.ID, o.process, tick - 1})
 			}
-			if p.Opened {
+			if p.Claimed && p.Head.Epoch == 1 && p.Head.Seq == 1 {
 				first := store.Change{UID: p.Head.UID, Checkpoint: p.Head.Checkpoint, Entries: [][]byte{posts[i].Opening.Entry}}
 				o.record.writes = append(o.record.writes, write{store.Write{Changes: []store.Change{first}}, o.process, tick})
 			}

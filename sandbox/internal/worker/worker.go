@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"runtime"
 	"sync"
 	"time"
 
@@ -48,6 +49,8 @@ func Serve(in io.Reader, out io.Writer) error {
 		if err := w.receive(r); err != nil {
 			return err
 		}
+		// The next read blocks its thread. Let the script have this one, rather than wait for another to wake.
+		runtime.Gosched()
 	}
 }
 
