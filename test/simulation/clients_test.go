@@ -44,7 +44,7 @@ func run(t *testing.T, s *scenario, faults plan, alter func(store.Store) store.S
 		}
 		// Let the effects of processes that are gone run out.
 		time.Sleep(time.Minute)
-		violations = check(s, w.record, final)
+		w.record.with(func(int) { violations = check(s, w.record, final) })
 	})
 	return w, violations
 }
