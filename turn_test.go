@@ -274,15 +274,16 @@ func TestBadMessagesAreRefusedAndStoreNothing(t *testing.T) {
 
 func TestTurnsPastTheProcessLimitWaitInTheStore(t *testing.T) {
 	inWorld(t, func(w *world) {
-		work := newProbe("work", taking(time.Second))
+		work := newProbe("work", taking(10*time.Second))
 		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), work.Tool)}, Limits: legion.Limits{RunningTurns: 2}})
 		for range 6 {
 			must(p.NewAgent("test").Cast(w.ctx, "go"))
 		}
+		// A free place is filled at once or, if it comes free while the waker is looking, at its next poll.
+		w.pass(5 * time.Second)
 		for _, want := range []int{2, 4, 6} {
-			synctest.Wait()
 			equal(w, "calls", work.count(), want)
-			w.pass(time.Second)
+			w.pass(10 * time.Second)
 		}
 	})
 }

@@ -209,7 +209,7 @@ func (c *checker) resultsReachTheirCalls() {
 			var seen map[string]json.RawMessage
 			switch label := m.ToolCallID; {
 			case m.IsError:
-				c.require(c.cancelled[rootOf(label)] || c.scenario.tools[label] == panics || c.expired[label], 2, "%s failed: %s", label, m.Content)
+				c.require(c.cancelled[rootOf(label)] || c.scenario.tools[label] == panics || (c.froze && strings.HasPrefix(m.Content, "timed out")), 2, "%s failed: %s", label, m.Content)
 			case owed[0].Name != "run_code":
 				right(label, m.Content)
 			default:

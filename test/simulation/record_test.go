@@ -51,7 +51,9 @@ type record struct {
 	cancelled map[string]bool
 	// expired holds the effects whose deadline passed after they had begun, in a frozen process.
 	expired map[string]bool
-	log     []byte
+	// froze is set once a process was frozen, which can last longer than a call may take.
+	froze bool
+	log   []byte
 }
 
 func (r *record) with(change func(tick int)) {

@@ -199,6 +199,7 @@ func (p *process) point(name string) bool {
 		w.do(func() { _ = p.Close() })
 		w.do(w.start)
 	case kind == freeze:
+		w.record.with(func(int) { w.record.froze = true })
 		w.do(func() { p.runs() })
 	case kind == lose:
 		return !isWrite(name)
