@@ -105,7 +105,9 @@ func (c *call) closeOnInterrupt(rt *legion.Runtime, carryOn string) {
 func (d *driver) rest() (legion.State, error) {
 	for told := false; ; {
 		state, err := d.rt.Show(d.ctx, d.id)
-		if err != nil || !d.ran.Load() || state.Owner == "" {
+		// A post that comes as the run is let go leaves it with no owner for a moment, but due.
+		due := !state.WakeAt.IsZero() && !state.WakeAt.After(state.UpdatedAt)
+		if err != nil || !d.ran.Load() || (state.Owner == "" && !due) {
 			return state, err
 		}
 		// Letting the run go makes no event, and nor does another process's part in it.
@@ -116,7 +118,7 @@ func (d *driver) rest() (legion.State, error) {
 				d.aside("Waiting for the background task %s.", state.Tasks[0].Tool)
 			}
 			told = true
-		case state.Conversation.Execution != nil:
+		case state.Conversation.Execution != nil, due:
 			_, _ = d.rt.Wait(d.wait, d.id, 0) // The state says what became of it.
 		}
 		select {

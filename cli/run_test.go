@@ -4,10 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/agent/agenttest"
+	"github.com/legion-go/legion/cli"
+	"github.com/legion-go/legion/internal/faultstore"
+	"github.com/legion-go/legion/store/memory"
 )
 
 func TestRunPrintsOnlyTheExactReply(t *testing.T) {
@@ -63,6 +69,40 @@ func TestRunWaitsForItsBackgroundTask(t *testing.T) {
 		t.Errorf("got %s after turn %d, want the task's turn over", s.Status, s.Turn)
 	}
 	r.run(0, "show", "c").shows("the report")
+}
+
+func TestRunWaitsForAMessageThatCameAsItLetTheRunGo(t *testing.T) {
+	r := newRig(t)
+	agents, inner := []*agent.Agent{{Name: "echo", Model: agenttest.Script(agenttest.Echo(), agenttest.Echo())}}, memory.New()
+	other, err := legion.Start(t.Context(), legion.Config{Store: inner, Agents: agents, OnDemand: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer other.Close()
+
+	// The run is claimed again only once the command has seen it with no owner.
+	var released atomic.Bool
+	seen := make(chan struct{})
+	see := sync.OnceFunc(func() { close(seen) })
+	tapped := faultstore.Wrap(inner, func(call faultstore.Call, apply func() error) error {
+		switch {
+		case call.Method == "Commit" && call.Writes[0].Release && !released.Load():
+			if _, err := other.Agent("echo", "c").Cast(call.Context, "second", legion.Via(inner)); err != nil {
+				t.Error(err)
+			}
+			defer released.Store(true)
+		case call.Method == "Load" && released.Load():
+			defer see()
+		case call.Method == "Claim":
+			<-seen
+		}
+		return apply()
+	})
+	r.app = cli.App{Config: func(context.Context) (legion.Config, error) { return legion.Config{Store: tapped, Agents: agents}, nil }}
+	r.run(0, "run", "echo", "first", "--id", "c").prints("first\n")
+	if s := r.state("c"); s.Status != legion.Idle || s.Turn != 2 {
+		t.Errorf("got %s after turn %d, want the second turn over", s.Status, s.Turn)
+	}
 }
 
 func TestFailedTurnIsToldOnceAndResumed(t *testing.T) {
