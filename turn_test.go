@@ -279,8 +279,7 @@ func TestTurnsPastTheProcessLimitWaitInTheStore(t *testing.T) {
 		for range 6 {
 			must(p.NewAgent("test").Cast(w.ctx, "go"))
 		}
-		// A free place is filled at once or, if it comes free while the waker is looking, at its next poll.
-		w.pass(5 * time.Second)
+		w.pass(time.Millisecond)
 		for _, want := range []int{2, 4, 6} {
 			equal(w, "calls", work.count(), want)
 			w.pass(10 * time.Second)

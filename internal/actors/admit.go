@@ -9,11 +9,12 @@ import (
 // takeSlot reserves the right to own the run, within the host's limit.
 func (a *runActor) takeSlot() bool {
 	if !a.hasSlot {
+		changes := a.host.waker.changes.Load()
 		select {
 		case a.host.slots <- struct{}{}:
 			a.hasSlot = true
 		default:
-			a.host.waker.starved.Store(true)
+			a.host.waker.starve(changes)
 		}
 	}
 	return a.hasSlot
@@ -22,9 +23,8 @@ func (a *runActor) takeSlot() bool {
 func (a *runActor) freeSlot() {
 	if h := a.host; a.hasSlot {
 		a.hasSlot = false
-		if <-h.slots; h.waker.starved.Swap(false) {
-			h.waker.bell.Ring()
-		}
+		<-h.slots
+		h.waker.slotsChanged()
 	}
 }
 

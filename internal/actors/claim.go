@@ -106,6 +106,7 @@ func (a *runActor) claimed(res store.Claimed, err error) {
 	}
 	d := a.drives[0]
 	a.drives = a.drives[1:]
+	a.host.waker.slotsChanged()
 	if res.Err != nil {
 		a.endTrial()
 		d.refuse(res.Err)

@@ -23,11 +23,27 @@ const (
 type waker struct {
 	host *Host
 	bell supervise.Bell
-	// starved records that a run was passed over for want of a slot.
+	// starved records that a run was passed over for want of a slot; changes counts the calls of slotsChanged.
 	starved atomic.Bool
+	changes atomic.Uint64
 }
 
 func newWaker(h *Host) *waker { return &waker{host: h, bell: supervise.NewBell()} }
+
+// starve has the waker look again at the first change since changes was read.
+func (w *waker) starve(changes uint64) {
+	if w.starved.Store(true); w.changes.Load() != changes {
+		w.bell.Ring()
+	}
+}
+
+// slotsChanged follows the return of a slot, and a claim: until that is
+// committed, its run holds a slot and is still listed as wanting one.
+func (w *waker) slotsChanged() {
+	if w.changes.Add(1); w.starved.Swap(false) {
+		w.bell.Ring()
+	}
+}
 
 func (w *waker) serve(ctx context.Context) {
 	h := w.host
@@ -62,14 +78,19 @@ func (w *waker) serve(ctx context.Context) {
 // fails to the next poll: the lease keeper reports the outage.
 func (w *waker) wake(ctx context.Context, filter store.Filter) {
 	h := w.host
+	changes := w.changes.Load()
 	room := cap(h.slots) - len(h.slots)
+	if filter.Unowned && room == 0 {
+		w.starve(changes)
+		return
+	}
 	for head, err := range Heads(ctx, h.Store, filter) {
 		if err != nil {
 			return
 		}
 		if filter.Unowned {
 			if room--; room < 0 {
-				w.starved.Store(true)
+				w.starve(changes)
 				return
 			}
 		}
