@@ -28,6 +28,10 @@ type Summary struct {
 	// Usage includes sub-agents: in a list, only those that have ended.
 	Usage     agent.Usage `json:"usage"`
 	LastError *string     `json:"last_error"`
+	// Requests counts the approvals, questions and calls in doubt that a root and
+	// its sub-agents wait on, and InDoubt the last of those alone.
+	Requests int `json:"requests,omitempty"`
+	InDoubt  int `json:"in_doubt,omitempty"`
 	// Owner is the live process that is running a root. One that is running with
 	// no owner and no WakeAt was interrupted. A killed owner is listed until
 	// another process has noticed.
@@ -40,6 +44,7 @@ type Summary struct {
 
 func summaryOf(h store.Head) Summary {
 	s := Summary{AgentID: h.ID, Agent: h.Name, Status: h.Status, Turn: h.Turn, Seq: h.Seq, Usage: step.UsageOf(h),
+		Requests: int(h.Needs.Requests), InDoubt: int(h.Needs.InDoubt),
 		WakeAt: h.WakeAt.UTC(), CreatedAt: h.CreatedAt.UTC(), UpdatedAt: h.UpdatedAt.UTC()}
 	if h.Parent != "" {
 		s.ParentAgentID = &h.Parent
@@ -66,6 +71,8 @@ type Filter struct {
 	Agent string
 	// Search is part of an id.
 	Search string
+	// Asking selects the roots that have [Summary.Requests], whatever their status.
+	Asking bool
 	// Root selects the sub-agents of that root, at any depth, in place of roots.
 	// SubAgents selects roots and sub-agents alike.
 	Root      string
@@ -130,7 +137,7 @@ func (f Filter) forStore() (store.Filter, error) {
 	if err != nil {
 		return store.Filter{}, err
 	}
-	filter := store.Filter{Status: f.Status, Search: f.Search, Root: f.Root, Roots: f.Root == "" && !f.SubAgents, Newest: true, Limit: size + 1}
+	filter := store.Filter{Status: f.Status, Search: f.Search, Asking: f.Asking, Root: f.Root, Roots: f.Root == "" && !f.SubAgents, Newest: true, Limit: size + 1}
 	if statuses := []Status{Idle, Running, Waiting, Failed}; f.Status != "" && !slices.Contains(statuses, f.Status) {
 		return filter, refuse(ErrInvalid, "status %.40q is not one of %q", f.Status, statuses)
 	}

@@ -3,6 +3,7 @@ package legion_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -207,5 +208,30 @@ func TestCancelStopsATaskAndAnAtMostOnceOneStaysInDoubt(t *testing.T) {
 		s := w.show(p, "a")
 		equal(w, "stopped and listed", []int{int(stopped.Load()), len(s.Tasks)}, []int{2, 0})
 		equal(w, "in doubt", onlyPending(w, s.Pending, agent.WaitInDoubt).Tool, "deploy")
+	})
+}
+
+func TestAskingFindsTheRunsThatNeedAPersonWhateverTheirStatus(t *testing.T) {
+	inWorld(t, func(w *world) {
+		pay, slow := newProbe("pay", nil, agent.NeedsApproval()), newProbe("slow", taking(30*time.Second))
+		lost := newProbe("lost", func(context.Context, int) (string, error) { return "", errors.New("reset") }, agent.AtMostOnce())
+		model := at.Script(at.Together(at.Call("pay", "{}"), at.Call("slow", "{}"), at.Call("lost", "{}")), at.Say("done"))
+		p := w.start(testAgent(model, pay.Tool, slow.Tool, lost.Tool), &agent.Agent{Name: "other", Model: at.Echo()})
+		must(p.Execute(w.ctx, "other", "hi"))
+		asking := func() (list []string) {
+			synctest.Wait()
+			for _, s := range must(p.List(w.ctx, legion.Filter{Asking: true})).Items {
+				list = append(list, fmt.Sprintf("%s: %d, %d in doubt", s.Status, s.Requests, s.InDoubt))
+			}
+			return list
+		}
+		w.cast(p, "go")
+		equal(w, "while a call goes on", asking(), []string{"running: 2, 1 in doubt"})
+		w.pass(time.Minute)
+		equal(w, "at rest", asking(), []string{"waiting: 2, 1 in doubt"})
+		is(w, p.Cancel(w.ctx, "a"), nil)
+		equal(w, "after a cancel", asking(), []string{"waiting: 1, 1 in doubt"})
+		is(w, p.Resolve(w.ctx, "a", w.show(p, "a").Pending[0].ID, legion.Resolution{Fail: true}), nil)
+		equal(w, "once it is settled", asking(), nil)
 	})
 }

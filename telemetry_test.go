@@ -117,12 +117,12 @@ func TestMetricsAndInspectionFollowARecovery(t *testing.T) {
 		config.Recovery, config.Telemetry.MeterProvider = &recovery.Config{}, metric.NewMeterProvider(metric.WithReader(reader))
 		p := w.startWith(config)
 		synctest.Wait()
-		contains(w, collect(w, reader), "legion.runs status=waiting 1\n", "legion.calls.in_doubt agent=test 1\n", "legion.recovery.outcomes outcome=in_doubt 1\n",
+		contains(w, collect(w, reader), "legion.runs status=waiting 1\n", "legion.calls.in_doubt  1\n", "legion.requests  1\n", "legion.recovery.outcomes outcome=in_doubt 1\n",
 			"legion.deliveries channel=ops,status=sent 1\n", "legion.commit.batch_size  1\n", "legion.commit.duration  1\n")
 		is(w, p.Resolve(w.ctx, "a", w.show(p, "a").Pending[0].ID, legion.Resolution{Retry: true}), nil)
 		must(p.Agent("test", "b").Call(w.ctx, "go"))
 		w.pass(time.Minute)
-		contains(w, collect(w, reader), "legion.runs status=waiting 0\n", "legion.tokens agent=test,type=input 101\n", "legion.turns agent=test,outcome=replied 2\n")
+		contains(w, collect(w, reader), "legion.runs status=waiting 0\n", "legion.calls.in_doubt  0\n", "legion.tokens agent=test,type=input 101\n", "legion.turns agent=test,outcome=replied 2\n")
 
 		in = must(p.Inspect(w.ctx))
 		equal(w, "sweeps", []any{len(in.Sweeps), in.Sweeps[0].Found, in.Sweeps[1].Outcomes}, []any{2, 0, map[string]int{"in_doubt": 1}})

@@ -18,7 +18,8 @@ import (
 	"github.com/legion-go/legion/delivery"
 )
 
-// App is a program's own part of the command line. The zero value has only what legion.yaml defines.
+// App is a program's own part of the command line. One with no tools, agents,
+// channels or Config is the legion command itself, and the only one with a demo.
 type App struct {
 	// Name is what a user types before a command, such as "shop", or "shop agents"
 	// for [Commands] that are mounted under "agents". Default: the program's file name.
@@ -34,9 +35,6 @@ type App struct {
 	// Config, if set, takes the place of legion.yaml and of the three fields above.
 	// It is called at most once for a command. What it opens, such as a pool, stays the app's to close.
 	Config func(context.Context) (legion.Config, error)
-
-	// Demo adds the demo command, which starts this program again as its child.
-	Demo bool
 }
 
 // Main runs the command line of the process, and exits. The first interrupt or

@@ -32,6 +32,11 @@ func (c *call) deliveries(filter legion.DeliveryFilter, limit uint) error {
 	if err != nil {
 		return err
 	}
+	if filter.AgentID != "" {
+		if _, err := s.Lookup(c.ctx, filter.AgentID); err != nil {
+			return err
+		}
+	}
 	all, more, err := take(c, limit, pages(func(cursor string) (legion.Page[legion.Delivery], error) {
 		filter.Cursor = cursor
 		return s.Deliveries(c.ctx, filter)

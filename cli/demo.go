@@ -138,9 +138,7 @@ func (c *call) conclude(summary demo.Summary, model, kept string) error {
 		next = strings.Join([]string{"Explore these runs, and " + filepath.Join(kept, demo.Records) + ":",
 			"  " + c.explore(kept, "ls", ""), "  " + c.explore(kept, "show", summary.Acts[0].AgentID), "  " + c.explore(kept, "tail", summary.Acts[0].AgentID+" --no-follow")}, "\n")
 	}
-	if c.Config == nil {
-		c.say(demo.Line{Kind: demo.Prose, Text: next + "\nWrite your own agent: " + c.Name + " init"})
-	}
+	c.say(demo.Line{Kind: demo.Prose, Text: next + "\nWrite your own agent: " + c.Name + " init"})
 	return nil
 }
 

@@ -19,6 +19,7 @@ import (
 // newDemoRig has an empty folder, which is also the one for temporary files.
 func newDemoRig(t *testing.T) *rig {
 	r := newRig(t)
+	r.app.Tools = nil
 	dir := t.TempDir()
 	t.Chdir(dir)
 	t.Setenv("TMPDIR", dir)

@@ -27,7 +27,10 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv(asProgram) != "" {
+	switch asked := os.Getenv(asProgram) != ""; {
+	case asked && os.Args[1] == "demo":
+		cli.Main(cli.App{Name: "shop"})
+	case asked:
 		cli.Main(shop())
 	}
 	os.Exit(m.Run())
@@ -39,7 +42,7 @@ type arguments struct {
 
 func shop() cli.App {
 	var flakyCalls atomic.Int64
-	return cli.App{Name: "shop", Demo: true, Tools: []agent.Tool{
+	return cli.App{Name: "shop", Tools: []agent.Tool{
 		agent.Func("whoami", "", func(ctx context.Context, _ arguments) (string, error) {
 			return agent.CallFrom(ctx).Metadata["user"], nil
 		}),

@@ -28,6 +28,7 @@ func (p *program) lsCommand() *cobra.Command {
 	cmd.Flags().StringVar(&status, "status", "", "only those whose `STATUS` is idle, running, waiting, failed or interrupted")
 	cmd.Flags().StringVar(&filter.Agent, "agent", "", "only those of the agent with this `NAME`")
 	cmd.Flags().StringVar(&filter.Search, "search", "", "only those whose id contains `TEXT`")
+	cmd.Flags().BoolVar(&filter.Asking, "asking", false, "only those with an open approval, question or call in doubt")
 	cmd.Flags().BoolVar(&filter.SubAgents, "sub-agents", false, "list sub-agents too")
 	cmd.Flags().StringVar(&filter.Root, "root", "", "list the sub-agents of the root with this `ID`")
 	addLimit(cmd, &limit)
@@ -112,6 +113,10 @@ func noteOn(a legion.Summary) string {
 	switch {
 	case a.LastError != nil && a.Status != legion.Idle:
 		return screen.Line(*a.LastError, 50)
+	case a.InDoubt > 0:
+		return screen.Count(a.InDoubt, "call") + " in doubt"
+	case a.Requests > 0:
+		return screen.Count(a.Requests, "request")
 	case a.ParentAgentID != nil:
 		return "sub-agent of " + *a.ParentAgentID
 	case a.Owner == "" && !a.WakeAt.IsZero():

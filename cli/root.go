@@ -61,7 +61,7 @@ func (p *program) commands() []*cobra.Command {
 			cmd.GroupID, all = group, append(all, cmd)
 		}
 	}
-	if p.Demo {
+	if p.Config == nil && len(p.Tools)+len(p.Agents)+len(p.Channels) == 0 {
 		add(groupStart, p.demoCommand())
 	}
 	if p.Config == nil {

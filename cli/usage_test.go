@@ -67,6 +67,7 @@ func TestBadInputCreatesNothing(t *testing.T) {
 		{"prune --older-than 30", 2, "30d"},
 		{"prune --older-than 999999d", 2, "30d"},
 		{"deliveries --status lost", 2, "not one of"},
+		{"deliveries --id x", 3, `"x"`},
 		{"deliveries retry x", 3, "no delivery"},
 		{"serve", 2, "OPENAI_API_KEY"},
 		{"serve --listen nowhere", 2, "a host and a port"},
@@ -77,6 +78,9 @@ func TestBadInputCreatesNothing(t *testing.T) {
 		{"demo --dir .", 2, "not empty"},
 	} {
 		args := strings.Fields(c.line)
+		if args[0] == "demo" {
+			r.app.Tools = nil // Only legion itself has a demo.
+		}
 		r.run(c.code, args...).prints("").says("shop: ", c.says)
 		if got := decode[outcome](r.run(c.code, append(args, "--json")...)); got.ExitCode != c.code || got.Error == "" {
 			t.Errorf("%s --json gives %+v", c.line, got)

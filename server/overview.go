@@ -1,10 +1,7 @@
 package server
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
@@ -32,10 +29,11 @@ type queued struct {
 	Images  int    `json:"images,omitempty" jsonschema:"How many images it has."`
 }
 
-func (s *Server) overviewOf(ctx context.Context, summary legion.Summary) (overview, error) {
+func (s *Server) overview(ctx context.Context, x *exchange, _ none) (overview, error) {
+	summary, err := s.rt.Lookup(ctx, x.id())
 	o := overview{Summary: summary, Pending: []agent.Pending{}, Queued: []queued{}}
-	if summary.Status == legion.Idle {
-		return o, nil
+	if err != nil || summary.Status == legion.Idle {
+		return o, err
 	}
 	state, err := s.rt.Show(ctx, summary.AgentID)
 	if err != nil {
@@ -46,44 +44,6 @@ func (s *Server) overviewOf(ctx context.Context, summary legion.Summary) (overvi
 		o.Queued = append(o.Queued, queued{q.Turn, text.Prefix(q.Content, mostQueuedBytes), len(q.Content) > mostQueuedBytes, len(q.Images)})
 	}
 	return o, nil
-}
-
-func (s *Server) overview(ctx context.Context, x *exchange, _ none) (overview, error) {
-	summary, err := s.rt.Lookup(ctx, x.id())
-	if err != nil {
-		return overview{}, err
-	}
-	return s.overviewOf(ctx, summary)
-}
-
-// attention looks at one page of roots, so its own page may be short or empty and yet have a next.
-func (s *Server) attention(ctx context.Context, x *exchange, _ none) (legion.Page[overview], error) {
-	status := cmp.Or(legion.Status(x.query.Get("status")), legion.Waiting)
-	roots, err := s.rt.List(ctx, legion.Filter{Status: status, Agent: x.query.Get("agent"), Cursor: x.query.Get("cursor"), Limit: x.limit()})
-	page := legion.Page[overview]{Items: []overview{}, Next: roots.Next}
-	if err != nil {
-		return page, err
-	}
-	for _, root := range roots.Items {
-		// Arguments and messages are more than a list tells.
-		if err := x.authorize(Access{Read, root.Agent, root.AgentID}); errors.Is(err, legion.ErrUnavailable) {
-			return page, err
-		} else if err != nil {
-			continue
-		}
-		o, err := s.overviewOf(ctx, root)
-		if err != nil && !errors.Is(err, legion.ErrNotFound) {
-			return page, err
-		}
-		if err == nil && o.needsPerson() {
-			page.Items = append(page.Items, o)
-		}
-	}
-	return page, nil
-}
-
-func (o overview) needsPerson() bool {
-	return o.Status == legion.Failed || slices.ContainsFunc(o.Pending, func(p agent.Pending) bool { return p.Kind != agent.WaitTimer })
 }
 
 type definitions struct {

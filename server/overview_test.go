@@ -18,7 +18,6 @@ import (
 )
 
 type overview struct {
-	AgentID string `json:"agent_id"`
 	Pending []agent.Pending
 	Queued  []struct {
 		Content string
@@ -27,7 +26,7 @@ type overview struct {
 	QueuedCount int `json:"queued_count"`
 }
 
-func TestAttentionIsPagedAndHasNoConversation(t *testing.T) {
+func TestWhoIsAskingAndForWhat(t *testing.T) {
 	p := start(t, setup{config: waitingAgents()})
 	p.chat("approval", "a", "the first message").is(202)
 	p.chat("question", "b", "go").is(202)
@@ -35,19 +34,16 @@ func TestAttentionIsPagedAndHasNoConversation(t *testing.T) {
 	for range 21 {
 		p.chat("approval", "a", strings.Repeat("x", 5000), "Prefer", "respond-async").is(202)
 	}
-	first := as[legion.Page[overview]](p.get("/attention?limit=1").is(200))
-	equal(t, first.Items[0].Pending[0].Kind, agent.WaitQuestion)
+	p.chat("slow", "busy", "go", "Prefer", "respond-async").is(202)
+	receive(t, p.model.reached)
+	first := as[legion.Page[legion.Summary]](p.get("/chat?asking=true&limit=1").is(200))
+	equal(t, fmt.Sprint(first.Items[0].AgentID, first.Items[0].Requests), "b1")
 	equal(t, first.Next != "", true)
 
 	got := p.get("/chat/a/overview").is(200)
 	equal(t, strings.Contains(got.body, "the first message"), false)
 	a := as[overview](got)
 	equal(t, fmt.Sprint(len(a.Pending), a.QueuedCount, len(a.Queued), len(a.Queued[0].Content), a.Queued[0].Cut), "1 21 20 4000 true")
-
-	p.chat("slow", "busy", "go", "Prefer", "respond-async").is(202)
-	receive(t, p.model.reached)
-	equal(t, strings.Contains(p.get("/attention?status=running").is(200).body, "busy"), false)
-	p.get("/attention?status=stuck").problem(400, "invalid")
 	p.get("/chat/nobody/overview").problem(404, "not-found")
 }
 
@@ -66,9 +62,6 @@ func TestAuthorizeLearnsTheDefinitionOfAnID(t *testing.T) {
 	for _, id := range []string{"theirs", "nobody", "not%20an%20id"} {
 		p.get("/chat/"+id).problem(403, "forbidden")
 	}
-	items := as[legion.Page[overview]](p.get("/attention").is(200)).Items
-	equal(t, len(items), 1)
-	equal(t, items[0].AgentID, "ours")
 
 	s := p.socket(nil)
 	s.refused(`{"type":"subscribe","agent_id":"theirs"}`, "theirs", "forbidden")

@@ -67,7 +67,7 @@ func frame(e legion.Event) []byte {
 	if e.Seq > 0 {
 		b = fmt.Appendf(b, "id: %d\n", e.Seq)
 	}
-	return append(text.Append(fmt.Appendf(b, "event: %s\ndata: ", e.Type), e), "\n\n"...)
+	return append(text.Append(fmt.Appendf(b, "event: %s\ndata: ", e.Type), e, 2), "\n\n"...)
 }
 
 // stream writes server-sent events. Its keep-alives come from a timer, so that

@@ -48,6 +48,7 @@ func (s *Server) chatRoutes() []route {
 				{inQuery, "status", "string", "idle, running, waiting or failed."},
 				{inQuery, "agent", "string", "The name of a definition."},
 				{inQuery, "search", "string", "Part of an id."},
+				{inQuery, "asking", "boolean", "List only the roots with an open approval, question or call in doubt."},
 				{inQuery, "root", "string", "List the sub-agents of this root, in place of roots."},
 				{inQuery, "sub_agents", "boolean", "List roots and sub-agents alike."},
 				paramCursor, paramLimit,
@@ -128,16 +129,6 @@ func (s *Server) overviewRoutes() []route {
 			method: "GET", path: "/chat/{id}/overview", name: "getOverview", action: Read,
 			summary: "Read where an agent stands, without its conversation", params: []param{paramID},
 			answers: okAnswers("The agent."), refusals: []*kind{kindNotFound},
-		}),
-		withJSON(s.attention, route{
-			method: "GET", path: "/attention", name: "listAttention", action: List,
-			summary: "List the roots that have failed or wait for a person, newest first",
-			params: []param{
-				{inQuery, "status", "string", "The roots to look at: waiting, the default, failed or running."},
-				{inQuery, "agent", "string", "The name of a definition."},
-				paramCursor, paramLimit,
-			},
-			answers: okAnswers("Those of one page of roots that need a person. Even an empty page may have a next."),
 		}),
 		withJSON(s.definitions, route{
 			method: "GET", path: "/definitions", name: "listDefinitions", action: List,

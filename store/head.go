@@ -39,6 +39,7 @@ type Head struct {
 	SignalsRead int64
 	// WakeAt is when the root next needs an owner's attention, or zero.
 	WakeAt time.Time
+	Needs  Needs
 
 	// Owner is the process that claimed the root and has not let it go, or zero.
 	Owner uuid.UUID
@@ -70,4 +71,10 @@ type Checkpoint struct {
 // Counts is how many items have ever been posted to each lane of an inbox.
 type Counts struct {
 	Messages, Signals int64
+}
+
+// Needs is what a root and its descendants ask of people.
+type Needs struct {
+	// Requests counts open approvals, questions and calls in doubt, and InDoubt the last of those alone.
+	Requests, InDoubt int64
 }

@@ -41,9 +41,8 @@ type Range struct {
 }
 
 // Filter selects heads that meet every condition that is set; an empty list is
-// not set. Selecting by
-// IDs, Root, Owner or Due, or roots by a status other than Idle, costs the same
-// however many other agents are stored.
+// not set. Selecting by IDs, Root, Owner, Due or Asking, or roots by a status
+// other than Idle, costs the same however many other agents are stored.
 type Filter struct {
 	IDs []string
 	// Roots selects roots only. Root selects the descendants of the root with that ID.
@@ -61,6 +60,8 @@ type Filter struct {
 	Unowned bool
 	// Due selects roots whose WakeAt has come. Awake selects those with no WakeAt still ahead.
 	Due, Awake bool
+	// Asking selects roots that have [Needs.Requests].
+	Asking bool
 
 	UpdatedBefore time.Time
 
@@ -69,4 +70,13 @@ type Filter struct {
 	After  uuid.UUID
 	// Limit bounds the page. Zero means no bound.
 	Limit int
+}
+
+// Totals is the state of a whole store, in numbers.
+type Totals struct {
+	// Running, Waiting and Failed count roots.
+	Running, Waiting, Failed int64
+	// Needs is the sum over all roots.
+	Needs            Needs
+	FailedDeliveries int64
 }

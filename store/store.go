@@ -45,8 +45,8 @@ type Store interface {
 	Entries(ctx context.Context, r Range) ([][]byte, error)
 	// List reads heads in UID order.
 	List(ctx context.Context, filter Filter) ([]Head, error)
-	// Count returns how many roots have a status other than Idle. Idle ones add nothing to its cost.
-	Count(ctx context.Context, status Status) (int64, error)
+	// Totals counts what is not at an end. Idle roots and sent deliveries add nothing to its cost.
+	Totals(ctx context.Context) (Totals, error)
 
 	// Create stores an unowned root with a journal, or returns [ErrExists].
 	Create(ctx context.Context, c Create) error

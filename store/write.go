@@ -64,6 +64,8 @@ type Write struct {
 	// WakeAt replaces the root's, unless the inbox holds more than Seen.
 	// It is zero unless Release is set.
 	WakeAt time.Time
+	// Needs, unless nil, replaces the root's.
+	Needs *Needs
 
 	// Deliveries join the outbox as pending, in this order.
 	Deliveries []NewDelivery

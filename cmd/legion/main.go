@@ -3,4 +3,4 @@ package main
 
 import "github.com/legion-go/legion/cli"
 
-func main() { cli.Main(cli.App{Name: "legion", Demo: true}) }
+func main() { cli.Main(cli.App{Name: "legion"}) }

@@ -55,6 +55,9 @@ func (a *runActor) step() {
 	}
 	c.write = a.writeFor(plan, release)
 	c.write.SignalsRead = a.signalsRead
+	if plan.Needs != a.head.Needs {
+		c.write.Needs = &c.plan.Needs
+	}
 	if release && a.stage != serving {
 		a.handOver(c)
 	}
@@ -110,6 +113,9 @@ func (a *runActor) committed(res store.Committed, err error) {
 	default:
 		a.sent = nil
 		a.head.Checkpoint, a.head.Writes, a.head.SignalsRead = c.write.Changes[0].Checkpoint, c.write.N, c.write.SignalsRead
+		if c.write.Needs != nil {
+			a.head.Needs = *c.write.Needs
+		}
 		a.seen, a.owned = c.write.Seen, !c.write.Release
 		a.learn(a.head.UID, res.Counts)
 		a.follow(c)

@@ -52,7 +52,7 @@ type recordedModel struct {
 }
 
 func (m recordedModel) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
-	digest := sha256.Sum256(text.Append([]byte(m.agentName), req.Messages))
+	digest := sha256.Sum256(text.Append([]byte(m.agentName), req.Messages, 0))
 	r := record{Name: modelCall, Subject: m.agentName, Key: hex.EncodeToString(digest[:8])}
 	if err := m.book.write(r); err != nil {
 		return agent.Response{}, err

@@ -63,7 +63,7 @@ func Encode(e Entry, at time.Time) []byte {
 	}
 	const field = `,"value":`
 	stamp := strconv.AppendInt(append(append(make([]byte, 0, 48), e.Type()...), ' '), at.UnixMilli(), 10)
-	body := text.Join(append(stamp, ' '), e, len(field)+len(value))
+	body := text.Append(append(stamp, ' '), e, len(field)+len(value))
 	if value != nil {
 		body = append(append(append(body[:len(body)-1], field...), value...), '}')
 	}

@@ -90,6 +90,8 @@ type ModelFailed struct {
 	Deferred bool `json:"deferred,omitempty"`
 	// Budget is set when the request was too long: the size in bytes that the turn's next ones must fit.
 	Budget int `json:"budget,omitempty"`
+	// DropImages leaves out, from now on, the images of earlier turns that no reply has followed.
+	DropImages bool `json:"drop_images,omitempty"`
 }
 
 // ReplyRejected sends the model back to correct its final reply.

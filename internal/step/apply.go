@@ -101,10 +101,13 @@ func (n *node) applyModel(entry journal.Entry, at time.Time) {
 		n.applyReply(e, at)
 	case *journal.ModelFailed:
 		n.lastError, t.retryAt, t.deferred = e.Error, e.RetryAt, e.Deferred
-		if e.Budget > 0 {
+		switch {
+		case e.Budget > 0:
 			t.budget = e.Budget
-		} else {
+		case !e.DropImages:
 			t.retries++
+		case n.def != nil:
+			n.history.dropSuspectImages()
 		}
 	case *journal.ReplyRejected:
 		t.corrections++
@@ -145,7 +148,7 @@ func (n *node) applyReply(e *journal.ModelReplied, at time.Time) {
 	t.numbered += len(e.Calls)
 	t.unanswered = len(e.Calls)
 	n.history.add(message)
-	n.history.measure(e.Usage)
+	n.history.replied(e.Usage)
 }
 
 // flushNotices adds held notices to the conversation, but never between a call and its result.

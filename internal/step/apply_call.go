@@ -50,8 +50,10 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 		})
 	case *journal.WaitStarted:
 		with(e.Call, func(c *call) {
+			n.clearWait(c)
 			c.wait = &wait{WaitStarted: *e, since: at, seq: n.seq}
 			n.waits[e.Request] = c
+			n.countWait(e.Kind, 1)
 			n.setTime(c, e.Until)
 		})
 	case *journal.Reconciled:
@@ -188,6 +190,16 @@ func (n *node) clearWait(c *call) {
 	if c.wait != nil {
 		delete(n.waits, c.wait.Request)
 		delete(n.timed, c)
+		n.countWait(c.wait.Kind, -1)
 		c.wait = nil
+	}
+}
+
+func (n *node) countWait(kind agent.WaitKind, by int64) {
+	if kind != agent.WaitTimer {
+		n.needs.Requests += by
+	}
+	if kind == agent.WaitInDoubt {
+		n.needs.InDoubt += by
 	}
 }

@@ -28,6 +28,8 @@ type history struct {
 	turns    []turnMark
 	// tokens is the provider's count for the first measured bytes.
 	tokens, measured int
+	// accepted counts the leading messages that a reply has followed.
+	accepted int
 }
 
 // turnMark is where a turn begins: in the journal, in the messages and in bytes.
@@ -55,7 +57,10 @@ func (h *history) mark(turn, seq int64) {
 	h.turns = append(h.turns, turnMark{turn, seq, len(h.messages), h.size})
 }
 
-func (h *history) measure(usage agent.Usage) { h.tokens, h.measured = int(usage.Total()), h.size }
+// replied follows the model's message.
+func (h *history) replied(usage agent.Usage) {
+	h.tokens, h.measured, h.accepted = int(usage.Total()), h.size, len(h.messages)
+}
 
 // bytesFor returns how many bytes of this conversation fit in so many tokens.
 func (h *history) bytesFor(tokens int) int {
@@ -82,6 +87,7 @@ func (h *history) summarize(through int64, summary string) {
 	next := history{
 		messages: append([]agent.Message{lead}, h.messages[first.index:]...),
 		size:     sizeOf(lead) + h.size - first.offset,
+		accepted: max(h.accepted-first.index, 0) + 1,
 	}
 	for _, m := range kept {
 		next.turns = append(next.turns, turnMark{m.turn, m.seq, m.index - first.index + 1, m.offset - first.offset + sizeOf(lead)})

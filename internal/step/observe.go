@@ -9,8 +9,8 @@ import (
 
 // Tally counts what a plan records, in the whole run.
 type Tally struct {
-	Models, Calls, Turns, Doubts int64
-	Usage                        agent.Usage
+	Models, Calls, Turns int64
+	Usage                agent.Usage
 }
 
 // Scope is a turn or, when its key has a call, a snippet.
@@ -55,10 +55,6 @@ func (r *Run) observe(n *node, entry journal.Entry) {
 			p.Closed = append(p.Closed, Closed{c.key(), "_OTHER", e.Error})
 		} else if c.script != nil {
 			p.Closed = append(p.Closed, Closed{Key: c.key()})
-		}
-	case *journal.WaitStarted:
-		if e.Kind == agent.WaitInDoubt {
-			p.Tally.Doubts++
 		}
 	case *journal.TurnFailed:
 		p.Closed = append(p.Closed, Closed{Key{Agent: n.uid}, string(journal.Failed), e.Error})

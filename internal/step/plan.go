@@ -33,6 +33,7 @@ type Plan struct {
 	Resting, Keep bool
 	// WakeAt is the next time at which the run has something to do, or zero.
 	WakeAt time.Time
+	Needs  store.Needs
 
 	Warnings []Warning
 	Tally    Tally
@@ -67,6 +68,7 @@ func (r *Run) Plan() Plan {
 		}
 		p.Changed = p.Changed || changed
 		p.WakeAt = earliest(p.WakeAt, r.wakeAt(n))
+		p.Needs = store.Needs{Requests: p.Needs.Requests + n.needs.Requests, InDoubt: p.Needs.InDoubt + n.needs.InDoubt}
 		n.entries, n.stored, n.isNew = nil, change.Checkpoint, false
 	}
 	p.Resting = r.root.pace != busy

@@ -28,6 +28,8 @@ func (r *Run) modelFailed(n *node, asked *Generate, err error) {
 			r.failTurn(n, e.Error)
 			return
 		}
+	case !class.Retryable && asked.Through == 0 && n.history.hasSuspectImages():
+		e.DropImages = true
 	case !class.Retryable:
 		r.failTurn(n, e.Error)
 		return

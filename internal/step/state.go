@@ -43,6 +43,8 @@ type node struct {
 	// calls holds every call that is not over; waits, by request id, those that wait.
 	calls map[string]*call
 	waits map[string]*call
+	// needs counts the waits that a person can settle.
+	needs store.Needs
 	// timed holds the waiting calls that have a time.
 	timed map[*call]struct{}
 	// detached lists the calls that their turn or snippet no longer waits for.

@@ -23,10 +23,10 @@ type Telemetry struct {
 	// content puts messages, arguments and results on spans.
 	content bool
 
-	meter                                              metric.Meter
-	steps, turns, tokens, doubts, recoveries, delivers metric.Int64Counter
-	commitSeconds                                      metric.Float64Histogram
-	commitSize                                         metric.Int64Histogram
+	meter                                      metric.Meter
+	steps, turns, tokens, recoveries, delivers metric.Int64Counter
+	commitSeconds                              metric.Float64Histogram
+	commitSize                                 metric.Int64Histogram
 
 	recent activity
 }
@@ -43,7 +43,6 @@ func New(tracers trace.TracerProvider, meters metric.MeterProvider, content bool
 	t.steps = counter("legion.steps", "Model and tool calls whose results were committed.")
 	t.turns = counter("legion.turns", "Turns of roots that ended or failed.")
 	t.tokens = counter("legion.tokens", "Tokens of committed model calls, by the root's agent.")
-	t.doubts = counter("legion.calls.in_doubt", "At-most-once calls whose outcome became unknown.")
 	t.recoveries = counter("legion.recovery.outcomes", "Interrupted runs that a sweep took up or had to leave.")
 	t.delivers = counter("legion.deliveries", "Attempts to send or reconcile a delivery, by the status that they left it in.")
 	var err1, err2 error
@@ -52,29 +51,6 @@ func New(tracers trace.TracerProvider, meters metric.MeterProvider, content bool
 	t.commitSize, err2 = t.meter.Int64Histogram("legion.commit.batch_size", metric.WithDescription("The writes that shared one group commit."),
 		metric.WithExplicitBucketBoundaries(1, 2, 4, 8, 16, 32, 64, 128, 256))
 	return t, errors.Join(append(errs, err1, err2)...)
-}
-
-// Watch reports the store's runs by status, whenever metrics are collected, until stop is called.
-func (t *Telemetry) Watch(s store.Store) (stop func() error, err error) {
-	runs, err := t.meter.Int64ObservableGauge("legion.runs", metric.WithDescription("Roots in the store that are not idle. Every process reports the same."))
-	if err != nil {
-		return nil, err
-	}
-	registration, err := t.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-		defer cancel()
-		for _, status := range []store.Status{store.Running, store.Waiting, store.Failed} {
-			// While the store is down the gauge is left out, and the other metrics are still served.
-			if n, err := s.Count(ctx, status); err == nil {
-				o.ObserveInt64(runs, n, metric.WithAttributes(attribute.String("status", string(status))))
-			}
-		}
-		return nil
-	}, runs)
-	if err != nil {
-		return nil, err
-	}
-	return registration.Unregister, nil
 }
 
 // add counts n under labels, which are pairs of a name and a value.
@@ -98,7 +74,6 @@ func (t *Telemetry) Committed(name string, plan *step.Plan) {
 	add(t.steps, tally.Calls, "agent", name, "kind", "tool")
 	add(t.tokens, tally.Usage.InputTokens, "agent", name, "type", "input")
 	add(t.tokens, tally.Usage.OutputTokens, "agent", name, "type", "output")
-	add(t.doubts, tally.Doubts, "agent", name)
 	for _, ended := range plan.Ended {
 		add(t.turns, 1, "agent", name, "outcome", string(ended.Outcome))
 	}

@@ -38,10 +38,7 @@ func Clip(s string, n int) string {
 
 // Marshal is [json.Marshal] without the escaping of HTML, for values of our
 // own types, whose raw JSON has passed [JSON]. Those cannot fail to encode.
-func Marshal[T any](v T) json.RawMessage { return Join(nil, v, 0) }
-
-// Append appends what [Marshal] returns to dst.
-func Append[T any](dst []byte, v T) []byte { return append(dst, Marshal(v)...) }
+func Marshal[T any](v T) json.RawMessage { return Append(nil, v, 0) }
 
 // encoder is a JSON encoder with its output.
 type encoder struct {
@@ -56,8 +53,8 @@ var encoders = sync.Pool{New: func() any {
 	return e
 }}
 
-// Join returns before and what [Marshal] returns, in one allocation that has room for so many bytes more.
-func Join[T any](before []byte, v T, room int) []byte {
+// Append appends what [Marshal] returns to dst, and leaves room for so many bytes more.
+func Append[T any](dst []byte, v T, room int) []byte {
 	e := encoders.Get().(*encoder)
 	e.out.Reset()
 	if err := e.Encode(v); err != nil {
@@ -65,7 +62,7 @@ func Join[T any](before []byte, v T, room int) []byte {
 	}
 	defer encoders.Put(e)
 	encoded := e.out.Bytes()[:e.out.Len()-1]
-	return append(append(make([]byte, 0, len(before)+len(encoded)+room), before...), encoded...)
+	return append(slices.Grow(dst, len(encoded)+room), encoded...)
 }
 
 // JSON returns raw compact and in valid UTF-8, or an error if it is not

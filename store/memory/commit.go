@@ -87,6 +87,9 @@ func (a *agent) commit(w store.Write) {
 	if h.Messages <= w.Seen.Messages && h.Signals <= w.Seen.Signals {
 		h.WakeAt = w.WakeAt
 	}
+	if w.Needs != nil {
+		h.Needs = *w.Needs
+	}
 	if w.Progress {
 		h.Attempts = 0
 	}

@@ -79,7 +79,7 @@ func (s alarms) search(target alarm) int {
 
 // place is an agent's key in each index.
 type place struct {
-	stored           bool
+	stored, asking   bool
 	status           store.Status
 	owner            uuid.UUID
 	root, openInRoot string
@@ -89,7 +89,7 @@ type place struct {
 
 func placeOf(a *agent) place {
 	h := &a.head
-	p := place{stored: true, owner: h.Owner, wakeAt: h.WakeAt.Round(0)}
+	p := place{stored: true, asking: h.Needs.Requests > 0, owner: h.Owner, wakeAt: h.WakeAt.Round(0)}
 	if !a.isRoot() {
 		p.root = h.Root
 		if h.Execution != nil || h.Status == store.Waiting {
@@ -107,7 +107,7 @@ func placeOf(a *agent) place {
 }
 
 type indexes struct {
-	stored index[bool]
+	stored, asking index[bool]
 	// status holds the roots that are not idle.
 	status index[store.Status]
 	owner  index[uuid.UUID]
@@ -121,6 +121,7 @@ type indexes struct {
 func newIndexes() indexes {
 	return indexes{
 		stored:      index[bool]{},
+		asking:      index[bool]{},
 		status:      index[store.Status]{},
 		owner:       index[uuid.UUID]{},
 		descendants: index[string]{},
@@ -131,6 +132,7 @@ func newIndexes() indexes {
 
 func (x *indexes) move(a *agent, from, to place) {
 	x.stored.move(a, from.stored, to.stored)
+	x.asking.move(a, from.asking, to.asking)
 	x.status.move(a, from.status, to.status)
 	x.owner.move(a, from.owner, to.owner)
 	x.descendants.move(a, from.root, to.root)

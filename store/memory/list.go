@@ -49,6 +49,8 @@ func (s *Store) candidates(f store.Filter, now time.Time) set {
 			}
 			found = append(found, alarm.member)
 		}
+	case f.Asking:
+		return s.index.asking[true]
 	case rootsOnly(f) && f.Status != "" && f.Status != store.Idle:
 		return s.index.status[f.Status]
 	default:
@@ -89,14 +91,20 @@ func (s *Store) matchesAsRoot(a *agent, f store.Filter, now time.Time) bool {
 		(f.Owner == uuid.Nil || a.head.Owner == f.Owner) &&
 		(!f.Unowned || !s.registered(a.head.Owner)) &&
 		(!f.Due || a.due(now)) &&
+		(!f.Asking || a.head.Needs.Requests > 0) &&
 		(!f.Awake || a.awake(now))
 }
 
-// Count implements [store.Store].
-func (s *Store) Count(ctx context.Context, status store.Status) (n int64, err error) {
+// Totals implements [store.Store].
+func (s *Store) Totals(ctx context.Context) (t store.Totals, err error) {
 	err = s.locked(ctx, func(time.Time) error {
-		n = int64(len(s.index.status[status]))
+		count := func(status store.Status) int64 { return int64(len(s.index.status[status])) }
+		t = store.Totals{Running: count(store.Running), Waiting: count(store.Waiting), Failed: count(store.Failed), FailedDeliveries: int64(len(s.outbox.failed))}
+		for _, m := range s.index.asking[true] {
+			t.Needs.Requests += m.agent.head.Needs.Requests
+			t.Needs.InDoubt += m.agent.head.Needs.InDoubt
+		}
 		return nil
 	})
-	return n, err
+	return t, err
 }

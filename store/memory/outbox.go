@@ -23,6 +23,7 @@ type outbox struct {
 	// byAgent and open are oldest first.
 	byAgent map[string][]*store.Delivery
 	open    map[queue][]*store.Delivery
+	failed  map[uuid.UUID]struct{}
 }
 
 func newOutbox() outbox {
@@ -30,6 +31,7 @@ func newOutbox() outbox {
 		byID:    map[uuid.UUID]*store.Delivery{},
 		byAgent: map[string][]*store.Delivery{},
 		open:    map[queue][]*store.Delivery{},
+		failed:  map[uuid.UUID]struct{}{},
 	}
 }
 
@@ -56,6 +58,9 @@ func (o *outbox) add(agentID string, n store.NewDelivery, now time.Time) {
 // setStatus keeps d in its queue for as long as it is open.
 func (o *outbox) setStatus(d *store.Delivery, status store.DeliveryStatus) {
 	d.Status = status
+	if delete(o.failed, d.ID); status == store.DeliveryFailed {
+		o.failed[d.ID] = struct{}{}
+	}
 	q := queue{d.AgentID, d.Channel}
 	i, queued := slices.BinarySearchFunc(o.open[q], d, oldestFirst)
 	switch open := status != store.DeliverySent && status != store.DeliveryFailed; {
@@ -75,6 +80,7 @@ func (o *outbox) allSent(agentID string) bool {
 func (o *outbox) removeAgent(agentID string) {
 	for _, d := range o.byAgent[agentID] {
 		delete(o.byID, d.ID)
+		delete(o.failed, d.ID)
 		delete(o.open, queue{agentID, d.Channel})
 	}
 	delete(o.byAgent, agentID)

@@ -32,7 +32,12 @@ func (s *Store) Commit(ctx context.Context, writes []store.Write) ([]store.Commi
 }
 
 func isStep(w store.Write) bool {
-	return len(w.Changes) == 1 && len(w.Changes[0].Entries) == 1 && !w.Release && len(w.Deliveries) == 0 && !spends(w)
+	return !isUnusual(w) && len(w.Changes[0].Entries) == 1 && !w.Release
+}
+
+// isUnusual reports that a write needs the parameters of legion_commit that have defaults.
+func isUnusual(w store.Write) bool {
+	return len(w.Changes) > 1 || len(w.Deliveries) > 0 || spends(w) || w.Needs != nil
 }
 
 var stepSQL = `SELECT * FROM ` + call("legion_commit_step", 16)
@@ -66,13 +71,13 @@ func writeSize(w store.Write) (size int) {
 // The number of legion_commit's parameters, without and with those that have defaults.
 var (
 	usualCommitSQL = `SELECT * FROM ` + call("legion_commit", 23)
-	fullCommitSQL  = `SELECT * FROM ` + call("legion_commit", 45)
+	fullCommitSQL  = `SELECT * FROM ` + call("legion_commit", 48)
 )
 
 func commitStatement(writes []store.Write, answers []store.Committed) statement {
 	sql, args := usualCommitSQL, slices.Concat(rootArguments(writes), entryArguments(writes))
-	if slices.ContainsFunc(writes, func(w store.Write) bool { return len(w.Changes) > 1 || len(w.Deliveries) > 0 || spends(w) }) {
-		sql, args = fullCommitSQL, slices.Concat(args, descendantArguments(writes), deliveryArguments(writes), usageArguments(writes))
+	if slices.ContainsFunc(writes, isUnusual) {
+		sql, args = fullCommitSQL, slices.Concat(args, descendantArguments(writes), deliveryArguments(writes), usageArguments(writes), needsArguments(writes))
 	}
 	var i int64
 	var outcome string
@@ -178,4 +183,14 @@ func usageArguments(writes []store.Write) []any {
 		}
 	}
 	return []any{places, callers, tokens}
+}
+
+func needsArguments(writes []store.Write) []any {
+	var places, requests, inDoubt []int64
+	for i, w := range writes {
+		if w.Needs != nil {
+			places, requests, inDoubt = append(places, int64(i+1)), append(requests, w.Needs.Requests), append(inDoubt, w.Needs.InDoubt)
+		}
+	}
+	return []any{places, requests, inDoubt}
 }

@@ -52,13 +52,14 @@ func life(f fixture, id string, done func(step string)) {
 	w := firstWrite(posted.Head, entry())
 	child := store.Change{UID: uuid.New(), New: &store.NewAgent{ID: id + ".1", Parent: id}, Checkpoint: store.Checkpoint{Status: store.Waiting}}
 	w.Changes, w.Deliveries = append(w.Changes, child), []store.NewDelivery{{ID: uuid.New(), Channel: "c"}}
+	w.Needs = &store.Needs{Requests: 1}
 	ok(t, f.commit(w)[0].Err)
 	ok(t, f.commit(w)[0].Err)
 	done("commit and resend")
 
 	for name, filter := range map[string]store.Filter{
 		"sweep": {Roots: true, Status: store.Running, Unowned: true, Awake: true},
-		"due":   {Due: true}, "owner": {Owner: process}, "root": {Root: id}, "ids": {IDs: []string{id}},
+		"due":   {Due: true}, "owner": {Owner: process}, "root": {Root: id}, "ids": {IDs: []string{id}}, "asking": {Roots: true, Asking: true},
 	} {
 		for _, filter.After = range []uuid.UUID{{}, {15: 1}} {
 			filter.Limit = 16
@@ -69,7 +70,12 @@ func life(f fixture, id string, done func(step string)) {
 		done(name)
 	}
 
-	_, err := f.Claim(ctx, []store.Claim{{UID: posted.Head.UID, Process: uuid.New()}})
+	totals, err := f.Totals(ctx)
+	ok(t, err)
+	equal(t, "requests", totals.Needs.Requests, 1)
+	done("totals")
+
+	_, err = f.Claim(ctx, []store.Claim{{UID: posted.Head.UID, Process: uuid.New()}})
 	ok(t, err)
 	equal(t, "descendants", len(f.load(id).Descendants), 1)
 	done("claim and load")
@@ -106,8 +112,11 @@ func TestPlansMadeOnTinyTablesSuitLargeOnes(t *testing.T) {
 			equal(t, "a scan is counted", f.rowsRead()-before >= 100000, true)
 			before = f.rowsRead()
 			life(f, "late", func(step string) {
-				after := f.rowsRead()
-				if after-before > 50 {
+				after, most := f.rowsRead(), int64(50)
+				if step == "totals" {
+					most += 2000 // Those that wait or have failed.
+				}
+				if after-before > most {
 					t.Errorf("%s read %d rows", step, after-before)
 				}
 				before = after

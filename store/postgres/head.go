@@ -10,7 +10,7 @@ import (
 const headColumns = `(head).uid, (head).id, (head).name, (head).parent, (head).root,
 	(head).status, (head).seq, (head).skip, (head).turn, (head).execution, (head).last_error,
 	(head).input_tokens, (head).output_tokens, (head).cached_tokens, (head).created_at, (head).updated_at,
-	(head).messages, (head).signals, (head).signals_read, (head).wake_at,
+	(head).messages, (head).signals, (head).signals_read, (head).wake_at, (head).requests, (head).in_doubt,
 	(head).owner, ` + ownerLive + `, (head).epoch, (head).writes, (head).attempts`
 
 const ownerLive = `coalesce((head).owner = ANY ((SELECT {schema}.legion_live())::uuid[]), false)`
@@ -21,7 +21,7 @@ func scanHead(rows pgx.Rows, leading ...any) (h store.Head, err error) {
 		(*id)(&h.UID), &h.ID, &h.Name, &h.Parent, &h.Root,
 		(*string)(&h.Status), &h.Seq, &h.Skip, &h.Turn, &h.Execution, (*rawText)(&h.LastError),
 		&h.InputTokens, &h.OutputTokens, &h.CachedTokens, &h.CreatedAt, &h.UpdatedAt,
-		&h.Messages, &h.Signals, &h.SignalsRead, (*instant)(&h.WakeAt),
+		&h.Messages, &h.Signals, &h.SignalsRead, (*instant)(&h.WakeAt), &h.Needs.Requests, &h.Needs.InDoubt,
 		(*id)(&h.Owner), &h.Live, &h.Epoch, &h.Writes, &h.Attempts,
 	}
 	if rows.RawValues()[len(leading)] == nil {

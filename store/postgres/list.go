@@ -23,6 +23,7 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	q.whereIf(f.Unowned, `NOT `+ownerLive)
 	q.whereIf(f.Due, `wake_at <= statement_timestamp()`)
 	q.whereIf(f.Awake, `(wake_at > statement_timestamp()) IS NOT TRUE`)
+	q.whereIf(f.Asking, `requests > 0`)
 	q.whereIf(!f.UpdatedBefore.IsZero(), `updated_at < ?`, instant(f.UpdatedBefore))
 
 	// With stale statistics the planner would walk the primary key, past every
@@ -41,11 +42,11 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	return collect(ctx, s, st, func(rows pgx.Rows) (store.Head, error) { return scanHead(rows) })
 }
 
-// rootsOnly need not name Owner and Due, which no descendant meets.
+// rootsOnly need not name Owner, Due and Asking, which no descendant meets.
 func rootsOnly(f store.Filter) bool { return f.Roots || f.Unowned || f.Awake }
 
 func hasIndex(f store.Filter) bool {
-	return len(f.IDs) > 0 || f.Root != "" || f.Owner != uuid.Nil || f.Due || rootsOnly(f) && f.Status != "" && f.Status != store.Idle
+	return len(f.IDs) > 0 || f.Root != "" || f.Owner != uuid.Nil || f.Due || f.Asking || rootsOnly(f) && f.Status != "" && f.Status != store.Idle
 }
 
 // onlyText drops the values that no column can hold.
@@ -53,12 +54,16 @@ func onlyText(values []string) []string {
 	return slices.DeleteFunc(slices.Clone(values), func(s string) bool { return !isText(s) })
 }
 
-// Count implements [store.Store].
-func (s *Store) Count(ctx context.Context, status store.Status) (n int64, err error) {
-	err = s.run(ctx, statement{
-		sql:  `SELECT count(*) FROM {schema}.legion_agents WHERE parent = '' AND status <> 'idle' AND status = $1`,
-		args: []any{string(status)}, adHoc: true,
-		row: func(rows pgx.Rows) error { return rows.Scan(&n) },
-	})
+const (
+	countRoots = `SELECT count(*) FROM {schema}.legion_agents WHERE parent = '' AND status = `
+	totalsSQL  = `SELECT (` + countRoots + `'running'), (` + countRoots + `'waiting'), (` + countRoots + `'failed'),
+		coalesce(sum(requests), 0), coalesce(sum(in_doubt), 0), (SELECT count(*) FROM {schema}.legion_deliveries WHERE status = 'failed')
+		FROM {schema}.legion_agents WHERE requests > 0`
+)
+
+// Totals implements [store.Store].
+func (s *Store) Totals(ctx context.Context) (n store.Totals, err error) {
+	err = s.run(ctx, statement{sql: totalsSQL, adHoc: true,
+		row: scanInto(&n.Running, &n.Waiting, &n.Failed, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)})
 	return n, err
 }

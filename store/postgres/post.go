@@ -90,7 +90,7 @@ func scanPosted(answers []store.Posted) func(pgx.Rows) error {
 		switch outcome {
 		case "duplicate":
 			answer.Duplicate = true
-		case "claimed", "opened":
+		case "claimed":
 			answer.Claimed = true
 		case "turns", "tokens", "running":
 			answer.Err = &store.QuotaError{Limit: outcome, RetryAfter: retryAfter}

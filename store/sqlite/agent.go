@@ -27,16 +27,17 @@ type indexed struct {
 	wakeAt    sql.NullInt64
 	open      bool
 	activeFor sql.NullString
+	needs     store.Needs
 }
 
 const (
 	fixedColumns   = `uid, id, name, parent, root, created_at`
-	indexedColumns = `status, owner, wake_at, open, active_for`
+	indexedColumns = `status, owner, wake_at, open, active_for, requests, in_doubt`
 	stepColumns    = `updated_at, epoch, writes, attempts, messages, signals, signals_read, seq, skip, turn,
 		input_tokens, output_tokens, cached_tokens, caller, execution, last_error`
 
 	ownerIsLive  = `EXISTS (SELECT 1 FROM legion_processes p WHERE p.id = owner)`
-	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `, status, owner, wake_at, ` + stepColumns + ` FROM legion_agents`
+	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `, status, owner, wake_at, requests, in_doubt, ` + stepColumns + ` FROM legion_agents`
 )
 
 var (
@@ -55,7 +56,7 @@ func assign(columns, operator string) string {
 func (a *agent) fields() []any {
 	return []any{
 		&a.ref, &a.Live, &a.UID, &a.ID, &a.Name, &a.Parent, &a.Root, (*stamp)(&a.CreatedAt),
-		(*string)(&a.Status), &a.Owner, (*stamp)(&a.WakeAt),
+		(*string)(&a.Status), &a.Owner, (*stamp)(&a.WakeAt), &a.Needs.Requests, &a.Needs.InDoubt,
 		(*stamp)(&a.UpdatedAt), &a.Epoch, &a.Writes, &a.Attempts, &a.Messages, &a.Signals, &a.SignalsRead, &a.Seq, &a.Skip, &a.Turn,
 		&a.InputTokens, &a.OutputTokens, &a.CachedTokens, &a.caller, &a.Execution, &a.LastError,
 	}
@@ -71,13 +72,14 @@ func (a *agent) appendStep(args ...any) []any {
 // appendAll follows indexedColumns and then stepColumns.
 func (a *agent) appendAll(args ...any) []any {
 	x := a.indexed()
-	return a.appendStep(append(args, string(x.status), idOrNull(x.owner), x.wakeAt, x.open, x.activeFor)...)
+	return a.appendStep(append(args, string(x.status), idOrNull(x.owner), x.wakeAt, x.open, x.activeFor, x.needs.Requests, x.needs.InDoubt)...)
 }
 
 func (a *agent) indexed() indexed {
 	x := indexed{
 		status: a.Status,
 		owner:  a.Owner,
+		needs:  a.Needs,
 		wakeAt: sql.NullInt64{Int64: a.WakeAt.UnixMicro(), Valid: !a.WakeAt.IsZero()},
 		open:   !a.isRoot() && (a.Execution != nil || a.Status == store.Waiting),
 	}

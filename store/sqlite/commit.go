@@ -60,6 +60,9 @@ func (t *tx) changeRoot(root *agent, w store.Write) error {
 	if unseen := root.Messages > w.Seen.Messages || root.Signals > w.Seen.Signals; !unseen {
 		root.WakeAt = w.WakeAt
 	}
+	if w.Needs != nil {
+		root.Needs = *w.Needs
+	}
 	if w.Progress {
 		root.Attempts = 0
 	}

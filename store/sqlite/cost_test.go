@@ -40,6 +40,7 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 		{store.Filter{Roots: true, Status: store.Waiting, Newest: true, After: id}, "status (status=? AND uid<?)"},
 		{store.Filter{Due: true}, "wake (wake_at<?)"},
 		{store.Filter{Due: true, Unowned: true, Names: []string{"a"}, After: id, Limit: 9}, "wake (wake_at<?)"},
+		{store.Filter{Roots: true, Asking: true, Newest: true, After: id}, "asking (uid<?)"},
 		{store.Filter{Owner: id}, "owner (owner=?)"},
 		{store.Filter{Root: "a"}, "root (root=?)"},
 		{store.Filter{IDs: []string{"a", "b"}}, "id (id=?)"},

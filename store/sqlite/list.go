@@ -34,6 +34,7 @@ func listQuery(f store.Filter, now time.Time) (query string, args []any) {
 	c.addIf(f.Unowned, `NOT `+ownerIsLive)
 	c.addIf(f.Due, `wake_at <= ?`, micros(now))
 	c.addIf(f.Awake, `(wake_at IS NULL OR wake_at <= ?)`, micros(now))
+	c.addIf(f.Asking, `requests > 0`)
 	c.addIf(!f.UpdatedBefore.IsZero(), `updated_at < ?`, micros(f.UpdatedBefore))
 
 	after, order := `uid > ?`, ` ORDER BY uid`
@@ -55,6 +56,8 @@ func indexFor(f store.Filter) string {
 		return `legion_agents_owner`
 	case f.Due:
 		return `legion_agents_wake`
+	case f.Asking:
+		return `legion_agents_asking`
 	case rootsOnly(f) && notIdle(f):
 		return `legion_agents_status`
 	}
@@ -67,14 +70,17 @@ func rootsOnly(f store.Filter) bool {
 
 func notIdle(f store.Filter) bool { return f.Status != "" && f.Status != store.Idle }
 
-// Count implements [store.Store].
-func (s *Store) Count(ctx context.Context, status store.Status) (int64, error) {
-	counts, err := fetch(ctx, s, reading, func(t *tx) ([]int64, error) {
-		return collect(t, func(n *int64) []any { return []any{n} },
-			`SELECT count(*) FROM legion_agents INDEXED BY legion_agents_status WHERE parent = '' AND status <> 'idle' AND status = ?`, string(status))
+const (
+	countRoots  = `SELECT count(*) FROM legion_agents INDEXED BY legion_agents_status WHERE parent = '' AND status <> 'idle' AND status = `
+	totalsQuery = `SELECT (` + countRoots + `'running'), (` + countRoots + `'waiting'), (` + countRoots + `'failed'),
+		coalesce(sum(requests), 0), coalesce(sum(in_doubt), 0), (SELECT count(*) FROM legion_deliveries WHERE status = 'failed')
+		FROM legion_agents INDEXED BY legion_agents_asking WHERE requests > 0`
+)
+
+// Totals implements [store.Store].
+func (s *Store) Totals(ctx context.Context) (store.Totals, error) {
+	return fetch(ctx, s, reading, func(t *tx) (n store.Totals, err error) {
+		_, err = t.row(totalsQuery, nil, &n.Running, &n.Waiting, &n.Failed, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)
+		return n, err
 	})
-	if err != nil {
-		return 0, err
-	}
-	return counts[0], nil
 }

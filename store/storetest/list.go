@@ -13,6 +13,7 @@ import (
 
 var listChecks = []check{
 	{"Filters", listFilters},
+	{"Needs", listNeeds},
 	{"SearchIsLiteral", listSearchIsLiteral},
 	{"UIDOrder", listUIDOrder},
 }
@@ -77,11 +78,7 @@ func listFilters(f *fixture) {
 	for _, h := range f.list(store.Filter{}) {
 		equal(f, "a listed head", h, f.head(h.ID))
 	}
-	for status, want := range map[store.Status]int64{store.Running: 6, store.Waiting: 2, store.Failed: 1} {
-		n, err := f.store.Count(f.ctx, status)
-		f.ok(err)
-		equal(f, "the count of "+string(status), n, want)
-	}
+	equal(f, "the totals", f.totals(), store.Totals{Running: 6, Waiting: 2, Failed: 1})
 	for _, c := range []struct {
 		filter store.Filter
 		want   string
@@ -115,6 +112,40 @@ func listFilters(f *fixture) {
 	} {
 		f.selects(c.filter, c.want)
 	}
+}
+
+func (f *fixture) totals() store.Totals {
+	f.Helper()
+	totals, err := f.store.Totals(f.ctx)
+	f.ok(err)
+	return totals
+}
+
+func listNeeds(f *fixture) {
+	self := f.self()
+	asking := func(w store.Write, requests, inDoubt int64) store.Write {
+		w.Needs = &store.Needs{Requests: requests, InDoubt: inDoubt}
+		return w
+	}
+	busy, quiet, resting := f.start("busy", self), f.start("quiet", self), f.start("resting", self)
+	busy.commit(asking(busy.step(), 3, 1))
+	busy.commit(busy.step())
+	equal(f, "Needs, after a write that has none", f.head("busy").Needs, store.Needs{Requests: 3, InDoubt: 1})
+
+	fenced := asking(quiet.step(), 9, 9)
+	fenced.Epoch++
+	answers := f.commitAll(fenced, asking(resting.release(store.Waiting, never), 2, 2))
+	f.is("a fenced write", answers[0].Err, store.ErrFenced)
+	f.ok(answers[1].Err)
+	f.selects(store.Filter{Asking: true}, "busy resting")
+	f.selects(store.Filter{Asking: true, Roots: true, Status: store.Waiting}, "resting")
+	f.selects(store.Filter{Asking: true, Owner: self.id}, "busy")
+	equal(f, "the total Needs", f.totals().Needs, store.Needs{Requests: 5, InDoubt: 3})
+
+	busy.commit(asking(busy.step(), 0, 0))
+	f.selects(store.Filter{Asking: true}, "resting")
+	f.ok(f.store.Delete(f.ctx, store.Delete{UID: resting.UID}))
+	equal(f, "the totals", f.totals(), store.Totals{Running: 2})
 }
 
 func listSearchIsLiteral(f *fixture) {

@@ -184,6 +184,7 @@ func outboxFilters(f *fixture) {
 	a1, b1, a2, a3 := a.deliver("ops")[0], b.deliver("ops")[0], a.deliver("mail")[0], a.deliver("ops")[0]
 	f.settle(a1, store.DeliveryFailed, 0)
 	f.settle(b1, store.DeliveryFailed, 0)
+	equal(f, "the failed deliveries", f.totals().FailedDeliveries, 2)
 	f.settle(a2, store.DeliverySent, 0)
 	for _, c := range []struct {
 		filter store.DeliveryFilter

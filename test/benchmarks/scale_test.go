@@ -109,7 +109,7 @@ func Benchmark100000WaitingForApproval(b *testing.B) {
 			rt := start(b, legion.Config{Store: st}, &agent.Agent{Name: "a", Model: at.Call("refund", "{}"), Tools: []agent.Tool{tool("refund", ok, agent.NeedsApproval())}})
 			memory, goroutines := memoryInUse(), runtime.NumGoroutine()
 			populate(b, rt, "a", 100_000)
-			if waiting := must(st.Count(b.Context(), store.Waiting)); waiting != 100_000 {
+			if waiting := must(st.Totals(b.Context())).Waiting; waiting != 100_000 {
 				b.Fatalf("%d are waiting", waiting)
 			}
 			b.ReportMetric((memoryInUse()-memory)/1e6, "MB")

@@ -21,7 +21,7 @@ const asLegion = "LEGION_TEST_AS_PROGRAM"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asLegion) != "" {
-		cli.Main(cli.App{Name: "legion", Demo: true})
+		cli.Main(cli.App{Name: "legion"})
 	}
 	defer func() { stopBrowser() }()
 	m.Run()

@@ -42,7 +42,7 @@ func (j JSON) append(r *Reader, out []byte, n *node) []byte {
 	case mapping:
 		out = append(out, '{')
 		for i, p := range n.pairs {
-			out = j.append(r, append(text.Append(comma(out, i), p.key), ':'), p.value)
+			out = j.append(r, append(text.Append(comma(out, i), p.key, 1), ':'), p.value)
 		}
 		return append(out, '}')
 	case list:
@@ -82,8 +82,8 @@ func (j JSON) appendScalar(r *Reader, out []byte, n *node) []byte {
 		return append(out, e.text...)
 	default:
 		if number, err := strconv.ParseFloat(e.text, 64); err == nil {
-			return text.Append(out, number)
+			return text.Append(out, number, 0)
 		}
 	}
-	return text.Append(out, e.text)
+	return text.Append(out, e.text, 0)
 }

@@ -18,6 +18,8 @@ CREATE TABLE legion_agents (
 	open          INTEGER NOT NULL,
 	-- The caller whose quota of running agents this root counts against.
 	active_for    TEXT,
+	requests      INTEGER NOT NULL,
+	in_doubt      INTEGER NOT NULL,
 
 	updated_at    INTEGER NOT NULL,
 	epoch         INTEGER NOT NULL,
@@ -44,6 +46,7 @@ CREATE INDEX legion_agents_wake ON legion_agents (wake_at) WHERE wake_at IS NOT 
 CREATE INDEX legion_agents_root ON legion_agents (root, uid) WHERE parent <> '';
 CREATE INDEX legion_agents_open ON legion_agents (root, uid) WHERE open;
 CREATE INDEX legion_agents_active ON legion_agents (active_for) WHERE active_for IS NOT NULL;
+CREATE INDEX legion_agents_asking ON legion_agents (uid, requests, in_doubt) WHERE requests > 0;
 
 -- Rows lie in order of arrival, so pages fill up and a batch shares them.
 -- WITHOUT ROWID would give any entry over a quarter of a page an overflow page to itself.

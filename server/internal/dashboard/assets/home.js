@@ -1,6 +1,6 @@
 // The first screen: what needs a person, and the list of agents.
 import { startConversation } from "./actions.js";
-import { get, query } from "./api.js";
+import { chat, get, query } from "./api.js";
 import { deliveryCard, failedCard, requestCards } from "./cards.js";
 import { h } from "./dom.js";
 import { number, sentence, short, tokens } from "./format.js";
@@ -9,13 +9,25 @@ import { Pages, Poll } from "./poll.js";
 
 const headings = [["Id"], ["Agent", "wide"], ["Status"], ["Turns", "number wide"], ["Tokens", "number wide"], ["Updated", "number"]];
 
+// overviews polls a page of roots. An overview costs its whole journal, so it is read again only once its root has changed.
+function overviews(signal, filter) {
+  let known = new Map();
+  // A root may have been deleted since it was listed, or be another team's.
+  const read = (id) => get(chat(id, "/overview"), {}, signal).catch((error) => ([403, 404].includes(error.status) ? null : Promise.reject(error)));
+  return new Pages(signal, async (cursor) => {
+    const page = await get("chat", { ...filter, cursor }, signal);
+    known = new Map(await Promise.all(page.items.map(async ({ agent_id: id, seq, updated_at: at }) => {
+      const version = `${id} ${seq} ${at}`;
+      return [version, known.has(version) ? known.get(version) : await read(id)];
+    })));
+    return { ...page, items: [...known.values()].filter(Boolean) };
+  });
+}
+
 function attention(signal, changed) {
-  const roots = (status, limit, every) => new Pages(signal, (cursor) => get("attention", { status, limit, cursor }, signal), every);
   const lists = {
-    "Waiting runs": roots("waiting", 20),
-    // A run can ask while its other calls go on. That is rare, and dearer to find.
-    "Running runs": roots("running", 20, 10_000),
-    "Failed runs": roots("failed", 5),
+    "Requests": overviews(signal, { asking: true, limit: 20 }),
+    "Failed runs": overviews(signal, { status: "failed", limit: 5 }),
     "Failed deliveries": new Pages(signal, (cursor) => get("deliveries", { status: "failed", limit: 5, cursor }, signal)),
   };
   const all = Object.values(lists);
@@ -24,7 +36,7 @@ function attention(signal, changed) {
     : [...requestCards(item, refresh), ...(item.status === "failed" ? [failedCard(item, refresh)] : [])]);
   let order = [];
   return () => {
-    // A run that changes status can be in two lists for a moment.
+    // A failed run can have requests too, and so be in two lists.
     const found = new Map(all.flatMap((list) => list.value?.items.flatMap(cardsOf) ?? []).map((card) => [card.key, card]));
     // A new card goes last, so that it cannot take the place of one that is about to be clicked.
     if (all.every((list) => list.value || list.error)) order = [...new Set([...order, ...found.keys()])].filter((key) => found.has(key));

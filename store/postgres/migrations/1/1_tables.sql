@@ -26,6 +26,8 @@ CREATE TABLE {schema}.legion_agents (
 	updated_at    timestamptz NOT NULL DEFAULT statement_timestamp(),
 	wake_at       timestamptz,
 	attempts      int NOT NULL DEFAULT 0,
+	requests      int NOT NULL DEFAULT 0,
+	in_doubt      int NOT NULL DEFAULT 0,
 	owner         uuid,
 	id            text COLLATE "C" NOT NULL UNIQUE,
 	name          text NOT NULL,
@@ -47,6 +49,7 @@ CREATE INDEX legion_agents_wake ON {schema}.legion_agents (wake_at) WHERE wake_a
 CREATE INDEX legion_agents_root ON {schema}.legion_agents (root, uuid_send(uid)) WHERE parent <> '';
 CREATE INDEX legion_agents_open ON {schema}.legion_agents (open_in) WHERE open_in IS NOT NULL;
 CREATE INDEX legion_agents_active ON {schema}.legion_agents (active_for) WHERE active_for IS NOT NULL;
+CREATE INDEX legion_agents_asking ON {schema}.legion_agents (uuid_send(uid)) WHERE requests > 0;
 
 CREATE TABLE {schema}.legion_journal (
 	uid  uuid,

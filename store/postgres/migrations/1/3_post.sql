@@ -187,7 +187,7 @@ BEGIN
 		SELECT created.i, created.a FROM created
 	LOOP
 		i := r.i;
-		outcome := 'opened';
+		outcome := 'claimed';
 		item := 1;
 		head := r.a;
 		done[i] := true;

@@ -31,7 +31,7 @@ END $body$;
 
 -- The first two groups of arrays have an element for each write. In each later
 -- group, the first array gives the place of the write that the element is part of.
--- The usual batch leaves the last three groups out.
+-- The usual batch leaves the last four groups out.
 CREATE FUNCTION {schema}.legion_commit(
 	uids uuid[], from_seqs bigint[], statuses text[], seqs bigint[], skips bigint[], turns bigint[],
 	executions bytea[], errors bytea[], inputs bigint[], outputs bigint[], cacheds bigint[],
@@ -48,7 +48,9 @@ CREATE FUNCTION {schema}.legion_commit(
 
 	delivery_write bigint[] = NULL, delivery_ids uuid[] = NULL, delivery_channels text[] = NULL, delivery_bodies bytea[] = NULL,
 
-	usage_write bigint[] = NULL, usage_callers text[] = NULL, usage_tokens bigint[] = NULL)
+	usage_write bigint[] = NULL, usage_callers text[] = NULL, usage_tokens bigint[] = NULL,
+
+	needs_write bigint[] = NULL, needs_requests bigint[] = NULL, needs_in_doubt bigint[] = NULL)
 RETURNS TABLE (i bigint, outcome text, message_count bigint, signal_count bigint)
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
@@ -123,6 +125,11 @@ BEGIN
 		SELECT caller, 'tokens', amount FROM unnest(usage_write, usage_callers, usage_tokens) u (write, caller, amount)
 		WHERE roots[u.write] IS NOT NULL;
 	END IF;
+
+	FOR k IN 1 .. coalesce(cardinality(needs_write), 0) LOOP
+		CONTINUE WHEN roots[needs_write[k]] IS NULL;
+		UPDATE {schema}.legion_agents SET requests = needs_requests[k], in_doubt = needs_in_doubt[k] WHERE uid = uids[needs_write[k]];
+	END LOOP;
 
 	IF array_position(roots, NULL) IS NOT NULL THEN
 		RETURN QUERY

@@ -1,0 +1,50 @@
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/legion-go/legion/store"
+)
+
+// Watch reports the store's totals, whenever metrics are collected, until stop is called.
+func (t *Telemetry) Watch(s store.Store) (stop func() error, err error) {
+	gauge := func(name, description string) metric.Int64ObservableGauge {
+		g, failed := t.meter.Int64ObservableGauge(name, metric.WithDescription(description+" Every process reports the same."))
+		err = errors.Join(err, failed)
+		return g
+	}
+	runs := gauge("legion.runs", "Roots in the store that are not idle.")
+	requests := gauge("legion.requests", "Approvals, questions and calls in doubt that are open.")
+	inDoubt := gauge("legion.calls.in_doubt", "At-most-once calls whose outcome is still unknown.")
+	undelivered := gauge("legion.deliveries.failed", "Deliveries that have failed.")
+	if err != nil {
+		return nil, err
+	}
+	registration, err := t.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		// While the store is down the gauges are left out, and the other metrics are still served.
+		if n, err := s.Totals(ctx); err == nil {
+			o.ObserveInt64(runs, n.Running, withStatus(store.Running))
+			o.ObserveInt64(runs, n.Waiting, withStatus(store.Waiting))
+			o.ObserveInt64(runs, n.Failed, withStatus(store.Failed))
+			o.ObserveInt64(requests, n.Needs.Requests)
+			o.ObserveInt64(inDoubt, n.Needs.InDoubt)
+			o.ObserveInt64(undelivered, n.FailedDeliveries)
+		}
+		return nil
+	}, runs, requests, inDoubt, undelivered)
+	if err != nil {
+		return nil, err
+	}
+	return registration.Unregister, nil
+}
+
+func withStatus(status store.Status) metric.ObserveOption {
+	return metric.WithAttributes(attribute.String("status", string(status)))
+}
