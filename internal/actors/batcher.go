@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,9 +12,8 @@ import (
 )
 
 const (
-	// crowd is how many requests are worth a second call of the store beside one
-	// that is out, unless that holds plenty: then the processor is the limit, and fewer calls do better.
-	crowd, plenty = 20, 60
+	// crowd is how many requests are worth a second call of the store beside one that is out.
+	crowd         = 20
 	maxBatch      = 256
 	maxBatchBytes = 32 << 20
 	// loadWeight stands in for a load's size, which is not known beforehand.
@@ -35,8 +33,6 @@ type batcher[Req, Res any] struct {
 
 	mu    sync.Mutex
 	queue batch[Req, Res]
-	// last is the size of the last batch that was taken.
-	last int
 }
 
 // batch is requests, each with the function that takes its answer.
@@ -53,7 +49,7 @@ func newBatcher[Req, Res any](call func(context.Context, []Req) ([]Res, error), 
 func (b *batcher[Req, Res]) add(request Req, done func(Res, error)) {
 	b.mu.Lock()
 	b.queue.requests, b.queue.done = append(b.queue.requests, request), append(b.queue.done, done)
-	crowded := len(b.queue.requests) >= crowd && b.last < plenty
+	crowded := len(b.queue.requests) >= crowd
 	b.mu.Unlock()
 	if b.bell.Ring(); crowded {
 		b.crowded.Ring()
@@ -86,13 +82,11 @@ func (b *batcher[Req, Res]) take(taken *batch[Req, Res], least int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	q, n := &b.queue, 0
-	due := len(q.requests) >= least && (least == 1 || b.last < plenty)
-	for bytes := 0; due && n < min(len(q.requests), maxBatch) && bytes < maxBatchBytes; n++ {
+	for bytes := 0; len(q.requests) >= least && n < min(len(q.requests), maxBatch) && bytes < maxBatchBytes; n++ {
 		if b.size != nil {
 			bytes += b.size(q.requests[n])
 		}
 	}
-	b.last = cmp.Or(n, b.last)
 	taken.requests, taken.done = append(taken.requests[:0], q.requests[:n]...), append(taken.done[:0], q.done[:n]...)
 	q.requests, q.done = slices.Delete(q.requests, 0, n), slices.Delete(q.done, 0, n)
 }
