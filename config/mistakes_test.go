@@ -77,6 +77,7 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{"idleTimeout: 5s", `1: unknown key "idleTimeout": did you mean "idle_timeout"?`},
 		{"agents:\n  a: {modle: 'openai:m'}", `2: agents.a: unknown key "modle": did you mean "model"?`}, //nolint:misspell // It is as near to mode.
 		{"lease:\u00a05s\nlog: {}", "1: not valid YAML: a no-break space"},
+		{"lease:\u00a05s\n\n# Logs.\nlog: {}", "1: not valid YAML: a no-break space"},
 		{"```yaml\nlease: 5s\n```", "1: not valid YAML: found character that cannot start any token: remove the ``` lines"},
 		{"log: {colour: red}", `1: log: unknown key "colour": use one of file, format, level`},
 		{"tols: {t: {}}\n" + agent("tools: [t]"), `1: unknown key "tols": did you mean "tools"?`},

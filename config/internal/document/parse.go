@@ -59,8 +59,8 @@ func explainSyntax(source []byte, err error) (line int, cause string) {
 	case from > 0 && from < line && strings.Contains(e.ContextMsg, "flow"):
 		cause += fmt.Sprintf(" (%s that begins on line %d)", e.ContextMsg, from)
 	}
-	// Without its space a key runs on as text, and the parser notices only on the next line.
-	for n := max(line-1, 1); n <= line; n++ {
+	// Without its space a key runs on as text, and the parser notices only at the next key.
+	for _, n := range []int{keyBefore(source, line), line} {
 		if strings.Contains(lineOf(source, n), ":\u00a0") {
 			return n, "not valid YAML: a no-break space follows the colon: type an ordinary space"
 		}
@@ -93,6 +93,17 @@ func syntaxRemedy(cause, line string) string {
 		return ": write key: value, with a space after the colon"
 	}
 	return ""
+}
+
+// keyBefore returns the last line before that one which is neither blank nor a comment.
+func keyBefore(source []byte, line int) (last int) {
+	n := 0
+	for text := range bytes.Lines(source) {
+		if n, text = n+1, bytes.TrimSpace(text); n < line && len(text) > 0 && text[0] != '#' {
+			last = n
+		}
+	}
+	return last
 }
 
 func lineOf(source []byte, n int) string {
