@@ -10,21 +10,23 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/server"
+	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/memory"
 )
 
 // app is a program that mounts the server under /ops/legion.
 type app struct {
-	*testing.T
+	testing.TB
 	rt  *legion.Runtime
 	url string
-	// mended ends the failures of the model of "flaky", and of the channel.
+	// mended ends the failures of the models of "flaky" and "limited", and of the channel.
 	mended atomic.Bool
 	// finish lets the model of "writer" go past its first words.
 	finish chan struct{}
@@ -55,6 +57,12 @@ func (a *app) agents() []*agent.Agent {
 			}
 			return agent.Response{Text: "mended"}, nil
 		})},
+		{Name: "limited", Model: agenttest.Step(func(context.Context, agent.Request) (agent.Response, error) {
+			if !a.mended.Load() {
+				return agent.Response{}, &agent.ModelError{Err: errors.New("the quota is used up"), Retryable: true, RetryAfter: 48 * time.Hour}
+			}
+			return agent.Response{Text: "mended"}, nil
+		})},
 		{Name: "writer", Model: agenttest.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
 			req.OnText("Once upon")
 			select {
@@ -66,8 +74,10 @@ func (a *app) agents() []*agent.Agent {
 	}
 }
 
-func newApp(t *testing.T, options server.Options) *app {
-	a := &app{T: t, finish: make(chan struct{})}
+func newApp(t testing.TB, options server.Options) *app { return newAppOn(t, memory.New(), options) }
+
+func newAppOn(t testing.TB, st store.Store, options server.Options) *app {
+	a := &app{TB: t, finish: make(chan struct{})}
 	ops := delivery.Channel{Name: "ops", Send: func(context.Context, delivery.Message) error {
 		if !a.mended.Load() {
 			return delivery.Reject(errors.New("410 Gone"))
@@ -75,7 +85,7 @@ func newApp(t *testing.T, options server.Options) *app {
 		return nil
 	}}
 	options.Logger = slog.New(slog.DiscardHandler)
-	a.rt = must(legion.Start(t.Context(), legion.Config{Store: memory.New(), Agents: a.agents(), Channels: []delivery.Channel{ops}, Logger: options.Logger}))
+	a.rt = must(legion.Start(t.Context(), legion.Config{Store: st, Agents: a.agents(), Channels: []delivery.Channel{ops}, Logger: options.Logger}))
 	mux, api := http.NewServeMux(), http.StripPrefix("/ops/legion", must(server.New(a.rt, options)))
 	mux.Handle("/ops/legion", api)
 	mux.Handle("/ops/legion/", api)

@@ -44,7 +44,7 @@ func findChromium() (path string, err error) {
 	return path, err
 }
 
-func browser(t *testing.T) context.Context {
+func browser(t testing.TB) context.Context {
 	if _, err := findChromium(); err != nil && os.Getenv("CI") == "" {
 		t.Skip("there is no Chromium: run scripts/install-chromium")
 	}

@@ -33,15 +33,15 @@ func must[T any](value T, err error) T {
 // tab is a window with storage and cookies of its own. Any exception, console error or
 // breach of the content security policy in it fails the test.
 type tab struct {
-	*testing.T
+	testing.TB
 	ctx context.Context
 
 	mu     sync.Mutex
 	faults []string
 }
 
-func newTab(t *testing.T) *tab {
-	b := &tab{T: t}
+func newTab(t testing.TB) *tab {
+	b := &tab{TB: t}
 	ctx, closeTab := chromedp.NewContext(browser(t), chromedp.WithNewBrowserContext(), chromedp.WithNewWindow(true), chromedp.WithListener(b.observe))
 	t.Cleanup(closeTab)
 	must(0, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 900)))

@@ -1,0 +1,68 @@
+//go:build unix
+
+package browser
+
+import (
+	"bytes"
+	"context"
+	"image"
+	"image/png"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/agent/agenttest"
+	"github.com/legion-go/legion/server"
+	"github.com/legion-go/legion/store/memory"
+)
+
+func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
+	t.Parallel()
+	b, st, thinking := newTab(t), memory.New(), make(chan struct{})
+	old := must(legion.Start(t.Context(), legion.Config{Store: st, ShutdownGrace: time.Millisecond, Logger: slog.New(slog.DiscardHandler),
+		Agents: []*agent.Agent{{Name: "echo", Model: agenttest.Step(func(ctx context.Context, _ agent.Request) (agent.Response, error) {
+			close(thinking)
+			<-ctx.Done()
+			return agent.Response{}, ctx.Err()
+		})}}}))
+	must(old.Agent("echo", "c").Cast(t.Context(), "Hello"))
+	<-thinking
+	must(0, old.Close())
+
+	a := newAppOn(t, st, server.Options{})
+	must(0, a.rt.RecoverAll(t.Context(), nil))
+	a.replies("c", "Hello")
+	b.open(a.url + "#/agents/c")
+	b.sees(".note", "Handover", "Ran again")
+	b.counts(".mark.handover", 1)
+	b.counts(".mark.crash", 0)
+}
+
+func TestADeferredRunIsMarkedAndResumed(t *testing.T) {
+	t.Parallel()
+	b, a := newTab(t), newApp(t, server.Options{})
+	a.cast("limited", "report", "Hello")
+	b.open(a.url)
+	b.sees("td", "Deferred", "goes on")
+	b.click("report")
+	b.sees(".note", "Put off", "the quota is used up")
+	a.mended.Store(true)
+	b.click("Resume")
+	b.sees(".message", "mended")
+}
+
+func TestImagesAreShownButNotFetched(t *testing.T) {
+	t.Parallel()
+	b, a := newTab(t), newApp(t, server.Options{})
+	var picture bytes.Buffer
+	must(0, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 900, 7))))
+	must(a.rt.Agent("echo", "c").Call(t.Context(), "Look.",
+		legion.Images(agent.Image{MediaType: "image/png", Data: picture.Bytes()}, agent.Image{URL: a.url + "/parcel.png"})))
+	b.open(a.url + "#/agents/c")
+	b.sees(".message.user", "Image: "+a.url+"/parcel.png")
+	b.counts(".message.user img", 1)
+	b.until(`(document.querySelector("main img").decode().then(() => (document.body.dataset.drawn = 1)), document.body.dataset.drawn)`)
+	b.fits("images")
+}
