@@ -101,13 +101,23 @@ func (n *session) Reap(ctx context.Context) ([]store.Process, error) {
 	if dead, err := fetch(ctx, n.store, watching, n.deadPeers); len(dead) == 0 {
 		return nil, err
 	}
-	return fetch(ctx, n.store, writing, func(t *tx) ([]store.Process, error) {
+	dead, err := fetch(ctx, n.store, writing, func(t *tx) ([]store.Process, error) {
 		dead, err := n.deadPeers(t)
 		if err != nil {
 			return nil, err
 		}
 		return dead, t.unregister(dead...)
 	})
+	if len(dead) > 0 {
+		n.tidy(ctx)
+	}
+	return dead, err
+}
+
+// tidy must follow the commit that unregisters. A peer that still found the
+// process registered, and its file gone, would take it for alive.
+func (n *session) tidy(ctx context.Context) {
+	_ = n.store.transact(ctx, writing, (*tx).tidy) // The next Join tries again.
 }
 
 func (n *session) deadPeers(t *tx) ([]store.Process, error) {
@@ -128,6 +138,9 @@ func (n *session) Close(ctx context.Context) error {
 	err := n.store.transact(ctx, writing, func(t *tx) error {
 		return errors.Join(n.unlock(), t.unregister(n.process))
 	})
+	if err == nil {
+		n.tidy(ctx)
+	}
 	return errors.Join(err, n.unlock())
 }
 
@@ -147,5 +160,5 @@ func (t *tx) unregister(processes ...store.Process) error {
 			return err
 		}
 	}
-	return t.tidy()
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
 	"time"
 
@@ -60,6 +61,29 @@ func TestAKilledProcessIsReapedAtOnce(t *testing.T) {
 	ok(t, err)
 	if got := claimed[0]; got.Err != nil || got.Head.Attempts != 1 {
 		t.Errorf("the takeover gave %+v", got)
+	}
+}
+
+func TestOfTwoThatReapAtOnceNeitherReturnsBeforeTheDeadAreGone(t *testing.T) {
+	s := opened(t, tempPath(t))
+	peers := []store.Session{joined(t, s, newID(), time.Hour), joined(t, s, newID(), time.Hour)}
+	for round := range 100 {
+		dead := newID()
+		ok(t, joined(t, s, dead, time.Hour).(*session).unlock())
+		var wg sync.WaitGroup
+		for i, peer := range peers {
+			wg.Go(func() {
+				for range i * round * 20 {
+					runtime.Gosched() // So that the second comes at every stage of the first.
+				}
+				_, err := peer.Reap(t.Context())
+				listed, readErr := fetch(t.Context(), s, reading, func(t *tx) (bool, error) { return t.registered(dead) })
+				if err != nil || readErr != nil || listed {
+					t.Errorf("round %d: still registered: %t (%v, %v)", round, listed, err, readErr)
+				}
+			})
+		}
+		wg.Wait()
 	}
 }
 
