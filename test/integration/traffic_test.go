@@ -26,6 +26,8 @@ type conversation struct {
 	replies []legion.Reply
 	// events are those that its subscriber received, over however many connections.
 	events []legion.Event
+	// ended gets a token for each turn that the subscriber has seen end.
+	ended chan struct{}
 }
 
 func (c *conversation) label(turn int) string { return fmt.Sprintf("%s-%d", c.id, turn) }
@@ -51,7 +53,7 @@ func startTraffic(c *cluster, clients int) *traffic {
 	for client := range clients {
 		tr.wg.Go(func() {
 			for n := 0; ctx.Err() == nil; n++ {
-				tr.converse([]string{"clerk", "coder"}[n%2], fmt.Sprintf("c%d.%d", client, n))
+				tr.converse([]string{"clerk", "coder"}[n%2], fmt.Sprintf("c%d.%d", client, n), client%2 == 0)
 				select {
 				case <-tr.finish:
 					return
@@ -88,14 +90,29 @@ func (tr *traffic) stop() {
 	await(tr.cluster.t, done, "the last replies and events")
 }
 
-func (tr *traffic) converse(name, id string) {
-	c := &conversation{id: id}
+// converse has a trusting client hand each message over and only listen. The
+// other kind's resends would hide a message that was lost, or a run that nobody recovered.
+func (tr *traffic) converse(name, id string, trusting bool) {
+	c := &conversation{id: id, ended: make(chan struct{}, turnsEach)}
 	tr.mu.Lock()
 	tr.conversations = append(tr.conversations, c)
 	tr.mu.Unlock()
 	tr.wg.Go(func() { tr.subscribe(c) })
 	for turn := 1; turn <= turnsEach; turn++ {
-		c.replies = append(c.replies, tr.send(name, id, c.label(turn)))
+		message := fmt.Sprintf(`{"agent":%q,"agent_id":%q,"message":%q}`, name, id, c.label(turn))
+		header := http.Header{"Content-Type": {"application/json"}, "Idempotency-Key": {c.label(turn)}}
+		if trusting {
+			header.Set("Prefer", "respond-async")
+		}
+		reply := tr.ask(http.MethodPost, "/chat", message, header)
+		if trusting {
+			select {
+			case <-c.ended:
+			case <-tr.ctx.Done():
+			}
+			reply = tr.ask(http.MethodGet, fmt.Sprintf("/chat/%s/turns/%d", id, turn), "", http.Header{})
+		}
+		c.replies = append(c.replies, reply)
 		select {
 		case tr.replied <- struct{}{}:
 		default:
@@ -103,12 +120,12 @@ func (tr *traffic) converse(name, id string) {
 	}
 }
 
-// do makes one request of a random server. It returns nil, after a client's pause, unless the answer is 200.
+// do makes one request of a random server. It returns nil, after a client's pause, unless the answer is 200, or the 202 that was asked for.
 func (tr *traffic) do(ctx context.Context, method, path, body string, header http.Header) io.ReadCloser {
 	req, _ := http.NewRequestWithContext(ctx, method, tr.cluster.url(rand.Int())+path, strings.NewReader(body))
 	req.Header = header
 	resp, err := http.DefaultClient.Do(req)
-	if err == nil && resp.StatusCode == http.StatusOK {
+	if err == nil && (resp.StatusCode == http.StatusOK || (resp.StatusCode == http.StatusAccepted && header.Get("Prefer") != "")) {
 		return resp.Body
 	}
 	if err == nil {
@@ -123,12 +140,11 @@ func (tr *traffic) do(ctx context.Context, method, path, body string, header htt
 	return nil
 }
 
-// send resends a message with its key until it has the reply.
-func (tr *traffic) send(name, id, label string) (reply legion.Reply) {
-	message := fmt.Sprintf(`{"agent":%q,"agent_id":%q,"message":%q}`, name, id, label)
+// ask repeats a request until it is answered.
+func (tr *traffic) ask(method, path, message string, header http.Header) (reply legion.Reply) {
 	for tr.ctx.Err() == nil {
 		ctx, cancel := context.WithTimeout(tr.ctx, 2*time.Second)
-		body := tr.do(ctx, http.MethodPost, "/chat", message, http.Header{"Content-Type": {"application/json"}, "Idempotency-Key": {label}})
+		body := tr.do(ctx, method, path, message, header)
 		got := body != nil && json.NewDecoder(body).Decode(&reply) == nil
 		if cancel(); got {
 			break
@@ -152,6 +168,7 @@ func (tr *traffic) subscribe(c *conversation) {
 			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok && json.Unmarshal([]byte(data), &e) == nil && e.Seq > 0 {
 				if c.events, cursor = append(c.events, e), e.Seq; e.Type == "turn_ended" {
 					ended++
+					c.ended <- struct{}{}
 				}
 			}
 		}

@@ -25,7 +25,7 @@ type entry struct {
 	kind                                   string
 	Turn                                   int64
 	Content, Outcome, Call, Request, Error string
-	Opaque                                 string
+	Opaque, Kind                           string
 }
 
 func parse(body []byte) (e entry) {
@@ -88,6 +88,10 @@ func check(s *scenario, r *record, final stored) []violation {
 		c.roots[h.UID] = h.Root
 	}
 	c.acceptedMeansStored()
+	c.cancelsTakeEffect()
+	c.repliesAreDelivered()
+	c.approvalsComeFirst()
+	c.doubtsAreLogged()
 	c.finishedStepsNeverRunAgain()
 	c.stepsFollowTheirGuarantee()
 	c.resultsReachTheirCalls()

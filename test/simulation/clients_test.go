@@ -21,7 +21,8 @@ const patience = 5 * time.Minute
 func run(t *testing.T, s *scenario, faults plan, alter func(store.Store) store.Store) (w *world, violations []violation) {
 	synctest.Test(t, func(t *testing.T) {
 		w = &world{ctx: t.Context(), scenario: s, plan: faults, store: memory.New(),
-			record: &record{accepted: map[string]legion.Receipt{}, cancelled: map[string]bool{}, expired: map[string]bool{}}}
+			record: &record{accepted: map[string]legion.Receipt{}, cancelled: map[string]bool{}, expired: map[string]bool{},
+				approved: map[string]int{}, stopped: map[int]bool{}}}
 		if alter != nil {
 			w.store = alter(w.store)
 		}
@@ -68,7 +69,12 @@ func (w *world) cancel(not *process) {
 	if p := w.pick(0, not); p != nil {
 		id := w.scenario.messages[0].id
 		w.record.with(func(int) { w.record.cancelled[id] = true })
-		_ = p.Cancel(w.ctx, id)
+		before, _ := w.store.List(w.ctx, store.Filter{IDs: []string{id}})
+		if p.Cancel(w.ctx, id) == nil && len(before) > 0 && before[0].Execution != nil {
+			w.record.with(func(tick int) {
+				w.record.cancels = append(w.record.cancels, cancellation{before[0].UID, before[0].Turn, tick})
+			})
+		}
 	}
 }
 
@@ -99,6 +105,7 @@ func (w *world) settle(p *process, id string, request agent.Pending) bool {
 	result := resultOf(cmp.Or(args.Label, args.Question))
 	switch {
 	case request.Kind == agent.WaitApproval:
+		w.record.with(func(tick int) { w.record.approved[request.Key] = cmp.Or(w.record.approved[request.Key], tick) })
 		return p.Approve(w.ctx, id, request.ID) == nil
 	case request.Kind == agent.WaitQuestion:
 		return p.Answer(w.ctx, id, request.ID, result) == nil

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/store"
@@ -36,6 +38,13 @@ type decision struct {
 	request agent.Pending
 }
 
+// cancellation is one that Legion acknowledged at tick, of a turn that had been open.
+type cancellation struct {
+	root uuid.UUID
+	turn int64
+	tick int
+}
+
 // record is all that was observed from outside Legion, in one order of ticks.
 type record struct {
 	mu   sync.Mutex
@@ -47,6 +56,11 @@ type record struct {
 	requests       [][]agent.Message
 	accepted       map[string]legion.Receipt
 	decisions      []decision
+	cancels        []cancellation
+	// approved says when a person first set out to approve the call of each key.
+	approved map[string]int
+	// stopped holds the processes that crashed, froze or were replaced, and so may not have logged their last write.
+	stopped map[int]bool
 	// cancelled holds the conversations that a cancel was sent to.
 	cancelled map[string]bool
 	// expired holds the effects whose deadline passed after they had begun, in a frozen process.

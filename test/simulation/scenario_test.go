@@ -38,7 +38,7 @@ type message struct {
 	at               time.Duration
 }
 
-// scenario is a workload, generated from a seed.
+// scenario is a workload, generated from a seed. That of seed 0 is written out.
 type scenario struct {
 	seed     uint64
 	messages []message
@@ -49,6 +49,10 @@ type scenario struct {
 
 func newScenario(seed uint64) *scenario {
 	s := &scenario{seed: seed, steps: map[string][][]call{}, tools: map[string]string{}}
+	if seed == 0 {
+		s.addOneOfEach()
+		return s
+	}
 	r := rand.New(rand.NewPCG(seed, 0))
 	for c := range 1 + r.IntN(2) {
 		name := []string{helper, coder}[r.IntN(2)]
@@ -59,6 +63,26 @@ func newScenario(seed uint64) *scenario {
 		}
 	}
 	return s
+}
+
+// addOneOfEach is a scenario with every kind of tool, in a turn, a snippet or a sub-agent, and a message that is queued.
+func (s *scenario) addOneOfEach() {
+	s.messages = []message{{helper, "c0", "c0m0", 0}, {helper, "c0", "c0m1", 300 * time.Millisecond}}
+	for label, groups := range map[string][][]string{
+		"c0m0":       {{task, once}, {coder, panics}},
+		"c0m0.1a":    {{plain, gated}, {nap, helper}},
+		"c0m0.1a.1b": {{reconciled}},
+		"c0m1":       {{question, unclear}},
+	} {
+		for i, tools := range groups {
+			var group []call
+			for j, tool := range tools {
+				c := call{tool, fmt.Sprintf("%s.%d%c", label, i, 'a'+j)}
+				s.tools[c.label], group = tool, append(group, c)
+			}
+			s.steps[label] = append(s.steps[label], group)
+		}
+	}
 }
 
 func (s *scenario) addTurn(r *rand.Rand, name, label string, depth int) {

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 2, "the first seed")
+	firstSeed = flag.Uint64("seed", 0, "the first seed")
 	seedCount = flag.Uint64("seeds", 1, "how many seeds to run")
 )
 

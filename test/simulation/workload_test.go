@@ -38,13 +38,14 @@ func (p *process) agents() []*agent.Agent {
 // Like a real system, it takes no effect once its deadline has passed.
 func (p *process) effect(ctx context.Context, e effect) error {
 	w := p.world
-	if !p.begin(e) || !p.point("before "+e.label) {
-		return errDead
+	alive := p.begin(e) && p.point("before "+e.label)
+	err := ctx.Err()
+	if errors.Is(err, context.DeadlineExceeded) {
+		w.record.with(func(int) { w.record.expired[e.label] = true })
 	}
-	if err := ctx.Err(); err != nil {
-		w.record.with(func(int) {
-			w.record.expired[e.label] = w.record.expired[e.label] || errors.Is(err, context.DeadlineExceeded)
-		})
+	if !alive {
+		return errDead
+	} else if err != nil {
 		return agent.NotDone(err)
 	}
 	w.record.apply(e)

@@ -194,6 +194,9 @@ func (p *process) point(name string) bool {
 	label := fmt.Sprint("c0extra", len(w.points))
 	w.mu.Unlock()
 
+	if kind == crash || kind == deploy || kind == freeze {
+		w.record.with(func(int) { w.record.stopped[p.number] = true })
+	}
 	switch {
 	case replace:
 		w.do(func() { _ = p.Close() })

@@ -1,0 +1,76 @@
+package simulation
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"github.com/legion-go/legion/store"
+)
+
+// The checks of what people decide, and of what they are told.
+
+// cancelsTakeEffect allows the owner one write, whose answer is how it learns of the cancel.
+func (c *checker) cancelsTakeEffect() {
+	for _, cancel := range c.cancels {
+		var first *write
+		for _, w := range c.writes {
+			if w.Changes[0].UID != cancel.root || w.tick < cancel.tick {
+				continue
+			}
+			if first == nil {
+				first = &w
+			}
+			for _, body := range w.Changes[0].Entries {
+				if e := parse(body); e.kind == "turn_ended" && e.Turn == cancel.turn {
+					c.require(e.Outcome == "cancelled" || (w.Epoch == first.Epoch && w.N == first.N), 1, "turn %d ended %s after its cancel", e.Turn, e.Outcome)
+				}
+			}
+		}
+	}
+}
+
+func (c *checker) repliesAreDelivered() {
+	for _, h := range c.heads {
+		for _, e := range c.journals[h.UID] {
+			if h.Parent != "" || e.kind != "turn_ended" || e.Outcome != "replied" {
+				continue
+			}
+			c.require(slices.ContainsFunc(c.deliveries, func(d store.Delivery) bool {
+				var m struct {
+					Type string
+					Turn int64
+				}
+				return d.AgentID == h.ID && json.Unmarshal(d.Body, &m) == nil && m.Type == "reply" && m.Turn == e.Turn
+			}), 5, "turn %d of %s has no delivery", e.Turn, h.ID)
+		}
+	}
+}
+
+func (c *checker) approvalsComeFirst() {
+	for _, e := range c.began {
+		at := c.approved[e.key]
+		c.require(e.kind != gated || (at > 0 && at < e.tick), 3, "%s began before it was approved", e.label)
+	}
+}
+
+func (c *checker) doubtsAreLogged() {
+	for _, w := range c.writes {
+		for _, change := range w.Changes {
+			for _, body := range change.Entries {
+				if e := parse(body); e.kind == "wait_started" && e.Kind == "in_doubt" && !c.stopped[w.process] {
+					c.require(c.logged("call in doubt", "agent_id=", e.Request), 5, "the doubt %s was not logged", e.Request)
+				}
+			}
+		}
+	}
+}
+
+func (c *checker) logged(parts ...string) bool {
+	for line := range bytes.Lines(c.log) {
+		if !slices.ContainsFunc(parts, func(part string) bool { return !bytes.Contains(line, []byte(part)) }) {
+			return true
+		}
+	}
+	return false
+}
