@@ -35,7 +35,7 @@ func coder(code *agent.Code, model agent.Model, tools ...agent.Tool) *agent.Agen
 
 // startBrief starts a process whose Close interrupts its steps at once.
 func (w *world) startBrief(a *agent.Agent) *process {
-	return w.startWith(legion.Config{Agents: []*agent.Agent{a}, ShutdownGrace: time.Nanosecond})
+	return w.startWith(legion.Config{Agents: []*agent.Agent{a}, ShutdownGrace: time.Millisecond})
 }
 
 func TestASnippetLoopsOverToolsAndSubAgentsInOneModelCall(t *testing.T) {

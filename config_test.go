@@ -3,6 +3,7 @@ package legion_test
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +17,12 @@ import (
 
 func TestStartReportsEveryMistakeAtOnce(t *testing.T) {
 	nothing := func(context.Context, struct{}) (string, error) { return "", nil }
+	type order struct {
+		ID    string `json:"id"`
+		Lines []struct {
+			Price int `json:"price"`
+		} `json:"lines"`
+	}
 	misspelt := agent.Func("misspelt", "", nothing)
 	misspelt.Parameters = json.RawMessage(`{"type":"object","properties":{"n":{"type":"int"}}}`)
 	misspelt.Guarantee = "exactly_once"
@@ -24,12 +31,18 @@ func TestStartReportsEveryMistakeAtOnce(t *testing.T) {
 		Recovery: &recovery.Config{MaxAttempts: -1},
 		Channels: []delivery.Channel{{Name: "ops"}},
 		Agents: []*agent.Agent{nil, {Name: "has space"}, {Name: "a", Model: at.Echo()}, {
-			Name: "a", Model: at.Echo(), MaxIterations: -2, DeliverTo: "opps", Code: &agent.Code{BindingScope: "forever"},
+			Name: "a", Model: at.Echo(), MaxIterations: -2, ModelTimeout: 60, DeliverTo: "opps", Code: &agent.Code{BindingScope: "forever"},
 			OutputSchema: json.RawMessage(`{`),
 			Tools: []agent.Tool{
 				agent.Func("twice", "", nothing), agent.Func("twice", "", nothing), misspelt,
 				agent.Func("scalar", "", func(context.Context, int) (int, error) { return 0, nil }),
 				agent.Func("channel", "", func(context.Context, struct{ C chan int }) (int, error) { return 0, nil }),
+				agent.Func("hidden", "", func(context.Context, struct{ order string }) (int, error) { return 0, nil }),
+				agent.Func("hasty", "", nothing, agent.Timeout(30)),
+				agent.Func("unguarded", "", func(context.Context, order) (int, error) { return 0, nil },
+					agent.NeedsApprovalIf(func(in struct{ Lines []struct{ Amount int } }) bool { return in.Lines[0].Amount > 100 })),
+				agent.Func("guarded", "", func(context.Context, order) (int, error) { return 0, nil },
+					agent.NeedsApprovalIf(func(in struct{ Lines []struct{ Price int } }) bool { return in.Lines[0].Price > 100 })),
 				agent.Func("unasked", "", nothing, agent.Reconcile(func(context.Context, string) (agent.Verdict, error) { return agent.Verdict{}, nil })),
 			},
 		}},
@@ -40,9 +53,11 @@ func TestStartReportsEveryMistakeAtOnce(t *testing.T) {
 		`"has space": the name must be`, "it has no model", "two different agents", "MaxIterations is -2", `delivers to "opps"`,
 		"needs a sandbox", `scope "forever"`, "output schema", `tool "twice": the agent already has`, `type "int" is not one of`,
 		`guarantee "exactly_once"`, `tool "scalar": parameters must be`, `tool "channel": type`, `tool "unasked": a reconciler`,
+		`tool "hidden": no field`, `tool "hasty": a timeout is 30ns`, "ModelTimeout is 60ns", `tool "unguarded": its approval rule reads "Lines.Amount"`,
 	} {
 		contains(t, err.Error(), want)
 	}
+	equal(t, "a rule that reads part of the input is refused", strings.Contains(err.Error(), `"guarded"`), false)
 }
 
 func TestAMisspeltRecoverySwitchIsRefused(t *testing.T) {

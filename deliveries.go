@@ -30,6 +30,8 @@ const (
 	DeliverySent = store.DeliverySent
 	// DeliveryFailed means that only [Runtime.RetryDelivery] sends it again.
 	DeliveryFailed = store.DeliveryFailed
+	// DeliveryDiscarded means that a person gave it up.
+	DeliveryDiscarded = store.DeliveryDiscarded
 )
 
 // Delivery is an item of the outbox.
@@ -54,7 +56,7 @@ type DeliveryFilter struct {
 	Limit       int
 }
 
-var deliveryStatuses = []DeliveryStatus{DeliveryPending, DeliveryStarted, DeliveryUnknown, DeliverySent, DeliveryFailed}
+var deliveryStatuses = []DeliveryStatus{DeliveryPending, DeliveryStarted, DeliveryUnknown, DeliverySent, DeliveryFailed, DeliveryDiscarded}
 
 // Deliveries returns a page of the outbox.
 func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Delivery], error) {
@@ -115,10 +117,21 @@ func errNoDelivery(id string) error {
 	return refuse(ErrNotFound, "there is no delivery with id %.64q in this store", id)
 }
 
-// RetryDelivery has a failed delivery sent again, with the same id, and returns
-// once that is stored. If its outcome was unknown, it may then arrive twice.
-// A delivery that has not failed gets [ErrSettled].
+// RetryDelivery has a failed or discarded delivery sent again, with the same id,
+// and returns once that is stored. If its outcome was unknown, it may then arrive
+// twice. Any other delivery gets [ErrSettled].
 func (rt *Runtime) RetryDelivery(ctx context.Context, id string) error {
+	return rt.moveDelivery(ctx, id, DeliveryPending, "retried", DeliveryFailed, DeliveryDiscarded)
+}
+
+// DiscardDelivery gives up a failed or pending delivery, which stays listed as
+// discarded. Any other delivery gets [ErrSettled].
+func (rt *Runtime) DiscardDelivery(ctx context.Context, id string) error {
+	return rt.moveDelivery(ctx, id, DeliveryDiscarded, "discarded", DeliveryFailed, DeliveryPending)
+}
+
+// moveDelivery gives a new status to a delivery that has one of two.
+func (rt *Runtime) moveDelivery(ctx context.Context, id string, to DeliveryStatus, verb string, from, orFrom DeliveryStatus) error {
 	found, _, err := rt.deliveries(ctx, DeliveryFilter{ID: id, Limit: 1})
 	if err != nil {
 		return err
@@ -127,16 +140,20 @@ func (rt *Runtime) RetryDelivery(ctx context.Context, id string) error {
 		return errNoDelivery(id)
 	}
 	d := found[0]
-	if d.Status != store.DeliveryFailed {
-		return refuse(ErrSettled, "delivery %s is %s, and only a failed one can be retried", id, d.Status)
+	if d.Status != from && d.Status != orFrom {
+		return refuse(ErrSettled, "delivery %s is %s, and only a %s or %s one can be %s", id, d.Status, from, orFrom, verb)
 	}
 	host, err := rt.host(ctx)
 	if err != nil {
 		return err
 	}
-	switch err := host.Store.UpdateDelivery(ctx, store.DeliveryUpdate{ID: d.ID, Version: d.Version, Status: store.DeliveryPending, LastError: d.LastError}); {
+	update := store.DeliveryUpdate{ID: d.ID, Version: d.Version, Status: to, LastError: d.LastError}
+	if to != DeliveryPending {
+		update.Attempts = d.Attempts // A retry starts the count, and so the delays, afresh.
+	}
+	switch err := host.Store.UpdateDelivery(ctx, update); {
 	case errors.Is(err, store.ErrFenced):
-		return refuse(ErrSettled, "delivery %s is already being retried", id)
+		return refuse(ErrSettled, "delivery %s has just changed: look at it again", id)
 	case errors.Is(err, store.ErrNotFound):
 		return errNoDelivery(id)
 	case err != nil:

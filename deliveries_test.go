@@ -150,3 +150,40 @@ func TestACommandSendsWhatItProducedAndNothingElse(t *testing.T) {
 		equal(w, "the second", box.sends[1].AgentID, "sent")
 	})
 }
+
+func TestADiscardedDeliveryIsNotSentAndHoldsNothingUp(t *testing.T) {
+	inWorld(t, func(w *world) {
+		box := newMailbox(firstAnswer(agent.NotDone(errors.New("503"))))
+		p := w.startWith(box.config(testAgent(at.Echo())))
+		w.cast(p, "first")
+		first := w.latestDelivery(p)
+		w.cast(p, "second")
+		is(w, p.DiscardDelivery(w.ctx, first.ID), nil)
+		w.pass(time.Hour)
+		equal(w, "sends", box.seen(), []string{"reply 1 0", "reply 2 0"})
+		discarded := must(p.Deliveries(w.ctx, legion.DeliveryFilter{Status: legion.DeliveryDiscarded})).Items
+		equal(w, "discarded", []any{len(discarded), discarded[0].Attempts}, []any{1, 1})
+		is(w, p.DiscardDelivery(w.ctx, w.latestDelivery(p).ID), legion.ErrSettled)
+		equal(w, "pruned", must(p.Prune(w.ctx, time.Minute)), 1)
+	})
+}
+
+func TestASubAgentsDoubtCanBeAnnouncedTwice(t *testing.T) {
+	inWorld(t, func(w *world) {
+		box := newMailbox(firstAnswer(nil))
+		with := func(options ...agent.ToolOption) legion.Config {
+			pay := newProbe("pay", failFirst(errors.New("reset")), append(options, agent.AtMostOnce())...)
+			return box.config(delegating("test", 1, &agent.Agent{Name: "child", Model: callThenEcho("pay"), Tools: []agent.Tool{pay.Tool}}))
+		}
+		p := w.startWith(with())
+		must(w.call(p, "go"))
+		w.pass(time.Hour)
+		is(w, p.Close(), nil)
+		unknown, _ := answering(agent.VerdictUnknown)
+		p = w.startWith(with(unknown))
+		must(p.Resume(w.ctx, "a"))
+		synctest.Wait()
+		equal(w, "status", w.show(p, "a").Status, legion.Waiting)
+		equal(w, "sends", box.seen(), []string{"waiting 1 1", "waiting 1 1"})
+	})
+}

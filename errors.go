@@ -31,8 +31,10 @@ var (
 	ErrAlreadyRunning = store.ErrOwned
 	// ErrNotRecoverable means that there is nothing to recover, resume or cancel.
 	ErrNotRecoverable = errors.New("nothing to carry on")
-	// ErrSettled means that a request is no longer open, or a delivery has not failed.
+	// ErrSettled means that a request is no longer open, or a delivery is past retrying or discarding.
 	ErrSettled = errors.New("already settled")
+	// ErrInDoubt means that deleting the run would erase the record of a call in doubt. See [Force].
+	ErrInDoubt = errors.New("a call is in doubt")
 	// ErrClosed means that the runtime is shutting down. A turn that was accepted is not lost.
 	ErrClosed = actors.ErrClosed
 )
@@ -53,7 +55,7 @@ var (
 
 // RateLimitError refuses a message past the [RateLimit].
 type RateLimitError struct {
-	// Limit is "turns", "tokens" or "running".
+	// Limit is "turns", "tokens" or "running_agents".
 	Limit string
 	// RetryAfter is how long to wait before sending the message again.
 	RetryAfter time.Duration

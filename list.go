@@ -73,6 +73,9 @@ type Filter struct {
 	Search string
 	// Asking selects the roots that have [Summary.Requests], whatever their status.
 	Asking bool
+	// Stalled selects the running roots that no live process owns: those that were
+	// interrupted, those put off until their WakeAt, and those that wait for a process.
+	Stalled bool
 	// Root selects the sub-agents of that root, at any depth, in place of roots.
 	// SubAgents selects roots and sub-agents alike.
 	Root      string
@@ -117,6 +120,9 @@ func (rt *Runtime) List(ctx context.Context, f Filter) (Page[Summary], error) {
 	if slices.ContainsFunc([]string{f.Agent, f.Search, f.Root}, func(s string) bool { return !idCharacters(s) }) {
 		return page, nil
 	}
+	if f.Stalled && filter.Status != Running {
+		return page, nil
+	}
 	heads, err := s.List(ctx, filter)
 	if err != nil {
 		return page, actors.Unavailable(ctx, err)
@@ -140,6 +146,9 @@ func (f Filter) forStore() (store.Filter, error) {
 	filter := store.Filter{Status: f.Status, Search: f.Search, Asking: f.Asking, Root: f.Root, Roots: f.Root == "" && !f.SubAgents, Newest: true, Limit: size + 1}
 	if statuses := []Status{Idle, Running, Waiting, Failed}; f.Status != "" && !slices.Contains(statuses, f.Status) {
 		return filter, refuse(ErrInvalid, "status %.40q is not one of %q", f.Status, statuses)
+	}
+	if f.Stalled {
+		filter.Status, filter.Unowned = cmp.Or(f.Status, Running), true
 	}
 	if f.Agent != "" {
 		filter.Names = []string{f.Agent}

@@ -46,10 +46,23 @@ func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string
 	return rt.Lookup(ctx, newID)
 }
 
+// DeleteOption changes what [Runtime.Delete] accepts.
+type DeleteOption func(*deletion)
+
+type deletion struct{ force bool }
+
+// Force deletes a run even if that erases the record of a call in doubt.
+func Force() DeleteOption { return func(d *deletion) { d.force = true } }
+
 // Delete removes a root with its sub-agents, journals, inbox, idempotency keys
 // and deliveries. The id can then be used again. It refuses a run that a live
-// process owns with [ErrAlreadyRunning].
-func (rt *Runtime) Delete(ctx context.Context, id string) error {
+// process owns with [ErrAlreadyRunning], and one with an at-most-once call whose
+// outcome is unknown with [ErrInDoubt].
+func (rt *Runtime) Delete(ctx context.Context, id string, options ...DeleteOption) error {
+	var d deletion
+	for _, apply := range options {
+		apply(&d)
+	}
 	head, err := rt.findRoot(ctx, id)
 	if err != nil {
 		return err
@@ -63,7 +76,33 @@ func (rt *Runtime) Delete(ctx context.Context, id string) error {
 			return err
 		}
 	}
+	if !d.force {
+		if err := rt.checkNoDoubt(ctx, head); err != nil {
+			return err
+		}
+	}
 	return deleteRoot(ctx, host, head, time.Time{})
+}
+
+// checkNoDoubt reads the journals, since a call that a crash interrupted is not counted as in doubt until the run is recovered.
+func (rt *Runtime) checkNoDoubt(ctx context.Context, head store.Head) error {
+	if head.Status == Idle {
+		return nil
+	}
+	loaded, err := rt.load(ctx, store.Load{ID: head.ID, Journals: true})
+	if err != nil {
+		return err
+	} else if loaded.Head.Live {
+		return errOwned(head.ID)
+	}
+	run, err := step.Load(nil, loaded)
+	if err != nil {
+		return refuse(ErrInDoubt, "the journal of %s cannot be read, so it may hold a call in doubt: force the deletion (%w)", head.ID, err)
+	}
+	if tools := run.Unsettled(); len(tools) > 0 {
+		return refuse(ErrInDoubt, "%s holds the only record of a call of %s that may have taken effect: settle that first, or force the deletion", head.ID, tools[0])
+	}
+	return nil
 }
 
 func deleteRoot(ctx context.Context, host *actors.Host, head store.Head, idleSince time.Time) error {
@@ -83,7 +122,7 @@ func deleteRoot(ctx context.Context, host *actors.Host, head store.Head, idleSin
 }
 
 // Prune deletes the roots that have been idle for longer than age, and returns
-// how many. It spares those with unread messages or deliveries that are not sent.
+// how many. It spares those with unread messages or deliveries that are neither sent nor discarded.
 func (rt *Runtime) Prune(ctx context.Context, age time.Duration) (int, error) {
 	if age <= 0 {
 		return 0, refuse(ErrInvalid, "the age is %v, but must be more than zero", age)

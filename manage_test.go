@@ -129,3 +129,21 @@ func TestAnEventIsPublishedOnlyAfterItsCommitAndAPanickingObserverIsContained(t 
 		equal(w, "first", <-events, must(p.Journal(w.ctx, "a", 0, 1))[0])
 	})
 }
+
+func TestDeleteKeepsTheRecordOfACallInDoubtUnlessForced(t *testing.T) {
+	inWorld(t, func(w *world) {
+		define := func() *agent.Agent {
+			return testAgent(callThenEcho("pay"), newProbe("pay", hangFirst, agent.AtMostOnce()).Tool)
+		}
+		first := w.start(define())
+		w.cast(first, "go")
+		w.lose(first)
+		p := w.startWith(legion.Config{Agents: []*agent.Agent{define()}})
+		w.pass(time.Minute)
+		is(w, p.Delete(w.ctx, "a"), legion.ErrInDoubt)
+		equal(w, "recovered", must(p.Recover(w.ctx, "a")).Status, legion.Waiting)
+		is(w, p.Delete(w.ctx, "a"), legion.ErrInDoubt)
+		is(w, p.Delete(w.ctx, "a", legion.Force()), nil)
+		is(w, p.Delete(w.ctx, "a"), legion.ErrNotFound)
+	})
+}

@@ -56,8 +56,10 @@ func idCharacters(s string) bool {
 }
 
 func checkID(id string, limit int) error {
-	// A URL's path cannot hold the names "." and "..".
-	if id == "" || len(id) > limit || !idCharacters(id) || id == "." || id == ".." {
+	if id == "." || id == ".." {
+		return refuse(ErrInvalid, "%q is not an agent id, since a URL's path cannot hold it: choose another", id)
+	}
+	if id == "" || len(id) > limit || !idCharacters(id) {
 		return refuse(ErrInvalid, "%.140q is not an agent id: use 1 to %d letters, digits and _ - . : @", id, limit)
 	}
 	return nil

@@ -196,8 +196,8 @@ func TestARefusedImageDoesNotFailEveryLaterTurn(t *testing.T) {
 		picky := testAgent(at.Step(func(_ context.Context, req agent.Request) (agent.Response, error) {
 			last = req
 			for _, m := range req.Messages {
-				if m.Content == "refuse" || slices.ContainsFunc(m.Images, func(i agent.Image) bool { return string(i.Data) == "bad" }) {
-					return agent.Response{}, &agent.ModelError{Err: errors.New("400")}
+				if bad := slices.ContainsFunc(m.Images, func(i agent.Image) bool { return string(i.Data) == "bad" }); bad || m.Content == "refuse" {
+					return agent.Response{}, &agent.ModelError{Err: errors.New("400"), BadImage: bad}
 				}
 			}
 			return agent.Response{Text: "seen"}, nil
@@ -221,9 +221,13 @@ func TestARefusedImageDoesNotFailEveryLaterTurn(t *testing.T) {
 
 		is(w, p.Close(), nil)
 		p = w.start(picky)
-		_, err = w.call(p, "refuse")
-		is(w, err, legion.ErrFailed)
-		equal(w, "images sent after a restart", counts(last.Messages), []int{1, 0, 0, 1, 0, 0})
-		equal(w, "images kept", counts(w.show(p, "a").Conversation.Messages), []int{1, 0, 1, 1, 0, 0})
+		// A refusal for another cause, such as a bad key, costs no image.
+		for _, options := range [][]legion.MessageOption{{image("good")}, nil} {
+			_, err = w.call(p, "refuse", options...)
+			is(w, err, legion.ErrFailed)
+		}
+		equal(w, "images sent after a restart", counts(last.Messages), []int{1, 0, 0, 1, 0, 1, 0})
+		equal(w, "images kept", counts(w.show(p, "a").Conversation.Messages), []int{1, 0, 1, 1, 0, 1, 0})
+		equal(w, "log lines", w.log.lines("refused images left out"), 1)
 	})
 }

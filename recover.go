@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/sweep"
 	"github.com/legion-go/legion/store"
 )
@@ -91,7 +92,8 @@ func (rt *Runtime) afterReaping(ctx context.Context, host *actors.Host, id strin
 
 // openTurn returns the turn that is open, or else about to start, or else the last.
 func openTurn(head store.Head) int64 {
-	if head.Execution == nil && head.Messages > head.Turn {
+	// A message abandons a turn that has failed.
+	if e := journal.ReadExecution(head.Execution); (e == nil || e.Phase == journal.PhaseFailed) && head.Messages > head.Turn {
 		return head.Turn + 1
 	}
 	return head.Turn

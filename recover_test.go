@@ -2,6 +2,7 @@ package legion_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -279,5 +280,47 @@ func TestAnUnreadableJournalFailsItsRunAlone(t *testing.T) {
 		equal(w, "failures", w.log.lines("turn failed", "agent_id=a"), 2)
 		_, err := p.Wait(w.ctx, "a", 1)
 		contains(w, fmt.Sprint(err), "newer version")
+	})
+}
+
+func TestARunThatKillsItsProcessFailsEvenIfItsReconcilerKeepsSayingNotDone(t *testing.T) {
+	inWorld(t, func(w *world) {
+		notDone, _ := answering(agent.VerdictNotDone)
+		for kills := 0; ; kills++ {
+			work := newProbe("work", hangFirst, agent.AtMostOnce(), notDone)
+			p := w.start(testAgent(callThenEcho("work"), work.Tool))
+			if kills == 0 {
+				w.cast(p, "go")
+			}
+			for i := 0; i < 120 && work.count() == 0; i++ {
+				w.pass(time.Second)
+			}
+			if work.count() == 0 || kills == 10 {
+				equal(w, "status and kills", []any{w.show(p, "a").Status, kills}, []any{legion.Failed, 6})
+				return
+			}
+			w.lose(p)
+		}
+	})
+}
+
+func TestStalledFindsTheRunsThatNobodyIsRunning(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.interrupt(w.store, "interrupted")
+		down := &agent.Agent{Name: "down", Model: at.Fail(&agent.ModelError{Err: errors.New("429"), Retryable: true, RetryAfter: time.Hour})}
+		p := w.startWith(legion.Config{Agents: []*agent.Agent{down, testAgent(callThenEcho("work"), newProbe("work", hangFirst).Tool)}})
+		w.pass(time.Minute)
+		_, err := p.Agent("down", "deferred").Call(w.ctx, "go")
+		is(w, err, legion.ErrDeferred)
+		w.cast(p, "go")
+		ids := func(f legion.Filter) (list []string) {
+			for _, s := range must(p.List(w.ctx, f)).Items {
+				list = append(list, s.AgentID)
+			}
+			return list
+		}
+		equal(w, "running", ids(legion.Filter{Status: legion.Running}), []string{"a", "deferred", "interrupted"})
+		equal(w, "stalled", ids(legion.Filter{Stalled: true}), []string{"deferred", "interrupted"})
+		equal(w, "stalled and idle", ids(legion.Filter{Stalled: true, Status: legion.Idle}), nil)
 	})
 }

@@ -303,3 +303,31 @@ func TestRateLimitsHoldAcrossProcesses(t *testing.T) {
 		must(second.Execute(w.ctx, "test", "hi", legion.Caller("ann")))
 	})
 }
+
+func TestACancelRightAfterAMessageReachesItsTurn(t *testing.T) {
+	for before, first := range map[string]at.Step{"idle": at.Say("done"), "failed": at.Fail(&agent.ModelError{Err: errors.New("400")})} {
+		t.Run(before, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				p := w.start(testAgent(at.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
+					if len(req.Messages) == 1 {
+						return first(ctx, req)
+					}
+					result, err := taking(time.Second)(ctx, 0)
+					return agent.Response{Text: result}, err
+				})))
+				_, _ = w.call(p, "first")
+				// So the cancel finds the message stored, and its turn not yet.
+				p.intercept(func(call faultstore.Call, apply func() error) error {
+					if call.Method == "Commit" {
+						time.Sleep(time.Millisecond)
+					}
+					return apply()
+				})
+				must(p.Agent("test", "a").Cast(w.ctx, "second"))
+				is(w, p.Cancel(w.ctx, "a"), nil)
+				_, err := p.Wait(w.ctx, "a", 2)
+				is(w, err, legion.ErrCancelled)
+			})
+		})
+	}
+}

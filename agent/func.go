@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-
-	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // Func makes a tool of a typed function. In must be a struct or a map: its JSON
@@ -18,7 +16,9 @@ import (
 // A mistake in the types is reported when the runtime starts.
 func Func[In, Out any](name, description string, fn func(context.Context, In) (Out, error), options ...ToolOption) Tool {
 	t := Tool{Name: name, Description: description}
-	t.Parameters, t.invalid = schemaOf[In]()
+	if t.Parameters, t.invalid = schemaOf[In](); t.invalid == nil {
+		t.invalid = checkInput(reflect.TypeFor[In]())
+	}
 	if reflect.TypeFor[Out]() != reflect.TypeFor[Output]() {
 		// A result type that no schema describes, such as a recursive one, still encodes.
 		t.Returns, _ = schemaOf[Out]()
@@ -50,34 +50,4 @@ func typed[In, Out any](fn func(context.Context, In) (Out, error)) func(context.
 		}
 		return Output{Value: bytes.TrimSpace(value.Bytes())}, nil
 	}
-}
-
-// SchemaFor returns the JSON Schema of T, for [Agent.OutputSchema]. Like
-// [regexp.MustCompile] it panics on a mistake in the program: a type with no
-// JSON form, such as one that holds a channel or refers to itself.
-func SchemaFor[T any]() json.RawMessage {
-	schema, err := schemaOf[T]()
-	if err != nil {
-		panic("agent.SchemaFor: " + err.Error())
-	}
-	return schema
-}
-
-// encodedTypes are those that encoding/json writes otherwise than their kind suggests.
-var encodedTypes = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[json.RawMessage](): {},
-	reflect.TypeFor[json.Number]():     {Type: "number"},
-	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
-}
-
-func schemaOf[T any]() (json.RawMessage, error) {
-	t := reflect.TypeFor[T]()
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: encodedTypes})
-	if err != nil {
-		return nil, fmt.Errorf("type %s has no JSON Schema: %w", t, err)
-	}
-	return json.Marshal(schema)
 }

@@ -36,7 +36,8 @@ type notDoneError struct{ error }
 func (e notDoneError) Unwrap() []error { return []error{e.error, ErrNotDone} }
 
 // Reconciler asks the system behind a tool what became of the call with this
-// idempotency key. After an error it is asked again later.
+// idempotency key. After an error it is asked again later. A tool's reconciler can
+// read the rest of the [Call] from its context.
 type Reconciler func(ctx context.Context, key string) (Verdict, error)
 
 // Verdict is a [Reconciler]'s answer. The zero value means unknown.

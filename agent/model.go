@@ -61,6 +61,9 @@ type ModelError struct {
 	// TooLong reports that the request exceeds the model's context.
 	// The runtime shrinks the request and sends it again.
 	TooLong bool
+	// BadImage reports that the provider refused an image. That fails the turn,
+	// and if it would fail later ones too, they leave the image out.
+	BadImage bool
 }
 
 func (e *ModelError) Error() string {

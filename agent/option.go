@@ -30,13 +30,16 @@ func Background() ToolOption { return func(t *Tool) { t.Background = true } }
 
 // NeedsApproval makes every call of a tool wait for a person's decision.
 func NeedsApproval() ToolOption {
-	return func(t *Tool) { t.Approval = func(json.RawMessage) bool { return true } }
+	return func(t *Tool) { t.Approval, t.approvalReads = func(json.RawMessage) bool { return true }, nil }
 }
 
 // NeedsApprovalIf makes the calls for which needs reports true wait for a
 // person's decision. So does a call whose arguments do not decode into In.
+// A field of In that the tool lacks is reported when the runtime starts.
 func NeedsApprovalIf[In any](needs func(In) bool) ToolOption {
 	return func(t *Tool) {
+		// A type with no schema, such as a recursive one, cannot be checked.
+		t.approvalReads, _ = schemaOf[In]()
 		t.Approval = func(arguments json.RawMessage) bool {
 			var in In
 			return json.Unmarshal(arguments, &in) != nil || needs(in)

@@ -44,6 +44,8 @@ type Tool struct {
 
 	// invalid is a mistake found while building the tool, kept for Validate.
 	invalid error
+	// approvalReads is the schema of the type that [NeedsApprovalIf] decodes.
+	approvalReads json.RawMessage
 }
 
 // Output is a tool's result. The runtime keeps its slices, so they must not be used again.
@@ -66,8 +68,13 @@ func (t Tool) Validate() error {
 	if t.Reconcile != nil && t.Guarantee != GuaranteeAtMostOnce {
 		errs = append(errs, fmt.Errorf("a reconciler is only asked about %s calls: set that guarantee or remove it", GuaranteeAtMostOnce))
 	}
-	if t.Timeout < 0 || t.ApprovalTimeout < 0 {
-		errs = append(errs, errors.New("a timeout must not be negative"))
+	for _, timeout := range []time.Duration{t.Timeout, t.ApprovalTimeout} {
+		if timeout != 0 && timeout < time.Millisecond {
+			errs = append(errs, fmt.Errorf("a timeout is %v, but must be at least 1ms, as 30*time.Second is", timeout))
+		}
+	}
+	if field := strayField(t.approvalReads, t.Parameters); field != "" && t.Approval != nil {
+		errs = append(errs, fmt.Errorf("its approval rule reads %q, which is not among its arguments and so would always be zero: give the rule the tool's input type", field))
 	}
 	if t.ApprovalTimeout > 0 && t.Approval == nil {
 		errs = append(errs, errors.New("an approval timeout is set, but the tool needs no approval"))

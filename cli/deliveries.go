@@ -14,16 +14,19 @@ func (p *program) deliveriesCommand() *cobra.Command {
 	var filter legion.DeliveryFilter
 	var limit uint
 	cmd := &cobra.Command{Use: "deliveries", Short: "List what is sent to channels, newest first", Args: subcommandsOnly, SuggestFor: []string{"outbox"}}
-	cmd.Flags().StringVar((*string)(&filter.Status), "status", "", "only those whose `STATUS` is pending, send_attempt_started, unknown_after_send, sent or failed")
+	cmd.Flags().StringVar((*string)(&filter.Status), "status", "", "only those whose `STATUS` is pending, send_attempt_started, unknown_after_send, sent, failed or discarded")
 	cmd.Flags().StringVar(&filter.AgentID, "id", "", "only those of the agent with this `ID`")
 	addLimit(cmd, &limit)
-	completeWith(cmd, "status", "pending", "send_attempt_started", "unknown_after_send", "sent", "failed")
+	completeWith(cmd, "status", "pending", "send_attempt_started", "unknown_after_send", "sent", "failed", "discarded")
 	cmd.AddCommand(p.does(&cobra.Command{
 		Use:   "retry ID",
-		Short: "Send a failed delivery again",
-		Long:  "Send a failed delivery again, with the same id. One whose outcome was unknown may then arrive twice.",
+		Short: "Send a failed or discarded delivery again",
+		Long:  "Send a failed or discarded delivery again, with the same id. One whose outcome was unknown may then arrive twice.",
 		Args:  takes("ID"),
 	}, func(c *call, args []string) error { return c.retryDelivery(args[0]) }))
+	cmd.AddCommand(p.does(&cobra.Command{
+		Use: "discard ID", Short: "Give up a failed or pending delivery", Args: takes("ID"), SuggestFor: []string{"rm", "drop", "dismiss"},
+	}, func(c *call, args []string) error { return c.discardDelivery(args[0]) }))
 	return p.does(cmd, func(c *call, _ []string) error { return c.deliveries(filter, limit) })
 }
 
@@ -41,14 +44,15 @@ func (c *call) deliveries(filter legion.DeliveryFilter, limit uint) error {
 		filter.Cursor = cursor
 		return s.Deliveries(c.ctx, filter)
 	}))
+	if err == nil && len(all) == 0 {
+		c.sayNone("deliveries", s)
+	}
 	switch {
 	case err != nil:
 		return err
 	case c.json:
 		printJSON(c, all)
-	case len(all) == 0:
-		c.aside("No deliveries found in %s.", s.label)
-	default:
+	case len(all) > 0:
 		var rows [][]screen.Cell
 		for _, d := range all {
 			rows = append(rows, []screen.Cell{{Text: d.ID}, {Text: d.AgentID}, {Text: d.Channel}, {Text: string(d.Message.Type)}, statusCell(string(d.Status)),
@@ -69,6 +73,24 @@ func (c *call) delivery(s site, id string) (legion.Delivery, error) {
 		return legion.Delivery{}, err
 	}
 	return page.Items[0], nil
+}
+
+func (c *call) discardDelivery(id string) error {
+	s, err := c.open()
+	if err != nil {
+		return err
+	}
+	if _, err := c.delivery(s, id); err != nil {
+		return err
+	}
+	if err := s.DiscardDelivery(c.ctx, id); err != nil {
+		return err
+	}
+	after, err := c.delivery(s, id)
+	if err != nil {
+		return err
+	}
+	return result(c, after, "Discarded %s.", id)
 }
 
 func (c *call) retryDelivery(id string) error {
@@ -108,7 +130,8 @@ func (c *call) retryDelivery(id string) error {
 // senderOf returns a runtime with the channels of a failed delivery's agent if that is defined here, and otherwise one with none.
 func (c *call) senderOf(s site, delivery legion.Delivery) (*legion.Runtime, error) {
 	state, err := s.Show(c.ctx, delivery.AgentID)
-	if err != nil || delivery.Status != legion.DeliveryFailed || !c.defines(state.Agent) {
+	retried := delivery.Status == legion.DeliveryFailed || delivery.Status == legion.DeliveryDiscarded
+	if err != nil || !retried || !c.defines(state.Agent) {
 		return s.Runtime, err
 	}
 	d, err := c.driveStored(found{s, state})

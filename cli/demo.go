@@ -79,7 +79,7 @@ func (c *call) tour(options demo.Options, kept string) error {
 	} else if err != nil {
 		return err
 	}
-	return c.conclude(summary, options.Model, kept)
+	return c.conclude(summary, options, kept)
 }
 
 // pathOf returns the arguments that select cmd.
@@ -114,7 +114,7 @@ func (c *call) introduce(model string) {
 	c.say(demo.Line{Kind: demo.Prose, Text: "The processes, the kills and the SQLite file are real. The shop is not.\n" + about})
 }
 
-func (c *call) conclude(summary demo.Summary, model, kept string) error {
+func (c *call) conclude(summary demo.Summary, options demo.Options, kept string) error {
 	if c.json {
 		printJSON(c, struct {
 			demo.Summary
@@ -123,8 +123,8 @@ func (c *call) conclude(summary demo.Summary, model, kept string) error {
 	}
 	if !summary.OK {
 		err := errors.New("the records do not bear out every claim")
-		if model != "" {
-			err = fmt.Errorf("%w; %s may have made other calls than it was asked for: look with --keep, or leave --model out", err, model)
+		if options.Model != "" {
+			err = fmt.Errorf("%w; %s may have made other calls than it was asked for: look with --keep, or leave --model out", err, options.Model)
 		}
 		return err
 	}
@@ -133,12 +133,19 @@ func (c *call) conclude(summary demo.Summary, model, kept string) error {
 		kills += len(act.Killed)
 	}
 	c.say(demo.Line{Kind: demo.Heading, Text: fmt.Sprintf("%d kills, and no finished step ran twice.", kills)})
-	next := "Explore these runs:   " + c.Name + " demo --keep\nWatch in a browser:   " + c.Name + " demo --ui"
+	next := "Explore these runs:   " + c.Name + " demo --keep"
+	if options.Dashboard == "" {
+		next += "\nWatch in a browser:   " + c.Name + " demo --ui"
+	}
 	if kept != "" {
 		next = strings.Join([]string{"Explore these runs, and " + filepath.Join(kept, demo.Records) + ":",
 			"  " + c.explore(kept, "ls", ""), "  " + c.explore(kept, "show", summary.Acts[0].AgentID), "  " + c.explore(kept, "tail", summary.Acts[0].AgentID+" --no-follow")}, "\n")
 	}
-	c.say(demo.Line{Kind: demo.Prose, Text: next + "\nWrite your own agent: " + c.Name + " init"})
+	next += "\nWrite your own agent: " + c.Name + " init"
+	if strings.Contains(os.Args[0], "go-build") { // That is where go run keeps it.
+		next += "\nFor those, install it: go install ./cmd/legion"
+	}
+	c.say(demo.Line{Kind: demo.Prose, Text: next})
 	return nil
 }
 

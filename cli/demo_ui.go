@@ -44,7 +44,7 @@ func (c *call) withDashboard(dir string, listener net.Listener, tour func(url st
 		return err
 	}
 	c.atEnd(board.Close)
-	c.err.Line("\nOpen %s to watch. The tour starts when you do, or in %v.", board.URL, timeToOpen)
+	c.err.Line("\nOpen %s to watch. The tour starts when you do, or in %v.", board.Start, timeToOpen)
 	select {
 	case <-board.Opened:
 	case <-time.After(timeToOpen):

@@ -138,6 +138,7 @@ func TestDeliveries(t *testing.T) {
 	r.run(0, "deliveries", "--status", "sent", "--json").prints("[]\n")
 	id := decode[[]legion.Delivery](r.run(0, "deliveries", "--status", "failed", "--json"))[0].ID
 	r.run(1, "deliveries", "retry", id).says("failed again")
+	r.run(0, "deliveries", "discard", id).prints("Discarded " + id + ".\n")
 	r.run(0, "deliveries", "retry", id).prints("Sent " + id + " to ops.\n")
 	r.run(5, "deliveries", "retry", id)
 	if sends.Load() != 3 {

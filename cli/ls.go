@@ -11,7 +11,8 @@ import (
 	"github.com/legion-go/legion/cli/internal/screen"
 )
 
-const statusInterrupted = "interrupted"
+// The kinds of running root that no process owns, as statuses of their own.
+const statusInterrupted, statusDeferred = "interrupted", "deferred"
 
 // listed is an agent as ls prints it.
 type listed struct {
@@ -23,12 +24,13 @@ func (p *program) lsCommand() *cobra.Command {
 	var filter legion.Filter
 	var status string
 	var limit uint
-	statuses := []string{"idle", "running", "waiting", "failed", statusInterrupted}
+	statuses := []string{"idle", "running", "waiting", "failed", statusInterrupted, statusDeferred}
 	cmd := &cobra.Command{Use: "ls", Short: "List agents, newest first", Args: takes(), SuggestFor: []string{"list", "ps", "status"}}
-	cmd.Flags().StringVar(&status, "status", "", "only those whose `STATUS` is idle, running, waiting, failed or interrupted")
+	cmd.Flags().StringVar(&status, "status", "", "only those whose `STATUS` is idle, running, waiting, failed, interrupted or deferred")
 	cmd.Flags().StringVar(&filter.Agent, "agent", "", "only those of the agent with this `NAME`")
 	cmd.Flags().StringVar(&filter.Search, "search", "", "only those whose id contains `TEXT`")
 	cmd.Flags().BoolVar(&filter.Asking, "asking", false, "only those with an open approval, question or call in doubt")
+	cmd.Flags().BoolVar(&filter.Stalled, "stalled", false, "only those that have work to do, and no process doing it")
 	cmd.Flags().BoolVar(&filter.SubAgents, "sub-agents", false, "list sub-agents too")
 	cmd.Flags().StringVar(&filter.Root, "root", "", "list the sub-agents of the root with this `ID`")
 	addLimit(cmd, &limit)
@@ -54,27 +56,29 @@ func (c *call) ls(filter legion.Filter, status string, limit uint) error {
 	if err := s.noticeOwners(c); err != nil {
 		return err
 	}
-	if filter.Status = legion.Status(status); status == statusInterrupted {
-		filter.Status = legion.Running
+	derived := status == statusInterrupted || status == statusDeferred
+	if filter.Stalled = filter.Stalled || derived; !derived {
+		filter.Status = legion.Status(status)
 	}
 	agents, more, err := take(c, limit, func(yield func(listed, error) bool) {
 		for a, err := range pages(func(cursor string) (legion.Page[legion.Summary], error) {
 			filter.Cursor, filter.Limit = cursor, 500
 			return s.List(c.ctx, filter)
 		}) {
-			if (err != nil || status != statusInterrupted || interrupted(a)) && !yield(listed{a, interrupted(a)}, err) {
+			if (err != nil || !derived || statusOf(a) == status) && !yield(listed{a, interrupted(a)}, err) {
 				return
 			}
 		}
 	})
+	if err == nil && len(agents) == 0 {
+		c.sayNone("agents", s)
+	}
 	switch {
 	case err != nil:
 		return err
 	case c.json:
 		printJSON(c, agents)
-	case len(agents) == 0:
-		c.aside("No agents found in %s.", s.label)
-	default:
+	case len(agents) > 0:
 		c.printAgents(agents, more)
 	}
 	return nil
@@ -103,8 +107,11 @@ func (c *call) printAgents(agents []listed, more bool) {
 }
 
 func statusOf(a legion.Summary) string {
-	if interrupted(a) {
+	switch {
+	case interrupted(a):
 		return statusInterrupted
+	case a.Status == legion.Running && a.Owner == "" && a.WakeAt.After(a.UpdatedAt):
+		return statusDeferred
 	}
 	return string(a.Status)
 }
@@ -129,7 +136,7 @@ func statusCell(status string) screen.Cell {
 	switch status {
 	case "failed", statusInterrupted, "unknown_after_send":
 		return screen.Cell{Text: status, Style: screen.Red}
-	case "waiting", "deferred", "undefined", "pending":
+	case "waiting", statusDeferred, "undefined", "pending":
 		return screen.Cell{Text: status, Style: screen.Yellow}
 	case "running", "finished", "sent":
 		return screen.Cell{Text: status, Style: screen.Green}

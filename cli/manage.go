@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -35,13 +36,22 @@ func (p *program) forkCommand() *cobra.Command {
 }
 
 func (p *program) rmCommand() *cobra.Command {
-	return p.does(&cobra.Command{
+	var force bool
+	cmd := &cobra.Command{
 		Use:   "rm ID",
 		Short: "Delete a conversation, with its sub-agents and deliveries",
 		Args:  takes("ID"), SuggestFor: []string{"delete", "remove"}, ValidArgsFunction: p.completeID(""),
-	}, func(c *call, args []string) error {
-		id, err := locate(c, func(s site) (string, error) { return args[0], s.Delete(c.ctx, args[0]) })
-		if err != nil {
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "delete it even if a call is in doubt")
+	return p.does(cmd, func(c *call, args []string) error {
+		var options []legion.DeleteOption
+		if force {
+			options = append(options, legion.Force())
+		}
+		id, err := locate(c, func(s site) (string, error) { return args[0], s.Delete(c.ctx, args[0], options...) })
+		if errors.Is(err, legion.ErrInDoubt) {
+			return problemf(exitWaiting, "%w", err).then(c.commandLine("show", args[0]), c.commandLine("rm", args[0], "--force"))
+		} else if err != nil {
 			return err
 		}
 		return result(c, struct {

@@ -21,6 +21,17 @@ type site struct {
 	store store.Store
 	// label names the configured store.
 	label string
+	// absent reports the stand-in.
+	absent bool
+}
+
+// sayNone explains an empty list. A store that is not there is likely the wrong one, so even a script is told.
+func (c *call) sayNone(what string, s site) {
+	if s.absent {
+		c.err.Line("No %s found in %s.", what, s.label)
+	} else if !c.json {
+		c.aside("No %s found in %s.", what, s.label)
+	}
 }
 
 // stores returns the configuration's own store, then those that recovery sweeps.
@@ -59,7 +70,7 @@ func (c *call) openStore(config legion.Config, st store.Store) (s site, err erro
 	s.label = st.String()
 	s.Runtime, err = c.start(config)
 	if schema := new(store.SchemaError); errors.As(err, &schema) && schema.Found == 0 {
-		config.Store, s.label = memory.New(), s.label+", which is not set up yet"
+		config.Store, s.label, s.absent = memory.New(), s.label+", which is not set up yet", true
 		s.Runtime, err = c.start(config)
 	}
 	s.store = config.Store

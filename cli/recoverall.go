@@ -21,7 +21,7 @@ type recovered struct {
 }
 
 func (c *call) recoverAll() error {
-	config, err := c.sweepConfig()
+	config, own, err := c.sweepConfig()
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (c *call) recoverAll() error {
 			c.err.Line("[%d] %s: %s", len(runs), reply.AgentID, runs[len(runs)-1].Outcome)
 		}
 	})
-	c.printRecovered(runs, err == nil)
+	c.printRecovered(runs, err == nil, own)
 	if errors.Is(err, legion.ErrClosed) {
 		return problemf(exitFailed, "interrupted: no run is cancelled").then(c.commandLine("recover", "", "--all"))
 	}
@@ -53,47 +53,49 @@ func (c *call) recoverAll() error {
 }
 
 // sweepConfig has the stores that exist, and only the agents that have a run marked running there.
-func (c *call) sweepConfig() (legion.Config, error) {
-	config, err := c.base()
-	if err != nil {
-		return config, err
+// It also returns the site of the configuration's own store.
+func (c *call) sweepConfig() (config legion.Config, own site, err error) {
+	if config, err = c.base(); err != nil {
+		return config, own, err
 	}
 	all := stores(config)
 	var needed []string
 	for i, st := range all {
-		names, existing, err := c.runningAgents(config, st)
+		names, s, err := c.runningAgents(config, st)
+		if i == 0 {
+			own = s
+		}
 		if err == nil {
-			all[i], needed = existing, append(needed, names...)
+			all[i], needed = s.store, append(needed, names...)
 		} else if i == 0 {
-			return config, err
+			return config, own, err
 		} // The sweep reports another store's failure, and goes on without it.
 	}
 	if slices.Sort(needed); len(needed) > 0 {
 		if config, err = c.source.Build(c.ctx, slices.Compact(needed)...); err != nil {
-			return config, err
+			return config, own, err
 		}
 	}
 	limits := *cmp.Or(config.Recovery, &recovery.Config{})
 	config.Store, limits.Stores = all[0], all[1:]
 	config.Recovery, config.OnDemand, config.SkipMigrate = &limits, true, true
-	return config, nil
+	return config, own, nil
 }
 
-func (c *call) runningAgents(config legion.Config, st store.Store) (names []string, existing store.Store, err error) {
-	s, err := c.openStore(config, st)
-	if err != nil {
-		return nil, nil, err
+func (c *call) runningAgents(config legion.Config, st store.Store) (names []string, s site, err error) {
+	if s, err = c.openStore(config, st); err != nil {
+		return nil, s, err
 	}
 	for _, name := range c.source.AgentNames() {
 		page, err := s.List(c.ctx, legion.Filter{Status: legion.Running, Agent: name, Limit: 1})
 		if err != nil {
-			return nil, nil, err
+			return nil, s, err
 		}
 		if len(page.Items) > 0 {
 			names = append(names, name)
 		}
 	}
-	return names, s.store, nil
+	return names, s, nil
 }
 
 func (c *call) recoveredOf(reply legion.Reply, err error) recovered {
@@ -117,13 +119,15 @@ func (c *call) recoveredOf(reply legion.Reply, err error) recovered {
 	return r
 }
 
-func (c *call) printRecovered(runs []recovered, complete bool) {
+func (c *call) printRecovered(runs []recovered, complete bool, own site) {
 	switch {
 	case len(runs) == 0 && !complete:
 	case c.json:
-		printJSON(c, runs)
+		if printJSON(c, runs); len(runs) == 0 {
+			c.sayNone("runs", own)
+		}
 	case len(runs) == 0:
-		c.out.Line("No run is interrupted.")
+		c.out.Line("No run is interrupted in %s.", own.label)
 	default:
 		var rows [][]screen.Cell
 		for _, r := range runs {

@@ -123,7 +123,9 @@ func TestFailedTurnIsToldOnceAndResumed(t *testing.T) {
 func TestDeferredTurnIsRecovered(t *testing.T) {
 	r := newRig(t)
 	r.run(1, "run", "support", "busy", "--id", "c").says("put off until", "Next: shop recover c\n")
-	r.run(0, "ls").shows("running")
+	r.run(0, "ls", "--stalled").shows("deferred")
+	r.run(0, "ls", "--status", "deferred").shows("429")
+	r.run(0, "ls", "--status", "interrupted").prints("")
 	r.heal()
 	r.run(0, "recover", "c").prints("echo: busy\n")
 }
@@ -199,7 +201,7 @@ func TestRecoverAll(t *testing.T) {
 	if got["a"] != "finished" || got["b"] != "finished" || got["c"] != "failed" {
 		t.Errorf("got %v", got)
 	}
-	r.run(0, "recover", "--all").prints("No run is interrupted.\n")
+	r.run(0, "recover", "--all").shows("No run is interrupted in sqlite:", "legion.db.")
 }
 
 func TestRecoverAllShowsProgressWhenTheLogIsAFile(t *testing.T) {

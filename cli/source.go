@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -91,6 +92,9 @@ func (c *call) loadFile() (source, error) {
 	file, err := config.Load(c.configPath, options)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && !c.cmd.Flags().Changed("config"):
+		if _, err := os.Stat("legion.yml"); err == nil {
+			return nil, usagef("this folder has legion.yml, but the file that is read is %s: rename it, or name it with --config", defaultConfig)
+		}
 		file = config.Default(options)
 		c.atEnd(file.Close)
 		return noFile{file}, nil

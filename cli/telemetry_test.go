@@ -189,7 +189,7 @@ func TestServeHasMetrics(t *testing.T) {
 	_, page := request(t, "GET", "http://"+address+"/metrics", "sesame", "")
 	contains(t, page, "\ngo_goroutines ", "\nlegion_calls_in_doubt 1\n",
 		"legion_commit_batch_size_bucket", "legion_commit_duration_seconds_bucket",
-		"\nlegion_deliveries_failed 0\n", `legion_recovery_outcomes_total{outcome="finished"} 1`, "\nlegion_requests 1\n", `legion_runs{status="waiting"} 1`,
+		"\nlegion_deliveries_failed 0\n", `legion_recovery_outcomes_total{outcome="finished"} 1`, "\nlegion_requests 1\n", `legion_runs{status="waiting"} 1`, "\nlegion_runs_stalled 0\n",
 		`legion_steps_total{agent="support",kind="model"} 2`, `legion_tokens_total{agent="support",type="input"}`,
 		`legion_turns_total{agent="support",outcome="replied"} 1`, "\nprocess_cpu_seconds_total ")
 }

@@ -30,6 +30,9 @@ func subcommandsOnly(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
+	if args[0] == "version" && cmd.Flags().Lookup("version") != nil {
+		return errors.New(`unknown command "version"; did you mean --version?`)
+	}
 	var names []string
 	for _, sub := range cmd.Commands() {
 		if slices.Contains(sub.SuggestFor, args[0]) {
@@ -90,12 +93,16 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	if !errors.As(err, &unknown) {
 		return err
 	}
-	if unknown.GetSpecifiedShortnames() != "" {
-		return fmt.Errorf("%w; put -- before an argument that starts with a dash", err)
-	}
 	var names []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-	return fmt.Errorf("%w%s", err, suggest("--"+unknown.GetSpecifiedName(), names))
+	short := unknown.GetSpecifiedShortnames()
+	if short == "" {
+		return fmt.Errorf("%w%s", err, suggest("--"+unknown.GetSpecifiedName(), names))
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "--"+short) }); i >= 0 {
+		return fmt.Errorf("%w; did you mean %s?", err, names[i])
+	}
+	return fmt.Errorf("%w; flags have two dashes, and an argument that starts with a dash goes after --", err)
 }
 
 // misused reports a mistake in the command line, unless err is nil or has been reported.

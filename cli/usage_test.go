@@ -18,6 +18,7 @@ import (
 
 func TestBadInputCreatesNothing(t *testing.T) {
 	r := newRig(t)
+	tools := r.app.Tools
 	for _, c := range []struct {
 		line string
 		code int
@@ -69,6 +70,9 @@ func TestBadInputCreatesNothing(t *testing.T) {
 		{"deliveries --status lost", 2, "not one of"},
 		{"deliveries --id x", 3, `"x"`},
 		{"deliveries retry x", 3, "no delivery"},
+		{"deliveries discard x", 3, "no delivery"},
+		{"version", 2, "--version"},
+		{"ls -c x", 2, "did you mean --config?"},
 		{"serve", 2, "OPENAI_API_KEY"},
 		{"serve --listen nowhere", 2, "a host and a port"},
 		{"check", 2, "OPENAI_API_KEY"},
@@ -78,7 +82,7 @@ func TestBadInputCreatesNothing(t *testing.T) {
 		{"demo --dir .", 2, "not empty"},
 	} {
 		args := strings.Fields(c.line)
-		if args[0] == "demo" {
+		if r.app.Tools = tools; args[0] == "demo" {
 			r.app.Tools = nil // Only legion itself has a demo.
 		}
 		r.run(c.code, args...).prints("").says("shop: ", c.says)
@@ -86,10 +90,12 @@ func TestBadInputCreatesNothing(t *testing.T) {
 			t.Errorf("%s --json gives %+v", c.line, got)
 		}
 	}
+	r.app.Tools = tools
 	r.start(strings.Repeat("x", 16<<20+1), "run", "support", "-").exits(2).says("limit")
 	for _, line := range []string{"ls", "deliveries", "recover --all"} {
-		r.run(0, append(strings.Fields(line), "--json")...).prints("[]\n")
+		r.run(0, append(strings.Fields(line), "--json")...).prints("[]\n").says("legion.db, which is not set up yet")
 	}
+	r.run(0, "recover", "--all").shows("legion.db, which is not set up yet")
 	r.run(0, "prune", "--older-than", "30d")
 	r.hasOnly("legion.yaml")
 	if got := r.read("legion.yaml"); got != baseConfig {

@@ -64,8 +64,8 @@ type logKeys struct {
 type serverKeys struct {
 	doc.At
 	Listen       doc.Text      `key:"listen" doc:"HOST:PORT. Default 127.0.0.1:7420."`
-	Token        doc.Text      `key:"token,secret" doc:"The bearer token that can do everything."`
-	ChatToken    doc.Text      `key:"chat_token,secret" doc:"A bearer token that can only chat."`
+	Token        doc.Text      `key:"token,secret" doc:"The bearer token that can do everything. Default: the variable LEGION_TOKEN."`
+	ChatToken    doc.Text      `key:"chat_token,secret" doc:"A bearer token that can only chat. Default: the variable LEGION_CHAT_TOKEN."`
 	CallerHeader doc.Text      `key:"caller_header" doc:"The request header that names the caller, for the rate limit."`
 	RateLimit    rateLimitKeys `key:"rate_limit" doc:"Bounds on each caller's messages, across all processes."`
 }
@@ -97,7 +97,7 @@ type agentKeys struct {
 	doc.At
 	modelKeys
 	Description  doc.Text           `key:"description" doc:"Tells a parent agent when to delegate to this one."`
-	Instructions doc.Text           `key:"instructions" doc:"The system prompt."`
+	Instructions doc.Text           `key:"instructions" alias:"prompt,system,system_prompt,system_message" doc:"The system prompt."`
 	Tools        doc.List[doc.Text] `key:"tools" doc:"The names of its tools and MCP servers."`
 	Agents       doc.List[doc.Text] `key:"agents" doc:"The names of its sub-agents."`
 	AskHuman     doc.Bool           `key:"ask_human" doc:"Offers the built-in tool ask_human."`

@@ -95,6 +95,8 @@ func (b *builder) splitModel(k doc.Text) (p provider, model string) {
 		b.Fail(k.At, "write a provider, a colon and a model, as in openai:gpt-5")
 	case b.keys.Providers.ByName[name] != nil || slices.Contains(apis, name):
 		p = b.provider(name)
+	case !b.keys.Providers.Broken && k.Literal() && strings.HasPrefix(doc.Suggest(name, b.providerNames()), "use one of"):
+		b.Fail(k.At, "unknown provider %.64q: %s, or define it under providers", name, doc.Suggest(name, b.providerNames()))
 	case !b.keys.Providers.Broken:
 		b.Unknown(k, "provider", name, b.providerNames)
 	}

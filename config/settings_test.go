@@ -28,7 +28,7 @@ var sameConfig = cmp.Options{
 	cmp.Transformer("text", func(j json.RawMessage) string { return string(j) }),
 	cmpopts.IgnoreFields(agent.Agent{}, "Model"),
 	cmpopts.IgnoreFields(agent.Code{}, "Sandbox"),
-	cmpopts.IgnoreFields(agent.Tool{}, "Run", "Reconcile", "Approval", "invalid"),
+	cmpopts.IgnoreFields(agent.Tool{}, "Run", "Reconcile", "Approval", "invalid", "approvalReads"),
 	cmpopts.IgnoreFields(delivery.Channel{}, "Send", "Reconcile"),
 }
 

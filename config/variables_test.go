@@ -84,3 +84,12 @@ agents:
 	_, err = file.Server()
 	wantMistakes(t, err, "2: server.token: the value of ${BLANK} is empty")
 }
+
+func TestTheTokensDefaultToTheirVariables(t *testing.T) {
+	t.Setenv("LEGION_TOKEN", "sesame\n")
+	t.Setenv("LEGION_CHAT_TOKEN", "barley")
+	server, err := config.Default(config.Options{}).Server()
+	if err != nil || server.Token != "sesame" || server.ChatToken != "barley" {
+		t.Errorf("got %+v, %v", server, err)
+	}
+}

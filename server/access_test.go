@@ -93,7 +93,7 @@ func TestAuthorizeIsAskedOnEveryRoute(t *testing.T) {
 		"getAgent": "{read  1}", "getReply": "{read  1}", "getJournal": "{read  1}", "followEvents": "{read  1}", "settleRequest": "{decide  1}",
 		"recoverAgent": "{manage  1}", "resumeAgent": "{manage  1}", "cancelTurn": "{manage  1}", "forkAgent": "{manage  1}", "deleteAgent": "{manage  1}",
 		"getOverview": "{read  1}", "listDefinitions": "{list  }", "getCluster": "{inspect  }", "getMetrics": "{inspect  }",
-		"listDeliveries": "{deliveries  }", "retryDelivery": "{deliveries  }",
+		"listDeliveries": "{deliveries  }", "retryDelivery": "{deliveries  }", "discardDelivery": "{deliveries  }",
 	}
 	p.eachOperation(func(op string, got response) {
 		if among(op, publicOperations) {

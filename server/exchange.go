@@ -104,7 +104,10 @@ func (x *exchange) report(err error) problem {
 	if panicked, ok := errors.AsType[*supervise.Panic](err); ok {
 		x.s.log.Error("a request panicked", append(fields, "stack", panicked.Stack)...)
 	} else if p.kind == kindUnavailable {
-		x.s.log.Warn("a request found the store unavailable", fields...)
+		// One line in ten seconds, or an outage's requests would bury what else it makes the runtime say.
+		if period := time.Now().Unix() / 10; x.s.outageLogged.Swap(period) != period {
+			x.s.log.Warn("a request found the store unavailable", fields...)
+		}
 	} else if p.kind == kindInternal {
 		x.s.log.Error("a request failed", fields...)
 	}

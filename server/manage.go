@@ -93,7 +93,14 @@ func (s *Server) fork(ctx context.Context, x *exchange, in forkRequest) (legion.
 }
 
 func (s *Server) delete(ctx context.Context, x *exchange, _ none) (none, error) {
+	if x.query.Get("force") == "true" {
+		return none{}, s.rt.Delete(ctx, x.id(), legion.Force())
+	}
 	return none{}, s.rt.Delete(ctx, x.id())
+}
+
+func (s *Server) discardDelivery(ctx context.Context, x *exchange, _ none) (none, error) {
+	return none{}, s.rt.DiscardDelivery(ctx, x.path.Get("delivery"))
 }
 
 func (s *Server) retryDelivery(ctx context.Context, x *exchange, _ none) (none, error) {

@@ -159,6 +159,8 @@ func TestDeliveriesAreListedAndRetried(t *testing.T) {
 	}
 	contains(t, failed[0].LastError, "no such room")
 	fixed.Store(true)
+	p.post("/deliveries/"+failed[0].ID+"/discard", "").is(204)
+	p.post("/deliveries/"+failed[0].ID+"/discard", "").problem(409, "already-settled")
 	p.post("/deliveries/"+failed[0].ID+"/retry", "").is(204)
 	equal(t, receive(t, sent), failed[0].ID)
 	p.post("/deliveries/"+failed[0].ID+"/retry", "").problem(409, "already-settled")

@@ -47,11 +47,19 @@ func (s *Server) overview(ctx context.Context, x *exchange, _ none) (overview, e
 }
 
 type definitions struct {
-	Items []string `json:"items"`
+	Items []definition `json:"items"`
+}
+
+type definition struct {
+	Name string `json:"name"`
 }
 
 func (s *Server) definitions(context.Context, *exchange, none) (definitions, error) {
-	return definitions{append([]string{}, s.rt.Agents()...)}, nil
+	all := definitions{Items: []definition{}}
+	for _, name := range s.rt.Agents() {
+		all.Items = append(all.Items, definition{name})
+	}
+	return all, nil
 }
 
 func (s *Server) cluster(ctx context.Context, _ *exchange, _ none) (legion.Inspection, error) {

@@ -76,7 +76,7 @@ func TestClusterAndDefinitions(t *testing.T) {
 	got := p.get("/cluster").is(200)
 	equal(t, as[legion.Inspection](got).Processes[0].Self, true)
 	contains(t, got.body, `"agent_id":"c"`)
-	contains(t, p.get("/definitions").is(200).body, `["echo","slow"]`)
+	contains(t, p.get("/definitions").is(200).body, `[{"name":"echo"},{"name":"slow"}]`)
 }
 
 func TestAnIdleSocketEndsWithTheRuntime(t *testing.T) {

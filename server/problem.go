@@ -24,7 +24,7 @@ type problem struct {
 	Detail     string `json:"detail" jsonschema:"The cause and the remedy, for people."`
 	AgentID    string `json:"agent_id,omitempty" jsonschema:"With turn: the message is stored, and only the wait for its reply was cut short."`
 	Turn       int64  `json:"turn,omitempty"`
-	Limit      string `json:"limit,omitempty" jsonschema:"Which rate limit was reached: turns, tokens or running."`
+	Limit      string `json:"limit,omitempty" jsonschema:"Which rate limit was reached: turns, tokens or running_agents."`
 	RetryAfter int    `json:"retry_after,omitempty" jsonschema:"Seconds to wait, as in the Retry-After header."`
 
 	kind *kind
@@ -56,6 +56,7 @@ var (
 	kindRunning         = &kind{name: "already-running", status: 409, title: "Already running", of: legion.ErrAlreadyRunning}
 	kindNotRecoverable  = &kind{name: "not-recoverable", status: 409, title: "Nothing to carry on", of: legion.ErrNotRecoverable}
 	kindSettled         = &kind{name: "already-settled", status: 409, title: "Already settled", of: legion.ErrSettled}
+	kindInDoubt         = &kind{name: "in-doubt", status: 409, title: "A call is in doubt", of: legion.ErrInDoubt}
 	kindTooLarge        = &kind{name: "too-large", status: 413, title: "Too large", of: legion.ErrTooLarge}
 	kindMediaType       = &kind{name: "unsupported-media-type", status: 415, title: "Not JSON"}
 	kindKeyReused       = &kind{name: "key-reused", status: 422, title: "Idempotency key reused", of: legion.ErrKeyReused}
@@ -76,7 +77,7 @@ var (
 
 // runtimeKinds is in order of precedence. An outage comes first, since it wraps the store's own words.
 var runtimeKinds = []*kind{kindUnavailable, kindClosed, kindNotRecoverable, kindInvalid, kindTooLarge, kindNotFound,
-	kindUndefined, kindIDTaken, kindSubAgent, kindKeyReused, kindInboxFull, kindRunning, kindSettled}
+	kindUndefined, kindIDTaken, kindSubAgent, kindKeyReused, kindInboxFull, kindRunning, kindSettled, kindInDoubt}
 
 func (k *kind) uri() string { return "urn:legion:problem:" + k.name }
 

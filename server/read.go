@@ -11,7 +11,8 @@ import (
 func (s *Server) list(ctx context.Context, x *exchange, _ none) (legion.Page[legion.Summary], error) {
 	q := x.query
 	return s.rt.List(ctx, legion.Filter{Status: legion.Status(q.Get("status")), Agent: q.Get("agent"), Search: q.Get("search"),
-		Asking: q.Get("asking") == "true", Root: q.Get("root"), SubAgents: q.Get("sub_agents") == "true", Cursor: q.Get("cursor"), Limit: x.limit()})
+		Asking: q.Get("asking") == "true", Stalled: q.Get("stalled") == "true", Root: q.Get("root"), SubAgents: q.Get("sub_agents") == "true",
+		Cursor: q.Get("cursor"), Limit: x.limit()})
 }
 
 func (s *Server) show(ctx context.Context, x *exchange, _ none) (legion.State, error) {

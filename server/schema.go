@@ -19,7 +19,7 @@ var valueSchemas = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[[]byte]():                {Type: "string", ContentEncoding: "base64"},
 	reflect.TypeFor[time.Time]():             {Type: "string", Format: "date-time"},
 	reflect.TypeFor[legion.Status]():         enum(legion.Idle, legion.Running, legion.Waiting, legion.Failed),
-	reflect.TypeFor[legion.DeliveryStatus](): enum(legion.DeliveryPending, legion.DeliveryStarted, legion.DeliveryUnknown, legion.DeliverySent, legion.DeliveryFailed),
+	reflect.TypeFor[legion.DeliveryStatus](): enum(legion.DeliveryPending, legion.DeliveryStarted, legion.DeliveryUnknown, legion.DeliverySent, legion.DeliveryFailed, legion.DeliveryDiscarded),
 	reflect.TypeFor[turnStatus](): enum(turnAccepted, turnStatus(legion.Running), turnStatus(legion.Waiting),
 		turnStatus(legion.Idle), turnStatus(legion.Failed), turnCancelled),
 	reflect.TypeFor[agent.Role]():     enum(agent.RoleUser, agent.RoleAssistant, agent.RoleTool, agent.RoleSystem),

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -103,6 +104,8 @@ type Server struct {
 	mux      *http.ServeMux
 	document document
 	outages  outageWatch
+	// outageLogged is the last period in which a request was logged for finding the store down.
+	outageLogged atomic.Int64
 
 	// stopping ends when Serve has closed the runtime.
 	stopping context.Context

@@ -3,11 +3,12 @@ package server
 import "slices"
 
 var (
-	paramID     = param{inPath, "id", "string", "The agent's id."}
-	paramPrefer = param{inHeader, "Prefer", "string", "wait=N answers 202 if the turn is still running after N seconds."}
-	paramAfter  = param{inQuery, "after", "integer", "Start after the entry with this seq. Default 0: from the first."}
-	paramCursor = param{inQuery, "cursor", "string", "The next_cursor of the page before."}
-	paramLimit  = param{inQuery, "limit", "integer", "The size of a page. Default 100, at most 1,000."}
+	paramID       = param{inPath, "id", "string", "The agent's id."}
+	paramDelivery = param{inPath, "delivery", "string", "The delivery's id."}
+	paramPrefer   = param{inHeader, "Prefer", "string", "wait=N answers 202 if the turn is still running after N seconds."}
+	paramAfter    = param{inQuery, "after", "integer", "Start after the entry with this seq. Default 0: from the first."}
+	paramCursor   = param{inQuery, "cursor", "string", "The next_cursor of the page before."}
+	paramLimit    = param{inQuery, "limit", "integer", "The size of a page. Default 100, at most 1,000."}
 
 	turnAnswers = []answer{
 		{200, "The turn has ended: with a result (status idle), failed or cancelled.", false},
@@ -49,6 +50,7 @@ func (s *Server) chatRoutes() []route {
 				{inQuery, "agent", "string", "The name of a definition."},
 				{inQuery, "search", "string", "Part of an id."},
 				{inQuery, "asking", "boolean", "List only the roots with an open approval, question or call in doubt."},
+				{inQuery, "stalled", "boolean", "List only the running roots that no live process owns."},
 				{inQuery, "root", "string", "List the sub-agents of this root, in place of roots."},
 				{inQuery, "sub_agents", "boolean", "List roots and sub-agents alike."},
 				paramCursor, paramLimit,
@@ -117,8 +119,9 @@ func (s *Server) manageRoutes() []route {
 		}),
 		withJSON(s.delete, route{
 			method: "DELETE", path: "/chat/{id}", name: "deleteAgent", action: Manage,
-			summary: "Delete a root with all that belongs to it", params: byID,
-			answers: []answer{{status: 204, meaning: "It is deleted."}}, refusals: []*kind{kindNotFound, kindSubAgent, kindRunning},
+			summary: "Delete a root with all that belongs to it",
+			params:  []param{paramID, {inQuery, "force", "boolean", "Delete it even if a call is in doubt."}},
+			answers: []answer{{status: 204, meaning: "It is deleted."}}, refusals: []*kind{kindNotFound, kindSubAgent, kindRunning, kindInDoubt},
 		}),
 	}
 }
@@ -132,7 +135,7 @@ func (s *Server) overviewRoutes() []route {
 		}),
 		withJSON(s.definitions, route{
 			method: "GET", path: "/definitions", name: "listDefinitions", action: List,
-			summary: "List the names of the agents that this process defines", answers: okAnswers("The names."),
+			summary: "List the agents that this process defines", answers: okAnswers("The definitions."),
 		}),
 		withJSON(s.cluster, route{
 			method: "GET", path: "/cluster", name: "getCluster", action: Inspect,
@@ -147,7 +150,7 @@ func (s *Server) operatorRoutes() []route {
 			method: "GET", path: "/deliveries", name: "listDeliveries", action: Deliveries,
 			summary: "List the outbox, newest first",
 			params: []param{
-				{inQuery, "status", "string", "pending, send_attempt_started, unknown_after_send, sent or failed."},
+				{inQuery, "status", "string", "pending, send_attempt_started, unknown_after_send, sent, failed or discarded."},
 				{inQuery, "agent_id", "string", "The root that they come from."},
 				{inQuery, "id", "string", "One delivery's id."},
 				paramCursor, paramLimit,
@@ -156,8 +159,13 @@ func (s *Server) operatorRoutes() []route {
 		}),
 		withJSON(s.retryDelivery, route{
 			method: "POST", path: "/deliveries/{delivery}/retry", name: "retryDelivery", action: Deliveries,
-			summary: "Send a failed delivery again", params: []param{{inPath, "delivery", "string", "The delivery's id."}},
+			summary: "Send a failed or discarded delivery again", params: []param{paramDelivery},
 			answers: storedAnswers, refusals: []*kind{kindNotFound, kindSettled},
+		}),
+		withJSON(s.discardDelivery, route{
+			method: "POST", path: "/deliveries/{delivery}/discard", name: "discardDelivery", action: Deliveries,
+			summary: "Give up a failed or pending delivery", params: []param{paramDelivery},
+			answers: []answer{{status: 204, meaning: "It is discarded."}}, refusals: []*kind{kindNotFound, kindSettled},
 		}),
 		withJSON(s.health, route{
 			method: "GET", path: "/health", name: "getHealth", action: public,

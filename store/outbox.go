@@ -21,13 +21,14 @@ type Outbox interface {
 // DeliveryStatus is where a delivery stands.
 type DeliveryStatus string
 
-// The statuses of a delivery. It is open until it is sent or has failed.
+// The statuses of a delivery. It is open until it is sent, failed or discarded.
 const (
-	DeliveryPending DeliveryStatus = "pending"
-	DeliveryStarted DeliveryStatus = "send_attempt_started"
-	DeliveryUnknown DeliveryStatus = "unknown_after_send"
-	DeliverySent    DeliveryStatus = "sent"
-	DeliveryFailed  DeliveryStatus = "failed"
+	DeliveryPending   DeliveryStatus = "pending"
+	DeliveryStarted   DeliveryStatus = "send_attempt_started"
+	DeliveryUnknown   DeliveryStatus = "unknown_after_send"
+	DeliverySent      DeliveryStatus = "sent"
+	DeliveryFailed    DeliveryStatus = "failed"
+	DeliveryDiscarded DeliveryStatus = "discarded"
 )
 
 // NewDelivery is a delivery as a [Write] adds it.
@@ -65,7 +66,7 @@ type Delivery struct {
 //
 // A pending delivery becomes started: that is the marker, committed before the
 // send. A started one, whose sender is gone, becomes unknown. An unknown one stays so.
-// Its cost does not grow with the deliveries that are sent or failed.
+// Its cost does not grow with the deliveries that are not open.
 type DeliveryClaim struct {
 	Process  uuid.UUID
 	Channels []string

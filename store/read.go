@@ -76,6 +76,8 @@ type Filter struct {
 type Totals struct {
 	// Running, Waiting and Failed count roots.
 	Running, Waiting, Failed int64
+	// Unowned counts the running roots that have no owner or a dead one.
+	Unowned int64
 	// Needs is the sum over all roots.
 	Needs            Needs
 	FailedDeliveries int64

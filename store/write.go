@@ -102,6 +102,6 @@ type Committed struct {
 type Delete struct {
 	UID uuid.UUID
 	// IdleSince, unless zero, spares a root that is not idle, was updated at or
-	// after this time, or has unconsumed inbox items or deliveries that are not sent.
+	// after this time, or has unconsumed inbox items or deliveries that are neither sent nor discarded.
 	IdleSince time.Time
 }

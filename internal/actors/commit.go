@@ -80,8 +80,10 @@ func (a *runActor) wait(plan step.Plan) {
 }
 
 func (a *runActor) writeFor(plan step.Plan, release bool) store.Write {
+	// Coming to rest is progress, unless on a call in doubt: its reconciler may have it run, and kill, again.
+	rests := release && !plan.Keep && plan.Needs.InDoubt == 0
 	w := store.Write{Epoch: a.head.Epoch, N: a.head.Writes + 1, Changes: plan.Changes, Seen: a.head.Counts, SignalsRead: a.head.SignalsRead,
-		Progress: plan.Progress || (release && !plan.Keep), Release: release,
+		Progress: plan.Progress || rests, Release: release,
 		Deliveries: plan.Deliveries, Caller: plan.Caller, Tokens: plan.Tokens}
 	if release {
 		w.WakeAt = plan.WakeAt

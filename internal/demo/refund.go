@@ -92,7 +92,11 @@ func refundedOnce(all records) Check {
 		}
 	}
 	made := len(all.began("refund"))
-	return Check{"each refund was made once", right == due && made == due, fmt.Sprintf("%d of %d damaged orders, %d refunds", right, due, made)}
+	evidence := fmt.Sprintf("%d of %d damaged orders, %d refunds", right, due, made)
+	if denied := len(all.finished(denial)); denied > 0 {
+		evidence = fmt.Sprintf("%d of %d damaged orders, %d refunds, %d denied", right, due+denied, made, denied)
+	}
+	return Check{"each refund was made once", right == due && made == due, evidence}
 }
 
 func approvedFirst(all records) Check {

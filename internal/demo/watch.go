@@ -16,7 +16,8 @@ import (
 // Dashboard shows the demo's runs while they are played. Its runtime defines no
 // agent, so it can store a decision but never carries a run on.
 type Dashboard struct {
-	URL string
+	// URL is the first screen, and Start the page of the first act.
+	URL, Start string
 	// Opened is closed when the first client connects.
 	Opened <-chan struct{}
 	stop   context.CancelFunc
@@ -25,7 +26,8 @@ type Dashboard struct {
 
 // ServeDashboard serves the store in dir on l, until Close.
 func ServeDashboard(ctx context.Context, dir string, l net.Listener, log *slog.Logger) (*Dashboard, error) {
-	rt, err := legion.Start(ctx, legion.Config{Store: sqlite.New(filepath.Join(dir, Database)), Logger: log})
+	// A short lease has it look for dead processes often.
+	rt, err := legion.Start(ctx, legion.Config{Store: sqlite.New(filepath.Join(dir, Database)), Logger: log, Lease: 2 * time.Second})
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +38,7 @@ func ServeDashboard(ctx context.Context, dir string, l net.Listener, log *slog.L
 	}
 	opened := make(chan struct{})
 	d := &Dashboard{URL: "http://" + l.Addr().String() + "/", Opened: opened, served: make(chan error, 1)}
+	d.Start = d.URL + "#/agents/" + plays[0].id
 	ctx, d.stop = context.WithCancel(ctx)
 	go func() { d.served <- api.Serve(ctx, doorbell{l, sync.OnceFunc(func() { close(opened) })}) }()
 	return d, nil
@@ -60,5 +63,5 @@ func (d doorbell) Accept() (net.Conn, error) {
 	return conn, err
 }
 
-// beat is how long the story stops, around a crash, for someone who watches.
-const beat = 1500 * time.Millisecond
+// beat is how long the story stops before each process, for someone who watches. The page looks every two seconds.
+const beat = 3500 * time.Millisecond

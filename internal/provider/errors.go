@@ -19,7 +19,8 @@ var (
 		`|maximum (context|model|prompt) length|(prompt|input) is too long` +
 		`|exceeds? (the )?(model's )?(available )?context (size|window|length|limit)` +
 		`|exceeds the maximum number of tokens|request too large for`)
-	outOfFunds = regexp.MustCompile(`(?i)insufficient_quota|billing_hard_limit|billing_error|spend_limit_reached`)
+	aboutImages = regexp.MustCompile(`(?i)image|multi-?modal`)
+	outOfFunds  = regexp.MustCompile(`(?i)insufficient_quota|billing_hard_limit|billing_error|spend_limit_reached`)
 )
 
 func statusError(resp *http.Response, body []byte) error {
@@ -28,12 +29,18 @@ func statusError(resp *http.Response, body []byte) error {
 	if status/100 == 3 {
 		message = "redirects are not followed: set the base URL to the final address"
 	}
+	if status == http.StatusNotFound && !json.Valid(body) {
+		message += " (is the base URL right? That of an OpenAI-compatible server mostly ends in /v1)"
+	}
 	e := classify(endpoint.Status(status), message, body)
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
 		e.TooLong, e.Retryable = true, false
 	case status < 500 && status != http.StatusRequestTimeout && status != http.StatusConflict && status != http.StatusTooManyRequests:
 		e.Retryable = false
+	}
+	if status == http.StatusBadRequest || status == http.StatusUnsupportedMediaType || status == http.StatusUnprocessableEntity {
+		e.BadImage = !e.TooLong && aboutImages.Match(body)
 	}
 	if e.Retryable {
 		e.RetryAfter = endpoint.RetryAfter(resp.Header)

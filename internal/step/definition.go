@@ -2,7 +2,6 @@ package step
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/schema"
 )
 
 // Limits are the bounds that hold for every agent of a runtime. None is zero.
@@ -112,7 +112,7 @@ func (d *Definition) check() error {
 	}
 	if d.OutputSchema != nil {
 		var err error
-		if d.output, err = resolve(d.OutputSchema); err != nil {
+		if d.output, err = schema.Resolve(d.OutputSchema); err != nil {
 			errs = append(errs, fmt.Errorf("output schema: %w", err))
 		}
 	}
@@ -157,43 +157,14 @@ func (d *Definition) fillDefaults() error {
 	return errors.Join(errs...)
 }
 
-// Fill gives a zero setting its default, and refuses a negative one.
+// Fill gives a zero setting its default, and refuses a negative one or a duration that lacks its unit.
 func Fill[T int | time.Duration](name string, value *T, byDefault T) error {
 	if *value < 0 {
 		return fmt.Errorf("%s is %v, but must not be negative", name, *value)
 	}
+	if d, ok := any(*value).(time.Duration); ok && d > 0 && d < time.Millisecond {
+		return fmt.Errorf("%s is %v, but must be at least 1ms, as 30*time.Second is", name, d)
+	}
 	*value = cmp.Or(*value, byDefault)
-	return nil
-}
-
-func resolve(raw json.RawMessage) (*jsonschema.Resolved, error) {
-	var schema jsonschema.Schema
-	if err := json.Unmarshal(raw, &schema); err != nil {
-		return nil, err
-	}
-	if err := checkTypes(&schema); err != nil {
-		return nil, err
-	}
-	return schema.Resolve(nil)
-}
-
-// checkTypes finds a misspelt type, which would otherwise refuse every value when the agent runs.
-func checkTypes(s *jsonschema.Schema) error {
-	if s == nil {
-		return nil
-	}
-	known := []string{"array", "boolean", "integer", "null", "number", "object", "string"}
-	for _, name := range append([]string{s.Type}, s.Types...) {
-		if name != "" && !slices.Contains(known, name) {
-			return fmt.Errorf("type %q is not one of %q", name, known)
-		}
-	}
-	inner := slices.Concat([]*jsonschema.Schema{s.Items, s.AdditionalProperties}, s.AnyOf, s.OneOf, s.AllOf,
-		slices.Collect(maps.Values(s.Properties)), slices.Collect(maps.Values(s.Defs)))
-	for _, each := range inner {
-		if err := checkTypes(each); err != nil {
-			return err
-		}
-	}
 	return nil
 }

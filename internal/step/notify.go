@@ -17,10 +17,10 @@ func (r *Run) notify(what delivery.Message) {
 	if root.def.DeliverTo == "" {
 		return
 	}
-	// A sub-agent's wait moves only that agent's journal on, so requests count too.
+	// A sub-agent's wait moves only that agent's journal on, so that counts too.
 	name := fmt.Appendf(nil, "%s %d", what.Type, root.seq)
 	for _, p := range what.Pending {
-		name = append(name, p.ID...)
+		name = fmt.Appendf(name, " %s %d", p.ID, r.byID(p.AgentID).seq)
 	}
 	id := uuid.NewSHA1(root.uid, name)
 	what.ID, what.AgentID, what.Turn = id.String(), root.id, root.turns

@@ -28,8 +28,9 @@ func (r *Run) modelFailed(n *node, asked *Generate, err error) {
 			r.failTurn(n, e.Error)
 			return
 		}
-	case !class.Retryable && asked.Through == 0 && n.history.hasSuspectImages():
+	case class.BadImage && asked.Through == 0 && n.history.hasSuspectImages():
 		e.DropImages = true
+		r.warn(n, "refused images left out", e.Error)
 	case !class.Retryable:
 		r.failTurn(n, e.Error)
 		return

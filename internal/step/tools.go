@@ -11,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/schema"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -46,7 +47,7 @@ var runCodeTool = func() *tool {
 		Parameters: json.RawMessage(`{"type":"object","properties":{"code":{"type":"string"},` +
 			`"final":{"type":"boolean","description":"End the turn with the snippet's result as the reply."}},"required":["code"]}`),
 	}}
-	t.schema, _ = resolve(t.Parameters)
+	t.schema, _ = schema.Resolve(t.Parameters)
 	return t
 }()
 
@@ -99,7 +100,7 @@ func (d *Definition) add(t *tool) (err error) {
 	if t.Parameters == nil {
 		t.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
 	}
-	if t.schema, err = resolve(t.Parameters); err != nil {
+	if t.schema, err = schema.Resolve(t.Parameters); err != nil {
 		return fmt.Errorf("parameters: %w", err)
 	}
 	if t.schema.Schema().Type != "object" {

@@ -38,6 +38,19 @@ func (r *Run) Pending() []agent.Pending {
 	return all
 }
 
+// Unsettled names, in order, the tools of the at-most-once calls that have begun and have no outcome.
+func (r *Run) Unsettled() (tools []string) {
+	for _, n := range r.nodes {
+		for _, c := range n.calls {
+			if c.mayHaveRun() && c.report == nil {
+				tools = append(tools, c.tool)
+			}
+		}
+	}
+	slices.Sort(tools)
+	return tools
+}
+
 // Task is a background task that has no result yet.
 type Task struct {
 	ID        string          `json:"id"`

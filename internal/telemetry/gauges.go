@@ -19,6 +19,7 @@ func (t *Telemetry) Watch(s store.Store) (stop func() error, err error) {
 		return g
 	}
 	runs := gauge("legion.runs", "Roots in the store that are not idle.")
+	stalled := gauge("legion.runs.stalled", "Running roots that no live process owns.")
 	requests := gauge("legion.requests", "Approvals, questions and calls in doubt that are open.")
 	inDoubt := gauge("legion.calls.in_doubt", "At-most-once calls whose outcome is still unknown.")
 	undelivered := gauge("legion.deliveries.failed", "Deliveries that have failed.")
@@ -33,12 +34,13 @@ func (t *Telemetry) Watch(s store.Store) (stop func() error, err error) {
 			o.ObserveInt64(runs, n.Running, withStatus(store.Running))
 			o.ObserveInt64(runs, n.Waiting, withStatus(store.Waiting))
 			o.ObserveInt64(runs, n.Failed, withStatus(store.Failed))
+			o.ObserveInt64(stalled, n.Unowned)
 			o.ObserveInt64(requests, n.Needs.Requests)
 			o.ObserveInt64(inDoubt, n.Needs.InDoubt)
 			o.ObserveInt64(undelivered, n.FailedDeliveries)
 		}
 		return nil
-	}, runs, requests, inDoubt, undelivered)
+	}, runs, stalled, requests, inDoubt, undelivered)
 	if err != nil {
 		return nil, err
 	}

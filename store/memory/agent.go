@@ -131,5 +131,5 @@ func (s *Store) checkFree(a *agent) error {
 
 func (s *Store) idleSince(a *agent, t time.Time) bool {
 	return a.head.Status == store.Idle && a.head.UpdatedAt.Before(t) &&
-		len(a.messages) == 0 && len(a.signals) == 0 && s.outbox.allSent(a.head.ID)
+		len(a.messages) == 0 && len(a.signals) == 0 && s.outbox.allOver(a.head.ID)
 }

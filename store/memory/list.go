@@ -100,6 +100,11 @@ func (s *Store) Totals(ctx context.Context) (t store.Totals, err error) {
 	err = s.locked(ctx, func(time.Time) error {
 		count := func(status store.Status) int64 { return int64(len(s.index.status[status])) }
 		t = store.Totals{Running: count(store.Running), Waiting: count(store.Waiting), Failed: count(store.Failed), FailedDeliveries: int64(len(s.outbox.failed))}
+		for _, m := range s.index.status[store.Running] {
+			if !s.registered(m.agent.head.Owner) {
+				t.Unowned++
+			}
+		}
 		for _, m := range s.index.asking[true] {
 			t.Needs.Requests += m.agent.head.Needs.Requests
 			t.Needs.InDoubt += m.agent.head.Needs.InDoubt

@@ -63,7 +63,7 @@ func (o *outbox) setStatus(d *store.Delivery, status store.DeliveryStatus) {
 	}
 	q := queue{d.AgentID, d.Channel}
 	i, queued := slices.BinarySearchFunc(o.open[q], d, oldestFirst)
-	switch open := status != store.DeliverySent && status != store.DeliveryFailed; {
+	switch open := !isOver(status) && status != store.DeliveryFailed; {
 	case open && !queued:
 		o.open[q] = slices.Insert(o.open[q], i, d)
 	case !open && queued:
@@ -73,8 +73,12 @@ func (o *outbox) setStatus(d *store.Delivery, status store.DeliveryStatus) {
 	}
 }
 
-func (o *outbox) allSent(agentID string) bool {
-	return !slices.ContainsFunc(o.byAgent[agentID], func(d *store.Delivery) bool { return d.Status != store.DeliverySent })
+func isOver(status store.DeliveryStatus) bool {
+	return status == store.DeliverySent || status == store.DeliveryDiscarded
+}
+
+func (o *outbox) allOver(agentID string) bool {
+	return !slices.ContainsFunc(o.byAgent[agentID], func(d *store.Delivery) bool { return !isOver(d.Status) })
 }
 
 func (o *outbox) removeAgent(agentID string) {

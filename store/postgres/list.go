@@ -55,8 +55,9 @@ func onlyText(values []string) []string {
 }
 
 const (
-	countRoots = `SELECT count(*) FROM {schema}.legion_agents WHERE parent = '' AND status = `
+	countRoots = `SELECT count(*) FROM {schema}.legion_agents head WHERE parent = '' AND status = `
 	totalsSQL  = `SELECT (` + countRoots + `'running'), (` + countRoots + `'waiting'), (` + countRoots + `'failed'),
+		(` + countRoots + `'running' AND NOT ` + ownerLive + `),
 		coalesce(sum(requests), 0), coalesce(sum(in_doubt), 0), (SELECT count(*) FROM {schema}.legion_deliveries WHERE status = 'failed')
 		FROM {schema}.legion_agents WHERE requests > 0`
 )
@@ -64,6 +65,6 @@ const (
 // Totals implements [store.Store].
 func (s *Store) Totals(ctx context.Context) (n store.Totals, err error) {
 	err = s.run(ctx, statement{sql: totalsSQL, adHoc: true,
-		row: scanInto(&n.Running, &n.Waiting, &n.Failed, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)})
+		row: scanInto(&n.Running, &n.Waiting, &n.Failed, &n.Unowned, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)})
 	return n, err
 }

@@ -73,6 +73,7 @@ func notIdle(f store.Filter) bool { return f.Status != "" && f.Status != store.I
 const (
 	countRoots  = `SELECT count(*) FROM legion_agents INDEXED BY legion_agents_status WHERE parent = '' AND status <> 'idle' AND status = `
 	totalsQuery = `SELECT (` + countRoots + `'running'), (` + countRoots + `'waiting'), (` + countRoots + `'failed'),
+		(` + countRoots + `'running' AND NOT ` + ownerIsLive + `),
 		coalesce(sum(requests), 0), coalesce(sum(in_doubt), 0), (SELECT count(*) FROM legion_deliveries WHERE status = 'failed')
 		FROM legion_agents INDEXED BY legion_agents_asking WHERE requests > 0`
 )
@@ -80,7 +81,7 @@ const (
 // Totals implements [store.Store].
 func (s *Store) Totals(ctx context.Context) (store.Totals, error) {
 	return fetch(ctx, s, reading, func(t *tx) (n store.Totals, err error) {
-		_, err = t.row(totalsQuery, nil, &n.Running, &n.Waiting, &n.Failed, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)
+		_, err = t.row(totalsQuery, nil, &n.Running, &n.Waiting, &n.Failed, &n.Unowned, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)
 		return n, err
 	})
 }

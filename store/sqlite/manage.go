@@ -42,7 +42,7 @@ func (t *tx) checkIdle(a *agent, since time.Time) error {
 	if a.Status != store.Idle || !a.UpdatedAt.Before(since) || a.Messages > a.Turn || a.Signals > a.SignalsRead {
 		return store.ErrCondition
 	}
-	unsent, err := t.row(`SELECT 1 FROM legion_deliveries WHERE agent_id = ? AND status <> 'sent'`, []any{a.ID}, new(int))
+	unsent, err := t.row(`SELECT 1 FROM legion_deliveries WHERE agent_id = ? AND status NOT IN ('sent', 'discarded')`, []any{a.ID}, new(int))
 	if unsent {
 		return store.ErrCondition
 	}

@@ -58,7 +58,7 @@ func (t *tx) claimable(c store.DeliveryClaim) ([]int64, error) {
 
 func claimableQuery(claim store.DeliveryClaim, now time.Time) (query string, args []any) {
 	var c conditions
-	c.addIf(true, `status <> 'sent' AND status <> 'failed' AND channel IN (SELECT value FROM json_each(?))`, array(claim.Channels))
+	c.addIf(true, `status <> 'sent' AND status <> 'failed' AND status <> 'discarded' AND channel IN (SELECT value FROM json_each(?))`, array(claim.Channels))
 	c.addIf(claim.AgentIDs != nil, `agent_id IN (SELECT value FROM json_each(?))`, array(claim.AgentIDs))
 	// Beside a lone min(), SQLite takes due_at from the row that has the minimum.
 	return `

@@ -78,7 +78,7 @@ func listFilters(f *fixture) {
 	for _, h := range f.list(store.Filter{}) {
 		equal(f, "a listed head", h, f.head(h.ID))
 	}
-	equal(f, "the totals", f.totals(), store.Totals{Running: 6, Waiting: 2, Failed: 1})
+	equal(f, "the totals", f.totals(), store.Totals{Running: 6, Waiting: 2, Failed: 1, Unowned: 4})
 	for _, c := range []struct {
 		filter store.Filter
 		want   string

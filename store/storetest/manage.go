@@ -110,6 +110,7 @@ func deleteIdleSince(f *fixture) {
 		r.commit(r.release(store.Idle, never))
 	}
 	replied("sent", store.DeliverySent)
+	replied("discarded", store.DeliveryDiscarded)
 	replied("pending", store.DeliveryPending)
 	replied("undelivered", store.DeliveryFailed)
 	f.rest("idle", store.Idle, never)
@@ -123,7 +124,7 @@ func deleteIdleSince(f *fixture) {
 
 	for _, h := range f.list(store.Filter{}) {
 		want := store.ErrCondition
-		if h.ID == "sent" || h.ID == "idle" {
+		if h.ID == "sent" || h.ID == "discarded" || h.ID == "idle" {
 			want = nil
 		}
 		f.is("delete "+h.ID, f.delete(h.UID, since), want)

@@ -158,8 +158,8 @@ func outboxOrder(f *fixture) {
 	f.takes("while sending a later one", deliveryClaim(other, second))
 	f.settle(second, store.DeliverySent, 0)
 	f.takes("after a retry", deliveryClaim(other), first)
-	f.settle(first, store.DeliverySent, 0)
-	f.takes("behind those that were sent", deliveryClaim(other), third)
+	f.settle(first, store.DeliveryDiscarded, 0)
+	f.takes("behind those that were sent or discarded", deliveryClaim(other), third)
 }
 
 func outboxClaimScope(f *fixture) {

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/agent/agenttest"
@@ -38,6 +40,11 @@ func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
 	b.sees(".note", "Handover", "Ran again")
 	b.counts(".mark.handover", 1)
 	b.counts(".mark.crash", 0)
+
+	// The keyboard gets past the mark.
+	b.until(`(document.querySelector(".mark").focus(), true)`)
+	b.do(chromedp.KeyEvent("\t"))
+	b.until(`!document.activeElement.matches(".mark")`)
 }
 
 func TestADeferredRunIsMarkedAndResumed(t *testing.T) {
@@ -45,7 +52,12 @@ func TestADeferredRunIsMarkedAndResumed(t *testing.T) {
 	b, a := newTab(t), newApp(t, server.Options{})
 	a.cast("limited", "report", "Hello")
 	b.open(a.url)
+	b.sees(".card", "Stalled run", "the quota is used up")
+	b.fits("stalled")
+	a.cast("echo", "fine", "Hello")
+	b.open(a.url + "#/?status=stalled")
 	b.sees("td", "Deferred", "goes on")
+	b.counts("tbody tr", 1)
 	b.click("report")
 	b.sees(".note", "Put off", "the quota is used up")
 	a.mended.Store(true)

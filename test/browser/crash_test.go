@@ -133,7 +133,6 @@ func TestDemoLeavesTheApprovalToTheBrowser(t *testing.T) {
 	b := newTab(t)
 	demo := spawn(t, t.TempDir(), "demo", "--ui")
 	b.open(demo.says(`Open (\S+) to watch`))
-	b.click("order-1017")
 	b.sees(".note", "Ran again: ship_order.")
 	b.counts(".mark.crash", 1)
 	b.click("Agents")

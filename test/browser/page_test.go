@@ -47,6 +47,12 @@ func TestEverythingIsSettledOnTheFirstScreen(t *testing.T) {
 		t.Errorf("the model was told %q", got)
 	}
 
+	a.cast("notifier", "alert-2", "Hello")
+	b.counts(".card", 3)
+	b.click("Discard")
+	b.counts(".card", 2)
+	b.sees(".card", "alert-2")
+
 	a.mended.Store(true)
 	b.click("Resume")
 	b.counts(".card", 1)

@@ -5,8 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
+	"github.com/legion-go/legion/internal/schema"
 	"github.com/legion-go/legion/internal/toolresult"
 )
 
@@ -82,10 +81,6 @@ func modernizeKeyword(keyword string, value any) bool {
 }
 
 func resolves(value object) bool {
-	var schema jsonschema.Schema
-	if json.Unmarshal(toolresult.Encode(value), &schema) != nil {
-		return false
-	}
-	_, err := schema.Resolve(nil)
+	_, err := schema.Resolve(toolresult.Encode(value))
 	return err == nil
 }

@@ -17,6 +17,7 @@ import (
 //	         secret    it is never shown, and its variables are secret
 //	         short     a scalar that stands for the whole section sets this field
 //	choices  the values that a Scalar may have, between commas
+//	alias    what other programs call it, between commas, so that a mistake can be explained
 //	doc      its description in the JSON Schema
 type value interface {
 	decode(d *decoder, n *node, rules rules)
@@ -33,6 +34,7 @@ type rules struct {
 type field struct {
 	rules
 	key, doc string
+	aliases  []string
 	value    reflect.Value
 }
 
@@ -48,7 +50,7 @@ func fieldsOf(section reflect.Value) (fields []field) {
 		}
 		words := strings.Split(tag, ",")
 		has := func(word string) bool { return slices.Contains(words[1:], word) }
-		f := field{key: words[0], doc: info.Tag.Get("doc"), value: v}
+		f := field{key: words[0], doc: info.Tag.Get("doc"), aliases: strings.FieldsFunc(info.Tag.Get("alias"), func(r rune) bool { return r == ',' }), value: v}
 		f.rules = rules{required: has("required"), secret: has("secret"), short: has("short")}
 		if choices := info.Tag.Get("choices"); choices != "" {
 			f.choices = strings.Split(choices, ",")
@@ -152,7 +154,9 @@ func (d *decoder) stray(section At, p pair, fields []field) (meant field, ok boo
 		return slices.ContainsFunc(fieldsOf(f.value), func(inner field) bool { return inner.key == p.key })
 	})
 	remedy := Suggest(p.key, keys)
-	if parent >= 0 {
+	if i := slices.IndexFunc(fields, func(f field) bool { return slices.Contains(f.aliases, p.key) }); i >= 0 {
+		near, remedy = i, Suggest(keys[i], keys[i:i+1])
+	} else if parent >= 0 {
 		near, remedy = parent, fmt.Sprintf("it belongs under %q", keys[parent])
 	}
 	d.Fail(At{Line: p.line, Path: section.Path}, "unknown key %s: %s", quoteKey(p.key), remedy)

@@ -8,6 +8,9 @@ import (
 // reference matches the escape $${, or ${NAME} with an optional :-default, or a ${ that begins neither.
 var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)(:-[^{}]*)?\})?`)
 
+// unbraced matches a variable as a shell takes it: alone, or after a word such as Bearer.
+var unbraced = regexp.MustCompile(`^\s*(\w+ )?\$[A-Z_][A-Z0-9_]*\s*$`)
+
 // expansion is a scalar's text with its variables filled in.
 type expansion struct {
 	text string

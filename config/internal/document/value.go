@@ -64,6 +64,10 @@ func (s Scalar[T, K]) parse(e expansion) (value T, err error) {
 	if needed && strings.TrimSpace(e.text) == "" {
 		return value, errors.New("is empty")
 	}
+	// A token would otherwise be the text that everyone's configuration has.
+	if s.rules.secret && unbraced.MatchString(s.text) {
+		return value, errors.New("has a $NAME, which is not expanded: write ${NAME}, or put a secret that looks so in a variable")
+	}
 	if choices := s.rules.choices; choices != nil {
 		if e.text = strings.ToLower(strings.TrimSpace(e.text)); !slices.Contains(choices, e.text) {
 			return value, fmt.Errorf("is not a choice: %s", Suggest(e.text, choices))

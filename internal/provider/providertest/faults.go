@@ -28,6 +28,7 @@ func (s Suite[O]) statuses(t *testing.T) {
 		retryable, tooLong bool
 	}{
 		{400, plain, "400 Bad Request: the provider's words", false, false},
+		{404, "404 page not found", "is the base URL right?", false, false},
 		{401, plain, "provider's words", false, false},
 		{403, plain, "provider's words", false, false},
 		{404, `{"error":"model 'm' not found"}`, ": model 'm' not found", false, false},
@@ -55,6 +56,19 @@ func (s Suite[O]) statuses(t *testing.T) {
 		wantContains(t, err, c.says)
 		if err.Retryable != c.retryable || err.TooLong != c.tooLong || len(received) != 1 {
 			t.Errorf("%d %s: Retryable %t, TooLong %t, after %d requests", c.status, c.body, err.Retryable, err.TooLong, len(received))
+		}
+	}
+}
+
+func (s Suite[O]) badImages(t *testing.T) {
+	for _, c := range []struct {
+		status int
+		says   string
+		want   bool
+	}{{400, "Could not process image", true}, {400, "Your credit balance is too low", false}, {403, "No access to image models", false}} {
+		url, _ := Serve(t, respond(c.status, `{"error":{"message":"`+c.says+`"}}`))
+		if got := Failure(t, s.Model("m", s.BaseURL(url))).BadImage; got != c.want {
+			t.Errorf("%d %s: BadImage is %t", c.status, c.says, got)
 		}
 	}
 }

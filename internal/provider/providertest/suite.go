@@ -39,6 +39,7 @@ type Suite[O any] struct {
 // Run runs the suite.
 func (s Suite[O]) Run(t *testing.T) {
 	t.Run("statuses", s.statuses)
+	t.Run("bad images", s.badImages)
 	t.Run("RetryAfter", s.retryAfter)
 	t.Run("broken streams", s.brokenStreams)
 	t.Run("stalls", s.stalls)

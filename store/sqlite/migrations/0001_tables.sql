@@ -102,7 +102,7 @@ CREATE TABLE legion_deliveries (
 CREATE UNIQUE INDEX legion_deliveries_id ON legion_deliveries (id);
 CREATE INDEX legion_deliveries_agent ON legion_deliveries (agent_id);
 CREATE INDEX legion_deliveries_status ON legion_deliveries (status);
-CREATE INDEX legion_deliveries_open ON legion_deliveries (agent_id, channel) WHERE status <> 'sent' AND status <> 'failed';
+CREATE INDEX legion_deliveries_open ON legion_deliveries (agent_id, channel) WHERE status <> 'sent' AND status <> 'failed' AND status <> 'discarded';
 
 CREATE TABLE legion_processes (
 	id         BLOB PRIMARY KEY,

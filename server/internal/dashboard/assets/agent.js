@@ -1,12 +1,12 @@
 // One agent: where it stands, its timeline and its conversation.
 import { fork, sendMessage, steering } from "./actions.js";
 import { chat, get } from "./api.js";
-import { queued, requestCards } from "./cards.js";
+import { deliveryCard, queued, requestCards } from "./cards.js";
 import { h } from "./dom.js";
 import { form, submit } from "./form.js";
 import { count, number, short, tail, tokens } from "./format.js";
 import { Journal } from "./journal.js";
-import { agentLink, button, empty, loaded, pager, panel, stateOf, status, when } from "./parts.js";
+import { agentLink, button, empty, goesOn, loaded, pager, panel, stateOf, status, when } from "./parts.js";
 import { Pages, Poll } from "./poll.js";
 import { timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
@@ -30,7 +30,7 @@ function explanation(agent) {
   const timer = agent.pending.find((request) => request.kind === "timer");
   switch (stateOf(agent)) {
     case "interrupted": return note("bad", "Interrupted", "No process is running this agent. A process with recovery on takes it up, or you can recover it here.");
-    case "deferred": return note("warn", "Put off", "It goes on ", when(agent.wake_at), ". ", agent.last_error);
+    case "deferred": return note("warn", "Put off", "It ", goesOn(agent), ". ", agent.last_error);
     case "failed": return note("bad", "Failed", agent.last_error);
     default: return timer && note("info", "Sleeping", "It wakes ", when(timer.until), ".");
   }
@@ -62,7 +62,7 @@ function composer(agent, changed) {
 
 function subAgents(pages) {
   const rows = pages.value?.items.map((a) => h("li", { key: a.agent_id }, agentLink(a.agent_id, `${a.agent} ${tail(a.agent_id)}`), status(a)));
-  return (rows?.length > 0 || pages.cursors.length > 0) && h("aside", panel("Sub-agents", null, h("ul.rows", rows)), pager(pages, "Newest first"));
+  return (rows?.length > 0 || pages.cursors.length > 0) && h("aside", panel("Sub-agents", null, h("ul.rows", rows)), pager(pages, "Sub-agents"));
 }
 
 export function agentView(signal, id) {
@@ -83,7 +83,8 @@ export function agentView(signal, id) {
   });
   const children = new Pages(signal, (cursor) => get("chat", { root: id, limit: 12, cursor }, signal));
   const definitions = new Poll(signal, () => get("definitions", {}, signal), 30_000);
-  const changed = () => (overview.refresh(), children.refresh());
+  const undelivered = new Poll(signal, () => get("deliveries", { agent_id: id, status: "failed", limit: 5 }, signal), 5000);
+  const changed = () => [overview, children, undelivered].forEach((poll) => poll.refresh());
 
   function conversation(agent) {
     const { story, earlier, draft } = journal;
@@ -94,12 +95,13 @@ export function agentView(signal, id) {
         story.items.length ? transcript.describe(story) : empty("Nothing has happened yet", "The first turn appears here when it starts."),
         (draft || writing) && h("div.message.draft", { "aria-hidden": "true" }, h("div.byline", h("strong", "Model")), h("div.text", draft)),
         queued(agent))),
-      !agent.parent_agent_id && (definitions.value?.items.includes(agent.agent) === false
-        ? h("p.composer.muted", `This server does not define ${agent.agent}, so it cannot send it messages.`) : composer(agent, changed)));
+      !agent.parent_agent_id && (definitions.value?.items.some(({ name }) => name === agent.agent) === false
+        ? h("p.composer.muted", ["Another program runs the agent ", h("code", agent.agent), ", so send it messages there."]) : composer(agent, changed)));
   }
 
   const page = (agent) => [
-    heading(agent, changed), explanation(agent), h("div.cards", requestCards(agent, changed)), stats(agent, journal),
+    heading(agent, changed), explanation(agent),
+    h("div.cards", requestCards(agent, changed), undelivered.value?.items.map((item) => deliveryCard(item, changed))), stats(agent, journal),
     journal.story.spans.length > 0 && panel("Timeline", null, timeline(journal.story, (key) => transcript.reveal(key))),
     h("div.columns", conversation(agent), subAgents(children)),
   ];

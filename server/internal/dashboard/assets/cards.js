@@ -1,10 +1,10 @@
-// The cards on which a person settles a request, a failed run or a failed delivery.
+// The cards on which a person settles a request, a failed or stalled run, or a failed delivery.
 import { steering } from "./actions.js";
 import { chat, parse, post } from "./api.js";
 import { h } from "./dom.js";
 import { announce, attribution, form, submit } from "./form.js";
 import { count, plain, visible } from "./format.js";
-import { agentLink, badge, field, fields, when } from "./parts.js";
+import { agentLink, badge, field, fields, goesOn, stateOf, when } from "./parts.js";
 
 function card(key, tone, label, title, id, since, ...body) {
   return h("article.card", { key, class: tone },
@@ -78,14 +78,30 @@ export function failedCard(agent, changed) {
     h("pre.error", agent.last_error), queued(agent), h("div.actions", steering(agent, changed)));
 }
 
+// A run that is queued is mostly taken up within moments.
+const patience = 30_000;
+
+export function stalledCard(agent, changed) {
+  const state = stateOf(agent);
+  if (state === "queued" && Date.now() - Date.parse(agent.wake_at) < patience) return false;
+  const [tone, title, ...about] = {
+    interrupted: ["bad", "was interrupted", "No process is running it. One with recovery on takes it up, or you can recover it here."],
+    deferred: ["warn", "is put off", "It ", goesOn(agent), "."],
+    queued: ["warn", "waits for a process", "None that defines ", h("code", agent.agent), " has taken it up."],
+  }[state];
+  return card(`stalled ${agent.agent_id}`, tone, "Stalled run", `A turn of ${agent.agent} ${title}`, agent.agent_id, agent.updated_at,
+    h("p.muted", about), agent.last_error && h("pre.error", agent.last_error), h("div.actions", steering(agent, changed)));
+}
+
 export function deliveryCard(delivery, changed) {
-  async function send() {
-    await post(`deliveries/${delivery.id}/retry`);
-    announce(`The delivery to ${delivery.channel} is being sent again.`);
+  async function send(_, verb) {
+    await post(`deliveries/${delivery.id}/${verb}`);
+    announce(`The delivery to ${delivery.channel} is ${verb === "retry" ? "being sent again" : "discarded"}.`);
     changed();
   }
   const title = ["To ", h("code", delivery.channel), `, after ${count(delivery.attempts, "attempt")}`];
   return card(delivery.id, "bad", "Failed delivery", title, delivery.agent_id, delivery.updated_at,
     h("pre.error", delivery.last_error),
-    form(delivery.id, send, h("div.actions", h("span.muted", "If an attempt did arrive, it arrives twice."), submit("Send again"))));
+    form(delivery.id, send, h("div.actions", h("span.muted", "If an attempt did arrive, it arrives twice."),
+      submit("Send again", "primary", "retry"), submit("Discard", "", "discard"))));
 }

@@ -48,7 +48,8 @@ function update(node, item) {
   for (const name in { ...before?.attributes, ...item.attributes }) {
     const value = item.attributes[name];
     if (value === before?.attributes[name]) continue;
-    if (name.startsWith("on")) node[name] = value ?? null;
+    // A handler that happened to return false would cancel its event.
+    if (name.startsWith("on")) node[name] = value ? (event) => void value(event) : null;
     else if (value == null || value === false) node.removeAttribute(name);
     else node.setAttribute(name, value === true ? "" : value);
   }

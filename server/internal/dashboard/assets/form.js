@@ -29,6 +29,8 @@ export function form(key, send, ...children) {
       await send(Object.fromEntries(new FormData(element)), event.submitter?.value);
       outcomes.delete(key);
       element.reset();
+      // The form may be about to go, and the keyboard's place with it.
+      if (element.closest(".card")?.contains(document.activeElement)) element.closest("main").focus({ preventScroll: true });
     } catch (error) {
       outcomes.set(key, { error });
     }
@@ -38,7 +40,7 @@ export function form(key, send, ...children) {
 }
 
 // The second click of a double click could land on the next card, once this one has gone.
-const firstClickOnly = (event) => event.detail <= 1;
+const firstClickOnly = (event) => event.detail > 1 && event.preventDefault();
 
 export const submit = (text, tone = "primary", value = text) => h("button", { key: text, class: tone, value, onclick: firstClickOnly }, text);
 

@@ -20,11 +20,14 @@ export function loaded({ value, error }, describe) {
   return [error && failure(error), value ? describe(value) : !error && h("p.loading", "Loading…")];
 }
 
-// stateOf tells apart the kinds of running root: owned, put off, and left by a dead process.
+// stateOf tells apart the kinds of running root: owned, left by a dead process, put off, and ready for the next process with room.
 export function stateOf(agent) {
   if (agent.status !== "running" || agent.owner || agent.parent_agent_id) return agent.status;
-  return agent.wake_at ? "deferred" : "interrupted";
+  if (!agent.wake_at) return "interrupted";
+  return Date.parse(agent.wake_at) > Date.parse(agent.updated_at) ? "deferred" : "queued";
 }
+
+export const goesOn = ({ wake_at: at }) => [Date.parse(at) > Date.now() + 1000 ? "goes on " : "was due ", when(at)];
 
 const states = {
   idle: ["", "No turn is open"],
@@ -33,6 +36,7 @@ const states = {
   failed: ["bad", "Its turn stopped with an error"],
   interrupted: ["bad", "It has work to do, and no process is running it"],
   deferred: ["warn", "It is put off until later"],
+  queued: ["info", "It waits for a process that defines its agent and has room"],
 };
 
 export function status(agent) {

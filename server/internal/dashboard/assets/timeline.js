@@ -48,7 +48,7 @@ function mark({ at, seq, crash, text, process }, room, { xs, height, reveal }) {
   const left = Math.min(Math.max(from - width / 2, 0), xs.at(-1) - width + 10);
   const show = () => reveal(`note-${seq}`);
   return h("g.mark", { class: crash ? "crash" : "handover", tabindex: 0, role: "button", "aria-label": `${name}. ${text}`,
-    onclick: show, onkeydown: (event) => event.key === "Enter" && show() },
+    onclick: show, onkeydown: (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), show()) },
   h("title", text),
   h("rect.gap", { x: from, y: top - 8, width: to - from, height: height - top + 8 }),
   h("line.down", { x1: from, x2: from, y1: top - 8, y2: height }), h("line.up", { x1: to, x2: to, y1: top - 8, y2: height }),
@@ -58,11 +58,11 @@ function mark({ at, seq, crash, text, process }, room, { xs, height, reveal }) {
 
 function ticks({ xs, entries, height }) {
   const brief = Date.parse(entries.at(-1).time) - Date.parse(entries[0].time) < 60_000;
-  let next = 0;
+  let [next, last] = [0, ""];
   return entries.map((entry, i) => {
-    if (xs[i] < next || xs[i] > xs.at(-1) - 80) return null;
-    next = xs[i] + 150;
-    return [h("line.rule", { x1: xs[i], x2: xs[i], y1: top, y2: height + 4 }), h("text", { x: xs[i], y: height + 17 }, clock(entry.time, brief))];
+    if (xs[i] < next || xs[i] > xs.at(-1) - 80 || clock(entry.time, brief) === last) return null;
+    [next, last] = [xs[i] + 150, clock(entry.time, brief)];
+    return [h("line.rule", { x1: xs[i], x2: xs[i], y1: top, y2: height + 4 }), h("text", { x: xs[i], y: height + 17 }, last)];
   });
 }
 
@@ -80,7 +80,7 @@ function picture(story, room, reveal) {
         ticks(layout), marks.map((m, i) => mark(m, xs[marks[i + 1]?.at ?? entries.length] - xs[m.at], layout)),
         spans.toSorted((a, b) => (a.kind === "repeated") - (b.kind === "repeated")).map((span) => bar(span, layout))))),
     h("ul.legend", Object.entries(kinds).map(([kind, name]) => spans.some((span) => span.kind === kind) && h("li", { class: kind }, name)),
-      h("li.scale", "Long gaps are shortened")),
+      h("li.scale", width > room && "Scroll left for earlier steps. ", "Long gaps are shortened")),
   ];
 }
 

@@ -97,8 +97,8 @@ CREATE TABLE {schema}.legion_deliveries (
 	channel    text COLLATE "C" NOT NULL,
 	status     text COLLATE "C" NOT NULL DEFAULT 'pending',
 	-- These two are null unless the delivery is open.
-	open_n     bigint GENERATED ALWAYS AS (CASE WHEN status NOT IN ('sent', 'failed') THEN n END) STORED,
-	queue      text[] GENERATED ALWAYS AS (CASE WHEN status NOT IN ('sent', 'failed') THEN ARRAY[agent_id, channel] END) STORED,
+	open_n     bigint GENERATED ALWAYS AS (CASE WHEN status NOT IN ('sent', 'failed', 'discarded') THEN n END) STORED,
+	queue      text[] GENERATED ALWAYS AS (CASE WHEN status NOT IN ('sent', 'failed', 'discarded') THEN ARRAY[agent_id, channel] END) STORED,
 	last_error bytea NOT NULL DEFAULT '',
 	body       bytea NOT NULL
 );

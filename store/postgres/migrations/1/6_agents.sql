@@ -70,7 +70,7 @@ BEGIN
 		RETURN 'owned';
 	ELSIF idle_since IS NOT NULL AND (
 		a.status <> 'idle' OR a.updated_at >= idle_since OR a.messages > a.turn OR a.signals > a.signals_read
-		OR (SELECT bool_or(status <> 'sent') FROM {schema}.legion_deliveries WHERE agent_id = a.id)
+		OR (SELECT bool_or(status NOT IN ('sent', 'discarded')) FROM {schema}.legion_deliveries WHERE agent_id = a.id)
 	) THEN
 		RETURN 'condition';
 	END IF;
