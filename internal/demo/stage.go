@@ -41,7 +41,9 @@ func (s *stage) perform() (Act, error) {
 		s.say(Prose, "Watch it at "+s.Dashboard+"#/agents/"+s.play.id, "")
 	}
 	for i, crash := range append(slices.Clone(s.play.crashes), crash{}) {
-		s.pause()
+		if i > 0 || s.number > 0 {
+			s.pause()
+		}
 		job := job{Dir: s.Dir, Model: s.Model, Act: s.number, First: i == 0, Watched: s.watched(), Hold: crash.in}
 		if err := s.runProcess(job, crash, &act); err != nil {
 			return act, err
