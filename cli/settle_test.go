@@ -108,3 +108,10 @@ func TestDoubtOutlivesACancel(t *testing.T) {
 	r.run(0, "resolve", "c", "--request", request, "--fail").prints("The decision on c is stored.\n")
 	r.hasStatus("c", legion.Idle)
 }
+
+func TestRmKeepsACallInDoubtUnlessForced(t *testing.T) {
+	r := newRig(t)
+	r.waiting("c", "call flaky {}")
+	r.run(6, "rm", "c").says("flaky", "shop rm c --force")
+	r.run(0, "rm", "c", "--force").prints("Deleted c.\n")
+}

@@ -166,3 +166,10 @@ func TestDeliveriesAreListedAndRetried(t *testing.T) {
 	p.post("/deliveries/"+failed[0].ID+"/retry", "").problem(409, "already-settled")
 	p.post("/deliveries/nonsense/retry", "").problem(404, "not-found")
 }
+
+func TestDeleteKeepsACallInDoubtUnlessForced(t *testing.T) {
+	p := start(t, setup{config: waitingAgents()})
+	p.chat("in_doubt", "c", "go").reply(202, legion.Waiting)
+	p.do("DELETE", "/chat/c", "").problem(409, "in-doubt")
+	p.do("DELETE", "/chat/c?force=true", "").is(204)
+}
