@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	at "github.com/legion-go/legion/agent/agenttest"
@@ -322,5 +324,21 @@ func TestStalledFindsTheRunsThatNobodyIsRunning(t *testing.T) {
 		equal(w, "running", ids(legion.Filter{Status: legion.Running}), []string{"a", "deferred", "interrupted"})
 		equal(w, "stalled", ids(legion.Filter{Stalled: true}), []string{"deferred", "interrupted"})
 		equal(w, "stalled and idle", ids(legion.Filter{Stalled: true, Status: legion.Idle}), nil)
+	})
+}
+
+func TestACrashBetweenTurnsLeavesNoMark(t *testing.T) {
+	inWorld(t, func(w *world) {
+		first := w.start(testAgent(at.Echo()))
+		must(w.call(first, "hi"))
+		// A resend has it hold the run for a moment, and it dies just then.
+		head := must(w.store.List(w.ctx, store.Filter{}))[0]
+		owner := must(uuid.Parse(must(first.Inspect(w.ctx)).Processes[0].ID))
+		is(w, must(w.store.Claim(w.ctx, []store.Claim{{UID: head.UID, Process: owner}}))[0].Err, nil)
+		w.lose(first)
+		p := w.start(testAgent(at.Echo()))
+		w.pass(time.Minute)
+		s := w.show(p, "a")
+		equal(w, "status and last entry", []any{s.Status, s.Seq}, []any{legion.Idle, head.Seq})
 	})
 }

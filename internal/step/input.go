@@ -74,7 +74,7 @@ func (r *Run) Recover(attempt int, process string) {
 	}
 	for _, n := range r.nodes {
 		steps := n.interrupted()
-		if len(steps) > 0 || (n == r.root && attempt > 0 && n.seq > 0) {
+		if len(steps) > 0 || (n == r.root && attempt > 0 && n.turn != nil) {
 			r.emit(n, &journal.Recovered{Attempt: attempt, Process: process, Interrupted: steps})
 		}
 	}

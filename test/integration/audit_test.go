@@ -54,7 +54,7 @@ func (c *cluster) audit(tr *traffic) findings {
 	a := &auditor{cluster: c, ctx: c.t.Context(), findings: findings{Resends: tr.resends}}
 	a.rt = must(legion.Start(a.ctx, legion.Config{Store: st, OnDemand: true}))
 	defer a.rt.Close()
-	a.awaitDeliveries()
+	a.awaitQuiet()
 	c.ledger.mu.Lock()
 	defer c.ledger.mu.Unlock()
 
@@ -72,14 +72,16 @@ func (c *cluster) audit(tr *traffic) findings {
 	return a.findings
 }
 
-// awaitDeliveries polls, since nothing announces an empty outbox.
-func (a *auditor) awaitDeliveries() {
+// awaitQuiet polls, since nothing announces an empty outbox, or the release of a run
+// that a process held for a resend when it was killed.
+func (a *auditor) awaitQuiet() {
 	open := func(status legion.DeliveryStatus) int {
 		return len(must(a.rt.Deliveries(a.ctx, legion.DeliveryFilter{Status: status})).Items)
 	}
 	// Twice, since a delivery may move from one status to another between the queries.
 	for began, empty := time.Now(), 0; empty < 2 && time.Since(began) < patience; time.Sleep(50 * time.Millisecond) {
-		if empty++; open("pending")+open("send_attempt_started")+open("unknown_after_send") > 0 {
+		running := len(must(a.rt.List(a.ctx, legion.Filter{Status: legion.Running})).Items)
+		if empty++; running+open("pending")+open("send_attempt_started")+open("unknown_after_send") > 0 {
 			empty = 0
 		}
 	}
