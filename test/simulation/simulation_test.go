@@ -62,11 +62,15 @@ func singleFaults(points []string, kinds ...faultKind) (plans []plan) {
 func TestEveryFaultAtEveryPoint(t *testing.T) {
 	eachSeed(t, 1, func(t *testing.T, s *scenario) {
 		points := mustHold(t, s, nil).points
-		plans := singleFaults(points, faultKinds...)
-		for _, faults := range plans {
-			mustHold(t, s, faults)
+		t.Logf("%d points, %d runs", len(points), len(singleFaults(points, faultKinds...)))
+		for _, kind := range faultKinds {
+			t.Run(string(kind), func(t *testing.T) {
+				t.Parallel()
+				for _, faults := range singleFaults(points, kind) {
+					mustHold(t, s, faults)
+				}
+			})
 		}
-		t.Logf("%d points, %d runs", len(points), len(plans))
 	})
 }
 
