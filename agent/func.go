@@ -17,7 +17,7 @@ import (
 func Func[In, Out any](name, description string, fn func(context.Context, In) (Out, error), options ...ToolOption) Tool {
 	t := Tool{Name: name, Description: description}
 	if t.Parameters, t.invalid = schemaOf[In](); t.invalid == nil {
-		t.invalid = checkInput(reflect.TypeFor[In]())
+		t.invalid = checkInput(baseType[In]())
 	}
 	if reflect.TypeFor[Out]() != reflect.TypeFor[Output]() {
 		// A result type that no schema describes, such as a recursive one, still encodes.

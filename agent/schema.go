@@ -29,11 +29,17 @@ var encodedTypes = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
 }
 
-func schemaOf[T any]() (json.RawMessage, error) {
+// baseType returns T without its pointers.
+func baseType[T any]() reflect.Type {
 	t := reflect.TypeFor[T]()
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
+	return t
+}
+
+func schemaOf[T any]() (json.RawMessage, error) {
+	t := baseType[T]()
 	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: encodedTypes})
 	if err != nil {
 		return nil, fmt.Errorf("type %s has no JSON Schema: %w", t, err)
@@ -77,9 +83,6 @@ func isClosed(s *jsonschema.Schema) bool {
 
 // checkInput refuses a struct that has fields, none of which JSON can fill.
 func checkInput(t reflect.Type) error {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
 	if t.Kind() == reflect.Struct && t.NumField() > 0 && !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported) {
 		return fmt.Errorf("no field of its input %s is exported, so the model could set none: begin their names with a capital", t)
 	}

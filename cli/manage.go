@@ -50,7 +50,7 @@ func (p *program) rmCommand() *cobra.Command {
 		}
 		id, err := locate(c, func(s site) (string, error) { return args[0], s.Delete(c.ctx, args[0], options...) })
 		if errors.Is(err, legion.ErrInDoubt) {
-			return problemf(exitWaiting, "%w", err).then(c.commandLine("show", args[0]), c.commandLine("rm", args[0], "--force"))
+			return problemOf(err).then(c.commandLine("show", args[0]), c.commandLine("rm", args[0], "--force"))
 		} else if err != nil {
 			return err
 		}

@@ -92,9 +92,10 @@ func refundedOnce(all records) Check {
 		}
 	}
 	made := len(all.began("refund"))
-	evidence := fmt.Sprintf("%d of %d damaged orders, %d refunds", right, due, made)
-	if denied := len(all.finished(denial)); denied > 0 {
-		evidence = fmt.Sprintf("%d of %d damaged orders, %d refunds, %d denied", right, due+denied, made, denied)
+	denied := len(all.finished(denial))
+	evidence := fmt.Sprintf("%d of %d damaged orders, %d refunds", right, due+denied, made)
+	if denied > 0 {
+		evidence += fmt.Sprintf(", %d denied", denied)
 	}
 	return Check{"each refund was made once", right == due && made == due, evidence}
 }
