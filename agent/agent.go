@@ -19,6 +19,9 @@ type Agent struct {
 	Model        Model
 	Instructions string
 	Tools        []Tool
+	// Fallback lists the models that take over a turn, in order, when the one
+	// before has used up MaxRetries or its quota. Each turn begins with Model.
+	Fallback []Model
 
 	// Agents are sub-agents, offered to the model as tools that take {"task": "…"}.
 	Agents []*Agent
@@ -46,6 +49,9 @@ type Agent struct {
 	// MaxTurnTokens fails a turn that, with its sub-agents, has used this many
 	// tokens. It is checked before every model request. Default: no limit.
 	MaxTurnTokens int
+	// MaxTurnCost is the same in US dollars. Every model that the turn can
+	// reach, in its sub-agents too, must have a [Price]. Default: no limit.
+	MaxTurnCost float64
 	// ContextTokens is the size past which older turns are summarised.
 	// Default: only when the provider refuses a request as too long.
 	ContextTokens int

@@ -19,6 +19,7 @@ type Message struct {
 	Role    Role    `json:"role"`
 	Content string  `json:"content"`
 	Images  []Image `json:"images,omitempty"`
+	Files   []File  `json:"files,omitempty"`
 
 	// ToolCalls are the calls that an assistant message makes. In a [Request],
 	// one tool message for each follows it directly, in the same order.
@@ -26,6 +27,8 @@ type Message struct {
 	// Opaque is what the provider wants back unchanged with an assistant
 	// message, such as signed thinking blocks. Only its adapter reads it.
 	Opaque json.RawMessage `json:"opaque,omitempty"`
+	// Truncated marks an assistant message that the output limit cut off.
+	Truncated bool `json:"truncated,omitempty"`
 
 	// ToolCallID and IsError belong to tool messages.
 	ToolCallID string `json:"tool_call_id,omitempty"`
@@ -40,6 +43,16 @@ type Image struct {
 	URL       string `json:"url,omitempty"`
 }
 
+// File is a document. Models read PDFs and text, and get a note in place of any other kind.
+type File struct {
+	Name string `json:"name,omitempty"`
+	// MediaType is, for example, "application/pdf" or "text/csv". Text is UTF-8
+	// unless it has a byte-order mark or the type has a charset. The runtime
+	// converts it, so that a model always gets UTF-8 and a type with no parameters.
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
 // ToolCall is a model's request to run a tool.
 type ToolCall struct {
 	// ID pairs the call with its result. The runtime replaces one that is
@@ -49,19 +62,3 @@ type ToolCall struct {
 	// Arguments is the text that the model wrote, which may not be valid JSON.
 	Arguments string `json:"arguments"`
 }
-
-// Usage counts tokens. InputTokens includes those read from or written to a
-// prompt cache; CachedTokens is the part that was read from one.
-type Usage struct {
-	InputTokens  int64 `json:"input_tokens"`
-	OutputTokens int64 `json:"output_tokens"`
-	CachedTokens int64 `json:"cached_tokens,omitempty"`
-}
-
-// Add returns the sum of u and v.
-func (u Usage) Add(v Usage) Usage {
-	return Usage{u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens, u.CachedTokens + v.CachedTokens}
-}
-
-// Total returns input plus output tokens.
-func (u Usage) Total() int64 { return u.InputTokens + u.OutputTokens }

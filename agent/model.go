@@ -11,7 +11,9 @@ import (
 //
 // An error is taken as retryable unless it is a [ModelError] that says otherwise.
 // A model with a method Validate() error has it called when the runtime starts.
-// One with a method Identity() (provider, model string) is named by it in traces.
+// One with a method Identity() (provider, model string) is named by it in the
+// journal, in telemetry and in prices. One with a method Price() (Price, bool)
+// has that price unless the runtime is given another.
 type Model interface {
 	Generate(ctx context.Context, req Request) (Response, error)
 }
@@ -58,12 +60,24 @@ type ModelError struct {
 	Retryable bool
 	// RetryAfter is the wait that the provider asked for, or zero.
 	RetryAfter time.Duration
-	// TooLong reports that the request exceeds the model's context.
-	// The runtime shrinks the request and sends it again.
-	TooLong bool
-	// BadImage reports that the provider refused an image. That fails the turn,
-	// and if it would fail later ones too, they leave the image out.
-	BadImage bool
+	// OutOfQuota reports that the account's quota or credit is used up.
+	// The agent's next fallback model takes over.
+	OutOfQuota bool
+
+	// Refused reports that the provider will not take the request as it stands,
+	// as with status 400, 413, 415 or 422. The runtime makes the conversation
+	// plainer, step by step, until it is taken.
+	Refused bool
+	// TooLong and BadImage are refusals with a known cause, which picks the first
+	// step: the request exceeds the model's context, or holds an image or a
+	// file that the provider does not take.
+	TooLong, BadImage bool
+	// Filtered reports that a content policy stopped the request or the reply.
+	// That fails the turn, unless an earlier turn is the cause.
+	Filtered bool
+
+	// Usage is what the provider charges for the failed request, if it says.
+	Usage Usage
 }
 
 func (e *ModelError) Error() string {

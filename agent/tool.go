@@ -53,6 +53,7 @@ type Output struct {
 	// Value is any JSON value. A model sees a JSON string as plain text.
 	Value  json.RawMessage `json:"value,omitempty"`
 	Images []Image         `json:"images,omitempty"`
+	Files  []File          `json:"files,omitempty"`
 }
 
 // Validate reports what is wrong with the tool, apart from its name and

@@ -135,58 +135,6 @@ type codeKeys struct {
 	MaxBindingBytes doc.Size     `key:"max_binding_bytes" doc:"The variables that are kept, as JSON. Default 10MiB."`
 }
 
-type toolKeys struct {
-	doc.At
-	Description doc.Text `key:"description" doc:"Tells the model what the tool does."`
-	Parameters  doc.JSON `key:"parameters" doc:"The JSON Schema of the arguments, of type object."`
-	Returns     doc.JSON `key:"returns" doc:"The JSON Schema of the result, which code mode shows the model."`
-
-	HTTP endpointKeys `key:"http" doc:"The endpoint that the arguments are posted to."`
-	programKeys
-	MCP mcpKeys `key:"mcp" doc:"An MCP server, all of whose tools are offered."`
-
-	outcomeKeys
-	Approval        approvalKeys `key:"approval" doc:"Makes calls wait for a person: true, or a rule about one argument."`
-	ApprovalTimeout doc.Duration `key:"approval_timeout" doc:"Denies a request that nobody settled in this time. Default: none."`
-	Background      doc.Bool     `key:"background" doc:"Returns a task id at once. The result starts a later turn."`
-}
-
-type endpointKeys struct {
-	doc.At
-	URL     doc.Text          `key:"url,required,secret,short" doc:"An http or https URL."`
-	Headers doc.Map[doc.Text] `key:"headers,secret" doc:"Headers of every request."`
-}
-
-type programKeys struct {
-	Command doc.List[doc.Text] `key:"command" doc:"The program and its arguments. No shell reads them."`
-	Dir     doc.Text           `key:"dir" doc:"The program's working directory. Default: this file's."`
-	Env     doc.Map[doc.Text]  `key:"env,secret" doc:"Variables to add to the program's environment."`
-}
-
-type mcpKeys struct {
-	doc.At
-	programKeys
-	URL            doc.Text          `key:"url,secret" doc:"The server's streamable HTTP endpoint."`
-	Headers        doc.Map[doc.Text] `key:"headers,secret" doc:"Headers of every request."`
-	ConnectTimeout doc.Duration      `key:"connect_timeout" doc:"Bounds starting a session and listing the tools. Default 1m."`
-}
-
-type outcomeKeys struct {
-	Guarantee doc.Text     `key:"guarantee" choices:"at_least_once,at_most_once" doc:"Whether an attempt whose outcome is unknown is repeated."`
-	Reconcile endpointKeys `key:"reconcile" doc:"The endpoint that says what became of an at_most_once attempt."`
-	Timeout   doc.Duration `key:"timeout" doc:"Bounds one attempt."`
-}
-
-type approvalKeys struct {
-	doc.At
-	Always   doc.Bool           `key:",short"`
-	Argument doc.Text           `key:"argument,required" doc:"The argument that decides. A call without it needs approval."`
-	Above    doc.Number         `key:"above" doc:"A greater number needs approval."`
-	Below    doc.Number         `key:"below" doc:"A smaller number needs approval."`
-	In       doc.List[doc.Text] `key:"in" doc:"These strings or booleans need approval."`
-	NotIn    doc.List[doc.Text] `key:"not_in" doc:"All but these strings or booleans need approval."`
-}
-
 type channelKeys struct {
 	doc.At
 	Webhook webhookKeys `key:"webhook,required" doc:"The endpoint that messages are posted to."`

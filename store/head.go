@@ -66,6 +66,11 @@ type Checkpoint struct {
 	LastError string
 
 	InputTokens, OutputTokens, CachedTokens int64
+	CacheWriteTokens, ReasoningTokens       int64
+	// CostNanoUSD is what the tokens cost, in billionths of a US dollar.
+	// It means nothing unless Priced is set.
+	CostNanoUSD int64
+	Priced      bool
 }
 
 // Counts is how many items have ever been posted to each lane of an inbox.

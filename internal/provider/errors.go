@@ -20,7 +20,9 @@ var (
 		`|exceeds? (the )?(model's )?(available )?context (size|window|length|limit)` +
 		`|exceeds the maximum number of tokens|request too large for`)
 	aboutImages = regexp.MustCompile(`(?i)image|multi-?modal`)
-	outOfFunds  = regexp.MustCompile(`(?i)insufficient_quota|billing_hard_limit|billing_error|spend_limit_reached`)
+	outOfFunds  = regexp.MustCompile(`(?i)insufficient_quota|billing_hard_limit|billing_error|spend_limit_reached` +
+		`|credit balance is too low`)
+	contentPolicy = regexp.MustCompile(`(?i)content_filter|content_policy|content (management|filtering) policy`)
 )
 
 func statusError(resp *http.Response, body []byte) error {
@@ -40,7 +42,8 @@ func statusError(resp *http.Response, body []byte) error {
 		e.Retryable = false
 	}
 	if status == http.StatusBadRequest || status == http.StatusUnsupportedMediaType || status == http.StatusUnprocessableEntity {
-		e.BadImage = !e.TooLong && aboutImages.Match(body)
+		e.Refused = !e.OutOfQuota && !e.Filtered
+		e.BadImage = e.Refused && !e.TooLong && aboutImages.Match(body)
 	}
 	if e.Retryable {
 		e.RetryAfter = endpoint.RetryAfter(resp.Header)
@@ -55,7 +58,7 @@ func EventError(event []byte) error {
 
 // Refusal is a reply that the provider's filter stopped. It would stop it again.
 func Refusal(explanation string) error {
-	return &agent.ModelError{Err: errors.New("the provider refused to reply: " + cmp.Or(explanation, "it gave no reason"))}
+	return &agent.ModelError{Err: errors.New("the provider refused to reply: " + cmp.Or(explanation, "it gave no reason")), Filtered: true}
 }
 
 func notStreamError(body []byte) error {
@@ -71,7 +74,9 @@ func classify(what, message string, body []byte) *agent.ModelError {
 		what += ": " + message
 	}
 	tooLong := overflow.Match(body) || overflow.MatchString(message)
-	return &agent.ModelError{Err: errors.New(what), TooLong: tooLong, Retryable: !tooLong && !outOfFunds.Match(body)}
+	e := &agent.ModelError{Err: errors.New(what), TooLong: tooLong, OutOfQuota: outOfFunds.Match(body), Filtered: contentPolicy.Match(body)}
+	e.Retryable = !e.TooLong && !e.OutOfQuota && !e.Filtered
+	return e
 }
 
 // messageIn finds the message in {"error": {"message": …}}, {"error": …} or

@@ -13,13 +13,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/media"
 )
 
 // Repair returns a copy of a history in the form that providers accept:
 //   - it has only user, assistant and tool messages, none of them empty, and
 //     neither begins nor ends with the assistant;
 //   - call ids are unique and match validID, names are valid, and arguments are a JSON object;
-//   - images are of a type that models read.
+//   - images are of a type that models read, and files are named PDFs or text.
 //
 // A message's repair depends only on those before it, so prompt caches keep hitting.
 func Repair(history []agent.Message, validID *regexp.Regexp) []agent.Message {
@@ -73,10 +74,38 @@ func repairContent(m agent.Message, placeholder string) agent.Message {
 	if left > 0 {
 		m.Content += fmt.Sprintf("\n(%d image(s) left out: only PNG, JPEG, GIF and WebP can be shown)", left)
 	}
-	if IsBlank(m.Content) && len(images) == 0 {
+	m = repairFiles(m)
+	if IsBlank(m.Content) && len(m.Images) == 0 && len(m.Files) == 0 {
 		m.Content = placeholder
 	}
 	return m
+}
+
+// repairFiles names each file, and leaves a note in place of one that no model reads.
+func repairFiles(m agent.Message) agent.Message {
+	var files []agent.File
+	for _, file := range m.Files {
+		isPDF := file.MediaType == media.PDF
+		if file.Name == "" && isPDF {
+			file.Name = "document.pdf"
+		}
+		file.Name = cmp.Or(file.Name, "document")
+		switch {
+		case !isPDF && !media.IsText(file.MediaType):
+			m.Content += fmt.Sprintf("\n(the file %q, of type %q, was left out: only PDFs and text can be shown)", file.Name, file.MediaType)
+		case len(bytes.TrimSpace(file.Data)) == 0:
+			m.Content += fmt.Sprintf("\n(the file %q is empty)", file.Name)
+		default:
+			files = append(files, file)
+		}
+	}
+	m.Files = files
+	return m
+}
+
+// FileText writes out a text file, for an API that has no form of its own for one.
+func FileText(file agent.File) string {
+	return fmt.Sprintf("<file name=%q type=%q>\n%s\n</file>", file.Name, file.MediaType, file.Data)
 }
 
 var (

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/endpoint"
 )
 
@@ -30,6 +31,8 @@ type API struct {
 
 // Settings are the options that every adapter has. Nil means not given.
 type Settings struct {
+	// Provider is the name that the user knows the server by, or "" for the API's.
+	Provider      string
 	BaseURL       *string
 	APIKey        string
 	HTTPClient    *http.Client
@@ -65,16 +68,18 @@ type Client struct {
 	// Hosted reports that requests go to the provider's own host.
 	Hosted bool
 
-	name          string
-	endpoint      *endpoint.Endpoint
-	stallTimeout  time.Duration
-	maxReplyBytes int
+	// name is the provider's, as the user knows it, and api is the protocol's.
+	name, api, model string
+	endpoint         *endpoint.Endpoint
+	stallTimeout     time.Duration
+	maxReplyBytes    int
 }
 
 // NewClient fills in the settings from the environment and checks them. It
 // reports every mistake, those that the adapter found in its own options too.
 func NewClient(api API, model string, s Settings, mistakes ...error) (*Client, error) {
-	c := &Client{name: api.Name, stallTimeout: valueOr(s.StallTimeout, 5*time.Minute), maxReplyBytes: valueOr(s.MaxReplyBytes, 16<<20)}
+	c := &Client{name: cmp.Or(s.Provider, api.Name), api: api.Name, model: model,
+		stallTimeout: valueOr(s.StallTimeout, 5*time.Minute), maxReplyBytes: valueOr(s.MaxReplyBytes, 16<<20)}
 	mistakes = append(mistakes,
 		Check(strings.TrimSpace(model) != "", "the model's name is empty"),
 		Check(valueOr(s.MaxTokens, 1) > 0, "MaxTokens must be positive"),
@@ -87,6 +92,15 @@ func NewClient(api API, model string, s Settings, mistakes ...error) (*Client, e
 		return nil, fmt.Errorf("%s model %q: %w", api.Name, model, err)
 	}
 	return c, nil
+}
+
+// Price returns the model's list price. A server that has both another name and
+// another address than the API's own provider may charge otherwise, and has none.
+func (c *Client) Price() (agent.Price, bool) {
+	if !c.Hosted && c.name != c.api {
+		return agent.Price{}, false
+	}
+	return ListPrice(c.api, c.model)
 }
 
 // Check returns an error with the message unless ok.

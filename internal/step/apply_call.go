@@ -143,7 +143,7 @@ func (n *node) deliver(c *call, out agent.Output, failure string, at time.Time) 
 func (n *node) answer(c *call, out agent.Output, failure string) {
 	t := c.turn
 	c.answer = &agent.Message{Role: agent.RoleTool, ToolCallID: c.providerID,
-		Content: n.clip(cmp.Or(failure, text.Plain(out.Value))), Images: out.Images, IsError: failure != ""}
+		Content: n.clip(cmp.Or(failure, text.Plain(out.Value))), Images: out.Images, Files: out.Files, IsError: failure != ""}
 	if t.unanswered--; t.unanswered > 0 {
 		return
 	}

@@ -62,6 +62,9 @@ func (l Limits) Clean(out agent.Output) (agent.Output, error) {
 	for _, image := range out.Images {
 		size += len(image.Data) + len(image.URL)
 	}
+	for _, file := range out.Files {
+		size += len(file.Data)
+	}
 	if size > l.ResultBytes {
 		return agent.Output{}, fmt.Errorf("the call was carried out, but its result of %d bytes is over the limit of %d", size, l.ResultBytes)
 	}
@@ -69,7 +72,7 @@ func (l Limits) Clean(out agent.Output) (agent.Output, error) {
 	if err != nil {
 		return agent.Output{}, fmt.Errorf("the call was carried out, but its result cannot be used: %w", err)
 	}
-	return agent.Output{Value: value, Images: out.Images}, nil
+	return agent.Output{Value: value, Images: out.Images, Files: out.Files}, nil
 }
 
 // loseTask clears a background task, and tells the model. One with a marker stays, in doubt.
