@@ -3,6 +3,7 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -45,7 +46,14 @@ type model struct {
 
 func (m *model) Validate() error { return m.invalid }
 
-func (m *model) Identity() (provider, model string) { return "openai", m.name }
+func (m *model) Identity() (provider, model string) { return cmp.Or(m.Provider, api.Name), m.name }
+
+func (m *model) Price() (agent.Price, bool) {
+	if m.invalid != nil {
+		return agent.Price{}, false
+	}
+	return m.client.Price()
+}
 
 func (m *model) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
 	if m.invalid != nil {

@@ -12,9 +12,28 @@ type Option func(*settings)
 
 type settings struct {
 	provider.Settings
+	protocol   protocol
 	effort     string
 	structured bool
 }
+
+// protocol is one of OpenAI's two APIs. The zero value leaves the choice to the host.
+type protocol int
+
+const (
+	responsesAPI protocol = iota + 1
+	chatAPI
+)
+
+// Responses uses the Responses API, which is the default on OpenAI's own host.
+func Responses() Option { return func(s *settings) { s.protocol = responsesAPI } }
+
+// ChatCompletions uses the Chat Completions API, which is the default on any other host.
+func ChatCompletions() Option { return func(s *settings) { s.protocol = chatAPI } }
+
+// Provider names the server in the journal, in errors, in telemetry and in
+// prices, as in "azure" or "local". Default "openai".
+func Provider(name string) Option { return func(s *settings) { s.Provider = name } }
 
 // BaseURL sets the server, as in "http://127.0.0.1:11434/v1". OPENAI_API_KEY is
 // never sent to it: give [APIKey] if it needs a key.
