@@ -10,8 +10,11 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
+// Schema checks values.
+type Schema = jsonschema.Resolved
+
 // Resolve prepares a schema, unless it has a mistake that would show only when a value is checked.
-func Resolve(raw json.RawMessage) (*jsonschema.Resolved, error) {
+func Resolve(raw json.RawMessage) (*Schema, error) {
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(raw, &schema); err != nil {
 		return nil, err

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/schema"
 )
@@ -27,7 +25,7 @@ type Definition struct {
 
 	tools  map[string]*tool
 	names  []string
-	output *jsonschema.Resolved
+	output *schema.Schema
 	// request holds the parts of a model request that never change.
 	request agent.Request
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/schema"
 	"github.com/legion-go/legion/internal/text"
@@ -25,7 +23,7 @@ const (
 // tool is anything that a model can call: a tool proper, a sub-agent or a built-in.
 type tool struct {
 	agent.Tool
-	schema   *jsonschema.Resolved
+	schema   *schema.Schema
 	subAgent *Definition
 	question bool
 }
@@ -151,7 +149,7 @@ func (d *Definition) lookup(c *call) (*tool, error) {
 }
 
 // conform returns raw as clean JSON if it matches schema.
-func (d *Definition) conform(raw []byte, schema *jsonschema.Resolved) (json.RawMessage, error) {
+func (d *Definition) conform(raw []byte, schema *schema.Schema) (json.RawMessage, error) {
 	clean, err := text.JSON(raw, d.Limits.JSONDepth)
 	if err != nil {
 		return nil, fmt.Errorf("not valid JSON: %w", err)
