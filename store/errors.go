@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -36,6 +37,23 @@ func (e *SchemaError) Error() string {
 	default:
 		return fmt.Sprintf("the database has schema version %d, but this program needs version %d: run `legion migrate`", e.Found, e.Want)
 	}
+}
+
+// InUseError refuses to upgrade a database that processes of its older version may still be using.
+type InUseError struct {
+	// Found is the database's version, and Want the program's.
+	Found, Want int
+	Processes   []Process
+}
+
+func (e *InUseError) Error() string {
+	var names []string
+	for _, p := range e.Processes {
+		names = append(names, fmt.Sprintf("pid %d on host %s", p.PID, p.Host))
+	}
+	return fmt.Sprintf("cannot upgrade the database from schema version %d to %d while an older "+
+		"process uses it: stop %s, then try again. One that was killed can count as alive until "+
+		"its lease ends", e.Found, e.Want, strings.Join(names, " and "))
 }
 
 // QuotaError refuses a message past a [Quota].

@@ -26,6 +26,7 @@ type Process struct {
 // again, unasked, after losing its connection.
 type Session interface {
 	// Renew extends the lease, and registers the process again if it was reaped.
+	// If the schema's version is no longer the program's, it returns a [SchemaError] instead.
 	Renew(ctx context.Context) (Renewal, error)
 	// Reap unregisters, and returns, the other processes that are dead: those
 	// whose lease has ended, and those whose lock stays free for about 250 ms.

@@ -66,6 +66,7 @@ type Poster interface {
 
 // OpenOptions says how a store treats its schema. In every case one that is
 // newer than the program is refused with a [SchemaError], and nothing is changed.
+// One that is older is not migrated while a process of its version is alive: see [InUseError].
 type OpenOptions struct {
 	// SkipMigrate creates and changes nothing, not even an empty file. A schema
 	// that is missing or old is then a [SchemaError].

@@ -65,6 +65,9 @@ func (l *lease) renew(ctx context.Context) (renewal, error) {
 	defer cancel()
 	sent := time.Now()
 	answer, err := l.session.Renew(ctx)
+	if isOtherFormat(err) {
+		l.giveUp()
+	}
 	if err != nil {
 		return renewal{}, err
 	}
@@ -89,10 +92,38 @@ func (l *lease) renew(ctx context.Context) (renewal, error) {
 	return r, nil
 }
 
+// isOtherFormat reports that the store's format is no longer the one that this program writes.
+func isOtherFormat(err error) bool {
+	_, is := errors.AsType[*store.SchemaError](err)
+	return is
+}
+
+// giveUp ends the lease now, so that no step starts until a renewal succeeds.
+func (l *lease) giveUp() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.until = time.Time{}
+}
+
+// reportFailure logs why a renewal failed, unless the one before it failed in the same way.
+func (l *lease) reportFailure(err, previous error) {
+	h := l.host
+	switch {
+	case previous != nil && isOtherFormat(previous) == isOtherFormat(err):
+	case isOtherFormat(err):
+		h.Log.Error("the store's format has changed; this process starts no more steps",
+			"store", h.Store.String(), "error", err)
+	default:
+		h.Log.Warn("cannot renew the lease; steps wait until the store is back",
+			"store", h.Store.String(), "error", err)
+	}
+}
+
 // keep renews the lease for as long as the host runs.
 func (l *lease) keep(ctx context.Context) {
 	h, beat := l.host, l.process.Lease/heartbeats
 	failures := 0
+	var lastFailure error
 	for wait := beat; ; {
 		if len(l.peers) > 1 {
 			h.hub.hasCompany()
@@ -102,9 +133,11 @@ func (l *lease) keep(ctx context.Context) {
 		}
 		r, err := l.renew(ctx)
 		if err != nil {
-			if failures++; failures == 1 && ctx.Err() == nil {
-				h.Log.Warn("cannot renew the lease; steps wait until the store is back", "store", h.Store.String(), "error", err)
+			if ctx.Err() == nil {
+				l.reportFailure(err, lastFailure)
 			}
+			failures++
+			lastFailure = err
 			wait = min(supervise.Backoff(failures), beat)
 			continue
 		}
@@ -117,7 +150,7 @@ func (l *lease) keep(ctx context.Context) {
 		if r.peerGone || failures > 0 {
 			h.peerGone()
 		}
-		wait, failures = beat, 0
+		wait, failures, lastFailure = beat, 0, nil
 	}
 }
 

@@ -64,7 +64,7 @@ func (p *Proxy) Refuse() (resume func()) {
 }
 
 // DropNextCommit is [Proxy.DropAnswer] for the Postgres store's Commit.
-func (p *Proxy) DropNextCommit() <-chan struct{} { return p.DropAnswer(`legion_commit\(`) }
+func (p *Proxy) DropNextCommit() <-chan struct{} { return p.DropAnswer(`legion_v2_commit\(`) }
 
 // DropAnswer lets the server finish the next statement whose SQL matches the
 // regular expression, and then closes that connection in place of answering.

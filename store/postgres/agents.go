@@ -25,7 +25,7 @@ func (s *Store) Load(ctx context.Context, loads []store.Load) ([]store.Loaded, e
 func loadStatement(loads []store.Load, answers []store.Loaded) statement {
 	var current *store.Agent
 	return statement{
-		sql: `SELECT i, part, coalesce(item, 0), content, ` + headColumns + ` FROM {schema}.legion_load($1, $2, $3)`,
+		sql: `SELECT i, part, coalesce(item, 0), content, ` + headColumns + ` FROM {schema}.legion_v2_load($1, $2, $3)`,
 		args: []any{
 			column(loads, func(l store.Load) string { return l.ID }),
 			column(loads, func(l store.Load) bool { return l.Journals }),
@@ -75,11 +75,12 @@ func (s *Store) Create(ctx context.Context, c store.Create) error {
 	if int64(len(c.Entries)) != c.Seq {
 		return errGap
 	}
-	return s.perform(ctx, "legion_create", id(c.UID), c.ID, c.Name, string(c.Status), c.Seq, c.Skip, c.Turn,
-		c.Execution, []byte(c.LastError), c.InputTokens, c.OutputTokens, c.CachedTokens, column(c.Entries, notNull))
+	return s.perform(ctx, "legion_v2_create", id(c.UID), c.ID, c.Name, string(c.Status), c.Seq, c.Skip, c.Turn,
+		c.Execution, []byte(c.LastError), c.InputTokens, c.OutputTokens, c.CachedTokens,
+		c.CacheWriteTokens, c.ReasoningTokens, c.CostNanoUSD, c.Priced, column(c.Entries, notNull))
 }
 
 // Delete implements [store.Store]. It also removes the results of the root's [Tool] calls.
 func (s *Store) Delete(ctx context.Context, d store.Delete) error {
-	return s.perform(ctx, "legion_delete", id(d.UID), instant(d.IdleSince))
+	return s.perform(ctx, "legion_v2_delete", id(d.UID), instant(d.IdleSince))
 }

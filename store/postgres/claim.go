@@ -27,7 +27,7 @@ func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Claime
 
 func claimStatement(claims []store.Claim, answers []store.Claimed) statement {
 	return statement{
-		sql: `SELECT i, outcome, ` + headColumns + ` FROM {schema}.legion_claim($1, $2, $3)`,
+		sql: `SELECT i, outcome, ` + headColumns + ` FROM {schema}.legion_v2_claim($1, $2, $3)`,
 		args: []any{
 			column(claims, func(c store.Claim) id { return id(c.UID) }),
 			column(claims, func(c store.Claim) id { return id(c.Process) }),

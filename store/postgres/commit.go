@@ -35,18 +35,19 @@ func isStep(w store.Write) bool {
 	return !isUnusual(w) && len(w.Changes[0].Entries) == 1 && !w.Release
 }
 
-// isUnusual reports that a write needs the parameters of legion_commit that have defaults.
+// isUnusual reports that a write needs the parameters of legion_v2_commit that have defaults.
 func isUnusual(w store.Write) bool {
 	return len(w.Changes) > 1 || len(w.Deliveries) > 0 || spends(w) || w.Needs != nil
 }
 
-var stepSQL = `SELECT * FROM ` + call("legion_commit_step", 16)
+var stepSQL = `SELECT * FROM ` + call("legion_v2_commit_step", 20)
 
 func (s *Store) commitStep(ctx context.Context, w store.Write, answer *store.Committed) (applied bool, err error) {
 	c := &w.Changes[0]
 	var messages, signals pgtype.Int8
 	err = s.run(ctx, statement{sql: stepSQL, row: scanInto(&messages, &signals), args: []any{
 		id(c.UID), c.Seq, c.Skip, c.Turn, c.Execution, []byte(c.LastError), c.InputTokens, c.OutputTokens, c.CachedTokens,
+		c.CacheWriteTokens, c.ReasoningTokens, c.CostNanoUSD, c.Priced,
 		w.Epoch, w.N, w.Seen.Messages, w.Seen.Signals, w.SignalsRead, w.Progress, notNull(c.Entries[0]),
 	}})
 	*answer = store.Committed{Counts: store.Counts{Messages: messages.Int64, Signals: signals.Int64}}
@@ -68,10 +69,10 @@ func writeSize(w store.Write) (size int) {
 	return size
 }
 
-// The number of legion_commit's parameters, without and with those that have defaults.
+// The number of legion_v2_commit's parameters, without and with those that have defaults.
 var (
-	usualCommitSQL = `SELECT * FROM ` + call("legion_commit", 23)
-	fullCommitSQL  = `SELECT * FROM ` + call("legion_commit", 48)
+	usualCommitSQL = `SELECT * FROM ` + call("legion_v2_commit", 27)
+	fullCommitSQL  = `SELECT * FROM ` + call("legion_v2_commit", 56)
 )
 
 func commitStatement(writes []store.Write, answers []store.Committed) statement {
@@ -122,6 +123,10 @@ func changeArguments(changes []*store.Change) []any {
 		column(changes, func(c *store.Change) int64 { return c.InputTokens }),
 		column(changes, func(c *store.Change) int64 { return c.OutputTokens }),
 		column(changes, func(c *store.Change) int64 { return c.CachedTokens }),
+		column(changes, func(c *store.Change) int64 { return c.CacheWriteTokens }),
+		column(changes, func(c *store.Change) int64 { return c.ReasoningTokens }),
+		column(changes, func(c *store.Change) int64 { return c.CostNanoUSD }),
+		column(changes, func(c *store.Change) bool { return c.Priced }),
 	}
 }
 

@@ -9,18 +9,22 @@ import (
 // headColumns reads a row of legion_agents that the query calls head.
 const headColumns = `(head).uid, (head).id, (head).name, (head).parent, (head).root,
 	(head).status, (head).seq, (head).skip, (head).turn, (head).execution, (head).last_error,
-	(head).input_tokens, (head).output_tokens, (head).cached_tokens, (head).created_at, (head).updated_at,
+	(head).input_tokens, (head).output_tokens, (head).cached_tokens,
+	(head).cache_write_tokens, (head).reasoning_tokens, (head).cost_nano_usd, (head).priced,
+	(head).created_at, (head).updated_at,
 	(head).messages, (head).signals, (head).signals_read, (head).wake_at, (head).requests, (head).in_doubt,
 	(head).owner, ` + ownerLive + `, (head).epoch, (head).writes, (head).attempts`
 
-const ownerLive = `coalesce((head).owner = ANY ((SELECT {schema}.legion_live())::uuid[]), false)`
+const ownerLive = `coalesce((head).owner = ANY ((SELECT {schema}.legion_v2_live())::uuid[]), false)`
 
 // scanHead reads a row that has the leading columns and then [headColumns], which may all be null.
 func scanHead(rows pgx.Rows, leading ...any) (h store.Head, err error) {
 	fields := []any{
 		(*id)(&h.UID), &h.ID, &h.Name, &h.Parent, &h.Root,
 		(*string)(&h.Status), &h.Seq, &h.Skip, &h.Turn, &h.Execution, (*rawText)(&h.LastError),
-		&h.InputTokens, &h.OutputTokens, &h.CachedTokens, &h.CreatedAt, &h.UpdatedAt,
+		&h.InputTokens, &h.OutputTokens, &h.CachedTokens,
+		&h.CacheWriteTokens, &h.ReasoningTokens, &h.CostNanoUSD, &h.Priced,
+		&h.CreatedAt, &h.UpdatedAt,
 		&h.Messages, &h.Signals, &h.SignalsRead, (*instant)(&h.WakeAt), &h.Needs.Requests, &h.Needs.InDoubt,
 		(*id)(&h.Owner), &h.Live, &h.Epoch, &h.Writes, &h.Attempts,
 	}

@@ -49,7 +49,7 @@ func (l *listener) connect(ctx context.Context) (*pgx.Conn, error) {
 	traits, err := traitsOf(ctx, conn)
 	if err == nil && traits.direct {
 		// The lock is shared, because the server may not know yet that our last connection is gone.
-		sql := l.db.qualify(`SELECT pg_advisory_lock_shared({schema}.legion_lock_key('process', '` + l.process.ID.String() + `'))`)
+		sql := l.db.qualify(`SELECT pg_advisory_lock_shared({schema}.legion_v2_lock_key('process', '` + l.process.ID.String() + `'))`)
 		if _, err = conn.Exec(ctx, sql+`; LISTEN `+l.db.channel); err == nil {
 			return conn, nil
 		}

@@ -20,7 +20,9 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-const schemaVersion = 1
+const schemaVersion = 2
+
+const selectVersion = `SELECT version FROM {schema}.legion_schema`
 
 // maxIdentifier is the length past which PostgreSQL cuts a name short.
 const maxIdentifier = 63
@@ -55,7 +57,7 @@ func (m *migration) run(ctx context.Context, options store.OpenOptions) error {
 	}
 	found, err := m.version(ctx)
 	if err == nil && found < schemaVersion && !options.SkipMigrate {
-		found, err = m.upgrade(ctx)
+		found, err = m.migrate(ctx)
 	}
 	if err == nil && found != schemaVersion {
 		return &store.SchemaError{Found: found, Want: schemaVersion}
@@ -78,13 +80,13 @@ func (m *migration) version(ctx context.Context) (version int, err error) {
 	var exists bool
 	err = m.get(ctx, &exists, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'legion_schema')`, m.schema)
 	if err == nil && exists {
-		err = m.get(ctx, &version, m.qualify(`SELECT version FROM {schema}.legion_schema`))
+		err = m.get(ctx, &version, m.qualify(selectVersion))
 	}
 	return version, err
 }
 
-// upgrade returns the version that it leaves. Its lock ends with the transaction, behind a pooler too.
-func (m *migration) upgrade(ctx context.Context) (int, error) {
+// migrate returns the version that it leaves. Its lock ends with the transaction, behind a pooler too.
+func (m *migration) migrate(ctx context.Context) (int, error) {
 	if _, err := m.tx.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", m.salt)); err != nil {
 		return 0, err
 	}
@@ -92,15 +94,23 @@ func (m *migration) upgrade(ctx context.Context) (int, error) {
 	if err != nil || version >= schemaVersion {
 		return version, err
 	}
+	if version > 0 {
+		return schemaVersion, m.upgrade(ctx, version)
+	}
 	if err := m.createSchema(ctx); err != nil {
 		return 0, err
 	}
-	for version++; version <= schemaVersion; version++ {
+	return schemaVersion, m.applyAfter(ctx, 0)
+}
+
+// applyAfter runs the migrations that a schema at version found has not had.
+func (m *migration) applyAfter(ctx context.Context, found int) error {
+	for version := found + 1; version <= schemaVersion; version++ {
 		if err := m.apply(ctx, version); err != nil {
-			return 0, fmt.Errorf("migrate to schema version %d: %w", version, err)
+			return fmt.Errorf("migrate to schema version %d: %w", version, err)
 		}
 	}
-	return schemaVersion, nil
+	return nil
 }
 
 // createSchema looks first, since even IF NOT EXISTS needs the right to create one.
@@ -131,6 +141,11 @@ func (m *migration) apply(ctx context.Context, version int) error {
 	return err
 }
 
+// each runs a query, and calls row for each row of its result.
+func (m *migration) each(ctx context.Context, row func(pgx.Rows) error, sql string, args ...any) error {
+	return statement{sql: sql, args: args, row: row}.runInTx(ctx, m.tx)
+}
+
 func (m *migration) get(ctx context.Context, into any, sql string, args ...any) error {
-	return statement{sql: sql, args: args, row: scanInto(into)}.runInTx(ctx, m.tx)
+	return m.each(ctx, scanInto(into), sql, args...)
 }

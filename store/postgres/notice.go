@@ -13,7 +13,7 @@ import (
 // maxPayload is NOTIFY's limit.
 const maxPayload = 7999
 
-// packet is a notification's payload. legion_announce writes one too.
+// packet is a notification's payload. legion_v2_announce writes one too.
 type packet struct {
 	From uuid.UUID `json:"from"`
 	// Notices holds the kind, id and data of each.

@@ -51,7 +51,7 @@ func wantSchemaError(t *testing.T, err error, found int) {
 	if !is {
 		t.Fatalf("got %v, want a SchemaError", err)
 	}
-	equal(t, "versions", *e, store.SchemaError{Found: found, Want: 1})
+	equal(t, "versions", *e, store.SchemaError{Found: found, Want: 2})
 }
 
 func TestSchemaVersions(t *testing.T) {

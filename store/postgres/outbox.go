@@ -25,7 +25,7 @@ func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) ([]s
 	// The claim leaves the bodies out. A server that waits for a frozen process
 	// to read a long answer has not committed, and would hold up every other claim.
 	claimed, err := collect(ctx, s, statement{
-		sql:  `SELECT ` + deliveryColumns + `, NULL::bytea FROM {schema}.legion_claim_deliveries($1, $2, $3, $4, nullif($5::bigint, 0)) ORDER BY n`,
+		sql:  `SELECT ` + deliveryColumns + `, NULL::bytea FROM {schema}.legion_v2_claim_deliveries($1, $2, $3, $4, nullif($5::bigint, 0)) ORDER BY n`,
 		args: []any{id(c.Process), onlyText(c.Channels), onlyText(c.AgentIDs), column(c.Working, toID), c.Limit},
 	}, scanDelivery)
 	if err != nil || len(claimed) == 0 {
@@ -59,7 +59,7 @@ func (s *Store) addBodies(ctx context.Context, deliveries []store.Delivery) ([]s
 
 // UpdateDelivery implements [store.Outbox].
 func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) error {
-	return s.perform(ctx, "legion_update_delivery", id(u.ID), u.Version, string(u.Status), u.Delay, u.Attempts, []byte(u.LastError))
+	return s.perform(ctx, "legion_v2_update_delivery", id(u.ID), u.Version, string(u.Status), u.Delay, u.Attempts, []byte(u.LastError))
 }
 
 // Deliveries implements [store.Outbox].

@@ -50,7 +50,7 @@ func post(posts []store.Post, wait bool, run func(statement) error) ([]store.Pos
 }
 
 var postSQL = `SELECT i, outcome, coalesce(item, 0), coalesce(retry_after, '0'), ` + headColumns +
-	` FROM ` + call("legion_post", len(postArguments(nil, false)))
+	` FROM ` + call("legion_v2_post", len(postArguments(nil, false)))
 
 func postArguments(posts []store.Post, wait bool) []any {
 	return []any{

@@ -2,12 +2,14 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/legion-go/legion/store"
 )
@@ -46,6 +48,8 @@ func (s *Store) Join(ctx context.Context, p store.Process) (store.Session, error
 	// The lock comes first, so that no peer finds the process registered without it.
 	if n.listener, err = startListener(ctx, life, &n.tasks, db, p); err == nil {
 		_, err = n.Renew(ctx)
+	} else {
+		err = n.blameVersion(ctx, err)
 	}
 	if err != nil {
 		_ = n.stop(nil)
@@ -68,7 +72,7 @@ func (n *session) Renew(ctx context.Context) (store.Renewal, error) {
 	err := n.beats.runAgainIfCut(ctx, func() statement {
 		r = store.Renewal{}
 		return statement{
-			sql:  `SELECT (SELECT clock_timestamp()), ` + processColumns + ` FROM {schema}.legion_renew($1, $2, $3, $4, $5) process`,
+			sql:  `SELECT (SELECT clock_timestamp()), ` + processColumns + ` FROM {schema}.legion_v2_renew($1, $2, $3, $4, $5) process`,
 			args: []any{id(self.ID), self.Host, self.PID, self.Lease, n.listener != nil},
 			row: func(rows pgx.Rows) error {
 				p, err := scanProcess(rows, &r.Now)
@@ -80,12 +84,26 @@ func (n *session) Renew(ctx context.Context) (store.Renewal, error) {
 		}
 	})
 	if err != nil {
-		return store.Renewal{}, err
+		return store.Renewal{}, n.blameVersion(ctx, err)
 	}
 	// This tells of a reaping even if the answer to the renewal that undid it was lost.
 	before := n.registered.Swap(registered)
 	r.Reaped = before != 0 && before != registered
 	return r, nil
+}
+
+// blameVersion returns a [store.SchemaError] in place of the server's refusal, if the schema
+// has changed. An upgrade drops our functions, so only a plain query can find that out.
+func (n *session) blameVersion(ctx context.Context, refusal error) error {
+	if _, fromServer := errors.AsType[*pgconn.PgError](refusal); !fromServer {
+		return refusal
+	}
+	var found int
+	err := n.beats.run(ctx, statement{sql: selectVersion, row: scanInto(&found)})
+	if err != nil || found == schemaVersion {
+		return refusal
+	}
+	return &store.SchemaError{Found: found, Want: schemaVersion}
 }
 
 func (n *session) Reap(ctx context.Context) ([]store.Process, error) {
@@ -105,7 +123,7 @@ func (n *session) probe(ctx context.Context, suspects []id, final bool) (dead []
 	err = n.beats.runAgainIfCut(ctx, func() statement {
 		dead, free = nil, nil
 		return statement{
-			sql:  `SELECT dead, ` + processColumns + ` FROM {schema}.legion_reap($1, $2, $3)`,
+			sql:  `SELECT dead, ` + processColumns + ` FROM {schema}.legion_v2_reap($1, $2, $3)`,
 			args: []any{id(n.process.ID), suspects, final},
 			row: func(rows pgx.Rows) error {
 				var isDead bool

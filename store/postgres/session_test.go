@@ -87,7 +87,7 @@ type reapHook struct {
 }
 
 func (h *reapHook) TracePrepareStart(ctx context.Context, _ *pgx.Conn, d pgx.TracePrepareStartData) context.Context {
-	if strings.Contains(d.SQL, "legion_reap") {
+	if strings.Contains(d.SQL, "legion_v2_reap") {
 		if h.looks++; h.looks == 2 {
 			h.secondLook()
 		}

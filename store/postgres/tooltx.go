@@ -32,7 +32,7 @@ func beginToolTx(ctx context.Context, db *database) (*toolTx, error) {
 	t := &toolTx{db: db}
 	t.deadline, _ = ctx.Deadline()
 	// COMMIT must first run a cursor WITH HOLD to its end, and this one fails.
-	guard := db.qualify(`DECLARE legion_guard CURSOR WITH HOLD FOR SELECT {schema}.legion_refuse_end()`)
+	guard := db.qualify(`DECLARE legion_guard CURSOR WITH HOLD FOR SELECT {schema}.legion_v2_refuse_end()`)
 	var err error
 	t.Tx, err = db.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: "BEGIN; " + t.timeouts() + "; " + guard})
 	return t, err

@@ -34,7 +34,8 @@ const (
 	fixedColumns   = `uid, id, name, parent, root, created_at`
 	indexedColumns = `status, owner, wake_at, open, active_for, requests, in_doubt`
 	stepColumns    = `updated_at, epoch, writes, attempts, messages, signals, signals_read, seq, skip, turn,
-		input_tokens, output_tokens, cached_tokens, caller, execution, last_error`
+		input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
+		cost_nano_usd, priced, caller, execution, last_error`
 
 	ownerIsLive  = `EXISTS (SELECT 1 FROM legion_processes p WHERE p.id = owner)`
 	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `, status, owner, wake_at, requests, in_doubt, ` + stepColumns + ` FROM legion_agents`
@@ -58,7 +59,8 @@ func (a *agent) fields() []any {
 		&a.ref, &a.Live, &a.UID, &a.ID, &a.Name, &a.Parent, &a.Root, (*stamp)(&a.CreatedAt),
 		(*string)(&a.Status), &a.Owner, (*stamp)(&a.WakeAt), &a.Needs.Requests, &a.Needs.InDoubt,
 		(*stamp)(&a.UpdatedAt), &a.Epoch, &a.Writes, &a.Attempts, &a.Messages, &a.Signals, &a.SignalsRead, &a.Seq, &a.Skip, &a.Turn,
-		&a.InputTokens, &a.OutputTokens, &a.CachedTokens, &a.caller, &a.Execution, &a.LastError,
+		&a.InputTokens, &a.OutputTokens, &a.CachedTokens, &a.CacheWriteTokens, &a.ReasoningTokens,
+		&a.CostNanoUSD, &a.Priced, &a.caller, &a.Execution, &a.LastError,
 	}
 }
 
@@ -66,7 +68,8 @@ func (a *agent) fields() []any {
 func (a *agent) appendStep(args ...any) []any {
 	return append(args,
 		micros(a.UpdatedAt), a.Epoch, a.Writes, a.Attempts, a.Messages, a.Signals, a.SignalsRead, a.Seq, a.Skip, a.Turn,
-		a.InputTokens, a.OutputTokens, a.CachedTokens, a.caller, a.Execution, []byte(a.LastError))
+		a.InputTokens, a.OutputTokens, a.CachedTokens, a.CacheWriteTokens, a.ReasoningTokens,
+		a.CostNanoUSD, a.Priced, a.caller, a.Execution, []byte(a.LastError))
 }
 
 // appendAll follows indexedColumns and then stepColumns.

@@ -28,7 +28,7 @@ func findFile(path string, options store.OpenOptions) (string, error) {
 	info, err := os.Stat(path)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && options.SkipMigrate:
-		return "", &store.SchemaError{Want: len(migrations())}
+		return "", &store.SchemaError{Want: currentVersion}
 	case missing:
 		err = createFile(path)
 	case err != nil:

@@ -37,22 +37,39 @@ func (f lockFolder) hold(process uuid.UUID) (*flock.Flock, error) {
 // free reports that process has ended. A file that is missing or unreadable
 // proves nothing, and leaves the matter to the lease.
 func (f lockFolder) free(process uuid.UUID) bool {
+	free, _ := f.probe(process)
+	return free
+}
+
+// held reports that process is alive, though it may be frozen.
+func (f lockFolder) held(process uuid.UUID) bool {
+	free, err := f.probe(process)
+	return err == nil && !free
+}
+
+func (f lockFolder) probe(process uuid.UUID) (free bool, err error) {
 	// A shared lock, so that two peers who look at once do not take each other for the holder.
 	probe := flock.New(f.path(process), flock.SetFlag(os.O_RDONLY))
 	defer probe.Close()
-	free, _ := probe.TryRLock()
-	return free
+	return probe.TryRLock()
+}
+
+// processes returns those that have a file. A folder that cannot be read has none.
+func (f lockFolder) processes() []uuid.UUID {
+	files, _ := os.ReadDir(string(f))
+	var processes []uuid.UUID
+	for _, file := range files {
+		if process, err := uuid.Parse(file.Name()); err == nil {
+			processes = append(processes, process)
+		}
+	}
+	return processes
 }
 
 // tidy removes the free files of processes that are not registered. What it
 // cannot remove does no harm, and is tried again next time.
 func (t *tx) tidy() error {
-	files, _ := os.ReadDir(string(t.locks))
-	for _, file := range files {
-		process, err := uuid.Parse(file.Name())
-		if err != nil {
-			continue
-		}
+	for _, process := range t.locks.processes() {
 		registered, err := t.registered(process)
 		if err != nil {
 			return err

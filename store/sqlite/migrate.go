@@ -19,16 +19,22 @@ func migrations() []string {
 	return names
 }
 
+var currentVersion = len(migrations())
+
 // prepare checks the schema, and brings it up to date if it may.
 func (db *database) prepare(ctx context.Context, options store.OpenOptions) error {
 	var found int
 	if err := db.transact(ctx, reading, func(t *tx) (err error) {
 		found, err = t.schemaVersion()
-		return err
+		if err != nil || options.SkipMigrate || !needsUpgrade(found) {
+			return err
+		}
+		// An older process that is frozen in a write would keep the migration from naming it.
+		return t.refuseRegistered(found)
 	}); err != nil {
 		return err
 	}
-	want := len(migrations())
+	want := currentVersion
 	if options.SkipMigrate {
 		if found < want {
 			return &store.SchemaError{Found: found, Want: want}
@@ -54,7 +60,7 @@ func (t *tx) schemaVersion() (version int, err error) {
 	_, err = t.row(
 		`SELECT user_version, EXISTS (SELECT 1 FROM sqlite_schema WHERE name GLOB 'legion_*') FROM pragma_user_version`,
 		nil, &version, &ours)
-	switch want := len(migrations()); {
+	switch want := currentVersion; {
 	case err != nil:
 		return 0, err
 	case version < 0 || version > 0 && !ours:
@@ -65,11 +71,28 @@ func (t *tx) schemaVersion() (version int, err error) {
 	return version, nil
 }
 
+// checkVersion refuses a schema that is not this program's.
+func (t *tx) checkVersion() error {
+	var found int
+	if _, err := t.row(`PRAGMA user_version`, nil, &found); err != nil {
+		return err
+	}
+	if found != currentVersion {
+		return &store.SchemaError{Found: found, Want: currentVersion}
+	}
+	return nil
+}
+
 // migrate reads the version again, since a peer may have got there first.
 func (t *tx) migrate() error {
 	version, err := t.schemaVersion()
 	if err != nil {
 		return err
+	}
+	if needsUpgrade(version) {
+		if err := t.excludeOlder(version); err != nil {
+			return err
+		}
 	}
 	for _, name := range migrations()[version:] {
 		script, err := migrationFiles.ReadFile(name)

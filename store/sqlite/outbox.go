@@ -9,7 +9,7 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-const deliveryColumns = `n, id, agent_id, channel, status, version, owner, attempts,
+const deliveryColumns = `n, id, agent_id, channel, status, revision, owner, attempts,
 	started_at, due_at, created_at, updated_at, coalesce(last_error, ''), body`
 
 func deliveryFields(d *store.Delivery) []any {
@@ -44,7 +44,7 @@ func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) ([]s
 
 const takeDelivery = `
 	UPDATE legion_deliveries SET
-		owner = ?2, updated_at = ?3, version = version + 1,
+		owner = ?2, updated_at = ?3, revision = revision + 1,
 		status = iif(status = 'pending', 'send_attempt_started', 'unknown_after_send'),
 		attempts = attempts + (status = 'pending'),
 		started_at = iif(status = 'pending', ?3, started_at)
@@ -75,7 +75,7 @@ func claimableQuery(claim store.DeliveryClaim, now time.Time) (query string, arg
 func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) error {
 	return s.transact(ctx, writing, func(t *tx) error {
 		var version int64
-		switch found, err := t.row(`SELECT version FROM legion_deliveries WHERE id = ?`, []any{u.ID[:]}, &version); {
+		switch found, err := t.row(`SELECT revision FROM legion_deliveries WHERE id = ?`, []any{u.ID[:]}, &version); {
 		case err != nil:
 			return err
 		case !found:
@@ -85,7 +85,7 @@ func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) erro
 		}
 		return t.exec(`
 			UPDATE legion_deliveries SET
-				owner = NULL, version = version + 1, status = ?, due_at = ?, attempts = ?, last_error = ?, updated_at = ?
+				owner = NULL, revision = revision + 1, status = ?, due_at = ?, attempts = ?, last_error = ?, updated_at = ?
 			WHERE id = ?`,
 			string(u.Status), micros(t.now.Add(u.Delay)), u.Attempts, []byte(u.LastError), micros(t.now), u.ID[:])
 	})

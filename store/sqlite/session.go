@@ -50,7 +50,7 @@ func (n *session) register(t *tx) error {
 		return err
 	}
 	p := n.process
-	return t.exec(`REPLACE INTO legion_processes (id, host, pid, lease_ns, started_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)`,
+	return t.exec(`REPLACE INTO legion_processes (id, host, pid, lease_nanos, started_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)`,
 		p.ID[:], p.Host, p.PID, p.Lease, micros(p.StartedAt), micros(t.now.Add(p.Lease)))
 }
 
@@ -151,7 +151,7 @@ func (t *tx) registered(process uuid.UUID) (bool, error) {
 func (t *tx) processes() ([]store.Process, error) {
 	return collect(t, func(p *store.Process) []any {
 		return []any{&p.ID, &p.Host, &p.PID, (*int64)(&p.Lease), (*stamp)(&p.StartedAt), (*stamp)(&p.ExpiresAt)}
-	}, `SELECT id, host, pid, lease_ns, started_at, expires_at FROM legion_processes ORDER BY id`)
+	}, `SELECT id, host, pid, lease_nanos, started_at, expires_at FROM legion_processes ORDER BY id`)
 }
 
 func (t *tx) unregister(processes ...store.Process) error {

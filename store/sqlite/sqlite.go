@@ -69,13 +69,19 @@ func (s *Store) Close() error {
 	return s.db.Swap(nil).close()
 }
 
-// transact runs f as one transaction of the given kind.
+// transact runs f as one transaction of the given kind, unless the file has been
+// upgraded since it was opened.
 func (s *Store) transact(ctx context.Context, k kind, f func(*tx) error) error {
 	db := s.db.Load()
 	if db == nil {
 		return errClosed
 	}
-	return explain(db.transact(ctx, k, f))
+	return explain(db.transact(ctx, k, func(t *tx) error {
+		if err := t.checkVersion(); err != nil {
+			return err
+		}
+		return f(t)
+	}))
 }
 
 // fetch is transact with a result.

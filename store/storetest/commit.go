@@ -12,6 +12,7 @@ import (
 var commitChecks = []check{
 	{"ReplacesTheCheckpoint", commitReplacesTheCheckpoint},
 	{"ConsumesTheInbox", commitConsumesTheInbox},
+	{"Usage", commitStoresUsage},
 	{"Resend", commitResend},
 	{"Fencing", commitFencing},
 	{"Descendants", commitDescendants},

@@ -21,7 +21,8 @@ func (f *fixture) delete(uid uuid.UUID, idleSince time.Time) error {
 
 func createStoresAFork(f *fixture) {
 	c := store.Create{UID: newID(), ID: "fork", Name: name, Entries: entries("one", "two", "three")}
-	c.Checkpoint = store.Checkpoint{Status: store.Idle, Seq: 3, Skip: 1, Turn: 2, InputTokens: 3, OutputTokens: 4, CachedTokens: 5}
+	c.Checkpoint = store.Checkpoint{Status: store.Idle, Seq: 3, Skip: 1, Turn: 2}
+	spend(&c.Checkpoint, 1)
 	before := f.now()
 	f.ok(f.store.Create(f.ctx, c))
 	got := f.load("fork")

@@ -1,0 +1,191 @@
+-- Creates or changes one descendant. What cannot be done raises an error, which undoes the write.
+CREATE FUNCTION {schema}.legion_v2_save_descendant(
+	p_root text, p_uid uuid, new_id text, new_name text, new_parent text, from_seq bigint,
+	p_status text, p_seq bigint, p_skip bigint, p_turn bigint, p_execution bytea, p_error bytea,
+	p_input bigint, p_output bigint, p_cached bigint,
+	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean) RETURNS void
+LANGUAGE plpgsql AS $body$
+DECLARE
+	p_open_in text := CASE WHEN p_execution IS NOT NULL OR p_status = 'waiting' THEN p_root END;
+	a record;
+BEGIN
+	IF new_parent <> '' THEN
+		IF NOT pg_try_advisory_xact_lock({schema}.legion_v2_lock_key('agent', new_id)) THEN
+			RAISE lock_not_available USING MESSAGE = format('agent %s is being created', new_id);
+		END IF;
+		INSERT INTO {schema}.legion_agents (uid, id, name, parent, root, status)
+		VALUES (p_uid, new_id, new_name, new_parent, p_root, p_status);
+	END IF;
+
+	SELECT root, parent, seq INTO a FROM {schema}.legion_agents WHERE uid = p_uid;
+	IF (a.root = p_root AND a.parent <> '') IS NOT TRUE THEN
+		RAISE no_data_found USING MESSAGE = format('%s is not a descendant of %s', p_uid, p_root);
+	ELSIF a.seq <> from_seq THEN
+		RAISE data_exception USING MESSAGE = format('the journal of %s ends at %s, not at %s', p_uid, a.seq, from_seq);
+	END IF;
+	UPDATE {schema}.legion_agents SET
+		status = p_status, seq = p_seq, skip = p_skip, turn = p_turn, execution = p_execution, last_error = p_error,
+		input_tokens = p_input, output_tokens = p_output, cached_tokens = p_cached,
+		cache_write_tokens = p_cache_write, reasoning_tokens = p_reasoning,
+		cost_nano_usd = p_cost, priced = p_priced,
+		open_in = p_open_in, updated_at = statement_timestamp()
+	WHERE uid = p_uid;
+END $body$;
+
+-- The first two groups of arrays have an element for each write. In each later
+-- group, the first array gives the place of the write that the element is part of.
+-- The usual batch leaves the last four groups out.
+CREATE FUNCTION {schema}.legion_v2_commit(
+	uids uuid[], from_seqs bigint[], statuses text[], seqs bigint[], skips bigint[], turns bigint[],
+	executions bytea[], errors bytea[], inputs bigint[], outputs bigint[], cacheds bigint[],
+	cache_writes bigint[], reasonings bigint[], costs bigint[], priceds boolean[],
+
+	epochs bigint[], ns bigint[], seen_messages bigint[], seen_signals bigint[], signals_reads bigint[],
+	progresses boolean[], releases boolean[], wakes timestamptz[],
+
+	entry_write bigint[], entry_uids uuid[], entry_seqs bigint[], entry_bodies bytea[],
+
+	sub_write bigint[] = NULL, sub_ids text[] = NULL, sub_names text[] = NULL, sub_parents text[] = NULL,
+	sub_uids uuid[] = NULL, sub_from_seqs bigint[] = NULL, sub_statuses text[] = NULL, sub_seqs bigint[] = NULL,
+	sub_skips bigint[] = NULL, sub_turns bigint[] = NULL, sub_executions bytea[] = NULL, sub_errors bytea[] = NULL,
+	sub_inputs bigint[] = NULL, sub_outputs bigint[] = NULL, sub_cacheds bigint[] = NULL,
+	sub_cache_writes bigint[] = NULL, sub_reasonings bigint[] = NULL,
+	sub_costs bigint[] = NULL, sub_priceds boolean[] = NULL,
+
+	delivery_write bigint[] = NULL, delivery_ids uuid[] = NULL, delivery_channels text[] = NULL, delivery_bodies bytea[] = NULL,
+
+	usage_write bigint[] = NULL, usage_callers text[] = NULL, usage_tokens bigint[] = NULL,
+
+	needs_write bigint[] = NULL, needs_requests bigint[] = NULL, needs_in_doubt bigint[] = NULL)
+RETURNS TABLE (i bigint, outcome text, message_count bigint, signal_count bigint)
+LANGUAGE plpgsql {plans} AS $body$
+DECLARE
+	-- The root's id for each write that is applied, else null.
+	roots text[] := array_fill(NULL::text, ARRAY[cardinality(uids)]);
+	root_id text;
+	consumed boolean;
+	consumers bigint[];
+BEGIN
+	outcome := 'ok';
+	-- A root that changed after this statement began has a ctid that the update
+	-- cannot see. It is left alone, and reported as busy.
+	FOR i, root_id, consumed, message_count, signal_count IN
+		UPDATE {schema}.legion_agents a SET
+			status = w.status, seq = seqs[w.i], skip = skips[w.i], turn = turns[w.i],
+			execution = w.execution, last_error = w.error,
+			input_tokens = inputs[w.i], output_tokens = outputs[w.i], cached_tokens = cacheds[w.i],
+			cache_write_tokens = cache_writes[w.i], reasoning_tokens = reasonings[w.i],
+			cost_nano_usd = costs[w.i], priced = priceds[w.i],
+			writes = a.writes + 1, signals_read = signals_reads[w.i], updated_at = statement_timestamp(),
+			attempts = CASE WHEN progresses[w.i] THEN 0 ELSE a.attempts END,
+			owner = CASE WHEN NOT releases[w.i] THEN a.owner END,
+			wake_at = CASE WHEN a.messages > seen_messages[w.i] OR a.signals > seen_signals[w.i] THEN a.wake_at ELSE w.wake END,
+			active_for = {schema}.legion_v2_active_for(a.caller, w.status, a.messages - turns[w.i])
+		FROM (
+			SELECT generate_series(1, cardinality(uids)) AS i,
+				unnest(statuses) AS status, unnest(executions) AS execution, unnest(errors) AS error, unnest(wakes) AS wake
+		) w, LATERAL (
+			SELECT ctid, turn + signals_read AS items_read FROM {schema}.legion_agents
+			WHERE uid = uids[w.i] AND epoch = epochs[w.i] AND writes = ns[w.i] - 1 AND seq = from_seqs[w.i]
+				AND num_nonnulls(owner) = 1 -- IS NOT NULL would suit the index of owners.
+			FOR NO KEY UPDATE SKIP LOCKED
+		) prior
+		WHERE a.ctid = prior.ctid
+		RETURNING w.i, a.id, a.turn + a.signals_read <> prior.items_read, a.messages, a.signals
+	LOOP
+		roots[i] := root_id;
+		IF consumed THEN
+			consumers := consumers || i;
+		END IF;
+		RETURN NEXT;
+	END LOOP;
+
+	IF sub_write IS NOT NULL THEN
+		PERFORM {schema}.legion_v2_save_descendant(roots[s.write], uid, id, name, parent, from_seq,
+			status, seq, skip, turn, execution, error,
+			input, output, cached, cache_write, reasoning, cost, priced)
+		FROM unnest(sub_write, sub_uids, sub_ids, sub_names, sub_parents, sub_from_seqs,
+			sub_statuses, sub_seqs, sub_skips, sub_turns, sub_executions, sub_errors,
+			sub_inputs, sub_outputs, sub_cacheds, sub_cache_writes, sub_reasonings, sub_costs, sub_priceds)
+			s (write, uid, id, name, parent, from_seq, status, seq, skip, turn, execution, error,
+			input, output, cached, cache_write, reasoning, cost, priced)
+		WHERE roots[s.write] IS NOT NULL;
+	END IF;
+
+	INSERT INTO {schema}.legion_journal (uid, seq, body)
+	SELECT entry_uids[e.k], entry_seqs[e.k], e.body
+	FROM (SELECT generate_series(1, cardinality(entry_write)) AS k, unnest(entry_bodies) AS body) e
+	WHERE roots[entry_write[e.k]] IS NOT NULL;
+
+	IF consumers IS NOT NULL THEN
+		DELETE FROM {schema}.legion_inbox WHERE ctid = ANY (ARRAY(
+			SELECT x.ctid
+			FROM unnest(consumers) c, LATERAL (VALUES (false, turns[c]), (true, signals_reads[c])) lane (signal, n), LATERAL (
+				SELECT ctid FROM {schema}.legion_inbox WHERE uid = uids[c] AND signal = lane.signal AND n <= lane.n OFFSET 0) x));
+	END IF;
+
+	IF delivery_write IS NOT NULL THEN
+		INSERT INTO {schema}.legion_deliveries (id, agent_id, channel, body)
+		SELECT id, roots[d.write], channel, body
+		FROM unnest(delivery_write, delivery_ids, delivery_channels, delivery_bodies) d (write, id, channel, body)
+		WHERE roots[d.write] IS NOT NULL;
+	END IF;
+
+	IF usage_write IS NOT NULL THEN
+		INSERT INTO {schema}.legion_usage (caller, meter, amount)
+		SELECT caller, 'tokens', amount FROM unnest(usage_write, usage_callers, usage_tokens) u (write, caller, amount)
+		WHERE roots[u.write] IS NOT NULL;
+	END IF;
+
+	FOR k IN 1 .. coalesce(cardinality(needs_write), 0) LOOP
+		CONTINUE WHEN roots[needs_write[k]] IS NULL;
+		UPDATE {schema}.legion_agents SET requests = needs_requests[k], in_doubt = needs_in_doubt[k] WHERE uid = uids[needs_write[k]];
+	END LOOP;
+
+	IF array_position(roots, NULL) IS NOT NULL THEN
+		RETURN QUERY
+		SELECT w::bigint, CASE
+			WHEN (a.parent = '' AND a.epoch = epochs[w]) IS NOT TRUE THEN 'fenced'
+			WHEN a.writes = ns[w] THEN 'ok'
+			WHEN a.owner IS NULL OR a.writes <> ns[w] - 1 THEN 'fenced'
+			WHEN a.seq <> from_seqs[w] THEN 'gap'
+			ELSE 'busy'
+		END, coalesce(a.messages, 0), coalesce(a.signals, 0)
+		FROM unnest(array_positions(roots, NULL)) w
+		LEFT JOIN LATERAL (SELECT * FROM {schema}.legion_agents WHERE uid = uids[w] OFFSET 0) a ON true;
+	END IF;
+END $body$;
+
+-- legion_v2_commit for a lone write that adds one entry to a root and keeps it, as a
+-- process that is not busy sends. There, starting up the larger plan would be much
+-- of a step's cost. The counts are null if the write was not applied.
+CREATE FUNCTION {schema}.legion_v2_commit_step(
+	p_uid uuid, p_seq bigint, p_skip bigint, p_turn bigint, p_execution bytea, p_error bytea,
+	p_input bigint, p_output bigint, p_cached bigint,
+	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean,
+	p_epoch bigint, p_n bigint, seen_messages bigint, seen_signals bigint, p_signals_read bigint, progress boolean, p_body bytea,
+	OUT message_count bigint, OUT signal_count bigint)
+LANGUAGE plpgsql {plans} AS $body$
+DECLARE
+	items_read bigint;
+BEGIN
+	SELECT messages, signals, turn + signals_read INTO message_count, signal_count, items_read FROM {schema}.legion_agents
+	WHERE uid = p_uid AND epoch = p_epoch AND writes = p_n - 1 AND seq = p_seq - 1 AND num_nonnulls(owner) = 1
+	FOR NO KEY UPDATE SKIP LOCKED;
+	IF NOT FOUND THEN
+		RETURN;
+	END IF;
+	UPDATE {schema}.legion_agents SET
+		seq = p_seq, skip = p_skip, turn = p_turn, execution = p_execution, last_error = p_error,
+		input_tokens = p_input, output_tokens = p_output, cached_tokens = p_cached,
+		cache_write_tokens = p_cache_write, reasoning_tokens = p_reasoning,
+		cost_nano_usd = p_cost, priced = p_priced,
+		writes = p_n, signals_read = p_signals_read, updated_at = statement_timestamp(),
+		attempts = CASE WHEN progress THEN 0 ELSE attempts END,
+		wake_at = CASE WHEN message_count > seen_messages OR signal_count > seen_signals THEN wake_at END
+	WHERE uid = p_uid;
+	INSERT INTO {schema}.legion_journal (uid, seq, body) VALUES (p_uid, p_seq, p_body);
+	IF items_read <> p_turn + p_signals_read THEN
+		DELETE FROM {schema}.legion_inbox WHERE uid = p_uid AND n <= CASE WHEN signal THEN p_signals_read ELSE p_turn END;
+	END IF;
+END $body$;

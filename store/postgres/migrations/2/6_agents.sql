@@ -1,0 +1,89 @@
+-- Being STABLE, it reads everything from the caller's one snapshot. Each head is followed by its entries.
+CREATE FUNCTION {schema}.legion_v2_load(ids text[], journals boolean[], max_messages bigint[])
+RETURNS TABLE (i bigint, part text, item bigint, content bytea, head {schema}.legion_agents)
+LANGUAGE plpgsql STABLE {plans} AS $body$
+DECLARE
+	agent {schema}.legion_agents;
+	member {schema}.legion_agents;
+	k bigint := 0;
+	p_id text;
+BEGIN
+	FOREACH p_id IN ARRAY ids LOOP
+		k := k + 1;
+		SELECT * INTO agent FROM {schema}.legion_agents WHERE id = p_id;
+		CONTINUE WHEN NOT FOUND;
+
+		FOR member IN
+			SELECT (agent).* UNION ALL
+			(SELECT * FROM {schema}.legion_agents WHERE journals[k] AND open_in = p_id ORDER BY uuid_send(uid))
+		LOOP
+			i := k;
+			part := CASE WHEN member.uid = agent.uid THEN 'agent' ELSE 'descendant' END;
+			head := member;
+			RETURN NEXT;
+			IF journals[k] AND member.seq > member.skip THEN
+				RETURN QUERY SELECT k, 'entry', seq, body, NULL::{schema}.legion_agents FROM {schema}.legion_journal
+				WHERE uid = member.uid AND seq > member.skip ORDER BY seq;
+			END IF;
+		END LOOP;
+
+		IF max_messages[k] > 0 AND agent.messages > agent.turn THEN
+			RETURN QUERY SELECT k, 'message', n, body, NULL::{schema}.legion_agents FROM {schema}.legion_inbox
+			WHERE uid = agent.uid AND signal = false AND n > agent.turn ORDER BY n LIMIT max_messages[k];
+		END IF;
+		IF agent.signals > agent.signals_read THEN
+			RETURN QUERY SELECT k, 'signal', n, body, NULL::{schema}.legion_agents FROM {schema}.legion_inbox
+			WHERE uid = agent.uid AND signal = true AND n > agent.signals_read ORDER BY n;
+		END IF;
+	END LOOP;
+END $body$;
+
+CREATE FUNCTION {schema}.legion_v2_create(
+	p_uid uuid, p_id text, p_name text, p_status text, p_seq bigint, p_skip bigint, p_turn bigint,
+	p_execution bytea, p_error bytea, p_input bigint, p_output bigint, p_cached bigint,
+	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean, entries bytea[]) RETURNS text
+LANGUAGE plpgsql {plans} AS $body$
+BEGIN
+	PERFORM pg_advisory_xact_lock({schema}.legion_v2_lock_key('agent', p_id));
+	INSERT INTO {schema}.legion_agents (uid, id, name, root, status, seq, skip, turn, messages,
+		execution, last_error, input_tokens, output_tokens, cached_tokens,
+		cache_write_tokens, reasoning_tokens, cost_nano_usd, priced)
+	VALUES (p_uid, p_id, p_name, p_id, p_status, p_seq, p_skip, p_turn, p_turn, p_execution, p_error,
+		p_input, p_output, p_cached, p_cache_write, p_reasoning, p_cost, p_priced)
+	ON CONFLICT DO NOTHING;
+	IF NOT FOUND THEN
+		RETURN 'exists';
+	END IF;
+	INSERT INTO {schema}.legion_journal (uid, seq, body)
+	SELECT p_uid, generate_series(1, cardinality(entries)), unnest(entries);
+	RETURN 'ok';
+END $body$;
+
+CREATE FUNCTION {schema}.legion_v2_delete(p_uid uuid, idle_since timestamptz) RETURNS text
+LANGUAGE plpgsql {plans} AS $body$
+DECLARE
+	a {schema}.legion_agents;
+	family uuid[];
+BEGIN
+	SELECT * INTO a FROM {schema}.legion_agents WHERE uid = p_uid AND parent = '' FOR UPDATE;
+	IF NOT FOUND THEN
+		PERFORM FROM {schema}.legion_agents WHERE uid = p_uid;
+		RETURN CASE WHEN FOUND THEN 'not_root' ELSE 'not_found' END;
+	ELSIF a.owner = ANY ({schema}.legion_v2_live()) THEN
+		RETURN 'owned';
+	ELSIF idle_since IS NOT NULL AND (
+		a.status <> 'idle' OR a.updated_at >= idle_since OR a.messages > a.turn OR a.signals > a.signals_read
+		OR (SELECT bool_or(status NOT IN ('sent', 'discarded')) FROM {schema}.legion_deliveries WHERE agent_id = a.id)
+	) THEN
+		RETURN 'condition';
+	END IF;
+
+	family := p_uid || ARRAY(SELECT uid FROM {schema}.legion_agents WHERE root = a.id AND parent <> '');
+	DELETE FROM {schema}.legion_agents WHERE uid = ANY (family);
+	DELETE FROM {schema}.legion_journal WHERE uid = ANY (family);
+	DELETE FROM {schema}.legion_inbox WHERE uid = p_uid;
+	DELETE FROM {schema}.legion_keys WHERE uid = p_uid;
+	DELETE FROM {schema}.legion_deliveries WHERE agent_id = a.id;
+	DELETE FROM {schema}.legion_results WHERE root = a.id;
+	RETURN 'ok';
+END $body$;

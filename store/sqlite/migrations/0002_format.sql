@@ -1,0 +1,14 @@
+-- migrate.go runs this in one transaction, once no process of version 1 is alive.
+
+-- A program of version 1 reads the version only when it starts, and holds no lock until it takes
+-- up a run. Each of its writes names one of these columns, in the statement or in the read before
+-- it, and so fails from now on. None of the old names may ever be used again.
+ALTER TABLE legion_agents RENAME COLUMN cached_tokens TO cache_read_tokens;
+ALTER TABLE legion_deliveries RENAME COLUMN version TO revision;
+ALTER TABLE legion_processes RENAME COLUMN lease_ns TO lease_nanos;
+
+-- The rows of version 1 are unpriced.
+ALTER TABLE legion_agents ADD COLUMN cache_write_tokens INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE legion_agents ADD COLUMN reasoning_tokens INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE legion_agents ADD COLUMN cost_nano_usd INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE legion_agents ADD COLUMN priced INTEGER NOT NULL DEFAULT 0;
