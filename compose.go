@@ -39,7 +39,8 @@ func (rt *Runtime) Parallel(ctx context.Context, id string, jobs ...Job) ([]Repl
 
 // Pipeline runs the jobs one after another, and returns the last reply. Each job
 // after the first is sent its Message, if any, followed by the reply before.
-// It stops early at a job that fails or is waiting, and returns that one's reply.
+// It stops early at a job that fails, is waiting or has its reply cut off, and
+// returns that one's reply.
 //
 // As with [Runtime.Parallel], calling it again carries it on.
 func (rt *Runtime) Pipeline(ctx context.Context, id string, jobs ...Job) (Reply, error) {
@@ -55,6 +56,9 @@ func (rt *Runtime) Pipeline(ctx context.Context, id string, jobs ...Job) (Reply,
 		var err error
 		if reply, err = rt.runJob(ctx, id, i, job); err != nil || reply.Status != Idle {
 			return reply, err
+		}
+		if reply.Truncated && i < len(jobs)-1 {
+			return reply, refuse(ErrFailed, "job %d: its reply was cut off at the model's output limit, and is not passed on", i+1)
 		}
 	}
 	return reply, nil

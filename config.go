@@ -29,6 +29,9 @@ type Config struct {
 	Agents []*agent.Agent
 	// Channels are the destinations that agents deliver to.
 	Channels []delivery.Channel
+	// Prices says what models cost, by "provider:model", as in "openai:gpt-6-luna".
+	// It comes before the list prices that the adapters know.
+	Prices map[string]agent.Price
 	// Recovery, when set, takes up the runs that a dead process left unfinished.
 	// Without it they wait for [Runtime.Recover] or their next message.
 	Recovery *recovery.Config
@@ -72,7 +75,7 @@ type Telemetry struct {
 type Limits struct {
 	// IDLength bounds an agent's id. Default 128, at most 1,000.
 	IDLength int
-	// MessageBytes bounds a message with its images and metadata, or an answer. Default 16 MiB.
+	// MessageBytes bounds a message with its images, files and metadata, or an answer. Default 16 MiB.
 	MessageBytes int
 	// ResultBytes bounds a tool's result or a model's reply. Default 16 MiB.
 	ResultBytes int
@@ -150,7 +153,7 @@ func (c Config) settle() (settings, error) {
 	var err error
 	s.Channels, names, err = outbox.Check(c.Channels)
 	errs = append(errs, err)
-	s.catalog, err = step.Compile(c.Agents, s.stepLimits(), names)
+	s.catalog, err = step.Compile(c.Agents, step.Setting{Limits: s.stepLimits(), Channels: names, Prices: c.Prices})
 	if err = errors.Join(append(errs, err)...); err != nil {
 		return s, refuse(ErrInvalid, "%w", err)
 	}

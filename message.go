@@ -11,6 +11,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
@@ -38,6 +39,11 @@ func Metadata(values map[string]string) MessageOption {
 // Images attaches pictures to a message.
 func Images(images ...agent.Image) MessageOption {
 	return func(m *message) { m.Images = append(m.Images, images...) }
+}
+
+// Files attaches documents to a message: PDFs and text. See [agent.File].
+func Files(files ...agent.File) MessageOption {
+	return func(m *message) { m.Files = append(m.Files, files...) }
 }
 
 // Caller names whose [RateLimit] a message counts against. Without one it counts against none.
@@ -78,10 +84,13 @@ func (m *message) check(limit int) error {
 			return refuse(ErrInvalid, "image %d %w", i+1, err)
 		}
 	}
+	for _, file := range m.Files {
+		size += len(file.Name) + len(file.MediaType) + len(file.Data)
+	}
 	switch {
 	case size > limit:
 		return refuse(ErrTooLarge, "the message is %d bytes, over the limit of %d", size, limit)
-	case strings.TrimSpace(m.Content) == "" && len(m.Images) == 0:
+	case strings.TrimSpace(m.Content) == "" && len(m.Images)+len(m.Files) == 0:
 		return refuse(ErrInvalid, "the message is empty")
 	}
 	return nil
@@ -122,7 +131,11 @@ func (h Handle) post(ctx context.Context, content string, options []MessageOptio
 	if err := m.check(set.Limits.MessageBytes); err != nil {
 		return store.Post{}, nil, err
 	}
-	m.Content = text.Valid(content)
+	files, err := media.Clean(m.Files)
+	if err != nil {
+		return store.Post{}, nil, refuse(ErrInvalid, "%w", err)
+	}
+	m.Content, m.Files = text.Valid(content), files
 	p := store.Post{UID: uuid.Must(uuid.NewV7()), ID: h.id, Name: h.name, Lane: store.Message, MaxUnread: set.Limits.UnreadMessages, Claim: true}
 	// Every post has a key, so that the runtime itself can send it again when an answer is lost.
 	if p.Key = p.UID; m.key != "" {

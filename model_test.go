@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -187,47 +186,5 @@ func TestOldTurnsAreSummarisedOnceAndLoadingStartsThere(t *testing.T) {
 		equal(w, "messages kept", len(s.Conversation.Messages), 31*4)
 		equal(w, "usage", s.Usage.InputTokens, 7*summaries.Load())
 		equal(w, "a key older than the summary", must(w.call(reloaded, "turn 1", legion.Key("first"))), first)
-	})
-}
-
-func TestARefusedImageDoesNotFailEveryLaterTurn(t *testing.T) {
-	inWorld(t, func(w *world) {
-		var last agent.Request
-		picky := testAgent(at.Step(func(_ context.Context, req agent.Request) (agent.Response, error) {
-			last = req
-			for _, m := range req.Messages {
-				if bad := slices.ContainsFunc(m.Images, func(i agent.Image) bool { return string(i.Data) == "bad" }); bad || m.Content == "refuse" {
-					return agent.Response{}, &agent.ModelError{Err: errors.New("400"), BadImage: bad}
-				}
-			}
-			return agent.Response{Text: "seen"}, nil
-		}))
-		image := func(data string) legion.MessageOption {
-			return legion.Images(agent.Image{MediaType: "image/png", Data: []byte(data)})
-		}
-		counts := func(messages []agent.Message) (n []int) {
-			for _, m := range messages {
-				n = append(n, len(m.Images))
-			}
-			return n
-		}
-		p := w.start(picky)
-		must(w.call(p, "first", image("good")))
-		_, err := w.call(p, "second", image("bad"))
-		is(w, err, legion.ErrFailed)
-		must(w.call(p, "third", image("good")))
-		equal(w, "images sent", counts(last.Messages), []int{1, 0, 0, 1})
-		contains(w, last.Messages[2].Content, "second", "left out")
-
-		is(w, p.Close(), nil)
-		p = w.start(picky)
-		// A refusal for another cause, such as a bad key, costs no image.
-		for _, options := range [][]legion.MessageOption{{image("good")}, nil} {
-			_, err = w.call(p, "refuse", options...)
-			is(w, err, legion.ErrFailed)
-		}
-		equal(w, "images sent after a restart", counts(last.Messages), []int{1, 0, 0, 1, 0, 1, 0})
-		equal(w, "images kept", counts(w.show(p, "a").Conversation.Messages), []int{1, 0, 1, 1, 0, 1, 0})
-		equal(w, "log lines", w.log.lines("refused images left out"), 1)
 	})
 }

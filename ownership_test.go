@@ -3,6 +3,7 @@ package legion_test
 import (
 	"bytes"
 	"context"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -192,7 +193,9 @@ type touchy struct{ panics *atomic.Int64 }
 func (touchy) Error() string { return "touchy" }
 
 func (e touchy) As(target any) bool {
-	if _, classing := target.(**agent.ModelError); classing && e.panics.Add(-1) >= 0 {
+	_, classing := target.(**agent.ModelError)
+	inActor := bytes.Contains(debug.Stack(), []byte("step.(*Run).Finish"))
+	if classing && inActor && e.panics.Add(-1) >= 0 {
 		panic("in the actor")
 	}
 	return false

@@ -38,6 +38,8 @@ type Reply struct {
 	Result json.RawMessage `json:"result"`
 	// Text is Result as text.
 	Text string `json:"-"`
+	// Truncated reports that the model's output limit cut Result off.
+	Truncated bool `json:"truncated,omitempty"`
 	// Pending is what the run waits on, sub-agents included.
 	Pending []agent.Pending `json:"pending,omitempty"`
 	// Usage is the turn's, sub-agents included.
@@ -59,7 +61,7 @@ func (r Reply) Decode(v any) error {
 // replyOf returns the outcome of a wait for a turn, which err cut short unless it is nil.
 func replyOf(id string, r step.Reply, err error) (Reply, error) {
 	reply := Reply{AgentID: id, Turn: r.Turn, Status: Idle, Result: r.Result, Text: text.Plain(r.Result),
-		Pending: r.Pending, Usage: r.Usage, Error: r.Reason, RetryAt: r.RetryAt}
+		Truncated: r.Truncated, Pending: r.Pending, Usage: r.Usage, Error: r.Reason, RetryAt: r.RetryAt}
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return reply, refuse(ErrNotFound, "%s was deleted", id)

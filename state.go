@@ -24,6 +24,19 @@ type State struct {
 	Queued []Queued `json:"queued"`
 	// Tasks are the background tasks that have no result yet.
 	Tasks []Task `json:"tasks"`
+	// Repairs say where what a model is sent differs from the conversation, because a provider refused it.
+	Repairs []Repair `json:"repairs,omitempty"`
+}
+
+// Repair is a lasting change to the messages that a model is sent. It covers those up to its turn.
+type Repair struct {
+	Turn int64 `json:"turn"`
+	// Model is the one that needed it. A refused turn is left out for all, and names none.
+	Model string `json:"model,omitempty"`
+	// Change says what was done, as in "images and files left out".
+	Change string `json:"change"`
+	// Error is the provider's last refusal before it.
+	Error string `json:"error"`
 }
 
 // Conversation is an agent's history and checkpoint.
@@ -51,6 +64,7 @@ type Queued struct {
 	Turn     int64             `json:"turn"`
 	Content  string            `json:"content"`
 	Images   []agent.Image     `json:"images,omitempty"`
+	Files    []agent.File      `json:"files,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 }
 
@@ -96,12 +110,15 @@ func (rt *Runtime) Show(ctx context.Context, id string) (State, error) {
 	for _, task := range run.Tasks() {
 		s.Tasks = append(s.Tasks, Task(task))
 	}
+	for _, repair := range run.Repairs() {
+		s.Repairs = append(s.Repairs, Repair{repair.Turn, repair.Model, repair.Describe(), repair.Error})
+	}
 	for _, item := range loaded.Messages {
 		var m journal.Message
 		if err := json.Unmarshal(item.Body, &m); err != nil {
 			return State{}, fmt.Errorf("message %d of %s: %w", item.N, id, err)
 		}
-		s.Queued = append(s.Queued, Queued{item.N, m.Content, m.Images, m.Metadata})
+		s.Queued = append(s.Queued, Queued{item.N, m.Content, m.Images, m.Files, m.Metadata})
 	}
 	return s, nil
 }

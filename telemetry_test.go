@@ -130,6 +130,21 @@ func TestMetricsAndInspectionFollowARecovery(t *testing.T) {
 	})
 }
 
+func TestModelsAreMeasuredByName(t *testing.T) {
+	inWorld(t, func(w *world) {
+		reader := metric.NewManualReader()
+		first := &picky{name: "first", rule: always(agent.ModelError{OutOfQuota: true})}
+		config := legion.Config{Agents: []*agent.Agent{chain(first, metered("priced", at.Say("fine")))}, Prices: prices}
+		config.Telemetry.MeterProvider = metric.NewMeterProvider(metric.WithReader(reader))
+		must(w.call(w.startWith(config), "go"))
+		all := collect(w, reader)
+		contains(w, all, "legion.model.errors cause=quota,model=test:first 1\n", "legion.model.duration model=test:first,outcome=error 1\n",
+			"legion.model.duration model=test:priced,outcome=ok 1\n", "legion.model.time_to_first_text model=test:priced 1\n",
+			"legion.model.cost_usd model=test:priced 0.945\n")
+		lacks(w, all, "cost_usd model=test:first")
+	})
+}
+
 // collect returns a line for each series: its name, its labels, and its value or a histogram's count.
 func collect(w *world, reader *metric.ManualReader) string {
 	var all metricdata.ResourceMetrics
@@ -148,7 +163,13 @@ func collect(w *world, reader *metric.ManualReader) string {
 		case metricdata.Histogram[int64]:
 			line(data.DataPoints[0].Attributes, int64(data.DataPoints[0].Count))
 		case metricdata.Histogram[float64]:
-			line(data.DataPoints[0].Attributes, int64(data.DataPoints[0].Count))
+			for _, p := range data.DataPoints {
+				line(p.Attributes, int64(p.Count))
+			}
+		case metricdata.Sum[float64]:
+			for _, p := range data.DataPoints {
+				fmt.Fprintln(&b, m.Name, p.Attributes.Encoded(attribute.DefaultEncoder()), p.Value)
+			}
 		}
 		for _, p := range points {
 			line(p.Attributes, p.Value)

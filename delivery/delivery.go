@@ -54,6 +54,8 @@ type Message struct {
 	Turn    int64  `json:"turn"`
 	// Result is a reply's: a JSON string, or the value that the output schema asks for.
 	Result json.RawMessage `json:"result"`
+	// Truncated reports that the model's output limit cut Result off.
+	Truncated bool `json:"truncated,omitempty"`
 	// Pending are the requests that have just begun to wait for a person.
 	Pending []agent.Pending `json:"pending"`
 	// Error is why the turn failed.

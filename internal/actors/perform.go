@@ -81,8 +81,10 @@ func (f *flight) within(ctx context.Context, timeout, left time.Duration, fn fun
 
 func (f *flight) generate(e *step.Generate) (resp agent.Response, err error) {
 	h, request := f.host, e.Request
-	if e.Through == 0 {
+	measure := h.Telemetry.BeginModelCall(e)
+	if e.Purpose == step.ForReply {
 		request.OnText = func(piece string) {
+			measure.Text()
 			piece = text.Valid(piece)
 			h.hub.text(e.AgentID, e.Seq, piece)
 			if h.OnEvent != nil {
@@ -94,6 +96,9 @@ func (f *flight) generate(e *step.Generate) (resp agent.Response, err error) {
 		resp, err = e.Model.Generate(ctx, request)
 		return err
 	})
+	if err == nil || f.ctx.Err() == nil {
+		measure.End(resp.Usage, err)
+	}
 	return resp, err
 }
 

@@ -38,6 +38,7 @@ func init() {
 	register[Notice]()
 	register[ModelReplied]()
 	register[ModelFailed]()
+	register[ModelProbed]()
 	register[ReplyRejected]()
 	register[Summarized]()
 	register[CallMade]()

@@ -11,6 +11,7 @@ import (
 type Message struct {
 	Content  string            `json:"content"`
 	Images   []agent.Image     `json:"images,omitempty"`
+	Files    []agent.File      `json:"files,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// Caller is whose quota the turn counts against.
 	Caller string `json:"caller,omitempty"`

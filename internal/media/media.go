@@ -2,14 +2,20 @@
 package media
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"mime"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/text"
 )
 
 // PDF is the media type of a PDF file.
@@ -49,4 +55,36 @@ func Decode(data []byte, contentType string) ([]byte, error) {
 	}
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(declared), data)
 	return decoded, err
+}
+
+// Clean returns files as a model gets them: each with a type that has no
+// parameters, and text in UTF-8. Text in an encoding that nothing declares is
+// an error, since a guess could change what it says.
+func Clean(files []agent.File) ([]agent.File, error) {
+	cleaned := slices.Clone(files)
+	for i := range cleaned {
+		if err := clean(&cleaned[i]); err != nil {
+			return nil, fmt.Errorf("file %d (%.100q): %w", i+1, files[i].Name, err)
+		}
+	}
+	return cleaned, nil
+}
+
+func clean(file *agent.File) (err error) {
+	declared := file.MediaType
+	file.Name, file.MediaType = text.Valid(file.Name), text.Valid(Type(declared))
+	if !strings.Contains(file.MediaType, "/") {
+		return errors.New("it needs a media type, such as application/pdf or text/plain")
+	}
+	if !IsText(declared) {
+		return nil
+	}
+	if file.Data, err = Decode(file.Data, declared); err != nil {
+		return err
+	}
+	// Text in UTF-16 can pass for UTF-8, but has zero bytes.
+	if !utf8.Valid(file.Data) || bytes.IndexByte(file.Data, 0) >= 0 {
+		return fmt.Errorf("it is not UTF-8 text: save it as UTF-8, or name its encoding, as in \"%s; charset=windows-1252\"", file.MediaType)
+	}
+	return nil
 }

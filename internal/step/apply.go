@@ -21,6 +21,9 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 		n.applyTurnStarted(e)
 	case *journal.TurnFailed:
 		n.failed, n.lastError = true, e.Error
+		if n.turn != nil {
+			n.turn.refused = e.Refused
+		}
 	case *journal.Resumed:
 		n.applyResumed()
 	case *journal.Notice:
@@ -33,7 +36,7 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 	case *journal.Recovered:
 	case *journal.TurnEnded:
 		n.applyTurnEnded(e)
-	case *journal.ModelReplied, *journal.ModelFailed, *journal.ReplyRejected, *journal.Summarized:
+	case *journal.ModelReplied, *journal.ModelFailed, *journal.ModelProbed, *journal.ReplyRejected, *journal.Summarized:
 		if n.turn == nil {
 			return errOutOfTurn
 		}
@@ -46,7 +49,7 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 
 func (n *node) applyTurnStarted(e *journal.TurnStarted) {
 	n.turns, n.failed, n.lastError = e.Turn, false, ""
-	n.history.mark(e.Turn, n.seq)
+	n.conversation.starts = append(n.conversation.starts, turnStart{e.Turn, n.seq})
 	n.turn = &turn{number: e.Turn, seq: n.seq, metadata: e.Metadata, caller: e.Caller, trace: e.Trace}
 	role := agent.RoleUser
 	if e.Task != "" {
@@ -55,14 +58,15 @@ func (n *node) applyTurnStarted(e *journal.TurnStarted) {
 			n.forget(c)
 		}
 	}
-	n.history.add(agent.Message{Role: role, Content: e.Content, Images: e.Images})
+	n.say(agent.Message{Role: role, Content: e.Content, Images: e.Images, Files: e.Files}, spokenKind)
 }
 
 func (n *node) applyResumed() {
 	n.failed, n.lastError = false, ""
 	if t := n.turn; t != nil {
-		t.iteration, t.retries, t.corrections, t.allowance = 0, 0, 0, t.usage.Total()
-		t.retryAt, t.deferred = time.Time{}, false
+		t.iteration, t.corrections, t.spent = 0, 0, spending{}
+		t.retryAt, t.deferred, t.refused = time.Time{}, false, false
+		t.asking = asking{refusal: t.asking.refusal}
 	}
 }
 
@@ -71,12 +75,18 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded) {
 		// What is left of the step is in doubt, and outlives the turn.
 		for _, c := range slices.Clone(t.step) {
 			if c.answer == nil {
-				n.answer(c, agent.Output{}, unknownOutcome)
+				n.answer(c, agent.Output{}, unknownOutcome, callUnknown)
 				n.detach(c)
 			}
 		}
 		if e.Outcome == journal.Replied && t.final != nil {
-			n.history.add(agent.Message{Role: agent.RoleAssistant, Content: n.clip(text.Plain(e.Result))})
+			n.say(agent.Message{Role: agent.RoleAssistant, Content: n.clip(text.Plain(e.Result))}, spokenKind)
+		}
+		if e.Truncated && n.def != nil {
+			n.say(agent.Message{Role: agent.RoleSystem, Content: "That reply was cut off at the output limit."}, spokenKind)
+		}
+		if t.refused {
+			n.leaveOutTurn()
 		}
 	}
 	n.turn, n.failed, n.lastError = nil, e.Outcome == journal.Failed, ""
@@ -90,65 +100,27 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded) {
 	n.flushNotices()
 }
 
+// leaveOutTurn keeps the turn that is ending, which was refused, from every later request.
+func (n *node) leaveOutTurn() {
+	if n.def == nil {
+		refused := journal.Repair{Changes: []journal.Change{journal.NoRefusedTurn}}
+		n.repairs = append(n.repairs, Repair{Turn: n.turns, Repair: refused, Error: n.lastError})
+		return
+	}
+	n.conversation.rewrite(func(h *history) *history { return h.withoutRefusedTurn(n.turns) })
+}
+
 const unknownOutcome = "the turn ended while this call was under way. It may have taken effect. Do not make it again: a person will find out."
 
-func (n *node) applyModel(entry journal.Entry, at time.Time) {
-	t := n.turn
-	switch e := entry.(type) {
-	case *journal.ModelReplied:
-		n.modelAnswered(e.Usage)
-		t.iteration++
-		n.applyReply(e, at)
-	case *journal.ModelFailed:
-		n.lastError, t.retryAt, t.deferred = e.Error, e.RetryAt, e.Deferred
-		switch {
-		case e.Budget > 0:
-			t.budget = e.Budget
-		case !e.DropImages:
-			t.retries++
-		case n.def != nil:
-			n.history.dropSuspectImages()
-		}
-	case *journal.ReplyRejected:
-		t.corrections++
-		n.history.add(agent.Message{Role: agent.RoleSystem, Content: e.Reason})
-	case *journal.Summarized:
-		n.modelAnswered(e.Usage)
-		n.skip, n.bindings = e.Skip, e.Bindings
-		if n.def != nil {
-			n.history.summarize(e.Through, e.Text)
-		}
-	}
-}
-
-func (n *node) modelAnswered(usage agent.Usage) {
-	n.spend(usage)
-	n.lastError, n.turn.retries, n.turn.retryAt, n.turn.deferred = "", 0, time.Time{}, false
-}
+// say adds a message to the conversation.
+func (n *node) say(m agent.Message, k kind) { n.conversation.add(m, origin{turn: n.turns, kind: k}) }
 
 func (n *node) spend(usage agent.Usage) {
 	n.usage = n.usage.Add(usage)
 	if n.turn != nil {
 		n.turn.usage = n.turn.usage.Add(usage)
+		n.turn.spent = n.turn.spent.plus(usage)
 	}
-}
-
-func (n *node) applyReply(e *journal.ModelReplied, at time.Time) {
-	t := n.turn
-	message := agent.Message{Role: agent.RoleAssistant, Content: e.Text, Opaque: e.Opaque}
-	for i, made := range e.Calls {
-		message.ToolCalls = append(message.ToolCalls, made.ToolCall)
-		c := n.open(made.Call, made.Name, []byte(made.Arguments), at)
-		c.providerID, c.cutOff = made.ID, e.Truncated && i == len(e.Calls)-1
-		if made.Name == runCode {
-			c.script = &script{}
-		}
-		t.step = append(t.step, c)
-	}
-	t.numbered += len(e.Calls)
-	t.unanswered = len(e.Calls)
-	n.history.add(message)
-	n.history.replied(e.Usage)
 }
 
 // flushNotices adds held notices to the conversation, but never between a call and its result.
@@ -156,8 +128,8 @@ func (n *node) flushNotices() {
 	if n.turn != nil && n.turn.unanswered > 0 {
 		return
 	}
-	for _, notice := range n.notices {
-		n.history.add(agent.Message{Role: agent.RoleSystem, Content: notice})
+	for _, news := range n.notices {
+		n.say(agent.Message{Role: agent.RoleSystem, Content: news}, noticeKind)
 	}
 	n.notices = nil
 }
@@ -168,6 +140,14 @@ func (n *node) clip(result string) string {
 		return result
 	}
 	return text.Clip(result, n.def.MaxMessageLength)
+}
+
+// clipFiles is clip for the text files of a result.
+func (n *node) clipFiles(files []agent.File) []agent.File {
+	if n.def == nil {
+		return files
+	}
+	return clipFiles(files, n.def.MaxMessageLength)
 }
 
 // replay applies stored entries that follow n.seq.

@@ -105,7 +105,8 @@ func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
 	}
 	if c.isTask {
 		c.deadline = time.Time{}
-		c.report = &journal.Message{Task: c.id, Metadata: c.turn.metadata, Trace: c.turn.trace, Images: e.Images,
+		c.report = &journal.Message{Task: c.id, Metadata: c.turn.metadata, Trace: c.turn.trace,
+			Images: e.Images, Files: n.clipFiles(e.Files),
 			Content: fmt.Sprintf("Background task %s (%s) has ended:\n%s", c.id, c.tool, n.resultText(e.Output, e.Error))}
 		n.ready = append(n.ready, c)
 		return
@@ -129,7 +130,11 @@ func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
 // deliver gives a result to whoever made the call: a snippet or the model.
 func (n *node) deliver(c *call, out agent.Output, failure string, at time.Time) {
 	if c.snippet == nil {
-		n.answer(c, out, failure)
+		outcome := callDone
+		if failure != "" {
+			outcome = callFailed
+		}
+		n.answer(c, out, failure, outcome)
 		return
 	}
 	s := c.snippet.script
@@ -140,15 +145,19 @@ func (n *node) deliver(c *call, out agent.Output, failure string, at time.Time) 
 
 // answer gives a call of the model its result. The results of a step join the
 // conversation together, in the order of the calls.
-func (n *node) answer(c *call, out agent.Output, failure string) {
+func (n *node) answer(c *call, out agent.Output, failure string, outcome callOutcome) {
 	t := c.turn
-	c.answer = &agent.Message{Role: agent.RoleTool, ToolCallID: c.providerID,
-		Content: n.clip(cmp.Or(failure, text.Plain(out.Value))), Images: out.Images, Files: out.Files, IsError: failure != ""}
-	if t.unanswered--; t.unanswered > 0 {
+	c.answer = &item{
+		Message: agent.Message{Role: agent.RoleTool, ToolCallID: c.providerID, IsError: failure != "",
+			Content: n.clip(cmp.Or(failure, text.Plain(out.Value))), Images: out.Images, Files: n.clipFiles(out.Files)},
+		origin: origin{turn: t.number, kind: resultKind, calls: c.records(outcome)},
+	}
+	t.unanswered--
+	if t.unanswered > 0 {
 		return
 	}
 	for _, each := range t.step {
-		n.history.add(*each.answer)
+		n.conversation.add(each.answer.Message, each.answer.origin)
 	}
 	t.step = nil
 	n.flushNotices()

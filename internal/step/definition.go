@@ -23,6 +23,7 @@ type Definition struct {
 	agent.Agent
 	Limits Limits
 
+	models []*Model
 	tools  map[string]*tool
 	names  []string
 	output *schema.Schema
@@ -46,10 +47,18 @@ func CheckName(name string) error {
 	return nil
 }
 
+// Setting is what the agents of one runtime have in common.
+type Setting struct {
+	Limits Limits
+	// Channels are those that an agent may deliver to.
+	Channels []string
+	// Prices are by "provider:model", and come before a model's own.
+	Prices map[string]agent.Price
+}
+
 // Compile checks agents and their sub-agents, and reports every mistake.
-// An agent may deliver only to one of channels.
-func Compile(agents []*agent.Agent, limits Limits, channels []string) (Catalog, error) {
-	c := compiler{limits: limits, channels: channels, done: map[*agent.Agent]*Definition{}, named: map[string]bool{}}
+func Compile(agents []*agent.Agent, setting Setting) (Catalog, error) {
+	c := compiler{Setting: setting, done: map[*agent.Agent]*Definition{}, named: map[string]bool{}}
 	catalog := Catalog{}
 	for i, a := range agents {
 		if a == nil {
@@ -58,12 +67,19 @@ func Compile(agents []*agent.Agent, limits Limits, channels []string) (Catalog, 
 		}
 		catalog[a.Name] = c.compile(a)
 	}
+	// Agents may list each other, so only now is every sub-agent complete.
+	for _, d := range c.compiled {
+		c.report(fmt.Sprintf("agent %q", d.Name), d.checkCostLimit())
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Prices)) {
+		c.report(fmt.Sprintf("the price of %q", name), CheckPrice(c.Prices[name]))
+	}
 	return catalog, errors.Join(c.errs...)
 }
 
 type compiler struct {
-	limits   Limits
-	channels []string
+	Setting
+	compiled []*Definition
 	done     map[*agent.Agent]*Definition
 	named    map[string]bool
 	errs     []error
@@ -84,17 +100,19 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 	if d := c.done[a]; d != nil {
 		return d
 	}
-	d := &Definition{Agent: *a, Limits: c.limits, tools: map[string]*tool{}}
+	d := &Definition{Agent: *a, Limits: c.Limits, tools: map[string]*tool{}}
 	c.done[a] = d
+	c.compiled = append(c.compiled, d)
 	where := fmt.Sprintf("agent %q", a.Name)
 	if c.named[a.Name] {
 		c.report(where, errors.New("two different agents have this name"))
 	}
 	c.named[a.Name] = true
-	if a.DeliverTo != "" && !slices.Contains(c.channels, a.DeliverTo) {
-		c.report(where, fmt.Errorf("it delivers to %q, but the channels are %q", a.DeliverTo, c.channels))
+	if a.DeliverTo != "" && !slices.Contains(c.Channels, a.DeliverTo) {
+		c.report(where, fmt.Errorf("it delivers to %q, but the channels are %q", a.DeliverTo, c.Channels))
 	}
 	c.report(where, d.check())
+	c.report(where, d.chainModels(c.Prices))
 	c.report(where, d.fillDefaults())
 	c.addTools(d, where)
 	d.describe()
@@ -103,11 +121,6 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 
 func (d *Definition) check() error {
 	errs := []error{CheckName(d.Name)}
-	if d.Model == nil {
-		errs = append(errs, errors.New("it has no model"))
-	} else if m, ok := d.Model.(interface{ Validate() error }); ok {
-		errs = append(errs, m.Validate())
-	}
 	if d.OutputSchema != nil {
 		var err error
 		if d.output, err = schema.Resolve(d.OutputSchema); err != nil {

@@ -33,12 +33,27 @@ type Generate struct {
 	AgentID string
 	// Seq is the agent's last journal entry, which the reply's text follows.
 	Seq     int64
-	Model   agent.Model
+	Model   *Model
 	Request agent.Request
 	Timeout time.Duration
-	// Through, unless zero, makes the reply the summary of the turns up to it.
-	Through int64
+	Purpose Purpose
+
+	// repair is what the request changes, probe its kind if it is one, and
+	// through the last turn that it asks a summary of.
+	repair  journal.Repair
+	probe   journal.Probe
+	through int64
 }
+
+// Purpose is what a model is called for. Only the text of a reply is shown to anyone.
+type Purpose string
+
+// The purposes.
+const (
+	ForReply   Purpose = "reply"
+	ForSummary Purpose = "summary"
+	ForProbe   Purpose = "probe"
+)
 
 // RunTool calls a tool.
 type RunTool struct {

@@ -1,41 +1,68 @@
 package step
 
 import (
-	"fmt"
 	"slices"
-	"sort"
-	"strings"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/text"
+	"github.com/legion-go/legion/internal/media"
 )
 
+// Sizes are estimates, in bytes of text.
 const (
 	bytesPerToken = 4
 	// imageBytes is what an image counts as: about a thousand tokens.
 	imageBytes = 4000
+	// documentShare is how many bytes of a PDF count as one byte of text.
+	documentShare = 16
 	// messageBytes is what a message's framing counts as.
 	messageBytes = 16
-	// leastKept is how much of a result a shrunken request keeps at the least.
-	leastKept = 200
 )
 
-// history is the conversation as the model sees it. Messages are only
+// history is the conversation as a model sees it. Messages are only
 // appended, so a request shares them without a copy.
 type history struct {
 	messages []agent.Message
-	size     int
-	turns    []turnMark
+	// origins has one element for each message.
+	origins []origin
+	size    int
+	// answered counts the leading messages that a reply has followed.
+	answered int
 	// tokens is the provider's count for the first measured bytes.
 	tokens, measured int
-	// accepted counts the leading messages that a reply has followed.
-	accepted int
+	// summarized is the last turn that a summary covers.
+	summarized int64
+	// alternates has each request sent in strictly alternating roles.
+	alternates bool
 }
 
-// turnMark is where a turn begins: in the journal, in the messages and in bytes.
-type turnMark struct {
-	turn, seq     int64
-	index, offset int
+// origin is what the runtime knows of a message, and no model is sent.
+type origin struct {
+	turn int64
+	kind kind
+	// calls are what the model must still be told of if the message is left out.
+	calls []callRecord
+}
+
+type kind int
+
+const (
+	// spokenKind is a turn's own message, or a model's.
+	spokenKind kind = iota
+	// resultKind is the result of a call, as a tool message or written out as text.
+	resultKind
+	// noticeKind is news from the runtime.
+	noticeKind
+	// gapKind stands for messages that were left out.
+	gapKind
+	// summaryKind stands for the turns up to its own.
+	summaryKind
+)
+
+// item is a message with its origin, in the form that is easy to rewrite.
+type item struct {
+	agent.Message
+	origin
+	answered bool
 }
 
 func sizeOf(messages ...agent.Message) (size int) {
@@ -44,22 +71,81 @@ func sizeOf(messages ...agent.Message) (size int) {
 		for _, c := range m.ToolCalls {
 			size += len(c.Name) + len(c.Arguments)
 		}
+		for _, file := range m.Files {
+			if media.IsText(file.MediaType) {
+				size += len(file.Data)
+			} else {
+				size += max(imageBytes, len(file.Data)/documentShare)
+			}
+		}
 	}
 	return size
 }
 
-func (h *history) add(m agent.Message) {
+func sizeOfItems(items []item) (size int) {
+	for _, it := range items {
+		size += sizeOf(it.Message)
+	}
+	return size
+}
+
+func (h *history) add(m agent.Message, from origin) {
 	h.messages = append(h.messages, m)
+	h.origins = append(h.origins, from)
 	h.size += sizeOf(m)
 }
 
-func (h *history) mark(turn, seq int64) {
-	h.turns = append(h.turns, turnMark{turn, seq, len(h.messages), h.size})
+// items returns a copy of the messages. What they point to is still shared.
+func (h *history) items() []item {
+	items := make([]item, len(h.messages))
+	for i, m := range h.messages {
+		items[i] = item{m, h.origins[i], i < h.answered}
+	}
+	return items
 }
 
-// replied follows the model's message.
-func (h *history) replied(usage agent.Usage) {
-	h.tokens, h.measured, h.accepted = int(usage.Total()), h.size, len(h.messages)
+// holding returns a history like h that has other messages.
+func (h *history) holding(items []item) *history {
+	next := &history{summarized: h.summarized, alternates: h.alternates}
+	for i, it := range items {
+		next.add(it.Message, it.origin)
+		if it.answered {
+			next.answered = i + 1
+		}
+	}
+	return next
+}
+
+// withSummary returns h with text in place of the turns up to through.
+func (h *history) withSummary(through int64, text string) *history {
+	if through <= h.summarized {
+		return h
+	}
+	lead := item{
+		Message: agent.Message{Role: agent.RoleSystem, Content: "A summary of the conversation so far:\n" + text},
+		origin:  origin{turn: through, kind: summaryKind},
+	}
+	items := h.items()
+	next := h.holding(slices.Concat([]item{lead}, items[startOfTurn(items, through+1):]))
+	next.summarized = through
+	return next
+}
+
+// startOfTurn returns the index of the first item of a turn, or of a later one.
+func startOfTurn(items []item, turn int64) int {
+	i := slices.IndexFunc(items, func(it item) bool { return it.turn >= turn })
+	if i < 0 {
+		return len(items)
+	}
+	return i
+}
+
+// startOfLastTurn returns the index of the message that opened the last turn.
+func startOfLastTurn(items []item) int {
+	if len(items) == 0 {
+		return 0
+	}
+	return startOfTurn(items, items[len(items)-1].turn)
 }
 
 // bytesFor returns how many bytes of this conversation fit in so many tokens.
@@ -68,104 +154,13 @@ func (h *history) bytesFor(tokens int) int {
 	return int(float64(h.size) * float64(tokens) / float64(estimate))
 }
 
-// cut returns the first turn to keep so that the rest takes half of limit, or
-// else the open turn. It reports false if summarising up to there gains little.
-func (h *history) cut(limit int) (turnMark, bool) {
-	i := sort.Search(len(h.turns)-1, func(i int) bool { return h.size-h.turns[i].offset <= limit/2 })
-	return h.turns[i], h.turns[i].offset-h.turns[0].offset > limit/8
-}
-
-// after returns the first turn after through, or else the open turn.
-func (h *history) after(through int64) int {
-	return sort.Search(len(h.turns)-1, func(i int) bool { return h.turns[i].turn > through })
-}
-
-func (h *history) summarize(through int64, summary string) {
-	kept := h.turns[h.after(through):]
-	first := kept[0]
-	lead := agent.Message{Role: agent.RoleSystem, Content: "A summary of the conversation so far:\n" + summary}
-	next := history{
-		messages: append([]agent.Message{lead}, h.messages[first.index:]...),
-		size:     sizeOf(lead) + h.size - first.offset,
-		accepted: max(h.accepted-first.index, 0) + 1,
+// request returns the messages to send, shrunk towards limit bytes.
+func (h *history) request(limit int) []agent.Message {
+	if h.size > limit {
+		h = h.holding(fit(h.items(), limit))
 	}
-	for _, m := range kept {
-		next.turns = append(next.turns, turnMark{m.turn, m.seq, m.index - first.index + 1, m.offset - first.offset + sizeOf(lead)})
+	if h.alternates {
+		return alternate(h.messages)
 	}
-	*h = next
-}
-
-// fit returns the messages shrunk towards limit bytes. It cuts
-// the longest results first, and then leaves out the oldest messages, always a
-// call together with its results. It keeps the open turn's first message and last step.
-func (h *history) fit(limit int) []agent.Message {
-	if h.size <= limit {
-		return slices.Clip(h.messages)
-	}
-	messages := shrink(h.messages, limit, func(m agent.Message) bool { return m.Role == agent.RoleTool })
-	if sizeOf(messages...) <= limit {
-		return messages
-	}
-	gap := agent.Message{Role: agent.RoleSystem, Content: "Earlier messages were left out to fit the context."}
-	size := sizeOf(gap) + sizeOf(messages...)
-	pinned := h.turns[len(h.turns)-1].index
-	var kept []agent.Message
-	from := 0
-	for size > limit {
-		to := from + 1
-		for to < len(messages) && messages[to].Role == agent.RoleTool {
-			to++
-		}
-		if to == len(messages) {
-			break
-		}
-		for i := from; i < to; i++ {
-			if i == pinned {
-				kept = append(kept, messages[i])
-			} else {
-				size -= sizeOf(messages[i])
-			}
-		}
-		from = to
-	}
-	if from == len(kept) {
-		return messages
-	}
-	return slices.Concat(kept, []agent.Message{gap}, messages[from:])
-}
-
-// shrink returns a copy of messages in which those that may be cut share what
-// is left of limit evenly, the short ones staying whole.
-func shrink(messages []agent.Message, limit int, mayCut func(agent.Message) bool) []agent.Message {
-	// The note that a cut leaves is not free.
-	const note = 50
-	over := sort.Search(limit+1, func(share int) bool {
-		size := 0
-		for _, m := range messages {
-			if size += sizeOf(m); mayCut(m) {
-				size -= max(0, len(m.Content)-share-note)
-			}
-		}
-		return size > limit
-	})
-	share := max(over-1, leastKept)
-	out := slices.Clone(messages)
-	for i, m := range out {
-		if mayCut(m) && len(m.Content) > share+note {
-			out[i].Content = text.Clip(m.Content, share)
-		}
-	}
-	return out
-}
-
-// transcript writes out the messages before a turn, in at most about limit bytes.
-func (h *history) transcript(before turnMark, limit int) string {
-	var b strings.Builder
-	for _, m := range shrink(h.messages[:before.index], limit, func(agent.Message) bool { return true }) {
-		fmt.Fprintf(&b, "[%s] %s\n", m.Role, m.Content)
-		for _, c := range m.ToolCalls {
-			fmt.Fprintf(&b, "[call] %s %s\n", c.Name, text.Clip(c.Arguments, 5*leastKept))
-		}
-	}
-	return text.Clip(b.String(), limit)
+	return slices.Clip(h.messages)
 }

@@ -13,29 +13,41 @@ import (
 func randomHistory(r *rand.Rand) *history {
 	h := &history{}
 	words := func(most int) string { return strings.Repeat("漢x", r.IntN(most)) }
-	for turn := range 1 + r.IntN(5) {
-		h.mark(int64(turn+1), int64(len(h.messages)+1))
-		h.add(agent.Message{Role: agent.RoleUser, Content: fmt.Sprint(turn, words(100))})
+	for turn := range int64(1 + r.IntN(5)) {
+		h.add(agent.Message{Role: agent.RoleUser, Content: fmt.Sprint(turn, words(100))}, origin{turn: turn + 1})
 		for range r.IntN(4) {
 			reply := agent.Message{Role: agent.RoleAssistant, Content: words(100)}
 			for range 1 + r.IntN(3) {
-				reply.ToolCalls = append(reply.ToolCalls, agent.ToolCall{ID: fmt.Sprint(r.Uint64())})
+				reply.ToolCalls = append(reply.ToolCalls, agent.ToolCall{ID: fmt.Sprint(r.Uint64()), Name: "pay", Arguments: "{}"})
 			}
-			h.add(reply)
+			h.add(reply, origin{turn: turn + 1})
 			for _, c := range reply.ToolCalls {
-				h.add(agent.Message{Role: agent.RoleTool, ToolCallID: c.ID, Content: words(3000)})
+				h.add(agent.Message{Role: agent.RoleTool, ToolCallID: c.ID, Content: words(3000)},
+					origin{turn + 1, resultKind, []callRecord{{c.Name, c.Arguments, callDone, 1}}})
 			}
 		}
 	}
 	return h
 }
 
-func TestAFittedRequestKeepsPairsAndTheOpenTurnAndLeavesTheHistoryAlone(t *testing.T) {
+func countCalls(items []item) (n int) {
+	for _, it := range items {
+		for _, record := range it.calls {
+			n += record.times
+		}
+	}
+	return n
+}
+
+func TestAFittedRequestKeepsPairsCallsAndTheOpenTurnAndLeavesTheHistoryAlone(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
 		h := randomHistory(r)
-		limit := 2000 + r.IntN(h.size)
-		fitted := h.fit(limit)
+		limit := 2500 + r.IntN(h.size)/(1+r.IntN(20))
+		fitted := h.request(limit)
+		if told, made := countCalls(fit(h.items(), limit)), countCalls(h.items()); told != made {
+			t.Fatalf("the model is told of %d calls out of %d", told, made)
+		}
 
 		var owed []agent.ToolCall
 		for _, m := range fitted {
@@ -47,7 +59,7 @@ func TestAFittedRequestKeepsPairsAndTheOpenTurnAndLeavesTheHistoryAlone(t *testi
 				owed = m.ToolCalls
 			}
 		}
-		opening := h.messages[h.turns[len(h.turns)-1].index].Content
+		opening := h.messages[startOfLastTurn(h.items())].Content
 		switch {
 		case len(owed) > 0 || fitted[0].Role == agent.RoleAssistant:
 			t.Fatalf("the request begins with a %s message, and %v lack results", fitted[0].Role, owed)

@@ -1,10 +1,7 @@
 package step
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -13,64 +10,55 @@ import (
 	"github.com/legion-go/legion/internal/text"
 )
 
-// limit returns the size in bytes that n's next request must fit.
-func (n *node) limit() int {
-	limit := cmp.Or(n.turn.budget, math.MaxInt)
-	if n.def.ContextTokens > 0 {
-		limit = min(limit, n.history.bytesFor(n.def.ContextTokens))
-	}
-	return limit
-}
-
-const summaryInstructions = "Summarise the conversation below for an assistant that will continue it without seeing it. " +
-	"Keep what the user wants, the facts and identifiers found, every action already taken with its outcome, and what is still open. " +
-	"Reply with the summary only."
-
-func (n *node) generate() *Generate {
-	g := &Generate{Key: Key{Agent: n.uid}, AgentID: n.id, Seq: n.seq, Model: n.def.Model, Timeout: n.def.ModelTimeout}
-	limit := n.limit()
-	if n.history.size > limit {
-		if keep, worthwhile := n.history.cut(limit); worthwhile {
-			g.Through = keep.turn - 1
-			g.Request = agent.Request{Instructions: summaryInstructions,
-				Messages: []agent.Message{{Role: agent.RoleUser, Content: n.history.transcript(keep, limit)}}}
-			return g
-		}
-	}
-	g.Request = n.def.request
-	g.Request.Messages = n.history.fit(limit)
-	return g
-}
-
 func (r *Run) modelFinished(n *node, asked *Generate, result Result) {
 	if result.Err != nil {
 		r.modelFailed(n, asked, result.Err)
 		return
 	}
-	reply, err := n.entryFor(result.Response)
-	switch {
-	case err != nil:
-		r.failTurn(n, err.Error())
-		return
-	case asked.Through > 0 && strings.TrimSpace(reply.Text) == "":
-		r.modelFailed(n, asked, errors.New("the model wrote no summary"))
-	case asked.Through > 0:
-		r.emit(n, &journal.Summarized{Text: reply.Text, Through: asked.Through, Usage: reply.Usage, Skip: n.skipFor(asked.Through), Bindings: n.bindings})
+	resp := result.Response
+	resp.Usage = asked.Model.Priced(resp.Usage)
+	switch asked.Purpose {
+	case ForProbe:
+		r.probeAnswered(n, asked, resp.Usage)
+	case ForSummary:
+		r.summaryWritten(n, asked, resp)
 	default:
-		r.emit(n, reply)
+		r.modelReplied(n, asked, resp)
 	}
-	if r.root.turn != nil && r.root.turn.caller != "" {
-		r.plan.Caller = r.root.turn.caller
-		r.plan.Tokens += reply.Usage.Total()
+}
+
+func (r *Run) modelReplied(n *node, asked *Generate, resp agent.Response) {
+	reply, err := n.entryFor(resp)
+	if err != nil {
+		r.modelFailed(n, asked, &agent.ModelError{Err: err, Usage: resp.Usage})
+		return
 	}
-	if asked.Through == 0 && len(reply.Calls) == 0 {
-		r.conclude(n, reply.Text)
+	reply.Model, reply.Repair = asked.Model.Name, asked.repair
+	if !reply.Repair.IsEmpty() {
+		r.warn(n, "request repaired", fmt.Sprintf("%s, after: %s", reply.Repair.Describe(), n.turn.asking.refusal))
 	}
+	r.emit(n, reply)
+	if len(reply.Calls) == 0 {
+		r.conclude(n, reply)
+	}
+}
+
+// summaryWritten journals a summary. Only a whole one replaces any history.
+func (r *Run) summaryWritten(n *node, asked *Generate, resp agent.Response) {
+	m := asked.Model
+	if resp.Truncated || strings.TrimSpace(resp.Text) == "" || len(resp.Text) > n.def.Limits.ResultBytes {
+		const problem = "the model wrote no whole summary"
+		r.warn(n, "summary not used", problem)
+		r.emit(n, &journal.ModelFailed{Model: m.Name, Cause: journal.SummaryCut, Error: problem, Usage: resp.Usage})
+		return
+	}
+	r.emit(n, &journal.Summarized{Model: m.Name, Text: text.Valid(resp.Text), Through: asked.through, Usage: resp.Usage,
+		Skip: n.skipFor(asked.through), Bindings: n.bindings, Trial: !asked.repair.IsEmpty(), ByFallback: m.isFallback})
 }
 
 // skipFor returns how many entries precede the turns after through, and every call that is still open.
 func (n *node) skipFor(through int64) int64 {
-	first := n.history.turns[n.history.after(through)].seq
+	first := n.conversation.startAfter(through)
 	for _, c := range n.detached {
 		first = min(first, c.turn.seq)
 	}

@@ -41,12 +41,17 @@ func (r *Run) observe(n *node, entry journal.Entry) {
 	p := &r.plan
 	switch e := entry.(type) {
 	case *journal.ModelReplied:
-		p.Progress, p.Tally.Usage = true, p.Tally.Usage.Add(e.Usage)
+		r.charge(e.Usage)
 		p.Tally.Models++
 	case *journal.Summarized:
-		p.Progress, p.Tally.Usage = true, p.Tally.Usage.Add(e.Usage)
+		r.charge(e.Usage)
 		p.Tally.Models++
-	case *journal.ModelFailed, *journal.Resumed:
+	case *journal.ModelProbed:
+		r.charge(e.Usage)
+		p.Tally.Models++
+	case *journal.ModelFailed:
+		r.charge(e.Usage)
+	case *journal.Resumed:
 		p.Progress = true
 	case *journal.CallEnded:
 		p.Progress = true
@@ -66,6 +71,16 @@ func (r *Run) observe(n *node, entry journal.Entry) {
 			closed.Failure, closed.Reason = string(e.Outcome), e.Reason
 		}
 		p.Closed = append(p.Closed, closed)
+	}
+}
+
+// charge counts the outcome of a model call, against the caller's quota too.
+func (r *Run) charge(usage agent.Usage) {
+	p := &r.plan
+	p.Progress, p.Tally.Usage = true, p.Tally.Usage.Add(usage)
+	if t := r.root.turn; t != nil && t.caller != "" && usage.Total() > 0 {
+		p.Caller = t.caller
+		p.Tokens += usage.Total()
 	}
 }
 

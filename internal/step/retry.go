@@ -18,47 +18,107 @@ const (
 	longestHeld = time.Minute
 )
 
-func (r *Run) modelFailed(n *node, asked *Generate, err error) {
-	class := &agent.ModelError{Retryable: true}
-	errors.As(err, &class)
-	e := &journal.ModelFailed{Error: errorText(err.Error())}
+// ClassOf returns the class of a model's error. One that has none is retryable.
+func ClassOf(err error) *agent.ModelError {
+	if class, ok := errors.AsType[*agent.ModelError](err); ok {
+		return class
+	}
+	return &agent.ModelError{Err: err, Retryable: true}
+}
+
+// CauseOf names a class of error.
+func CauseOf(class *agent.ModelError) journal.Cause {
 	switch {
+	case class.OutOfQuota:
+		return journal.OutOfQuota
+	case class.Filtered:
+		return journal.Filtered
 	case class.TooLong:
-		if e.Budget = n.smallerBudget(asked); e.Budget == 0 {
-			r.failTurn(n, e.Error)
-			return
-		}
-	case class.BadImage && asked.Through == 0 && n.history.hasSuspectImages():
-		e.DropImages = true
-		r.warn(n, "refused images left out", e.Error)
-	case !class.Retryable:
-		r.failTurn(n, e.Error)
-		return
+		return journal.TooLong
+	case class.Refused, class.BadImage:
+		return journal.Refused
+	case class.Retryable:
+		return journal.Unavailable
 	default:
-		wait, past := backoff(firstRetry, longestRetry, n.turn.retries), n.turn.retries-n.def.MaxRetries
-		if past >= 0 {
-			wait = backoff(firstDeferral, longestDeferral, past)
-		}
-		// The last byte of the UID spreads out the runs that failed together.
-		wait = max(wait+wait/1024*time.Duration(n.uid[15]), class.RetryAfter)
-		e.RetryAt, e.Deferred = r.now.Add(wait).Truncate(time.Millisecond), past >= 0 || wait > longestHeld
+		return journal.Rejected
 	}
+}
+
+func (r *Run) modelFailed(n *node, asked *Generate, err error) {
+	class := ClassOf(err)
+	e := &journal.ModelFailed{Model: asked.Model.Name, Cause: CauseOf(class), Error: errorText(err.Error()), Usage: asked.Model.Priced(class.Usage)}
+	switch e.Cause {
+	case journal.Unavailable:
+		r.retry(n, asked.Model, e, class.RetryAfter)
+	case journal.Refused, journal.TooLong, journal.Filtered:
+		r.refused(n, asked, class, e)
+	default:
+		r.giveUpOn(n, asked.Model, e, false)
+	}
+}
+
+// retry asks the same model again, or else the next one, or else puts the run off.
+func (r *Run) retry(n *node, m *Model, e *journal.ModelFailed, retryAfter time.Duration) {
+	asking := n.turn.asking
+	switch {
+	case asking.retries < n.def.MaxRetries && retryAfter <= longestHeld:
+		e.RetryAt = r.after(n, backoff(firstRetry, longestRetry, asking.retries), retryAfter)
+		r.emit(n, e)
+	case m.next != nil:
+		r.fallBack(n, m.next, e)
+	case asking.passedOutage:
+		// The wait that this model asks for does not bind the others.
+		r.putOff(n, e, 0)
+	default:
+		r.putOff(n, e, retryAfter)
+	}
+}
+
+// giveUpOn decides what follows a failure that asking m again would not cure.
+// The first model hands over only when its quota is used up: any other such
+// failure is a mistake that someone should hear of.
+func (r *Run) giveUpOn(n *node, m *Model, e *journal.ModelFailed, turnIsCause bool) {
+	switch {
+	case e.Cause == journal.Filtered:
+		r.failOver(n, e, turnIsCause)
+	case m.next != nil && (m.isFallback || e.Cause == journal.OutOfQuota):
+		r.fallBack(n, m.next, e)
+	case n.turn.asking.passedOutage:
+		r.putOff(n, e, 0)
+	default:
+		r.failOver(n, e, turnIsCause)
+	}
+}
+
+func (r *Run) fallBack(n *node, next *Model, e *journal.ModelFailed) {
+	e.Fallback = next.Name
 	r.emit(n, e)
-	if e.Deferred {
-		r.warn(n, "run deferred", fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
+	r.warn(n, "falling back", fmt.Sprintf("to %s: %s", next.Name, e.Error))
+}
+
+// putOff lets the run go. It starts again from the first model.
+func (r *Run) putOff(n *node, e *journal.ModelFailed, retryAfter time.Duration) {
+	e.RetryAt = r.after(n, backoff(firstDeferral, longestDeferral, n.turn.asking.deferrals), retryAfter)
+	e.Deferred = true
+	r.emit(n, e)
+	r.warn(n, "run deferred", fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
+}
+
+// failOver fails the turn over a model's failure, which is journaled too if it cost anything.
+func (r *Run) failOver(n *node, e *journal.ModelFailed, turnIsCause bool) {
+	if e.Usage.Total() > 0 {
+		r.emit(n, e)
 	}
+	r.stopTurn(n, &journal.TurnFailed{Error: e.Error, Refused: turnIsCause})
+}
+
+// after returns the time at which a wait ends, but not before the provider's own has passed.
+func (r *Run) after(n *node, wait, retryAfter time.Duration) time.Time {
+	// The last byte of the UID spreads out the runs that failed together.
+	wait += wait / 1024 * time.Duration(n.uid[15])
+	return r.now.Add(max(wait, retryAfter)).Truncate(time.Millisecond)
 }
 
 func backoff(first, longest time.Duration, retries int) time.Duration {
 	return min(first<<min(retries, 16), longest)
-}
-
-// smallerBudget returns a size for the request after one that was too long, or 0 if it cannot shrink.
-func (n *node) smallerBudget(asked *Generate) int {
-	sent := sizeOf(asked.Request.Messages...)
-	budget := min(sent, n.limit()) * 6 / 10
-	if budget < 5*leastKept || (asked.Through == 0 && sizeOf(n.history.fit(budget)...) >= sent) {
-		return 0
-	}
-	return budget
 }

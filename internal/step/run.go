@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
@@ -57,7 +56,7 @@ func Load(def *Definition, loaded store.Loaded) (*Run, error) {
 	// The rest have outlived their parents, which a call in doubt can cause.
 	for _, d := range loaded.Descendants {
 		if byParent[d.Head.Parent] != nil {
-			if _, err := r.load(def.find(d.Head.Name, map[*Definition]bool{}), d); err != nil {
+			if _, err := r.load(def.find(d.Head.Name), d); err != nil {
 				return nil, err
 			}
 		}
@@ -105,23 +104,16 @@ func (d *Definition) subAgent(name string) *Definition {
 }
 
 // find looks for a name among d's sub-agents, at any depth.
-func (d *Definition) find(name string, seen map[*Definition]bool) *Definition {
-	if d == nil || seen[d] {
+func (d *Definition) find(name string) *Definition {
+	if d == nil {
 		return nil
 	}
-	seen[d] = true
-	found := d.subAgent(name)
-	for _, t := range d.tools {
-		if found == nil {
-			found = t.subAgent.find(name, seen)
+	for _, parent := range d.Tree() {
+		if found := parent.subAgent(name); found != nil {
+			return found
 		}
 	}
-	return found
-}
-
-// UsageOf returns the usage that a head records.
-func UsageOf(h store.Head) agent.Usage {
-	return agent.Usage{InputTokens: h.InputTokens, OutputTokens: h.OutputTokens, CachedTokens: h.CachedTokens}
+	return nil
 }
 
 // Tick sets the time that the following decisions are made at.

@@ -90,19 +90,25 @@ func (s *script) unfinished() string {
 	return s.list("The snippet did not wait for these calls:", func(c *call, result *agent.Settlement) bool { return result == nil || unseen[c.index] })
 }
 
-func (s *script) list(title string, include func(*call, *agent.Settlement) bool) string {
+// results returns each call's result, or nil where it has none.
+func (s *script) results() []*agent.Settlement {
 	results := make([]*agent.Settlement, len(s.calls))
 	for i := range s.settled {
 		results[s.settled[i].Index] = &s.settled[i]
 	}
+	return results
+}
+
+func (s *script) list(title string, include func(*call, *agent.Settlement) bool) string {
+	results := s.results()
 	var lines []string
 	for i, c := range s.calls {
 		if c.isSleep || !include(c, results[i]) {
 			continue
 		}
-		outcome := "outcome unknown; it may have taken effect"
+		outcome := string(callUnknown)
 		if result := results[i]; result != nil && result.Error != "" {
-			outcome = "error: " + brief([]byte(result.Error))
+			outcome = "error: " + brief(result.Error)
 		} else if result != nil {
 			outcome = "done: " + brief(result.Value)
 		}

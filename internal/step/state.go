@@ -35,8 +35,10 @@ type node struct {
 	failed    bool
 	lastError string
 	// usage includes sub-agents that have ended.
-	usage    agent.Usage
-	history  history
+	usage        agent.Usage
+	conversation conversation
+	// repairs is kept only when the run is read without a definition.
+	repairs  []Repair
 	notices  []string
 	bindings map[string]json.RawMessage
 
@@ -77,14 +79,16 @@ type turn struct {
 	metadata      map[string]string
 	caller, trace string
 
-	iteration, retries, corrections int
-	// usage includes sub-agents that have ended. MaxTurnTokens counts from allowance.
-	usage     agent.Usage
-	allowance int64
-	// budget, unless zero, is the size in bytes that a request must fit.
-	budget   int
+	iteration, corrections int
+	// usage includes sub-agents that have ended. spent is its part since the last resume.
+	usage agent.Usage
+	spent spending
+
+	asking   asking
 	retryAt  time.Time
 	deferred bool
+	// refused reports that the turn has failed because a provider will not take its content.
+	refused bool
 
 	// numbered counts the model's calls in this turn. step holds those of its
 	// last reply, until the last of them has a result.
@@ -99,11 +103,12 @@ type turn struct {
 
 // call is a tool call, by the model or by a snippet.
 type call struct {
-	node            *node
-	id, tool        string
-	arguments       []byte
-	providerID      string
-	cutOff, isSleep bool
+	node      *node
+	id, tool  string
+	arguments []byte
+	// providerID and written are the id and the arguments as the model gave them.
+	providerID, written string
+	cutOff, isSleep     bool
 	// madeAt, seq and turn say when it was made.
 	madeAt time.Time
 	seq    int64
@@ -125,7 +130,7 @@ type call struct {
 
 	detached, over bool
 	// answer is the message for the model, once it has one.
-	answer *agent.Message
+	answer *item
 
 	// Live: an effect is in flight; the lane it has a place in; its report is posted.
 	running bool
@@ -157,7 +162,7 @@ type script struct {
 }
 
 func newNode(uid uuid.UUID, id, name, parent string) *node {
-	return &node{uid: uid, id: id, name: name, parent: parent,
+	return &node{uid: uid, id: id, name: name, parent: parent, conversation: conversation{shared: &history{}},
 		calls: map[string]*call{}, waits: map[string]*call{}, timed: map[*call]struct{}{}}
 }
 

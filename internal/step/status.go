@@ -78,8 +78,8 @@ func earliest(a, b time.Time) time.Time {
 
 func (r *Run) checkpoint(n *node) store.Checkpoint {
 	p := n.pace
-	c := store.Checkpoint{Seq: n.seq, Skip: n.skip, Turn: n.turns, LastError: n.lastError,
-		InputTokens: n.usage.InputTokens, OutputTokens: n.usage.OutputTokens, CachedTokens: n.usage.CachedTokens}
+	c := store.Checkpoint{Seq: n.seq, Skip: n.skip, Turn: n.turns, LastError: n.lastError}
+	recordUsage(&c, n.usage)
 	halted := r.root.failed && (n == r.root || n.turn != nil)
 	switch {
 	case n != r.root && n.turn == nil && len(n.calls) > 0:
@@ -100,7 +100,7 @@ func (r *Run) checkpoint(n *node) store.Checkpoint {
 	if t == nil {
 		return c
 	}
-	e := journal.Execution{Turn: n.turns, Phase: journal.PhaseModel, Iteration: t.iteration, Retries: t.retries}
+	e := journal.Execution{Turn: n.turns, Phase: journal.PhaseModel, Iteration: t.iteration, Retries: t.asking.retries}
 	switch {
 	case halted:
 		e.Phase = journal.PhaseFailed

@@ -10,6 +10,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/text"
 )
 
 // delegate hands c to a new sub-agent, once there is a place for one.
@@ -74,6 +75,11 @@ func (r *Run) report(child *node, e journal.TurnEnded) {
 	if e.Outcome != journal.Replied {
 		ended.Error = fmt.Sprintf("sub-agent %s %s: %s", child.name, e.Outcome, e.Reason)
 	}
+	if e.Truncated {
+		// As an error, so that a snippet cannot take it for a whole answer either.
+		ended.Value = nil
+		ended.Error = fmt.Sprintf("sub-agent %s did its work, but its answer was cut off at the output limit. It began:\n%s", child.name, text.Plain(e.Result))
+	}
 	r.end(c, ended)
 }
 
@@ -83,17 +89,4 @@ func (n *node) openUsage() (usage agent.Usage) {
 		usage = usage.Add(child.usage).Add(child.openUsage())
 	}
 	return usage
-}
-
-// overTokens returns the agent, n or an ancestor, whose turn has used its MaxTurnTokens.
-func (n *node) overTokens() *node {
-	for {
-		if limit := int64(n.def.MaxTurnTokens); limit > 0 && n.turn.usage.Add(n.openUsage()).Total()-n.turn.allowance >= limit {
-			return n
-		}
-		if n.delegated == nil {
-			return nil
-		}
-		n = n.delegated.node
-	}
 }

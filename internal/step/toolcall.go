@@ -7,6 +7,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -72,7 +73,11 @@ func (l Limits) Clean(out agent.Output) (agent.Output, error) {
 	if err != nil {
 		return agent.Output{}, fmt.Errorf("the call was carried out, but its result cannot be used: %w", err)
 	}
-	return agent.Output{Value: value, Images: out.Images, Files: out.Files}, nil
+	files, err := media.Clean(out.Files)
+	if err != nil {
+		return agent.Output{}, fmt.Errorf("the call was carried out, but its result cannot be used: %w", err)
+	}
+	return agent.Output{Value: value, Images: out.Images, Files: files}, nil
 }
 
 // loseTask clears a background task, and tells the model. One with a marker stays, in doubt.
@@ -196,7 +201,7 @@ func (r *Run) lateResult(late *journal.LateResult) {
 }
 
 // brief shortens JSON for a line in a message to the model.
-func brief(value []byte) string {
+func brief[T ~string | ~[]byte](value T) string {
 	const most = 200
 	if len(value) <= most {
 		return string(value)

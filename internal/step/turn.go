@@ -1,28 +1,26 @@
 package step
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/journal"
-	"github.com/legion-go/legion/internal/text"
 )
 
 // advanceTurn takes the next step of a turn whose calls all have results.
 func (r *Run) advanceTurn(n *node) {
 	t := n.turn
-	switch spender := n.overTokens(); {
+	switch overspent := n.checkSpending(); {
 	case t.final != nil:
 		r.endTurn(n, journal.TurnEnded{Outcome: journal.Replied, Result: t.final})
 	case t.retryAt.After(r.now):
 	case t.iteration >= n.def.MaxIterations:
 		r.failTurn(n, fmt.Sprintf("no final reply within max_iterations (%d)", n.def.MaxIterations))
-	case spender != nil:
-		r.failTurn(n, fmt.Sprintf("agent %s has used its max_turn_tokens (%d)", spender.name, spender.def.MaxTurnTokens))
+	case overspent != nil:
+		r.failTurn(n, overspent.Error())
 	case r.mayStart():
 		t.thinking = true
 		n.running++
@@ -31,11 +29,18 @@ func (r *Run) advanceTurn(n *node) {
 }
 
 // conclude ends the turn with a reply, or sends the model back to correct it.
-func (r *Run) conclude(n *node, reply string) {
-	result, err := n.def.resultOf(reply)
+func (r *Run) conclude(n *node, reply *journal.ModelReplied) {
+	result, err := n.def.resultOf(reply.Text)
+	if reply.Truncated && n.def.output != nil {
+		// What is left may be valid and still wrong, as 12 is for 1250.
+		err = errors.New("cut off at the output limit")
+	}
 	switch {
 	case err == nil:
-		r.endTurn(n, journal.TurnEnded{Outcome: journal.Replied, Result: result})
+		if reply.Truncated {
+			r.warn(n, "reply cut off", "it reached the model's output limit")
+		}
+		r.endTurn(n, journal.TurnEnded{Outcome: journal.Replied, Result: result, Truncated: reply.Truncated})
 	case n.turn.corrections >= n.def.MaxRetries:
 		r.failTurn(n, fmt.Sprintf("the reply does not fit the output schema: it is %v", err))
 	default:
@@ -43,29 +48,19 @@ func (r *Run) conclude(n *node, reply string) {
 	}
 }
 
-func (d *Definition) resultOf(reply string) (json.RawMessage, error) {
-	if d.output == nil {
-		return text.Marshal(reply), nil
-	}
-	// Models often fence their JSON.
-	reply = strings.TrimSpace(reply)
-	if inner, fenced := strings.CutPrefix(reply, "```"); fenced {
-		reply = strings.TrimSuffix(strings.TrimPrefix(inner, "json"), "```")
-	}
-	return d.conform([]byte(reply), d.output)
-}
+func (r *Run) failTurn(n *node, reason string) { r.stopTurn(n, &journal.TurnFailed{Error: reason}) }
 
-// failTurn stops a root, for resume. A sub-agent's failure is its parent's to deal with.
-func (r *Run) failTurn(n *node, reason string) {
-	reason = errorText(reason)
-	r.warn(n, "turn failed", reason)
+// stopTurn stops a root, for resume. A sub-agent's failure is its parent's to deal with.
+func (r *Run) stopTurn(n *node, e *journal.TurnFailed) {
+	e.Turn, e.Error = n.turns, errorText(e.Error)
+	r.warn(n, "turn failed", e.Error)
 	if n != r.root {
-		r.endTurn(n, journal.TurnEnded{Outcome: journal.Failed, Reason: reason})
+		r.endTurn(n, journal.TurnEnded{Outcome: journal.Failed, Reason: e.Error})
 		return
 	}
-	r.emit(n, &journal.TurnFailed{Turn: n.turns, Error: reason})
-	r.plan.Ended = append(r.plan.Ended, Reply{Turn: n.turns, Outcome: journal.Failed, Reason: reason, Usage: n.turn.usage})
-	r.notify(delivery.Message{Type: delivery.Failed, Error: reason})
+	r.emit(n, e)
+	r.plan.Ended = append(r.plan.Ended, Reply{Turn: n.turns, Outcome: journal.Failed, Reason: e.Error, Usage: n.turn.usage})
+	r.notify(delivery.Message{Type: delivery.Failed, Error: e.Error})
 }
 
 // interrupt ends a turn from outside, with all that it has under way.
@@ -115,6 +110,6 @@ func (r *Run) endTurn(n *node, e journal.TurnEnded) {
 	}
 	r.plan.Ended = append(r.plan.Ended, replyOf(&e))
 	if e.Outcome == journal.Replied {
-		r.notify(delivery.Message{Type: delivery.Reply, Result: e.Result})
+		r.notify(delivery.Message{Type: delivery.Reply, Result: e.Result, Truncated: e.Truncated})
 	}
 }

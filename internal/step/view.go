@@ -72,16 +72,29 @@ func (r *Run) Tasks() []Task {
 
 // Messages returns the root's conversation, with the results that its open step has so far.
 func (r *Run) Messages() []agent.Message {
-	messages := slices.Clip(r.root.history.messages)
+	messages := slices.Clip(r.root.conversation.shared.messages)
 	if t := r.root.turn; t != nil {
 		for _, c := range t.step {
 			if c.answer != nil {
-				messages = append(messages, *c.answer)
+				messages = append(messages, c.answer.Message)
 			}
 		}
 	}
 	return messages
 }
+
+// Repair is a lasting change in what a model is sent.
+type Repair struct {
+	Turn int64
+	// Model is empty if the change is for every model, or the model has no name.
+	Model string
+	journal.Repair
+	// Error is the refusal that led to it.
+	Error string
+}
+
+// Repairs returns the root's repairs, oldest first, for a run that was loaded without a definition.
+func (r *Run) Repairs() []Repair { return r.root.repairs }
 
 // Bindings returns the root's variables.
 func (r *Run) Bindings() map[string]json.RawMessage { return r.root.bindings }
@@ -95,7 +108,9 @@ type Reply struct {
 	// Outcome is empty while the turn is open and has not failed.
 	Outcome journal.Outcome
 	Result  json.RawMessage
-	Usage   agent.Usage
+	// Truncated reports that the output limit cut Result off.
+	Truncated bool
+	Usage     agent.Usage
 	// Reason is why the turn failed, was cancelled or was deferred.
 	Reason  string
 	Pending []agent.Pending
@@ -104,7 +119,7 @@ type Reply struct {
 }
 
 func replyOf(e *journal.TurnEnded) Reply {
-	return Reply{Turn: e.Turn, Outcome: e.Outcome, Result: e.Result, Usage: e.Usage, Reason: e.Reason}
+	return Reply{Turn: e.Turn, Outcome: e.Outcome, Result: e.Result, Truncated: e.Truncated, Usage: e.Usage, Reason: e.Reason}
 }
 
 // FindReply looks through stored entries for the end of a turn.

@@ -43,12 +43,10 @@ func messageOf(m agent.Message) message {
 
 func (t *Telemetry) startChat(ctx context.Context, e *step.Generate) (context.Context, trace.Span) {
 	attributes := []attribute.KeyValue{operationName.String("chat"), conversationID.String(e.AgentID)}
-	var provider, model string
-	if named, ok := e.Model.(interface{ Identity() (string, string) }); ok {
-		provider, model = named.Identity()
-		attributes = append(attributes, providerName.String(provider), requestModel.String(model))
+	if e.Model.ID != "" {
+		attributes = append(attributes, providerName.String(e.Model.Provider), requestModel.String(e.Model.ID))
 	}
-	ctx, span := t.tracer.Start(ctx, strings.TrimSpace("chat "+model), trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attributes...))
+	ctx, span := t.tracer.Start(ctx, strings.TrimSpace("chat "+e.Model.ID), trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attributes...))
 	if t.content && span.IsRecording() {
 		var messages []message
 		for _, m := range e.Request.Messages {

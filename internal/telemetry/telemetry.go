@@ -27,6 +27,7 @@ type Telemetry struct {
 	steps, turns, tokens, recoveries, delivers metric.Int64Counter
 	commitSeconds                              metric.Float64Histogram
 	commitSize                                 metric.Int64Histogram
+	models                                     modelMeters
 
 	recent activity
 }
@@ -45,12 +46,13 @@ func New(tracers trace.TracerProvider, meters metric.MeterProvider, content bool
 	t.tokens = counter("legion.tokens", "Tokens of committed model calls, by the root's agent.")
 	t.recoveries = counter("legion.recovery.outcomes", "Interrupted runs that a sweep took up or had to leave.")
 	t.delivers = counter("legion.deliveries", "Attempts to send or reconcile a delivery, by the status that they left it in.")
-	var err1, err2 error
+	var err1, err2, err3 error
 	t.commitSeconds, err1 = t.meter.Float64Histogram("legion.commit.duration", metric.WithUnit("s"), metric.WithDescription("The time that one group commit took."),
 		metric.WithExplicitBucketBoundaries(.00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 5))
 	t.commitSize, err2 = t.meter.Int64Histogram("legion.commit.batch_size", metric.WithDescription("The writes that shared one group commit."),
 		metric.WithExplicitBucketBoundaries(1, 2, 4, 8, 16, 32, 64, 128, 256))
-	return t, errors.Join(append(errs, err1, err2)...)
+	t.models, err3 = newModelMeters(t.meter)
+	return t, errors.Join(append(errs, err1, err2, err3)...)
 }
 
 // add counts n under labels, which are pairs of a name and a value.

@@ -1,0 +1,146 @@
+package step
+
+import (
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+)
+
+// asking is how a turn stands with the agent's models.
+type asking struct {
+	// fallback names the model that has taken over, and is empty until one has.
+	fallback string
+	// passedOutage reports that a model before that one failed in a way that may pass.
+	passedOutage bool
+	// retries counts the model's failures in a row, and deferrals how often in a row the run was put off.
+	retries, deferrals int
+	// budget, unless zero, is a size in bytes that the model took after it had refused a larger one.
+	budget int
+	// summaryTries counts the summaries that were of no use.
+	summaryTries int
+	trial        trial
+	// refusal is the error that the trial is answering.
+	refusal string
+}
+
+func (n *node) applyModel(entry journal.Entry, at time.Time) {
+	switch e := entry.(type) {
+	case *journal.ModelReplied:
+		n.modelAnswered(e.Usage)
+		n.keepRepair(e)
+		n.applyReply(e, at)
+	case *journal.ModelFailed:
+		n.applyModelFailed(e)
+	case *journal.ModelProbed:
+		n.modelAnswered(e.Usage)
+		n.turn.asking.trial.probe, n.turn.asking.trial.takesBare = "", true
+	case *journal.ReplyRejected:
+		n.turn.corrections++
+		n.say(agent.Message{Role: agent.RoleSystem, Content: e.Reason}, spokenKind)
+	case *journal.Summarized:
+		n.modelAnswered(e.Usage)
+		n.bindings = e.Bindings
+		if e.Trial {
+			n.turn.asking.trial.summary = e
+		} else {
+			n.keepSummary(e)
+		}
+	}
+}
+
+func (n *node) modelAnswered(usage agent.Usage) {
+	n.spend(usage)
+	t := n.turn
+	n.lastError, t.retryAt, t.deferred = "", time.Time{}, false
+	t.asking.retries = 0
+}
+
+func (n *node) applyModelFailed(e *journal.ModelFailed) {
+	n.spend(e.Usage)
+	t := n.turn
+	n.lastError, t.retryAt, t.deferred = e.Error, e.RetryAt, e.Deferred
+	a := &t.asking
+	switch {
+	case e.Fallback != "":
+		*a = asking{fallback: e.Fallback, deferrals: a.deferrals, passedOutage: a.passedOutage || e.Cause == journal.Unavailable}
+	case e.Deferred && a.fallback != "":
+		*a = asking{deferrals: a.deferrals + 1}
+	case e.Deferred:
+		a.retries++
+		a.deferrals++
+	case e.Cause == journal.SummaryCut:
+		a.summaryTries++
+	case e.Cause == journal.SummaryRefused:
+		a.summaryTries = mostSummaryTries
+	case e.Probe != "" || !e.Repair.IsEmpty():
+		if e.Budget != a.trial.repair.Budget {
+			a.summaryTries = 0
+		}
+		a.refusal = e.Error
+		a.trial.next(e)
+	case e.DropImages && n.def != nil:
+		n.conversation.rewrite((*history).withoutUnansweredImages)
+	default:
+		a.retries++
+	}
+}
+
+// keepRepair ends the trial. The repair that got a reply holds from now on, for that model.
+func (n *node) keepRepair(e *journal.ModelReplied) {
+	a := &n.turn.asking
+	t, refusal := a.trial, a.refusal
+	a.trial, a.refusal, a.deferrals = trial{}, "", 0
+	if e.Repair.IsEmpty() {
+		return
+	}
+	if t.summary != nil {
+		n.keepSummary(t.summary)
+	}
+	a.budget = smallest(a.budget, t.ceiling)
+	if n.def == nil {
+		n.repairs = append(n.repairs, Repair{Turn: n.turns, Model: e.Model, Repair: e.Repair, Error: refusal})
+		return
+	}
+	if n.def.model(e.Model) == nil {
+		return
+	}
+	h := n.conversation.of(e.Model).changed(e.Changes)
+	if e.Budget > 0 && h.size > e.Budget {
+		h = h.holding(fit(h.items(), e.Budget))
+	}
+	n.conversation.replace(e.Model, h)
+}
+
+func (n *node) keepSummary(e *journal.Summarized) {
+	if !e.ByFallback {
+		n.skip = e.Skip
+	}
+	switch {
+	case n.def == nil:
+	case e.ByFallback:
+		n.conversation.replace(e.Model, n.conversation.of(e.Model).withSummary(e.Through, e.Text))
+	default:
+		n.conversation.summarize(e.Through, e.Text)
+	}
+}
+
+func (n *node) applyReply(e *journal.ModelReplied, at time.Time) {
+	t := n.turn
+	t.iteration++
+	message := agent.Message{Role: agent.RoleAssistant, Content: e.Text, Opaque: e.Opaque, Truncated: e.Truncated}
+	for i, made := range e.Calls {
+		message.ToolCalls = append(message.ToolCalls, made.ToolCall)
+		c := n.open(made.Call, made.Name, []byte(made.Arguments), at)
+		c.providerID, c.written = made.ID, made.Arguments
+		c.cutOff = e.Truncated && i == len(e.Calls)-1
+		if made.Name == runCode {
+			c.script = &script{}
+		}
+		t.step = append(t.step, c)
+	}
+	t.numbered += len(e.Calls)
+	t.unanswered = len(e.Calls)
+	n.say(message, spokenKind)
+	n.conversation.replied(e.Model, e.Usage.Total())
+}

@@ -1,0 +1,144 @@
+package step
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/legion-go/legion/agent"
+)
+
+// Model is one of the models that an agent can ask.
+type Model struct {
+	agent.Model
+	// Provider and ID are what the model's Identity method gives, if it has one.
+	Provider, ID string
+	// Name tells the model from the agent's others, in the journal. It is
+	// "provider:id", and empty for a first model that has no identity.
+	Name string
+
+	price      *agent.Price
+	isFallback bool
+	// next takes over from this one.
+	next *Model
+}
+
+// Priced returns the usage of one request with its cost, if that is known.
+func (m *Model) Priced(usage agent.Usage) agent.Usage {
+	usage.CostUSD = nil
+	if m.price != nil && usage.Total() > 0 {
+		cost := m.price.Cost(usage)
+		usage.CostUSD = &cost
+	}
+	return usage
+}
+
+// Models returns the agent's model and then its fallbacks.
+func (d *Definition) Models() []*Model { return d.models }
+
+// model returns the model of a name, or nil.
+func (d *Definition) model(name string) *Model {
+	if i := slices.IndexFunc(d.models, func(m *Model) bool { return m.Name == name }); i >= 0 {
+		return d.models[i]
+	}
+	return nil
+}
+
+// chainModels checks the agent's model and its fallbacks, and names and prices them.
+func (d *Definition) chainModels(prices map[string]agent.Price) error {
+	var errs []error
+	for i, given := range append([]agent.Model{d.Model}, d.Fallback...) {
+		if given == nil && i == 0 {
+			errs = append(errs, errors.New("it has no model"))
+			continue
+		}
+		if given == nil {
+			errs = append(errs, fmt.Errorf("fallback %d is nil", i))
+			continue
+		}
+		m, err := newModel(given, prices)
+		errs = append(errs, err)
+		m.isFallback = i > 0
+		if m.isFallback && m.Name == "" {
+			m.Name = fmt.Sprintf("fallback %d", i)
+		} else if d.model(m.Name) != nil {
+			m.Name = fmt.Sprintf("%s (fallback %d)", m.Name, i)
+		}
+		if len(d.models) > 0 {
+			d.models[len(d.models)-1].next = m
+		}
+		d.models = append(d.models, m)
+	}
+	return errors.Join(errs...)
+}
+
+func newModel(given agent.Model, prices map[string]agent.Price) (*Model, error) {
+	m := &Model{Model: given}
+	if named, ok := given.(interface{ Identity() (string, string) }); ok {
+		m.Provider, m.ID = named.Identity()
+		m.Name = m.Provider + ":" + m.ID
+	}
+	if checked, ok := given.(interface{ Validate() error }); ok {
+		if err := checked.Validate(); err != nil {
+			return m, err
+		}
+	}
+	if price, known := prices[m.Name]; known {
+		m.price = &price
+	} else if priced, ok := given.(interface{ Price() (agent.Price, bool) }); ok {
+		if price, known := priced.Price(); known {
+			m.price = &price
+			return m, CheckPrice(price)
+		}
+	}
+	return m, nil
+}
+
+// CheckPrice refuses a price that is negative or is no number.
+func CheckPrice(p agent.Price) error {
+	for _, dollars := range []float64{p.Input, p.Output, p.CachedInput, p.CacheWrite} {
+		if !isAmount(dollars) {
+			return fmt.Errorf("a price is %v, but must be a number of dollars, zero or more", dollars)
+		}
+	}
+	if p.Long != nil {
+		return CheckPrice(*p.Long)
+	}
+	return nil
+}
+
+func isAmount(dollars float64) bool { return dollars >= 0 && dollars <= math.MaxInt32 }
+
+// checkCostLimit refuses a limit on cost that a model of the agent, or of a sub-agent, would slip past.
+func (d *Definition) checkCostLimit() error {
+	if !isAmount(d.MaxTurnCost) {
+		return fmt.Errorf("MaxTurnCost is %v, but must be a number of dollars, zero or more", d.MaxTurnCost)
+	}
+	if d.MaxTurnCost == 0 {
+		return nil
+	}
+	var errs []error
+	for _, reached := range d.Tree() {
+		for _, m := range reached.models {
+			if m.price == nil {
+				errs = append(errs, fmt.Errorf("max_turn_cost cannot be kept, since the model %q of agent %q has no known price: "+
+					"give it one under prices (Config.Prices in Go)", m.Name, reached.Name))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Tree returns d and its sub-agents at any depth, each once.
+func (d *Definition) Tree() []*Definition {
+	tree := []*Definition{d}
+	for i := 0; i < len(tree); i++ {
+		for _, name := range tree[i].names {
+			if sub := tree[i].subAgent(name); sub != nil && !slices.Contains(tree, sub) {
+				tree = append(tree, sub)
+			}
+		}
+	}
+	return tree
+}

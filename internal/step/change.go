@@ -1,0 +1,238 @@
+package step
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+)
+
+// rewrites says what each change does to a history, in the order in which they are
+// made. A rewrite may change the slice that it is given, but nothing that it points to.
+var rewrites = []struct {
+	change  journal.Change
+	rewrite func([]item) []item
+}{
+	{journal.NoControlCharacters, each(withoutControlCharacters)},
+	{journal.NoReasoning, each(withoutReasoning)},
+	{journal.NoNewMedia, eachUnanswered(withoutMedia)},
+	{journal.NoMedia, each(withoutMedia)},
+	{journal.NoNewResults, eachUnanswered(withoutResult)},
+	{journal.CallsAsText, callsAsText},
+	{journal.NoUnanswered, withoutUnanswered},
+	{journal.NoLastTurn, withoutLastTurn},
+	{journal.NoEarlierTurns, withoutEarlierTurns},
+	{journal.NoSteps, withoutSteps},
+	{journal.NoArguments, withoutArguments},
+}
+
+// changed returns h as it is after the changes.
+func (h *history) changed(changes []journal.Change) *history {
+	if len(changes) == 0 {
+		return h
+	}
+	items := h.items()
+	for _, r := range rewrites {
+		if slices.Contains(changes, r.change) {
+			items = r.rewrite(items)
+		}
+	}
+	next := h.holding(items)
+	next.alternates = h.alternates || slices.Contains(changes, journal.Alternate)
+	return next
+}
+
+func each(rewrite func(item) item) func([]item) []item {
+	return func(items []item) []item {
+		for i, it := range items {
+			items[i] = rewrite(it)
+		}
+		return items
+	}
+}
+
+func eachUnanswered(rewrite func(item) item) func([]item) []item {
+	return each(func(it item) item {
+		if it.answered {
+			return it
+		}
+		return rewrite(it)
+	})
+}
+
+const refusedByProvider = "because the provider would not take them"
+
+func withoutControlCharacters(it item) item {
+	it.Content = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && !unicode.IsSpace(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, it.Content)
+	return it
+}
+
+func withoutReasoning(it item) item {
+	it.Opaque = nil
+	return it
+}
+
+func withoutMedia(it item) item {
+	if len(it.Images) > 0 {
+		it.Content += fmt.Sprintf("\n[%d image(s) left out here, %s.]", len(it.Images), refusedByProvider)
+	}
+	if len(it.Files) > 0 {
+		it.Content += fmt.Sprintf("\n[%d file(s) left out here, %s.]", len(it.Files), refusedByProvider)
+	}
+	it.Images, it.Files = nil, nil
+	return it
+}
+
+func withoutResult(it item) item {
+	if it.kind != resultKind {
+		return it
+	}
+	note := leaveOut([]item{it}, 0, 1, refusedByProvider, gapBytes)[0]
+	it.Content, it.Images, it.Files = note.Content, nil, nil
+	return it
+}
+
+// callsAsText writes each call out with its result. That goes into the runtime's
+// voice, since a model that found such text among its own would imitate it.
+func callsAsText(items []item) []item {
+	var calls []agent.ToolCall
+	for i := range items {
+		it := &items[i]
+		switch {
+		case len(it.ToolCalls) > 0:
+			calls, it.ToolCalls, it.Opaque = it.ToolCalls, nil, nil
+		case it.Role == agent.RoleTool && len(calls) > 0:
+			outcome := "The result"
+			if it.IsError {
+				outcome = "The error"
+			}
+			content := fmt.Sprintf("You called %s with %s\n%s: %s", calls[0].Name, calls[0].Arguments, outcome, it.Content)
+			it.Message = agent.Message{Role: agent.RoleSystem, Content: content, Images: it.Images, Files: it.Files}
+			calls = calls[1:]
+		}
+	}
+	return items
+}
+
+// lastAnswered returns the index of the last item before the open turn that a reply has followed, or -1.
+func lastAnswered(items []item) int {
+	i := startOfLastTurn(items) - 1
+	for i >= 0 && !items[i].answered {
+		i--
+	}
+	return i
+}
+
+// withoutUnanswered leaves out what earlier turns added after the last reply.
+func withoutUnanswered(items []item) []item {
+	start := lastAnswered(items) + 1
+	for start > 0 && start < len(items) && items[start].kind == resultKind {
+		start-- // A call goes with its results.
+	}
+	return leaveOut(items, start, startOfLastTurn(items), refusedByProvider, gapBytes)
+}
+
+// withoutLastTurn leaves out the last earlier turn that had a reply, and those after it.
+func withoutLastTurn(items []item) []item {
+	start := 0
+	if last := lastAnswered(items); last >= 0 {
+		start = startOfTurn(items, items[last].turn)
+	}
+	return leaveOut(items, start, startOfLastTurn(items), refusedByProvider, gapBytes)
+}
+
+func withoutEarlierTurns(items []item) []item {
+	return leaveOut(items, 0, startOfLastTurn(items), refusedByProvider, gapBytes)
+}
+
+// withoutSteps leaves out all of the open turn but its first message.
+func withoutSteps(items []item) []item {
+	return leaveOut(items, startOfLastTurn(items)+1, len(items), refusedByProvider, gapBytes)
+}
+
+// withoutArguments has gaps, those still to be made too, only count their calls.
+func withoutArguments(items []item) []item {
+	for i, it := range items {
+		items[i].calls = condense(it.calls, 0)
+		if it.kind == gapKind && !slices.Equal(items[i].calls, it.calls) {
+			items[i] = leaveOut([]item{it}, 0, 1, refusedByProvider, 0)[0]
+		}
+	}
+	return items
+}
+
+// withoutRefusedTurn returns h with a gap in place of a turn, which is its last. Notices stay.
+func (h *history) withoutRefusedTurn(turn int64) *history {
+	items := h.items()
+	start := startOfTurn(items, turn)
+	notices := slices.DeleteFunc(slices.Clone(items[start:]), func(it item) bool { return it.kind != noticeKind })
+	return h.holding(append(leaveOut(items, start, len(items), refusedByProvider, gapBytes), notices...))
+}
+
+// withoutUnansweredImages does what format version 1 did after a refused image.
+func (h *history) withoutUnansweredImages() *history {
+	items := h.items()
+	eachUnanswered(withoutMedia)(items[:startOfLastTurn(items)])
+	return h.holding(items)
+}
+
+// alternate returns the same conversation in the form that the strictest servers
+// ask for: the user and the model take turns, only the model follows a result,
+// and only the user shows images and files.
+func alternate(messages []agent.Message) []agent.Message {
+	const noReply = "(no reply)"
+	out := make([]agent.Message, 0, len(messages))
+	// said gathers what has come from the user's side since the model last spoke.
+	var said []agent.Message
+	flush := func() {
+		if len(said) == 0 {
+			return
+		}
+		if len(out) > 0 && out[len(out)-1].Role == agent.RoleTool {
+			out = append(out, agent.Message{Role: agent.RoleAssistant, Content: noReply})
+		}
+		out = append(out, joined(said))
+		said = nil
+	}
+	for _, m := range messages {
+		switch m.Role {
+		case agent.RoleAssistant:
+			flush()
+			if strings.TrimSpace(m.Content) == "" && len(m.ToolCalls) == 0 {
+				m = agent.Message{Role: agent.RoleAssistant, Content: noReply}
+			}
+			out = append(out, m)
+		case agent.RoleTool:
+			if len(m.Images)+len(m.Files) > 0 {
+				said = append(said, agent.Message{Content: "From the result of a call above:", Images: m.Images, Files: m.Files})
+				m.Images, m.Files = nil, nil
+			}
+			out = append(out, m)
+		default:
+			said = append(said, m)
+		}
+	}
+	flush()
+	return out
+}
+
+// joined returns one message of the user's that holds all the others.
+func joined(messages []agent.Message) agent.Message {
+	all := agent.Message{Role: agent.RoleUser}
+	var contents []string
+	for _, m := range messages {
+		contents = append(contents, m.Content)
+		all.Images = append(all.Images, m.Images...)
+		all.Files = append(all.Files, m.Files...)
+	}
+	all.Content = strings.Join(contents, "\n\n")
+	return all
+}

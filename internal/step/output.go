@@ -1,0 +1,81 @@
+package step
+
+import (
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/legion-go/legion/internal/text"
+)
+
+var (
+	thinking = regexp.MustCompile(`(?is)^.*</think(ing)?>`)
+	// unfinishedThinking is what is left of a reply whose thinking never ended.
+	unfinishedThinking = regexp.MustCompile(`(?i)^\s*<think(ing)?>`)
+	fenced             = regexp.MustCompile("(?is)^\\s*```(?:json\\w*)?(.*)```\\s*$")
+	// meantAsJSON tells the start of broken JSON from a bracket in a sentence.
+	meantAsJSON = regexp.MustCompile(`^[\[\s]*(\{\s*("|'|\w+\s*:)|")`)
+)
+
+// resultOf returns a turn's result for the model's last reply. Under an output
+// schema that is the one JSON value in the reply, whatever is said around it.
+func (d *Definition) resultOf(reply string) (json.RawMessage, error) {
+	if d.output == nil {
+		return text.Marshal(reply), nil
+	}
+	for _, wrapping := range []struct {
+		pattern *regexp.Regexp
+		inner   string
+	}{{fenced, "$1"}, {thinking, ""}, {fenced, "$1"}} {
+		if !json.Valid([]byte(reply)) {
+			reply = wrapping.pattern.ReplaceAllString(reply, wrapping.inner)
+		}
+	}
+	result, err := d.conform([]byte(strings.TrimSpace(reply)), d.output)
+	if err == nil || json.Valid([]byte(reply)) || unfinishedThinking.MatchString(reply) {
+		return result, err
+	}
+	// A sentence may hold a list such as [1], but seldom an object.
+	objects, lists := valuesIn(reply)
+	if len(objects) == 0 {
+		objects = lists
+	}
+	switch len(objects) {
+	case 0:
+		return nil, err
+	case 1:
+		return d.conform([]byte(objects[0]), d.output)
+	default:
+		return nil, errors.New("more than one JSON value")
+	}
+}
+
+// valuesIn returns the outermost JSON objects and lists in a text, each once. A list
+// of objects counts as an object. If any JSON in the text is broken there are none,
+// since a part of that could pass for the whole.
+func valuesIn(s string) (objects, lists []string) {
+	for {
+		start := strings.IndexAny(s, "{[")
+		if start < 0 {
+			return slices.Compact(objects), slices.Compact(lists)
+		}
+		s = s[start:]
+		var value json.RawMessage
+		err := json.NewDecoder(strings.NewReader(s)).Decode(&value)
+		syntax, isProse := errors.AsType[*json.SyntaxError](err)
+		switch {
+		case err == nil && slices.Contains(value, '{'):
+			objects = append(objects, string(value))
+			s = s[len(value):]
+		case err == nil:
+			lists = append(lists, string(value))
+			s = s[len(value):]
+		case isProse && !meantAsJSON.MatchString(s):
+			s = s[max(syntax.Offset-1, 1):]
+		default:
+			return nil, nil
+		}
+	}
+}
