@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -64,17 +65,34 @@ func (e *Endpoint) address(req *http.Request) *http.Request {
 	req = req.Clone(req.Context())
 	u := e.url
 	req.URL, req.Host = &u, e.header.Get("Host")
-	for name, values := range e.header {
-		req.Header[name] = values
-	}
+	e.SetHeaders(req)
 	return req
 }
 
-// Do sends req to its own path below the endpoint's, for requests that may
-// safely be repeated. It follows no redirect, so the headers reach no other host.
+// SetHeaders gives req the endpoint's headers.
+func (e *Endpoint) SetHeaders(req *http.Request) { maps.Copy(req.Header, e.header) }
+
+// Client returns the endpoint's client, which follows no redirect.
+func (e *Endpoint) Client() *http.Client { return e.client }
+
+var credentialHeader = regexp.MustCompile(`(?i)authorization|token|key`)
+
+// CredentialsOf returns the secrets of a request that other code has signed.
+func CredentialsOf(req *http.Request) redact.Secrets {
+	header := req.Header.Clone()
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return !credentialHeader.MatchString(name) })
+	return redact.New(secretsIn(req.URL, header))
+}
+
+// Do sends req to its own path below the endpoint's, with the queries of both, for requests
+// that may safely be repeated. It follows no redirect, so the headers reach no other host.
 func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
-	path := req.URL.Path
+	path, query := req.URL.Path, req.URL.RawQuery
 	req = e.address(req)
+	if query != "" && req.URL.RawQuery != "" {
+		req.URL.RawQuery += "&"
+	}
+	req.URL.RawQuery += query
 	req.URL.Path = strings.TrimSuffix(req.URL.Path, "/") + path
 	if req.URL.RawPath != "" {
 		req.URL.RawPath = strings.TrimSuffix(req.URL.RawPath, "/") + path

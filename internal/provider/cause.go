@@ -31,7 +31,10 @@ var (
 	quotaWords  = regexp.MustCompile(`(?i)credit balance is too low|reached your .*usage limits`)
 	policyWords = regexp.MustCompile(`(?i)content (management|filtering) policy` +
 		`|(prompt|input) was flagged`)
-	mediaWords = regexp.MustCompile(`(?i)image|multi-?modal|\bpdf\b`)
+	mediaWords   = regexp.MustCompile(`(?i)image|multi-?modal|\bpdf\b`)
+	contentWords = regexp.MustCompile(`(?i)support.*\b(image|file|pdf)|\b(image|file|pdf).*support` +
+		`|roles must alternate|jinja`)
+	historyParam = regexp.MustCompile(`^(input|messages)\b`)
 
 	perMinute = regexp.MustCompile(`(?i)per[ -]?min|\b[RT]PM\b`)
 	overLimit = regexp.MustCompile(`Limit (\d+), Requested (\d+)`)
@@ -101,6 +104,16 @@ func (r report) largerThanRateLimit() bool {
 
 func (r report) aboutMedia() bool {
 	return r.has(mediaName) || mediaName.MatchString(r.param) || mediaWords.MatchString(r.wording())
+}
+
+// objectsToContent reports a refusal that has another status than it should: a
+// gateway's 404 when no route takes images, or a local server's 500 from its chat
+// template. Taken at its word, either would stop the conversation for good.
+func (r report) objectsToContent(status int) bool {
+	if status != http.StatusNotFound && status != http.StatusInternalServerError {
+		return false
+	}
+	return historyParam.MatchString(r.param) || contentWords.MatchString(r.ownWording())
 }
 
 // statusByName gives the status that goes with a code or a kind. The first match counts.

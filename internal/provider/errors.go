@@ -80,6 +80,8 @@ func classify(status int, r report) *agent.ModelError {
 		return &agent.ModelError{Filtered: true}
 	case r.tooLong(status):
 		return &agent.ModelError{Refused: true, TooLong: true}
+	case r.objectsToContent(status):
+		return &agent.ModelError{Refused: true, BadImage: r.aboutMedia()}
 	}
 	switch status {
 	case http.StatusBadRequest, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/endpoint"
+	"github.com/legion-go/legion/internal/redact"
 )
 
 // PlaceholderURL is the base URL to give an SDK. [Exchange.Do] puts the real
@@ -26,27 +27,31 @@ var ErrIncomplete = errors.New("the stream ended before the reply was complete")
 type Exchange struct {
 	client *Client
 	ctx    context.Context
-	cancel context.CancelCauseFunc
 	stall  *time.Timer
 	kept   int // bytes of the reply so far
 	unread int // bytes received since the last event
+	// signed holds the credentials that an SDK put on a request that failed.
+	signed *redact.Secrets
 }
 
-// Begin starts an exchange, whose request must use the returned context.
-// The caller must call End.
-func (c *Client) Begin(ctx context.Context) (context.Context, *Exchange) {
+// Exchange calls send, which makes one request with the exchange and its context.
+// Its error comes back as a redacted [agent.ModelError].
+func (c *Client) Exchange(ctx context.Context, send func(context.Context, *Exchange) (agent.Response, error)) (agent.Response, error) {
+	if err := c.Validate(); err != nil {
+		return agent.Response{}, &agent.ModelError{Err: err}
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	x := &Exchange{client: c, ctx: ctx, cancel: cancel}
+	defer cancel(nil)
+	x := &Exchange{client: c, ctx: ctx}
 	x.stall = time.AfterFunc(c.stallTimeout, func() {
 		cancel(fmt.Errorf("the server sent nothing for %s (StallTimeout)", c.stallTimeout))
 	})
-	return ctx, x
+	defer x.stall.Stop()
+	resp, err := send(ctx, x)
+	return resp, x.classed(err)
 }
 
-// End frees the exchange, and returns err as a redacted [agent.ModelError], or nil.
-func (x *Exchange) End(err error) error {
-	x.stall.Stop()
-	defer x.cancel(nil)
+func (x *Exchange) classed(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -56,13 +61,33 @@ func (x *Exchange) End(err error) error {
 	} else if x.ctx.Err() != nil {
 		failure.Err = context.Cause(x.ctx)
 	}
+	if x.signed != nil {
+		failure.Err = errors.New(x.signed.Redact(failure.Err.Error()))
+	}
 	failure.Err = fmt.Errorf("%s: %w", x.client.name, x.client.endpoint.RedactError(failure.Err))
 	return &failure
 }
 
 // Do sends the request. Any response but a stream is returned as an error.
 func (x *Exchange) Do(req *http.Request) (*http.Response, error) {
-	resp, err := x.client.endpoint.Do(req)
+	return x.watch(x.client.endpoint.Do(req))
+}
+
+// Through is Do as the middleware of an SDK that knows the address and the credentials itself.
+func (x *Exchange) Through(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+	x.client.endpoint.SetHeaders(req)
+	resp, err := next(req)
+	if err == nil && resp.StatusCode/100 != 2 && resp.Request != nil {
+		// Amazon, for one, quotes the session token when a signature is wrong.
+		x.signed = new(endpoint.CredentialsOf(resp.Request))
+	}
+	return x.watch(resp, err)
+}
+
+// HTTPClient returns the client for such an SDK. It follows no redirect.
+func (x *Exchange) HTTPClient() *http.Client { return x.client.endpoint.Client() }
+
+func (x *Exchange) watch(resp *http.Response, err error) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"slices"
@@ -40,6 +41,8 @@ type Settings struct {
 	Temperature   *float64
 	StallTimeout  *time.Duration
 	MaxReplyBytes *int
+	// SDKRoutes reports that options of the provider's SDK say where requests go, and with which credentials.
+	SDKRoutes bool
 
 	headers map[string]string
 	fields  map[string]any
@@ -61,46 +64,68 @@ func (s *Settings) SetField(name string, value any) {
 	s.fields[name] = value
 }
 
-// Client reaches one model of one provider.
+// Client reaches one model of one provider. An adapter embeds it, for the
+// methods that the runtime looks for.
 type Client struct {
 	// Fields are the extra body fields, each a json.RawMessage. They are shared.
 	Fields map[string]any
 	// Hosted reports that requests go to the provider's own host.
 	Hosted bool
+	// FirstParty reports that the provider's own API answers: at its host, or
+	// under its name at another address, as behind a proxy.
+	FirstParty bool
 
 	// name is the provider's, as the user knows it, and api is the protocol's.
 	name, api, model string
 	endpoint         *endpoint.Endpoint
 	stallTimeout     time.Duration
 	maxReplyBytes    int
+	mistakes         []error
 }
 
-// NewClient fills in the settings from the environment and checks them. It
-// reports every mistake, those that the adapter found in its own options too.
-func NewClient(api API, model string, s Settings, mistakes ...error) (*Client, error) {
+// NewClient fills in the settings from the environment and checks them.
+func NewClient(api API, model string, s Settings) *Client {
 	c := &Client{name: cmp.Or(s.Provider, api.Name), api: api.Name, model: model,
 		stallTimeout: valueOr(s.StallTimeout, 5*time.Minute), maxReplyBytes: valueOr(s.MaxReplyBytes, 16<<20)}
-	mistakes = append(mistakes,
+	c.mistakes = []error{
 		Check(strings.TrimSpace(model) != "", "the model's name is empty"),
 		Check(valueOr(s.MaxTokens, 1) > 0, "MaxTokens must be positive"),
 		Check(c.stallTimeout > 0, "StallTimeout must be positive"),
 		Check(c.maxReplyBytes > 0, "MaxReplyBytes must be positive"),
 		c.setEndpoint(api, s),
 		c.setFields(api, s.fields),
-	)
-	if err := errors.Join(mistakes...); err != nil {
-		return nil, fmt.Errorf("%s model %q: %w", api.Name, model, err)
 	}
-	return c, nil
+	c.FirstParty = !s.SDKRoutes && (c.Hosted || c.name == c.api)
+	return c
 }
 
-// Price returns the model's list price. A server that has both another name and
-// another address than the API's own provider may charge otherwise, and has none.
+// Refuse adds the mistakes that an adapter has found in its own options. Nil is none.
+func (c *Client) Refuse(mistakes ...error) { c.mistakes = append(c.mistakes, mistakes...) }
+
+// Validate reports every mistake in the options.
+func (c *Client) Validate() error {
+	if err := errors.Join(c.mistakes...); err != nil {
+		return fmt.Errorf("%s model %q: %w", c.api, c.model, err)
+	}
+	return nil
+}
+
+// Identity returns the names of the provider and the model.
+func (c *Client) Identity() (provider, model string) { return c.name, c.model }
+
+// Price returns the model's list price. Any other host may charge otherwise, and has none.
 func (c *Client) Price() (agent.Price, bool) {
-	if !c.Hosted && c.name != c.api {
+	if !c.FirstParty {
 		return agent.Price{}, false
 	}
-	return ListPrice(c.api, c.model)
+	return ListPrice(c.api, c.model, time.Now())
+}
+
+// FieldsWith returns a copy of Fields that has one more.
+func (c *Client) FieldsWith(name string, value json.RawMessage) map[string]any {
+	fields := maps.Clone(c.Fields)
+	fields[name] = value
+	return fields
 }
 
 // Check returns an error with the message unless ok.
@@ -112,6 +137,11 @@ func Check(ok bool, message string) error {
 }
 
 func (c *Client) setEndpoint(api API, s Settings) (err error) {
+	if s.SDKRoutes {
+		c.endpoint, err = endpoint.New(PlaceholderURL, s.headers, cmp.Or(s.HTTPClient, http.DefaultClient))
+		return errors.Join(err, Check(s.BaseURL == nil && s.APIKey == "",
+			"with RequestOptions, the SDK's own options give the address and the credentials: remove BaseURL and APIKey"))
+	}
 	base, key := valueOr(s.BaseURL, ""), strings.TrimSpace(s.APIKey)
 	if s.BaseURL == nil {
 		// The environment's key belongs to the environment's URL, and goes nowhere else.

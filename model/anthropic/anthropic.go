@@ -1,5 +1,5 @@
-// Package anthropic is a model that streams from Anthropic's Messages API,
-// with prompt caching and thinking.
+// Package anthropic is a model that streams from Anthropic's Messages API, with
+// prompt caching and thinking: on Anthropic's own host, on Amazon Bedrock or on Vertex AI.
 package anthropic
 
 import (
@@ -25,44 +25,42 @@ var api = provider.API{
 // ANTHROPIC_BASE_URL now, unless options replace them, and does no I/O.
 // A mistake in the options is reported when the runtime starts.
 func Model(name string, options ...Option) agent.Model {
-	m := &model{name: name}
+	m := &model{name: name, release: releaseOf(name)}
 	for _, apply := range options {
 		apply(&m.settings)
 	}
-	m.client, m.invalid = provider.NewClient(api, name, m.Settings, m.mistakes()...)
+	m.Client = provider.NewClient(api, name, m.Settings)
+	m.Refuse(m.mistakes()...)
 	return m
 }
 
 type model struct {
+	*provider.Client
 	settings
 	name    string
-	client  *provider.Client
-	invalid error
+	release release
 }
-
-func (s *settings) mistakes() []error {
-	t, thinks := s.Temperature, s.adaptive || s.budget != nil
-	return []error{
-		provider.Check(t == nil || *t >= 0 && *t <= 1, "Temperature must be from 0 to 1"),
-		provider.Check(t == nil || *t == 1 || !thinks, "a model that thinks takes no Temperature: remove one or the other"),
-		provider.Check(s.budget == nil || !s.adaptive, "give ThinkingBudget or AdaptiveThinking, not both"),
-		provider.Check(s.budget == nil || *s.budget >= 1024 && *s.budget < s.maxTokens(), "ThinkingBudget must be at least 1024 and less than MaxTokens"),
-	}
-}
-
-func (m *model) Validate() error { return m.invalid }
-
-func (m *model) Identity() (provider, model string) { return "anthropic", m.name }
 
 func (m *model) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
-	if m.invalid != nil {
-		return agent.Response{}, &agent.ModelError{Err: m.invalid}
+	return m.Exchange(ctx, func(ctx context.Context, exchange *provider.Exchange) (agent.Response, error) {
+		params, betas := m.params(req)
+		// A service made without sdk.NewClient takes no credential from the environment or from disk.
+		service := sdk.NewMessageService(m.route(exchange)...)
+		options := []option.RequestOption{option.WithMaxRetries(0), option.WithoutOpenTelemetry()}
+		if betas != "" {
+			options = append(options, option.WithHeader(betaHeader, betas))
+		}
+		return readReply(service.NewStreaming(ctx, params, options...), exchange, req.OnText)
+	})
+}
+
+// route returns the options that take a request to its host.
+func (m *model) route(exchange *provider.Exchange) []option.RequestOption {
+	if !m.SDKRoutes {
+		return []option.RequestOption{option.WithBaseURL(provider.PlaceholderURL), option.WithHTTPClient(exchange)}
 	}
-	params := m.params(req)
-	ctx, exchange := m.client.Begin(ctx)
-	// A service made without sdk.NewClient takes no credential from the environment or from disk.
-	service := sdk.NewMessageService(option.WithBaseURL(provider.PlaceholderURL),
-		option.WithHTTPClient(exchange), option.WithMaxRetries(0), option.WithoutOpenTelemetry())
-	resp, err := readReply(service.NewStreaming(ctx, params), exchange, req.OnText)
-	return resp, exchange.End(err)
+	// The exchange is the outermost middleware, so it sees a reply as the SDK has translated it.
+	return append([]option.RequestOption{
+		option.WithBaseURL(api.DefaultURL), option.WithHTTPClient(exchange.HTTPClient()), option.WithMiddleware(exchange.Through),
+	}, m.sdkOptions...)
 }

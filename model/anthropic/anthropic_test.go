@@ -25,12 +25,12 @@ func delta(index int, kind, field, value string) string {
 }
 
 func stop(reason string) string {
-	return event("message_delta", `"delta":{"stop_reason":"`+reason+`"},"usage":{"output_tokens":20},`) + event("message_stop", "")
+	return event("message_delta", `"delta":{"stop_reason":"`+reason+`"},"usage":{"output_tokens":20,"output_tokens_details":{"thinking_tokens":12}},`) + event("message_stop", "")
 }
 
 var (
 	start = event("message_start", `"message":{"usage":{"input_tokens":5,"cache_creation_input_tokens":30,"cache_read_input_tokens":100,"output_tokens":1}},`) + event("ping", "")
-	usage = agent.Usage{InputTokens: 135, OutputTokens: 20, CachedTokens: 100}
+	usage = agent.Usage{InputTokens: 135, OutputTokens: 20, CachedTokens: 100, CacheWriteTokens: 30, ReasoningTokens: 12}
 )
 
 const (
@@ -54,11 +54,12 @@ var suite = providertest.Suite[anthropic.Option]{
 		StallTimeout: anthropic.StallTimeout, MaxReplyBytes: anthropic.MaxReplyBytes, BodyField: anthropic.BodyField,
 	},
 	URLVariable: "ANTHROPIC_BASE_URL", KeyVariable: "ANTHROPIC_API_KEY", KeyHeader: "X-Api-Key",
-	Path:  "/v1/messages",
-	Start: start + begin(0, text),
-	End:   event("content_block_stop", `"index":0,`) + stop("end_turn"),
-	Text:  func(piece string) string { return delta(0, "text", "text", piece) },
-	Error: func(body string) string { return "event: error\ndata: " + body + "\n\n" },
+	Path:   "/v1/messages",
+	Fields: map[string]string{"model": `"m"`, "stream": "true", "max_tokens": "70", "temperature": "0"},
+	Start:  start + begin(0, text),
+	End:    event("content_block_stop", `"index":0,`) + stop("end_turn"),
+	Text:   func(piece string) string { return delta(0, "text", "text", piece) },
+	Error:  func(body string) string { return "event: error\ndata: " + body + "\n\n" },
 }
 
 func TestSuite(t *testing.T)       { suite.Run(t) }

@@ -3,11 +3,11 @@ package anthropic
 import (
 	"encoding/json"
 	"slices"
-	"unicode/utf8"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/provider"
 )
 
 // The types of content block.
@@ -66,11 +66,9 @@ func (l layout) blocks(text string, calls []agent.ToolCall) (blocks []contentBlo
 		case p.Type == toolUseBlock && len(calls) > 0:
 			blocks, calls = append(blocks, toolUse(calls[0])), calls[1:]
 		case p.Type == textBlock:
-			n := min(max(p.Bytes, 0), len(text))
-			for n < len(text) && !utf8.RuneStart(text[n]) {
-				n++
-			}
-			blocks, text = appendText(blocks, text[:n]), text[n:]
+			var said string
+			said, text = provider.CutText(text, p.Bytes)
+			blocks = appendText(blocks, said)
 		}
 	}
 	blocks = appendText(blocks, text)
@@ -78,7 +76,7 @@ func (l layout) blocks(text string, calls []agent.ToolCall) (blocks []contentBlo
 		blocks = append(blocks, toolUse(call))
 	}
 	// A reply that was cut off can end in thinking, but a message may not.
-	for n := len(blocks); n > 0 && (blocks[n-1].OfThinking != nil || blocks[n-1].OfRedactedThinking != nil); n-- {
+	for n := len(blocks); n > 0 && isThinking(blocks[n-1]); n-- {
 		blocks = blocks[:n-1]
 	}
 	return blocks

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
@@ -23,7 +24,7 @@ type reply struct {
 	refusal string
 	done    bool
 	// The counts are running totals, and an event may leave any of them out.
-	input, cacheWritten, cacheRead, output int64
+	input, cacheWritten, cacheRead, output, thinking int64
 }
 
 type block struct {
@@ -50,7 +51,7 @@ func readReply(stream *ssestream.Stream[sdk.MessageStreamEventUnion], exchange *
 	case !r.done:
 		return agent.Response{}, provider.ErrIncomplete
 	case r.stop == sdk.StopReasonRefusal:
-		return agent.Response{}, provider.Refusal(r.refusal)
+		return agent.Response{}, provider.Charged(provider.Refusal(r.refusal), r.usage())
 	}
 	return r.response(), nil
 }
@@ -75,6 +76,7 @@ func (r *reply) add(e sdk.MessageStreamEventUnion) (size int, err error) {
 	case "message_delta":
 		u := e.Usage
 		r.count(u.InputTokens, u.CacheCreationInputTokens, u.CacheReadInputTokens, u.OutputTokens)
+		r.thinking = cmp.Or(u.OutputTokensDetails.ThinkingTokens, r.thinking)
 		r.stop, r.refusal = cmp.Or(e.Delta.StopReason, r.stop), e.Delta.StopDetails.Explanation
 	case "message_stop":
 		r.done = true
@@ -96,11 +98,17 @@ func (r *reply) write(b *block, piece, signature string) (size int) {
 	return len(piece) + len(signature)
 }
 
+// usage adds up the input, which the API counts in three parts.
+func (r *reply) usage() agent.Usage {
+	return agent.Usage{InputTokens: r.input + r.cacheWritten + r.cacheRead, CachedTokens: r.cacheRead, CacheWriteTokens: r.cacheWritten,
+		OutputTokens: r.output, ReasoningTokens: r.thinking}
+}
+
+// unfinished are the stop reasons of a reply that the model had not ended.
+var unfinished = []sdk.StopReason{sdk.StopReasonMaxTokens, sdk.StopReasonModelContextWindowExceeded, sdk.StopReasonPauseTurn}
+
 func (r *reply) response() agent.Response {
-	resp := agent.Response{
-		Usage:     agent.Usage{InputTokens: r.input + r.cacheWritten + r.cacheRead, OutputTokens: r.output, CachedTokens: r.cacheRead},
-		Truncated: r.stop == sdk.StopReasonMaxTokens || r.stop == sdk.StopReasonModelContextWindowExceeded,
-	}
+	resp := agent.Response{Usage: r.usage(), Truncated: slices.Contains(unfinished, r.stop)}
 	var text strings.Builder
 	var parts layout
 	for _, b := range r.blocks {
@@ -114,7 +122,8 @@ func (r *reply) response() agent.Response {
 		case redactedBlock:
 			p.Data = body
 		case thinkingBlock:
-			if p.Thinking, p.Signature = body, b.signature.String(); p.Signature == "" && resp.Truncated {
+			p.Thinking, p.Signature = body, b.signature.String()
+			if p.Signature == "" && resp.Truncated {
 				continue // cut off before it was signed, it would be rejected
 			}
 		}

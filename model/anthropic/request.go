@@ -1,9 +1,11 @@
 package anthropic
 
 import (
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
@@ -14,12 +16,20 @@ import (
 
 var validCallID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
-func (m *model) params(req agent.Request) sdk.MessageNewParams {
+const (
+	betaHeader  = "Anthropic-Beta"
+	bindingBeta = "thinking-binding-controls-2026-08-01"
+	// thinkingThatMayMove has the API drop a thinking block whose context has
+	// changed, as after a summary or a deploy, where it would refuse the request.
+	thinkingThatMayMove = `{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`
+)
+
+// params returns a request, and the value of its betaHeader.
+func (m *model) params(req agent.Request) (p sdk.MessageNewParams, betas string) {
 	history := provider.Repair(req.Messages, validCallID)
-	p := sdk.MessageNewParams{
+	p = sdk.MessageNewParams{
 		Model:        m.name,
 		MaxTokens:    int64(m.maxTokens()),
-		Messages:     messages(history),
 		Tools:        tools(req.Tools),
 		OutputConfig: sdk.OutputConfigParam{Effort: sdk.OutputConfigEffort(m.effort)},
 	}
@@ -28,55 +38,51 @@ func (m *model) params(req agent.Request) sdk.MessageNewParams {
 	}
 	if len(p.Tools) == 0 {
 		// Some hosts reject a history of calls in a request that defines no tools.
-		if p.Tools = tools(calledTools(history)); len(p.Tools) > 0 {
+		p.Tools = tools(calledTools(history))
+		if len(p.Tools) > 0 {
 			p.ToolChoice.OfNone = &sdk.ToolChoiceNoneParam{}
 		}
 	}
+	conversation := turns(history)
 	if !m.noCache {
-		addBreakpoints(&p)
+		addBreakpoints(&p, conversation)
 	}
-	p.SetExtraFields(m.extraFields(p.Messages))
-	return p
-}
 
-func (s *settings) maxTokens() int {
-	const forAnswer = 8192
-	switch {
-	case s.MaxTokens != nil:
-		return *s.MaxTokens
-	case s.budget != nil:
-		return forAnswer + *s.budget
-	default:
-		return forAnswer
-	}
-}
-
-// extraFields holds temperature, for which the SDK has no field, and thinking,
-// about which it would print warnings to standard error.
-func (m *model) extraFields(messages []sdk.MessageParam) map[string]any {
-	fields := map[string]any{}
+	// The SDK has no field for temperature, and would print warnings about thinking.
+	fields := map[string]any{"messages": join(conversation)}
 	if m.Temperature != nil {
 		fields["temperature"] = *m.Temperature
 	}
-	if m.adaptive {
+	betas = m.betas
+	switch {
+	case m.needsBindingControl(conversation):
+		fields["thinking"] = json.RawMessage(thinkingThatMayMove)
+		betas = strings.TrimPrefix(betas+","+bindingBeta, ",")
+	case m.adaptive:
 		fields["thinking"] = sdk.ThinkingConfigAdaptiveParam{}
-	}
-	if m.budget != nil && canThink(messages) {
+	case m.budget != nil && canThink(conversation):
 		fields["thinking"] = sdk.ThinkingConfigEnabledParam{BudgetTokens: int64(*m.budget)}
 	}
-	maps.Copy(fields, m.client.Fields)
-	return fields
+	maps.Copy(fields, m.Fields)
+	p.SetExtraFields(fields)
+	return p, betas
+}
+
+// needsBindingControl is true only where the control is known to be taken. Elsewhere
+// a stale block is refused, and the runtime's repair leaves the reasoning out.
+func (m *model) needsBindingControl(conversation []turn) bool {
+	return m.FirstParty && m.release.version >= bindsThinking && m.Fields["thinking"] == nil &&
+		slices.ContainsFunc(conversation, func(t turn) bool { return t.hasThinking })
 }
 
 // canThink is false inside a run of tool calls that began without thinking,
 // under another model or before a deploy. A budget cannot be turned on there.
-func canThink(messages []sdk.MessageParam) bool {
+func canThink(conversation []turn) bool {
 	began := true
-	for _, m := range slices.Backward(messages) {
-		first := (*blocksOf(m))[0]
-		if m.OfAssistant != nil {
-			began = first.OfThinking != nil || first.OfRedactedThinking != nil
-		} else if first.OfToolResult == nil {
+	for _, t := range slices.Backward(conversation) {
+		if t.byModel {
+			began = t.opensWithThinking
+		} else if !t.opensWithResult {
 			break
 		}
 	}
@@ -110,7 +116,7 @@ func calledTools(history []agent.Message) (specs []agent.ToolSpec) {
 // addBreakpoints marks what all of an agent's conversations share, the end of
 // this request, and the end of the one before: the cache is searched only some
 // twenty blocks back from a mark, and parallel calls can add more than that.
-func addBreakpoints(p *sdk.MessageNewParams) {
+func addBreakpoints(p *sdk.MessageNewParams, conversation []turn) {
 	mark := sdk.NewCacheControlEphemeralParam()
 	if len(p.System) > 0 {
 		p.System[0].CacheControl = mark
@@ -118,10 +124,9 @@ func addBreakpoints(p *sdk.MessageNewParams) {
 		p.Tools[len(p.Tools)-1].OfTool.CacheControl = mark
 	}
 	// Roles alternate and the last message is the user's.
-	for _, i := range []int{len(p.Messages) - 1, len(p.Messages) - 3} {
+	for _, i := range []int{len(conversation) - 1, len(conversation) - 3} {
 		if i >= 0 {
-			blocks := p.Messages[i].OfUser.Content
-			*blocks[len(blocks)-1].GetCacheControl() = mark
+			conversation[i].markForCache()
 		}
 	}
 }

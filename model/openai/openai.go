@@ -1,12 +1,13 @@
-// Package openai is a model that streams from the Chat Completions API: OpenAI's
-// own, or that of a compatible server such as Ollama, vLLM or llama.cpp.
+// Package openai is a model that streams from OpenAI's Responses API, or from the
+// Chat Completions API of a compatible server such as Ollama, vLLM or llama.cpp.
 package openai
 
 import (
-	"cmp"
 	"context"
+	"encoding/base64"
+	"encoding/json"
+	"regexp"
 
-	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/legion-go/legion/agent"
@@ -20,7 +21,7 @@ var api = provider.API{
 	KeyVariable: "OPENAI_API_KEY",
 	KeyHeader:   "Authorization",
 	KeyPrefix:   "Bearer ",
-	Reserved:    []string{"model", "messages", "tools", "stream", "n"},
+	Reserved:    []string{"model", "messages", "input", "instructions", "tools", "stream", "n"},
 }
 
 // Model returns the model with this name. It reads OPENAI_API_KEY and
@@ -31,39 +32,73 @@ func Model(name string, options ...Option) agent.Model {
 	for _, apply := range options {
 		apply(&m.settings)
 	}
-	t := m.Temperature
-	m.client, m.invalid = provider.NewClient(api, name, m.Settings,
-		provider.Check(t == nil || *t >= 0 && *t <= 2, "Temperature must be from 0 to 2"))
+	m.Client = provider.NewClient(api, name, m.Settings)
+	if m.protocol == byHost {
+		m.protocol = chatAPI
+		if m.Hosted {
+			m.protocol = responsesAPI
+		}
+	}
+	m.Refuse(m.mistakes()...)
 	return m
 }
 
 type model struct {
+	*provider.Client
 	settings
-	name    string
-	client  *provider.Client
-	invalid error
-}
-
-func (m *model) Validate() error { return m.invalid }
-
-func (m *model) Identity() (provider, model string) { return cmp.Or(m.Provider, api.Name), m.name }
-
-func (m *model) Price() (agent.Price, bool) {
-	if m.invalid != nil {
-		return agent.Price{}, false
-	}
-	return m.client.Price()
+	name string
 }
 
 func (m *model) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
-	if m.invalid != nil {
-		return agent.Response{}, &agent.ModelError{Err: m.invalid}
+	return m.Exchange(ctx, func(ctx context.Context, exchange *provider.Exchange) (agent.Response, error) {
+		// A service made without the SDK's NewClient takes nothing from the environment.
+		options := []option.RequestOption{
+			option.WithBaseURL(provider.PlaceholderURL), option.WithHTTPClient(exchange), option.WithMaxRetries(0),
+		}
+		if m.protocol == responsesAPI {
+			return m.respond(ctx, options, exchange, req)
+		}
+		return m.chat(ctx, options, exchange, req)
+	})
+}
+
+var validCallID = regexp.MustCompile(`^[!-~]{1,40}$`)
+
+func imageURL(image agent.Image) string {
+	if image.URL != "" {
+		return image.URL
 	}
-	params := m.params(req)
-	ctx, exchange := m.client.Begin(ctx)
-	// A service made without sdk.NewClient takes nothing from the environment.
-	service := sdk.NewChatCompletionService(
-		option.WithBaseURL(provider.PlaceholderURL), option.WithHTTPClient(exchange), option.WithMaxRetries(0))
-	resp, err := readReply(service.NewStreaming(ctx, params).WithEventsMode(), exchange, req.OnText)
-	return resp, exchange.End(err)
+	return dataURL(image.MediaType, image.Data)
+}
+
+func dataURL(mediaType string, data []byte) string {
+	return "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(data)
+}
+
+var startsWithError = regexp.MustCompile(`^(?i)error`)
+
+// resultText marks a failure in words, since neither API has a field for it.
+func resultText(m agent.Message) string {
+	if m.IsError && !startsWithError.MatchString(m.Content) {
+		return "Error: " + m.Content
+	}
+	return m.Content
+}
+
+// formatsOutput reports whether the request should carry its output schema.
+// Servers that enforce a format by grammar leave the model no way to call a tool.
+func (m *model) formatsOutput(req agent.Request) bool {
+	var schema struct{ Type string }
+	return m.structured && len(req.Tools) == 0 && json.Unmarshal(req.OutputSchema, &schema) == nil && schema.Type == "object"
+}
+
+// withAllOutput returns a usage whose output includes its reasoning. OpenAI
+// counts it so. Some servers count it only in the total, or only by itself.
+func withAllOutput(u agent.Usage, total int64) agent.Usage {
+	u.OutputTokens = max(u.OutputTokens, total-u.InputTokens)
+	if u.OutputTokens < u.ReasoningTokens && total == 0 {
+		u.OutputTokens += u.ReasoningTokens
+	}
+	u.ReasoningTokens = min(u.ReasoningTokens, u.OutputTokens)
+	return u
 }

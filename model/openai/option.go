@@ -17,11 +17,12 @@ type settings struct {
 	structured bool
 }
 
-// protocol is one of OpenAI's two APIs. The zero value leaves the choice to the host.
+// protocol is one of OpenAI's two APIs.
 type protocol int
 
 const (
-	responsesAPI protocol = iota + 1
+	byHost protocol = iota
+	responsesAPI
 	chatAPI
 )
 
@@ -57,7 +58,7 @@ func Temperature(t float64) Option { return func(s *settings) { s.Temperature = 
 // ReasoningEffort sets how hard a reasoning model thinks, such as "low" or "high".
 func ReasoningEffort(level string) Option { return func(s *settings) { s.effort = level } }
 
-// StructuredOutput sends an agent's output schema as response_format, in requests
+// StructuredOutput sends an agent's output schema as the reply's format, in requests
 // that offer no tools. It is off by default, since some servers reject the field.
 func StructuredOutput() Option { return func(s *settings) { s.structured = true } }
 
@@ -69,5 +70,5 @@ func StallTimeout(d time.Duration) Option { return func(s *settings) { s.StallTi
 func MaxReplyBytes(n int) Option { return func(s *settings) { s.MaxReplyBytes = &n } }
 
 // BodyField sets a top-level field of every request to the JSON form of value.
-// It cannot set model, messages, tools, stream or n.
+// It cannot set model, messages, input, instructions, tools, stream or n.
 func BodyField(name string, value any) Option { return func(s *settings) { s.SetField(name, value) } }

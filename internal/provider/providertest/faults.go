@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/legion-go/legion/agent"
 )
 
 func respond(status int, body string, header ...string) http.HandlerFunc {
@@ -69,6 +71,34 @@ func (s Suite[O]) badImages(t *testing.T) {
 		url, _ := Serve(t, respond(c.status, `{"error":{"message":"`+c.says+`"}}`))
 		if got := Failure(t, s.Model("m", s.BaseURL(url))).BadImage; got != c.want {
 			t.Errorf("%d %s: BadImage is %t", c.status, c.says, got)
+		}
+	}
+}
+
+// refusals shows that an objection is classed alike as a status and inside a stream.
+func (s Suite[O]) refusals(t *testing.T) {
+	for _, c := range []struct {
+		status int
+		error  string
+		want   agent.ModelError
+	}{
+		{400, `{"code":400,"message":"Expected last role User or Tool"}`, agent.ModelError{Refused: true}},
+		{400, `{"code":400,"message":"Context size has been exceeded."}`, agent.ModelError{Refused: true, TooLong: true}},
+		{400, `{"code":400,"message":"the model's context length is only 8000 tokens"}`, agent.ModelError{Refused: true, TooLong: true}},
+		{400, `{"code":"content_filter","message":"No."}`, agent.ModelError{Filtered: true}},
+		{429, `{"code":"insufficient_quota","message":"No."}`, agent.ModelError{OutOfQuota: true}},
+		{404, `{"code":404,"message":"No endpoints found that support image input"}`, agent.ModelError{Refused: true, BadImage: true}},
+		{404, `{"code":404,"message":"Item with id 'rs_1' not found.","param":"input"}`, agent.ModelError{Refused: true}},
+		{500, `{"code":500,"message":"Conversation roles must alternate"}`, agent.ModelError{Refused: true}},
+		{404, `{"code":404,"message":"No such model: image-2"}`, agent.ModelError{}},
+	} {
+		body := `{"type":"error","error":` + c.error + `}`
+		for _, handler := range []http.HandlerFunc{respond(c.status, body), Stream(s.Start + s.Error(body))} {
+			got := *Failure(t, s.against(t, handler))
+			got.Err = nil
+			if got != c.want {
+				t.Errorf("%s: got %+v, want %+v", body, got, c.want)
+			}
 		}
 	}
 }

@@ -34,3 +34,19 @@ func Awkward(foreign string) agent.Request {
 		{Role: agent.RoleUser, Content: "And this?", Images: []agent.Image{{URL: "http://127.0.0.1/cat.png"}}},
 	}}
 }
+
+// WithFiles returns a request that has a PDF in the user's message, and in a result
+// a text file, a PDF and a file that no model reads. In base64 each PDF is JVBERg==.
+func WithFiles() agent.Request {
+	pdf := agent.File{Name: "a.pdf", MediaType: "application/pdf", Data: []byte("%PDF")}
+	return agent.Request{Messages: []agent.Message{
+		{Role: agent.RoleUser, Content: "Read.", Files: []agent.File{pdf}},
+		{Role: agent.RoleAssistant, ToolCalls: []agent.ToolCall{{ID: "1", Name: "get", Arguments: "{}"}}},
+		{Role: agent.RoleTool, ToolCallID: "1", Content: "Here.", Files: []agent.File{
+			{Name: "b.csv", MediaType: "text/csv", Data: []byte("x,y")}, pdf, {Name: "c.zip", MediaType: "application/zip", Data: []byte("PK")},
+		}},
+	}}
+}
+
+// ZipNote is what stands in for the last of those files, as part of a JSON string.
+const ZipNote = `\n(the file \"c.zip\", of type \"application/zip\", was left out: only PDFs and text can be shown)`

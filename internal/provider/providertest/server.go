@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -81,6 +82,19 @@ func Failure(t testing.TB, model agent.Model) *agent.ModelError {
 
 // Validate calls the model's Validate method.
 func Validate(model agent.Model) error { return model.(interface{ Validate() error }).Validate() }
+
+// Mistakes fails the test unless each model's Validate says what its key does. The key "" is for no mistake.
+func Mistakes(t testing.TB, models map[string][]agent.Model) {
+	t.Helper()
+	for says, each := range models {
+		for i, model := range each {
+			err := Validate(model)
+			if (err == nil) != (says == "") || err != nil && !strings.Contains(err.Error(), says) {
+				t.Errorf("model %d of %q: got %v", i+1, says, err)
+			}
+		}
+	}
+}
 
 // EqualJSON fails the test unless got is the same JSON value as want.
 func EqualJSON(t testing.TB, got []byte, want string) {

@@ -64,12 +64,13 @@ func (s Suite[O]) secrets(t *testing.T) {
 func (s Suite[O]) request(t *testing.T) {
 	url, received := Serve(t, s.whole())
 	Generate(t, s.Model("m", s.BaseURL(url+"/prefix/?api-version=1"), s.Header("x-team", "blue"),
-		s.MaxTokens(7), s.Temperature(0), s.BodyField("a.b", map[string]bool{"c": true})), Hello)
+		s.MaxTokens(70), s.Temperature(0), s.BodyField("a.b", map[string]bool{"c": true})), Hello)
 	r := <-received
-	if want := "/prefix" + s.Path + "?api-version=1"; r.RequestURI != want || "http://"+r.Host != url || r.Header.Get("X-Team") != "blue" {
+	if want := "/prefix" + s.Path + "?api-version=1" + s.Query; r.RequestURI != want || "http://"+r.Host != url || r.Header.Get("X-Team") != "blue" {
 		t.Errorf("got %s%s with %v, want %s", r.Host, r.RequestURI, r.Header, want)
 	}
-	for name, want := range map[string]string{"model": `"m"`, "stream": "true", "max_tokens": "7", "temperature": "0", "a.b": `{"c":true}`} {
+	EqualJSON(t, r.Field("a.b"), `{"c":true}`)
+	for name, want := range s.Fields {
 		EqualJSON(t, r.Field(name), want)
 	}
 }

@@ -27,8 +27,10 @@ type Options[O any] struct {
 type Suite[O any] struct {
 	Options[O]
 	URLVariable, KeyVariable, KeyHeader string
-	// Path is where requests go, below the base URL.
-	Path string
+	// Path is where requests go, below the base URL, and Query what follows the base URL's own.
+	Path, Query string
+	// Fields are the members, as JSON, of a request to the model "m" with MaxTokens 70 and Temperature 0.
+	Fields map[string]string
 	// A whole reply is Start, any number of Text events, and End.
 	Start, End string
 	Text       func(string) string
@@ -40,6 +42,7 @@ type Suite[O any] struct {
 func (s Suite[O]) Run(t *testing.T) {
 	t.Run("statuses", s.statuses)
 	t.Run("bad images", s.badImages)
+	t.Run("refusals", s.refusals)
 	t.Run("RetryAfter", s.retryAfter)
 	t.Run("broken streams", s.brokenStreams)
 	t.Run("stalls", s.stalls)

@@ -1,10 +1,11 @@
 package openai
 
 import (
-	"encoding/json"
+	"context"
 	"regexp"
 
 	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/legion-go/legion/agent"
@@ -15,10 +16,15 @@ import (
 // reasoning models reject max_tokens, the only limit that some other servers read.
 var openAIName = regexp.MustCompile(`^(o|gpt-)\d`)
 
-func (m *model) params(req agent.Request) sdk.ChatCompletionNewParams {
+// chat makes a request to the Chat Completions API.
+func (m *model) chat(ctx context.Context, options []option.RequestOption, exchange *provider.Exchange, req agent.Request) (agent.Response, error) {
+	service := sdk.NewChatCompletionService(options...)
+	return readReply(service.NewStreaming(ctx, m.chatParams(req)).WithEventsMode(), exchange, req.OnText)
+}
+
+func (m *model) chatParams(req agent.Request) sdk.ChatCompletionNewParams {
 	p := sdk.ChatCompletionNewParams{
 		Model:           m.name,
-		Messages:        messages(req),
 		ReasoningEffort: shared.ReasoningEffort(m.effort),
 		StreamOptions:   sdk.ChatCompletionStreamOptionsParam{IncludeUsage: sdk.Bool(true)},
 	}
@@ -30,7 +36,7 @@ func (m *model) params(req agent.Request) sdk.ChatCompletionNewParams {
 	}
 	switch {
 	case m.MaxTokens == nil:
-	case m.client.Hosted || openAIName.MatchString(m.name):
+	case m.Hosted || openAIName.MatchString(m.name):
 		p.MaxCompletionTokens = sdk.Int(int64(*m.MaxTokens))
 	default:
 		p.MaxTokens = sdk.Int(int64(*m.MaxTokens))
@@ -38,17 +44,11 @@ func (m *model) params(req agent.Request) sdk.ChatCompletionNewParams {
 	if m.Temperature != nil {
 		p.Temperature = sdk.Float(*m.Temperature)
 	}
-	// Servers that enforce a format by grammar leave the model no way to call a tool.
-	if m.structured && len(req.Tools) == 0 && describesObject(req.OutputSchema) {
+	if m.formatsOutput(req) {
 		p.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
 			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "result", Schema: req.OutputSchema},
 		}
 	}
-	p.SetExtraFields(m.client.Fields)
+	p.SetExtraFields(m.FieldsWith("messages", provider.List(chatMessages(req))))
 	return p
-}
-
-func describesObject(schema json.RawMessage) bool {
-	var s struct{ Type string }
-	return json.Unmarshal(schema, &s) == nil && s.Type == "object"
 }

@@ -33,11 +33,12 @@ var suite = providertest.Suite[openai.Option]{
 		StallTimeout: openai.StallTimeout, MaxReplyBytes: openai.MaxReplyBytes, BodyField: openai.BodyField,
 	},
 	URLVariable: "OPENAI_BASE_URL", KeyVariable: "OPENAI_API_KEY", KeyHeader: "Authorization",
-	Path:  "/chat/completions",
-	Start: ": keep-alive\n\n" + delta(`{"role":"assistant"}`),
-	End:   finish("stop"),
-	Text:  func(text string) string { return delta(fmt.Sprintf(`{"content":%q}`, text)) },
-	Error: func(body string) string { return "data: " + body + "\n\n" },
+	Path:   "/chat/completions",
+	Fields: map[string]string{"model": `"m"`, "stream": "true", "max_tokens": "70", "temperature": "0"},
+	Start:  ": keep-alive\n\n" + delta(`{"role":"assistant"}`),
+	End:    finish("stop"),
+	Text:   func(text string) string { return delta(fmt.Sprintf(`{"content":%q}`, text)) },
+	Error:  func(body string) string { return "data: " + body + "\n\n" },
 }
 
 func TestSuite(t *testing.T)       { suite.Run(t) }
@@ -110,6 +111,31 @@ func TestEndings(t *testing.T) {
 		model, _ := streaming(t, cut+end)
 		if err := providertest.Failure(t, model); err.Retryable != retryable {
 			t.Errorf("%s: got %+v", end, *err)
+		}
+	}
+}
+
+func TestContentThatIsAListOfPartsIsReadAsItsText(t *testing.T) {
+	model, _ := streaming(t, delta(`{"content":[{"type":"thinking","thinking":[{"type":"text","text":"Hm."}]}]}`)+
+		delta(`{"content":[{"type":"thinking","thinking":"So."},{"type":"text","text":"It is "}]}`)+
+		delta(`{"content":"[4]"}`)+finish("stop"))
+	if got := providertest.Generate(t, model, providertest.Hello).Text; got != "It is [4]" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOutputTokensIncludeReasoningHoweverItIsCounted(t *testing.T) {
+	const reasoning = `,"completion_tokens_details":{"reasoning_tokens":129}`
+	for counts, reasoned := range map[string]int64{
+		`"completion_tokens":131,"total_tokens":141` + reasoning: 129,
+		`"completion_tokens":2,"total_tokens":141` + reasoning:   129,
+		`"completion_tokens":2` + reasoning:                      129,
+		`"completion_tokens":2,"total_tokens":141`:               0,
+	} {
+		model, _ := streaming(t, `data: {"choices":[],"usage":{"prompt_tokens":10,`+counts+"}}\n\n"+finish("stop"))
+		want := agent.Usage{InputTokens: 10, OutputTokens: 131, ReasoningTokens: reasoned}
+		if got := providertest.Generate(t, model, providertest.Hello).Usage; got != want {
+			t.Errorf("%s: got %+v", counts, got)
 		}
 	}
 }

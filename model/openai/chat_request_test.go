@@ -54,9 +54,9 @@ func TestAwkwardHistoryStaysValid(t *testing.T) {
 			{"id":"functions.a:0","type":"function","function":{"name":"a_b","arguments":"{}"}},
 			{"id":"$ID","type":"function","function":{"name":"shot","arguments":"{\"z\":1,\"a\":2}"}}]},
 		{"role":"tool","tool_call_id":"functions.a:0","content":"Error: (no output)"},
-		{"role":"tool","tool_call_id":"$ID","content":"(the images follow)"},
+		{"role":"tool","tool_call_id":"$ID","content":"(the result follows)"},
 		{"role":"user","content":[
-			{"type":"text","text":"Images from tool call $ID:"},
+			{"type":"text","text":"From tool call $ID:"},
 			{"type":"image_url","image_url":{"url":"data:image/png;base64,iVBORw0KGgo="}},
 			{"type":"text","text":"And this?"},
 			{"type":"image_url","image_url":{"url":"http://127.0.0.1/cat.png"}}]}]`, "$ID", r.Messages[2].ToolCalls[1].ID))
@@ -88,7 +88,18 @@ func TestToolsAndOutputSchema(t *testing.T) {
 
 func TestReasoningModelOptions(t *testing.T) {
 	url, received := providertest.Serve(t, providertest.Stream(finish("stop")))
-	providertest.Generate(t, openai.Model("gpt-5", openai.BaseURL(url), openai.MaxTokens(9), openai.ReasoningEffort("low")), providertest.Hello)
-	providertest.EqualJSON(t, (<-received).Body, `{"model":"gpt-5","messages":[{"role":"user","content":"Hello."}],
+	providertest.Generate(t, openai.Model("gpt-6-luna", openai.BaseURL(url), openai.MaxTokens(9), openai.ReasoningEffort("low")), providertest.Hello)
+	providertest.EqualJSON(t, (<-received).Body, `{"model":"gpt-6-luna","messages":[{"role":"user","content":"Hello."}],
 		"max_completion_tokens":9,"reasoning_effort":"low","stream":true,"stream_options":{"include_usage":true}}`)
+}
+
+func TestFilesInChat(t *testing.T) {
+	model, received := streaming(t, finish("stop"))
+	providertest.Generate(t, model, providertest.WithFiles())
+	const pdf = `{"type":"file","file":{"filename":"a.pdf","file_data":"data:application/pdf;base64,JVBERg=="}}`
+	providertest.EqualJSON(t, (<-received).Field("messages"), `[
+		{"role":"user","content":[{"type":"text","text":"Read."},`+pdf+`]},
+		{"role":"assistant","content":"","tool_calls":[{"id":"1","type":"function","function":{"name":"get","arguments":"{}"}}]},
+		{"role":"tool","tool_call_id":"1","content":"Here.`+providertest.ZipNote+`\n\n<file name=\"b.csv\" type=\"text/csv\">\nx,y\n</file>"},
+		{"role":"user","content":[{"type":"text","text":"From tool call 1:"},`+pdf+`]}]`)
 }

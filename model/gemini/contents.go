@@ -1,0 +1,181 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"mime"
+	"net/url"
+	"path"
+
+	"google.golang.org/genai"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/media"
+	"github.com/legion-go/legion/internal/provider"
+)
+
+// content is one turn of a request, whose parts are encoded.
+type content struct {
+	Role  string            `json:"role"`
+	Parts []json.RawMessage `json:"parts"`
+}
+
+// part stands in for [genai.Part], which cannot hold an empty text, a call's
+// arguments as they were written, or the placeholder for a signature.
+type part struct {
+	Text             *string                 `json:"text,omitempty"`
+	Thought          bool                    `json:"thought,omitempty"`
+	InlineData       *genai.Blob             `json:"inlineData,omitempty"`
+	FileData         *genai.FileData         `json:"fileData,omitempty"`
+	FunctionCall     *functionCall           `json:"functionCall,omitempty"`
+	FunctionResponse *genai.FunctionResponse `json:"functionResponse,omitempty"`
+	ThoughtSignature string                  `json:"thoughtSignature,omitempty"`
+}
+
+type functionCall struct {
+	ID   string          `json:"id"`
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args"`
+}
+
+// pieces are one message, encoded.
+type pieces struct {
+	parts []json.RawMessage
+	// attachments are what a tool's result cannot hold. They follow the last
+	// result of the same reply, in a turn of the user's.
+	attachments []json.RawMessage
+}
+
+// contents encodes a repaired history. Neighbours of one role share a turn. Results
+// have theirs to themselves, since the API counts its parts against the calls.
+func (m *model) contents(history []agent.Message) []content {
+	var turns []content
+	var attachments []json.RawMessage
+	var latest agent.Role
+	add := func(role agent.Role, parts []json.RawMessage) {
+		if len(parts) == 0 {
+			return
+		}
+		if role != latest {
+			turns = append(turns, content{Role: wireRole(role)})
+			latest = role
+		}
+		turn := &turns[len(turns)-1]
+		turn.Parts = append(turn.Parts, parts...)
+	}
+	called := map[string]string{} // the tool of each call, by id
+	for _, message := range history {
+		for _, call := range message.ToolCalls {
+			called[call.ID] = call.Name
+		}
+		if message.Role != agent.RoleTool {
+			add(agent.RoleUser, attachments)
+			attachments = nil
+		}
+		encoded := m.encode(message, called[message.ToolCallID])
+		add(message.Role, encoded.parts)
+		attachments = append(attachments, encoded.attachments...)
+	}
+	add(agent.RoleUser, attachments)
+	return turns
+}
+
+func wireRole(role agent.Role) string {
+	if role == agent.RoleAssistant {
+		return genai.RoleModel
+	}
+	return genai.RoleUser
+}
+
+// encode depends only on the model, the message and, for a result, its tool's name.
+func (m *model) encode(message agent.Message, tool string) pieces {
+	switch message.Role {
+	case agent.RoleAssistant:
+		return pieces{parts: encodeParts(m.replyParts(message))}
+	case agent.RoleTool:
+		result, attachments := m.resultParts(message, tool)
+		return pieces{encodeParts([]part{result}), encodeParts(attachments)}
+	default:
+		return pieces{parts: encodeParts(userParts(message))}
+	}
+}
+
+func encodeParts(parts []part) []json.RawMessage {
+	encoded := make([]json.RawMessage, len(parts))
+	for i, p := range parts {
+		encoded[i], _ = json.Marshal(p) // the only raw JSON is arguments, which Repair made valid
+	}
+	return encoded
+}
+
+func userParts(message agent.Message) (parts []part) {
+	if !provider.IsBlank(message.Content) {
+		parts = append(parts, part{Text: &message.Content})
+	}
+	for _, image := range message.Images {
+		parts = append(parts, imagePart(image))
+	}
+	for _, file := range message.Files {
+		// The API shows the model no name for inline data.
+		parts = append(parts, part{Text: new(label(file))}, part{InlineData: fileBlob(file)})
+	}
+	return parts
+}
+
+// resultParts returns a tool's result, and the media that has to go outside it.
+func (m *model) resultParts(message agent.Message, tool string) (result part, outside []part) {
+	response := &genai.FunctionResponse{ID: message.ToolCallID, Name: functionName(tool)}
+	attach := func(p part) {
+		blob := p.InlineData
+		if m.beforeThree || blob == nil || blob.MIMEType == "image/gif" {
+			outside = append(outside, p)
+			return
+		}
+		inside := genai.NewFunctionResponsePartFromBytes(blob.Data, blob.MIMEType)
+		response.Parts = append(response.Parts, inside)
+	}
+	for _, image := range message.Images {
+		attach(imagePart(image))
+	}
+	message = provider.InlineText(message) // A result holds no file but a PDF.
+	text := message.Content
+	for _, file := range message.Files {
+		text += "\n" + label(file)
+		attach(part{InlineData: fileBlob(file)})
+	}
+	if len(outside) > 0 {
+		origin := fmt.Sprintf("(from the result of %s, call %s)", response.Name, response.ID)
+		outside = append([]part{{Text: &origin}}, outside...)
+	}
+	key := "output"
+	if message.IsError {
+		key = "error"
+	}
+	// As a string, a result keeps its digits, and a "$ref" in it is not taken for a reference.
+	response.Response = map[string]any{key: text}
+	return part{FunctionResponse: response}, outside
+}
+
+func imagePart(image agent.Image) part {
+	if image.URL == "" {
+		return part{InlineData: &genai.Blob{MIMEType: image.MediaType, Data: image.Data}}
+	}
+	mediaType := image.MediaType
+	if address, err := url.Parse(image.URL); err == nil {
+		mediaType = cmp.Or(mediaType, mime.TypeByExtension(path.Ext(address.Path)))
+	}
+	return part{FileData: &genai.FileData{FileURI: image.URL, MIMEType: mediaType}}
+}
+
+func label(file agent.File) string {
+	return fmt.Sprintf("(attached: the file %q, of type %q)", file.Name, file.MediaType)
+}
+
+// fileBlob declares all text as plain, the one type of text that is taken everywhere.
+func fileBlob(file agent.File) *genai.Blob {
+	if file.MediaType == media.PDF {
+		return &genai.Blob{MIMEType: media.PDF, Data: file.Data}
+	}
+	return &genai.Blob{MIMEType: "text/plain", Data: file.Data}
+}

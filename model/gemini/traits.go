@@ -1,0 +1,94 @@
+package gemini
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// traits are what sets one model apart. The zero value is for a name that is not
+// known: it is addressed as a current model, and no option is refused.
+type traits struct {
+	// beforeThree marks a model that needs no signature on a call, takes no media
+	// inside a tool's result, and has no thinking levels.
+	beforeThree bool
+	// badLevels are the thinking levels that it is known to reject.
+	badLevels []string
+	// noBudget marks a model that rejects any thinking budget.
+	noBudget bool
+	// budgets is the range of thinking budgets, or zero if that is not known.
+	budgets budgetRange
+}
+
+type budgetRange struct {
+	least, most int
+	orZero      bool
+}
+
+// knownModels is searched in order.
+var knownModels = []struct {
+	name *regexp.Regexp
+	traits
+}{
+	{regexp.MustCompile(`^gemini-2\.5-pro`),
+		traits{beforeThree: true, budgets: budgetRange{128, 32768, false}}},
+	{regexp.MustCompile(`^gemini-2\.5-flash-lite`),
+		traits{beforeThree: true, budgets: budgetRange{512, 24576, true}}},
+	{regexp.MustCompile(`^gemini-2\.5-flash`),
+		traits{beforeThree: true, budgets: budgetRange{1, 24576, true}}},
+	{regexp.MustCompile(`^gemini-[12]\.`),
+		traits{beforeThree: true}},
+	{regexp.MustCompile(`^gemini-3\.1-pro`),
+		traits{badLevels: []string{"minimal", "xhigh"}}},
+	{regexp.MustCompile(`^gemini-4-(argon|carbon|hydrogen|neon)`),
+		traits{badLevels: []string{"minimal"}, noBudget: true}},
+}
+
+func traitsOf(name string) traits {
+	for _, known := range knownModels {
+		if known.name.MatchString(path.Base(name)) {
+			return known.traits
+		}
+	}
+	return traits{}
+}
+
+var levels = []string{"minimal", "low", "medium", "high", "xhigh"}
+
+func (t traits) checkLevel(level string) error {
+	switch {
+	case level == "":
+		return nil
+	case t.beforeThree:
+		return errors.New("this model takes no ThinkingLevel: remove it, or give a ThinkingBudget")
+	case !slices.Contains(levels, level):
+		return fmt.Errorf("ThinkingLevel %q is not one of %s", level, strings.Join(levels, ", "))
+	case slices.Contains(t.badLevels, level):
+		return fmt.Errorf("this model has no ThinkingLevel %q: use low, medium or high", level)
+	}
+	return nil
+}
+
+func (t traits) checkBudget(budget *int) error {
+	const dynamic = -1
+	allowed := t.budgets
+	switch {
+	case budget == nil:
+		return nil
+	case t.noBudget:
+		return errors.New("this model takes no ThinkingBudget: remove it, or give a ThinkingLevel")
+	case *budget == dynamic, *budget == 0 && allowed.orZero:
+		return nil
+	case allowed == budgetRange{}:
+		allowed.most = math.MaxInt32
+	}
+	if *budget < allowed.least || *budget > allowed.most {
+		return fmt.Errorf("ThinkingBudget must be from %d to %d, or -1 to leave it to the model",
+			allowed.least, allowed.most)
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package openai
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/legion-go/legion/internal/provider"
+)
+
+// What OpenAI's own models reject, by name. Any other name is given the benefit of the doubt.
+var (
+	// reasonsByDefault models take no temperature unless their effort is "none".
+	reasonsByDefault = regexp.MustCompile(`^(o\d|gpt-5($|-(mini|nano|pro|codex|2))|gpt-5\.[5-9]|gpt-[6-9])`)
+	reasonsIfAsked   = regexp.MustCompile(`^gpt-5\.[1-4]`)
+	lacksMinimal     = regexp.MustCompile(`^gpt-(5\.\d|[6-9])`)
+	lacksNone        = regexp.MustCompile(`^gpt-(6(\.[12])?-astra|6\.[12]-sol)`)
+	neverReasons     = regexp.MustCompile(`^gpt-[34]`)
+)
+
+// chatFields are the body fields that only Chat Completions has.
+var chatFields = []string{
+	"logit_bias", "logprobs", "max_completion_tokens", "max_tokens",
+	"reasoning_effort", "response_format", "seed", "stop", "verbosity",
+}
+
+// leastOutputTokens is the smallest limit that the Responses API takes.
+const leastOutputTokens = 16
+
+func (m *model) mistakes() []error {
+	t := m.Temperature
+	reasons := m.effort != "none" && (reasonsByDefault.MatchString(m.name) || m.effort != "" && reasonsIfAsked.MatchString(m.name))
+	lacksEffort := m.effort == "minimal" && lacksMinimal.MatchString(m.name) || m.effort == "none" && lacksNone.MatchString(m.name)
+	errs := []error{
+		provider.Check(t == nil || *t >= 0 && *t <= 2, "Temperature must be from 0 to 2"),
+		provider.Check(t == nil || *t == 1 || !reasons, "this model reasons, and takes no Temperature: remove it"),
+		provider.Check(!lacksEffort, fmt.Sprintf("this model has no ReasoningEffort %q: its lowest that reasons is low", m.effort)),
+		provider.Check(m.effort == "" || !neverReasons.MatchString(m.name), "this model takes no ReasoningEffort: remove it"),
+	}
+	if m.protocol != responsesAPI {
+		return errs
+	}
+	errs = append(errs, provider.Check(m.MaxTokens == nil || *m.MaxTokens >= leastOutputTokens, "MaxTokens must be at least 16"))
+	for _, name := range chatFields {
+		errs = append(errs, provider.Check(m.Fields[name] == nil, fmt.Sprintf("the Responses API has no body field %q: remove it, "+
+			"or choose Chat Completions with api: openai-chat (in Go, the option ChatCompletions)", name)))
+	}
+	return errs
+}
