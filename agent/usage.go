@@ -52,12 +52,15 @@ func dollars(amount float64) *float64 {
 type Price struct {
 	Input, Output float64
 	// CachedInput and CacheWrite price the tokens that are read from and
-	// written to a prompt cache. Zero means the same as Input.
+	// written to a prompt cache. Zero means the same as Input; see [Free].
 	CachedInput, CacheWrite float64
 	// Long, if not nil, prices the whole of a request that has more than LongAbove input tokens.
 	Long      *Price
 	LongAbove int64
 }
+
+// Free, as the rate of cached or written tokens in a [Price], means that they cost nothing.
+const Free = math.SmallestNonzeroFloat64
 
 // Cost returns what one request with this usage costs, in US dollars.
 func (p Price) Cost(u Usage) float64 {

@@ -19,6 +19,7 @@ const (
 	exitNothing
 	exitWaiting
 	exitUndefined
+	exitTruncated
 )
 
 // ExitCode returns the exit code for the error of one of the [Commands]: 0 for

@@ -69,7 +69,7 @@ providers:
 agents:
   support: {model: "fake:m", tools: [whoami, pay, report, flaky, crash], agents: [helper], ask_human: true}
   helper: {model: "fake:m", tools: [whoami, pay]}
-  keyless: {model: "openai:gpt-5"}
+  keyless: {model: "openai:gpt-6.1-terra"}
 `
 
 // rig is a folder with a legion.yaml, and a model that does as its message says.
@@ -101,7 +101,7 @@ func (r *rig) configure(more string) { r.write("legion.yaml", baseConfig+more) }
 
 // serving leaves out the agent that has no key, since serve builds them all.
 func (r *rig) serving(more string) {
-	r.write("legion.yaml", strings.Replace(baseConfig, "openai:gpt-5", "fake:m", 1)+more)
+	r.write("legion.yaml", strings.Replace(baseConfig, "openai:gpt-6.1-terra", "fake:m", 1)+more)
 }
 
 func (r *rig) write(name, content string) {

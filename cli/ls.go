@@ -97,9 +97,10 @@ func (c *call) printAgents(agents []listed, more bool) {
 	var rows [][]screen.Cell
 	for _, a := range agents {
 		rows = append(rows, []screen.Cell{{Text: a.AgentID}, {Text: a.Agent}, statusCell(statusOf(a.Summary)),
-			{Text: strconv.FormatInt(a.Turn, 10)}, {Text: humanize.Comma(a.Usage.Total())}, {Text: humanize.Time(a.UpdatedAt)}, {Text: noteOn(a.Summary)}})
+			{Text: strconv.FormatInt(a.Turn, 10)}, {Text: humanize.Comma(a.Usage.Total())}, {Text: cost(a.Usage)},
+			{Text: humanize.Time(a.UpdatedAt)}, {Text: noteOn(a.Summary)}})
 	}
-	c.out.Table([]string{"ID", "AGENT", "STATUS", "TURNS", "TOKENS", "UPDATED", "NOTE"}, rows)
+	c.out.Table([]string{"ID", "AGENT", "STATUS", "TURNS", "TOKENS", "COST", "UPDATED", "NOTE"}, rows)
 	c.sayMore(more)
 	if slices.ContainsFunc(agents, func(a listed) bool { return a.Interrupted }) {
 		c.aside("`%s` finishes the interrupted runs.", c.commandLine("recover", "", "--all"))

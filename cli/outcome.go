@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
 )
 
@@ -40,12 +42,46 @@ func (d *driver) finish(reply legion.Reply, err error) error {
 		return d.waiting(reply)
 	}
 	if d.json {
-		printJSON(d.call, outcome{Reply: reply, Next: d.nextCommands(reply)})
+		printJSON(d.call, outcome{Reply: reply, ExitCode: exitCodeOf(reply), Next: d.nextCommands(reply)})
 	} else if drawn == "" || strings.TrimSpace(drawn) != strings.TrimSpace(reply.Text) {
 		d.printReply(reply.Text)
 	}
-	d.aside("%s · turn %d · %s tokens", d.id, reply.Turn, humanize.Comma(reply.Usage.Total()))
-	return d.afterwards()
+	d.aside("%s · turn %d · %s", d.id, reply.Turn, spent(reply.Usage))
+	if err := d.afterwards(); err != nil || !reply.Truncated {
+		return err
+	}
+	return problemf(exitTruncated, "%s: ask for the rest, or raise max_tokens", cutOff)
+}
+
+const cutOff = "the reply was cut off at the model's output limit"
+
+// exitCodeOf is for a turn that has ended with a reply.
+func exitCodeOf(reply legion.Reply) int {
+	if reply.Truncated {
+		return exitTruncated
+	}
+	return 0
+}
+
+// spent says what a usage comes to.
+func spent(usage agent.Usage) string {
+	tokens := humanize.Comma(usage.Total()) + " tokens"
+	if usage.CostUSD == nil {
+		return tokens
+	}
+	return tokens + " (" + cost(usage) + ")"
+}
+
+// cost returns "" if that is unknown. A small amount keeps two digits, so that it never reads as nothing.
+func cost(usage agent.Usage) string {
+	if usage.CostUSD == nil {
+		return ""
+	}
+	dollars, decimals := *usage.CostUSD, 2
+	if dollars > 0 {
+		decimals = max(decimals, 1-int(math.Floor(math.Log10(dollars))))
+	}
+	return fmt.Sprintf("$%.*f", decimals, dollars)
 }
 
 // flush lets progress catch up, and returns the turn's reply if progress has shown it.

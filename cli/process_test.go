@@ -69,7 +69,7 @@ func TestSignals(t *testing.T) {
 	c.interrupt()
 	c.exits(1).says("shop recover c")
 
-	r.write("legion.yaml", strings.NewReplacer("1ms", "1h", "openai:gpt-5", "fake:m").Replace(baseConfig))
+	r.write("legion.yaml", strings.NewReplacer("1ms", "1h", "openai:gpt-6.1-terra", "fake:m").Replace(baseConfig))
 	server, process := r.spawn("serve", "--listen", "127.0.0.1:0")
 	receive(t, r.held)
 	server.interrupt()

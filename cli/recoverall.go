@@ -104,7 +104,7 @@ func (c *call) recoveredOf(reply legion.Reply, err error) recovered {
 	case err == nil && reply.Status == legion.Waiting:
 		r.Outcome = "waiting"
 	case err == nil:
-		r.Outcome = "finished"
+		r.Outcome, r.ExitCode = "finished", exitCodeOf(reply)
 	case errors.Is(err, legion.ErrCancelled):
 		r.Outcome = "cancelled"
 	case errors.Is(err, legion.ErrUndefined):
@@ -132,6 +132,9 @@ func (c *call) printRecovered(runs []recovered, complete bool, own site) {
 		var rows [][]screen.Cell
 		for _, r := range runs {
 			detail := screen.Line(cmp.Or(r.Error, r.Text), 70)
+			if r.Truncated {
+				detail = "(cut off) " + detail
+			}
 			if r.Outcome == "waiting" {
 				detail = fmt.Sprintf("%s: %s", r.Pending[0].Kind, c.commandLine("show", r.AgentID))
 			}
@@ -156,6 +159,9 @@ func (c *call) judge(runs []recovered) error {
 	case codes[exitUndefined] > 0:
 		c.err.Line("Left %d of %s, whose agents this program does not define. %s", codes[exitUndefined], of, c.knownAgents())
 		c.err.Line("%s", pointToPackage)
+	}
+	if codes[exitTruncated] > 0 {
+		return problemf(exitTruncated, "in %s, %s", screen.Count(codes[exitTruncated], "run"), cutOff)
 	}
 	return nil
 }

@@ -1,24 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"io"
-	"net/http"
-	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/memory"
 )
 
 type runFlags struct {
-	id, key      string
-	meta, images []string
+	id, key             string
+	meta, images, files []string
 }
 
 func (p *program) runCommand() *cobra.Command {
@@ -35,6 +33,7 @@ func (p *program) runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.key, "key", "", "an idempotency `KEY`: the same command again starts no second turn")
 	cmd.Flags().StringArrayVar(&f.meta, "meta", nil, "`NAME=VALUE` for the turn's tools, hidden from the model (repeatable)")
 	cmd.Flags().StringArrayVar(&f.images, "image", nil, "attach a picture `FILE` (repeatable)")
+	cmd.Flags().StringArrayVar(&f.files, "file", nil, "attach a PDF or text `FILE` (repeatable)")
 	return p.does(cmd, func(c *call, args []string) error { return c.run(args[0], args[1], f) })
 }
 
@@ -113,7 +112,6 @@ func (nowhere) Post(_ context.Context, posts []store.Post) ([]store.Posted, erro
 }
 
 func (f runFlags) options(limit int) ([]legion.MessageOption, error) {
-	options := []legion.MessageOption{legion.Key(f.key)}
 	metadata := map[string]string{}
 	for _, pair := range f.meta {
 		name, value, ok := strings.Cut(pair, "=")
@@ -122,37 +120,7 @@ func (f runFlags) options(limit int) ([]legion.MessageOption, error) {
 		}
 		metadata[name] = value
 	}
-	for _, path := range f.images {
-		image, err := readImage(path, limit)
-		if err != nil {
-			return nil, usagef("--image: %w", err)
-		}
-		options = append(options, legion.Images(image))
-	}
-	return append(options, legion.Metadata(metadata)), nil
-}
-
-func readImage(path string, limit int) (agent.Image, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return agent.Image{}, err
-	}
-	defer file.Close()
-	data, err := readAtMost(file, path, limit)
-	if err != nil {
-		return agent.Image{}, err
-	}
-	mediaType := http.DetectContentType(data)
-	if !strings.HasPrefix(mediaType, "image/") {
-		return agent.Image{}, usagef("%s is not a picture: use PNG, JPEG, GIF or WebP", path)
-	}
-	return agent.Image{MediaType: mediaType, Data: data}, nil
-}
-
-func readAtMost(r io.Reader, name string, limit int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if len(data) > limit {
-		return nil, usagef("%s is over the limit of %d bytes for a message", name, limit)
-	}
-	return data, err
+	images, imageErr := attachAll("--image", f.images, limit, attachImage)
+	files, fileErr := attachAll("--file", f.files, limit, attachFile)
+	return slices.Concat([]legion.MessageOption{legion.Key(f.key), legion.Metadata(metadata)}, images, files), cmp.Or(imageErr, fileErr)
 }

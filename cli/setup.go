@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	_ "embed"
 	"errors"
 	"io/fs"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/config"
 	"github.com/legion-go/legion/store"
 )
@@ -30,7 +28,7 @@ func (p *program) initCommand() *cobra.Command {
 		if err = errors.Join(err, file.Close()); err != nil {
 			return errors.Join(err, os.Remove(c.configPath))
 		}
-		check, run := c.commandLine("check", ""), c.commandLine("run", "assistant", `"Hello"`)
+		check, run := c.commandLine("check", "", "--live"), c.commandLine("run", "assistant", `"Hello"`)
 		return result(c, struct {
 			Config string   `json:"config"`
 			Next   []string `json:"next"`
@@ -45,36 +43,6 @@ func (p *program) schemaCommand() *cobra.Command {
 			c.out.Line("%s", strings.TrimSpace(string(config.Schema())))
 			return nil
 		})
-}
-
-func (p *program) checkCommand() *cobra.Command {
-	return p.does(&cobra.Command{
-		Use:   "check",
-		Short: "Report every mistake in the configuration",
-		Long:  "Build every agent, tool and channel, which starts the MCP servers, and report every mistake.\nNo store is opened and no model is asked.",
-		Args:  takes(), SuggestFor: []string{"validate", "lint"},
-	}, func(c *call, _ []string) error { return c.check() })
-}
-
-func (c *call) check() error {
-	if err := c.loadAgents(); err != nil {
-		return err
-	}
-	built, err := c.source.Build(c.ctx)
-	if err == nil {
-		err = built.Validate()
-	}
-	_, logErr := c.source.Log()
-	_, _, serverErr := c.serverOptions("")
-	if err := errors.Join(err, logErr, serverErr); err != nil {
-		return err
-	}
-	names := append([]string{}, c.source.AgentNames()...)
-	return result(c, struct {
-		Store  string   `json:"store"`
-		Agents []string `json:"agents"`
-	}{built.Store.String(), names},
-		"The configuration is valid.\nStore: %s\nAgents: %s", built.Store, cmp.Or(screen.Line(strings.Join(names, ", "), 1000), "none"))
 }
 
 func (p *program) migrateCommand() *cobra.Command {

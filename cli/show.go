@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
@@ -32,6 +35,7 @@ func (p *program) showCommand() *cobra.Command {
 		}
 		c.printSummary(f.State)
 		c.printMessages(f.Conversation.Messages, full)
+		c.printRepairs(f.Repairs)
 		c.printOpenWork(f.State)
 		return nil
 	})
@@ -56,6 +60,9 @@ func (c *call) printSummary(s legion.State) {
 		field("error  ", screen.Line(*s.LastError, 1000))
 	}
 	field("tokens ", humanize.Comma(s.Usage.InputTokens)+" in, "+humanize.Comma(s.Usage.OutputTokens)+" out")
+	if s.Usage.CostUSD != nil {
+		field("cost   ", cost(s.Usage))
+	}
 	field("updated", localTime(s.UpdatedAt)+" ("+humanize.Time(s.UpdatedAt)+")")
 }
 
@@ -84,10 +91,30 @@ func (c *call) printMessages(messages []agent.Message, full bool) {
 		if len(m.Images) > 0 {
 			c.out.Line("  %s", c.out.Paint(screen.Dim, "("+screen.Count(len(m.Images), "image")+")"))
 		}
+		for _, file := range m.Files {
+			about := cmp.Or(file.Name, file.MediaType) + ", " + humanize.Bytes(uint64(len(file.Data)))
+			c.out.Line("  %s", c.out.Paint(screen.Dim, "(file "+screen.Line(about, 200)+")"))
+		}
+		if m.Truncated {
+			c.out.Line("  %s", c.out.Paint(screen.Yellow, "("+cutOff+")"))
+		}
 		for _, call := range m.ToolCalls {
 			tools[call.ID] = call.Name
 			step(progress.Called(call.Name, call.Arguments))
 		}
+	}
+}
+
+func (c *call) printRepairs(repairs []legion.Repair) {
+	if len(repairs) > 0 {
+		c.out.Line("\n%s", c.out.Paint(screen.Bold, "Changed in what is sent, after refusals"))
+	}
+	for _, r := range repairs {
+		what := fmt.Sprintf("turn %d: %s", r.Turn, r.Change)
+		if r.Model != "" {
+			what += ", for " + r.Model
+		}
+		c.out.Line("  %s %s", screen.Line(what, 400), c.out.Paint(screen.Dim, screen.Line(r.Error, 200)))
 	}
 }
 

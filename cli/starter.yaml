@@ -1,14 +1,15 @@
 # Where runs are kept: sqlite:PATH, relative to this file, or postgres://…
 store: sqlite:legion.db
 
-# openai and anthropic read OPENAI_API_KEY and ANTHROPIC_API_KEY.
+# openai, anthropic and gemini read OPENAI_API_KEY, ANTHROPIC_API_KEY and GEMINI_API_KEY.
 # For a local server such as Ollama, add this and write `model: local:qwen3:8b`.
 # providers:
 #   local: {api: openai, base_url: "http://127.0.0.1:11434/v1", api_key: none}
 
 agents:
   assistant:
-    model: openai:gpt-5
+    # Or anthropic:claude-sonnet-5-5, or gemini:gemini-3.8-flash.
+    model: openai:gpt-6.1-terra
     instructions: You are a helpful assistant. Be brief.
     # tools: [refund]
 

@@ -78,7 +78,7 @@ func TestBadInputCreatesNothing(t *testing.T) {
 		{"check", 2, "OPENAI_API_KEY"},
 		{"init", 2, "already exists"},
 		{"demo --model gpt", 2, "openai:NAME"},
-		{"demo --model openai:gpt-5", 2, "OPENAI_API_KEY"},
+		{"demo --model openai:gpt-6.1-terra", 2, "OPENAI_API_KEY"},
 		{"demo --dir .", 2, "not empty"},
 	} {
 		args := strings.Fields(c.line)

@@ -42,7 +42,7 @@ func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 	a := &agent.Agent{
 		Name:             name,
 		Description:      k.Description.Get(r),
-		Model:            b.model(&k.modelKeys),
+		Model:            b.model(k.Model, &k.modelKeys),
 		Instructions:     k.Instructions.Get(r),
 		AskHuman:         k.AskHuman.Get(r),
 		Code:             b.code(&k.codeKeys),
@@ -52,9 +52,13 @@ func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 		ModelTimeout:     k.ModelTimeout.Get(r),
 		MaxMessageLength: k.MaxMessageLength.Get(r),
 		MaxTurnTokens:    k.MaxTurnTokens.Get(r),
+		MaxTurnCost:      b.dollars(k.MaxTurnCost),
 		ContextTokens:    k.ContextTokens.Get(r),
 		MaxSubAgents:     k.MaxSubAgents.Get(r),
 		MaxParallelCalls: k.MaxParallelCalls.Get(r),
+	}
+	for _, fallback := range k.Fallback.Items {
+		a.Fallback = append(a.Fallback, b.model(fallback.Model, &fallback.modelKeys))
 	}
 	if k.MaxRetries.Given() && a.MaxRetries == 0 {
 		a.MaxRetries = agent.NoRetries

@@ -25,6 +25,8 @@ type builder struct {
 	// reached are the names of the channels that the agents so far deliver to.
 	reached map[string]bool
 	servers map[string]*server
+	// models are by their settings.
+	models map[string]agent.Model
 }
 
 // parts holds the agents, the tools or the channels: those of the app, and those of the file once built.
@@ -36,7 +38,8 @@ type parts[Keys, Part any] struct {
 }
 
 func (f *File) newBuilder(lookup func(string) (string, bool)) *builder {
-	return &builder{File: f, Reader: &doc.Reader{Lookup: lookup}, reached: map[string]bool{}, servers: map[string]*server{}}
+	return &builder{File: f, Reader: &doc.Reader{Lookup: lookup}, reached: map[string]bool{}, servers: map[string]*server{},
+		models: map[string]agent.Model{}}
 }
 
 // rehearsing reports that this is [Load]'s check, which must not depend on the environment.
@@ -57,6 +60,7 @@ func (b *builder) rehearse() {
 
 func (b *builder) build(agents []string) legion.Config {
 	config := b.base()
+	config.Prices = b.prices()
 	b.index()
 	if len(agents) == 0 {
 		agents = b.AgentNames()

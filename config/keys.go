@@ -17,7 +17,8 @@ type fileKeys struct {
 	Server        serverKeys   `key:"server" doc:"The HTTP API."`
 	Sandbox       sandboxKeys  `key:"sandbox" doc:"The worker processes that all agents in code mode share."`
 
-	Providers doc.Map[providerKeys] `key:"providers" doc:"Model servers, by name. openai and anthropic need no entry."`
+	Providers doc.Map[providerKeys] `key:"providers" doc:"Model servers, by name. openai, anthropic and gemini need no entry."`
+	Prices    doc.Map[priceKeys]    `key:"prices" doc:"What models cost, by provider:model. An entry overrides the built-in price."`
 	Agents    doc.Map[agentKeys]    `key:"agents" doc:"Agents, by name."`
 	Tools     doc.Map[toolKeys]     `key:"tools" doc:"Tools and MCP servers, by name."`
 	Channels  doc.Map[channelKeys]  `key:"channels" doc:"Destinations of replies, by name."`
@@ -46,7 +47,7 @@ type recoveryKeys struct {
 type limitKeys struct {
 	doc.At
 	IDLength       doc.Positive `key:"id_length" doc:"The length of an agent id. Default 128, at most 1000."`
-	MessageBytes   doc.Size     `key:"message_bytes" doc:"A message with its images and metadata. Default 16MiB."`
+	MessageBytes   doc.Size     `key:"message_bytes" doc:"A message with its images, files and metadata. Default 16MiB."`
 	ResultBytes    doc.Size     `key:"result_bytes" doc:"A tool's result or a model's reply. Default 16MiB."`
 	JSONDepth      doc.Positive `key:"json_depth" doc:"The nesting of arguments and results. Default 200, at most 1000."`
 	UnreadMessages doc.Positive `key:"unread_messages" doc:"The messages that wait for one agent. Default 1000."`
@@ -86,29 +87,46 @@ type sandboxKeys struct {
 
 type providerKeys struct {
 	doc.At
-	API          doc.Text          `key:"api" choices:"openai,anthropic" doc:"The protocol. Required unless it is the provider's name."`
+	API          doc.Text          `key:"api" choices:"openai,openai-responses,openai-chat,anthropic,gemini" doc:"The protocol. Required unless it is the provider's name."`
 	BaseURL      doc.Text          `key:"base_url,secret" doc:"The server. A key from the environment is never sent to it."`
 	APIKey       doc.Text          `key:"api_key,secret" doc:"The key, or none to send no key."`
 	Headers      doc.Map[doc.Text] `key:"headers,secret" doc:"Headers of every request."`
 	StallTimeout doc.Duration      `key:"stall_timeout" doc:"How long the server may send nothing. Default 5m."`
 }
 
+type priceKeys struct {
+	doc.At
+	Input       doc.Number `key:"input,required" doc:"US dollars for a million input tokens."`
+	Output      doc.Number `key:"output,required" doc:"US dollars for a million output tokens."`
+	CachedInput doc.Number `key:"cached_input" doc:"The same for tokens that are read from a cache. Default: as input."`
+	CacheWrite  doc.Number `key:"cache_write" doc:"The same for tokens that are written to a cache. Default: as input."`
+}
+
+type fallbackKeys struct {
+	doc.At
+	Model doc.Text `key:"model,required,short" doc:"The provider, a colon and the model. It has none of the agent's own model options."`
+	modelKeys
+}
+
 type agentKeys struct {
 	doc.At
+	Model doc.Text `key:"model,required" doc:"The provider, a colon and the model, as in openai:gpt-6.1-terra."`
 	modelKeys
-	Description  doc.Text           `key:"description" doc:"Tells a parent agent when to delegate to this one."`
-	Instructions doc.Text           `key:"instructions" alias:"prompt,system,system_prompt,system_message" doc:"The system prompt."`
-	Tools        doc.List[doc.Text] `key:"tools" doc:"The names of its tools and MCP servers."`
-	Agents       doc.List[doc.Text] `key:"agents" doc:"The names of its sub-agents."`
-	AskHuman     doc.Bool           `key:"ask_human" doc:"Offers the built-in tool ask_human."`
-	DeliverTo    doc.Text           `key:"deliver_to" doc:"The channel that is told when a turn ends, waits or fails."`
-	OutputSchema doc.JSON           `key:"output_schema" doc:"The JSON Schema that a turn's result must match."`
+	Fallback     doc.List[fallbackKeys] `key:"fallback" alias:"fallbacks,fallback_models" doc:"The models that take over a turn, in order, after failures or a used-up quota."`
+	Description  doc.Text               `key:"description" doc:"Tells a parent agent when to delegate to this one."`
+	Instructions doc.Text               `key:"instructions" alias:"prompt,system,system_prompt,system_message" doc:"The system prompt."`
+	Tools        doc.List[doc.Text]     `key:"tools" doc:"The names of its tools and MCP servers."`
+	Agents       doc.List[doc.Text]     `key:"agents" doc:"The names of its sub-agents."`
+	AskHuman     doc.Bool               `key:"ask_human" doc:"Offers the built-in tool ask_human."`
+	DeliverTo    doc.Text               `key:"deliver_to" doc:"The channel that is told when a turn ends, waits or fails."`
+	OutputSchema doc.JSON               `key:"output_schema" doc:"The JSON Schema that a turn's result must match."`
 
 	MaxIterations    doc.Positive `key:"max_iterations" doc:"The model replies that one turn may take. Default 10."`
 	MaxRetries       doc.Count    `key:"max_retries" doc:"How often in a row a failed model request is sent again. Default 3; 0 is never."`
 	ModelTimeout     doc.Duration `key:"model_timeout" doc:"Bounds one model request. Default 10m."`
 	MaxMessageLength doc.Size     `key:"max_message_length" doc:"How much of a tool's result the model sees. Default 40KB."`
 	MaxTurnTokens    doc.Count    `key:"max_turn_tokens" doc:"The tokens that a turn may use, with its sub-agents. Default 0, no limit."`
+	MaxTurnCost      doc.Number   `key:"max_turn_cost" doc:"The US dollars that a turn may cost, with its sub-agents. Default 0, no limit."`
 	ContextTokens    doc.Count    `key:"context_tokens" doc:"The size past which older turns are summarised. Default 0: when the provider refuses."`
 	MaxSubAgents     doc.Positive `key:"max_sub_agents" doc:"How many sub-agents run at once. Default 10."`
 	MaxParallelCalls doc.Positive `key:"max_parallel_calls" doc:"How many tool calls run at once. Default 100."`
@@ -116,13 +134,12 @@ type agentKeys struct {
 }
 
 type modelKeys struct {
-	Model            doc.Text                      `key:"model,required" doc:"The provider, a colon and the model, as in openai:gpt-5."`
 	MaxTokens        doc.Positive                  `key:"max_tokens" doc:"Bounds one reply, reasoning included."`
 	Temperature      doc.Number                    `key:"temperature" doc:"The sampling temperature."`
 	ReasoningEffort  doc.Text                      `key:"reasoning_effort" doc:"How hard the model thinks, such as low or high."`
-	Thinking         doc.Scalar[int, thinkingKind] `key:"thinking" doc:"Anthropic only: adaptive, or a budget of at least 1024 tokens."`
+	Thinking         doc.Scalar[int, thinkingKind] `key:"thinking" doc:"Anthropic and Gemini: adaptive, or for older models a budget of tokens."`
 	PromptCache      doc.Bool                      `key:"prompt_cache" doc:"Anthropic only: whether to send cache breakpoints. Default true."`
-	StructuredOutput doc.Bool                      `key:"structured_output" doc:"OpenAI only: sends output_schema as response_format."`
+	StructuredOutput doc.Bool                      `key:"structured_output" doc:"OpenAI and Gemini: has the provider enforce output_schema."`
 	ExtraBody        doc.JSON                      `key:"extra_body" doc:"More top-level fields of every request."`
 }
 

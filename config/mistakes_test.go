@@ -32,7 +32,7 @@ agents:
     deliver_to: opps
     max_iterations: ten
     max_iterations: 10
-  helper: {moedl: "openai:gpt-5"}
+  helper: {moedl: "openai:gpt-6.1-terra"}
 tools:
   refund: {http: "http://127.0.0.1:1", guarantee: at-most-once}
   unused: {command: [x], parameters: {type: objet}}
@@ -98,7 +98,7 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{"providers: {p: hunter2}", "1: providers.p: expected a mapping"},
 		{"agents:\n  a:", `2: agents.a: the key "model" is missing`},
 		{"agents:\n  a:\n    model:", "3: agents.a.model: it has no value"},
-		{"agents:\n  a: {model: gpt-5}", "2: agents.a.model: write a provider, a colon and a model"},
+		{"agents:\n  a: {model: gpt-6.1-terra}", "2: agents.a.model: write a provider, a colon and a model"},
 		{"agents:\n  \"a\\e b\": {model: 'openai:m'}", `2: agents."a\x1b b": the name must be`},
 		{agent("instructions: 'Say ${a.b}'"), "2: agents.a.instructions: a ${ begins no variable"},
 		{agent("tools: t"), "2: agents.a.tools: expected a list"},

@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,116 +13,81 @@ import (
 	"github.com/legion-go/legion/agent"
 	doc "github.com/legion-go/legion/config/internal/document"
 	"github.com/legion-go/legion/model/anthropic"
+	"github.com/legion-go/legion/model/gemini"
 	"github.com/legion-go/legion/model/openai"
 )
 
-// apis are also the names of the providers that need no entry.
-var apis = []string{"openai", "anthropic"}
+// standIn takes the place of a model that is unknown or wrong, and adds no mistake of its own.
+type standIn struct{ agent.Model }
 
-// standInURL takes the place of an address that is unknown or wrong. Nothing is ever sent to it.
-const standInURL = "http://stand-in.invalid"
-
-func standInModel() agent.Model { return openai.Model("stand-in", openai.BaseURL(standInURL)) }
-
-type provider struct {
-	api, baseURL, key string
-	headers           map[string]string
-	stallTimeout      time.Duration
-}
-
-// provider returns the provider of a name that is known to exist. One that is
-// unknown or wrong in part gets an address that needs no key.
-func (b *builder) provider(name string) provider {
-	k, r := b.keys.Providers.ByName[name], b.Reader
-	if k == nil {
-		k = &providerKeys{}
-	}
-	p := provider{api: k.API.Get(r), stallTimeout: k.StallTimeout.Get(r)}
-	switch {
-	case strings.Contains(name, ":"):
-		b.Fail(k.At, "a provider's name cannot hold a colon, which ends it in a model's name")
-	case k.API.Given() || k.Broken:
-	case slices.Contains(apis, name):
-		p.api = name
-	default:
-		b.Fail(k.At, `the key "api" is missing: write api: openai or api: anthropic`)
-	}
-	known := r.Watch()
-	p.key, p.headers = k.APIKey.Get(r), b.headers(k.Headers)
-	if k.BaseURL.Get(r) != "" {
-		p.baseURL = b.url(k.BaseURL)
-	}
-	if b.rehearsing() || !known() {
-		p.baseURL = standInURL
-	}
-	return p
-}
-
-func (b *builder) providerNames() []string {
-	extra := slices.DeleteFunc(slices.Clone(apis), func(api string) bool { return b.keys.Providers.ByName[api] != nil })
-	return slices.Concat(b.keys.Providers.Names, extra)
-}
+func (standIn) Price() (agent.Price, bool) { return agent.Price{}, true }
 
 // optionKeys puts the adapters' messages in the file's terms.
-var optionKeys = strings.NewReplacer("Temperature", "temperature", "ThinkingBudget", "thinking", "MaxTokens", "max_tokens", "body field", "extra_body field")
+var optionKeys = strings.NewReplacer(
+	"Temperature", "temperature", "MaxTokens", "max_tokens", "body field", "extra_body field",
+	"ThinkingBudget", "thinking budget", "AdaptiveThinking", "adaptive thinking",
+	"ReasoningEffort", "reasoning_effort", "ThinkingLevel", "reasoning_effort", "Effort", "reasoning_effort",
+	" (in Go, the option ChatCompletions)", "",
+)
 
-func (b *builder) model(k *modelKeys) agent.Model {
-	p, name := b.splitModel(k.Model)
+func (b *builder) model(written doc.Text, k *modelKeys) agent.Model {
+	p, name := b.splitModel(written)
 	known := b.Watch()
 	var model agent.Model
 	switch p.api {
-	case "openai":
+	case "openai", "openai-responses", "openai-chat":
 		model = b.openaiModel(p, name, k)
 	case "anthropic":
 		model = b.anthropicModel(p, name, k)
+	case "gemini":
+		model = b.geminiModel(p, name, k)
 	}
 	if model == nil || !known() {
-		return standInModel()
+		return standIn{}
 	}
 	if err := model.(interface{ Validate() error }).Validate(); err != nil {
-		b.check(k.Model.At, errors.New(optionKeys.Replace(errors.Unwrap(err).Error())))
-		return standInModel()
+		b.check(written.At, errors.New(optionKeys.Replace(errors.Unwrap(err).Error())))
+		return standIn{}
 	}
-	return model
+	// Agents with the same settings share one model, which a live check then asks once.
+	settings := written.Get(b.Reader) + k.describe(b.Reader)
+	if b.models[settings] == nil {
+		b.models[settings] = model
+	}
+	return b.models[settings]
 }
 
-// splitModel returns the zero provider if the model is unknown or wrong.
-func (b *builder) splitModel(k doc.Text) (p provider, model string) {
-	written, ok := k.Lookup(b.Reader)
-	name, model, _ := strings.Cut(strings.TrimSpace(written), ":")
-	switch model = strings.TrimSpace(model); {
-	case !ok:
-	case model == "":
-		b.Fail(k.At, "write a provider, a colon and a model, as in openai:gpt-5")
-	case b.keys.Providers.ByName[name] != nil || slices.Contains(apis, name):
-		p = b.provider(name)
-	case !b.keys.Providers.Broken && k.Literal() && strings.HasPrefix(doc.Suggest(name, b.providerNames()), "use one of"):
-		b.Fail(k.At, "unknown provider %.64q: %s, or define it under providers", name, doc.Suggest(name, b.providerNames()))
-	case !b.keys.Providers.Broken:
-		b.Unknown(k, "provider", name, b.providerNames)
-	}
-	return p, model
+func (k *modelKeys) describe(r *doc.Reader) string {
+	return fmt.Sprintf("%#v", []any{k.MaxTokens.Get(r), k.Temperature.Given(), k.Temperature.Get(r),
+		k.ReasoningEffort.Get(r), k.Thinking.Given(), k.Thinking.Get(r), k.PromptCache.Given(), k.PromptCache.Get(r),
+		k.StructuredOutput.Get(r), string(k.ExtraBody.Get(r))})
 }
 
 func (b *builder) openaiModel(p provider, name string, k *modelKeys) agent.Model {
 	if k.Thinking.Get(b.Reader) != 0 {
-		b.Fail(k.Thinking.At, "it is for the anthropic API: use reasoning_effort or extra_body")
+		b.Fail(k.Thinking.At, "it is for the anthropic and gemini APIs: use reasoning_effort or extra_body")
 	}
 	b.refuse("it is for the anthropic API: remove it", k.PromptCache.At)
 	options := sharedOptions(b, p, k, adapter[openai.Option]{
-		openai.BaseURL, openai.APIKey, openai.ReasoningEffort, openai.MaxTokens, openai.MaxReplyBytes,
+		openai.Provider, openai.BaseURL, openai.APIKey, openai.ReasoningEffort, openai.MaxTokens, openai.MaxReplyBytes,
 		openai.Temperature, openai.StallTimeout, openai.Header, openai.BodyField,
 	})
 	if k.StructuredOutput.Get(b.Reader) {
 		options = append(options, openai.StructuredOutput())
 	}
+	switch p.api {
+	case "openai-responses":
+		options = append(options, openai.Responses())
+	case "openai-chat":
+		options = append(options, openai.ChatCompletions())
+	}
 	return openai.Model(name, options...)
 }
 
 func (b *builder) anthropicModel(p provider, name string, k *modelKeys) agent.Model {
-	b.refuse("it is for the openai API: remove it", k.StructuredOutput.At)
+	b.refuse("it is for the openai and gemini APIs: remove it", k.StructuredOutput.At)
 	options := sharedOptions(b, p, k, adapter[anthropic.Option]{
-		anthropic.BaseURL, anthropic.APIKey, anthropic.Effort, anthropic.MaxTokens, anthropic.MaxReplyBytes,
+		anthropic.Provider, anthropic.BaseURL, anthropic.APIKey, anthropic.Effort, anthropic.MaxTokens, anthropic.MaxReplyBytes,
 		anthropic.Temperature, anthropic.StallTimeout, anthropic.Header, anthropic.BodyField,
 	})
 	if budget := k.Thinking.Get(b.Reader); budget == adaptive {
@@ -135,18 +101,35 @@ func (b *builder) anthropicModel(p provider, name string, k *modelKeys) agent.Mo
 	return anthropic.Model(name, options...)
 }
 
-// adapter holds the options that both adapters have.
+func (b *builder) geminiModel(p provider, name string, k *modelKeys) agent.Model {
+	b.refuse("it is for the anthropic API: remove it", k.PromptCache.At)
+	options := sharedOptions(b, p, k, adapter[gemini.Option]{
+		gemini.Provider, gemini.BaseURL, gemini.APIKey, gemini.ThinkingLevel, gemini.MaxTokens, gemini.MaxReplyBytes,
+		gemini.Temperature, gemini.StallTimeout, gemini.Header, gemini.BodyField,
+	})
+	// Gemini thinks adaptively unless it is given a budget.
+	if budget, given := k.Thinking.Lookup(b.Reader); given && budget != adaptive {
+		options = append(options, gemini.ThinkingBudget(budget))
+	}
+	if k.StructuredOutput.Get(b.Reader) {
+		options = append(options, gemini.StructuredOutput())
+	}
+	return gemini.Model(name, options...)
+}
+
+// adapter holds the options that every adapter has.
 type adapter[Option any] struct {
-	baseURL, apiKey, effort  func(string) Option
-	maxTokens, maxReplyBytes func(int) Option
-	temperature              func(float64) Option
-	stallTimeout             func(time.Duration) Option
-	header                   func(name, value string) Option
-	bodyField                func(name string, value any) Option
+	provider, baseURL, apiKey, effort func(string) Option
+	maxTokens, maxReplyBytes          func(int) Option
+	temperature                       func(float64) Option
+	stallTimeout                      func(time.Duration) Option
+	header                            func(name, value string) Option
+	bodyField                         func(name string, value any) Option
 }
 
 func sharedOptions[Option any](b *builder, p provider, k *modelKeys, a adapter[Option]) []Option {
 	options := slices.Concat(
+		unlessZero(a.provider, p.name),
 		unlessZero(a.baseURL, p.baseURL),
 		unlessZero(a.apiKey, p.key),
 		unlessZero(a.stallTimeout, p.stallTimeout),

@@ -17,7 +17,7 @@ func (b *builder) jsonSchema(k doc.JSON) json.RawMessage {
 	if schema == nil {
 		return nil
 	}
-	_, err := step.Compile([]*agent.Agent{{Name: "probe", Model: standInModel(), OutputSchema: schema}}, step.Setting{})
+	_, err := step.Compile([]*agent.Agent{{Name: "probe", Model: standIn{}, OutputSchema: schema}}, step.Setting{})
 	if err == nil {
 		return schema
 	}

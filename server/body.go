@@ -68,7 +68,7 @@ func decode[T any](data []byte, shape *jsonschema.Schema, depth int) (value T, e
 		return value, err
 	}
 	if err := json.Unmarshal(data, &value); err != nil {
-		return value, kindInvalid.errorf("the body has a bad value, such as image data that is not base64: %.200v", err)
+		return value, kindInvalid.errorf("the body has a bad value, such as the data of an image or a file that is not base64: %.200v", err)
 	}
 	return value, nil
 }

@@ -14,9 +14,10 @@ import (
 type chatRequest struct {
 	Agent    string            `json:"agent" jsonschema:"The name of the agent's definition."`
 	AgentID  *string           `json:"agent_id,omitempty" jsonschema:"The conversation, which its first message creates. Without it, a new one with a generated id."`
-	Message  string            `json:"message,omitempty" jsonschema:"Required unless there are images."`
+	Message  string            `json:"message,omitempty" jsonschema:"Required unless there are images or files."`
 	Metadata map[string]string `json:"metadata,omitempty" jsonschema:"Values for the turn's tools. The model never sees them."`
 	Images   []agent.Image     `json:"images,omitempty" jsonschema:"Each has a url, or base64 data with its media_type."`
+	Files    []agent.File      `json:"files,omitempty" jsonschema:"PDFs and text files, each as base64 data with its media_type."`
 }
 
 // turnStatus is a [legion.Status], or one of two that Go callers learn by other means.
@@ -50,7 +51,8 @@ func (s *Server) send(ctx context.Context, x *exchange, in chatRequest) (reply, 
 		// An address is no identity here: it may change between a request and its resend.
 		key = fmt.Sprintf("%q %s", identify(x.r), key)
 	}
-	options := []legion.MessageOption{legion.Key(key), legion.Caller(x.caller()), legion.Metadata(in.Metadata), legion.Images(in.Images...)}
+	options := []legion.MessageOption{legion.Key(key), legion.Caller(x.caller()), legion.Metadata(in.Metadata),
+		legion.Images(in.Images...), legion.Files(in.Files...)}
 	prefer := preferencesOf(x.r)
 	if prefer == (preferences{}) {
 		return x.reply(to.Call(ctx, in.Message, options...))

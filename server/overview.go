@@ -27,6 +27,7 @@ type queued struct {
 	Content string `json:"content"`
 	Cut     bool   `json:"cut,omitempty" jsonschema:"The content is only the first 4,000 bytes."`
 	Images  int    `json:"images,omitempty" jsonschema:"How many images it has."`
+	Files   int    `json:"files,omitempty" jsonschema:"How many files it has."`
 }
 
 func (s *Server) overview(ctx context.Context, x *exchange, _ none) (overview, error) {
@@ -41,7 +42,7 @@ func (s *Server) overview(ctx context.Context, x *exchange, _ none) (overview, e
 	}
 	o.Summary, o.Pending, o.QueuedCount = state.Summary, state.Pending, len(state.Queued)
 	for _, q := range state.Queued[:min(len(state.Queued), mostQueued)] {
-		o.Queued = append(o.Queued, queued{q.Turn, text.Prefix(q.Content, mostQueuedBytes), len(q.Content) > mostQueuedBytes, len(q.Images)})
+		o.Queued = append(o.Queued, queued{q.Turn, text.Prefix(q.Content, mostQueuedBytes), len(q.Content) > mostQueuedBytes, len(q.Images), len(q.Files)})
 	}
 	return o, nil
 }

@@ -63,6 +63,7 @@ var (
 		reflect.TypeFor[legion.Actor]():                 "Actor",
 		reflect.TypeFor[agent.Message]():                "Message",
 		reflect.TypeFor[agent.Image]():                  "Image",
+		reflect.TypeFor[agent.File]():                   "File",
 		reflect.TypeFor[agent.Pending]():                "Pending",
 		reflect.TypeFor[agent.Usage]():                  "Usage",
 	}

@@ -58,7 +58,7 @@ func track(ctx context.Context, p parcel) (string, error) {
 
 func model() agent.Model {
 	if os.Getenv("OPENAI_API_KEY") != "" {
-		return openai.Model("gpt-5")
+		return openai.Model("gpt-6.1-terra")
 	}
 	log.Print("OPENAI_API_KEY is not set, so the model is a script: one turn, about order 1042")
 	return agenttest.Script(

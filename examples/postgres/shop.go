@@ -75,7 +75,7 @@ func ship(ctx context.Context, tx pgx.Tx, _ struct{}) (string, error) {
 
 func model() agent.Model {
 	if os.Getenv("OPENAI_API_KEY") != "" {
-		return openai.Model("gpt-5")
+		return openai.Model("gpt-6.1-terra")
 	}
 	log.Print("OPENAI_API_KEY is not set, so the model is a script")
 	return agenttest.Script(agenttest.Call("ship", "{}"), agenttest.Echo())

@@ -51,7 +51,7 @@ return "Refunded " + refunded + " orders.";`
 
 func models() (refunder, reviewer agent.Model) {
 	if os.Getenv("OPENAI_API_KEY") != "" {
-		return openai.Model("gpt-5"), openai.Model("gpt-5-mini")
+		return openai.Model("gpt-6.1-terra"), openai.Model("gpt-6-luna")
 	}
 	fmt.Println("OPENAI_API_KEY is not set, so the models are scripts.")
 	read := func(ctx context.Context, req agent.Request) (agent.Response, error) {

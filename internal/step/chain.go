@@ -89,21 +89,21 @@ func newModel(given agent.Model, prices map[string]agent.Price) (*Model, error) 
 	} else if priced, ok := given.(interface{ Price() (agent.Price, bool) }); ok {
 		if price, known := priced.Price(); known {
 			m.price = &price
-			return m, CheckPrice(price)
+			return m, checkPrice(price)
 		}
 	}
 	return m, nil
 }
 
-// CheckPrice refuses a price that is negative or is no number.
-func CheckPrice(p agent.Price) error {
+// checkPrice refuses a price that is negative or is no number.
+func checkPrice(p agent.Price) error {
 	for _, dollars := range []float64{p.Input, p.Output, p.CachedInput, p.CacheWrite} {
 		if !isAmount(dollars) {
 			return fmt.Errorf("a price is %v, but must be a number of dollars, zero or more", dollars)
 		}
 	}
 	if p.Long != nil {
-		return CheckPrice(*p.Long)
+		return checkPrice(*p.Long)
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func (d *Definition) checkCostLimit() error {
 		return nil
 	}
 	var errs []error
-	for _, reached := range d.Tree() {
+	for _, reached := range d.tree() {
 		for _, m := range reached.models {
 			if m.price == nil {
 				errs = append(errs, fmt.Errorf("max_turn_cost cannot be kept, since the model %q of agent %q has no known price: "+
@@ -130,8 +130,8 @@ func (d *Definition) checkCostLimit() error {
 	return errors.Join(errs...)
 }
 
-// Tree returns d and its sub-agents at any depth, each once.
-func (d *Definition) Tree() []*Definition {
+// tree returns d and its sub-agents at any depth, each once.
+func (d *Definition) tree() []*Definition {
 	tree := []*Definition{d}
 	for i := 0; i < len(tree); i++ {
 		for _, name := range tree[i].names {

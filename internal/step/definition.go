@@ -37,6 +37,18 @@ type Catalog map[string]*Definition
 // Names returns the names in order.
 func (c Catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }
 
+// All returns the definitions with their sub-agents at any depth, each once.
+func (c Catalog) All() (all []*Definition) {
+	for _, name := range c.Names() {
+		for _, d := range c[name].tree() {
+			if !slices.Contains(all, d) {
+				all = append(all, d)
+			}
+		}
+	}
+	return all
+}
+
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // CheckName refuses a name that providers would not accept for a tool.
@@ -72,7 +84,7 @@ func Compile(agents []*agent.Agent, setting Setting) (Catalog, error) {
 		c.report(fmt.Sprintf("agent %q", d.Name), d.checkCostLimit())
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Prices)) {
-		c.report(fmt.Sprintf("the price of %q", name), CheckPrice(c.Prices[name]))
+		c.report(fmt.Sprintf("the price of %q", name), checkPrice(c.Prices[name]))
 	}
 	return catalog, errors.Join(c.errs...)
 }

@@ -108,7 +108,7 @@ func (d *Definition) find(name string) *Definition {
 	if d == nil {
 		return nil
 	}
-	for _, parent := range d.Tree() {
+	for _, parent := range d.tree() {
 		if found := parent.subAgent(name); found != nil {
 			return found
 		}

@@ -10,7 +10,7 @@ import (
 func ExampleModel() {
 	researcher := &agent.Agent{
 		Name:  "researcher",
-		Model: anthropic.Model("claude-sonnet-4-5", anthropic.ThinkingBudget(4096)),
+		Model: anthropic.Model("claude-sonnet-5-5", anthropic.Effort("low")),
 	}
 	fmt.Println(researcher.Name)
 	// Output: researcher

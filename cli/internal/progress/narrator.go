@@ -46,6 +46,12 @@ func (n *Narrator) Steps(agentID string, entry journal.Entry) []Note {
 	switch e := entry.(type) {
 	case *journal.ModelReplied:
 		var notes []Note
+		if !e.IsEmpty() {
+			notes = append(notes, Note{"!", screen.Yellow, "request repaired:", e.Describe()})
+		}
+		if e.Truncated {
+			notes = append(notes, Note{"!", screen.Yellow, "cut off at the output limit", ""})
+		}
 		for _, c := range e.Calls {
 			notes = append(notes, n.begin(call{agentID, c.Call}, c.Name, c.Arguments))
 		}
@@ -119,19 +125,35 @@ func describe(entry journal.Entry) (Note, bool) {
 	case *journal.Reconciled:
 		return Note{"•", screen.Yellow, "the reconciler says " + string(e.Status), e.Error}, true
 	case *journal.ModelFailed:
-		subject := "the model failed"
-		if !e.RetryAt.IsZero() {
-			subject += "; next try at " + e.RetryAt.Local().Format(time.TimeOnly)
-		}
-		return Note{"!", screen.Yellow, subject, e.Error}, true
+		return Note{"!", screen.Yellow, describeFailure(e), e.Error}, true
+	case *journal.ModelProbed:
+		return Note{"•", screen.Cyan, "a harmless request was taken", ""}, true
 	case *journal.ReplyRejected:
 		return Note{"!", screen.Yellow, "reply sent back for correction", e.Reason}, true
 	case *journal.Resumed:
 		return Note{"↻", screen.Yellow, "resumed", ""}, true
 	case *journal.Summarized:
-		return Note{"•", screen.Cyan, fmt.Sprintf("summarised turns up to %d", e.Through), ""}, true
+		note := Note{"•", screen.Cyan, fmt.Sprintf("summarised turns up to %d", e.Through), ""}
+		if e.Trial {
+			note.Detail = "kept only if the request is then taken"
+		}
+		return note, true
 	}
 	return Note{}, false
+}
+
+func describeFailure(e *journal.ModelFailed) string {
+	failed := cmp.Or(e.Model, "the model") + " failed"
+	switch {
+	case e.Fallback != "":
+		return failed + "; " + e.Fallback + " takes over"
+	case !e.RetryAt.IsZero():
+		return failed + "; next try at " + e.RetryAt.Local().Format(time.TimeOnly)
+	case !e.IsEmpty():
+		return "refused; trying with " + e.Describe()
+	default:
+		return failed
+	}
 }
 
 // All describes any event with at least one note.

@@ -4,7 +4,7 @@ import { chat, get } from "./api.js";
 import { deliveryCard, queued, requestCards } from "./cards.js";
 import { h } from "./dom.js";
 import { form, submit } from "./form.js";
-import { count, number, short, tail, tokens } from "./format.js";
+import { cost, count, number, short, tail, tokens } from "./format.js";
 import { Journal } from "./journal.js";
 import { agentLink, button, empty, goesOn, loaded, pager, panel, stateOf, status, when } from "./parts.js";
 import { Pages, Poll } from "./poll.js";
@@ -18,8 +18,9 @@ function stats({ usage, turn, seq }, { story, earlier }) {
   const repeated = story.spans.filter((span) => span.kind === "repeated").length;
   const scope = earlier > 0 && `in the last ${number(story.entries.length)} entries`;
   const cached = usage.cached_tokens ? ` · ${short(usage.cached_tokens)} cached` : "";
+  const priced = cost(usage) && ` · ${cost(usage)}`;
   return h("dl.stats.panel",
-    stat("Tokens", short(tokens(usage)), `${short(usage.input_tokens)} in · ${short(usage.output_tokens)} out${cached}`),
+    stat("Tokens", short(tokens(usage)), `${short(usage.input_tokens)} in · ${short(usage.output_tokens)} out${cached}${priced}`),
     stat("Turns", number(turn), count(seq, "journal entry", "journal entries")),
     stat("Crashes survived", number(crashes), scope || count(story.marks.length - crashes, "handover"), crashes && "bad"),
     stat("Steps run again", number(repeated), scope || "not counting sub-agents", repeated && "warn"));

@@ -52,7 +52,8 @@ const kinds = {
 // queued comes before the decision, since a message may take the request back.
 export function queued({ queued: messages, queued_count: all }) {
   return all > 0 && h("div.queued", h("strong", `${count(all, "message")} queued behind this turn`),
-    messages.map((m) => h("blockquote", visible(m.content), m.cut && "…", m.images && ` (${count(m.images, "image")})`)),
+    messages.map((m) => h("blockquote", visible(m.content), m.cut && "…", m.images && ` (${count(m.images, "image")})`,
+      m.files && ` (${count(m.files, "file")})`)),
     all > messages.length && h("p.muted", `And ${all - messages.length} more.`));
 }
 

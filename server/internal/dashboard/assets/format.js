@@ -6,6 +6,9 @@ export const number = (n) => n.toLocaleString("en");
 export const short = (n) => (n < 10_000 ? number(n) : compact.format(n));
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 export const tokens = (usage) => (usage ? usage.input_tokens + usage.output_tokens : 0);
+const [cents, fraction] = [{}, { maximumSignificantDigits: 2 }].map((digits) => new Intl.NumberFormat("en", { style: "currency", currency: "USD", ...digits }));
+// cost is empty when no price is known. A small amount keeps two digits, so that it never reads as nothing.
+export const cost = ({ cost_usd: dollars } = {}) => (dollars === undefined ? "" : (dollars < 0.1 ? fraction : cents).format(dollars));
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 const timeOfDay = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };

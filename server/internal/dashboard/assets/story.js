@@ -13,6 +13,17 @@ function argumentsOf(text) {
 const signed = ({ by, reason }) => `${by ? ` by ${by}` : ""}${reason ? `: ${reason}` : ""}`;
 const decisions = { approve: "Approved", deny: "Denied", answer: "Answered", done: "Confirmed as done", retry: "Run again", fail: "Failed" };
 
+const changes = ({ repair = [], budget }) =>
+  [...repair.map((change) => change.replaceAll("_", " ")), budget && `shortened to ${budget} bytes`].filter(Boolean).join(", ");
+
+function whatFollows(failure) {
+  const model = failure.model ?? "The model";
+  if (failure.fallback) return `${model} failed, and ${failure.fallback} takes over`;
+  if (failure.deferred) return "Put off, since the model keeps failing";
+  if (changes(failure)) return `Refused, and tried again with: ${changes(failure)}`;
+  return failure.retry_at ? `${model} failed, and is asked again` : `${model} failed`;
+}
+
 export class Story {
   // items are the messages, calls and notes of the conversation.
   items = [];
@@ -87,14 +98,15 @@ export class Story {
     for (const call of this.#calls.values()) if (!call.background) this.#end(call);
   }
 
-  turn_started({ turn, content, images, task }) {
-    this.#add("message", { role: task ? "Background task" : "User", turn, text: content, images });
+  turn_started({ turn, content, images, files, task }) {
+    this.#add("message", { role: task ? "Background task" : "User", turn, text: content, images, files });
     this.#askModel();
   }
 
-  model_replied({ text, calls = [], usage, truncated }) {
+  model_replied({ model, text, calls = [], usage, truncated, repair, budget }) {
     this.#stopModel(undefined, { usage, key: `message-${this.entries[this.#i].seq}` });
-    this.#add("message", { role: "Model", text, usage });
+    if (repair || budget) this.#note("warn", "From here on, the model sees the earlier messages changed", changes({ repair, budget }));
+    this.#add("message", { role: "Model", model, text, usage });
     if (truncated) this.#note("warn", "Cut short", "The reply reached the model's limit on output.");
     for (const { call, name, arguments: args } of calls) {
       this.#open(call, name, argumentsOf(args));
@@ -102,9 +114,15 @@ export class Story {
     }
   }
 
-  model_failed({ error, deferred }) {
+  model_failed(failure) {
     this.#stopModel("failed");
-    this.#note("warn", deferred ? "Put off, since the model keeps failing" : "The model failed, and is asked again", error);
+    this.#note("warn", whatFollows(failure), failure.error);
+    this.#askModel();
+  }
+
+  model_probed({ usage }) {
+    this.#stopModel(undefined, { usage, name: "Probe" });
+    this.#note("", "A harmless request was taken, so the cause is in the conversation");
     this.#askModel();
   }
 
@@ -151,9 +169,9 @@ export class Story {
     this.call_ended({ call, error: reason }, entry);
   }
 
-  call_ended({ call: id, value, final, error, images, usage }, { time }) {
+  call_ended({ call: id, value, final, error, images, files, usage }, { time }) {
     const call = this.#calls.get(id);
-    if (call) this.#end(Object.assign(call, { value: value ?? final, error, images, usage, ended: time, wait: null }), error && "failed");
+    if (call) this.#end(Object.assign(call, { value: value ?? final, error, images, files, usage, ended: time, wait: null }), error && "failed");
     this.#answer(id);
   }
 
@@ -194,9 +212,9 @@ export class Story {
     (snippet?.calls ?? this.items).push({ kind: "note", key: `note-${seq}`, tone, title, text, within, time });
   }
 
-  turn_failed({ error }) {
+  turn_failed({ error, refused }) {
     this.#stopModel("failed");
-    this.#note("bad", "The turn failed", error);
+    this.#note("bad", refused ? "The turn was refused, and later requests leave it out" : "The turn failed", error);
   }
 
   resumed() {
@@ -219,8 +237,8 @@ export class Story {
     this.#note("", "Notice", text);
   }
 
-  summarized({ through, text, usage }) {
-    this.#note("", `Summarised up to turn ${through}, for ${tokens(usage)} tokens`, text);
+  summarized({ through, text, usage, trial }) {
+    this.#note("", `${trial ? "Tried a summary" : "Summarised"} up to turn ${through}, for ${tokens(usage)} tokens`, text);
   }
 
   forked({ from, turn }) {

@@ -1,6 +1,6 @@
 // The conversation: messages, code, the calls inside it, and notes.
 import { draw, h, redraw } from "./dom.js";
-import { clock, count, duration, isObject, number, plain, tail, tokens, visible } from "./format.js";
+import { clock, cost, count, duration, isObject, number, plain, tail, tokens, visible } from "./format.js";
 import { agentLink, badge, button, fields } from "./parts.js";
 
 const mostText = 6000;
@@ -16,7 +16,11 @@ function highlight(code) {
 const pictures = (images = []) => images.map(({ url, media_type: type, data }) =>
   (url ? h("p.muted", `Image: ${url}`) : h("img", { src: `data:${type};base64,${data}`, alt: "An attached image" })));
 
-const spent = (usage) => tokens(usage) > 0 && h("span.usage", `${number(usage.input_tokens)} in · ${number(usage.output_tokens)} out`);
+// A file is named and never opened, since it may hold anything.
+const documents = (files = []) => files.map(({ name, media_type: type }) => h("p.muted", visible(`File: ${name ?? "no name"} (${type})`)));
+
+const spent = (usage) => tokens(usage) > 0 &&
+  h("span.usage", [`${number(usage.input_tokens)} in`, `${number(usage.output_tokens)} out`, cost(usage)].filter(Boolean).join(" · "));
 
 function preview(args) {
   const text = isObject(args) ? Object.entries(args).map(([name, value]) => `${name}: ${plain(value, 0)}`).join(", ") : plain(args ?? "", 0);
@@ -62,10 +66,10 @@ export class Transcript {
     return item.work === "code" ? this.#snippet(item) : this.#call(item);
   }
 
-  #message({ key, role, turn, text, images, usage, time }) {
+  #message({ key, role, turn, text, images, files, model, usage, time }) {
     return h("div.message", { key, id: key, tabindex: -1, class: turn && "user" },
-      h("div.byline", h("strong", role), turn && h("span", `turn ${turn}`), h("span", clock(time)), spent(usage)),
-      text && h("div.text", this.#clipped(key, text)), pictures(images));
+      h("div.byline", h("strong", role), turn && h("span", `turn ${turn}`), model && h("span", model), h("span", clock(time)), spent(usage)),
+      text && h("div.text", this.#clipped(key, text)), pictures(images), documents(files));
   }
 
   #note({ key, tone, title, text, within = [], time }) {
@@ -81,7 +85,8 @@ export class Transcript {
   }
 
   #result(call) {
-    return call.ended && [h("pre", { class: call.error && "error" }, this.#clipped(call.key, call.error || plain(call.value))), pictures(call.images)];
+    return call.ended && [h("pre", { class: call.error && "error" }, this.#clipped(call.key, call.error || plain(call.value))), 
+      pictures(call.images), documents(call.files)];
   }
 
   #call(call) {

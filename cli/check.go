@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/cli/internal/screen"
+)
+
+func (p *program) checkCommand() *cobra.Command {
+	var live bool
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Report every mistake in the configuration",
+		Long: "Build every agent, tool and channel, which starts the MCP servers, and report every mistake.\n" +
+			"No store is opened, and without --live no model is asked.",
+		Args: takes(), SuggestFor: []string{"validate", "lint"},
+	}
+	cmd.Flags().BoolVar(&live, "live", false, "also ask each model to call a made-up tool: one small paid request each")
+	return p.does(cmd, func(c *call, _ []string) error { return c.check(live) })
+}
+
+// checked is what check --json prints.
+type checked struct {
+	Store  string              `json:"store"`
+	Agents []string            `json:"agents"`
+	Models []legion.ModelCheck `json:"models,omitempty"`
+}
+
+func (c *call) check(live bool) error {
+	if err := c.loadAgents(); err != nil {
+		return err
+	}
+	built, err := c.source.Build(c.ctx)
+	if err == nil {
+		err = built.Validate()
+	}
+	_, logErr := c.source.Log()
+	_, _, serverErr := c.serverOptions("")
+	if err := errors.Join(err, logErr, serverErr); err != nil {
+		return err
+	}
+	report := checked{Store: built.Store.String(), Agents: append([]string{}, c.source.AgentNames()...)}
+	if !c.json {
+		c.out.Line("The configuration is valid.\nStore: %s\nAgents: %s", report.Store, cmp.Or(screen.Line(strings.Join(report.Agents, ", "), 1000), "none"))
+	}
+	if live {
+		if report.Models, err = built.CheckModels(c.ctx); err != nil {
+			return err
+		}
+	}
+	if c.json {
+		printJSON(c, report)
+	}
+	return c.judgeModels(report.Models)
+}
+
+// judgeModels prints a line for each check, and returns an error if any failed.
+func (c *call) judgeModels(checks []legion.ModelCheck) error {
+	failed := 0
+	for _, check := range checks {
+		mark, outcome := c.out.Paint(screen.Green, "✓"), fmt.Sprintf("called the tool in %.1f s, for %s", check.Seconds, spent(check.Usage))
+		if check.Error != "" {
+			failed++
+			mark, outcome = c.out.Paint(screen.Red, "✗"), screen.Line(check.Error, 2000)
+		}
+		if !c.json {
+			name := cmp.Or(check.Model, "the model") + " of " + strings.Join(check.Agents, ", ")
+			c.out.Line("%s %s: %s", mark, screen.Line(name, 300), outcome)
+		}
+	}
+	if failed > 0 {
+		return problemf(exitFailed, "%d of %s did not call the tool", failed, screen.Count(len(checks), "model"))
+	}
+	return nil
+}
