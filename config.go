@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -27,6 +28,8 @@ type Config struct {
 	Store store.Store
 	// Agents can be sent messages. Their sub-agents need not be listed.
 	Agents []*agent.Agent
+	// LateAgents join them when they can be defined.
+	LateAgents []LateAgent
 	// Channels are the destinations that agents deliver to.
 	Channels []delivery.Channel
 	// Prices says what models cost, by "provider:model", as in "openai:gpt-6-luna".
@@ -111,8 +114,9 @@ func (c Config) Validate() error {
 // settings is a Config with its defaults filled in and its agents compiled.
 type settings struct {
 	Config
-	catalog  step.Catalog
-	recovery recovery.Config
+	catalog      *step.Catalog
+	agentSetting step.Setting
+	recovery     recovery.Config
 	// sweeps reports that recovery runs unasked.
 	sweeps bool
 }
@@ -153,7 +157,9 @@ func (c Config) settle() (settings, error) {
 	var err error
 	s.Channels, names, err = outbox.Check(c.Channels)
 	errs = append(errs, err)
-	s.catalog, err = step.Compile(c.Agents, step.Setting{Limits: s.stepLimits(), Channels: names, Prices: c.Prices})
+	s.agentSetting = step.Setting{Limits: s.stepLimits(), Channels: names, Prices: maps.Clone(c.Prices)}
+	s.catalog, err = step.Compile(c.Agents, s.agentSetting)
+	errs = append(errs, s.checkLateAgents()...)
 	if err = errors.Join(append(errs, err)...); err != nil {
 		return s, refuse(ErrInvalid, "%w", err)
 	}

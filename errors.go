@@ -3,6 +3,7 @@ package legion
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/legion-go/legion/internal/actors"
@@ -42,6 +43,9 @@ var (
 // ErrUnavailable means that the store did not answer. A message may or may not
 // have been stored: send it again with the same [Key].
 var ErrUnavailable = actors.ErrUnavailable
+
+// ErrNotReady means that a message was not stored, since its agent is a [LateAgent] that is not defined yet.
+var ErrNotReady = errors.New("the agent is not ready")
 
 // The ways for a turn to give no reply. They come with a [Reply] that has the details.
 var (
@@ -90,5 +94,8 @@ func errOwned(id string) error {
 }
 
 func (rt *Runtime) errUndefined(name string) error {
+	if slices.ContainsFunc(rt.settings.LateAgents, func(late LateAgent) bool { return late.Name == name }) {
+		return refuse(ErrNotReady, "agent %q is not served yet: the log says what it waits for", name)
+	}
 	return refuse(ErrUndefined, "this program does not define an agent named %q; it has %q", name, rt.settings.catalog.Names())
 }

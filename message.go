@@ -125,7 +125,7 @@ func (h Handle) post(ctx context.Context, content string, options []MessageOptio
 	for _, apply := range options {
 		apply(m)
 	}
-	if set.catalog[h.name] == nil {
+	if set.catalog.Get(h.name) == nil {
 		return store.Post{}, nil, h.rt.errUndefined(h.name)
 	}
 	if err := m.check(set.Limits.MessageBytes); err != nil {

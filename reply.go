@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/gotype"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
@@ -50,12 +51,13 @@ type Reply struct {
 	RetryAt time.Time `json:"retry_at,omitzero"`
 }
 
-// Decode stores the result in the value that v points to.
+// Decode stores the result in the value that v points to, as
+// [json.Unmarshal] does. It also reads a [time.Duration] from text such as "30s".
 func (r Reply) Decode(v any) error {
 	if r.Result == nil {
 		return fmt.Errorf("turn %d of %s has no result: it is %s", r.Turn, r.AgentID, r.Status)
 	}
-	return json.Unmarshal(r.Result, v)
+	return gotype.Decode(r.Result, v)
 }
 
 // replyOf returns the outcome of a wait for a turn, which err cut short unless it is nil.

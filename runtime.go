@@ -25,6 +25,7 @@ type Runtime struct {
 	sweeper    *sweep.Sweeper
 	stopSweeps func()
 	stopGauges func() error
+	stopLate   func()
 
 	// done is closed under mu, which is held to add to the tree.
 	mu    sync.RWMutex
@@ -40,7 +41,8 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	rt := &Runtime{settings: s, stopSweeps: func() {}, stopGauges: func() error { return nil }, done: make(chan struct{}), trial: make(chan struct{}, 1)}
+	rt := &Runtime{settings: s, stopSweeps: func() {}, stopLate: func() {},
+		stopGauges: func() error { return nil }, done: make(chan struct{}), trial: make(chan struct{}, 1)}
 	if rt.telemetry, err = telemetry.New(s.Telemetry.TracerProvider, s.Telemetry.MeterProvider, s.Telemetry.RecordContent); err != nil {
 		return nil, err
 	}
@@ -53,6 +55,7 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 	if err := rt.boot(ctx); err != nil {
 		return nil, errors.Join(err, rt.Close())
 	}
+	rt.stopLate = rt.defineLate()
 	return rt, nil
 }
 
@@ -104,6 +107,7 @@ func (rt *Runtime) shutDown() error {
 	close(rt.done)
 	rt.mu.Unlock()
 	rt.stopSweeps()
+	rt.stopLate()
 	errs := append(make([]error, len(rt.sites)), rt.stopGauges())
 	var wg sync.WaitGroup
 	for i, s := range rt.sites {

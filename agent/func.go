@@ -6,22 +6,25 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+
+	"github.com/legion-go/legion/internal/gotype"
 )
 
 // Func makes a tool of a typed function. In must be a struct or a map: its JSON
 // form is the tool's schema, where a field is required unless tagged omitempty
-// or omitzero, and a `jsonschema:"…"` tag describes it to the model.
+// or omitzero, and a `jsonschema:"…"` tag describes it to the model. A
+// [time.Duration] is text, such as "30s".
 //
-// Out is sent to the model as JSON. Return [Output] to send images too.
+// Out is sent to the model as JSON. Return [Output] to send images or files too.
 // A mistake in the types is reported when the runtime starts.
 func Func[In, Out any](name, description string, fn func(context.Context, In) (Out, error), options ...ToolOption) Tool {
 	t := Tool{Name: name, Description: description}
 	if t.Parameters, t.invalid = schemaOf[In](); t.invalid == nil {
-		t.invalid = checkInput(baseType[In]())
+		t.invalid = checkInput(gotype.Base(reflect.TypeFor[In]()))
 	}
 	if reflect.TypeFor[Out]() != reflect.TypeFor[Output]() {
-		// A result type that no schema describes, such as a recursive one, still encodes.
-		t.Returns, _ = schemaOf[Out]()
+		// A result that JSON cannot hold is reported by the call that returns it.
+		t.Returns, _ = gotype.SchemaOfEncoded(reflect.TypeFor[Out]())
 	}
 	if fn != nil {
 		t.Run = typed(fn)
@@ -32,7 +35,7 @@ func Func[In, Out any](name, description string, fn func(context.Context, In) (O
 func typed[In, Out any](fn func(context.Context, In) (Out, error)) func(context.Context, json.RawMessage) (Output, error) {
 	return func(ctx context.Context, arguments json.RawMessage) (Output, error) {
 		var in In
-		if err := json.Unmarshal(arguments, &in); err != nil {
+		if err := gotype.Decode(arguments, &in); err != nil {
 			return Output{}, NotDone(fmt.Errorf("invalid arguments: %w", err))
 		}
 		out, err := fn(ctx, in)

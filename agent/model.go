@@ -13,7 +13,8 @@ import (
 // A model with a method Validate() error has it called when the runtime starts.
 // One with a method Identity() (provider, model string) is named by it in the
 // journal, in telemetry and in prices. One with a method Price() (Price, bool)
-// has that price unless the runtime is given another.
+// has that price unless the runtime is given another. One with a method
+// MaxTools() (int, bool) makes an agent that has more tools a mistake at start.
 type Model interface {
 	Generate(ctx context.Context, req Request) (Response, error)
 }

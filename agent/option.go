@@ -3,6 +3,8 @@ package agent
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/legion-go/legion/internal/gotype"
 )
 
 // ToolOption sets a field of a [Tool].
@@ -38,11 +40,11 @@ func NeedsApproval() ToolOption {
 // A field of In that the tool lacks is reported when the runtime starts.
 func NeedsApprovalIf[In any](needs func(In) bool) ToolOption {
 	return func(t *Tool) {
-		// A type with no schema, such as a recursive one, cannot be checked.
+		// A type with no schema cannot be checked.
 		t.approvalReads, _ = schemaOf[In]()
 		t.Approval = func(arguments json.RawMessage) bool {
 			var in In
-			return json.Unmarshal(arguments, &in) != nil || needs(in)
+			return gotype.Decode(arguments, &in) != nil || needs(in)
 		}
 	}
 }

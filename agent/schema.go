@@ -9,11 +9,16 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/legion-go/legion/internal/gotype"
 )
 
 // SchemaFor returns the JSON Schema of T, for [Agent.OutputSchema]. Like
 // [regexp.MustCompile] it panics on a mistake in the program: a type with no
-// JSON form, such as one that holds a channel or refers to itself.
+// JSON form, such as one that holds a channel.
+//
+// The model is asked for a [time.Duration] as text, such as "30s", which
+// the reply's Decode method reads.
 func SchemaFor[T any]() json.RawMessage {
 	schema, err := schemaOf[T]()
 	if err != nil {
@@ -22,30 +27,7 @@ func SchemaFor[T any]() json.RawMessage {
 	return schema
 }
 
-// encodedTypes are those that encoding/json writes otherwise than their kind suggests.
-var encodedTypes = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[json.RawMessage](): {},
-	reflect.TypeFor[json.Number]():     {Type: "number"},
-	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
-}
-
-// baseType returns T without its pointers.
-func baseType[T any]() reflect.Type {
-	t := reflect.TypeFor[T]()
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	return t
-}
-
-func schemaOf[T any]() (json.RawMessage, error) {
-	t := baseType[T]()
-	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: encodedTypes})
-	if err != nil {
-		return nil, fmt.Errorf("type %s has no JSON Schema: %w", t, err)
-	}
-	return json.Marshal(schema)
-}
+func schemaOf[T any]() (json.RawMessage, error) { return gotype.SchemaToDecode(reflect.TypeFor[T]()) }
 
 // strayField returns the path of a field that one schema has and another, which lists its fields, lacks.
 func strayField(reads, has json.RawMessage) string {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -29,6 +31,8 @@ type call struct {
 	closers []func() error
 	// source is set by load.
 	source source
+	// logger is where the parts that the source starts log to.
+	logger atomic.Pointer[slog.Logger]
 }
 
 func (p *program) newCall(cmd *cobra.Command) *call {

@@ -27,7 +27,33 @@ func (c *call) addLogger(config *legion.Config, v verbosity) (err error) {
 	if config.Logger == nil {
 		config.Logger, err = c.newLogger(v)
 	}
+	if err == nil {
+		c.logger.Store(config.Logger)
+	}
 	return err
+}
+
+// earlyLogger is for what starts before the configuration has said where to log.
+// It writes warnings to stderr until addLogger, and from then on to that logger.
+func (c *call) earlyLogger() *slog.Logger {
+	c.logger.Store(slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	return slog.New(following(func() slog.Handler { return c.logger.Load().Handler() }))
+}
+
+// following is whichever handler the function returns at the time.
+type following func() slog.Handler
+
+func (f following) Enabled(ctx context.Context, level slog.Level) bool {
+	return f().Enabled(ctx, level)
+}
+func (f following) Handle(ctx context.Context, r slog.Record) error { return f().Handle(ctx, r) }
+
+func (f following) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return following(func() slog.Handler { return f().WithAttrs(attrs) })
+}
+
+func (f following) WithGroup(name string) slog.Handler {
+	return following(func() slog.Handler { return f().WithGroup(name) })
 }
 
 func (c *call) newLogger(v verbosity) (*slog.Logger, error) {
@@ -86,7 +112,7 @@ type withoutOutcomes struct{ slog.Handler }
 
 func (h withoutOutcomes) Handle(ctx context.Context, r slog.Record) error {
 	switch r.Message {
-	case "turn failed", "run deferred", "call in doubt":
+	case "turn failed", "run deferred", "call in doubt", "reply cut off":
 		return nil
 	}
 	return h.Handler.Handle(ctx, r)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,9 @@ func (p *program) serveCommand() *cobra.Command {
 	return p.does(cmd, func(c *call, _ []string) error { return c.serve(listen) })
 }
 
+// mcpPatience is how long the agents that are ready wait for the MCP servers of the others.
+const mcpPatience = 10 * time.Second
+
 func (c *call) serve(listen string) error {
 	if err := c.loadAgents(); err != nil {
 		return err
@@ -32,7 +36,7 @@ func (c *call) serve(listen string) error {
 	if err != nil {
 		return err
 	}
-	config, err := c.source.Build(c.ctx)
+	config, err := c.source.BuildAvailable(c.ctx, mcpPatience)
 	if err != nil {
 		return err
 	}
@@ -58,6 +62,9 @@ func (c *call) serve(listen string) error {
 	defer listener.Close()
 	log, address := config.Logger, listener.Addr().String()
 	log.Info("listening", "address", address)
+	for _, late := range config.LateAgents {
+		log.Warn("agent is not served yet, since it lacks the tools of an MCP server", "agent", late.Name)
+	}
 	rt, err := c.start(config)
 	if errors.Is(err, context.Canceled) && !c.json {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
@@ -19,6 +20,7 @@ type source interface {
 	AgentNames() []string
 	Base() (legion.Config, error)
 	Build(ctx context.Context, agents ...string) (legion.Config, error)
+	BuildAvailable(ctx context.Context, patience time.Duration) (legion.Config, error)
 	RecoveryOff() bool
 	Log() (config.Log, error)
 	Server() (config.Server, error)
@@ -58,6 +60,10 @@ func (o ownConfig) Build(_ context.Context, names ...string) (legion.Config, err
 	return o.config, nil
 }
 
+func (o ownConfig) BuildAvailable(ctx context.Context, _ time.Duration) (legion.Config, error) {
+	return o.Build(ctx)
+}
+
 // load sets the call's source.
 func (c *call) load() (err error) {
 	switch {
@@ -85,7 +91,7 @@ func (c *call) loadOwn() (source, error) {
 }
 
 func (c *call) loadFile() (source, error) {
-	options := config.Options{Tools: c.Tools, Agents: c.Agents, Channels: c.Channels, Store: c.storeURL}
+	options := config.Options{Tools: c.Tools, Agents: c.Agents, Channels: c.Channels, Store: c.storeURL, Logger: c.earlyLogger()}
 	if c.cmd.Flags().Changed("store") && c.storeURL == "" {
 		return nil, usagef("--store is empty: give a URL such as sqlite:legion.db, or leave the flag out")
 	}

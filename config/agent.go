@@ -10,7 +10,9 @@ func (b *builder) agent(name string) *agent.Agent {
 	k := b.agents.written.ByName[name]
 	if k == nil {
 		a := b.agents.fromApp[name]
-		b.reach(a, map[*agent.Agent]bool{})
+		for _, each := range withDescendants(a) {
+			b.reached[each.DeliverTo] = true
+		}
 		return a
 	}
 	if a := b.agents.built[name]; a != nil {
@@ -24,17 +26,6 @@ func (b *builder) agent(name string) *agent.Agent {
 	}
 	b.equip(a, k)
 	return a
-}
-
-// reach notes the channels of a Go agent and its descendants.
-func (b *builder) reach(a *agent.Agent, seen map[*agent.Agent]bool) {
-	if a == nil || seen[a] {
-		return
-	}
-	seen[a], b.reached[a.DeliverTo] = true, true
-	for _, sub := range a.Agents {
-		b.reach(sub, seen)
-	}
 }
 
 func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {

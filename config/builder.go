@@ -25,6 +25,8 @@ type builder struct {
 	// reached are the names of the channels that the agents so far deliver to.
 	reached map[string]bool
 	servers map[string]*server
+	// equipped are the agents that have the tools of their servers.
+	equipped map[*agent.Agent]bool
 	// models are by their settings.
 	models map[string]agent.Model
 }
@@ -39,7 +41,7 @@ type parts[Keys, Part any] struct {
 
 func (f *File) newBuilder(lookup func(string) (string, bool)) *builder {
 	return &builder{File: f, Reader: &doc.Reader{Lookup: lookup}, reached: map[string]bool{}, servers: map[string]*server{},
-		models: map[string]agent.Model{}}
+		equipped: map[*agent.Agent]bool{}, models: map[string]agent.Model{}}
 }
 
 // rehearsing reports that this is [Load]'s check, which must not depend on the environment.

@@ -10,10 +10,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -35,6 +37,8 @@ type Options struct {
 	// Store is a store URL that overrides LEGION_STORE and the file.
 	// A relative path in it is relative to the working directory.
 	Store string
+	// Logger is told about MCP servers. Default [slog.Default].
+	Logger *slog.Logger
 }
 
 // File is a legion.yaml that has been parsed. It is safe for concurrent use.
@@ -124,18 +128,34 @@ func (f *File) Build(ctx context.Context, agents ...string) (legion.Config, erro
 		}
 	}
 	b := f.newBuilder(os.LookupEnv)
-	config := b.build(agents)
-	// Nothing is started for a file that is known to be wrong.
-	if b.validate(config); b.err() != nil {
-		return legion.Config{}, b.err()
+	config, err := b.buildValid(agents)
+	if err == nil && len(b.servers) > 0 {
+		err = b.connect(ctx, config)
 	}
-	if len(b.servers) == 0 {
-		return config, nil
-	}
-	if err := b.connect(ctx, config); err != nil {
+	if err != nil {
 		return legion.Config{}, err
 	}
 	return config, nil
+}
+
+// BuildAvailable is [File.Build] of every agent, for a server, which one MCP server
+// must not keep from starting. It waits for them at most patience. An agent whose
+// server has not answered by then is among [legion.Config.LateAgents], and that server
+// is tried until it does. It fails only if that leaves no agent to serve or to wait for.
+func (f *File) BuildAvailable(ctx context.Context, patience time.Duration) (legion.Config, error) {
+	b := f.newBuilder(os.LookupEnv)
+	config, err := b.buildValid(nil)
+	if err != nil || len(b.servers) == 0 {
+		return config, err
+	}
+	return b.connectAvailable(ctx, config, patience)
+}
+
+// buildValid comes first, so that nothing is started for a file that is known to be wrong.
+func (b *builder) buildValid(agents []string) (legion.Config, error) {
+	config := b.build(agents)
+	b.validate(config)
+	return result(b, config)
 }
 
 // Close ends the MCP servers and the sandbox that [File.Build] started.

@@ -2,17 +2,11 @@ package config
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"io"
-	"maps"
-	"slices"
+	"log/slog"
 	"strings"
-	"sync"
 
-	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
+	doc "github.com/legion-go/legion/config/internal/document"
 	"github.com/legion-go/legion/tool/mcp"
 )
 
@@ -23,6 +17,13 @@ type server struct {
 	// shared holds the settings that the entry gives to all its tools.
 	shared agent.Tool
 	users  []*agent.Agent
+
+	// tried is closed once firstErr is set. ended is closed when no more attempts
+	// will be made, and connection is then nil only if none succeeded.
+	tried, ended chan struct{}
+	firstErr     error
+	connection   *mcp.Server
+	giveUp       func()
 }
 
 func (b *builder) mcpServer(tool *toolKeys, shared agent.Tool) *server {
@@ -32,7 +33,14 @@ func (b *builder) mcpServer(tool *toolKeys, shared agent.Tool) *server {
 	}
 	b.refuse("an MCP server gives its own tools' schemas: remove the key", tool.Parameters.At, tool.Returns.At)
 	b.exactlyOne(k.At, "command and url", k.Command.At, k.URL.At)
-	config := mcp.Config{Name: name, ConnectTimeout: k.ConnectTimeout.Get(b.Reader), MaxResultBytes: b.maxResult()}
+	config := mcp.Config{Name: name, ConnectTimeout: k.ConnectTimeout.Get(b.Reader), MaxResultBytes: b.maxResult(),
+		Only: doc.Strings(b.Reader, k.Only), Except: doc.Strings(b.Reader, k.Except), Logger: cmp.Or(b.options.Logger, slog.Default())}
+	if k.Only.Given() {
+		b.refuse("give only or except, not both", k.Except.At)
+		if len(k.Only.Items) == 0 && !k.Only.Broken {
+			b.Fail(k.Only.At, "it is empty: name the tools to offer, or leave the key out for all")
+		}
+	}
 	if program := b.program(&k.programKeys); k.URL.Given() {
 		config.URL, config.Headers = b.url(k.URL), b.headers(k.Headers)
 	} else {
@@ -42,41 +50,15 @@ func (b *builder) mcpServer(tool *toolKeys, shared agent.Tool) *server {
 	return &server{line: k.Line, config: config, shared: shared}
 }
 
-// connect starts the servers, all at once, and gives their tools to the agents
-// of config. If anything goes wrong it leaves none running.
-func (b *builder) connect(ctx context.Context, config legion.Config) error {
-	names := slices.Sorted(maps.Keys(b.servers))
-	connections, errs := make([]*mcp.Server, len(names)), make([]error, len(names))
-	var wg sync.WaitGroup
-	for i, name := range names {
-		wg.Go(func() { connections[i], errs[i] = mcp.Connect(ctx, b.servers[name].config) })
-	}
-	wg.Wait()
-	var started []io.Closer
-	for i, name := range names {
-		if errs[i] != nil {
-			errs[i] = fmt.Errorf("%s:%d: %w", b.path, b.servers[name].line, errs[i])
-			continue
-		}
-		started = append(started, connections[i])
-		b.servers[name].handOut(connections[i].Tools())
-	}
-	b.validate(config)
-	if err := errors.Join(append(errs, b.err())...); err != nil {
-		return errors.Join(err, closeAll(started))
-	}
-	b.started.add(started)
-	return nil
-}
-
-func (s *server) handOut(tools []agent.Tool) {
-	for _, t := range tools {
+// tools returns the tools of a server that is connected.
+func (s *server) tools() []agent.Tool {
+	tools := s.connection.Tools()
+	for i := range tools {
+		t := &tools[i]
 		t.Description = strings.TrimSpace(s.shared.Description + "\n" + t.Description)
 		t.Guarantee, t.Reconcile = cmp.Or(s.shared.Guarantee, t.Guarantee), s.shared.Reconcile
 		t.Approval, t.ApprovalTimeout = s.shared.Approval, s.shared.ApprovalTimeout
 		t.Timeout, t.Background = s.shared.Timeout, s.shared.Background
-		for _, a := range s.users {
-			a.Tools = append(a.Tools, t)
-		}
 	}
+	return tools
 }

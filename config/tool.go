@@ -4,10 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -47,22 +43,13 @@ func (b *builder) tool(name string) agent.Tool {
 	return t
 }
 
-func (b *builder) parameters(k doc.JSON) json.RawMessage {
-	schema := b.jsonSchema(k)
-	if schema == nil || string(schema) == "{}" {
-		return nil
-	}
-	var top struct{ Type string }
-	if json.Unmarshal(schema, &top) != nil || top.Type != "object" {
-		b.Fail(k.At, "it must be the schema of an object, as in {type: object, properties: {order: {type: string}}}")
-		return nil
-	}
-	return schema
-}
-
 // runner returns the function of an HTTP or a command tool.
 func (b *builder) runner(k *toolKeys) func(context.Context, json.RawMessage) (agent.Output, error) {
 	b.exactlyOne(k.At, "http, command and mcp", k.HTTP.At, k.Command.At, k.MCP.At)
+	if k.Args.Given() && k.Command.Given() && !k.Description.Given() && !k.Parameters.Given() {
+		// Run as a command, a server would wait for a session that never comes.
+		b.Fail(k.Args.At, "if this is an MCP server, its keys go under mcp, as in mcp: {command: npx, args: [-y, some-server]}; otherwise give the tool a description")
+	}
 	program := b.program(&k.programKeys)
 	var t agent.Tool
 	if k.Command.Given() {
@@ -85,12 +72,13 @@ func (b *builder) exactlyOne(section doc.At, names string, keys ...doc.At) {
 func (b *builder) program(k *programKeys) command.Command {
 	standIn, r := command.Command{Args: []string{"stand-in"}}, b.Reader
 	if !k.Command.Given() {
-		b.refuse("it goes beside the key command, and there is none here", k.Dir.At, k.Env.At)
+		b.refuse("it goes beside the key command, and there is none here", k.Args.At, k.Dir.At, k.Env.At)
 		return standIn
 	}
 	c := command.Command{Dir: b.resolvePath(k.Dir.Get(r)), Env: doc.StringMap(r, k.Env), Withhold: b.secrets, MaxResultBytes: b.maxResult()}
 	known := r.Watch()
-	if c.Args = doc.Strings(r, k.Command); !known() || k.Command.Broken {
+	c.Args = append(doc.Strings(r, k.Command), doc.Strings(r, k.Args)...)
+	if !known() || k.Command.Broken {
 		return standIn
 	}
 	if _, err := (process.Spec{Args: c.Args, Env: c.Env}).Checked(); err != nil {
@@ -105,23 +93,13 @@ func (b *builder) program(k *programKeys) command.Command {
 
 // findProgram notes a program that could not be started. It quotes no path, which may hold a variable's value.
 func (b *builder) findProgram(k *programKeys, c command.Command) {
-	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
-		b.Fail(k.Dir.At, "there is no such folder: a relative path starts at this file's")
-		return
-	}
-	program := c.Args[0]
-	onPath := filepath.Base(program) == program
-	if !onPath && !filepath.IsAbs(program) {
-		program = filepath.Join(c.Dir, program)
-	}
-	switch _, err := exec.LookPath(program); {
-	case err == nil:
-	case onPath:
-		b.Fail(k.Command.At, "the program is not on PATH: install it, or give its path, as in ./report.sh")
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, exec.ErrNotFound):
-		b.Fail(k.Command.At, "the program does not exist: a relative path starts at dir, or else at this file's folder")
+	switch err := (process.Spec{Args: c.Args, Dir: c.Dir}).Find(); {
+	case errors.Is(err, process.ErrNoDir):
+		b.Fail(k.Dir.At, "%v: a relative path starts at this file's", err)
+	case errors.Is(err, process.ErrNoProgram):
+		b.Fail(k.Command.At, "%v: a relative path starts at dir, or else at this file's folder", err)
 	default:
-		b.Fail(k.Command.At, "the program is not an executable file: check its path, or allow it with chmod +x")
+		b.check(k.Command.At, err)
 	}
 }
 

@@ -10,7 +10,7 @@ type toolKeys struct {
 
 	HTTP endpointKeys `key:"http" doc:"The endpoint that the arguments are posted to."`
 	programKeys
-	MCP mcpKeys `key:"mcp" doc:"An MCP server, all of whose tools are offered."`
+	MCP mcpKeys `key:"mcp" doc:"An MCP server, whose tools are offered."`
 
 	outcomeKeys
 	Approval        approvalKeys `key:"approval" doc:"Makes calls wait for a person: true, or a rule about one argument."`
@@ -25,17 +25,21 @@ type endpointKeys struct {
 }
 
 type programKeys struct {
-	Command doc.List[doc.Text] `key:"command" doc:"The program and its arguments. No shell reads them."`
-	Dir     doc.Text           `key:"dir" doc:"The program's working directory. Default: this file's."`
+	Command doc.List[doc.Text] `key:"command,single" doc:"The program and its arguments. No shell reads them."`
+	Args    doc.List[doc.Text] `key:"args" doc:"More arguments, as an editor's file of MCP servers has them."`
+	Dir     doc.Text           `key:"dir" alias:"cwd" doc:"The program's working directory. Default: this file's."`
 	Env     doc.Map[doc.Text]  `key:"env,secret" doc:"Variables to add to the program's environment."`
 }
 
 type mcpKeys struct {
 	doc.At
 	programKeys
-	URL            doc.Text          `key:"url,secret" doc:"The server's streamable HTTP endpoint."`
-	Headers        doc.Map[doc.Text] `key:"headers,secret" doc:"Headers of every request."`
-	ConnectTimeout doc.Duration      `key:"connect_timeout" doc:"Bounds starting a session and listing the tools. Default 1m."`
+	URL            doc.Text           `key:"url,secret" doc:"The server's streamable HTTP endpoint."`
+	Headers        doc.Map[doc.Text]  `key:"headers,secret" doc:"Headers of every request."`
+	Type           doc.Text           `key:"type" choices:"stdio,http,streamable-http" doc:"As editors write it. It is not needed: command or url says which."`
+	Only           doc.List[doc.Text] `key:"only" doc:"The tools to offer, by the server's names for them. Default: all."`
+	Except         doc.List[doc.Text] `key:"except" doc:"The tools not to offer."`
+	ConnectTimeout doc.Duration       `key:"connect_timeout" doc:"Bounds starting a session and listing the tools. Default 1m."`
 }
 
 type outcomeKeys struct {

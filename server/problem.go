@@ -68,7 +68,8 @@ var (
 		detail: "the server failed, and has logged why"}
 	kindUnavailable = &kind{name: "unavailable", status: 503, title: "Store unavailable", of: legion.ErrUnavailable,
 		detail: "the store is not answering: try again, with the same Idempotency-Key if this was a message"}
-	kindClosed = &kind{name: "shutting-down", status: 503, title: "Shutting down", of: legion.ErrClosed,
+	kindNotReady = &kind{name: "not-ready", status: 503, title: "Agent not ready", of: legion.ErrNotReady}
+	kindClosed   = &kind{name: "shutting-down", status: 503, title: "Shutting down", of: legion.ErrClosed,
 		detail: "this process is shutting down: try again, with the same Idempotency-Key if this was a message"}
 	// kindInterrupted is a request whose context ended: its client left, or the application set a deadline.
 	kindInterrupted = &kind{name: "interrupted", status: 503, title: "Request interrupted",
@@ -76,7 +77,7 @@ var (
 )
 
 // runtimeKinds is in order of precedence. An outage comes first, since it wraps the store's own words.
-var runtimeKinds = []*kind{kindUnavailable, kindClosed, kindNotRecoverable, kindInvalid, kindTooLarge, kindNotFound,
+var runtimeKinds = []*kind{kindUnavailable, kindClosed, kindNotReady, kindNotRecoverable, kindInvalid, kindTooLarge, kindNotFound,
 	kindUndefined, kindIDTaken, kindSubAgent, kindKeyReused, kindInboxFull, kindRunning, kindSettled, kindInDoubt}
 
 func (k *kind) uri() string { return "urn:legion:problem:" + k.name }

@@ -88,13 +88,13 @@ func (h *Host) look(ctx context.Context, root store.Head, turn int64) (step.Repl
 	when, free := h.claimable(head)
 	switch {
 	// A signal that is about to be read may still change what is pending after the turn.
-	case ended(head, turn) && (!signalled || head.Turn > turn || (!head.Live && h.Catalog[head.Name] == nil)):
+	case ended(head, turn) && (!signalled || head.Turn > turn || (!head.Live && h.Catalog.Get(head.Name) == nil)):
 		return h.findReply(ctx, head, turn)
 	case head.Owner == h.Process():
 		w, outcomes := newWatcher(turn)
 		h.route(head.ID, w)
 		return h.Receive(ctx, outcomes)
-	case free && h.Catalog[head.Name] != nil:
+	case free && h.Catalog.Get(head.Name) != nil:
 		w, outcomes := newWatcher(turn)
 		h.Drive(Drive{Head: head, When: when, Linger: true, Done: w.done, watcher: w})
 		return h.Receive(ctx, outcomes)

@@ -44,7 +44,7 @@ func (h *Host) Drive(d Drive) {
 	switch {
 	case h.closing.Err() != nil:
 		d.refuse(ErrClosed)
-	case h.Catalog[d.Head.Name] == nil:
+	case h.Catalog.Get(d.Head.Name) == nil:
 		d.refuse(ErrUndefined)
 	default:
 		h.route(d.Head.ID, &d)
@@ -72,7 +72,7 @@ func (w wake) handle(a *runActor) {
 	switch {
 	case a.owned:
 		a.learn(w.head.UID, w.head.Counts)
-	case len(a.drives) == 0 && a.host.Catalog[w.head.Name] != nil:
+	case len(a.drives) == 0 && a.host.Catalog.Get(w.head.Name) != nil:
 		a.drives = append(a.drives, &Drive{Head: w.head, When: store.IfDue, Linger: true})
 	}
 }

@@ -34,7 +34,7 @@ var (
 // Config is what a host runs with. Every field is required but the callbacks.
 type Config struct {
 	Store     store.Store
-	Catalog   step.Catalog
+	Catalog   *step.Catalog
 	Limits    step.Limits
 	Log       *slog.Logger
 	Telemetry *telemetry.Telemetry

@@ -58,7 +58,7 @@ func (a *runActor) stillOwned(res store.Loaded, err error) bool {
 
 // adopt builds the run's state from the store, and reattaches it to what is in flight.
 func (a *runActor) adopt(loaded store.Loaded) bool {
-	state, err := step.Load(a.host.Catalog[a.head.Name], loaded)
+	state, err := step.Load(a.host.Catalog.Get(a.head.Name), loaded)
 	if err != nil {
 		a.doom = err
 		return false

@@ -42,7 +42,7 @@ func (a *runActor) abort() {
 		if a.failed(err, nil) {
 			return
 		}
-		plan := step.Abort(h.Catalog[a.head.Name], a.head, descendants, a.doom.Error(), h.Now())
+		plan := step.Abort(h.Catalog.Get(a.head.Name), a.head, descendants, a.doom.Error(), h.Now())
 		a.sent = &commit{plan: plan, write: a.writeFor(plan, true), aborts: true}
 	})
 	go func() {

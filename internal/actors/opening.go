@@ -27,7 +27,7 @@ func (a *runActor) open(p *post, claims bool) *store.Opening {
 	}
 	// A resend has the same plan, since the store may have taken that already.
 	if p.opening == nil {
-		state := step.New(a.host.Catalog[p.Name], p.UID, p.ID)
+		state := step.New(a.host.Catalog.Get(p.Name), p.UID, p.ID)
 		state.Tick(a.host.Now())
 		state.Start(m)
 		p.opening = &opening{state: state, plan: state.Plan()}

@@ -29,7 +29,7 @@ func (h *Host) post(ctx context.Context, p store.Post, w *watcher) (store.Posted
 	if h.closing.Err() != nil {
 		return store.Posted{}, ErrClosed
 	}
-	p.Process, p.Claim = h.Process(), p.Claim && h.Catalog[p.Name] != nil
+	p.Process, p.Claim = h.Process(), p.Claim && h.Catalog.Get(p.Name) != nil
 	request := &post{Post: p, ctx: ctx, posted: make(chan store.Posted, 1), watcher: w}
 	h.route(p.ID, request)
 	select {

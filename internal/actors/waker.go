@@ -54,8 +54,8 @@ func (w *waker) serve(ctx context.Context) {
 	poll, audit := time.NewTicker(period), time.NewTicker(h.Lease)
 	defer poll.Stop()
 	defer audit.Stop()
-	names := h.Catalog.Names()
 	for {
+		names := h.Catalog.Names()
 		if len(h.slots) > 0 {
 			w.wake(ctx, store.Filter{Due: true, Owner: h.Process()})
 		}

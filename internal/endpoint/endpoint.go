@@ -48,6 +48,8 @@ func New(rawURL string, headers map[string]string, client *http.Client) (*Endpoi
 		}
 		header.Set(name, value)
 	}
+	// net/http asks for gzip and undoes it, but only if it sets this header itself.
+	header.Del("Accept-Encoding")
 	if u.User != nil && header.Get("Authorization") == "" {
 		password, _ := u.User.Password()
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))

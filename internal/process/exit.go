@@ -9,6 +9,9 @@ import (
 
 // Exit is how a program ended.
 type Exit struct {
+	// Stopped reports that [Process.Stop] cut the program short, whatever status it then chose.
+	Stopped bool
+
 	state  *os.ProcessState
 	stderr string
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -14,23 +15,31 @@ var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProce
 // killedStatus is STATUS_CONTROL_C_EXIT, which [Exit.Deliberate] knows for no choice of the program's.
 const killedStatus = 0xC000013A
 
+// group is a program with its descendants.
+type group struct{ job windows.Handle }
+
 // startGroup starts cmd in a job object, whose processes Windows ends when this
 // process's handle to it closes. The program is suspended until it is in the
-// job, so no child escapes. Kill must be called exactly once.
-func startGroup(cmd *exec.Cmd) (kill func(), err error) {
+// job, so no child escapes. The group's kill must be called exactly once.
+func startGroup(cmd *exec.Cmd) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("create a job object: %w", err)
 	}
-	kill = func() {
-		_ = windows.TerminateJobObject(job, killedStatus)
-		_ = windows.CloseHandle(job)
-	}
+	g := &group{job}
 	if err := startInJob(cmd, job); err != nil {
-		kill()
+		g.kill()
 		return nil, err
 	}
-	return kill, nil
+	return g, nil
+}
+
+// askToEnd reports that Windows has no signal that asks any program to end.
+func (g *group) askToEnd(time.Duration) bool { return false }
+
+func (g *group) kill() {
+	_ = windows.TerminateJobObject(g.job, killedStatus)
+	_ = windows.CloseHandle(g.job)
 }
 
 func startInJob(cmd *exec.Cmd, job windows.Handle) error {

@@ -11,28 +11,39 @@ import (
 	"time"
 )
 
-// pipeGrace is how long the output of a program that has ended may stay open.
-// Only a descendant that left the group can hold it that long.
-const pipeGrace = 2 * time.Second
+const (
+	// pipeGrace is how long a read waits for more from a program that has ended.
+	// Only a descendant that left the group can hold the pipe open that long.
+	pipeGrace = 2 * time.Second
+	// noticeExit is enough time to learn of an exit that has already happened.
+	noticeExit = 50 * time.Millisecond
+)
 
 // Process is a started program. Its owner must call Close.
 type Process struct {
-	// Stdin and Stdout are pipes. Shortly after the program ends, a read that
-	// is still waiting fails with os.ErrClosed.
-	Stdin  io.WriteCloser
-	Stdout io.ReadCloser
+	Stdin io.WriteCloser
+	// Stdout ends shortly after the program, at the latest, with all that it wrote.
+	Stdout io.Reader
 
-	kill    func()
-	exited  chan struct{}
-	state   *os.ProcessState
-	hangUp  *time.Timer
-	stderr  *os.File
-	tail    tail
-	drained chan struct{}
+	stdout, stderr *output
+	tail           tail
+	state          *os.ProcessState
+
+	reaped  chan struct{} // closed when the program itself has ended
+	exited  chan struct{} // closed when its group has been killed too
+	drained chan struct{} // closed when standard error has ended
+
+	// mu guards the rest. Stop holds it through the grace, which keeps wait from killing the group.
+	mu      sync.Mutex
+	group   *group // nil once it has been killed
+	stopped bool
 }
 
 // Start runs spec with more variables, each NAME=value. After an error the program has not run.
 func Start(spec Spec, variables ...string) (*Process, error) {
+	if err := spec.Find(); err != nil {
+		return nil, spec.explain(err)
+	}
 	inR, inW, inErr := os.Pipe()
 	outR, outW, outErr := os.Pipe()
 	errR, errW, errErr := os.Pipe()
@@ -40,18 +51,21 @@ func Start(spec Spec, variables ...string) (*Process, error) {
 	cmd := spec.command(variables)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
 
-	var kill func()
+	var g *group
 	err := errors.Join(inErr, outErr, errErr)
 	if err == nil {
-		kill, err = startGroup(cmd)
+		g, err = startGroup(cmd)
 	}
 	if err != nil {
 		closeAll(inW, outR, errR)
-		return nil, err
+		return nil, spec.explain(err)
 	}
+	stdout := &output{pipe: outR}
 	p := &Process{
-		Stdin: inW, Stdout: outR, stderr: errR, tail: tail{secrets: spec.Secrets()},
-		kill: sync.OnceFunc(kill), exited: make(chan struct{}), drained: make(chan struct{}),
+		Stdin: inW, Stdout: stdout,
+		stdout: stdout, stderr: &output{pipe: errR}, tail: tail{secrets: spec.Secrets()},
+		reaped: make(chan struct{}), exited: make(chan struct{}), drained: make(chan struct{}),
+		group: g,
 	}
 	go p.drain()
 	go p.wait(cmd)
@@ -67,12 +81,55 @@ func (p *Process) wait(cmd *exec.Cmd) {
 	defer close(p.exited)
 	_ = cmd.Wait() // the state says how it ended
 	p.state = cmd.ProcessState
-	p.kill()
-	p.hangUp = time.AfterFunc(pipeGrace, p.closePipes)
+	close(p.reaped)
+	p.Kill()
+	deadline := time.Now().Add(pipeGrace)
+	p.stdout.stopWaitingAt(deadline)
+	p.stderr.stopWaitingAt(deadline)
 }
 
-// Kill ends the program and its descendants. It may be called at any time, and again.
-func (p *Process) Kill() { p.kill() }
+// Stop asks the program and its descendants to end, with SIGTERM, and kills what
+// is left after the grace. Windows has no way to ask, so there it kills at once.
+func (p *Process) Stop(grace time.Duration) {
+	// A program that finished while this process was paused must not count as stopped.
+	if closedWithin(noticeExit, p.reaped) {
+		return
+	}
+	defer p.Kill()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.group == nil {
+		return
+	}
+	p.stopped = true
+	if p.group.askToEnd(grace) {
+		// A wrapper may exit before its child has tidied up. The child still holds standard error.
+		closedWithin(grace, p.reaped, p.drained)
+	}
+}
+
+func closedWithin(patience time.Duration, events ...chan struct{}) bool {
+	timeout := time.After(patience)
+	for _, event := range events {
+		select {
+		case <-event:
+		case <-timeout:
+			return false
+		}
+	}
+	return true
+}
+
+// Kill ends the program and its descendants, after any grace that Stop has given them.
+// It may be called at any time, and again.
+func (p *Process) Kill() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.group != nil {
+		p.group.kill()
+		p.group = nil
+	}
+}
 
 // Exited is closed once the program has ended and its descendants have been killed.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
@@ -80,15 +137,12 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // Close kills what still runs, frees everything, and returns how the program ended.
 // It may be called again.
 func (p *Process) Close() Exit {
-	p.kill()
+	p.Kill()
 	<-p.exited
 	<-p.drained
-	p.hangUp.Stop()
-	p.closePipes()
-	return Exit{state: p.state, stderr: p.tail.String()}
+	closeAll(p.Stdin, p.stdout.pipe, p.stderr.pipe)
+	return Exit{Stopped: p.stopped, state: p.state, stderr: p.tail.String()}
 }
-
-func (p *Process) closePipes() { closeAll(p.Stdin, p.Stdout, p.stderr) }
 
 func closeAll(files ...io.Closer) {
 	for _, f := range files {

@@ -14,22 +14,6 @@ func Splice(before string, piece json.RawMessage, after string) json.RawMessage 
 	return slices.Concat([]byte(before), piece, []byte(after))
 }
 
-// List returns the JSON array of the pieces.
-func List(pieces []json.RawMessage) json.RawMessage {
-	size := len("[]")
-	for _, piece := range pieces {
-		size += len(piece) + 1
-	}
-	list := append(make(json.RawMessage, 0, size), '[')
-	for i, piece := range pieces {
-		if i > 0 {
-			list = append(list, ',')
-		}
-		list = append(list, piece...)
-	}
-	return append(list, ']')
-}
-
 // CutText cuts text after about n bytes, where a character ends. A stored
 // layout may no longer fit its text, which is then still sent whole.
 func CutText(text string, n int) (before, after string) {

@@ -74,7 +74,7 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 
 // open adds a call, to be looked at by the next advance.
 func (n *node) open(id, tool string, arguments []byte, at time.Time) *call {
-	c := &call{node: n, id: id, tool: tool, arguments: arguments, madeAt: at, seq: n.seq, turn: n.turn}
+	c := &call{node: n, id: id, tool: tool, arguments: arguments, written: arguments, madeAt: at, seq: n.seq, turn: n.turn}
 	n.calls[id] = c
 	n.ready = append(n.ready, c)
 	return c

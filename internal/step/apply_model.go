@@ -132,7 +132,7 @@ func (n *node) applyReply(e *journal.ModelReplied, at time.Time) {
 	for i, made := range e.Calls {
 		message.ToolCalls = append(message.ToolCalls, made.ToolCall)
 		c := n.open(made.Call, made.Name, []byte(made.Arguments), at)
-		c.providerID, c.written = made.ID, made.Arguments
+		c.providerID = made.ID
 		c.cutOff = e.Truncated && i == len(e.Calls)-1
 		if made.Name == runCode {
 			c.script = &script{}

@@ -130,6 +130,26 @@ func (d *Definition) checkCostLimit() error {
 	return errors.Join(errs...)
 }
 
+// usualMostTools is the most tools that OpenAI's API, and many like it, take in a request.
+const usualMostTools = 128
+
+const fewerTools = "offer fewer, as with only or except on an MCP server, or use code mode"
+
+// checkToolCount refuses more tools than one of the agent's models is known to take.
+func (d *Definition) checkToolCount() error {
+	offered := len(d.request.Tools)
+	for _, m := range d.models {
+		limited, ok := m.Model.(interface{ MaxTools() (int, bool) })
+		if !ok {
+			continue
+		}
+		if most, known := limited.MaxTools(); known && offered > most {
+			return fmt.Errorf("it has %d tools, but %s takes at most %d: %s", offered, m.Name, most, fewerTools)
+		}
+	}
+	return nil
+}
+
 // tree returns d and its sub-agents at any depth, each once.
 func (d *Definition) tree() []*Definition {
 	tree := []*Definition{d}

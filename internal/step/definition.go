@@ -31,24 +31,6 @@ type Definition struct {
 	request agent.Request
 }
 
-// Catalog holds the definitions that can be roots, by name.
-type Catalog map[string]*Definition
-
-// Names returns the names in order.
-func (c Catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }
-
-// All returns the definitions with their sub-agents at any depth, each once.
-func (c Catalog) All() (all []*Definition) {
-	for _, name := range c.Names() {
-		for _, d := range c[name].tree() {
-			if !slices.Contains(all, d) {
-				all = append(all, d)
-			}
-		}
-	}
-	return all
-}
-
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // CheckName refuses a name that providers would not accept for a tool.
@@ -69,15 +51,15 @@ type Setting struct {
 }
 
 // Compile checks agents and their sub-agents, and reports every mistake.
-func Compile(agents []*agent.Agent, setting Setting) (Catalog, error) {
+func Compile(agents []*agent.Agent, setting Setting) (*Catalog, error) {
 	c := compiler{Setting: setting, done: map[*agent.Agent]*Definition{}, named: map[string]bool{}}
-	catalog := Catalog{}
+	catalog := &Catalog{byName: map[string]*Definition{}}
 	for i, a := range agents {
 		if a == nil {
 			c.errs = append(c.errs, fmt.Errorf("agent %d of %d is nil", i+1, len(agents)))
 			continue
 		}
-		catalog[a.Name] = c.compile(a)
+		catalog.byName[a.Name] = c.compile(a)
 	}
 	// Agents may list each other, so only now is every sub-agent complete.
 	for _, d := range c.compiled {
@@ -128,6 +110,7 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 	c.report(where, d.fillDefaults())
 	c.addTools(d, where)
 	d.describe()
+	c.report(where, d.checkToolCount())
 	return d
 }
 
@@ -137,6 +120,8 @@ func (d *Definition) check() error {
 		var err error
 		if d.output, err = schema.Resolve(d.OutputSchema); err != nil {
 			errs = append(errs, fmt.Errorf("output schema: %w", err))
+		} else {
+			d.OutputSchema = d.output.JSON
 		}
 	}
 	if d.Code == nil {

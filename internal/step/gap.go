@@ -45,7 +45,7 @@ func (c *call) records(outcome callOutcome) []callRecord {
 		// The model made the name up.
 		return nil
 	default:
-		return []callRecord{{c.tool, c.written, outcome, 1}}
+		return []callRecord{{c.tool, brief(c.written), outcome, 1}}
 	}
 }
 
@@ -59,7 +59,7 @@ func (s *script) records(def *Definition) (records []callRecord) {
 			outcome = callDone
 		}
 		if !c.isSleep && (outcome != callFailed || def.tools[c.tool] != nil) {
-			records = append(records, callRecord{c.tool, brief(c.arguments), outcome, 1})
+			records = append(records, callRecord{c.tool, brief(c.written), outcome, 1})
 		}
 	}
 	return records
@@ -69,7 +69,7 @@ func (r callRecord) String() string {
 	if r.arguments == "" {
 		return fmt.Sprintf("%s, %d call(s): %s", r.tool, r.times, r.outcome)
 	}
-	return fmt.Sprintf("%s(%s): %s", r.tool, brief(r.arguments), r.outcome)
+	return fmt.Sprintf("%s(%s): %s", r.tool, r.arguments, r.outcome)
 }
 
 // condense keeps the latest records that fit in room bytes, and counts the others by tool and outcome.

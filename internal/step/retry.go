@@ -109,7 +109,11 @@ func (r *Run) failOver(n *node, e *journal.ModelFailed, turnIsCause bool) {
 	if e.Usage.Total() > 0 {
 		r.emit(n, e)
 	}
-	r.stopTurn(n, &journal.TurnFailed{Error: e.Error, Refused: turnIsCause})
+	reason := e.Error
+	if offered := len(n.def.request.Tools); offered > usualMostTools && e.Cause == journal.Refused && !turnIsCause {
+		reason += fmt.Sprintf(" (the agent has %d tools, and many providers take at most %d: %s)", offered, usualMostTools, fewerTools)
+	}
+	r.stopTurn(n, &journal.TurnFailed{Error: reason, Refused: turnIsCause})
 }
 
 // after returns the time at which a wait ends, but not before the provider's own has passed.

@@ -115,9 +115,9 @@ func (r *Run) recordCalls(c *call, progress agent.Progress) error {
 		}
 		if s.made >= len(s.calls) {
 			r.emit(c.node, e)
-		} else if was := s.calls[s.made]; was.tool != e.Tool || was.isSleep != e.Sleep || !bytes.Equal(was.arguments, e.Arguments) {
+		} else if was := s.calls[s.made]; was.tool != e.Tool || was.isSleep != e.Sleep || !bytes.Equal(was.written, e.Arguments) {
 			return fmt.Errorf("the snippet was run again after an interruption, and its call %d was %s(%s) instead of %s(%s)",
-				s.made+1, e.Tool, brief(e.Arguments), was.tool, brief(was.arguments))
+				s.made+1, e.Tool, brief(e.Arguments), was.tool, brief(was.written))
 		}
 		s.made++
 	}

@@ -108,7 +108,7 @@ func (s *script) list(title string, include func(*call, *agent.Settlement) bool)
 		}
 		outcome := string(callUnknown)
 		if result := results[i]; result != nil && result.Error != "" {
-			outcome = "error: " + brief(result.Error)
+			outcome = "error: " + brief([]byte(result.Error))
 		} else if result != nil {
 			outcome = "done: " + brief(result.Value)
 		}

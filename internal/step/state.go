@@ -106,9 +106,10 @@ type call struct {
 	node      *node
 	id, tool  string
 	arguments []byte
-	// providerID and written are the id and the arguments as the model gave them.
-	providerID, written string
-	cutOff, isSleep     bool
+	// written is the arguments as the call was made. Checking them may mend the others.
+	written         []byte
+	providerID      string
+	cutOff, isSleep bool
 	// madeAt, seq and turn say when it was made.
 	madeAt time.Time
 	seq    int64

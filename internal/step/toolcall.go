@@ -201,7 +201,7 @@ func (r *Run) lateResult(late *journal.LateResult) {
 }
 
 // brief shortens JSON for a line in a message to the model.
-func brief[T ~string | ~[]byte](value T) string {
+func brief(value []byte) string {
 	const most = 200
 	if len(value) <= most {
 		return string(value)

@@ -98,12 +98,14 @@ func (d *Definition) add(t *tool) (err error) {
 	if t.Parameters == nil {
 		t.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
 	}
-	if t.schema, err = schema.Resolve(t.Parameters); err != nil {
-		return fmt.Errorf("parameters: %w", err)
-	}
-	if t.schema.Schema().Type != "object" {
+	t.schema, err = schema.ResolveParameters(t.Parameters)
+	if errors.Is(err, schema.ErrNotAnObject) {
 		return errors.New(`parameters must be a schema with type "object": in Go, the input must be a struct or a map`)
 	}
+	if err != nil {
+		return fmt.Errorf("parameters: %w", err)
+	}
+	t.Parameters = t.schema.JSON
 	d.tools[t.Name] = t
 	d.names = append(d.names, t.Name)
 	return nil
@@ -148,20 +150,24 @@ func (d *Definition) lookup(c *call) (*tool, error) {
 	}
 }
 
-// conform returns raw as clean JSON if it matches schema.
+// conform returns raw as clean JSON, in the form that schema asks for.
 func (d *Definition) conform(raw []byte, schema *schema.Schema) (json.RawMessage, error) {
 	clean, err := text.JSON(raw, d.Limits.JSONDepth)
 	if err != nil {
 		return nil, fmt.Errorf("not valid JSON: %w", err)
 	}
-	var value any
-	if err := json.Unmarshal(clean, &value); err != nil {
-		return nil, fmt.Errorf("not valid JSON: %w", err)
+	if clean == nil {
+		return nil, errors.New("not valid JSON: there is nothing")
 	}
-	if err := schema.Validate(value); err != nil {
+	conforming, err := schema.Conform(clean)
+	if err == nil {
+		// A value that was written inside a string had not been measured.
+		err = text.CheckDepth(conforming, d.Limits.JSONDepth)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("against the schema: %s", text.Clip(err.Error(), 2000))
 	}
-	return clean, nil
+	return conforming, nil
 }
 
 // needsApproval fails closed: a rule that panics asks a person.

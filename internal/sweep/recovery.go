@@ -127,7 +127,7 @@ func (r *recoveryActor) enqueue(m listed) {
 	for _, head := range m.heads {
 		run := &candidate{m.host, head, record}
 		switch {
-		case m.host.Catalog[head.Name] == nil:
+		case m.host.Catalog.Get(head.Name) == nil:
 			if undefined[head.UID] = true; !r.undefined[m.source][head.UID] {
 				r.report(run, actors.Outcome{Err: actors.ErrUndefined})
 			}

@@ -19,25 +19,33 @@ func Limit(configured int) (int, error) {
 	return min(cmp.Or(configured, 16<<20), math.MaxInt32), nil
 }
 
-// Read returns all of r as a [Value]. It reads at most one byte past limit.
-func Read(r io.Reader, limit int) (json.RawMessage, error) {
+// TooLargeError reports a result that is over its limit.
+type TooLargeError struct{ Limit int }
+
+func (e TooLargeError) Error() string {
+	return fmt.Sprintf("the result is larger than the limit of %d bytes: "+
+		"ask for less, or raise limits.result_bytes (in Go, MaxResultBytes)", e.Limit)
+}
+
+// Read returns all of r. It reads at most one byte past limit.
+func Read(r io.Reader, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(data) > limit {
-		return nil, fmt.Errorf("the result is larger than the limit of %d bytes", limit)
+		return nil, TooLargeError{limit}
 	}
-	return Value(data), nil
+	return data, nil
 }
 
-// Value returns data itself if it is JSON, and otherwise as a JSON string.
-func Value(data []byte) json.RawMessage {
-	data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
-	if json.Valid(data) {
-		return bytes.TrimSpace(data)
+// Value returns text itself if it is JSON, and otherwise as a JSON string.
+func Value(text []byte) json.RawMessage {
+	text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
+	if json.Valid(text) {
+		return bytes.TrimSpace(text)
 	}
-	return Encode(string(data))
+	return Encode(string(text))
 }
 
 // Encode returns the JSON of strings, or of a value that was decoded from

@@ -10,6 +10,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/internal/rawjson"
 )
 
 type contentBlock = sdk.ContentBlockParamUnion
@@ -72,9 +73,9 @@ func join(turns []turn) json.RawMessage {
 		if t.byModel {
 			opening = `{"role":"assistant","content":`
 		}
-		messages[i] = provider.Splice(opening, provider.List(t.blocks), `}`)
+		messages[i] = provider.Splice(opening, rawjson.Array(t.blocks), `}`)
 	}
-	return provider.List(messages)
+	return rawjson.Array(messages)
 }
 
 // markForCache puts a breakpoint on the turn's last block.

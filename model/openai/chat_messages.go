@@ -7,6 +7,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/internal/rawjson"
 )
 
 // chatPiece is one message, encoded. It depends on nothing else.
@@ -96,7 +97,7 @@ func appendUser(out []json.RawMessage, said []userPart) []json.RawMessage {
 				parts[i] = provider.Splice(`{"type":"text","text":`, part.text, `}`)
 			}
 		}
-		content = provider.List(parts)
+		content = rawjson.Array(parts)
 	}
 	return append(out, provider.Splice(`{"role":"user","content":`, content, `}`))
 }

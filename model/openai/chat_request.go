@@ -10,6 +10,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/internal/rawjson"
 )
 
 // openAIName matches OpenAI's own models, wherever they are served. Their
@@ -49,6 +50,6 @@ func (m *model) chatParams(req agent.Request) sdk.ChatCompletionNewParams {
 			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "result", Schema: req.OutputSchema},
 		}
 	}
-	p.SetExtraFields(m.FieldsWith("messages", provider.List(chatMessages(req))))
+	p.SetExtraFields(m.FieldsWith("messages", rawjson.Array(chatMessages(req))))
 	return p
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/internal/rawjson"
 )
 
 // respond makes a request to the Responses API. The server keeps nothing: each
@@ -55,7 +56,7 @@ func (m *model) responseParams(req agent.Request) responses.ResponseNewParams {
 	for _, message := range provider.Repair(req.Messages, validCallID) {
 		input = append(input, m.encodeItems(message)...)
 	}
-	p.SetExtraFields(m.FieldsWith("input", provider.List(input)))
+	p.SetExtraFields(m.FieldsWith("input", rawjson.Array(input)))
 	return p
 }
 

@@ -23,6 +23,11 @@ var chatFields = []string{
 	"reasoning_effort", "response_format", "seed", "stop", "verbosity",
 }
 
+// MaxTools returns the limit of OpenAI's own models. Compatible servers may have none.
+func (m *model) MaxTools() (most int, known bool) {
+	return 128, m.Hosted || openAIName.MatchString(m.name)
+}
+
 // leastOutputTokens is the smallest limit that the Responses API takes.
 const leastOutputTokens = 16
 

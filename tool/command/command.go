@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/process"
+	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/internal/toolresult"
 )
 
@@ -30,10 +32,21 @@ type Command struct {
 	MaxResultBytes int
 }
 
+// How long a program has between SIGTERM and SIGKILL.
+const (
+	grace = 5 * time.Second
+	// A reconciler may be asked a second after the timeout, and its "not done" must be final.
+	graceBeforeReconciler = 500 * time.Millisecond
+)
+
 // Tool returns a tool that runs a program with the arguments as JSON on its
-// standard input. Its standard output is the result. Its environment holds
-// LEGION_IDEMPOTENCY_KEY, LEGION_AGENT_ID, LEGION_ROOT_ID and LEGION_METADATA.
+// standard input. Its standard output is the result: JSON, text, an image or a
+// file. Its environment holds LEGION_IDEMPOTENCY_KEY, LEGION_AGENT_ID,
+// LEGION_ROOT_ID, and LEGION_METADATA or, past 128 KiB, LEGION_METADATA_FILE.
+//
 // Its process group ends with the call, and with this process however it dies.
+// At a timeout or a cancel it gets SIGTERM, and SIGKILL five seconds later, or
+// half a second later if options give it a reconciler.
 //
 // A failure to start and a non-zero exit are [agent.NotDone], so a program must
 // exit non-zero only if it had no effect. After a signal or a timeout it may have had one.
@@ -43,64 +56,85 @@ func Tool(name, description string, parameters json.RawMessage, command Command,
 	if err := errors.Join(specErr, limitErr); err != nil {
 		return agent.Tool{}, fmt.Errorf("command tool %q: %w", name, err)
 	}
-	return agent.Tool{Name: name, Description: description, Parameters: parameters, Run: runner{spec, limit}.run}.With(options...), nil
+	r := &runner{spec: spec, limit: limit, grace: grace}
+	tool := agent.Tool{Name: name, Description: description, Parameters: parameters, Run: r.run}.With(options...)
+	if tool.Reconcile != nil {
+		r.grace = graceBeforeReconciler
+	}
+	return tool, nil
 }
 
 type runner struct {
 	spec  process.Spec
 	limit int
+	grace time.Duration
 }
 
-func (r runner) run(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
+func (r *runner) run(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
 	if err := ctx.Err(); err != nil {
 		return agent.Output{}, agent.NotDone(err)
 	}
-	p, err := process.Start(r.spec, variables(agent.CallFrom(ctx))...)
+	environment, removeFile, err := variables(agent.CallFrom(ctx))
 	if err != nil {
-		return agent.Output{}, agent.NotDone(fmt.Errorf("the command did not start: %w", err))
+		return agent.Output{}, notStarted(err)
 	}
-	defer context.AfterFunc(ctx, p.Kill)()
-	value, exit, err := r.exchange(p, arguments)
-	switch {
-	case err == nil && exit.Success():
-		return agent.Output{Value: value}, nil
-	case errors.Is(err, os.ErrClosed):
-		return agent.Output{}, fmt.Errorf("the command left a process of another group holding its output (%s)", exit)
-	case err != nil:
+	defer removeFile()
+	p, err := process.Start(r.spec, environment...)
+	if err != nil {
+		return agent.Output{}, notStarted(err)
+	}
+	defer context.AfterFunc(ctx, func() { p.Stop(r.grace) })()
+	stdout, exit, err := r.exchange(p, arguments)
+	if err != nil {
 		return agent.Output{}, fmt.Errorf("the command ran, but its result was lost: %w", err)
-	case ctx.Err() != nil:
-		return agent.Output{}, fmt.Errorf("the command was stopped: %w (%s)", ctx.Err(), exit)
+	}
+	output := toolresult.Identify(stdout, "", "")
+	switch {
+	case exit.Stopped:
+		return agent.Output{}, fmt.Errorf("the command was stopped: %w (%s)%s", ctx.Err(), exit, r.quote(output))
+	case exit.Success():
+		return output.Output(), nil
 	case exit.Deliberate():
-		return agent.Output{}, agent.NotDone(fmt.Errorf("the command failed: %s", exit))
+		return agent.Output{}, agent.NotDone(fmt.Errorf("the command failed: %s%s", exit, r.quote(output)))
 	default:
-		return agent.Output{}, fmt.Errorf("the command was killed: %s", exit)
+		return agent.Output{}, fmt.Errorf("the command was killed: %s%s", exit, r.quote(output))
 	}
 }
 
+func notStarted(err error) error {
+	return agent.NotDone(fmt.Errorf("the command did not start: %w", err))
+}
+
 // exchange writes and reads at once, since a program may fill its output before it reads.
-func (r runner) exchange(p *process.Process, arguments []byte) (json.RawMessage, process.Exit, error) {
+func (r *runner) exchange(p *process.Process, arguments []byte) ([]byte, process.Exit, error) {
 	var writer sync.WaitGroup
 	defer writer.Wait()
 	writer.Go(func() {
 		_, _ = p.Stdin.Write(arguments) // a program need not read them
 		_ = p.Stdin.Close()
 	})
-	value, err := toolresult.Read(p.Stdout, r.limit)
+	stdout, err := toolresult.Read(p.Stdout, r.limit)
 	if err == nil {
 		<-p.Exited()
+	} else {
+		p.Stop(r.grace)
 	}
-	return value, p.Close(), err
+	return stdout, p.Close(), err
 }
 
-func variables(call agent.Call) []string {
-	metadata := json.RawMessage("{}")
-	if len(call.Metadata) > 0 {
-		metadata = toolresult.Encode(call.Metadata)
+// quotedEnd is how much is shown of each end of a failed program's output. With
+// standard error, both fit in what the runtime keeps of an error.
+const quotedEnd = 6000
+
+// quote returns the end of an error that shows what the program printed. A long output
+// keeps both its ends: a compiler's first error and a test runner's summary.
+func (r *runner) quote(output toolresult.Content) string {
+	printed := r.spec.Secrets().Redact(output.String())
+	if strings.TrimSpace(printed) == "" {
+		return ""
 	}
-	return []string{
-		"LEGION_IDEMPOTENCY_KEY=" + call.Key,
-		"LEGION_AGENT_ID=" + call.AgentID,
-		"LEGION_ROOT_ID=" + call.RootID,
-		"LEGION_METADATA=" + string(metadata),
+	if left := len(printed) - 2*quotedEnd; left > 0 {
+		printed = fmt.Sprintf("%s\n[%d bytes left out]\n%s", printed[:quotedEnd], left, printed[len(printed)-quotedEnd:])
 	}
+	return "\nIts output:\n" + text.Valid(printed)
 }

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"mime"
 	"net/http"
 	"net/url"
+	"unicode/utf8"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/endpoint"
@@ -27,7 +29,8 @@ type Endpoint struct {
 }
 
 // Tool returns a tool that POSTs its arguments as JSON, once, with an
-// Idempotency-Key header. The body of a 2xx response is the result.
+// Idempotency-Key header. The body of a 2xx response is the result: JSON, text,
+// an image or a file.
 //
 // A request that could not be sent, a 4xx and a 503 are [agent.NotDone].
 // After any other failure the endpoint may have acted.
@@ -37,8 +40,11 @@ func Tool(name, description string, parameters json.RawMessage, endpoint Endpoin
 		return agent.Tool{}, fmt.Errorf("HTTP tool %q: %w", name, err)
 	}
 	run := func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
-		value, err := p.post(ctx, agent.CallFrom(ctx).Key, arguments)
-		return agent.Output{Value: value}, err
+		body, err := p.post(ctx, agent.CallFrom(ctx).Key, arguments)
+		if err != nil {
+			return agent.Output{}, err
+		}
+		return body.Output(), nil
 	}
 	return agent.Tool{Name: name, Description: description, Parameters: parameters, Run: run}.With(options...), nil
 }
@@ -67,30 +73,41 @@ func newPoster(e Endpoint) (poster, error) {
 	return poster{target, limit}, errors.Join(err, limitErr)
 }
 
-func (p poster) post(ctx context.Context, key string, body []byte) (json.RawMessage, error) {
+func (p poster) post(ctx context.Context, key string, body []byte) (none toolresult.Content, err error) {
 	resp, err := p.Post(ctx, callHeaders(key, agent.CallFrom(ctx)), body)
 	if errors.Is(err, endpoint.ErrNotSent) {
-		return nil, agent.NotDone(err)
+		return none, agent.NotDone(err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the endpoint did not answer: %w", err)
+		return none, fmt.Errorf("the endpoint did not answer: %w", err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		return nil, p.statusError(resp)
+		return none, p.statusError(resp)
 	}
-	value, err := toolresult.Read(resp.Body, p.limit)
+	answer, err := toolresult.Read(resp.Body, p.limit)
 	if err != nil {
-		return nil, fmt.Errorf("the endpoint answered %s, but its result was lost: %w", endpoint.Status(resp.StatusCode), p.RedactError(err))
+		return none, fmt.Errorf("the endpoint answered %s, but its result was lost: %w",
+			endpoint.Status(resp.StatusCode), p.RedactError(err))
 	}
-	return value, nil
+	return identify(answer, resp.Header), nil
+}
+
+func identify(body []byte, header http.Header) toolresult.Content {
+	contentType := header.Get("Content-Type")
+	if coding := header.Get("Content-Encoding"); coding != "" && !utf8.Valid(body) && coding != "identity" {
+		// The transport has undone the one coding that it asks for. The type does not describe these bytes.
+		contentType = "application/x-" + coding
+	}
+	_, disposition, _ := mime.ParseMediaType(header.Get("Content-Disposition")) // A name is optional.
+	return toolresult.Identify(body, contentType, disposition["filename"])
 }
 
 func (p poster) statusError(resp *http.Response) error {
 	message := "the endpoint answered " + endpoint.Status(resp.StatusCode)
 	if resp.StatusCode/100 == 3 {
 		message += ", and redirects are not followed"
-	} else if body := p.Excerpt(string(endpoint.ErrorBody(resp.Body))); body != "" {
+	} else if body := p.Excerpt(identify(endpoint.ErrorBody(resp.Body), resp.Header).String()); body != "" {
 		message += ": " + body
 	}
 	if endpoint.Refused(resp.StatusCode) {

@@ -28,11 +28,11 @@ func (p poster) reconcile(ctx context.Context, key string) (agent.Verdict, error
 		return agent.Verdict{}, p.RedactError(err)
 	}
 	var verdict agent.Verdict
-	if json.Unmarshal(answer, &verdict) == nil {
+	if json.Unmarshal(answer.Output().Value, &verdict) == nil {
 		switch verdict.Status {
 		case agent.VerdictDone, agent.VerdictNotDone, agent.VerdictUnknown:
 			return verdict, nil
 		}
 	}
-	return agent.Verdict{}, fmt.Errorf(`the reconciler must answer {"status": "done", "not_done" or "unknown"}, but answered %s`, p.Excerpt(string(answer)))
+	return agent.Verdict{}, fmt.Errorf(`the reconciler must answer {"status": "done", "not_done" or "unknown"}, but answered %s`, p.Excerpt(answer.String()))
 }

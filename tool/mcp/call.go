@@ -13,6 +13,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/endpoint"
+	"github.com/legion-go/legion/internal/toolresult"
 )
 
 // delivery is what a link saw of one call. The SDK's errors do not tell
@@ -20,6 +21,8 @@ import (
 type delivery struct {
 	begun, sent atomic.Bool
 	status      atomic.Int32 // over HTTP
+	// abandon ends the call, and it alone, with an error.
+	abandon func(error)
 }
 
 type deliveryKey struct{}
@@ -30,7 +33,7 @@ func claimDelivery(ctx context.Context) *delivery {
 	if d, ok := ctx.Value(deliveryKey{}).(*delivery); ok && !d.begun.Swap(true) {
 		return d
 	}
-	return &delivery{}
+	return &delivery{abandon: func(error) {}}
 }
 
 func (s *Server) call(ctx context.Context, tool string, arguments json.RawMessage) (agent.Output, error) {
@@ -72,12 +75,18 @@ func (s *Server) attempt(ctx context.Context, tool string, arguments json.RawMes
 	if key := agent.CallFrom(ctx).Key; key != "" {
 		params.Meta = sdk.Meta{"legion/idempotency-key": key}
 	}
-	var d delivery
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	d := delivery{abandon: abandon}
 	result, err := session.client.CallTool(context.WithValue(ctx, deliveryKey{}, &d), params)
-	if err != nil {
-		return nil, session.judge(ctx, &d, err)
+	if err == nil {
+		return result, nil
 	}
-	return result, nil
+	answer, answered := errors.AsType[*jsonrpc.Error](err)
+	if errors.As(context.Cause(ctx), new(toolresult.TooLargeError)) || answered && answer.Code == codeTooLarge {
+		return nil, &failure{err: fmt.Errorf("the tool ran, but %w", toolresult.TooLargeError{Limit: s.limit})}
+	}
+	return nil, session.judge(ctx, &d, err)
 }
 
 // judge classes a failed call, and retires the session if the call shows it broken.

@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"errors"
+	"log/slog"
 	"net/http"
 	"regexp"
 	"time"
@@ -35,9 +36,15 @@ type Config struct {
 	// Client is optional. Its transport must not retry. Redirects are never followed.
 	Client *http.Client
 
+	// Only, or else Except, picks tools by the names that the server gives them.
+	// A name that it does not list is an error.
+	Only, Except []string
+
+	// Logger is told of the lines that a program prints among its messages. Default [slog.Default].
+	Logger *slog.Logger
 	// ConnectTimeout bounds starting a session and listing the tools. Default 1 minute.
 	ConnectTimeout time.Duration
-	// MaxResultBytes bounds one message from the server. Default 16 MiB.
+	// MaxResultBytes bounds one message from the server. A larger one fails only its own call. Default 16 MiB.
 	MaxResultBytes int
 }
 
@@ -57,6 +64,8 @@ func (c Config) dialer() (dialer, error) {
 		return nil, errors.New("the name must be 1 to 40 letters, digits, '-' or '_', with no '_' at either end or beside another")
 	case c.ConnectTimeout < 0:
 		return nil, errors.New("ConnectTimeout must not be negative")
+	case c.Only != nil && c.Except != nil:
+		return nil, errors.New("give Only or Except, not both")
 	case forCommand == forURL:
 		return nil, errors.New("give either a command and its environment, or a URL and its headers")
 	case forURL:
@@ -64,6 +73,6 @@ func (c Config) dialer() (dialer, error) {
 		return httpDialer{target, limit}, err
 	default:
 		spec, err := process.Spec{Args: c.Command, Dir: c.Dir, Env: c.Env, Withhold: c.Withhold}.Checked()
-		return stdioDialer{spec.Secrets(), spec, limit}, err
+		return stdioDialer{spec.Secrets(), spec, limit, cmp.Or(c.Logger, slog.Default()).With("server", c.Name)}, err
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/toolresult"
 )
 
 var errClosed = errors.New("the connection has been closed")
@@ -21,6 +22,7 @@ type Server struct {
 	name    string
 	dialer  dialer
 	timeout time.Duration
+	limit   int
 	tools   []agent.Tool
 
 	life     context.Context // ends at Close
@@ -39,8 +41,9 @@ func Connect(ctx context.Context, config Config) (*Server, error) {
 		return nil, fmt.Errorf("MCP server %q: %w", config.Name, err)
 	}
 	s := &Server{name: config.Name, dialer: dialer, timeout: config.connectTimeout(), turn: make(chan struct{}, 1)}
+	s.limit, _ = toolresult.Limit(config.MaxResultBytes) // The dialer has checked it.
 	s.life, s.end = context.WithCancel(context.Background())
-	if s.tools, err = s.listTools(ctx); err != nil {
+	if s.tools, err = s.listTools(ctx, config); err != nil {
 		_ = s.Close()
 		return nil, s.describe(err)
 	}
@@ -79,7 +82,7 @@ func (s *Server) session(ctx context.Context) (*session, error) {
 		defer cancel()
 		next, err := open(ctx, s.life, s.dialer)
 		if err != nil {
-			return nil, fmt.Errorf("cannot connect: %w", err)
+			return nil, err
 		}
 		s.current = next
 		s.sessions.Go(func() { next.closeWhenRetired(s.life) })

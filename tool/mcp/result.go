@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,63 +18,103 @@ import (
 	"github.com/legion-go/legion/internal/toolresult"
 )
 
+// besideName is the name of the text file that holds what a result says beside its structured content.
+const besideName = "message"
+
+// outputOf returns all that a result holds, each thing once. With structured content,
+// that is the value, which is what a snippet counts on. Any other text is then a file.
 func outputOf(result *sdk.CallToolResult) agent.Output {
-	text, images := flatten(result.Content)
-	out := agent.Output{Value: toolresult.Value([]byte(text)), Images: images}
-	if result.StructuredContent == nil || spells(out.Value, result.StructuredContent) {
+	texts, out := flatten(result.Content)
+	out.Value = toolresult.Value([]byte(strings.Join(texts, "\n")))
+	value := result.StructuredContent
+	if value == nil {
 		return out
 	}
-	structured := toolresult.Encode(result.StructuredContent)
-	repeatsImage := slices.ContainsFunc(images, func(image agent.Image) bool {
-		return bytes.Contains(structured, base64.StdEncoding.AppendEncode(nil, image.Data))
-	})
-	if !repeatsImage { // which the model would get again, as base64 text
-		out.Value = structured
+	structured := toolresult.Encode(value)
+	if repeatsMedia(structured, out) {
+		return out // The model would get it again, as base64 text.
+	}
+	out.Value = structured
+	var beside []string
+	for _, text := range texts {
+		switch {
+		case spells(text, value):
+			// The text is the better copy, since the SDK rounds large integers and reorders keys.
+			out.Value = toolresult.Value([]byte(text))
+		case !wraps(value, text):
+			beside = append(beside, text)
+		}
+	}
+	if rest := strings.Join(beside, "\n"); strings.TrimSpace(rest) != "" {
+		out.Files = append(out.Files, agent.File{Name: besideName, MediaType: "text/plain", Data: toolresult.Printable([]byte(rest))})
 	}
 	return out
 }
 
-// spells reports whether text is the JSON of value. The text is then the
-// better copy, since the SDK rounds large integers and reorders keys.
-func spells(text json.RawMessage, value any) bool {
+// spells reports whether text is the JSON of value.
+func spells(text string, value any) bool {
 	var decoded any
-	return json.Unmarshal(text, &decoded) == nil && reflect.DeepEqual(decoded, value)
+	return json.Unmarshal([]byte(text), &decoded) == nil && reflect.DeepEqual(decoded, value)
+}
+
+// wraps reports whether value has the text as a member, or in a list that is one.
+// Servers do that with a result that is not an object.
+func wraps(value any, text string) bool {
+	isText := func(member any) bool { return member == text || spells(text, member) }
+	members, _ := value.(object)
+	for _, member := range members {
+		if list, _ := member.([]any); isText(member) || slices.ContainsFunc(list, isText) {
+			return true
+		}
+	}
+	return false
+}
+
+func repeatsMedia(structured []byte, out agent.Output) bool {
+	repeats := func(data []byte) bool { return bytes.Contains(structured, base64.StdEncoding.AppendEncode(nil, data)) }
+	return slices.ContainsFunc(out.Images, func(image agent.Image) bool { return repeats(image.Data) }) ||
+		slices.ContainsFunc(out.Files, func(file agent.File) bool { return repeats(file.Data) })
 }
 
 func errorOf(result *sdk.CallToolResult) error {
-	text, _ := flatten(result.Content)
-	if text == "" && result.StructuredContent != nil {
-		text = string(toolresult.Encode(result.StructuredContent))
+	texts, _ := flatten(result.Content)
+	text := strings.Join(texts, "\n")
+	if value := result.StructuredContent; value != nil && !spells(text, value) && !wraps(value, text) {
+		text = strings.TrimSpace(text + "\n" + string(toolresult.Encode(value)))
 	}
 	return errors.New(cmp.Or(text, "the tool failed, and gave no reason"))
 }
 
-func flatten(contents []sdk.Content) (text string, images []agent.Image) {
-	var lines []string
-	addBinary := func(mediaType string, data []byte) {
-		if strings.HasPrefix(mediaType, "image/") && len(data) > 0 {
-			images = append(images, agent.Image{MediaType: mediaType, Data: data})
-		} else {
-			lines = append(lines, fmt.Sprintf("[%d bytes of %s left out]", len(data), cmp.Or(mediaType, "data")))
+// flatten returns the texts of a result, and an output with its images and files.
+func flatten(contents []sdk.Content) (texts []string, attached agent.Output) {
+	addBinary := func(data []byte, mediaType, name string) {
+		switch content := toolresult.Identify(data, mediaType, name); {
+		case content.IsText():
+			texts = append(texts, content.String())
+		case content.IsImage():
+			content.AttachTo(&attached)
+		default:
+			texts = append(texts, content.String())
+			content.AttachTo(&attached)
 		}
 	}
 	for _, content := range contents {
 		switch c := content.(type) {
 		case *sdk.TextContent:
-			lines = append(lines, c.Text)
+			texts = append(texts, c.Text)
 		case *sdk.ImageContent:
-			addBinary(c.MIMEType, c.Data)
+			addBinary(c.Data, c.MIMEType, "")
 		case *sdk.AudioContent:
-			addBinary(c.MIMEType, c.Data)
+			texts = append(texts, fmt.Sprintf("[%d bytes of %s left out]", len(c.Data), cmp.Or(c.MIMEType, "audio")))
 		case *sdk.ResourceLink:
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("[%s](%s) %s", c.Name, c.URI, c.Description)))
+			texts = append(texts, strings.TrimSpace(fmt.Sprintf("[%s](%s) %s", c.Name, c.URI, c.Description)))
 		case *sdk.EmbeddedResource:
 			if r := c.Resource; r != nil && len(r.Blob) > 0 {
-				addBinary(r.MIMEType, r.Blob)
+				addBinary(r.Blob, r.MIMEType, path.Base(r.URI))
 			} else if r != nil {
-				lines = append(lines, r.Text)
+				texts = append(texts, r.Text)
 			}
 		}
 	}
-	return strings.Join(lines, "\n"), images
+	return texts, attached
 }

@@ -31,6 +31,8 @@ type link interface {
 type session struct {
 	client *sdk.ClientSession
 	link   link
+	// listed are the server's tools when the session began.
+	listed []*sdk.Tool
 	// usable ends when the session is retired: it takes no more calls, and closes after its last.
 	usable context.Context
 	retire context.CancelFunc
@@ -39,7 +41,7 @@ type session struct {
 func open(ctx, life context.Context, d dialer) (*session, error) {
 	link, err := d.dial()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot connect: %w", err)
 	}
 	client, err := sdk.NewClient(&sdk.Implementation{Name: "legion", Version: "1"}, &sdk.ClientOptions{
 		// No roots, sampling or elicitation. Above all, no sending a call again with more input.
@@ -47,10 +49,19 @@ func open(ctx, life context.Context, d dialer) (*session, error) {
 		MultiRoundTrip: &sdk.MultiRoundTripOptions{Disabled: true},
 	}).Connect(ctx, link, nil)
 	if err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
-		return nil, withEnding(err, link.release())
+		return nil, withEnding(fmt.Errorf("cannot connect: %w", cmp.Or(context.Cause(ctx), err)), link.release())
 	}
 	s := &session{client: client, link: link}
+	// Every session lists the tools, since the SDK learns from that which arguments also go in headers.
+	for tool, err := range client.Tools(ctx, nil) {
+		if err != nil {
+			link.hangUp()
+			_ = client.Close()
+			link.release()
+			return nil, fmt.Errorf("cannot list its tools: %w", cmp.Or(context.Cause(ctx), err))
+		}
+		s.listed = append(s.listed, tool)
+	}
 	s.usable, s.retire = context.WithCancel(life)
 	return s, nil
 }

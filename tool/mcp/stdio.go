@@ -1,7 +1,10 @@
 package mcp
 
 import (
+	"bufio"
 	"context"
+	"io"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +23,7 @@ type stdioDialer struct {
 	redact.Secrets
 	spec  process.Spec
 	limit int
+	log   *slog.Logger
 }
 
 func (d stdioDialer) dial() (link, error) {
@@ -27,24 +31,37 @@ func (d stdioDialer) dial() (link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &stdioLink{process: p, limit: d.limit, writing: make(chan struct{}, 1)}, nil
+	return &stdioLink{process: p, dialer: d, writing: make(chan struct{}, 1)}, nil
 }
 
 // stdioLink is a process, and the connection over its pipes.
 type stdioLink struct {
 	sdk.Connection
 	process *process.Process
-	limit   int
+	dialer  stdioDialer
 	writing chan struct{} // held while a message is being written
 	broken  atomic.Bool
+	strays  atomic.Int64
 
 	released sync.Once
 	ending   string
 }
 
 func (l *stdioLink) Connect(ctx context.Context) (_ sdk.Connection, err error) {
-	l.Connection, err = (&sdk.IOTransport{Reader: l.process.Stdout, Writer: l.process.Stdin, MaxLineLength: l.limit}).Connect(ctx)
+	messages := &messageLines{lines: bufio.NewReaderSize(l.process.Stdout, 64<<10), limit: l.dialer.limit, skipped: l.logStray}
+	transport := &sdk.IOTransport{Reader: io.NopCloser(messages), Writer: l.process.Stdin, MaxLineLength: l.dialer.limit + edgeBytes}
+	l.Connection, err = transport.Connect(ctx)
 	return l, err
+}
+
+// logStray logs a line that is no message. After the first few it does so only for debugging.
+func (l *stdioLink) logStray(line []byte) {
+	const mostWarnings = 10
+	level := slog.LevelWarn
+	if l.strays.Add(1) > mostWarnings {
+		level = slog.LevelDebug
+	}
+	l.dialer.log.Log(context.Background(), level, "skipped a line that an MCP server printed on stdout", "line", l.dialer.Excerpt(string(line)))
 }
 
 func (l *stdioLink) Read(ctx context.Context) (jsonrpc.Message, error) {

@@ -9,25 +9,26 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/schema"
 	"github.com/legion-go/legion/internal/toolresult"
 )
 
-func (s *Server) listTools(ctx context.Context) ([]agent.Tool, error) {
-	ctx, cancel := s.withTimeout(ctx)
-	defer cancel()
+func (s *Server) listTools(ctx context.Context, config Config) ([]agent.Tool, error) {
 	session, err := s.session(ctx)
 	if err != nil {
 		return nil, err
 	}
+	picked, err := config.pick(session.listed)
+	if err != nil {
+		return nil, err
+	}
 	tools := map[string]agent.Tool{}
-	for listed, err := range session.client.Tools(ctx, nil) {
-		if err != nil {
-			return nil, fmt.Errorf("cannot list its tools: %w", cmp.Or(context.Cause(ctx), err))
-		}
+	for _, listed := range picked {
 		tool := s.tool(listed)
 		if _, repeated := tools[tool.Name]; repeated {
 			return nil, fmt.Errorf("it lists the tool %q twice", listed.Name)
@@ -38,12 +39,28 @@ func (s *Server) listTools(ctx context.Context) ([]agent.Tool, error) {
 	return slices.SortedFunc(maps.Values(tools), func(a, b agent.Tool) int { return cmp.Compare(a.Name, b.Name) }), nil
 }
 
+// pick applies Only or Except. A misspelt name in Except would leave a tool on offer, so it is an error too.
+func (c Config) pick(listed []*sdk.Tool) ([]*sdk.Tool, error) {
+	var names []string
+	for _, tool := range listed {
+		names = append(names, tool.Name)
+	}
+	for _, name := range slices.Concat(c.Only, c.Except) {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("it has no tool %.100q to pick: its tools are %s", name, strings.Join(names, ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(listed), func(tool *sdk.Tool) bool {
+		return slices.Contains(c.Except, tool.Name) || c.Only != nil && !slices.Contains(c.Only, tool.Name)
+	}), nil
+}
+
 func (s *Server) tool(listed *sdk.Tool) agent.Tool {
 	tool := agent.Tool{
 		Name:        toolName(s.name, listed.Name),
 		Description: cmp.Or(listed.Description, listed.Title),
-		Parameters:  usableSchema(listed.InputSchema),
-		Returns:     usableSchema(listed.OutputSchema),
+		Parameters:  usable(listed.InputSchema, schema.ResolveParameters),
+		Returns:     usable(listed.OutputSchema, schema.Resolve),
 		Guarantee:   agent.GuaranteeAtMostOnce,
 		Run: func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
 			return s.call(ctx, listed.Name, arguments)

@@ -16,6 +16,7 @@ import (
 //	         required  it must be written
 //	         secret    it is never shown, and its variables are secret
 //	         short     a scalar that stands for the whole section sets this field
+//	         single    a scalar that stands for this List is its only item
 //	choices  the values that a Scalar may have, between commas
 //	alias    what other programs call it, between commas, so that a mistake can be explained
 //	doc      its description in the JSON Schema
@@ -25,7 +26,7 @@ type value interface {
 }
 
 type rules struct {
-	required, secret, short bool
+	required, secret, short, single bool
 	// entry marks a value of a Map, which may be empty even if it is secret.
 	entry   bool
 	choices []string
@@ -51,7 +52,7 @@ func fieldsOf(section reflect.Value) (fields []field) {
 		words := strings.Split(tag, ",")
 		has := func(word string) bool { return slices.Contains(words[1:], word) }
 		f := field{key: words[0], doc: info.Tag.Get("doc"), aliases: strings.FieldsFunc(info.Tag.Get("alias"), func(r rune) bool { return r == ',' }), value: v}
-		f.rules = rules{required: has("required"), secret: has("secret"), short: has("short")}
+		f.rules = rules{required: has("required"), secret: has("secret"), short: has("short"), single: has("single")}
 		if choices := info.Tag.Get("choices"); choices != "" {
 			f.choices = strings.Split(choices, ",")
 		}
@@ -158,6 +159,9 @@ func (d *decoder) stray(section At, p pair, fields []field) (meant field, ok boo
 		near, remedy = i, Suggest(keys[i], keys[i:i+1])
 	} else if parent >= 0 {
 		near, remedy = parent, fmt.Sprintf("it belongs under %q", keys[parent])
+	}
+	if p.key == "mcpServers" {
+		remedy = `put each of its entries under "tools", as in tools: {NAME: {mcp: {command: npx, args: [-y, some-server]}}}`
 	}
 	d.Fail(At{Line: p.line, Path: section.Path}, "unknown key %s: %s", quoteKey(p.key), remedy)
 	if near < 0 {

@@ -68,7 +68,11 @@ func (*Scalar[T, K]) schema(rules rules) *jsonschema.Schema {
 }
 
 func (*List[T]) schema(rules rules) *jsonschema.Schema {
-	return &jsonschema.Schema{Types: []string{"array", "null"}, Items: schemaFor[T](rules)}
+	s := &jsonschema.Schema{Types: []string{"array", "null"}, Items: schemaFor[T](rules)}
+	if rules.single {
+		s.Types = append(s.Types, "string")
+	}
+	return s
 }
 
 func (*Map[T]) schema(rules rules) *jsonschema.Schema {

@@ -100,6 +100,9 @@ type List[T any] struct {
 }
 
 func (l *List[T]) decode(d *decoder, n *node, rules rules) {
+	if rules.single && n.form == scalar {
+		n = &node{form: list, line: n.line, items: []*node{n}}
+	}
 	if !d.expect(&l.At, n, list) {
 		return
 	}

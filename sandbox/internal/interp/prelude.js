@@ -111,6 +111,31 @@
   delete global.Atomics;
   delete global.SharedArrayBuffer;
 
+  // Locales
+
+  // The engine has no locale data, and would ignore a locale or options in silence.
+  function withoutLocales(prototype, name, instead, method = prototype[name], first = 0) {
+    define(prototype, name, function (...args) {
+      const [locales = "en", options] = args.slice(first);
+      const english = [locales].flat().every(locale => /^en(-US)?$/i.test(locale));
+      const asked = Object.entries(options ?? {}).filter(([key, value]) => value !== undefined && !(key === "timeZone" && value === "UTC"));
+      if (!english || asked.length > 0) throw new RangeError(`${name} takes no locale but en-US here, and no options: ${instead}`);
+      return Reflect.apply(method, this, args.slice(0, first));
+    });
+  }
+  function grouped() {
+    const [whole, fraction = ""] = (typeof this === "bigint" ? String(this) : Number(this).toFixed(3)).split(".");
+    if (!/^-?\d+$/.test(whole)) return String(this);
+    return whole.replace(/\B(?=(\d{3})+$)/g, ",") + `.${fraction}`.replace(/\.?0*$/, "");
+  }
+  for (const name of ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]) {
+    withoutLocales(Date.prototype, name, "times are in UTC, so use toISOString, and add a zone's offset yourself");
+  }
+  for (const { prototype } of [Number, BigInt]) withoutLocales(prototype, "toLocaleString", "use toFixed, and add the sign yourself", grouped);
+  for (const { prototype } of [Array, Object.getPrototypeOf(Uint8Array)]) withoutLocales(prototype, "toLocaleString", "use map and join");
+  for (const name of ["toLocaleLowerCase", "toLocaleUpperCase"]) withoutLocales(String.prototype, name, "use toLowerCase or toUpperCase");
+  withoutLocales(String.prototype, "localeCompare", "compare with < after toLowerCase or Number", undefined, 1);
+
   // Calls
 
   const pending = create(null);

@@ -1,0 +1,109 @@
+package gotype
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/legion-go/legion/internal/rawjson"
+	"github.com/legion-go/legion/internal/text"
+)
+
+// Decode is [json.Unmarshal], except that it reads a [time.Duration] from text such as "30s".
+// It takes a number, in nanoseconds, too: a schema from [SchemaToDecode] is what refuses those.
+func Decode(data []byte, v any) error {
+	if t := reflect.TypeOf(v); t != nil && holdsDuration(t) && json.Valid(data) {
+		var err error
+		if data, err = withNanoseconds(data, t, false); err != nil {
+			return err
+		}
+	}
+	return json.Unmarshal(data, v)
+}
+
+// durationHolders remembers the answer of holdsDuration for each type.
+var durationHolders sync.Map
+
+func holdsDuration(t reflect.Type) bool {
+	if known, ok := durationHolders.Load(t); ok {
+		return known.(bool)
+	}
+	reached := []reflect.Type{Base(t)}
+	for i := 0; i < len(reached); i++ {
+		for _, inner := range partsOf(reached[i]) {
+			if !slices.Contains(reached, Base(inner)) {
+				reached = append(reached, Base(inner))
+			}
+		}
+	}
+	holds := slices.Contains(reached, durationType)
+	durationHolders.Store(t, holds)
+	return holds
+}
+
+// partsOf returns the types of the members or the items of a value.
+func partsOf(t reflect.Type) (parts []reflect.Type) {
+	switch kind := t.Kind(); {
+	case decodesItself(t) && kind != reflect.Struct:
+	case kind == reflect.Struct:
+		for _, f := range fieldsOf(t) {
+			parts = append(parts, f.Type)
+		}
+	case kind == reflect.Slice, kind == reflect.Array, kind == reflect.Map:
+		parts = append(parts, t.Elem())
+	}
+	return parts
+}
+
+// withNanoseconds rewrites each duration in a value of type t as encoding/json reads one.
+func withNanoseconds(value json.RawMessage, t reflect.Type, quoted bool) (_ json.RawMessage, err error) {
+	t = Base(t)
+	switch kind := rawjson.Kind(value); {
+	case !holdsDuration(t):
+	case kind == "string" && t == durationType:
+		d, err := time.ParseDuration(rawjson.String(value))
+		if err != nil {
+			return nil, fmt.Errorf(`%.50s is not a duration such as "30s" or "1h30m"`, value)
+		}
+		if quoted {
+			return text.Marshal(strconv.FormatInt(int64(d), 10)), nil
+		}
+		return text.Marshal(d), nil
+	case kind == "array" && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array):
+		items := rawjson.Items(value)
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = withNanoseconds(items[i], t.Elem(), false)
+		}
+		return rawjson.Array(items), err
+	case kind == "object":
+		members := rawjson.ObjectOf(value)
+		for i := 0; i < len(members) && err == nil; i++ {
+			if f, found := memberOf(t, members[i].Name); found {
+				members[i].Value, err = withNanoseconds(members[i].Value, f.Type, f.quoted)
+			}
+		}
+		return members.JSON(), err
+	}
+	return value, nil
+}
+
+func memberOf(t reflect.Type, name string) (f field, found bool) {
+	if t.Kind() == reflect.Map {
+		f.Type = t.Elem()
+		return f, true
+	}
+	if t.Kind() != reflect.Struct {
+		return f, false
+	}
+	for _, each := range fieldsOf(t) {
+		if each.name == name || !found && strings.EqualFold(each.name, name) {
+			f, found = each, true
+		}
+	}
+	return f, found
+}

@@ -1,0 +1,124 @@
+package schema
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/legion-go/legion/internal/rawjson"
+	"github.com/legion-go/legion/internal/text"
+)
+
+// mayHoldWholeDecimal spares most values the search for a number such as 3.0.
+var mayHoldWholeDecimal = regexp.MustCompile(`\d(\.0+|[eE][-+]?\d+)([,\]}]|$)`)
+
+// Conform returns a value, which is compact JSON, in the form that the schema asks
+// for, or says how it differs. It mends two habits of models, where the schema leaves
+// no doubt: a value written inside a string, and a whole number written as 3.0.
+func (s *Schema) Conform(value json.RawMessage) (json.RawMessage, error) {
+	err := s.check(value)
+	if err == nil && !mayHoldWholeDecimal.Match(value) {
+		return value, nil
+	}
+	mended := mend(value, []*jsonschema.Schema{s.compiled}, mostMended)
+	if err := s.check(mended); err != nil {
+		return nil, err
+	}
+	return mended, nil
+}
+
+func (s *Schema) check(raw json.RawMessage) error {
+	value, err := decode(raw)
+	if err != nil {
+		return err
+	}
+	if err := s.compiled.Validate(value); err != nil {
+		return describe(err)
+	}
+	return nil
+}
+
+// mostMended is how deep a value is mended. Each level reads all that is below it again.
+const mostMended = 16
+
+// mend rewrites a value that one of the schemas describes.
+func mend(value json.RawMessage, schemas []*jsonschema.Schema, depth int) json.RawMessage {
+	if len(schemas) == 0 || depth == 0 {
+		return value
+	}
+	all := withAlternatives(schemas)
+	switch rawjson.Kind(value) {
+	case "string":
+		content := rawjson.String(value)
+		if allows(all, "string") || slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return s.Validate(content) == nil }) {
+			return value
+		}
+		inner, err := text.JSON([]byte(content), mostDepth)
+		if err == nil && (allows(all, rawjson.Kind(inner)) || rawjson.Kind(inner) == "number" && allows(all, "integer")) {
+			return mend(inner, schemas, depth-1)
+		}
+	case "number":
+		if allows(all, "integer") && !allows(all, "number") {
+			return rawjson.AsInteger(value)
+		}
+	case "array":
+		items := rawjson.Items(value)
+		for i := range items {
+			items[i] = mend(items[i], ofItem(all, i), depth-1)
+		}
+		return rawjson.Array(items)
+	case "object":
+		members := rawjson.ObjectOf(value)
+		for i, m := range members {
+			members[i].Value = mend(m.Value, ofMember(all, m.Name), depth-1)
+		}
+		return members.JSON()
+	}
+	return value
+}
+
+// withAlternatives adds the schemas that these apply to the same value.
+func withAlternatives(schemas []*jsonschema.Schema) []*jsonschema.Schema {
+	all := slices.Clone(schemas)
+	for i := 0; i < len(all); i++ {
+		s := all[i]
+		for _, next := range slices.Concat([]*jsonschema.Schema{s.Ref, s.Then, s.Else}, s.AllOf, s.AnyOf, s.OneOf) {
+			if next != nil && !slices.Contains(all, next) {
+				all = append(all, next)
+			}
+		}
+	}
+	return all
+}
+
+// allows reports whether any of the schemas names a type.
+func allows(schemas []*jsonschema.Schema, name string) bool {
+	return slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool {
+		return s.Types != nil && slices.Contains(s.Types.ToStrings(), name)
+	})
+}
+
+func ofItem(schemas []*jsonschema.Schema, i int) (inner []*jsonschema.Schema) {
+	for _, s := range schemas {
+		if i < len(s.PrefixItems) {
+			inner = append(inner, s.PrefixItems[i])
+		} else if s.Items2020 != nil {
+			inner = append(inner, s.Items2020)
+		}
+	}
+	return inner
+}
+
+func ofMember(schemas []*jsonschema.Schema, name string) (inner []*jsonschema.Schema) {
+	for _, s := range schemas {
+		others, _ := s.AdditionalProperties.(*jsonschema.Schema)
+		if property := s.Properties[name]; property != nil {
+			inner = append(inner, property)
+		} else if others != nil && len(s.PatternProperties) == 0 {
+			inner = append(inner, others)
+		}
+	}
+	return inner
+}
