@@ -129,6 +129,8 @@ func (r *rig) reply(req fakeopenai.Request) fakeopenai.Reply {
 			calls = append(calls, fakeopenai.ToolCall{Name: name, Arguments: args})
 		}
 		return fakeopenai.Reply{ToolCalls: calls}
+	case verb == "cut":
+		return fakeopenai.Reply{Text: rest, FinishReason: "length"}
 	case verb == "fail" && !healed:
 		return fakeopenai.Reply{Status: http.StatusBadRequest, Text: "no such model \x1b[2J"}
 	case verb == "busy" && !healed:

@@ -4,11 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/config"
 	"github.com/legion-go/legion/internal/text"
@@ -65,4 +73,93 @@ tools:
 	wantAll(t, err.Error(), `legion.yaml:7: MCP server "absent"`)
 	_, err = file.Build(t.Context(), "c")
 	wantMistakes(t, err, `5: agents.c: tool "hinted__look": the agent already has`)
+}
+
+// serverAt returns the address of an MCP server of so many tools, which answers once up is closed.
+func serverAt(t *testing.T, tools int, up chan struct{}) string {
+	server := sdk.NewServer(&sdk.Implementation{Name: "fake"}, nil)
+	for i := range tools {
+		server.AddTool(&sdk.Tool{Name: fmt.Sprint("t", i), InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+	}
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true})
+	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-up:
+			handler.ServeHTTP(w, r)
+		case <-t.Context().Done():
+		}
+	}))
+	t.Cleanup(listener.Close)
+	return listener.URL
+}
+
+func TestAServerThatHangsKeepsOnlyItsOwnAgentsFromBeingServed(t *testing.T) {
+	up := make(chan struct{})
+	logged := make(logLines, 100)
+	log := slog.New(slog.NewTextHandler(logged, nil))
+	file := load(t, local+`store: "memory:"
+agents:
+  plain: {model: "local:m"}
+  parent: {model: "local:m", agents: [needy]}
+  needy: {model: "local:m", tools: [slow]}
+tools:
+  slow: {mcp: {type: http, url: "`+serverAt(t, 2, up)+`"}}
+`, config.Options{Logger: log})
+	built, err := file.BuildAvailable(t.Context(), time.Millisecond)
+	must(t, err)
+	built.Logger = log
+	rt, err := legion.Start(t.Context(), built)
+	must(t, err)
+	defer rt.Close()
+	if _, err := rt.NewAgent("parent").Cast(t.Context(), "go"); !errors.Is(err, legion.ErrNotReady) || fmt.Sprint(rt.Agents()) != "[plain]" {
+		t.Errorf("got %v, with the agents %v", err, rt.Agents())
+	}
+
+	close(up)
+	for served := 0; served < 2; {
+		served += strings.Count(<-logged, "agent is now served")
+	}
+	needy, err := built.LateAgents[0].Define(t.Context())
+	if err != nil || len(needy.Tools) != 2 || fmt.Sprint(rt.Agents()) != "[needy parent plain]" {
+		t.Errorf("got %v, with the agents %v", err, rt.Agents())
+	}
+}
+
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+func TestMoreToolsThanTheModelTakesIsSaidAtStartAndOnlyIsTheRemedy(t *testing.T) {
+	up := make(chan struct{})
+	close(up)
+	url := serverAt(t, 130, up)
+	file := load(t, local+`agents:
+  all: {model: "local:gpt-6-luna", tools: [whole]}
+  few: {model: "local:gpt-6-luna", tools: [part]}
+tools:
+  whole: {mcp: {url: "`+url+`"}}
+  part: {mcp: {url: "`+url+`", only: [t1, t7]}}
+`, config.Options{})
+	_, err := file.Build(t.Context())
+	wantMistakes(t, err, "3: agents.all: it has 130 tools, but local:gpt-6-luna takes at most 128: offer fewer, as with only")
+	built, err := file.BuildAvailable(t.Context(), time.Minute)
+	if err != nil || len(built.Agents) != 1 || len(built.Agents[0].Tools) != 2 {
+		t.Errorf("got %v, %v", built.Agents, err)
+	}
+}
+
+func TestAnEntryFromAnEditorsFileIsAccepted(t *testing.T) {
+	self, err := os.Executable()
+	must(t, err)
+	built := build(t, local+`agents: {a: {model: "local:m", tools: [pasted]}}
+tools:
+  pasted:
+    mcp: {"type": "stdio", "command": `+strconv.Quote(self)+`, "args": ["--any"], "env": {"BE": "mcp", "GORACE": "atexit_sleep_ms=0"}}
+`)
+	if len(built.Agents[0].Tools) != 2 {
+		t.Errorf("got %v", built.Agents[0].Tools)
+	}
 }

@@ -30,6 +30,10 @@ func TestResults(t *testing.T) {
 		`Object.keys(tools)`:         `["echo","fail","get-user"]`,
 		`await sleep(5)`:             ``,
 
+		`[1234567.8916, 1000, -0.5, 10n ** 6n].map(n => n.toLocaleString("en-US"))`: `["1,234,567.892","1,000","-0.5","1,000,000"]`,
+		`["b", "a"].sort((x, y) => x.localeCompare(y))`:                             `["a","b"]`,
+		`new Date(0).toLocaleDateString("en-US", {timeZone: "UTC"})`:                `"01/01/1970"`,
+
 		`return {a: 1}`:                     `{"a":1}`,
 		`1; return`:                         ``,
 		"return\n1":                         ``,
@@ -195,5 +199,20 @@ func TestPatchedBuiltInsDoNotReachTheHost(t *testing.T) {
 			}
 			wantResult(t, run(t, box, snippet(`tools.echo({a: 1})`)), `{"a":1}`)
 		})
+	}
+}
+
+func TestALocaleOrAnOptionThatWouldBeIgnoredIsAnError(t *testing.T) {
+	box := newSandbox(t)
+	for _, code := range []string{
+		`new Date().toLocaleString("en-US", {timeZone: "Asia/Tokyo"})`,
+		`new Date().toLocaleDateString("de-DE")`,
+		`new Date().toLocaleTimeString(undefined, {hour12: false})`,
+		`0.256.toLocaleString("en-US", {style: "percent"})`,
+		`[0.256].toLocaleString("en-US", {style: "percent"})`,
+		`"a10".localeCompare("a2", "en", {numeric: true})`,
+		`"i".toLocaleUpperCase("tr")`,
+	} {
+		wantError(t, run(t, box, snippet(code)), "no options")
 	}
 }

@@ -39,17 +39,20 @@ func TestChatAndRead(t *testing.T) {
 	equal(t, p.get("/chat/"+first.AgentID).is(200).body, want.String())
 }
 
-func TestMetadataAndImagesReachTheTurn(t *testing.T) {
+func TestMetadataImagesAndFilesReachTheTurn(t *testing.T) {
 	whoami := agent.Func("whoami", "", func(ctx context.Context, _ struct{}) (string, error) {
 		return agent.CallFrom(ctx).Metadata["user"], nil
 	})
 	model := agenttest.Script(agenttest.Call("whoami", "{}"), agenttest.Echo())
 	p := start(t, setup{config: agents(&agent.Agent{Name: "a", Model: model, Tools: []agent.Tool{whoami}})})
-	const body = `{"agent":"a","agent_id":"c","metadata":{"user":"u-7"},"images":[{"media_type":"image/png","data":"aGk="}]}`
+	const body = `{"agent":"a","agent_id":"c","metadata":{"user":"u-7"},"images":[{"media_type":"image/png","data":"aGk="}],
+		"files":[{"name":"a.txt","media_type":"text/plain; charset=latin1","data":"Y2Fm6Q=="}]}`
 	equal(t, validate("#/components/schemas/ChatRequest", body), nil)
 	contains(t, string(p.post("/chat", body).reply(200, legion.Idle).Result), "u-7")
 	equal(t, string(model.Requests()[0].Messages[0].Images[0].Data), "hi")
+	equal(t, string(model.Requests()[0].Messages[0].Files[0].Data), "café")
 	contains(t, p.get("/chat/c").is(200).body, `"data":"aGk="`)
+	p.post("/chat", `{"agent":"a","files":[{"media_type":"text/plain","data":"Y2Fm6Q=="}]}`).problem(400, "invalid")
 }
 
 func TestAsyncAndBoundedWaits(t *testing.T) {

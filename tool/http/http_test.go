@@ -1,6 +1,7 @@
 package http
 
 import (
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/legion-go/legion/agent"
 )
@@ -154,5 +157,43 @@ func TestReconciler(t *testing.T) {
 		if fmt.Sprintf("%s %s", verdict.Status, verdict.Result) != c.want || (err != nil) != (c.want == " ") || errors.Is(err, agent.ErrNotDone) {
 			t.Errorf("%d %s: got %v, %v", c.status, c.body, verdict, err)
 		}
+	}
+}
+
+func TestAResultIsReadAsWhatItIs(t *testing.T) {
+	const png = "\x89PNG\r\n\x1a\n"
+	for _, c := range []struct {
+		contentType, body string
+		want              agent.Output
+	}{
+		{"text/plain; charset=ISO-8859-1", "caf\xe9", agent.Output{Value: []byte(`"café"`)}},
+		{"application/json; charset=Shift_JIS", "[\"\x93\xfa\"]", agent.Output{Value: []byte(`["日"]`)}},
+		{"application/json", "\xef\xbb\xbf{}", agent.Output{Value: []byte(`{}`)}},
+		{"application/json", "\xff\xfe{\x00}\x00", agent.Output{Value: []byte(`{}`)}},
+		{"application/octet-stream", "plain after all", agent.Output{Value: []byte(`"plain after all"`)}},
+		{"image/jpeg", png, agent.Output{Value: []byte(`"[8 bytes of image/png]"`), Images: []agent.Image{{MediaType: "image/png", Data: []byte(png)}}}},
+		{"application/pdf", "%PDF-1.7", agent.Output{Value: []byte(`"[8 bytes of application/pdf]"`),
+			Files: []agent.File{{MediaType: "application/pdf", Data: []byte("%PDF-1.7")}}}},
+	} {
+		tool, _ := Tool("t", "", nil, Endpoint{URL: serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", c.contentType)
+			_, _ = io.WriteString(w, c.body)
+		})})
+		got, err := tool.Run(t.Context(), json.RawMessage("{}"))
+		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v %s", c.contentType, err, diff)
+		}
+	}
+}
+
+func TestAResultIsTextWhateverEncodingTheHeadersAskFor(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		zipped := gzip.NewWriter(w)
+		_, _ = io.WriteString(zipped, "done")
+		_ = zipped.Close()
+	})
+	if got, err := run(t.Context(), t, Endpoint{URL: address, Headers: map[string]string{"accept-encoding": "gzip, br"}}); err != nil || got != `"done"` {
+		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -67,6 +67,21 @@ func fakeServer() *sdk.Server {
 		_ = json.Unmarshal(p.Arguments, &e)
 		return nil, &e
 	})
+	add("print", func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		var args struct{ Text string }
+		_ = json.Unmarshal(p.Arguments, &args)
+		fmt.Print(args.Text)
+		return text("printed"), nil
+	})
+	// A call of meet ends when another is made.
+	meeting := make(chan struct{})
+	add("meet", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		select {
+		case meeting <- struct{}{}:
+		case <-meeting:
+		}
+		return text("met"), nil
+	})
 	add("garble", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
 		return &sdk.CallToolResult{Content: []sdk.Content{unknownContent{}}}, nil
 	})

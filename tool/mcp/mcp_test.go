@@ -1,15 +1,20 @@
 package mcp
 
 import (
-	"encoding/json"
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"log/slog"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/google/go-cmp/cmp"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/toolresult"
@@ -77,12 +82,19 @@ func TestCalls(t *testing.T) {
 	}
 }
 
-func TestOversizedResult(t *testing.T) {
+func TestAnOversizedResultFailsOnlyItsOwnCall(t *testing.T) {
 	for _, config := range []Config{fakeCommand(), {Name: "s", URL: newHTTPFake(t, nil).URL}, {Name: "s", URL: newHTTPFake(t, jsonResponses).URL}} {
 		config.MaxResultBytes = 10_000
 		s := connect(t, config)
-		wantFailure(t, s, "echo", `{"a":"`+strings.Repeat("x", 100_000)+`"}`, inDoubt, "MCP server")
-		mustRun(t, s, "pid", "{}")
+		session := s.current
+		var other sync.WaitGroup
+		other.Go(func() { mustRun(t, s, "meet", "{}") })
+		wantFailure(t, s, "echo", `{"a":"`+strings.Repeat("x", 100_000)+`"}`, inDoubt, "result_bytes")
+		mustRun(t, s, "meet", "{}")
+		other.Wait()
+		if s.current != session {
+			t.Error("the session ended")
+		}
 	}
 }
 
@@ -100,35 +112,76 @@ func TestBadConfig(t *testing.T) {
 	}
 }
 
-// validate checks a value as the runtime does.
-func validate(t *testing.T, schema json.RawMessage, value string) error {
-	t.Helper()
-	var s jsonschema.Schema
-	var instance any
-	if err := errors.Join(json.Unmarshal(schema, &s), json.Unmarshal([]byte(value), &instance)); err != nil {
-		t.Fatalf("%s, %s: %v", schema, value, err)
+func TestASchemaThatCannotBeCheckedIsLeftToTheServer(t *testing.T) {
+	tool := new(Server).tool(&sdk.Tool{Name: "t", InputSchema: object{"type": "object", "$ref": "other.json"}})
+	if tool.Parameters != nil || !strings.Contains(tool.Description, "other.json") {
+		t.Errorf("got %s, %q", tool.Parameters, tool.Description)
 	}
-	resolved, err := s.Resolve(nil)
-	if err != nil {
-		t.Fatalf("%s: %v", schema, err)
-	}
-	return resolved.Validate(instance)
 }
 
-func TestSchemasAsServersSendThem(t *testing.T) {
-	for _, c := range []struct{ schema, good, bad string }{
-		{`{"$schema":"http://json-schema.org/draft-07/schema#","properties":{"a":{"$ref":"#/definitions/n"}},"definitions":{"n":{"type":"number"}}}`, `{"a":1}`, `{"a":""}`},
-		{`{"properties":{"a":{"type":"array","items":[{"type":"string"}],"additionalItems":false}}}`, `{"a":[""]}`, `{"a":["",""]}`},
-		{`{"$schema":"http://json-schema.org/draft-04/schema#","properties":{"a":{"minimum":1,"exclusiveMinimum":true,"required":true}}}`, `{"a":2}`, `{"a":0}`},
-		{`{"properties":{"pattern":{"anyOf":[{"type":"string","pattern":"^(?!\\.)"}]}}}`, `{"pattern":"x"}`, `{"pattern":1}`},
-		{`{"properties":null,"required":null}`, `{}`, `1`},
+func TestAResultReachesTheModelWholeAndOnce(t *testing.T) {
+	say := func(text string) sdk.Content { return &sdk.TextContent{Text: text} }
+	pdf := agent.File{Name: "a.pdf", MediaType: "application/pdf", Data: []byte("%PDF-1.7")}
+	resource := &sdk.EmbeddedResource{Resource: &sdk.ResourceContents{URI: "file:///a.pdf", MIMEType: pdf.MediaType, Blob: pdf.Data}}
+	beside := func(text string) agent.File {
+		return agent.File{Name: "message", MediaType: "text/plain", Data: []byte(text)}
+	}
+	const note = `["a.pdf": 8 bytes of application/pdf]`
+	for _, c := range []struct {
+		content    []sdk.Content
+		structured any
+		value      string
+		files      []agent.File
+	}{
+		{[]sdk.Content{say("3 more were left out"), say(`{"z":1,"a":2}`)}, object{"a": 2.0, "z": 1.0}, `{"z":1,"a":2}`, []agent.File{beside("3 more were left out")}},
+		{[]sdk.Content{resource}, object{"pages": 1.0}, `{"pages":1}`, []agent.File{pdf, beside(note)}},
+		{[]sdk.Content{say("a"), say("b")}, object{"result": []any{"a", "b"}}, `{"result":["a","b"]}`, nil},
+		{[]sdk.Content{resource}, object{"blob": "JVBERi0xLjc="}, strconv.Quote(note), []agent.File{pdf}},
 	} {
-		schema := usableSchema(json.RawMessage(c.schema))
-		if err := validate(t, schema, c.good); err != nil || validate(t, schema, c.bad) == nil {
-			t.Errorf("%s became %s: %v", c.schema, schema, err)
+		got := outputOf(&sdk.CallToolResult{Content: c.content, StructuredContent: c.structured})
+		if diff := cmp.Diff(agent.Output{Value: []byte(c.value), Files: c.files}, got); diff != "" {
+			t.Error(diff)
 		}
 	}
-	if got := usableSchema(toolresult.Encode(object{"$ref": "other.json"})); got != nil {
-		t.Errorf("a schema that cannot resolve became %s", got)
+}
+
+func TestOnlyAndExceptPickTools(t *testing.T) {
+	url := newHTTPFake(t, nil).URL
+	all := len(connect(t, Config{Name: "s", URL: url}).Tools())
+	only := connect(t, Config{Name: "s", URL: url, Only: []string{"pid"}}).Tools()
+	except := connect(t, Config{Name: "s", URL: url, Except: []string{"a.b", "die"}}).Tools()
+	if len(only) != 1 || only[0].Name != "s__pid" || len(except) != all-2 {
+		t.Errorf("of %d tools, got %d and %d", all, len(only), len(except))
+	}
+	if _, err := Connect(t.Context(), Config{Name: "s", URL: url, Except: []string{"dei"}}); err == nil || !strings.Contains(err.Error(), "die, echo") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLinesThatAreNoMessagesAreLoggedAndSkipped(t *testing.T) {
+	var log bytes.Buffer
+	config := fakeCommand()
+	config.Logger, config.Env["TOKEN"] = slog.New(slog.NewTextHandler(&log, nil)), "SECRET"
+	s := connect(t, config)
+	session := s.current
+	for _, printed := range []string{"using SECRET\n", `{"level":30,"msg":"hi"}` + "\r\n", "[INFO] up\n\n", "[]\n", "Loading...",
+		`got: {"jsonrpc":"2.0","id":9,"result":{}}` + "\n"} {
+		if got := mustRun(t, s, "print", string(toolresult.Encode(object{"text": printed}))); got != `"printed"` || s.current != session {
+			t.Errorf("after %q: got %s", printed, got)
+		}
+	}
+	_ = s.Close()
+	if got := log.String(); strings.Count(got, "server=s line=") != 5 || !strings.Contains(got, "using [redacted]") {
+		t.Errorf("logged %s", got)
+	}
+}
+
+func TestALongAnswerIsKnownByItsIDAtEitherEnd(t *testing.T) {
+	result := `"result":{"id":1,"text":"` + strings.Repeat("x", 1000) + `","id":2}`
+	for _, line := range []string{`{"jsonrpc":"2.0","id":7,` + result + `}`, `{` + result + `,"jsonrpc":"2.0","id":7}`, `{` + result + `, "id": 7, "jsonrpc": "2.0"}`} {
+		got, err := io.ReadAll(&messageLines{lines: bufio.NewReaderSize(strings.NewReader(line+"\n"), 64), limit: 500})
+		if err != nil || !strings.Contains(string(got), `"id":7,"error"`) {
+			t.Errorf("got %s, %v", got, err)
+		}
 	}
 }

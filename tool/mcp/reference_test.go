@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/process"
+	"github.com/legion-go/legion/internal/schema"
 )
 
 // install runs npm unless it has already installed this lock file.
@@ -153,4 +155,15 @@ func TestEverythingServerOverHTTP(t *testing.T) {
 	wantFailure(t, s, "echo", `{"message":"hi"}`, definite, "cannot connect")
 	serveEverything(t, port)
 	mustRun(t, s, "echo", `{"message":"hi"}`)
+}
+
+// validate checks a value as the runtime does.
+func validate(t *testing.T, listed json.RawMessage, value string) error {
+	t.Helper()
+	resolved, err := schema.Resolve(listed)
+	if err != nil {
+		t.Fatalf("%s: %v", listed, err)
+	}
+	_, err = resolved.Conform([]byte(value))
+	return err
 }
