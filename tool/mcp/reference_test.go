@@ -94,7 +94,7 @@ func exerciseEverything(t *testing.T, s *Server) {
 		{"get-structured-content", `{"location":"Chicago"}`, `{"temperature":`},
 		{"get-resource-links", `{"count":1}`, `](demo://`},
 		{"get-resource-reference", `{"resourceType":"Text"}`, `plaintext resource`},
-		{"get-resource-reference", `{"resourceType":"Blob"}`, `left out]`},
+		{"get-resource-reference", `{"resourceType":"Blob"}`, `This is a base64 blob`},
 	} {
 		if got := mustRun(t, s, c[0], c[1]); !strings.Contains(got, c[2]) {
 			t.Errorf("%s: got %s", c[0], got)
