@@ -239,3 +239,19 @@ func TestALostScriptIsReplayedAndOneThatDivergesStops(t *testing.T) {
 		})
 	}
 }
+
+func TestASnippetWhoseArgumentsWereMendedIsReplayed(t *testing.T) {
+	onRealTime(t, func(w *world, code *agent.Code) {
+		tag := agent.Func("tag", "", func(_ context.Context, in struct{ Tags []string }) ([]string, error) {
+			return in.Tags, nil
+		}, agent.NeedsApproval())
+		a := coder(code, at.Script(at.RunCode(`await tools.tag({Tags: '["late"]'})`, true)), tag)
+		first := w.start(a)
+		request := onlyPending(w, must(w.call(first, "go")).Pending, agent.WaitApproval)
+		equal(w, "what is approved", string(request.Arguments), `{"Tags":["late"]}`)
+		is(w, first.Close(), nil)
+		p := w.start(a)
+		is(w, p.Approve(w.ctx, "a", request.ID), nil)
+		equal(w, "result", string(w.wait(p).Result), `["late"]`)
+	})
+}

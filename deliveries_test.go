@@ -187,3 +187,14 @@ func TestASubAgentsDoubtCanBeAnnouncedTwice(t *testing.T) {
 		equal(w, "sends", box.seen(), []string{"waiting 1 1", "waiting 1 1"})
 	})
 }
+
+func TestADeliverySaysThatItsReplyWasCutOff(t *testing.T) {
+	inWorld(t, func(w *world) {
+		box := newMailbox(firstAnswer(nil))
+		p := w.startWith(box.config(testAgent(at.Script(cutOff("The refund is not"), at.Say("It is.")))))
+		w.cast(p, "Is it paid?")
+		w.cast(p, "Well?")
+		equal(w, "sends", box.seen(), []string{"reply 1 0", "reply 2 0"})
+		equal(w, "cut off", []bool{box.sends[0].Truncated, box.sends[1].Truncated}, []bool{true, false})
+	})
+}

@@ -255,3 +255,21 @@ func TestAStoreThatPanicsIsAnOutage(t *testing.T) {
 		equal(w, "restarts logged", w.log.lines("restarting a part of the runtime", "in the store") > 0, true)
 	})
 }
+
+func TestAProcessThatFindsAnotherFormatStartsNoStep(t *testing.T) {
+	inWorld(t, func(w *world) {
+		model := callThenEcho("slow")
+		p := w.start(testAgent(model, newProbe("slow", taking(5*time.Second)).Tool))
+		w.cast(p, "go")
+		p.intercept(func(call faultstore.Call, apply func() error) error {
+			if call.Method == "Renew" {
+				return &store.SchemaError{Found: 3, Want: 2}
+			}
+			return apply()
+		})
+		// The tool ends well within the lease that the process last renewed.
+		w.pass(10 * time.Second)
+		equal(w, "requests", len(model.Requests()), 1)
+		equal(w, "log lines", w.log.lines("ERROR", "format has changed"), 1)
+	})
+}

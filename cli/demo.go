@@ -28,7 +28,7 @@ func (p *program) demoCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&f.keep, "keep", false, "keep the temporary folder, to explore with ls and show")
 	cmd.Flags().StringVar(&f.dir, "dir", "", "work in this new or empty `FOLDER`, and keep it")
-	cmd.Flags().StringVar(&f.model, "model", "", "use a real model, `PROVIDER:NAME` with openai or anthropic, for about 105 calls")
+	cmd.Flags().StringVar(&f.model, "model", "", "use a real model, `PROVIDER:NAME` with openai, anthropic or gemini, for about 105 calls")
 	cmd.Flags().BoolVar(&f.ui, "ui", false, "watch the runs in the dashboard, and approve the refund there")
 	cmd.Flags().StringVar(&f.listen, "listen", "", "the dashboard's `HOST:PORT` (default a free port on 127.0.0.1)")
 	worker := p.does(&cobra.Command{Use: "worker JOB", Hidden: true, Args: takes("JOB")}, func(c *call, args []string) error {

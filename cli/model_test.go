@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -91,4 +92,40 @@ func TestFilesAreAttachedAndARefusedOneIsShownAsLeftOut(t *testing.T) {
 	r.write("old.csv", "caf\xe9")
 	r.run(2, "run", "a", "read", "--file", "old.csv").says("old.csv", "UTF-8")
 	r.run(2, "run", "a", "read", "--file", "missing").says("--file", "missing")
+}
+
+// strictServer objects as some compatible servers do, in words that no adapter knows.
+func strictServer(req fakeopenai.Request) fakeopenai.Reply {
+	for i, m := range req.Messages {
+		if len(m.Images) > 0 || i > 0 && m.Role == "user" && req.Messages[i-1].Role == "tool" {
+			return fakeopenai.Reply{Status: http.StatusBadRequest, Text: "Ungültige Anfrage"}
+		}
+	}
+	if last := req.Last(); last.Content == "call" {
+		return fakeopenai.Reply{ToolCalls: []fakeopenai.ToolCall{{Name: req.Tools[0].Name, Arguments: "{}"}}}
+	}
+	return fakeopenai.Reply{Text: "I got: " + req.Last().Content}
+}
+
+func TestAMessageAfterACancelledCallIsAnsweredByAStrictServer(t *testing.T) {
+	r := newRig(t)
+	r.serveModels(`agents: {a: {model: "p:m", tools: [wire]}}
+tools: {wire: {http: "http://127.0.0.1:1/never", approval: true}}
+`, strictServer)
+	r.run(6, "run", "a", "call", "--id", "c")
+	r.run(0, "cancel", "c")
+	r.run(0, "run", "a", "When do you open?", "--id", "c").shows("When do you open?")
+}
+
+func TestAScreenshotBecomesANoteForAModelThatReadsNoImages(t *testing.T) {
+	r := newRig(t)
+	camera := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte("\x89PNG\r\n\x1a\n"))
+	}))
+	defer camera.Close()
+	r.serveModels(`agents: {a: {model: "p:m", tools: [shoot]}}
+tools: {shoot: {http: "`+camera.URL+`"}}
+`, strictServer)
+	r.run(0, "run", "a", "call", "--id", "c").shows("image/png", "1 image(s) left out")
+	r.run(0, "show", "c").shows("images and files left out")
 }

@@ -29,7 +29,7 @@ type worker struct {
 func startWorker(ctx context.Context, args []string) (*worker, error) {
 	// A child inherits no key unless it is given one.
 	keys := map[string]string{}
-	for _, name := range []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"} {
+	for _, name := range []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"} {
 		if key := os.Getenv(name); key != "" {
 			keys[name] = key
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/model/anthropic"
+	"github.com/legion-go/legion/model/gemini"
 	"github.com/legion-go/legion/model/openai"
 )
 
@@ -20,7 +21,7 @@ const modelTimeout = 2 * time.Minute
 func CheckModel(spec string) error {
 	model := realModel(spec)
 	if model == nil {
-		return fmt.Errorf("%.80q is not openai:NAME or anthropic:NAME; for a local server, also set OPENAI_BASE_URL", spec)
+		return fmt.Errorf("%.80q is not openai:NAME, anthropic:NAME or gemini:NAME; for a local server, also set OPENAI_BASE_URL", spec)
 	}
 	return model.(interface{ Validate() error }).Validate()
 }
@@ -31,6 +32,8 @@ func realModel(spec string) agent.Model {
 		return openai.Model(name)
 	case "anthropic":
 		return anthropic.Model(name)
+	case "gemini":
+		return gemini.Model(name)
 	}
 	return nil
 }

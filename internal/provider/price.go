@@ -17,12 +17,15 @@ var listPrices = map[string]agent.Price{
 	"openai:gpt-6-sol":     longAbove(272_000, rates(2, 0.2, 2.5, 10), 2, 1.5),
 	"openai:gpt-6-luna":    longAbove(272_000, rates(0.1, 0.01, 0.125, 0.5), 2, 1.5),
 
+	"anthropic:claude-fable-5-2":  rates(8, 0.2, 10, 40),
 	"anthropic:claude-fable-5-1":  rates(10, 0.25, 12.5, 50),
 	"anthropic:claude-opus-5-5":   rates(4, 0.2, 5, 20),
 	"anthropic:claude-sonnet-5-5": rates(2, 0.1, 2.5, 10),
 	"anthropic:claude-haiku-5-5":  longAbove(100_000, rates(0.1, 0.01, 0.125, 0.5), 5, 5),
 	"anthropic:claude-opus-5":     rates(5, 0.5, 6.25, 25),
 	"anthropic:claude-sonnet-5":   rates(2, 0.2, 2.5, 10),
+	"anthropic:claude-opus-4-8":   rates(5, 0.5, 6.25, 25),
+	"anthropic:claude-sonnet-4-6": rates(3, 0.3, 3.75, 15),
 	"anthropic:claude-haiku-4-5":  rates(1, 0.1, 1.25, 5),
 
 	"gemini:gemini-4-argon":         rates(4, 0.2, 0, 20),

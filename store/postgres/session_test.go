@@ -219,3 +219,13 @@ func TestNoticesArriveWholeAndInOrder(t *testing.T) {
 	resume()
 	equal(t, "notice", receive(t, listener).Kind, store.NoticeGap)
 }
+
+func TestRenewingALeaseChecksTheVersion(t *testing.T) {
+	eachRoute(t, func(t *testing.T, pool *pgxpool.Pool) {
+		f := open(t, pool)
+		_, session := f.join(time.Hour)
+		f.exec(`UPDATE legion_schema SET version = 3`)
+		_, err := session.Renew(t.Context())
+		wantSchemaError(t, err, 3)
+	})
+}

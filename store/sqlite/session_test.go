@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -144,4 +145,14 @@ func TestASessionWorksWhileEveryReaderIsBusy(t *testing.T) {
 	_, err := session.Renew(t.Context())
 	ok(t, err)
 	wantReaped(t, session, 0)
+}
+
+func TestRenewingALeaseChecksTheVersion(t *testing.T) {
+	path, newer := tempPath(t), currentVersion+1
+	session := joined(t, opened(t, path), newID(), time.Hour)
+	db := outsider(t, path)
+	execute(t, db, fmt.Sprintf(`PRAGMA user_version = %d`, newer))
+	defer execute(t, db, fmt.Sprintf(`PRAGMA user_version = %d`, currentVersion))
+	_, err := session.Renew(t.Context())
+	wantSchemaError(t, err, newer)
 }

@@ -10,7 +10,7 @@ import (
 
 func TestAnAppLinksOnlyWhatItImports(t *testing.T) {
 	s := newShell(t)
-	const heavy = `openai|anthropic|quickjs|modelcontextprotocol|websocket|cobra|grpc|legion/(model|sandbox|tool|server|cli|config)\b`
+	const heavy = `openai|anthropic|genai|quickjs|modelcontextprotocol|websocket|cobra|grpc|legion/(model|sandbox|tool|server|cli|config)\b`
 	stores := map[string]string{"memory": "store/memory", "sqlite": "sqlite", "postgres": "postgres|jackc"}
 	for name, own := range stores {
 		unwanted := heavy
@@ -26,6 +26,17 @@ func TestAnAppLinksOnlyWhatItImports(t *testing.T) {
 		if found := regexp.MustCompile(".*("+unwanted+").*").FindAllString(linked, -1); found != nil {
 			t.Errorf("an app on %s links %q", name, found)
 		}
+	}
+}
+
+func TestOnlyAnAppThatAsksForBedrockOrVertexLinksThem(t *testing.T) {
+	s := newShell(t)
+	clouds := regexp.MustCompile(`.*(aws-sdk-go|anthropic-sdk-go/v2/(bedrock|vertex)).*`)
+	if !clouds.MatchString(s.run("go", "list", "-C", checkout, "-deps", "-test", "./test/recordings")) {
+		t.Error("the pattern matches nothing in a program that uses both")
+	}
+	if found := clouds.FindAllString(s.run("go", "list", "-C", checkout, "-deps", "./cmd/legion"), -1); found != nil {
+		t.Errorf("the legion command links %q", found)
 	}
 }
 

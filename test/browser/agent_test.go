@@ -5,6 +5,7 @@ package browser
 import (
 	"bytes"
 	"context"
+	"errors"
 	"image"
 	"image/png"
 	"log/slog"
@@ -77,4 +78,39 @@ func TestImagesAreShownButNotFetched(t *testing.T) {
 	b.counts(".message.user img", 1)
 	b.until(`(document.querySelector("main img").decode().then(() => (document.body.dataset.drawn = 1)), document.body.dataset.drawn)`)
 	b.fits("images")
+}
+
+// namedModel has a name and a price, as the adapters do.
+type namedModel struct {
+	agenttest.Step
+	name string
+}
+
+func (m namedModel) Identity() (provider, model string) { return "test", m.name }
+func (namedModel) Price() (agent.Price, bool)           { return agent.Price{Input: 2, Output: 10}, true }
+
+func TestFallbacksRepairsFilesAndCostAreShown(t *testing.T) {
+	t.Parallel()
+	b, st := newTab(t), memory.New()
+	first := namedModel{agenttest.Fail(&agent.ModelError{Err: errors.New("no credit"), OutOfQuota: true}), "first"}
+	spare := namedModel{func(_ context.Context, req agent.Request) (agent.Response, error) {
+		if len(req.Messages[0].Files) > 0 {
+			return agent.Response{}, &agent.ModelError{Err: errors.New("no PDFs"), BadImage: true}
+		}
+		return agent.Response{Text: "The refund is not", Truncated: true, Usage: agent.Usage{InputTokens: 1000, OutputTokens: 100}}, nil
+	}, "spare"}
+	rt := must(legion.Start(t.Context(), legion.Config{Store: st, Logger: slog.New(slog.DiscardHandler),
+		Agents: []*agent.Agent{{Name: "reader", Model: first, Fallback: []agent.Model{spare}}}}))
+	must(rt.Agent("reader", "c").Call(t.Context(), "Read.",
+		legion.Files(agent.File{Name: hostile, MediaType: "application/pdf", Data: []byte("%PDF-")})))
+	must(0, rt.Close())
+
+	b.open(newAppOn(t, st, server.Options{}).url + "#/agents/c")
+	b.sees(".message.user", "File: "+hostile+" (application/pdf)")
+	b.sees(".note", "test:first failed, and test:spare takes over", "no credit", "Refused, and tried again", "no PDFs",
+		"the model sees the earlier messages changed", "Cut short")
+	b.counts(".message", 2)
+	b.sees(".byline", "test:spare", "$0.003")
+	b.sees("main", "$0.006")
+	b.fits("fallback")
 }

@@ -73,13 +73,17 @@ type site struct {
 	calls []string
 }
 
-func onEachStore(t *testing.T, test func(s *site, isPostgres bool)) {
+func needReleased(t *testing.T) {
 	if exec.Command("git", "cat-file", "-e", versionOne).Run() != nil {
 		t.Skip("this copy of the repository lacks the released commit")
 	}
 	if err := buildReleased(); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func onEachStore(t *testing.T, test func(s *site, isPostgres bool)) {
+	needReleased(t)
 	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) { test(newSite(t, "sqlite:legion.db"), false) })
 	t.Run("postgres", func(t *testing.T) { test(newSite(t, pgtest.URL(t)), true) })

@@ -3,6 +3,7 @@
 package upgrade
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,8 +13,10 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/internal/pgtest"
 )
 
 // The exit codes of the two programs.
@@ -145,4 +148,32 @@ func TestAReleasedProgramThatWasFrozenDuringTheUpgradeStartsNoStep(t *testing.T)
 			s.Errorf("the model was asked %d times", n)
 		}
 	})
+}
+
+func TestEachRoleKeepsItsRightsAndGainsNone(t *testing.T) {
+	needReleased(t)
+	t.Parallel()
+	url := pgtest.URL(t)
+	s, admin := newSite(t, url), must(pgx.Connect(t.Context(), url))
+	defer admin.Close(t.Context())
+	app, other := "app_"+strings.ToLower(rand.Text()), "other_"+strings.ToLower(rand.Text())
+	s.run(0, s.released, "migrate")
+	must(admin.Exec(t.Context(), fmt.Sprintf(`CREATE ROLE %[1]s; CREATE ROLE %[2]s;
+		REVOKE ALL ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
+		GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO %[1]s;
+		GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO %[1]s`, app, other)))
+	defer func() {
+		must(admin.Exec(t.Context(), fmt.Sprintf(`DROP OWNED BY %[1]s; DROP ROLE %[1]s, %[2]s`, app, other)))
+	}()
+	asApp := url + "&role=" + app
+
+	s.says(s.run(failed, s.today, "migrate", "--store", asApp), "legion migrate", "owns the tables")
+	s.run(0, s.today, "migrate")
+	s.says(s.run(0, s.today, "run", "a", "hello", "--store", asApp), "hello")
+	var callable int
+	must(0, admin.QueryRow(t.Context(), `SELECT count(*) FROM pg_proc
+		WHERE starts_with(proname, 'legion_') AND has_function_privilege($1, oid, 'EXECUTE')`, other).Scan(&callable))
+	if callable != 0 {
+		t.Errorf("a role with no rights can call %d functions", callable)
+	}
 }

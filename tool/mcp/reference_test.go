@@ -4,52 +4,24 @@ package mcp
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/npmtest"
 	"github.com/legion-go/legion/internal/process"
 	"github.com/legion-go/legion/internal/schema"
 )
 
-// install runs npm unless it has already installed this lock file.
-var install = sync.OnceValue(func() error {
-	const stamp = "testdata/node_modules/.installed"
-	lock, err := os.ReadFile("testdata/package-lock.json")
-	if installed, _ := os.ReadFile(stamp); err != nil || bytes.Equal(installed, lock) {
-		return err
-	}
-	npm := exec.Command("npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund")
-	npm.Dir = "testdata"
-	if output, err := npm.CombinedOutput(); err != nil {
-		return fmt.Errorf("npm ci: %w\n%s", err, output)
-	}
-	return os.WriteFile(stamp, lock, 0o600)
-})
-
-// needReferenceServers installs the MCP project's own servers.
-func needReferenceServers(t *testing.T) {
-	if _, err := exec.LookPath("npm"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("the reference servers need Node 20 and npm")
-	}
-	if err := install(); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestFilesystemServer(t *testing.T) {
-	needReferenceServers(t)
+	npmtest.Install(t)
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
 	s := connect(t, Config{Name: "files", Dir: "testdata", Command: []string{"npm", "exec", "--offline", "--no", "--", "mcp-server-filesystem", dir}})
 	wantSchemasKept(t, s)
@@ -108,7 +80,7 @@ func exerciseEverything(t *testing.T, s *Server) {
 }
 
 func TestEverythingServerOverStdio(t *testing.T) {
-	needReferenceServers(t)
+	npmtest.Install(t)
 	exerciseEverything(t, connect(t, Config{Name: "all", Command: []string{"node", everything, "stdio"}}))
 }
 
@@ -143,7 +115,7 @@ func (k *killer) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func TestEverythingServerOverHTTP(t *testing.T) {
-	needReferenceServers(t)
+	npmtest.Install(t)
 	server, port := serveEverything(t, "0")
 	s := connect(t, Config{Name: "all", URL: "http://127.0.0.1:" + port + "/mcp", Client: &http.Client{Transport: &killer{http.Transport{DisableKeepAlives: true}}}})
 	exerciseEverything(t, s)

@@ -230,7 +230,7 @@ export class Story {
     this.#unanswered.clear();
     const text = plain(ended.result);
     if (ended.outcome !== "replied") this.#note("warn", `The turn ${ended.outcome === "failed" ? "failed" : `was ${ended.outcome}`}${signed(ended)}`);
-    else if (this.items.at(-1)?.text !== text) this.#add("message", { role: "Result", text });
+    else if (!ended.truncated && this.items.at(-1)?.text !== text) this.#add("message", { role: "Result", text });
   }
 
   notice({ text }) {

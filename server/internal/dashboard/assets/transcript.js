@@ -85,7 +85,7 @@ export class Transcript {
   }
 
   #result(call) {
-    return call.ended && [h("pre", { class: call.error && "error" }, this.#clipped(call.key, call.error || plain(call.value))), 
+    return call.ended && [h("pre", { class: call.error && "error" }, this.#clipped(call.key, call.error || plain(call.value))),
       pictures(call.images), documents(call.files)];
   }
 
