@@ -52,7 +52,7 @@ type (
 		Raw     json.RawMessage
 		Any     any
 		Tree    tree
-		Dash    int         `json:"-,"`
+		Dash    int         `json:"-,"` //nolint:staticcheck // Its name is a dash.
 		Ignored chan string `json:"-"`
 	}
 )

@@ -13,8 +13,8 @@ type Repair struct {
 	Budget int `json:"budget,omitempty"`
 }
 
-// IsEmpty reports that r changes nothing.
-func (r Repair) IsEmpty() bool { return len(r.Changes) == 0 && r.Budget == 0 }
+// HasRepair reports that r, or the entry that holds it, changes anything.
+func (r Repair) HasRepair() bool { return len(r.Changes) > 0 || r.Budget > 0 }
 
 // Change is one way to make a conversation plainer.
 type Change string

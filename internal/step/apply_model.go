@@ -73,7 +73,7 @@ func (n *node) applyModelFailed(e *journal.ModelFailed) {
 		a.summaryTries++
 	case e.Cause == journal.SummaryRefused:
 		a.summaryTries = mostSummaryTries
-	case e.Probe != "" || !e.Repair.IsEmpty():
+	case e.Probe != "" || e.HasRepair():
 		if e.Budget != a.trial.repair.Budget {
 			a.summaryTries = 0
 		}
@@ -91,7 +91,7 @@ func (n *node) keepRepair(e *journal.ModelReplied) {
 	a := &n.turn.asking
 	t, refusal := a.trial, a.refusal
 	a.trial, a.refusal, a.deferrals = trial{}, "", 0
-	if e.Repair.IsEmpty() {
+	if !e.HasRepair() {
 		return
 	}
 	if t.summary != nil {

@@ -34,8 +34,8 @@ func (r *Run) modelReplied(n *node, asked *Generate, resp agent.Response) {
 		return
 	}
 	reply.Model, reply.Repair = asked.Model.Name, asked.repair
-	if !reply.Repair.IsEmpty() {
-		r.warn(n, "request repaired", fmt.Sprintf("%s, after: %s", reply.Repair.Describe(), n.turn.asking.refusal))
+	if reply.HasRepair() {
+		r.warn(n, "request repaired", fmt.Sprintf("%s, after: %s", asked.repair.Describe(), n.turn.asking.refusal))
 	}
 	r.emit(n, reply)
 	if len(reply.Calls) == 0 {
@@ -53,7 +53,7 @@ func (r *Run) summaryWritten(n *node, asked *Generate, resp agent.Response) {
 		return
 	}
 	r.emit(n, &journal.Summarized{Model: m.Name, Text: text.Valid(resp.Text), Through: asked.through, Usage: resp.Usage,
-		Skip: n.skipFor(asked.through), Bindings: n.bindings, Trial: !asked.repair.IsEmpty(), ByFallback: m.isFallback})
+		Skip: n.skipFor(asked.through), Bindings: n.bindings, Trial: asked.repair.HasRepair(), ByFallback: m.isFallback})
 }
 
 // skipFor returns how many entries precede the turns after through, and every call that is still open.

@@ -153,7 +153,8 @@ func readEvent(lines *bufio.Reader) (data []byte, err error) {
 	bare := false
 	for {
 		line, err := lines.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return nil, err
 		}
 		line = bytes.TrimSpace(line)
@@ -161,11 +162,11 @@ func readEvent(lines *bufio.Reader) (data []byte, err error) {
 		if value, isData := bytes.CutPrefix(line, []byte("data:")); isData || bare {
 			data = append(data, value...)
 		}
-		if len(data) > 0 && (len(line) == 0 || err != nil) {
+		if len(data) > 0 && (len(line) == 0 || ended) {
 			return data, nil
 		}
-		if err != nil {
-			return nil, err
+		if ended {
+			return nil, io.EOF
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (n *Narrator) Steps(agentID string, entry journal.Entry) []Note {
 	switch e := entry.(type) {
 	case *journal.ModelReplied:
 		var notes []Note
-		if !e.IsEmpty() {
+		if e.HasRepair() {
 			notes = append(notes, Note{"!", screen.Yellow, "request repaired:", e.Describe()})
 		}
 		if e.Truncated {
@@ -149,7 +149,7 @@ func describeFailure(e *journal.ModelFailed) string {
 		return failed + "; " + e.Fallback + " takes over"
 	case !e.RetryAt.IsZero():
 		return failed + "; next try at " + e.RetryAt.Local().Format(time.TimeOnly)
-	case !e.IsEmpty():
+	case e.HasRepair():
 		return "refused; trying with " + e.Describe()
 	default:
 		return failed
