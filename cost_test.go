@@ -84,3 +84,15 @@ func TestACostLimitThatCannotBeKeptIsAMistakeAtStart(t *testing.T) {
 		contains(w, err.Error(), "MaxTurnCost is NaN", `the price of "a:b"`)
 	})
 }
+
+func TestACostLimitStopsATurnWhoseTokensAreNotCounted(t *testing.T) {
+	inWorld(t, func(w *world) {
+		model := &picky{name: "priced", reply: at.Call("look", "")}
+		a := chain(model)
+		a.MaxTurnCost = 1
+		reply, err := w.call(w.startWith(legion.Config{Agents: []*agent.Agent{a}, Prices: prices}), "go")
+		is(w, err, legion.ErrFailed)
+		contains(w, reply.Error, "reports no token counts")
+		equal(w, "requests", len(model.take()), 1)
+	})
+}

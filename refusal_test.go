@@ -138,7 +138,7 @@ func TestOnlyTheRefusedImageIsLeftOutAndThatIsPaidForOnce(t *testing.T) {
 		equal(w, "images sent", imageCounts(requests[0].Messages), []int{1, 0, 0, 0, 1})
 		s := w.show(p, "a")
 		equal(w, "images kept", imageCounts(s.Conversation.Messages), []int{1, 0, 1, 0, 1, 0})
-		equal(w, "repairs", s.Repairs, []legion.Repair{{Turn: 2, Model: "test:m", Change: "the newest images and files left out", Error: "400 no"}})
+		equal(w, "repairs", s.Repairs, []legion.Repair{{Turn: 2, Model: "test:m", Change: "the newest images and PDFs left out", Error: "400 no"}})
 		equal(w, "log lines", w.log.lines("WARN", "request repaired", "agent_id=a"), 1)
 
 		is(w, p.Close(), nil)
@@ -236,7 +236,7 @@ func TestAnOverflowInUnknownWordsIsSummarised(t *testing.T) {
 			must(w.call(p, fmt.Sprint("turn ", i, strings.Repeat(".", 1000))))
 		}
 		contains(w, model.takeLast(), "the summary", "turn 8", "turn 11")
-		equal(w, "refusals", len(w.events(p, "a", "model_failed")), 1)
+		equal(w, "refusals, before and after the probe", len(w.events(p, "a", "model_failed")), 2)
 	})
 }
 
@@ -302,7 +302,7 @@ func TestARepairGoesOnAfterACrashAndCountsTowardTheTurnsTokens(t *testing.T) {
 		p := w.start(testAgent(model))
 		w.cast(p, "look", image("any"))
 		w.lose(p)
-		equal(w, "requests before the crash", len(model.take()), 3)
+		equal(w, "requests before the crash", len(model.take()), 4)
 
 		model = &picky{rule: model.rule}
 		a := testAgent(model)
@@ -311,7 +311,7 @@ func TestARepairGoesOnAfterACrashAndCountsTowardTheTurnsTokens(t *testing.T) {
 		equal(w, "requests after it", len(model.take()), 1)
 
 		is(w, p.Close(), nil)
-		a.MaxTurnTokens = 1
+		a.MaxTurnTokens, model.reply = 1, at.Call("look", "")
 		reply, err := w.call(w.start(a), "look again", image("any"))
 		is(w, err, legion.ErrFailed)
 		contains(w, reply.Error, "max_turn_tokens")

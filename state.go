@@ -31,9 +31,9 @@ type State struct {
 // Repair is a lasting change to the messages that a model is sent. It covers those up to its turn.
 type Repair struct {
 	Turn int64 `json:"turn"`
-	// Model is the one that needed it. A refused turn is left out for all, and names none.
+	// Model is the one that needed it. A turn that the first model refused is left out for all, and names none.
 	Model string `json:"model,omitempty"`
-	// Change says what was done, as in "images and files left out".
+	// Change says what was done, as in "images and PDFs left out".
 	Change string `json:"change"`
 	// Error is the provider's last refusal before it.
 	Error string `json:"error"`

@@ -65,6 +65,9 @@ func (c *call) judgeModels(checks []legion.ModelCheck) error {
 	failed := 0
 	for _, check := range checks {
 		mark, outcome := c.out.Paint(screen.Green, "✓"), fmt.Sprintf("called the tool in %.1f s, for %s", check.Seconds, spent(check.Usage))
+		if check.Usage.Total() == 0 {
+			outcome = fmt.Sprintf("called the tool in %.1f s, but reported no token counts, so its cost cannot be known", check.Seconds)
+		}
 		if check.Error != "" {
 			failed++
 			mark, outcome = c.out.Paint(screen.Red, "✗"), screen.Line(check.Error, 2000)

@@ -84,7 +84,7 @@ func TestFilesAreAttachedAndARefusedOneIsShownAsLeftOut(t *testing.T) {
 	r.run(0, "run", "a", "read", "--file", "cars.csv", "--id", "c").shows(`<file name="cars.csv"`, "BMW,é")
 	r.write("scan", "%PDF-1.7")
 	r.run(0, "run", "a", "", "--file", "scan", "--id", "c").shows("1 file(s) left out")
-	r.run(0, "show", "c").shows("(file cars.csv", "(file scan", "turn 2: the newest images and files left out, for p:m", "unknown part")
+	r.run(0, "show", "c").shows("(file cars.csv", "(file scan", "turn 2: the newest images and PDFs left out, for p:m", "unknown part")
 	if !slices.ContainsFunc(server.Requests(), func(req fakeopenai.Request) bool { return strings.Contains(string(req.Body), "application/pdf;base64") }) {
 		t.Error("the PDF was never sent")
 	}
@@ -127,5 +127,13 @@ func TestAScreenshotBecomesANoteForAModelThatReadsNoImages(t *testing.T) {
 tools: {shoot: {http: "`+camera.URL+`"}}
 `, strictServer)
 	r.run(0, "run", "a", "call", "--id", "c").shows("image/png", "1 image(s) left out")
-	r.run(0, "show", "c").shows("images and files left out")
+	r.run(0, "show", "c").shows("images and PDFs left out")
+}
+
+func TestALiveCheckNamesTheSettingForAProxyThatNeedsTheResponsesAPI(t *testing.T) {
+	r := newRig(t)
+	r.serveModels(`agents: {a: {model: "p:m"}}`, func(fakeopenai.Request) fakeopenai.Reply {
+		return fakeopenai.Reply{Status: http.StatusBadRequest, Text: "Function tools are not supported here. Please use /v1/responses instead."}
+	})
+	r.run(1, "check", "--live").shows("api: openai-responses")
 }

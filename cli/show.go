@@ -114,7 +114,7 @@ func (c *call) printRepairs(repairs []legion.Repair) {
 		if r.Model != "" {
 			what += ", for " + r.Model
 		}
-		c.out.Line("  %s %s", screen.Line(what, 400), c.out.Paint(screen.Dim, screen.Line(r.Error, 200)))
+		c.out.Line("  %s\n    %s", screen.Line(what, 400), c.out.Paint(screen.Dim, screen.Line(r.Error, 200)))
 	}
 }
 

@@ -20,10 +20,13 @@ func (r Repair) HasRepair() bool { return len(r.Changes) > 0 || r.Budget > 0 }
 type Change string
 
 // The changes. What is "new" or "unanswered" is what no reply has followed.
+// "Media" are images, and files that are not text.
 const (
 	Alternate           Change = "alternate"
 	NoControlCharacters Change = "no_control_characters"
 	NoReasoning         Change = "no_reasoning"
+	FilesAsText         Change = "files_as_text"
+	NoOldMedia          Change = "no_old_media"
 	NoNewMedia          Change = "no_new_media"
 	NoMedia             Change = "no_media"
 	CallsAsText         Change = "calls_as_text"
@@ -41,8 +44,10 @@ var descriptions = map[Change]string{
 	Alternate:           "roles made to alternate",
 	NoControlCharacters: "control characters replaced",
 	NoReasoning:         "reasoning left out",
-	NoNewMedia:          "the newest images and files left out",
-	NoMedia:             "images and files left out",
+	FilesAsText:         "text files written into their messages",
+	NoOldMedia:          "earlier images and PDFs left out",
+	NoNewMedia:          "the newest images and PDFs left out",
+	NoMedia:             "images and PDFs left out",
 	CallsAsText:         "calls written as text",
 	NoNewResults:        "the newest results left out",
 	NoUnanswered:        "unanswered messages left out",

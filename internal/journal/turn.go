@@ -45,6 +45,8 @@ type TurnFailed struct {
 	// Refused reports that a provider will not take the turn's own content.
 	// If the turn ends without a resume, later requests leave it out.
 	Refused bool `json:"refused,omitempty"`
+	// Fallback, if set, is the fallback model that refused it. The others still see the turn.
+	Fallback string `json:"fallback,omitempty"`
 }
 
 // Resumed lifts a failure or a wait to retry, and renews the turn's allowances.

@@ -88,3 +88,21 @@ func clean(file *agent.File) (err error) {
 	}
 	return nil
 }
+
+// InlineText writes a message's text files into its content, for an API that has
+// no form of its own for them.
+func InlineText(m agent.Message) agent.Message {
+	files := m.Files
+	m.Files = nil
+	for _, file := range files {
+		if !IsText(file.MediaType) {
+			m.Files = append(m.Files, file)
+			continue
+		}
+		if m.Content != "" {
+			m.Content += "\n\n"
+		}
+		m.Content += fmt.Sprintf("<file name=%q type=%q>\n%s\n</file>", file.Name, file.MediaType, file.Data)
+	}
+	return m
+}

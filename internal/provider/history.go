@@ -103,24 +103,6 @@ func repairFiles(m agent.Message) agent.Message {
 	return m
 }
 
-// InlineText writes a message's text files into its content, for an API that has
-// no form of its own for them. Only PDFs are left among its files.
-func InlineText(m agent.Message) agent.Message {
-	files := m.Files
-	m.Files = nil
-	for _, file := range files {
-		if file.MediaType == media.PDF {
-			m.Files = append(m.Files, file)
-			continue
-		}
-		if m.Content != "" {
-			m.Content += "\n\n"
-		}
-		m.Content += fmt.Sprintf("<file name=%q type=%q>\n%s\n</file>", file.Name, file.MediaType, file.Data)
-	}
-	return m
-}
-
 var (
 	readableImage   = regexp.MustCompile(`^image/(png|jpeg|gif|webp)$`)
 	notInName       = regexp.MustCompile(`[^a-zA-Z0-9_-]`)

@@ -25,6 +25,8 @@ var (
 
 	oldDraft        = regexp.MustCompile(`draft-0[3-7]`)
 	distantRef      = regexp.MustCompile(`"\$(ref|dynamicRef)":"[^#]`)
+	countKeyword    = regexp.MustCompile(`^(min|max)(Items|Length|Properties)$`)
+	quotedCount     = regexp.MustCompile(`^"(0|[1-9]\d*)"$`)
 	refIntoTuple    = regexp.MustCompile(`/items/(\d+)`)
 	anchorInOldForm = regexp.MustCompile(`^#([A-Za-z_][-\w.]*)$`)
 )
@@ -101,6 +103,15 @@ func (d dialect) rewriteInside(m rawjson.Member) (json.RawMessage, error) {
 	switch kind := rawjson.Kind(m.Value); {
 	case slices.Contains(holdSchema, m.Name):
 		rewrite(&m.Value)
+	case m.Name == "components" && kind == "object":
+		// That is where OpenAPI keeps its definitions.
+		components := rawjson.ObjectOf(m.Value)
+		schemas, err := d.rewriteInside(rawjson.Member{Name: "$defs", Value: components.Get("schemas")})
+		components.Set("schemas", schemas)
+		return components.JSON(), err
+	case countKeyword.MatchString(m.Name) && quotedCount.Match(m.Value):
+		// Google writes a count as a string.
+		return json.RawMessage(rawjson.String(m.Value)), nil
 	case slices.Contains(holdList, m.Name) && kind == "array":
 		items := rawjson.Items(m.Value)
 		for i := range items {
@@ -127,7 +138,7 @@ func (d dialect) rewriteReferences(s *rawjson.Object) {
 	if ref := s.Get("$ref"); ref != nil {
 		s.Set("$ref", refIntoTuple.ReplaceAll(ref, []byte("/prefixItems/$1")))
 		if d.refHidesSiblings {
-			kept := []string{"$ref", "$id", "id", "$defs", "definitions", "description", "title", "default", "nullable"}
+			kept := []string{"$ref", "$id", "id", "$defs", "definitions", "components", "description", "title", "default", "nullable"}
 			*s = slices.DeleteFunc(*s, func(m rawjson.Member) bool { return !slices.Contains(kept, m.Name) })
 		}
 	}

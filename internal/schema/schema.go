@@ -59,17 +59,20 @@ func ResolveParameters(raw json.RawMessage) (*Schema, error) {
 	return compile(top.JSON())
 }
 
-var definitionReference = regexp.MustCompile(`^#/(\$defs|definitions)/([^/~%]+)$`)
+var definitionReference = regexp.MustCompile(`^#/(\$defs|definitions|components/schemas)/([^/~%]+)$`)
 
 // withReferenceInlined puts the members of a definition in the place of a reference to it.
 // Many generators describe the whole value by one.
 func withReferenceInlined(schema json.RawMessage) rawjson.Object {
 	top := rawjson.ObjectOf(schema)
-	parts := definitionReference.FindStringSubmatch(rawjson.String(top.Get("$ref")))
-	if parts == nil {
+	reference := rawjson.String(top.Get("$ref"))
+	if !definitionReference.MatchString(reference) {
 		return top
 	}
-	target := rawjson.ObjectOf(rawjson.ObjectOf(top.Get(parts[1])).Get(parts[2]))
+	target := top
+	for name := range strings.SplitSeq(strings.TrimPrefix(reference, "#/"), "/") {
+		target = rawjson.ObjectOf(target.Get(name))
+	}
 	for _, name := range []string{"type", "properties", "required"} {
 		if top.Get(name) == nil {
 			top.Set(name, target.Get(name))
@@ -111,7 +114,9 @@ func compile(modern json.RawMessage) (*Schema, error) {
 // compilePattern uses Go's engine, whose time is linear, for all that it can read.
 // The rest, such as the lookahead in many generated patterns, goes to one that backtracks.
 func compilePattern(pattern string) (jsonschema.Regexp, error) {
-	if linear, err := regexp.Compile(pattern); err == nil {
+	if linear, err := regexp.Compile(pattern); err == nil && strings.Contains(pattern, `\s`) {
+		return anySpace{linear}, nil
+	} else if err == nil {
 		return linear, nil
 	}
 	compiled, err := regexp2.Compile(pattern, regexp2.ECMAScript|regexp2.Unicode)
@@ -123,6 +128,15 @@ func compilePattern(pattern string) (jsonschema.Regexp, error) {
 	}
 	compiled.MatchTimeout = time.Second
 	return backtracking{compiled}, nil
+}
+
+// anySpace lets \s match a no-break space and its kin, as in every engine but Go's.
+type anySpace struct{ *regexp.Regexp }
+
+var wideSpace = regexp.MustCompile(`\p{Z}`)
+
+func (p anySpace) MatchString(s string) bool {
+	return p.Regexp.MatchString(s) || p.Regexp.MatchString(wideSpace.ReplaceAllString(s, " "))
 }
 
 type backtracking struct{ *regexp2.Regexp }

@@ -21,8 +21,8 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 		n.applyTurnStarted(e)
 	case *journal.TurnFailed:
 		n.failed, n.lastError = true, e.Error
-		if n.turn != nil {
-			n.turn.refused = e.Refused
+		if n.turn != nil && e.Refused {
+			n.turn.refused = e
 		}
 	case *journal.Resumed:
 		n.applyResumed()
@@ -65,7 +65,7 @@ func (n *node) applyResumed() {
 	n.failed, n.lastError = false, ""
 	if t := n.turn; t != nil {
 		t.iteration, t.corrections, t.spent = 0, 0, spending{}
-		t.retryAt, t.deferred, t.refused = time.Time{}, false, false
+		t.retryAt, t.deferred, t.refused = time.Time{}, false, nil
 		t.asking = asking{refusal: t.asking.refusal}
 	}
 }
@@ -85,8 +85,8 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded) {
 		if e.Truncated && n.def != nil {
 			n.say(agent.Message{Role: agent.RoleSystem, Content: "That reply was cut off at the output limit."}, spokenKind)
 		}
-		if t.refused {
-			n.leaveOutTurn()
+		if t.refused != nil {
+			n.leaveOutTurn(t.refused)
 		}
 	}
 	n.turn, n.failed, n.lastError = nil, e.Outcome == journal.Failed, ""
@@ -100,14 +100,17 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded) {
 	n.flushNotices()
 }
 
-// leaveOutTurn keeps the turn that is ending, which was refused, from every later request.
-func (n *node) leaveOutTurn() {
-	if n.def == nil {
+// leaveOutTurn keeps the turn that is ending, which was refused, from later requests.
+func (n *node) leaveOutTurn(e *journal.TurnFailed) {
+	switch {
+	case n.def == nil:
 		refused := journal.Repair{Changes: []journal.Change{journal.NoRefusedTurn}}
-		n.repairs = append(n.repairs, Repair{Turn: n.turns, Repair: refused, Error: n.lastError})
-		return
+		n.repairs = append(n.repairs, Repair{Turn: n.turns, Model: e.Fallback, Repair: refused, Error: e.Error})
+	case e.Fallback == "":
+		n.conversation.rewrite(func(h *history) *history { return h.withoutRefusedTurn(n.turns) })
+	case n.def.model(e.Fallback) != nil:
+		n.conversation.replace(e.Fallback, n.conversation.of(e.Fallback).withoutRefusedTurn(n.turns))
 	}
-	n.conversation.rewrite(func(h *history) *history { return h.withoutRefusedTurn(n.turns) })
 }
 
 const unknownOutcome = "the turn ended while this call was under way. It may have taken effect. Do not make it again: a person will find out."

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"slices"
 	"time"
 
 	"github.com/legion-go/legion/agent"
@@ -23,6 +24,9 @@ type asking struct {
 	// refusal is the error that the trial is answering.
 	refusal string
 }
+
+// isRepairing reports that the next request is part of the search for a repair.
+func (a *asking) isRepairing() bool { return len(a.trial.tried) > 0 && a.retries == 0 }
 
 func (n *node) applyModel(entry journal.Entry, at time.Time) {
 	switch e := entry.(type) {
@@ -56,6 +60,8 @@ func (n *node) modelAnswered(usage agent.Usage) {
 	t.asking.retries = 0
 }
 
+// applyModelFailed sets up the request that an entry says comes next. An entry
+// holds one decision, and each case below is one of them.
 func (n *node) applyModelFailed(e *journal.ModelFailed) {
 	n.spend(e.Usage)
 	t := n.turn
@@ -65,6 +71,7 @@ func (n *node) applyModelFailed(e *journal.ModelFailed) {
 	case e.Fallback != "":
 		*a = asking{fallback: e.Fallback, deferrals: a.deferrals, passedOutage: a.passedOutage || e.Cause == journal.Unavailable}
 	case e.Deferred && a.fallback != "":
+		// Every model has failed. The next try begins with the first.
 		*a = asking{deferrals: a.deferrals + 1}
 	case e.Deferred:
 		a.retries++
@@ -82,6 +89,7 @@ func (n *node) applyModelFailed(e *journal.ModelFailed) {
 	case e.DropImages && n.def != nil:
 		n.conversation.rewrite((*history).withoutUnansweredImages)
 	default:
+		// The same request is made again.
 		a.retries++
 	}
 }
@@ -91,6 +99,10 @@ func (n *node) keepRepair(e *journal.ModelReplied) {
 	a := &n.turn.asking
 	t, refusal := a.trial, a.refusal
 	a.trial, a.refusal, a.deferrals = trial{}, "", 0
+	reasoningWasCause := slices.Equal(e.Changes, []journal.Change{journal.NoReasoning})
+	if own := n.conversation.of(e.Model); !reasoningWasCause && !own.takesNoReasoning() {
+		own.reasoningRefusals = 0
+	}
 	if !e.HasRepair() {
 		return
 	}
@@ -108,6 +120,9 @@ func (n *node) keepRepair(e *journal.ModelReplied) {
 	h := n.conversation.of(e.Model).changed(e.Changes)
 	if e.Budget > 0 && h.size > e.Budget {
 		h = h.holding(fit(h.items(), e.Budget))
+	}
+	if reasoningWasCause {
+		h.reasoningRefusals++
 	}
 	n.conversation.replace(e.Model, h)
 }
@@ -128,6 +143,7 @@ func (n *node) keepSummary(e *journal.Summarized) {
 func (n *node) applyReply(e *journal.ModelReplied, at time.Time) {
 	t := n.turn
 	t.iteration++
+	t.spent.uncounted = t.spent.uncounted || e.Usage.Total() == 0
 	message := agent.Message{Role: agent.RoleAssistant, Content: e.Text, Opaque: e.Opaque, Truncated: e.Truncated}
 	for i, made := range e.Calls {
 		message.ToolCalls = append(message.ToolCalls, made.ToolCall)

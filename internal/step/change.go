@@ -8,6 +8,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/media"
 )
 
 // rewrites says what each change does to a history, in the order in which they are
@@ -18,6 +19,8 @@ var rewrites = []struct {
 }{
 	{journal.NoControlCharacters, each(withoutControlCharacters)},
 	{journal.NoReasoning, each(withoutReasoning)},
+	{journal.FilesAsText, each(withFilesAsText)},
+	{journal.NoOldMedia, eachAnswered(withoutMedia)},
 	{journal.NoNewMedia, eachUnanswered(withoutMedia)},
 	{journal.NoMedia, each(withoutMedia)},
 	{journal.NoNewResults, eachUnanswered(withoutResult)},
@@ -26,6 +29,7 @@ var rewrites = []struct {
 	{journal.NoLastTurn, withoutLastTurn},
 	{journal.NoEarlierTurns, withoutEarlierTurns},
 	{journal.NoSteps, withoutSteps},
+	// This one is last, so that it reaches the gaps that those above make.
 	{journal.NoArguments, withoutArguments},
 }
 
@@ -54,6 +58,15 @@ func each(rewrite func(item) item) func([]item) []item {
 	}
 }
 
+func eachAnswered(rewrite func(item) item) func([]item) []item {
+	return each(func(it item) item {
+		if it.answered {
+			return rewrite(it)
+		}
+		return it
+	})
+}
+
 func eachUnanswered(rewrite func(item) item) func([]item) []item {
 	return each(func(it item) item {
 		if it.answered {
@@ -80,14 +93,21 @@ func withoutReasoning(it item) item {
 	return it
 }
 
+func withFilesAsText(it item) item {
+	it.Message = media.InlineText(it.Message)
+	return it
+}
+
+// withoutMedia keeps text files, which a model that reads no images can still read.
 func withoutMedia(it item) item {
+	texts := slices.DeleteFunc(slices.Clone(it.Files), func(f agent.File) bool { return !media.IsText(f.MediaType) })
 	if len(it.Images) > 0 {
 		it.Content += fmt.Sprintf("\n[%d image(s) left out here, %s.]", len(it.Images), refusedByProvider)
 	}
-	if len(it.Files) > 0 {
-		it.Content += fmt.Sprintf("\n[%d file(s) left out here, %s.]", len(it.Files), refusedByProvider)
+	if left := len(it.Files) - len(texts); left > 0 {
+		it.Content += fmt.Sprintf("\n[%d file(s) left out here, %s.]", left, refusedByProvider)
 	}
-	it.Images, it.Files = nil, nil
+	it.Images, it.Files = nil, texts
 	return it
 }
 
@@ -158,7 +178,8 @@ func withoutSteps(items []item) []item {
 	return leaveOut(items, startOfLastTurn(items)+1, len(items), refusedByProvider, gapBytes)
 }
 
-// withoutArguments has gaps, those still to be made too, only count their calls.
+// withoutArguments has each gap only count its calls. So does any gap that later takes
+// the place of these items.
 func withoutArguments(items []item) []item {
 	for i, it := range items {
 		items[i].calls = condense(it.calls, 0)

@@ -33,7 +33,13 @@ type history struct {
 	summarized int64
 	// alternates has each request sent in strictly alternating roles.
 	alternates bool
+	// reasoningRefusals counts the replies in a row that came only once the reasoning was left out.
+	reasoningRefusals int
 }
+
+// takesNoReasoning reports a server that refuses even the reasoning that it has just written.
+// It is sent none again, or every step would need the same repair.
+func (h *history) takesNoReasoning() bool { return h.reasoningRefusals >= 2 }
 
 // origin is what the runtime knows of a message, and no model is sent.
 type origin struct {
@@ -90,6 +96,9 @@ func sizeOfItems(items []item) (size int) {
 }
 
 func (h *history) add(m agent.Message, from origin) {
+	if h.takesNoReasoning() {
+		m.Opaque = nil
+	}
 	h.messages = append(h.messages, m)
 	h.origins = append(h.origins, from)
 	h.size += sizeOf(m)
@@ -106,7 +115,7 @@ func (h *history) items() []item {
 
 // holding returns a history like h that has other messages.
 func (h *history) holding(items []item) *history {
-	next := &history{summarized: h.summarized, alternates: h.alternates}
+	next := &history{summarized: h.summarized, alternates: h.alternates, reasoningRefusals: h.reasoningRefusals}
 	for i, it := range items {
 		next.add(it.Message, it.origin)
 		if it.answered {

@@ -11,16 +11,16 @@ import (
 )
 
 var (
-	thinking = regexp.MustCompile(`(?is)^.*</think(ing)?>`)
+	thinking = regexp.MustCompile(`(?is)^.*</(think|thinking|thought|reasoning)>`)
 	// unfinishedThinking is what is left of a reply whose thinking never ended.
-	unfinishedThinking = regexp.MustCompile(`(?i)^\s*<think(ing)?>`)
+	unfinishedThinking = regexp.MustCompile(`(?i)^\s*<(think|thinking|thought|reasoning)>`)
 	fenced             = regexp.MustCompile("(?is)^\\s*```(?:json\\w*)?(.*)```\\s*$")
 	// meantAsJSON tells the start of broken JSON from a bracket in a sentence.
 	meantAsJSON = regexp.MustCompile(`^[\[\s]*(\{\s*("|'|\w+\s*:)|")`)
 )
 
 // resultOf returns a turn's result for the model's last reply. Under an output
-// schema that is the one JSON value in the reply, whatever is said around it.
+// schema that is the one JSON value in the reply, whatever is said before or after it.
 func (d *Definition) resultOf(reply string) (json.RawMessage, error) {
 	if d.output == nil {
 		return text.Marshal(reply), nil
@@ -46,10 +46,24 @@ func (d *Definition) resultOf(reply string) (json.RawMessage, error) {
 	case 0:
 		return nil, err
 	case 1:
+		if isMidSentence(objects[0], reply) {
+			return nil, errors.New("a sentence that only mentions JSON")
+		}
 		return d.conform([]byte(objects[0]), d.output)
 	default:
 		return nil, errors.New("more than one JSON value")
 	}
+}
+
+// isMidSentence reports that a sentence goes on around a value, as in "I would have
+// returned {…} if". It may then say the opposite of the value.
+func isMidSentence(value, reply string) bool {
+	const padding = " \t\r`*\uFEFF"
+	before, after, _ := strings.Cut(reply, value)
+	before, after = strings.TrimRight(before, padding), strings.TrimLeft(after, padding)
+	begins := before == "" || strings.ContainsAny(before[len(before)-1:], "\n.:!?>")
+	ends := after == "" || after[0] == '\n'
+	return !begins && !ends
 }
 
 // valuesIn returns the outermost JSON objects and lists in a text, each once. A list

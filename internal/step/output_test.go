@@ -27,6 +27,8 @@ func TestAStructuredReplyIsFoundInWhatModelsPutAroundIt(t *testing.T) {
 		{object, "\uFEFF{\"ok\": true}", want},
 		{object, `{"note": "</think> and a fence: ` + "```" + `"}`, `{"note":"</think> and a fence: ` + "```" + `"}`},
 		{object, "```json\n{\"note\": \"</think>\"}\n```", `{"note":"</think>"}`},
+		{object, `Sure! {"ok": true} Anything else?`, want},
+		{object, `The verdict is {"ok": true}`, want},
 		{list, `The ids are: [1, 2]`, `[1,2]`},
 		{list, `See [3]: [{"id": 1}]`, `[{"id":1}]`},
 		{number, "<think>6 times 7</think> 42", `42`},
@@ -34,6 +36,8 @@ func TestAStructuredReplyIsFoundInWhatModelsPutAroundIt(t *testing.T) {
 
 		// Each of these could be read in more than one way, or only by guessing.
 		{object, `Either {"ok": true} or {"ok": false}`, ""},
+		{object, `I cannot approve. Had it been valid I would return {"ok": true}.`, ""},
+		{object, `<reasoning>Then: {"ok": true}</reasoning> No refund.`, ""},
 		{object, `<think>Perhaps {"ok": true}`, ""},
 		{object, `{"verdict": oops, "inner": {"ok": true}}`, ""},
 		{object, `{'verdict': {"ok": true}}`, ""},

@@ -5,13 +5,36 @@ import (
 	"github.com/legion-go/legion/internal/journal"
 )
 
+// blame says whether later requests leave out a turn that fails.
+type blame int
+
+const (
+	blameNothing blame = iota
+	blameTurn
+)
+
+func turnRefused(by *Model, reason string) *journal.TurnFailed {
+	e := &journal.TurnFailed{Error: reason, Refused: true}
+	if by.isFallback {
+		e.Fallback = by.Name
+	}
+	return e
+}
+
+// failedBefore reports that an earlier turn got no reply from m's history. A failure that
+// says nothing of the request, such as a firewall's 403, may then be caused by that history.
+func (n *node) failedBefore(m *Model) bool {
+	items := n.conversation.of(m.Name).items()
+	return lastAnswered(items)+1 < startOfLastTurn(items)
+}
+
 // refused decides what follows a request that the provider would not take as it stood.
 func (r *Run) refused(n *node, asked *Generate, refusal *agent.ModelError, e *journal.ModelFailed) {
 	t := n.trialOf(asked.Model)
 	switch {
 	case asked.probe == journal.ProbeBare:
 		e.Error += " (a harmless message with no history was refused too, so look at the account, the model's options, the instructions and the tools)"
-		r.giveUpOn(n, asked.Model, e, false)
+		r.giveUpOn(n, asked.Model, e, blameNothing)
 	case asked.Purpose == ForSummary:
 		repair, shrinks := n.shorter(asked, t)
 		if refusal.TooLong && shrinks {
@@ -28,16 +51,26 @@ func (r *Run) refused(n *node, asked *Generate, refusal *agent.ModelError, e *jo
 			r.tryRepair(n, t, repair, e)
 			return
 		}
-		// If a bare request passes and no repair does, the cause is the turn's own message.
-		r.giveUpOn(n, asked.Model, e, t.takesBare)
+		cause := blameNothing
+		if t.takesBare {
+			// A bare request passes and no repair does, which leaves the turn's own message.
+			cause = blameTurn
+		}
+		r.giveUpOn(n, asked.Model, e, cause)
 	}
 }
 
-// tryRepair has the next request make a repair, after a probe if that loses anything.
+// tryRepair has the next request make a repair. Nothing is lost until a probe has shown
+// that the history is the cause.
 func (r *Run) tryRepair(n *node, t trial, repair journal.Repair, e *journal.ModelFailed) {
-	e.Repair = repair
-	if !t.takesBare && !isLossless(repair) {
-		e.Probe = journal.ProbeBare
+	switch {
+	case t.takesBare, isLossless(repair) && e.Cause != journal.Rejected:
+		e.Repair = repair
+	case e.Cause == journal.TooLong, e.Cause == journal.Filtered:
+		e.Repair, e.Probe = repair, journal.ProbeBare
+	default:
+		// The refusal may have been a passing fault, so the same request follows the probe once more.
+		e.Repair, e.Probe = t.repair, journal.ProbeBare
 	}
 	r.emit(n, e)
 }
@@ -48,7 +81,7 @@ func (r *Run) filtered(n *node, asked *Generate, t trial, e *journal.ModelFailed
 	items := n.conversation.of(asked.Model.Name).items()
 	opening := startOfLastTurn(items)
 	if opening == 0 || items[opening].answered {
-		r.failOver(n, e, true)
+		r.failOnModel(n, asked.Model, e, blameTurn)
 		return
 	}
 	e.Repair, e.Probe = t.repair, journal.ProbeEarlier
@@ -60,6 +93,6 @@ func (r *Run) probeAnswered(n *node, asked *Generate, usage agent.Usage) {
 	refusal := n.turn.asking.refusal
 	r.emit(n, &journal.ModelProbed{Model: asked.Model.Name, Probe: asked.probe, Usage: usage})
 	if asked.probe == journal.ProbeEarlier {
-		r.stopTurn(n, &journal.TurnFailed{Error: refusal, Refused: true})
+		r.stopTurn(n, turnRefused(asked.Model, refusal))
 	}
 }

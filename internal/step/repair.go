@@ -9,6 +9,10 @@ import (
 
 // trial is the search for a request that a model takes, after it refused one.
 // Nothing of it lasts unless the model replies.
+//
+// It goes round like this. [Run.refused] picks a repair, and journals it in a
+// [journal.ModelFailed]. Applying that entry calls [trial.next]. [node.generate] then
+// makes the request that the trial describes. A reply ends it, in [node.keepRepair].
 type trial struct {
 	model string
 	// repair is what the next request changes. tried has it, and those before it.
@@ -31,6 +35,7 @@ func (t *trial) next(e *journal.ModelFailed) {
 		*t = trial{model: e.Model}
 	}
 	if e.Budget == 0 || e.Budget > t.repair.Budget {
+		// With more room, the turns that the summary stands for may fit again.
 		t.summary = nil
 	}
 	if e.Cause == journal.TooLong {
@@ -49,21 +54,25 @@ type rung struct {
 
 func only(changes ...journal.Change) rung { return rung{changes: changes} }
 
-// plain returns every change of form, and more.
+// plain returns the changes that leave nothing but text in alternating messages, and more.
 func plain(more ...journal.Change) rung {
-	form := []journal.Change{journal.Alternate, journal.NoControlCharacters, journal.NoReasoning, journal.NoMedia, journal.CallsAsText}
+	form := []journal.Change{journal.Alternate, journal.NoControlCharacters, journal.NoReasoning,
+		journal.FilesAsText, journal.NoMedia, journal.CallsAsText}
 	return only(append(form, more...)...)
 }
 
 // ladder lists the repairs, those that lose the least first. A history that only
 // grew too long would also pass without its newest part, and the model would then
-// never see anything new. So halving comes before the rungs that leave that out.
+// never see anything new. So halving comes before the rungs that leave that out,
+// and old media go before new.
 var ladder = []rung{
 	only(journal.Alternate),
 	only(journal.NoControlCharacters),
 	only(journal.NoReasoning),
+	only(journal.FilesAsText),
+	only(journal.NoOldMedia),
 	only(journal.NoNewMedia),
-	only(journal.Alternate, journal.NoReasoning, journal.NoMedia),
+	only(journal.Alternate, journal.NoReasoning, journal.FilesAsText, journal.NoMedia),
 	only(journal.Alternate, journal.NoReasoning, journal.CallsAsText),
 	only(journal.Alternate, journal.NoUnanswered),
 	plain(journal.NoUnanswered),
@@ -72,12 +81,13 @@ var ladder = []rung{
 	{divisor: 4},
 	{changes: plain().changes, divisor: 16},
 	only(journal.NoNewResults),
+	plain(journal.NoSteps, journal.NoArguments),
 	plain(journal.NoEarlierTurns),
 	plain(journal.NoEarlierTurns, journal.NoSteps, journal.NoArguments),
 }
 
 // mediaRungs come first when the provider speaks of an image or a file.
-var mediaRungs = []rung{only(journal.NoNewMedia), only(journal.NoMedia)}
+var mediaRungs = []rung{only(journal.FilesAsText), only(journal.NoOldMedia), only(journal.NoNewMedia), only(journal.NoMedia)}
 
 // filterRungs are all that is tried against a content policy. None touches the open turn.
 var filterRungs = []rung{

@@ -47,13 +47,15 @@ func CauseOf(class *agent.ModelError) journal.Cause {
 func (r *Run) modelFailed(n *node, asked *Generate, err error) {
 	class := ClassOf(err)
 	e := &journal.ModelFailed{Model: asked.Model.Name, Cause: CauseOf(class), Error: errorText(err.Error()), Usage: asked.Model.Priced(class.Usage)}
-	switch e.Cause {
-	case journal.Unavailable:
+	switch {
+	case e.Cause == journal.Unavailable:
 		r.retry(n, asked.Model, e, class.RetryAfter)
-	case journal.Refused, journal.TooLong, journal.Filtered:
+	case e.Cause == journal.Refused, e.Cause == journal.TooLong, e.Cause == journal.Filtered:
+		r.refused(n, asked, class, e)
+	case e.Cause == journal.Rejected && e.Usage.Total() == 0 && n.failedBefore(asked.Model):
 		r.refused(n, asked, class, e)
 	default:
-		r.giveUpOn(n, asked.Model, e, false)
+		r.giveUpOn(n, asked.Model, e, blameNothing)
 	}
 }
 
@@ -77,16 +79,16 @@ func (r *Run) retry(n *node, m *Model, e *journal.ModelFailed, retryAfter time.D
 // giveUpOn decides what follows a failure that asking m again would not cure.
 // The first model hands over only when its quota is used up: any other such
 // failure is a mistake that someone should hear of.
-func (r *Run) giveUpOn(n *node, m *Model, e *journal.ModelFailed, turnIsCause bool) {
+func (r *Run) giveUpOn(n *node, m *Model, e *journal.ModelFailed, cause blame) {
 	switch {
 	case e.Cause == journal.Filtered:
-		r.failOver(n, e, turnIsCause)
+		r.failOnModel(n, m, e, cause)
 	case m.next != nil && (m.isFallback || e.Cause == journal.OutOfQuota):
 		r.fallBack(n, m.next, e)
 	case n.turn.asking.passedOutage:
 		r.putOff(n, e, 0)
 	default:
-		r.failOver(n, e, turnIsCause)
+		r.failOnModel(n, m, e, cause)
 	}
 }
 
@@ -104,16 +106,19 @@ func (r *Run) putOff(n *node, e *journal.ModelFailed, retryAfter time.Duration) 
 	r.warn(n, "run deferred", fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
 }
 
-// failOver fails the turn over a model's failure, which is journaled too if it cost anything.
-func (r *Run) failOver(n *node, e *journal.ModelFailed, turnIsCause bool) {
+// failOnModel fails the turn over m's failure, which is journaled too if it cost anything.
+func (r *Run) failOnModel(n *node, m *Model, e *journal.ModelFailed, cause blame) {
 	if e.Usage.Total() > 0 {
 		r.emit(n, e)
 	}
-	reason := e.Error
-	if offered := len(n.def.request.Tools); offered > usualMostTools && e.Cause == journal.Refused && !turnIsCause {
-		reason += fmt.Sprintf(" (the agent has %d tools, and many providers take at most %d: %s)", offered, usualMostTools, fewerTools)
+	switch offered := len(n.def.request.Tools); {
+	case cause == blameTurn:
+		r.stopTurn(n, turnRefused(m, e.Error))
+	case offered > usualMostTools && e.Cause == journal.Refused:
+		r.failTurn(n, fmt.Sprintf("%s (the agent has %d tools, and many providers take at most %d: %s)", e.Error, offered, usualMostTools, fewerTools))
+	default:
+		r.failTurn(n, e.Error)
 	}
-	r.stopTurn(n, &journal.TurnFailed{Error: reason, Refused: turnIsCause})
 }
 
 // after returns the time at which a wait ends, but not before the provider's own has passed.

@@ -14,6 +14,8 @@ type spending struct {
 	tokens int64
 	// cost is in billionths of a dollar.
 	cost int64
+	// uncounted reports a reply that came with no token counts.
+	uncounted bool
 }
 
 func (s spending) plus(usage agent.Usage) spending {
@@ -28,12 +30,20 @@ func billionths(dollars float64) int64 { return int64(math.Round(dollars * 1e9))
 
 // checkSpending reports the agent, n or an ancestor, whose turn has used its tokens or its money.
 func (n *node) checkSpending() error {
+	if n.turn.asking.isRepairing() {
+		// A repair that a limit cut short would be begun, paid for and cut short again in every turn.
+		return nil
+	}
+	uncounted := n.turn.spent.uncounted
 	for {
 		d := n.def
 		if d.MaxTurnTokens > 0 || d.MaxTurnCost > 0 {
 			spent := n.turn.spent.plus(n.openUsage())
 			if d.MaxTurnTokens > 0 && spent.tokens >= int64(d.MaxTurnTokens) {
 				return fmt.Errorf("agent %s has used its max_turn_tokens (%d)", n.name, d.MaxTurnTokens)
+			}
+			if d.MaxTurnCost > 0 && uncounted {
+				return fmt.Errorf("the max_turn_cost of agent %s cannot be kept, since the model's server reports no token counts", n.name)
 			}
 			if d.MaxTurnCost > 0 && spent.cost >= max(billionths(d.MaxTurnCost), 1) {
 				return fmt.Errorf("agent %s has used its max_turn_cost ($%v)", n.name, d.MaxTurnCost)

@@ -87,8 +87,8 @@ type turn struct {
 	asking   asking
 	retryAt  time.Time
 	deferred bool
-	// refused reports that the turn has failed because a provider will not take its content.
-	refused bool
+	// refused is set while the turn has failed because a provider will not take its content.
+	refused *journal.TurnFailed
 
 	// numbered counts the model's calls in this turn. step holds those of its
 	// last reply, until the last of them has a result.

@@ -57,6 +57,8 @@ func typeOf(data []byte, declared string) string {
 		return declared // as UTF-16 with no byte-order mark is
 	case media.IsText(declared):
 		return sniffed
+	case declared == "" && sniffed == unknownType && bytes.IndexByte(data, 0) < 0:
+		return plainText // a log with a stray byte
 	}
 	return cmp.Or(declared, sniffed)
 }

@@ -138,7 +138,7 @@ func (m *model) resultParts(message agent.Message, tool string) (result part, ou
 	for _, image := range message.Images {
 		attach(imagePart(image))
 	}
-	message = provider.InlineText(message) // A result holds no file but a PDF.
+	message = media.InlineText(message) // A result holds no file but a PDF.
 	text := message.Content
 	for _, file := range message.Files {
 		text += "\n" + label(file)

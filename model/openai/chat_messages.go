@@ -6,6 +6,7 @@ import (
 	sdk "github.com/openai/openai-go/v3"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/provider"
 	"github.com/legion-go/legion/internal/rawjson"
 )
@@ -48,7 +49,7 @@ func encodeChat(m agent.Message) chatPiece {
 	if m.Role == agent.RoleAssistant {
 		return chatPiece{message: encode(assistantMessage(m))}
 	}
-	m = provider.InlineText(m)
+	m = media.InlineText(m)
 	if m.Role != agent.RoleTool {
 		return chatPiece{said: userParts(m)}
 	}

@@ -2,7 +2,10 @@ package openai
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"regexp"
+	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -20,7 +23,11 @@ var openAIName = regexp.MustCompile(`^(o|gpt-)\d`)
 // chat makes a request to the Chat Completions API.
 func (m *model) chat(ctx context.Context, options []option.RequestOption, exchange *provider.Exchange, req agent.Request) (agent.Response, error) {
 	service := sdk.NewChatCompletionService(options...)
-	return readReply(service.NewStreaming(ctx, m.chatParams(req)).WithEventsMode(), exchange, req.OnText)
+	resp, err := readReply(service.NewStreaming(ctx, m.chatParams(req)).WithEventsMode(), exchange, req.OnText)
+	if refusal, ok := errors.AsType[*agent.ModelError](err); ok && strings.Contains(err.Error(), "v1/responses") {
+		refusal.Err = fmt.Errorf("%w (give the provider api: openai-responses, or in Go the option Responses)", refusal.Err)
+	}
+	return resp, err
 }
 
 func (m *model) chatParams(req agent.Request) sdk.ChatCompletionNewParams {

@@ -10,6 +10,7 @@ import (
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/provider"
 	"github.com/legion-go/legion/internal/rawjson"
 )
@@ -89,7 +90,7 @@ func (m *model) encodeItems(message agent.Message) []json.RawMessage {
 	if message.Role == agent.RoleAssistant {
 		return m.replyItems(message)
 	}
-	message = provider.InlineText(message)
+	message = media.InlineText(message)
 	if message.Role != agent.RoleTool {
 		return []json.RawMessage{encode(inputItem{Type: messageItem, Role: "user", Content: encode(inputParts(message))})}
 	}

@@ -49,6 +49,7 @@ func TestResults(t *testing.T) {
 		{sh(`printf %s "$LEGION_METADATA"`), `{"user":"$(x)\u0000"}`},
 		{sh(`printf "$LEGION_IDEMPOTENCY_KEY $LEGION_AGENT_ID $LEGION_ROOT_ID"; echo noise >&2`), `"key-1 child root"`},
 		{sh(`printf '\357\273\277{"a":1}'`), `{"a":1}`},
+		{sh(`printf 'got 3\b, caf\351'`), `"got 3\b, caf` + "\uFFFD" + `"`},
 		{sh(`exec >&-; cat >/dev/null`), `""`},
 	} {
 		if got, err := run(t.Context(), c.command, large); err != nil || got != c.want {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -136,7 +135,7 @@ func TestAResultReachesTheModelWholeAndOnce(t *testing.T) {
 		{[]sdk.Content{say("3 more were left out"), say(`{"z":1,"a":2}`)}, object{"a": 2.0, "z": 1.0}, `{"z":1,"a":2}`, []agent.File{beside("3 more were left out")}},
 		{[]sdk.Content{resource}, object{"pages": 1.0}, `{"pages":1}`, []agent.File{pdf, beside(note)}},
 		{[]sdk.Content{say("a"), say("b")}, object{"result": []any{"a", "b"}}, `{"result":["a","b"]}`, nil},
-		{[]sdk.Content{resource}, object{"blob": "JVBERi0xLjc="}, strconv.Quote(note), []agent.File{pdf}},
+		{[]sdk.Content{resource}, object{"blob": "JVBERi0xLjc=", "total": 42.0}, `{"blob":"(attached)","total":42}`, []agent.File{pdf, beside(note)}},
 	} {
 		got := outputOf(&sdk.CallToolResult{Content: c.content, StructuredContent: c.structured})
 		if diff := cmp.Diff(agent.Output{Value: []byte(c.value), Files: c.files}, got); diff != "" {

@@ -43,7 +43,7 @@ func TestFilesystemServer(t *testing.T) {
 		t.Errorf("read %s", got)
 	}
 	out, err := run(t.Context(), s, "read_media_file", path("a.png"))
-	if err != nil || len(out.Images) != 1 || string(out.Images[0].Data) != "订单 <1>" || string(out.Value) != `""` {
+	if err != nil || len(out.Images) != 1 || string(out.Images[0].Data) != "订单 <1>" || !strings.Contains(string(out.Value), `"data":"(attached)"`) {
 		t.Errorf("got %s, %v, %v", out.Value, out.Images, err)
 	}
 	wantFailure(t, s, "read_text_file", path("missing"), definite, "ENOENT")

@@ -30,11 +30,7 @@ func outputOf(result *sdk.CallToolResult) agent.Output {
 	if value == nil {
 		return out
 	}
-	structured := toolresult.Encode(value)
-	if repeatsMedia(structured, out) {
-		return out // The model would get it again, as base64 text.
-	}
-	out.Value = structured
+	out.Value = toolresult.Encode(value)
 	var beside []string
 	for _, text := range texts {
 		switch {
@@ -45,6 +41,7 @@ func outputOf(result *sdk.CallToolResult) agent.Output {
 			beside = append(beside, text)
 		}
 	}
+	out.Value = withoutAttachments(out)
 	if rest := strings.Join(beside, "\n"); strings.TrimSpace(rest) != "" {
 		out.Files = append(out.Files, agent.File{Name: besideName, MediaType: "text/plain", Data: toolresult.Printable([]byte(rest))})
 	}
@@ -70,10 +67,22 @@ func wraps(value any, text string) bool {
 	return false
 }
 
-func repeatsMedia(structured []byte, out agent.Output) bool {
-	repeats := func(data []byte) bool { return bytes.Contains(structured, base64.StdEncoding.AppendEncode(nil, data)) }
-	return slices.ContainsFunc(out.Images, func(image agent.Image) bool { return repeats(image.Data) }) ||
-		slices.ContainsFunc(out.Files, func(file agent.File) bool { return repeats(file.Data) })
+// withoutAttachments returns out's value with a note wherever it repeats an image or a
+// file, which the model would otherwise get again as base64 text.
+func withoutAttachments(out agent.Output) json.RawMessage {
+	value := out.Value
+	replace := func(data []byte) {
+		if encoded := base64.StdEncoding.EncodeToString(data); encoded != "" {
+			value = bytes.ReplaceAll(value, []byte(encoded+`"`), []byte(`(attached)"`))
+		}
+	}
+	for _, image := range out.Images {
+		replace(image.Data)
+	}
+	for _, file := range out.Files {
+		replace(file.Data)
+	}
+	return value
 }
 
 func errorOf(result *sdk.CallToolResult) error {
