@@ -110,7 +110,7 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{agent("extra_body: {model: x}"), `2: agents.a.model: extra_body field "model" cannot be set`},
 		{agent("mode: code, sandbox_memory: 64"), "2: agents.a.sandbox_memory: it must be at least 1MB"},
 		{agent("output_schema: {properties: {a: string}}"), `2: agents.a.output_schema: not a valid JSON Schema: expected a schema`},
-		{agent("output_schema: {maxLength: '5'}"), "2: agents.a.output_schema: not a valid JSON Schema: at '/maxLength': got string, want integer"},
+		{agent("output_schema: {maximum: '5'}"), "2: agents.a.output_schema: not a valid JSON Schema: at '/maximum': got string, want number"},
 		{claude("thinking: 10"), "2: agents.a.model: thinking budget must be at least 1024 and less than max_tokens"},
 		{claude("structured_output: true"), "2: agents.a.structured_output: it is for the openai and gemini APIs"},
 		{agent("fallback: [{model: 'anthropic:claude-opus-5-5', temperature: 0}]"), "2: agents.a.fallback.model: this model takes no temperature"},
