@@ -71,7 +71,7 @@ func (p *program) commands() []*cobra.Command {
 	add(groupRun, p.runCommand(), p.recoverCommand(), p.resumeCommand(), p.serveCommand())
 	add(groupLook, p.lsCommand(), p.showCommand(), p.tailCommand(), p.deliveriesCommand())
 	add(groupSettle, p.approveCommand(), p.denyCommand(), p.answerCommand(), p.resolveCommand())
-	add(groupManage, p.cancelCommand(), p.forkCommand(), p.rmCommand(), p.pruneCommand(), p.migrateCommand())
+	add(groupManage, p.cancelCommand(), p.forkCommand(), p.rmCommand(), p.pruneCommand(), p.backupCommand(), p.migrateCommand())
 	return all
 }
 
