@@ -3,37 +3,40 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"time"
 )
 
-// Guarantee says what happens to a call that was in flight when its process
-// died, or whose outcome is unknown for another reason.
+// Guarantee says whether a call may be repeated when its outcome is unknown, as
+// after a crash, a timeout or a broken connection. A call of a tool that states
+// none is then in doubt: the run waits until a reconciler or a person settles it.
 type Guarantee string
 
 const (
-	// GuaranteeAtLeastOnce runs an interrupted call again with the same idempotency key.
+	// GuaranteeReadOnly is for a tool that changes nothing. A call runs again after
+	// a crash, and the model sees every error.
+	GuaranteeReadOnly Guarantee = "read_only"
+	// GuaranteeAtLeastOnce is for a tool whose receiver deduplicates by the
+	// idempotency key, or whose effect is the same however often it runs. A call
+	// with no answer is made again under the same key, as its [RetryPolicy] says.
 	GuaranteeAtLeastOnce Guarantee = "at_least_once"
-	// GuaranteeAtMostOnce never runs a call again blindly. After a crash, a
-	// timeout, a panic or any error not marked by [NotDone], the call is in
-	// doubt: the run waits until its reconciler or a person settles it.
+	// GuaranteeAtMostOnce is for a tool that may have acted even when it answers with
+	// an error. Every error that is not marked by [NotDone] puts the call in doubt.
 	GuaranteeAtMostOnce Guarantee = "at_most_once"
 )
 
-// ErrNotDone matches, with [errors.Is], every error marked by [NotDone].
-var ErrNotDone = errors.New("not done")
-
-// NotDone marks err as definite: the call had no effect and never will.
-// The model then sees err even from an at-most-once tool. NotDone(nil) is nil.
-func NotDone(err error) error {
-	if err == nil {
-		return nil
-	}
-	return notDoneError{err}
+// RetryPolicy says how a call is tried again. The waits are durable timers, every
+// attempt has the same key, and the model is not asked in between.
+//
+// An at-least-once call with no answer is retried even without one. Setting a
+// policy adds the errors marked by [TryLater], and a read-only call with no answer.
+type RetryPolicy struct {
+	// Attempts counts the first one too. Default 5.
+	Attempts int
+	// Backoff is the first wait, and each later one is twice as long. Default 1 second.
+	Backoff time.Duration
+	// MaxBackoff bounds that, but not a wait that the receiver asks for. Default 5 minutes.
+	MaxBackoff time.Duration
 }
-
-type notDoneError struct{ error }
-
-func (e notDoneError) Unwrap() []error { return []error{e.error, ErrNotDone} }
 
 // Reconciler asks the system behind a tool what became of the call with this
 // idempotency key. After an error it is asked again later. A tool's reconciler can

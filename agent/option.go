@@ -18,13 +18,22 @@ func (t Tool) With(options ...ToolOption) Tool {
 	return t
 }
 
+// ReadOnly gives a tool [GuaranteeReadOnly].
+func ReadOnly() ToolOption { return func(t *Tool) { t.Guarantee = GuaranteeReadOnly } }
+
+// AtLeastOnce gives a tool [GuaranteeAtLeastOnce].
+func AtLeastOnce() ToolOption { return func(t *Tool) { t.Guarantee = GuaranteeAtLeastOnce } }
+
 // AtMostOnce gives a tool [GuaranteeAtMostOnce].
 func AtMostOnce() ToolOption { return func(t *Tool) { t.Guarantee = GuaranteeAtMostOnce } }
 
-// Reconcile gives an at-most-once tool its reconciler.
+// Retry gives a tool its [RetryPolicy].
+func Retry(policy RetryPolicy) ToolOption { return func(t *Tool) { t.Retry = &policy } }
+
+// Reconcile gives a tool its reconciler.
 func Reconcile(r Reconciler) ToolOption { return func(t *Tool) { t.Reconcile = r } }
 
-// Timeout bounds each call of a tool.
+// Timeout bounds each attempt at a call.
 func Timeout(d time.Duration) ToolOption { return func(t *Tool) { t.Timeout = d } }
 
 // Background makes a tool a background task. See [Tool.Background].

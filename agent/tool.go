@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -24,12 +25,14 @@ type Tool struct {
 	// where the guarantee puts the call in doubt.
 	Run func(ctx context.Context, arguments json.RawMessage) (Output, error)
 
-	// Guarantee says what happens to a call whose outcome was lost.
-	// Default [GuaranteeAtLeastOnce].
+	// Guarantee says whether a call whose outcome is unknown may be repeated.
+	// With none, it is not: the call is in doubt.
 	Guarantee Guarantee
-	// Reconcile, for an at-most-once tool, finds out what became of a call in doubt.
+	// Retry is optional.
+	Retry *RetryPolicy
+	// Reconcile finds out what became of a call in doubt. Optional.
 	Reconcile Reconciler
-	// Timeout bounds one call. Default 60 seconds, or one hour in the background.
+	// Timeout bounds one attempt. Default 60 seconds, or one hour in the background.
 	Timeout time.Duration
 
 	// Approval reports whether a person must approve a call with these
@@ -63,11 +66,12 @@ func (t Tool) Validate() error {
 	if t.Run == nil {
 		errs = append(errs, errors.New("it has no function to run"))
 	}
-	if g := t.Guarantee; g != "" && g != GuaranteeAtLeastOnce && g != GuaranteeAtMostOnce {
-		errs = append(errs, fmt.Errorf("guarantee %q is neither %s nor %s", g, GuaranteeAtLeastOnce, GuaranteeAtMostOnce))
+	stated := []Guarantee{GuaranteeReadOnly, GuaranteeAtLeastOnce, GuaranteeAtMostOnce}
+	if t.Guarantee != "" && !slices.Contains(stated, t.Guarantee) {
+		errs = append(errs, fmt.Errorf("guarantee %q is not one of %q", t.Guarantee, stated))
 	}
-	if t.Reconcile != nil && t.Guarantee != GuaranteeAtMostOnce {
-		errs = append(errs, fmt.Errorf("a reconciler is only asked about %s calls: set that guarantee or remove it", GuaranteeAtMostOnce))
+	if t.Reconcile != nil && t.Guarantee == GuaranteeReadOnly {
+		errs = append(errs, errors.New("a read_only call is never in doubt, so its reconciler would never be asked: remove one"))
 	}
 	for _, timeout := range []time.Duration{t.Timeout, t.ApprovalTimeout} {
 		if timeout != 0 && timeout < time.Millisecond {
