@@ -93,7 +93,7 @@ func TestAReplayGivesBranchesTheirOwnResultsAndARaceItsWinner(t *testing.T) {
 				close(stuck)
 			}
 			return hangFirst(ctx, n)
-		})
+		}, agent.AtLeastOnce())
 		a := coder(code, at.Script(at.RunCode(`
 			const s = tools.slow(), f = tools.fast();
 			const winner = Promise.race([s, f]);

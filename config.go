@@ -1,6 +1,7 @@
 package legion
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -44,7 +45,8 @@ type Config struct {
 	Lease time.Duration
 	// IdleTimeout is how long an idle conversation may stay in memory. Default 1 minute.
 	IdleTimeout time.Duration
-	// ShutdownGrace is how long [Runtime.Close] lets steps in flight finish. Default 10 seconds.
+	// ShutdownGrace is how long [Runtime.Close] lets steps in flight finish. By default
+	// that is a minute for a call that would be in doubt, and 10 seconds for any other step.
 	ShutdownGrace time.Duration
 	Limits        Limits
 	RateLimit     RateLimit
@@ -117,6 +119,8 @@ type settings struct {
 	catalog      *step.Catalog
 	agentSetting step.Setting
 	recovery     recovery.Config
+	// graceBeforeDoubt is ShutdownGrace for a call that would be in doubt.
+	graceBeforeDoubt time.Duration
 	// sweeps reports that recovery runs unasked.
 	sweeps bool
 }
@@ -137,6 +141,7 @@ func (c Config) settle() (settings, error) {
 	if s.Telemetry.MeterProvider == nil {
 		s.Telemetry.MeterProvider = otel.GetMeterProvider()
 	}
+	s.graceBeforeDoubt = cmp.Or(c.ShutdownGrace, time.Minute)
 	errs := s.fillDefaults()
 	if c.Store == nil || slices.Contains(s.recovery.Stores, nil) {
 		errs = append(errs, errors.New(`a store is nil: use, for example, sqlite.New("legion.db")`))

@@ -43,7 +43,8 @@ func TestStartReportsEveryMistakeAtOnce(t *testing.T) {
 					agent.NeedsApprovalIf(func(in struct{ Lines []struct{ Amount int } }) bool { return in.Lines[0].Amount > 100 })),
 				agent.Func("guarded", "", func(context.Context, order) (int, error) { return 0, nil },
 					agent.NeedsApprovalIf(func(in struct{ Lines []struct{ Price int } }) bool { return in.Lines[0].Price > 100 })),
-				agent.Func("unasked", "", nothing, agent.Reconcile(func(context.Context, string) (agent.Verdict, error) { return agent.Verdict{}, nil })),
+				agent.Func("eager", "", nothing, agent.Retry(agent.RetryPolicy{Attempts: -1, Backoff: 5})),
+				agent.Func("unasked", "", nothing, agent.ReadOnly(), agent.Reconcile(func(context.Context, string) (agent.Verdict, error) { return agent.Verdict{}, nil })),
 			},
 		}},
 	})
@@ -52,7 +53,8 @@ func TestStartReportsEveryMistakeAtOnce(t *testing.T) {
 		"a store is nil", "at least 1s", "Recovery.MaxAttempts is -1", `channel "ops": it has no Send`, "agent 1 of 4 is nil",
 		`"has space": the name must be`, "it has no model", "two different agents", "MaxIterations is -2", `delivers to "opps"`,
 		"needs a sandbox", `scope "forever"`, "output schema", `tool "twice": the agent already has`, `type "int" is not one of`,
-		`guarantee "exactly_once"`, `tool "scalar": parameters must be`, `tool "channel": type`, `tool "unasked": a reconciler`,
+		`guarantee "exactly_once"`, `tool "scalar": parameters must be`, `tool "channel": type`, `tool "unasked": a read_only call is never in doubt`,
+		`tool "eager": Retry.Attempts is -1`, `tool "eager": Retry.Backoff is 5ns`,
 		`tool "hidden": no field`, `tool "hasty": a timeout is 30ns`, "ModelTimeout is 60ns", `tool "unguarded": its approval rule reads "Lines.Amount"`,
 	} {
 		contains(t, err.Error(), want)

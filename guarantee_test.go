@@ -161,7 +161,7 @@ func TestACancelKeepsTheDoubtAndBarsTheTool(t *testing.T) {
 		messages := lastRequest(model).Messages
 		paired(w, messages)
 		contains(w, messages[2].Content, "may have taken effect")
-		contains(w, messages[7].Content, "it was paid")
+		contains(w, messages[8].Content, "it was paid")
 	})
 }
 
@@ -212,7 +212,7 @@ func TestAShutdownLeavesACallThatWasNotDoneToRunLater(t *testing.T) {
 		refund := newProbe("refund", func(ctx context.Context, n int) (string, error) {
 			result, err := hangFirst(ctx, n)
 			return result, agent.NotDone(err)
-		}, agent.AtMostOnce())
+		}, agent.AtMostOnce(), agent.Timeout(time.Hour))
 		a := testAgent(callThenEcho("refund"), refund.Tool)
 		first := w.start(a)
 		w.cast(first, "go")
@@ -242,7 +242,7 @@ func TestTheMarkerIsCommittedBeforeTheCall(t *testing.T) {
 func TestADeployThatRemovesAToolAnswersItsCallsButKeepsDoubt(t *testing.T) {
 	inWorld(t, func(w *world) {
 		model := at.Script(at.Together(at.Call("look", ""), at.Call("refund", "")), at.Say("done"))
-		first := w.start(testAgent(model, newProbe("look", hangFirst).Tool, newProbe("refund", hangFirst, agent.AtMostOnce()).Tool))
+		first := w.start(testAgent(model, newProbe("look", hangFirst, agent.ReadOnly()).Tool, newProbe("refund", hangFirst, agent.AtMostOnce()).Tool))
 		w.cast(first, "go")
 		w.lose(first)
 		p := w.start(testAgent(model))

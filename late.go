@@ -50,10 +50,12 @@ func (rt *Runtime) define(ctx context.Context, late LateAgent) error {
 		return errors.New("its function Define returned no agent of that name")
 	}
 	catalog, err := step.Compile([]*agent.Agent{a}, rt.settings.agentSetting)
-	if err == nil {
-		rt.settings.catalog.Add(catalog)
+	if err != nil {
+		return err
 	}
-	return err
+	rt.settings.catalog.Add(catalog)
+	rt.logUnstated(a)
+	return nil
 }
 
 func (s *settings) checkLateAgents() (errs []error) {

@@ -159,7 +159,7 @@ func TestOldTurnsAreSummarisedOnceAndLoadingStartsThere(t *testing.T) {
 				return at.Call("read", "")(ctx, req)
 			}
 			return at.Say("done")(ctx, req)
-		}), newProbe("read", func(context.Context, int) (string, error) { return strings.Repeat("x", 1000), nil }).Tool)
+		}), newProbe("read", func(context.Context, int) (string, error) { return strings.Repeat("x", 1000), nil }, agent.ReadOnly()).Tool)
 		a.ContextTokens = 2000
 		p := w.start(a)
 		first := must(w.call(p, "turn 1", legion.Key("first")))

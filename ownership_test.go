@@ -28,7 +28,7 @@ func commits(call faultstore.Call, kind string) bool {
 
 func TestAnOwnerThatWakesPastItsLeaseStartsNoTool(t *testing.T) {
 	inWorld(t, func(w *world) {
-		stale, fresh := newProbe("work", nil), newProbe("work", nil)
+		stale, fresh := newProbe("work", nil, agent.AtLeastOnce()), newProbe("work", nil, agent.AtLeastOnce())
 		frozen := w.start(testAgent(callThenEcho("work"), stale.Tool))
 		frozen.intercept(func(call faultstore.Call, apply func() error) error {
 			err := apply()
@@ -176,7 +176,7 @@ func (s laggingSession) Renew(ctx context.Context) (store.Renewal, error) {
 
 func TestAFastClockTakesNoLiveRunAndKeepsTheStoresTime(t *testing.T) {
 	inWorld(t, func(w *world) {
-		work := newProbe("work", hangFirst)
+		work := newProbe("work", hangFirst, agent.AtLeastOnce())
 		a := testAgent(callThenEcho("work"), work.Tool)
 		w.cast(w.start(a), "go")
 		fast := w.startWith(legion.Config{Store: lagging{w.store}, Agents: []*agent.Agent{a}, Recovery: &recovery.Config{}})
@@ -226,7 +226,7 @@ func TestARestartedActorReattachesToItsCalls(t *testing.T) {
 
 func TestAnActorThatKeepsPanickingFailsItsRunAndItsWatcherGetsTheStack(t *testing.T) {
 	inWorld(t, func(w *world) {
-		blocked := withTouchyChild(0, newProbe("work", hangFirst).Tool)
+		blocked := withTouchyChild(0, newProbe("work", hangFirst, agent.AtLeastOnce()).Tool)
 		blocked.Agents[0].Model = at.Step(func(ctx context.Context, _ agent.Request) (agent.Response, error) {
 			<-ctx.Done()
 			return agent.Response{}, ctx.Err()
@@ -235,7 +235,7 @@ func TestAnActorThatKeepsPanickingFailsItsRunAndItsWatcherGetsTheStack(t *testin
 		w.cast(first, "go")
 		w.lose(first)
 
-		p := w.start(withTouchyChild(100, newProbe("work", nil).Tool))
+		p := w.start(withTouchyChild(100, newProbe("work", nil, agent.AtLeastOnce()).Tool))
 		w.pass(5 * time.Second)
 		equal(w, "last error", *w.show(p, "a").LastError, "panic: in the actor")
 		equal(w, "running", w.count(p, legion.Running), 0)

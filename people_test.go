@@ -121,7 +121,7 @@ func TestATasksResultDoesNotAbandonAFailedTurn(t *testing.T) {
 				equal(w, "status", w.show(p, "a").Status, legion.Failed)
 				is(w, carryOn(w, p), nil)
 				synctest.Wait()
-				contains(w, w.wait(p).Text, "has ended:\nok")
+				contains(w, w.wait(p).Text, "has ended.", "<tool_output>\nok")
 			})
 		})
 	}
@@ -170,7 +170,7 @@ func TestABackgroundTasksResultStartsALaterTurn(t *testing.T) {
 		equal(w, "running with a task", []any{s.Status, len(s.Tasks), s.Conversation.Execution == nil}, []any{legion.Running, 1, true})
 		equal(w, "a turn meanwhile", must(w.call(p, "and?")).Text, "meanwhile")
 		w.pass(10 * time.Minute)
-		contains(w, w.wait(p).Text, "Background task 1.1 (report) has ended:\nok")
+		contains(w, w.wait(p).Text, "Background task 1.1 (report) has ended.", "<tool_output>\nok")
 		s = w.show(p, "a")
 		equal(w, "afterwards", []any{s.Status, len(s.Tasks), s.Turn}, []any{legion.Idle, 0, int64(3)})
 	})
@@ -178,7 +178,7 @@ func TestABackgroundTasksResultStartsALaterTurn(t *testing.T) {
 
 func TestRecoveryClearsTasksAndTheModelLearnsOfItNextTurn(t *testing.T) {
 	inWorld(t, func(w *world) {
-		report := newProbe("report", hangFirst, agent.Background())
+		report := newProbe("report", hangFirst, agent.Background(), agent.AtLeastOnce())
 		model := at.Script(at.Call("report", ""), at.Say("started"), at.Say("sorry"))
 		a := testAgent(model, report.Tool)
 		first := w.start(a)
@@ -201,7 +201,7 @@ func TestCancelStopsATaskAndAnAtMostOnceOneStaysInDoubt(t *testing.T) {
 			return hangFirst(ctx, n)
 		}
 		p := w.start(testAgent(at.Script(at.Together(at.Call("report", ""), at.Call("deploy", "")), at.Say("started")),
-			newProbe("report", hang, agent.Background()).Tool, newProbe("deploy", hang, agent.Background(), agent.AtMostOnce()).Tool))
+			newProbe("report", hang, agent.Background(), agent.AtLeastOnce()).Tool, newProbe("deploy", hang, agent.Background(), agent.AtMostOnce()).Tool))
 		w.cast(p, "go")
 		is(w, p.Cancel(w.ctx, "a"), nil)
 		synctest.Wait()

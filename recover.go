@@ -33,8 +33,9 @@ func (rt *Runtime) Recover(ctx context.Context, id string) (Reply, error) {
 }
 
 // Resume carries on any open turn, a failed one too, which gets fresh
-// allowances of iterations, retries and tokens. It has the reconcilers of calls
-// in doubt asked again. It returns and refuses as [Runtime.Recover] does.
+// allowances of iterations, retries and tokens. A call that waits to be retried runs
+// at once. So does one in doubt whose tool is now declared safe to repeat; for any other, its
+// reconciler is asked again. It returns and refuses as [Runtime.Recover] does.
 func (rt *Runtime) Resume(ctx context.Context, id string) (Reply, error) {
 	return rt.carryOn(ctx, id, actors.Drive{When: store.Always, Resume: true, Linger: true}, func(head store.Head) error {
 		if head.Status == Idle && head.Messages == head.Turn {

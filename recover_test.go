@@ -23,7 +23,7 @@ import (
 
 // interrupt leaves runs of these ids interrupted inside the tool "work", in a store.
 func (w *world) interrupt(s store.Store, ids ...string) {
-	p := w.startWith(legion.Config{Store: s, Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", taking(time.Hour)).Tool)}})
+	p := w.startWith(legion.Config{Store: s, Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", taking(time.Hour), agent.AtLeastOnce()).Tool)}})
 	for _, id := range ids {
 		must(p.Agent("test", id).Cast(w.ctx, "go"))
 	}
@@ -36,7 +36,7 @@ func (w *world) count(p *process, status legion.Status) int {
 
 func TestRecoveryRepeatsOnlyTheCallInFlightWithItsKeyAndMetadata(t *testing.T) {
 	inWorld(t, func(w *world) {
-		charge, ship := newProbe("charge", nil), newProbe("ship", hangFirst)
+		charge, ship := newProbe("charge", nil), newProbe("ship", hangFirst, agent.AtLeastOnce())
 		model := at.Script(at.Call("charge", ""), at.Call("ship", ""), at.Say("shipped"))
 		a := testAgent(model, charge.Tool, ship.Tool)
 		first := w.start(a)
@@ -59,7 +59,7 @@ func TestWithoutRecoveryARunWaitsForRecoverOrItsNextMessage(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "a", "b")
 		model := at.Script(at.Call("work", ""), at.Say("first"), at.Say("second"))
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(model, newProbe("work", nil).Tool)}})
+		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(model, newProbe("work", nil, agent.AtLeastOnce()).Tool)}})
 		w.pass(2 * time.Minute)
 		equal(w, "running", w.count(p, legion.Running), 2)
 		equal(w, "recovered", must(p.Recover(w.ctx, "b")).Text, "first")
@@ -73,7 +73,7 @@ func TestTheEnvironmentTurnsRecoveryOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{T: t, ctx: t.Context(), store: memory.New()}
 		w.interrupt(w.store, "a")
-		p := w.start(testAgent(callThenEcho("work"), newProbe("work", nil).Tool))
+		p := w.start(testAgent(callThenEcho("work"), newProbe("work", nil, agent.AtLeastOnce()).Tool))
 		w.pass(2 * time.Minute)
 		equal(w, "running", w.count(p, legion.Running), 1)
 	})
@@ -82,7 +82,7 @@ func TestTheEnvironmentTurnsRecoveryOff(t *testing.T) {
 func TestRecoverSaysWhyItRefuses(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "interrupted")
-		a := testAgent(callThenEcho("work"), newProbe("work", hangFirst).Tool)
+		a := testAgent(callThenEcho("work"), newProbe("work", hangFirst, agent.AtLeastOnce()).Tool)
 		owner, stranger := w.startWith(legion.Config{Agents: []*agent.Agent{a}}), w.start()
 		w.cast(owner, "go")
 		must(owner.Agent("test", "idle").Call(w.ctx, "go"))
@@ -112,7 +112,7 @@ func TestOneLimitCoversAllStoresAndABrokenOneStopsNoOther(t *testing.T) {
 			}
 			return apply()
 		})
-		work := newProbe("work", taking(time.Second))
+		work := newProbe("work", taking(time.Second), agent.AtLeastOnce())
 		w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), work.Tool)},
 			Recovery: &recovery.Config{ConcurrentRequestLimit: 2, Stores: []store.Store{broken, extra}}})
 		for _, want := range []int{2, 4, 6, 6} {
@@ -132,7 +132,7 @@ func TestOneLimitCoversAllStoresAndABrokenOneStopsNoOther(t *testing.T) {
 func TestALongRunDoesNotHoldUpALaterSweep(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "long")
-		p := w.start(testAgent(callThenEcho("work"), newProbe("work", hangFirst, agent.Timeout(time.Hour)).Tool))
+		p := w.start(testAgent(callThenEcho("work"), newProbe("work", hangFirst, agent.Timeout(time.Hour), agent.AtLeastOnce()).Tool))
 		synctest.Wait()
 		w.interrupt(w.store, "later")
 		equal(w, "statuses", []legion.Status{w.show(p, "long").Status, w.show(p, "later").Status}, []legion.Status{legion.Running, legion.Idle})
@@ -142,7 +142,7 @@ func TestALongRunDoesNotHoldUpALaterSweep(t *testing.T) {
 func TestARunThatFinishesBetweenListAndClaimStaysFinished(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "a")
-		work := newProbe("work", nil)
+		work := newProbe("work", nil, agent.AtLeastOnce())
 		config := legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), work.Tool)}, OnDemand: true}
 		slow, quick := w.startWith(config), w.startWith(config)
 		slow.intercept(func(call faultstore.Call, apply func() error) error {
@@ -160,7 +160,7 @@ func TestARunThatFinishesBetweenListAndClaimStaysFinished(t *testing.T) {
 func TestRecoverAllReportsEachRun(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "a", "b")
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", nil).Tool)}, OnDemand: true})
+		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", nil, agent.AtLeastOnce()).Tool)}, OnDemand: true})
 		replies := map[string]string{}
 		is(w, p.RecoverAll(w.ctx, func(r legion.Reply, err error) { replies[r.AgentID] = fmt.Sprint(r.Text, err) }), nil)
 		equal(w, "replies", replies, map[string]string{"a": "ok<nil>", "b": "ok<nil>"})
@@ -176,7 +176,7 @@ func TestOnlyTheRunThatKillsItsProcessFails(t *testing.T) {
 			work := newProbe("work", func(ctx context.Context, n int) (string, error) {
 				killed.CompareAndSwap(false, agent.CallFrom(ctx).AgentID == "poison")
 				return taking(2*time.Second)(ctx, n)
-			})
+			}, agent.ReadOnly())
 			p := w.start(testAgent(callThenEcho("work"), work.Tool))
 			go func() { _, _ = p.Wait(w.ctx, "awaited", 1) }()
 			for i := 0; i < 10 && !killed.Load(); i++ {
@@ -201,7 +201,7 @@ func TestOnlyTheRunThatKillsItsProcessFails(t *testing.T) {
 func TestACancelIsReadEvenAtTheAttemptCap(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "a")
-		config := legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", taking(time.Hour)).Tool)}, Recovery: &recovery.Config{MaxAttempts: 1}}
+		config := legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", taking(time.Hour), agent.AtLeastOnce()).Tool)}, Recovery: &recovery.Config{MaxAttempts: 1}}
 		w.lose(w.startWith(config))
 		config.OnDemand = true
 		p := w.startWith(config)
@@ -213,7 +213,7 @@ func TestACancelIsReadEvenAtTheAttemptCap(t *testing.T) {
 
 func TestTwentyDeploysUseNoAttempts(t *testing.T) {
 	inWorld(t, func(w *world) {
-		work := newProbe("work", func(ctx context.Context, n int) (string, error) { return hangFirst(ctx, n-19) }, agent.Timeout(time.Hour))
+		work := newProbe("work", func(ctx context.Context, n int) (string, error) { return hangFirst(ctx, n-19) }, agent.Timeout(time.Hour), agent.AtLeastOnce())
 		a := testAgent(callThenEcho("work"), work.Tool)
 		p := w.start(a)
 		w.cast(p, "go")
@@ -251,7 +251,7 @@ func TestACancelOutlastsACrash(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "a")
 		is(w, w.startWith(legion.Config{OnDemand: true}).Cancel(w.ctx, "a"), nil)
-		work := newProbe("work", nil)
+		work := newProbe("work", nil, agent.AtLeastOnce())
 		_, err := w.start(testAgent(callThenEcho("work"), work.Tool)).Wait(w.ctx, "a", 0)
 		is(w, err, legion.ErrCancelled)
 		equal(w, "calls", work.count(), 0)
@@ -260,7 +260,7 @@ func TestACancelOutlastsACrash(t *testing.T) {
 
 func TestAnUnreadableJournalFailsItsRunAlone(t *testing.T) {
 	inWorld(t, func(w *world) {
-		first := w.start(testAgent(callThenEcho("work"), newProbe("work", hangFirst).Tool))
+		first := w.start(testAgent(callThenEcho("work"), newProbe("work", hangFirst, agent.ReadOnly()).Tool))
 		first.intercept(func(call faultstore.Call, apply func() error) error {
 			for _, write := range call.Writes {
 				write.Changes[0].Entries = [][]byte{[]byte("from_the_future 1 {}")}
@@ -270,7 +270,7 @@ func TestAnUnreadableJournalFailsItsRunAlone(t *testing.T) {
 		w.cast(first, "go")
 		w.lose(first)
 		w.interrupt(w.store, "b")
-		p := w.start(testAgent(callThenEcho("work"), newProbe("work", nil).Tool))
+		p := w.start(testAgent(callThenEcho("work"), newProbe("work", nil, agent.AtLeastOnce()).Tool))
 		synctest.Wait()
 		failed := must(p.List(w.ctx, legion.Filter{Status: legion.Failed})).Items
 		equal(w, "failed", len(failed), 1)
@@ -310,7 +310,7 @@ func TestStalledFindsTheRunsThatNobodyIsRunning(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "interrupted")
 		down := &agent.Agent{Name: "down", Model: at.Fail(&agent.ModelError{Err: errors.New("429"), Retryable: true, RetryAfter: time.Hour})}
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{down, testAgent(callThenEcho("work"), newProbe("work", hangFirst).Tool)}})
+		p := w.startWith(legion.Config{Agents: []*agent.Agent{down, testAgent(callThenEcho("work"), newProbe("work", hangFirst, agent.AtLeastOnce()).Tool)}})
 		w.pass(time.Minute)
 		_, err := p.Agent("down", "deferred").Call(w.ctx, "go")
 		is(w, err, legion.ErrDeferred)

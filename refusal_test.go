@@ -163,7 +163,7 @@ func TestAnEmptyAccountChangesNothing(t *testing.T) {
 
 		model.rule = nil
 		must(w.call(p, "third"))
-		equal(w, "images sent", imageCounts(model.take()[0].Messages), []int{1, 0, 1, 0})
+		equal(w, "images sent", imageCounts(model.take()[0].Messages), []int{1, 0, 1, 0, 0})
 		equal(w, "repairs", w.show(p, "a").Repairs, nil)
 	})
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/sweep"
 	"github.com/legion-go/legion/internal/telemetry"
@@ -66,6 +68,7 @@ func (rt *Runtime) boot(ctx context.Context) error {
 	if _, err := rt.host(ctx); err != nil {
 		return err
 	}
+	rt.logUnstated(rt.settings.Agents...)
 	stop, err := rt.telemetry.Watch(rt.settings.Store)
 	if err != nil {
 		return err
@@ -74,6 +77,14 @@ func (rt *Runtime) boot(ctx context.Context) error {
 		rt.stopSweeps = rt.tree.Permanent("sweep timer", rt.sweeper.Repeat)
 	}
 	return nil
+}
+
+// logUnstated lists the tools for which one word would spare a person, before a crash shows it.
+func (rt *Runtime) logUnstated(agents ...*agent.Agent) {
+	if tools := step.Unstated(agents); len(tools) > 0 {
+		rt.settings.Logger.Info("these tools state no guarantee, so a call with no answer waits for a person", "tools", tools,
+			"remedy", "declare those that are safe to repeat read_only or at_least_once")
+	}
 }
 
 func (rt *Runtime) sweepConfig() sweep.Config {

@@ -185,7 +185,7 @@ func (rt *Runtime) signal(ctx context.Context, root store.Head, s journal.Signal
 
 // Cancel ends a root's open or failed turn, with its sub-agents and background
 // tasks, and returns once that is stored. Messages that were queued still get
-// their turns. An at-most-once call that was under way stays pending, in doubt.
+// their turns. A call that was under way stays pending, in doubt, unless its tool is safe to repeat.
 // With nothing to cancel it returns [ErrNotRecoverable].
 func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOption) error {
 	d, err := rt.decisionOf(options, 0)
@@ -196,7 +196,10 @@ func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOpt
 	if err != nil {
 		return err
 	}
-	if head.Execution == nil && head.Messages == head.Turn && head.Status != Running && head.Status != Failed {
+	hasTurn := head.Execution != nil || head.Messages > head.Turn || head.Status == Failed
+	// A background task that waits to be retried shows only in the wake-up time.
+	mayHaveTask := head.Status == Running || !head.WakeAt.IsZero()
+	if !hasTurn && !mayHaveTask {
 		return refuse(ErrNotRecoverable, "%s has no open turn to cancel", id)
 	}
 	return rt.signal(ctx, head, journal.Signal{Cancel: &journal.Cancel{Turn: openTurn(head), By: d.by, Reason: d.reason}}, uuid.New(), d)

@@ -85,7 +85,7 @@ func (s *site) hostConfig() actors.Config {
 	set, box := &s.rt.settings, s.outbox
 	config := actors.Config{
 		Store: s.store, Catalog: set.catalog, Limits: set.stepLimits(), Log: set.Logger, Telemetry: s.rt.telemetry,
-		Lease: set.Lease, IdleTimeout: set.IdleTimeout, Grace: set.ShutdownGrace,
+		Lease: set.Lease, IdleTimeout: set.IdleTimeout, Grace: set.ShutdownGrace, GraceBeforeDoubt: set.graceBeforeDoubt,
 		MaxAttempts: set.recovery.MaxAttempts, MaxRunning: set.Limits.RunningTurns, Trial: s.rt.trial,
 		OnDemand:   s.onDemand(),
 		OnDelivery: box.Added,

@@ -29,7 +29,7 @@ func (w *world) descendants(p *process) []legion.Summary {
 
 func TestSubAgentsRunInParallelUpToTheLimitAndUsageAddsUp(t *testing.T) {
 	inWorld(t, func(w *world) {
-		work := newProbe("work", taking(time.Second))
+		work := newProbe("work", taking(time.Second), agent.ReadOnly())
 		root := delegating("test", 5, worker(work.Tool))
 		root.MaxSubAgents = 2
 		p := w.start(root)
@@ -54,7 +54,7 @@ func TestSubAgentsRunInParallelUpToTheLimitAndUsageAddsUp(t *testing.T) {
 
 func TestRecoveryReattachesToSubAgentsWhereTheyStood(t *testing.T) {
 	inWorld(t, func(w *world) {
-		work := newProbe("work", hangFirst)
+		work := newProbe("work", hangFirst, agent.ReadOnly())
 		leaf := worker(work.Tool)
 		root := delegating("test", 1, delegating("middle", 3, leaf))
 		first := w.start(root)
@@ -69,7 +69,7 @@ func TestRecoveryReattachesToSubAgentsWhereTheyStood(t *testing.T) {
 
 func TestCancelTravelsThroughTheTree(t *testing.T) {
 	inWorld(t, func(w *world) {
-		p := w.start(delegating("test", 2, delegating("middle", 2, worker(newProbe("work", taking(time.Hour)).Tool))))
+		p := w.start(delegating("test", 2, delegating("middle", 2, worker(newProbe("work", taking(time.Hour), agent.AtLeastOnce()).Tool))))
 		w.cast(p, "go")
 		equal(w, "running", w.count(p, legion.Running), 7)
 		is(w, p.Cancel(w.ctx, w.descendants(p)[0].AgentID), legion.ErrSubAgent)
@@ -98,7 +98,7 @@ func TestADoubtInACancelledSubAgentStaysAtTheRoot(t *testing.T) {
 
 func TestAnApprovalInASubAgentIsPendingAtTheRoot(t *testing.T) {
 	inWorld(t, func(w *world) {
-		root := delegating("test", 1, delegating("middle", 1, worker(newProbe("refund", nil, agent.NeedsApproval()).Tool)))
+		root := delegating("test", 1, delegating("middle", 1, worker(newProbe("refund", nil, agent.NeedsApproval(), agent.ReadOnly()).Tool)))
 		first := w.start(root)
 		request := onlyPending(w, must(w.call(first, "go")).Pending, agent.WaitApproval)
 		w.lose(first)
@@ -123,7 +123,7 @@ func TestASubAgentWhoseRecordOrDefinitionIsGoneIsOneError(t *testing.T) {
 	for gone, says := range map[string]string{"record": "is gone", "definition": "definition is gone"} {
 		t.Run(gone, func(t *testing.T) {
 			inWorld(t, func(w *world) {
-				root := delegating("test", 1, worker(newProbe("work", hangFirst).Tool))
+				root := delegating("test", 1, worker(newProbe("work", hangFirst, agent.AtLeastOnce()).Tool))
 				first := w.start(root)
 				first.intercept(func(call faultstore.Call, apply func() error) error {
 					for i := range call.Writes {
@@ -173,7 +173,7 @@ func TestTheTokenLimitCoversTheWholeTree(t *testing.T) {
 
 func TestParallelAndPipelineCarryOnAfterARestart(t *testing.T) {
 	inWorld(t, func(w *world) {
-		work := newProbe("work", hangFirst)
+		work := newProbe("work", hangFirst, agent.AtLeastOnce())
 		echo := at.Script(at.Echo())
 		agents := []*agent.Agent{{Name: "echo", Model: echo}, worker(work.Tool)}
 		jobs := []legion.Job{{Agent: "echo", Message: "one"}, {Agent: "worker", Message: "two"}, {Agent: "echo", Message: "three"}}

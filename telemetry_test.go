@@ -73,7 +73,7 @@ func TestOneTraceSpansACrashAndHoldsNoContentUnlessAsked(t *testing.T) {
 		a := testAgent(at.Script(costing(at.Call("work", `{"secret":1}`), 12, 3), at.Say("the secret")), newProbe("work", func(ctx context.Context, n int) (string, error) {
 			_, err := hangFirst(ctx, n)
 			return "", errors.Join(err, errors.New("secret"))
-		}).Tool)
+		}, agent.ReadOnly()).Tool)
 		config, before := traced(a)
 		first := w.startWith(config)
 		w.cast(first, "a secret")

@@ -75,8 +75,9 @@ func TestAToolThatMisbehavesIsAnErrorAndItsSiblingsGoOn(t *testing.T) {
 			newProbe("fine", nil).Tool,
 		}
 		var calls []at.Step
-		for _, tool := range tools {
+		for i, tool := range tools {
 			calls = append(calls, at.Call(tool.Name, ""))
+			tools[i].Guarantee = agent.GuaranteeReadOnly
 		}
 		model := at.Script(at.Together(calls...), at.Say("done"))
 		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(model, tools...)}, Limits: legion.Limits{ResultBytes: 1000}})
@@ -93,7 +94,7 @@ func TestAToolThatIgnoresItsContextDoesNotHoldUpAShutdown(t *testing.T) {
 	inWorld(t, func(w *world) {
 		never := make(chan struct{})
 		defer close(never)
-		p := w.start(testAgent(callThenEcho("deaf"), newProbe("deaf", func(context.Context, int) (string, error) { <-never; return "", nil }).Tool))
+		p := w.start(testAgent(callThenEcho("deaf"), newProbe("deaf", func(context.Context, int) (string, error) { <-never; return "", nil }, agent.ReadOnly()).Tool))
 		w.cast(p, "go")
 		began := time.Now()
 		is(w, p.Close(), nil)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/internal/step"
 )
 
 func (p *program) checkCommand() *cobra.Command {
@@ -27,9 +28,11 @@ func (p *program) checkCommand() *cobra.Command {
 
 // checked is what check --json prints.
 type checked struct {
-	Store  string              `json:"store"`
-	Agents []string            `json:"agents"`
-	Models []legion.ModelCheck `json:"models,omitempty"`
+	Store  string   `json:"store"`
+	Agents []string `json:"agents"`
+	// Unstated names the tools that state no guarantee.
+	Unstated []string            `json:"tools_without_guarantee,omitempty"`
+	Models   []legion.ModelCheck `json:"models,omitempty"`
 }
 
 func (c *call) check(live bool) error {
@@ -46,8 +49,14 @@ func (c *call) check(live bool) error {
 		return err
 	}
 	report := checked{Store: built.Store.String(), Agents: append([]string{}, c.source.AgentNames()...)}
+	report.Unstated = step.Unstated(built.Agents)
 	if !c.json {
 		c.out.Line("The configuration is valid.\nStore: %s\nAgents: %s", report.Store, cmp.Or(screen.Line(strings.Join(report.Agents, ", "), 1000), "none"))
+	}
+	if !c.json && len(report.Unstated) > 0 {
+		c.out.Line("Tools that state no guarantee: %s\n"+
+			"  A call of these that a crash or a timeout leaves with no answer waits for a person.\n"+
+			"  Declare those that are safe to repeat read_only or at_least_once.", screen.Line(strings.Join(report.Unstated, ", "), 4000))
 	}
 	if live {
 		if report.Models, err = built.CheckModels(c.ctx); err != nil {

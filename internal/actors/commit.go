@@ -152,6 +152,7 @@ func (a *runActor) follow(c *commit) {
 		wake{a.head}.handle(a)
 	}
 	if a.stage != serving {
+		h.handedOver.Store(true)
 		a.dismissWatchers(ErrClosed)
 	}
 	a.dismissWatchers(ErrElsewhere)

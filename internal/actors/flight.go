@@ -13,6 +13,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/text"
@@ -132,6 +133,12 @@ func (a *runActor) stop(key step.Key) {
 	}
 }
 
+// wouldBeInDoubt reports that cutting the effect short would leave its call to a reconciler or a person.
+func (f *flight) wouldBeInDoubt() bool {
+	e, isTool := f.effect.(*step.RunTool)
+	return isTool && e.Tool.Guarantee != agent.GuaranteeReadOnly && e.Tool.Guarantee != agent.GuaranteeAtLeastOnce
+}
+
 func (f *flight) outcome() *step.Result {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -141,7 +148,8 @@ func (f *flight) outcome() *step.Result {
 // report takes an outcome. Only the first reaches the run, and only if that still wants it.
 func (f *flight) report(result step.Result) {
 	result.Effect = f.effect
-	result.Interrupted = result.Interrupted || (result.Err != nil && f.ctx.Err() != nil)
+	cutShort := f.ctx.Err() != nil && outcome.Of(result.Err) != outcome.Done
+	result.Interrupted = result.Interrupted || cutShort
 	if f.endSpan != nil {
 		f.endSpan(result)
 	}
@@ -170,21 +178,23 @@ func (f *flight) drop() {
 	}
 }
 
-// postLate sends the definite outcome of an at-most-once call, which its run
-// did not take, to the inbox. There it settles the call, which is in doubt.
+// postLate sends the definite outcome of an attempt, which its run did not take,
+// to the inbox. There it settles the call, if that is in doubt or is being retried.
 func (f *flight) postLate(result step.Result) {
-	e, ok := f.effect.(*step.RunTool)
-	if !ok || e.Deadline.IsZero() || (result.Err != nil && !errors.Is(result.Err, agent.ErrNotDone)) {
+	e, isTool := f.effect.(*step.RunTool)
+	kind := outcome.Of(result.Err)
+	if !isTool || e.Deadline.IsZero() || (kind != outcome.Done && !kind.DidNothing()) {
 		return
 	}
 	h := f.host
-	late := journal.LateResult{AgentID: e.Call.AgentID, Call: e.Key.Call, Deadline: e.Deadline, CutShort: result.Interrupted}
+	late := journal.LateResult{AgentID: e.Call.AgentID, Call: e.Key.Call, Deadline: e.Deadline,
+		CutShort: result.Interrupted, Repeatable: e.Tool.Guarantee == agent.GuaranteeAtLeastOnce}
 	err := result.Err
 	if err == nil {
 		late.Output, err = h.Limits.Clean(result.Output)
 	}
 	if err != nil {
-		late.Error = cmp.Or(err.Error(), agent.ErrNotDone.Error())
+		late.Error, late.Outcome = cmp.Or(err.Error(), agent.ErrNotDone.Error()), kind
 	}
 	post := store.Post{UID: f.root, ID: f.rootID, Lane: store.Signal, Key: uuid.New(), Body: text.Marshal(journal.Signal{Late: &late})}
 	go func() {

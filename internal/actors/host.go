@@ -6,7 +6,6 @@ package actors
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -40,7 +39,9 @@ type Config struct {
 	Telemetry *telemetry.Telemetry
 
 	Lease, IdleTimeout, Grace time.Duration
-	MaxAttempts, MaxRunning   int
+	// GraceBeforeDoubt is Grace, or longer, for the calls that would be in doubt if they were cut short.
+	GraceBeforeDoubt        time.Duration
+	MaxAttempts, MaxRunning int
 	// Trial has room for one token, and is shared by the hosts of a process. See [Host.Suspect].
 	Trial chan struct{}
 	// OnDemand turns the waker off for runs that nobody here asked for.
@@ -78,6 +79,10 @@ type Host struct {
 	// slots has a token for each run that is owned; cached counts idle actors.
 	slots  chan struct{}
 	cached atomic.Int64
+	// handedOver reports that a shutdown has let a run go since the peers were last told.
+	handedOver atomic.Bool
+	// risksDoubt reports that a shutdown found a call that would be in doubt if it were cut short.
+	risksDoubt atomic.Bool
 
 	// closing ends when intake stops, and alive when nothing more may be written.
 	closing, alive context.Context
@@ -126,34 +131,6 @@ func (h *Host) Leased(since time.Time) bool { return h.lease.heldSince(since) }
 
 // Closing is closed when the host begins to shut down.
 func (h *Host) Closing() <-chan struct{} { return h.closing.Done() }
-
-// How long the later stages of a shutdown may take.
-const (
-	// interruptWait is for effects to answer their cancelled contexts.
-	interruptWait = 500 * time.Millisecond
-	// releaseWait is for the last writes, and for leaving the store.
-	releaseWait = 3 * time.Second
-)
-
-// Drain stops intake, gives steps in flight the grace period, interrupts the
-// rest and lets every run go. Those that were not at rest stay running.
-func (h *Host) Drain() error {
-	h.refuse()
-	empty := make(chan struct{})
-	h.tree.Send(h.agents, notifyEmpty{empty})
-	for _, s := range []struct {
-		stage stage
-		wait  time.Duration
-	}{{draining, h.Grace}, {interrupting, interruptWait}, {halting, releaseWait}} {
-		h.broadcast(s.stage)
-		select {
-		case <-empty:
-			return nil
-		case <-time.After(s.wait):
-		}
-	}
-	return fmt.Errorf("%w: %d run(s) could not be let go, and will be recovered as after a crash", ErrUnavailable, len(h.slots))
-}
 
 // Leave, after [Host.Drain], ends the host's goroutines and unregisters the process.
 func (h *Host) Leave() error {

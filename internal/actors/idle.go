@@ -33,31 +33,3 @@ func (a *runActor) uncache() {
 		a.idleSince = time.Time{}
 	}
 }
-
-// stage is how far a shutdown has come.
-type stage int
-
-const (
-	serving stage = iota
-	// draining: nothing new starts, and the run is let go once nothing is in flight.
-	draining
-	// interrupting: the contexts of the effects in flight are cancelled.
-	interrupting
-	// halting: what is still in flight is given up.
-	halting
-)
-
-func (s stage) handle(a *runActor) {
-	a.stage = s
-	if a.state != nil {
-		a.state.Drain()
-	}
-	for key, f := range a.flights {
-		switch s {
-		case interrupting:
-			f.cancel()
-		case halting:
-			a.stop(key)
-		}
-	}
-}

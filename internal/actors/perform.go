@@ -11,6 +11,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/text"
@@ -33,12 +34,12 @@ func TextRecord(piece string, at time.Time) journal.Record {
 
 // fly performs the effect, on a goroutine of its own. However that ends, there is a result.
 func (f *flight) fly(script agent.Script) {
-	result := step.Result{Err: errors.New("it ended its goroutine without returning")}
+	result := step.Result{Err: outcome.Unanswered("it ended its goroutine without returning")}
 	defer func() {
 		if recovered := recover(); recovered != nil {
 			p := supervise.AsPanic(recovered)
 			f.host.Log.Error("a step panicked", "agent_id", f.rootID, "call", f.effect.EffectKey().Call, "error", p.Value, "stack", p.Stack)
-			result.Err = p
+			result.Err = outcome.Mark(outcome.NoAnswer, p)
 		}
 		f.report(result)
 		f.cancel()
@@ -70,11 +71,25 @@ func (f *flight) fly(script agent.Script) {
 func (f *flight) within(ctx context.Context, timeout, left time.Duration, fn func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, left)
 	defer cancel()
-	watchdog := time.AfterFunc(left+lenience, func() { f.report(step.Result{Err: fmt.Errorf("timed out after %v", timeout)}) })
+	watchdog := time.AfterFunc(left+lenience, func() { f.report(step.Result{Err: timedOut(timeout, nil)}) })
 	defer watchdog.Stop()
 	err := fn(ctx)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
-		return fmt.Errorf("timed out after %v: %w", timeout, err)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil {
+		return timedOut(timeout, err)
+	}
+	return err
+}
+
+// timedOut returns the error of an effect that ran out of time. Whatever a tool then
+// says is no answer, unless it has proof either way. Its error may be nil.
+func timedOut(timeout time.Duration, err error) error {
+	headline := fmt.Sprintf("timed out after %v", timeout)
+	if err == nil {
+		return outcome.Unanswered(headline)
+	}
+	err = fmt.Errorf("%w: %w", outcome.Quoting(headline, ""), err)
+	if outcome.Of(err) == outcome.Failed {
+		return outcome.Mark(outcome.NoAnswer, err)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/outcome"
 )
 
 // CallMade is a call made by a snippet: of a tool, or of sleep when Sleep is set.
@@ -17,10 +18,22 @@ type CallMade struct {
 	Sleep     bool            `json:"sleep,omitempty"`
 }
 
-// CallStarted is the marker that is committed before an at-most-once call runs.
+// CallStarted is the marker that is committed before each attempt at a call that
+// is not read-only. Format version 1 wrote one only for at-most-once calls.
 type CallStarted struct {
 	Call     string    `json:"call"`
 	Deadline time.Time `json:"deadline"`
+	// KeyOf names an earlier call that this one repeats, and whose idempotency key it has.
+	KeyOf string `json:"key_of,omitempty"`
+}
+
+// AttemptFailed ends an attempt at a call that is to be tried again.
+type AttemptFailed struct {
+	Call    string       `json:"call"`
+	Error   string       `json:"error"`
+	Outcome outcome.Kind `json:"outcome"`
+	// Handover reports that a shutdown cut the attempt short, so that it does not count.
+	Handover bool `json:"handover,omitempty"`
 }
 
 // CallReset lifts the marker of a call that was interrupted and is known to have had no effect.
@@ -33,8 +46,11 @@ type CallEnded struct {
 	Call string `json:"call"`
 	agent.Output
 	Error string `json:"error,omitempty"`
-	// Usage is what a sub-agent and its descendants spent.
-	Usage agent.Usage `json:"usage,omitzero"`
+	// Outcome says, of a tool's call with an error, what is known of its effect.
+	Outcome outcome.Kind `json:"outcome,omitempty"`
+	// Usage is what a sub-agent and its descendants spent, and Calls what they did.
+	Usage agent.Usage  `json:"usage,omitzero"`
+	Calls []CallRecord `json:"calls,omitempty"`
 	// Set and Unset are the variables that a snippet changed.
 	Set   map[string]json.RawMessage `json:"set,omitempty"`
 	Unset []string                   `json:"unset,omitempty"`
@@ -58,6 +74,8 @@ type TaskStarted struct {
 type TaskLost struct {
 	Call   string `json:"call"`
 	Reason string `json:"reason"`
+	// Repeatable reports that the tool is safe to repeat, so that the call is not left in doubt.
+	Repeatable bool `json:"repeatable,omitempty"`
 }
 
 // WaitStarted stops a call until its request is settled.
@@ -67,6 +85,8 @@ type WaitStarted struct {
 	Kind    agent.WaitKind `json:"kind"`
 	Tool    string         `json:"tool"`
 	Reason  string         `json:"reason,omitempty"`
+	// Arguments are those that the tool gets, if checking them mended what was written.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
 	// Until is when a timer fires, an approval is denied, or the reconciler is asked.
 	Until time.Time `json:"until,omitzero"`
 }
@@ -83,6 +103,9 @@ const (
 	Done  Decision = "done"
 	Retry Decision = "retry"
 	Fail  Decision = "fail"
+	// Resend is the runtime's own: the call runs again because its tool is safe
+	// to repeat. Unlike Retry, it does not say that the call had no effect.
+	Resend Decision = "resend"
 )
 
 // Settles returns the kind of wait that d applies to.
@@ -115,13 +138,14 @@ type Reconciled struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-func (*CallMade) Type() string     { return "call_made" }
-func (*CallStarted) Type() string  { return "call_started" }
-func (*CallReset) Type() string    { return "call_reset" }
-func (*CallEnded) Type() string    { return "call_ended" }
-func (*ChildStarted) Type() string { return "child_started" }
-func (*TaskStarted) Type() string  { return "task_started" }
-func (*TaskLost) Type() string     { return "task_lost" }
-func (*WaitStarted) Type() string  { return "wait_started" }
-func (*WaitEnded) Type() string    { return "wait_ended" }
-func (*Reconciled) Type() string   { return "reconciled" }
+func (*CallMade) Type() string      { return "call_made" }
+func (*CallStarted) Type() string   { return "call_started" }
+func (*AttemptFailed) Type() string { return "attempt_failed" }
+func (*CallReset) Type() string     { return "call_reset" }
+func (*CallEnded) Type() string     { return "call_ended" }
+func (*ChildStarted) Type() string  { return "child_started" }
+func (*TaskStarted) Type() string   { return "task_started" }
+func (*TaskLost) Type() string      { return "task_lost" }
+func (*WaitStarted) Type() string   { return "wait_started" }
+func (*WaitEnded) Type() string     { return "wait_ended" }
+func (*Reconciled) Type() string    { return "reconciled" }

@@ -43,6 +43,7 @@ func init() {
 	register[Summarized]()
 	register[CallMade]()
 	register[CallStarted]()
+	register[AttemptFailed]()
 	register[CallReset]()
 	register[CallEnded]()
 	register[ChildStarted]()

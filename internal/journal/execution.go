@@ -26,14 +26,21 @@ type Execution struct {
 	Phase     Phase `json:"phase"`
 	Iteration int   `json:"iteration"`
 	Retries   int   `json:"retries"`
+	// Marked reports that each call of the turn that has begun has a marker, unless
+	// it is read-only. Format version 1 did not see to that.
+	Marked bool `json:"marked,omitempty"`
 }
 
 // Bytes returns the checkpoint as it is stored. Every step writes one, so it does without reflection.
 func (e Execution) Bytes() []byte {
-	b := strconv.AppendInt(append(make([]byte, 0, 64), `{"turn":`...), e.Turn, 10)
+	b := strconv.AppendInt(append(make([]byte, 0, 80), `{"turn":`...), e.Turn, 10)
 	b = append(append(append(b, `,"phase":"`...), e.Phase...), `","iteration":`...)
 	b = append(strconv.AppendInt(b, int64(e.Iteration), 10), `,"retries":`...)
-	return append(strconv.AppendInt(b, int64(e.Retries), 10), '}')
+	b = strconv.AppendInt(b, int64(e.Retries), 10)
+	if e.Marked {
+		b = append(b, `,"marked":true`...)
+	}
+	return append(b, '}')
 }
 
 // ReadExecution parses a head's checkpoint. It returns nil when no turn is

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/outcome"
 )
 
 // Message is an item of an inbox's message lane, stored as JSON.
@@ -47,7 +48,7 @@ type Settlement struct {
 	Reason string          `json:"reason,omitempty"`
 }
 
-// LateResult is the definite outcome of an at-most-once call that its run had stopped waiting for.
+// LateResult is the definite outcome of an attempt that its run had stopped waiting for.
 type LateResult struct {
 	AgentID string `json:"agent_id"`
 	Call    string `json:"call"`
@@ -55,6 +56,10 @@ type LateResult struct {
 	Deadline time.Time    `json:"deadline"`
 	Output   agent.Output `json:"output,omitzero"`
 	Error    string       `json:"error,omitempty"`
+	// Outcome goes with Error. Where format version 1 left it empty, the call was not done.
+	Outcome outcome.Kind `json:"outcome,omitempty"`
+	// Repeatable reports that the tool is safe to repeat, so that another attempt may have ended the call.
+	Repeatable bool `json:"repeatable,omitempty"`
 	// CutShort reports that Error comes of the runtime stopping the call, which may therefore run again.
 	CutShort bool `json:"cut_short,omitempty"`
 }

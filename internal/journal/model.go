@@ -96,6 +96,9 @@ type Summarized struct {
 	Text    string      `json:"text"`
 	Through int64       `json:"through"`
 	Usage   agent.Usage `json:"usage,omitzero"`
+	// Calls are those in these turns that may have changed something. The model is
+	// told of them beside Text, whose writer may have left them out.
+	Calls []CallRecord `json:"calls,omitempty"`
 	// Skip is how many leading entries a load no longer needs, given Bindings.
 	Skip     int64                      `json:"skip"`
 	Bindings map[string]json.RawMessage `json:"bindings,omitempty"`

@@ -7,6 +7,9 @@ import "errors"
 // the other side said, which may hold a customer's data, and so reaches no log.
 func Quoting(headline, quote string) error { return &quoting{headline, quote} }
 
+// Unanswered returns the error of an attempt that had no answer, for a reason in Legion's own words.
+func Unanswered(reason string) error { return Mark(NoAnswer, Quoting(reason, "")) }
+
 type quoting struct{ headline, quote string }
 
 func (q *quoting) Error() string { return q.headline + q.quote }

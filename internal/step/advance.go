@@ -7,6 +7,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/outcome"
 )
 
 // advance makes every decision that needs no further input.
@@ -87,15 +88,15 @@ func (r *Run) advanceCall(c *call) {
 			r.postReport(c)
 		}
 	case c.isTask:
-		r.loseTask(c, "the process that ran it stopped")
-	case c.mayHaveRun():
-		r.doubt(c, "the process that ran it stopped before it had a result")
+		r.dropTask(c, outcome.Unanswered("the process that ran it stopped"))
+	case c.attempts.open:
+		r.attemptLost(c)
 	case r.root.failed && !c.detached:
 	case c.childID != "":
 		if c.lane == nil {
 			reason := fmt.Sprintf("the record of sub-agent %s is gone", c.childID)
 			r.warn(c.node, "sub-agent lost", reason)
-			r.fail(c, reason)
+			r.failAs(c, outcome.NoAnswer, reason)
 		}
 	case c.isSleep:
 		r.startTimer(c)
@@ -106,7 +107,7 @@ func (r *Run) advanceCall(c *call) {
 	}
 }
 
-// begin checks a call that has not started, and starts it or what it must wait for.
+// begin checks a call that is not under way, and starts it or what it must wait for.
 func (r *Run) begin(c *call) {
 	n := c.node
 	t, err := n.check(c)
@@ -115,7 +116,7 @@ func (r *Run) begin(c *call) {
 		c.script.ended = &agent.Progress{Error: err.Error()}
 		r.advanceScript(c)
 	case err != nil:
-		r.fail(c, err.Error())
+		r.refuse(c, err.Error())
 	case t == runCodeTool:
 		if n.snippets.enter(c, 1) {
 			r.advanceScript(c)
@@ -124,8 +125,10 @@ func (r *Run) begin(c *call) {
 		r.delegate(c, t.subAgent)
 	case t.question:
 		r.startWait(c, journal.WaitStarted{Kind: agent.WaitQuestion})
-	case !c.detached && r.doubted(c.tool):
-		r.fail(c, "not run: an earlier call of this tool may have taken effect, and a person must settle that first")
+	case c.mayHaveRun() && !c.isRepeatable():
+		r.refuse(c, "the tool is no longer declared safe to repeat")
+	case !c.detached && !c.mayHaveRun() && r.doubted(c.tool):
+		r.refuse(c, "not run: an earlier call of this tool may have taken effect, and a person must settle that first")
 	case !r.awaitApproval(c, t):
 		r.startTool(c, t)
 	}
@@ -143,7 +146,7 @@ func (n *node) check(c *call) (*tool, error) {
 	if c.cutOff {
 		return nil, errors.New("not run: the reply reached the output limit, so the arguments may be cut off")
 	}
-	arguments, err := n.def.conform(c.argumentsOrEmpty(), t.schema)
+	arguments, err := n.def.conform(orEmptyObject(c.arguments), t.schema)
 	if err != nil {
 		return nil, fmt.Errorf("not run: the arguments are %w", err)
 	}
@@ -151,8 +154,8 @@ func (n *node) check(c *call) (*tool, error) {
 	return t, nil
 }
 
-func (c *call) argumentsOrEmpty() []byte {
-	if trimmed := bytes.TrimSpace(c.arguments); len(trimmed) > 0 && string(trimmed) != "null" {
+func orEmptyObject(arguments []byte) []byte {
+	if trimmed := bytes.TrimSpace(arguments); len(trimmed) > 0 && string(trimmed) != "null" {
 		return trimmed
 	}
 	return []byte("{}")
@@ -203,9 +206,30 @@ func (r *Run) end(c *call, e journal.CallEnded) {
 	late := c.detached && !c.isTask
 	r.emit(c.node, &e)
 	if late {
-		r.emit(r.root, &journal.Notice{Text: fmt.Sprintf("The earlier call of %s with %s, whose outcome was unknown, is settled: %s",
-			c.tool, brief(c.arguments), r.root.resultText(e.Output, e.Error))})
+		r.emit(r.root, &journal.Notice{Text: fmt.Sprintf("The earlier call of %s with %s, whose outcome was unknown, is settled: %s. %s",
+			c.tool, brief(c.arguments), fateWords[c.fate], asToolOutput(r.root.resultText(e.Output, e.Error)))})
+		if c.fate == journal.FateDone {
+			// The tool is no longer barred, so a reply written without this news could repeat the call.
+			r.stopThinking(r.root)
+		}
 	}
 }
 
-func (r *Run) fail(c *call, reason string) { r.end(c, journal.CallEnded{Error: errorText(reason)}) }
+// failAs ends c with an error, and with what is known of its effect.
+func (r *Run) failAs(c *call, kind outcome.Kind, reason string) {
+	r.end(c, journal.CallEnded{Error: errorText(reason), Outcome: kind})
+}
+
+// refuse ends a call that is not to be begun. If an earlier attempt may have acted, it is in doubt instead.
+func (r *Run) refuse(c *call, reason string) {
+	if !c.mayHaveRun() {
+		r.failAs(c, outcome.NotDone, reason)
+		return
+	}
+	cause := outcome.Quoting("an attempt had no answer, and no other can be made", ": "+reason)
+	if c.isTask {
+		r.loseTask(c, cause)
+	} else {
+		r.doubt(c, cause)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/legion-go/legion/agent"
@@ -18,7 +19,7 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 	n.seq++
 	switch e := entry.(type) {
 	case *journal.TurnStarted:
-		n.applyTurnStarted(e)
+		n.applyTurnStarted(e, at)
 	case *journal.TurnFailed:
 		n.failed, n.lastError = true, e.Error
 		if n.turn != nil && e.Refused {
@@ -33,6 +34,7 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 		for _, c := range n.calls {
 			n.forget(c)
 		}
+		n.keptKeys = nil
 	case *journal.Recovered:
 	case *journal.TurnEnded:
 		n.applyTurnEnded(e)
@@ -47,16 +49,19 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 	return nil
 }
 
-func (n *node) applyTurnStarted(e *journal.TurnStarted) {
+func (n *node) applyTurnStarted(e *journal.TurnStarted, at time.Time) {
 	n.turns, n.failed, n.lastError = e.Turn, false, ""
 	n.conversation.starts = append(n.conversation.starts, turnStart{e.Turn, n.seq})
 	n.turn = &turn{number: e.Turn, seq: n.seq, metadata: e.Metadata, caller: e.Caller, trace: e.Trace}
+	n.expireKeys(at)
 	role := agent.RoleUser
 	if e.Task != "" {
 		role = agent.RoleSystem
 		if c := n.calls[e.Task]; c != nil {
 			n.forget(c)
 		}
+	} else {
+		n.turn.request = strings.Clone(text.Prefix(e.Content, briefBytes))
 	}
 	n.say(agent.Message{Role: role, Content: e.Content, Images: e.Images, Files: e.Files}, spokenKind)
 }
@@ -75,7 +80,7 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded) {
 		// What is left of the step is in doubt, and outlives the turn.
 		for _, c := range slices.Clone(t.step) {
 			if c.answer == nil {
-				n.answer(c, agent.Output{}, unknownOutcome, callUnknown)
+				n.answer(c, agent.Output{}, unknownOutcome)
 				n.detach(c)
 			}
 		}
@@ -84,6 +89,9 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded) {
 		}
 		if e.Truncated && n.def != nil {
 			n.say(agent.Message{Role: agent.RoleSystem, Content: "That reply was cut off at the output limit."}, spokenKind)
+		}
+		if t.refused == nil || t.refused.Fallback != "" {
+			n.noteGivenUp(e.Outcome)
 		}
 		if t.refused != nil {
 			n.leaveOutTurn(t.refused)
@@ -98,6 +106,23 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded) {
 		n.bindings = nil
 	}
 	n.flushNotices()
+}
+
+// noteGivenUp tells the model that the turn that is ending was cancelled or abandoned.
+// It would otherwise take that turn's request for a part of the next.
+func (n *node) noteGivenUp(how journal.Outcome) {
+	fate, isGivenUp := givenUp[how]
+	if !isGivenUp || n.def == nil || n.parent != "" {
+		return
+	}
+	note := agent.Message{Role: agent.RoleSystem, Content: "The request above: " + fateWords[fate] + "."}
+	record := journal.CallRecord{Arguments: n.turn.request, Fate: fate, Times: 1}
+	n.conversation.add(note, origin{turn: n.turns, kind: givenUpKind, calls: []journal.CallRecord{record}})
+}
+
+var givenUp = map[journal.Outcome]journal.Fate{
+	journal.Cancelled: journal.FateCancelled,
+	journal.Abandoned: journal.FateAbandoned,
 }
 
 // leaveOutTurn keeps the turn that is ending, which was refused, from later requests.

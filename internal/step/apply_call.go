@@ -10,6 +10,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -25,11 +26,13 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 	case *journal.CallMade:
 		with(e.Snippet, func(c *call) { n.applyCallMade(c, e, at) })
 	case *journal.CallStarted:
-		with(e.Call, func(c *call) { c.deadline = e.Deadline })
+		with(e.Call, func(c *call) { n.applyCallStarted(c, e) })
+	case *journal.AttemptFailed:
+		with(e.Call, func(c *call) { c.attempts.applyFailed(e) })
 	case *journal.CallReset:
 		with(e.Call, func(c *call) {
 			n.clearWait(c)
-			c.deadline = time.Time{}
+			c.attempts.open = false
 			n.ready = append(n.ready, c)
 		})
 	case *journal.ChildStarted:
@@ -38,21 +41,20 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 		with(e.Call, func(c *call) { n.applyCallEnded(c, e, at) })
 	case *journal.TaskStarted:
 		with(e.Call, func(c *call) {
-			c.isTask = true
+			c.isTask, c.fate = true, journal.FateStarted
 			n.deliver(c, agent.Output{Value: fmt.Appendf(nil, `{"task_id":%q,"status":"started"}`, c.id)}, "", at)
 			n.detach(c)
 		})
 	case *journal.TaskLost:
-		with(e.Call, func(c *call) {
-			if c.isTask = false; !c.mayHaveRun() {
-				n.forget(c)
-			}
-		})
+		with(e.Call, func(c *call) { n.applyTaskLost(c, e, at) })
 	case *journal.WaitStarted:
 		with(e.Call, func(c *call) {
 			n.clearWait(c)
 			c.wait = &wait{WaitStarted: *e, since: at, seq: n.seq}
 			n.waits[e.Request] = c
+			if e.Arguments != nil {
+				c.arguments = e.Arguments
+			}
 			n.countWait(e.Kind, 1)
 			n.setTime(c, e.Until)
 		})
@@ -64,11 +66,51 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 			}
 		})
 	case *journal.WaitEnded:
-		with(e.Call, func(c *call) {
-			n.clearWait(c)
-			c.approved, c.deadline = true, time.Time{}
-			n.ready = append(n.ready, c)
-		})
+		with(e.Call, func(c *call) { n.applyWaitEnded(c, e) })
+	}
+}
+
+func (n *node) applyCallStarted(c *call, e *journal.CallStarted) {
+	// A rule that has changed since must not ask about a call that may have run.
+	c.approved = true
+	c.attempts.open, c.attempts.deadline = true, e.Deadline
+	if e.KeyOf != c.kept.of {
+		n.takeKey(c, e.KeyOf)
+	}
+}
+
+func (a *attempts) applyFailed(e *journal.AttemptFailed) {
+	// An attempt with no marker was read-only.
+	a.unanswered = a.unanswered || (a.open && e.Outcome == outcome.NoAnswer)
+	a.open = false
+	if !e.Handover {
+		a.failed++
+	}
+}
+
+func (n *node) applyWaitEnded(c *call, e *journal.WaitEnded) {
+	switch a := &c.attempts; {
+	case e.Decision != journal.Resend:
+		// Whoever decided has vouched for all the attempts so far.
+		a.open, a.unanswered, a.failed = false, false, 0
+		if e.Decision == journal.Retry {
+			a.reruns++
+		}
+	case c.inDoubt():
+		a.open, a.unanswered, a.failed = false, true, 0
+	}
+	n.clearWait(c)
+	c.approved = true
+	n.ready = append(n.ready, c)
+}
+
+func (n *node) applyTaskLost(c *call, e *journal.TaskLost, at time.Time) {
+	c.isTask = false
+	if c.mayHaveRun() && e.Repeatable {
+		n.keepKey(c, at.Add(keptFor))
+	}
+	if !c.mayHaveRun() || e.Repeatable {
+		n.forget(c)
 	}
 }
 
@@ -103,11 +145,13 @@ func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
 		}
 		n.bindings = bindings
 	}
+	c.fate, c.passedOn, c.attempts = fateOf(e), e.Calls, attempts{}
+	n.keepKeyOfFailed(c, e, at)
 	if c.isTask {
-		c.deadline = time.Time{}
+		n.clearWait(c)
 		c.report = &journal.Message{Task: c.id, Metadata: c.turn.metadata, Trace: c.turn.trace,
 			Images: e.Images, Files: n.clipFiles(e.Files),
-			Content: fmt.Sprintf("Background task %s (%s) has ended:\n%s", c.id, c.tool, n.resultText(e.Output, e.Error))}
+			Content: fmt.Sprintf("Background task %s (%s) has ended. %s", c.id, c.tool, asToolOutput(n.resultText(e.Output, e.Error)))}
 		n.ready = append(n.ready, c)
 		return
 	}
@@ -130,11 +174,7 @@ func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
 // deliver gives a result to whoever made the call: a snippet or the model.
 func (n *node) deliver(c *call, out agent.Output, failure string, at time.Time) {
 	if c.snippet == nil {
-		outcome := callDone
-		if failure != "" {
-			outcome = callFailed
-		}
-		n.answer(c, out, failure, outcome)
+		n.answer(c, out, failure)
 		return
 	}
 	s := c.snippet.script
@@ -145,13 +185,9 @@ func (n *node) deliver(c *call, out agent.Output, failure string, at time.Time) 
 
 // answer gives a call of the model its result. The results of a step join the
 // conversation together, in the order of the calls.
-func (n *node) answer(c *call, out agent.Output, failure string, outcome callOutcome) {
+func (n *node) answer(c *call, out agent.Output, failure string) {
 	t := c.turn
-	c.answer = &item{
-		Message: agent.Message{Role: agent.RoleTool, ToolCallID: c.providerID, IsError: failure != "",
-			Content: n.clip(cmp.Or(failure, text.Plain(out.Value))), Images: out.Images, Files: n.clipFiles(out.Files)},
-		origin: origin{turn: t.number, kind: resultKind, calls: c.records(outcome)},
-	}
+	c.answer = n.resultOf(c, out, failure)
 	t.unanswered--
 	if t.unanswered > 0 {
 		return
@@ -161,6 +197,25 @@ func (n *node) answer(c *call, out agent.Output, failure string, outcome callOut
 	}
 	t.step = nil
 	n.flushNotices()
+}
+
+// resultOf returns the message that tells the model of a call's result.
+func (n *node) resultOf(c *call, out agent.Output, failure string) *item {
+	result := &item{
+		// A call that was carried out is no error, even if its result was lost: the model would make it again.
+		Message: agent.Message{Role: agent.RoleTool, ToolCallID: c.providerID, IsError: failure != "" && c.fate != journal.FateDone,
+			Content: cmp.Or(failure, text.Plain(out.Value)), Images: out.Images, Files: n.clipFiles(out.Files)},
+		origin: origin{turn: c.turn.number, kind: resultKind, calls: c.records(), isCompound: c.script != nil || c.childID != ""},
+	}
+	if result.isCompound {
+		result.calls = condense(result.calls, passedOnBytes)
+		bySubAgents := slices.DeleteFunc(slices.Clone(result.calls), func(r journal.CallRecord) bool { return r.Agent == "" })
+		result.Content += listing("\n\nSub-agents made these calls. "+doNotRepeat, bySubAgents)
+	}
+	if n.def != nil {
+		result.Content = result.clipped(n.def.MaxMessageLength)
+	}
+	return result
 }
 
 // resultText returns a result for a message that has no flag to mark an error.

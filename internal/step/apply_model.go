@@ -134,9 +134,9 @@ func (n *node) keepSummary(e *journal.Summarized) {
 	switch {
 	case n.def == nil:
 	case e.ByFallback:
-		n.conversation.replace(e.Model, n.conversation.of(e.Model).withSummary(e.Through, e.Text))
+		n.conversation.replace(e.Model, n.conversation.of(e.Model).withSummary(e))
 	default:
-		n.conversation.summarize(e.Through, e.Text)
+		n.conversation.summarize(e)
 	}
 }
 

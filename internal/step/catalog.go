@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/legion-go/legion/agent"
 )
 
 // Catalog holds the definitions that can be roots. It is safe for concurrent use, and only grows.
@@ -43,4 +45,25 @@ func (c *Catalog) All() (all []*Definition) {
 		}
 	}
 	return all
+}
+
+// Unstated names, once each and in order, the tools of these agents and their sub-agents that state no guarantee.
+func Unstated(agents []*agent.Agent) []string {
+	var names []string
+	seen := map[*agent.Agent]bool{}
+	for queue := slices.Clone(agents); len(queue) > 0; queue = queue[1:] {
+		a := queue[0]
+		if a == nil || seen[a] {
+			continue
+		}
+		seen[a] = true
+		queue = append(queue, a.Agents...)
+		for _, t := range a.Tools {
+			if t.Guarantee == "" {
+				names = append(names, t.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -134,7 +134,7 @@ func callsAsText(items []item) []item {
 			if it.IsError {
 				outcome = "The error"
 			}
-			content := fmt.Sprintf("You called %s with %s\n%s: %s", calls[0].Name, calls[0].Arguments, outcome, it.Content)
+			content := fmt.Sprintf("You called %s with %s\n%s follows. %s", calls[0].Name, calls[0].Arguments, outcome, asToolOutput(it.Content))
 			it.Message = agent.Message{Role: agent.RoleSystem, Content: content, Images: it.Images, Files: it.Files}
 			calls = calls[1:]
 		}

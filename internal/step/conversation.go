@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
 )
 
 // conversation holds what an agent's models see. They share one history, until
@@ -61,10 +62,10 @@ func (c *conversation) replied(model string, tokens int64) {
 	own.tokens, own.measured = int(tokens), own.size
 }
 
-// summarize puts text in place of the turns up to through, for every model.
-func (c *conversation) summarize(through int64, text string) {
-	c.rewrite(func(h *history) *history { return h.withSummary(through, text) })
-	c.starts = slices.DeleteFunc(c.starts, func(s turnStart) bool { return s.turn <= through })
+// summarize puts a summary in place of the turns that it covers, for every model.
+func (c *conversation) summarize(e *journal.Summarized) {
+	c.rewrite(func(h *history) *history { return h.withSummary(e) })
+	c.starts = slices.DeleteFunc(c.starts, func(s turnStart) bool { return s.turn <= e.Through })
 }
 
 // startAfter returns the journal entry that opens the first turn after through.

@@ -38,11 +38,12 @@ type Generate struct {
 	Timeout time.Duration
 	Purpose Purpose
 
-	// repair is what the request changes, probe its kind if it is one, and
-	// through the last turn that it asks a summary of.
-	repair  journal.Repair
-	probe   journal.Probe
-	through int64
+	// repair is what the request changes, and probe its kind if it is one.
+	repair journal.Repair
+	probe  journal.Probe
+	// through is the last turn that it asks a summary of, and summarized the effects of those turns.
+	through    int64
+	summarized []journal.CallRecord
 }
 
 // Purpose is what a model is called for. Only the text of a reply is shown to anyone.
@@ -61,7 +62,7 @@ type RunTool struct {
 	Tool      *agent.Tool
 	Call      agent.Call
 	Arguments json.RawMessage
-	// Deadline is the marker's, and zero for an at-least-once call.
+	// Deadline is the marker's, and zero for a read-only call.
 	Deadline time.Time
 }
 

@@ -1,10 +1,8 @@
 package step
 
 import (
-	"fmt"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/media"
@@ -27,7 +25,7 @@ func fit(items []item, limit int) []item {
 	if size <= limit {
 		return items
 	}
-	room := min(limit/8, gapBytes)
+	room := roomForCalls(limit)
 	size += 2 * (room + gapHeadingBytes)
 	opening := startOfLastTurn(items)
 	kept := 0
@@ -47,6 +45,9 @@ func fit(items []item, limit int) []item {
 	}
 	return leaveOut(items, 0, min(kept, opening), why, room)
 }
+
+// roomForCalls returns how many bytes a list of calls may take in a request of limit bytes.
+func roomForCalls(limit int) int { return min(limit/8, gapBytes) }
 
 // endOfStep returns the index that follows a message and the results of its calls.
 func endOfStep(items []item, start int) int {
@@ -83,7 +84,7 @@ func shrink(items []item, limit int, mayCut func(item) bool) []item {
 	out := slices.Clone(items)
 	for i, it := range out {
 		if mayCut(it) && len(it.Content) > share+cutNoteBytes {
-			out[i].Content = text.Clip(it.Content, share)
+			out[i].Content = it.clipped(share)
 		}
 		out[i].Files = clipFiles(it.Files, share)
 	}
@@ -99,43 +100,4 @@ func clipFiles(files []agent.File, most int) []agent.File {
 		}
 	}
 	return files
-}
-
-// toSummarize returns the oldest turns, so many that the rest takes half of limit
-// or is only the open turn. It returns none if a summary of them gains little.
-func toSummarize(items []item, limit int) []item {
-	opening := startOfLastTurn(items)
-	rest, gain, end := sizeOfItems(items), 0, 0
-	for end < opening && rest > limit/2 {
-		turn := items[end].turn
-		for ; items[end].turn == turn; end++ {
-			size := sizeOf(items[end].Message)
-			rest -= size
-			if items[end].kind != summaryKind {
-				gain += size
-			}
-		}
-	}
-	if gain <= limit/8 {
-		return nil
-	}
-	return items[:end]
-}
-
-// transcript writes out items in at most about limit bytes.
-func transcript(items []item, limit int) string {
-	var b strings.Builder
-	for _, it := range shrink(items, limit, func(item) bool { return true }) {
-		fmt.Fprintf(&b, "[%s] %s\n", it.Role, it.Content)
-		for _, c := range it.ToolCalls {
-			fmt.Fprintf(&b, "[call] %s %s\n", c.Name, text.Clip(c.Arguments, 5*leastKept))
-		}
-		for _, file := range it.Files {
-			fmt.Fprintf(&b, "[file] %q\n", file.Name)
-			if media.IsText(file.MediaType) {
-				fmt.Fprintf(&b, "%s\n", file.Data)
-			}
-		}
-	}
-	return text.Clip(b.String(), limit)
 }

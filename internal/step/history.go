@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/media"
 )
 
@@ -46,7 +47,9 @@ type origin struct {
 	turn int64
 	kind kind
 	// calls are what the model must still be told of if the message is left out.
-	calls []callRecord
+	calls []journal.CallRecord
+	// isCompound marks the result of a snippet or a sub-agent, whose calls have no messages of their own.
+	isCompound bool
 }
 
 type kind int
@@ -58,6 +61,8 @@ const (
 	resultKind
 	// noticeKind is news from the runtime.
 	noticeKind
+	// givenUpKind says that its turn was cancelled or abandoned.
+	givenUpKind
 	// gapKind stands for messages that were left out.
 	gapKind
 	// summaryKind stands for the turns up to its own.
@@ -125,18 +130,21 @@ func (h *history) holding(items []item) *history {
 	return next
 }
 
-// withSummary returns h with text in place of the turns up to through.
-func (h *history) withSummary(through int64, text string) *history {
-	if through <= h.summarized {
+// withSummary returns h with a summary in place of the turns that it covers.
+func (h *history) withSummary(e *journal.Summarized) *history {
+	if e.Through <= h.summarized {
 		return h
 	}
-	lead := item{
-		Message: agent.Message{Role: agent.RoleSystem, Content: "A summary of the conversation so far:\n" + text},
-		origin:  origin{turn: through, kind: summaryKind},
+	lead := []item{{
+		Message: agent.Message{Role: agent.RoleSystem, Content: "A summary of the conversation so far:\n" + e.Text},
+		origin:  origin{turn: e.Through, kind: summaryKind},
+	}}
+	if len(e.Calls) > 0 {
+		lead = append(lead, gap(listing("These calls were made in the summarised turns. "+doNotRepeat, e.Calls), e.Through, e.Calls))
 	}
 	items := h.items()
-	next := h.holding(slices.Concat([]item{lead}, items[startOfTurn(items, through+1):]))
-	next.summarized = through
+	next := h.holding(slices.Concat(lead, items[startOfTurn(items, e.Through+1):]))
+	next.summarized = e.Through
 	return next
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
 )
 
 func randomHistory(r *rand.Rand) *history {
@@ -23,7 +24,7 @@ func randomHistory(r *rand.Rand) *history {
 			h.add(reply, origin{turn: turn + 1})
 			for _, c := range reply.ToolCalls {
 				h.add(agent.Message{Role: agent.RoleTool, ToolCallID: c.ID, Content: words(3000)},
-					origin{turn + 1, resultKind, []callRecord{{c.Name, c.Arguments, callDone, 1}}})
+					origin{turn: turn + 1, kind: resultKind, calls: []journal.CallRecord{{Tool: c.Name, Arguments: c.Arguments, Fate: journal.FateDone, Times: 1}}})
 			}
 		}
 	}
@@ -33,7 +34,7 @@ func randomHistory(r *rand.Rand) *history {
 func countCalls(items []item) (n int) {
 	for _, it := range items {
 		for _, record := range it.calls {
-			n += record.times
+			n += record.Times
 		}
 	}
 	return n

@@ -1,11 +1,11 @@
 package step
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/outcome"
 )
 
 // Turn returns the number of the root's last turn.
@@ -44,7 +44,7 @@ func (r *Run) cancel(c *journal.Cancel) {
 	root := r.root
 	for _, task := range inOrder(root.calls) {
 		if task.isTask && task.report == nil && task.turn.number <= c.Turn {
-			r.loseTask(task, "it was cancelled")
+			r.dropTask(task, outcome.Unanswered("it was cancelled"))
 		}
 	}
 	if (root.turn != nil || root.failed) && root.turns <= c.Turn {
@@ -52,7 +52,8 @@ func (r *Run) cancel(c *journal.Cancel) {
 	}
 }
 
-// Resume lifts a failure and any wait to retry, and has reconcilers asked again.
+// Resume lifts a failure and any wait to retry. A call in doubt runs again if its
+// tool is safe to repeat, and otherwise has its reconciler asked again.
 func (r *Run) Resume() {
 	for _, n := range r.nodes {
 		if (n == r.root && n.failed) || (n.turn != nil && n.turn.deferred) {
@@ -60,8 +61,10 @@ func (r *Run) Resume() {
 		}
 		for _, c := range inOrder(n.calls) {
 			n.ready = append(n.ready, c)
-			if c.inDoubt() && !c.running && n.reconciler(c) != nil {
-				n.setTime(c, r.now)
+			if c.awaitsRetry() {
+				r.resend(c, "resume")
+			} else if c.inDoubt() && !c.running {
+				r.reconsider(c)
 			}
 		}
 	}
@@ -69,6 +72,10 @@ func (r *Run) Resume() {
 
 // Recover marks the takeover of a run that was just loaded, if it was interrupted.
 func (r *Run) Recover(attempt int, process string) {
+	r.afterCrash = attempt > 0
+	for _, n := range r.nodes {
+		r.markBegun(n)
+	}
 	if r.root.failed {
 		return
 	}
@@ -159,7 +166,7 @@ func (r *Run) Finish(result Result) {
 func (r *Run) cutShort(c *call, result Result) {
 	_, wasTool := result.Effect.(*RunTool)
 	switch {
-	case wasTool && c.mayHaveRun() && errors.Is(result.Err, agent.ErrNotDone):
+	case wasTool && c.attempts.open && outcome.Of(result.Err).DidNothing():
 		r.emit(c.node, &journal.CallReset{Call: c.id})
 	case c.script != nil:
 		r.stop(c)

@@ -53,14 +53,21 @@ func (r *Run) summaryWritten(n *node, asked *Generate, resp agent.Response) {
 		return
 	}
 	r.emit(n, &journal.Summarized{Model: m.Name, Text: text.Valid(resp.Text), Through: asked.through, Usage: resp.Usage,
-		Skip: n.skipFor(asked.through), Bindings: n.bindings, Trial: asked.repair.HasRepair(), ByFallback: m.isFallback})
+		Calls: asked.summarized, Skip: n.skipFor(asked.through), Bindings: n.bindings,
+		Trial: asked.repair.HasRepair(), ByFallback: m.isFallback})
 }
 
-// skipFor returns how many entries precede the turns after through, and every call that is still open.
+// skipFor returns how many entries precede the turns after through, and every call that is
+// still open or whose key is kept.
 func (n *node) skipFor(through int64) int64 {
 	first := n.conversation.startAfter(through)
 	for _, c := range n.detached {
 		first = min(first, c.turn.seq)
+	}
+	for _, keys := range n.keptKeys {
+		for _, kept := range keys {
+			first = min(first, kept.since)
+		}
 	}
 	return first - 1
 }

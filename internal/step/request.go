@@ -10,7 +10,8 @@ import (
 
 const (
 	summaryInstructions = "Summarise the conversation below for an assistant that will continue it without seeing it. " +
-		"Keep what the user wants, the facts and identifiers found, every action already taken with its outcome, and what is still open. " +
+		"Keep what the user wants, the facts and identifiers found, every action already taken with its outcome, " +
+		"which requests were cancelled, and what is still open. " +
 		"Reply with the summary only."
 	shorterSummary = " Use at most 200 words."
 	// mostSummaryTries is how often a summary is asked for before the turn does without.
@@ -43,8 +44,9 @@ func (n *node) generate() *Generate {
 		return g
 	}
 	if tries := n.turn.asking.summaryTries; h.size > limit && tries < mostSummaryTries {
-		if old := toSummarize(h.items(), limit); len(old) > 0 {
+		if old := h.toSummarize(limit); len(old) > 0 {
 			g.Purpose, g.through = ForSummary, old[len(old)-1].turn
+			g.summarized = condense(effectsIn(recordsIn(old)), roomForCalls(limit))
 			g.Request = summaryRequest(old, limit, tries)
 			return g
 		}
@@ -73,7 +75,7 @@ func (n *node) trialOf(m *Model) trial {
 func (n *node) historyUnder(m *Model, t trial) *history {
 	h := n.conversation.of(m.Name)
 	if t.summary != nil {
-		h = h.withSummary(t.summary.Through, t.summary.Text)
+		h = h.withSummary(t.summary)
 	}
 	return h.changed(t.repair.Changes)
 }

@@ -128,6 +128,10 @@ func (r *Run) after(n *node, wait, retryAfter time.Duration) time.Time {
 	return r.now.Add(max(wait, retryAfter)).Truncate(time.Millisecond)
 }
 
+// backoff returns first, doubled for each retry so far, but at most longest.
 func backoff(first, longest time.Duration, retries int) time.Duration {
-	return min(first<<min(retries, 16), longest)
+	if first > longest>>retries {
+		return longest
+	}
+	return first << retries
 }

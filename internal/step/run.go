@@ -22,8 +22,10 @@ type Run struct {
 	now   time.Time
 	// draining stops new effects; stalled records that one was held back.
 	draining, stalled bool
-	plan              Plan
-	stops             []Key
+	// afterCrash reports that the run was taken over from a process that died.
+	afterCrash bool
+	plan       Plan
+	stops      []Key
 	// announced holds the waits that the root's channel has yet to be told of.
 	announced []*call
 }
@@ -72,6 +74,9 @@ func (r *Run) load(def *Definition, stored store.Agent) (*node, error) {
 		return nil, err
 	}
 	n.skip, n.usage = h.Skip, UsageOf(h)
+	if e := journal.ReadExecution(h.Execution); e != nil {
+		n.lacksMarkers = !e.Marked
+	}
 	r.nodes = append(r.nodes, n)
 	return n, nil
 }

@@ -137,10 +137,10 @@ func (r *Run) windUp(c *call) {
 	for _, inner := range s.calls {
 		switch {
 		case inner.over || inner.detached || inner.inDoubt():
-		case inner.running || inner.childID != "" || inner.mayHaveRun():
+		case inner.running || inner.childID != "" || inner.attempts.open:
 			underWay = true
-		case inner.wait != nil || inner.isSleep || s.ended.Error != "":
-			r.fail(inner, "not run: the snippet had ended")
+		case inner.wait != nil || inner.isSleep || inner.mayHaveRun() || s.ended.Error != "":
+			r.refuse(inner, "not run: the snippet had ended")
 		default:
 			underWay = true
 		}

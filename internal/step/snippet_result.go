@@ -31,7 +31,13 @@ func (c *call) scriptResult() journal.CallEnded {
 		}
 		if err == nil {
 			e.Value = out.Value
-			if rest := log + s.unfinished(); rest != "" || out.Value == nil {
+			rest := s.unfinished() + unhandled(p.Unhandled)
+			if e.Final != nil && s.missedAFailure() {
+				// Its reply was written in the belief that all would go well.
+				e.Final = nil
+				rest += "\n\nThe turn has not ended, and the user has not seen that result. Await every call, and say what really happened."
+			}
+			if rest += log; rest != "" || out.Value == nil {
 				e.Value = text.Marshal(cmp.Or(text.Plain(out.Value), "(no result)") + rest)
 			}
 			return e
@@ -78,49 +84,76 @@ func (n *node) changedBindings(kept map[string]json.RawMessage) (set map[string]
 
 // account lists a failed snippet's calls, so that the model does not repeat them.
 func (s *script) account() string {
-	return s.list("The snippet had made these calls. Do not repeat those that are done:", func(*call, *agent.Settlement) bool { return true })
+	return s.list("The snippet had made these calls. "+doNotRepeat, s.calls)
 }
 
 // unfinished lists the calls that a snippet which succeeded did not wait for.
 func (s *script) unfinished() string {
-	unseen := map[int]bool{}
-	for _, settled := range s.settled[s.fed:] {
-		unseen[settled.Index] = true
+	if len(s.ended.Unhandled) > 0 {
+		return s.account()
 	}
-	return s.list("The snippet did not wait for these calls:", func(c *call, result *agent.Settlement) bool { return result == nil || unseen[c.index] })
+	return s.list("The snippet did not wait for these calls:", s.unseen())
 }
 
-// results returns each call's result, or nil where it has none.
-func (s *script) results() []*agent.Settlement {
-	results := make([]*agent.Settlement, len(s.calls))
-	for i := range s.settled {
-		results[s.settled[i].Index] = &s.settled[i]
-	}
-	return results
-}
-
-func (s *script) list(title string, include func(*call, *agent.Settlement) bool) string {
-	results := s.results()
-	var lines []string
-	for i, c := range s.calls {
-		if c.isSleep || !include(c, results[i]) {
-			continue
-		}
-		outcome := string(callUnknown)
-		if result := results[i]; result != nil && result.Error != "" {
-			outcome = "error: " + brief([]byte(result.Error))
-		} else if result != nil {
-			outcome = "done: " + brief(result.Value)
-		}
-		lines = append(lines, fmt.Sprintf("%s(%s) %s", c.tool, brief(c.arguments), outcome))
-	}
-	if len(lines) == 0 {
+func unhandled(failures []string) string {
+	if len(failures) == 0 {
 		return ""
+	}
+	return "\n\nNothing awaited or caught these errors:\n" + errorText(strings.Join(failures, "\n"))
+}
+
+// unseen returns the calls whose results the code ended without.
+func (s *script) unseen() []*call {
+	seen := map[int]bool{}
+	for _, settled := range s.settled[:s.fed] {
+		seen[settled.Index] = true
+	}
+	return slices.DeleteFunc(slices.Clone(s.calls), func(c *call) bool { return seen[c.index] })
+}
+
+// missedAFailure reports that a call was withdrawn, failed or is in doubt, and that the code never learnt of it.
+func (s *script) missedAFailure() bool {
+	wentWrong := func(c *call) bool {
+		return !c.isSleep && c.fate != journal.FateDone && c.fate != journal.FateStarted
+	}
+	return len(s.ended.Unhandled) > 0 || slices.ContainsFunc(s.unseen(), wentWrong)
+}
+
+// list describes some of the snippet's calls, with their results.
+func (s *script) list(title string, calls []*call) string {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return c.isSleep })
+	if len(calls) == 0 {
+		return ""
+	}
+	results := map[int]agent.Settlement{}
+	for _, settled := range s.settled {
+		results[settled.Index] = settled
+	}
+	lines := func(calls []*call) (all string) {
+		for _, c := range calls {
+			all += fmt.Sprintf("\n%s(%s) %s", c.tool, brief(c.arguments), c.describeResult(results[c.index]))
+		}
+		return all
 	}
 	// Where a long run of calls stopped matters as much as where it began.
 	const each = 50
-	if left := len(lines) - 2*each; left > 0 {
-		lines = slices.Concat(lines[:each], []string{fmt.Sprintf("… and %d more, up to:", left)}, lines[len(lines)-each:])
+	if len(calls) <= 2*each {
+		return "\n\n" + title + lines(calls)
 	}
-	return "\n\n" + title + "\n" + strings.Join(lines, "\n")
+	middle := calls[each : len(calls)-each]
+	between := listing(fmt.Sprintf("\n… and %d more:", len(middle)), condense(recordsOf(middle), gapBytes))
+	return "\n\n" + title + lines(calls[:each]) + between + "\n… up to:" + lines(calls[len(calls)-each:])
+}
+
+func (c *call) describeResult(result agent.Settlement) string {
+	switch {
+	case c.fate == "" || c.fate == journal.FateUnknown:
+		return fateWords[journal.FateUnknown]
+	case result.Error == "":
+		return "done: " + brief(result.Value)
+	case c.fate == journal.FateDone:
+		return "done: " + brief([]byte(result.Error))
+	default:
+		return "error: " + brief([]byte(result.Error))
+	}
 }

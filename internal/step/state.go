@@ -51,6 +51,8 @@ type node struct {
 	timed map[*call]struct{}
 	// detached lists the calls that their turn or snippet no longer waits for.
 	detached []*call
+	// keptKeys holds the keys that repeats of earlier calls are to have.
+	keptKeys map[signature][]keptKey
 	children []*node
 
 	// Live: calls to look at, and the queues of those that wait for a place.
@@ -58,6 +60,8 @@ type node struct {
 	tools, agents, snippets lane
 	// Live: running counts effects other than background tasks, which tasks counts.
 	running, tasks int
+	// Live: the open turn was written in format version 1, and its calls have yet to get their markers.
+	lacksMarkers bool
 	// Live: pace is as of the last plan.
 	pace pace
 
@@ -75,7 +79,9 @@ type lane struct {
 
 // turn is an open turn.
 type turn struct {
-	number, seq   int64
+	number, seq int64
+	// request is the start of the message that opened the turn.
+	request       string
 	metadata      map[string]string
 	caller, trace string
 
@@ -119,8 +125,13 @@ type call struct {
 	index   int
 
 	approved bool
-	// deadline is set by the marker, and cleared when the call may run again.
-	deadline time.Time
+	attempts attempts
+	// kept is set if this call has the idempotency key of an earlier one.
+	kept keptKey
+	// fate is set once the call has a result.
+	fate journal.Fate
+	// passedOn is what the call's sub-agent did, once that has ended.
+	passedOn []journal.CallRecord
 	wait     *wait
 	childID  string
 	script   *script
@@ -171,5 +182,10 @@ func (c *call) key() Key { return Key{c.node.uid, c.id} }
 
 func (c *call) inDoubt() bool { return c.wait != nil && c.wait.Kind == agent.WaitInDoubt }
 
-// mayHaveRun reports that c has a marker and no definite outcome.
-func (c *call) mayHaveRun() bool { return !c.deadline.IsZero() }
+// mayHaveRun reports that an attempt at c has begun, and that nothing says what became of it.
+func (c *call) mayHaveRun() bool { return c.attempts.open || c.attempts.unanswered }
+
+// awaitsRetry reports that c waits for the time of its next attempt.
+func (c *call) awaitsRetry() bool {
+	return c.wait != nil && c.wait.Kind == agent.WaitTimer && !c.isSleep
+}

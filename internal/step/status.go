@@ -100,7 +100,8 @@ func (r *Run) checkpoint(n *node) store.Checkpoint {
 	if t == nil {
 		return c
 	}
-	e := journal.Execution{Turn: n.turns, Phase: journal.PhaseModel, Iteration: t.iteration, Retries: t.asking.retries}
+	e := journal.Execution{Turn: n.turns, Phase: journal.PhaseModel, Iteration: t.iteration, Retries: t.asking.retries,
+		Marked: !n.lacksMarkers}
 	switch {
 	case halted:
 		e.Phase = journal.PhaseFailed

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -21,9 +22,9 @@ func (r *Run) delegate(c *call, def *Definition) {
 	}
 	switch err := json.Unmarshal(c.arguments, &args); {
 	case err != nil:
-		r.fail(c, err.Error())
+		r.refuse(c, err.Error())
 	case n.depth >= def.Limits.SubAgentDepth:
-		r.fail(c, fmt.Sprintf("not run: sub-agents may nest only %d deep. Do the task yourself.", def.Limits.SubAgentDepth))
+		r.refuse(c, fmt.Sprintf("not run: sub-agents may nest only %d deep. Do the task yourself.", def.Limits.SubAgentDepth))
 	case r.mayStart() && n.agents.enter(c, n.def.MaxSubAgents):
 		uid := c.childUID()
 		child := newNode(uid, def.Name+"-"+uid.String(), def.Name, n.id)
@@ -71,7 +72,7 @@ func (r *Run) report(child *node, e journal.TurnEnded) {
 	}
 	child.delegated = nil
 	c.node.children = slices.DeleteFunc(c.node.children, func(n *node) bool { return n == child })
-	ended := journal.CallEnded{Output: agent.Output{Value: e.Result}, Usage: child.usage}
+	ended := journal.CallEnded{Output: agent.Output{Value: e.Result}, Usage: child.usage, Calls: child.effects()}
 	if e.Outcome != journal.Replied {
 		ended.Error = fmt.Sprintf("sub-agent %s %s: %s", child.name, e.Outcome, e.Reason)
 	}
@@ -81,6 +82,18 @@ func (r *Run) report(child *node, e journal.TurnEnded) {
 		ended.Error = fmt.Sprintf("sub-agent %s did its work, but its answer was cut off at the output limit. It began:\n%s", child.name, text.Plain(e.Result))
 	}
 	r.end(c, ended)
+}
+
+// passedOnBytes bounds the calls of a sub-agent that its parent is told of one by one.
+const passedOnBytes = 4 * gapBytes
+
+// effects returns what a sub-agent and its descendants did, or may have done.
+func (n *node) effects() []journal.CallRecord {
+	records := effectsIn(recordsIn(n.conversation.shared.items()))
+	for i := range records {
+		records[i].Agent = cmp.Or(records[i].Agent, n.name)
+	}
+	return condense(records, passedOnBytes)
 }
 
 // openUsage returns what n's open sub-agents have spent so far.

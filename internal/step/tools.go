@@ -26,6 +26,20 @@ type tool struct {
 	schema   *schema.Schema
 	subAgent *Definition
 	question bool
+	// retry is the tool's policy, or the default one, with its defaults filled in.
+	retry agent.RetryPolicy
+}
+
+// retryPolicyOf returns a policy, which may be nil, with its defaults filled in.
+func retryPolicyOf(given *agent.RetryPolicy) (policy agent.RetryPolicy, err error) {
+	if given != nil {
+		policy = *given
+	}
+	err = errors.Join(
+		Fill("Retry.Attempts", &policy.Attempts, 5),
+		Fill("Retry.Backoff", &policy.Backoff, time.Second),
+		Fill("Retry.MaxBackoff", &policy.MaxBackoff, max(policy.Backoff, 5*time.Minute)))
+	return policy, err
 }
 
 func (t *tool) spec() agent.ToolSpec {
@@ -58,7 +72,9 @@ func (c *compiler) addTools(d *Definition, where string) {
 			timeout = time.Hour
 		}
 		t.Timeout = cmp.Or(t.Timeout, timeout)
-		c.report(at, d.add(&tool{Tool: t}))
+		retry, err := retryPolicyOf(t.Retry)
+		c.report(at, err)
+		c.report(at, d.add(&tool{Tool: t, retry: retry}))
 	}
 	for _, sub := range d.Agents {
 		if sub == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/outcome"
 )
 
 // advanceTurn takes the next step of a turn whose calls all have results.
@@ -63,13 +64,20 @@ func (r *Run) stopTurn(n *node, e *journal.TurnFailed) {
 	r.notify(delivery.Message{Type: delivery.Failed, Error: e.Error})
 }
 
-// interrupt ends a turn from outside, with all that it has under way.
-func (r *Run) interrupt(n *node, e journal.TurnEnded) {
+// stopThinking gives up n's model call, if one is in flight.
+func (r *Run) stopThinking(n *node) {
 	if t := n.turn; t != nil && t.thinking {
 		t.thinking = false
 		n.running--
 		r.stops = append(r.stops, Key{Agent: n.uid})
+		// One that is only planned so far must not start either.
+		r.plan.Effects = slices.DeleteFunc(r.plan.Effects, func(e Effect) bool { return e.EffectKey() == Key{Agent: n.uid} })
 	}
+}
+
+// interrupt ends a turn from outside, with all that it has under way.
+func (r *Run) interrupt(n *node, e journal.TurnEnded) {
+	r.stopThinking(n)
 	// Youngest first, so that a snippet's calls end before it does.
 	for _, c := range slices.Backward(inOrder(n.calls)) {
 		if !c.detached {
@@ -79,21 +87,24 @@ func (r *Run) interrupt(n *node, e journal.TurnEnded) {
 	r.endTurn(n, e)
 }
 
-// withdraw ends a call that has no result, unless it may have run: that one is left in doubt.
+// withdraw ends a call that has no result. One that may have run is left in
+// doubt, unless its tool is safe to repeat: then the model is told that it may have.
 func (r *Run) withdraw(c *call, why string) {
 	switch child := c.child(); {
 	case c.inDoubt():
-	case c.mayHaveRun():
+	case c.mayHaveRun() && c.guarantee() == agent.GuaranteeAtLeastOnce:
+		r.failAs(c, outcome.NoAnswer, "It may have taken effect: "+why+" while the call was under way.")
+	case c.mayHaveRun() && c.guarantee() != agent.GuaranteeReadOnly:
 		r.stop(c)
-		r.doubt(c, why+" while the call was under way")
+		r.doubt(c, outcome.Unanswered(why+" while the call was under way"))
 	case child != nil:
 		r.interrupt(child, journal.TurnEnded{Outcome: journal.Cancelled, Reason: why})
 	case c.script != nil:
-		r.fail(c, "stopped: "+why+c.script.account())
-	case c.wait != nil:
-		r.fail(c, "not run: "+why)
+		r.end(c, journal.CallEnded{Error: "stopped: " + why + c.script.account()})
+	case c.running:
+		r.failAs(c, outcome.NoAnswer, "stopped before it had a result: "+why)
 	default:
-		r.fail(c, "stopped before it had a result: "+why)
+		r.failAs(c, outcome.NotDone, "not run: "+why)
 	}
 }
 

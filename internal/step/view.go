@@ -12,16 +12,16 @@ import (
 )
 
 func (c *call) pending() agent.Pending {
-	return agent.Pending{ID: c.wait.Request, Kind: c.wait.Kind, AgentID: c.node.id, Tool: c.tool, Arguments: c.shownArguments(),
+	return agent.Pending{ID: c.wait.Request, Kind: c.wait.Kind, AgentID: c.node.id, Tool: c.tool, Arguments: shown(c.arguments),
 		Key: c.idempotencyKey(), Reason: c.wait.Reason, Since: c.wait.since, Until: c.wait.Until}
 }
 
-// shownArguments returns the arguments as JSON, which they are unless the journal is damaged.
-func (c *call) shownArguments() json.RawMessage {
-	if arguments := c.argumentsOrEmpty(); json.Valid(arguments) {
+// shown returns a call's arguments as JSON, which they are unless the journal is damaged.
+func shown(arguments []byte) json.RawMessage {
+	if arguments := orEmptyObject(arguments); json.Valid(arguments) {
 		return text.Marshal(json.RawMessage(arguments))
 	}
-	return text.Marshal(string(c.arguments))
+	return text.Marshal(string(arguments))
 }
 
 // Pending returns what the run waits on, oldest first.
@@ -38,11 +38,11 @@ func (r *Run) Pending() []agent.Pending {
 	return all
 }
 
-// Unsettled names, in order, the tools of the at-most-once calls that have begun and have no outcome.
+// Unsettled names, in order, the tools of the calls that may have taken effect and have no outcome.
 func (r *Run) Unsettled() (tools []string) {
 	for _, n := range r.nodes {
 		for _, c := range n.calls {
-			if c.mayHaveRun() && c.report == nil {
+			if c.mayHaveRun() || c.mayHaveRunUnmarked() {
 				tools = append(tools, c.tool)
 			}
 		}
@@ -64,7 +64,7 @@ func (r *Run) Tasks() []Task {
 	var tasks []Task
 	for _, c := range r.root.detached {
 		if c.isTask && c.report == nil {
-			tasks = append(tasks, Task{c.id, c.tool, c.shownArguments(), c.madeAt})
+			tasks = append(tasks, Task{c.id, c.tool, shown(c.arguments), c.madeAt})
 		}
 	}
 	return tasks

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -16,6 +17,10 @@ func (r *Run) startWait(c *call, w journal.WaitStarted) {
 	n := c.node
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", n.uid, n.seq))
 	w.Call, w.Tool, w.Request = c.id, c.tool, fmt.Sprintf("req_%x", sum[:6])
+	if mended := shown(c.arguments); !bytes.Equal(mended, shown(c.written)) {
+		// Whoever shows the request has no schema to mend them by.
+		w.Arguments = mended
+	}
 	r.emit(n, &w)
 	if c.snippet != nil && c.snippet.script.ended != nil {
 		n.ready = append(n.ready, c.snippet)
@@ -50,7 +55,7 @@ type sleepArguments struct {
 func (r *Run) startTimer(c *call) {
 	var args sleepArguments
 	if err := json.Unmarshal(c.arguments, &args); err != nil {
-		r.fail(c, err.Error())
+		r.refuse(c, err.Error())
 		return
 	}
 	r.startWait(c, journal.WaitStarted{Kind: agent.WaitTimer, Until: c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)})
@@ -66,10 +71,12 @@ func (r *Run) fireTimers(n *node, by time.Time, kinds ...agent.WaitKind) {
 	}
 	slices.SortFunc(due, func(a, b *call) int { return cmp.Or(a.wait.Until.Compare(b.wait.Until), byAge(a, b)) })
 	for _, c := range due {
-		switch c.wait.Kind {
-		case agent.WaitTimer:
+		switch {
+		case c.awaitsRetry():
+			r.resend(c, "timer")
+		case c.wait.Kind == agent.WaitTimer:
 			r.end(c, journal.CallEnded{})
-		case agent.WaitApproval:
+		case c.wait.Kind == agent.WaitApproval:
 			r.decide(c, journal.Settlement{Decision: journal.Deny, By: "timeout", Reason: "nobody approved it in time"})
 		default:
 			r.askReconciler(c)
@@ -97,9 +104,9 @@ func (r *Run) decide(c *call, s journal.Settlement) {
 	}
 	switch s.Decision {
 	case journal.Deny:
-		r.fail(c, "not run: approval was denied"+because)
+		r.refuse(c, "not run: approval was denied"+because)
 	case journal.Fail:
-		r.fail(c, "the call did not take effect"+because)
+		r.refuse(c, "the call did not take effect"+because)
 	case journal.Answer, journal.Done:
 		r.succeed(c, agent.Output{Value: s.Value})
 	}

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,9 +26,9 @@ import (
 // fn must not end the transaction, and cannot commit it. It may run again if its
 // transaction never committed, so its other effects happen at least once.
 //
-// If the database stays out of reach until the call's deadline, the model is told
-// that the outcome is unknown. With [agent.AtMostOnce] the call is in doubt
-// instead, and the tool's own reconciler settles it from the stored result.
+// The tool is at-least-once unless options state otherwise. If the database stays out
+// of reach so long that a call is in doubt, the tool's own reconciler settles it
+// from the stored result.
 func Tool[In, Out any](s *Store, name, description string, fn func(context.Context, pgx.Tx, In) (Out, error), options ...agent.ToolOption) agent.Tool {
 	if fn == nil || s == nil {
 		return agent.Func[In, Out](name, description, nil, options...) // Validate reports it.
@@ -40,7 +41,8 @@ func Tool[In, Out any](s *Store, name, description string, fn func(context.Conte
 	t.Run = func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
 		return s.runOnce(ctx, func(ctx context.Context) (agent.Output, error) { return run(ctx, arguments) })
 	}
-	if t.Guarantee == agent.GuaranteeAtMostOnce && t.Reconcile == nil {
+	t.Guarantee = cmp.Or(t.Guarantee, agent.GuaranteeAtLeastOnce)
+	if t.Guarantee != agent.GuaranteeReadOnly && t.Reconcile == nil {
 		t.Reconcile = s.reconcile
 	}
 	return t
@@ -83,7 +85,7 @@ func (s *Store) runOnce(ctx context.Context, work func(context.Context) (agent.O
 		return out, agent.NotDone(errors.New("the call has no idempotency key: outside a runtime, give it one with agent.WithCall"))
 	}
 	if c.db, err = s.database(); err != nil {
-		return out, err
+		return out, agent.NoAnswer(err)
 	}
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
@@ -114,7 +116,7 @@ func (c *toolCall) settle(ctx context.Context) ([]byte, error) {
 			defer cancel()
 			return c.settle(ctx)
 		}
-		return nil, fmt.Errorf("the database could not say whether this call took effect: %w", err)
+		return nil, agent.NoAnswer(fmt.Errorf("the database could not say whether this call took effect: %w", err))
 	}
 }
 

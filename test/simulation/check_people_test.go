@@ -49,7 +49,7 @@ func (c *checker) repliesAreDelivered() {
 
 func (c *checker) approvalsComeFirst() {
 	for _, e := range c.began {
-		at := c.approved[e.key]
+		at := c.approved[e.label]
 		c.require(e.kind != gated || (at > 0 && at < e.tick), 3, "%s began before it was approved", e.label)
 	}
 }

@@ -77,15 +77,15 @@ type violation struct {
 type checker struct {
 	*record
 	stored
-	scenario   *scenario
-	roots      map[uuid.UUID]string
-	violations []violation
+	scenario     *scenario
+	roots, names map[uuid.UUID]string
+	violations   []violation
 }
 
 func check(s *scenario, r *record, final stored) []violation {
-	c := &checker{record: r, stored: final, scenario: s, roots: map[uuid.UUID]string{}}
+	c := &checker{record: r, stored: final, scenario: s, roots: map[uuid.UUID]string{}, names: map[uuid.UUID]string{}}
 	for _, h := range final.heads {
-		c.roots[h.UID] = h.Root
+		c.roots[h.UID], c.names[h.UID] = h.Root, h.Name
 	}
 	c.acceptedMeansStored()
 	c.cancelsTakeEffect()
@@ -93,7 +93,8 @@ func check(s *scenario, r *record, final stored) []violation {
 	c.approvalsComeFirst()
 	c.doubtsAreLogged()
 	c.finishedStepsNeverRunAgain()
-	c.stepsFollowTheirGuarantee()
+	c.effectsHappenOnce()
+	c.deliveriesArriveOnceAndInOrder()
 	c.resultsReachTheirCalls()
 	c.oneOwner()
 	c.nothingIsStuck()
@@ -142,7 +143,7 @@ func (c *checker) finishedStepsNeverRunAgain() {
 				switch e := parse(body); {
 				case e.kind == "model_replied":
 					finished[e.Opaque] = w.tick
-				case e.kind == "call_ended" && !strings.HasPrefix(e.Error, "stopped before"):
+				case e.kind == "call_ended" && e.Error == "":
 					finished[change.UID.String()+"-"+e.Call] = w.tick
 				}
 			}
@@ -155,41 +156,56 @@ func (c *checker) finishedStepsNeverRunAgain() {
 		}
 		c.require(finished[name] == 0 || e.tick < finished[name], 2, "%s %s began again after its result was committed", e.kind, e.label)
 	}
-	for label, tool := range c.scenario.tools {
-		children := c.find(rootOf(label), func(e entry) bool { return e.kind == "turn_started" && e.Content == label })
-		c.require(len(children) <= 1, 2, "%s %s was started %d times", tool, label, len(children))
+	// No two calls give a sub-agent the same task.
+	tasks := map[string]bool{}
+	for _, h := range c.heads {
+		if h.Parent != "" {
+			task := c.journals[h.UID][0].Content
+			c.require(!tasks[task], 2, "the task %q was started twice", task)
+			tasks[task] = true
+		}
 	}
 }
 
-func (c *checker) stepsFollowTheirGuarantee() {
-	keys, labels, applied := map[string]string{}, map[string]string{}, map[string]int{}
+// effectsHappenOnce counts effects by what they do, which is their label, whatever their keys.
+func (c *checker) effectsHappenOnce() {
+	effects, labels := map[string]int{}, map[string]string{}
+	for _, e := range c.applied {
+		if !slices.Contains(acting, e.kind) {
+			continue
+		}
+		c.require(labels[e.key] == "" || labels[e.key] == e.label, 3, "%s and %s share a key", e.label, labels[e.key])
+		if labels[e.key] == "" || !deduplicates(e.kind) {
+			effects[e.label]++
+		}
+		labels[e.key] = e.label
+	}
+	for label, tool := range c.scenario.tools {
+		c.require(effects[label] <= 1, 3, "%s %s took effect %d times", tool, label, effects[label])
+		// A background task may be lost before it begins, and then it is not run again.
+		isOwed := slices.Contains(acting, tool) && tool != task && tool != keyedTask
+		if isOwed && !c.cancelled[rootOf(label)] && !c.expired[label] {
+			c.require(effects[label] > 0, 3, "%s %s never ran", tool, label)
+		}
+	}
+}
+
+func (c *checker) deliveriesArriveOnceAndInOrder() {
+	arrivals := map[string]int{}
 	var sent []string
 	for _, e := range c.applied {
-		if e.kind == kindModel {
-			continue
-		}
-		if applied[e.key]++; e.kind == kindSend {
+		if e.kind == kindSend {
+			arrivals[e.key]++
 			sent = append(sent, e.key)
-			continue
 		}
-		c.require(keys[e.label] == "" || keys[e.label] == e.key, 3, "%s ran under two keys", e.label)
-		c.require(labels[e.key] == "" || labels[e.key] == e.label, 3, "%s and %s share a key", e.label, labels[e.key])
-		c.require(applied[e.key] == 1 || (!atMostOnce(e.kind) && (e.kind != task || len(e.label) > len("c0m0.0a"))), 3, "%s %s took effect again", e.kind, e.label)
-		keys[e.label], labels[e.key] = e.key, e.label
 	}
 	last := map[string]int{}
 	for _, d := range slices.Backward(c.deliveries) {
 		id := d.ID.String()
-		c.require(applied[id] == 1 || (applied[id] == 0 && d.Status != store.DeliverySent), 3, "delivery %d is %s, and arrived %d times", d.N, d.Status, applied[id])
+		c.require(arrivals[id] == 1 || (arrivals[id] == 0 && d.Status != store.DeliverySent), 3, "delivery %d is %s, and arrived %d times", d.N, d.Status, arrivals[id])
 		if at := slices.Index(sent, id); at >= 0 {
 			c.require(at >= last[d.AgentID], 3, "delivery %d arrived out of order", d.N)
 			last[d.AgentID] = at
-		}
-	}
-	for label, tool := range c.scenario.tools {
-		// A background task may be lost before it begins.
-		if runs := atMostOnce(tool) || tool == plain || tool == panics; runs && !c.cancelled[rootOf(label)] && !c.expired[label] {
-			c.require(keys[label] != "", 3, "%s %s never ran", tool, label)
 		}
 	}
 }
@@ -197,7 +213,10 @@ func (c *checker) stepsFollowTheirGuarantee() {
 // resultsReachTheirCalls checks each request that a model was sent.
 func (c *checker) resultsReachTheirCalls() {
 	right := func(label, result string) {
-		c.require(result == resultOf(label) || (c.scenario.tools[label] == task && strings.Contains(result, "task_id")), 2, "%s was given %q", label, result)
+		// A list of a sub-agent's calls may follow its result.
+		result, _, _ = strings.Cut(result, "\n")
+		isTask := c.scenario.tools[label] == task || c.scenario.tools[label] == keyedTask
+		c.require(result == resultOf(label) || (isTask && strings.Contains(result, "task_id")), 2, "%s was given %q", label, result)
 	}
 	for _, messages := range c.requests {
 		var owed []agent.ToolCall
@@ -211,9 +230,10 @@ func (c *checker) resultsReachTheirCalls() {
 				continue
 			}
 			var seen map[string]json.RawMessage
-			switch label := m.ToolCallID; {
+			switch label := labelOf(m.ToolCallID); {
+			case strings.Contains(m.Content, "[cut: showing"):
 			case m.IsError:
-				c.require(c.cancelled[rootOf(label)] || c.scenario.tools[label] == panics || (c.froze && strings.HasPrefix(m.Content, "timed out")), 2, "%s failed: %s", label, m.Content)
+				c.require(c.mayFail(label, m.Content), 2, "%s failed: %s", label, m.Content)
 			case owed[0].Name != "run_code":
 				right(label, m.Content)
 			default:
@@ -226,6 +246,13 @@ func (c *checker) resultsReachTheirCalls() {
 		}
 		c.require(len(owed) == 0, 2, "a request lacks the results of %v", owed)
 	}
+}
+
+// mayFail reports that the scenario or its faults explain an error that the model was given.
+func (c *checker) mayFail(label, failure string) bool {
+	isBarred := strings.Contains(failure, "a person must settle")
+	isLate := c.froze && strings.HasPrefix(failure, "timed out")
+	return len(c.cancelled) > 0 || c.scenario.mishaps[label] != noMishap || c.scenario.tools[label] == quitter || isBarred || isLate
 }
 
 // owner returns the process whose claim of a root was the last before tick.
@@ -260,7 +287,7 @@ func (c *checker) nothingIsStuck() {
 				c.require(open == 0, 5, "turn %d of %s began before turn %d ended", e.Turn, c.roots[uid], open)
 				open = e.Turn
 			case "turn_ended":
-				c.require(open == e.Turn && (e.Outcome == "replied" || c.cancelled[c.roots[uid]]), 5, "turn %d of %s ended %s", e.Turn, c.roots[uid], e.Outcome)
+				c.require(open == e.Turn && (e.Outcome == "replied" || c.cancelled[c.roots[uid]] || c.names[uid] == quitter), 5, "turn %d of %s ended %s", e.Turn, c.roots[uid], e.Outcome)
 				open = 0
 			}
 		}

@@ -17,14 +17,22 @@ import (
 // patience is how long a scenario may take on the fake clock before it counts as stuck.
 const patience = 5 * time.Minute
 
-// run plays a scenario under a plan, on a store that alter may have weakened.
-func run(t *testing.T, s *scenario, faults plan, alter func(store.Store) store.Store) (w *world, violations []violation) {
+// weakness is a safeguard that is taken out, to show that the checker notices. The zero value takes out none.
+type weakness struct {
+	store func(store.Store) store.Store
+	tool  func(agent.Tool) agent.Tool
+	// hidesLists keeps from the model the lists of calls whose own messages it does not see.
+	hidesLists bool
+}
+
+// run plays a scenario under a plan.
+func run(t *testing.T, s *scenario, faults plan, weak weakness) (w *world, violations []violation) {
 	synctest.Test(t, func(t *testing.T) {
-		w = &world{ctx: t.Context(), scenario: s, plan: faults, store: memory.New(),
+		w = &world{ctx: t.Context(), scenario: s, plan: faults, store: memory.New(), weakness: weak,
 			record: &record{accepted: map[string]legion.Receipt{}, cancelled: map[string]bool{}, expired: map[string]bool{},
-				approved: map[string]int{}, stopped: map[int]bool{}}}
-		if alter != nil {
-			w.store = alter(w.store)
+				attempts: map[string]int{}, approved: map[string]int{}, stopped: map[int]bool{}}}
+		if weak.store != nil {
+			w.store = weak.store(w.store)
 		}
 		w.start()
 		w.start()
@@ -105,11 +113,11 @@ func (w *world) settle(p *process, id string, request agent.Pending) bool {
 	result := resultOf(cmp.Or(args.Label, args.Question))
 	switch {
 	case request.Kind == agent.WaitApproval:
-		w.record.with(func(tick int) { w.record.approved[request.Key] = cmp.Or(w.record.approved[request.Key], tick) })
+		w.record.with(func(tick int) { w.record.approved[args.Label] = cmp.Or(w.record.approved[args.Label], tick) })
 		return p.Approve(w.ctx, id, request.ID) == nil
 	case request.Kind == agent.WaitQuestion:
 		return p.Answer(w.ctx, id, request.ID, result) == nil
-	case request.Kind == agent.WaitTimer, request.Tool == reconciled, request.Tool == unclear, time.Since(request.Since) <= effectTimeout:
+	case request.Kind == agent.WaitTimer, request.Tool == reconciled, time.Since(request.Since) <= effectTimeout:
 		return false
 	}
 	resolution := legion.Resolution{Retry: true}

@@ -57,7 +57,9 @@ type record struct {
 	accepted       map[string]legion.Receipt
 	decisions      []decision
 	cancels        []cancellation
-	// approved says when a person first set out to approve the call of each key.
+	// attempts counts, by label, how often a tool was asked.
+	attempts map[string]int
+	// approved says when a person first set out to approve a call of each label.
 	approved map[string]int
 	// stopped holds the processes that crashed, froze or were replaced, and so may not have logged their last write.
 	stopped map[int]bool
@@ -83,6 +85,14 @@ func (r *record) Write(p []byte) (int, error) {
 }
 
 func (r *record) apply(e effect) { r.with(func(int) { r.applied = append(r.applied, e) }) }
+
+func (r *record) countAttempt(label string) (nth int) {
+	r.with(func(int) {
+		r.attempts[label]++
+		nth = r.attempts[label]
+	})
+	return nth
+}
 
 func (r *record) saw(messages []agent.Message) {
 	r.with(func(int) { r.requests = append(r.requests, messages) })

@@ -4,28 +4,53 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
-	"strings"
 	"time"
 )
 
 // The tools of a scenario, by the name that the model calls.
 const (
-	plain      = "plain"      // at least once
+	look       = "look"       // read-only
+	keyed      = "keyed"      // at least once, to a receiver that deduplicates by key
+	unstated   = "unstated"   // states no guarantee
 	once       = "once"       // at most once, settled by a person
 	reconciled = "reconciled" // at most once, with a reconciler
 	gated      = "gated"      // at most once, after approval
-	unclear    = "unclear"    // at most once; takes effect, then returns an error
-	panics     = "panics"
-	task       = "task" // in the background
+	task       = "task"       // in the background, and states no guarantee
+	keyedTask  = "keyed_task" // in the background, at least once
 	question   = "ask_human"
-	helper     = "helper" // a sub-agent with tools
-	coder      = "coder"  // a sub-agent that writes code
-	nap        = "sleep"  // only in code
+	helper     = "helper"  // a sub-agent with tools
+	quitter    = "quitter" // one that fails after its first step
+	coder      = "coder"   // one that writes code
+	nap        = "sleep"   // only in code
 )
 
-func atMostOnce(tool string) bool {
-	return tool == once || tool == reconciled || tool == gated || tool == unclear
-}
+// acting lists the tools whose calls must take effect at most once.
+var acting = []string{keyed, unstated, once, reconciled, gated, task, keyedTask}
+
+func deduplicates(tool string) bool { return tool == keyed || tool == keyedTask }
+
+func isSubAgent(tool string) bool { return tool == helper || tool == quitter || tool == coder }
+
+// mishap is what goes wrong in the first attempt at a call. All but the last
+// two have it take effect and then lose its answer.
+type mishap string
+
+const (
+	noMishap mishap = ""
+	timesOut mishap = "timeout"
+	panics   mishap = "panic"
+	breaks   mishap = "broken connection"
+	// failsAfter takes effect and answers with an error. That is safe only where
+	// the tool is at most once, or its receiver deduplicates the repeat.
+	failsAfter mishap = "error in answer"
+	// refuses does nothing and proves it, so that the model calls anew.
+	refuses mishap = "refusal"
+)
+
+// A mishap that is a number is the status with which a gateway answers an HTTP tool.
+var mishaps = []mishap{timesOut, panics, breaks, "302", "408", "499", "500", "503", "504", failsAfter, refuses}
+
+func (m mishap) suits(tool string) bool { return m != failsAfter || (tool != unstated && tool != task) }
 
 // call is one call of a scenario. Its label is unique, and its right result is resultOf(label).
 type call struct{ tool, label string }
@@ -44,11 +69,22 @@ type scenario struct {
 	messages []message
 	// steps holds, for the label of each turn, its groups of parallel calls.
 	steps map[string][][]call
-	tools map[string]string
+	// tools and mishaps are by the label of a call.
+	tools   map[string]string
+	mishaps map[string]mishap
+	// crowded has each reply take so much of the context that earlier ones are left out or summarised.
+	crowded bool
+}
+
+// again ends the text of a message that asks once more for what an earlier one did.
+const again = " again"
+
+func emptyScenario(seed uint64) *scenario {
+	return &scenario{seed: seed, steps: map[string][][]call{}, tools: map[string]string{}, mishaps: map[string]mishap{}}
 }
 
 func newScenario(seed uint64) *scenario {
-	s := &scenario{seed: seed, steps: map[string][][]call{}, tools: map[string]string{}}
+	s := emptyScenario(seed)
 	if seed == 0 {
 		s.addOneOfEach()
 		return s
@@ -62,33 +98,52 @@ func newScenario(seed uint64) *scenario {
 			s.addTurn(r, name, label, 0)
 		}
 	}
+	first := s.messages[0]
+	s.messages = append(s.messages, message{first.agent, first.id, first.label + again, 1600 * time.Millisecond})
+	s.crowded = r.IntN(2) == 0
 	return s
 }
 
 // addOneOfEach is a scenario with every kind of tool, in a turn, a snippet or a sub-agent, and a message that is queued.
 func (s *scenario) addOneOfEach() {
-	s.messages = []message{{helper, "c0", "c0m0", 0}, {helper, "c0", "c0m1", 300 * time.Millisecond}}
-	for label, groups := range map[string][][]string{
-		"c0m0":       {{task, once}, {coder, panics}},
-		"c0m0.1a":    {{plain, gated}, {nap, helper}},
-		"c0m0.1a.1b": {{reconciled}},
-		"c0m1":       {{question, unclear}},
-	} {
-		for i, tools := range groups {
-			var group []call
-			for j, tool := range tools {
-				c := call{tool, fmt.Sprintf("%s.%d%c", label, i, 'a'+j)}
-				s.tools[c.label], group = tool, append(group, c)
-			}
-			s.steps[label] = append(s.steps[label], group)
+	s.messages = []message{{helper, "c0", "c0m0", 0}, {helper, "c0", "c0m1", 300 * time.Millisecond}, {helper, "c0", "c0m0" + again, 400 * time.Millisecond}}
+	s.addSteps("c0m0", [][]string{{task, once}, {coder, keyed}})
+	s.addSteps("c0m0.1a", [][]string{{look, gated}, {nap, quitter}})
+	s.addSteps("c0m0.1a.1b", [][]string{{reconciled}})
+	s.addSteps("c0m1", [][]string{{question, unstated}})
+	s.mishaps = map[string]mishap{"c0m0.1b": "504", "c0m0.1a.1b.0a": breaks, "c0m1.0b": refuses}
+}
+
+// oneMishap is a scenario in which each tool that acts has the same mishap, and the user asks twice.
+func oneMishap(name string, m mishap) *scenario {
+	s := emptyScenario(0)
+	s.messages, s.crowded = []message{{name, "c0", "c0m0", 0}, {name, "c0", "c0m0" + again, time.Second}}, true
+	s.addSteps("c0m0", [][]string{acting, {look}, {quitter}, {look}})
+	s.addSteps("c0m0.2a", [][]string{acting})
+	for label, tool := range s.tools {
+		if m.suits(tool) {
+			s.mishaps[label] = m
 		}
+	}
+	return s
+}
+
+// addSteps gives a turn its groups of parallel calls.
+func (s *scenario) addSteps(label string, groups [][]string) {
+	for i, tools := range groups {
+		var group []call
+		for j, tool := range tools {
+			c := call{tool, fmt.Sprintf("%s.%d%c", label, i, 'a'+j)}
+			s.tools[c.label], group = tool, append(group, c)
+		}
+		s.steps[label] = append(s.steps[label], group)
 	}
 }
 
 func (s *scenario) addTurn(r *rand.Rand, name, label string, depth int) {
-	tools := []string{plain, plain, once, reconciled, gated, unclear, panics, task, question}
+	tools := append([]string{look, keyed, unstated, question}, acting...)
 	if depth < 2 {
-		tools = append(tools, helper, coder)
+		tools = append(tools, helper, quitter, coder)
 	}
 	if name == coder {
 		tools = append(tools, nap)
@@ -97,8 +152,12 @@ func (s *scenario) addTurn(r *rand.Rand, name, label string, depth int) {
 		var group []call
 		for j := range 1 + r.IntN(3-depth) {
 			c := call{tools[r.IntN(len(tools))], fmt.Sprintf("%s.%d%c", label, i, 'a'+j)}
-			if s.tools[c.label] = c.tool; c.tool == helper || c.tool == coder {
+			s.tools[c.label] = c.tool
+			if isSubAgent(c.tool) {
 				s.addTurn(r, c.tool, c.label, depth+1)
+			}
+			if m := mishaps[r.IntN(len(mishaps))]; r.IntN(2) == 0 && m.suits(c.tool) {
+				s.mishaps[c.label] = m
 			}
 			group = append(group, c)
 		}
@@ -111,31 +170,4 @@ func (s *scenario) lasts(label string) time.Duration {
 	h := fnv.New64a()
 	fmt.Fprint(h, s.seed, label)
 	return time.Duration(1000+h.Sum64()%199_000) * time.Microsecond
-}
-
-func (c call) arguments() string {
-	field := map[string]string{question: "question", helper: "task", coder: "task"}[c.tool]
-	if field == "" {
-		field = "label"
-	}
-	return fmt.Sprintf(`{%q:%q}`, field, c.label)
-}
-
-// snippet returns code that makes a turn's calls, and whose result maps each label to its outcome.
-func (s *scenario) snippet(label string) string {
-	var b strings.Builder
-	b.WriteString("const seen = {};\nconst note = (label, p) => p.then(v => { seen[label] = v }, () => {});\n")
-	for _, group := range s.steps[label] {
-		b.WriteString("await Promise.all([")
-		for _, c := range group {
-			if c.tool == nap {
-				// Some are long enough for the run to be let go.
-				fmt.Fprintf(&b, "sleep(%d), ", 100*s.lasts(c.label).Milliseconds())
-			} else {
-				fmt.Fprintf(&b, "note(%q, tools.%s(%s)), ", c.label, c.tool, c.arguments())
-			}
-		}
-		b.WriteString("]);\n")
-	}
-	return b.String() + "seen"
 }

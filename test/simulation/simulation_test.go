@@ -2,14 +2,18 @@ package simulation
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/sandbox"
 	"github.com/legion-go/legion/store"
 )
@@ -31,9 +35,9 @@ func TestMain(m *testing.M) {
 // mustHold runs one plan, and fails with all that is needed to run it again.
 func mustHold(t *testing.T, s *scenario, faults plan) *world {
 	t.Helper()
-	w, violations := run(t, s, faults, nil)
+	w, violations := run(t, s, faults, weakness{})
 	if len(violations) > 0 {
-		t.Fatalf("seed %d, plan %v, %q:\n%v\nscenario: %v\n%s", s.seed, faults, w.struck, violations, s.steps, w.record.log)
+		t.Fatalf("seed %d, plan %v, %q:\n%v\nscenario: %v\nmishaps: %v\n%s", s.seed, faults, w.struck, violations, s.steps, s.mishaps, w.record.log)
 	}
 	return w
 }
@@ -90,6 +94,59 @@ func TestSeveralFaultsInOneRun(t *testing.T) {
 	})
 }
 
+func TestNoWayOfLosingAnAnswerDoublesAnEffect(t *testing.T) {
+	for _, m := range mishaps {
+		for _, name := range []string{helper, coder} {
+			t.Run(fmt.Sprint(m, "/", name), func(t *testing.T) {
+				t.Parallel()
+				mustHold(t, oneMishap(name, m), nil)
+			})
+		}
+	}
+}
+
+// tellingTheModel has the errors that pick chooses reported as failures, as if they were proof.
+func tellingTheModel(pick func(agent.Tool, error) bool) weakness {
+	return weakness{tool: func(t agent.Tool) agent.Tool {
+		run := t.Run
+		t.Run = func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
+			out, err := run(ctx, arguments)
+			if err != nil && pick(t, err) {
+				err = agent.NotDone(err)
+			}
+			return out, err
+		}
+		return t
+	}}
+}
+
+func TestTheCheckerFailsUnderLaxerRules(t *testing.T) {
+	for name, c := range map[string]struct {
+		mishap mishap
+		weakness
+		doubled string
+	}{
+		"a tool that states nothing is repeated": {breaks, weakness{tool: func(t agent.Tool) agent.Tool {
+			t.Guarantee = cmp.Or(t.Guarantee, agent.GuaranteeAtLeastOnce)
+			return t
+		}}, unstated},
+		"the model is told of a timeout": {timesOut, tellingTheModel(func(t agent.Tool, _ error) bool { return t.Name == keyed }), keyed},
+		"a 503 is proof":                 {"503", tellingTheModel(func(_ agent.Tool, err error) bool { return strings.Contains(err.Error(), "503") }), once},
+		"an error in answer is proof":    {failsAfter, tellingTheModel(func(agent.Tool, error) bool { return true }), once},
+		"calls are left out in silence":  {noMishap, weakness{hidesLists: true}, once},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			_, violations := run(t, oneMishap(helper, c.mishap), nil, c.weakness)
+			if !slices.ContainsFunc(violations, func(v violation) bool {
+				return v.promise == 3 && strings.HasPrefix(v.what, c.doubled+" ") && strings.Contains(v.what, "took effect")
+			}) {
+				t.Errorf("no effect of %s was doubled: %v", c.doubled, violations)
+			}
+		})
+	}
+}
+
 // weakened is a store that changes each write before it applies it.
 type weakened struct {
 	store.Store
@@ -134,7 +191,7 @@ func TestTheCheckerFailsWhenASafeguardIsTakenOut(t *testing.T) {
 				s := newScenario(seed + 1)
 				// Late points come first, since that is where a run is let go.
 				for _, faults := range slices.Backward(singleFaults(mustHold(t, s, nil).points, c.fault)) {
-					_, violations := run(t, s, faults, func(inner store.Store) store.Store { return weakened{inner, c.weaken} })
+					_, violations := run(t, s, faults, weakness{store: func(inner store.Store) store.Store { return weakened{inner, c.weaken} }})
 					if i := slices.IndexFunc(violations, func(v violation) bool { return v.promise == c.promise }); i >= 0 {
 						t.Logf("seed %d, plan %v: %s", s.seed, faults, violations[i].what)
 						return

@@ -5,14 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"sync"
+	"net/http"
+	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/delivery"
+	httptool "github.com/legion-go/legion/tool/http"
 )
 
 // effectTimeout bounds each tool call and each send.
@@ -22,14 +22,23 @@ const effectTimeout = 3 * time.Second
 func (p *process) agents() []*agent.Agent {
 	reconcile := agent.Reconcile(p.reconcile)
 	tools := []agent.Tool{
-		p.tool(plain), p.tool(panics), p.tool(task, agent.Background()), p.tool(once, agent.AtMostOnce()),
-		p.tool(reconciled, agent.AtMostOnce(), reconcile), p.tool(unclear, agent.AtMostOnce(), reconcile),
+		p.tool(look, agent.ReadOnly()), p.tool(keyed, agent.AtLeastOnce()), p.tool(unstated),
+		p.tool(task, agent.Background()), p.tool(keyedTask, agent.Background(), agent.AtLeastOnce()),
+		p.tool(once, agent.AtMostOnce()), p.tool(reconciled, agent.AtMostOnce(), reconcile),
 		p.tool(gated, agent.AtMostOnce(), agent.NeedsApproval()),
 	}
-	agents := []*agent.Agent{{Name: helper}, {Name: coder, Code: &agent.Code{Sandbox: outside}}}
+	if weaken := p.world.weakness.tool; weaken != nil {
+		for i := range tools {
+			tools[i] = weaken(tools[i])
+		}
+	}
+	agents := []*agent.Agent{
+		{Name: helper, MaxIterations: 2 * mostReplies}, {Name: quitter, MaxIterations: 1},
+		{Name: coder, Code: &agent.Code{Sandbox: outside}},
+	}
 	for _, a := range agents {
 		a.Model, a.Tools, a.Agents, a.AskHuman, a.DeliverTo = p.model(a.Code != nil), tools, agents, true, "out"
-		a.MaxSubAgents, a.MaxParallelCalls = 1, 2
+		a.MaxSubAgents, a.MaxParallelCalls, a.ContextTokens = 1, 2, contextTokens
 	}
 	return agents
 }
@@ -58,20 +67,69 @@ func (p *process) effect(ctx context.Context, e effect) error {
 
 func rootOf(label string) string { return label[:2] }
 
+var labelSchema = json.RawMessage(`{"type":"object","properties":{"label":{"type":"string"}},"required":["label"]}`)
+
 func (p *process) tool(name string, options ...agent.ToolOption) agent.Tool {
-	type arguments struct {
-		Label string `json:"label"`
-	}
-	return agent.Func(name, "", func(ctx context.Context, in arguments) (string, error) {
-		err := p.effect(ctx, effect{kind: name, label: in.Label, key: agent.CallFrom(ctx).Key, root: rootOf(in.Label)})
-		switch {
-		case err == nil && name == panics:
-			panic("a tool of the scenario")
-		case err == nil && name == unclear:
-			err = errors.New("the connection broke")
+	run := func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
+		var in struct{ Label string }
+		if err := json.Unmarshal(arguments, &in); err != nil {
+			return agent.Output{}, err
 		}
-		return resultOf(in.Label), err
-	}, append(options, agent.Timeout(effectTimeout))...)
+		e := effect{kind: name, label: in.Label, key: agent.CallFrom(ctx).Key, root: rootOf(in.Label)}
+		if err := p.attempt(ctx, e); err != nil {
+			return agent.Output{}, err
+		}
+		return agent.Output{Value: fmt.Appendf(nil, "%q", resultOf(in.Label))}, nil
+	}
+	return agent.Tool{Name: name, Parameters: labelSchema, Run: run, Timeout: effectTimeout}.With(options...)
+}
+
+// attempt is one attempt at a call, with the mishap that the scenario has for it.
+func (p *process) attempt(ctx context.Context, e effect) error {
+	m, nth := p.world.scenario.mishaps[e.label], p.world.record.countAttempt(e.label)
+	switch {
+	case nth == 1 && m == refuses:
+		return agent.NotDone(errors.New("refused"))
+	case nth == 2 && deduplicates(e.kind) && m == timesOut:
+		// The receiver is still busy with the first.
+		return answerOfGateway(ctx, http.StatusConflict)
+	}
+	if err := p.effect(ctx, e); err != nil || nth > 1 {
+		return err
+	}
+	switch m {
+	case noMishap:
+		return nil
+	case timesOut:
+		<-ctx.Done()
+		return ctx.Err()
+	case panics:
+		panic("a tool of the scenario")
+	case breaks:
+		return fmt.Errorf("read: %w", syscall.ECONNRESET)
+	case failsAfter:
+		return errors.New("it failed half way")
+	default:
+		status, _ := strconv.Atoi(string(m))
+		return answerOfGateway(ctx, status)
+	}
+}
+
+// answerOfGateway returns the error that the real HTTP adapter makes of a status.
+func answerOfGateway(ctx context.Context, status int) error {
+	tool, err := httptool.Tool("gateway", "", nil, httptool.Endpoint{URL: "http://gateway.invalid", Client: &http.Client{Transport: gateway(status)}})
+	if err != nil {
+		panic(err)
+	}
+	_, err = tool.Run(context.WithoutCancel(ctx), json.RawMessage("{}"))
+	return err
+}
+
+// gateway answers every request with a status, and opens no connection.
+type gateway int
+
+func (g gateway) RoundTrip(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: int(g), Header: http.Header{}, Body: http.NoBody}, nil
 }
 
 // reconcile says what the outside world shows now, even while the call may still be on its way.
@@ -95,83 +153,3 @@ func (p *process) channel() delivery.Channel {
 		return p.effect(ctx, effect{kind: kindSend, label: fmt.Sprint(m.AgentID, " ", m.Type, " ", m.Turn), key: m.ID})
 	}}
 }
-
-// model plays the scenario. Each reply's opaque data is the name of its step.
-func (p *process) model(writesCode bool) agent.Model {
-	s := p.world.scenario
-	return agenttest.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
-		label, n := position(req.Messages)
-		step := fmt.Sprint(label, "#", n)
-		p.world.record.saw(req.Messages)
-		if err := p.effect(ctx, effect{kind: kindModel, label: step, root: rootOf(label)}); err != nil {
-			return agent.Response{}, err
-		}
-		resp := agent.Response{Opaque: fmt.Appendf(nil, "%q", step)}
-		switch steps := s.steps[label]; {
-		case writesCode && n == 0 && len(steps) > 0:
-			code, _ := json.Marshal(s.snippet(label))
-			resp.ToolCalls = []agent.ToolCall{{ID: label, Name: "run_code", Arguments: fmt.Sprintf(`{"code":%s}`, code)}}
-		case writesCode || n >= len(steps):
-			resp.Text = resultOf(label)
-		default:
-			for _, c := range steps[n] {
-				resp.ToolCalls = append(resp.ToolCalls, agent.ToolCall{ID: c.label, Name: c.tool, Arguments: c.arguments()})
-			}
-		}
-		return resp, nil
-	})
-}
-
-// position returns the label of the open turn, and how many replies it has had.
-func position(messages []agent.Message) (label string, replies int) {
-	for i, m := range slices.Backward(messages) {
-		switch {
-		case m.Role == agent.RoleAssistant:
-			replies++
-		case m.Role == agent.RoleUser:
-			return m.Content, replies
-		case m.Role == agent.RoleSystem && strings.Contains(m.Content, "has ended:"):
-			return fmt.Sprint(rootOf(messages[0].Content), "report", i), replies
-		}
-	}
-	panic("a request with no message")
-}
-
-// outside is the real sandbox, called from beyond the fake clock's bubble.
-// Time stands still while it works.
-var outside = &beyondBubble{work: make(chan func())}
-
-type beyondBubble struct {
-	agent.Sandbox
-	work chan func()
-}
-
-func (b *beyondBubble) serve() {
-	for work := range b.work {
-		go work()
-	}
-}
-
-// do waits on a mutex: a channel made in the bubble cannot be used outside it.
-func (b *beyondBubble) do(work func()) {
-	var done sync.Mutex
-	done.Lock()
-	b.work <- func() { defer done.Unlock(); work() }
-	done.Lock()
-	defer done.Unlock()
-}
-
-func (b *beyondBubble) Open(s agent.Snippet) agent.Script {
-	var script scriptBeyond
-	b.do(func() { script.Script = b.Sandbox.Open(s) })
-	return script
-}
-
-type scriptBeyond struct{ agent.Script }
-
-func (s scriptBeyond) Advance(_ context.Context, settled []agent.Settlement) (p agent.Progress, err error) {
-	outside.do(func() { p, err = s.Script.Advance(context.Background(), settled) })
-	return p, err
-}
-
-func (s scriptBeyond) Close() { outside.do(s.Script.Close) }

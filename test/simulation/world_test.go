@@ -55,6 +55,7 @@ type world struct {
 	ctx      context.Context
 	scenario *scenario
 	plan     plan
+	weakness weakness
 	store    store.Store
 	record   *record
 	// busy counts the clients and faults that are not over.

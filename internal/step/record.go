@@ -1,0 +1,151 @@
+package step
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/outcome"
+)
+
+// A model that cannot see a call makes it again. So each result in a history carries
+// the records of its calls, and whatever shortens or replaces the result lists them.
+
+var fateWords = map[journal.Fate]string{
+	journal.FateDone:      "done",
+	journal.FateFailed:    "ended in an error",
+	journal.FateNotDone:   "not done",
+	journal.FateUnknown:   "outcome unknown; it may have taken effect",
+	journal.FateStarted:   "started in the background; it may have taken effect",
+	journal.FateCancelled: "cancelled; do not carry it out unless you are asked again",
+	journal.FateAbandoned: "failed before it was finished; do no more of it unless you are asked again",
+}
+
+// fateOf returns what the entry that ends a call says of it.
+func fateOf(e *journal.CallEnded) journal.Fate {
+	switch {
+	case e.Error == "", e.Outcome == outcome.Done:
+		return journal.FateDone
+	case e.Outcome.DidNothing():
+		return journal.FateNotDone
+	case e.Outcome == outcome.NoAnswer:
+		return journal.FateUnknown
+	default:
+		return journal.FateFailed
+	}
+}
+
+// onlyReads reports that c itself changes nothing. The calls of a sub-agent have records of their own.
+func (c *call) onlyReads() bool {
+	t := c.definition()
+	return t != nil && (t.Guarantee == agent.GuaranteeReadOnly || t.subAgent != nil || t.question)
+}
+
+// records returns the records of c, with those of its snippet's calls or its sub-agent's.
+func (c *call) records() []journal.CallRecord {
+	if c.script != nil {
+		return recordsOf(c.script.calls)
+	}
+	madeUp := c.definition() == nil && c.fate == journal.FateNotDone
+	if c.isSleep || madeUp {
+		return nil
+	}
+	own := journal.CallRecord{Tool: c.tool, Arguments: brief(orEmptyObject(c.written)), Fate: c.fate, Times: 1, ReadOnly: c.onlyReads()}
+	if own.Fate == "" {
+		own.Fate = journal.FateUnknown
+	}
+	return append([]journal.CallRecord{own}, c.passedOn...)
+}
+
+func recordsOf(calls []*call) (records []journal.CallRecord) {
+	for _, c := range calls {
+		records = append(records, c.records()...)
+	}
+	return records
+}
+
+func recordsIn(items []item) (records []journal.CallRecord) {
+	for _, it := range items {
+		records = append(records, it.calls...)
+	}
+	return records
+}
+
+// isHarmless reports a call that can be made again without doing anything twice.
+func isHarmless(r journal.CallRecord) bool { return r.ReadOnly || r.Fate == journal.FateNotDone }
+
+// effectsIn returns the records that no model may lose sight of.
+func effectsIn(records []journal.CallRecord) []journal.CallRecord {
+	return slices.DeleteFunc(slices.Clone(records), isHarmless)
+}
+
+func describe(r journal.CallRecord) string {
+	by := ""
+	if r.Agent != "" {
+		by = " by " + r.Agent
+	}
+	switch {
+	case r.Tool == "" && r.Arguments == "":
+		return fmt.Sprintf("%d earlier request(s) of the user's: %s", r.Times, fateWords[r.Fate])
+	case r.Tool == "":
+		return fmt.Sprintf("the user's request %q: %s", r.Arguments, fateWords[r.Fate])
+	case r.Arguments == "":
+		return fmt.Sprintf("%s%s, %d call(s): %s", r.Tool, by, r.Times, fateWords[r.Fate])
+	default:
+		return fmt.Sprintf("%s(%s)%s: %s", r.Tool, r.Arguments, by, fateWords[r.Fate])
+	}
+}
+
+// listing returns a heading with a line for each record, or nothing if there are none.
+func listing(heading string, records []journal.CallRecord) string {
+	if len(records) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	b.WriteString(heading)
+	for _, r := range records {
+		b.WriteString("\n" + describe(r))
+	}
+	return b.String()
+}
+
+// byImportance picks out the records that get room first, second and last.
+var byImportance = []func(journal.CallRecord) bool{
+	func(r journal.CallRecord) bool { return !isHarmless(r) && r.Fate != journal.FateDone },
+	func(r journal.CallRecord) bool { return !isHarmless(r) && r.Fate == journal.FateDone },
+	isHarmless,
+}
+
+// condense keeps as many records whole as fit in room bytes, the most important and
+// then the latest first. It counts the others by tool and fate.
+func condense(records []journal.CallRecord, room int) []journal.CallRecord {
+	staysWhole := make([]bool, len(records))
+	for _, isNext := range byImportance {
+		for i := len(records) - 1; i >= 0 && room > 0; i-- {
+			if r := records[i]; r.Arguments != "" && isNext(r) {
+				room -= len(describe(r)) + 1
+				staysWhole[i] = room >= 0
+			}
+		}
+	}
+	var counted, whole []journal.CallRecord
+	for i, r := range records {
+		if staysWhole[i] {
+			whole = append(whole, r)
+			continue
+		}
+		r.Arguments = ""
+		alike := slices.IndexFunc(counted, func(other journal.CallRecord) bool {
+			other.Times = r.Times
+			return other == r
+		})
+		if alike < 0 {
+			counted = append(counted, r)
+		} else {
+			counted[alike].Times += r.Times
+		}
+	}
+	return append(counted, whole...)
+}

@@ -1,0 +1,195 @@
+package simulation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/agent/agenttest"
+)
+
+// The model of the simulation tries again. It remembers nothing, and makes a call of its
+// scenario anew whenever the request shows it as failed, or does not show it at all.
+
+const (
+	// mostTries is how often it makes one call in a turn, and mostReplies how many steps a turn takes at most.
+	mostTries, mostReplies = 3, 10
+	contextTokens          = 8000
+	// padding is what a reply of a crowded scenario adds. Two of them fit in the context, and three do not.
+	padding = 12_000
+)
+
+func (p *process) model(writesCode bool) agent.Model {
+	w := p.world
+	return agenttest.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
+		if strings.HasPrefix(req.Instructions, "Summarise") {
+			return agent.Response{Text: "Nothing worth telling has happened."}, nil
+		}
+		w.record.saw(req.Messages)
+		v := viewOf(req.Messages, w.weakness.hidesLists)
+		// Each reply's opaque data is the name of its step. A task's report names no conversation.
+		step := fmt.Sprint(v.request, "#", v.replies)
+		if !v.isReport {
+			if err := p.effect(ctx, effect{kind: kindModel, label: step, root: rootOf(step)}); err != nil {
+				return agent.Response{}, err
+			}
+		}
+		resp := agent.Response{Opaque: fmt.Appendf(nil, "%q", step), ToolCalls: v.nextCalls(w.scenario, writesCode)}
+		switch {
+		case len(resp.ToolCalls) == 0:
+			resp.Text = resultOf(v.label)
+		case w.scenario.crowded:
+			resp.Text = fmt.Sprint("step ", v.replies, " ", strings.Repeat("x", padding))
+		default:
+			resp.Text = fmt.Sprint("step ", v.replies, " ")
+		}
+		return resp, nil
+	})
+}
+
+// view is what the model can tell from a request.
+type view struct {
+	// request is the open turn's message, and label that of the steps that it asks for.
+	request, label string
+	isReport       bool
+	replies        int
+	// settled holds the calls that are shown as done, or as not to be repeated.
+	settled map[string]bool
+	// tries counts the calls that the open turn is seen to have made.
+	tries map[string]int
+}
+
+var (
+	stepNumber = regexp.MustCompile(`^step (\d+) `)
+	// listed matches a call in one of the runtime's lists, or in its news of one that was settled.
+	listed = regexp.MustCompile(`\{"label":"([^"]+)"\}.*(: done|\) done|may have taken effect)`)
+	// returned matches a call in the result of a snippet.
+	returned = regexp.MustCompile(`"(c\d[^"]+)":`)
+)
+
+func viewOf(messages []agent.Message, hidesLists bool) view {
+	v := view{settled: map[string]bool{}}
+	for _, m := range messages {
+		switch {
+		case m.Role == agent.RoleUser:
+			v.begin(m.Content)
+		case m.Role == agent.RoleSystem && strings.Contains(m.Content, ") has ended."):
+			v.begin("report")
+			v.isReport = true
+		case m.Role == agent.RoleAssistant:
+			if number := stepNumber.FindStringSubmatch(m.Content); number != nil {
+				v.replies, _ = strconv.Atoi(number[1])
+				v.replies++
+			}
+		case m.Role == agent.RoleTool:
+			v.tries[labelOf(m.ToolCallID)]++
+			v.readResult(m)
+		}
+		if m.Role != agent.RoleAssistant && !hidesLists {
+			for _, match := range listed.FindAllStringSubmatch(m.Content, -1) {
+				v.settled[match[1]] = true
+			}
+		}
+	}
+	return v
+}
+
+const skipping = " skipping "
+
+// begin reads the message that opens a turn. That of a sub-agent says which calls its parent knows to be settled.
+func (v *view) begin(message string) {
+	v.request, v.isReport, v.replies, v.tries = message, false, 0, map[string]int{}
+	v.label, _, _ = strings.Cut(message, " ")
+	_, skipped, _ := strings.Cut(message, skipping)
+	for label := range strings.FieldsSeq(skipped) {
+		v.settled[label] = true
+	}
+}
+
+func (v *view) readResult(m agent.Message) {
+	label := labelOf(m.ToolCallID)
+	switch {
+	case m.IsError:
+	case label == snippetLabel:
+		result, _, _ := strings.Cut(m.Content, "\n")
+		for _, match := range returned.FindAllStringSubmatch(result, -1) {
+			v.settled[match[1]] = true
+		}
+	default:
+		v.settled[label] = true
+	}
+}
+
+// A call's id is its label, and the step that made it. Every snippet has the same label.
+const snippetLabel = "snippet"
+
+func labelOf(callID string) string {
+	label, _, _ := strings.Cut(callID, "~")
+	return label
+}
+
+// nextCalls returns the first of the turn's groups that is not settled, or a snippet for all of them.
+func (v view) nextCalls(s *scenario, writesCode bool) (calls []agent.ToolCall) {
+	var open [][]call
+	for _, group := range s.steps[v.label] {
+		group = slices.DeleteFunc(slices.Clone(group), func(c call) bool { return v.settled[c.label] || v.tries[c.label] >= mostTries })
+		if len(group) > 0 {
+			open = append(open, group)
+		}
+	}
+	id := func(label string) string { return fmt.Sprint(label, "~", v.replies) }
+	switch {
+	case len(open) == 0, v.replies >= mostReplies, writesCode && v.replies >= mostTries:
+		return nil
+	case writesCode:
+		code, _ := json.Marshal(v.snippet(s, open))
+		return []agent.ToolCall{{ID: id(snippetLabel), Name: "run_code", Arguments: fmt.Sprintf(`{"code":%s}`, code)}}
+	}
+	for _, c := range open[0] {
+		calls = append(calls, agent.ToolCall{ID: id(c.label), Name: c.tool, Arguments: v.arguments(c)})
+	}
+	return calls
+}
+
+func (v view) arguments(c call) string {
+	switch {
+	case c.tool == question:
+		return fmt.Sprintf(`{"question":%q}`, c.label)
+	case !isSubAgent(c.tool):
+		return fmt.Sprintf(`{"label":%q}`, c.label)
+	}
+	var skipped []string
+	for label := range v.settled {
+		if strings.HasPrefix(label, c.label+".") {
+			skipped = append(skipped, label)
+		}
+	}
+	slices.Sort(skipped)
+	// Naming the step that gives the task makes each sub-agent's own steps distinct.
+	asker, _, _ := strings.Cut(v.request, skipping)
+	return fmt.Sprintf(`{"task":%q}`, fmt.Sprint(c.label, " for ", asker, "#", v.replies, skipping, strings.Join(skipped, " ")))
+}
+
+// snippet returns code that makes groups of calls, and whose result maps the label of each that succeeded to its outcome.
+func (v view) snippet(s *scenario, groups [][]call) string {
+	var b strings.Builder
+	b.WriteString("const seen = {};\nconst note = (label, p) => p.then(v => { seen[label] = v }, () => {});\n")
+	for _, group := range groups {
+		b.WriteString("await Promise.all([")
+		for _, c := range group {
+			if c.tool == nap {
+				// Some are long enough for the run to be let go.
+				fmt.Fprintf(&b, "note(%q, sleep(%d).then(() => %q)), ", c.label, 100*s.lasts(c.label).Milliseconds(), resultOf(c.label))
+			} else {
+				fmt.Fprintf(&b, "note(%q, tools.%s(%s)), ", c.label, c.tool, v.arguments(c))
+			}
+		}
+		b.WriteString("]);\n")
+	}
+	return b.String() + "seen"
+}
