@@ -23,9 +23,23 @@ type CallMade struct {
 type CallStarted struct {
 	Call     string    `json:"call"`
 	Deadline time.Time `json:"deadline"`
-	// KeyOf names an earlier call that this one repeats, and whose idempotency key it has.
-	KeyOf string `json:"key_of,omitempty"`
+	// Key is set if the call repeats an earlier one, whose idempotency key it then has.
+	Key string `json:"key,omitempty"`
 }
+
+// KeptKey is the idempotency key of a call that may have acted although its model got no
+// result. If a model makes the same call again, that gets the key, and a receiver
+// that deduplicates acts once.
+type KeptKey struct {
+	// Signature is a digest of the call's tool and arguments.
+	Signature string `json:"signature"`
+	Key       string `json:"key"`
+	// Until is when it expires. If zero, it does so with the turn.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// KeyTaken reports that a sub-agent's call has one of the keys that this agent kept.
+type KeyTaken struct{ KeptKey }
 
 // AttemptFailed ends an attempt at a call that is to be tried again.
 type AttemptFailed struct {
@@ -48,9 +62,10 @@ type CallEnded struct {
 	Error string `json:"error,omitempty"`
 	// Outcome says, of a tool's call with an error, what is known of its effect.
 	Outcome outcome.Kind `json:"outcome,omitempty"`
-	// Usage is what a sub-agent and its descendants spent, and Calls what they did.
+	// Usage is what a sub-agent and its descendants spent, Calls what they did, and Keys what they kept.
 	Usage agent.Usage  `json:"usage,omitzero"`
 	Calls []CallRecord `json:"calls,omitempty"`
+	Keys  []KeptKey    `json:"keys,omitempty"`
 	// Set and Unset are the variables that a snippet changed.
 	Set   map[string]json.RawMessage `json:"set,omitempty"`
 	Unset []string                   `json:"unset,omitempty"`
@@ -141,6 +156,7 @@ type Reconciled struct {
 func (*CallMade) Type() string      { return "call_made" }
 func (*CallStarted) Type() string   { return "call_started" }
 func (*AttemptFailed) Type() string { return "attempt_failed" }
+func (*KeyTaken) Type() string      { return "key_taken" }
 func (*CallReset) Type() string     { return "call_reset" }
 func (*CallEnded) Type() string     { return "call_ended" }
 func (*ChildStarted) Type() string  { return "child_started" }

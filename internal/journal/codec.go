@@ -44,6 +44,7 @@ func init() {
 	register[CallMade]()
 	register[CallStarted]()
 	register[AttemptFailed]()
+	register[KeyTaken]()
 	register[CallReset]()
 	register[CallEnded]()
 	register[ChildStarted]()

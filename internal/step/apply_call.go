@@ -27,6 +27,8 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 		with(e.Snippet, func(c *call) { n.applyCallMade(c, e, at) })
 	case *journal.CallStarted:
 		with(e.Call, func(c *call) { n.applyCallStarted(c, e) })
+	case *journal.KeyTaken:
+		n.takeKey(e.Signature, e.Key)
 	case *journal.AttemptFailed:
 		with(e.Call, func(c *call) { c.attempts.applyFailed(e) })
 	case *journal.CallReset:
@@ -74,8 +76,8 @@ func (n *node) applyCallStarted(c *call, e *journal.CallStarted) {
 	// A rule that has changed since must not ask about a call that may have run.
 	c.approved = true
 	c.attempts.open, c.attempts.deadline = true, e.Deadline
-	if e.KeyOf != c.kept.of {
-		n.takeKey(c, e.KeyOf)
+	if e.Key != c.kept.Key {
+		c.kept = n.takeKey(c.signature(), e.Key)
 	}
 }
 
@@ -146,7 +148,7 @@ func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
 		n.bindings = bindings
 	}
 	c.fate, c.passedOn, c.attempts = fateOf(e), e.Calls, attempts{}
-	n.keepKeyOfFailed(c, e, at)
+	n.keepKeysOf(c, e, at)
 	if c.isTask {
 		n.clearWait(c)
 		c.report = &journal.Message{Task: c.id, Metadata: c.turn.metadata, Trace: c.turn.trace,
@@ -213,7 +215,7 @@ func (n *node) resultOf(c *call, out agent.Output, failure string) *item {
 		result.Content += listing("\n\nSub-agents made these calls. "+doNotRepeat, bySubAgents)
 	}
 	if n.def != nil {
-		result.Content = result.clipped(n.def.MaxMessageLength)
+		result.Content = result.clipped(n.def.MaxMessageLength, gapBytes)
 	}
 	return result
 }

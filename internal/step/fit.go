@@ -20,12 +20,12 @@ const (
 // files first, and then leaves out the oldest messages, always a call together
 // with its results. It keeps the open turn's first message and last step.
 func fit(items []item, limit int) []item {
-	items = shrink(items, limit, func(it item) bool { return it.kind == resultKind })
+	room := roomForCalls(limit)
+	items = shrink(items, limit, room, isResult)
 	size := sizeOfItems(items)
 	if size <= limit {
 		return items
 	}
-	room := roomForCalls(limit)
 	size += 2 * (room + gapHeadingBytes)
 	opening := startOfLastTurn(items)
 	kept := 0
@@ -43,8 +43,15 @@ func fit(items []item, limit int) []item {
 	if kept > opening {
 		items = leaveOut(items, opening+1, kept, why, room)
 	}
-	return leaveOut(items, 0, min(kept, opening), why, room)
+	items = leaveOut(items, 0, min(kept, opening), why, room)
+	if sizeOfItems(items) > limit && slices.ContainsFunc(items, func(it item) bool { return it.isCompound }) {
+		// The last step's results are so many that even their lists of calls must be counted.
+		return shrink(items, limit, 0, isResult)
+	}
+	return items
 }
+
+func isResult(it item) bool { return it.kind == resultKind }
 
 // roomForCalls returns how many bytes a list of calls may take in a request of limit bytes.
 func roomForCalls(limit int) int { return min(limit/8, gapBytes) }
@@ -60,7 +67,8 @@ func endOfStep(items []item, start int) int {
 
 // shrink returns a copy of items in which the text files, and the contents that
 // may be cut, share what is left of limit evenly. The short ones stay whole.
-func shrink(items []item, limit int, mayCut func(item) bool) []item {
+// One that is cut may take room bytes more, to list its calls.
+func shrink(items []item, limit, room int, mayCut func(item) bool) []item {
 	var lengths []int
 	for _, it := range items {
 		if mayCut(it) {
@@ -84,7 +92,7 @@ func shrink(items []item, limit int, mayCut func(item) bool) []item {
 	out := slices.Clone(items)
 	for i, it := range out {
 		if mayCut(it) && len(it.Content) > share+cutNoteBytes {
-			out[i].Content = it.clipped(share)
+			out[i].Content = it.clipped(share, room)
 		}
 		out[i].Files = clipFiles(it.Files, share)
 	}

@@ -43,13 +43,16 @@ func gap(content string, turn int64, records []journal.CallRecord) item {
 	}
 }
 
-// clipped returns the content of it in about most bytes. The result of a snippet or a
-// sub-agent may be all that tells of its calls, so a cut one ends in a list of them.
-func (it item) clipped(most int) string {
+// clipped returns the content of it in about most bytes. The result of a snippet or a sub-agent
+// may be all that tells of its calls, so a cut one ends in a list of them, which may take room bytes.
+func (it item) clipped(most, room int) string {
 	effects := effectsIn(it.calls)
 	if len(it.Content) <= most || !it.isCompound || len(effects) == 0 {
 		return text.Clip(it.Content, most)
 	}
-	list := listing("\nThese calls were made. "+doNotRepeat, condense(effects, most/2))
-	return text.Clip(it.Content, max(most-len(list), most/4)) + list
+	list := listing("\nThese calls were made. "+doNotRepeat, condense(effects, max(room, most/2)))
+	if clipped := text.Clip(it.Content, max(most-len(list), most/4)) + list; len(clipped) < len(it.Content) {
+		return clipped
+	}
+	return it.Content
 }

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,30 +16,23 @@ import (
 )
 
 // idempotencyKey returns the key that every attempt at c has.
-func (c *call) idempotencyKey() string { return c.node.keyFor(cmp.Or(c.kept.of, c.id)) }
+func (c *call) idempotencyKey() string { return cmp.Or(c.kept.Key, c.ownKey()) }
 
-func (n *node) keyFor(callID string) string { return n.uid.String() + "-" + callID }
+func (c *call) ownKey() string { return c.node.uid.String() + "-" + c.id }
 
-// keptKey is the key of a call that may have acted although the model got no result.
-// If the model makes the same call again, that gets the key, and a receiver that
-// deduplicates acts once.
+// keptKey waits for a repeat of the call that left it.
 type keptKey struct {
-	// of is the call that had the key first.
-	of string
-	// since is the entry that opens the turn of the call that left it.
+	journal.KeptKey
+	// since is the entry that opens that call's turn.
 	since int64
-	// until is when it expires. If zero, it does so with its turn.
-	until time.Time
 }
 
-// keptFor is how long the key of a call is kept that the model hears of only in a later
-// turn. Receivers commonly forget a key after a day, and by then the same call is likely a new wish.
+// keptFor is how long the key of a call is kept that the model hears of only in a later turn.
+// Receivers commonly forget a key after a day, and by then the same call is likely a new wish.
 const keptFor = 24 * time.Hour
 
 // signature is the same for calls of one tool with the same arguments, in any order.
-type signature [sha256.Size]byte
-
-func (c *call) signature() signature {
+func (c *call) signature() string {
 	arguments := orEmptyObject(c.arguments)
 	if t := c.definition(); t != nil {
 		// Arguments that were read back from the journal have not been mended yet.
@@ -51,66 +46,93 @@ func (c *call) signature() signature {
 	if decoder.Decode(&value) == nil {
 		arguments = text.Marshal(value)
 	}
-	return sha256.Sum256(slices.Concat([]byte(c.tool+" "), arguments))
+	sum := sha256.Sum256(slices.Concat([]byte(c.tool+" "), arguments))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// keepKeysOf keeps the keys that a call leaves as it ends: its own if it ended
+// in an error and may have acted, and those that its sub-agent had kept.
+func (n *node) keepKeysOf(c *call, e *journal.CallEnded, at time.Time) {
+	switch {
+	case e.Outcome == outcome.NoAnswer, e.Outcome == outcome.Failed && c.isTask:
+		n.keepKey(c, at.Add(keptFor))
+	case e.Outcome == outcome.Failed, e.Outcome.DidNothing() && c.kept.Key != "":
+		// A repeat hands on the key that it took, for as long as that was to be kept.
+		n.keepKey(c, c.kept.Until)
+	}
+	for _, kept := range e.Keys {
+		n.addKey(keptKey{kept, c.turn.seq})
+	}
 }
 
 // keepKey leaves c's key for a repeat.
 func (n *node) keepKey(c *call, until time.Time) {
-	if n.def == nil || c.onlyReads() {
-		return
+	if n.def != nil && !c.onlyReads() {
+		n.addKey(keptKey{journal.KeptKey{Signature: c.signature(), Key: c.idempotencyKey(), Until: until}, c.turn.seq})
 	}
+}
+
+func (n *node) addKey(kept keptKey) {
 	if n.keptKeys == nil {
-		n.keptKeys = map[signature][]keptKey{}
+		n.keptKeys = map[string][]keptKey{}
 	}
-	s := c.signature()
-	n.keptKeys[s] = append(n.keptKeys[s], keptKey{of: cmp.Or(c.kept.of, c.id), since: c.turn.seq, until: until})
+	n.keptKeys[kept.Signature] = append(n.keptKeys[kept.Signature], kept)
 }
 
-// keepKeyOfFailed keeps the key of a call that ended in an error, if it may have acted.
-func (n *node) keepKeyOfFailed(c *call, e *journal.CallEnded, at time.Time) {
-	switch {
-	case e.Outcome == outcome.NoAnswer, e.Outcome == outcome.Failed && c.isTask:
-		n.keepKey(c, at.Add(keptFor))
-	case e.Outcome == outcome.Failed, e.Outcome.DidNothing() && c.kept.of != "":
-		// A repeat hands on the key that it took, for as long as that was to be kept.
-		n.keepKey(c, c.kept.until)
+// keyToKeep returns the key of an earlier call that c is to have, or "" if it has its own. It
+// looks among the ancestors too, since a parent that tries again gives the task to a new sub-agent.
+func (r *Run) keyToKeep(c *call) string {
+	if hasBegun := !c.attempts.deadline.IsZero(); hasBegun {
+		return c.kept.Key
 	}
-}
-
-// keyToKeep returns the earlier call whose key c is to have, or "" if it has its own.
-func (c *call) keyToKeep() string {
-	hasBegun := !c.attempts.deadline.IsZero()
-	if hasBegun || len(c.node.keptKeys) == 0 {
-		return c.kept.of
-	}
-	if kept := c.node.keptKeys[c.signature()]; len(kept) > 0 {
-		return kept[0].of
+	for n := c.node; n != nil; n = n.caller() {
+		if len(n.keptKeys) == 0 {
+			continue
+		}
+		if kept := n.keptKeys[c.signature()]; len(kept) > 0 {
+			oldest := kept[0].KeptKey
+			if n != c.node {
+				r.emit(n, &journal.KeyTaken{KeptKey: oldest})
+			}
+			return oldest.Key
+		}
 	}
 	return ""
 }
 
-// takeKey gives c the key of an earlier call. No other call can then have it.
-func (n *node) takeKey(c *call, of string) {
-	c.kept = keptKey{of: of}
-	s := c.signature()
-	isTaken := func(k keptKey) bool { return k.of == of }
-	if i := slices.IndexFunc(n.keptKeys[s], isTaken); i >= 0 {
-		c.kept = n.keptKeys[s][i]
-	}
-	n.dropKeys(s, isTaken)
+// takeKey returns a kept key, which no other call can then have. One that is not n's own comes back with no expiry.
+func (n *node) takeKey(signature, key string) journal.KeptKey {
+	taken := journal.KeptKey{Signature: signature, Key: key}
+	n.dropKeys(signature, func(kept keptKey) bool {
+		if kept.Key == key {
+			taken = kept.KeptKey
+		}
+		return kept.Key == key
+	})
+	return taken
 }
 
 // expireKeys forgets, at the start of a turn, the keys whose time is over.
 func (n *node) expireKeys(now time.Time) {
-	for s := range n.keptKeys {
-		n.dropKeys(s, func(k keptKey) bool { return k.until.Before(now) })
+	for signature := range n.keptKeys {
+		n.dropKeys(signature, func(kept keptKey) bool { return kept.Until.Before(now) })
 	}
 }
 
-func (n *node) dropKeys(s signature, drop func(keptKey) bool) {
-	if left := slices.DeleteFunc(n.keptKeys[s], drop); len(left) > 0 {
-		n.keptKeys[s] = left
+func (n *node) dropKeys(signature string, drop func(keptKey) bool) {
+	if left := slices.DeleteFunc(n.keptKeys[signature], drop); len(left) > 0 {
+		n.keptKeys[signature] = left
 	} else {
-		delete(n.keptKeys, s)
+		delete(n.keptKeys, signature)
 	}
+}
+
+// keysToPassOn returns the keys that a sub-agent leaves to its parent.
+func (n *node) keysToPassOn() (keys []journal.KeptKey) {
+	for _, signature := range slices.Sorted(maps.Keys(n.keptKeys)) {
+		for _, kept := range n.keptKeys[signature] {
+			keys = append(keys, kept.KeptKey)
+		}
+	}
+	return keys
 }

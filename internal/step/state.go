@@ -51,8 +51,8 @@ type node struct {
 	timed map[*call]struct{}
 	// detached lists the calls that their turn or snippet no longer waits for.
 	detached []*call
-	// keptKeys holds the keys that repeats of earlier calls are to have.
-	keptKeys map[signature][]keptKey
+	// keptKeys holds, by signature, the keys that repeats of earlier calls are to have.
+	keptKeys map[string][]keptKey
 	children []*node
 
 	// Live: calls to look at, and the queues of those that wait for a place.
@@ -127,7 +127,7 @@ type call struct {
 	approved bool
 	attempts attempts
 	// kept is set if this call has the idempotency key of an earlier one.
-	kept keptKey
+	kept journal.KeptKey
 	// fate is set once the call has a result.
 	fate journal.Fate
 	// passedOn is what the call's sub-agent did, once that has ended.

@@ -55,6 +55,14 @@ func adopt(c *call, child *node) {
 	parent.children = append(parent.children, child)
 }
 
+// caller returns the agent that waits for n's answer, or nil.
+func (n *node) caller() *node {
+	if n.delegated == nil {
+		return nil
+	}
+	return n.delegated.node
+}
+
 func (c *call) child() *node {
 	for _, child := range c.node.children {
 		if child.delegated == c {
@@ -72,7 +80,7 @@ func (r *Run) report(child *node, e journal.TurnEnded) {
 	}
 	child.delegated = nil
 	c.node.children = slices.DeleteFunc(c.node.children, func(n *node) bool { return n == child })
-	ended := journal.CallEnded{Output: agent.Output{Value: e.Result}, Usage: child.usage, Calls: child.effects()}
+	ended := journal.CallEnded{Output: agent.Output{Value: e.Result}, Usage: child.usage, Calls: child.effects(), Keys: child.keysToPassOn()}
 	if e.Outcome != journal.Replied {
 		ended.Error = fmt.Sprintf("sub-agent %s %s: %s", child.name, e.Outcome, e.Reason)
 	}

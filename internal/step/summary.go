@@ -47,7 +47,7 @@ func transcript(items []item, limit int) string {
 	if len(whole) <= limit {
 		return whole
 	}
-	items = shrink(items, limit, func(it item) bool { return it.kind != summaryKind && it.kind != gapKind })
+	items = shrink(items, limit, 0, func(it item) bool { return it.kind != summaryKind && it.kind != gapKind })
 	if shrunk := writeOut(items); len(shrunk) <= limit {
 		return shrunk
 	}

@@ -35,8 +35,7 @@ func (r *Run) clearTask(c *call, cause error, repeatable bool) {
 func (r *Run) postReport(c *call) {
 	if !c.posted && r.mayStart() {
 		// Two tasks can share an idempotency key, and each has a report of its own.
-		key := c.node.keyFor(c.id)
-		r.start(c, &PostReport{Key: c.key(), Name: r.root.name, IdempotencyKey: key, Message: *c.report})
+		r.start(c, &PostReport{Key: c.key(), Name: r.root.name, IdempotencyKey: c.ownKey(), Message: *c.report})
 	}
 }
 

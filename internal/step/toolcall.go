@@ -49,7 +49,7 @@ func (r *Run) startTool(c *call, t *tool) {
 	var deadline time.Time
 	if t.Guarantee != agent.GuaranteeReadOnly {
 		deadline = r.now.Add(t.Timeout)
-		r.emit(n, &journal.CallStarted{Call: c.id, Deadline: deadline, KeyOf: c.keyToKeep()})
+		r.emit(n, &journal.CallStarted{Call: c.id, Deadline: deadline, Key: r.keyToKeep(c)})
 	}
 	if becomesTask {
 		r.emit(n, &journal.TaskStarted{Call: c.id, Tool: c.tool})

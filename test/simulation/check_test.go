@@ -55,7 +55,8 @@ func snapshot(w *world) stored {
 
 func (s stored) unfinished() (list []string) {
 	for _, h := range s.heads {
-		if h.Status != store.Idle || (h.Parent == "" && (h.Messages != h.Turn || h.Signals != h.SignalsRead)) {
+		isOver := h.Status == store.Idle || (h.Status == store.Failed && h.Name == quitter && h.Execution == nil)
+		if !isOver || (h.Parent == "" && (h.Messages != h.Turn || h.Signals != h.SignalsRead)) {
 			list = append(list, fmt.Sprintf("%s is %s at %s with %d unread (%s)", h.ID, h.Status, h.Execution, h.Messages-h.Turn+h.Signals-h.SignalsRead, h.LastError))
 		}
 	}
