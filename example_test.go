@@ -26,7 +26,7 @@ func Example() {
 	}
 	find := agent.Func("find_order", "Look up an order.", func(_ context.Context, in order) (string, error) {
 		return "Order " + in.ID + " has shipped.", nil
-	})
+	}, agent.ReadOnly())
 	rt, err := legion.Start(ctx, legion.Config{
 		Store: memory.New(),
 		Agents: []*agent.Agent{{

@@ -34,7 +34,7 @@ func startLegion(ctx context.Context, k kind, address string, w *workload) (engi
 	}
 	work := agent.Func("work", "Take a step.", func(_ context.Context, at position) (string, error) {
 		return w.step(at.Turn, at.Step), nil
-	})
+	}, agent.AtLeastOnce()) // as a step of DBOS is
 	rt, err := legion.Start(ctx, legion.Config{
 		Store: st,
 		Agents: []*agent.Agent{

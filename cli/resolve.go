@@ -17,7 +17,7 @@ func (p *program) resolveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resolve ID {--result JSON | --retry | --fail}",
 		Short: "Say what became of a call in doubt",
-		Long: "Say what became of an at_most_once call whose outcome was lost. First look its\n" +
+		Long: "Say what became of a call whose outcome was lost. First look its\n" +
 			"idempotency key up in the system that the tool changes.",
 		Args: cobra.MatchAll(takes("ID"), func(cmd *cobra.Command, _ []string) error {
 			done := cmd.Flags().Changed("result")

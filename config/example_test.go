@@ -15,7 +15,7 @@ func Example() {
 	ctx := context.Background()
 	clock := agent.Func("clock", "Tell the time.", func(context.Context, struct{}) (time.Time, error) {
 		return time.Now(), nil
-	})
+	}, agent.ReadOnly())
 	// An agent in the file can now have "tools: [clock]".
 	file, err := config.Load("legion.yaml", config.Options{Tools: []agent.Tool{clock}})
 	if err != nil {

@@ -25,8 +25,9 @@ func configure(context.Context) (legion.Config, error) {
 		Model:        model(),
 		Instructions: "You tell customers where their orders are. Be brief.",
 		Tools: []agent.Tool{
-			agent.Func("find_parcel", "Find the parcel that holds an order.", findParcel),
-			agent.Func("track", "Ask the carrier where a parcel is.", track),
+			// A read-only call runs again after a crash. One that states nothing would wait for a person.
+			agent.Func("find_parcel", "Find the parcel that holds an order.", findParcel, agent.ReadOnly()),
+			agent.Func("track", "Ask the carrier where a parcel is.", track, agent.ReadOnly()),
 		},
 	}
 	return legion.Config{Store: sqlite.New("shop.db"), Agents: []*agent.Agent{support}}, nil

@@ -58,7 +58,7 @@ func fulfilment(pg *postgres.Store) *agent.Agent {
 		Name:         "fulfilment",
 		Model:        model(),
 		Instructions: "Call ship once, and say what happened.",
-		Tools:        []agent.Tool{postgres.Tool(pg, "ship", "Ship the order.", ship)},
+		Tools:        []agent.Tool{postgres.Tool(pg, "ship", "Ship the order.", ship, agent.AtLeastOnce())},
 	}
 }
 

@@ -21,7 +21,7 @@ func refunder(box agent.Sandbox) *agent.Agent {
 		Description:  `Takes an order's id as its task, and answers "damaged" or "fine".`,
 		Model:        reviewerModel,
 		Instructions: `Read the ticket of the order that you are given. Answer with one word: "damaged" or "fine".`,
-		Tools:        []agent.Tool{agent.Func("read_ticket", "Read what the customer wrote.", readTicket)},
+		Tools:        []agent.Tool{agent.Func("read_ticket", "Read what the customer wrote.", readTicket, agent.ReadOnly())},
 	}
 	return &agent.Agent{
 		Name:         "refunder",
@@ -30,7 +30,7 @@ func refunder(box agent.Sandbox) *agent.Agent {
 		Code:         &agent.Code{Sandbox: box},
 		Agents:       []*agent.Agent{reviewer},
 		Tools: []agent.Tool{
-			agent.Func("list_orders", "List the orders.", listOrders),
+			agent.Func("list_orders", "List the orders.", listOrders, agent.ReadOnly()),
 			agent.Func("refund", "Refund an order.", refund,
 				agent.AtMostOnce(), agent.Reconcile(findRefund), agent.Timeout(5*time.Second),
 				agent.NeedsApprovalIf(func(o order) bool { return o.Dollars > approvalAbove })),

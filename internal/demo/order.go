@@ -12,7 +12,7 @@ var shipping = place{"ship_order", "1017"}
 
 var orderPlay = play{
 	title:   "A crash between the charge and the shipment",
-	story:   "charge_card is at_most_once. ship_order is at_least_once, the default.",
+	story:   "charge_card is at_most_once. ship_order is at_least_once, so it runs again by itself.",
 	id:      "order-1017",
 	message: "Charge $42 for order 1017, then ship it.",
 	agent:   orderAgent,
@@ -45,7 +45,7 @@ func orderAgent(s *shop) *agent.Agent {
 		Instructions: "Do as you are asked, with one tool call at a time. Then reply in one short sentence.",
 		Tools: []agent.Tool{
 			tool(s, "charge_card", "Charge the customer's card for an order.", charge, agent.AtMostOnce()),
-			tool(s, shipping.Tool, "Ship an order that is paid for.", ship),
+			tool(s, shipping.Tool, "Ship an order that is paid for.", ship, agent.AtLeastOnce()),
 		},
 	}, agenttest.Script(
 		agenttest.Call("charge_card", `{"order":"1017","amount":42}`),

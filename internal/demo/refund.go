@@ -152,8 +152,8 @@ func refundAgent(s *shop) *agent.Agent {
 		Code:   &agent.Code{Sandbox: s.sandbox},
 		Agents: []*agent.Agent{reviewer(s)},
 		Tools: []agent.Tool{
-			tool(s, "list_orders", "List the ids of the orders.", list),
-			tool(s, inLoop.Tool, "Look an order up.", get),
+			tool(s, "list_orders", "List the ids of the orders.", list, agent.ReadOnly()),
+			tool(s, inLoop.Tool, "Look an order up.", get, agent.ReadOnly()),
 			tool(s, "refund", "Refund an order.", refund,
 				agent.AtMostOnce(), agent.NeedsApprovalIf(func(p payment) bool { return p.Amount > approvalAbove })),
 		},
@@ -181,6 +181,6 @@ func reviewer(s *shop) *agent.Agent {
 		Name:         "reviewer",
 		Description:  `Reads the ticket of one order, and answers "damaged" or "fine". Its task is the order's id.`,
 		Instructions: `You are given an order's id. Call read_ticket once. Then answer with the one word "damaged" or "fine", in lower case.`,
-		Tools:        []agent.Tool{tool(s, inSubAgent.Tool, "Read what the customer wrote about an order.", ticket)},
+		Tools:        []agent.Tool{tool(s, inSubAgent.Tool, "Read what the customer wrote about an order.", ticket, agent.ReadOnly())},
 	}, agenttest.Script(read, decide))
 }

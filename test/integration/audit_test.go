@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,11 +20,12 @@ import (
 	"github.com/legion-go/legion/store/sqlite"
 )
 
-// findings is what an audit counts. All but the first three must be 0.
+// findings is what an audit counts. Those after the blank line must be 0.
 type findings struct {
-	Turns, Resends, StepsInterrupted int
+	Turns, Effects, Resends, StepsInterrupted, Doubts, Retries int
+	Mishaps                                                    map[string]int
 
-	LostMessages, RepeatedSteps, DoubledEffects, StuckRuns, BadDeliveries, BadStreams int
+	LostMessages, LostEffects, RepeatedSteps, DoubledEffects, StuckRuns, BadDeliveries, BadStreams int
 }
 
 // auditor holds a store against what clients and the ledger saw.
@@ -32,6 +34,8 @@ type auditor struct {
 	findings
 	ctx context.Context
 	rt  *legion.Runtime
+	// markers counts, by idempotency key, those in all journals.
+	markers map[string]int
 }
 
 func (a *auditor) fail(count *int, format string, args ...any) {
@@ -51,7 +55,7 @@ func (c *cluster) audit(tr *traffic) findings {
 	if c.postgres != nil {
 		st = must(postgres.FromURL(c.postgres.URL()))
 	}
-	a := &auditor{cluster: c, ctx: c.t.Context(), findings: findings{Resends: tr.resends}}
+	a := &auditor{cluster: c, ctx: c.t.Context(), markers: map[string]int{}, findings: findings{Resends: tr.resends, Mishaps: c.ledger.mishaps}}
 	a.rt = must(legion.Start(a.ctx, legion.Config{Store: st, OnDemand: true}))
 	defer a.rt.Close()
 	a.awaitQuiet()
@@ -60,7 +64,8 @@ func (c *cluster) audit(tr *traffic) findings {
 
 	journals := map[string][]legion.Event{}
 	for _, head := range must(st.List(a.ctx, store.Filter{})) {
-		if head.Status != store.Idle || head.Owner != uuid.Nil || head.Messages > head.Turn {
+		gaveUp := head.Name == "helper" && head.Status == store.Failed && head.Execution == nil
+		if (head.Status != store.Idle && !gaveUp) || head.Owner != uuid.Nil || head.Messages > head.Turn {
 			a.fail(&a.StuckRuns, "%s is left %s: %+v", head.ID, head.Status, head)
 		}
 		journals[head.ID] = must(a.rt.Journal(a.ctx, head.ID, 0, 1000))
@@ -69,6 +74,7 @@ func (c *cluster) audit(tr *traffic) findings {
 	for _, conversation := range tr.conversations {
 		a.checkConversation(conversation, journals[conversation.id])
 	}
+	a.checkMarkers()
 	return a.findings
 }
 
@@ -89,13 +95,14 @@ func (a *auditor) awaitQuiet() {
 
 // fields are those of journal entries that the audit reads.
 type fields struct {
-	Content, Call, Error, Tool string
-	Interrupted                []string
-	Calls                      []struct{ Call, Name string }
+	Content, Call, Key, Kind, Tool string
+	Interrupted                    []string
+	Calls                          []struct{ Call, Name string }
 }
 
 // checkSteps demands that the journal explains each time that a step ran: it
-// may run once, and once more for each interruption before its result.
+// may run once, and once more for each interruption before its result. A call that
+// is not read-only must have a marker for each request.
 func (a *auditor) checkSteps(head store.Head, journal []legion.Event) {
 	label, replies, modelAllowed := "", 0, 0
 	interruptions, tools := map[string]int{}, map[string]string{}
@@ -124,13 +131,44 @@ func (a *auditor) checkSteps(head store.Head, journal []legion.Event) {
 				tools[c.Call] = c.Name
 			}
 			replies, modelAllowed = replies+1, 1
+		case "call_started":
+			if f.Key == "" {
+				f.Key = head.UID.String() + "-" + f.Call
+			}
+			a.markers[f.Key]++
+		case "attempt_failed":
+			a.Retries++
+		case "wait_started":
+			if f.Kind == "in_doubt" {
+				a.Doubts++
+			}
 		case "call_ended":
-			switch n := a.ledger.effects[head.UID.String()+"-"+f.Call]; {
-			case tools[f.Call] == "charge" && (n > 1 || (n == 1) != (f.Error == "")):
-				a.fail(&a.DoubledEffects, "the charge of %s took effect %d times, and its result is %s", label, n, e.Data)
-			case tools[f.Call] == "look" && (n > 1+interruptions[f.Call] || (n == 0 && f.Error == "")):
+			if n := a.ledger.requests[head.UID.String()+"-"+f.Call]; tools[f.Call] == "look" && n > 1+interruptions[f.Call] {
 				a.fail(&a.RepeatedSteps, "call %s of %s ran %d times, with %d interruptions", f.Call, head.ID, n, interruptions[f.Call])
 			}
+		}
+	}
+}
+
+func (a *auditor) checkMarkers() {
+	for key, d := range a.ledger.done {
+		if n := a.ledger.requests[key]; d.tool != "look" && d.tool != "hook" && n > a.markers[key] {
+			a.fail(&a.RepeatedSteps, "%v was sent %d times under %s, with %d markers", d, n, key, a.markers[key])
+		}
+	}
+}
+
+// checkEffects counts a turn's effects by what they do, whatever their keys.
+func (a *auditor) checkEffects(label string) {
+	for _, tool := range slices.Concat(chores...) {
+		switch n := a.ledger.timesDone(deed{tool, label}); {
+		case n == 0:
+			a.fail(&a.LostEffects, "%s never took effect for %s", tool, label)
+		case tool == "look":
+		case n > 1:
+			a.fail(&a.DoubledEffects, "%s took effect %d times for %s", tool, n, label)
+		default:
+			a.Effects++
 		}
 	}
 }
@@ -152,9 +190,7 @@ func (a *auditor) checkConversation(c *conversation, journal []legion.Event) {
 		if reply.Turn != int64(i+1) || strings.Trim(string(reply.Result), `"`) != "done "+label {
 			a.fail(&a.LostMessages, "%s got the reply %+v", label, reply)
 		}
-		if n := a.ledger.charges[label]; n > 1 {
-			a.fail(&a.DoubledEffects, "%s was charged %d times", label, n)
-		}
+		a.checkEffects(label)
 	}
 	if !cmp.Equal(started, sent) {
 		a.fail(&a.LostMessages, "the turns of %s are %q", c.id, started)

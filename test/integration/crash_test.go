@@ -24,6 +24,7 @@ func TestARunKilledMidToolFinishes(t *testing.T) {
 		}{
 			{"recover", atLeastOnce}, {"boot", atLeastOnce},
 			{"recover", atMostOnce}, {"boot", atMostOnce},
+			{"recover", statesNothing},
 		} {
 			t.Run(fmt.Sprint(c.how, " ", c.guarantee), func(t *testing.T) {
 				id := fmt.Sprint("order-", i)
@@ -35,7 +36,7 @@ func TestARunKilledMidToolFinishes(t *testing.T) {
 				killed := d.show(id)
 				equal(t, "checkpoint", []any{killed.Status, *killed.Conversation.Execution}, []any{legion.Running, legion.Execution{Turn: 1, Phase: "tools", Iteration: 2}})
 
-				doubt := c.guarantee == atMostOnce
+				doubt := c.guarantee != atLeastOnce
 				switch {
 				case c.how == "boot":
 					server := d.serve()

@@ -5,102 +5,182 @@ package integration
 import (
 	"encoding/json"
 	"fmt"
+	"hash/fnv"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/legion-go/legion/internal/fakeopenai"
 )
 
-// effectTime is how long each effect takes to answer, so that a fault finds some in flight.
-const effectTime = 15 * time.Millisecond
+const (
+	// effectTime is how long each effect takes to answer, so that a fault finds some in flight.
+	effectTime  = 15 * time.Millisecond
+	callTimeout = 2 * time.Second
+)
+
+// deed is what a call does in the world, whatever its key: a tool, and the label in its arguments.
+type deed struct{ tool, label string }
+
+// result is what a tool answers when it has done d.
+func (d deed) result() string { return "did " + d.tool + " for " + d.label + "." }
 
 // ledger is the world outside a cluster: its model, tools and webhook. It counts each effect.
 type ledger struct {
 	url, modelURL string
+	// dir is where the command tool keeps its own record.
+	dir string
 
 	mu sync.Mutex
-	// effects counts by idempotency key or webhook id, and modelCalls by message and reply number.
-	effects, modelCalls map[string]int
-	// charges counts by the message that caused them.
-	charges map[string]int
+	// requests counts by idempotency key, and modelCalls by message and reply number.
+	requests, modelCalls map[string]int
+	// attempts counts how often a deed was asked for, and effects how often it was done.
+	attempts, effects map[deed]int
+	// done holds the deed of each key, or webhook id, that took effect.
+	done map[string]deed
+	// mishaps counts the attempts that went wrong on purpose, by how.
+	mishaps map[string]int
 	// delivered lists, for each conversation, the turns whose replies arrived.
 	delivered map[string][]int64
 }
 
 func newLedger(t *testing.T) *ledger {
-	l := &ledger{effects: map[string]int{}, modelCalls: map[string]int{}, charges: map[string]int{}, delivered: map[string][]int64{}}
+	l := &ledger{dir: t.TempDir(), requests: map[string]int{}, modelCalls: map[string]int{}, attempts: map[deed]int{},
+		effects: map[deed]int{}, done: map[string]deed{}, mishaps: map[string]int{}, delivered: map[string][]int64{}}
+	if err := os.WriteFile(filepath.Join(l.dir, "print.sh"), []byte(printScript), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	server := httptest.NewServer(l)
 	t.Cleanup(server.Close)
 	l.url, l.modelURL = server.URL, newModel(t, l.reply).URL
 	return l
 }
 
+// config has a tool of each guarantee. The receivers of ship and print deduplicate by key.
 func (l *ledger) config() string {
 	return fmt.Sprintf(`
 agents:
-  clerk: {model: "local:clerk", tools: [look, charge], deliver_to: out}
-  coder: {model: "local:coder", mode: code, tools: [look, charge], agents: [helper], deliver_to: out}
-  helper: {model: "local:helper"}
+  clerk: {model: "local:clerk", tools: [look, charge, email, ship, print], agents: [helper], max_iterations: 20, deliver_to: out}
+  coder: {model: "local:coder", mode: code, tools: [look, charge, email, ship, print], agents: [helper], max_iterations: 20, deliver_to: out}
+  helper: {model: "local:helper", tools: [refund], max_iterations: 1}
 tools:
-  look: {description: Look., http: {url: "%[1]s/look"}}
-  charge: {description: Charge., http: {url: "%[1]s/charge"}, guarantee: at_most_once, reconcile: {url: "%[1]s/status"}, timeout: 2s}
+  look: {description: Look., http: {url: "%[1]s/look"}, guarantee: read_only}
+  charge: {description: Charge., http: {url: "%[1]s/charge"}, guarantee: at_most_once, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
+  email: {description: Email., http: {url: "%[1]s/email"}, timeout: %[2]s}
+  refund: {description: Refund., http: {url: "%[1]s/refund"}, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
+  ship: {description: Ship., http: {url: "%[1]s/ship"}, guarantee: at_least_once, timeout: %[2]s, retry: {attempts: 30, backoff: 20ms}}
+  print: {description: Print., command: [sh, print.sh], dir: %[3]q, guarantee: at_least_once, retry: {attempts: 30, backoff: 20ms}}
 channels:
-  out: {webhook: {url: "%[1]s/hook"}, reconcile: {url: "%[1]s/status"}, timeout: 2s}
-`, l.url)
+  out: {webhook: {url: "%[1]s/hook"}, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
+`, l.url, callTimeout, l.dir)
 }
 
-func (l *ledger) reply(req fakeopenai.Request) fakeopenai.Reply {
-	label, n := replies(req)
-	l.mu.Lock()
-	l.modelCalls[fmt.Sprint(label, "#", n)]++
-	l.mu.Unlock()
-	time.Sleep(effectTime)
-	arguments := fmt.Sprintf(`{"label":%q}`, label)
-	switch {
-	case req.Model == "clerk" && n == 0:
-		return fakeopenai.Reply{ToolCalls: []fakeopenai.ToolCall{{Name: "look", Arguments: arguments}, {Name: "charge", Arguments: arguments}}}
-	case req.Model == "clerk" && n == 1:
-		return calling("look", arguments)
-	case req.Model == "coder" && n == 0:
-		return runningCode(fmt.Sprintf(`await tools.look(); await Promise.all([tools.helper({task: "help %s"}), tools.charge(%s)]); await tools.look()`, label, arguments))
-	default:
-		return fakeopenai.Reply{Text: "done " + label}
+// printScript's effect is a file that is named for its label and key. Some first attempts then go wrong.
+const printScript = `
+IFS='"' read -r _ _ _ label _
+set -- "printed/$label/"*
+[ -e "$1" ] || first=$(printf %s "$label" | cksum)
+mkdir -p "printed/$label/$LEGION_IDEMPOTENCY_KEY"
+case ${first%% *} in
+*0) kill -KILL $$ ;;
+*1) exit 137 ;;
+*2) exit 1 ;;
+esac
+echo "did print for $label."
+`
+
+// timesDone returns how often a deed took effect. It needs the lock.
+func (l *ledger) timesDone(d deed) int {
+	if d.tool != "print" {
+		return l.effects[d]
 	}
+	keys, _ := os.ReadDir(filepath.Join(l.dir, "printed", d.label)) // With no folder, there are none.
+	return len(keys)
+}
+
+// The mishaps that are not a status. A refusal does nothing; after any other the effect has happened.
+const refusal, brokenConnection, silence = "refusal", "broken connection", "timeout"
+
+// mishapOf returns how the first attempt at a deed goes wrong, or "" if it does not.
+func mishapOf(d deed) string {
+	h := fnv.New32a()
+	fmt.Fprint(h, d)
+	mishaps := []string{refusal, refusal, brokenConnection, silence, "302", "408", "499", "500", "503", "504"}
+	if roll := int(h.Sum32() >> 8 % 60); roll < len(mishaps) {
+		return mishaps[roll]
+	}
+	return ""
+}
+
+// ledgerRequest holds the fields of a tool's arguments, a reconciler's question and a delivery.
+type ledgerRequest struct {
+	Label, Key, ID, Type string
+	AgentID              string `json:"agent_id"`
+	Turn                 int64
 }
 
 func (l *ledger) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var body struct {
-		Label, Key, ID, Type string
-		AgentID              string `json:"agent_id"`
-		Turn                 int64
-	}
+	var body ledgerRequest
 	if json.NewDecoder(r.Body).Decode(&body) != nil {
 		return
 	}
-	defer time.Sleep(effectTime)
+	answer, mishap := l.act(r, body)
+	time.Sleep(effectTime)
+	var status int
+	switch _, notAStatus := fmt.Sscan(mishap, &status); {
+	case notAStatus == nil:
+		w.WriteHeader(status)
+	case mishap == refusal:
+		w.WriteHeader(http.StatusUnprocessableEntity)
+	case mishap == brokenConnection:
+		panic(http.ErrAbortHandler)
+	case mishap == silence:
+		<-r.Context().Done()
+	default:
+		fmt.Fprint(w, answer)
+	}
+}
+
+// act does what a request asks, and returns the answer or the mishap that takes its place.
+func (l *ledger) act(r *http.Request, body ledgerRequest) (answer, mishap string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// Refusing what comes too late is what lets /status say "and never will be".
-	deadline, _ := time.Parse(time.RFC3339, r.Header.Get("Legion-Deadline"))
-	switch path := strings.TrimPrefix(r.URL.Path, "/"); {
-	case path == "status" && l.effects[body.Key] > 0:
-		fmt.Fprint(w, `{"status":"done","result":"ok"}`)
-	case path == "status":
-		fmt.Fprint(w, `{"status":"not_done"}`)
-	case time.Now().After(deadline):
-		w.WriteHeader(http.StatusServiceUnavailable)
-	case path == "hook":
-		if l.effects[body.ID]++; body.Type == "reply" {
-			l.delivered[body.AgentID] = append(l.delivered[body.AgentID], body.Turn)
+	path, key := strings.TrimPrefix(r.URL.Path, "/"), r.Header.Get("Idempotency-Key")
+	if path == "status" {
+		if d, isDone := l.done[body.Key]; isDone {
+			return fmt.Sprintf(`{"status":"done","result":%q}`, d.result()), ""
 		}
-	default:
-		if l.effects[r.Header.Get("Idempotency-Key")]++; path == "charge" {
-			l.charges[body.Label]++
-		}
-		fmt.Fprint(w, "ok")
+		return `{"status":"not_done"}`, ""
 	}
+	// Refusing what comes too late is what lets /status say "and never will be".
+	if deadline, _ := time.Parse(time.RFC3339, r.Header.Get("Legion-Deadline")); time.Now().After(deadline) {
+		return "", "429"
+	}
+	d := deed{path, body.Label}
+	if path == "hook" {
+		key, d.label = body.ID, body.ID
+	}
+	l.requests[key]++
+	l.attempts[d]++
+	switch first := mishapOf(d); {
+	case l.attempts[d] == 1 && (path != "hook" || first != refusal):
+		mishap = first
+	case l.attempts[d] == 2 && path == "ship" && first == silence:
+		mishap = "409" // The receiver is still busy with the first.
+	}
+	if mishap != "" {
+		l.mishaps[mishap]++
+	}
+	if _, isDone := l.done[key]; mishap == refusal || (isDone && path == "ship") {
+		return d.result(), mishap
+	}
+	l.done[key] = d
+	l.effects[d]++
+	if body.Type == "reply" {
+		l.delivered[body.AgentID] = append(l.delivered[body.AgentID], body.Turn)
+	}
+	return d.result(), mishap
 }

@@ -117,7 +117,7 @@ type orderDesk struct {
 	shop  *shop
 }
 
-const atLeastOnce, atMostOnce = "guarantee: at_least_once", "guarantee: at_most_once"
+const atLeastOnce, atMostOnce, statesNothing = "guarantee: at_least_once", "guarantee: at_most_once", ""
 
 // newOrderDesk takes the keys of the tool ship, and more of the config, as YAML.
 func newOrderDesk(t testing.TB, store, shipping string, hold func(request, int) bool, settings string) orderDesk {
@@ -148,7 +148,7 @@ func (d orderDesk) counts() []int {
 func (c *process) post(name, id, message string) {
 	c.t.Helper()
 	req, _ := http.NewRequest(http.MethodPost, c.url+"/chat", strings.NewReader(fmt.Sprintf(`{"agent":%q,"agent_id":%q,"message":%q}`, name, id, message)))
-	req.Header = http.Header{"Content-Type": {"application/json"}, "Prefer": {"respond-async"}}
+	req.Header = http.Header{"Content-Type": {"application/json"}, "Prefer": {"respond-async"}, "Authorization": {"Bearer " + token}}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		c.t.Fatal(err)
@@ -160,7 +160,9 @@ func (c *process) post(name, id, message string) {
 // get decodes a server's answer, and returns its status.
 func (c *process) get(path string, into any) int {
 	c.t.Helper()
-	resp, err := (&http.Client{Timeout: patience}).Get(c.url + path)
+	req, _ := http.NewRequest(http.MethodGet, c.url+path, nil)
+	req.Header.Set("Authorization", "Bearer "+token)
+	resp, err := (&http.Client{Timeout: patience}).Do(req)
 	if err != nil {
 		c.t.Fatal(err)
 	}

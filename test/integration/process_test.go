@@ -45,6 +45,9 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// token is the one that every server of these tests asks for.
+const token = "the-token-of-the-integration-tests"
+
 // patience bounds each wait for an event. It is only ever reached by a failing test.
 const patience = 2 * time.Minute
 
@@ -123,7 +126,8 @@ func (p project) start(args ...string) *process {
 	p.t.Helper()
 	c := &process{t: p.t, cmd: exec.Command(binary, args...), exited: make(chan struct{})}
 	c.cmd.Dir, c.cmd.Stdout, c.cmd.Stderr = p.dir, &c.stdout, &c.stderr
-	c.cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "LEGION_") }), "GORACE=atexit_sleep_ms=0")
+	c.cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "LEGION_") }),
+		"GORACE=atexit_sleep_ms=0", "LEGION_TOKEN="+token)
 	c.cmd.WaitDelay = time.Second
 	if err := c.cmd.Start(); err != nil {
 		p.t.Fatal(err)

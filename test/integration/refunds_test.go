@@ -55,8 +55,8 @@ agents:
   refunds: {model: "local:test", mode: code, tools: [get_order, refund], agents: [reviewer]}
   reviewer: {model: "local:test", tools: [read_ticket]}
 tools:
-  get_order: {description: Get an order., http: {url: "%[1]s/get_order"}}
-  read_ticket: {description: Read a ticket., http: {url: "%[1]s/read_ticket"}}
+  get_order: {description: Get an order., http: {url: "%[1]s/get_order"}, guarantee: read_only}
+  read_ticket: {description: Read a ticket., http: {url: "%[1]s/read_ticket"}, guarantee: read_only}
   refund:
     description: Refund an order.
     parameters: {type: object, properties: {order: {type: integer}, amount: {type: number}}}

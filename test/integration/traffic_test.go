@@ -10,11 +10,13 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
 )
 
 // turnsEach is how many messages a client sends to one conversation.
@@ -124,6 +126,7 @@ func (tr *traffic) converse(name, id string, trusting bool) {
 func (tr *traffic) do(ctx context.Context, method, path, body string, header http.Header) io.ReadCloser {
 	req, _ := http.NewRequestWithContext(ctx, method, tr.cluster.url(rand.Int())+path, strings.NewReader(body))
 	req.Header = header
+	req.Header.Set("Authorization", "Bearer "+token)
 	resp, err := http.DefaultClient.Do(req)
 	if err == nil && (resp.StatusCode == http.StatusOK || (resp.StatusCode == http.StatusAccepted && header.Get("Prefer") != "")) {
 		return resp.Body
@@ -132,7 +135,8 @@ func (tr *traffic) do(ctx context.Context, method, path, body string, header htt
 		problem, _ := io.ReadAll(resp.Body)
 		resp.Body.Close()
 		expected := resp.StatusCode == http.StatusServiceUnavailable || resp.StatusCode == http.StatusAccepted || (resp.StatusCode == http.StatusNotFound && method == http.MethodGet)
-		if !expected {
+		isDecision := strings.Contains(path, "/requests/") && (resp.StatusCode == http.StatusNoContent || resp.StatusCode == http.StatusConflict)
+		if !expected && !isDecision {
 			tr.cluster.t.Errorf("%s %s: %d %s", method, path, resp.StatusCode, problem)
 		}
 	}
@@ -140,15 +144,21 @@ func (tr *traffic) do(ctx context.Context, method, path, body string, header htt
 	return nil
 }
 
+// try makes one request, and reports whether it was answered with JSON.
+func (tr *traffic) try(method, path, message string, header http.Header, into any) bool {
+	ctx, cancel := context.WithTimeout(tr.ctx, 2*time.Second)
+	defer cancel()
+	body := tr.do(ctx, method, path, message, header)
+	if body == nil {
+		return false
+	}
+	defer body.Close()
+	return json.NewDecoder(body).Decode(into) == nil
+}
+
 // ask repeats a request until it is answered.
 func (tr *traffic) ask(method, path, message string, header http.Header) (reply legion.Reply) {
-	for tr.ctx.Err() == nil {
-		ctx, cancel := context.WithTimeout(tr.ctx, 2*time.Second)
-		body := tr.do(ctx, method, path, message, header)
-		got := body != nil && json.NewDecoder(body).Decode(&reply) == nil
-		if cancel(); got {
-			break
-		}
+	for tr.ctx.Err() == nil && !tr.try(method, path, message, header, &reply) {
 		tr.mu.Lock()
 		tr.resends++
 		tr.mu.Unlock()
@@ -166,6 +176,7 @@ func (tr *traffic) subscribe(c *conversation) {
 		for lines := bufio.NewScanner(body); ended < turnsEach && lines.Scan(); {
 			var e legion.Event
 			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok && json.Unmarshal([]byte(data), &e) == nil && e.Seq > 0 {
+				tr.noticeDoubt(c.id, e)
 				if c.events, cursor = append(c.events, e), e.Seq; e.Type == "turn_ended" {
 					ended++
 					c.ended <- struct{}{}
@@ -173,5 +184,39 @@ func (tr *traffic) subscribe(c *conversation) {
 			}
 		}
 		body.Close()
+	}
+}
+
+// noticeDoubt has an operator settle an email that is in doubt, since that tool has no reconciler.
+func (tr *traffic) noticeDoubt(id string, e legion.Event) {
+	var wait struct{ Kind, Tool, Request string }
+	if e.Type == "wait_started" && json.Unmarshal(e.Data, &wait) == nil && wait.Kind == "in_doubt" && wait.Tool == "email" {
+		tr.wg.Go(func() { tr.resolve(id, wait.Request, e.Time.Add(callTimeout)) })
+	}
+}
+
+// resolve looks a call's key up in the ledger, which can say "not done" only after the call's deadline.
+func (tr *traffic) resolve(id, request string, deadline time.Time) {
+	for ; tr.ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		var state legion.State
+		if !tr.try(http.MethodGet, "/chat/"+id, "", http.Header{}, &state) {
+			continue
+		}
+		i := slices.IndexFunc(state.Pending, func(p agent.Pending) bool { return p.ID == request })
+		if i < 0 {
+			return
+		}
+		isFinal, l := time.Now().After(deadline), tr.cluster.ledger
+		l.mu.Lock()
+		d, isDone := l.done[state.Pending[i].Key]
+		l.mu.Unlock()
+		decision := `{"retry":true}`
+		if isDone {
+			decision = fmt.Sprintf(`{"result":%q}`, d.result())
+		}
+		if isDone || isFinal {
+			// The next look at the conversation shows whether the decision was stored.
+			tr.try(http.MethodPost, "/chat/"+id+"/requests/"+request, decision, http.Header{"Content-Type": {"application/json"}}, &state)
+		}
 	}
 }

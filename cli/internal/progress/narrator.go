@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -60,6 +62,8 @@ func (n *Narrator) Steps(agentID string, entry journal.Entry) []Note {
 		return []Note{n.begin(call{agentID, e.Call}, cmp.Or(e.Tool, "sleep"), string(e.Arguments))}
 	case *journal.CallEnded:
 		return []Note{n.end(call{agentID, e.Call}, e)}
+	case *journal.AttemptFailed:
+		return []Note{{"!", screen.Yellow, n.tool(call{agentID, e.Call}) + " is tried again under the same key:", e.Error}}
 	case *journal.WaitEnded:
 		return []Note{{"•", screen.Cyan, n.tool(call{agentID, e.Call}) + ": " + string(e.Decision), byWhom(e.By, e.Reason)}}
 	case *journal.Recovered:
@@ -90,10 +94,14 @@ func Called(tool, arguments string) Note {
 
 func (n *Narrator) end(c call, e *journal.CallEnded) Note {
 	defer delete(n.tools, c)
-	if e.Error != "" {
+	switch {
+	case e.Error == "":
+		return Note{"✓", screen.Green, n.tool(c), text.Plain(e.Value)}
+	case e.Outcome == outcome.Done:
+		return Note{"!", screen.Yellow, n.tool(c), e.Error}
+	default:
 		return Note{"✗", screen.Red, n.tool(c), e.Error}
 	}
-	return Note{"✓", screen.Green, n.tool(c), text.Plain(e.Value)}
 }
 
 func (n *Narrator) tool(c call) string { return cmp.Or(n.tools[c], "call "+c.id) }
@@ -117,7 +125,11 @@ func (n *Narrator) recovered(agentID string, e *journal.Recovered) Note {
 func describe(entry journal.Entry) (Note, bool) {
 	switch e := entry.(type) {
 	case *journal.WaitStarted:
-		return Note{"…", screen.Yellow, cmp.Or(e.Tool, "sleep") + " waits:", string(e.Kind)}, true
+		detail := string(e.Kind)
+		if e.Kind == agent.WaitTimer {
+			detail += " until " + e.Until.Local().Format(time.TimeOnly)
+		}
+		return Note{"…", screen.Yellow, cmp.Or(e.Tool, "sleep") + " waits:", detail}, true
 	case *journal.TaskStarted:
 		return Note{"…", screen.Cyan, e.Tool + " goes on in the background", ""}, true
 	case *journal.TaskLost:
