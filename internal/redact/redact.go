@@ -1,47 +1,42 @@
-// Package redact strikes known secrets out of text that is bound for an error.
+// Package redact strikes secrets out of errors and results, and finds the
+// secrets among a tool's settings.
 package redact
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/legion-go/legion/internal/outcome"
 )
 
-const (
-	// shortestSecret keeps values such as "1" or "eu" from being struck out of every message.
-	shortestSecret = 4
-	maxExcerpt     = 4 << 10
-)
+const maxExcerpt = 4 << 10
 
-// Secrets is a set of values to keep out of errors.
-type Secrets struct{ replacer *strings.Replacer }
-
-// New matches each secret as it is, and as a URL or JSON would spell it.
-func New(secrets []string) Secrets {
-	var forms []string
-	for _, secret := range secrets {
-		if len(secret) < shortestSecret {
-			continue
-		}
-		quoted, _ := json.Marshal(secret)
-		forms = append(forms, secret, url.QueryEscape(secret), url.PathEscape(secret),
-			string(quoted[1:len(quoted)-1]), strings.ReplaceAll(secret, "/", `\/`))
-	}
-	// Longest first, so that a secret that begins another does not leave the other's tail.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, form := range forms {
-		pairs = append(pairs, form, "[redacted]")
-	}
-	return Secrets{strings.NewReplacer(pairs...)}
+// Secrets is a set of values to strike out. It finds each however JSON, a URL or HTML spells it.
+type Secrets struct {
+	secrets             []string
+	inErrors, inResults matcher
 }
 
-// Redact returns text without the secrets.
-func (s Secrets) Redact(text string) string { return s.replacer.Replace(text) }
+// New returns a set that strikes secrets out of errors and results.
+func New(secrets []string) Secrets {
+	inResults := newMatcher(secrets)
+	inResults.sparesWords = true
+	return Secrets{secrets: slices.Clone(secrets), inErrors: newMatcher(secrets), inResults: inResults}
+}
+
+// AlsoInErrors returns s with values that may or may not be secret. Striking one
+// out makes an error a little less clear, but would make a result wrong.
+func (s Secrets) AlsoInErrors(values []string) Secrets {
+	values = slices.DeleteFunc(slices.Clone(values), isEverydayValue)
+	s.inErrors = newMatcher(append(values, s.secrets...))
+	return s
+}
+
+// Redact returns text that is bound for an error without the secrets.
+func (s Secrets) Redact(text string) string { return s.inErrors.strike(text) }
 
 // Excerpt returns the start of text, redacted, as valid UTF-8.
 func (s Secrets) Excerpt(text string) string {
@@ -58,23 +53,36 @@ func (s Secrets) RedactError(err error) error {
 	if err == nil {
 		return nil
 	}
+	return &redactedError{s.excerptOf(err), contextErrorsIn(err)}
+}
+
+// Quote is [Secrets.RedactError] after a headline in Legion's own words, which is all that a log gets.
+func (s Secrets) Quote(headline string, err error) error {
+	quoting := outcome.Quoting(headline, ": "+s.excerptOf(err))
+	return &redactedError{quoting.Error(), append(contextErrorsIn(err), quoting)}
+}
+
+func (s Secrets) excerptOf(err error) string {
 	text := err.Error()
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		text = strings.Replace(text, withURL.Error(), withURL.Err.Error(), 1)
 	}
-	redacted := redactedError{text: s.Excerpt(text)}
+	return s.Excerpt(text)
+}
+
+func contextErrorsIn(err error) (found []error) {
 	for _, cause := range []error{context.Canceled, context.DeadlineExceeded} {
 		if errors.Is(err, cause) {
-			redacted.cause = cause
+			found = append(found, cause)
 		}
 	}
-	return redacted
+	return found
 }
 
 type redactedError struct {
-	text  string
-	cause error
+	text   string
+	causes []error
 }
 
-func (e redactedError) Error() string { return e.text }
-func (e redactedError) Unwrap() error { return e.cause }
+func (e *redactedError) Error() string   { return e.text }
+func (e *redactedError) Unwrap() []error { return e.causes }
