@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -197,4 +198,71 @@ func TestADeliverySaysThatItsReplyWasCutOff(t *testing.T) {
 		equal(w, "sends", box.seen(), []string{"reply 1 0", "reply 2 0"})
 		equal(w, "cut off", []bool{box.sends[0].Truncated, box.sends[1].Truncated}, []bool{true, false})
 	})
+}
+
+func TestADeliveryWaitsAsLongAsItsReceiverAsks(t *testing.T) {
+	inWorld(t, func(w *world) {
+		box := newMailbox(firstAnswer(agent.TryLater(errors.New("429"), time.Minute)))
+		w.cast(w.startWith(box.config(testAgent(at.Echo()))), "hi")
+		w.pass(59 * time.Second)
+		equal(w, "sends before the minute is over", len(box.seen()), 1)
+		w.pass(3 * time.Second)
+		equal(w, "sends after it", len(box.seen()), 2)
+	})
+}
+
+func TestARefusedResendSaysNothingOfASendWithNoAnswer(t *testing.T) {
+	arrived := func(context.Context, string) (agent.Verdict, error) {
+		return agent.Verdict{Status: agent.VerdictDone}, nil
+	}
+	for name, c := range map[string]struct {
+		resend    error
+		reconcile agent.Reconciler
+		status    legion.DeliveryStatus
+	}{
+		"no connection": {agent.NotDone(errors.New("refused")), nil, legion.DeliveryFailed},
+		"conflict":      {delivery.Reject(errors.New("409")), nil, legion.DeliveryFailed},
+		"reconciled":    {delivery.Reject(errors.New("409")), arrived, legion.DeliverySent},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				box := newMailbox(func(n int) error {
+					if n == 1 {
+						return errors.New("504")
+					}
+					return c.resend
+				})
+				box.Guarantee, box.Reconcile = agent.GuaranteeAtLeastOnce, c.reconcile
+				p := w.startWith(box.config(testAgent(at.Echo())))
+				w.cast(p, "hi")
+				w.pass(15 * time.Minute)
+				d := w.latestDelivery(p)
+				equal(w, "outcome", []any{d.Status, len(box.seen())}, []any{c.status, 5})
+				equal(w, "doubts", strings.Count(d.LastError, "may have arrived") == 1, c.status == legion.DeliveryFailed)
+			})
+		})
+	}
+}
+
+func TestTheLogHoldsNoneOfAChannelsWords(t *testing.T) {
+	card := errors.New("card 4242-4242")
+	for name, answer := range map[string]func(int) error{
+		"unknown":  func(int) error { return card },
+		"not done": func(int) error { return agent.NotDone(card) },
+		"rejected": func(int) error { return delivery.Reject(card) },
+		"panic":    func(int) error { panic(card) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				box := newMailbox(answer)
+				box.Reconcile = func(context.Context, string) (agent.Verdict, error) { return agent.Verdict{}, card }
+				p := w.startWith(box.config(testAgent(at.Echo())))
+				w.cast(p, "hi")
+				w.pass(time.Hour)
+				contains(w, w.latestDelivery(p).LastError, card.Error())
+				equal(w, "failures logged", w.log.lines("ERROR", "delivery failed"), 1)
+				equal(w, "lines with the card", w.log.lines("", card.Error()), 0)
+			})
+		})
+	}
 }

@@ -20,14 +20,16 @@ type Channel struct {
 	// Name is stored with each delivery, so it must outlive deploys.
 	Name string
 	// Send delivers one message. Nil means that it arrived. An error marked by
-	// [agent.NotDone] means that it did not, and it is tried again after 5
-	// seconds, 25 seconds, 2 minutes and 10 minutes; one marked by [Reject] fails
-	// it at once. After any other error, a panic or a crash, the outcome is unknown.
+	// [agent.NotDone] or [agent.TryLater] means that it did not, and it is tried again
+	// after 5 seconds, 25 seconds, 2 minutes and 10 minutes, or after the wait that
+	// TryLater names if that is longer. One marked by [Reject] fails it at once.
+	// After any other error, a panic or a crash, the outcome is unknown.
 	Send func(ctx context.Context, m Message) error
 
 	// Guarantee says what follows an unknown outcome. At most once, the default,
-	// the reconciler decides, and with none the delivery fails. At least once,
-	// it is sent again with the same id.
+	// the reconciler decides, and with none the delivery fails. At least once, it is
+	// first sent again with the same id, until it arrives or its attempts run out.
+	// A channel cannot be read-only.
 	Guarantee agent.Guarantee
 	// Reconcile is asked, with the message's id as the key, whether it arrived.
 	Reconcile agent.Reconciler
@@ -65,5 +67,5 @@ type Message struct {
 // ErrRejected matches, with [errors.Is], every error marked by [Reject].
 var ErrRejected = errors.New("rejected")
 
-// Reject marks err as final: the message did not arrive, and sending it again would not help.
-func Reject(err error) error { return fmt.Errorf("%w: %w", ErrRejected, err) }
+// Reject marks err as final: this send did not arrive, and another would not either.
+func Reject(err error) error { return agent.NotDone(fmt.Errorf("%w: %w", ErrRejected, err)) }

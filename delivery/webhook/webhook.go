@@ -12,9 +12,9 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/endpoint"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -32,9 +32,9 @@ type Endpoint struct {
 // Channel returns a channel that POSTs each [delivery.Message] as JSON, by the Standard
 // Webhooks convention: the header webhook-id holds the message's id.
 //
-// A 2xx answer means that it arrived. A refused connection, 429 and 503 mean
-// that it did not, and any other 4xx rejects it. After anything else, a
-// redirect too, the outcome is unknown.
+// A 2xx answer means that it arrived. No connection and 429 mean that it did not,
+// and any other 4xx but 408 and 499 rejects it. After anything else, a redirect or a
+// 503 too, the outcome is unknown.
 func Channel(name string, to Endpoint) (delivery.Channel, error) {
 	target, err := endpoint.New(to.URL, to.Headers, to.Client)
 	if err != nil {
@@ -70,22 +70,18 @@ func (w webhook) send(ctx context.Context, m delivery.Message) error {
 		header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	}
 	resp, err := w.target.Post(ctx, header, body)
-	if errors.Is(err, endpoint.ErrNotSent) {
-		return agent.NotDone(err)
-	} else if err != nil {
-		return err
+	if err != nil {
+		return outcome.Mark(w.target.Failure(err))
 	}
 	defer resp.Body.Close()
 	endpoint.ErrorBody(resp.Body) // Reading it lets the connection be used again.
-	err = fmt.Errorf("%s answered %s", w.target.Origin(), endpoint.Status(resp.StatusCode))
-	switch code := resp.StatusCode; {
-	case code/100 == 2:
+	err = outcome.Quoting(fmt.Sprintf("%s answered %s", w.target.Origin(), endpoint.Status(resp.StatusCode)), "")
+	kind := outcome.OfStatus(resp.StatusCode)
+	switch kind {
+	case outcome.Done:
 		return nil
-	case code == http.StatusTooManyRequests || code == http.StatusServiceUnavailable:
-		return agent.NotDone(err)
-	case code/100 == 4:
-		return delivery.Reject(err)
-	default:
-		return err
+	case outcome.NotDone:
+		err = delivery.Reject(err)
 	}
+	return outcome.MarkWithWait(kind, err, endpoint.RetryAfter(resp.Header))
 }

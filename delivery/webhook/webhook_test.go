@@ -17,6 +17,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/delivery/webhook"
+	"github.com/legion-go/legion/internal/outcome"
 )
 
 var message = delivery.Message{ID: "d1", Type: delivery.Reply, AgentID: "a", Turn: 1, Result: []byte(`"hi"`), Pending: []agent.Pending{}}
@@ -58,29 +59,34 @@ func classOf(err error) string {
 	switch {
 	case err == nil:
 		return "sent"
-	case errors.Is(err, agent.ErrNotDone):
-		return "not sent"
 	case errors.Is(err, delivery.ErrRejected):
 		return "rejected"
 	default:
-		return "unknown"
+		return string(outcome.Of(err))
 	}
 }
 
 func TestEachAnswerHasItsClassAfterOneRequest(t *testing.T) {
 	const dropped = 0
-	for status, want := range map[int]string{204: "sent", 429: "not sent", 503: "not sent", 404: "rejected", 307: "unknown", 500: "unknown", 504: "unknown", dropped: "unknown"} {
+	for status, want := range map[int]string{
+		204: "sent", 429: "not_yet", 404: "rejected", dropped: "no_answer",
+		307: "no_answer", 408: "no_answer", 499: "no_answer", 500: "no_answer", 503: "no_answer", 504: "no_answer",
+	} {
 		var requests atomic.Int64
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			if requests.Add(1); status == dropped {
 				panic(http.ErrAbortHandler)
 			}
 			w.Header().Set("Location", "/elsewhere")
+			w.Header().Set("Retry-After", "7")
 			w.WriteHeader(status)
 		}))
 		err := send(t, webhook.Endpoint{URL: server.URL + "?token=hunter2"})
 		if server.Close(); classOf(err) != want || requests.Load() != 1 || strings.Contains(fmt.Sprint(err), "hunter2") {
 			t.Errorf("%d: %s (%v) after %d requests, want %s", status, classOf(err), err, requests.Load(), want)
+		}
+		if status > 299 && outcome.Wait(err) != 7*time.Second {
+			t.Errorf("%d: the wait is %v", status, outcome.Wait(err))
 		}
 	}
 }
@@ -88,7 +94,7 @@ func TestEachAnswerHasItsClassAfterOneRequest(t *testing.T) {
 func TestARefusedConnectionIsNotSent(t *testing.T) {
 	server := httptest.NewServer(nil)
 	server.Close()
-	if err := send(t, webhook.Endpoint{URL: server.URL}); classOf(err) != "not sent" {
+	if err := send(t, webhook.Endpoint{URL: server.URL}); classOf(err) != "not_yet" {
 		t.Error(err)
 	}
 }

@@ -1,6 +1,6 @@
 // Package endpoint is an HTTP address with its credentials. It sends a request
-// at most once, says when one was certainly not sent, and keeps the credentials
-// out of errors.
+// at most once, says when one was certainly not processed, and keeps the
+// credentials out of errors and results.
 package endpoint
 
 import (
@@ -19,7 +19,7 @@ import (
 
 // Endpoint is a checked URL and the headers that go with every request to it.
 type Endpoint struct {
-	// Secrets are the credentials, query and header values.
+	// Secrets are its credentials. Errors also lose the rest of its query and header values.
 	redact.Secrets
 
 	url    url.URL
@@ -31,7 +31,8 @@ var headerName = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 
 // New checks rawURL and headers. A user and password in the URL become basic
 // authentication, unless headers hold an Authorization. The client may be nil.
-func New(rawURL string, headers map[string]string, client *http.Client) (*Endpoint, error) {
+// The secrets are struck out along with those that the URL and headers show.
+func New(rawURL string, headers map[string]string, client *http.Client, secrets ...string) (*Endpoint, error) {
 	u, err := url.Parse(rawURL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		// The parser's own message quotes the URL, credentials and all.
@@ -54,7 +55,12 @@ func New(rawURL string, headers map[string]string, client *http.Client) (*Endpoi
 		password, _ := u.User.Password()
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
 	}
-	e := &Endpoint{url: *u, header: header, client: withoutRedirects(client), Secrets: redact.New(secretsIn(u, header))}
+	secrets = append(redact.InText(rawURL), secrets...)
+	for name := range header {
+		secrets = append(secrets, redact.InSetting(name, header.Get(name))...)
+	}
+	e := &Endpoint{url: *u, header: header, client: withoutRedirects(client)}
+	e.Secrets = redact.New(secrets).AlsoInErrors(possibleSecrets(u, header))
 	e.url.User = nil
 	return e, nil
 }
@@ -83,7 +89,7 @@ var credentialHeader = regexp.MustCompile(`(?i)authorization|token|key`)
 func CredentialsOf(req *http.Request) redact.Secrets {
 	header := req.Header.Clone()
 	maps.DeleteFunc(header, func(name string, _ []string) bool { return !credentialHeader.MatchString(name) })
-	return redact.New(secretsIn(req.URL, header))
+	return redact.New(possibleSecrets(req.URL, header))
 }
 
 // Do sends req to its own path below the endpoint's, with the queries of both, for requests
@@ -112,7 +118,7 @@ func withoutRedirects(client *http.Client) *http.Client {
 	return &c
 }
 
-func secretsIn(u *url.URL, header http.Header) []string {
+func possibleSecrets(u *url.URL, header http.Header) []string {
 	password, _ := u.User.Password()
 	secrets := []string{u.User.String(), u.User.Username(), password, u.RawQuery}
 	for _, values := range u.Query() {

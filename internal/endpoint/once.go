@@ -11,11 +11,27 @@ import (
 	"net/http/httptrace"
 	"sync/atomic"
 	"time"
+
+	"github.com/legion-go/legion/internal/outcome"
 )
 
-// ErrNotSent matches the error of a request of which no byte left this process.
-// After any other error the server may have acted on the request.
-var ErrNotSent = errors.New("the request was not sent")
+// ErrNotSent matches the error of a request of which no byte left this process, or that
+// HTTP/2 says was not processed. After any other error the server may have acted on it.
+var ErrNotSent = errors.New("the request did not reach the server")
+
+// Failure returns how an attempt ended for which [Endpoint.Once] returned err, and an error to report.
+func (e *Endpoint) Failure(err error) (outcome.Kind, error) {
+	if errors.Is(err, ErrNotSent) {
+		// No server has said anything yet, so the log may have all of it.
+		return outcome.NotYet, outcome.Quoting(err.Error(), "")
+	}
+	return outcome.NoAnswer, e.Quote("the endpoint did not answer", err)
+}
+
+// FormatDeadline spells a call's deadline for its receiver, in RFC 3339.
+func FormatDeadline(deadline time.Time) string {
+	return deadline.UTC().Format("2006-01-02T15:04:05.000Z")
+}
 
 // Post sends one POST of a JSON body with [Endpoint.Once].
 func (e *Endpoint) Post(ctx context.Context, header http.Header, body []byte) (*http.Response, error) {
@@ -28,7 +44,7 @@ func (e *Endpoint) Post(ctx context.Context, header http.Header, body []byte) (*
 	req.Header.Set("Content-Type", "application/json")
 	if deadline, ok := ctx.Deadline(); ok {
 		// A sender that was frozen or delayed cannot keep to its deadline. Only the receiver can.
-		req.Header.Set("Legion-Deadline", deadline.UTC().Format("2006-01-02T15:04:05.000Z"))
+		req.Header.Set("Legion-Deadline", FormatDeadline(deadline))
 	}
 	for name, values := range header {
 		req.Header[http.CanonicalHeaderKey(name)] = values
@@ -51,16 +67,11 @@ func (e *Endpoint) Once(req *http.Request) (*http.Response, error) {
 	req.GetBody = nil
 	resp, err := e.client.Do(req)
 	// A transport that reports no connections proves nothing by its silence.
-	if err != nil && !connected.Load() && (asked.Load() || isDialError(err)) {
+	neverConnected := !connected.Load() && (asked.Load() || isDialError(err))
+	if err != nil && (neverConnected || isUnprocessedStream(err)) {
 		return nil, fmt.Errorf("%w: %w", ErrNotSent, e.RedactError(err))
 	}
 	return resp, e.RedactError(err)
-}
-
-// Refused reports whether a status shows that the server did not act on the
-// request. Any other failure may come from a gateway or a half-finished handler.
-func Refused(status int) bool {
-	return status/100 == 4 || status == http.StatusServiceUnavailable
 }
 
 func isDialError(err error) bool {

@@ -29,11 +29,7 @@ func Check(channels []delivery.Channel) (filled []delivery.Channel, names []stri
 			bad(errors.New("it has no Send function"))
 		}
 		switch c.Guarantee {
-		case "", agent.GuaranteeAtMostOnce:
-		case agent.GuaranteeAtLeastOnce:
-			if c.Reconcile != nil {
-				bad(fmt.Errorf("a reconciler is only asked about %s deliveries", agent.GuaranteeAtMostOnce))
-			}
+		case "", agent.GuaranteeAtMostOnce, agent.GuaranteeAtLeastOnce:
 		default:
 			bad(fmt.Errorf("guarantee %q is neither %s nor %s", c.Guarantee, agent.GuaranteeAtMostOnce, agent.GuaranteeAtLeastOnce))
 		}

@@ -17,21 +17,24 @@ type Exit struct {
 }
 
 // Success reports that the program exited with status 0.
-func (e Exit) Success() bool { return e.Deliberate() && e.state.Success() }
+func (e Exit) Success() bool { return e.state.Success() }
 
-// Deliberate reports that the program chose its exit status: no signal or crash ended it.
-func (e Exit) Deliberate() bool {
-	// A signal gives -1, and a crash on Windows an NTSTATUS from 0xC0000000 up.
-	return uint32(e.state.ExitCode()) < 0xC0000000
-}
+// Code returns the exit status, which is -1 after a signal.
+func (e Exit) Code() int { return e.state.ExitCode() }
 
-// String returns the status and the redacted tail of standard error.
-func (e Exit) String() string {
+// Status says how the program ended, without any words of its own.
+func (e Exit) Status() string { return e.state.String() }
+
+// LastWords returns a colon and the redacted tail of standard error, or "" if that is empty.
+func (e Exit) LastWords() string {
 	if e.stderr == "" {
-		return e.state.String()
+		return ""
 	}
-	return e.state.String() + ": " + e.stderr
+	return ": " + e.stderr
 }
+
+// String returns the status and the last words.
+func (e Exit) String() string { return e.Status() + e.LastWords() }
 
 const tailShown = 2 << 10
 

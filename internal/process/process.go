@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"github.com/legion-go/legion/internal/redact"
 )
 
 const (
@@ -24,6 +26,8 @@ type Process struct {
 	Stdin io.WriteCloser
 	// Stdout ends shortly after the program, at the latest, with all that it wrote.
 	Stdout io.Reader
+	// Secrets are those of the [Spec] when the program started.
+	Secrets redact.Secrets
 
 	stdout, stderr *output
 	tail           tail
@@ -61,9 +65,10 @@ func Start(spec Spec, variables ...string) (*Process, error) {
 		return nil, spec.explain(err)
 	}
 	stdout := &output{pipe: outR}
+	secrets := spec.Secrets()
 	p := &Process{
-		Stdin: inW, Stdout: stdout,
-		stdout: stdout, stderr: &output{pipe: errR}, tail: tail{secrets: spec.Secrets()},
+		Stdin: inW, Stdout: stdout, Secrets: secrets,
+		stdout: stdout, stderr: &output{pipe: errR}, tail: tail{secrets: secrets},
 		reaped: make(chan struct{}), exited: make(chan struct{}), drained: make(chan struct{}),
 		group: g,
 	}

@@ -20,12 +20,10 @@ type Spec struct {
 	Env map[string]string
 	// Withhold names variables, beyond Legion's own secrets, that are not inherited.
 	Withhold []string
-}
-
-var ownSecrets = []string{
-	"OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY",
-	"LEGION_STORE", "LEGION_TOKEN", "LEGION_CHAT_TOKEN",
-	"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_METRICS_HEADERS", "OTEL_EXPORTER_OTLP_LOGS_HEADERS",
+	// ThirdParty marks a program that someone else wrote. It inherits only a few harmless variables.
+	ThirdParty bool
+	// MoreSecrets are struck out along with those that Args and the environment show.
+	MoreSecrets []string
 }
 
 // Checked returns a copy of s that shares nothing with it, or what is wrong with it.
@@ -39,29 +37,30 @@ func (s Spec) Checked() (Spec, error) {
 			return Spec{}, fmt.Errorf("environment variable %q needs a name without '=' and a value without NUL", name)
 		}
 	}
-	return Spec{slices.Clone(s.Args), s.Dir, maps.Clone(s.Env), slices.Clone(s.Withhold)}, nil
+	s.Args, s.Env = slices.Clone(s.Args), maps.Clone(s.Env)
+	s.Withhold, s.MoreSecrets = slices.Clone(s.Withhold), slices.Clone(s.MoreSecrets)
+	return s, nil
 }
 
-// Secrets are the values of Env and of the variables that are not inherited.
+// Secrets are those in the arguments, in Env and in this process's environment.
+// Errors also lose the other values of Env, and of the variables that are withheld.
 func (s Spec) Secrets() redact.Secrets {
-	values := slices.Collect(maps.Values(s.Env))
-	for _, name := range s.withheld() {
-		values = append(values, os.Getenv(name))
+	secrets := slices.Concat(s.MoreSecrets, redact.InArguments(s.Args), redact.InSettings(s.Env))
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		secrets = append(secrets, redact.InSetting(name, value)...)
 	}
-	return redact.New(values)
+	possible := slices.Collect(maps.Values(s.Env))
+	for _, name := range s.withheld() {
+		possible = append(possible, os.Getenv(name))
+	}
+	return redact.New(secrets).AlsoInErrors(possible)
 }
-
-func (s Spec) withheld() []string { return slices.Concat(ownSecrets, s.Withhold) }
 
 func (s Spec) command(variables []string) *exec.Cmd {
 	cmd := exec.Command(s.Args[0], s.Args[1:]...)
 	cmd.Dir = s.Dir
-	withheld := s.withheld()
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		// Windows ignores the case of names.
-		return slices.ContainsFunc(withheld, func(w string) bool { return strings.EqualFold(w, name) })
-	})
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool { return !s.inherits(variable) })
 	for name, value := range s.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

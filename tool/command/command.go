@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/process"
+	"github.com/legion-go/legion/internal/redact"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/internal/toolresult"
 )
@@ -24,57 +25,54 @@ type Command struct {
 	// Dir is the working directory. Default: this process's.
 	Dir string
 	// Env is added to the inherited environment, which lacks the providers' keys,
-	// LEGION_STORE and LEGION_TOKEN. Its values are kept out of errors.
+	// LEGION_STORE and LEGION_TOKEN.
 	Env map[string]string
 	// Withhold names more variables that the program must not inherit.
 	Withhold []string
+	// Secrets are struck out of results and errors. Those that show by their name
+	// or place in Args and the environment need not be listed: see docs/tools.md.
+	Secrets []string
 	// MaxResultBytes bounds standard output. Default 16 MiB.
 	MaxResultBytes int
 }
 
-// How long a program has between SIGTERM and SIGKILL.
-const (
-	grace = 5 * time.Second
-	// A reconciler may be asked a second after the timeout, and its "not done" must be final.
-	graceBeforeReconciler = 500 * time.Millisecond
-)
-
 // Tool returns a tool that runs a program with the arguments as JSON on its
 // standard input. Its standard output is the result: JSON, text, an image or a
 // file. Its environment holds LEGION_IDEMPOTENCY_KEY, LEGION_AGENT_ID,
-// LEGION_ROOT_ID, and LEGION_METADATA or, past 128 KiB, LEGION_METADATA_FILE.
+// LEGION_ROOT_ID, LEGION_DEADLINE, and LEGION_METADATA or, past 128 KiB,
+// LEGION_METADATA_FILE.
 //
 // Its process group ends with the call, and with this process however it dies.
-// At a timeout or a cancel it gets SIGTERM, and SIGKILL five seconds later, or
-// half a second later if options give it a reconciler.
+// At a timeout or a cancel it gets SIGTERM, and SIGKILL five seconds later. If the
+// tool has a reconciler, both come soon enough that it is dead by the timeout.
 //
-// A failure to start and a non-zero exit are [agent.NotDone], so a program must
-// exit non-zero only if it had no effect. After a signal or a timeout it may have had one.
+// A failure to start is [agent.NotDone], and exit status 75 is [agent.TryLater]. A
+// signal, a status over 128 and a timeout are [agent.NoAnswer]. Any other status
+// is an error in answer, after which the program may have done part of its work.
 func Tool(name, description string, parameters json.RawMessage, command Command, options ...agent.ToolOption) (agent.Tool, error) {
-	spec, specErr := process.Spec{Args: command.Args, Dir: command.Dir, Env: command.Env, Withhold: command.Withhold}.Checked()
+	spec, specErr := process.Spec{
+		Args: command.Args, Dir: command.Dir, Env: command.Env,
+		Withhold: command.Withhold, MoreSecrets: command.Secrets,
+	}.Checked()
 	limit, limitErr := toolresult.Limit(command.MaxResultBytes)
 	if err := errors.Join(specErr, limitErr); err != nil {
 		return agent.Tool{}, fmt.Errorf("command tool %q: %w", name, err)
 	}
-	r := &runner{spec: spec, limit: limit, grace: grace}
-	tool := agent.Tool{Name: name, Description: description, Parameters: parameters, Run: r.run}.With(options...)
-	if tool.Reconcile != nil {
-		r.grace = graceBeforeReconciler
-	}
-	return tool, nil
+	r := &runner{spec: spec, limit: limit}
+	tool := agent.Tool{Name: name, Description: description, Parameters: parameters, Run: r.run}
+	return tool.With(options...), nil
 }
 
 type runner struct {
 	spec  process.Spec
 	limit int
-	grace time.Duration
 }
 
 func (r *runner) run(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
 	if err := ctx.Err(); err != nil {
 		return agent.Output{}, agent.NotDone(err)
 	}
-	environment, removeFile, err := variables(agent.CallFrom(ctx))
+	environment, removeFile, err := variables(ctx)
 	if err != nil {
 		return agent.Output{}, notStarted(err)
 	}
@@ -83,41 +81,49 @@ func (r *runner) run(ctx context.Context, arguments json.RawMessage) (agent.Outp
 	if err != nil {
 		return agent.Output{}, notStarted(err)
 	}
-	defer context.AfterFunc(ctx, func() { p.Stop(r.grace) })()
-	stdout, exit, err := r.exchange(p, arguments)
+	running, cancel := runningTime(ctx)
+	defer cancel()
+	defer context.AfterFunc(running, func() { p.Stop(grace(ctx)) })()
+	stdout, exit, err := r.exchange(ctx, p, arguments)
 	if err != nil {
-		return agent.Output{}, fmt.Errorf("the command ran, but its result was lost: %w", err)
+		return agent.Output{}, agent.NoAnswer(p.Secrets.Quote("the command was stopped", err))
 	}
 	output := toolresult.Identify(stdout, "", "")
-	switch {
-	case exit.Stopped:
-		return agent.Output{}, fmt.Errorf("the command was stopped: %w (%s)%s", ctx.Err(), exit, r.quote(output))
-	case exit.Success():
-		return output.Output(), nil
-	case exit.Deliberate():
-		return agent.Output{}, agent.NotDone(fmt.Errorf("the command failed: %s%s", exit, r.quote(output)))
-	default:
-		return agent.Output{}, fmt.Errorf("the command was killed: %s%s", exit, r.quote(output))
+	if exit.Success() && !exit.Stopped {
+		return p.Secrets.RedactOutput(output.Output()), nil
 	}
+	printed := exit.LastWords() + quote(p.Secrets, output)
+	if exit.Stopped {
+		// Whatever status it chose, it did not finish its work.
+		ending := outcome.Quoting("the command was stopped: "+exit.Status(), printed)
+		return agent.Output{}, agent.NoAnswer(fmt.Errorf("%w: %w", running.Err(), ending))
+	}
+	kind := outcome.OfExit(exit.Code())
+	headline := "the command failed: "
+	if kind == outcome.NoAnswer {
+		headline = "the command was killed: "
+	}
+	return agent.Output{}, outcome.Mark(kind, outcome.Quoting(headline+exit.Status(), printed))
 }
 
+// notStarted lets the log have all of err, since the program has said nothing.
 func notStarted(err error) error {
-	return agent.NotDone(fmt.Errorf("the command did not start: %w", err))
+	return agent.NotDone(outcome.Quoting("the command did not start: "+err.Error(), ""))
 }
 
 // exchange writes and reads at once, since a program may fill its output before it reads.
-func (r *runner) exchange(p *process.Process, arguments []byte) ([]byte, process.Exit, error) {
+func (r *runner) exchange(ctx context.Context, p *process.Process, input []byte) ([]byte, process.Exit, error) {
 	var writer sync.WaitGroup
 	defer writer.Wait()
 	writer.Go(func() {
-		_, _ = p.Stdin.Write(arguments) // a program need not read them
+		_, _ = p.Stdin.Write(input) // a program need not read it
 		_ = p.Stdin.Close()
 	})
 	stdout, err := toolresult.Read(p.Stdout, r.limit)
 	if err == nil {
 		<-p.Exited()
 	} else {
-		p.Stop(r.grace)
+		p.Stop(grace(ctx))
 	}
 	return stdout, p.Close(), err
 }
@@ -128,8 +134,8 @@ const quotedEnd = 6000
 
 // quote returns the end of an error that shows what the program printed. A long output
 // keeps both its ends: a compiler's first error and a test runner's summary.
-func (r *runner) quote(output toolresult.Content) string {
-	printed := r.spec.Secrets().Redact(output.String())
+func quote(secrets redact.Secrets, output toolresult.Content) string {
+	printed := secrets.Redact(output.String())
 	if strings.TrimSpace(printed) == "" {
 		return ""
 	}

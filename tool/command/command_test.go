@@ -12,10 +12,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/outcome"
+	"github.com/legion-go/legion/internal/process"
 	"github.com/legion-go/legion/internal/process/processtest"
 )
 
@@ -63,9 +66,11 @@ func TestSecretsAreNotInherited(t *testing.T) {
 		t.Setenv(name, "SECRET")
 	}
 	t.Setenv("ORDINARY", "kept")
-	got, err := run(t.Context(), Command{Args: []string{"env"}, Env: map[string]string{"LEGION_TOKEN": "passed"}, Withhold: []string{"MINE"}}, "{}")
-	if err != nil || strings.Contains(got, "=SECRET") || !strings.Contains(got, "ORDINARY=kept") || !strings.Contains(got, "LEGION_TOKEN=passed") {
-		t.Errorf("the environment is wrong, or %v", err)
+	c := sh(`echo $OPENAI_API_KEY $ANTHROPIC_API_KEY $GEMINI_API_KEY $LEGION_STORE $MINE $ORDINARY ${LEGION_TOKEN%-on}`)
+	c.Env, c.Withhold = map[string]string{"LEGION_TOKEN": "passed-on"}, []string{"MINE"}
+	got, err := run(t.Context(), c, "{}")
+	if err != nil || got != `"kept passed\n"` {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
@@ -79,29 +84,31 @@ func script(t *testing.T, content string, mode os.FileMode) Command {
 
 func TestFailures(t *testing.T) {
 	for _, c := range []struct {
-		command  Command
-		says     string
-		definite bool
+		command Command
+		says    string
+		want    outcome.Kind
 	}{
-		{Command{Args: []string{"./missing"}}, "did not start", true},
-		{Command{Args: []string{"true"}, Dir: filepath.Join(t.TempDir(), "missing")}, "no such folder", true},
-		{sh(`echo no such order >&2; exit 3`), "exit status 3: no such order", true},
-		{sh(`yes 订单 | head -c 999999 >&2; echo the end >&2; exit 1`), "the end", true},
-		{Command{Args: sh(`echo "bad $TOKEN" >&2; exit 1`).Args, Env: map[string]string{"TOKEN": "SECRET"}}, "bad [redacted]", true},
-		{sh(`echo got 3, want 4; exit 1`), "exit status 1\nIts output:\ngot 3, want 4", true},
-		{Command{Args: []string{"ls -l"}}, "no shell splits it", true},
-		{script(t, "#!/bin/sh\r\ntrue\r\n", 0o700), "CRLF", true},
-		{script(t, "#!/no/python\n", 0o700), `interpreter "/no/python" is missing`, true},
-		{script(t, "true\n", 0o700), "#!/bin/sh", true},
-		{script(t, "#!/bin/sh\n", 0o600), "chmod +x", true},
-		{sh(`kill -KILL $$`), "signal: killed", false},
-		{Command{Args: []string{"yes"}, MaxResultBytes: 100}, "limit of 100 bytes", false},
-		{Command{}, "command is empty", false},
-		{Command{Args: []string{"true"}, Env: map[string]string{"A=b": ""}}, `variable "A"`, false},
+		{Command{Args: []string{"./missing"}}, "did not start", outcome.NotDone},
+		{Command{Args: []string{"true"}, Dir: filepath.Join(t.TempDir(), "missing")}, "no such folder", outcome.NotDone},
+		{sh(`echo no such order >&2; exit 3`), "exit status 3: no such order", outcome.Failed},
+		{sh(`yes 订单 | head -c 999999 >&2; echo the end >&2; exit 1`), "the end", outcome.Failed},
+		{Command{Args: sh(`echo "bad $TOKEN" >&2; exit 1`).Args, Env: map[string]string{"TOKEN": "SECRET"}}, "bad [redacted]", outcome.Failed},
+		{sh(`echo got 3, want 4; exit 1`), "exit status 1\nIts output:\ngot 3, want 4", outcome.Failed},
+		{Command{Args: []string{"ls -l"}}, "no shell splits it", outcome.NotDone},
+		{script(t, "#!/bin/sh\r\ntrue\r\n", 0o700), "CRLF", outcome.NotDone},
+		{script(t, "#!/no/python\n", 0o700), `interpreter "/no/python" is missing`, outcome.NotDone},
+		{script(t, "true\n", 0o700), "#!/bin/sh", outcome.NotDone},
+		{script(t, "#!/bin/sh\n", 0o600), "chmod +x", outcome.NotDone},
+		{sh(`kill -KILL $$`), "signal: killed", outcome.NoAnswer},
+		{sh(`sh -c 'kill -KILL $$'; exit $?`), "exit status 137", outcome.NoAnswer},
+		{sh(`exit 75`), "exit status 75", outcome.NotYet},
+		{Command{Args: []string{"yes"}, MaxResultBytes: 100}, "limit of 100 bytes", outcome.NoAnswer},
+		{Command{}, "command is empty", outcome.Failed},
+		{Command{Args: []string{"true"}, Env: map[string]string{"A=b": ""}}, `variable "A"`, outcome.Failed},
 	} {
 		_, err := run(t.Context(), c.command, "{}")
-		if err == nil || !strings.Contains(err.Error(), c.says) || len(err.Error()) > 3000 || errors.Is(err, agent.ErrNotDone) != c.definite {
-			t.Errorf("%v: got %.200v", c.command.Args, err)
+		if err == nil || !strings.Contains(err.Error(), c.says) || len(err.Error()) > 3000 || outcome.Of(err) != c.want {
+			t.Errorf("%v: got %s: %.200v", c.command.Args, outcome.Of(err), err)
 		}
 	}
 }
@@ -144,7 +151,7 @@ func TestDescendantsEndOnCancel(t *testing.T) {
 		witness.Started()
 		cancel()
 	}()
-	if _, err := run(ctx, withDescendants(witness.Path, "", "wait"), "{}"); !errors.Is(err, context.Canceled) || errors.Is(err, agent.ErrNotDone) {
+	if _, err := run(ctx, withDescendants(witness.Path, "", "wait"), "{}"); !errors.Is(err, context.Canceled) || outcome.Of(err) != outcome.NoAnswer {
 		t.Errorf("got %v", err)
 	}
 	witness.Ended()
@@ -167,7 +174,7 @@ func TestACancelledCommandCanTidyUp(t *testing.T) {
 		cancel()
 	}()
 	// Its exit status is 0, but it did not finish its work.
-	if _, err := run(ctx, c, "{}"); !errors.Is(err, context.Canceled) || errors.Is(err, agent.ErrNotDone) {
+	if _, err := run(ctx, c, "{}"); !errors.Is(err, context.Canceled) || outcome.Of(err) != outcome.NoAnswer {
 		t.Errorf("got %v", err)
 	}
 	if _, err := os.Stat(filepath.Join(c.Dir, "lock")); !errors.Is(err, os.ErrNotExist) {
@@ -188,5 +195,62 @@ func TestLongMetadataComesInAFileThatIsThenRemoved(t *testing.T) {
 	}
 	if err != nil || json.Unmarshal(out.Value, &got) != nil || got.Bytes != 140_008 || syscall.Access(got.Path, 0) == nil {
 		t.Errorf("got %s, %v", out.Value, err)
+	}
+}
+
+func TestTheLogGetsTheStatusAndNoOutput(t *testing.T) {
+	_, err := run(t.Context(), sh(`echo card 4242; echo card 5555 >&2; exit 1`), "{}")
+	if got := outcome.ForLog(err); got != "the command failed: exit status 1" {
+		t.Errorf("logged %q", got)
+	}
+	if want := "the command failed: exit status 1: card 5555\nIts output:\ncard 4242\n"; err.Error() != want {
+		t.Errorf("got %q", err)
+	}
+}
+
+func TestResultsLoseSecretsAndKeepSettings(t *testing.T) {
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "SECRET-1")
+	t.Setenv("ZONE", "eu-west-1b")
+	folder := t.TempDir()
+	c := sh(`printf '["%s %s %s %s %s", "%s %s %s", %s, %s]' "$AWS_SECRET_ACCESS_KEY" "$DB_PASSWORD" "$1" "$2" "$3" \
+		"$4" "$REGION" "eu-west-1b" "$MODE" "$PORT"`)
+	c.Args = append(c.Args, "sh", "--token", "SECRET-3", "postgres://app:SECRET-4@db/shop", folder)
+	c.Env = map[string]string{"DB_PASSWORD": "SECRET-2", "REGION": "eu-west-1", "MODE": "true", "PORT": "8080"}
+	c.Withhold = []string{"ZONE"}
+	want := `["[redacted] [redacted] --token [redacted] postgres://app:[redacted]@db/shop", "` +
+		folder + ` eu-west-1 eu-west-1b", true, 8080]`
+	if got, err := run(t.Context(), c, "{}"); err != nil || got != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+// The runtime believes a reconciler's "not done" from the deadline on, and waits one more second for the tool.
+func TestAProgramThatIgnoresSIGTERMEndsByItsDeadline(t *testing.T) {
+	for _, cancelled := range []bool{false, true} {
+		witness := processtest.NewWitness(t)
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+		defer cancel()
+		if cancelled {
+			go func() {
+				witness.Started()
+				cancel()
+			}()
+		}
+		_, err := run(ctx, withDescendants(witness.Path, "trap '' TERM; ", "wait"), "{}")
+		witness.Ended()
+		deadline, _ := ctx.Deadline()
+		if late := time.Since(deadline); late > time.Second || outcome.Of(err) != outcome.NoAnswer {
+			t.Errorf("it ended %v after its deadline, with %s: %v", late, outcome.Of(err), err)
+		}
+	}
+}
+
+func TestAProgramWithNoReconcilerMayTidyUpPastItsDeadline(t *testing.T) {
+	ctx, cancel := context.WithTimeout(process.AllowLingering(t.Context()), time.Second)
+	defer cancel()
+	_, err := run(ctx, sh(`trap 'sleep 0.2; echo "tidied after $LEGION_DEADLINE"' TERM; sleep 60 & wait`), "{}")
+	deadline, _ := ctx.Deadline()
+	if err == nil || !strings.Contains(err.Error(), "tidied after "+deadline.UTC().Format("2006-01-02T15:04:05")) {
+		t.Errorf("got %v", err)
 	}
 }

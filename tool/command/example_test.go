@@ -10,7 +10,8 @@ import (
 
 func ExampleTool() {
 	report, err := command.Tool("report", "Build the report.", nil,
-		command.Command{Args: []string{"./report.sh", "--weekly"}, Dir: "scripts"}, agent.Background())
+		command.Command{Args: []string{"./report.sh", "--weekly"}, Dir: "scripts"},
+		agent.ReadOnly(), agent.Background())
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,11 +1,13 @@
 package command
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/endpoint"
 	"github.com/legion-go/legion/internal/toolresult"
 )
 
@@ -14,11 +16,17 @@ const longestVariable = 128<<10 - 1
 
 // variables returns what a program is told of its call. Metadata that is too long
 // for a variable goes in a file, which remove deletes.
-func variables(call agent.Call) (all []string, remove func(), err error) {
+func variables(ctx context.Context) (all []string, remove func(), err error) {
+	call := agent.CallFrom(ctx)
+	deadline := ""
+	if at, ok := ctx.Deadline(); ok {
+		deadline = endpoint.FormatDeadline(at)
+	}
 	all = []string{
 		"LEGION_IDEMPOTENCY_KEY=" + call.Key,
 		"LEGION_AGENT_ID=" + call.AgentID,
 		"LEGION_ROOT_ID=" + call.RootID,
+		"LEGION_DEADLINE=" + deadline,
 	}
 	metadata := []byte("{}")
 	if len(call.Metadata) > 0 {

@@ -9,10 +9,12 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"time"
 	"unicode/utf8"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/endpoint"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/toolresult"
 )
 
@@ -20,8 +22,11 @@ import (
 type Endpoint struct {
 	// URL may hold a user and password, which are sent as basic authentication.
 	URL string
-	// Headers go with every request. Their values are kept out of errors.
+	// Headers go with every request.
 	Headers map[string]string
+	// Secrets are struck out of results and errors. Credentials that show by their
+	// name or place in URL and Headers need not be listed: see docs/tools.md.
+	Secrets []string
 	// Client is optional. Its transport must not retry. Redirects are never followed.
 	Client *http.Client
 	// MaxResultBytes bounds a response's body. Default 16 MiB.
@@ -32,10 +37,10 @@ type Endpoint struct {
 // Idempotency-Key header. The body of a 2xx response is the result: JSON, text,
 // an image or a file.
 //
-// A request that could not be sent, a 4xx and a 503 are [agent.NotDone].
-// After any other failure the endpoint may have acted.
+// No connection and 429 are [agent.TryLater], and any other 4xx but 408 and 499 is
+// [agent.NotDone]. Every other failure is [agent.NoAnswer]: the endpoint may have acted.
 func Tool(name, description string, parameters json.RawMessage, endpoint Endpoint, options ...agent.ToolOption) (agent.Tool, error) {
-	p, err := newPoster(endpoint)
+	p, err := newPoster(endpoint, outcome.MarkWithWait)
 	if err != nil {
 		return agent.Tool{}, fmt.Errorf("HTTP tool %q: %w", name, err)
 	}
@@ -44,7 +49,7 @@ func Tool(name, description string, parameters json.RawMessage, endpoint Endpoin
 		if err != nil {
 			return agent.Output{}, err
 		}
-		return body.Output(), nil
+		return p.RedactOutput(body.Output()), nil
 	}
 	return agent.Tool{Name: name, Description: description, Parameters: parameters, Run: run}.With(options...), nil
 }
@@ -59,36 +64,41 @@ const (
 type poster struct {
 	*endpoint.Endpoint
 	limit int
+	mark  marker
 }
 
-func newPoster(e Endpoint) (poster, error) {
+// marker gives the error of a request the meaning that it has for the caller.
+type marker func(kind outcome.Kind, err error, wait time.Duration) error
+
+func newPoster(e Endpoint, mark marker) (poster, error) {
 	for name := range e.Headers {
 		switch http.CanonicalHeaderKey(name) {
 		case keyHeader, agentHeader, rootHeader, metadataHeader:
 			return poster{}, fmt.Errorf("header %s is set for each call: remove it", name)
 		}
 	}
-	target, err := endpoint.New(e.URL, e.Headers, e.Client)
+	target, err := endpoint.New(e.URL, e.Headers, e.Client, e.Secrets...)
 	limit, limitErr := toolresult.Limit(e.MaxResultBytes)
-	return poster{target, limit}, errors.Join(err, limitErr)
+	return poster{target, limit, mark}, errors.Join(err, limitErr)
 }
 
 func (p poster) post(ctx context.Context, key string, body []byte) (none toolresult.Content, err error) {
 	resp, err := p.Post(ctx, callHeaders(key, agent.CallFrom(ctx)), body)
-	if errors.Is(err, endpoint.ErrNotSent) {
-		return none, agent.NotDone(err)
-	}
 	if err != nil {
-		return none, fmt.Errorf("the endpoint did not answer: %w", err)
+		kind, err := p.Failure(err)
+		return none, p.mark(kind, err, 0)
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return none, p.statusError(resp)
+	headline := "the endpoint answered " + endpoint.Status(resp.StatusCode)
+	if kind := outcome.OfStatus(resp.StatusCode); kind != outcome.Done {
+		return none, p.mark(kind, outcome.Quoting(headline, p.explanation(resp)), endpoint.RetryAfter(resp.Header))
 	}
 	answer, err := toolresult.Read(resp.Body, p.limit)
+	if errors.As(err, new(toolresult.TooLargeError)) {
+		return none, p.mark(outcome.Done, p.Quote(headline+", so the call was carried out", err), 0)
+	}
 	if err != nil {
-		return none, fmt.Errorf("the endpoint answered %s, but its result was lost: %w",
-			endpoint.Status(resp.StatusCode), p.RedactError(err))
+		return none, p.mark(outcome.NoAnswer, p.Quote(headline+", but its result was lost", err), 0)
 	}
 	return identify(answer, resp.Header), nil
 }
@@ -103,17 +113,15 @@ func identify(body []byte, header http.Header) toolresult.Content {
 	return toolresult.Identify(body, contentType, disposition["filename"])
 }
 
-func (p poster) statusError(resp *http.Response) error {
-	message := "the endpoint answered " + endpoint.Status(resp.StatusCode)
+// explanation returns what follows the status in the error of a response that is no success.
+func (p poster) explanation(resp *http.Response) string {
 	if resp.StatusCode/100 == 3 {
-		message += ", and redirects are not followed"
-	} else if body := p.Excerpt(identify(endpoint.ErrorBody(resp.Body), resp.Header).String()); body != "" {
-		message += ": " + body
+		return ", and redirects are not followed"
 	}
-	if endpoint.Refused(resp.StatusCode) {
-		return agent.NotDone(errors.New(message))
+	if body := p.Excerpt(identify(endpoint.ErrorBody(resp.Body), resp.Header).String()); body != "" {
+		return ": " + body
 	}
-	return errors.New(message)
+	return ""
 }
 
 func callHeaders(key string, call agent.Call) http.Header {

@@ -13,10 +13,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/outcome"
 )
 
 var testCall = agent.Call{Key: "key-1", AgentID: "me@shop:1", RootID: "root", Metadata: map[string]string{"user": "Zoë\r\nX-Admin: 1&a=b"}}
@@ -72,18 +74,79 @@ func TestResults(t *testing.T) {
 	}
 }
 
-func TestWhichStatusesAreDefinite(t *testing.T) {
-	for status, definite := range map[int]bool{
-		400: true, 404: true, 429: true, 503: true, 302: false, 303: false, 307: false, 308: false, 500: false, 502: false, 504: false,
+func TestWhatEachStatusProves(t *testing.T) {
+	for want, statuses := range map[outcome.Kind][]int{
+		outcome.NotDone:  {400, 404, 409},
+		outcome.NotYet:   {429},
+		outcome.NoAnswer: {302, 303, 307, 308, 408, 499, 500, 502, 503, 504},
 	} {
-		var requests atomic.Int32
-		_, err := run(t.Context(), t, Endpoint{Client: &http.Client{}, URL: serve(t, func(w http.ResponseWriter, r *http.Request) {
-			requests.Add(1)
-			respond(status, "why")(w, r)
-		})})
-		if err == nil || errors.Is(err, agent.ErrNotDone) != definite || requests.Load() != 1 || strings.HasSuffix(err.Error(), ": why") != (status >= 400) {
-			t.Errorf("%d: got %v after %d requests", status, err, requests.Load())
+		for _, status := range statuses {
+			var requests atomic.Int32
+			address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				requests.Add(1)
+				w.Header().Set("Retry-After", "7")
+				respond(status, "why")(w, r)
+			})
+			_, err := run(t.Context(), t, Endpoint{Client: &http.Client{}, URL: address})
+			if outcome.Of(err) != want || outcome.Wait(err) != 7*time.Second || requests.Load() != 1 {
+				t.Fatalf("%d: got %s and a wait of %v after %d requests",
+					status, outcome.Of(err), outcome.Wait(err), requests.Load())
+			}
+			if quoted := strings.HasSuffix(err.Error(), ": why"); quoted != (status >= 400) {
+				t.Errorf("%d: got %v", status, err)
+			}
 		}
+	}
+}
+
+func TestASuccessWhoseBodyBreaksOffIsNoAnswer(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		respond(200, "half")(w, r)
+	})
+	if _, err := run(t.Context(), t, Endpoint{URL: address}); outcome.Of(err) != outcome.NoAnswer {
+		t.Errorf("got %s: %v", outcome.Of(err), err)
+	}
+}
+
+func TestTheLogGetsTheStatusAndNoBody(t *testing.T) {
+	const card = "4242424242424242"
+	failing := Endpoint{URL: serve(t, respond(500, card))}
+	_, toolErr := run(t.Context(), t, failing)
+	ask := func(e Endpoint) error {
+		reconcile, _ := Reconciler(e)
+		_, err := reconcile(t.Context(), "key-1")
+		return err
+	}
+	for err, want := range map[error]string{
+		toolErr:      "the endpoint answered 500 Internal Server Error",
+		ask(failing): "the endpoint answered 500 Internal Server Error",
+		ask(Endpoint{URL: serve(t, respond(200, card))}): "the reconciler must answer",
+	} {
+		logged := outcome.ForLog(err)
+		if !strings.HasPrefix(logged, want) || strings.Contains(logged, card) || !strings.Contains(err.Error(), card) {
+			t.Errorf("logged %q of %q", logged, err)
+		}
+	}
+}
+
+func TestResultsLoseSecretsAndKeepSettings(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		_, _ = fmt.Fprintf(w, `{"status":"done","result":[%q,%q,%q,"\u0053ECRET-3",%q,%q]}`,
+			password, r.Header.Get("Authorization"), r.URL.RawQuery, r.Header.Get("X-Tenant"), "orders")
+	})
+	e := Endpoint{
+		URL:     strings.Replace(address, "//", "//orders:SECRET-1@", 1) + "/orders?format=json&sig=SECRET%2f2",
+		Headers: map[string]string{"X-Api-Key": "SECRET-3", "X-Tenant": "acme"},
+	}
+	const want = `["[redacted]","Basic [redacted]","format=json&sig=[redacted]","[redacted]","acme","orders"]`
+	if got, err := run(t.Context(), t, e); err != nil || got != `{"status":"done","result":`+want+`}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+	reconcile, _ := Reconciler(e)
+	if verdict, err := reconcile(t.Context(), "key-1"); err != nil || string(verdict.Result) != want {
+		t.Errorf("the reconciler got %s, %v", verdict.Result, err)
 	}
 }
 
@@ -97,7 +160,7 @@ func TestResultLimit(t *testing.T) {
 		}
 	})
 	_, err := run(t.Context(), t, Endpoint{URL: endless, MaxResultBytes: 5})
-	if err == nil || errors.Is(err, agent.ErrNotDone) || !strings.Contains(err.Error(), "limit of 5 bytes") {
+	if err == nil || outcome.Of(err) != outcome.Done || !strings.Contains(err.Error(), "limit of 5 bytes") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,7 +2,6 @@ package http
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log"
 	"net"
@@ -13,13 +12,15 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/outcome"
 )
 
 type connKey struct{}
 
+type failure func(*testing.T, http.ResponseWriter, net.Conn)
+
 // reuseFails answers every request but the first that comes on a connection used before.
-func reuseFails(t *testing.T, http2 bool, fail func(*testing.T, http.ResponseWriter, net.Conn)) (*httptest.Server, *atomic.Int32) {
+func reuseFails(t *testing.T, http2 bool, fail failure) (*httptest.Server, *atomic.Int32) {
 	var requests atomic.Int32
 	var used sync.Map
 	var failed atomic.Bool
@@ -41,20 +42,41 @@ func reuseFails(t *testing.T, http2 bool, fail func(*testing.T, http.ResponseWri
 	return server, &requests
 }
 
-func TestTakenOnAReusedConnectionIsNotResent(t *testing.T) {
+func TestAFailureOnAReusedConnectionIsNotResentAndOnlyHTTP2CanProveIt(t *testing.T) {
 	drop := func(_ *testing.T, _ http.ResponseWriter, conn net.Conn) { _ = conn.Close() }
 	timeOut := func(_ *testing.T, w http.ResponseWriter, _ net.Conn) { w.WriteHeader(http.StatusGatewayTimeout) }
-	// RST_STREAM with PROTOCOL_ERROR on stream 3, after which net/http would resend.
-	reset := func(t *testing.T, _ http.ResponseWriter, conn net.Conn) {
-		_, _ = conn.Write([]byte{0, 0, 4, 3, 0, 0, 0, 0, 3, 0, 0, 0, 1})
-		<-t.Context().Done() // returning would send a 200
+	// The request that fails is on stream 3. net/http would resend it after either reset.
+	const protocolError, refusedStream = 1, 7
+	reset := func(code byte) failure {
+		return func(t *testing.T, _ http.ResponseWriter, conn net.Conn) {
+			_, _ = conn.Write([]byte{0, 0, 4, 3, 0, 0, 0, 0, 3, 0, 0, 0, code})
+			<-t.Context().Done() // returning would send a 200
+		}
+	}
+	goAway := func(lastStream byte) failure {
+		return func(_ *testing.T, _ http.ResponseWriter, conn net.Conn) {
+			_, _ = conn.Write([]byte{0, 0, 8, 7, 0, 0, 0, 0, 0, 0, 0, 0, lastStream, 0, 0, 0, 0})
+			_ = conn.Close()
+		}
+	}
+	quoteRefusal := func(_ *testing.T, _ http.ResponseWriter, conn net.Conn) {
+		_, _ = io.WriteString(conn, "REFUSED_STREAM\r\n\r\n")
+		_ = conn.Close()
 	}
 	for name, c := range map[string]struct {
 		http2 bool
-		fail  func(*testing.T, http.ResponseWriter, net.Conn)
+		fail  failure
+		want  outcome.Kind
 	}{
-		"dropped": {false, drop}, "504": {false, timeOut},
-		"HTTP/2 dropped": {true, drop}, "HTTP/2 504": {true, timeOut}, "HTTP/2 reset": {true, reset},
+		"dropped":                         {false, drop, outcome.NoAnswer},
+		"504":                             {false, timeOut, outcome.NoAnswer},
+		"garbage that names a refusal":    {false, quoteRefusal, outcome.NoAnswer},
+		"HTTP/2 dropped":                  {true, drop, outcome.NoAnswer},
+		"HTTP/2 504":                      {true, timeOut, outcome.NoAnswer},
+		"HTTP/2 reset":                    {true, reset(protocolError), outcome.NoAnswer},
+		"HTTP/2 GOAWAY after the stream":  {true, goAway(3), outcome.NoAnswer},
+		"HTTP/2 refused":                  {true, reset(refusedStream), outcome.NotYet},
+		"HTTP/2 GOAWAY before the stream": {true, goAway(1), outcome.NotYet},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server, requests := reuseFails(t, c.http2, c.fail)
@@ -64,8 +86,8 @@ func TestTakenOnAReusedConnectionIsNotResent(t *testing.T) {
 			for ; err == nil && calls < 10; calls++ {
 				_, err = run(t.Context(), t, e)
 			}
-			if err == nil || errors.Is(err, agent.ErrNotDone) || calls < 2 || requests.Load() != calls {
-				t.Errorf("%d calls made %d requests and ended with %v", calls, requests.Load(), err)
+			if outcome.Of(err) != c.want || calls < 2 || requests.Load() != calls {
+				t.Errorf("%d calls made %d requests and ended with %s: %v", calls, requests.Load(), outcome.Of(err), err)
 			}
 		})
 	}
@@ -95,15 +117,15 @@ func TestOnlyARequestThatNeverLeftIsNotDone(t *testing.T) {
 		name     string
 		ctx      context.Context
 		endpoint Endpoint
-		definite bool
+		want     outcome.Kind
 	}{
-		{"refused", t.Context(), Endpoint{URL: closed.URL}, true},
-		{"bad certificate", t.Context(), Endpoint{URL: untrusted.URL}, true},
-		{"cancelled in flight", ended, Endpoint{URL: holding}, false},
-		{"cancelled before", ended, Endpoint{URL: holding}, true},
-		{"a transport that reports no connections", t.Context(), Endpoint{URL: holding, Client: silent}, false},
+		{"refused", t.Context(), Endpoint{URL: closed.URL}, outcome.NotYet},
+		{"bad certificate", t.Context(), Endpoint{URL: untrusted.URL}, outcome.NotYet},
+		{"cancelled in flight", ended, Endpoint{URL: holding}, outcome.NoAnswer},
+		{"cancelled before", ended, Endpoint{URL: holding}, outcome.NotYet},
+		{"a transport that reports no connections", t.Context(), Endpoint{URL: holding, Client: silent}, outcome.NoAnswer},
 	} {
-		if _, err := run(c.ctx, t, c.endpoint); err == nil || errors.Is(err, agent.ErrNotDone) != c.definite {
+		if _, err := run(c.ctx, t, c.endpoint); outcome.Of(err) != c.want {
 			t.Errorf("%s: got %v", c.name, err)
 		}
 	}

@@ -24,23 +24,26 @@ type Config struct {
 	Command []string
 	// Dir is the program's working directory. Default: this process's.
 	Dir string
-	// Env is added to the inherited environment, which lacks the providers' keys,
-	// LEGION_STORE and LEGION_TOKEN. Its values are kept out of errors.
+	// Env is added to the few harmless variables that the program inherits, such as PATH and HOME.
 	Env map[string]string
-	// Withhold names more variables that the program must not inherit.
+	// Withhold names those of them that it must not inherit either.
 	Withhold []string
 
 	URL string
-	// Headers go with every request. Their values are kept out of errors.
+	// Headers go with every request.
 	Headers map[string]string
 	// Client is optional. Its transport must not retry. Redirects are never followed.
 	Client *http.Client
+
+	// Secrets are struck out of results, errors and the tools' descriptions. Those that show
+	// by their name or place in the fields above need not be listed: see docs/tools.md.
+	Secrets []string
 
 	// Only, or else Except, picks tools by the names that the server gives them.
 	// A name that it does not list is an error.
 	Only, Except []string
 
-	// Logger is told of the lines that a program prints among its messages. Default [slog.Default].
+	// Logger is told when a program prints other lines among its messages. Default [slog.Default].
 	Logger *slog.Logger
 	// ConnectTimeout bounds starting a session and listing the tools. Default 1 minute.
 	ConnectTimeout time.Duration
@@ -69,10 +72,13 @@ func (c Config) dialer() (dialer, error) {
 	case forCommand == forURL:
 		return nil, errors.New("give either a command and its environment, or a URL and its headers")
 	case forURL:
-		target, err := endpoint.New(c.URL, c.Headers, c.Client)
+		target, err := endpoint.New(c.URL, c.Headers, c.Client, c.Secrets...)
 		return httpDialer{target, limit}, err
 	default:
-		spec, err := process.Spec{Args: c.Command, Dir: c.Dir, Env: c.Env, Withhold: c.Withhold}.Checked()
-		return stdioDialer{spec.Secrets(), spec, limit, cmp.Or(c.Logger, slog.Default()).With("server", c.Name)}, err
+		spec, err := process.Spec{
+			Args: c.Command, Dir: c.Dir, Env: c.Env,
+			Withhold: c.Withhold, ThirdParty: true, MoreSecrets: c.Secrets,
+		}.Checked()
+		return stdioDialer{spec, limit, cmp.Or(c.Logger, slog.Default()).With("server", c.Name)}, err
 	}
 }

@@ -11,7 +11,7 @@ import (
 func ExampleConnect() {
 	files, err := mcp.Connect(context.Background(), mcp.Config{
 		Name:    "files",
-		Command: []string{"npx", "@modelcontextprotocol/server-filesystem", "."},
+		Command: []string{"npx", "@modelcontextprotocol/server-filesystem", "./workspace"},
 	})
 	if err != nil {
 		log.Fatal(err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,9 +55,24 @@ func fakeServer() *sdk.Server {
 		return result, nil
 	})
 	add("pid", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) { return text("%d", os.Getpid()), nil })
-	add("key", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
-		return text("key=%s", os.Getenv("OPENAI_API_KEY")), nil
+	add("deadline", func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		return text("%s", p.Meta["legion/deadline"]), nil
 	})
+	add("variables", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
+		var names []string
+		for _, variable := range os.Environ() {
+			name, _, _ := strings.Cut(variable, "=")
+			names = append(names, name)
+		}
+		return text(" %s ", strings.Join(names, " ")), nil
+	})
+	// structured answers with its arguments and no text, as an error if one of them is "fail".
+	largeID := json.RawMessage(`{"type":"object","properties":{"id":{"enum":[1234567890123456789]}}}`)
+	server.AddTool(&sdk.Tool{Name: "structured", InputSchema: largeID, OutputSchema: largeID},
+		func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			failed := strings.Contains(string(req.Params.Arguments), `"fail"`)
+			return &sdk.CallToolResult{StructuredContent: req.Params.Arguments, IsError: failed}, nil
+		})
 	add("refuse", func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
 		result := text("cannot do %s", p.Arguments)
 		result.IsError = true

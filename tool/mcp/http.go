@@ -7,10 +7,12 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/legion-go/legion/internal/endpoint"
+	"github.com/legion-go/legion/internal/redact"
 	"github.com/legion-go/legion/internal/toolresult"
 )
 
@@ -20,10 +22,12 @@ type httpDialer struct {
 	limit int
 }
 
-func (d httpDialer) dial() (link, error) { return d, nil }
-func (d httpDialer) sound() bool         { return false }
-func (d httpDialer) hangUp()             {}
-func (d httpDialer) release() string     { return "" }
+func (d httpDialer) dial() (link, error)     { return d, nil }
+func (d httpDialer) sound() bool             { return false }
+func (d httpDialer) secrets() redact.Secrets { return d.Secrets }
+func (d httpDialer) killAt(time.Time) bool   { return false }
+func (d httpDialer) hangUp()                 {}
+func (d httpDialer) release() string         { return "" }
 
 func (d httpDialer) Connect(ctx context.Context) (sdk.Connection, error) {
 	return (&sdk.StreamableClientTransport{
@@ -34,29 +38,28 @@ func (d httpDialer) Connect(ctx context.Context) (sdk.Connection, error) {
 		},
 		MaxRetries:           2, // of the GET that resumes a response, never of a call
 		DisableStandaloneSSE: true,
-		MaxEventSize:         2 * d.limit, // boundedLines stops a line before that
+		MaxEventSize:         noLimit,
 	}).Connect(ctx)
 }
 
 func (d httpDialer) RoundTrip(req *http.Request) (*http.Response, error) {
 	delivery := claimDelivery(req.Context())
+	delivery.sent.Store(true)
 	resp, err := d.Once(req)
 	delivery.sent.Store(!errors.Is(err, endpoint.ErrNotSent))
 	if err != nil {
 		return nil, err
 	}
 	delivery.status.Store(int32(resp.StatusCode))
-	// The SDK ends the session, with every call in it, at a body that it cannot read.
+	delivery.wait.Store(int64(endpoint.RetryAfter(resp.Header)))
 	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	if kind == "text/event-stream" && resp.StatusCode == http.StatusOK {
-		resp.Body = &boundedLines{ReadCloser: resp.Body, limit: d.limit, delivery: delivery}
+	if kind == "text/event-stream" && resp.StatusCode/100 == 2 {
+		resp.Body = newEventStream(resp.Body, d.limit)
 		return resp, nil
 	}
+	// The SDK ends the session, with every call in it, at a body that it cannot read.
 	defer resp.Body.Close()
-	body, err := toolresult.Read(resp.Body, d.limit)
-	if tooLarge, ok := errors.AsType[toolresult.TooLargeError](err); ok {
-		delivery.abandon(tooLarge)
-	}
+	body, err := d.readBody(resp)
 	if err != nil {
 		return nil, err
 	}
@@ -65,26 +68,17 @@ func (d httpDialer) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &whole, nil
 }
 
-// boundedLines is an event stream that gives up its call at a line over the limit.
-type boundedLines struct {
-	io.ReadCloser
-	limit    int
-	delivery *delivery
-	// line is how much has been read since the last line break.
-	line int
-}
-
-func (b *boundedLines) Read(p []byte) (int, error) {
-	if b.line > b.limit {
-		tooLarge := toolresult.TooLargeError{Limit: b.limit}
-		b.delivery.abandon(tooLarge)
-		return 0, tooLarge
+func (d httpDialer) readBody(resp *http.Response) ([]byte, error) {
+	if resp.StatusCode/100 != 2 {
+		return endpoint.ErrorBody(resp.Body), nil
 	}
-	// Reading no further than the limit keeps a line's end from hiding its length.
-	n, err := b.ReadCloser.Read(p[:min(len(p), b.limit-b.line+1)])
-	b.line += n
-	if end := bytes.LastIndexByte(p[:n], '\n'); end >= 0 {
-		b.line = n - end - 1
+	body := boundedMessage{limit: d.limit}
+	if _, err := io.Copy(&body, resp.Body); err != nil {
+		return nil, err
 	}
-	return n, err
+	message := body.bytes()
+	if message == nil && body.size > 0 {
+		return nil, toolresult.TooLargeError{Limit: d.limit}
+	}
+	return protectNumbers(message), nil
 }

@@ -3,16 +3,20 @@ package mcp
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/outcome"
 )
 
 var (
@@ -67,29 +71,34 @@ func respond(status int, kind, body string) http.HandlerFunc {
 func TestFailedCallIsSentOnceAndTheNextWorks(t *testing.T) {
 	for _, options := range []*sdk.StreamableHTTPOptions{nil, stateless} {
 		f := newHTTPFake(t, options)
-		s := connect(t, Config{Name: "s", URL: f.URL + "/?sig=SECRET-1", Headers: map[string]string{"Idempotency-Key": "SECRET-2"}})
+		s := connect(t, Config{Name: "s", URL: f.URL + "/?sig=SECRET-1", MaxResultBytes: 10_000,
+			Headers: map[string]string{"Idempotency-Key": "SECRET-2"}})
 		for _, c := range []struct {
-			fault   http.HandlerFunc
-			notDone bool
-			says    string
+			fault http.HandlerFunc
+			want  outcome.Kind
+			says  string
 		}{
-			{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, inDoubt, "connection broke"},
-			{respond(200, "text/event-stream", ": bye\n\n"), inDoubt, "connection broke"},
-			{respond(200, "text/html", "<html>"), inDoubt, "text/html"},
-			{respond(307, "", ""), inDoubt, "Redirect"},
-			{respond(504, "", ""), inDoubt, "Gateway Timeout"},
-			{respond(503, "", ""), definite, "Unavailable"},
-			{respond(401, "", ""), definite, "Unauthorized"},
-			{respond(400, "application/json", `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"bad SECRET-1"}}`), definite, "bad [redacted]"},
+			{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, outcome.NoAnswer, "connection broke"},
+			{respond(200, "text/event-stream", ": bye\n\n"), outcome.NoAnswer, "connection broke"},
+			{respond(200, "text/html", "<html>"), outcome.NoAnswer, "text/html"},
+			{respond(307, "", ""), outcome.NoAnswer, "Redirect"},
+			{respond(504, "", ""), outcome.NoAnswer, "Gateway Timeout"},
+			{respond(503, "", ""), outcome.NoAnswer, "Unavailable"},
+			{respond(408, "", ""), outcome.NoAnswer, "Request Timeout"},
+			{respond(499, "", ""), outcome.NoAnswer, "499"},
+			{respond(429, "", ""), outcome.NotYet, "Too Many Requests"},
+			{respond(500, "", strings.Repeat("x", 20_000)), outcome.NoAnswer, "Internal Server Error"},
+			{respond(401, "", ""), outcome.NotDone, "Unauthorized"},
+			{respond(400, "application/json", `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"bad SECRET-1"}}`), outcome.NotDone, "bad [redacted]"},
 		} {
 			f.calls.Store(0)
 			f.fault <- c.fault
-			wantFailure(t, s, "pid", "{}", c.notDone, c.says)
+			wantFailure(t, s, "pid", "{}", c.want, c.says)
 			if mustRun(t, s, "pid", "{}"); f.calls.Load() != 2 {
 				t.Errorf("%s: two calls made %d requests", c.says, f.calls.Load())
 			}
 		}
-		wantFailure(t, s, "refuse", `{"a":"SECRET-2"}`, definite, "[redacted]")
+		wantFailure(t, s, "refuse", `{"a":"SECRET-2"}`, outcome.Failed, "[redacted]")
 	}
 }
 
@@ -98,7 +107,7 @@ func TestRequestForInputIsNotAnswered(t *testing.T) {
 	f.mcp.AddTool(&sdk.Tool{Name: "ask", InputSchema: object{"type": "object"}}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{}, RequestState: "later"}, nil
 	})
-	if wantFailure(t, connect(t, Config{Name: "s", URL: f.URL}), "ask", "{}", definite, "more input"); f.calls.Load() != 1 {
+	if wantFailure(t, connect(t, Config{Name: "s", URL: f.URL}), "ask", "{}", outcome.Failed, "more input"); f.calls.Load() != 1 {
 		t.Errorf("sent %d times", f.calls.Load())
 	}
 }
@@ -117,14 +126,14 @@ func TestUnreachableServerIsNotDone(t *testing.T) {
 	f := newHTTPFake(t, nil)
 	s := connect(t, Config{Name: "s", URL: f.URL + "?sig=SECRET", Client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}})
 	f.Close()
-	wantFailure(t, s, "pid", "{}", definite, "cannot connect")
+	wantFailure(t, s, "pid", "{}", outcome.NotYet, "cannot connect")
 }
 
 func TestCloseCancelsCallsInFlight(t *testing.T) {
 	f := newHTTPFake(t, nil)
 	s := connect(t, Config{Name: "s", URL: f.URL})
 	f.fault <- func(http.ResponseWriter, *http.Request) { _ = s.Close() }
-	if _, err := run(t.Context(), s, "pid", "{}"); !errors.Is(err, context.Canceled) || errors.Is(err, agent.ErrNotDone) {
+	if _, err := run(t.Context(), s, "pid", "{}"); !errors.Is(err, context.Canceled) || outcome.Of(err) != outcome.NoAnswer {
 		t.Errorf("got %v", err)
 	}
 }
@@ -137,8 +146,37 @@ func TestArgumentsStillGoInHeadersAfterARestart(t *testing.T) {
 	})
 	s := connect(t, Config{Name: "s", URL: f.URL})
 	f.fault <- func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
-	wantFailure(t, s, "pid", "{}", inDoubt, "connection broke")
+	wantFailure(t, s, "pid", "{}", outcome.NoAnswer, "connection broke")
 	if got := mustRun(t, s, "where", `{"region":"eu"}`); got != `"eu"` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestRetryAfterIsPassedOn(t *testing.T) {
+	f := newHTTPFake(t, nil)
+	s := connect(t, Config{Name: "s", URL: f.URL})
+	f.fault <- func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "7")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}
+	if _, err := run(t.Context(), s, "pid", "{}"); outcome.Wait(err) != 7*time.Second {
+		t.Errorf("got a wait of %v with %v", outcome.Wait(err), err)
+	}
+}
+
+func TestAnAnswerMaySpanLinesAndFollowAnOversizedNotification(t *testing.T) {
+	f := newHTTPFake(t, nil)
+	s := connect(t, Config{Name: "s", URL: f.URL, MaxResultBytes: 10_000})
+	f.fault <- func(w http.ResponseWriter, r *http.Request) {
+		var call struct{ ID int }
+		_ = json.NewDecoder(r.Body).Decode(&call)
+		events := `data: {"jsonrpc":"2.0","method":"notifications/message","params":{"data":"%s"}}` + "\n\n" +
+			": a comment\r\nevent: message\r\n" +
+			`data: {"jsonrpc":"2.0","id":%d,` + "\r\n" +
+			`data:"result":{"structuredContent":{"id":1234567890123456789}}}` + "\r\n\r\n"
+		respond(200, "text/event-stream", fmt.Sprintf(events, strings.Repeat("x", 100_000), call.ID))(w, r)
+	}
+	if got := mustRun(t, s, "pid", "{}"); got != `{"id":1234567890123456789}` {
 		t.Errorf("got %s", got)
 	}
 }

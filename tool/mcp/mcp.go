@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/redact"
 	"github.com/legion-go/legion/internal/toolresult"
 )
 
@@ -21,6 +22,7 @@ var errClosed = errors.New("the connection has been closed")
 type Server struct {
 	name    string
 	dialer  dialer
+	secrets redact.Secrets
 	timeout time.Duration
 	limit   int
 	tools   []agent.Tool
@@ -41,18 +43,19 @@ func Connect(ctx context.Context, config Config) (*Server, error) {
 		return nil, fmt.Errorf("MCP server %q: %w", config.Name, err)
 	}
 	s := &Server{name: config.Name, dialer: dialer, timeout: config.connectTimeout(), turn: make(chan struct{}, 1)}
+	s.secrets = dialer.secrets()
 	s.limit, _ = toolresult.Limit(config.MaxResultBytes) // The dialer has checked it.
 	s.life, s.end = context.WithCancel(context.Background())
 	if s.tools, err = s.listTools(ctx, config); err != nil {
 		_ = s.Close()
-		return nil, s.describe(err)
+		return nil, fmt.Errorf("MCP server %q: %w", s.name, s.secrets.RedactError(err))
 	}
 	return s, nil
 }
 
 // Tools returns the tools that the server listed at [Connect], ordered by name.
-// A tool is at-least-once if the server marks it read-only or idempotent, and
-// otherwise at-most-once; set a copy's Guarantee to overrule that.
+// A tool is read-only or at-least-once if the server marks it read-only or idempotent,
+// and otherwise states no guarantee. Set a copy's Guarantee to overrule that.
 func (s *Server) Tools() []agent.Tool { return slices.Clone(s.tools) }
 
 // Close cancels calls in flight and ends the session. A server that Connect
@@ -92,8 +95,4 @@ func (s *Server) session(ctx context.Context) (*session, error) {
 
 func (s *Server) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, s.timeout, fmt.Errorf("no answer within %s (ConnectTimeout)", s.timeout))
-}
-
-func (s *Server) describe(err error) error {
-	return fmt.Errorf("MCP server %q: %w", s.name, s.dialer.RedactError(err))
 }

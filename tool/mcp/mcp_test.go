@@ -3,7 +3,7 @@ package mcp
 import (
 	"bufio"
 	"bytes"
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -16,19 +16,15 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/toolresult"
 )
 
-const (
-	definite = true
-	inDoubt  = false
-)
-
-func wantFailure(t *testing.T, s *Server, name, arguments string, notDone bool, says string) {
+func wantFailure(t *testing.T, s *Server, name, arguments string, want outcome.Kind, says string) {
 	t.Helper()
 	_, err := run(t.Context(), s, name, arguments)
-	if err == nil || errors.Is(err, agent.ErrNotDone) != notDone || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "SECRET") {
-		t.Errorf("%s: got %v (NotDone %t), want %q (%t)", name, err, errors.Is(err, agent.ErrNotDone), says, notDone)
+	if err == nil || outcome.Of(err) != want || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "SECRET") {
+		t.Errorf("%s: got %s (%.300v), want %s (%s)", name, outcome.Of(err), err, want, says)
 	}
 }
 
@@ -55,7 +51,7 @@ func TestCalls(t *testing.T) {
 			if got := mustRun(t, s, "a.b", "{}") + mustRun(t, s, "a_b", "{}"); got != `"a.b key-1""a_b key-1"` {
 				t.Errorf("got %s", got)
 			}
-			if got := find(s, "echo").Guarantee; got != agent.GuaranteeAtMostOnce {
+			if got := find(s, "echo").Guarantee; got != "" {
 				t.Errorf("a tool without hints is %s", got)
 			}
 			var calls sync.WaitGroup
@@ -69,14 +65,14 @@ func TestCalls(t *testing.T) {
 			}
 			calls.Wait()
 			session := s.current
-			wantFailure(t, s, "refuse", "{}", definite, "cannot do {}")
-			wantFailure(t, s, "error", `{"code":-32603,"message":"half done"}`, inDoubt, "half done")
+			wantFailure(t, s, "refuse", "{}", outcome.Failed, "cannot do {}")
+			wantFailure(t, s, "error", `{"code":-32603,"message":"half done"}`, outcome.NoAnswer, "half done")
 			if mustRun(t, s, "pid", "{}"); s.current != session {
 				t.Error("an error that the server answered with ended the session")
 			}
-			wantFailure(t, s, "error", `{"code":-32602,"message":"bad arguments"}`, definite, "bad arguments")
+			wantFailure(t, s, "error", `{"code":-32602,"message":"bad arguments"}`, outcome.NotDone, "bad arguments")
 			_ = s.Close()
-			wantFailure(t, s, "pid", "{}", definite, "MCP server")
+			wantFailure(t, s, "pid", "{}", outcome.NotYet, "MCP server")
 		})
 	}
 }
@@ -88,7 +84,10 @@ func TestAnOversizedResultFailsOnlyItsOwnCall(t *testing.T) {
 		session := s.current
 		var other sync.WaitGroup
 		other.Go(func() { mustRun(t, s, "meet", "{}") })
-		wantFailure(t, s, "echo", `{"a":"`+strings.Repeat("x", 100_000)+`"}`, inDoubt, "result_bytes")
+		wantFailure(t, s, "echo", `{"a":"`+strings.Repeat("x", 100_000)+`"}`, outcome.Done, "result_bytes")
+		long := strings.Repeat("x", 100_000)
+		wantFailure(t, s, "refuse", `{"a":"`+long+`"}`, outcome.Failed, "result_bytes")
+		wantFailure(t, s, "error", `{"code":-32603,"message":"`+long+`"}`, outcome.NoAnswer, "result_bytes")
 		mustRun(t, s, "meet", "{}")
 		other.Wait()
 		if s.current != session {
@@ -112,7 +111,9 @@ func TestBadConfig(t *testing.T) {
 }
 
 func TestASchemaThatCannotBeCheckedIsLeftToTheServer(t *testing.T) {
-	tool := new(Server).tool(&sdk.Tool{Name: "t", InputSchema: object{"type": "object", "$ref": "other.json"}})
+	f := newHTTPFake(t, nil)
+	f.mcp.AddTool(&sdk.Tool{Name: "t", InputSchema: object{"type": "object", "$ref": "other.json"}}, nil)
+	tool := find(connect(t, Config{Name: "s", URL: f.URL}), "t")
 	if tool.Parameters != nil || !strings.Contains(tool.Description, "other.json") {
 		t.Errorf("got %s, %q", tool.Parameters, tool.Description)
 	}
@@ -133,6 +134,8 @@ func TestAResultReachesTheModelWholeAndOnce(t *testing.T) {
 		files      []agent.File
 	}{
 		{[]sdk.Content{say("3 more were left out"), say(`{"z":1,"a":2}`)}, object{"a": 2.0, "z": 1.0}, `{"z":1,"a":2}`, []agent.File{beside("3 more were left out")}},
+		{[]sdk.Content{say(`[1234567890123456789]`)}, `[1234567890123456800]`, `[1234567890123456789]`, nil},
+		{[]sdk.Content{say(`[1234567890123456800]`)}, `[1234567890123456789]`, `[1234567890123456789]`, nil},
 		{[]sdk.Content{resource}, object{"pages": 1.0}, `{"pages":1}`, []agent.File{pdf, beside(note)}},
 		{[]sdk.Content{say("a"), say("b")}, object{"result": []any{"a", "b"}}, `{"result":["a","b"]}`, nil},
 		{[]sdk.Content{resource}, object{"blob": "JVBERi0xLjc=", "total": 42.0}, `{"blob":"(attached)","total":42}`, []agent.File{pdf, beside(note)}},
@@ -157,7 +160,7 @@ func TestOnlyAndExceptPickTools(t *testing.T) {
 	}
 }
 
-func TestLinesThatAreNoMessagesAreLoggedAndSkipped(t *testing.T) {
+func TestLinesThatAreNoMessagesAreSkippedAndLoggedWithoutTheirText(t *testing.T) {
 	var log bytes.Buffer
 	config := fakeCommand()
 	config.Logger, config.Env["TOKEN"] = slog.New(slog.NewTextHandler(&log, nil)), "SECRET"
@@ -170,7 +173,7 @@ func TestLinesThatAreNoMessagesAreLoggedAndSkipped(t *testing.T) {
 		}
 	}
 	_ = s.Close()
-	if got := log.String(); strings.Count(got, "server=s line=") != 5 || !strings.Contains(got, "using [redacted]") {
+	if got := log.String(); strings.Count(got, "server=s bytes=") != 5 || strings.Contains(got, "using") {
 		t.Errorf("logged %s", got)
 	}
 }
@@ -181,6 +184,91 @@ func TestALongAnswerIsKnownByItsIDAtEitherEnd(t *testing.T) {
 		got, err := io.ReadAll(&messageLines{lines: bufio.NewReaderSize(strings.NewReader(line+"\n"), 64), limit: 500})
 		if err != nil || !strings.Contains(string(got), `"id":7,"error"`) {
 			t.Errorf("got %s, %v", got, err)
+		}
+	}
+}
+
+// everyTransport returns a fake server for each way in which an answer can arrive.
+func everyTransport(t *testing.T) map[string]Config {
+	return map[string]Config{
+		"stdio":     fakeCommand(),
+		"events":    {Name: "s", URL: newHTTPFake(t, nil).URL},
+		"JSON":      {Name: "s", URL: newHTTPFake(t, jsonResponses).URL},
+		"stateless": {Name: "s", URL: newHTTPFake(t, stateless).URL},
+	}
+}
+
+func TestNumbersKeepEveryDigit(t *testing.T) {
+	for name, config := range everyTransport(t) {
+		s := connect(t, config)
+		const value = `{"id":1234567890123456789,"price":0.10000000000000000001}`
+		if got := mustRun(t, s, "structured", value); got != value {
+			t.Errorf("%s: got %s", name, got)
+		}
+		tool := find(s, "structured")
+		for _, schema := range []string{string(tool.Parameters), string(tool.Returns)} {
+			if !strings.Contains(schema, "1234567890123456789") {
+				t.Errorf("%s: a schema is %s", name, schema)
+			}
+		}
+		wantFailure(t, s, "structured", `{"fail":1234567890123456789}`, outcome.Failed, "1234567890123456789")
+	}
+}
+
+func TestHintsChooseTheGuarantee(t *testing.T) {
+	f := newHTTPFake(t, nil)
+	wanted := map[agent.Guarantee]*sdk.ToolAnnotations{
+		agent.GuaranteeReadOnly:    {ReadOnlyHint: true, IdempotentHint: true},
+		agent.GuaranteeAtLeastOnce: {IdempotentHint: true},
+		"":                         {Title: "No hint"},
+	}
+	for want, hints := range wanted {
+		f.mcp.AddTool(&sdk.Tool{Name: "is" + string(want), InputSchema: object{"type": "object"}, Annotations: hints}, nil)
+	}
+	s := connect(t, Config{Name: "s", URL: f.URL})
+	for want := range wanted {
+		if got := find(s, "is"+string(want)).Guarantee; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTheLogGetsNoneOfAServersWords(t *testing.T) {
+	s := connect(t, fakeCommand())
+	for _, c := range []struct{ tool, arguments, quote, logged string }{
+		{"refuse", `{"card":4242}`, "4242", "the tool answered with an error"},
+		{"error", `{"code":-32603,"message":"card 4242"}`, "4242", "it answered with error -32603"},
+		{"die", "{}", "last words", "the connection broke during the call"},
+	} {
+		_, err := run(t.Context(), s, c.tool, c.arguments)
+		if got := outcome.ForLog(err); got != `MCP server "s": `+c.logged || !strings.Contains(err.Error(), c.quote) {
+			t.Errorf("logged %q of %q", got, err)
+		}
+	}
+}
+
+func TestResultsAndDescriptionsLoseSecretsAndKeepSettings(t *testing.T) {
+	f := newHTTPFake(t, nil)
+	schema := object{"type": "object", "description": "acme SECRET-1"}
+	f.mcp.AddTool(&sdk.Tool{Name: "tell", Description: "acme SECRET-1", InputSchema: schema, OutputSchema: schema},
+		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			result := text("acme says SECRET-1")
+			result.StructuredContent = object{"acme": "SECRET-1"}
+			file := &sdk.ResourceContents{URI: "file:///a.txt", Blob: []byte("file SECRET-1")}
+			result.Content = append(result.Content, &sdk.EmbeddedResource{Resource: file})
+			return result, nil
+		})
+	headers := map[string]string{"Authorization": "Bearer SECRET-1", "X-Tenant": "acme"}
+	s := connect(t, Config{Name: "s", URL: f.URL, Headers: headers})
+	out, err := run(t.Context(), s, "tell", "{}")
+	if err != nil || string(out.Value) != `{"acme":"[redacted]"}` ||
+		string(out.Files[0].Data) != "acme says [redacted]\nfile [redacted]" {
+		t.Errorf("got %s, %s, %v", out.Value, out.Files, err)
+	}
+	tool := find(s, "tell")
+	for _, shown := range []string{tool.Description, string(tool.Parameters), string(tool.Returns)} {
+		if !strings.Contains(shown, "acme [redacted]") {
+			t.Errorf("got %s", shown)
 		}
 	}
 }

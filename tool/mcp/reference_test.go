@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/npmtest"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/process"
 	"github.com/legion-go/legion/internal/schema"
 )
@@ -26,7 +26,7 @@ func TestFilesystemServer(t *testing.T) {
 	s := connect(t, Config{Name: "files", Dir: "testdata", Command: []string{"npm", "exec", "--offline", "--no", "--", "mcp-server-filesystem", dir}})
 	wantSchemasKept(t, s)
 	for name, want := range map[string]agent.Guarantee{
-		"read_text_file": agent.GuaranteeAtLeastOnce, "write_file": agent.GuaranteeAtLeastOnce, "move_file": agent.GuaranteeAtMostOnce,
+		"read_text_file": agent.GuaranteeReadOnly, "write_file": agent.GuaranteeAtLeastOnce, "move_file": "",
 	} {
 		if got := find(s, name).Guarantee; got != want {
 			t.Errorf("%s is %s", name, got)
@@ -46,7 +46,7 @@ func TestFilesystemServer(t *testing.T) {
 	if err != nil || len(out.Images) != 1 || string(out.Images[0].Data) != "订单 <1>" || !strings.Contains(string(out.Value), `"data":"(attached)"`) {
 		t.Errorf("got %s, %v, %v", out.Value, out.Images, err)
 	}
-	wantFailure(t, s, "read_text_file", path("missing"), definite, "ENOENT")
+	wantFailure(t, s, "read_text_file", path("missing"), outcome.Failed, "ENOENT")
 }
 
 func wantSchemasKept(t *testing.T, s *Server) {
@@ -76,7 +76,7 @@ func exerciseEverything(t *testing.T, s *Server) {
 	if err != nil || len(out.Images) != 1 || http.DetectContentType(out.Images[0].Data) != out.Images[0].MediaType {
 		t.Errorf("got %s and %d images, %v", out.Value, len(out.Images), err)
 	}
-	wantFailure(t, s, "get-sum", `{"a":"one"}`, definite, "validation")
+	wantFailure(t, s, "get-sum", `{"a":"one"}`, outcome.Failed, "validation")
 }
 
 func TestEverythingServerOverStdio(t *testing.T) {
@@ -121,10 +121,10 @@ func TestEverythingServerOverHTTP(t *testing.T) {
 	exerciseEverything(t, s)
 
 	ctx := context.WithValue(t.Context(), killKey{}, func() { server.Close() })
-	if _, err := run(ctx, s, "trigger-long-running-operation", `{"duration":300,"steps":1}`); err == nil || errors.Is(err, agent.ErrNotDone) {
+	if _, err := run(ctx, s, "trigger-long-running-operation", `{"duration":300,"steps":1}`); outcome.Of(err) != outcome.NoAnswer {
 		t.Errorf("killed mid-call: got %v", err)
 	}
-	wantFailure(t, s, "echo", `{"message":"hi"}`, definite, "cannot connect")
+	wantFailure(t, s, "echo", `{"message":"hi"}`, outcome.NotYet, "cannot connect")
 	serveEverything(t, port)
 	mustRun(t, s, "echo", `{"message":"hi"}`)
 }

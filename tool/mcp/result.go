@@ -26,18 +26,20 @@ const besideName = "message"
 func outputOf(result *sdk.CallToolResult) agent.Output {
 	texts, out := flatten(result.Content)
 	out.Value = toolresult.Value([]byte(strings.Join(texts, "\n")))
-	value := result.StructuredContent
-	if value == nil {
+	structured := structuredContent(result)
+	if structured == nil {
 		return out
 	}
-	out.Value = toolresult.Encode(value)
+	out.Value = structured
+	value := roughly(structured)
 	var beside []string
 	for _, text := range texts {
-		switch {
-		case spells(text, value):
-			// The text is the better copy, since the SDK rounds large integers and reorders keys.
+		isCopy := spells(text, value)
+		if isCopy && fitsFloats(structured) {
+			// The server may have rounded the numbers of its structured content, and not those of its text.
 			out.Value = toolresult.Value([]byte(text))
-		case !wraps(value, text):
+		}
+		if !isCopy && !wraps(value, text) {
 			beside = append(beside, text)
 		}
 	}
@@ -46,6 +48,20 @@ func outputOf(result *sdk.CallToolResult) agent.Output {
 		out.Files = append(out.Files, agent.File{Name: besideName, MediaType: "text/plain", Data: toolresult.Printable([]byte(rest))})
 	}
 	return out
+}
+
+// roughly decodes valid JSON with its numbers as float64, which is good only for comparing.
+func roughly(value json.RawMessage) (decoded any) {
+	_ = json.Unmarshal(value, &decoded) // A number that is out of range is left out.
+	return decoded
+}
+
+// fitsFloats reports whether every number in value is as float64 would spell it.
+func fitsFloats(value json.RawMessage) bool {
+	var exact any
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.UseNumber()
+	return decoder.Decode(&exact) == nil && bytes.Equal(toolresult.Encode(exact), toolresult.Encode(roughly(value)))
 }
 
 // spells reports whether text is the JSON of value.
@@ -88,10 +104,11 @@ func withoutAttachments(out agent.Output) json.RawMessage {
 func errorOf(result *sdk.CallToolResult) error {
 	texts, _ := flatten(result.Content)
 	text := strings.Join(texts, "\n")
-	if value := result.StructuredContent; value != nil && !spells(text, value) && !wraps(value, text) {
-		text = strings.TrimSpace(text + "\n" + string(toolresult.Encode(value)))
+	structured := structuredContent(result)
+	if value := roughly(structured); value != nil && !spells(text, value) && !wraps(value, text) {
+		text = strings.TrimSpace(text + "\n" + string(structured))
 	}
-	return errors.New(cmp.Or(text, "the tool failed, and gave no reason"))
+	return errors.New(cmp.Or(text, "it gave no reason"))
 }
 
 // flatten returns the texts of a result, and an output with its images and files.

@@ -5,14 +5,17 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/legion-go/legion/internal/redact"
 )
 
-// dialer makes links to one server, and knows the secrets to keep out of errors.
+// dialer makes links to one server, and knows the secrets to keep out of what it says.
 type dialer interface {
 	dial() (link, error)
-	RedactError(error) error
+	secrets() redact.Secrets
 }
 
 // link carries one session. It reports on each call to the [delivery] in its context.
@@ -22,6 +25,8 @@ type link interface {
 	sound() bool
 	// hangUp fails the writes that are waiting.
 	hangUp()
+	// killAt has the server dead by the deadline, and reports whether the link has that power.
+	killAt(deadline time.Time) bool
 	// release frees the link. It returns what is known of how the server ended,
 	// or "", and may be called again.
 	release() string

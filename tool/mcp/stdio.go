@@ -20,11 +20,12 @@ import (
 const exitGrace = 2 * time.Second
 
 type stdioDialer struct {
-	redact.Secrets
 	spec  process.Spec
 	limit int
 	log   *slog.Logger
 }
+
+func (d stdioDialer) secrets() redact.Secrets { return d.spec.Secrets() }
 
 func (d stdioDialer) dial() (link, error) {
 	p, err := process.Start(d.spec)
@@ -49,19 +50,21 @@ type stdioLink struct {
 
 func (l *stdioLink) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 	messages := &messageLines{lines: bufio.NewReaderSize(l.process.Stdout, 64<<10), limit: l.dialer.limit, skipped: l.logStray}
-	transport := &sdk.IOTransport{Reader: io.NopCloser(messages), Writer: l.process.Stdin, MaxLineLength: l.dialer.limit + edgeBytes}
+	transport := &sdk.IOTransport{Reader: io.NopCloser(messages), Writer: l.process.Stdin, MaxLineLength: noLimit}
 	l.Connection, err = transport.Connect(ctx)
 	return l, err
 }
 
-// logStray logs a line that is no message. After the first few it does so only for debugging.
-func (l *stdioLink) logStray(line []byte) {
+// logStray logs the size of a line that is no message, but not its text, which may hold a
+// customer's data. After the first few it does so only for debugging.
+func (l *stdioLink) logStray(size int) {
 	const mostWarnings = 10
 	level := slog.LevelWarn
 	if l.strays.Add(1) > mostWarnings {
 		level = slog.LevelDebug
 	}
-	l.dialer.log.Log(context.Background(), level, "skipped a line that an MCP server printed on stdout", "line", l.dialer.Excerpt(string(line)))
+	const message = "skipped a line that an MCP server printed on stdout"
+	l.dialer.log.Log(context.Background(), level, message, "bytes", size)
 }
 
 func (l *stdioLink) Read(ctx context.Context) (jsonrpc.Message, error) {
@@ -97,6 +100,15 @@ func (l *stdioLink) Write(ctx context.Context, message jsonrpc.Message) error {
 
 func (l *stdioLink) sound() bool { return !l.broken.Load() }
 func (l *stdioLink) hangUp()     { _ = l.process.Stdin.Close() }
+
+func (l *stdioLink) killAt(deadline time.Time) bool {
+	if left := time.Until(deadline); left > 0 {
+		time.AfterFunc(left, l.process.Kill)
+	} else {
+		l.process.Kill()
+	}
+	return true
+}
 
 func (l *stdioLink) release() string {
 	l.released.Do(func() {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/schema"
-	"github.com/legion-go/legion/internal/toolresult"
 )
 
 func (s *Server) listTools(ctx context.Context, config Config) ([]agent.Tool, error) {
@@ -56,23 +55,32 @@ func (c Config) pick(listed []*sdk.Tool) ([]*sdk.Tool, error) {
 }
 
 func (s *Server) tool(listed *sdk.Tool) agent.Tool {
+	input, output := schemas(listed)
+	input, output = s.secrets.RedactJSON(input), s.secrets.RedactJSON(output)
 	tool := agent.Tool{
 		Name:        toolName(s.name, listed.Name),
-		Description: cmp.Or(listed.Description, listed.Title),
-		Parameters:  usable(listed.InputSchema, schema.ResolveParameters),
-		Returns:     usable(listed.OutputSchema, schema.Resolve),
-		Guarantee:   agent.GuaranteeAtMostOnce,
+		Description: s.secrets.RedactText(cmp.Or(listed.Description, listed.Title)),
+		Parameters:  usable(input, schema.ResolveParameters),
+		Returns:     usable(output, schema.Resolve),
+		Guarantee:   guaranteeOf(listed.Annotations),
 		Run: func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
 			return s.call(ctx, listed.Name, arguments)
 		},
 	}
-	if hints := listed.Annotations; hints != nil && (hints.ReadOnlyHint || hints.IdempotentHint) {
-		tool.Guarantee = agent.GuaranteeAtLeastOnce
-	}
-	if tool.Parameters == nil && listed.InputSchema != nil {
-		tool.Description += "\nThe arguments must match " + string(toolresult.Encode(listed.InputSchema))
+	if tool.Parameters == nil && input != nil {
+		tool.Description += "\nThe arguments must match " + string(input)
 	}
 	return tool
+}
+
+func guaranteeOf(hints *sdk.ToolAnnotations) agent.Guarantee {
+	switch {
+	case hints != nil && hints.ReadOnlyHint:
+		return agent.GuaranteeReadOnly
+	case hints != nil && hints.IdempotentHint:
+		return agent.GuaranteeAtLeastOnce
+	}
+	return ""
 }
 
 var notInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)

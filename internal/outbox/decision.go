@@ -1,0 +1,139 @@
+package outbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/internal/outcome"
+	"github.com/legion-go/legion/store"
+)
+
+// retries are the waits after the first failed attempt, the second, and so on.
+var retries = []time.Duration{5 * time.Second, 25 * time.Second, 2 * time.Minute, 10 * time.Minute}
+
+// reconcileFor is how long after a send's deadline a reconciler that fails is asked again.
+const reconcileFor = 10 * time.Minute
+
+// mayHaveArrived begins the last error of a delivery that has had a send with no answer.
+// That is also how the next attempt knows of it, in whichever process it is made.
+const mayHaveArrived = "it may have arrived"
+
+func hadNoAnswer(d store.Delivery) bool { return strings.HasPrefix(d.LastError, mayHaveArrived) }
+
+// decision is what is to become of a delivery.
+type decision struct {
+	status store.DeliveryStatus
+	delay  time.Duration
+	// reason is in Legion's own words. The cause may quote a channel or its receiver, and is nil if all is well.
+	reason string
+	cause  error
+}
+
+func (d decision) lastError() string {
+	if d.cause == nil {
+		return ""
+	}
+	return d.reason + ": " + d.cause.Error()
+}
+
+func (d decision) forLog() string { return d.reason + ": " + outcome.ForLog(d.cause) }
+
+// lastCause returns what is stored of why a delivery's outcome is unknown.
+func lastCause(d store.Delivery) error {
+	why, recorded := strings.CutPrefix(d.LastError, mayHaveArrived+": ")
+	if !recorded {
+		// Any other error is that of an earlier attempt.
+		return outcome.Quoting("its sender stopped before recording an answer", "")
+	}
+	return agent.NoAnswer(errors.New(why))
+}
+
+func ruleFor(guarantee agent.Guarantee, d store.Delivery) outcome.Call {
+	return outcome.Call{
+		Guarantee:  string(cmp.Or(guarantee, agent.GuaranteeAtMostOnce)),
+		Unanswered: hadNoAnswer(d),
+		MayRetry:   hasAttemptLeft(d),
+		Patient:    true,
+	}
+}
+
+func hasAttemptLeft(d store.Delivery) bool { return d.Attempts <= len(retries) }
+
+// backoff returns the wait before the next attempt at a delivery that has one left.
+func backoff(d store.Delivery) time.Duration { return retries[max(d.Attempts, 1)-1] }
+
+// kindOf returns how a send ended. No model is there to read an error and choose, so
+// one that proves nothing counts as no answer, and only a rejection is not tried again.
+func kindOf(err error) outcome.Kind {
+	switch {
+	case err == nil:
+		return outcome.Done
+	case !outcome.Of(err).DidNothing():
+		return outcome.NoAnswer
+	case errors.Is(err, delivery.ErrRejected):
+		return outcome.NotDone
+	default:
+		return outcome.NotYet
+	}
+}
+
+// afterSend decides on a delivery whose send returned err.
+func afterSend(guarantee agent.Guarantee, d store.Delivery, err error) decision {
+	kind, rule := kindOf(err), ruleFor(guarantee, d)
+	if kind == outcome.Done {
+		return decision{status: store.DeliverySent}
+	}
+	next := decision{reason: "it did not arrive", cause: err}
+	if kind == outcome.NoAnswer || rule.Unanswered {
+		next.reason = mayHaveArrived
+	}
+	switch rule.After(kind) {
+	case outcome.Retry:
+		next.status, next.delay = store.DeliveryPending, max(backoff(d), outcome.Wait(err))
+	case outcome.Doubt:
+		next.status = store.DeliveryUnknown
+	case outcome.Report:
+		next.status = store.DeliveryFailed
+		if kind == outcome.NotYet {
+			next.reason = gaveUp(d)
+		}
+	}
+	return next
+}
+
+// afterReconciler decides on a delivery whose reconciler answered with verdict, or failed with err.
+func afterReconciler(
+	d store.Delivery, untilDeadline time.Duration, verdict agent.VerdictStatus, err error,
+) decision {
+	const notArrived = "the reconciler says that it did not arrive"
+	switch {
+	case err != nil && untilDeadline > -reconcileFor:
+		reason := mayHaveArrived + ": the reconciler failed"
+		return decision{store.DeliveryUnknown, max(retries[0], -untilDeadline), reason, err}
+	case err != nil:
+		return giveUpInDoubt("the reconciler keeps failing", err)
+	case verdict == agent.VerdictDone:
+		return decision{status: store.DeliverySent}
+	case untilDeadline >= 0:
+		// The send may still be under way somewhere.
+		return decision{store.DeliveryUnknown, untilDeadline + time.Millisecond, mayHaveArrived, lastCause(d)}
+	case verdict != agent.VerdictNotDone:
+		return giveUpInDoubt("the reconciler does not know", lastCause(d))
+	case hasAttemptLeft(d):
+		return decision{store.DeliveryPending, backoff(d), notArrived, lastCause(d)}
+	default:
+		return decision{status: store.DeliveryFailed, reason: gaveUp(d) + ": " + notArrived, cause: lastCause(d)}
+	}
+}
+
+func gaveUp(d store.Delivery) string { return fmt.Sprintf("gave up after %d attempts", d.Attempts) }
+
+// giveUpInDoubt leaves a delivery that may have arrived to a person.
+func giveUpInDoubt(why string, cause error) decision {
+	return decision{status: store.DeliveryFailed, reason: mayHaveArrived + ", and " + why, cause: cause}
+}
