@@ -42,20 +42,6 @@ func (b *builder) endpoint(k *endpointKeys) http.Endpoint {
 	return http.Endpoint{URL: b.url(k.URL), Headers: b.headers(k.Headers), MaxResultBytes: b.maxResult()}
 }
 
-// outcome returns how a tool or a channel settles an attempt whose outcome is unknown.
-func (b *builder) outcome(k *outcomeKeys, byDefault agent.Guarantee) (agent.Guarantee, agent.Reconciler) {
-	known := b.Watch()
-	guarantee := cmp.Or(agent.Guarantee(k.Guarantee.Get(b.Reader)), byDefault)
-	if guarantee != agent.GuaranteeAtMostOnce && known() {
-		b.refuse("a reconciler is only asked under guarantee: at_most_once: set that, or remove the reconciler", k.Reconcile.At)
-	}
-	reconciler, _ := http.Reconciler(b.endpoint(&k.Reconcile)) // b.endpoint has checked it
-	if !k.Reconcile.Given() || guarantee != agent.GuaranteeAtMostOnce {
-		return guarantee, nil
-	}
-	return guarantee, reconciler
-}
-
 // channel returns the channel of a name that is known to exist.
 func (b *builder) channel(name string) delivery.Channel {
 	k := b.channels.written.ByName[name]
@@ -69,7 +55,8 @@ func (b *builder) channel(name string) delivery.Channel {
 		b.check(k.Webhook.Secret.At, err)
 		c, _ = webhook.Channel(name, webhook.Endpoint{URL: standInURL})
 	}
-	c.Guarantee, c.Reconcile = b.outcome(&k.outcomeKeys, agent.GuaranteeAtMostOnce)
+	c.Guarantee = cmp.Or(agent.Guarantee(k.Guarantee.Get(b.Reader)), agent.GuaranteeAtMostOnce)
+	c.Reconcile = b.reconciler(&k.Reconcile, nil)
 	c.Timeout = k.Timeout.Get(b.Reader)
 	return c
 }

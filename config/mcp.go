@@ -35,6 +35,7 @@ func (b *builder) mcpServer(tool *toolKeys, shared agent.Tool) *server {
 	b.exactlyOne(k.At, "command and url", k.Command.At, k.URL.At)
 	config := mcp.Config{Name: name, ConnectTimeout: k.ConnectTimeout.Get(b.Reader), MaxResultBytes: b.maxResult(),
 		Only: doc.Strings(b.Reader, k.Only), Except: doc.Strings(b.Reader, k.Except), Logger: cmp.Or(b.options.Logger, slog.Default())}
+	config.Secrets = b.toolSecrets(tool)
 	if k.Only.Given() {
 		b.refuse("give only or except, not both", k.Except.At)
 		if len(k.Only.Items) == 0 && !k.Only.Broken {
@@ -56,7 +57,10 @@ func (s *server) tools() []agent.Tool {
 	for i := range tools {
 		t := &tools[i]
 		t.Description = strings.TrimSpace(s.shared.Description + "\n" + t.Description)
-		t.Guarantee, t.Reconcile = cmp.Or(s.shared.Guarantee, t.Guarantee), s.shared.Reconcile
+		t.Guarantee, t.Retry = cmp.Or(s.shared.Guarantee, t.Guarantee), s.shared.Retry
+		if t.Guarantee != agent.GuaranteeReadOnly {
+			t.Reconcile = s.shared.Reconcile
+		}
 		t.Approval, t.ApprovalTimeout = s.shared.Approval, s.shared.ApprovalTimeout
 		t.Timeout, t.Background = s.shared.Timeout, s.shared.Background
 	}

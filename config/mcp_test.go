@@ -48,8 +48,8 @@ tools:
 	must(t, err)
 	tools := built.Agents[0].Tools
 	for i, want := range []agent.Tool{
-		{Name: "hinted__look", Guarantee: agent.GuaranteeAtLeastOnce},
-		{Name: "hinted__touch", Guarantee: agent.GuaranteeAtMostOnce},
+		{Name: "hinted__look", Guarantee: agent.GuaranteeReadOnly},
+		{Name: "hinted__touch"},
 		{Name: "strict__look", Guarantee: agent.GuaranteeAtMostOnce, Timeout: 5 * time.Second},
 		{Name: "strict__touch", Guarantee: agent.GuaranteeAtMostOnce, Timeout: 5 * time.Second},
 	} {
@@ -57,7 +57,8 @@ tools:
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
-	if out, err := tools[0].Run(t.Context(), json.RawMessage(`{}`)); err != nil || text.Plain(out.Value) != wantSurroundings {
+	const want = "note=beside secret= passed=[redacted] plain= home=true"
+	if out, err := tools[0].Run(t.Context(), json.RawMessage(`{}`)); err != nil || text.Plain(out.Value) != want {
 		t.Errorf("got %s, %v", out.Value, err)
 	}
 	must(t, file.Close())

@@ -24,7 +24,7 @@ func surroundings() string {
 		note, os.Getenv("SECRET"), os.Getenv("PASSED"), os.Getenv("PLAIN"), os.Getenv("HOME") != "")
 }
 
-const wantSurroundings = "note=beside secret= passed=hunter2 plain=visible home=true"
+const wantSurroundings = "note=beside secret= passed=[redacted] plain=visible home=true"
 
 func beCommand() { fmt.Print(surroundings()) }
 

@@ -31,10 +31,11 @@ func (b *builder) tool(name string) agent.Tool {
 		Parameters:  b.parameters(k.Parameters),
 		Returns:     b.jsonSchema(k.Returns),
 		Run:         b.runner(k),
+		Retry:       b.retry(&k.Retry),
 		Timeout:     k.Timeout.Get(r),
 		Background:  k.Background.Get(r),
 	}
-	t.Guarantee, t.Reconcile = b.outcome(&k.outcomeKeys, "")
+	t.Guarantee, t.Reconcile = b.guarantee(k)
 	t.Approval, t.ApprovalTimeout = b.approval(k, t.Parameters)
 	if k.MCP.Given() {
 		b.servers[name] = b.mcpServer(k, t)
@@ -53,9 +54,12 @@ func (b *builder) runner(k *toolKeys) func(context.Context, json.RawMessage) (ag
 	program := b.program(&k.programKeys)
 	var t agent.Tool
 	if k.Command.Given() {
+		program.Secrets = b.toolSecrets(k)
 		t, _ = command.Tool("", "", nil, program) // b.program has checked it
 	} else {
-		t, _ = http.Tool("", "", nil, b.endpoint(&k.HTTP)) // b.endpoint has checked it
+		to := b.endpoint(&k.HTTP)
+		to.Secrets = b.toolSecrets(k)
+		t, _ = http.Tool("", "", nil, to) // b.endpoint has checked it
 	}
 	return t.Run
 }

@@ -12,7 +12,11 @@ type toolKeys struct {
 	programKeys
 	MCP mcpKeys `key:"mcp" doc:"An MCP server, whose tools are offered."`
 
-	outcomeKeys
+	Guarantee doc.Text     `key:"guarantee" choices:"read_only,at_least_once,at_most_once" doc:"Whether a call with no answer may be repeated. Default: it is in doubt."`
+	Retry     retryKeys    `key:"retry" doc:"How a call is tried again, under the same key and without asking the model."`
+	Reconcile endpointKeys `key:"reconcile" doc:"The endpoint that says what became of a call in doubt."`
+	Timeout   doc.Duration `key:"timeout" doc:"Bounds one attempt."`
+
 	Approval        approvalKeys `key:"approval" doc:"Makes calls wait for a person: true, or a rule about one argument."`
 	ApprovalTimeout doc.Duration `key:"approval_timeout" doc:"Denies a request that nobody settled in this time. Default: none."`
 	Background      doc.Bool     `key:"background" doc:"Returns a task id at once. The result starts a later turn."`
@@ -42,9 +46,17 @@ type mcpKeys struct {
 	ConnectTimeout doc.Duration       `key:"connect_timeout" doc:"Bounds starting a session and listing the tools. Default 1m."`
 }
 
+type retryKeys struct {
+	doc.At
+	Attempts   doc.Positive `key:"attempts" doc:"How many attempts a call gets, with the first. Default 5."`
+	Backoff    doc.Duration `key:"backoff" doc:"The first wait. Each later one is twice as long. Default 1s."`
+	MaxBackoff doc.Duration `key:"max_backoff" doc:"The longest wait, unless the receiver asks for more. Default 5m."`
+}
+
+// outcomeKeys are a channel's.
 type outcomeKeys struct {
 	Guarantee doc.Text     `key:"guarantee" choices:"at_least_once,at_most_once" doc:"Whether an attempt whose outcome is unknown is repeated."`
-	Reconcile endpointKeys `key:"reconcile" doc:"The endpoint that says what became of an at_most_once attempt."`
+	Reconcile endpointKeys `key:"reconcile" doc:"The endpoint that says whether a message whose outcome is unknown arrived."`
 	Timeout   doc.Duration `key:"timeout" doc:"Bounds one attempt."`
 }
 

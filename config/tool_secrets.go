@@ -1,0 +1,62 @@
+package config
+
+import (
+	"slices"
+
+	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/internal/redact"
+)
+
+// toolSecrets returns the secrets in a tool's settings and its reconciler's, since either may echo
+// the other's. They include what the adapters cannot tell: which values came from which variables.
+func (b *builder) toolSecrets(k *toolKeys) []string {
+	if b.rehearsing() {
+		return nil
+	}
+	return slices.Concat(
+		b.endpointSecrets(k.HTTP.URL, k.HTTP.Headers),
+		b.endpointSecrets(k.MCP.URL, k.MCP.Headers),
+		b.endpointSecrets(k.Reconcile.URL, k.Reconcile.Headers),
+		b.programSecrets(&k.programKeys),
+		b.programSecrets(&k.MCP.programKeys),
+	)
+}
+
+func (b *builder) endpointSecrets(url doc.Text, headers doc.Map[doc.Text]) []string {
+	address, secrets := b.expandWithSecrets(url)
+	return slices.Concat(secrets, redact.InText(address), b.settingSecrets(headers))
+}
+
+func (b *builder) programSecrets(k *programKeys) []string {
+	secrets := b.settingSecrets(k.Env)
+	var arguments []string
+	for _, item := range slices.Concat(k.Command.Items, k.Args.Items) {
+		argument, ofVariables := b.expandWithSecrets(item)
+		arguments = append(arguments, argument)
+		secrets = append(secrets, ofVariables...)
+	}
+	return append(secrets, redact.InArguments(arguments)...)
+}
+
+func (b *builder) settingSecrets(settings doc.Map[doc.Text]) (secrets []string) {
+	for name, setting := range settings.ByName {
+		value, ofVariables := b.expandWithSecrets(*setting)
+		secrets = slices.Concat(secrets, ofVariables, redact.InSetting(name, value))
+	}
+	return secrets
+}
+
+// expandWithSecrets returns a value, and the secrets in the variables that it refers to.
+// Its mistakes are reported where the value is put to use.
+func (b *builder) expandWithSecrets(k doc.Text) (text string, secrets []string) {
+	variables := map[string]string{}
+	text = k.Get(&doc.Reader{Lookup: func(name string) (string, bool) {
+		value, set := b.Lookup(name)
+		variables[name] = value
+		return value, set
+	}})
+	for name, value := range variables {
+		secrets = append(secrets, redact.InVariable(name, value, text)...)
+	}
+	return text, secrets
+}
