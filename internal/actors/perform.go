@@ -12,6 +12,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
+	"github.com/legion-go/legion/internal/process"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/text"
@@ -130,7 +131,11 @@ func (f *flight) runTool(e *step.RunTool) (r step.Result) {
 	if err := f.ctx.Err(); err != nil {
 		return step.Result{Err: agent.NotDone(err)}
 	}
-	r.Err = f.within(agent.WithCall(f.ctx, e.Call), timeout, left, func(ctx context.Context) (err error) {
+	ctx := agent.WithCall(f.ctx, e.Call)
+	if e.Tool.Reconcile == nil {
+		ctx = process.AllowLingering(ctx)
+	}
+	r.Err = f.within(ctx, timeout, left, func(ctx context.Context) (err error) {
 		r.Output, err = e.Tool.Run(ctx, slices.Clone(e.Arguments))
 		return err
 	})

@@ -115,6 +115,10 @@ func settleAll(ctx context.Context, t *testing.T, rt *legion.Runtime) {
 	equal(t, "the turn of a resent message", must(idle.Call(ctx, "first", legion.Key("first"))).Turn, 1)
 	equal(t, "a reply after the summary", must(idle.Call(ctx, "still there?")).Text, "I have the gist")
 
+	// These tools state nothing, and format version 1 did not mark their calls as begun.
+	for _, id := range []string{"in-tool", "in-snippet"} {
+		must(0, rt.Resolve(ctx, id, request(id, agent.WaitInDoubt), legion.Resolution{Retry: true}))
+	}
 	equal(t, "in-tool", reply("in-tool", 1).Text, "slow done")
 	equal(t, "in-snippet", reply("in-snippet", 1).Text, "finished done, inner done")
 	equal(t, "failed", must(rt.Resume(ctx, "failed")).Text, "mended")
