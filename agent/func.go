@@ -13,7 +13,8 @@ import (
 // Func makes a tool of a typed function. In must be a struct or a map: its JSON
 // form is the tool's schema, where a field is required unless tagged omitempty
 // or omitzero, and a `jsonschema:"…"` tag describes it to the model. A
-// [time.Duration] is text, such as "30s".
+// [time.Duration] is text, such as "30s". In a value of type any, a number
+// is a float64 unless that would lose digits, and then it is a [json.Number].
 //
 // Out is sent to the model as JSON. Return [Output] to send images or files too.
 // A mistake in the types is reported when the runtime starts.
@@ -35,7 +36,7 @@ func Func[In, Out any](name, description string, fn func(context.Context, In) (O
 func typed[In, Out any](fn func(context.Context, In) (Out, error)) func(context.Context, json.RawMessage) (Output, error) {
 	return func(ctx context.Context, arguments json.RawMessage) (Output, error) {
 		var in In
-		if err := gotype.Decode(arguments, &in); err != nil {
+		if err := gotype.DecodeKeepingNumbers(arguments, &in); err != nil {
 			return Output{}, NotDone(fmt.Errorf("invalid arguments: %w", err))
 		}
 		out, err := fn(ctx, in)

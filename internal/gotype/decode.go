@@ -16,14 +16,37 @@ import (
 
 // Decode is [json.Unmarshal], except that it reads a [time.Duration] from text such as "30s".
 // It takes a number, in nanoseconds, too: a schema from [SchemaToDecode] is what refuses those.
+//
+// It refuses what json.Unmarshal would silently change: two keys that set one field,
+// and a number that would lose digits as the float64 in an interface.
 func Decode(data []byte, v any) error {
-	if t := reflect.TypeOf(v); t != nil && holdsDuration(t) && json.Valid(data) {
-		var err error
+	long, err := decode(data, v)
+	if long != "" {
+		return fmt.Errorf("the number %.50s has more digits than a float64 holds", long)
+	}
+	return err
+}
+
+// DecodeKeepingNumbers is [Decode], except that an interface gets such a number as a [json.Number].
+func DecodeKeepingNumbers(data []byte, v any) error {
+	_, err := decode(data, v)
+	return err
+}
+
+func decode(data []byte, v any) (long json.Number, err error) {
+	t := reflect.TypeOf(v)
+	if t == nil || !json.Valid(data) {
+		return "", json.Unmarshal(data, v) // It words the error.
+	}
+	if err := checkKeys(data, t); err != nil {
+		return "", err
+	}
+	if holdsDuration(t) {
 		if data, err = withNanoseconds(data, t, false); err != nil {
-			return err
+			return "", err
 		}
 	}
-	return json.Unmarshal(data, v)
+	return unmarshalExactly(data, v)
 }
 
 // durationHolders remembers the answer of holdsDuration for each type.

@@ -1,5 +1,5 @@
-// Package rawjson edits JSON without losing what decoding it would: the order of
-// an object's members and the digits of a number. Its input must be valid JSON.
+// Package rawjson reads and edits JSON without losing what decoding it would: the order of an
+// object's members, a repeated key and the digits of a number. Its input must be valid JSON.
 package rawjson
 
 import (

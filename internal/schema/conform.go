@@ -2,6 +2,7 @@ package schema
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -17,6 +18,7 @@ var mayHoldWholeDecimal = regexp.MustCompile(`\d(\.0+|[eE][-+]?\d+)([,\]}]|$)`)
 // Conform returns a value, which is compact JSON, in the form that the schema asks
 // for, or says how it differs. It mends two habits of models, where the schema leaves
 // no doubt: a value written inside a string, and a whole number written as 3.0.
+// It refuses a value that two decoders could read differently.
 func (s *Schema) Conform(value json.RawMessage) (json.RawMessage, error) {
 	err := s.check(value)
 	if err == nil && !mayHoldWholeDecimal.Match(value) {
@@ -32,6 +34,12 @@ func (s *Schema) Conform(value json.RawMessage) (json.RawMessage, error) {
 func (s *Schema) check(raw json.RawMessage) error {
 	value, err := decode(raw)
 	if err != nil {
+		return err
+	}
+	if key, found := rawjson.RepeatedKey(raw); found {
+		return fmt.Errorf("the key %.100q is repeated: write it once", key)
+	}
+	if err := checkCase(value, []*jsonschema.Schema{s.compiled}); err != nil {
 		return err
 	}
 	if err := s.compiled.Validate(value); err != nil {
@@ -113,10 +121,16 @@ func ofItem(schemas []*jsonschema.Schema, i int) (inner []*jsonschema.Schema) {
 
 func ofMember(schemas []*jsonschema.Schema, name string) (inner []*jsonschema.Schema) {
 	for _, s := range schemas {
-		others, _ := s.AdditionalProperties.(*jsonschema.Schema)
+		before := len(inner)
 		if property := s.Properties[name]; property != nil {
 			inner = append(inner, property)
-		} else if others != nil && len(s.PatternProperties) == 0 {
+		}
+		for pattern, property := range s.PatternProperties {
+			if pattern.MatchString(name) {
+				inner = append(inner, property)
+			}
+		}
+		if others, ok := s.AdditionalProperties.(*jsonschema.Schema); ok && len(inner) == before {
 			inner = append(inner, others)
 		}
 	}

@@ -24,8 +24,8 @@ var escape = strings.NewReplacer("~", "~0", "/", "~1")
 // checkLoops refuses a schema that leads back to itself without going into a part of the
 // value. Checking a value against it would overflow the stack, which ends the process.
 func checkLoops(raw json.RawMessage) error {
-	var root any
-	if err := json.Unmarshal(raw, &root); err != nil {
+	root, err := decode(raw)
+	if err != nil {
 		return err
 	}
 	d := &document{objects: map[string]map[string]any{}, anchors: map[string][]string{}}

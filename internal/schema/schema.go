@@ -193,6 +193,7 @@ func describe(err error) error {
 		next := open[0]
 		open = slices.Concat(next.Causes[:min(len(next.Causes), most)], open[1:])
 		if len(next.Causes) == 0 {
+			next.ErrorKind = withAllDigits(next.ErrorKind)
 			causes = append(causes, strings.TrimPrefix(next.Error(), "at '': "))
 		}
 	}
