@@ -14,6 +14,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/media"
+	"github.com/legion-go/legion/internal/rawjson"
 )
 
 // Repair returns a copy of a history in the form that providers accept:
@@ -126,10 +127,11 @@ func repairArguments(arguments string) string {
 	if !json.Valid(data) || !strings.HasPrefix(strings.TrimSpace(arguments), "{") {
 		return "{}"
 	}
-	if utf8.Valid(data) && !surrogateEscape.Match(data) {
+	_, repeats := rawjson.RepeatedKey(data)
+	if !repeats && utf8.Valid(data) && !surrogateEscape.Match(data) {
 		return arguments
 	}
-	// Providers' parsers reject half a surrogate pair. Decoding replaces it.
+	// Providers' parsers reject half a surrogate pair, and may reject a repeated key. Decoding mends both.
 	var value any
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()

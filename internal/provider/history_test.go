@@ -81,3 +81,9 @@ func TestDeclare(t *testing.T) {
 		}
 	}
 }
+
+func TestARepeatedKeyIsNotSentBackToTheProvider(t *testing.T) {
+	if got := repairArguments(`{"a":1,"a":1234567890123456789}`); got != `{"a":1234567890123456789}` {
+		t.Errorf("got %s", got)
+	}
+}

@@ -126,3 +126,13 @@ func TestEndings(t *testing.T) {
 		}
 	}
 }
+
+func TestArgumentsArriveAsTheyWereWritten(t *testing.T) {
+	for _, call := range []string{
+		begin(0, toolUse("a")) + delta(0, "input_json", "partial_json", providertest.ExactArguments),
+		begin(0, `{"type":"tool_use","id":"a","name":"pay","input":`+providertest.ExactArguments+`}`),
+	} {
+		model, _ := streaming(t, start+call+stop("tool_use"))
+		providertest.WantExactArguments(t, model)
+	}
+}

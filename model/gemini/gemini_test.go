@@ -148,3 +148,9 @@ func TestWhatAModelRejectsIsSaidBeforeItsFirstTurn(t *testing.T) {
 		"":                  {named("gemini-3.8-flash", level("High")), named("gemini-2.5-flash", budget(0))},
 	})
 }
+
+func TestArgumentsArriveAsTheyWereWritten(t *testing.T) {
+	call := parts(`{"functionCall":{"name":"pay","args":` + providertest.ExactArguments + `}}`)
+	model, _ := streaming(t, "m", call+finish("STOP"))
+	providertest.WantExactArguments(t, model)
+}

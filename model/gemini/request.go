@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
 	"regexp"
@@ -67,7 +68,9 @@ func (m *model) bodyFields() map[string]any {
 		fields[name] = value
 		var members map[string]any
 		encoded, _ := value.(json.RawMessage)
-		if name == "generationConfig" && json.Unmarshal(encoded, &members) == nil {
+		decoder := json.NewDecoder(bytes.NewReader(encoded))
+		decoder.UseNumber()
+		if name == "generationConfig" && decoder.Decode(&members) == nil {
 			fields[name] = members
 		}
 	}

@@ -139,3 +139,12 @@ func TestOutputTokensIncludeReasoningHoweverItIsCounted(t *testing.T) {
 		}
 	}
 }
+
+func TestArgumentsArriveAsTheyWereWritten(t *testing.T) {
+	// Some servers send an object where the protocol has a string.
+	for _, arguments := range []string{fmt.Sprintf("%q", providertest.ExactArguments), providertest.ExactArguments} {
+		call := delta(`{"tool_calls":[{"index":0,"id":"a","function":{"name":"pay","arguments":` + arguments + `}}]}`)
+		model, _ := streaming(t, call+finish("tool_calls"))
+		providertest.WantExactArguments(t, model)
+	}
+}

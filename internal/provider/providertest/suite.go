@@ -51,6 +51,7 @@ func (s Suite[O]) Run(t *testing.T) {
 	t.Run("keys", s.keys)
 	t.Run("secrets", s.secrets)
 	t.Run("request", s.request)
+	t.Run("digits", s.digits)
 	t.Run("Validate", s.validate)
 }
 
