@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/internal/rawjson"
 )
 
 // approval returns a tool's rule and its timeout, or neither.
@@ -29,12 +28,12 @@ func (b *builder) approval(k *toolKeys, parameters json.RawMessage) (func(json.R
 
 func (b *builder) approvalRule(k *approvalKeys, parameters json.RawMessage) rule {
 	r := b.Reader
-	rule := rule{argument: k.Argument.Get(r), above: math.Inf(1), below: math.Inf(-1), in: doc.Strings(r, k.In), notIn: doc.Strings(r, k.NotIn)}
-	if above, ok := k.Above.Lookup(r); ok {
-		rule.above = above
-	}
-	if below, ok := k.Below.Lookup(r); ok {
-		rule.below = below
+	rule := rule{
+		argument: k.Argument.Get(r),
+		above:    doc.Exact(r, k.Above),
+		below:    doc.Exact(r, k.Below),
+		in:       doc.Strings(r, k.In),
+		notIn:    doc.Strings(r, k.NotIn),
 	}
 	rule.numeric = k.Above.Given() || k.Below.Given()
 	listed := rule.in != nil || rule.notIn != nil || k.In.Broken || k.NotIn.Broken
@@ -51,9 +50,10 @@ func (b *builder) approvalRule(k *approvalKeys, parameters json.RawMessage) rule
 // rule asks for approval by one argument. It fails closed: a call goes
 // unasked only if it has the argument, of the right type and harmless.
 type rule struct {
-	argument     string
-	numeric      bool
-	above, below float64
+	argument string
+	numeric  bool
+	// above and below are empty where there is no bound.
+	above, below json.Number
 	in, notIn    []string
 }
 
@@ -82,8 +82,9 @@ func (r rule) needs(arguments json.RawMessage) bool {
 
 func (r rule) harmless(value string) bool {
 	if r.numeric {
-		n, err := strconv.ParseFloat(value, 64)
-		return err == nil && n >= r.below && n <= r.above
+		return rawjson.Kind([]byte(value)) == "number" &&
+			(r.below == "" || rawjson.CompareNumbers(value, string(r.below)) >= 0) &&
+			(r.above == "" || rawjson.CompareNumbers(value, string(r.above)) <= 0)
 	}
 	if value != "true" && value != "false" && (value[0] != '"' || json.Unmarshal([]byte(value), &value) != nil) {
 		return false

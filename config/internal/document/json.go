@@ -3,7 +3,6 @@ package document
 import (
 	"encoding/json"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/legion-go/legion/internal/text"
@@ -67,7 +66,7 @@ func comma(out []byte, i int) []byte {
 }
 
 // decimal leaves out numbers with a leading zero, such as postal codes, which stay text.
-var decimal = regexp.MustCompile(`^[-+]?((0|[1-9][\d_]*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?$`)
+var decimal = regexp.MustCompile(`^[-+]?((0|[1-9](_?\d)*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?$`)
 
 func (j JSON) appendScalar(r *Reader, out []byte, n *node) []byte {
 	e := r.expand(At{Line: n.line, Path: j.Path}, n.text)
@@ -77,13 +76,9 @@ func (j JSON) appendScalar(r *Reader, out []byte, n *node) []byte {
 	case !n.plain:
 	case lower == "true" || lower == "false":
 		return append(out, lower...)
-	case !decimal.MatchString(e.text):
-	case json.Valid([]byte(e.text)):
-		return append(out, e.text...)
-	default:
-		if number, err := strconv.ParseFloat(e.text, 64); err == nil {
-			return text.Append(out, number, 0)
-		}
+	case decimal.MatchString(e.text):
+		number, _ := jsonNumber(e.text) // It takes all that decimal matches.
+		return append(out, number...)
 	}
 	return text.Append(out, e.text, 0)
 }

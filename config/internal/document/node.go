@@ -33,8 +33,10 @@ type node struct {
 	text string
 	// plain reports a scalar with no quotes or tag, which in JSON may be a number or a boolean.
 	plain bool
-	items []*node
-	pairs []pair
+	// comment is the one that follows an unquoted or empty value.
+	comment comment
+	items   []*node
+	pairs   []pair
 }
 
 type pair struct {
@@ -45,6 +47,7 @@ type pair struct {
 
 type flattener struct {
 	*Reader
+	source  sourceText
 	budget  int
 	stopped bool
 	// alias is the line of the outermost alias being written out.
@@ -71,12 +74,15 @@ func (f *flattener) flatten(y *yaml.Node, depth int) *node {
 	case y.Kind == yaml.SequenceNode:
 		n.form = list
 		for _, item := range y.Content {
-			n.items = append(n.items, f.flatten(item, depth+1))
+			value := f.flatten(item, depth+1)
+			f.checkComment("", value)
+			n.items = append(n.items, value)
 		}
 	case y.ShortTag() == "!!null":
-		n.form = null
+		n.form, n.comment = null, f.source.commentAfter(y)
 	default:
 		n.form, n.text, n.plain = scalar, y.Value, y.Style == 0 || tagged && y.ShortTag() != "!!str"
+		n.comment = f.source.commentAfter(y)
 	}
 	return n
 }
@@ -120,6 +126,7 @@ func (f *flattener) pairs(y *yaml.Node, depth int) []pair {
 		case written[key.text] != 0:
 			f.Fail(at, "the key %s is already on line %d: remove one of the two", quoteKey(key.text), written[key.text])
 		default:
+			f.checkComment(key.text, value)
 			written[key.text] = at.Line
 			all, merged = append(all, pair{key.text, at.Line, value}), append(merged, false)
 		}

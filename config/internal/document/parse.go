@@ -16,6 +16,7 @@ import (
 // parse returns the tree of the one document in source. It is nil if source is too broken to have one.
 func parse(r *Reader, source []byte) *node {
 	root := &node{form: null, line: 1}
+	text := newSourceText(source)
 	for decoder := yaml.NewDecoder(bytes.NewReader(source)); ; {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
@@ -25,7 +26,7 @@ func parse(r *Reader, source []byte) *node {
 			r.Fail(At{Line: line}, "%s", cause)
 			return nil
 		}
-		f := flattener{Reader: r, budget: maxExpanded}
+		f := flattener{Reader: r, source: text, budget: maxExpanded}
 		switch next := f.flatten(doc.Content[0], 0); {
 		case f.stopped:
 			return nil
