@@ -59,7 +59,7 @@ func TestTextThatACommentMayHaveCutIsRefused(t *testing.T) {
 		oneAgent + "    description: We are #1":                                                          "5",
 		oneAgent + "    output_schema:\n      properties:\n        a:\n          description: Like #fff": "8",
 		"x-text: &text Post to #billing\n" + oneAgent + "    instructions: *text":                        "1",
-		oneTool + "    description: Posts\n    args:\n      - Post to #billing":                                                  "8",
+		oneTool + "    description: Posts\n    args:\n      - Post to #billing":                          "8",
 	} {
 		for _, saved := range []string{source, "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n")} {
 			_, err := config.Load(write(t, saved), config.Options{})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -20,6 +21,21 @@ func Numbers(value []byte) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+var numberParts = regexp.MustCompile(`^(?:\+|(-))?0*(\d*)(?:\.(\d*))?([eE][-+]?\d+)?$`)
+
+// NumberOf rewrites a decimal number of YAML or JavaScript, such as +1_000. or .5, as JSON has it.
+func NumberOf(written string) (number string, ok bool) {
+	parts := numberParts.FindStringSubmatch(strings.ReplaceAll(written, "_", ""))
+	if parts == nil {
+		return "", false
+	}
+	sign, whole, fraction, exponent := parts[1], parts[2], parts[3], parts[4]
+	if fraction != "" {
+		fraction = "." + fraction
+	}
+	return sign + cmp.Or(whole, "0") + fraction + exponent, true
 }
 
 // IsInteger reports whether a number is written in digits alone, after its sign.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/legion-go/legion/internal/rawjson"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -77,7 +78,7 @@ func (j JSON) appendScalar(r *Reader, out []byte, n *node) []byte {
 	case lower == "true" || lower == "false":
 		return append(out, lower...)
 	case decimal.MatchString(e.text):
-		number, _ := jsonNumber(e.text) // It takes all that decimal matches.
+		number, _ := rawjson.NumberOf(e.text) // It takes all that decimal matches.
 		return append(out, number...)
 	}
 	return text.Append(out, e.text, 0)

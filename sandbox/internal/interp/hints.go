@@ -10,7 +10,12 @@ import (
 
 const noModules = "there are no modules, so nothing can be imported or exported. Use standard JavaScript and the global `tools`."
 
+const aboutBigInt = "an integer past 2^53 is a BigInt, which does not mix with a Number in arithmetic. " +
+	"Pass an id on as it is, and compare or sort with === and <. Compute exactly with BigInt(x) or 1n, " +
+	"or roughly with Number(x). To read an id from a string, use BigInt(text)."
+
 var (
+	bigIntMistake = pattern(`^(Type|Range)Error: .*(?i:bigint)`)
 	undefinedName = pattern(`^ReferenceError: '?([\w$]+)'? is not defined`)
 	moduleSyntax  = pattern(`^(import|export)\b`)
 	typeSyntax    = pattern(`^(interface|enum|declare)\s+\w|^type\s+\w+.*=|\b(let|const|var)\s+[\w$]+\s*:|` +
@@ -29,6 +34,8 @@ func hintFor(text, source string, snippet *agent.Snippet) string {
 	}
 	syntax := strings.HasPrefix(text, "SyntaxError")
 	switch {
+	case bigIntMistake().MatchString(text):
+		return aboutBigInt
 	case strings.HasPrefix(text, "InternalError: stack overflow"):
 		return "the calls are nested too deeply. Check the recursion, or use a loop."
 	case strings.HasPrefix(text, "ReferenceError: could not load module"), syntax && moduleSyntax().MatchString(source):

@@ -7,6 +7,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/sandbox/internal/engine"
+	"github.com/legion-go/legion/sandbox/internal/number"
 	"github.com/legion-go/legion/sandbox/internal/wire"
 )
 
@@ -23,8 +24,12 @@ func (s *Script) host(args []string) []byte {
 		s.succeed(a)
 	case "throw":
 		s.ended, s.failure = true, explain(a, stackLines(b), s.snippet)
+	case "typeOfNumber":
+		return strconv.AppendQuote(nil, string(number.TypeOf(a)))
+	case "hasLongNumber":
+		return strconv.AppendBool(nil, number.HasLong([]byte(a)))
 	case "load":
-		return validUTF8(s.snippet.Bindings[a])
+		return s.load(a)
 	case "keep":
 		s.variables.keep(a, b, s.snippet)
 	case "drop":

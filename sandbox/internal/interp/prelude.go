@@ -10,24 +10,35 @@ import (
 	"github.com/legion-go/legion/sandbox/internal/wire"
 )
 
-//go:embed prelude.js
-var preludeSource string
+var (
+	//go:embed prelude.js
+	preludeSource string
+	//go:embed numbers.js
+	numbersSource string
 
-var preludeBytecode = sync.OnceValue(func() []byte {
-	vm := engine.New(nil)
-	defer vm.Close()
-	return must(vm.Compile("prelude", preludeSource))
-})
+	preludeBytecode = compiled("prelude", preludeSource)
+	numbersBytecode = compiled("numbers", numbersSource)
+)
+
+func compiled(file, source string) func() []byte {
+	return sync.OnceValue(func() []byte {
+		vm := engine.New(nil)
+		defer vm.Close()
+		return must(vm.Compile(file, source))
+	})
+}
 
 // loadPrelude returns the function that runs the prelude's steps.
 func loadPrelude(vm *engine.VM) engine.Value {
 	limits := must(json.Marshal(struct {
-		Depth   int    `json:"depth"`
-		Log     int    `json:"log"`
-		Sleep   int64  `json:"sleep"`
-		Declare string `json:"declare"`
-	}{wire.MaxDepth, wire.MaxLog, wire.MaxSleep.Milliseconds(), rewrite.Declare}))
-	return must(vm.Call(must(vm.Load(preludeBytecode())), vm.HostFunction(), must(vm.Parse(limits))))
+		Depth      int    `json:"depth"`
+		Log        int    `json:"log"`
+		Sleep      int64  `json:"sleep"`
+		Declare    string `json:"declare"`
+		ReadNumber string `json:"readNumber"`
+	}{wire.MaxDepth, wire.MaxLog, wire.MaxSleep.Milliseconds(), rewrite.Declare, rewrite.ReadNumber}))
+	numbers := must(vm.Call(must(vm.Load(numbersBytecode())), vm.HostFunction()))
+	return must(vm.Call(must(vm.Load(preludeBytecode())), vm.HostFunction(), must(vm.Parse(limits)), numbers))
 }
 
 // must is for failures that no snippet can cause.

@@ -1,13 +1,14 @@
 // The prelude builds a snippet's globals and returns the function through which
-// Go drives it. Only this closure holds `host`. Code that patches built-ins can
+// Go drives it. Only it and numbers.js hold `host`. Code that patches built-ins can
 // confuse the prelude, but Go checks all that it is told and enforces the limits.
-(function (host, limits) {
+(function (host, limits, numbers) {
   "use strict";
   const global = globalThis;
   const { Error, Map, Promise, Proxy, RangeError, RegExp, Set, String, TypeError } = global;
   const { create, defineProperty, fromEntries, keys } = Object;
   const { construct } = Reflect;
-  const { stringify } = JSON;
+  const { isRawJSON } = JSON;
+  const { asFloat, isDecimal, isLarge, mayBeRounded, parseLong, stringify } = numbers;
   const { isFinite } = Number;
   const { isView } = ArrayBuffer;
   const { from: toArray } = Array;
@@ -32,11 +33,13 @@
     const holders = [], originals = [];
     return stringify(root, function (key, value) {
       switch (typeof value) {
-        case "number": return isFinite(value) ? value : misfit(String(value), value);
+        case "number":
+          if (!isFinite(value)) return misfit(String(value), value);
+          return isLarge(value) ? misfit("large", value) : value;
         case "bigint": return misfit("BigInt", value);
         case "symbol": return misfit("Symbol", value);
         case "function": return misfit("function", value);
-        case "object": if (value !== null) break;
+        case "object": if (value !== null && !isRawJSON(value)) break;
         default: return value;
       }
       let depth = holders.length;
@@ -50,12 +53,22 @@
     });
   }
 
-  function refuse(kind) {
+  function refuse(kind, value) {
+    if (kind === "large") {
+      if (!mayBeRounded(value)) return value;
+      throw new TypeError(`the Number ${value} is past 2^53, so it may have lost digits: use a BigInt`);
+    }
     throw new TypeError(kind === "Promise" ? "Promise is not JSON: is an await missing?" : `${kind} is not JSON`);
+  }
+
+  // A large Number that was kept in digits would come back as a BigInt.
+  function refuseToKeep(kind, value) {
+    return asFloat(refuse(kind, value));
   }
 
   function approximate(kind, value) {
     switch (kind) {
+      case "large": return asFloat(value);
       case "cycle": return "[Circular]";
       case "Promise": return "[Promise: not awaited]";
       case "function": return `[Function ${value.name || "anonymous"}]`;
@@ -74,13 +87,16 @@
   // show is a value as text, of about the size that a log can take at most.
   function show(value) {
     try {
-      const plain = typeof value !== "object" && typeof value !== "function";
+      const primitive = typeof value !== "object" && typeof value !== "function";
+      const plain = typeof value === "number" ? !isLarge(value) : primitive;
       const text = plain || value instanceof Error ? String(value) : encode(value, approximate);
       return String(text).slice(0, limits.log + 1);
     } catch {
       return "[unprintable]";
     }
   }
+
+  define(global, limits.readNumber, numbers.read);
 
   // Console
 
@@ -177,6 +193,7 @@
   }
 
   define(global, "sleep", ms => {
+    if (isDecimal(ms)) ms = +ms;
     if (typeof ms !== "number" || ms !== ms) throw new TypeError("sleep takes a number of milliseconds");
     if (ms > limits.sleep) throw new RangeError(`sleep is limited to ${limits.sleep} ms`);
     return call("", ms > 0 ? ms : 0);
@@ -200,15 +217,19 @@
       define(global, name, value, true);
       return value;
     }
+    function get() {
+      const { value, text } = host("load", name);
+      return set(text === null ? value : parseLong(text));
+    }
     untouched[name] = true;
-    defineProperty(global, name, { get: () => set(host("load", name)), set, enumerable: true, configurable: true });
+    defineProperty(global, name, { get, set, enumerable: true, configurable: true });
   }
 
   function keep(name, value) {
     if (reserved[name]) return host("drop", name, "the name is reserved");
     let json;
     try {
-      json = encode(value, refuse);
+      json = encode(value, refuseToKeep);
     } catch (error) {
       return host("drop", name, show(error?.message));
     }
@@ -254,6 +275,9 @@
     },
     resolve(index, at, value) {
       take(index, at).resolve(value);
+    },
+    resolveLong(index, at, text) {
+      take(index, at).resolve(parseLong(text));
     },
     reject(index, at, message) {
       const { tool, error, reject } = take(index, at);

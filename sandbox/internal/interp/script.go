@@ -13,6 +13,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/sandbox/internal/engine"
+	"github.com/legion-go/legion/sandbox/internal/number"
 	"github.com/legion-go/legion/sandbox/internal/rewrite"
 	"github.com/legion-go/legion/sandbox/internal/wire"
 )
@@ -115,6 +116,8 @@ func (s *Script) settle(settlement agent.Settlement) {
 		s.step("resolve", index, at)
 	} else if err := wire.CheckJSON(value); err != nil {
 		s.step("reject", index, at, "the call ran, but its result "+err.Error())
+	} else if number.HasLong(value) {
+		s.step("resolveLong", index, at, string(value))
 	} else {
 		s.step("resolve", index, at, value)
 	}

@@ -2,10 +2,12 @@ package interp
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/sandbox/internal/engine"
+	"github.com/legion-go/legion/sandbox/internal/number"
 	"github.com/legion-go/legion/sandbox/internal/wire"
 )
 
@@ -15,6 +17,15 @@ type variables struct {
 	changes     map[string]json.RawMessage
 	count, size int
 	dropped     []string
+}
+
+// load returns a kept variable as {value} or, if the engine's parser would round it, as {text}.
+func (s *Script) load(name string) []byte {
+	value := validUTF8(s.snippet.Bindings[name])
+	if number.HasLong(value) {
+		return fmt.Appendf(nil, `{"value":null,"text":%s}`, must(json.Marshal(string(value))))
+	}
+	return fmt.Appendf(nil, `{"value":%s,"text":null}`, value)
 }
 
 // keepVariables returns the changes to the bindings of a script that has ended.

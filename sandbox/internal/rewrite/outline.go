@@ -18,17 +18,22 @@ type outline struct {
 	noValue bool
 }
 
-// outlineOf reads code that the engine accepts.
-func outlineOf(code string) (outline, error) {
-	ast, err := js.Parse(parse.NewInputString(code), js.Options{Inline: true})
+// treeOf reads code that the engine accepts. The tree's text is slices of source.
+func treeOf(code string) (tree *js.AST, source []byte, err error) {
+	input := parse.NewInputString(code)
+	tree, err = js.Parse(input, js.Options{Inline: true})
 	if err != nil {
 		syntax := &engine.Exception{Text: "SyntaxError: " + err.Error()}
 		if located := (*parse.Error)(nil); errors.As(err, &located) {
 			// Unlike the engine, this parser also ends a line at a lone CR.
 			syntax.Text, syntax.Line = "SyntaxError: "+located.Message, min(located.Line, lastLine(code))
 		}
-		return outline{}, syntax
+		return nil, nil, syntax
 	}
+	return tree, input.Bytes(), nil
+}
+
+func outlineOf(code string, ast *js.AST) (outline, error) {
 	var o outline
 	for _, variable := range ast.Declared {
 		o.variables = append(o.variables, string(variable.Data))

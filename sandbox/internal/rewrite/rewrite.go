@@ -28,7 +28,11 @@ func Snippet(code string, check Check) (string, error) {
 	if err := check("(async function () {" + code + "\n})"); err != nil {
 		return "", inSnippet(err, code)
 	}
-	outline, err := outlineOf(code)
+	tree, source, err := treeOf(code)
+	if err != nil {
+		return "", err
+	}
+	outline, err := outlineOf(code, tree)
 	if err != nil {
 		return "", err
 	}
@@ -37,7 +41,7 @@ func Snippet(code string, check Check) (string, error) {
 	for _, name := range outline.variables {
 		global.WriteString("get " + name + "() { return " + name + " },")
 	}
-	global.WriteString("});" + code + "\n")
+	global.WriteString("});" + withExactNumbers(code, source, tree) + "\n")
 	if outline.noValue {
 		global.WriteString(";void 0")
 	}

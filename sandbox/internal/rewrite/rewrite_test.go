@@ -18,6 +18,7 @@ func FuzzSnippet(f *testing.F) {
 		"return", "return 1\n2", "a()\nreturn [1]", "if (a) return; else return /}/", "return /* \n */ 1",
 		"'é😀'; return `${() => { return 1 }}`", "let {a, b: [c]} = await d\r\nreturn a\u2028b",
 		"}) (function () {", "for (;;) { return }", "if (a) {", "{a, b}", "/*", "return <!--\n1", "\r00",
+		"a = -1e18\n-.12345678901234567890.toFixed()", "({1e18: 1, 0x112210F47DE98115: 2, '1e18': 3})",
 	} {
 		f.Add(code)
 	}

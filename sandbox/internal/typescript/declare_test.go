@@ -12,27 +12,29 @@ import (
 
 func TestTypes(t *testing.T) {
 	for schema, want := range map[string]string{
-		``:                                    `unknown`,
-		`{"type":`:                            `unknown`,
-		`true`:                                `unknown`,
-		`false`:                               `never`,
-		`{"type":7}`:                          `unknown`,
-		`{"type":["integer","null"]}`:         `number | null`,
-		`{"type":"string","nullable":true}`:   `string | null`,
-		`{"enum":["a\"<",1,null,[true]]}`:     `"a\"<" | 1 | null | [true]`,
-		`{"type":"string","const":"a"}`:       `"a"`,
-		`{"type":"array"}`:                    `unknown[]`,
-		`{"items":{"enum":[1,2]}}`:            `(1 | 2)[]`,
-		`{"items":[{"const":1},{"const":2}]}`: `[1, 2]`,
+		``:                            `unknown`,
+		`{"type":`:                    `unknown`,
+		`true`:                        `unknown`,
+		`false`:                       `never`,
+		`{"type":7}`:                  `unknown`,
+		`{"type":["integer","null"]}`: `number | bigint | null`,
+		`{"type":"integer","minimum":0,"maximum":255}`:                           `number`,
+		`{"enum":[1,1234567890123456789]}`:                                       `1 | 1234567890123456789n`,
+		`{"type":"string","nullable":true}`:                                      `string | null`,
+		`{"enum":["a\"<",1,null,[true]]}`:                                        `"a\"<" | 1 | null | [true]`,
+		`{"type":"string","const":"a"}`:                                          `"a"`,
+		`{"type":"array"}`:                                                       `unknown[]`,
+		`{"items":{"enum":[1,2]}}`:                                               `(1 | 2)[]`,
+		`{"items":[{"const":1},{"const":2}]}`:                                    `[1, 2]`,
 		`{"type":"array","prefixItems":[{"const":1}],"items":{"type":"string"}}`: `[1, ...string[]]`,
-		`{"type":"object"}`: `Record<string, unknown>`,
-		`{"type":"object","additionalProperties":{"type":"boolean"}}`: `Record<string, boolean>`,
-		`{"type":"object","additionalProperties":false}`:              `{}`,
-		`{"anyOf":[{"type":"string"},{"type":"null"},false]}`:         `string | null`,
-		`{"oneOf":[{"type":"string"},{}]}`:                            `unknown`,
-		`{"allOf":[{"enum":[1,2]},{"type":"number"},{}]}`:             `(1 | 2) & number`,
-		`{"$ref":"other.json#/a"}`:                                    `unknown`,
-		`{"$ref":"#/$defs/missing"}`:                                  `unknown`,
+		`{"type":"object"}`:                                                      `Record<string, unknown>`,
+		`{"type":"object","additionalProperties":{"type":"boolean"}}`:            `Record<string, boolean>`,
+		`{"type":"object","additionalProperties":false}`:                         `{}`,
+		`{"anyOf":[{"type":"string"},{"type":"null"},false]}`:                    `string | null`,
+		`{"oneOf":[{"type":"string"},{}]}`:                                       `unknown`,
+		`{"allOf":[{"enum":[1,2]},{"type":"number"},{}]}`:                        `(1 | 2) & number`,
+		`{"$ref":"other.json#/a"}`:                                               `unknown`,
+		`{"$ref":"#/$defs/missing"}`:                                             `unknown`,
 	} {
 		got := Declare([]agent.ToolSpec{{Name: "t", Returns: []byte(schema)}})
 		if !strings.Contains(got, ": Promise<"+want+">;") {
@@ -72,7 +74,7 @@ declare const tools: {
   "find-orders"(args: {
     where: Filter;
     /** At most this many. @default 10 @maximum 50 @integer */
-    "page size"?: number;
+    "page size"?: number | bigint;
   }): Promise<A1filter>;
   "new"(args?: {
     child?: New;

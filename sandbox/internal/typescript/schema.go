@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/legion-go/legion/internal/rawjson"
+	"github.com/legion-go/legion/sandbox/internal/number"
 )
 
 // node is a JSON value that remembers the order of its keys, which is the order
@@ -114,7 +117,7 @@ func (n *node) resolve(ref string) *node {
 	return n
 }
 
-// literal is the value as JSON, which is also its literal type.
+// literal is the value as JavaScript, which is also its literal type.
 func (n *node) literal() string {
 	var parts []string
 	switch n.token {
@@ -129,7 +132,23 @@ func (n *node) literal() string {
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
+	if digits, ok := n.token.(json.Number); ok && number.TypeOf(string(digits)) == number.BigInt {
+		return string(digits) + "n"
+	}
 	return quote(n.token)
+}
+
+// isSmallInteger reports whether a schema bounds its integers so that none is a BigInt.
+func (n *node) isSmallInteger() bool {
+	isSmall := func(bound *node) bool {
+		if bound == nil {
+			return false
+		}
+		digits, ok := bound.token.(json.Number)
+		size := strings.TrimPrefix(string(digits), "-")
+		return ok && rawjson.CompareNumbers(size, strconv.FormatInt(rawjson.MaxSafeInteger, 10)) <= 0
+	}
+	return n.get("format").is("int32") || isSmall(n.get("minimum")) && isSmall(n.get("maximum"))
 }
 
 // quote writes a scalar so that it cannot end a Markdown fence.

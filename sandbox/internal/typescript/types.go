@@ -121,7 +121,10 @@ func (s scope) kind(kind string, schema *node, indent string) expression {
 	case "string", "number", "boolean", "null":
 		return expression{text: kind}
 	case "integer":
-		return expression{text: "number"}
+		if schema.isSmallInteger() {
+			return expression{text: "number"}
+		}
+		return expression{text: "number | bigint", compound: true}
 	case "array":
 		return s.array(schema, indent)
 	case "object":

@@ -1,0 +1,118 @@
+package sandbox_test
+
+import (
+	"strings"
+	"testing"
+)
+
+const (
+	longID     = "1234567890123456789"
+	longAmount = "0.1234567890123456789012"
+	found      = `{"id":` + longID + `,"amount":` + longAmount + `,"note":"` + longID + `"}`
+)
+
+func TestANumberIsPassedOnWithEveryDigit(t *testing.T) {
+	box := newSandbox(t)
+	for _, number := range []string{
+		longID, "-" + longID, "9007199254740991", "9007199254740992", "9007199254740993",
+		"340282366920938463463374607431768211455", longID + ".0", "1.234567890123456789e18",
+		longAmount, "-1.000000000000000001", "1e999999999", "1e-999999999", "6.02e+23", "0.30000000000000004",
+		strings.Repeat("7", 1<<20), "0." + strings.Repeat("7", 1<<20),
+	} {
+		for _, code := range []string{
+			`const {n} = await tools.echo(); tools.echo({n}); n`,
+			`const {n} = JSON.parse(JSON.stringify(await tools.echo())); tools.echo({n}); n`,
+			`await tools.echo(); const n = ` + number + `; tools.echo({n}); n`,
+		} {
+			script := box.Open(snippet(code))
+			advance(t, script)
+			arguments := `{"n":` + number + `}`
+			progress := advance(t, script, value(0, arguments))
+			wantResult(t, progress, number)
+			if len(progress.Calls) != 1 || string(progress.Calls[0].Arguments) != arguments {
+				t.Errorf("%.80s passed %.40s on as %.60v", code, number, progress.Calls)
+			}
+		}
+	}
+}
+
+func TestASnippetWorksWithLongNumbers(t *testing.T) {
+	box := newSandbox(t)
+	for code, want := range map[string]string{
+		`[typeof r.id, typeof r.note]`:                                             `["bigint","string"]`,
+		`[r.id === ` + longID + `, r.id === 1234567890123456788, r.id > 5]`:        `[true,false,true]`,
+		`[r.amount === ` + longAmount + `, r.amount < 1, r.amount.toFixed(2)]`:     `[true,true,"0.12"]`,
+		"`${r.id} ${r.amount}`":                                                    `"` + longID + " " + longAmount + `"`,
+		`[r.id + 1n, r.amount + 1, Number.isFinite(r.amount)]`:                     `[1234567890123456790,1.1234567890123457,true]`,
+		`[r.id, 7, r.id - 1n].sort((a, b) => a < b ? -1 : 1)`:                      `[7,1234567890123456788,` + longID + `]`,
+		`Number(r.id) / 1000000000000000000`:                                       `1.2345678901234567`,
+		`Number(r.id)`:                                                             `1.2345678901234568e+18`,
+		`Math.min(1e18, 2e18) === 1e18`:                                            `true`,
+		`JSON.stringify(r, ["id"], 1)`:                                             `"{\n \"id\": ` + longID + `\n}"`,
+		`JSON.stringify([r.id], (_, v) => typeof v === "bigint" ? String(v) : v)`:  `"[\"` + longID + `\"]"`,
+		`JSON.parse("[` + longID + `, 1]", (k, v) => k === "" ? v : typeof v)`:     `["bigint","number"]`,
+		`({` + longID + `: 1, "9` + longID + `": 2})`:                              `{"` + longID + `":1,"9` + longID + `":2}`,
+		`({[r.id]: 1})[` + longID + `]`:                                            `1`,
+		`[1_234_567_890_123_456_789, 0x112210F47DE98115, 0xFF]`:                    `[` + longID + `,` + longID + `,255]`,
+		`return.1234567890123456789012`:                                            longAmount,
+		"((a = " + longID + ") => `${a} ${" + longID + "}`)()":                     `"` + longID + " " + longID + `"`,
+		`[/` + longID + `/.source, "` + longID + `" /* ` + longID + ` */]`:         `["` + longID + `","` + longID + `"]`,
+		`class A { #id = ` + longID + `; id() { return this.#id } }; new A().id()`: longID,
+	} {
+		t.Run(code, func(t *testing.T) {
+			script := box.Open(snippet(`const r = await tools.echo(); ` + code))
+			wantResult(t, advance(t, script, value(0, found)), want)
+		})
+	}
+}
+
+func TestARoundedIntegerReachesNoTool(t *testing.T) {
+	box := newSandbox(t)
+	for _, id := range []string{
+		`Number(r.id)`, `parseInt(r.note)`, `+r.note`, `eval(r.note)`, `Number(JSON.parse(r.note + r.note))`,
+	} {
+		script := box.Open(snippet(`const r = await tools.echo(); await tools.echo({ids: [` + id + `]})`))
+		progress := advance(t, script, value(0, found))
+		wantError(t, progress, "may have lost digits", "BigInt")
+		if len(progress.Calls) != 1 {
+			t.Errorf("%s was passed on: %s", id, progress.Calls[1].Arguments)
+		}
+	}
+	// A number that was written with an exponent has lost nothing.
+	script := box.Open(snippet(`const n = await tools.echo(); await tools.echo({n, m: 2e18})`))
+	calls := advance(t, script, value(0, `1.5e16`)).Calls
+	if len(calls) != 2 || string(calls[1].Arguments) != `{"n":15000000000000000,"m":2000000000000000000}` {
+		t.Errorf("got calls %v", calls)
+	}
+}
+
+func TestAMistakeWithABigIntIsExplained(t *testing.T) {
+	box := newSandbox(t)
+	for _, code := range []string{
+		`r.id + 1`, `r.id / 1000000000000000000`, `Math.max(r.id, 1)`, `new Date(r.id)`, `+r.id`,
+		`[r, r].map(r => ({...r})).sort((a, b) => a.id - b.id)`,
+	} {
+		script := box.Open(snippet(`const r = await tools.echo(); ` + code))
+		wantError(t, advance(t, script, value(0, found)), "Hint: an integer past 2^53 is a BigInt")
+	}
+}
+
+func TestLongNumbersArePrintedAndKept(t *testing.T) {
+	box := newSandbox(t)
+	first := snippet(`const r = await tools.echo(), big = 1e18, rounded = Number(r.id);
+		console.log(r, r.id, r.amount)`)
+	first.KeepBindings = true
+	progress := advance(t, box.Open(first), value(0, found))
+	if want := found + " " + longID + " " + longAmount + "\n[Variables not kept: rounded ("; !strings.HasPrefix(progress.Log, want) {
+		t.Errorf("the log is %q, want %q", progress.Log, want)
+	}
+	second := snippet(`[r.id === ` + longID + `, big / 2, await tools.echo(r)]`)
+	second.Bindings = progress.Bindings
+	wantResult(t, run(t, box, second), `[true,5e+17,`+found+`]`)
+}
+
+func TestALargeResultOfLongNumbersFitsTheDefaultHeap(t *testing.T) {
+	rows := `[` + strings.Repeat(`{"id":`+longID+`,"n":1,"s":"some text"},`, 100_000) + `0]`
+	script := newSandbox(t).Open(snippet(`(await tools.echo())[99999].id`))
+	wantResult(t, advance(t, script, value(0, rows)), longID)
+}
