@@ -54,7 +54,7 @@ type roundingScript struct{ agent.Script }
 func (s roundingScript) Advance(ctx context.Context, results []agent.Settlement) (agent.Progress, error) {
 	rounded := slices.Clone(results)
 	for i, result := range rounded {
-		rounded[i].Value = bytes.ReplaceAll(result.Value, []byte("6789"), []byte("6800"))
+		rounded[i].Value = bytes.ReplaceAll(result.Value, []byte("6789}"), []byte("6800}"))
 	}
 	return s.Script.Advance(ctx, rounded)
 }
