@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/legion-go/legion/sandbox/internal/confine"
 	"github.com/legion-go/legion/sandbox/internal/worker"
 )
 
@@ -33,6 +34,9 @@ func init() {
 func serve(pipes string) error {
 	var requests, replies uintptr
 	if _, err := fmt.Sscanf(pipes, "%d,%d", &requests, &replies); err != nil {
+		return err
+	}
+	if err := confine.Self(requests, replies); err != nil {
 		return err
 	}
 	// Ample for the engine's limit on call depth, and far below Go's default.

@@ -3,8 +3,8 @@
 // Snippets run on QuickJS in a few worker processes. A worker is this same
 // program, started again with an empty environment; this package's init
 // function takes it over, so main never runs there. The init functions of other
-// packages may. A snippet has no file, network or environment access, but a
-// worker is not confined by the operating system. See docs/code-mode.md.
+// packages may. A snippet has no file, network or environment access. On Linux
+// the kernel also denies files and the network to its worker. See docs/code-mode.md.
 package sandbox
 
 import (

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	seccomp "github.com/elastic/go-seccomp-bpf"
+	"github.com/elastic/go-seccomp-bpf/arch"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/legion-go/legion/agent"
@@ -70,6 +72,33 @@ func TestAWorkerStartsOnDemandWithNoEnvironment(t *testing.T) {
 	box.Close()
 	if pids := children(os.Getpid()); len(pids) > 0 {
 		t.Errorf("workers %v outlived Close", pids)
+	}
+}
+
+func TestEveryThreadOfAWorkerIsConfined(t *testing.T) {
+	if _, err := arch.GetInfo(""); err != nil || !seccomp.Supported() {
+		t.Skip("this system has no seccomp")
+	}
+	// Unlike os.Open, this leaves the file open in every child, as a shell's redirection does.
+	dir := t.TempDir()
+	leaked, err := syscall.Open(dir, syscall.O_RDONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer syscall.Close(leaked)
+
+	code := `[new Date(0).getHours(), new Date(2030, 6, 1).getTimezoneOffset()]`
+	wantResult(t, run(t, newSandbox(t), snippet(code)), `[0,0]`)
+	worker := onlyChild(t, os.Getpid())
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", worker))
+	for _, thread := range threads {
+		status := proc(worker, "task/"+filepath.Base(thread)+"/status")
+		if !strings.Contains(status, "NoNewPrivs:\t1") || !strings.Contains(status, "Seccomp:\t2") {
+			t.Errorf("%s is not confined", thread)
+		}
+	}
+	if target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", worker, leaked)); target == dir {
+		t.Error("the worker holds a file of its parent's")
 	}
 }
 
