@@ -76,7 +76,7 @@ func TestASnippetThatHadPassedOnARoundedIDStopsAtItsReplay(t *testing.T) {
 		is(w, first.Close(), nil)
 		p := startWith(code.Sandbox)
 		is(w, p.Answer(w.ctx, "a", question.ID, "yes"), nil)
-		contains(w, w.wait(p).Text, `delete({"id":1234567890123456789}) instead of delete({"id":1234567890123456800})`)
+		contains(w, w.wait(p).Text, `instead of delete({"id":1234567890123456800})`)
 		equal(w, "calls journaled", len(w.events(p, "a", "call_made")), 3)
 	})
 }

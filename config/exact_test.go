@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/legion-go/legion/config"
 )
 
@@ -61,7 +63,10 @@ func TestTextThatACommentMayHaveCutIsRefused(t *testing.T) {
 		"x-text: &text Post to #billing\n" + oneAgent + "    instructions: *text":                        "1",
 		oneTool + "    description: Posts\n    args:\n      - Post to #billing":                          "8",
 	} {
-		for _, saved := range []string{source, "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n")} {
+		windows := "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n")
+		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(source)
+		must(t, err)
+		for _, saved := range []string{source, windows, wide} {
 			_, err := config.Load(write(t, saved), config.Options{})
 			wantMistakes(t, err, line+cut)
 		}

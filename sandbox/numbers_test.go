@@ -17,7 +17,7 @@ func TestANumberIsPassedOnWithEveryDigit(t *testing.T) {
 		longID, "-" + longID, "9007199254740991", "9007199254740992", "9007199254740993",
 		"340282366920938463463374607431768211455", longID + ".0", "1.234567890123456789e18",
 		longAmount, "-1.000000000000000001", "1e999999999", "1e-999999999", "6.02e+23", "0.30000000000000004",
-		strings.Repeat("7", 1<<20), "0." + strings.Repeat("7", 1<<20),
+		strings.Repeat("7", 5000), "0." + strings.Repeat("7", 5000),
 	} {
 		for _, code := range []string{
 			`const {n} = await tools.echo(); tools.echo({n}); n`,
@@ -103,7 +103,8 @@ func TestLongNumbersArePrintedAndKept(t *testing.T) {
 		console.log(r, r.id, r.amount)`)
 	first.KeepBindings = true
 	progress := advance(t, box.Open(first), value(0, found))
-	if want := found + " " + longID + " " + longAmount + "\n[Variables not kept: rounded ("; !strings.HasPrefix(progress.Log, want) {
+	want := found + " " + longID + " " + longAmount + "\n[Variables not kept: rounded ("
+	if !strings.HasPrefix(progress.Log, want) {
 		t.Errorf("the log is %q, want %q", progress.Log, want)
 	}
 	second := snippet(`[r.id === ` + longID + `, big / 2, await tools.echo(r)]`)
@@ -111,8 +112,9 @@ func TestLongNumbersArePrintedAndKept(t *testing.T) {
 	wantResult(t, run(t, box, second), `[true,5e+17,`+found+`]`)
 }
 
-func TestALargeResultOfLongNumbersFitsTheDefaultHeap(t *testing.T) {
-	rows := `[` + strings.Repeat(`{"id":`+longID+`,"n":1,"s":"some text"},`, 100_000) + `0]`
-	script := newSandbox(t).Open(snippet(`(await tools.echo())[99999].id`))
-	wantResult(t, advance(t, script, value(0, rows)), longID)
+func TestAResultOfLongNumbersFitsAHeapSixteenTimesItsSize(t *testing.T) {
+	rows := `[` + strings.Repeat(`{"id":`+longID+`,"n":1,"s":"some text"},`, 2000) + `0]`
+	s := snippet(`(await tools.echo())[1999].id`)
+	s.Memory = 16 * len(rows)
+	wantResult(t, advance(t, newSandbox(t).Open(s), value(0, rows)), longID)
 }

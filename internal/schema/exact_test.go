@@ -9,7 +9,8 @@ import (
 func wantConform(t *testing.T, s *Schema, value, refusal string) {
 	t.Helper()
 	got, err := s.Conform([]byte(value))
-	if refusal == "" && string(got) != value || refusal != "" && (err == nil || !strings.Contains(err.Error(), refusal)) {
+	refused := err != nil && strings.Contains(err.Error(), refusal)
+	if refusal == "" && string(got) != value || refusal != "" && !refused {
 		t.Errorf("%s gives %s, %v; want the refusal %q", value, got, err, refusal)
 	}
 }

@@ -25,8 +25,9 @@ func (s Suite[O]) digits(t *testing.T) {
 	model := s.Model("m", s.BaseURL(url),
 		s.BodyField("metadata", json.RawMessage(`{"n":1234567890123456781}`)),
 		s.BodyField("generationConfig", json.RawMessage(`{"seed":1234567890123456782}`)))
+	const parameters = `{"properties":{"id":{"const":1234567890123456783}}}`
 	Generate(t, model, agent.Request{
-		Tools: []agent.ToolSpec{{Name: "get", Parameters: []byte(`{"properties":{"id":{"const":1234567890123456783}}}`)}},
+		Tools: []agent.ToolSpec{{Name: "get", Parameters: []byte(parameters)}},
 		Messages: []agent.Message{
 			Hello.Messages[0],
 			{Role: agent.RoleAssistant, ToolCalls: []agent.ToolCall{
