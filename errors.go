@@ -34,7 +34,10 @@ var (
 	ErrNotRecoverable = errors.New("nothing to carry on")
 	// ErrSettled means that a request is no longer open, or a delivery is past retrying or discarding.
 	ErrSettled = errors.New("already settled")
-	// ErrInDoubt means that deleting the run would erase the record of a call in doubt. See [Force].
+	// ErrUnfinished means that deleting the run would lose something that is not over,
+	// such as an unread message, an open request or an unsent delivery. See [Force].
+	ErrUnfinished = errors.New("the run has unfinished work")
+	// ErrInDoubt comes with ErrUnfinished when that would erase the record of a call in doubt.
 	ErrInDoubt = errors.New("a call is in doubt")
 	// ErrClosed means that the runtime is shutting down. A turn that was accepted is not lost.
 	ErrClosed = actors.ErrClosed

@@ -51,13 +51,16 @@ type DeleteOption func(*deletion)
 
 type deletion struct{ force bool }
 
-// Force deletes a run even if that erases the record of a call in doubt.
+// Force deletes a run even if it has unfinished work.
 func Force() DeleteOption { return func(d *deletion) { d.force = true } }
 
 // Delete removes a root with its sub-agents, journals, inbox, idempotency keys
-// and deliveries. The id can then be used again. It refuses a run that a live
-// process owns with [ErrAlreadyRunning], and one with an at-most-once call whose
-// outcome is unknown with [ErrInDoubt].
+// and deliveries. The id can then be used again.
+//
+// It refuses a run that a live process owns with [ErrAlreadyRunning]. Without [Force],
+// it refuses with [ErrUnfinished] one that has an unread message, a turn that has neither
+// ended nor failed, an open request, a background task or an unsent delivery. If a
+// call's outcome is unknown, that error also matches [ErrInDoubt].
 func (rt *Runtime) Delete(ctx context.Context, id string, options ...DeleteOption) error {
 	var d deletion
 	for _, apply := range options {
@@ -76,33 +79,22 @@ func (rt *Runtime) Delete(ctx context.Context, id string, options ...DeleteOptio
 			return err
 		}
 	}
-	if !d.force {
-		if err := rt.checkNoDoubt(ctx, head); err != nil {
-			return err
-		}
+	if d.force {
+		return deleteRoot(ctx, host, head, time.Time{})
 	}
-	return deleteRoot(ctx, host, head, time.Time{})
-}
-
-// checkNoDoubt reads the journals, since a call that a crash interrupted is not counted as in doubt until the run is recovered.
-func (rt *Runtime) checkNoDoubt(ctx context.Context, head store.Head) error {
-	if head.Status == Idle {
-		return nil
-	}
-	loaded, err := rt.load(ctx, store.Load{ID: head.ID, Journals: true})
-	if err != nil {
+	if head, err = rt.checkFinished(ctx, id); err != nil {
 		return err
-	} else if loaded.Head.Live {
-		return errOwned(head.ID)
 	}
-	run, err := step.Load(nil, loaded)
-	if err != nil {
-		return refuse(ErrInDoubt, "the journal of %s cannot be read, so it may hold a call in doubt: force the deletion (%w)", head.ID, err)
+	var idleSince time.Time
+	if head.Status == Idle {
+		// Any time to come has the store check, as it deletes, that no work has arrived since.
+		idleSince = host.Now().AddDate(1, 0, 0)
 	}
-	if tools := run.Unsettled(); len(tools) > 0 {
-		return refuse(ErrInDoubt, "%s holds the only record of a call of %s that may have taken effect: settle that first, or force the deletion", head.ID, tools[0])
+	err = deleteRoot(ctx, host, head, idleSince)
+	if errors.Is(err, store.ErrCondition) {
+		return refuse(ErrUnfinished, "%s has just been given more to do: let it finish, or force the deletion", id)
 	}
-	return nil
+	return err
 }
 
 func deleteRoot(ctx context.Context, host *actors.Host, head store.Head, idleSince time.Time) error {

@@ -73,7 +73,7 @@ var exitCodes = []struct {
 	{legion.ErrNotRecoverable, exitNothing},
 	{legion.ErrSubAgent, exitNothing},
 	{legion.ErrSettled, exitNothing},
-	{legion.ErrInDoubt, exitWaiting},
+	{legion.ErrUnfinished, exitWaiting},
 	{legion.ErrInvalid, exitUsage},
 	{legion.ErrTooLarge, exitUsage},
 	{legion.ErrIDTaken, exitUsage},

@@ -42,14 +42,14 @@ func (p *program) rmCommand() *cobra.Command {
 		Short: "Delete a conversation, with its sub-agents and deliveries",
 		Args:  takes("ID"), SuggestFor: []string{"delete", "remove"}, ValidArgsFunction: p.completeID(""),
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "delete it even if a call is in doubt")
+	cmd.Flags().BoolVar(&force, "force", false, "delete it even if it has unread messages, open work or unsent deliveries")
 	return p.does(cmd, func(c *call, args []string) error {
 		var options []legion.DeleteOption
 		if force {
 			options = append(options, legion.Force())
 		}
 		id, err := locate(c, func(s site) (string, error) { return args[0], s.Delete(c.ctx, args[0], options...) })
-		if errors.Is(err, legion.ErrInDoubt) {
+		if errors.Is(err, legion.ErrUnfinished) {
 			return problemOf(err).then(c.commandLine("show", args[0]), c.commandLine("rm", args[0], "--force"))
 		} else if err != nil {
 			return err
