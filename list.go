@@ -32,6 +32,8 @@ type Summary struct {
 	// its sub-agents wait on, and InDoubt the last of those alone.
 	Requests int `json:"requests,omitempty"`
 	InDoubt  int `json:"in_doubt,omitempty"`
+	// Unread counts the messages of a root whose turns have not started.
+	Unread int64 `json:"unread,omitempty"`
 	// Owner is the live process that is running a root. One that is running with
 	// no owner and no WakeAt was interrupted. A killed owner is listed until
 	// another process has noticed.
@@ -48,6 +50,8 @@ func summaryOf(h store.Head) Summary {
 		WakeAt: h.WakeAt.UTC(), CreatedAt: h.CreatedAt.UTC(), UpdatedAt: h.UpdatedAt.UTC()}
 	if h.Parent != "" {
 		s.ParentAgentID = &h.Parent
+	} else {
+		s.Unread = h.Messages - h.Turn
 	}
 	if h.LastError != "" {
 		s.LastError = &h.LastError

@@ -66,6 +66,8 @@ type Queued struct {
 	Images   []agent.Image     `json:"images,omitempty"`
 	Files    []agent.File      `json:"files,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// Task is set when the message is the result of that background call.
+	Task string `json:"task,omitempty"`
 }
 
 // Task is a call that runs in the background.
@@ -118,7 +120,7 @@ func (rt *Runtime) Show(ctx context.Context, id string) (State, error) {
 		if err := json.Unmarshal(item.Body, &m); err != nil {
 			return State{}, fmt.Errorf("message %d of %s: %w", item.N, id, err)
 		}
-		s.Queued = append(s.Queued, Queued{item.N, m.Content, m.Images, m.Files, m.Metadata})
+		s.Queued = append(s.Queued, Queued{item.N, m.Content, m.Images, m.Files, m.Metadata, m.Task})
 	}
 	return s, nil
 }

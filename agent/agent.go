@@ -31,6 +31,10 @@ type Agent struct {
 	Code *Code
 	// DeliverTo names the channel that is told when a turn ends, waits or fails.
 	DeliverTo string
+	// Expose lists the doors at which the agent is served to callers who lack the
+	// server's full token. If it is nil, the agent is served at [DoorChat] unless
+	// another lists it in Agents. An empty list closes every door.
+	Expose []Door
 
 	// OutputSchema makes a turn's result JSON that matches it. See [SchemaFor].
 	OutputSchema json.RawMessage
@@ -60,6 +64,12 @@ type Agent struct {
 	// MaxParallelCalls is how many tool calls run at once; more wait. Default 100.
 	MaxParallelCalls int
 }
+
+// Door is a way in to an agent. See [Agent.Expose].
+type Door string
+
+// DoorChat is the HTTP API, as the chat token uses it.
+const DoorChat Door = "chat"
 
 // NoRetries, as [Agent.MaxRetries], turns retries off.
 const NoRetries = -1

@@ -36,6 +36,7 @@ func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 		Model:            b.model(k.Model, &k.modelKeys),
 		Instructions:     k.Instructions.Get(r),
 		AskHuman:         k.AskHuman.Get(r),
+		Expose:           b.doors(k.Expose),
 		Code:             b.code(&k.codeKeys),
 		OutputSchema:     b.jsonSchema(k.OutputSchema),
 		MaxIterations:    k.MaxIterations.Get(r),

@@ -148,6 +148,7 @@ func (f *File) BuildAvailable(ctx context.Context, patience time.Duration) (legi
 	if err != nil || len(b.servers) == 0 {
 		return config, err
 	}
+	b.stateDoors(config.Agents)
 	return b.connectAvailable(ctx, config, patience)
 }
 

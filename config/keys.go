@@ -65,7 +65,7 @@ type logKeys struct {
 type serverKeys struct {
 	doc.At
 	Listen       doc.Text      `key:"listen" doc:"HOST:PORT. Default 127.0.0.1:7420."`
-	Token        doc.Text      `key:"token,secret" doc:"The bearer token that can do everything. Default: the variable LEGION_TOKEN."`
+	Token        doc.Text      `key:"token,secret" doc:"The bearer token that can do everything, or none to ask for no token, on loopback alone. Default: the variable LEGION_TOKEN, or else one that is made and kept."`
 	ChatToken    doc.Text      `key:"chat_token,secret" doc:"A bearer token that can only chat. Default: the variable LEGION_CHAT_TOKEN."`
 	CallerHeader doc.Text      `key:"caller_header" doc:"The request header that names the caller, for the rate limit."`
 	RateLimit    rateLimitKeys `key:"rate_limit" doc:"Bounds on each caller's messages, across all processes."`
@@ -119,6 +119,7 @@ type agentKeys struct {
 	Agents       doc.List[doc.Text]     `key:"agents" doc:"The names of its sub-agents."`
 	AskHuman     doc.Bool               `key:"ask_human" doc:"Offers the built-in tool ask_human."`
 	DeliverTo    doc.Text               `key:"deliver_to" doc:"The channel that is told when a turn ends, waits or fails."`
+	Expose       doc.List[doc.Text]     `key:"expose" choices:"chat" doc:"With chat, the chat token can talk to it. Default: [chat], unless another agent lists it."`
 	OutputSchema doc.JSON               `key:"output_schema" doc:"The JSON Schema that a turn's result must match."`
 
 	MaxIterations    doc.Positive `key:"max_iterations" doc:"The model replies that one turn may take. Default 10."`

@@ -92,6 +92,7 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{"recovery: maybe", `1: recovery: "maybe" is neither true nor false`},
 		{"recovery: {stores: [{schema: s}]}", `1: recovery.stores: the key "url" is missing`},
 		{"store: {url: 'sqlite:a.db', schema: s}", "1: store.schema: only a PostgreSQL store"},
+		{"agents: {a: {model: 'openai:m', expose: [caht]}}", `1: agents.a.expose: "caht" is not a choice`},
 		{"server: {listen: 7420}", "1: server.listen: write a host and a port"},
 		{"server: {token: hunter2, chat_token: hunter2}", "1: server.chat_token: it is the same as token"},
 		{"providers: {p: {api_key: hunter2}}", `1: providers.p: the key "api" is missing`},
