@@ -23,8 +23,9 @@ func (c *call) listenForDashboard(f demoFlags) (net.Listener, error) {
 		return nil, nil
 	}
 	address := cmp.Or(f.listen, "127.0.0.1:0")
-	if server.CheckListen(address, server.Options{}) != nil {
-		return nil, usagef("--listen: the demo has no token, so %q must be a loopback address and a port, such as 127.0.0.1:7420", address)
+	// The links that the tour prints sign in, so it keeps to the addresses of a server with no token.
+	if server.CheckListen(address, server.Options{NoToken: true}) != nil {
+		return nil, usagef("--listen: %q must be a loopback address and a port, such as 127.0.0.1:7420", address)
 	}
 	listener, err := new(net.ListenConfig).Listen(c.ctx, "tcp", address)
 	if err != nil {

@@ -92,6 +92,11 @@ func newRig(t *testing.T) *rig {
 	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "LEGION_STORE", "LEGION_RECOVER_ON_START", "NO_COLOR"} {
 		t.Setenv(name, "")
 	}
+	for _, name := range []string{"LEGION_TOKEN", "LEGION_CHAT_TOKEN", "STATE_DIRECTORY"} {
+		t.Setenv(name, "") // This has it restored afterwards.
+		_ = os.Unsetenv(name)
+	}
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	t.Setenv("FAKE_URL", r.model.URL)
 	r.configure("")
 	return r

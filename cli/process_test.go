@@ -101,9 +101,10 @@ func TestServeOutlivesAClosedPipe(t *testing.T) {
 	line, _ := bufio.NewReader(reader).ReadString('\n')
 	_ = reader.Close()
 	_, address, _ := strings.Cut(strings.TrimSpace(line), "address=")
+	address, _, _ = strings.Cut(address, " ")
 
 	// The failure is logged, and so is the shutdown.
-	request(t, "POST", "http://"+address+"/chat", "", `{"agent":"support","message":"fail"}`)
+	request(t, "POST", "http://"+address+"/chat", r.token(), `{"agent":"support","message":"fail"}`)
 	if code, _ := request(t, "GET", "http://"+address+"/health", "", ""); code != http.StatusOK {
 		t.Errorf("health: %d", code)
 	}

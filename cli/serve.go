@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"net"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/legion-go/legion/config"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/server"
 )
@@ -32,10 +34,14 @@ func (c *call) serve(listen string) error {
 	if err := c.loadAgents(); err != nil {
 		return err
 	}
-	address, options, err := c.serverOptions(listen)
+	address, settings, err := c.serverOptions(listen)
 	if err != nil {
 		return err
 	}
+	if err := settings.loadToken(); err != nil {
+		return err
+	}
+	options := settings.options()
 	config, err := c.source.BuildAvailable(c.ctx, mcpPatience)
 	if err != nil {
 		return err
@@ -61,7 +67,10 @@ func (c *call) serve(listen string) error {
 	}
 	defer listener.Close()
 	log, address := config.Logger, listener.Addr().String()
-	log.Info("listening", "address", address)
+	log.Info("listening", "address", address, "store", config.Store.String())
+	if settings.tokenFile != "" {
+		log.Info("requests need the token that is kept in a file", "file", settings.tokenFile)
+	}
 	for _, late := range config.LateAgents {
 		log.Warn("agent is not served yet, since it lacks the tools of an MCP server", "agent", late.Name)
 	}
@@ -81,20 +90,34 @@ func (c *call) serve(listen string) error {
 			Address string `json:"address"`
 		}{address})
 	}
-	c.aside("Serving http://%s. Ctrl-C stops it.", address)
+	c.welcome(address, settings, rt.Agents())
 	c.onInterrupt(func() { log.Info("shutting down; runs that are under way carry on at the next start") })
 	return api.Serve(c.ctx, listener)
 }
 
-func (c *call) serverOptions(listen string) (address string, options server.Options, err error) {
-	settings, err := c.source.Server()
-	if err != nil {
-		return "", options, err
+// serverSettings are those of the configuration.
+type serverSettings struct {
+	config.Server
+	// tokenFile is where the token is kept, or "" if it is configured.
+	tokenFile string
+}
+
+// serverOptions reads and checks how to serve. It neither binds the address nor makes a token.
+func (c *call) serverOptions(listen string) (address string, settings serverSettings, err error) {
+	if settings.Server, err = c.source.Server(); err != nil {
+		return "", settings, err
 	}
-	options = server.Options{Token: settings.Token, ChatToken: settings.ChatToken}
-	if header := settings.CallerHeader; header != "" {
-		options.Caller = func(r *http.Request) string { return r.Header.Get(header) }
+	address, options := cmp.Or(listen, settings.Listen), settings.options()
+	if settings.lacksToken() {
+		options.Token = rand.Text() // It stands for the one that loadToken gives.
 	}
-	address = cmp.Or(listen, settings.Listen)
-	return address, options, server.CheckListen(address, options)
+	return address, settings, server.CheckListen(address, options)
+}
+
+func (s *serverSettings) options() server.Options {
+	options := server.Options{Token: s.Token, ChatToken: s.ChatToken, NoToken: s.NoToken}
+	if s.CallerHeader != "" {
+		options.Caller = func(r *http.Request) string { return r.Header.Get(s.CallerHeader) }
+	}
+	return options
 }

@@ -97,6 +97,7 @@ func TestOneTraceAcrossAKill(t *testing.T) {
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+decode[struct{ Address string }](server).Address+"/chat",
 		strings.NewReader(`{"agent":"support","agent_id":"c","message":"hold confidential"}`))
 	req.Header = http.Header{"Content-Type": {"application/json"}, "Prefer": {"respond-async"}, "Traceparent": {"00-" + id + "-b7ad6b7169203331-01"}}
+	req.Header.Set("Authorization", "Bearer "+r.token())
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil || resp.Body.Close() != nil || resp.StatusCode != http.StatusAccepted {
 		t.Fatal(resp, err)

@@ -3,10 +3,7 @@ package config
 import (
 	"cmp"
 	"log/slog"
-	"net"
 	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/legion-go/legion"
@@ -106,45 +103,4 @@ func (b *builder) log() Log {
 		log.File = b.resolvePath(file)
 	}
 	return log
-}
-
-// Server is how to serve the HTTP API. Its rate limit is part of [File.Base].
-type Server struct {
-	// Listen is a host and a port. Default 127.0.0.1:7420.
-	Listen string
-	// Token can do everything, and ChatToken can only chat. Either may be "".
-	Token, ChatToken string
-	// CallerHeader is the request header that names the caller, or "".
-	CallerHeader string
-}
-
-// Server returns the server section.
-func (f *File) Server() (Server, error) {
-	b := f.newBuilder(os.LookupEnv)
-	return result(b, b.server())
-}
-
-// variable returns a word from the environment, or "".
-func (b *builder) variable(name string) (value string) {
-	if b.Lookup != nil {
-		value, _ = b.Lookup(name)
-	}
-	return strings.TrimSpace(value)
-}
-
-func (b *builder) server() Server {
-	k := &b.keys.Server
-	// A value from a file of secrets often ends in a newline, which no header can.
-	word := func(t doc.Text) string { return strings.TrimSpace(t.Get(b.Reader)) }
-	s := Server{cmp.Or(word(k.Listen), "127.0.0.1:7420"), word(k.Token), word(k.ChatToken), word(k.CallerHeader)}
-	s.Token = cmp.Or(s.Token, b.variable("LEGION_TOKEN"))
-	s.ChatToken = cmp.Or(s.ChatToken, b.variable("LEGION_CHAT_TOKEN"))
-	_, port, _ := net.SplitHostPort(s.Listen)
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		b.Fail(k.Listen.At, `write a host and a port, as in "127.0.0.1:7420", or ":7420" for every interface`)
-	}
-	if s.Token != "" && s.Token == s.ChatToken {
-		b.Fail(k.ChatToken.At, "it is the same as token, so it could do everything: use another")
-	}
-	return s
 }

@@ -6,10 +6,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"errors"
-	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
 
 	"github.com/legion-go/legion"
@@ -32,6 +29,8 @@ type Action string
 const (
 	// Send posts a message.
 	Send Action = "send"
+	// SetMetadata gives a message metadata, which tools trust. It is asked about after Send.
+	SetMetadata Action = "set_metadata"
 	// Read reads or follows one agent: its state, replies, journal and events.
 	Read Action = "read"
 	// Connect opens a WebSocket. Each subscription on it is a Read.
@@ -54,6 +53,7 @@ const (
 	public Action = ""
 )
 
+// chats reports whether the chat token can be used for a.
 func (a Action) chats() bool { return a == Send || a == Read || a == Connect || a == Describe }
 
 // ErrUnauthenticated, from [Options.Authorize], refuses a request with 401 in place of 403.
@@ -70,7 +70,7 @@ const (
 // admit makes the checks that need nothing from the request but its headers.
 func (x *exchange) admit(action Action) error {
 	switch o := &x.s.options; {
-	case o.open():
+	case o.NoToken:
 		x.role = roleAll
 		return checkLocal(x.r)
 	case action == public:
@@ -90,13 +90,13 @@ func (x *exchange) admit(action Action) error {
 }
 
 func (x *exchange) authorize(a Access) error {
-	switch {
-	case x.role == roleAll, x.role == roleChat && a.Action.chats():
+	switch x.role {
+	case roleAll:
 		return nil
-	case x.role == roleChat:
-		return kindForbidden.errorf("the chat token can only send messages and read conversations: use the server's token")
+	case roleChat:
+		return x.authorizeChat(a)
 	}
-	if a.Agent == "" && a.AgentID != "" && a.Action != Send {
+	if a.Agent == "" && a.AgentID != "" && a.Action != Send && a.Action != SetMetadata {
 		var err error
 		if a.Agent, err = x.definitionOf(a.AgentID); err != nil {
 			return err
@@ -114,16 +114,20 @@ func (x *exchange) authorize(a Access) error {
 }
 
 // definitionOf does not tell of a missing agent, which is for those who are allowed to learn.
-func (x *exchange) definitionOf(id string) (name string, err error) {
-	err = x.s.outages.guard(x.r.Context(), func(ctx context.Context) error {
-		found, err := x.s.rt.Lookup(ctx, id)
-		name = found.Agent
-		return err
-	})
+func (x *exchange) definitionOf(id string) (string, error) {
+	found, err := x.lookup(id)
 	if errors.Is(err, legion.ErrNotFound) || errors.Is(err, legion.ErrInvalid) {
 		return "", nil
 	}
-	return name, err
+	return found.Agent, err
+}
+
+func (x *exchange) lookup(id string) (found legion.Summary, err error) {
+	err = x.s.outages.guard(x.r.Context(), func(ctx context.Context) (err error) {
+		found, err = x.s.rt.Lookup(ctx, id)
+		return err
+	})
+	return found, err
 }
 
 // matches compares digests, so that its time tells nothing of the token, not even its length.
@@ -160,27 +164,4 @@ func (x *exchange) checkSameSite(action Action) error {
 		return kindForeign.errorf("a page of another site made this request: add its origin to the server's TrustedOrigins")
 	}
 	return nil
-}
-
-// checkLocal refuses other machines, and the pages of other sites in a browser on this one.
-func checkLocal(r *http.Request) error {
-	const remedy = "a server without a token serves only this machine: use localhost, or set a token"
-	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok && !local.IP.IsLoopback() {
-		return kindForeign.errorf("the request came over the network, and %s", remedy)
-	}
-	if !loopback((&url.URL{Host: r.Host}).Hostname()) {
-		return kindForeign.errorf("the Host is %.100q, and %s", r.Host, remedy)
-	}
-	for _, origin := range r.Header.Values("Origin") {
-		if u, err := url.Parse(origin); err != nil || !loopback(u.Hostname()) {
-			return kindForeign.errorf("the Origin is %.100q, and %s", origin, remedy)
-		}
-	}
-	return nil
-}
-
-// loopback asks no resolver, since a foreign name can be made to resolve to this machine.
-func loopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || (err == nil && ip.IsLoopback())
 }

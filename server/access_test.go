@@ -46,7 +46,7 @@ func TestTokens(t *testing.T) {
 	p.get("/nothing").problem(401, "unauthenticated")
 	equal(t, p.store.posts.Load(), 0)
 	p.eachOperation(func(op string, got response) {
-		allowed := among(op, publicOperations+" sendMessage getAgent getOverview getReply getJournal followEvents openWebSocket getOpenAPI")
+		allowed := among(op, chatOperations)
 		if got.status == 401 || (got.status == 403) == allowed {
 			t.Errorf("%s with the chat token: %d", op, got.status)
 		}
@@ -142,14 +142,15 @@ func TestAuthorizeConfinesAUser(t *testing.T) {
 func TestCheckListen(t *testing.T) {
 	for address, local := range map[string]bool{"127.0.0.1:7420": true, "localhost:0": true, "[::1]:1": true,
 		":7420": false, "0.0.0.0:1": false, "[::]:1": false, "legion.example:1": false} {
-		equal(t, server.CheckListen(address, server.Options{}) == nil, local)
+		equal(t, server.CheckListen(address, server.Options{NoToken: true}) == nil, local)
 		for _, guarded := range []server.Options{{Token: "t"}, {ChatToken: "t"}, {Authorize: ownAgents}} {
 			equal(t, server.CheckListen(address, guarded), nil)
 		}
 	}
 	contains(t, server.CheckListen("7420", server.Options{Token: "t"}).Error(), "a host and a port")
 	for _, bad := range []server.Options{{Token: "hunter2", ChatToken: "hunter2"}, {Token: "hunter2\n"}, {Token: "hunter2", Authorize: ownAgents},
-		{KeepAlive: -1}, {TrustedOrigins: []string{"https://app.example"}}, {Authorize: ownAgents, TrustedOrigins: []string{"app.example"}}} {
+		{NoToken: true, Token: "hunter2"}, {NoToken: true, Authorize: ownAgents}, {NoToken: true, KeepAlive: -1},
+		{NoToken: true, TrustedOrigins: []string{"https://app.example"}}, {Authorize: ownAgents, TrustedOrigins: []string{"app.example"}}} {
 		err := server.CheckListen("localhost:0", bad)
 		equal(t, errors.Is(err, legion.ErrInvalid), true)
 		equal(t, strings.Contains(err.Error(), "hunter2"), false)

@@ -15,7 +15,7 @@ type chatRequest struct {
 	Agent    string            `json:"agent" jsonschema:"The name of the agent's definition."`
 	AgentID  *string           `json:"agent_id,omitempty" jsonschema:"The conversation, which its first message creates. Without it, a new one with a generated id."`
 	Message  string            `json:"message,omitempty" jsonschema:"Required unless there are images or files."`
-	Metadata map[string]string `json:"metadata,omitempty" jsonschema:"Values for the turn's tools. The model never sees them."`
+	Metadata map[string]string `json:"metadata,omitempty" jsonschema:"Values for the turn's tools. The model never sees them, and the chat token cannot set them."`
 	Images   []agent.Image     `json:"images,omitempty" jsonschema:"Each has a url, or base64 data with its media_type."`
 	Files    []agent.File      `json:"files,omitempty" jsonschema:"PDFs and text files, each as base64 data with its media_type."`
 }
@@ -42,6 +42,18 @@ func (s *Server) send(ctx context.Context, x *exchange, in chatRequest) (reply, 
 	if err := x.authorize(access); err != nil {
 		return reply{}, err
 	}
+	if len(in.Metadata) > 0 {
+		access.Action = SetMetadata
+		if err := x.authorize(access); err != nil {
+			return reply{}, err
+		}
+	}
+	r, err := s.post(ctx, x, to, in)
+	return r, x.withoutNames(in.Agent, err)
+}
+
+// post stores a message that is allowed, and waits for as long as its sender prefers.
+func (s *Server) post(ctx context.Context, x *exchange, to legion.Handle, in chatRequest) (reply, error) {
 	key, err := idempotencyKey(x.r)
 	if err != nil {
 		return reply{}, err
@@ -72,18 +84,6 @@ func (s *Server) send(ctx context.Context, x *exchange, in chatRequest) (reply, 
 		r = stored
 	}
 	return x.reply(r, err)
-}
-
-// idempotencyKey refuses an empty key, since its sender counts on having one.
-func idempotencyKey(r *http.Request) (string, error) {
-	switch keys := r.Header.Values("Idempotency-Key"); {
-	case len(keys) == 0:
-		return "", nil
-	case len(keys) > 1 || keys[0] == "":
-		return "", kindInvalid.errorf("send one Idempotency-Key that is not empty, such as a UUID")
-	default:
-		return keys[0], nil
-	}
 }
 
 func (s *Server) turn(ctx context.Context, x *exchange, _ none) (reply, error) {
@@ -118,12 +118,12 @@ func (s *Server) wait(ctx context.Context, id string, turn int64, limit time.Dur
 func (x *exchange) reply(r legion.Reply, err error) (reply, error) {
 	switch {
 	case errors.Is(err, legion.ErrCancelled):
-		return reply{r, turnCancelled}, nil
+		return x.visibleReply(r, turnCancelled), nil
 	case err == nil, errors.Is(err, legion.ErrFailed), errors.Is(err, legion.ErrDeferred), errors.Is(err, errWaitOver):
 		if r.Status == legion.Running || r.Status == legion.Waiting {
 			x.goesOn(r)
 		}
-		return reply{r, turnStatus(r.Status)}, nil
+		return x.visibleReply(r, turnStatus(r.Status)), nil
 	case r.Turn > 0 && !errors.Is(err, legion.ErrNotFound):
 		x.locateTurn(r)
 		return reply{}, &cutShort{err, r.AgentID, r.Turn}

@@ -16,40 +16,60 @@ import (
 	"github.com/legion-go/legion/store/memory"
 )
 
-// An application mounts the API, and lets each user chat under ids that begin with their name.
+// userOf stands for the application's own sessions.
+func userOf(*http.Request) string { return "u42" }
+
+// authorize lets each user talk to the agent "support", under ids such as "u42:orders".
+func authorize(r *http.Request, a server.Access) error {
+	user := userOf(r)
+	if user == "" {
+		return server.ErrUnauthenticated
+	}
+	switch a.Action {
+	case server.Connect:
+		return nil
+	case server.Send, server.Read:
+		owner, _, _ := strings.Cut(a.AgentID, ":")
+		if a.Agent == "support" && owner == user {
+			return nil
+		}
+	}
+	return errors.New("not this user's conversation")
+}
+
+// An application mounts the API, and decides who may do what.
 func Example() {
 	rt, err := legion.Start(context.Background(), legion.Config{
-		Store:  memory.New(),
-		Agents: []*agent.Agent{{Name: "support", Model: agenttest.Say("Hello.")}},
+		Store: memory.New(),
+		Agents: []*agent.Agent{
+			{Name: "support", Model: agenttest.Say("Hello.")},
+			{Name: "payroll", Model: agenttest.Say("Paid.")},
+		},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer rt.Close()
 
-	userOf := func(*http.Request) string { return "u42" } // from the application's session
-	api, err := server.New(rt, server.Options{
-		Caller: userOf,
-		Authorize: func(r *http.Request, a server.Access) error {
-			if userOf(r) == "" {
-				return server.ErrUnauthenticated
-			}
-			if (a.Action == server.Send || a.Action == server.Read) && strings.HasPrefix(a.AgentID, userOf(r)+":") {
-				return nil
-			}
-			return errors.New("not this user's conversation")
-		},
-	})
+	api, err := server.New(rt, server.Options{Caller: userOf, Authorize: authorize})
 	if err != nil {
 		log.Fatal(err)
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/agents/", http.StripPrefix("/agents", api))
 
-	r := httptest.NewRequest(http.MethodPost, "/agents/chat", strings.NewReader(`{"agent": "support", "agent_id": "u42:orders", "message": "Hi."}`))
-	r.Header.Set("Content-Type", "application/json")
-	w := httptest.NewRecorder()
-	mux.ServeHTTP(w, r)
-	fmt.Print(w.Body)
-	// Output: {"agent_id":"u42:orders","turn":1,"result":"Hello.","usage":{"input_tokens":0,"output_tokens":0},"status":"idle"}
+	send := func(name, id string) {
+		body := fmt.Sprintf(`{"agent": %q, "agent_id": %q, "message": "Hi."}`, name, id)
+		r, w := httptest.NewRequest(http.MethodPost, "/agents/chat", strings.NewReader(body)), httptest.NewRecorder()
+		r.Header.Set("Content-Type", "application/json")
+		mux.ServeHTTP(w, r)
+		fmt.Println(name, id, w.Code)
+	}
+	send("support", "u42:orders")
+	send("support", "u7:orders")
+	send("payroll", "u42:raise")
+	// Output:
+	// support u42:orders 200
+	// support u7:orders 403
+	// payroll u42:raise 403
 }

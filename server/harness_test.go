@@ -189,7 +189,8 @@ func (s *faultyStore) Entries(ctx context.Context, r store.Range) ([][]byte, err
 
 // setup is what a test changes about its process.
 type setup struct {
-	config  legion.Config
+	config legion.Config
+	// options have NoToken set for them, unless they have credentials.
 	options server.Options
 	// store, if set, is shared with another process.
 	store *faultyStore
@@ -227,6 +228,7 @@ func start(t testing.TB, s setup) *process {
 	s.config.Store, s.config.Logger, s.options.Logger = p.store, log, log
 	s.config.Agents = append(s.config.Agents, &agent.Agent{Name: "echo", Model: agenttest.Echo()}, &agent.Agent{Name: "slow", Model: slow})
 	p.rt = must(legion.Start(t.Context(), s.config))
+	s.options.NoToken = s.options.Token+s.options.ChatToken == "" && s.options.Authorize == nil
 	p.api = must(server.New(p.rt, s.options))
 	web := httptest.NewUnstartedServer(p.api)
 	web.Config.ErrorLog = slog.NewLogLogger(log.Handler(), slog.LevelError)

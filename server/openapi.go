@@ -81,8 +81,8 @@ func newDocument(table []route) document {
 	d.Info.Title, d.Info.Version = "Legion", "1"
 	d.Components.Schemas = namedSchemas()
 	d.Components.SecuritySchemes = map[string]docScheme{
-		"token":     {"http", "bearer", "The server's token, if it has one."},
-		"chatToken": {"http", "bearer", "The token that can only chat."},
+		"token":     {"http", "bearer", "The server's token, which allows everything."},
+		"chatToken": {"http", "bearer", "The token that can only chat. Its answers leave out calls, metadata and errors."},
 	}
 	for _, r := range table {
 		if d.Paths[r.path] == nil {
@@ -134,6 +134,9 @@ func (r *route) problemResponses() map[string]docResponse {
 	kinds := []*kind{kindInvalid, kindForeign, kindInternal, kindUnavailable, kindClosed, kindInterrupted}
 	if r.action != public {
 		kinds = append(kinds, kindUnauthenticated, kindForbidden)
+	}
+	if r.action == Send || r.action == Read {
+		kinds = append(kinds, kindNotReady)
 	}
 	if r.method == http.MethodPost {
 		kinds = append(kinds, kindTimeout, kindTooLarge, kindMediaType)

@@ -41,7 +41,8 @@ var documentText = sync.OnceValue(func() []byte {
 	rt := must(legion.Start(context.Background(), legion.Config{Store: memory.New()}))
 	defer rt.Close()
 	w := httptest.NewRecorder()
-	must(server.New(rt, server.Options{})).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost/openapi.json", nil))
+	api := must(server.New(rt, server.Options{NoToken: true}))
+	api.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost/openapi.json", nil))
 	return w.Body.Bytes()
 })
 

@@ -32,15 +32,15 @@ type queued struct {
 
 func (s *Server) overview(ctx context.Context, x *exchange, _ none) (overview, error) {
 	summary, err := s.rt.Lookup(ctx, x.id())
-	o := overview{Summary: summary, Pending: []agent.Pending{}, Queued: []queued{}}
-	if err != nil || summary.Status == legion.Idle {
-		return o, err
+	state := legion.State{Summary: summary, Pending: []agent.Pending{}}
+	if err == nil && summary.Status != legion.Idle {
+		state, err = s.rt.Show(ctx, summary.AgentID)
 	}
-	state, err := s.rt.Show(ctx, summary.AgentID)
 	if err != nil {
-		return o, err
+		return overview{}, err
 	}
-	o.Summary, o.Pending, o.QueuedCount = state.Summary, state.Pending, len(state.Queued)
+	state = x.visibleState(state)
+	o := overview{Summary: state.Summary, Pending: state.Pending, Queued: []queued{}, QueuedCount: len(state.Queued)}
 	for _, q := range state.Queued[:min(len(state.Queued), mostQueued)] {
 		o.Queued = append(o.Queued, queued{q.Turn, text.Prefix(q.Content, mostQueuedBytes), len(q.Content) > mostQueuedBytes, len(q.Images), len(q.Files)})
 	}

@@ -57,6 +57,7 @@ var (
 	kindNotRecoverable  = &kind{name: "not-recoverable", status: 409, title: "Nothing to carry on", of: legion.ErrNotRecoverable}
 	kindSettled         = &kind{name: "already-settled", status: 409, title: "Already settled", of: legion.ErrSettled}
 	kindInDoubt         = &kind{name: "in-doubt", status: 409, title: "A call is in doubt", of: legion.ErrInDoubt}
+	kindUnfinished      = &kind{name: "unfinished", status: 409, title: "Unfinished work", of: legion.ErrUnfinished}
 	kindTooLarge        = &kind{name: "too-large", status: 413, title: "Too large", of: legion.ErrTooLarge}
 	kindMediaType       = &kind{name: "unsupported-media-type", status: 415, title: "Not JSON"}
 	kindKeyReused       = &kind{name: "key-reused", status: 422, title: "Idempotency key reused", of: legion.ErrKeyReused}
@@ -78,7 +79,7 @@ var (
 
 // runtimeKinds is in order of precedence. An outage comes first, since it wraps the store's own words.
 var runtimeKinds = []*kind{kindUnavailable, kindClosed, kindNotReady, kindNotRecoverable, kindInvalid, kindTooLarge, kindNotFound,
-	kindUndefined, kindIDTaken, kindSubAgent, kindKeyReused, kindInboxFull, kindRunning, kindSettled, kindInDoubt}
+	kindUndefined, kindIDTaken, kindSubAgent, kindKeyReused, kindInboxFull, kindRunning, kindSettled, kindInDoubt, kindUnfinished}
 
 func (k *kind) uri() string { return "urn:legion:problem:" + k.name }
 

@@ -16,7 +16,8 @@ func (s *Server) list(ctx context.Context, x *exchange, _ none) (legion.Page[leg
 }
 
 func (s *Server) show(ctx context.Context, x *exchange, _ none) (legion.State, error) {
-	return s.rt.Show(ctx, x.id())
+	state, err := s.rt.Show(ctx, x.id())
+	return x.visibleState(state), err
 }
 
 // journalPage is part of a journal, oldest first.
@@ -28,10 +29,16 @@ type journalPage struct {
 func (s *Server) journal(ctx context.Context, x *exchange, _ none) (journalPage, error) {
 	limit := cmp.Or(x.limit(), 100)
 	events, err := s.rt.Journal(ctx, x.id(), x.number("after"), limit)
-	if err != nil || len(events) < limit {
-		return journalPage{Items: events}, err
+	page := journalPage{Items: []legion.Event{}}
+	for _, event := range events {
+		if seen, ok := x.visibleEvent(event); ok {
+			page.Items = append(page.Items, seen)
+		}
 	}
-	page, last := journalPage{Items: events}, events[limit-1].Seq
+	if err != nil || len(events) < limit {
+		return page, err
+	}
+	last := events[limit-1].Seq
 	more, err := s.rt.Journal(ctx, x.id(), last, 1)
 	if len(more) > 0 {
 		page.Next = strconv.FormatInt(last, 10)

@@ -37,7 +37,7 @@ func (o *Options) checkAddress(address string) error {
 	if err != nil {
 		return fmt.Errorf("%w: cannot listen on %q: use a host and a port, such as 127.0.0.1:7420", legion.ErrInvalid, address)
 	}
-	if o.open() && !loopback(host) {
+	if o.NoToken && !loopback(host) {
 		return fmt.Errorf("%w: other machines can reach %q, and there is no token: set one, or listen on 127.0.0.1", legion.ErrInvalid, address)
 	}
 	return nil
@@ -48,10 +48,10 @@ func (o *Options) checkAddress(address string) error {
 // so that each waiting request gets its reply or a 503 and each stream ends.
 // After a clean drain it returns nil.
 //
-// With no token and no Authorize it refuses a listener that other machines can
+// With NoToken it refuses a listener that other machines can
 // reach, and leaves the runtime open.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
-	if address := l.Addr(); s.options.open() && address.Network() != "unix" {
+	if address := l.Addr(); s.options.NoToken && address.Network() != "unix" {
 		if err := s.options.checkAddress(address.String()); err != nil {
 			return errors.Join(err, l.Close())
 		}

@@ -24,12 +24,16 @@ import (
 	"github.com/legion-go/legion/internal/supervise"
 )
 
-// Options configure a [Server]. A zero setting takes its default. With no token
-// and no Authorize, only loopback addresses, Host and Origin values are served.
+// Options configure a [Server]. They must say who is served, with tokens, with
+// Authorize or with NoToken. Any other zero setting takes its default.
 type Options struct {
-	// Token is the bearer token that allows everything. ChatToken only allows
-	// sending messages, and reading or following a conversation by its id.
+	// Token is the bearer token that allows everything. ChatToken only allows sending
+	// messages to the agents that are exposed to it, and reading what was said and
+	// how turns stand in a conversation whose id its holder knows.
 	Token, ChatToken string
+	// NoToken asks for no credential, and lets every program on this machine do everything.
+	// Requests from other machines, proxies, other sites' pages and Legion's HTTP tools are refused.
+	NoToken bool
 	// Authorize is an application's own check, in place of tokens and the Host
 	// check. It is asked on every route but /health, /ready and the dashboard's own
 	// files, and for each WebSocket subscription. An error refuses with 403; with 401 if it is
@@ -58,8 +62,30 @@ type Options struct {
 	MaxSubscriptions int
 }
 
-// open reports that nothing but the network keeps strangers out.
-func (o *Options) open() bool { return o.Token == "" && o.ChatToken == "" && o.Authorize == nil }
+// checkCredentials reports every mistake in the options that say who is served.
+func (o *Options) checkCredentials() error {
+	var errs []error
+	mistake := func(words string) { errs = append(errs, errors.New(words)) }
+	tokens := o.Token + o.ChatToken
+	switch guarded := tokens != "" || o.Authorize != nil; {
+	case !guarded && !o.NoToken:
+		mistake("the server has no way to check who calls it: set Token or Authorize, or else NoToken")
+	case guarded && o.NoToken:
+		mistake("tokens and Authorize are not checked when NoToken is set: set only one or the other")
+	case tokens != "" && o.Authorize != nil:
+		mistake("tokens are not checked when Authorize is set: set only one or the other")
+	}
+	if strings.ContainsFunc(tokens, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		mistake("a token must be printable ASCII, with no space or line break")
+	}
+	if strings.EqualFold(o.Token, "none") || strings.EqualFold(o.ChatToken, "none") {
+		mistake(`anyone could guess the token "none": choose another, or set NoToken`)
+	}
+	if o.Token != "" && o.Token == o.ChatToken {
+		mistake("the chat token equals the token, so it would allow everything: choose another")
+	}
+	return errors.Join(errs...)
+}
 
 // settle fills in the defaults, and reports every mistake.
 func (o *Options) settle() (*http.CrossOriginProtection, error) {
@@ -71,16 +97,7 @@ func (o *Options) settle() (*http.CrossOriginProtection, error) {
 		step.Fill("SendTimeout", &o.SendTimeout, 30*time.Second),
 		step.Fill("KeepAlive", &o.KeepAlive, 15*time.Second),
 		step.Fill("MaxSubscriptions", &o.MaxSubscriptions, 100),
-	}
-	tokens := o.Token + o.ChatToken
-	if strings.ContainsFunc(tokens, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		errs = append(errs, errors.New("a token must be printable ASCII, with no space or line break"))
-	}
-	if o.Token != "" && o.Token == o.ChatToken {
-		errs = append(errs, errors.New("the chat token equals the token, so it would allow everything: choose another"))
-	}
-	if tokens != "" && o.Authorize != nil {
-		errs = append(errs, errors.New("tokens are not checked when Authorize is set: set only one or the other"))
+		o.checkCredentials(),
 	}
 	if len(o.TrustedOrigins) > 0 && o.Authorize == nil {
 		errs = append(errs, errors.New("TrustedOrigins applies only with Authorize"))

@@ -55,9 +55,10 @@ func (s *Server) events(x *exchange) (err error) {
 			break
 		}
 		if err != nil {
-			event = x.problemEvent(x.id(), err)
+			stream.send(frame(x.problemEvent(x.id(), err)))
+		} else if seen, ok := x.visibleEvent(event); ok {
+			stream.send(frame(seen))
 		}
-		stream.send(frame(event))
 	}
 	return nil
 }

@@ -121,8 +121,10 @@ func (c *socket) follow(sub *subscription, id string, after int64) error {
 			sub.cancel()
 			return c.explain(id, err)
 		}
-		if err := c.send(event); err != nil {
-			return err
+		if seen, ok := c.x.visibleEvent(event); ok {
+			if err := c.send(seen); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -119,9 +119,10 @@ func (s *Server) manageRoutes() []route {
 		}),
 		withJSON(s.delete, route{
 			method: "DELETE", path: "/chat/{id}", name: "deleteAgent", action: Manage,
-			summary: "Delete a root with all that belongs to it",
-			params:  []param{paramID, {inQuery, "force", "boolean", "Delete it even if a call is in doubt."}},
-			answers: []answer{{status: 204, meaning: "It is deleted."}}, refusals: []*kind{kindNotFound, kindSubAgent, kindRunning, kindInDoubt},
+			summary:  "Delete a root with all that belongs to it",
+			params:   []param{paramID, {inQuery, "force", "boolean", "Delete it even if it has unfinished work."}},
+			answers:  []answer{{status: 204, meaning: "It is deleted."}},
+			refusals: []*kind{kindNotFound, kindSubAgent, kindRunning, kindInDoubt, kindUnfinished},
 		}),
 	}
 }

@@ -34,7 +34,7 @@ func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
 	<-thinking
 	must(0, old.Close())
 
-	a := newAppOn(t, st, server.Options{})
+	a := newAppOn(t, st, server.Options{NoToken: true})
 	must(0, a.rt.RecoverAll(t.Context(), nil))
 	a.replies("c", "Hello")
 	b.open(a.url + "#/agents/c")
@@ -50,7 +50,7 @@ func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
 
 func TestADeferredRunIsMarkedAndResumed(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{})
+	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
 	a.cast("limited", "report", "Hello")
 	b.open(a.url)
 	b.sees(".card", "Stalled run", "the quota is used up")
@@ -68,7 +68,7 @@ func TestADeferredRunIsMarkedAndResumed(t *testing.T) {
 
 func TestImagesAreShownButNotFetched(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{})
+	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
 	var picture bytes.Buffer
 	must(0, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 900, 7))))
 	must(a.rt.Agent("echo", "c").Call(t.Context(), "Look.",
@@ -105,7 +105,7 @@ func TestFallbacksRepairsFilesAndCostAreShown(t *testing.T) {
 		legion.Files(agent.File{Name: hostile, MediaType: "application/pdf", Data: []byte("%PDF-")})))
 	must(0, rt.Close())
 
-	b.open(newAppOn(t, st, server.Options{}).url + "#/agents/c")
+	b.open(newAppOn(t, st, server.Options{NoToken: true}).url + "#/agents/c")
 	b.sees(".message.user", "File: "+hostile+" (application/pdf)")
 	b.sees(".note", "test:first failed, and test:spare takes over", "no credit", "Refused, and tried again", "no PDFs",
 		"the model sees the earlier messages changed", "Cut short")

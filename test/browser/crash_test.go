@@ -133,6 +133,7 @@ func TestDemoLeavesTheApprovalToTheBrowser(t *testing.T) {
 	b := newTab(t)
 	demo := spawn(t, t.TempDir(), "demo", "--ui")
 	b.open(demo.says(`Open (\S+) to watch`))
+	b.until(`sessionStorage.length === 1 && !location.href.includes("token")`)
 	b.sees(".note", "Ran again: ship_order.")
 	b.counts(".mark.crash", 1)
 	b.click("Agents")

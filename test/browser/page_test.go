@@ -14,7 +14,7 @@ import (
 
 func TestEverythingIsSettledOnTheFirstScreen(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{})
+	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
 	a.cast("refund", "order-7", `{"order":9007199254740993,"to":{"card":"visa"}}`)
 	a.cast("refund", "order-7", "Wait, I found the parcel.")
 	a.cast("asker", "parcel-3", "Send it.")
@@ -63,7 +63,7 @@ func TestEverythingIsSettledOnTheFirstScreen(t *testing.T) {
 
 func TestANewCardDoesNotMoveTheOthers(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{})
+	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
 	a.cast("refund", "small", "{}")
 	b.open(a.url)
 	b.counts(".card", 1)
@@ -76,7 +76,7 @@ func TestANewCardDoesNotMoveTheOthers(t *testing.T) {
 
 func TestHostileTextStaysText(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{})
+	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
 	inert := func() { b.until(`!window.ran && !document.querySelector("main img, main script, [href^=javascript]")`) }
 	a.cast("refund", "x", string(text.Marshal(map[string]string{hostile: hostile, "to": "a\u202eb"})))
 	a.cast("refund", "x", hostile)
@@ -106,7 +106,7 @@ func TestHostileTextStaysText(t *testing.T) {
 
 func TestChatStreamCancelAndFork(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{})
+	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
 	b.open(a.url + "#/agents/user:1@app") // With no trailing slash.
 	b.sees("main", "There is no such agent")
 	a.cast("writer", "user:1@app", "First")
@@ -162,9 +162,30 @@ func TestSigningIn(t *testing.T) {
 	b.sees("td", "Idle")
 }
 
+func TestALinkSignsInAndLeavesNoToken(t *testing.T) {
+	t.Parallel()
+	b, a := newTab(t), newApp(t, server.Options{Token: "se/sa+me"})
+	a.cast("echo", "secret-1", "Hello")
+	b.open(a.url + "/#token=se%2Fsa%2Bme")
+	b.sees("td", "secret-1")
+	b.until(`navigation.entries().every((entry) => !entry.url.includes("token"))`)
+
+	// A link that is pasted into the open page loads nothing anew.
+	b.click("Sign out")
+	b.until(`(location.hash = "#token=se%2Fsa%2Bme/agents/secret-1")`)
+	b.sees(".conversation", "Hello")
+	b.until(`location.hash === "#/agents/secret-1"`)
+	b.until(`navigation.entries().every((entry) => !entry.url.includes("token"))`)
+
+	for _, wrong := range []string{"barley", "%E2%9C%97", "%"} {
+		b.open(a.url + "/#token=" + wrong)
+		b.sees("h1", "Sign in")
+	}
+}
+
 func TestPaging(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{})
+	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
 	for n := range 300 {
 		must(a.rt.Agent("echo", "long").Call(t.Context(), fmt.Sprintf("message %d.", n)))
 	}

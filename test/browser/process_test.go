@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -40,7 +41,10 @@ func spawn(t *testing.T, dir string, args ...string) *process {
 	must(0, err)
 	cmd := exec.CommandContext(t.Context(), must(os.Executable()), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, w, w
-	cmd.Env = append(os.Environ(), asLegion+"=1", "TMPDIR="+dir, "LEGION_STORE=", "GORACE=atexit_sleep_ms=0")
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "LEGION_") || strings.HasPrefix(variable, "STATE_DIRECTORY=")
+	})
+	cmd.Env = append(cmd.Env, asLegion+"=1", "TMPDIR="+dir, "XDG_STATE_HOME="+t.TempDir(), "GORACE=atexit_sleep_ms=0")
 	must(0, cmd.Start())
 	must(0, w.Close())
 	must(0, r.SetReadDeadline(time.Now().Add(patience)))

@@ -19,7 +19,7 @@ import (
 
 // filled returns an app with so many agents, behind them one that asks, and one with a journal of so many turns.
 func filled(b *testing.B, st store.Store, agents, turns int) *app {
-	a := newAppOn(b, st, server.Options{})
+	a := newAppOn(b, st, server.Options{NoToken: true})
 	must(a.rt.Agent("asker", "oldest").Call(b.Context(), "Hello"))
 	const workers = 100
 	var wg sync.WaitGroup

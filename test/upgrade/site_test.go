@@ -168,7 +168,7 @@ func (s *site) callsOf(tool string) (calls, keys int) {
 
 func (s *site) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.Context(), program, args...)
-	cmd.Dir, cmd.Env = s.dir, []string{asLegion + "=1", "GORACE=atexit_sleep_ms=0"}
+	cmd.Dir, cmd.Env = s.dir, []string{asLegion + "=1", "LEGION_TOKEN=sesame", "GORACE=atexit_sleep_ms=0"}
 	return cmd
 }
 

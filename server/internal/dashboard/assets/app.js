@@ -11,7 +11,24 @@ let view;
 let leaving = new AbortController();
 let visits = 0;
 
+// A header can hold nothing else.
+const wellFormed = (token) => /^[!-~]+$/.test(token);
+
+// takeTokenFromLink signs in with an address that ends in #token=TOKEN, or in #token=TOKEN/PAGE.
+// It rewrites the address, so that the token stays neither in sight nor in the tab's history.
+function takeTokenFromLink() {
+  const link = location.hash.match(/^#(token=[^/]*)(.*)/);
+  if (!link) return;
+  const [, parameter, page] = link;
+  history.replaceState(null, "", `#${page || "/"}`);
+  const token = new URLSearchParams(parameter).get("token");
+  if (!wellFormed(token)) return;
+  setToken(token);
+  session.refused = null;
+}
+
 function route() {
+  takeTokenFromLink();
   leaving.abort();
   leaving = new AbortController();
   visits++;
@@ -27,7 +44,7 @@ function route() {
 
 async function signIn({ token }) {
   const wrong = new Error("That is not this server's token.");
-  if (!/^[!-~]+$/.test(token.trim())) throw wrong;
+  if (!wellFormed(token.trim())) throw wrong;
   setToken(token.trim());
   try {
     await get("definitions", {});
@@ -51,7 +68,9 @@ function gate() {
     return h("div.panel.gate", empty("You are not signed in", "Sign in to the application that serves this page, and then try again."),
       button("Try again", () => ((session.refused = null), route()), { tone: "primary" }));
   }
-  return h("div.panel.gate", h("h1", "Sign in"), h("p.muted", "Enter this server's token. It is kept in this tab only, until the tab closes."),
+  return h("div.panel.gate", h("h1", "Sign in"),
+    h("p.muted", "Enter this server's token, which ", h("code", "legion token"), " prints. ",
+      "It is kept in this tab only, until the tab closes."),
     form("sign in", signIn, field("Token", h("input", { name: "token", type: "password", required: true, autofocus: true, autocomplete: "current-password" })), submit("Sign in")));
 }
 

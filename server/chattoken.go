@@ -1,0 +1,64 @@
+package server
+
+import (
+	"errors"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+)
+
+// authorizeChat decides what the chat token may do. What is closed to it gets
+// the same answer as what does not exist, so that it learns no names.
+func (x *exchange) authorizeChat(a Access) error {
+	switch a.Action {
+	case Connect, Describe:
+		return nil
+	case Send:
+		exposed, err := x.s.rt.Exposes(a.Agent, agent.DoorChat)
+		if err == nil && !exposed {
+			return errNotServed(a.Agent)
+		}
+		return err
+	case Read:
+		exposed, err := x.exposesConversation(a.AgentID)
+		if err == nil && !exposed {
+			return kindNotFound.errorf("there is no conversation with id %q that the chat token can read", a.AgentID)
+		}
+		return err
+	case SetMetadata:
+		return kindForbidden.errorf("the chat token cannot set metadata, which tools trust: use the server's token")
+	}
+	return kindForbidden.errorf("the chat token can only send messages and read conversations: use the server's token")
+}
+
+func (x *exchange) exposesConversation(id string) (bool, error) {
+	found, err := x.lookup(id)
+	if errors.Is(err, legion.ErrNotFound) {
+		return false, nil
+	}
+	// What a sub-agent is told and replies are the arguments and the result of a call.
+	if err != nil || found.ParentAgentID != nil {
+		return false, err
+	}
+	return x.s.rt.Exposes(found.Agent, agent.DoorChat)
+}
+
+func errNotServed(name string) error {
+	return kindUndefined.errorf("no agent named %.100q is served to this caller", name)
+}
+
+// withoutNames rewords the refusals of a message that name other agents or conversations.
+// Only the holder of the full token gets the runtime's own words.
+func (x *exchange) withoutNames(name string, err error) error {
+	switch {
+	case x.role == roleAll:
+		return err
+	case errors.Is(err, legion.ErrUndefined):
+		return errNotServed(name)
+	case errors.Is(err, legion.ErrIDTaken), errors.Is(err, legion.ErrSubAgent):
+		return kindIDTaken.errorf("this id belongs to another agent: choose another")
+	case errors.Is(err, legion.ErrKeyReused):
+		return kindKeyReused.errorf("this idempotency key came with another message: use a new key")
+	}
+	return err
+}
