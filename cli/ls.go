@@ -122,15 +122,23 @@ func noteOn(a legion.Summary) string {
 	case a.LastError != nil && a.Status != legion.Idle:
 		return screen.Line(*a.LastError, 50)
 	case a.InDoubt > 0:
-		return screen.Count(a.InDoubt, "call") + " in doubt"
+		return screen.Count(a.InDoubt, "call") + " in doubt" + queuedBehind(a)
 	case a.Requests > 0:
-		return screen.Count(a.Requests, "request")
+		return screen.Count(a.Requests, "request") + queuedBehind(a)
 	case a.ParentAgentID != nil:
 		return "sub-agent of " + *a.ParentAgentID
 	case a.Owner == "" && !a.WakeAt.IsZero():
 		return "due " + humanize.Time(a.WakeAt)
 	}
 	return ""
+}
+
+// queuedBehind tells of the messages that wait behind a request, since one may take it back.
+func queuedBehind(a legion.Summary) string {
+	if a.Unread == 0 {
+		return ""
+	}
+	return ", " + screen.Count(int(a.Unread), "message") + " queued"
 }
 
 func statusCell(status string) screen.Cell {

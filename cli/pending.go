@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/legion-go/legion"
@@ -39,7 +40,17 @@ func (c *call) printWaits(s *screen.Screen, id string, pending []agent.Pending, 
 
 func printQueued(s *screen.Screen, queued []legion.Queued) {
 	for _, q := range queued {
-		s.Line("\nQueued for turn %d:\n%s", q.Turn, screen.Indent(q.Content, "  │ "))
+		title := fmt.Sprint("Queued for turn ", q.Turn)
+		if q.Task != "" {
+			title += ", from a background task"
+		}
+		s.Line("\n%s:\n%s", title, screen.Indent(screen.Visible(q.Content), "  │ "))
+		if len(q.Images) > 0 {
+			s.Line("  With %s", screen.Count(len(q.Images), "image"))
+		}
+		if len(q.Files) > 0 {
+			s.Line("  With %s", screen.Count(len(q.Files), "file"))
+		}
 	}
 }
 
@@ -52,7 +63,7 @@ func printRequest(s *screen.Screen, id string, p agent.Pending) {
 	case agent.WaitQuestion:
 		var asked struct{ Question string }
 		if title = "A question"; json.Unmarshal(p.Arguments, &asked) == nil {
-			body = asked.Question
+			body = screen.Visible(asked.Question)
 		}
 	case agent.WaitInDoubt:
 		title = p.Tool + " is in doubt: it may or may not have taken effect"

@@ -85,13 +85,22 @@ func (c *call) settle(asker found, kind agent.WaitKind, decision decide, f decis
 	if err != nil {
 		return err
 	}
-	if f.request == "" {
+	// The messages that wait behind a sub-agent's request are its root's.
+	asker.Queued = root.Queued
+	named := f.request != ""
+	if !named {
 		if f.request, err = c.askForRequest(asker, kind); err != nil {
 			return err
 		}
 	}
 	// A request that is not open for this decision gets its refusal without the agent, and so without an API key.
-	open := slices.ContainsFunc(root.Pending, func(p agent.Pending) bool { return p.ID == f.request && p.Kind == kind })
+	i := slices.IndexFunc(root.Pending, func(p agent.Pending) bool { return p.ID == f.request && p.Kind == kind })
+	open := i >= 0
+	if open && named {
+		if err := c.review(root, root.Pending[i]); err != nil {
+			return err
+		}
+	}
 	if f.detach || !open {
 		if err := decision(root.Runtime, c.ctx, root.AgentID, f.request, append(f.options(), legion.Detach())...); err != nil {
 			return err
@@ -111,6 +120,21 @@ func (c *call) settle(asker found, kind agent.WaitKind, decision decide, f decis
 		return errors.Join(c.decided(root.AgentID, f.request, false), d.afterwards())
 	}
 	return d.finish(reply, err)
+}
+
+// review shows a request that --request has named. A message that is queued behind it may have come
+// since the command was printed, and may take the request back, so a person must then confirm an approval.
+func (c *call) review(root found, request agent.Pending) error {
+	queued := len(root.Queued) > 0
+	if queued && c.cmd.Name() == "approve" && screen.IsTerminal(c.cmd.InOrStdin()) {
+		_, err := c.choose(root, []agent.Pending{request})
+		return err
+	}
+	if queued || !c.json {
+		printQueued(c.err, root.Queued)
+		printRequest(c.err, root.AgentID, request)
+	}
+	return nil
 }
 
 // openTurn returns the turn that is open, or else about to start, or else the last.

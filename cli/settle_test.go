@@ -22,7 +22,8 @@ func TestApprove(t *testing.T) {
 	r.run(5, "resolve", "c", "--retry")
 	r.hasStatus("c", legion.Waiting)
 
-	r.run(0, "approve", "c", "--request", request, "--reason", "looks right").prints("result: paid\n").quietly()
+	r.run(0, "approve", "c", "--request", request, "--reason", "looks right").prints("result: paid\n").
+		says("never mind", "pay needs approval", `{"note":"rent\u202e"}`)
 	if s := r.state("c"); s.Status != legion.Idle || s.Turn != 2 {
 		t.Errorf("got %s after turn %d, want the queued turn over too", s.Status, s.Turn)
 	}

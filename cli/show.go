@@ -33,6 +33,14 @@ func (p *program) showCommand() *cobra.Command {
 			printJSON(c, f.State)
 			return nil
 		}
+		if len(f.Pending) > 0 {
+			// The messages that wait behind a sub-agent's request are its root's.
+			root, err := f.root(c.ctx)
+			if err != nil {
+				return err
+			}
+			f.Queued = root.Queued
+		}
 		c.printSummary(f.State)
 		c.printMessages(f.Conversation.Messages, full)
 		c.printRepairs(f.Repairs)
@@ -100,7 +108,9 @@ func (c *call) printMessages(messages []agent.Message, full bool) {
 		}
 		for _, call := range m.ToolCalls {
 			tools[call.ID] = call.Name
-			step(progress.Called(call.Name, call.Arguments))
+			note := progress.Called(call.Name, call.Arguments)
+			note.Detail = screen.Visible(note.Detail)
+			step(note)
 		}
 	}
 }

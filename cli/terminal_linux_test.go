@@ -1,10 +1,14 @@
 package cli_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -13,9 +17,9 @@ import (
 	"github.com/legion-go/legion/cli"
 )
 
-// atTerminal runs a command on a pseudo-terminal, where it types keys, and returns what is shown.
-// Unless stdout is nil, the results go there.
-func (r *rig) atTerminal(code int, keys string, stdout io.Writer, args ...string) string {
+// startAtTerminal starts a command on a pseudo-terminal, where it types keys. All that is
+// shown goes to the command's err. Unless stdout is nil, the results go there.
+func (r *rig) startAtTerminal(keys string, stdout io.Writer, args ...string) *command {
 	r.Helper()
 	must := func(err error) {
 		if err != nil {
@@ -24,7 +28,6 @@ func (r *rig) atTerminal(code int, keys string, stdout io.Writer, args ...string
 	}
 	person, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	must(err)
-	defer person.Close()
 	must(unix.IoctlSetPointerInt(int(person.Fd()), unix.TIOCSPTLCK, 0))
 	number, err := unix.IoctlGetInt(int(person.Fd()), unix.TIOCGPTN)
 	must(err)
@@ -32,21 +35,33 @@ func (r *rig) atTerminal(code int, keys string, stdout io.Writer, args ...string
 	must(err)
 	_, err = person.WriteString(keys)
 	must(err)
-	shown := make(chan []byte)
-	go func() {
-		all, _ := io.ReadAll(person) // It ends with an error once the terminal is closed.
-		shown <- all
-	}()
 	if stdout == nil {
 		stdout = terminal
 	}
-	got := cli.Run(r.Context(), r.app, args, terminal, stdout, terminal)
-	must(terminal.Close())
-	text := strings.ReplaceAll(string(receive(r, shown)), "\r\n", "\n")
-	if got != code {
-		r.Fatalf("%q exits %d, want %d:\n%s", args, got, code, text)
-	}
-	return text
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &command{r, args, newOutput(), newOutput(), cancel, make(chan int, 1)}
+	var code int
+	var running sync.WaitGroup
+	exited := make(chan struct{})
+	running.Go(func() {
+		defer close(exited)
+		defer terminal.Close()
+		code = cli.Run(ctx, r.app, args, terminal, stdout, terminal)
+	})
+	running.Go(func() {
+		defer person.Close()
+		_, _ = io.Copy(c.err, person) // It ends with an error once the terminal is closed.
+		<-exited
+		c.code <- code
+	})
+	r.Cleanup(func() { cancel(); running.Wait() })
+	return c
+}
+
+// atTerminal runs such a command to its end, and returns what is shown.
+func (r *rig) atTerminal(code int, keys string, stdout io.Writer, args ...string) string {
+	r.Helper()
+	return strings.ReplaceAll(r.startAtTerminal(keys, stdout, args...).exits(code).err.String(), "\r\n", "\n")
 }
 
 func TestProgressAtATerminal(t *testing.T) {
@@ -87,4 +102,46 @@ func TestTheRequestIsAskedForAtATerminal(t *testing.T) {
 	r.atTerminal(2, "\n", nil, "approve", "c")
 	r.hasStatus("c", legion.Waiting)
 	contains(t, r.atTerminal(0, "y\n", nil, "approve", "c"), "Approve this? [y/N]", "✓ pay paid", "echo: never mind")
+}
+
+func TestANamedRequestIsConfirmedIfAMessageWaitsBehindIt(t *testing.T) {
+	r := newRig(t)
+	t.Setenv("NO_COLOR", "1")
+	r.atTerminal(0, "", nil, "approve", "alone", "--request", r.waiting("alone", "call pay {}"))
+
+	request := r.waiting("c", "call pay {}")
+	r.run(6, "run", "support", "never mind", "--id", "c")
+	contains(t, r.atTerminal(2, "\n", nil, "approve", "c", "--request", request), "never mind", "Approve this? [y/N]")
+	r.hasStatus("c", legion.Waiting)
+	contains(t, r.atTerminal(0, "y\n", nil, "approve", "c", "--request", request), "✓ pay paid")
+}
+
+func TestServeAtATerminalPrintsALinkAndALineThatWork(t *testing.T) {
+	r := newRig(t)
+	t.Setenv("NO_COLOR", "1")
+	r.serving("log: {file: legion.log, level: debug}")
+	server := r.startAtTerminal("", nil, "serve", "--listen", "127.0.0.1:0")
+	server.err.await(t, "Ctrl-C")
+	server.says("/#token=" + r.token())
+	if strings.Contains(r.read("legion.log"), r.token()) {
+		t.Error("the log has the token")
+	}
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("the rest needs curl")
+	}
+	line := regexp.MustCompile(`curl [^\r]*`).FindString(server.err.String())
+	answer, err := exec.CommandContext(t.Context(), "sh", "-c", line+" --noproxy '*'").Output()
+	if err != nil || !strings.Contains(string(answer), "echo: Hello") || strings.Contains(line, r.token()) {
+		t.Errorf("%s\ngot %s, %v", line, answer, err)
+	}
+}
+
+func TestServeAtATerminalDoesNotPrintAConfiguredToken(t *testing.T) {
+	r := newRig(t)
+	r.serving("server: {token: sesame}")
+	server := r.startAtTerminal("", nil, "serve", "--listen", "127.0.0.1:0")
+	server.err.await(t, "Ctrl-C")
+	if shown := server.says("$(shop token)").err.String(); strings.Contains(shown, "sesame") {
+		t.Errorf("shown: %s", shown)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 
 	"github.com/legion-go/legion/internal/text"
 )
@@ -43,18 +44,36 @@ func Indent(s, prefix string) string {
 	return prefix + strings.ReplaceAll(strings.TrimRight(Clean(s), "\n"), "\n", "\n"+prefix)
 }
 
-// Escape rewrites what [Clean] would remove from JSON text as escapes, which leaves its value the same.
-func Escape(encoded []byte) []byte {
-	out := make([]byte, 0, len(encoded))
-	for _, r := range string(encoded) {
-		if steers(r) {
-			out = fmt.Appendf(out, `\u%04x`, r)
-		} else {
-			out = append(out, string(r)...)
+// blankBraille is a symbol by its category, but is drawn as a space.
+const blankBraille = '\u2800'
+
+// invisible reports whether a person could miss r, or take it for a plain space.
+func invisible(r rune) bool {
+	if r == '\n' || r == '\t' {
+		return false
+	}
+	ignorable := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+	return ignorable || !unicode.IsPrint(r) || r == blankBraille
+}
+
+// Visible spells out invisible characters, and those that [Clean] would remove,
+// as JSON's escapes. The value of JSON text stays the same.
+func Visible(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if !invisible(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
-	return out
+	return out.String()
 }
+
+// Escape is [Visible] for bytes.
+func Escape(encoded []byte) []byte { return []byte(Visible(string(encoded))) }
 
 // JSON returns v as one line that is safe to show.
 func JSON[T any](v T) []byte { return append(Escape(text.Marshal(v)), '\n') }
@@ -65,7 +84,7 @@ func Value(raw json.RawMessage) string {
 	if len(raw) > 100 && json.Indent(&indented, raw, "", "  ") == nil {
 		raw = indented.Bytes()
 	}
-	return string(Escape(raw))
+	return Visible(string(raw))
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
