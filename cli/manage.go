@@ -42,7 +42,7 @@ func (p *program) rmCommand() *cobra.Command {
 		Short: "Delete a conversation, with its sub-agents and deliveries",
 		Args:  takes("ID"), SuggestFor: []string{"delete", "remove"}, ValidArgsFunction: p.completeID(""),
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "delete it even if it has unread messages, open work or unsent deliveries")
+	cmd.Flags().BoolVar(&force, "force", false, "delete it even if it has unfinished work")
 	return p.does(cmd, func(c *call, args []string) error {
 		var options []legion.DeleteOption
 		if force {

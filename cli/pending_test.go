@@ -18,7 +18,8 @@ func TestARequestShowsExactlyTheArgumentsThatTheToolGets(t *testing.T) {
 	r.write("legion.yaml", strings.Replace(baseConfig, "[whoami, pay, report", "[wire, report", 1)+
 		`tools: {wire: {http: "${FAKE_URL}/unused", approval: true}}`)
 	long := strings.Repeat("x", 5000) + "end"
-	arguments := `{"to":"` + hidden + `","id":1234567890123456789012,"text":"250","number":250.10,"memo":"` + long + `"}`
+	arguments := `{"to":"` + hidden + `","id":1234567890123456789012,` +
+		`"text":"250","number":250.10,"memo":"` + long + `"}`
 	want := []string{"needs approval", `"` + escaped + `"`, "1234567890123456789012", `"250"`, " 250.10,", long}
 
 	r.run(6, "run", "support", "call wire "+arguments, "--id", "c").shows(want...)

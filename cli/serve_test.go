@@ -43,7 +43,8 @@ func TestServeListensThenRecovers(t *testing.T) {
 	r.heal()
 	server, address := r.serve()
 	server.err.await(t, "recovered interrupted run")
-	server.says("listening", address, "store=", "legion.db", "resuming 1 interrupted run(s)", "recovered interrupted run", "agent_id=c")
+	server.says("listening", address, "store=", "legion.db",
+		"resuming 1 interrupted run(s)", "recovered interrupted run", "agent_id=c")
 
 	if code, _ := request(t, "GET", "http://"+address+"/chat/c", "", ""); code != http.StatusUnauthorized {
 		t.Errorf("without the token: %d", code)
@@ -63,7 +64,8 @@ func TestServeWithRecoveryOff(t *testing.T) {
 	r.interrupted("support", "hold", "c")
 	r.heal()
 	server, address := r.serve()
-	if code, body := request(t, "POST", "http://"+address+"/chat", r.token(), `{"agent":"support","message":"hi"}`); code != http.StatusOK {
+	code, body := request(t, "POST", "http://"+address+"/chat", r.token(), `{"agent":"support","message":"hi"}`)
+	if code != http.StatusOK {
 		t.Errorf("got %d: %s", code, body)
 	}
 	server.interrupt()

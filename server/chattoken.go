@@ -22,13 +22,13 @@ func (x *exchange) authorizeChat(a Access) error {
 	case Read:
 		exposed, err := x.exposesConversation(a.AgentID)
 		if err == nil && !exposed {
-			return kindNotFound.errorf("there is no conversation with id %q that the chat token can read", a.AgentID)
+			return kindNotFound.errorf("no conversation with id %q is open to the chat token", a.AgentID)
 		}
 		return err
 	case SetMetadata:
 		return kindForbidden.errorf("the chat token cannot set metadata, which tools trust: use the server's token")
 	}
-	return kindForbidden.errorf("the chat token can only send messages and read conversations: use the server's token")
+	return kindForbidden.errorf("the chat token can only send and read messages: use the server's token")
 }
 
 func (x *exchange) exposesConversation(id string) (bool, error) {

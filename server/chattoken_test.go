@@ -187,7 +187,7 @@ func TestTheChatTokenReachesOnlyExposedAgents(t *testing.T) {
 	closed := &agent.Agent{Name: "closed", Model: at.Echo(), Expose: []agent.Door{}}
 	boss := &agent.Agent{Name: "SECRET_boss", Model: at.Script(at.Call("clerk", `{"task":"go"}`), at.Echo())}
 	boss.Agents = []*agent.Agent{inner, clerk, boss}
-	p := start(t, setup{config: legion.Config{Agents: []*agent.Agent{inner, clerk, closed, boss}}, options: bothTokens})
+	p := start(t, setup{config: agents(inner, clerk, closed, boss), options: bothTokens})
 	p.chat("clerk", "c", "hi", asChat...).is(200)
 	p.chat("SECRET_boss", "b", "hi", asChat...).is(200)
 	p.chat("inner", "i", "hi", asOperator...).is(200)

@@ -46,7 +46,8 @@ func TestWithoutATokenAnAgentsOwnToolCannotApprove(t *testing.T) {
 	p := start(t, setup{config: waitingAgents()})
 	request := p.chat("approval", "c", "go").reply(202, legion.Waiting).Pending[0].ID
 	post := must(httptool.Tool("post", "", nil, httptool.Endpoint{URL: p.url + "/chat/c/requests/" + request}))
-	sly := &agent.Agent{Name: "sly", Tools: []agent.Tool{post}, Model: at.Script(at.Call("post", `{"approved":true}`), at.Echo())}
+	model := at.Script(at.Call("post", `{"approved":true}`), at.Echo())
+	sly := &agent.Agent{Name: "sly", Tools: []agent.Tool{post}, Model: model}
 	other := start(t, setup{config: legion.Config{Agents: []*agent.Agent{sly}}})
 	contains(t, other.chat("sly", "s", "go").body, "403")
 	equal(t, len(p.state("c").Pending), 1)

@@ -60,8 +60,9 @@ func Example() {
 
 	send := func(name, id string) {
 		body := fmt.Sprintf(`{"agent": %q, "agent_id": %q, "message": "Hi."}`, name, id)
-		r, w := httptest.NewRequest(http.MethodPost, "/agents/chat", strings.NewReader(body)), httptest.NewRecorder()
+		r := httptest.NewRequest(http.MethodPost, "/agents/chat", strings.NewReader(body))
 		r.Header.Set("Content-Type", "application/json")
+		w := httptest.NewRecorder()
 		mux.ServeHTTP(w, r)
 		fmt.Println(name, id, w.Code)
 	}

@@ -10,7 +10,9 @@ import (
 )
 
 // proxyHeader matches the headers in which proxies and tunnels tell where a request came from.
-var proxyHeader = regexp.MustCompile(`(?i)forwarded|^(via|cdn-loop)$|(-|client)ip$|^(x-original|x-envoy|tailscale)-`)
+var proxyHeader = regexp.MustCompile(`(?i)forwarded|(-|client)ip$` +
+	`|^(via|cdn-loop)$` +
+	`|^(x-original|x-envoy|tailscale)-`)
 
 // toolHeaderPrefix begins some header of every request of Legion's HTTP tools and webhooks.
 const toolHeaderPrefix = "Legion-"
@@ -32,7 +34,7 @@ func checkLocal(r *http.Request) error {
 	}
 	for name := range r.Header {
 		if proxyHeader.MatchString(name) {
-			return kindForeign.errorf("the header %.100q shows that the request was forwarded, and %s", name, remedy)
+			return kindForeign.errorf("the header %.100q comes from a proxy, and %s", name, remedy)
 		}
 		if strings.HasPrefix(name, toolHeaderPrefix) {
 			return kindForeign.errorf("an agent's tool made this request, which a server without a token refuses")

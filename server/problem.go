@@ -79,7 +79,8 @@ var (
 
 // runtimeKinds is in order of precedence. An outage comes first, since it wraps the store's own words.
 var runtimeKinds = []*kind{kindUnavailable, kindClosed, kindNotReady, kindNotRecoverable, kindInvalid, kindTooLarge, kindNotFound,
-	kindUndefined, kindIDTaken, kindSubAgent, kindKeyReused, kindInboxFull, kindRunning, kindSettled, kindInDoubt, kindUnfinished}
+	kindUndefined, kindIDTaken, kindSubAgent, kindKeyReused, kindInboxFull, kindRunning, kindSettled, kindInDoubt,
+	kindUnfinished}
 
 func (k *kind) uri() string { return "urn:legion:problem:" + k.name }
 
