@@ -90,7 +90,7 @@ func (c *call) serve(listen string) error {
 			Address string `json:"address"`
 		}{address})
 	}
-	c.welcome(address, settings, rt.Agents())
+	c.welcome(api, address, settings, rt.Agents())
 	c.onInterrupt(func() { log.Info("shutting down; runs that are under way carry on at the next start") })
 	return api.Serve(c.ctx, listener)
 }

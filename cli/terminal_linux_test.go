@@ -122,16 +122,18 @@ func TestServeAtATerminalPrintsALinkAndALineThatWork(t *testing.T) {
 	r.serving("log: {file: legion.log, level: debug}")
 	server := r.startAtTerminal("", nil, "serve", "--listen", "127.0.0.1:0")
 	server.err.await(t, "Ctrl-C")
-	server.says("/#token=" + r.token())
-	if strings.Contains(r.read("legion.log"), r.token()) {
-		t.Error("the log has the token")
+	if strings.Contains(server.err.String()+r.read("legion.log"), r.token()) {
+		t.Error("the terminal or the log has the token")
 	}
+	base, code, _ := strings.Cut(regexp.MustCompile(`http://\S+#\S+`).FindString(server.err.String()), "#code=")
+	_, signedIn := request(t, "POST", base+"sign-in", "", `{"code":"`+code+`"}`)
+	contains(t, signedIn, r.token())
 	if _, err := exec.LookPath("curl"); err != nil {
 		t.Skip("the rest needs curl")
 	}
 	line := regexp.MustCompile(`curl [^\r]*`).FindString(server.err.String())
 	answer, err := exec.CommandContext(t.Context(), "sh", "-c", line+" --noproxy '*'").Output()
-	if err != nil || !strings.Contains(string(answer), "echo: Hello") || strings.Contains(line, r.token()) {
+	if err != nil || !strings.Contains(string(answer), "echo: Hello") {
 		t.Errorf("%s\ngot %s, %v", line, answer, err)
 	}
 }
@@ -141,7 +143,8 @@ func TestServeAtATerminalDoesNotPrintAConfiguredToken(t *testing.T) {
 	r.serving("server: {token: sesame}")
 	server := r.startAtTerminal("", nil, "serve", "--listen", "127.0.0.1:0")
 	server.err.await(t, "Ctrl-C")
-	if shown := server.says("$(shop token)").err.String(); strings.Contains(shown, "sesame") {
+	shown := server.says("$(shop token)").err.String()
+	if strings.Contains(shown, "sesame") || strings.Contains(shown, "#code=") {
 		t.Errorf("shown: %s", shown)
 	}
 }

@@ -3,25 +3,25 @@ package cli
 import (
 	"fmt"
 	"net"
-	"net/url"
 
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/internal/text"
+	"github.com/legion-go/legion/server"
 )
 
-// welcome tells a person at a terminal how to reach the server. It is the
-// only place where serve shows a token, and only one that Legion has made.
-func (c *call) welcome(address string, settings serverSettings, agents []string) {
+// welcome tells a person at a terminal how to reach the server. The link signs in only
+// if Legion made the token, since a configured one is a secret that a terminal's record must not give away.
+func (c *call) welcome(api *server.Server, address string, settings serverSettings, agents []string) {
 	if !c.err.Terminal || c.json {
 		return
 	}
 	base := "http://" + reachable(address)
-	link := base + "/"
+	link, note := base+"/", ""
 	if settings.tokenFile != "" {
-		// A browser sends no fragment to the server, and the page removes this one at once.
-		link += "#token=" + url.QueryEscape(settings.Token)
+		link += "#code=" + api.NewSignInCode()
+		note = " (the link signs in once)"
 	}
-	c.err.Line("\nOpen the dashboard:\n  %s", c.err.Paint(screen.Bold, link))
+	c.err.Line("\nOpen the dashboard%s:\n  %s", note, c.err.Paint(screen.Bold, link))
 	if len(agents) > 0 {
 		c.err.Line("Or send a message:\n  %s", screen.Clean(c.curlLine(base, settings, agents[0])))
 	}

@@ -53,6 +53,29 @@ func TestWithoutATokenAnAgentsOwnToolCannotApprove(t *testing.T) {
 	equal(t, len(p.state("c").Pending), 1)
 }
 
+func TestASignInCodeWorksOnce(t *testing.T) {
+	p := start(t, setup{options: bothTokens})
+	signIn := func(code string) (int, string) {
+		r, w := p.request("POST", "/sign-in", `{"code":"`+code+`"}`), httptest.NewRecorder()
+		p.api.ServeHTTP(w, r)
+		return w.Code, w.Body.String()
+	}
+	refuses := func(code string) {
+		t.Helper()
+		status, _ := signIn(code)
+		equal(t, status, 403)
+	}
+	refuses("")
+	code := p.api.NewSignInCode()
+	for _, wrong := range []string{"", "chat", code[1:]} {
+		refuses(wrong)
+	}
+	p.get("/chat", "Authorization", "Bearer "+code).is(401)
+	_, answer := signIn(code)
+	equal(t, answer, `{"token":"all"}`+"\n")
+	refuses(code)
+}
+
 func TestAuthorizeIsAskedAboutMetadata(t *testing.T) {
 	p := start(t, setup{options: server.Options{Authorize: func(r *http.Request, a server.Access) error {
 		if a.Action == server.Send || r.Header.Get("User") == "backend" {

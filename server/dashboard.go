@@ -9,9 +9,10 @@ import (
 	"github.com/legion-go/legion/server/internal/dashboard"
 )
 
-// pageRoutes serve the dashboard's own files, which hold no data and are no part of the API.
-func pageRoutes() []route {
+// pageRoutes serve the dashboard's own files, which hold no data, and its sign-in. They are no part of the API.
+func (s *Server) pageRoutes() []route {
 	return []route{
+		s.signInRoute(),
 		{method: "GET", path: "/{$}", action: public, serve: servePage},
 		{method: "GET", path: "/dashboard/{file}", action: public, params: []param{{in: inPath, name: "file"}}, serve: serveFile},
 	}

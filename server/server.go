@@ -2,7 +2,7 @@
 // SSE and WebSocket, the outbox, and a dashboard at /. An application mounts a
 // [Server] as an [http.Handler], or lets it listen by itself with [Server.Serve].
 //
-// A server keeps no state of its own, so any process on a store can answer any request.
+// The API keeps no state of its own, so any process on a store can answer any request.
 package server
 
 import (
@@ -36,7 +36,7 @@ type Options struct {
 	NoToken bool
 	// Authorize is an application's own check, in place of tokens and the Host
 	// check. It is asked on every route but /health, /ready and the dashboard's own
-	// files, and for each WebSocket subscription. An error refuses with 403; with 401 if it is
+	// routes, and for each WebSocket subscription. An error refuses with 403; with 401 if it is
 	// [ErrUnauthenticated], and with 503 if it is [legion.ErrUnavailable].
 	// Its text is not sent to the client.
 	Authorize func(r *http.Request, a Access) error
@@ -123,6 +123,8 @@ type Server struct {
 	outages  outageWatch
 	// outageLogged is the last period in which a request was logged for finding the store down.
 	outageLogged atomic.Int64
+	// signInCode is nil unless one has been made and is still unused.
+	signInCode atomic.Pointer[string]
 
 	// stopping ends when Serve has closed the runtime.
 	stopping context.Context
@@ -147,7 +149,7 @@ func New(rt *legion.Runtime, options Options) (*Server, error) {
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.outages.probe = s.probe
 	table := s.routes()
-	s.mux, s.document = newMux(slices.Concat(table, pageRoutes())), newDocument(table)
+	s.mux, s.document = newMux(slices.Concat(table, s.pageRoutes())), newDocument(table)
 	return s, nil
 }
 

@@ -25,6 +25,7 @@ import (
 type app struct {
 	testing.TB
 	rt  *legion.Runtime
+	api *server.Server
 	url string
 	// mended ends the failures of the models of "flaky" and "limited", and of the channel.
 	mended atomic.Bool
@@ -86,7 +87,8 @@ func newAppOn(t testing.TB, st store.Store, options server.Options) *app {
 	}}
 	options.Logger = slog.New(slog.DiscardHandler)
 	a.rt = must(legion.Start(t.Context(), legion.Config{Store: st, Agents: a.agents(), Channels: []delivery.Channel{ops}, Logger: options.Logger}))
-	mux, api := http.NewServeMux(), http.StripPrefix("/ops/legion", must(server.New(a.rt, options)))
+	a.api = must(server.New(a.rt, options))
+	mux, api := http.NewServeMux(), http.StripPrefix("/ops/legion", a.api)
 	mux.Handle("/ops/legion", api)
 	mux.Handle("/ops/legion/", api)
 	web := httptest.NewServer(mux)

@@ -166,12 +166,19 @@ func TestALinkSignsInAndLeavesNoToken(t *testing.T) {
 	t.Parallel()
 	b, a := newTab(t), newApp(t, server.Options{Token: "se/sa+me"})
 	a.cast("echo", "secret-1", "Hello")
-	b.open(a.url + "/#token=se%2Fsa%2Bme")
+	link := a.url + "/#code=" + a.api.NewSignInCode()
+	b.open(link)
 	b.sees("td", "secret-1")
-	b.until(`navigation.entries().every((entry) => !entry.url.includes("token"))`)
+	b.until(`navigation.entries().every((entry) => !entry.url.includes("code"))`)
+
+	// The link is used up, but does not sign this tab out.
+	b.open(link)
+	b.sees("td", "secret-1")
+	b.click("Sign out")
+	b.open(link)
+	b.sees("h1", "Sign in")
 
 	// A link that is pasted into the open page loads nothing anew.
-	b.click("Sign out")
 	b.until(`(location.hash = "#token=se%2Fsa%2Bme/agents/secret-1")`)
 	b.sees(".conversation", "Hello")
 	b.until(`location.hash === "#/agents/secret-1"`)

@@ -18,6 +18,13 @@ export function setToken(token) {
   else sessionStorage.removeItem(tokenKey);
 }
 
+// tokenFor trades a link's code for the token. It gives "" if the code has been used, or on any other failure.
+export async function tokenFor(code) {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ code }) };
+  const answer = await fetch(new URL("sign-in", root), options).then((response) => response.json()).catch(() => ({}));
+  return answer.token ?? "";
+}
+
 export class Problem extends Error {
   constructor(status, detail) {
     super(detail);

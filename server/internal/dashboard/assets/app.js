@@ -1,6 +1,6 @@
 // The frame of the page: routing, signing in, and the state of the connection.
 import { agentView } from "./agent.js";
-import { get, session, setToken } from "./api.js";
+import { get, session, setToken, tokenFor } from "./api.js";
 import { cluster } from "./cluster.js";
 import { draw, h, mount } from "./dom.js";
 import { closeDialog, form, overlays, submit } from "./form.js";
@@ -14,21 +14,21 @@ let visits = 0;
 // A header can hold nothing else.
 const wellFormed = (token) => /^[!-~]+$/.test(token);
 
-// takeTokenFromLink signs in with an address that ends in #token=TOKEN, or in #token=TOKEN/PAGE.
-// It rewrites the address, so that the token stays neither in sight nor in the tab's history.
-function takeTokenFromLink() {
-  const link = location.hash.match(/^#(token=[^/]*)(.*)/);
+// signInFromLink reads an address that ends in #code=CODE or #token=TOKEN, and then perhaps /PAGE.
+// It first rewrites the address, so that the secret stays neither in sight nor in the tab's history.
+async function signInFromLink() {
+  const link = location.hash.match(/^#((?:code|token)=[^/]*)(.*)/);
   if (!link) return;
   const [, parameter, page] = link;
   history.replaceState(null, "", `#${page || "/"}`);
-  const token = new URLSearchParams(parameter).get("token");
+  const given = new URLSearchParams(parameter);
+  const token = given.get("token") ?? (await tokenFor(given.get("code")));
   if (!wellFormed(token)) return;
   setToken(token);
   session.refused = null;
 }
 
 function route() {
-  takeTokenFromLink();
   leaving.abort();
   leaving = new AbortController();
   visits++;
@@ -91,9 +91,11 @@ function frame() {
   ];
 }
 
+await signInFromLink();
 mount(frame);
 route();
-addEventListener("hashchange", () => {
+addEventListener("hashchange", async () => {
+  await signInFromLink();
   route();
   scrollTo(0, 0);
   document.querySelector("main").focus({ preventScroll: true });
