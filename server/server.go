@@ -2,7 +2,7 @@
 // SSE and WebSocket, the outbox, and a dashboard at /. An application mounts a
 // [Server] as an [http.Handler], or lets it listen by itself with [Server.Serve].
 //
-// A server keeps no state of its own, so any process on a store can answer any request.
+// The API keeps no state of its own, so any process on a store can answer any request.
 package server
 
 import (
@@ -24,15 +24,19 @@ import (
 	"github.com/legion-go/legion/internal/supervise"
 )
 
-// Options configure a [Server]. A zero setting takes its default. With no token
-// and no Authorize, only loopback addresses, Host and Origin values are served.
+// Options configure a [Server]. They must say who is served, with tokens, with
+// Authorize or with NoToken. Any other zero setting takes its default.
 type Options struct {
-	// Token is the bearer token that allows everything. ChatToken only allows
-	// sending messages, and reading or following a conversation by its id.
+	// Token is the bearer token that allows everything. ChatToken only allows sending
+	// messages to the agents that are exposed to it, and reading what was said and
+	// how turns stand in a conversation whose id its holder knows.
 	Token, ChatToken string
+	// NoToken asks for no credential, and lets every program on this machine do everything.
+	// Requests from other machines, proxies, other sites' pages and Legion's HTTP tools are refused.
+	NoToken bool
 	// Authorize is an application's own check, in place of tokens and the Host
 	// check. It is asked on every route but /health, /ready and the dashboard's own
-	// files, and for each WebSocket subscription. An error refuses with 403; with 401 if it is
+	// routes, and for each WebSocket subscription. An error refuses with 403; with 401 if it is
 	// [ErrUnauthenticated], and with 503 if it is [legion.ErrUnavailable].
 	// Its text is not sent to the client.
 	Authorize func(r *http.Request, a Access) error
@@ -58,8 +62,30 @@ type Options struct {
 	MaxSubscriptions int
 }
 
-// open reports that nothing but the network keeps strangers out.
-func (o *Options) open() bool { return o.Token == "" && o.ChatToken == "" && o.Authorize == nil }
+// checkCredentials reports every mistake in the options that say who is served.
+func (o *Options) checkCredentials() error {
+	var errs []error
+	mistake := func(words string) { errs = append(errs, errors.New(words)) }
+	tokens := o.Token + o.ChatToken
+	switch guarded := tokens != "" || o.Authorize != nil; {
+	case !guarded && !o.NoToken:
+		mistake("the server has no way to check who calls it: set Token or Authorize, or else NoToken")
+	case guarded && o.NoToken:
+		mistake("tokens and Authorize are not checked when NoToken is set: set only one or the other")
+	case tokens != "" && o.Authorize != nil:
+		mistake("tokens are not checked when Authorize is set: set only one or the other")
+	}
+	if strings.ContainsFunc(tokens, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		mistake("a token must be printable ASCII, with no space or line break")
+	}
+	if strings.EqualFold(o.Token, "none") || strings.EqualFold(o.ChatToken, "none") {
+		mistake(`anyone could guess the token "none": choose another, or set NoToken`)
+	}
+	if o.Token != "" && o.Token == o.ChatToken {
+		mistake("the chat token equals the token, so it would allow everything: choose another")
+	}
+	return errors.Join(errs...)
+}
 
 // settle fills in the defaults, and reports every mistake.
 func (o *Options) settle() (*http.CrossOriginProtection, error) {
@@ -71,16 +97,7 @@ func (o *Options) settle() (*http.CrossOriginProtection, error) {
 		step.Fill("SendTimeout", &o.SendTimeout, 30*time.Second),
 		step.Fill("KeepAlive", &o.KeepAlive, 15*time.Second),
 		step.Fill("MaxSubscriptions", &o.MaxSubscriptions, 100),
-	}
-	tokens := o.Token + o.ChatToken
-	if strings.ContainsFunc(tokens, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		errs = append(errs, errors.New("a token must be printable ASCII, with no space or line break"))
-	}
-	if o.Token != "" && o.Token == o.ChatToken {
-		errs = append(errs, errors.New("the chat token equals the token, so it would allow everything: choose another"))
-	}
-	if tokens != "" && o.Authorize != nil {
-		errs = append(errs, errors.New("tokens are not checked when Authorize is set: set only one or the other"))
+		o.checkCredentials(),
 	}
 	if len(o.TrustedOrigins) > 0 && o.Authorize == nil {
 		errs = append(errs, errors.New("TrustedOrigins applies only with Authorize"))
@@ -106,6 +123,8 @@ type Server struct {
 	outages  outageWatch
 	// outageLogged is the last period in which a request was logged for finding the store down.
 	outageLogged atomic.Int64
+	// signInCode is nil unless one has been made and is still unused.
+	signInCode atomic.Pointer[string]
 
 	// stopping ends when Serve has closed the runtime.
 	stopping context.Context
@@ -130,7 +149,7 @@ func New(rt *legion.Runtime, options Options) (*Server, error) {
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.outages.probe = s.probe
 	table := s.routes()
-	s.mux, s.document = newMux(slices.Concat(table, pageRoutes())), newDocument(table)
+	s.mux, s.document = newMux(slices.Concat(table, s.pageRoutes())), newDocument(table)
 	return s, nil
 }
 

@@ -1,6 +1,6 @@
 // The frame of the page: routing, signing in, and the state of the connection.
 import { agentView } from "./agent.js";
-import { get, session, setToken } from "./api.js";
+import { get, session, setToken, tokenFor } from "./api.js";
 import { cluster } from "./cluster.js";
 import { draw, h, mount } from "./dom.js";
 import { closeDialog, form, overlays, submit } from "./form.js";
@@ -10,6 +10,23 @@ import { button, empty, field } from "./parts.js";
 let view;
 let leaving = new AbortController();
 let visits = 0;
+
+// A header can hold nothing else.
+const wellFormed = (token) => /^[!-~]+$/.test(token);
+
+// signInFromLink reads an address that ends in #code=CODE or #token=TOKEN, and then perhaps /PAGE.
+// It first rewrites the address, so that the secret stays neither in sight nor in the tab's history.
+async function signInFromLink() {
+  const link = location.hash.match(/^#((?:code|token)=[^/]*)(.*)/);
+  if (!link) return;
+  const [, parameter, page] = link;
+  history.replaceState(null, "", `#${page || "/"}`);
+  const given = new URLSearchParams(parameter);
+  const token = given.get("token") ?? (await tokenFor(given.get("code")));
+  if (!wellFormed(token)) return;
+  setToken(token);
+  session.refused = null;
+}
 
 function route() {
   leaving.abort();
@@ -27,7 +44,7 @@ function route() {
 
 async function signIn({ token }) {
   const wrong = new Error("That is not this server's token.");
-  if (!/^[!-~]+$/.test(token.trim())) throw wrong;
+  if (!wellFormed(token.trim())) throw wrong;
   setToken(token.trim());
   try {
     await get("definitions", {});
@@ -51,7 +68,9 @@ function gate() {
     return h("div.panel.gate", empty("You are not signed in", "Sign in to the application that serves this page, and then try again."),
       button("Try again", () => ((session.refused = null), route()), { tone: "primary" }));
   }
-  return h("div.panel.gate", h("h1", "Sign in"), h("p.muted", "Enter this server's token. It is kept in this tab only, until the tab closes."),
+  return h("div.panel.gate", h("h1", "Sign in"),
+    h("p.muted", "Enter this server's token, which ", h("code", "legion token"), " prints. ",
+      "It is kept in this tab only, until the tab closes."),
     form("sign in", signIn, field("Token", h("input", { name: "token", type: "password", required: true, autofocus: true, autocomplete: "current-password" })), submit("Sign in")));
 }
 
@@ -72,9 +91,11 @@ function frame() {
   ];
 }
 
+await signInFromLink();
 mount(frame);
 route();
-addEventListener("hashchange", () => {
+addEventListener("hashchange", async () => {
+  await signInFromLink();
   route();
   scrollTo(0, 0);
   document.querySelector("main").focus({ preventScroll: true });
