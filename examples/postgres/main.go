@@ -1,5 +1,5 @@
 // Command postgres keeps its agents in its own database, so that their work and
-// the app's data commit together. It needs DATABASE_URL.
+// the app's data commit together. It needs DATABASE_URL, and LEGION_TOKEN for its API.
 package main
 
 import (
@@ -48,8 +48,7 @@ func run(ctx context.Context) error {
 	}
 	defer rt.Close()
 
-	// With no token and no Authorize, the API serves only this machine.
-	api, err := server.New(rt, server.Options{})
+	api, err := server.New(rt, server.Options{Token: os.Getenv("LEGION_TOKEN")})
 	if err != nil {
 		return err
 	}

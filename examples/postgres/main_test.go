@@ -20,6 +20,7 @@ func expect(t *testing.T, method, url string, status int, text string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	req.Header.Set("Authorization", "Bearer sesame")
 	req.Header.Set("Prefer", "wait=60")
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
@@ -34,6 +35,7 @@ func expect(t *testing.T, method, url string, status int, text string) {
 func TestAnOrderShipsOnceIfItCommits(t *testing.T) {
 	database := pgtest.URL(t)
 	t.Setenv("DATABASE_URL", database)
+	t.Setenv("LEGION_TOKEN", "sesame")
 	t.Setenv("LISTEN", "127.0.0.1:0")
 	first := exampletest.Start(t, t.TempDir())
 	url := first.Await("serving ")

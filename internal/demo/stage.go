@@ -38,7 +38,7 @@ func (s *stage) perform() (Act, error) {
 	s.say(Heading, fmt.Sprintf("Act %d · %s", s.number+1, act.Title), "")
 	s.say(Prose, s.play.story, "")
 	if s.watched() {
-		s.say(Prose, "Watch it at "+s.Dashboard+"#/agents/"+s.play.id, "")
+		s.say(Prose, "Watch it at "+s.Dashboard+"/agents/"+s.play.id, "")
 	}
 	for i, crash := range append(slices.Clone(s.play.crashes), crash{}) {
 		if i > 0 || s.number > 0 {

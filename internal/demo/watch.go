@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"net"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 // agent, so it can store a decision but never carries a run on.
 type Dashboard struct {
 	// URL is the first screen, and Start the page of the first act.
+	// Both sign in, with a token that lasts as long as the dashboard.
 	URL, Start string
 	// Opened is closed when the first client connects.
 	Opened <-chan struct{}
@@ -31,14 +33,16 @@ func ServeDashboard(ctx context.Context, dir string, l net.Listener, log *slog.L
 	if err != nil {
 		return nil, err
 	}
-	api, err := server.New(rt, server.Options{Logger: log})
+	token := rand.Text()
+	api, err := server.New(rt, server.Options{Token: token, Logger: log})
 	if err != nil {
 		_ = rt.Close()
 		return nil, err
 	}
 	opened := make(chan struct{})
-	d := &Dashboard{URL: "http://" + l.Addr().String() + "/", Opened: opened, served: make(chan error, 1)}
-	d.Start = d.URL + "#/agents/" + plays[0].id
+	link := "http://" + l.Addr().String() + "/#token=" + token
+	d := &Dashboard{URL: link, Opened: opened, served: make(chan error, 1)}
+	d.Start = d.URL + "/agents/" + plays[0].id
 	ctx, d.stop = context.WithCancel(ctx)
 	go func() { d.served <- api.Serve(ctx, doorbell{l, sync.OnceFunc(func() { close(opened) })}) }()
 	return d, nil
