@@ -9,6 +9,7 @@ package store
 
 import (
 	"context"
+	"log/slog"
 
 	"github.com/google/uuid"
 )
@@ -71,6 +72,9 @@ type OpenOptions struct {
 	// SkipMigrate creates and changes nothing, not even an empty file. A schema
 	// that is missing or old is then a [SchemaError].
 	SkipMigrate bool
+	// Logger is told of what puts stored work at risk, such as a server that does not sync.
+	// The default is [slog.Default].
+	Logger *slog.Logger
 }
 
 // Create describes a root that starts with a history: a fork.

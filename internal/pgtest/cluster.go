@@ -28,7 +28,7 @@ func NewCluster(t testing.TB) *Cluster {
 
 // Launch starts a server outside a test. It lasts until Close or the end of this process.
 func Launch() (*Cluster, error) {
-	initdb, err := find("PostgreSQL", "initdb", "/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin")
+	bin, err := findPrograms()
 	if err != nil {
 		return nil, err
 	}
@@ -36,11 +36,16 @@ func Launch() (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{workspace: w, bin: filepath.Dir(initdb), password: rand.Text()}
+	c := &Cluster{workspace: w, bin: bin, password: rand.Text()}
 	if err := c.initialize(); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+func findPrograms() (folder string, err error) {
+	initdb, err := find("PostgreSQL", "initdb", "/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin")
+	return filepath.Dir(initdb), err
 }
 
 func (c *Cluster) initialize() error {

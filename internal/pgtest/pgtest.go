@@ -95,3 +95,11 @@ func check(t testing.TB, err error) {
 		t.Fatalf("pgtest: %v", err)
 	}
 }
+
+// Programs returns the folder of PostgreSQL's programs, such as pg_dump.
+func Programs(t testing.TB) string {
+	t.Helper()
+	folder, err := findPrograms()
+	check(t, err)
+	return folder
+}

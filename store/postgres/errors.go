@@ -13,6 +13,7 @@ import (
 
 // The SQLSTATE codes that we tell apart.
 const (
+	protocolViolation     = "08P01"
 	featureNotSupported   = "0A000"
 	uniqueViolation       = "23505"
 	invalidStatementName  = "26000"

@@ -21,6 +21,7 @@ func (s *Store) Post(ctx context.Context, posts []store.Post) ([]store.Posted, e
 // that another transaction holds, and a refusal leaves tx usable.
 //
 // Until tx ends, the agent can commit no step and take no other message.
+// If synchronous_commit is off, a post turns it on for the rest of tx.
 func (s *Store) Tx(tx pgx.Tx) store.Poster { return txPoster{s, tx} }
 
 type txPoster struct {

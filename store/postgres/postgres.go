@@ -60,13 +60,16 @@ func New(pool *pgxpool.Pool, options ...Option) *Store {
 }
 
 // FromURL returns a store with a pool of its own, which connects at Open.
-// The url is any that [pgxpool.ParseConfig] accepts.
+// The url is any that [pgxpool.ParseConfig] accepts, if it is clear where its password ends:
+// in a URL, only the @ before the host may be written as it is. No error shows the password.
 func FromURL(url string, options ...Option) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// In a malformed URL any part may be the password, and err quotes parts.
-		return nil, errors.New("the PostgreSQL URL is not valid: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
-			"percent-encode special characters, and check the options after ? and the files that they name")
+		return nil, errInvalidURL
+	}
+	if err := misreading(config.ConnConfig); err != nil {
+		return nil, err
 	}
 	return (&Store{config: config}).with(options), nil
 }
@@ -80,7 +83,7 @@ func (s *Store) with(options []Option) *Store {
 
 // String names the server, the database and any chosen schema.
 func (s *Store) String() string {
-	if s.config == nil {
+	if s.config == nil || misreading(s.config.ConnConfig) != nil {
 		return "postgres"
 	}
 	c := s.config.ConnConfig
@@ -98,7 +101,11 @@ func (s *Store) Open(ctx context.Context, options store.OpenOptions) error {
 		return fmt.Errorf("open %s: %w", s, err)
 	}
 	ns, err := prepare(ctx, pool, s.schema, options)
+	if err == nil {
+		err = s.logUnsafeSettings(ctx, pool, options.Logger)
+	}
 	if err != nil {
+		err = withoutPassword(s.config.ConnConfig, err)
 		return errors.Join(fmt.Errorf("open %s: %w", s, err), s.Close())
 	}
 	s.opened.Store(&database{pool, ns})

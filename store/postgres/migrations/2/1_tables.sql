@@ -10,3 +10,31 @@ ALTER TABLE {schema}.legion_agents
 	ADD COLUMN reasoning_tokens   bigint NOT NULL DEFAULT 0,
 	ADD COLUMN cost_nano_usd      bigint NOT NULL DEFAULT 0,
 	ADD COLUMN priced             boolean NOT NULL DEFAULT false;
+
+-- A transaction that writes to Legion's tables waits for the disk when it commits, whoever began
+-- it and whatever the default of the server, database, role or session. The setting ends with the
+-- transaction, so this works behind a pooler. Every value but off already waits, and is kept.
+CREATE FUNCTION {schema}.legion_v2_commit_synchronously() RETURNS trigger
+LANGUAGE plpgsql AS $body$
+BEGIN
+	PERFORM set_config('synchronous_commit', 'on', true);
+	RETURN NULL;
+END $body$;
+
+-- The other tables change only together with a row of legion_agents.
+-- A migration updates legion_schema, and a tool's last statement updates legion_results.
+CREATE TRIGGER legion_commit_synchronously BEFORE INSERT OR UPDATE OR DELETE ON {schema}.legion_agents
+	FOR EACH STATEMENT WHEN (current_setting('synchronous_commit') = 'off')
+	EXECUTE FUNCTION {schema}.legion_v2_commit_synchronously();
+CREATE TRIGGER legion_commit_synchronously BEFORE INSERT OR UPDATE OR DELETE ON {schema}.legion_deliveries
+	FOR EACH STATEMENT WHEN (current_setting('synchronous_commit') = 'off')
+	EXECUTE FUNCTION {schema}.legion_v2_commit_synchronously();
+CREATE TRIGGER legion_commit_synchronously BEFORE INSERT OR UPDATE OR DELETE ON {schema}.legion_processes
+	FOR EACH STATEMENT WHEN (current_setting('synchronous_commit') = 'off')
+	EXECUTE FUNCTION {schema}.legion_v2_commit_synchronously();
+CREATE TRIGGER legion_commit_synchronously BEFORE INSERT OR UPDATE OR DELETE ON {schema}.legion_results
+	FOR EACH STATEMENT WHEN (current_setting('synchronous_commit') = 'off')
+	EXECUTE FUNCTION {schema}.legion_v2_commit_synchronously();
+CREATE TRIGGER legion_commit_synchronously BEFORE INSERT OR UPDATE OR DELETE ON {schema}.legion_schema
+	FOR EACH STATEMENT WHEN (current_setting('synchronous_commit') = 'off')
+	EXECUTE FUNCTION {schema}.legion_v2_commit_synchronously();
