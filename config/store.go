@@ -20,8 +20,14 @@ func (b *builder) store() store.Store {
 	k := b.keys.Store.locationKeys
 	url, source := b.options.Store, "the store URL"
 	if url == "" && !b.rehearsing() {
-		url, _ = b.Lookup(storeVariable)
+		var set bool
+		url, set = b.Lookup(storeVariable)
 		source = storeVariable
+		if set && strings.TrimSpace(url) == "" {
+			// Most likely a secret is missing. Another store would take messages that the right one never sees.
+			b.Fail(doc.At{Path: source}, "it is set but empty: give it a store's URL, or unset it")
+			return memory.New()
+		}
 	}
 	switch {
 	case url != "" && b.rehearsing():
@@ -52,6 +58,8 @@ func (b *builder) storeAt(at doc.At, url string, schema doc.Text, resolve func(p
 	var s store.Store
 	var err error
 	switch scheme, rest := splitScheme(url); {
+	case strings.TrimSpace(url) == "":
+		err = errors.New("it is empty: " + forms)
 	case scheme == "memory" && rest == "":
 		s = memory.New()
 	case scheme == "memory":
@@ -98,16 +106,9 @@ func checkSQLitePath(path string) error {
 	return nil
 }
 
-// cutPassword matches credentials with a character that ends them early. The
-// rest of the password would be taken for the database's name, which logs show.
-var cutPassword = regexp.MustCompile(`^//[^?]*[/#][^?]*@|^//[^?]*\?[^=]*@`)
-
 func postgresStore(rest, schema string) (store.Store, error) {
-	switch {
-	case !strings.HasPrefix(rest, "//"):
+	if !strings.HasPrefix(rest, "//") {
 		return nil, errors.New("the // is missing: write postgres://USER:PASSWORD@HOST/DATABASE")
-	case cutPassword.MatchString(rest):
-		return nil, errors.New("the user or password holds a /, ? or #: write them as %2F, %3F and %23")
 	}
 	return postgres.FromURL("postgres:"+rest, postgres.Schema(schema))
 }

@@ -1,11 +1,46 @@
 package config_test
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/legion-go/legion/config"
 )
+
+// setStoreVariable sets LEGION_STORE for the test, or unsets it if value is empty.
+func setStoreVariable(t *testing.T, value string) {
+	t.Setenv("LEGION_STORE", value)
+	if value == "" {
+		must(t, os.Unsetenv("LEGION_STORE"))
+	}
+}
+
+func TestAnEmptyStoreURLIsAMistake(t *testing.T) {
+	for _, empty := range []string{"", " \n"} {
+		t.Setenv("LEGION_STORE", empty)
+		for _, source := range []string{"", "store: sqlite:a.db"} {
+			_, err := load(t, source, config.Options{}).Base()
+			wantMistakes(t, err, "LEGION_STORE: it is set but empty")
+		}
+		_, err := config.Default(config.Options{Store: "memory:"}).Base()
+		must(t, err)
+	}
+
+	setStoreVariable(t, "")
+	t.Setenv("EMPTY", "")
+	for _, source := range []string{"store: ${EMPTY}", "store: {url: '${EMPTY}'}", "store: ${UNSET:-}", "store: ''"} {
+		file, err := config.Load(write(t, source), config.Options{})
+		if err == nil {
+			_, err = file.Base()
+		}
+		if !errors.Is(err, config.ErrInvalid) || !strings.Contains(err.Error(), "is empty") {
+			t.Errorf("%s: got %v, want a mistake that says it is empty", source, err)
+		}
+	}
+}
 
 func TestWhichStore(t *testing.T) {
 	working := t.TempDir()
@@ -16,10 +51,10 @@ func TestWhichStore(t *testing.T) {
 		{source: "store: memory: # for tests\r\nlease: 5s", want: "memory:"},
 		{source: "store: ${UNSET}", variable: "sqlite:v.db", want: "sqlite:" + filepath.Join(working, "v.db")},
 		{source: "store: ${UNSET}", variable: "wrong", option: "sqlite:o.db", want: "sqlite:" + filepath.Join(working, "o.db")},
-		{source: "store: {url: 'postgresql://u:p%2F@127.0.0.1:1/d?user=a@b', schema: s}", want: `postgres://127.0.0.1:1/d (schema "s")`},
+		{source: "store: {url: 'postgresql://u:p%2F@127.0.0.1:1/d?user=a%40b', schema: s}", want: `postgres://127.0.0.1:1/d (schema "s")`},
 		{source: "store: {schema: s}", variable: "postgres://127.0.0.1:1/d", want: `postgres://127.0.0.1:1/d (schema "s")`},
 	} {
-		t.Setenv("LEGION_STORE", c.variable)
+		setStoreVariable(t, c.variable)
 		path := write(t, c.source)
 		if c.beside != "" {
 			c.want = "sqlite:" + filepath.Join(filepath.Dir(path), c.beside)
@@ -49,10 +84,11 @@ func TestBadStoreURLs(t *testing.T) {
 		"postgres://u:hunter2@h:port/d":  "the PostgreSQL URL is not valid",
 		"postgres://u:123/hunter2@h/d":   "the user or password holds a /",
 		"postgres://u:p@x/hunter2@h/d":   "the user or password holds a /",
+		"postgres://u:p@hunter2@h/d":     "the user or password holds a /, ?, # or @",
 		"postgres://u:123?hunter2@h/d":   "the user or password holds a /",
 		"postgres://u:hunter2#more@h/db": "the user or password holds a /",
 	} {
-		t.Setenv("LEGION_STORE", "")
+		setStoreVariable(t, "")
 		wantMistakes(t, loadError(t, "store: '"+url+"'"), "1: store: "+want)
 		_, err := config.Default(config.Options{Store: url}).Base()
 		wantMistakes(t, err, "the store URL: "+want)
