@@ -22,6 +22,8 @@ const roleVariable = "LEGION_SQLITE_TEST_ROLE"
 // roles are what the test binary can do as a child process, once it has joined.
 var roles = map[string]func(s *Store, self uuid.UUID) error{
 	"boot":  boot,
+	"copy":  copyTheFilesThenStep,
+	"stall": copyTheFilesInsideAWrite,
 	"hold":  holdWithAChild,
 	"steps": stepUntilKilled,
 	"write": writeWithCancels,

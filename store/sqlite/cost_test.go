@@ -93,11 +93,12 @@ func TestABatchIsOneSyncedTransaction(t *testing.T) {
 
 	var settings string
 	ok(t, s.transact(t.Context(), writing, func(t *tx) error {
-		_, err := t.row(`SELECT concat_ws(' ', journal_mode, synchronous) FROM pragma_journal_mode, pragma_synchronous`, nil, &settings)
+		_, err := t.row(`SELECT concat_ws(' ', journal_mode, synchronous, fullfsync)
+			FROM pragma_journal_mode, pragma_synchronous, pragma_fullfsync`, nil, &settings)
 		return err
 	}))
-	if settings != "wal 2" {
-		t.Errorf("the writer has settings %q, want WAL and synchronous = FULL (2)", settings)
+	if settings != "wal 2 1" {
+		t.Errorf("the writer has settings %q, want WAL, synchronous = FULL (2) and fullfsync", settings)
 	}
 }
 

@@ -42,7 +42,29 @@ func findFile(path string, options store.OpenOptions) (string, error) {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return "", err
 	}
-	return filepath.Abs(path)
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	return path, refuseForeignLog(path)
+}
+
+// refuseForeignLog keeps SQLite from applying the log of a killed process to a backup that was put in
+// its database's place. A backup is not in WAL mode, and any file is before its own log has content.
+func refuseForeignLog(path string) error {
+	log, err := os.Stat(path + "-wal")
+	if hasContent := err == nil && log.Size() > 0; !hasContent {
+		return nil
+	}
+	file, release, err := openMainFile(path)
+	if err != nil {
+		return err
+	}
+	h, err := readHeader(file)
+	if h.rollbackMode {
+		err = fmt.Errorf("%s-wal belongs to the database that was here before, and would corrupt this one: "+
+			"stop the processes that used it, then move that file and %[1]s-shm away", path)
+	}
+	return errors.Join(err, release())
 }
 
 // createFile sets the mode, which SQLite copies to the files that it adds.

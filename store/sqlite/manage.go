@@ -16,7 +16,8 @@ func (s *Store) Create(ctx context.Context, c store.Create) error {
 	})
 }
 
-// Delete implements [store.Store]. The file does not shrink: later writes reuse the space.
+// Delete implements [store.Store]. What it deleted is erased from the files soon afterwards, and
+// by the end of Close. The file does not shrink: later writes reuse the space.
 func (s *Store) Delete(ctx context.Context, d store.Delete) error {
 	return s.transact(ctx, writing, func(t *tx) error {
 		a, err := t.byUID(d.UID)
@@ -65,5 +66,5 @@ func (t *tx) remove(root *agent) error {
 			return err
 		}
 	}
-	return nil
+	return t.eraser.countDeletion(t)
 }

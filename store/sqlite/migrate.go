@@ -34,75 +34,98 @@ func (db *database) prepare(ctx context.Context, options store.OpenOptions) erro
 	}); err != nil {
 		return err
 	}
-	want := currentVersion
-	if options.SkipMigrate {
-		if found < want {
-			return &store.SchemaError{Found: found, Want: want}
-		}
+	switch {
+	case found == currentVersion:
 		return nil
+	case options.SkipMigrate:
+		return &store.SchemaError{Found: found, Want: currentVersion}
 	}
-	if err := db.pools[writing].use(ctx, func(c *conn) error { return c.useWAL(ctx) }); err != nil || found == want {
+	err := db.transact(ctx, writing, func(t *tx) (err error) {
+		found, err = t.migrate()
+		return err
+	})
+	if err != nil || found != 1 {
 		return err
 	}
-	return db.transact(ctx, writing, (*tx).migrate)
-}
-
-// useWAL lasts as long as the file. It cannot run inside a transaction.
-func (c *conn) useWAL(ctx context.Context) error {
-	// The size applies only to an empty file. Entries of about 1.1 kB fill
-	// 94% of such a page, and 80% of one of the default size.
-	return c.patiently(ctx, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL`)
+	// Version 1 left old copies of what it wrote in the file's free space.
+	if err := db.rebuild(ctx); err != nil {
+		db.log.Warn("text from before the upgrade can outlast its deletion until you VACUUM the store", "error", err)
+	}
+	return nil
 }
 
 // schemaVersion refuses a schema that no migration could make usable.
-func (t *tx) schemaVersion() (version int, err error) {
-	var ours bool
-	_, err = t.row(
-		`SELECT user_version, EXISTS (SELECT 1 FROM sqlite_schema WHERE name GLOB 'legion_*') FROM pragma_user_version`,
-		nil, &version, &ours)
-	switch want := currentVersion; {
+func (t *tx) schemaVersion() (int, error) {
+	version, err := t.anySchemaVersion()
+	if err == nil && version > currentVersion {
+		return 0, &store.SchemaError{Found: version, Want: currentVersion}
+	}
+	return version, err
+}
+
+// anySchemaVersion is 0 for a database without our tables.
+func (c *conn) anySchemaVersion() (version int, err error) {
+	var ours, hasVersionTable, looksLikeVersionOne bool
+	_, err = c.row(`SELECT user_version,
+			EXISTS (SELECT 1 FROM sqlite_schema WHERE name GLOB 'legion_*'),
+			EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'legion_schema'),
+			EXISTS (SELECT 1 FROM pragma_table_info('legion_processes') WHERE name = 'lease_ns')
+		FROM pragma_user_version`, nil, &version, &ours, &hasVersionTable, &looksLikeVersionOne)
+	switch {
 	case err != nil:
 		return 0, err
 	case version < 0 || version > 0 && !ours:
-		return 0, errors.New("the database belongs to another program, which has set its user_version: give Legion a file of its own")
-	case version > want:
-		return 0, &store.SchemaError{Found: version, Want: want}
+		return 0, errors.New("the database belongs to another program, which has set its user_version: " +
+			"give Legion a file of its own")
+	case version > 0:
+		return version, nil
+	// A file that was restored from a dump has lost its user_version.
+	case hasVersionTable:
+		_, err = c.row(`SELECT version FROM legion_schema`, nil, &version)
+		return version, err
+	case looksLikeVersionOne:
+		return 1, nil
 	}
-	return version, nil
+	return 0, nil
 }
 
-// checkVersion refuses a schema that is not this program's.
+// checkVersion refuses a schema that is not this program's. A write puts back a lost user_version.
 func (t *tx) checkVersion() error {
 	var found int
-	if _, err := t.row(`PRAGMA user_version`, nil, &found); err != nil {
+	if _, err := t.row(`PRAGMA user_version`, nil, &found); err != nil || found == currentVersion {
 		return err
 	}
-	if found != currentVersion {
+	found, err := t.anySchemaVersion()
+	switch {
+	case err != nil:
+		return err
+	case found != currentVersion:
 		return &store.SchemaError{Found: found, Want: currentVersion}
+	case t.kind == writing:
+		return t.exec(fmt.Sprintf(`PRAGMA user_version = %d`, found))
 	}
 	return nil
 }
 
-// migrate reads the version again, since a peer may have got there first.
-func (t *tx) migrate() error {
-	version, err := t.schemaVersion()
-	if err != nil {
-		return err
+// migrate reads the version again, since a peer may have got there first, and returns what it found.
+func (t *tx) migrate() (found int, err error) {
+	if found, err = t.schemaVersion(); err != nil {
+		return 0, err
 	}
-	if needsUpgrade(version) {
-		if err := t.excludeOlder(version); err != nil {
-			return err
+	if needsUpgrade(found) {
+		if err := t.excludeOlder(found); err != nil {
+			return 0, err
 		}
 	}
-	for _, name := range migrations()[version:] {
+	for i, name := range migrations()[found:] {
 		script, err := migrationFiles.ReadFile(name)
 		if err != nil {
-			return err
+			return 0, err
 		}
-		version++
+		version := found + i + 1
 		if err := t.exec(fmt.Sprintf("%s\nPRAGMA user_version = %d", script, version)); err != nil {
-			return fmt.Errorf("migrate to schema version %d: %w", version, err)
+			return 0, fmt.Errorf("migrate to schema version %d: %w", version, err)
 		}
 	}
-	return nil
+	return found, nil
 }

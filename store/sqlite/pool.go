@@ -8,12 +8,14 @@ import (
 // pool hands out connections, first come first served. It opens each when it is first needed.
 type pool struct {
 	uri string
+	// check comes before each use, since even connecting can create files.
+	check func() error
 	// free is closed with the pool.
 	free chan *conn
 }
 
-func newPool(uri string, size int) *pool {
-	p := &pool{uri, make(chan *conn, size)}
+func newPool(uri string, size int, check func() error) *pool {
+	p := &pool{uri, check, make(chan *conn, size)}
 	for range size {
 		p.free <- new(conn)
 	}
@@ -32,6 +34,9 @@ func (p *pool) use(ctx context.Context, f func(*conn) error) error {
 			return errClosed
 		}
 		defer func() { p.free <- c }()
+		if err := p.check(); err != nil {
+			return err
+		}
 		if err := c.connect(ctx, p.uri); err != nil {
 			return err
 		}

@@ -5,6 +5,13 @@
 // legion.db-shm, and a folder legion.db-locks, where each process holds a file
 // lock so that its peers learn at once when it is killed.
 //
+// If those files are removed or replaced while the store is open, every call
+// fails from then on. To copy a store that is in use, call [Store.Backup].
+//
+// On Linux, importing this package makes modernc.org/sqlite take OFD locks, for
+// every database of the process. Unlike its usual locks, they are not dropped
+// when other code opens and closes the same file.
+//
 // SQLite has one writer at a time. A process that is stopped (not killed) in
 // the middle of a write therefore holds up all the others until it continues or ends.
 package sqlite
@@ -56,7 +63,8 @@ func (s *Store) Open(ctx context.Context, options store.OpenOptions) error {
 	return nil
 }
 
-// Close implements [store.Store]. The last waits for transactions in progress.
+// Close implements [store.Store]. The last waits for transactions in progress,
+// and erases from the files what was deleted.
 func (s *Store) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

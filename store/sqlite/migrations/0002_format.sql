@@ -12,3 +12,11 @@ ALTER TABLE legion_agents ADD COLUMN cache_write_tokens INTEGER NOT NULL DEFAULT
 ALTER TABLE legion_agents ADD COLUMN reasoning_tokens INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE legion_agents ADD COLUMN cost_nano_usd INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE legion_agents ADD COLUMN priced INTEGER NOT NULL DEFAULT 0;
+
+-- One row, with the same number as PRAGMA user_version. A dump keeps this, and loses that.
+CREATE TABLE legion_schema (version INTEGER NOT NULL) STRICT;
+INSERT INTO legion_schema VALUES (2);
+
+-- One row: how many roots have been deleted, and how many of them are gone from the files too.
+CREATE TABLE legion_erasure (deletions INTEGER NOT NULL, erased INTEGER NOT NULL) STRICT;
+INSERT INTO legion_erasure VALUES (0, 0);

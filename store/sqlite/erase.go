@@ -1,0 +1,106 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// eraseInterval is how often a process that writes looks for deletions to erase.
+	eraseInterval = time.Second
+	// restPerErase is how many times as long as it worked the eraser then rests.
+	restPerErase = 9
+)
+
+// eraser removes what deleted conversations leave in the files. secure_delete zeroes the rows
+// themselves, but not their versions in the log, nor the copies that [database.scrub] describes.
+//
+// That takes a read of the whole file, so it is done in the background, once for all the deletions
+// so far. The table legion_erasure counts them, so any process can finish the work of one that died.
+type eraser struct {
+	db   *database
+	stop context.CancelFunc
+	done chan struct{}
+	// deleted is set once this process has deleted something.
+	deleted atomic.Bool
+	// scrubbed is how many deletions there had been when the last whole scrub began.
+	scrubbed int64
+}
+
+func startEraser(db *database) *eraser {
+	ctx, stop := context.WithCancel(context.Background())
+	e := &eraser{db: db, stop: stop, done: make(chan struct{})}
+	go e.run(ctx)
+	return e
+}
+
+// countDeletion belongs in the transaction that deletes.
+func (e *eraser) countDeletion(t *tx) error {
+	e.deleted.Store(true)
+	return t.exec(`UPDATE legion_erasure SET deletions = deletions + 1`)
+}
+
+func (e *eraser) run(ctx context.Context) {
+	defer close(e.done)
+	for rest := eraseInterval; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(rest):
+		}
+		start := time.Now()
+		if e.db.writes.Load() {
+			_ = e.erase(ctx) // It is tried again, and other calls report a store that is failing.
+		}
+		rest = max(eraseInterval, restPerErase*time.Since(start))
+	}
+}
+
+// close first erases what this process has deleted.
+func (e *eraser) close() {
+	e.stop()
+	<-e.done
+	if !e.deleted.Load() {
+		return
+	}
+	if err := e.erase(context.Background()); err != nil {
+		e.db.log.Warn("deleted text stays in the store's files until a running process can erase it", "error", err)
+	}
+}
+
+func (e *eraser) erase(ctx context.Context) error {
+	var deletions, erased int64
+	err := e.db.transact(ctx, reading, func(t *tx) error {
+		if err := t.checkVersion(); err != nil {
+			return err
+		}
+		_, err := t.row(`SELECT deletions, erased FROM legion_erasure`, nil, &deletions, &erased)
+		return err
+	})
+	if err != nil || erased == deletions {
+		return err
+	}
+	if e.scrubbed < deletions {
+		if err := e.db.scrub(ctx); err != nil {
+			return err
+		}
+		e.scrubbed = deletions
+	}
+	if err := e.db.pools[writing].use(ctx, func(c *conn) error { return c.emptyLog(ctx) }); err != nil {
+		return err
+	}
+	return e.db.transact(ctx, writing, func(t *tx) error {
+		return t.exec(`UPDATE legion_erasure SET erased = max(erased, ?)`, deletions)
+	})
+}
+
+// rebuild writes the file anew, without the rows that were deleted while secure_delete was off.
+func (db *database) rebuild(ctx context.Context) error {
+	return db.pools[writing].use(ctx, func(c *conn) error {
+		// The copy is as large as the database, so it cannot be in memory.
+		err := c.patiently(ctx, `PRAGMA temp_store = FILE; VACUUM`)
+		return errors.Join(err, c.exec(`PRAGMA temp_store = MEMORY`), c.emptyLog(ctx))
+	})
+}
