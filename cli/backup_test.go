@@ -89,7 +89,8 @@ func (p backupPage) backUpAndRestore(kind string) (request string) {
 	server.interrupt()
 	server.exits(0)
 
-	if listed := p.follow("Restore " + kind); !strings.Contains(listed, "earlier") || strings.Contains(listed, "later") {
+	listed := p.follow("Restore " + kind)
+	if !strings.Contains(listed, "earlier") || strings.Contains(listed, "later") {
 		p.Errorf("want only the conversation from before the backup, got:\n%s", listed)
 	}
 	return request

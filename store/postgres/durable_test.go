@@ -47,7 +47,8 @@ func TestEveryWriteIsOnDiskWhenItReturns(t *testing.T) {
 	const position = `SELECT (pg_current_wal_insert_lsn() - '0/0')::bigint`
 	const flushed = `SELECT (pg_current_wal_flush_lsn() - '0/0')::bigint`
 
-	for route, url := range map[string]string{"direct": cluster.URL(), "pooled": pgtest.Bouncer(t, cluster.URL())} {
+	routes := map[string]string{"direct": cluster.URL(), "pooled": pgtest.Bouncer(t, cluster.URL())}
+	for route, url := range routes {
 		before := admin.number(position)
 		done := func(write string) {
 			t.Helper()

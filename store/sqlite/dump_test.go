@@ -38,7 +38,8 @@ func texts(t *testing.T, db *sql.DB, query string, args ...any) (all []string) {
 func dumpAndRestore(t *testing.T, path string) (restored string) {
 	db := outsider(t, path)
 	script := texts(t, db, `SELECT sql FROM sqlite_schema WHERE name GLOB 'legion_*' ORDER BY type DESC`)
-	for _, table := range texts(t, db, `SELECT name FROM sqlite_schema WHERE name GLOB 'legion_*' AND type = 'table'`) {
+	tables := texts(t, db, `SELECT name FROM sqlite_schema WHERE name GLOB 'legion_*' AND type = 'table'`)
+	for _, table := range tables {
 		values := texts(t, db, `SELECT format('quote("%w")', name) FROM pragma_table_info(?)`, table)
 		script = append(script, texts(t, db, fmt.Sprintf(
 			`SELECT 'INSERT INTO %s VALUES (' || concat_ws(',', %s) || ')' FROM %[1]s`,
@@ -58,7 +59,8 @@ func TestAStoreThatIsRestoredFromADumpOpens(t *testing.T) {
 		ok(t, s.Open(t.Context(), store.OpenOptions{SkipMigrate: skip}))
 		startRuns(t, s, 1).step(t)
 		db := outsider(t, path)
-		header := texts(t, db, `SELECT journal_mode || ' ' || user_version FROM pragma_journal_mode, pragma_user_version`)
+		header := texts(t, db, `SELECT journal_mode || ' ' || user_version
+			FROM pragma_journal_mode, pragma_user_version`)
 		if want := fmt.Sprint("wal ", currentVersion); header[0] != want {
 			t.Errorf("after a write the file has mode and version %q, want %q", header[0], want)
 		}

@@ -49,7 +49,8 @@ func (db *database) prepare(ctx context.Context, options store.OpenOptions) erro
 	}
 	// Version 1 left old copies of what it wrote in the file's free space.
 	if err := db.rebuild(ctx); err != nil {
-		db.log.Warn("text from before the upgrade can outlast its deletion until you VACUUM the store", "error", err)
+		db.log.Warn("text from before the upgrade can outlast its deletion until you VACUUM the store",
+			"error", err)
 	}
 	return nil
 }
