@@ -168,11 +168,16 @@ func TestASnippetCannotEndTheTurnOverCallsThatItDidNotSeeFail(t *testing.T) {
 		refund *probe
 		told   string
 	}{
-		"withdrawn": {forgetful, newProbe("refund", nil, agent.NeedsApproval()), `refund({"id":2}) error: not run`},
-		"failed":    {forgetful, newProbe("refund", declined), `refund({"id":2}) error: declined`},
-		"in doubt":  {forgetful, newProbe("refund", endingIn(errGateway, errGateway), agent.AtLeastOnce()), "may have taken effect"},
-		"done":      {forgetful, newProbe("refund", nil), "All done."},
-		"caught":    {`try { await tools.refund({id: 1}) } catch {}; `, newProbe("refund", declined), "All done."},
+		"withdrawn":                   {forgetful, newProbe("refund", nil, agent.NeedsApproval()), `refund({"id":2}) error: not run`},
+		"failed":                      {forgetful, newProbe("refund", declined), `refund({"id":2}) error: declined`},
+		"in doubt":                    {forgetful, newProbe("refund", endingIn(errGateway, errGateway), agent.AtLeastOnce()), "may have taken effect"},
+		"failed while the code slept": {forgetful + "await sleep(300); ", newProbe("refund", declined), `refund({"id":2}) error: declined`},
+		"awaited by a callback that nothing awaited": {`[1, 2].forEach(async id => { await tools.refund({id}) }); await sleep(300); `,
+			newProbe("refund", declined), `refund({"id":2}) error: declined`},
+		"never made":  {`[1].forEach(async id => { await tools.refund({id: idd}) }); `, newProbe("refund", nil), "nothing awaited or caught"},
+		"caught late": {`const p = tools.refund({id: 1}); await sleep(100); await p.catch(() => {}); `, newProbe("refund", declined), "All done."},
+		"done":        {forgetful, newProbe("refund", nil), "All done."},
+		"caught":      {`try { await tools.refund({id: 1}) } catch {}; `, newProbe("refund", declined), "All done."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onRealTime(t, func(w *world, code *agent.Code) {

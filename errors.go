@@ -37,7 +37,8 @@ var (
 	// ErrUnfinished means that deleting the run would lose something that is not over,
 	// such as an unread message, an open request or an unsent delivery. See [Force].
 	ErrUnfinished = errors.New("the run has unfinished work")
-	// ErrInDoubt comes with ErrUnfinished when that would erase the record of a call in doubt.
+	// ErrInDoubt refuses a fork that could repeat a call in doubt. It also comes with
+	// ErrUnfinished when a deletion would erase the record of one.
 	ErrInDoubt = errors.New("a call is in doubt")
 	// ErrClosed means that the runtime is shutting down. A turn that was accepted is not lost.
 	ErrClosed = actors.ErrClosed

@@ -15,7 +15,7 @@ import (
 // Fork starts a new conversation with the history of a root up to the end of a
 // turn, or of the last one that has ended if turn is 0. Its id is newID, or a
 // UUID if that is empty. The fork's calls have keys of their own, and it does
-// not inherit tasks or calls in doubt.
+// not inherit tasks. While a call of those turns is in doubt it refuses with [ErrInDoubt].
 func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string) (Summary, error) {
 	uid := uuid.Must(uuid.NewV7())
 	if newID == "" {
@@ -30,12 +30,18 @@ func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string
 	if turn < 0 || turn > head.Turn {
 		return Summary{}, refuse(ErrInvalid, "%s has no turn %d: its last is %d", id, turn, head.Turn)
 	}
-	entries, err := rt.entries(ctx, head, head.Seq)
+	source, err := rt.load(ctx, store.Load{ID: id, Journals: true})
 	if err != nil {
 		return Summary{}, err
 	}
-	fork, err := step.Fork(head, entries, turn, uid, newID, time.Now())
+	entries, err := rt.entries(ctx, source.Head, source.Head.Seq)
 	if err != nil {
+		return Summary{}, err
+	}
+	fork, err := step.Fork(source, entries, turn, uid, newID, time.Now())
+	if errors.Is(err, step.ErrCopiesDoubt) {
+		return Summary{}, refuse(ErrInDoubt, "%s: %w", id, err)
+	} else if err != nil {
 		return Summary{}, refuse(ErrInvalid, "%w", err)
 	}
 	if err := rt.settings.Store.Create(ctx, fork); errors.Is(err, store.ErrExists) {

@@ -106,7 +106,7 @@ func TestEventsReplayThenFollowInAnotherProcessAcrossAnOutage(t *testing.T) {
 		w.pass(time.Second)
 		is(w, owner.Delete(w.ctx, "a"), nil)
 		is(w, <-ended, legion.ErrNotFound)
-		equal(w, "events", *seen, []string{"2 model_replied", "3 call_ended", `{"text":"do"}`, `{"text":"ne"}`, "4 model_replied", "5 turn_ended"})
+		equal(w, "events", *seen, []string{"2 model_replied", "3 call_started", "4 call_ended", `{"text":"do"}`, `{"text":"ne"}`, "5 model_replied", "6 turn_ended"})
 	})
 }
 

@@ -57,7 +57,7 @@ func (r Reply) Decode(v any) error {
 	if r.Result == nil {
 		return fmt.Errorf("turn %d of %s has no result: it is %s", r.Turn, r.AgentID, r.Status)
 	}
-	return gotype.Decode(r.Result, v)
+	return gotype.DecodeKeepingNumbers(r.Result, v)
 }
 
 // replyOf returns the outcome of a wait for a turn, which err cut short unless it is nil.

@@ -36,7 +36,8 @@ func (s *site) open(ctx context.Context) error {
 	if s.opened {
 		return nil
 	}
-	if err := s.store.Open(ctx, store.OpenOptions{SkipMigrate: s.rt.settings.SkipMigrate}); err != nil {
+	options := store.OpenOptions{SkipMigrate: s.rt.settings.SkipMigrate, Logger: s.rt.settings.Logger}
+	if err := s.store.Open(ctx, options); err != nil {
 		return err
 	}
 	s.opened = true

@@ -72,8 +72,8 @@ type Progress struct {
 	Result json.RawMessage
 	// Error says what went wrong, with the line where that is known.
 	Error string
-	// Unhandled are the errors that nothing awaited or caught, though the code itself succeeded.
-	Unhandled []string
+	// Unhandled counts the promises that were rejected, and that nothing awaited or caught.
+	Unhandled int
 	// Unused counts the settlements of this Advance that were left over when the code ended.
 	Unused int
 	// Log is what the code printed since it began.

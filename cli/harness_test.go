@@ -97,6 +97,7 @@ func newRig(t *testing.T) *rig {
 		_ = os.Unsetenv(name)
 	}
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	os.Unsetenv("LEGION_STORE") // An empty one is a mistake. t.Setenv puts it back.
 	t.Setenv("FAKE_URL", r.model.URL)
 	r.configure("")
 	return r

@@ -54,6 +54,9 @@ func printQueued(s *screen.Screen, queued []legion.Queued) {
 	}
 }
 
+// mostReason leaves room for a tool's error and the remedy that follows it.
+const mostReason = 1000
+
 // printRequest prints all of a request's arguments: a person must see what they decide on.
 func printRequest(s *screen.Screen, id string, p agent.Pending) {
 	title, body, until := "A timer", screen.Value(p.Arguments), "The reconciler is asked at"
@@ -68,6 +71,9 @@ func printRequest(s *screen.Screen, id string, p agent.Pending) {
 	case agent.WaitInDoubt:
 		title = p.Tool + " is in doubt: it may or may not have taken effect"
 	default:
+		if p.Reason != "" {
+			title = p.Tool + " waits to be tried again"
+		}
 		until = "A server carries the run on, or else this command, from"
 	}
 	s.Line("%s %s", screen.Clean(title), s.Paint(screen.Dim, "("+p.ID+")"))
@@ -76,7 +82,7 @@ func printRequest(s *screen.Screen, id string, p agent.Pending) {
 		s.Line("  From sub-agent %s", p.AgentID)
 	}
 	if p.Reason != "" {
-		s.Line("  Cause: %s", screen.Line(p.Reason, 500))
+		s.Line("  Cause: %s", screen.Line(p.Reason, mostReason))
 	}
 	if p.Kind == agent.WaitInDoubt {
 		s.Line("  Look it up by its idempotency key, %s", p.Key)

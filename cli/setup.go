@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"io/fs"
@@ -54,7 +55,7 @@ func (p *program) migrateCommand() *cobra.Command {
 			}
 			var migrated []string
 			for _, st := range stores(base) {
-				if err := st.Open(c.ctx, store.OpenOptions{}); err != nil {
+				if err := st.Open(c.ctx, store.OpenOptions{Logger: cmp.Or(base.Logger, c.logger.Load())}); err != nil {
 					return err
 				}
 				c.atEnd(st.Close)

@@ -11,7 +11,7 @@ type fileKeys struct {
 	Recovery      recoveryKeys `key:"recovery" doc:"Takes up the runs that a dead process left unfinished: true, false or its settings."`
 	Lease         doc.Duration `key:"lease" doc:"How long a process that is frozen or cut off keeps its runs. Default 15s, at least 1s."`
 	IdleTimeout   doc.Duration `key:"idle_timeout" doc:"How long an idle conversation stays in memory. Default 1m."`
-	ShutdownGrace doc.Duration `key:"shutdown_grace" doc:"How long a shutdown lets steps in flight finish. Default 10s."`
+	ShutdownGrace doc.Duration `key:"shutdown_grace" doc:"How long a shutdown lets steps in flight finish. Default 10s, and 1m for a call that would be in doubt."`
 	Limits        limitKeys    `key:"limits" doc:"Bounds on input and work."`
 	Log           logKeys      `key:"log" doc:"Where and how to log."`
 	Server        serverKeys   `key:"server" doc:"The HTTP API."`

@@ -133,7 +133,7 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{tool(`http: {url: 'http://h', headers: {A: "hunter2\nb"}}`), "2: tools.t.http.headers: header A holds a line break"},
 		{tool("http: 'http://h', env: {A: b}"), "2: tools.t.env: it goes beside the key command"},
 		{tool("command: [x], parameters: {order: {type: string}}"), "2: tools.t.parameters: it must be the schema of an object"},
-		{tool("command: [x], reconcile: 'http://h'"), "2: tools.t.reconcile: a reconciler is only asked under"},
+		{tool("command: [x], guarantee: read_only, reconcile: 'http://h'"), "2: tools.t.reconcile: a read_only call is never in doubt"},
 		{tool("command: [x], approval_timeout: 1h"), "2: tools.t.approval_timeout: the tool needs no approval"},
 		{tool("command: [x], approval: null"), `2: tools.t.approval: the key "argument" is missing`},
 		{tool("command: [x], approval: {argument: a, in: []}"), "2: tools.t.approval: give above or below"},

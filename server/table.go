@@ -115,7 +115,7 @@ func (s *Server) manageRoutes() []route {
 		withJSON(s.fork, route{
 			method: "POST", path: "/chat/{id}/fork", name: "forkAgent", action: Manage,
 			summary: "Start a conversation with another's history", params: byID,
-			answers: []answer{{201, "The fork.", true}}, refusals: []*kind{kindNotFound, kindSubAgent, kindIDTaken},
+			answers: []answer{{201, "The fork.", true}}, refusals: []*kind{kindNotFound, kindSubAgent, kindIDTaken, kindInDoubt},
 		}),
 		withJSON(s.delete, route{
 			method: "DELETE", path: "/chat/{id}", name: "deleteAgent", action: Manage,

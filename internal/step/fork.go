@@ -1,6 +1,7 @@
 package step
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,9 +11,13 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// Fork returns a new root that has the history of from, whose whole journal is
+// ErrCopiesDoubt refuses a fork that would hold a call in doubt, but not the bar on its tool.
+var ErrCopiesDoubt = errors.New("a fork could repeat a call that may have taken effect")
+
+// Fork returns a new root that has the history of source, whose whole journal is
 // entries, up to the end of a turn. Turn 0 means the last one that has ended.
-func Fork(from store.Head, entries [][]byte, turn int64, uid uuid.UUID, id string, now time.Time) (store.Create, error) {
+func Fork(source store.Loaded, entries [][]byte, turn int64, uid uuid.UUID, id string, now time.Time) (store.Create, error) {
+	from := source.Head
 	if turn == 0 {
 		if turn = from.Turn; from.Execution != nil {
 			turn--
@@ -24,12 +29,45 @@ func Fork(from store.Head, entries [][]byte, turn int64, uid uuid.UUID, id strin
 			return store.Create{}, err
 		}
 		if n.turns == turn && n.turn == nil {
+			if err := checkNoDoubtBy(source, turn, entries[i]); err != nil {
+				return store.Create{}, err
+			}
 			r := &Run{root: n}
 			r.Tick(now)
 			n.entries = entries[: i+1 : i+1]
+			open := effectsIn(recordsOf(n.detached))
 			r.emit(n, &journal.Forked{From: from.ID, Turn: turn})
+			if len(open) > 0 {
+				const heading = "This conversation is a copy, and will get no result of these calls. Do not repeat them:"
+				r.emit(n, &journal.Notice{Text: listing(heading, condense(open, gapBytes))})
+			}
 			return store.Create{UID: uid, ID: id, Name: from.Name, Checkpoint: r.checkpoint(n), Entries: n.entries}, nil
 		}
 	}
 	return store.Create{}, fmt.Errorf("turn %d of %s has not ended, and a fork starts between turns", max(turn, 1), from.ID)
+}
+
+// checkNoDoubtBy refuses a run with a call in doubt that was made by the end of a turn, whose last entry is given.
+func checkNoDoubtBy(source store.Loaded, turn int64, entry []byte) error {
+	last, err := journal.Split(entry)
+	if err != nil {
+		return err
+	}
+	run, err := Load(nil, source)
+	if err != nil {
+		return err
+	}
+	for _, n := range run.nodes {
+		for _, c := range inOrder(n.calls) {
+			// A task whose process is gone will be in doubt once the run is recovered.
+			isLost := c.isTask && c.attempts.open && !source.Head.Live
+			outlivesItsTurn := c.detached && (c.inDoubt() || isLost || (!c.isTask && c.mayHaveRun()))
+			// A sub-agent does not know which turn of the root it served.
+			isCopied := c.turn.number <= turn && !c.madeAt.After(last.At)
+			if outlivesItsTurn && isCopied {
+				return fmt.Errorf("%w: settle the call of %s first", ErrCopiesDoubt, c.tool)
+			}
+		}
+	}
+	return nil
 }

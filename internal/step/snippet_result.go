@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
@@ -31,7 +30,7 @@ func (c *call) scriptResult() journal.CallEnded {
 		}
 		if err == nil {
 			e.Value = out.Value
-			rest := s.unfinished() + unhandled(p.Unhandled)
+			rest := s.unfinished()
 			if e.Final != nil && s.missedAFailure() {
 				// Its reply was written in the belief that all would go well.
 				e.Final = nil
@@ -89,17 +88,10 @@ func (s *script) account() string {
 
 // unfinished lists the calls that a snippet which succeeded did not wait for.
 func (s *script) unfinished() string {
-	if len(s.ended.Unhandled) > 0 {
-		return s.account()
+	if s.ended.Unhandled > 0 {
+		return fmt.Sprintf("\n\n%d error(s) were thrown that nothing awaited or caught.", s.ended.Unhandled) + s.account()
 	}
 	return s.list("The snippet did not wait for these calls:", s.unseen())
-}
-
-func unhandled(failures []string) string {
-	if len(failures) == 0 {
-		return ""
-	}
-	return "\n\nNothing awaited or caught these errors:\n" + errorText(strings.Join(failures, "\n"))
 }
 
 // unseen returns the calls whose results the code ended without.
@@ -116,7 +108,7 @@ func (s *script) missedAFailure() bool {
 	wentWrong := func(c *call) bool {
 		return !c.isSleep && c.fate != journal.FateDone && c.fate != journal.FateStarted
 	}
-	return len(s.ended.Unhandled) > 0 || slices.ContainsFunc(s.unseen(), wentWrong)
+	return s.ended.Unhandled > 0 || slices.ContainsFunc(s.unseen(), wentWrong)
 }
 
 // list describes some of the snippet's calls, with their results.

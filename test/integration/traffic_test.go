@@ -125,7 +125,7 @@ func (tr *traffic) converse(name, id string, trusting bool) {
 // do makes one request of a random server. It returns nil, after a client's pause, unless the answer is 200, or the 202 that was asked for.
 func (tr *traffic) do(ctx context.Context, method, path, body string, header http.Header) io.ReadCloser {
 	req, _ := http.NewRequestWithContext(ctx, method, tr.cluster.url(rand.Int())+path, strings.NewReader(body))
-	req.Header = header
+	req.Header = header.Clone()
 	req.Header.Set("Authorization", "Bearer "+token)
 	resp, err := http.DefaultClient.Do(req)
 	if err == nil && (resp.StatusCode == http.StatusOK || (resp.StatusCode == http.StatusAccepted && header.Get("Prefer") != "")) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -141,8 +142,12 @@ func (s *scenario) addSteps(label string, groups [][]string) {
 }
 
 func (s *scenario) addTurn(r *rand.Rand, name, label string, depth int) {
-	tools := append([]string{look, keyed, unstated, question}, acting...)
-	if depth < 2 {
+	// A quitter gets past a step only if its parent is told of that step, as it is of calls that act.
+	tools := slices.Clone(acting)
+	if name != quitter {
+		tools = append(tools, look, keyed, unstated, question)
+	}
+	if depth < 2 && name != quitter {
 		tools = append(tools, helper, quitter, coder)
 	}
 	if name == coder {

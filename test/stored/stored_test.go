@@ -134,9 +134,10 @@ func settleAll(ctx context.Context, t *testing.T, rt *legion.Runtime) {
 
 	// A background task does not outlive its process.
 	for event, err := range rt.Events(ctx, "background", 0) {
-		if must(0, err); event.Type == "task_lost" {
+		if must(0, err); event.Type == "wait_started" {
 			break
 		}
 	}
+	must(0, rt.Resolve(ctx, "background", must(rt.Show(ctx, "background")).Pending[0].ID, legion.Resolution{Fail: true}))
 	equal(t, "a turn after the lost task", must(rt.Agent("background", "background").Call(ctx, "well?")).Text, "well?")
 }

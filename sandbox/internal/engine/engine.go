@@ -38,6 +38,7 @@ type VM struct {
 	thrown      Value
 	undefined   Value
 	interrupted atomic.Bool
+	unhandled   int
 }
 
 // vms finds the VM of a callback from the engine, which passes only its *libc.TLS.
@@ -63,6 +64,7 @@ func New(host Host) *VM {
 		add(vm.tls, vm.context) // fails only for lack of memory, which panics
 	}
 	lib.XJS_SetInterruptHandler(vm.tls, vm.runtime, funcPointer(poll), 0)
+	lib.XJS_SetHostPromiseRejectionTracker(vm.tls, vm.runtime, funcPointer(trackRejection), 0)
 	vm.thrown = lib.XJS_Throw(vm.tls, vm.context, lib.XNewInt32(vm.tls, vm.context, 0))
 	lib.XJS_GetException(vm.tls, vm.context)
 	vm.undefined, _ = vm.eval("", "", 0)
@@ -114,6 +116,18 @@ func (vm *VM) checkInterrupt() {
 func poll(tls *libc.TLS, _, _ uintptr) int32 {
 	vmOf(tls).checkInterrupt()
 	return 0
+}
+
+// Unhandled counts the promises that are rejected and have no handler so far.
+func (vm *VM) Unhandled() int { return vm.unhandled }
+
+// trackRejection is told of a promise that is rejected with no handler, and again if it gets one later.
+func trackRejection(tls *libc.TLS, _ uintptr, _, _ Value, isHandled int32, _ uintptr) {
+	if isHandled == 0 {
+		vmOf(tls).unhandled++
+	} else {
+		vmOf(tls).unhandled--
+	}
 }
 
 // funcPointer is how transpiled C refers to a Go function, which must not be a closure.

@@ -83,6 +83,7 @@ func (s *Script) Advance(request wire.Request) agent.Progress {
 		progress.Error = explainStop(stopped, s.snippet)
 	case s.ended:
 		progress.Result, progress.Error, progress.Unused = s.result, s.failure, unused
+		progress.Unhandled = s.vm.Unhandled()
 		progress.Bindings = s.keepVariables()
 	default:
 		return progress

@@ -95,6 +95,7 @@ func ProgressFrame(kind Kind, script uint64, p agent.Progress) []byte {
 		e.bytes(p.Result)
 		e.string(p.Error)
 		e.int64(int64(p.Unused))
+		e.int64(int64(p.Unhandled))
 		e.string(p.Log)
 		e.bindings(p.Bindings)
 	}
@@ -115,6 +116,7 @@ func decodeProgress(payload []byte, snippet *agent.Snippet) (agent.Progress, err
 		p.Result = d.bytes(MaxValue)
 		p.Error = string(d.bytes(maxText))
 		p.Unused = int(d.int64())
+		p.Unhandled = int(d.int64())
 		p.Log = string(d.bytes(maxText))
 		p.Bindings = d.bindings(MaxBindings + len(snippet.Bindings))
 	}

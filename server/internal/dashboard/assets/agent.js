@@ -33,7 +33,9 @@ function explanation(agent) {
     case "interrupted": return note("bad", "Interrupted", "No process is running this agent. A process with recovery on takes it up, or you can recover it here.");
     case "deferred": return note("warn", "Put off", "It ", goesOn(agent), ". ", agent.last_error);
     case "failed": return note("bad", "Failed", agent.last_error);
-    default: return timer && note("info", "Sleeping", "It wakes ", when(timer.until), ".");
+    default:
+      if (timer?.reason) return note("warn", "To be retried", `${timer.tool} runs again `, when(timer.until), `, since ${timer.reason}`);
+      return timer && note("info", "Sleeping", "It wakes ", when(timer.until), ".");
   }
 }
 

@@ -139,13 +139,22 @@ export class Story {
     this.#open(call, sleep ? "sleep" : tool, args, this.#calls.get(snippet));
   }
 
-  call_started({ call }) {
-    Object.assign(this.#calls.get(call) ?? {}, { marked: true });
+  call_started({ call: id }) {
+    const call = this.#calls.get(id);
+    if (call?.retrying) this.call_reset({ call: id });
+    if (call) call.marked = true;
+  }
+
+  attempt_failed({ call: id, error }) {
+    const call = this.#calls.get(id);
+    if (!call) return;
+    this.#end(Object.assign(call, { marked: true, retrying: true }), "failed");
+    call.notes.push(`An attempt failed: ${error}`);
   }
 
   call_reset({ call: id }) {
     const call = this.#calls.get(id);
-    if (call) this.#repeat(Object.assign(call, { marked: false }));
+    if (call) this.#repeat(Object.assign(call, { marked: false, retrying: false }));
   }
 
   #repeat(step) {
@@ -179,8 +188,8 @@ export class Story {
     const call = this.#calls.get(id) ?? this.#open(id, tool);
     // Until it is approved, a call has not run.
     if (call.span && !call.marked && !call.repeated) this.spans.splice(this.spans.lastIndexOf(call.span), 1);
-    call.wait = kind;
-    if (reason) call.notes.push(`In doubt: ${reason}`);
+    call.wait = kind === "timer" && call.retrying ? "retry" : kind;
+    if (reason && kind !== "timer") call.notes.push(`In doubt: ${reason}`);
     this.#begin(call, "waiting");
   }
 
@@ -188,6 +197,7 @@ export class Story {
     const call = this.#calls.get(decided.call);
     if (!call) return;
     call.wait = null;
+    if (decided.decision === "resend") return this.call_reset(decided);
     call.notes.push(decisions[decided.decision] + signed(decided));
     if (decided.decision === "approve") this.#begin(call);
     else if (decided.decision === "retry") this.call_reset(decided);
@@ -200,7 +210,7 @@ export class Story {
     for (const step of steps) {
       if (step.span) Object.assign(step.span, { to: this.#i, kind: "cut" });
       step.span = null;
-      // An at-most-once call that had begun is not run again: it is in doubt.
+      // Later entries say whether a call with a marker runs again, or is in doubt.
       if (!step.marked) this.#repeat(step);
     }
     const again = steps.filter((step) => !step.marked).map((step) => step.name);

@@ -4,7 +4,7 @@ import { clock, cost, count, duration, isObject, number, plain, tail, tokens, vi
 import { agentLink, badge, button, fields } from "./parts.js";
 
 const mostText = 6000;
-const waits = { approval: "Needs approval", question: "Needs an answer", in_doubt: "In doubt", timer: "Sleeping" };
+const waits = { approval: "Needs approval", question: "Needs an answer", in_doubt: "In doubt", timer: "Sleeping", retry: "To be retried" };
 const syntax = /(\/\/.*)|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\b(await|async|break|catch|const|continue|else|for|function|if|let|new|of|return|throw|try|while)\b/;
 
 function highlight(code) {
