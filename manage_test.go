@@ -26,10 +26,14 @@ func TestAForkStartsBetweenTurnsAndOwnsNoneOfTheOriginalsCalls(t *testing.T) {
 
 		is(w, p.Cancel(w.ctx, "a"), nil)
 		synctest.Wait()
+		// The doubt is not in the first turn, and so does not bar a fork of that.
+		must(p.Fork(w.ctx, "a", 1, ""))
+		is(w, p.Resolve(w.ctx, "a", w.show(p, "a").Pending[0].ID, legion.Resolution{Fail: true}), nil)
+		synctest.Wait()
 		equal(w, "status", must(p.Fork(w.ctx, "a", 2, "b")).Status, legion.Idle)
 		reply := must(p.Agent("test", "b").Call(w.ctx, "3"))
 		equal(w, "reply", []any{reply.Turn, reply.Text, len(reply.Pending)}, []any{int64(3), "ok", 0})
-		onlyPending(w, w.show(p, "a").Pending, agent.WaitInDoubt)
+		equal(w, "keys", refund.keys(), 2)
 		_, err = p.Fork(w.ctx, "a", 1, "b")
 		is(w, err, legion.ErrIDTaken)
 	})

@@ -25,7 +25,7 @@ agents:
   support: {model: "fake:m", tools: [get_order, check_carrier, refund]}
 tools:
   get_order: {description: d, http: {url: "%[2]s/get_order"}}
-  check_carrier: {description: d, http: {url: "%[2]s/check_carrier"}}
+  check_carrier: {description: d, http: {url: "%[2]s/check_carrier"}, guarantee: read_only}
   refund: {description: d, http: {url: "%[2]s/refund"}, guarantee: at_most_once, approval: true}
 `
 

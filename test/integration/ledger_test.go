@@ -67,7 +67,7 @@ agents:
   coder: {model: "local:coder", mode: code, tools: [look, charge, email, ship, print], agents: [helper], max_iterations: 20, deliver_to: out}
   helper: {model: "local:helper", tools: [refund], max_iterations: 1}
 tools:
-  look: {description: Look., http: {url: "%[1]s/look"}, guarantee: read_only}
+  look: {description: Look., http: {url: "%[1]s/look"}, guarantee: read_only, timeout: %[2]s}
   charge: {description: Charge., http: {url: "%[1]s/charge"}, guarantee: at_most_once, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
   email: {description: Email., http: {url: "%[1]s/email"}, timeout: %[2]s}
   refund: {description: Refund., http: {url: "%[1]s/refund"}, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}

@@ -69,6 +69,7 @@ func TestWhatTheReleasedProgramStoredInEveryStatusCarriesOn(t *testing.T) {
 		}
 		s.migrateOnceLeasesEnd()
 		for id, want := range before {
+			want.Unread = int64(len(want.Queued)) // The released program did not print this count.
 			if diff := cmp.Diff(want, s.state(s.today, id)); diff != "" {
 				s.Errorf("%s (-before +after):\n%s", id, diff)
 			}

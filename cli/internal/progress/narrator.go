@@ -27,7 +27,7 @@ type Note struct {
 func (n Note) Format(s *screen.Screen, width int) string {
 	line := s.Paint(n.Style, n.Mark) + " " + screen.Line(n.Subject, 100)
 	if n.Detail != "" {
-		line += " " + s.Paint(screen.Dim, screen.Line(n.Detail, width))
+		line += " " + s.Paint(screen.Dim, screen.Line(screen.Visible(n.Detail), width))
 	}
 	return line
 }

@@ -159,6 +159,8 @@ export class Story {
 
   #repeat(step) {
     step.repeated = true;
+    step.onRepeat?.();
+    step.onRepeat = null;
     this.#begin(step, "repeated");
   }
 
@@ -214,12 +216,21 @@ export class Story {
       if (!step.marked) this.#repeat(step);
     }
     const again = steps.filter((step) => !step.marked).map((step) => step.name);
-    const text = `Process ${tail(process)} took over. ${again.length ? `Ran again: ${again.join(", ")}.` : "No step of this agent ran again."}`;
-    this.marks.push({ at: this.#i, seq, crash, text, process });
+    const mark = { at: this.#i, seq, crash, process };
+    this.marks.push(mark);
     const within = [...this.#calls.values()].filter((call) => call.child && call.span).slice(0, 5).map((call) => call.child);
     const snippet = [...this.#unanswered].map((id) => this.#calls.get(id)).find((call) => call.work === "code");
     const [tone, title] = crash ? ["bad", "Crash"] : ["info", "Handover"];
-    (snippet?.calls ?? this.items).push({ kind: "note", key: `note-${seq}`, tone, title, text, within, time });
+    const note = { kind: "note", key: `note-${seq}`, tone, title, within, time };
+    (snippet?.calls ?? this.items).push(note);
+    const describe = () => {
+      const repeats = again.length ? `Ran again: ${again.join(", ")}.` : "No step of this agent ran again.";
+      mark.text = note.text = `Process ${tail(process)} took over. ${repeats}`;
+    };
+    describe();
+    for (const step of steps.filter((step) => step.marked)) {
+      step.onRepeat = () => { again.push(step.name); describe(); };
+    }
   }
 
   turn_failed({ error, refused }) {
