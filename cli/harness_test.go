@@ -45,7 +45,7 @@ func shop() cli.App {
 	return cli.App{Name: "shop", Tools: []agent.Tool{
 		agent.Func("whoami", "", func(ctx context.Context, _ arguments) (string, error) {
 			return agent.CallFrom(ctx).Metadata["user"], nil
-		}),
+		}, agent.ReadOnly()),
 		agent.Func("pay", "", func(context.Context, arguments) (string, error) { return "paid", nil }, agent.NeedsApproval()),
 		agent.Func("report", "", func(context.Context, arguments) (string, error) { return "the report", nil }, agent.Background()),
 		agent.Func("flaky", "", func(context.Context, arguments) (string, error) {

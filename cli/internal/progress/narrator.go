@@ -27,7 +27,7 @@ type Note struct {
 func (n Note) Format(s *screen.Screen, width int) string {
 	line := s.Paint(n.Style, n.Mark) + " " + screen.Line(n.Subject, 100)
 	if n.Detail != "" {
-		line += " " + s.Paint(screen.Dim, screen.Line(screen.Visible(n.Detail), width))
+		line += " " + s.Paint(screen.Dim, screen.Line(n.Detail, width))
 	}
 	return line
 }
@@ -89,7 +89,7 @@ func Called(tool, arguments string) Note {
 	if tool == "run_code" && json.Unmarshal([]byte(arguments), &snippet) == nil {
 		arguments = snippet.Code
 	}
-	return Note{"→", screen.Cyan, tool, arguments}
+	return Note{"→", screen.Cyan, tool, screen.Visible(arguments)}
 }
 
 func (n *Narrator) end(c call, e *journal.CallEnded) Note {
