@@ -54,7 +54,7 @@ func (b *builder) writtenStore(k locationKeys) store.Store {
 // storeAt stands a memory store in for one whose URL is wrong, so that this is the only mistake.
 // No message shows the URL, since in a malformed one any part may be a password.
 func (b *builder) storeAt(at doc.At, url string, schema doc.Text, resolve func(path string) string) store.Store {
-	const forms = "write sqlite:PATH, postgres://USER:PASSWORD@HOST/DATABASE or memory:"
+	const forms = "write sqlite:PATH, memory: or postgres://USER:PASSWORD@HOST/DATABASE"
 	var s store.Store
 	var err error
 	switch scheme, rest := splitScheme(url); {
