@@ -190,6 +190,17 @@ func TestASnippetCannotEndTheTurnOverCallsThatItDidNotSeeFail(t *testing.T) {
 	}
 }
 
+func TestASnippetThatCatchesAnErrorStillTellsWhichCallsWereDone(t *testing.T) {
+	onRealTime(t, func(w *world, code *agent.Code) {
+		model := at.Script(at.RunCode(`
+			const body = 'Dear "customer", '.repeat(100);
+			try { for (const to of ["ann", "bob"]) await tools.email({body, to}); "ok" } catch { "failed" }`, false), at.Echo())
+		email := newProbe("email", endingIn(nil, agent.NotDone(errors.New("404"))))
+		reply := must(w.call(w.startBrief(coder(code, model, email.Tool)), "go"))
+		contains(w, reply.Text, "failed", `"to":"ann"}) done`, `"to":"bob"}) error: 404`)
+	})
+}
+
 func TestACutResultOfASnippetStillListsItsEffects(t *testing.T) {
 	onRealTime(t, func(w *world, code *agent.Code) {
 		model := at.Script(at.RunCode(`
@@ -224,7 +235,7 @@ func TestAForkCannotGetRoundADoubt(t *testing.T) {
 				is(w, p.Resolve(w.ctx, "a", w.show(p, "a").Pending[0].ID, legion.Resolution{Result: []byte(`"paid"`)}), nil)
 				synctest.Wait()
 				must(p.Fork(w.ctx, "a", 0, "b"))
-				contains(w, textOf(agent.Request{Messages: w.show(p, "b").Conversation.Messages}), "refund", "may have taken effect")
+				contains(w, textOf(agent.Request{Messages: w.show(p, "b").Conversation.Messages}), "refund", "is settled: done")
 			})
 		})
 	}

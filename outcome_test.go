@@ -292,6 +292,78 @@ func TestACancelStopsRetriesAndTheModelIsToldThatTheCallMayHaveActed(t *testing.
 	}
 }
 
+func TestTheKeyOfACancelledCallOutlastsRefusalsSummariesSubAgentsAndForks(t *testing.T) {
+	for _, through := range []string{"itself", "a sub-agent", "a fork"} {
+		t.Run(through, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				refund := newProbe("refund", func(ctx context.Context, n int) (string, error) {
+					if n == 2 {
+						return "", agent.NotDone(errors.New("409"))
+					}
+					return hangFirst(ctx, n)
+				}, agent.AtLeastOnce(), agent.Retry(agent.RetryPolicy{Backoff: time.Minute}))
+				a := testAgent(at.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
+					switch req.Messages[len(req.Messages)-1].Content {
+					case "refund":
+						return at.Call("refund", "")(ctx, req)
+					case "delegate":
+						return at.Call("worker", `{"task":"x"}`)(ctx, req)
+					}
+					return at.Say("fine")(ctx, req)
+				}), refund.Tool)
+				a.Agents, a.ContextTokens = []*agent.Agent{worker(refund.Tool)}, 1000
+				again, id := "refund", "a"
+				if through == "a sub-agent" {
+					again = "delegate"
+				}
+				p := w.start(a)
+				for _, message := range []string{"refund", again} {
+					// The 409 is no failure, so the second call too is still open.
+					w.cast(p, message)
+					is(w, p.Cancel(w.ctx, "a"), nil)
+				}
+				for range 4 {
+					p = w.start(a)
+					must(w.call(p, strings.Repeat("x", 2000)))
+				}
+				if through == "a fork" {
+					id = must(p.Fork(w.ctx, "a", 0, "")).AgentID
+				}
+				must(w.start(a).Agent("test", id).Call(w.ctx, again))
+				equal(w, "summarised", len(w.events(p, "a", "summarized")) > 0, true)
+				equal(w, "calls and keys", []int{refund.count(), refund.keys()}, []int{3, 1})
+			})
+		})
+	}
+}
+
+func TestARepeatKeepsTheKeyOfACallThatAPersonWronglyHadRunAgain(t *testing.T) {
+	inWorld(t, func(w *world) {
+		refund := newProbe("refund", endingIn(errGateway, agent.NotDone(errors.New("409"))), agent.AtLeastOnce(), agent.Retry(agent.RetryPolicy{Attempts: 1}))
+		p := w.start(testAgent(at.Script(at.Call("refund", ""), at.Call("refund", ""), at.Echo()), refund.Tool))
+		request := onlyPending(w, must(w.call(p, "go")).Pending, agent.WaitInDoubt)
+		contains(w, request.Reason, "resume tries it again")
+		is(w, p.Resolve(w.ctx, "a", request.ID, legion.Resolution{Retry: true}), nil)
+		equal(w, "reply, calls and keys", []any{w.wait(p).Text, refund.count(), refund.keys()}, []any{"ok", 3, 1})
+	})
+}
+
+func TestACancelledCallThatIsRunAgainBarsItsToolUntilItEnds(t *testing.T) {
+	inWorld(t, func(w *world) {
+		pay := newProbe("pay", endingIn(errGateway, agent.TryLater(errors.New("429"), time.Hour)), agent.AtMostOnce(), agent.Retry(agent.RetryPolicy{}))
+		p := w.start(testAgent(at.Script(at.Call("pay", ""), at.Call("pay", ""), at.Echo()), pay.Tool))
+		request := onlyPending(w, must(w.call(p, "go")).Pending, agent.WaitInDoubt)
+		is(w, p.Cancel(w.ctx, "a"), nil)
+		is(w, p.Resolve(w.ctx, "a", request.ID, legion.Resolution{Retry: true}), nil)
+		synctest.Wait()
+		contains(w, must(w.call(p, "again")).Text, "not run")
+		synctest.Wait()
+		is(w, p.Cancel(w.ctx, "a"), nil)
+		w.pass(2 * time.Hour)
+		equal(w, "status and calls", []any{w.show(p, "a").Status, pay.count()}, []any{legion.Idle, 2})
+	})
+}
+
 func TestAModelCallThatBeganBeforeADoubtWasSettledIsMadeAgain(t *testing.T) {
 	inWorld(t, func(w *world) {
 		refund := newProbe("refund", hangFirst)

@@ -82,7 +82,7 @@ func (rt *Runtime) boot(ctx context.Context) error {
 // logUnstated lists the tools for which one word would spare a person, before a crash shows it.
 func (rt *Runtime) logUnstated(agents ...*agent.Agent) {
 	if tools := step.Unstated(agents); len(tools) > 0 {
-		rt.settings.Logger.Info("these tools state no guarantee, so a call with no answer waits for a person", "tools", tools,
+		rt.settings.Logger.Info("these tools state no guarantee, so a call with no answer is in doubt", "tools", tools,
 			"remedy", "declare those that are safe to repeat read_only or at_least_once")
 	}
 }

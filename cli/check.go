@@ -55,8 +55,9 @@ func (c *call) check(live bool) error {
 	}
 	if !c.json && len(report.Unstated) > 0 {
 		c.out.Line("Tools that state no guarantee: %s\n"+
-			"  A call of these that a crash or a timeout leaves with no answer waits for a person.\n"+
-			"  Declare those that are safe to repeat read_only or at_least_once.", screen.Line(strings.Join(report.Unstated, ", "), 4000))
+			"  A call that a crash or a timeout leaves with no answer waits for a reconciler or a person.\n"+
+			"  Declare a tool read_only or at_least_once if it is safe to repeat,\n"+
+			"  and at_most_once if it may act and then fail.", screen.Line(strings.Join(report.Unstated, ", "), 4000))
 	}
 	if live {
 		if report.Models, err = built.CheckModels(c.ctx); err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/legion-go/legion"
@@ -54,9 +55,6 @@ func printQueued(s *screen.Screen, queued []legion.Queued) {
 	}
 }
 
-// mostReason leaves room for a tool's error and the remedy that follows it.
-const mostReason = 1000
-
 // printRequest prints all of a request's arguments: a person must see what they decide on.
 func printRequest(s *screen.Screen, id string, p agent.Pending) {
 	title, body, until := "A timer", screen.Value(p.Arguments), "The reconciler is asked at"
@@ -82,10 +80,19 @@ func printRequest(s *screen.Screen, id string, p agent.Pending) {
 		s.Line("  From sub-agent %s", p.AgentID)
 	}
 	if p.Reason != "" {
-		s.Line("  Cause: %s", screen.Line(p.Reason, mostReason))
+		// A remedy has the last line, which a long error must not push out of sight.
+		cause, last := p.Reason, ""
+		if i := strings.LastIndex(cause, "\n"); i >= 0 {
+			cause, last = cause[:i], cause[i+1:]
+		}
+		s.Line("  Cause: %s", screen.Line(cause, 500))
+		if last != "" {
+			s.Line("  %s", screen.Line(last, 500))
+		}
 	}
 	if p.Kind == agent.WaitInDoubt {
 		s.Line("  Look it up by its idempotency key, %s", p.Key)
+		s.Line("  Give --result if it took effect. Both --retry and --fail say that it did not.")
 	}
 	if !p.Until.IsZero() {
 		s.Line("  %s %s", until, localTime(p.Until))

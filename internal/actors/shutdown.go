@@ -33,6 +33,9 @@ func (h *Host) Drain() error {
 		return nil
 	}
 	if h.risksDoubt.Load() {
+		if h.GraceBeforeDoubt > h.Grace {
+			h.Log.Warn("the shutdown waits for a call that would be in doubt if it were cut short", "at_most", h.GraceBeforeDoubt)
+		}
 		if endsIn(haltingSafe, h.GraceBeforeDoubt-h.Grace-interruptWait) || endsIn(interrupting, interruptWait) {
 			return nil
 		}

@@ -23,8 +23,8 @@ type CallMade struct {
 type CallStarted struct {
 	Call     string    `json:"call"`
 	Deadline time.Time `json:"deadline"`
-	// Key is set if the call repeats an earlier one, whose idempotency key it then has.
-	Key string `json:"key,omitempty"`
+	// Repeats is set if the call repeats an earlier one, whose idempotency key it then has.
+	Repeats KeptKey `json:"repeats,omitzero"`
 }
 
 // KeptKey is the idempotency key of a call that may have acted although its model got no
@@ -34,6 +34,8 @@ type KeptKey struct {
 	// Signature is a digest of the call's tool and arguments.
 	Signature string `json:"signature"`
 	Key       string `json:"key"`
+	// Unanswered reports that the call had no answer, so that a repeat is a resend.
+	Unanswered bool `json:"unanswered,omitempty"`
 	// Until is when it expires. If zero, it does so with the turn.
 	Until time.Time `json:"until,omitzero"`
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/legion-go/legion/agent"
 )
@@ -70,6 +71,9 @@ type Forked struct {
 // Notice is news for the model, which sees it before its next request.
 type Notice struct {
 	Text string `json:"text"`
+	// Settled and MadeAt are set in the news of a call that had been left in doubt.
+	Settled []CallRecord `json:"settled,omitempty"`
+	MadeAt  time.Time    `json:"made_at,omitzero"`
 }
 
 func (*TurnStarted) Type() string { return "turn_started" }

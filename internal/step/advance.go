@@ -88,7 +88,7 @@ func (r *Run) advanceCall(c *call) {
 			r.postReport(c)
 		}
 	case c.isTask:
-		r.dropTask(c, outcome.Unanswered("the process that ran it stopped"))
+		r.taskStopped(c, outcome.Unanswered("the process that ran it stopped"))
 	case c.attempts.open:
 		r.attemptLost(c)
 	case r.root.failed && !c.detached:
@@ -206,12 +206,7 @@ func (r *Run) end(c *call, e journal.CallEnded) {
 	late := c.detached && !c.isTask
 	r.emit(c.node, &e)
 	if late {
-		r.emit(r.root, &journal.Notice{Text: fmt.Sprintf("The earlier call of %s with %s, whose outcome was unknown, is settled: %s. %s",
-			c.tool, brief(c.arguments), fateWords[c.fate], asToolOutput(r.root.resultText(e.Output, e.Error)))})
-		if c.fate == journal.FateDone {
-			// The tool is no longer barred, so a reply written without this news could repeat the call.
-			r.stopThinking(r.root)
-		}
+		r.announceSettled(c, e)
 	}
 }
 
@@ -226,9 +221,9 @@ func (r *Run) refuse(c *call, reason string) {
 		r.failAs(c, outcome.NotDone, reason)
 		return
 	}
-	cause := outcome.Quoting("an attempt had no answer, and no other can be made", ": "+reason)
+	cause := outcome.Quoting("an attempt had no answer, and the next was refused", " ("+reason+")")
 	if c.isTask {
-		r.loseTask(c, cause)
+		r.taskInDoubt(c, cause)
 	} else {
 		r.doubt(c, cause)
 	}

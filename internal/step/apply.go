@@ -28,13 +28,12 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 	case *journal.Resumed:
 		n.applyResumed()
 	case *journal.Notice:
-		n.notices = append(n.notices, e.Text)
+		n.notices = append(n.notices, e)
 		n.flushNotices()
 	case *journal.Forked:
 		for _, c := range n.calls {
 			n.forget(c)
 		}
-		n.keptKeys = nil
 	case *journal.Recovered:
 	case *journal.TurnEnded:
 		n.applyTurnEnded(e)
@@ -157,7 +156,7 @@ func (n *node) flushNotices() {
 		return
 	}
 	for _, news := range n.notices {
-		n.say(agent.Message{Role: agent.RoleSystem, Content: news}, noticeKind)
+		n.conversation.add(agent.Message{Role: agent.RoleSystem, Content: news.Text}, origin{turn: n.turns, kind: noticeKind, calls: news.Settled})
 	}
 	n.notices = nil
 }

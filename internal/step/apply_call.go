@@ -28,7 +28,7 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 	case *journal.CallStarted:
 		with(e.Call, func(c *call) { n.applyCallStarted(c, e) })
 	case *journal.KeyTaken:
-		n.takeKey(e.Signature, e.Key)
+		n.takeKey(e.KeptKey)
 	case *journal.AttemptFailed:
 		with(e.Call, func(c *call) { c.attempts.applyFailed(e) })
 	case *journal.CallReset:
@@ -76,8 +76,9 @@ func (n *node) applyCallStarted(c *call, e *journal.CallStarted) {
 	// A rule that has changed since must not ask about a call that may have run.
 	c.approved = true
 	c.attempts.open, c.attempts.deadline = true, e.Deadline
-	if e.Key != c.kept.Key {
-		c.kept = n.takeKey(c.signature(), e.Key)
+	if e.Repeats.Key != c.kept.Key {
+		n.takeKey(e.Repeats)
+		c.kept, c.attempts.unanswered = e.Repeats, e.Repeats.Unanswered
 	}
 }
 
@@ -109,7 +110,7 @@ func (n *node) applyWaitEnded(c *call, e *journal.WaitEnded) {
 func (n *node) applyTaskLost(c *call, e *journal.TaskLost, at time.Time) {
 	c.isTask = false
 	if c.mayHaveRun() && e.Repeatable {
-		n.keepKey(c, at.Add(keptFor))
+		n.keepUnanswered(c, at)
 	}
 	if !c.mayHaveRun() || e.Repeatable {
 		n.forget(c)
@@ -147,8 +148,8 @@ func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
 		}
 		n.bindings = bindings
 	}
-	c.fate, c.passedOn, c.attempts = fateOf(e), e.Calls, attempts{}
 	n.keepKeysOf(c, e, at)
+	c.fate, c.passedOn, c.attempts = fateOf(e), e.Calls, attempts{}
 	if c.isTask {
 		n.clearWait(c)
 		c.report = &journal.Message{Task: c.id, Metadata: c.turn.metadata, Trace: c.turn.trace,

@@ -9,7 +9,17 @@ import (
 	"github.com/legion-go/legion/internal/outcome"
 )
 
-// attempts is what the journal says of the tries at one call.
+// attempts is what the journal says of the tries at one call. Entries move it like this:
+//
+//	call_started        opens an attempt
+//	call_reset          closes it, as proved to have done nothing
+//	attempt_failed      closes it, and sets unanswered if it had no answer. Another follows
+//	wait_started        in doubt: changes nothing, so the call still may have run
+//	wait_ended, resend  keeps what is unanswered, since nobody has looked
+//	wait_ended, other   clears it all, since a person or a reconciler has
+//	call_ended          ends the call
+//
+// An attempt that is open while no effect is in flight was lost with its process.
 type attempts struct {
 	// open reports that the last marker has no outcome. deadline is that marker's.
 	open     bool
@@ -52,7 +62,7 @@ func (r *Run) attemptFailed(c *call, err error) {
 			err = fmt.Errorf("an earlier attempt had no answer, and the last one failed: %w", err)
 		}
 		if c.isTask {
-			r.loseTask(c, err)
+			r.taskInDoubt(c, err)
 		} else {
 			r.doubt(c, err)
 		}

@@ -10,35 +10,63 @@ import (
 	"github.com/legion-go/legion/internal/outcome"
 )
 
-// stateAGuarantee is said of a doubt that one word in the tool's definition could have spared.
-const stateAGuarantee = "The tool states no guarantee: if it is safe to repeat, declare it read_only or at_least_once"
-
 // doubt has a call whose outcome is unknown wait for its reconciler or a person.
-func (r *Run) doubt(c *call, cause error) {
-	remedy := ""
-	if t := c.definition(); t != nil && t.Guarantee == "" {
-		remedy = ". " + stateAGuarantee
+func (r *Run) doubt(c *call, cause error) { r.doubtWith(c, cause, c.remedy()) }
+
+func (r *Run) doubtWith(c *call, cause error, remedy string) {
+	reason, logged := errorText(cause.Error()), outcome.ForLog(cause)
+	if remedy != "" {
+		reason, logged = reason+"\n"+remedy, logged+". "+remedy
 	}
-	w := journal.WaitStarted{Kind: agent.WaitInDoubt, Reason: errorText(cause.Error()) + remedy}
+	w := journal.WaitStarted{Kind: agent.WaitInDoubt, Reason: reason}
 	if c.reconciler() != nil {
 		w.Until = r.now
 	}
 	r.startWait(c, w)
-	r.warn(c.node, "call in doubt", fmt.Sprintf("%s (request %s): %s%s", c.tool, c.wait.Request, outcome.ForLog(cause), remedy))
+	r.warn(c.node, "call in doubt", fmt.Sprintf("%s (request %s): %s", c.tool, c.wait.Request, logged))
 }
 
-// doubted reports whether a call of the tool is in doubt with no turn or
-// snippet waiting for it. That bars the tool for the whole run, or a new
-// sub-agent could repeat the call.
+const stateAGuarantee = "The tool states no guarantee. If it is safe to repeat, declare it read_only or at_least_once"
+
+// remedy says what would spare a person from looking c up, if anything would.
+func (c *call) remedy() string {
+	isAwaited := !c.detached && c.isWanted()
+	switch {
+	case c.statesNothing() && isAwaited:
+		return stateAGuarantee + ", and resume."
+	case c.statesNothing():
+		return stateAGuarantee + "."
+	case c.isRepeatable() && isAwaited:
+		return "The tool is safe to repeat: resume tries it again under the same key."
+	default:
+		return ""
+	}
+}
+
+func (c *call) statesNothing() bool { return c.definition() != nil && c.guarantee() == "" }
+
+// doubted reports whether a call of the tool was left in doubt by its turn or snippet, and has
+// no outcome yet. That bars the tool for the whole run, or a new sub-agent could repeat the call.
 func (r *Run) doubted(tool string) bool {
 	for _, n := range r.nodes {
 		for _, c := range n.detached {
-			if c.tool == tool && c.mayHaveRun() && !c.isTask {
+			if c.tool == tool && !c.isTask {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// announceSettled tells the root's model what became of such a call.
+func (r *Run) announceSettled(c *call, e journal.CallEnded) {
+	news := fmt.Sprintf("The earlier call of %s with %s, whose outcome was unknown, is settled: %s. %s",
+		c.tool, briefArguments(c.arguments), fateWords[c.fate], asToolOutput(r.root.resultText(e.Output, e.Error)))
+	r.emit(r.root, &journal.Notice{Text: news, Settled: c.records(), MadeAt: c.madeAt})
+	if c.fate == journal.FateDone {
+		// The tool is no longer barred, so a reply written without this news could repeat the call.
+		r.stopThinking(r.root)
+	}
 }
 
 // reconsider is what a resume does to a call in doubt.

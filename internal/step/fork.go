@@ -1,6 +1,7 @@
 package step
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -41,10 +42,29 @@ func Fork(source store.Loaded, entries [][]byte, turn int64, uid uuid.UUID, id s
 				const heading = "This conversation is a copy, and will get no result of these calls. Do not repeat them:"
 				r.emit(n, &journal.Notice{Text: listing(heading, condense(open, gapBytes))})
 			}
+			for _, news := range settlementsAfter(entries, i) {
+				r.emit(n, news)
+			}
 			return store.Create{UID: uid, ID: id, Name: from.Name, Checkpoint: r.checkpoint(n), Entries: n.entries}, nil
 		}
 	}
 	return store.Create{}, fmt.Errorf("turn %d of %s has not ended, and a fork starts between turns", max(turn, 1), from.ID)
+}
+
+// settlementsAfter returns the later news of the calls that were in doubt at entry last.
+func settlementsAfter(entries [][]byte, last int) (news []*journal.Notice) {
+	end, _ := journal.Split(entries[last]) // It has been replayed.
+	for _, body := range entries[last+1:] {
+		var notice journal.Notice
+		r, err := journal.Split(body)
+		if err != nil || r.Type != notice.Type() || json.Unmarshal(r.Data, &notice) != nil {
+			continue
+		}
+		if notice.Settled != nil && !notice.MadeAt.After(end.At) {
+			news = append(news, &notice)
+		}
+	}
+	return news
 }
 
 // checkNoDoubtBy refuses a run with a call in doubt that was made by the end of a turn, whose last entry is given.
@@ -61,7 +81,7 @@ func checkNoDoubtBy(source store.Loaded, turn int64, entry []byte) error {
 		for _, c := range inOrder(n.calls) {
 			// A task whose process is gone will be in doubt once the run is recovered.
 			isLost := c.isTask && c.attempts.open && !source.Head.Live
-			outlivesItsTurn := c.detached && (c.inDoubt() || isLost || (!c.isTask && c.mayHaveRun()))
+			outlivesItsTurn := c.detached && (!c.isTask || isLost)
 			// A sub-agent does not know which turn of the root it served.
 			isCopied := c.turn.number <= turn && !c.madeAt.After(last.At)
 			if outlivesItsTurn && isCopied {

@@ -2,6 +2,7 @@ package step
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
@@ -44,7 +45,15 @@ func (r *Run) cancel(c *journal.Cancel) {
 	root := r.root
 	for _, task := range inOrder(root.calls) {
 		if task.isTask && task.report == nil && task.turn.number <= c.Turn {
-			r.dropTask(task, outcome.Unanswered("it was cancelled"))
+			r.taskStopped(task, outcome.Unanswered("it was cancelled"))
+		}
+	}
+	for _, n := range r.nodes {
+		// These had been in doubt, and someone had them run again.
+		for _, rerun := range slices.Clone(n.detached) {
+			if rerun.awaitsRetry() && !rerun.isTask {
+				r.withdraw(rerun, "it was cancelled")
+			}
 		}
 	}
 	if (root.turn != nil || root.failed) && root.turns <= c.Turn {

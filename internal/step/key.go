@@ -53,22 +53,33 @@ func (c *call) signature() string {
 // keepKeysOf keeps the keys that a call leaves as it ends: its own if it ended
 // in an error and may have acted, and those that its sub-agent had kept.
 func (n *node) keepKeysOf(c *call, e *journal.CallEnded, at time.Time) {
+	// A call that was run again after a doubt has only someone's word that it had not acted.
+	mayHaveActed := e.Outcome == outcome.Failed || c.kept.Key != "" || c.attempts.reruns > 0
 	switch {
-	case e.Outcome == outcome.NoAnswer, e.Outcome == outcome.Failed && c.isTask:
-		n.keepKey(c, at.Add(keptFor))
-	case e.Outcome == outcome.Failed, e.Outcome.DidNothing() && c.kept.Key != "":
+	case e.Outcome == outcome.NoAnswer:
+		n.keepUnanswered(c, at)
+	case e.Error == "", e.Outcome == outcome.Done, !mayHaveActed:
+	case c.isTask:
+		n.keepKey(c, journal.KeptKey{Until: at.Add(keptFor)})
+	default:
 		// A repeat hands on the key that it took, for as long as that was to be kept.
-		n.keepKey(c, c.kept.Until)
+		n.keepKey(c, journal.KeptKey{Until: c.kept.Until})
 	}
 	for _, kept := range e.Keys {
 		n.addKey(keptKey{kept, c.turn.seq})
 	}
 }
 
-// keepKey leaves c's key for a repeat.
-func (n *node) keepKey(c *call, until time.Time) {
+// keepUnanswered leaves the key of a call that had no answer, and is not in doubt, for a resend.
+func (n *node) keepUnanswered(c *call, at time.Time) {
+	n.keepKey(c, journal.KeptKey{Unanswered: true, Until: at.Add(keptFor)})
+}
+
+// keepKey leaves c's key for a repeat, on the terms that are filled in.
+func (n *node) keepKey(c *call, terms journal.KeptKey) {
 	if n.def != nil && !c.onlyReads() {
-		n.addKey(keptKey{journal.KeptKey{Signature: c.signature(), Key: c.idempotencyKey(), Until: until}, c.turn.seq})
+		terms.Signature, terms.Key = c.signature(), c.idempotencyKey()
+		n.addKey(keptKey{terms, c.turn.seq})
 	}
 }
 
@@ -79,11 +90,11 @@ func (n *node) addKey(kept keptKey) {
 	n.keptKeys[kept.Signature] = append(n.keptKeys[kept.Signature], kept)
 }
 
-// keyToKeep returns the key of an earlier call that c is to have, or "" if it has its own. It
+// keyToKeep returns the key of an earlier call that c is to have, or none if it has its own. It
 // looks among the ancestors too, since a parent that tries again gives the task to a new sub-agent.
-func (r *Run) keyToKeep(c *call) string {
+func (r *Run) keyToKeep(c *call) journal.KeptKey {
 	if hasBegun := !c.attempts.deadline.IsZero(); hasBegun {
-		return c.kept.Key
+		return c.kept
 	}
 	for n := c.node; n != nil; n = n.caller() {
 		if len(n.keptKeys) == 0 {
@@ -94,22 +105,15 @@ func (r *Run) keyToKeep(c *call) string {
 			if n != c.node {
 				r.emit(n, &journal.KeyTaken{KeptKey: oldest})
 			}
-			return oldest.Key
+			return oldest
 		}
 	}
-	return ""
+	return journal.KeptKey{}
 }
 
-// takeKey returns a kept key, which no other call can then have. One that is not n's own comes back with no expiry.
-func (n *node) takeKey(signature, key string) journal.KeptKey {
-	taken := journal.KeptKey{Signature: signature, Key: key}
-	n.dropKeys(signature, func(kept keptKey) bool {
-		if kept.Key == key {
-			taken = kept.KeptKey
-		}
-		return kept.Key == key
-	})
-	return taken
+// takeKey sees to it that no other call gets a kept key.
+func (n *node) takeKey(taken journal.KeptKey) {
+	n.dropKeys(taken.Signature, func(kept keptKey) bool { return kept.Key == taken.Key })
 }
 
 // expireKeys forgets, at the start of a turn, the keys whose time is over.

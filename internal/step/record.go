@@ -52,7 +52,7 @@ func (c *call) records() []journal.CallRecord {
 	if c.isSleep || madeUp {
 		return nil
 	}
-	own := journal.CallRecord{Tool: c.tool, Arguments: brief(orEmptyObject(c.written)), Fate: c.fate, Times: 1, ReadOnly: c.onlyReads()}
+	own := journal.CallRecord{Tool: c.tool, Arguments: briefArguments(orEmptyObject(c.written)), Fate: c.fate, Times: 1, ReadOnly: c.onlyReads()}
 	if own.Fate == "" {
 		own.Fate = journal.FateUnknown
 	}

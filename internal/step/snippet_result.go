@@ -86,12 +86,23 @@ func (s *script) account() string {
 	return s.list("The snippet had made these calls. "+doNotRepeat, s.calls)
 }
 
-// unfinished lists the calls that a snippet which succeeded did not wait for.
+// unfinished lists the calls of a snippet that succeeded, where its result may not tell of them.
 func (s *script) unfinished() string {
 	if s.ended.Unhandled > 0 {
 		return fmt.Sprintf("\n\n%d error(s) were thrown that nothing awaited or caught.", s.ended.Unhandled) + s.account()
 	}
+	if s.didPartOfItsWork() {
+		// The code may have caught the error and said only that it failed.
+		return s.account()
+	}
 	return s.list("The snippet did not wait for these calls:", s.unseen())
+}
+
+// didPartOfItsWork reports that one call failed, and that another took effect or may have.
+func (s *script) didPartOfItsWork() bool {
+	acted := func(r journal.CallRecord) bool { return !isHarmless(r) && r.Fate != journal.FateFailed }
+	threw := func(settled agent.Settlement) bool { return settled.Error != "" }
+	return slices.ContainsFunc(s.settled, threw) && slices.ContainsFunc(recordsOf(s.calls), acted)
 }
 
 // unseen returns the calls whose results the code ended without.
@@ -123,7 +134,7 @@ func (s *script) list(title string, calls []*call) string {
 	}
 	lines := func(calls []*call) (all string) {
 		for _, c := range calls {
-			all += fmt.Sprintf("\n%s(%s) %s", c.tool, brief(c.arguments), c.describeResult(results[c.index]))
+			all += fmt.Sprintf("\n%s(%s) %s", c.tool, briefArguments(c.arguments), c.describeResult(results[c.index]))
 		}
 		return all
 	}

@@ -39,7 +39,7 @@ type node struct {
 	conversation conversation
 	// repairs is kept only when the run is read without a definition.
 	repairs  []Repair
-	notices  []string
+	notices  []*journal.Notice
 	bindings map[string]json.RawMessage
 
 	// calls holds every call that is not over; waits, by request id, those that wait.

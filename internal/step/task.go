@@ -9,14 +9,14 @@ import (
 	"github.com/legion-go/legion/internal/outcome"
 )
 
-// loseTask clears a background task, and tells the model. One that may have run stays, in doubt.
-func (r *Run) loseTask(c *call, cause error) {
+// taskInDoubt clears a background task that the rule for outcomes leaves in doubt, and tells the model.
+func (r *Run) taskInDoubt(c *call, cause error) {
 	r.clearTask(c, cause, c.guarantee() == agent.GuaranteeReadOnly)
 }
 
-// dropTask is loseTask for a task that was cancelled, or whose process stopped. If its
-// tool is safe to repeat it leaves no doubt, and a repeat by the model keeps its key.
-func (r *Run) dropTask(c *call, cause error) { r.clearTask(c, cause, c.isRepeatable()) }
+// taskStopped clears a task that was cancelled, or whose process stopped. It is in doubt too,
+// unless its tool is safe to repeat: then a repeat by the model keeps its key.
+func (r *Run) taskStopped(c *call, cause error) { r.clearTask(c, cause, c.isRepeatable()) }
 
 func (r *Run) clearTask(c *call, cause error, repeatable bool) {
 	n := c.node

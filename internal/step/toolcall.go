@@ -49,7 +49,7 @@ func (r *Run) startTool(c *call, t *tool) {
 	var deadline time.Time
 	if t.Guarantee != agent.GuaranteeReadOnly {
 		deadline = r.now.Add(t.Timeout)
-		r.emit(n, &journal.CallStarted{Call: c.id, Deadline: deadline, Key: r.keyToKeep(c)})
+		r.emit(n, &journal.CallStarted{Call: c.id, Deadline: deadline, Repeats: r.keyToKeep(c)})
 	}
 	if becomesTask {
 		r.emit(n, &journal.TaskStarted{Call: c.id, Tool: c.tool})
@@ -95,14 +95,4 @@ func (l Limits) Clean(out agent.Output) (agent.Output, error) {
 		return agent.Output{}, fmt.Errorf("the call was carried out, but its result cannot be used: %w", err)
 	}
 	return agent.Output{Value: value, Images: out.Images, Files: files}, nil
-}
-
-// briefBytes is how much of a value goes into a line of a message to the model.
-const briefBytes = 200
-
-func brief(value []byte) string {
-	if len(value) <= briefBytes {
-		return string(value)
-	}
-	return text.Prefix(string(value[:briefBytes+1]), briefBytes) + "…"
 }

@@ -96,7 +96,12 @@ func (r *Run) withdraw(c *call, why string) {
 		r.failAs(c, outcome.NoAnswer, "It may have taken effect: "+why+" while the call was under way.")
 	case c.mayHaveRun() && c.guarantee() != agent.GuaranteeReadOnly:
 		r.stop(c)
-		r.doubt(c, outcome.Unanswered(why+" while the call was under way"))
+		remedy := ""
+		if c.statesNothing() {
+			// No resume would run it, since its turn is ending.
+			remedy = stateAGuarantee + "."
+		}
+		r.doubtWith(c, outcome.Unanswered(why+" while the call was under way"), remedy)
 	case child != nil:
 		r.interrupt(child, journal.TurnEnded{Outcome: journal.Cancelled, Reason: why})
 	case c.script != nil:

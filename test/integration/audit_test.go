@@ -95,9 +95,10 @@ func (a *auditor) awaitQuiet() {
 
 // fields are those of journal entries that the audit reads.
 type fields struct {
-	Content, Call, Key, Kind, Tool string
-	Interrupted                    []string
-	Calls                          []struct{ Call, Name string }
+	Content, Call, Kind, Tool string
+	Repeats                   struct{ Key string }
+	Interrupted               []string
+	Calls                     []struct{ Call, Name string }
 }
 
 // checkSteps demands that the journal explains each time that a step ran: it
@@ -132,10 +133,10 @@ func (a *auditor) checkSteps(head store.Head, journal []legion.Event) {
 			}
 			replies, modelAllowed = replies+1, 1
 		case "call_started":
-			if f.Key == "" {
-				f.Key = head.UID.String() + "-" + f.Call
+			if f.Repeats.Key == "" {
+				f.Repeats.Key = head.UID.String() + "-" + f.Call
 			}
-			a.markers[f.Key]++
+			a.markers[f.Repeats.Key]++
 		case "attempt_failed":
 			a.Retries++
 		case "wait_started":

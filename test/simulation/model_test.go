@@ -137,7 +137,7 @@ func labelOf(callID string) string {
 func (v view) nextCalls(s *scenario, writesCode bool) (calls []agent.ToolCall) {
 	var open [][]call
 	for _, group := range s.steps[v.label] {
-		group = slices.DeleteFunc(slices.Clone(group), func(c call) bool { return v.settled[c.label] || v.tries[c.label] >= mostTries })
+		group = slices.DeleteFunc(slices.Clone(group), func(c call) bool { return v.isSettled(s, c) || v.tries[c.label] >= mostTries })
 		if len(group) > 0 {
 			open = append(open, group)
 		}
@@ -154,6 +154,12 @@ func (v view) nextCalls(s *scenario, writesCode bool) (calls []agent.ToolCall) {
 		calls = append(calls, agent.ToolCall{ID: id(c.label), Name: c.tool, Arguments: v.arguments(c)})
 	}
 	return calls
+}
+
+// isSettled also holds for a quitter whose calls all are, since that never reports success.
+func (v view) isSettled(s *scenario, c call) bool {
+	isOpen := func(inner call) bool { return !v.settled[inner.label] }
+	return v.settled[c.label] || (c.tool == quitter && !slices.ContainsFunc(slices.Concat(s.steps[c.label]...), isOpen))
 }
 
 func (v view) arguments(c call) string {
