@@ -21,6 +21,19 @@ import (
 	"github.com/legion-go/legion/store/memory"
 )
 
+func TestACallThatWaitsToBeRetriedSaysWhyAndThenThatItRanAgain(t *testing.T) {
+	t.Parallel()
+	a, b := newApp(t, server.Options{NoToken: true}), newTab(t)
+	must(a.rt.Agent("ship", "c").Call(t.Context(), "{}"))
+	b.open(a.url + "#/agents/c")
+	b.sees(".note", "To be retried", "attempt 1 of 5 failed: 504 from the gateway")
+	b.sees(".call", "ship", "To be retried")
+
+	a.mended.Store(true)
+	must(a.rt.Resume(t.Context(), "c"))
+	b.sees(".call", "ship", "Ran again")
+}
+
 func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
 	t.Parallel()
 	b, st, thinking := newTab(t), memory.New(), make(chan struct{})

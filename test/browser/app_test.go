@@ -27,7 +27,7 @@ type app struct {
 	rt  *legion.Runtime
 	api *server.Server
 	url string
-	// mended ends the failures of the models of "flaky" and "limited", and of the channel.
+	// mended ends the failures of the models of "flaky" and "limited", of the tool "ship", and of the channel.
 	mended atomic.Bool
 	// finish lets the model of "writer" go past its first words.
 	finish chan struct{}
@@ -52,6 +52,12 @@ func (a *app) agents() []*agent.Agent {
 		{Name: "asker", AskHuman: true, Model: agenttest.Script(agenttest.Call("ask_human", `{"question":"Which address should the parcel go to?"}`), agenttest.Echo())},
 		caller("refund", func() (string, error) { return hostile, nil }, agent.NeedsApproval()),
 		caller("charge", func() (string, error) { panic("connection reset") }, agent.AtMostOnce()),
+		caller("ship", func() (string, error) {
+			if !a.mended.Load() {
+				return "", agent.NoAnswer(errors.New("504 from the gateway"))
+			}
+			return "shipped", nil
+		}, agent.AtLeastOnce(), agent.Retry(agent.RetryPolicy{Backoff: time.Hour})),
 		{Name: "flaky", Model: agenttest.Step(func(context.Context, agent.Request) (agent.Response, error) {
 			if !a.mended.Load() {
 				return agent.Response{}, &agent.ModelError{Err: errors.New("the API key is not valid")}
