@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	commandtool "github.com/legion-go/legion/tool/command"
 )
 
 func (r *rig) token() string {
@@ -124,4 +126,21 @@ func TestTokenNoneServesOnlyThisMachine(t *testing.T) {
 	r.listAnswers(http.StatusOK, address, "")
 	r.run(2, "serve", "--listen", "0.0.0.0:0").says("other machines")
 	r.run(2, "token").says("token: none")
+}
+
+func TestACommandThatPrintsTheMadeTokenDoesNotGiveItAway(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there is no cat")
+	}
+	r := newRig(t)
+	r.serving("")
+	r.token()
+	tool, err := commandtool.Tool("read", "", nil, commandtool.Command{Args: []string{"cat", tokenFile()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, err := tool.Run(t.Context(), []byte("{}"))
+	if err != nil || !strings.HasPrefix(string(out.Value), `"[redacted]`) {
+		t.Errorf("got %s, %v", out.Value, err)
+	}
 }

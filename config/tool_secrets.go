@@ -19,16 +19,26 @@ func (b *builder) toolSecrets(k *toolKeys) []string {
 		b.endpointSecrets(k.Reconcile.URL, k.Reconcile.Headers),
 		b.programSecrets(&k.programKeys),
 		b.programSecrets(&k.MCP.programKeys),
+		b.serverSecrets(),
 	)
+}
+
+// serverSecrets returns the server's tokens, which a tool that reads files can come across.
+func (b *builder) serverSecrets() (secrets []string) {
+	for _, k := range []doc.Text{b.keys.Server.Token, b.keys.Server.ChatToken} {
+		token, _ := b.expandWithSecrets(k)
+		secrets = append(secrets, redact.InInherited("token", token)...)
+	}
+	return secrets
 }
 
 func (b *builder) endpointSecrets(url doc.Text, headers doc.Map[doc.Text]) []string {
 	address, secrets := b.expandWithSecrets(url)
-	return slices.Concat(secrets, redact.InText(address), b.settingSecrets(headers))
+	return slices.Concat(secrets, redact.InText(address), b.settingSecrets(headers, redact.InHeader))
 }
 
 func (b *builder) programSecrets(k *programKeys) []string {
-	secrets := b.settingSecrets(k.Env)
+	secrets := b.settingSecrets(k.Env, redact.InSetting)
 	var arguments []string
 	for _, item := range slices.Concat(k.Command.Items, k.Args.Items) {
 		argument, ofVariables := b.expandWithSecrets(item)
@@ -38,10 +48,10 @@ func (b *builder) programSecrets(k *programKeys) []string {
 	return append(secrets, redact.InArguments(arguments)...)
 }
 
-func (b *builder) settingSecrets(settings doc.Map[doc.Text]) (secrets []string) {
+func (b *builder) settingSecrets(settings doc.Map[doc.Text], find func(name, value string) []string) (secrets []string) {
 	for name, setting := range settings.ByName {
 		value, ofVariables := b.expandWithSecrets(*setting)
-		secrets = slices.Concat(secrets, ofVariables, redact.InSetting(name, value))
+		secrets = slices.Concat(secrets, ofVariables, find(name, value))
 	}
 	return secrets
 }
@@ -56,7 +66,7 @@ func (b *builder) expandWithSecrets(k doc.Text) (text string, secrets []string) 
 		return value, set
 	}})
 	for name, value := range variables {
-		secrets = append(secrets, redact.InVariable(name, value, text)...)
+		secrets = append(secrets, redact.InSetting(name, value)...)
 	}
 	return text, secrets
 }

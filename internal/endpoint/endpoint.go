@@ -19,7 +19,7 @@ import (
 
 // Endpoint is a checked URL and the headers that go with every request to it.
 type Endpoint struct {
-	// Secrets are its credentials. Errors also lose the rest of its query and header values.
+	// Secrets are its credentials. Errors also lose its other query and header values that could be one.
 	redact.Secrets
 
 	url    url.URL
@@ -55,12 +55,8 @@ func New(rawURL string, headers map[string]string, client *http.Client, secrets 
 		password, _ := u.User.Password()
 		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
 	}
-	secrets = append(redact.InText(rawURL), secrets...)
-	for name := range header {
-		secrets = append(secrets, redact.InSetting(name, header.Get(name))...)
-	}
 	e := &Endpoint{url: *u, header: header, client: withoutRedirects(client)}
-	e.Secrets = redact.New(secrets).AlsoInErrors(possibleSecrets(u, header))
+	e.Secrets = secretsOf(u, header, append(redact.InText(rawURL), secrets...))
 	e.url.User = nil
 	return e, nil
 }
@@ -89,7 +85,7 @@ var credentialHeader = regexp.MustCompile(`(?i)authorization|token|key`)
 func CredentialsOf(req *http.Request) redact.Secrets {
 	header := req.Header.Clone()
 	maps.DeleteFunc(header, func(name string, _ []string) bool { return !credentialHeader.MatchString(name) })
-	return redact.New(possibleSecrets(req.URL, header))
+	return secretsOf(req.URL, header, redact.InText(req.URL.String()))
 }
 
 // Do sends req to its own path below the endpoint's, with the queries of both, for requests
@@ -118,19 +114,38 @@ func withoutRedirects(client *http.Client) *http.Client {
 	return &c
 }
 
-func possibleSecrets(u *url.URL, header http.Header) []string {
-	password, _ := u.User.Password()
-	secrets := []string{u.User.String(), u.User.Username(), password, u.RawQuery}
-	for _, values := range u.Query() {
-		secrets = append(secrets, values...)
-	}
+// secretsOf adds what a URL and headers show to the secrets that are known.
+func secretsOf(u *url.URL, header http.Header, known []string) redact.Secrets {
+	possible := settingsOfURL(u)
 	for name := range header {
 		if name == "Content-Type" || name == "Accept" || name == "User-Agent" || name == "Host" {
 			continue
 		}
 		value := header.Get(name)
+		known = append(known, redact.InHeader(name, value)...)
 		_, afterScheme, _ := strings.Cut(value, " ")
-		secrets = append(secrets, value, afterScheme)
+		possible = append(possible, redact.Setting{Name: name, Value: value}, redact.Setting{Name: name, Value: afterScheme})
 	}
-	return secrets
+	return redact.New(known).AlsoInErrors(possible)
+}
+
+func settingsOfURL(u *url.URL) []redact.Setting {
+	password, _ := u.User.Password()
+	settings := []redact.Setting{
+		{Name: "credentials", Value: u.User.String()},
+		{Name: "credentials", Value: u.User.Username()},
+		{Name: "credentials", Value: password},
+	}
+	// URL.Query would drop a pair that is badly escaped, though it is sent all the same.
+	for pair := range strings.SplitSeq(u.RawQuery, "&") {
+		name, value, named := strings.Cut(pair, "=")
+		if !named {
+			name, value = "", pair
+		}
+		settings = append(settings, redact.Setting{Name: name, Value: value})
+		if decoded, err := url.QueryUnescape(value); err == nil {
+			settings = append(settings, redact.Setting{Name: name, Value: decoded})
+		}
+	}
+	return settings
 }

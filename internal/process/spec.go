@@ -42,17 +42,24 @@ func (s Spec) Checked() (Spec, error) {
 	return s, nil
 }
 
-// Secrets are those in the arguments, in Env and in this process's environment.
-// Errors also lose the other values of Env, and of the variables that are withheld.
+// Secrets are those in the arguments and in Env, and those in this process's environment that could
+// not be ordinary text. Errors also lose the other values of Env, and of the variables that are withheld.
 func (s Spec) Secrets() redact.Secrets {
 	secrets := slices.Concat(s.MoreSecrets, redact.InArguments(s.Args), redact.InSettings(s.Env))
+	var possible []redact.Setting
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		secrets = append(secrets, redact.InSetting(name, value)...)
+		secrets = append(secrets, redact.InInherited(name, value)...)
+		for _, secret := range redact.InSetting(name, value) {
+			// Without its name, so that a password such as "shop" stays in errors too.
+			possible = append(possible, redact.Setting{Value: secret})
+		}
 	}
-	possible := slices.Collect(maps.Values(s.Env))
+	for name, value := range s.Env {
+		possible = append(possible, redact.Setting{Name: name, Value: value})
+	}
 	for _, name := range s.withheld() {
-		possible = append(possible, os.Getenv(name))
+		possible = append(possible, redact.Setting{Name: name, Value: os.Getenv(name)})
 	}
 	return redact.New(secrets).AlsoInErrors(possible)
 }

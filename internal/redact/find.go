@@ -1,20 +1,18 @@
 package redact
 
 import (
+	"encoding/base64"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// InSetting returns the secrets in a named value, such as a header or an environment variable.
+// InSetting returns the secrets in a named value that a tool is given, such as an environment variable.
 func InSetting(name, value string) []string {
 	secrets := append(byName(name, value), InText(value)...)
-	words := wordsOf(name)
-	if looksLikeKey(value) && !labelName.MatchString(words) {
-		secrets = append(secrets, value)
-	}
-	if strings.Contains(words, "hook") {
-		secrets = append(secrets, randomPartsOfURL(value, value)...)
+	if hookName.MatchString(wordsOf(name)) {
+		secrets = append(secrets, randomParts(urlStart.ReplaceAllString(value, ""))...)
 	}
 	return secrets
 }
@@ -27,27 +25,34 @@ func InSettings(settings map[string]string) (secrets []string) {
 	return secrets
 }
 
-// InVariable returns the secrets in a variable's value, which has become all or part of text.
-// A variable in a URL often holds the part that makes the URL hard to guess.
-func InVariable(name, value, text string) []string {
+// InHeader is [InSetting] for a header. There a random value is a credential, unless it is plainly an id.
+func InHeader(name, value string) []string {
 	secrets := InSetting(name, value)
-	if !labelName.MatchString(wordsOf(name)) {
-		secrets = append(secrets, randomPartsOfURL(value, text)...)
+	if hintOf(name) == noHint && looksRandom(value) && !uuid.MatchString(value) && !urlStart.MatchString(value) {
+		secrets = append(secrets, value)
 	}
 	return secrets
 }
 
-var afterHost = regexp.MustCompile(`://[^/?\s]*([/?]\S*)`)
+// InInherited is [InSetting] for a value that was not meant for the tool. The tool's
+// results may hold the same word by chance, so whatever could be ordinary text is left out.
+func InInherited(name, value string) []string {
+	return slices.DeleteFunc(InSetting(name, value), couldBeText)
+}
 
-// randomPartsOfURL returns the parts of value that look random and are in the path or query of a URL in text.
-func randomPartsOfURL(value, text string) (parts []string) {
-	address := afterHost.FindStringSubmatch(text)
-	if address == nil {
-		return nil
-	}
+// The address of a webhook is its only credential.
+var (
+	hookName = regexp.MustCompile(`hook(_\w+_(url|uri)|_(url|uri|path|endpoint))?$`)
+	// hookPath matches the path of a URL after "hooks" or the like, which may be in the host.
+	hookPath = regexp.MustCompile(`(?i):/(?:/[^?\s]*?)?[/.](?:web)?hooks?(?:\.[^/?\s]*)?/([^?\s"']*)`)
+	urlStart = regexp.MustCompile(`^\w+://[^/?]*`)
+)
+
+// randomParts returns the parts of a URL's path or query that look random.
+func randomParts(text string) (parts []string) {
 	isSeparator := func(r rune) bool { return strings.ContainsRune("/?&=#\n", r) }
-	for part := range strings.FieldsFuncSeq(value, isSeparator) {
-		if looksRandom(part) && strings.Contains(address[1], part) {
+	for part := range strings.FieldsFuncSeq(text, isSeparator) {
+		if looksRandom(part) {
 			parts = append(parts, withDecoded(part)...)
 		}
 	}
@@ -69,6 +74,29 @@ func InArguments(arguments []string) (secrets []string) {
 			value = arguments[i+1]
 		}
 		secrets = append(secrets, byName(name, value)...)
+	}
+	return append(secrets, loginSecrets(arguments)...)
+}
+
+// login matches -u bob:password, as arguments on lines of their own or inside a script.
+var login = regexp.MustCompile(`(?:^|\s)(?:-[a-zA-Z]*u\s*|--(?:proxy-)?user[\s=]+|--auth[\s=]+)` +
+	`["']?([\w.@+-]+):([^\s"'$/][^\s"']*|)`)
+
+func loginSecrets(arguments []string) (secrets []string) {
+	commandLine := strings.Join(arguments, "\n")
+	// To other programs, -u may give a user and a group.
+	password := secretUnlessText
+	if strings.Contains(commandLine, "curl") {
+		password = alwaysSecret
+	}
+	for _, match := range login.FindAllStringSubmatch(commandLine, -1) {
+		user, secret := match[1], match[2]
+		if secret == "" && looksRandom(user) {
+			secrets = append(secrets, user)
+		} else if secret != "" && secret != user && password.marks(secret) {
+			asBasic := base64.StdEncoding.EncodeToString([]byte(user + ":" + secret))
+			secrets = append(secrets, secret, asBasic)
+		}
 	}
 	return secrets
 }
@@ -101,14 +129,17 @@ func InText(text string) (secrets []string) {
 		}
 	}
 	for _, match := range bearer.FindAllStringSubmatch(text, -1) {
-		if mayBeKey(match[1]) {
+		if !plainValue.MatchString(match[1]) {
 			secrets = append(secrets, match[1])
 		}
 	}
 	for _, key := range wellKnownKey.FindAllString(text, -1) {
-		if looksRandom(key) {
+		if !couldBeText(key) {
 			secrets = append(secrets, key)
 		}
+	}
+	for _, match := range hookPath.FindAllStringSubmatch(text, -1) {
+		secrets = append(secrets, randomParts(match[1])...)
 	}
 	return append(secrets, assignedSecrets(text)...)
 }
@@ -116,7 +147,7 @@ func InText(text string) (secrets []string) {
 func assignedSecrets(text string) (secrets []string) {
 	for _, span := range assignment.FindAllStringIndex(text, -1) {
 		name := text[span[0]:span[1]]
-		if words := wordsOf(name); !secretName.MatchString(words) && !hasSecretWord.MatchString(words) {
+		if hintOf(name) <= noHint {
 			continue
 		}
 		if match := assigned.FindStringSubmatch(text[span[1]:]); match != nil {

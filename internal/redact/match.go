@@ -20,13 +20,22 @@ type matcher struct {
 	secrets []string
 	// mayBegin holds the bytes that a spelling of a secret can begin with.
 	mayBegin *[256]bool
-	// sparesWords leaves a secret that is a short word or number alone inside a longer one.
-	sparesWords bool
+	// wholeOnly holds the secrets that are left alone inside a longer word or number.
+	wholeOnly map[string]bool
 }
 
-func newMatcher(secrets []string) matcher {
-	var forms []string
+// newMatcher finds secrets, and values that may be secret. Inside a longer word or
+// number it finds neither a plain secret, nor such a value unless it looks random.
+func newMatcher(secrets, possible []string) matcher {
+	wholeOnly := map[string]bool{}
+	for _, value := range possible {
+		wholeOnly[value] = !looksRandom(value)
+	}
 	for _, secret := range secrets {
+		wholeOnly[secret] = plainValue.MatchString(secret)
+	}
+	var forms []string
+	for secret := range wholeOnly {
 		if len(secret) < shortestSecret {
 			continue
 		}
@@ -36,7 +45,7 @@ func newMatcher(secrets []string) matcher {
 		}
 	}
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	m := matcher{secrets: slices.Compact(forms), mayBegin: new([256]bool)}
+	m := matcher{secrets: slices.Compact(forms), mayBegin: new([256]bool), wholeOnly: wholeOnly}
 	for _, first := range []byte(escapeStarts) {
 		m.mayBegin[first] = true
 	}
@@ -47,6 +56,7 @@ func newMatcher(secrets []string) matcher {
 }
 
 func (m matcher) strike(text string) string {
+	text = strikeMadeTokens(text)
 	if len(m.secrets) == 0 {
 		return text
 	}
@@ -81,7 +91,7 @@ func (m matcher) lengthAt(text string, start int) int {
 		if !found {
 			continue
 		}
-		if m.sparesWords && shortWord.MatchString(secret) && touchesWord(text[:start], rest) {
+		if m.wholeOnly[secret] && isInsideWord(text[:start], secret, rest) {
 			continue
 		}
 		return len(text) - start - len(rest)
@@ -113,19 +123,26 @@ func cutSpelling(text, secret string) (rest string, found bool) {
 }
 
 var (
-	shortWord    = regexp.MustCompile(`^([a-zA-Z]{1,11}|[0-9]{1,11})$`)
-	endsInEscape = regexp.MustCompile(`(\\[bfnrt]|\\u[[:xdigit:]]{4}|%[[:xdigit:]]{2})$`)
+	// Only scripts that put spaces between words show where a word ends.
+	endsInWord     = regexp.MustCompile(`[\p{Latin}\p{Cyrillic}\p{Greek}0-9]$`)
+	beginsWithWord = regexp.MustCompile(`^[\p{Latin}\p{Cyrillic}\p{Greek}0-9]`)
+	endsInEscape   = regexp.MustCompile(`(\\[bfnrt]|\\u[[:xdigit:]]{4}|%[[:xdigit:]]{2})$`)
+	decimalPoint   = regexp.MustCompile(`^[0-9]\.[0-9]`)
 )
 
-// touchesWord reports a letter or a digit at the end of before or at the start of after.
-func touchesWord(before, after string) bool {
-	if after != "" && isLetterOrDigit(rune(after[0])) {
-		return true
-	}
+// isInsideWord reports whether value is part of a longer word or number when it stands between before and after.
+func isInsideWord(before, value, after string) bool {
 	before = before[max(len(before)-len(`\u0000`), 0):]
-	return before != "" && isLetterOrDigit(rune(before[len(before)-1])) && !endsInEscape.MatchString(before)
+	after = after[:min(len(after), utf8.UTFMax)]
+	return continues(value, after) || continues(before, value) && !endsInEscape.MatchString(before)
 }
 
-func isLetterOrDigit(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+// continues reports whether right carries on a word or a number that left ends in.
+func continues(left, right string) bool {
+	if endsInWord.MatchString(left) && beginsWithWord.MatchString(right) {
+		return true
+	}
+	// The point may be on either side.
+	digitAt := len(strings.TrimSuffix(left, ".")) - 1
+	return digitAt >= 0 && decimalPoint.MatchString(left[digitAt:]+right)
 }

@@ -1,106 +1,105 @@
 package redact
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
-// These match a name that [wordsOf] has spelt, such as "x_api_key".
-var (
-	// Names run words together, as PGPASSWORD does, but BYPASS is no pass.
-	secretName = regexp.MustCompile(`(token|secret|password|passwd|passphrase|credentials?|authorization|cookie|` +
-		`signature|(api|access|private|secret)_?key|(^|_)(pass|pwd|pat|sig|creds?))$`)
-	// A key may open a lock, or only sort a table.
-	keyName       = regexp.MustCompile(`(^|_)(key|auth)$`)
-	hasSecretWord = regexp.MustCompile(`(^|_)(key|auth|token|secret|password)s?(_|$)`)
-	// A name such as KEY_ID or TOKEN_URL says something about a secret, and is none.
-	labelName = regexp.MustCompile(`(^|_)(id|name|arn)$`)
-	placeName = regexp.MustCompile(`(^|_)(url|uri|endpoint|host|file|dir)$`)
+// A hint is how strongly a name says that its value is a secret.
+type hint int
 
-	wordBreak  = regexp.MustCompile(`([a-z0-9])([A-Z])|[^a-zA-Z0-9]+`)
-	plainWords = regexp.MustCompile(`^[a-zA-Z_. -]{0,15}$`)
+const (
+	// notSecret is for a name such as KEY_ID or SORT_KEY, which only sounds like a secret's.
+	notSecret hint = iota
+	// noHint is for a name such as REGION.
+	noHint
+	// secretIfRandom is for a name such as STRIPE_KEY: a key may open a lock, or only name a file.
+	secretIfRandom
+	// secretUnlessText is for a name such as PASSWORD_BILLING, which is built as PASSWORD_POLICY is.
+	secretUnlessText
+	// alwaysSecret is for a name such as DB_PASSWORD.
+	alwaysSecret
 )
 
-const digits = "0123456789"
+// secretWords may end a longer word, as in PGPASSWORD. The short ones may not, since BYPASS is no pass.
+const secretWords = `(token|secret|password|passwd|passphrase|credentials?|authorization|cookie|` +
+	`(api|access|private|secret)_?key|(^|_)(pass|pwd?|pat|creds?)|^sig)`
 
-// wordsOf returns a name in lower case, with '_' between its words.
+// These match a name that [wordsOf] has spelt, such as "x_api_key".
+var (
+	endsInSecretWord = regexp.MustCompile(secretWords + `$`)
+	hasSecretWord    = regexp.MustCompile(secretWords + `_`)
+	hasKeyWord       = regexp.MustCompile(`(key|(^|_)auth|token|secret|password)s?(_|$)|` +
+		`(^|_)(access|code|appid|signature|sig|session|salt|jwt|bearer|license)$`)
+
+	// variant is what tells one secret from its like, as in TOKEN_2 and PASSWORD_PROD.
+	variant = regexp.MustCompile(`(_?[0-9]+|_v[0-9]+|` +
+		`_(prod|production|live|stage|staging|dev|development|test|qa|local|old|new|ro|rw|admin|value))+$`)
+	// harmlessName is that of an id, a place, or a key that finds data.
+	harmlessName = regexp.MustCompile(`(^|_)(id|name|arn|commit|sha|hash|ref|version|etag|match|traceparent|` +
+		`tenant|account|org|organization|project|workspace|url|uri|endpoint|host|file|dir|` +
+		`(sort|partition|row|cache|object|idempotency|public)_key)$`)
+	// otherSense is a name in which a secret word may mean a count, a cursor or a switch.
+	otherSense = regexp.MustCompile(`(^|_)(max|min|per|page|next|continuation|start|stop|end|eos|bos|pad)_?token$|` +
+		`^(no|use|ask|has|show|skip|require)_`)
+
+	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[^a-zA-Z0-9]+`)
+)
+
+// wordsOf returns a name in lower case, with '_' between its words, and without its [variant].
 func wordsOf(name string) string {
-	return strings.Trim(strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_${2}")), "_")
+	words := strings.Trim(strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_${2}")), "_")
+	return variant.ReplaceAllString(words, "")
+}
+
+func hintOf(name string) hint {
+	words := wordsOf(name)
+	switch {
+	case harmlessName.MatchString(words):
+		return notSecret
+	case endsInSecretWord.MatchString(words) && !otherSense.MatchString(words):
+		return alwaysSecret
+	case hasSecretWord.MatchString(words):
+		return secretUnlessText
+	case hasKeyWord.MatchString(words):
+		return secretIfRandom
+	}
+	return noHint
+}
+
+// marks reports whether a value under a name with this hint is a secret.
+func (h hint) marks(value string) bool {
+	switch h {
+	case alwaysSecret:
+		return !isEverydayValue(value)
+	case secretUnlessText:
+		return !couldBeText(value)
+	case secretIfRandom:
+		return looksRandom(value)
+	default:
+		return false
+	}
 }
 
 // byName returns value, or its secret parts, if its name says that it is a secret.
 func byName(name, value string) []string {
-	name, value = wordsOf(name), strings.TrimSpace(value)
-	switch {
-	case !namesSecret(name, value), isEverydayValue(value), isExistingPath(value):
+	value = strings.TrimSpace(value)
+	switch words := wordsOf(name); {
+	case !hintOf(name).marks(value), isExistingPath(value):
 		return nil
-	case strings.HasSuffix(name, "authorization"):
+	case strings.HasSuffix(words, "authorization"):
 		if _, afterScheme, ok := strings.Cut(value, " "); ok {
 			return []string{strings.TrimSpace(afterScheme)}
 		}
-	case strings.HasSuffix(name, "cookie"):
+	case strings.HasSuffix(words, "cookie"):
 		parts := []string{value}
 		for cookie := range strings.SplitSeq(value, ";") {
-			if _, part, _ := strings.Cut(cookie, "="); mayBeKey(part) {
+			cookieName, part, _ := strings.Cut(cookie, "=")
+			if max(hintOf(cookieName), secretUnlessText).marks(part) {
 				parts = append(parts, part)
 			}
 		}
 		return parts
 	}
 	return []string{value}
-}
-
-func namesSecret(name, value string) bool {
-	switch {
-	case secretName.MatchString(name):
-		return true
-	case keyName.MatchString(name):
-		return mayBeKey(value)
-	case labelName.MatchString(name), placeName.MatchString(name):
-		return false
-	}
-	return hasSecretWord.MatchString(name) && looksRandom(value)
-}
-
-var generated = regexp.MustCompile(`^[a-zA-Z0-9][\w+=-]{23,}$`)
-
-// looksLikeKey reports one long word with both cases and digits. A UUID or a commit has only one case.
-func looksLikeKey(value string) bool {
-	hasBothCases := strings.ToLower(value) != value && strings.ToUpper(value) != value
-	return generated.MatchString(value) && hasBothCases && strings.ContainsAny(value, digits) && looksRandom(value)
-}
-
-func mayBeKey(value string) bool { return len(value) >= 8 && !plainWords.MatchString(value) }
-
-// looksRandom reports a run of 12 letters and digits that has both, or of 24 of either.
-func looksRandom(value string) bool {
-	for run := range strings.FieldsFuncSeq(value, func(r rune) bool { return !isLetterOrDigit(r) }) {
-		mixed := strings.ContainsAny(run, digits) && strings.Trim(run, digits) != ""
-		if len(run) >= 24 || len(run) >= 12 && mixed {
-			return true
-		}
-	}
-	return false
-}
-
-// everydayValues are switches, and the passwords that everyone knows. Results are full of these words.
-var everydayValues = []string{
-	"true", "false", "none", "null", "auto", "default", "required", "optional", "enabled", "disabled",
-	"password", "postgres", "mysql", "admin", "root", "guest", "test", "example",
-}
-
-func isEverydayValue(value string) bool {
-	return slices.Contains(everydayValues, strings.ToLower(value))
-}
-
-// isExistingPath tells the place of a key from a key in base64 that begins with a slash.
-func isExistingPath(value string) bool {
-	if !filepath.IsAbs(value) {
-		return strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../")
-	}
-	_, err := os.Stat(value)
-	return err == nil
 }

@@ -22,16 +22,25 @@ type Secrets struct {
 
 // New returns a set that strikes secrets out of errors and results.
 func New(secrets []string) Secrets {
-	inResults := newMatcher(secrets)
-	inResults.sparesWords = true
-	return Secrets{secrets: slices.Clone(secrets), inErrors: newMatcher(secrets), inResults: inResults}
+	m := newMatcher(secrets, nil)
+	return Secrets{secrets: slices.Clone(secrets), inErrors: m, inResults: m}
 }
 
-// AlsoInErrors returns s with values that may or may not be secret. Striking one
-// out makes an error a little less clear, but would make a result wrong.
-func (s Secrets) AlsoInErrors(values []string) Secrets {
-	values = slices.DeleteFunc(slices.Clone(values), isEverydayValue)
-	s.inErrors = newMatcher(append(values, s.secrets...))
+// A Setting is a value with its name, which may be "".
+type Setting struct{ Name, Value string }
+
+// AlsoInErrors returns s with values that may or may not be secret. Striking one out makes an error
+// a little less clear, but would make a result wrong. A short word or number is left in, since
+// the model needs those to mend its call, unless its name suggests a secret.
+func (s Secrets) AlsoInErrors(settings []Setting) Secrets {
+	var possible []string
+	for _, setting := range settings {
+		suggestsSecret := hintOf(setting.Name) > noHint && !otherSense.MatchString(wordsOf(setting.Name))
+		if !isEverydayValue(setting.Value) && (suggestsSecret || !plainValue.MatchString(setting.Value)) {
+			possible = append(possible, setting.Value)
+		}
+	}
+	s.inErrors = newMatcher(s.secrets, possible)
 	return s
 }
 

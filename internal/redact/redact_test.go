@@ -1,8 +1,12 @@
 package redact
 
 import (
+	"encoding/base32"
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"html"
+	"math/rand/v2"
 	"net/url"
 	"strings"
 	"testing"
@@ -20,12 +24,13 @@ func TestWhichSettingsAreSecrets(t *testing.T) {
 		{"PGPASSWORD", "1234", mark},
 		{"clientSecret", "hunter2\n", mark + "\n"},
 		{"X-Api-Key", "abcd", mark},
-		{"STRIPE_KEY", "abcd1234", mark},
+		{"STRIPE_KEY", random, mark},
 		{"AWS_SECRET_ACCESS_KEY", "/" + random, mark},
 		{"SECRET_KEY_BASE", random, mark},
 		{"Authorization", "Custom hunter2", "Custom " + mark},
 		{"X-Pass-On", "Bearer abcd1234", "Bearer " + mark},
-		{"WEATHER", random + random, mark},
+		{"WEATHER_KEY", "3f2a9c1e-5b7d-4e60-9a1b-3f2a9c1e5b7d", mark},
+		{"FB_PAGE_TOKEN", random, mark},
 		{"BILLING", "sk_live_" + random, mark},
 		{"DB", "postgres://app:p@ss@db:5432/shop", "postgres://app:" + mark + "@db:5432/shop"},
 		{"DB", "postgres://app:pa/ss@db/shop", "postgres://app:" + mark + "@db/shop"},
@@ -34,6 +39,7 @@ func TestWhichSettingsAreSecrets(t *testing.T) {
 		{"REMOTE", "https://" + random + "@host/repo", "https://" + mark + "@host/repo"},
 		{"API", "https://host/?format=json&api_key=hunter2", "https://host/?format=json&api_key=" + mark},
 		{"OPTIONS", `{"tenant": "acme", "token": "hunter2"}`, `{"tenant": "acme", "token": "` + mark + `"}`},
+		{"NOTIFY", "https://hooks.example.com/services/T01/" + random, "https://hooks.example.com/services/T01/" + mark},
 		{"SLACK_WEBHOOK_URL", "https://host/services/" + random, "https://host/services/" + mark},
 	} {
 		if got := New(InSetting(c.name, c.value)).RedactText(c.value); got != c.want {
@@ -44,13 +50,41 @@ func TestWhichSettingsAreSecrets(t *testing.T) {
 		"REGION": "eu-west-1", "MODE": "true", "PORT": "8080", "X-Tenant": "acme", "COMMIT": "3f2a9c1e5b7d4e60",
 		"MAX_TOKENS": "4096", "TOKEN_TTL": "3600", "SORT_KEY": "created_at", "USE_TOKEN": "false", "BYPASS": "cache",
 		"KEY_ID": random, "AUTH_REGION": "eu-west-1", "TOKEN_URL": "https://host/" + random, "PLAN": "Basic plan",
-		"SHEET_ID": random + random, "TENANT": "3f2a9c1e-5b7d-4e60-9a1b-3f2a9c1e5b7d",
+		"S3_KEY": "logs/" + random + ".csv", "BUILD_KEY": "Feature-AddOAuth2LoginFlow-v2", "PASSWORD_POLICY": "strict",
+		"SORT_KEY_2": random, "WEBHOOK_ID": random, "DISCOUNT_CODE": "SAVE20NOW",
+		"SHEET": random + random, "TENANT": "3f2a9c1e-5b7d-4e60-9a1b-3f2a9c1e5b7d",
 		"PWD": folder, "GOOGLE_APPLICATION_CREDENTIALS": "./key.json", "PGPASSWORD": "postgres",
 		"DB": "postgres://shop:shop@db/shop", "API": "http://auth:8080/users?email=a@b&format=json&key=name",
 	} {
 		if got := New(InSetting(name, value)).RedactText(value); got != value {
 			t.Errorf("%s=%s became %s", name, value, got)
 		}
+	}
+}
+
+func TestGeneratedKeysLookRandom(t *testing.T) {
+	const keys, mostMissed = 5000, 10
+	source := rand.NewChaCha8([32]byte{})
+	for name, encode := range map[string]func([]byte) string{
+		"hex": hex.EncodeToString, "base32": base32.StdEncoding.EncodeToString, "base64": base64.URLEncoding.EncodeToString,
+	} {
+		missed := 0
+		for range keys {
+			key := make([]byte, 18)
+			_, _ = source.Read(key)
+			if !looksRandom(encode(key)) {
+				missed++
+			}
+		}
+		if missed > mostMissed {
+			t.Errorf("%s: missed %d of %d", name, missed, keys)
+		}
+	}
+}
+
+func TestAMadeTokenIsStruckOutUntold(t *testing.T) {
+	if got := New(nil).RedactJSON(toolresult.Encode("is " + NewToken())); string(got) != `"is [redacted]"` {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -92,10 +126,10 @@ func TestJSONChangesOnlyWhereASecretIs(t *testing.T) {
 }
 
 func TestAValueThatMayBeASecretIsStruckOutOfErrorsAlone(t *testing.T) {
-	secrets := New([]string{"hunter2"}).AlsoInErrors([]string{"acme", "true"})
-	const text = "hunter2 acme true"
+	secrets := New([]string{"hunter2"}).AlsoInErrors([]Setting{{"X-Shop", "acme-7"}, {"X-Key", "true"}})
+	const text = "hunter2 acme-7 true"
 	inError, inResult := secrets.Redact(text), secrets.RedactText(text)
-	if inError != "[redacted] [redacted] true" || inResult != "[redacted] acme true" {
+	if inError != "[redacted] [redacted] true" || inResult != "[redacted] acme-7 true" {
 		t.Errorf("got %q and %q", inError, inResult)
 	}
 }

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (s Secrets) RedactText(text string) string { return s.inResults.strike(text
 // RedactJSON returns valid JSON without the secrets. It changes only the strings
 // that hold one and the numbers that are one, so the JSON stays valid.
 func (s Secrets) RedactJSON(value json.RawMessage) json.RawMessage {
-	if len(s.secrets) == 0 {
+	if len(s.secrets) == 0 && !bytes.Contains(value, []byte(tokenPrefix)) {
 		return value
 	}
 	var redacted json.RawMessage

@@ -209,7 +209,7 @@ func TestTheLogGetsTheStatusAndNoOutput(t *testing.T) {
 }
 
 func TestResultsLoseSecretsAndKeepSettings(t *testing.T) {
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "SECRET-1")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "Xy7Qp2Lm9Zr4Tn8w")
 	t.Setenv("ZONE", "eu-west-1b")
 	folder := t.TempDir()
 	c := sh(`printf '["%s %s %s %s %s", "%s %s %s", %s, %s]' "$AWS_SECRET_ACCESS_KEY" "$DB_PASSWORD" "$1" "$2" "$3" \

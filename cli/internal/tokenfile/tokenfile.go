@@ -3,7 +3,6 @@
 package tokenfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,8 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/legion-go/legion/internal/redact"
 )
 
 // Load returns the token and the path of its file, which it makes on first use.
@@ -57,7 +58,7 @@ func create(path string) error {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(rand.Text() + "\n")
+	_, err = draft.WriteString(redact.NewToken() + "\n")
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
