@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,4 +47,28 @@ func TestNoneIsNeverTakenForAToken(t *testing.T) {
 	}
 	_, err = load(t, "server: {token: none}", config.Options{}).Server()
 	wantMistakes(t, err, "1: server.token: it is none, so the chat token would keep nobody from anything")
+}
+
+func TestASwitchIsNeverTakenForAToken(t *testing.T) {
+	for _, word := range []string{"false", "Off", "no", "0", "disabled", "true", `"null"`} {
+		for key, variable := range map[string]string{"token": "LEGION_TOKEN", "chat_token": "LEGION_CHAT_TOKEN"} {
+			t.Run(key+" "+word, func(t *testing.T) {
+				wantRemedy := func(place, source string) {
+					t.Helper()
+					file, err := config.Load(write(t, source), config.Options{})
+					if err == nil {
+						_, err = file.Server()
+					}
+					if err == nil || !strings.Contains(err.Error(), place) || !strings.Contains(err.Error(), key+": none") {
+						t.Errorf("%s: got %v", source, err)
+					}
+				}
+				wantRemedy("server."+key, "server: {"+key+": "+word+"}")
+				t.Setenv("WORD", word)
+				wantRemedy("server."+key, "server: {"+key+`: "${WORD}"}`)
+				t.Setenv(variable, word)
+				wantRemedy(variable, "server: {}")
+			})
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/internal/redact"
 )
 
 // Server is how to serve the HTTP API. Its rate limit is part of [File.Base].
@@ -55,6 +56,11 @@ func (b *builder) token(k doc.Text, key, variable string) (token string, none bo
 	if strings.EqualFold(written, "none") {
 		return "", true
 	}
+	if redact.IsSwitch(written) {
+		b.Fail(k.At, "it reads as a switch, but would be a token that anyone can guess: "+
+			"write %s: none to have no such token, or else a long random text, or remove the key", key)
+		return "", false
+	}
 	if written != "" || b.rehearsing() {
 		return written, false
 	}
@@ -63,6 +69,9 @@ func (b *builder) token(k doc.Text, key, variable string) (token string, none bo
 	switch {
 	case strings.EqualFold(value, "none"):
 		b.Fail(doc.At{}, "%s is none, which only the file can say: write server: {%s: none}", variable, key)
+	case redact.IsSwitch(value):
+		b.Fail(doc.At{}, "%s reads as a switch, but would be a token that anyone can guess: "+
+			"give it a long random text, or unset it. To have no such token, write server: {%s: none}", variable, key)
 	case set && value == "" && !k.Given():
 		// A secret has most likely failed to arrive, and no client would be let in.
 		b.Fail(doc.At{}, "%s is set but empty: give it a token, or unset it", variable)

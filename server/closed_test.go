@@ -25,6 +25,20 @@ func TestAServerIsNeverOpenByOmission(t *testing.T) {
 	}
 }
 
+func TestASwitchIsNeverTakenForAToken(t *testing.T) {
+	p := start(t, setup{})
+	for _, word := range []string{"false", "Off", "no", "0", "disabled", "TRUE", "null", "1", `"none"`, "no-auth"} {
+		for remedy, options := range map[string]server.Options{
+			"set NoToken":    {Token: word},
+			"leave it empty": {Token: "sesame", ChatToken: word},
+		} {
+			if _, err := server.New(p.rt, options); !errors.Is(err, legion.ErrInvalid) || !strings.Contains(err.Error(), remedy) {
+				t.Errorf("%+v: got %v", options, err)
+			}
+		}
+	}
+}
+
 func TestWithoutATokenAForwardedRequestIsRefused(t *testing.T) {
 	p := start(t, setup{})
 	for _, name := range []string{

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/internal/redact"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/supervise"
 )
@@ -30,6 +31,7 @@ type Options struct {
 	// Token is the bearer token that allows everything. ChatToken only allows sending
 	// messages to the agents that are exposed to it, and reading what was said and
 	// how turns stand in a conversation whose id its holder knows.
+	// A word that reads as a switch, such as "false" or "off", is a mistake.
 	Token, ChatToken string
 	// NoToken asks for no credential, and lets every program on this machine do everything.
 	// Requests from other machines, proxies, other sites' pages and Legion's HTTP tools are refused.
@@ -78,8 +80,12 @@ func (o *Options) checkCredentials() error {
 	if strings.ContainsFunc(tokens, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		mistake("a token must be printable ASCII, with no space or line break")
 	}
-	if strings.EqualFold(o.Token, "none") || strings.EqualFold(o.ChatToken, "none") {
-		mistake(`anyone could guess the token "none": choose another, or set NoToken`)
+	const guessable = " reads as a switch, but would be a token that anyone can guess: choose a long random text, or "
+	if redact.IsSwitch(o.Token) {
+		mistake("Token" + guessable + "set NoToken in its place")
+	}
+	if redact.IsSwitch(o.ChatToken) {
+		mistake("ChatToken" + guessable + "leave it empty")
 	}
 	if o.Token != "" && o.Token == o.ChatToken {
 		mistake("the chat token equals the token, so it would allow everything: choose another")
