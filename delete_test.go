@@ -49,7 +49,7 @@ func TestDeleteKeepsWhatAConversationWaitsOn(t *testing.T) {
 				synctest.Wait()
 				w.cast(p, "never mind")
 				synctest.Wait()
-				refusesDeletion(w, p, c.want, "an unread message")
+				refusesDeletion(w, p, c.want+" and an unread message")
 			})
 		})
 	}

@@ -112,7 +112,11 @@ func (u *unfinished) refusal(id string) error {
 	if len(u.parts) == 0 {
 		return nil
 	}
-	all := strings.Join(u.parts, ", and ")
+	last := len(u.parts) - 1
+	all := u.parts[last]
+	if last > 0 {
+		all = strings.Join(u.parts[:last], ", ") + " and " + all
+	}
 	err := refuse(ErrUnfinished, "%s has %s: settle that first, or force the deletion", id, all)
 	if u.inDoubt {
 		return refuse(ErrInDoubt, "%w", err)

@@ -14,6 +14,7 @@ import (
 	"github.com/legion-go/legion/config"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/server"
+	"github.com/legion-go/legion/store/memory"
 )
 
 func (p *program) serveCommand() *cobra.Command {
@@ -68,6 +69,9 @@ func (c *call) serve(listen string) error {
 	defer listener.Close()
 	log, address := config.Logger, listener.Addr().String()
 	log.Info("listening", "address", address, "store", config.Store.String())
+	if _, inMemory := config.Store.(*memory.Store); inMemory {
+		log.Warn("the store is in memory, so nothing is kept when the server stops: use sqlite:PATH or postgres://… to keep conversations")
+	}
 	if settings.tokenFile != "" {
 		log.Info("requests need the token that is kept in a file", "file", settings.tokenFile)
 	}

@@ -72,3 +72,16 @@ func TestServeWithRecoveryOff(t *testing.T) {
 	server.exits(0)
 	r.hasStatus("c", legion.Running)
 }
+
+func TestServeWarnsThatTheMemoryStoreKeepsNothing(t *testing.T) {
+	r := newRig(t)
+	r.serving("")
+	for store, wantWarning := range map[string]bool{"memory:": true, "sqlite:kept.db": false} {
+		server := r.start("", "serve", "--listen", "127.0.0.1:0", "--json", "--store", store)
+		server.out.await(t, "\n")
+		server.interrupt()
+		if log := server.exits(0).err.String(); strings.Contains(log, "nothing is kept") != wantWarning {
+			t.Errorf("%s: %s", store, log)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
 )
@@ -68,5 +69,9 @@ func (c *call) choose(f found, requests []agent.Pending) (string, error) {
 	if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(requests) {
 		return requests[n-1].ID, nil
 	}
-	return "", usagef("no request was chosen, so nothing has changed")
+	if len(requests) > 1 {
+		return "", usagef("no number from 1 to %d was given, so nothing has changed", len(requests))
+	}
+	declined := usagef("nothing has changed, and the request still waits")
+	return "", declined.then(c.nextCommands(legion.Reply{AgentID: f.AgentID, Pending: requests})...)
 }

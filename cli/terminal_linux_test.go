@@ -99,7 +99,8 @@ func TestTheRequestIsAskedForAtATerminal(t *testing.T) {
 	r.run(6, "run", "support", "never mind", "--id", "c")
 	contains(t, r.atTerminal(2, "y\n", nil, "approve", "c"), "never mind", "[1] pay needs approval", "rent", "[2]", "gas", "Approve which? [1-2]", "nothing has changed")
 	contains(t, r.atTerminal(6, "2\n", nil, "deny", "c"), "✗ pay", "is waiting", "rent")
-	r.atTerminal(2, "\n", nil, "approve", "c")
+	contains(t, r.atTerminal(2, "\n", nil, "approve", "c"), "still waits")
+	contains(t, r.atTerminal(2, "n\n", nil, "approve", "c"), "nothing has changed, and the request still waits", "deny c --request")
 	r.hasStatus("c", legion.Waiting)
 	contains(t, r.atTerminal(0, "y\n", nil, "approve", "c"), "Approve this? [y/N]", "✓ pay paid", "echo: never mind")
 }
