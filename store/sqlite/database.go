@@ -103,13 +103,15 @@ func (db *database) transact(ctx context.Context, k kind, f func(*tx) error) err
 		if err := f(&tx{c, k, time.Now().Truncate(time.Microsecond), db.locks, db.eraser}); err != nil {
 			return err
 		}
-		if err := c.patiently(ctx, "COMMIT"); err != nil {
+		if k != writing {
+			err := c.patiently(ctx, "COMMIT")
+			committed = err == nil
+			return err
+		}
+		if err := db.watch.commit(ctx, c); err != nil {
 			return err
 		}
 		committed = true
-		if k != writing {
-			return nil
-		}
 		// A commit counts only if its files are still in place afterwards.
 		return db.watch.check()
 	})

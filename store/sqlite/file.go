@@ -25,6 +25,9 @@ func findFile(path string, options store.OpenOptions) (string, error) {
 	creating.Lock()
 	defer creating.Unlock()
 
+	if err := refuseStrayLog(followLinks(path)); err != nil {
+		return "", err
+	}
 	info, err := os.Stat(path)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && options.SkipMigrate:
@@ -42,29 +45,64 @@ func findFile(path string, options store.OpenOptions) (string, error) {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return "", err
 	}
-	if path, err = filepath.Abs(path); err != nil {
-		return "", err
-	}
-	return path, refuseForeignLog(path)
+	return filepath.Abs(path)
 }
 
-// refuseForeignLog keeps SQLite from applying the log of a killed process to a backup that was put in
-// its database's place. A backup is not in WAL mode, and any file is before its own log has content.
-func refuseForeignLog(path string) error {
+// followLinks returns the name of the file that path leads to, even if that file is missing.
+func followLinks(path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			// Join would drop a .. that follows a link to a folder.
+			folder, _ := filepath.Split(path)
+			target = folder + target
+		}
+		path = target
+	}
+	return path
+}
+
+// refuseStrayLog keeps SQLite from discarding the log of a killed process whose database is gone,
+// and from applying it to a backup that was put in the database's place.
+//
+// A database is in WAL mode before its log has content. So the log is looked at first, and a store
+// that another process is just creating is never refused.
+func refuseStrayLog(path string) error {
 	log, err := os.Stat(path + "-wal")
 	if hasContent := err == nil && log.Size() > 0; !hasContent {
 		return nil
 	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return err
+	}
 	file, release, err := openMainFile(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errLogWithoutDatabase(path, "is missing")
+	} else if err != nil {
 		return err
 	}
 	h, err := readHeader(file)
-	if h.rollbackMode {
+	switch {
+	case err != nil, h.walMode:
+	case h.rollbackMode:
 		err = fmt.Errorf("%s-wal belongs to the database that was here before, and would corrupt this one: "+
 			"stop the processes that used it, then move that file and %[1]s-shm away", path)
+	default:
+		err = errLogWithoutDatabase(path, "is empty or not a database")
 	}
 	return errors.Join(err, release())
+}
+
+func errLogWithoutDatabase(path, state string) error {
+	return fmt.Errorf("%s %s, but its log %[1]s-wal is there and may hold accepted messages: "+
+		"put the database back or, to start afresh, move the log and %[1]s-shm away", path, state)
 }
 
 // createFile sets the mode, which SQLite copies to the files that it adds.

@@ -15,11 +15,12 @@ type header struct {
 	// rollbackMode and walMode are both false for a file that is not a database.
 	rollbackMode, walMode bool
 	autoVacuum            bool
-	schemaChanges, pages  uint32
+	pages                 uint32
+	mark
 }
 
 func readHeader(file *os.File) (header, error) {
-	var b [56]byte
+	var b [72]byte
 	if _, err := file.ReadAt(b[:], 0); errors.Is(err, io.EOF) {
 		return header{}, nil
 	} else if err != nil {
@@ -29,11 +30,14 @@ func readHeader(file *os.File) (header, error) {
 		return header{}, nil
 	}
 	return header{
-		rollbackMode:  b[18] == 1,
-		walMode:       b[18] == 2,
-		pages:         binary.BigEndian.Uint32(b[28:]),
-		schemaChanges: binary.BigEndian.Uint32(b[40:]),
-		autoVacuum:    binary.BigEndian.Uint32(b[52:]) != 0,
+		rollbackMode: b[18] == 1,
+		walMode:      b[18] == 2,
+		pages:        binary.BigEndian.Uint32(b[28:]),
+		autoVacuum:   binary.BigEndian.Uint32(b[52:]) != 0,
+		mark: mark{
+			schemaChanges: int32(binary.BigEndian.Uint32(b[40:])),
+			storeID:       int32(binary.BigEndian.Uint32(b[68:])),
+		},
 	}, nil
 }
 
@@ -44,6 +48,8 @@ func (h header) canFollow(earlier header) bool {
 	case !earlier.walMode:
 		return true
 	case !h.walMode:
+		return false
+	case earlier.storeID != 0 && h.storeID != earlier.storeID:
 		return false
 	case h.schemaChanges != earlier.schemaChanges:
 		return h.schemaChanges > earlier.schemaChanges

@@ -9,6 +9,9 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
+
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // watch notices that the files of an open database were removed, replaced or overwritten.
@@ -25,6 +28,10 @@ type watch struct {
 	anchor         conn
 	main, wal, shm knownFile
 	header         header
+	// committed is the mark that the store had at a commit of this process, and never falls below.
+	committed mark
+	// modified is the main file's time when it was last compared with the log.
+	modified time.Time
 	// lost is set for good once a file is found to be gone.
 	lost error
 	// mustStayOpen is set if closing the anchor would copy our log into a file that has moved on.
@@ -154,15 +161,35 @@ func (w *watch) survey() (d damage, err error) {
 	if d.main != inPlace || !w.header.walMode {
 		return d, nil
 	}
+	d.overwritten, err = w.overwritten()
+	return d, err
+}
+
+// overwritten judges by the main file's content. Its time only says when to take a closer look.
+func (w *watch) overwritten() (bool, error) {
+	info, err := w.mainFile.Stat()
+	if err != nil {
+		return false, err
+	}
 	h, err := readHeader(w.mainFile)
 	if err != nil {
-		return d, err
+		return false, err
 	}
-	d.overwritten = !h.canFollow(w.header)
-	if !d.overwritten {
-		w.header = h
+	if !h.canFollow(w.header) {
+		return true, nil
 	}
-	return d, nil
+	unchanged := h == w.header && info.ModTime().Equal(w.modified)
+	if closed := w.anchor.db == nil; unchanged || closed {
+		return false, nil
+	}
+	switch contradicts, err := w.contradictsLog(h.mark); {
+	case code(err) == sqlite3.SQLITE_BUSY:
+		return false, nil // The next check looks again.
+	case err != nil || contradicts:
+		return contradicts, err
+	}
+	w.header, w.modified = h, info.ModTime()
+	return false, nil
 }
 
 // close must follow the closing of every other connection.
