@@ -18,8 +18,8 @@ var (
 	errInvalidURL = errors.New("the PostgreSQL URL is not valid: write " +
 		"postgres://USER:PASSWORD@HOST:PORT/DATABASE, percent-encode special characters, " +
 		"and check the options after ? and the files that they name")
-	errStrayAt = errors.New("the user or password holds a /, ?, # or @, or an @ comes after the host: " +
-		"write them as %2F, %3F, %23 and %40")
+	errStrayAt = errors.New("it is not clear which @ ends the user and password: " +
+		"write a /, ? or @ inside them as %2F, %3F or %40, and an @ after the host as %40")
 	errStrayPassword = errors.New("a password is where the host, user or database should be: " +
 		"look for an empty value before it, or a missing ? or space")
 	errRefusedOption = errors.New("the server refuses an option of the connection, which is not shown " +
@@ -27,17 +27,44 @@ var (
 )
 
 var (
-	// strayAt matches a URL with an @ that is not clearly the one between the password and the host.
-	strayAt = regexp.MustCompile(`(?s)^postgres(ql)?://.*[/?#@].*@`)
+	// urlParts splits a URL as libpq does, into its user and password, hosts, database and options.
+	urlParts = regexp.MustCompile(`(?s)^postgres(?:ql)?://([^@/]*@)?([^/?]*)([^?]*)\??(.*)$`)
+	// holdsOption matches a user and password that are more likely a host and its options.
+	holdsOption = regexp.MustCompile(`(?s)\?.*=`)
+	// mayEndPassword matches a URL in which an @ comes after the colon that would begin a password.
+	mayEndPassword = regexp.MustCompile(`(?s)://.*:.*@`)
+	// optionWithAt matches the options in which an @ is usual. After a name, @HOST/DATABASE is not.
+	optionWithAt = regexp.MustCompile(`^(user|dbname|(fallback_)?application_name|options|role|search_path|service)=[^/]*$|` +
+		`^(password|passfile|servicefile|host|ssl(password|cert|key|rootcert))=`)
 	// holdsPassword matches a password option, and a URL with a password.
 	holdsPassword = regexp.MustCompile(`(?i)password\s*=|://.*@`)
 	// unquotedOption matches a password that is given as an option, and so ends at a space or an &.
 	unquotedOption = regexp.MustCompile(`password\s*=\s*[^'\s]`)
 )
 
+// hasStrayAt reports whether a URL has an @ that may end a password, and is not read so, or the reverse.
+func hasStrayAt(url string) bool {
+	parts := urlParts.FindStringSubmatch(url)
+	if parts == nil {
+		return false
+	}
+	credentials, hosts, database, options := parts[1], parts[2], parts[3], parts[4]
+	switch {
+	case holdsOption.MatchString(credentials), strings.Contains(hosts, "@"):
+		return true
+	case !mayEndPassword.MatchString(url):
+		return false
+	case strings.Contains(database, "@"):
+		return true
+	}
+	return slices.ContainsFunc(strings.Split(options, "&"), func(option string) bool {
+		return strings.Contains(option, "@") && !optionWithAt.MatchString(option)
+	})
+}
+
 // misreading returns why the host, user or database of config may hold a part of the password, or nil.
 func misreading(config *pgx.ConnConfig) error {
-	if strayAt.MatchString(config.ConnString()) {
+	if hasStrayAt(config.ConnString()) {
 		return errStrayAt
 	}
 	names := []string{config.Host, config.User, config.Database}

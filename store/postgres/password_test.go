@@ -92,3 +92,28 @@ func onlyLoopback(c *pgxpool.Config) {
 		return []string{host}, nil
 	}
 }
+
+func TestAnAtSignIsAcceptedWhereItCannotEndAPassword(t *testing.T) {
+	for connection, accepted := range map[string]bool{
+		"postgres://127.0.0.1:1/db?user=me@corp":                          true,
+		"postgres://app:pw@127.0.0.1:1/db?application_name=legion@host1":  true,
+		"postgres://127.0.0.1:1/db?user=me@corp&password=hEad@tAil/x":     true,
+		"postgres:///db?host=127.0.0.1&port=1&app.owner=me@corp":          true,
+		"postgres://app:hEad#tAil@127.0.0.1:1/db":                         true,
+		"postgres://app:hEad?tAil@127.0.0.1:1/db":                         true,
+		"postgres://127.0.0.1:1?password=hEad@tAil":                       false,
+		"postgres://127.0.0.1?user=me@corp":                               false,
+		"postgres://app:hEad@tAil@127.0.0.1/db?application_name=legion@a": false,
+		"postgres://app:1/hEad@127.0.0.1/db":                              false,
+		"postgres://app:1/hEad?a=tAil@127.0.0.1":                          false,
+		"postgres://app:1/hEad?user=tAil@127.0.0.1/db":                    false,
+		"postgres://app:hEad@tAil?a=b@127.0.0.1":                          false,
+	} {
+		s, err := postgres.FromURL(connection)
+		if (err == nil) != accepted {
+			t.Errorf("%s gives the error %v", connection, err)
+		} else if accepted && s.String() != "postgres://127.0.0.1:1/db" {
+			t.Errorf("%s is taken to mean %s", connection, s)
+		}
+	}
+}

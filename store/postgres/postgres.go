@@ -60,8 +60,8 @@ func New(pool *pgxpool.Pool, options ...Option) *Store {
 }
 
 // FromURL returns a store with a pool of its own, which connects at Open.
-// The url is any that [pgxpool.ParseConfig] accepts, if it is clear where its password ends:
-// in a URL, only the @ before the host may be written as it is. No error shows the password.
+// The url is any that [pgxpool.ParseConfig] accepts, if it is clear where its password ends.
+// No error shows the password.
 func FromURL(url string, options ...Option) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
