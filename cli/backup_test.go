@@ -98,7 +98,13 @@ func (p backupPage) backUpAndRestore(kind string) (request string) {
 
 func TestTheBackupPageOnSQLite(t *testing.T) {
 	p := newBackupPage(t)
+	if err := os.WriteFile("legion.db.bak", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	request := p.backUpAndRestore("SQLite")
+	if _, err := os.Stat("legion.db.bak"); err != nil {
+		t.Errorf("the restore moved another backup: %v", err)
+	}
 	p.run(0, "approve", "earlier", "--request", request).shows("paid")
 }
 
