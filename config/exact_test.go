@@ -62,6 +62,21 @@ func TestTextThatACommentMayHaveCutIsRefused(t *testing.T) {
 		oneAgent + "    output_schema:\n      properties:\n        a:\n          description: Like #fff": "8",
 		"x-text: &text Post to #billing\n" + oneAgent + "    instructions: *text":                        "1",
 		oneTool + "    description: Posts\n    args:\n      - Post to #billing":                          "8",
+
+		oneAgent + "    instructions: Use Markdown. ## Rules: never refund":                           "5",
+		oneAgent + "    instructions: Use Markdown.  ## Rules: never refund":                          "5",
+		oneAgent + "    instructions: Use Markdown.\n      ## Rules":                                  "6",
+		oneAgent + "    instructions: Quote the order no. # and never refund twice":                   "5",
+		oneAgent + "    instructions: Greet ${USER:-them} # and never refund twice":                   "5",
+		oneAgent + "    instructions: # Role: you are a clerk":                                        "5",
+		oneAgent + "    instructions: # Role\n      You are a clerk":                                  "5",
+		oneAgent + "    instructions:\n      #billing is your channel\n      and nothing else.":       "6",
+		oneAgent + "    instructions:\n      # for now\n      #billing is your channel":               "7",
+		oneTool + "    env:\n      CHANNEL: #billing":                                                 "7",
+		oneTool + "    env:\n      CHANNEL:\n        #billing":                                        "8",
+		oneTool + "    parameters:\n      default: #general\n      type: object":                      "7",
+		oneTool + "    parameters:\n      $ref: #/$defs/a\n      type: object":                        "7",
+		oneTool + "    parameters:\n      enum:\n        - a\n        - #general\n      type: object": "9",
 	} {
 		windows := "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n")
 		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(source)
@@ -76,15 +91,21 @@ func TestTextThatACommentMayHaveCutIsRefused(t *testing.T) {
 func TestAnOrdinaryCommentIsAllowed(t *testing.T) {
 	for lines, want := range map[string]string{
 		"instructions: Be brief  # for now":                   "Be brief",
-		"instructions: Be brief. # for now":                   "Be brief.",
+		"instructions: Be brief.  # for now":                  "Be brief.",
 		"instructions: Be brief\n    #description: off":       "Be brief",
 		"instructions: Be brief\n      # for now":             "Be brief",
-		"instructions: # for now\n      Be brief":             "Be brief",
+		"instructions:  # for now\n      Be brief":            "Be brief",
 		"instructions: ${PROMPT:-Be brief} # for now":         "Be brief",
-		"instructions: # none yet":                            "",
+		"instructions:  # none yet":                           "",
 		"instructions: Write C# at a/#b":                      "Write C# at a/#b",
 		`instructions: "Post to #billing" #for now`:           "Post to #billing",
 		"instructions: |- #for now\n      Post to #billing":   "Post to #billing",
+		"instructions:\n      # Be long\n      Be brief":      "Be brief",
+		"instructions:\n    #description: off":                "",
+		"max_iterations: 5 # why":                             "",
+		"tools: # none yet":                                   "",
+		"tools:\n      #- search\n      #search: off":         "",
+		"output_schema: #for now\n      type: object":         "",
 		"max_iterations: 3 #for now\n    mode: tools # later": "",
 	} {
 		if got := build(t, oneAgent+"    "+lines).Agents[0].Instructions; got != want {

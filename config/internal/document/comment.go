@@ -1,6 +1,7 @@
 package document
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,27 +14,64 @@ import (
 // proseKeys hold sentences, in which a # may well be meant as text.
 var proseKeys = []string{"instructions", "description", "title"}
 
-// comment is a comment that directly follows an unquoted value. Its zero value is none.
+// comment is a comment that stands where text of an unquoted value could.
 type comment struct {
 	line int
-	// joined reports that a word follows the # with no space, as in #billing.
-	joined bool
-	// midSentence reports that only one space parts the # from a sentence that has not ended.
-	midSentence bool
+	// text runs from the # to the end of the line.
+	text string
+	// ownLine reports that nothing comes before the # on its line.
+	ownLine bool
+	// close reports that only one space parts the # from what comes before it.
+	close bool
 }
 
-// checkComment refuses a value whose comment may be the rest of its text.
-// Outside prose, only a #word after several words is in doubt.
-func (f *flattener) checkComment(key string, value *node) {
-	c := value.comment
-	inDoubt := c.joined && strings.Contains(value.text, " ")
-	if slices.Contains(proseKeys, key) {
-		inDoubt = c.joined || c.midSentence
+var (
+	// hashWord matches the start of #billing, and not of a rule or a commented-out list item.
+	hashWord = regexp.MustCompile(`^#[\pL\pN]`)
+	// hashValue matches whatever has no space after its #, such as #billing or #/$defs/order.
+	hashValue = regexp.MustCompile(`^#+[^#\s]`)
+	// loneHashWord matches a line that is only #billing, and not a commented-out key.
+	loneHashWord = regexp.MustCompile(`^#[\pL\pN][^\s:]*\s*$`)
+	// heading matches a Markdown heading below the first level, which looks like any comment.
+	heading = regexp.MustCompile(`^##+\s*[^#\s]`)
+	// oneVariable matches a value that is all one variable.
+	oneVariable = regexp.MustCompile(`^\$\{[^}]*\}$`)
+)
+
+// checkComments refuses a value if one of its comments may have been meant as text.
+func (f *flattener) checkComments(key string, value *node) {
+	for _, c := range value.comments {
+		if !c.mayBeText(key, value) {
+			continue
+		}
+		remedy := "write two spaces before the # and one after it"
+		if c.ownLine {
+			remedy = "write one # and a space"
+		}
+		harm := "cuts the text short"
+		if value.form == null {
+			harm = "leaves the value empty"
+		}
+		f.Fail(At{Line: c.line}, "a # begins a comment, which %s here: put the text in quotes or, if it is a comment, %s",
+			harm, remedy)
+		return
 	}
-	if inDoubt {
-		f.Fail(At{Line: c.line}, "a # begins a comment, which cuts the text short here: put the text in quotes "+
-			"or, if it is a comment, write two spaces before the # and one after it")
+}
+
+func (c comment) mayBeText(key string, value *node) bool {
+	joined := hashValue.MatchString(c.text)
+	if c.ownLine {
+		joined = hashWord.MatchString(c.text)
 	}
+	switch {
+	case slices.Contains(proseKeys, key):
+		return joined || heading.MatchString(c.text) || c.close && !oneVariable.MatchString(value.text)
+	case value.form == null && c.ownLine:
+		return loneHashWord.MatchString(c.text)
+	case value.form == null:
+		return joined
+	}
+	return joined && strings.Contains(value.text, " ")
 }
 
 // sourceText is a file as the parser counts it, in lines and characters.
@@ -47,35 +85,57 @@ func newSourceText(source []byte) sourceText {
 	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(transform.Nop), source)
 	s := sourceText{runes: []rune(strings.ReplaceAll(string(decoded), "\r\n", "\n")), lineStarts: []int{0}}
 	for i, r := range s.runes {
-		if strings.ContainsRune("\n\r\u0085\u2028\u2029", r) {
+		if endsLine(r) {
 			s.lineStarts = append(s.lineStarts, i+1)
 		}
 	}
 	return s
 }
 
-// commentAfter finds the comment that follows a scalar on its last line, or that stands
-// where its next line would. The parser does not say how a comment is spaced.
-func (s sourceText) commentAfter(y *yaml.Node) comment {
-	if y.Style != 0 || y.Line < 1 || y.Line > len(s.lineStarts) {
-		return comment{}
+func endsLine(r rune) bool { return strings.ContainsRune("\n\r\u0085\u2028\u2029", r) }
+
+// commentsAfter finds the comments that follow an unquoted scalar on its last line, or that stand
+// where its next lines would. The parser does not say how a comment is spaced.
+func (s sourceText) commentsAfter(y *yaml.Node) []comment {
+	// An empty value is not the same as a null that is spelled out.
+	writtenNull := y.ShortTag() == "!!null" && y.Value != ""
+	if !s.holdsUnquoted(y) || writtenNull {
+		return nil
 	}
-	end := s.endOf(y)
-	hash := s.skip(end, unicode.IsSpace)
-	if s.at(hash) != '#' {
-		return comment{}
+	return s.commentsFrom(s.endOf(y), s.continuationIndent(y))
+}
+
+// commentsBetween finds the comments between a key of prose and unquoted text that begins below it.
+func (s sourceText) commentsBetween(key, value *yaml.Node) []comment {
+	if !slices.Contains(proseKeys, key.Value) || !s.holdsUnquoted(value) || value.Line <= key.Line {
+		return nil
 	}
-	line := s.lineAt(hash)
-	sameLine := line == s.lineAt(end)
-	if !sameLine && hash-s.lineStarts[line-1] < s.continuationIndent(y) {
-		return comment{}
-	}
-	next := s.at(hash + 1)
-	sentenceEnded := y.Value == "" || strings.ContainsRune(".!?。}", s.at(end-1))
-	return comment{
-		line:        line,
-		joined:      unicode.IsLetter(next) || unicode.IsDigit(next),
-		midSentence: sameLine && hash == end+1 && s.at(end) == ' ' && !sentenceEnded,
+	start := s.lineStarts[key.Line-1] + key.Column - 1
+	colon := s.skip(start, func(r rune) bool { return r != ':' && r != 0 })
+	return s.commentsFrom(colon+1, key.Column)
+}
+
+func (s sourceText) holdsUnquoted(y *yaml.Node) bool {
+	return y.Kind == yaml.ScalarNode && y.Style == 0 && y.Line >= 1 && y.Line <= len(s.lineStarts)
+}
+
+// commentsFrom returns the comments that come next, up to a line with less than the given indentation.
+func (s sourceText) commentsFrom(place, indent int) (all []comment) {
+	for {
+		hash := s.skip(place, unicode.IsSpace)
+		line := s.lineAt(hash)
+		ownLine := line != s.lineAt(place)
+		if s.at(hash) != '#' || ownLine && hash-s.lineStarts[line-1] < indent {
+			return all
+		}
+		end := s.skip(hash, func(r rune) bool { return !endsLine(r) && r != 0 })
+		all = append(all, comment{
+			line:    line,
+			text:    string(s.runes[hash:end]),
+			ownLine: ownLine,
+			close:   hash == place+1 && s.at(place) == ' ',
+		})
+		place = end
 	}
 }
 

@@ -33,10 +33,10 @@ type node struct {
 	text string
 	// plain reports a scalar with no quotes or tag, which in JSON may be a number or a boolean.
 	plain bool
-	// comment is the one that follows an unquoted or empty value.
-	comment comment
-	items   []*node
-	pairs   []pair
+	// comments are those that stand where more of an unquoted or empty value could.
+	comments []comment
+	items    []*node
+	pairs    []pair
 }
 
 type pair struct {
@@ -75,14 +75,14 @@ func (f *flattener) flatten(y *yaml.Node, depth int) *node {
 		n.form = list
 		for _, item := range y.Content {
 			value := f.flatten(item, depth+1)
-			f.checkComment("", value)
+			f.checkComments("", value)
 			n.items = append(n.items, value)
 		}
 	case y.ShortTag() == "!!null":
-		n.form, n.comment = null, f.source.commentAfter(y)
+		n.form, n.comments = null, f.source.commentsAfter(y)
 	default:
 		n.form, n.text, n.plain = scalar, y.Value, y.Style == 0 || tagged && y.ShortTag() != "!!str"
-		n.comment = f.source.commentAfter(y)
+		n.comments = f.source.commentsAfter(y)
 	}
 	return n
 }
@@ -126,7 +126,8 @@ func (f *flattener) pairs(y *yaml.Node, depth int) []pair {
 		case written[key.text] != 0:
 			f.Fail(at, "the key %s is already on line %d: remove one of the two", quoteKey(key.text), written[key.text])
 		default:
-			f.checkComment(key.text, value)
+			value.comments = append(f.source.commentsBetween(entry[0], entry[1]), value.comments...)
+			f.checkComments(key.text, value)
 			written[key.text] = at.Line
 			all, merged = append(all, pair{key.text, at.Line, value}), append(merged, false)
 		}
