@@ -14,3 +14,12 @@ func TestDescribe(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestTheModelIsToldHowALongDecimalBehaves(t *testing.T) {
+	box := newSandbox(t)
+	const test = `x instanceof Number`
+	if rules := box.Describe(nil); !strings.Contains(rules, `typeof is "object"`) || !strings.Contains(rules, test) {
+		t.Errorf("got:\n%s", rules)
+	}
+	wantResult(t, run(t, box, snippet(`const x = JSON.parse("33.3333333333333333"); `+test)), `true`)
+}

@@ -11,8 +11,9 @@ import (
 const noModules = "there are no modules, so nothing can be imported or exported. Use standard JavaScript and the global `tools`."
 
 const aboutBigInt = "an integer past 2^53 is a BigInt, which does not mix with a Number in arithmetic. " +
-	"Pass an id on as it is, and compare or sort with === and <. Compute exactly with BigInt(x) or 1n, " +
-	"or roughly with Number(x). To read an id from a string, use BigInt(text)."
+	"Pass an id on as it is, and compare or sort with === and <. Compute with BigInts, as in x + 1n. " +
+	"For a ratio or a date, divide until it is small, as in Number(x / 1000000n). " +
+	"To read an id from a string, use BigInt(text)."
 
 var (
 	bigIntMistake = pattern(`^(Type|Range)Error: .*(?i:bigint)`)

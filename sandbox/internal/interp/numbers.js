@@ -1,13 +1,13 @@
 // This script lets a snippet hold the numbers that a JavaScript Number would round. An integer
-// past 2^53 is a BigInt, and any other such number is a Decimal. It teaches JSON both, and
-// returns what the prelude needs of it.
+// past 2^53 is a BigInt, and any other such number is a Decimal. It teaches JSON both, keeps
+// conversions from rounding an integer, and returns what the prelude needs of it.
 (function (host) {
   "use strict";
-  const { BigInt, JSON, Map, Number, Set, String } = globalThis;
+  const { BigInt, JSON, Map, Number, RangeError, Set, String, parseFloat, parseInt } = globalThis;
   const { isRawJSON, parse, rawJSON, stringify } = JSON;
   const { isFinite, MAX_SAFE_INTEGER } = Number;
-  const { defineProperty } = Object;
-  const { apply } = Reflect;
+  const { defineProperties, defineProperty, getOwnPropertyDescriptors } = Object;
+  const { apply, construct } = Reflect;
   const { abs } = Math;
 
   function define(object, name, value) {
@@ -34,7 +34,7 @@
   const bySpelling = new Map();
   // These Numbers past 2^53 were written as floats, such as 1e18, and so have lost nothing.
   const writtenAsFloat = new Set();
-  // These are what Number() makes of the BigInts past printedAsFloat that were read.
+  // These are the nearest Numbers to the BigInts past printedAsFloat that were read.
   const roundedBigInts = new Set();
 
   // isLarge is true of a Number past 2^53 that could be taken for an exact integer.
@@ -94,13 +94,71 @@
 
   define(Number, "isFinite", value => isFinite(isDecimal(value) ? +value : value));
 
+  // Conversions
+
+  // A Number prints up to 15 digits as they were read, whatever zeros follow them.
+  const fewDigits = /^\s*[-+]?0*[1-9]\d{0,14}0*(?!\d)/;
+  const notAnInteger = /^\s*[-+]?(\d*\.\d*[1-9]|[\d.]+e[-+]?\d|Infinity)/i;
+
+  const isUnsafe = number => abs(number) > MAX_SAFE_INTEGER;
+
+  function refuseToRound(name, value) {
+    throw new RangeError(`the result of ${name}(${String(value).slice(0, 40)}) is past 2^53, ` +
+      "so it may have lost digits: keep the integer as a BigInt or a string");
+  }
+
+  // unlessRounded returns the number that a conversion made of value.
+  function unlessRounded(name, value, number) {
+    if (typeof value === "number" || !isUnsafe(number)) return number;
+    const text = String(value);
+    return fewDigits.test(text) || notAnInteger.test(text) ? number : refuseToRound(name, value);
+  }
+
+  function exactParseInt(text, radix) {
+    const number = parseInt(text, radix);
+    const isExact = !isUnsafe(number) || (!radix || radix === 10) && fewDigits.test(text);
+    return isExact ? number : refuseToRound("parseInt", text);
+  }
+
+  function exactParseFloat(text) {
+    return unlessRounded("parseFloat", text, parseFloat(text));
+  }
+
+  function ExactNumber(value) {
+    const number = arguments.length === 0 ? 0 : unlessRounded("Number", value, Number(value));
+    return new.target === undefined ? number : construct(Number, [number], new.target);
+  }
+
+  function ExactBigInt(value) {
+    if (new.target !== undefined) return new BigInt(value); // It throws.
+    if ((typeof value === "number" || value instanceof Number) && isUnsafe(value)) {
+      throw new RangeError(`the Number ${+value} is past 2^53, so it may have lost digits: ` +
+        "make the BigInt from the original text, or from BigInts, as in 10n ** 18n");
+    }
+    return BigInt(value);
+  }
+
+  // standIn makes a global of exact, with the name, prototype and other properties of original.
+  function standIn(original, exact) {
+    defineProperties(exact, getOwnPropertyDescriptors(original));
+    define(original.prototype, "constructor", exact);
+    define(globalThis, original.name, exact);
+  }
+
+  for (const holder of [globalThis, Number]) {
+    define(holder, "parseInt", exactParseInt);
+    define(holder, "parseFloat", exactParseFloat);
+  }
+  standIn(Number, ExactNumber);
+  standIn(BigInt, ExactBigInt);
+
   return {
     __proto__: null,
     read,
     parseLong,
     isDecimal,
     isLarge,
-    // mayBeRounded is true of a large Number that the code worked out, as Number(id) does.
+    // mayBeRounded is true of a large Number that the code worked out, as +text does.
     mayBeRounded: number => isLarge(number) && !writtenAsFloat.has(number),
     // asFloat writes a large Number with an exponent, so that it is not taken for an exact integer.
     asFloat: number => rawJSON(number.toExponential()),

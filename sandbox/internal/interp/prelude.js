@@ -56,7 +56,7 @@
   function refuse(kind, value) {
     if (kind === "large") {
       if (!mayBeRounded(value)) return value;
-      throw new TypeError(`the Number ${value} is past 2^53, so it may have lost digits: use a BigInt`);
+      throw new TypeError(`the Number ${value} is past 2^53, so it may have lost digits: keep the integer as a BigInt or a string from the start`);
     }
     throw new TypeError(kind === "Promise" ? "Promise is not JSON: is an await missing?" : `${kind} is not JSON`);
   }

@@ -32,7 +32,7 @@ const (
 
 // TypeOf returns the type for a number in JSON's syntax.
 func TypeOf(number string) Type {
-	if !rawjson.FitsFloat(number) {
+	if !rawjson.FitsFloat(number) && !spellsFloat(number) {
 		if rawjson.IsInteger(number) && len(number) <= maxBigIntLength {
 			return BigInt
 		}
@@ -43,6 +43,15 @@ func TypeOf(number string) Type {
 		return Large
 	}
 	return Plain
+}
+
+// spellsFloat reports whether a decimal is a float64 as %.17g prints it, as 0.10000000000000001 is 0.1.
+func spellsFloat(number string) bool {
+	nearest, err := strconv.ParseFloat(number, 64)
+	if err != nil || rawjson.IsInteger(number) {
+		return false
+	}
+	return rawjson.CompareNumbers(number, strconv.FormatFloat(nearest, 'g', 17, 64)) == 0
 }
 
 // HasLong reports whether JSON holds a number that is not [Plain].

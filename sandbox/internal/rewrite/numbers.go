@@ -13,7 +13,7 @@ import (
 // ReadNumber is the global function that gives the value of a number in JSON's syntax.
 const ReadNumber = "__legionNumber"
 
-// withExactNumbers rewrites each literal that a Number would round, so that it has the value
+// withExactNumbers rewrites each integer literal that a Number would round, so that it has the value
 // that the same digits have in a tool's result. Models copy ids from what they have read.
 // source is the buffer that the tree was parsed from.
 func withExactNumbers(code string, source []byte, tree *js.AST) string {
@@ -100,7 +100,13 @@ func literalOf(node *js.LiteralExpr) (l literal, ok bool) {
 		return literal{}, false
 	}
 	l = literal{length: len(node.Data), digits: inJSONSyntax(node)}
-	return l, l.digits != "" && number.TypeOf(l.digits) != number.Plain
+	if l.digits == "" {
+		return literal{}, false
+	}
+	kind := number.TypeOf(l.digits)
+	// A literal with a fraction or an exponent is the nearest Number, as in any JavaScript.
+	isFloat := kind == number.Decimal && !rawjson.IsInteger(l.digits)
+	return l, kind != number.Plain && !isFloat
 }
 
 func inJSONSyntax(node *js.LiteralExpr) string {
