@@ -91,6 +91,7 @@ func TestTextThatACommentMayHaveCutIsRefused(t *testing.T) {
 func TestAnOrdinaryCommentIsAllowed(t *testing.T) {
 	for lines, want := range map[string]string{
 		"instructions: Be brief  # for now":                   "Be brief",
+		"instructions: Be brief. # for now":                   "Be brief.",
 		"instructions: Be brief.  # for now":                  "Be brief.",
 		"instructions: Be brief\n    #description: off":       "Be brief",
 		"instructions: Be brief\n      # for now":             "Be brief",

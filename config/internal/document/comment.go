@@ -65,13 +65,19 @@ func (c comment) mayBeText(key string, value *node) bool {
 	}
 	switch {
 	case slices.Contains(proseKeys, key):
-		return joined || heading.MatchString(c.text) || c.close && !oneVariable.MatchString(value.text)
+		isWhole := oneVariable.MatchString(value.text) || endsSentence(value.text)
+		return joined || heading.MatchString(c.text) || c.close && !isWhole
 	case value.form == null && c.ownLine:
 		return loneHashWord.MatchString(c.text)
 	case value.form == null:
 		return joined
 	}
 	return joined && strings.Contains(value.text, " ")
+}
+
+// endsSentence reports text that needs nothing more. "Quote the order no." does, and # often follows it.
+func endsSentence(text string) bool {
+	return strings.TrimRight(text, ".!?") != text && !strings.HasSuffix(strings.ToLower(text), " no.")
 }
 
 // sourceText is a file as the parser counts it, in lines and characters.
