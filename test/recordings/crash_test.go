@@ -159,7 +159,7 @@ func TestTheStarterConfigurationRunsOnEachProviderAndIsRecovered(t *testing.T) {
 			if !strings.Contains(starter, setup.model) {
 				t.Fatalf("the starter does not name %s", setup.model)
 			}
-			config := strings.NewReplacer("model: openai:gpt-6.1-terra", "model: "+setup.model, "# tools: [refund]", "tools: [weather]").Replace(starter) +
+			config := strings.NewReplacer("model: openai:gpt-6.1-terra", "model: "+setup.model, "# tools: [find_order, refund]", "tools: [weather]").Replace(starter) +
 				fmt.Sprintf("providers:\n  "+setup.provider+"\n", player.url) +
 				fmt.Sprintf("tools:\n  weather: {http: %q, guarantee: at_least_once}\n", tools.url+"/weather")
 			must(0, os.WriteFile(path, []byte(config), 0o600))
