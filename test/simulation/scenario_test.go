@@ -115,6 +115,16 @@ func (s *scenario) addOneOfEach() {
 	s.mishaps = map[string]mishap{"c0m0.1b": "504", "c0m0.1a.1b.0a": breaks, "c0m1.0b": refuses}
 }
 
+// oneSlowTurn is a scenario with one effect. Lookups that time out follow it, so that
+// a process that took the run over still holds it when a frozen one wakes.
+func oneSlowTurn() *scenario {
+	s := emptyScenario(0)
+	s.messages = []message{{helper, "c0", "c0m0", 0}}
+	s.addSteps("c0m0", [][]string{{once}, {look}, {look}})
+	s.mishaps = map[string]mishap{"c0m0.1a": timesOut, "c0m0.2a": timesOut}
+	return s
+}
+
 // oneMishap is a scenario in which each tool that acts has the same mishap, and the user asks twice.
 func oneMishap(name string, m mishap) *scenario {
 	s := emptyScenario(0)

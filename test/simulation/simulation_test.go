@@ -168,14 +168,15 @@ func TestTheCheckerFailsWhenASafeguardIsTakenOut(t *testing.T) {
 	for name, c := range map[string]struct {
 		fault   faultKind
 		promise int
+		what    string
 		weaken  func(*store.Write, store.Head)
 	}{
-		"fencing": {freeze, 4, func(w *store.Write, root store.Head) {
+		"fencing": {freeze, 4, "after losing it", func(w *store.Write, root store.Head) {
 			if w.Epoch != root.Epoch {
 				w.Epoch, w.N, w.Changes[0].Seq = root.Epoch, root.Writes+1, root.Seq+int64(len(w.Changes[0].Entries))
 			}
 		}},
-		"started marker": {crash, 3, func(w *store.Write, _ store.Head) {
+		"started marker": {crash, 3, "took effect 2 times", func(w *store.Write, _ store.Head) {
 			for i, change := range w.Changes {
 				w.Changes[i].Entries = slices.Clone(change.Entries)
 				for j, body := range change.Entries {
@@ -183,22 +184,19 @@ func TestTheCheckerFailsWhenASafeguardIsTakenOut(t *testing.T) {
 				}
 			}
 		}},
-		"inbox counter": {post, 1, func(w *store.Write, root store.Head) { w.Seen = root.Counts }},
+		"inbox counter": {post, 1, "started []", func(w *store.Write, root store.Head) { w.Seen = root.Counts }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			for seed := range uint64(10) {
-				s := newScenario(seed + 1)
-				// Late points come first, since that is where a run is let go.
-				for _, faults := range slices.Backward(singleFaults(mustHold(t, s, nil).points, c.fault)) {
-					_, violations := run(t, s, faults, weakness{store: func(inner store.Store) store.Store { return weakened{inner, c.weaken} }})
-					if i := slices.IndexFunc(violations, func(v violation) bool { return v.promise == c.promise }); i >= 0 {
-						t.Logf("seed %d, plan %v: %s", s.seed, faults, violations[i].what)
-						return
-					}
+			s := oneSlowTurn()
+			weak := weakness{store: func(inner store.Store) store.Store { return weakened{inner, c.weaken} }}
+			isExpected := func(v violation) bool { return v.promise == c.promise && strings.Contains(v.what, c.what) }
+			for _, faults := range singleFaults(mustHold(t, s, nil).points, c.fault) {
+				if _, violations := run(t, s, faults, weak); slices.ContainsFunc(violations, isExpected) {
+					return
 				}
 			}
-			t.Errorf("no run broke promise %d", c.promise)
+			t.Errorf("no run broke promise %d with %q", c.promise, c.what)
 		})
 	}
 }
