@@ -270,6 +270,43 @@ func TestARepeatOfACallThatEndedInAnErrorKeepsItsKeyWithinTheTurn(t *testing.T) 
 	})
 }
 
+func TestTheKeyOfACallThatEndedInAnErrorOutlastsATurnThatIsGivenUp(t *testing.T) {
+	for _, caller := range []string{"refund", "worker"} {
+		for _, how := range []string{"cancelled", "abandoned"} {
+			for later, keys := range map[time.Duration]int{time.Hour: 1, 25 * time.Hour: 2} {
+				t.Run(fmt.Sprint(caller, " ", how, " ", later), func(t *testing.T) {
+					inWorld(t, func(w *world) {
+						refund := newProbe("refund", endingIn(errors.New("it failed half way"), nil), agent.AtLeastOnce())
+						a := testAgent(at.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
+							switch last := req.Messages[len(req.Messages)-1]; {
+							case last.Content == "refund":
+								return at.Call(caller, `{"task":"x"}`)(ctx, req)
+							case last.Role == agent.RoleUser, refund.count() > 1:
+								return at.Say("fine")(ctx, req)
+							case how == "cancelled":
+								<-ctx.Done()
+							}
+							return agent.Response{}, &agent.ModelError{Err: errors.New("no such model")}
+						}), refund.Tool)
+						a.Agents = []*agent.Agent{worker(refund.Tool)}
+						p := w.start(a)
+						w.cast(p, "refund")
+						if how == "cancelled" {
+							is(w, p.Cancel(w.ctx, "a"), nil)
+						}
+						must(w.call(p, "hello"))
+						is(w, p.Close(), nil)
+						w.pass(later)
+						w.ctx = w.Context()
+						must(w.call(w.start(a), "refund"))
+						equal(w, "calls and keys", []int{refund.count(), refund.keys()}, []int{2, keys})
+					})
+				})
+			}
+		}
+	}
+}
+
 func TestACancelStopsRetriesAndTheModelIsToldThatTheCallMayHaveActed(t *testing.T) {
 	for name, do := range map[string]func(context.Context, int) (string, error){"in the call": hangFirst, "between attempts": endingIn(errGateway)} {
 		for later, keys := range map[time.Duration]int{time.Hour: 1, 25 * time.Hour: 2} {

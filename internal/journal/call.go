@@ -36,7 +36,7 @@ type KeptKey struct {
 	Key       string `json:"key"`
 	// Unanswered reports that the call had no answer, so that a repeat is a resend.
 	Unanswered bool `json:"unanswered,omitempty"`
-	// Until is when it expires. If zero, it does so with the turn.
+	// Until is when it expires. If zero, it does so with the turn, unless that is given up.
 	Until time.Time `json:"until,omitzero"`
 }
 

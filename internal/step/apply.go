@@ -36,7 +36,7 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 		}
 	case *journal.Recovered:
 	case *journal.TurnEnded:
-		n.applyTurnEnded(e)
+		n.applyTurnEnded(e, at)
 	case *journal.ModelReplied, *journal.ModelFailed, *journal.ModelProbed, *journal.ReplyRejected, *journal.Summarized:
 		if n.turn == nil {
 			return errOutOfTurn
@@ -74,7 +74,7 @@ func (n *node) applyResumed() {
 	}
 }
 
-func (n *node) applyTurnEnded(e *journal.TurnEnded) {
+func (n *node) applyTurnEnded(e *journal.TurnEnded, at time.Time) {
 	if t := n.turn; t != nil {
 		// What is left of the step is in doubt, and outlives the turn.
 		for _, c := range slices.Clone(t.step) {
@@ -95,6 +95,9 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded) {
 		if t.refused != nil {
 			n.leaveOutTurn(t.refused)
 		}
+	}
+	if _, isGivenUp := givenUp[e.Outcome]; isGivenUp {
+		n.prolongKeys(at)
 	}
 	n.turn, n.failed, n.lastError = nil, e.Outcome == journal.Failed, ""
 	if n.failed {

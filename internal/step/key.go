@@ -116,6 +116,18 @@ func (n *node) takeKey(taken journal.KeptKey) {
 	n.dropKeys(taken.Signature, func(kept keptKey) bool { return kept.Key == taken.Key })
 }
 
+// prolongKeys has the keys that were kept for a turn outlast it. It is for a turn that
+// is given up: nobody was told of its errors, and the repeat can only come in a later one.
+func (n *node) prolongKeys(now time.Time) {
+	for _, keys := range n.keptKeys {
+		for i := range keys {
+			if keys[i].Until.IsZero() {
+				keys[i].Until = now.Add(keptFor)
+			}
+		}
+	}
+}
+
 // expireKeys forgets, at the start of a turn, the keys whose time is over.
 func (n *node) expireKeys(now time.Time) {
 	for signature := range n.keptKeys {
