@@ -67,7 +67,7 @@ type view struct {
 var (
 	stepNumber = regexp.MustCompile(`^step (\d+) `)
 	// listed matches a call in one of the runtime's lists, or in its news of one that was settled.
-	listed = regexp.MustCompile(`\{"label":"([^"]+)"\}.*(: done|\) done|may have taken effect)`)
+	listed = regexp.MustCompile(`\{"(?:label|task|question)":"([^" ]+).*(: done|\) done|may have taken effect)`)
 	// returned matches a call in the result of a snippet.
 	returned = regexp.MustCompile(`"(c\d[^"]+)":`)
 )
