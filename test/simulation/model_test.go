@@ -68,6 +68,8 @@ var (
 	stepNumber = regexp.MustCompile(`^step (\d+) `)
 	// listed matches a call in one of the runtime's lists, or in its news of one that was settled.
 	listed = regexp.MustCompile(`\{"(?:label|task|question)":"([^" ]+).*(: done|\) done|may have taken effect)`)
+	// listedNotDone matches a call that a list shows as refused.
+	listedNotDone = regexp.MustCompile(`\{"label":"([^"]+)"\}\): not done`)
 	// returned matches a call in the result of a snippet.
 	returned = regexp.MustCompile(`"(c\d[^"]+)":`)
 )
@@ -89,6 +91,10 @@ func viewOf(messages []agent.Message, hidesLists bool) view {
 		case m.Role == agent.RoleTool:
 			v.tries[labelOf(m.ToolCallID)]++
 			v.readResult(m)
+		case m.Role == agent.RoleSystem:
+			for _, match := range listedNotDone.FindAllStringSubmatch(m.Content, -1) {
+				v.tries[match[1]]++
+			}
 		}
 		if m.Role != agent.RoleAssistant && !hidesLists {
 			for _, match := range listed.FindAllStringSubmatch(m.Content, -1) {
