@@ -10,7 +10,8 @@ import (
 
 // The checks of what people decide, and of what they are told.
 
-// cancelsTakeEffect allows the owner one write, whose answer is how it learns of the cancel.
+// cancelsTakeEffect lets a turn end in a reply only until the owner's first write after the
+// cancel, whose answer is how it learns of it.
 func (c *checker) cancelsTakeEffect() {
 	for _, cancel := range c.cancels {
 		var first *write
@@ -23,7 +24,8 @@ func (c *checker) cancelsTakeEffect() {
 			}
 			for _, body := range w.Changes[0].Entries {
 				if e := parse(body); e.kind == "turn_ended" && e.Turn == cancel.turn {
-					c.require(e.Outcome == "cancelled" || (w.Epoch == first.Epoch && w.N == first.N), 1, "turn %d ended %s after its cancel", e.Turn, e.Outcome)
+					endedUnaware := w.Epoch == first.Epoch && e.unixMilli <= first.at.UnixMilli()
+					c.require(e.Outcome == "cancelled" || endedUnaware, 1, "turn %d ended %s after its cancel", e.Turn, e.Outcome)
 				}
 			}
 		}

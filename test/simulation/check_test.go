@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
@@ -23,6 +24,7 @@ type stored struct {
 // entry is a journal entry, read by the documented format with no code of the runtime.
 type entry struct {
 	kind                                   string
+	unixMilli                              int64
 	Turn                                   int64
 	Content, Outcome, Call, Request, Error string
 	Opaque, Kind                           string
@@ -32,6 +34,7 @@ func parse(body []byte) (e entry) {
 	parts := bytes.SplitN(body, []byte(" "), 3)
 	_ = json.Unmarshal(parts[2], &e)
 	e.kind = string(parts[0])
+	e.unixMilli, _ = strconv.ParseInt(string(parts[1]), 10, 64)
 	return e
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -30,6 +31,7 @@ type claim struct {
 type write struct {
 	store.Write
 	process, tick int
+	at            time.Time
 }
 
 // decision is one that Legion acknowledged.
@@ -123,7 +125,7 @@ func (o observed) Post(ctx context.Context, posts []store.Post) (posted []store.
 			}
 			if p.Claimed && p.Head.Epoch == 1 && p.Head.Seq == 1 {
 				first := store.Change{UID: p.Head.UID, Checkpoint: p.Head.Checkpoint, Entries: [][]byte{posts[i].Opening.Entry}}
-				o.record.writes = append(o.record.writes, write{store.Write{Changes: []store.Change{first}}, o.process, tick})
+				o.record.writes = append(o.record.writes, write{store.Write{Changes: []store.Change{first}}, o.process, tick, time.Now()})
 			}
 		}
 	})
@@ -147,7 +149,7 @@ func (o observed) Commit(ctx context.Context, writes []store.Write) (committed [
 		committed, err = o.Store.Commit(ctx, writes)
 		for i, c := range committed {
 			if c.Err == nil {
-				o.record.writes = append(o.record.writes, write{writes[i], o.process, tick})
+				o.record.writes = append(o.record.writes, write{writes[i], o.process, tick, time.Now()})
 			}
 		}
 	})
