@@ -75,7 +75,7 @@ var (
 )
 
 func viewOf(messages []agent.Message, hidesLists bool) view {
-	v := view{settled: map[string]bool{}}
+	v := view{settled: map[string]bool{}, tries: map[string]int{}}
 	for _, m := range messages {
 		switch {
 		case m.Role == agent.RoleUser:
