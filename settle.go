@@ -186,6 +186,7 @@ func (rt *Runtime) signal(ctx context.Context, root store.Head, s journal.Signal
 // Cancel ends a root's open or failed turn, with its sub-agents and background
 // tasks, and returns once that is stored. Messages that were queued still get
 // their turns. A call that was under way stays pending, in doubt, unless its tool is safe to repeat.
+// A turn that ends before its process hears of the cancel keeps its reply.
 // With nothing to cancel it returns [ErrNotRecoverable].
 func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOption) error {
 	d, err := rt.decisionOf(options, 0)
