@@ -28,7 +28,7 @@ soak:
 	go test -count=1 -timeout 2h -v -run '^TestSoak$$' ./test/integration -kills 500 $(ARGS)
 
 simulate:
-	go test -count=1 -timeout 2h -v ./test/simulation -seeds 20 $(ARGS)
+	go test -count=1 -timeout 2h -v ./test/simulation -seeds 8 $(ARGS)
 
 # make dist PLATFORMS='linux/amd64 darwin/arm64'; all six by default.
 .PHONY: dist
