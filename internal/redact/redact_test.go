@@ -12,7 +12,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/internal/text"
 )
 
 const random = "Xy7Qp2Lm9Zr4Tn8w"
@@ -83,7 +83,7 @@ func TestGeneratedKeysLookRandom(t *testing.T) {
 }
 
 func TestAMadeTokenIsStruckOutUntold(t *testing.T) {
-	if got := New(nil).RedactJSON(toolresult.Encode("is " + NewToken())); string(got) != `"is [redacted]"` {
+	if got := New(nil).RedactJSON(text.Marshal("is " + NewToken())); string(got) != `"is [redacted]"` {
 		t.Errorf("got %s", got)
 	}
 }
@@ -142,7 +142,7 @@ func FuzzJSONStaysValidAndLosesTheSecret(f *testing.F) {
 			t.Skip()
 		}
 		var got []string
-		redacted := New([]string{secret}).RedactJSON(toolresult.Encode([]string{secret, around + secret + around}))
+		redacted := New([]string{secret}).RedactJSON(text.Marshal([]string{secret, around + secret + around}))
 		if err := json.Unmarshal(redacted, &got); err != nil || got[0] != mark {
 			t.Errorf("got %s, %v", redacted, err)
 		}

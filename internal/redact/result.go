@@ -9,7 +9,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/rawjson"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/internal/text"
 )
 
 // RedactOutput returns a tool's result without the secrets. Images and other binary files stay as they are.
@@ -35,11 +35,11 @@ func (s Secrets) RedactJSON(value json.RawMessage) json.RawMessage {
 		return value
 	}
 	var redacted json.RawMessage
-	text, copied := string(value), 0
-	for start := 0; start < len(text); {
-		end := start + tokenLength(text[start:])
-		if replacement := s.redactToken(text[start:end]); replacement != nil {
-			redacted = append(append(redacted, text[copied:start]...), replacement...)
+	source, copied := string(value), 0
+	for start := 0; start < len(source); {
+		end := start + tokenLength(source[start:])
+		if replacement := s.redactToken(source[start:end]); replacement != nil {
+			redacted = append(append(redacted, source[copied:start]...), replacement...)
 			copied = end
 		}
 		start = end
@@ -47,7 +47,7 @@ func (s Secrets) RedactJSON(value json.RawMessage) json.RawMessage {
 	if redacted == nil {
 		return value
 	}
-	return append(redacted, text[copied:]...)
+	return append(redacted, source[copied:]...)
 }
 
 // tokenLength returns the length of the string or number that JSON text begins with, or else 1.
@@ -73,7 +73,7 @@ func (s Secrets) redactToken(token string) json.RawMessage {
 	}
 	if token[0] != '"' {
 		if slices.Contains(s.secrets, token) {
-			return toolresult.Encode(mark)
+			return text.Marshal(mark)
 		}
 		return nil
 	}
@@ -82,7 +82,7 @@ func (s Secrets) redactToken(token string) json.RawMessage {
 		content = rawjson.String(json.RawMessage(token))
 	}
 	if struck := s.RedactText(content); struck != content {
-		return toolresult.Encode(struck)
+		return text.Marshal(struck)
 	}
 	return nil
 }

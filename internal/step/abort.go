@@ -3,7 +3,6 @@ package step
 import (
 	"time"
 
-	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
 )
@@ -18,7 +17,7 @@ func Abort(def *Definition, root store.Head, descendants []store.Head, reason st
 	r.Tick(now)
 	reason = errorText(reason)
 	r.emit(n, &journal.TurnFailed{Turn: root.Turn, Error: reason})
-	r.notify(delivery.Message{Type: delivery.Failed, Error: reason})
+	r.notify(journal.Delivery{Type: journal.DeliveryFailed, Error: reason})
 
 	p := r.plan
 	for _, h := range append([]store.Head{root}, descendants...) {

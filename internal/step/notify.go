@@ -6,13 +6,13 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
 
 // notify adds a delivery to the root's channel, if it has one.
-func (r *Run) notify(what delivery.Message) {
+func (r *Run) notify(what journal.Delivery) {
 	root := r.root
 	if root.def.DeliverTo == "" {
 		return
@@ -37,6 +37,6 @@ func (r *Run) announce() {
 		}
 	}
 	if r.announced = nil; pending != nil {
-		r.notify(delivery.Message{Type: delivery.Waiting, Pending: pending})
+		r.notify(journal.Delivery{Type: journal.DeliveryWaiting, Pending: pending})
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 )
@@ -61,7 +60,7 @@ func (r *Run) stopTurn(n *node, e *journal.TurnFailed) {
 	}
 	r.emit(n, e)
 	r.plan.Ended = append(r.plan.Ended, Reply{Turn: n.turns, Outcome: journal.Failed, Reason: e.Error, Usage: n.turn.usage})
-	r.notify(delivery.Message{Type: delivery.Failed, Error: e.Error})
+	r.notify(journal.Delivery{Type: journal.DeliveryFailed, Error: e.Error})
 }
 
 // stopThinking gives up n's model call, if one is in flight.
@@ -126,6 +125,6 @@ func (r *Run) endTurn(n *node, e journal.TurnEnded) {
 	}
 	r.plan.Ended = append(r.plan.Ended, replyOf(&e))
 	if e.Outcome == journal.Replied {
-		r.notify(delivery.Message{Type: delivery.Reply, Result: e.Result, Truncated: e.Truncated})
+		r.notify(journal.Delivery{Type: journal.DeliveryReply, Result: e.Result, Truncated: e.Truncated})
 	}
 }
