@@ -10,7 +10,7 @@ build:
 test:
 	sh scripts/install-postgres
 	sh scripts/install-chromium
-	go run ./internal/pgtest/withdb go test -race -timeout 15m $(ARGS) $(PACKAGES)
+	go run ./test/support/pgtest/withdb go test -race -timeout 15m $(ARGS) $(PACKAGES)
 
 lint:
 	sh scripts/lint $(ARGS) $(PACKAGES)

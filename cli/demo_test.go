@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/legion-go/legion/internal/demo"
-	"github.com/legion-go/legion/internal/fakeopenai"
+	"github.com/legion-go/legion/test/support/fakeopenai"
 )
 
 // newDemoRig has an empty folder, which is also the one for temporary files.

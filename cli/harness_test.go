@@ -17,7 +17,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli"
-	"github.com/legion-go/legion/internal/fakeopenai"
+	"github.com/legion-go/legion/test/support/fakeopenai"
 )
 
 const (

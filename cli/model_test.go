@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/fakeopenai"
+	"github.com/legion-go/legion/test/support/fakeopenai"
 )
 
 // serveModels writes a legion.yaml whose provider p answers as reply says.

@@ -12,8 +12,8 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/cli"
-	"github.com/legion-go/legion/internal/faultstore"
 	"github.com/legion-go/legion/store/memory"
+	"github.com/legion-go/legion/test/support/faultstore"
 )
 
 func TestRunPrintsOnlyTheExactReply(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/config"
-	"github.com/legion-go/legion/internal/fakeopenai"
+	"github.com/legion-go/legion/test/support/fakeopenai"
 )
 
 // surroundings is what a child process can see.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/legion-go/legion/examples/internal/exampletest"
-	"github.com/legion-go/legion/internal/pgtest"
+	"github.com/legion-go/legion/test/support/exampletest"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 func TestMain(m *testing.M) { exampletest.Main(m, main) }

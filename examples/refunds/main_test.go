@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/legion-go/legion/examples/internal/exampletest"
+	"github.com/legion-go/legion/test/support/exampletest"
 )
 
 func TestMain(m *testing.M) { exampletest.Main(m, main) }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/npmtest"
+	"github.com/legion-go/legion/test/support/npmtest"
 )
 
 // newerThanTheReference are the models that the pinned genai-prices does not list.

@@ -9,8 +9,8 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider/providertest"
 	"github.com/legion-go/legion/model/anthropic"
+	"github.com/legion-go/legion/test/support/providertest"
 )
 
 func TestAwkwardHistoryStaysValid(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider/providertest"
 	"github.com/legion-go/legion/model/gemini"
+	"github.com/legion-go/legion/test/support/providertest"
 )
 
 func parts(parts string) string {

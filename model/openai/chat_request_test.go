@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/fakeopenai"
-	"github.com/legion-go/legion/internal/provider/providertest"
 	"github.com/legion-go/legion/model/openai"
+	"github.com/legion-go/legion/test/support/fakeopenai"
+	"github.com/legion-go/legion/test/support/providertest"
 )
 
 func TestOpaqueFieldsGoBack(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/fakeopenai"
-	"github.com/legion-go/legion/internal/provider/providertest"
 	"github.com/legion-go/legion/model/openai"
+	"github.com/legion-go/legion/test/support/fakeopenai"
+	"github.com/legion-go/legion/test/support/providertest"
 )
 
 func delta(delta string) string {

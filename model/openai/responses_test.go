@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider/providertest"
 	"github.com/legion-go/legion/model/openai"
+	"github.com/legion-go/legion/test/support/providertest"
 )
 
 func event(kind, members string) string {

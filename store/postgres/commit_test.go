@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 func TestACommitWhoseAnswerWasLostIsStoredOnce(t *testing.T) {

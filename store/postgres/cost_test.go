@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 // statistic sums an expression over a statistics view. The pool must have one connection.

@@ -10,9 +10,9 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 // asynchronousCluster starts a server that leaves a commit in memory for as long as it can.

@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 func reap(t *testing.T, session store.Session) []store.Process {

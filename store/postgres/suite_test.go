@@ -9,10 +9,10 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/goleak"
 
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
 	"github.com/legion-go/legion/store/storetest"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 // shop has a tool that records a refund.

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 func TestAPostInATransactionSharesItsFate(t *testing.T) {

@@ -13,10 +13,10 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	at "github.com/legion-go/legion/agent/agenttest"
-	"github.com/legion-go/legion/internal/faultstore"
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
+	"github.com/legion-go/legion/test/support/faultstore"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 // Steps 10 to 30 and 990 to 1,010 of the same turns, with 1 KiB results.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
 	"github.com/legion-go/legion/store/sqlite"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 func must[T any](value T, err error) T {

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/legion-go/legion/internal/fakeopenai"
+	"github.com/legion-go/legion/test/support/fakeopenai"
 )
 
 const shopConfig = `

@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/server"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
 	"github.com/legion-go/legion/store/sqlite"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 // filled returns an app with so many agents, behind them one that asks, and one with a journal of so many turns.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/legion-go/legion/internal/pgtest"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 // From starting a server, just after another was killed, until its run calls a tool again.

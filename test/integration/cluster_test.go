@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/legion-go/legion/internal/pgtest"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 var (

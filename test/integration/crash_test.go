@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/pgtest"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 // An hour's lease shows that a killed owner is noticed by its lock.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/legion-go/legion/internal/fakeopenai"
+	"github.com/legion-go/legion/test/support/fakeopenai"
 )
 
 // The model of a cluster tries again. It remembers nothing, and makes a call anew whenever the

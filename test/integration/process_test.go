@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/pgtest"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 // binary is cmd/legion, built with the race detector if this test is.

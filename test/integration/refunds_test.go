@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/fakeopenai"
+	"github.com/legion-go/legion/test/support/fakeopenai"
 )
 
 const refundSnippet = `

@@ -15,9 +15,9 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/delivery"
-	"github.com/legion-go/legion/internal/faultstore"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/test/support/faultstore"
 )
 
 // faultKind is what happens to the process that reaches a point.

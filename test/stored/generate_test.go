@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/sandbox"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
 	"github.com/legion-go/legion/store/sqlite"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 var generate = flag.String("generate", "", "write new fixtures with this `name`; it needs pg_dump")

@@ -14,12 +14,12 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
-	"github.com/legion-go/legion/internal/pgtest"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/sandbox"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
 	"github.com/legion-go/legion/store/sqlite"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 func execute(t *testing.T, url, statements string) {

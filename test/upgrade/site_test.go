@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/cli"
-	"github.com/legion-go/legion/internal/fakeopenai"
-	"github.com/legion-go/legion/internal/pgtest"
+	"github.com/legion-go/legion/test/support/fakeopenai"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 const (

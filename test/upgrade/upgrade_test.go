@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/pgtest"
+	"github.com/legion-go/legion/test/support/pgtest"
 )
 
 // The exit codes of the two programs.

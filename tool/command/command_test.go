@@ -19,7 +19,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/process"
-	"github.com/legion-go/legion/internal/process/processtest"
+	"github.com/legion-go/legion/test/support/processtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

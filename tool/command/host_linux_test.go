@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/legion-go/legion/internal/process/processtest"
+	"github.com/legion-go/legion/test/support/processtest"
 )
 
 const asHost = "COMMAND_TEST_AS_HOST"

@@ -14,10 +14,10 @@ import (
 	"testing"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/npmtest"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/process"
 	"github.com/legion-go/legion/internal/schema"
+	"github.com/legion-go/legion/test/support/npmtest"
 )
 
 func TestFilesystemServer(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/process"
-	"github.com/legion-go/legion/internal/process/processtest"
+	"github.com/legion-go/legion/test/support/processtest"
 )
 
 func TestServerDiesMidCall(t *testing.T) {
