@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/legion-go/legion/cli/internal/demo"
 	"github.com/legion-go/legion/cli/internal/screen"
-	"github.com/legion-go/legion/internal/demo"
 )
 
 type demoFlags struct {

@@ -3,8 +3,8 @@ package cli
 import (
 	"strings"
 
+	"github.com/legion-go/legion/cli/internal/demo"
 	"github.com/legion-go/legion/cli/internal/screen"
-	"github.com/legion-go/legion/internal/demo"
 )
 
 // say draws a line of the demo's story.

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/legion-go/legion/internal/demo"
+	"github.com/legion-go/legion/cli/internal/demo"
 	"github.com/legion-go/legion/test/support/fakeopenai"
 )
 

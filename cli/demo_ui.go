@@ -6,8 +6,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/legion-go/legion/cli/internal/demo"
 	"github.com/legion-go/legion/cli/internal/screen"
-	"github.com/legion-go/legion/internal/demo"
 	"github.com/legion-go/legion/server"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // Option configures a [Model].

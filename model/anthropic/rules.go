@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // release is a Claude model's family and version. It is zero for any other name,

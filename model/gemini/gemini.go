@@ -7,7 +7,7 @@ import (
 	"regexp"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 var api = provider.API{

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // unsigned is the signature that Google documents for a call that the model did not make.

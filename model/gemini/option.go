@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // Option configures a [Model].

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // reply accumulates a stream's events.

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 var validCallID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)

@@ -6,7 +6,7 @@ import (
 
 	sdk "github.com/openai/openai-go/v3"
 
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 type fragment = sdk.ChatCompletionChunkChoiceDeltaToolCall

@@ -7,7 +7,7 @@ import (
 
 	"github.com/openai/openai-go/v3/packages/respjson"
 
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // extraFields joins the streamed pieces of a message's undefined fields into

@@ -7,8 +7,8 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/media"
-	"github.com/legion-go/legion/internal/provider"
 	"github.com/legion-go/legion/internal/rawjson"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // chatPiece is one message, encoded. It depends on nothing else.

@@ -12,8 +12,8 @@ import (
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider"
 	"github.com/legion-go/legion/internal/rawjson"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // openAIName matches OpenAI's own models, wherever they are served. Their

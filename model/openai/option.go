@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // Option configures a [Model].

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // The types of item in a reply.

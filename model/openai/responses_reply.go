@@ -10,7 +10,7 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/provider"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // output accumulates the events of a response.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/media"
-	"github.com/legion-go/legion/internal/provider"
 	"github.com/legion-go/legion/internal/rawjson"
+	"github.com/legion-go/legion/model/internal/provider"
 )
 
 // respond makes a request to the Responses API. The server keeps nothing: each

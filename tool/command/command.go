@@ -14,7 +14,7 @@ import (
 	"github.com/legion-go/legion/internal/process"
 	"github.com/legion-go/legion/internal/redact"
 	"github.com/legion-go/legion/internal/text"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // Command is the program that a tool runs for each call.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/endpoint"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // longestVariable is the most that Linux allows a variable, with its name.

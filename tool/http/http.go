@@ -15,7 +15,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/endpoint"
 	"github.com/legion-go/legion/internal/outcome"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // Endpoint is where a tool or reconciler sends its POST.

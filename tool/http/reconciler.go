@@ -8,7 +8,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/outcome"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // Reconciler returns a reconciler that POSTs {"key": …} and expects a 2xx with

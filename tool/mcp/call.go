@@ -16,7 +16,7 @@ import (
 	"github.com/legion-go/legion/internal/endpoint"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/process"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // delivery is what a link saw of one call. The SDK's errors do not tell

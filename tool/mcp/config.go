@@ -10,7 +10,7 @@ import (
 
 	"github.com/legion-go/legion/internal/endpoint"
 	"github.com/legion-go/legion/internal/process"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // Config says how to reach a server: by Command, over standard input and

@@ -7,7 +7,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/legion-go/legion/internal/rawjson"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // The SDK decodes structured content and schemas into float64, which turns the id

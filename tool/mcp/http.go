@@ -13,7 +13,7 @@ import (
 
 	"github.com/legion-go/legion/internal/endpoint"
 	"github.com/legion-go/legion/internal/redact"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // httpDialer is its own link, since it keeps nothing for a session.

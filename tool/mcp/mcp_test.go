@@ -17,7 +17,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/outcome"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 func wantFailure(t *testing.T, s *Server, name, arguments string, want outcome.Kind, says string) {

@@ -15,7 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/toolresult"
+	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // besideName is the name of the text file that holds what a result says beside its structured content.
