@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 )
 
 // ModelCheck is what one real request to a model showed.
@@ -83,7 +83,7 @@ func (c *ModelCheck) run(ctx context.Context, m *step.Model, timeout time.Durati
 	defer cancel()
 	began := time.Now()
 	var resp agent.Response
-	err := supervise.Try(func() (err error) {
+	err := panics.Try(func() (err error) {
 		resp, err = m.Generate(ctx, callATool)
 		return err
 	})

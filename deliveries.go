@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/delivery"
-	"github.com/legion-go/legion/internal/actors"
 	"github.com/legion-go/legion/store"
 )
 

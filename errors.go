@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/store"
 )
 

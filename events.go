@@ -8,7 +8,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
 )

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/store"
 )
 

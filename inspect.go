@@ -4,8 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/legion-go/legion/internal/actors"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/store"
 )
 
@@ -95,7 +94,7 @@ func (rt *Runtime) Inspect(ctx context.Context) (Inspection, error) {
 	return in, nil
 }
 
-func actorOf(n supervise.Node) Actor {
+func actorOf(n actors.Node) Actor {
 	a := Actor{Name: n.Name, AgentID: n.AgentID, Restarts: n.Restarts, Omitted: n.Omitted}
 	for _, child := range n.Children {
 		a.Children = append(a.Children, actorOf(child))

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 )
 
 // LateAgent is an agent that cannot be defined yet, because something that it needs,
@@ -27,7 +27,7 @@ func (rt *Runtime) defineLate() (stop func()) {
 	var waiting sync.WaitGroup
 	for _, late := range rt.settings.LateAgents {
 		waiting.Go(func() {
-			switch err := supervise.Try(func() error { return rt.define(ctx, late) }); {
+			switch err := panics.Try(func() error { return rt.define(ctx, late) }); {
 			case err == nil:
 				rt.settings.Logger.Info("agent is now served", "agent", late.Name)
 			case ctx.Err() == nil:

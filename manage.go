@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/sweep"
 	"github.com/legion-go/legion/store"

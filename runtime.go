@@ -5,10 +5,9 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/actors"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/sweep"
 	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
@@ -18,7 +17,7 @@ import (
 // other runtimes but what is in the store.
 type Runtime struct {
 	settings  settings
-	tree      *supervise.Tree
+	tree      *actors.Tree
 	telemetry *telemetry.Telemetry
 	// sites has the runtime's own store first, then those that recovery also sweeps.
 	sites []*site
@@ -48,7 +47,7 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 	if rt.telemetry, err = telemetry.New(s.Telemetry.TracerProvider, s.Telemetry.MeterProvider, s.Telemetry.RecordContent); err != nil {
 		return nil, err
 	}
-	rt.tree = supervise.New(s.Logger)
+	rt.tree = actors.NewTree(s.Logger)
 	rt.close = sync.OnceValue(rt.shutDown)
 	for _, each := range append([]store.Store{s.Store}, s.recovery.Stores...) {
 		rt.sites = append(rt.sites, newSite(rt, each))

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/legion-go/legion/internal/actors"
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/outbox"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/store"
 )
 
@@ -98,8 +98,8 @@ func (s *site) hostConfig() actors.Config {
 	}
 	if set.OnEvent != nil {
 		config.OnEvent = func(e actors.Event) {
-			if err := supervise.Try(func() error { set.OnEvent(eventOf(e)); return nil }); err != nil {
-				set.Logger.Error("OnEvent panicked", "agent_id", e.AgentID, "error", err, "stack", supervise.AsPanic(err).Stack)
+			if err := panics.Try(func() error { set.OnEvent(eventOf(e)); return nil }); err != nil {
+				set.Logger.Error("OnEvent panicked", "agent_id", e.AgentID, "error", err, "stack", panics.AsPanic(err).Stack)
 			}
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/actors"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"

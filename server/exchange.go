@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -101,7 +101,7 @@ func (x *exchange) refuse(err error) {
 func (x *exchange) report(err error) problem {
 	p := problemOf(err)
 	fields := append(x.logFields(), "error", err)
-	if panicked, ok := errors.AsType[*supervise.Panic](err); ok {
+	if panicked, ok := errors.AsType[*panics.Panic](err); ok {
 		x.s.log.Error("a request panicked", append(fields, "stack", panicked.Stack)...)
 	} else if p.kind == kindUnavailable {
 		// One line in ten seconds, or an outage's requests would bury what else it makes the runtime say.

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/internal/panics"
 )
 
 const (
@@ -22,8 +23,8 @@ const (
 func (s *Server) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, fmt.Errorf("%w: no answer in %v", legion.ErrUnavailable, probeTimeout))
 	defer cancel()
-	err := withCause(ctx, supervise.Try(func() error { return s.rt.Ready(ctx) }))
-	if _, panicked := errors.AsType[*supervise.Panic](err); panicked {
+	err := withCause(ctx, panics.Try(func() error { return s.rt.Ready(ctx) }))
+	if _, panicked := errors.AsType[*panics.Panic](err); panicked {
 		return fmt.Errorf("%w: %w", legion.ErrUnavailable, err)
 	}
 	return err
@@ -85,7 +86,7 @@ func (w *outageWatch) leave(round *watchRound) {
 }
 
 func (w *outageWatch) run(round *watchRound) {
-	for failures := 0; supervise.Sleep(round.ctx, probeInterval); {
+	for failures := 0; pace.Sleep(round.ctx, probeInterval); {
 		// A runtime that is closing answers its own requests, some of them with their replies.
 		if err := w.probe(round.ctx); !errors.Is(err, legion.ErrUnavailable) {
 			failures = 0

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/panics"
 )
 
 const (
@@ -66,7 +66,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	served := make(chan error, 1)
 	go func() {
 		defer failed()
-		served <- supervise.Try(func() error { return web.Serve(l) })
+		served <- panics.Try(func() error { return web.Serve(l) })
 	}()
 	<-ctx.Done()
 	closed := s.drain(web)

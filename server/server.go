@@ -20,9 +20,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/redact"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 )
 
 // Options configure a [Server]. They must say who is served, with tokens, with
@@ -163,7 +163,7 @@ func New(rt *legion.Runtime, options Options) (*Server, error) {
 // ResponseWriter that wraps another must have an Unwrap method.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := s.begin(w, withTrace(r))
-	err := supervise.Try(x.dispatch)
+	err := panics.Try(x.dispatch)
 	if err == nil {
 		return
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -92,7 +93,7 @@ func upgrade(x *exchange) (*websocket.Conn, error) {
 // spawn runs work, whose error or panic closes the socket.
 func (c *socket) spawn(work func() error) {
 	c.workers.Go(func() {
-		if err := supervise.Try(work); err != nil {
+		if err := panics.Try(work); err != nil {
 			c.end(err)
 		}
 	})
@@ -110,7 +111,7 @@ func (c *socket) close(why error) {
 }
 
 func (c *socket) ping() error {
-	for supervise.Sleep(c.ctx, c.x.s.options.KeepAlive) {
+	for pace.Sleep(c.ctx, c.x.s.options.KeepAlive) {
 		ctx, cancel := context.WithTimeout(context.Background(), c.x.s.options.SendTimeout)
 		err := c.conn.Ping(ctx)
 		cancel()

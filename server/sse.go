@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -101,7 +101,7 @@ func (s *stream) send(data []byte) {
 	if s.over {
 		return
 	}
-	err := supervise.Try(func() error {
+	err := panics.Try(func() error {
 		if err := s.x.write(data); err != nil {
 			return err
 		}

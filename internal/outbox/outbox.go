@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/delivery"
-	"github.com/legion-go/legion/internal/actors"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/store"
 )
 
@@ -52,7 +52,7 @@ type Outbox struct {
 // lane is one channel's share of the work, so that a slow channel holds up no other.
 type lane struct {
 	delivery.Channel
-	bell supervise.Bell
+	bell pace.Bell
 	// working, under the outbox's lock, holds the deliveries that are claimed.
 	working map[uuid.UUID]bool
 }
@@ -61,13 +61,13 @@ type lane struct {
 func New(config Config) *Outbox {
 	o := &Outbox{Config: config, agents: map[string]bool{}}
 	for _, c := range config.Channels {
-		o.lanes = append(o.lanes, &lane{Channel: c, bell: supervise.NewBell(), working: map[uuid.UUID]bool{}})
+		o.lanes = append(o.lanes, &lane{Channel: c, bell: pace.NewBell(), working: map[uuid.UUID]bool{}})
 	}
 	return o
 }
 
 // Start begins to send, as the process of host.
-func (o *Outbox) Start(tree *supervise.Tree, host *actors.Host) {
+func (o *Outbox) Start(tree *actors.Tree, host *actors.Host) {
 	o.host = host
 	o.sending, o.giveUp = context.WithCancel(context.Background())
 	for _, l := range o.lanes {

@@ -9,7 +9,8 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/outcome"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
@@ -82,7 +83,7 @@ func within[T any](o *Outbox, timeout time.Duration, fn func(context.Context) (T
 	done := make(chan result, 1)
 	go func() {
 		var r result
-		r.err = supervise.Try(func() (err error) {
+		r.err = panics.Try(func() (err error) {
 			if r.value, err = fn(ctx); err != nil {
 				_ = err.Error() // The channel's code too.
 			}
@@ -92,7 +93,7 @@ func within[T any](o *Outbox, timeout time.Duration, fn func(context.Context) (T
 	}()
 	select {
 	case r := <-done:
-		var p *supervise.Panic
+		var p *panics.Panic
 		if errors.As(r.err, &p) {
 			o.host.Log.Error("a channel panicked", "stack", p.Stack)
 		}
@@ -114,14 +115,14 @@ func (o *Outbox) record(l *lane, d store.Delivery, next decision) {
 	log := h.Log.With("agent_id", d.AgentID, "delivery", d.ID, "channel", l.Name)
 	for failures := 1; ; failures++ {
 		ctx, cancel := context.WithTimeout(o.sending, storeTimeout)
-		err := supervise.Try(func() error { return h.Store.UpdateDelivery(ctx, update) })
+		err := panics.Try(func() error { return h.Store.UpdateDelivery(ctx, update) })
 		cancel()
 		// A refusal of a resend most often means that the first try was applied.
 		refused := errors.Is(err, store.ErrFenced) || errors.Is(err, store.ErrNotFound)
 		if err == nil || (refused && failures > 1) {
 			break
 		}
-		if refused || !supervise.Sleep(o.sending, supervise.Backoff(failures)) {
+		if refused || !pace.Sleep(o.sending, pace.Backoff(failures)) {
 			log.Warn("the outcome of a delivery was not recorded", "outcome", next.status, "error", err)
 			return
 		}

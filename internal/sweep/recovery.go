@@ -10,8 +10,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/google/uuid"
 
-	"github.com/legion-go/legion/internal/actors"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/store"
 )
 
@@ -60,7 +60,7 @@ func newRecovery(s *Sweeper) *recoveryActor {
 }
 
 func (r *recoveryActor) Receive(ctx actor.Context) {
-	defer supervise.KeepStack()
+	defer panics.KeepStack()
 	switch m := ctx.Message().(type) {
 	case sweep:
 		r.self = ctx.Self()
@@ -92,7 +92,7 @@ func (r *recoveryActor) list(source int) {
 	ctx, tree, self, open := r.ctx, r.tree, r.self, r.Sources[source].Host
 	go func() {
 		result := listed{source: source}
-		result.err = supervise.Try(func() (err error) {
+		result.err = panics.Try(func() (err error) {
 			if result.host, err = open(ctx); err == nil {
 				result.heads, err = interrupted(ctx, result.host)
 			}

@@ -11,8 +11,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/google/uuid"
 
-	"github.com/legion-go/legion/internal/actors"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
@@ -38,7 +38,7 @@ type Config struct {
 // Sweeper starts sweeps.
 type Sweeper struct {
 	Config
-	tree    *supervise.Tree
+	tree    *actors.Tree
 	pid     *actor.PID
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -67,16 +67,16 @@ type (
 )
 
 // New returns a sweeper that sweeps only when asked.
-func New(tree *supervise.Tree, config Config) *Sweeper {
+func New(tree *actors.Tree, config Config) *Sweeper {
 	s := &Sweeper{Config: config, tree: tree, undefined: make([]map[uuid.UUID]bool, len(config.Sources))}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.pid = tree.Spawn("sweeper", func() actor.Actor { return s }, s.describe)
 	return s
 }
 
-func (s *Sweeper) describe() (children []supervise.Node, omitted int) {
+func (s *Sweeper) describe() (children []actors.Node, omitted int) {
 	if s.recovering.Load() {
-		children = []supervise.Node{{Name: "recovery"}}
+		children = []actors.Node{{Name: "recovery"}}
 	}
 	return children, 0
 }
@@ -121,7 +121,7 @@ func (s *Sweeper) Close() {
 // Receive makes the sweeper an actor. A sweep that is asked for while runs are
 // still being recovered goes to the same Recovery actor, so one limit covers both.
 func (s *Sweeper) Receive(ctx actor.Context) {
-	defer supervise.KeepStack()
+	defer panics.KeepStack()
 	switch m := ctx.Message().(type) {
 	case sweep:
 		if s.recovery == nil {
@@ -144,7 +144,7 @@ func (s *Sweeper) Receive(ctx actor.Context) {
 
 // HandleFailure never restarts a Recovery actor: the next sweep starts a new one.
 func (s *Sweeper) HandleFailure(_ *actor.ActorSystem, supervisor actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
-	p := supervise.AsPanic(reason)
+	p := panics.AsPanic(reason)
 	s.Log.Error("recovery panicked; the next sweep starts it again", "error", p.Value, "stack", p.Stack)
 	supervisor.StopChildren(child)
 	s.end(p)

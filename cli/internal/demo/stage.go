@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -29,7 +29,7 @@ func (s *stage) watched() bool { return s.Dashboard != "" }
 
 func (s *stage) pause() {
 	if s.watched() {
-		supervise.Sleep(s.ctx, beat)
+		pace.Sleep(s.ctx, beat)
 	}
 }
 

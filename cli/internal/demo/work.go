@@ -16,7 +16,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/sandbox"
@@ -196,7 +196,7 @@ func tool[In interface{ subject() string }, Out any](s *shop, name, description 
 		if err := s.book.write(r); err != nil {
 			return out, agent.NotDone(err)
 		}
-		if s.Watched && !supervise.Sleep(ctx, s.pace) {
+		if s.Watched && !pace.Sleep(ctx, s.pace) {
 			return out, ctx.Err()
 		}
 		if s.Hold == (place{name, r.Subject}) {

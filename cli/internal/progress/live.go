@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/cli/internal/screen"
-	"github.com/legion-go/legion/internal/actors"
 	"github.com/legion-go/legion/internal/journal"
 )
 

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/store"
 )
 
@@ -27,16 +26,16 @@ func (b *badge) update(change func()) {
 	change()
 }
 
-func (b *badge) node(id string) supervise.Node {
+func (b *badge) node(id string) Node {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return supervise.Node{Name: b.name, AgentID: id, Restarts: b.restarts, Children: childrenOf(id, b.subAgents)}
+	return Node{Name: b.name, AgentID: id, Restarts: b.restarts, Children: childrenOf(id, b.subAgents)}
 }
 
-func childrenOf(id string, all []step.SubAgent) (children []supervise.Node) {
+func childrenOf(id string, all []step.SubAgent) (children []Node) {
 	for i, sub := range all {
 		if sub.Parent == id {
-			children = append(children, supervise.Node{Name: sub.Name, AgentID: sub.ID, Children: childrenOf(sub.ID, all[i+1:])})
+			children = append(children, Node{Name: sub.Name, AgentID: sub.ID, Children: childrenOf(sub.ID, all[i+1:])})
 		}
 	}
 	return children
@@ -46,7 +45,7 @@ func childrenOf(id string, all []step.SubAgent) (children []supervise.Node) {
 type listRuns struct{ runs chan map[string]*run }
 
 // describeRuns returns the first of the runs that have an actor, and how many more there are.
-func (h *Host) describeRuns() (nodes []supervise.Node, omitted int) {
+func (h *Host) describeRuns() (nodes []Node, omitted int) {
 	ask := listRuns{make(chan map[string]*run, 1)}
 	h.tree.Send(h.agents, ask)
 	select {

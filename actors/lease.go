@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/store"
 )
 
@@ -128,7 +128,7 @@ func (l *lease) keep(ctx context.Context) {
 		if len(l.peers) > 1 {
 			h.hub.hasCompany()
 		}
-		if !supervise.Sleep(ctx, wait) {
+		if !pace.Sleep(ctx, wait) {
 			return
 		}
 		r, err := l.renew(ctx)
@@ -138,7 +138,7 @@ func (l *lease) keep(ctx context.Context) {
 			}
 			failures++
 			lastFailure = err
-			wait = min(supervise.Backoff(failures), beat)
+			wait = min(pace.Backoff(failures), beat)
 			continue
 		}
 		if failures > 0 || r.lapsed {
@@ -163,7 +163,7 @@ func (l *lease) watchPeers(ctx context.Context) {
 				l.host.peerGone()
 			}
 		}
-		if !supervise.Sleep(ctx, l.process.Lease/heartbeats) {
+		if !pace.Sleep(ctx, l.process.Lease/heartbeats) {
 			return
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 )
 
 // mostRestarts is how often a run's actor is restarted with no result committed
@@ -74,7 +74,7 @@ func (s *supervisor) runFor(ctx actor.Context, id string) *run {
 	r := s.runs[id]
 	if r == nil {
 		r = newRun(s.host, id, s.stage)
-		r.pid = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return &runActor{run: r} }, actor.WithDispatcher(supervise.Dispatcher{})))
+		r.pid = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return &runActor{run: r} }, actor.WithDispatcher(Dispatcher{})))
 		s.runs[id] = r
 	}
 	return r
@@ -92,7 +92,7 @@ func (s *supervisor) HandleFailure(_ *actor.ActorSystem, supervisor actor.Superv
 	if c, ok := reason.(crash); ok {
 		failures = c.failures
 	}
-	time.AfterFunc(supervise.Backoff(failures), func() { supervisor.RestartChildren(child) })
+	time.AfterFunc(pace.Backoff(failures), func() { supervisor.RestartChildren(child) })
 }
 
 // crash is what a run's actor panics with.

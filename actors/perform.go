@@ -12,9 +12,9 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/process"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
@@ -38,7 +38,7 @@ func (f *flight) fly(script agent.Script) {
 	result := step.Result{Err: outcome.Unanswered("it ended its goroutine without returning")}
 	defer func() {
 		if recovered := recover(); recovered != nil {
-			p := supervise.AsPanic(recovered)
+			p := panics.AsPanic(recovered)
 			f.host.Log.Error("a step panicked", "agent_id", f.rootID, "call", f.effect.EffectKey().Call, "error", p.Value, "stack", p.Stack)
 			result.Err = outcome.Mark(outcome.NoAnswer, p)
 		}
@@ -156,7 +156,7 @@ func (f *flight) guard(e *step.RunScript) error {
 	ctx, cancel := context.WithTimeout(agent.WithCall(f.ctx, e.Call), e.Open.Timeout)
 	defer cancel()
 	verdict := make(chan error, 1)
-	go func() { verdict <- supervise.Try(func() error { return e.Guard(ctx, e.Open.Code) }) }()
+	go func() { verdict <- panics.Try(func() error { return e.Guard(ctx, e.Open.Code) }) }()
 	select {
 	case err := <-verdict:
 		return err

@@ -1,4 +1,5 @@
-package supervise
+// Package pace decides when a background loop goes round again: after a failure, a pause or a call from another goroutine.
+package pace
 
 import (
 	"context"

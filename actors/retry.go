@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/store"
 )
 
@@ -33,7 +33,7 @@ func (a *runActor) failed(err, refusal error) bool {
 		a.retry.at, a.retry.since = now.Add(min(time.Millisecond<<min(a.retry.failures-1, 8), fastPoll)), time.Time{}
 		return true
 	}
-	a.retry.at, a.retry.since = now.Add(min(supervise.Backoff(a.retry.failures), patience/4)), cmp.Or(a.retry.since, now)
+	a.retry.at, a.retry.since = now.Add(min(pace.Backoff(a.retry.failures), patience/4)), cmp.Or(a.retry.since, now)
 	if now.Sub(a.retry.since) >= patience {
 		a.refuseRequests(fmt.Errorf("%w: %w", ErrUnavailable, err))
 		if a.owned && !a.retry.logged {

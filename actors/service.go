@@ -1,9 +1,11 @@
-package supervise
+package actors
 
 import (
 	"context"
 
 	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/legion-go/legion/internal/panics"
 )
 
 // Permanent keeps run running, as a child of the root, until stop is called.
@@ -33,7 +35,7 @@ func (s *service) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *actor.Started:
 		go s.serve(ctx.Self())
-	case *Panic:
+	case *panics.Panic:
 		panic(m)
 	}
 }
@@ -43,7 +45,7 @@ func (s *service) serve(self *actor.PID) {
 	defer func() {
 		<-s.turn
 		if p := recover(); p != nil {
-			s.tree.Send(self, AsPanic(p))
+			s.tree.Send(self, panics.AsPanic(p))
 		}
 	}()
 	if s.ctx.Err() == nil {

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/store"
 )
 
@@ -12,7 +12,7 @@ import (
 // It carries hints only: subscribers read the facts from the store.
 type hub struct {
 	host                  *Host
-	pollBell, publishBell supervise.Bell
+	pollBell, publishBell pace.Bell
 	notifies              bool
 
 	mu     sync.Mutex
@@ -38,7 +38,7 @@ type topic struct {
 // Subscription follows one agent.
 type Subscription struct {
 	// Changed rings when the agent may have changed, or text has come.
-	Changed supervise.Bell
+	Changed pace.Bell
 
 	hub       *hub
 	id        string
@@ -59,14 +59,14 @@ type Text struct {
 const mostText = 32 << 10
 
 func newHub(h *Host) *hub {
-	return &hub{host: h, pollBell: supervise.NewBell(), publishBell: supervise.NewBell(), notifies: h.lease.session.Notices() != nil,
+	return &hub{host: h, pollBell: pace.NewBell(), publishBell: pace.NewBell(), notifies: h.lease.session.Notices() != nil,
 		topics: map[string]*topic{}, changed: map[string]bool{}, wanted: map[string]time.Time{}}
 }
 
 // Subscribe follows an agent, and its model's text if asked, until the subscription is closed.
 func (h *Host) Subscribe(id string, text bool) *Subscription {
 	b := h.hub
-	s := &Subscription{Changed: supervise.NewBell(), hub: b, id: id, takesText: text}
+	s := &Subscription{Changed: pace.NewBell(), hub: b, id: id, takesText: text}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	t := b.topics[id]

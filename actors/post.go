@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/store"
 )
 
@@ -112,7 +112,7 @@ func (h *Host) postOwn(ctx context.Context, p store.Post) error {
 			}
 			return posted[0].Err
 		}
-		if !supervise.Sleep(ctx, supervise.Backoff(failures)) {
+		if !pace.Sleep(ctx, pace.Backoff(failures)) {
 			return ctx.Err()
 		}
 	}

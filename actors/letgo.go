@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/store"
 )
 
@@ -49,7 +49,7 @@ func (a *runActor) abort() {
 		ctx, cancel := context.WithTimeout(h.alive, storeTimeout)
 		defer cancel()
 		var descendants []store.Head
-		err := supervise.Try(func() (err error) {
+		err := panics.Try(func() (err error) {
 			descendants, err = h.Store.List(ctx, filter)
 			return err
 		})

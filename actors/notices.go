@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
@@ -103,7 +103,7 @@ func (b *hub) publish(ctx context.Context) {
 				b.announce(store.Notice{Kind: store.NoticeGap})
 				pause = timerPoll
 			}
-			supervise.Sleep(ctx, pause)
+			pace.Sleep(ctx, pause)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package supervise
+package actors
 
 // Go runs fn on a new goroutine that has room for a step. A goroutine starts
 // with a small stack, and growing that in the middle of JSON or schema code

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/store"
 )
 
@@ -22,13 +22,13 @@ const (
 // this process owns of what other processes have posted to them.
 type waker struct {
 	host *Host
-	bell supervise.Bell
+	bell pace.Bell
 	// starved records that a run was passed over for want of a slot; changes counts the calls of slotsChanged.
 	starved atomic.Bool
 	changes atomic.Uint64
 }
 
-func newWaker(h *Host) *waker { return &waker{host: h, bell: supervise.NewBell()} }
+func newWaker(h *Host) *waker { return &waker{host: h, bell: pace.NewBell()} }
 
 // starve has the waker look again at the first change since changes was read.
 func (w *waker) starve(changes uint64) {

@@ -6,8 +6,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
 )
@@ -195,7 +195,7 @@ func (a *runActor) noteCrash() {
 	if recovered == nil {
 		return
 	}
-	p := supervise.AsPanic(recovered)
+	p := panics.AsPanic(recovered)
 	a.failures++
 	a.badge.update(func() { a.badge.restarts++ })
 	a.host.Log.Error("an agent's actor panicked", "agent_id", a.id, "restarts", a.failures-1, "error", p.Value, "stack", p.Stack)

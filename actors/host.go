@@ -15,7 +15,6 @@ import (
 
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
 )
@@ -65,7 +64,7 @@ type Event struct {
 // Host runs the agents of one store.
 type Host struct {
 	Config
-	tree   *supervise.Tree
+	tree   *Tree
 	agents *actor.PID
 	lease  *lease
 	hub    *hub
@@ -91,7 +90,7 @@ type Host struct {
 }
 
 // Join registers the process with an open store, and starts its part of the tree.
-func Join(ctx context.Context, tree *supervise.Tree, config Config) (*Host, error) {
+func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
 	h := &Host{Config: config, tree: tree, slots: make(chan struct{}, config.MaxRunning)}
 	var err error
 	if h.lease, err = newLease(ctx, h); err != nil {

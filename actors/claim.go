@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/store"
 )
 
@@ -36,7 +36,7 @@ type Outcome struct {
 	Reply step.Reply
 	Err   error
 	// Panic is set when the run failed because its actor kept panicking.
-	Panic *supervise.Panic
+	Panic *panics.Panic
 }
 
 // Drive starts d without waiting.

@@ -1,4 +1,5 @@
-package supervise
+// Package panics turns a panic into an error that keeps its stack.
+package panics
 
 import (
 	"fmt"

@@ -14,8 +14,8 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/supervise"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
@@ -70,7 +70,7 @@ func (a *runActor) launch(f *flight) {
 		f.launched = true
 		f.ctx, f.endSpan = t.Effect(f.ctx, t.Enter(&a.spans, f.place), f.effect)
 		script := a.scripts[key]
-		supervise.Go(func() { f.fly(script) })
+		Go(func() { f.fly(script) })
 	}
 }
 
@@ -198,7 +198,7 @@ func (f *flight) postLate(result step.Result) {
 	}
 	post := store.Post{UID: f.root, ID: f.rootID, Lane: store.Signal, Key: uuid.New(), Body: text.Marshal(journal.Signal{Late: &late})}
 	go func() {
-		if err := supervise.Try(func() error { return h.postOwn(h.alive, post) }); err != nil {
+		if err := panics.Try(func() error { return h.postOwn(h.alive, post) }); err != nil {
 			h.Log.Warn("a late result was not stored; its call stays in doubt", "agent_id", late.AgentID, "key", e.Call.Key, "error", err)
 		}
 	}()

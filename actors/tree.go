@@ -1,6 +1,4 @@
-// Package supervise holds the root of a runtime's supervision tree, and what
-// its actors share: panics that keep their stack, and restarts with backoff.
-package supervise
+package actors
 
 import (
 	"log/slog"
@@ -9,6 +7,9 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/asynkron/protoactor-go/eventstream"
+
+	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/internal/panics"
 )
 
 // Tree is one runtime's actor system. Its root restarts any child that panics.
@@ -23,8 +24,8 @@ type Tree struct {
 	spawned  int
 }
 
-// New starts a tree.
-func New(log *slog.Logger) *Tree {
+// NewTree starts a tree.
+func NewTree(log *slog.Logger) *Tree {
 	// The library's own log would print whole messages, and they hold users' text.
 	quiet := actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) })
 	t := &Tree{system: actor.NewActorSystem(quiet), log: log, done: make(chan struct{}), children: map[string]child{}}
@@ -89,7 +90,7 @@ func (r *rootActor) Receive(ctx actor.Context) {
 
 // HandleFailure makes the root its children's supervisor strategy.
 func (r *rootActor) HandleFailure(_ *actor.ActorSystem, supervisor actor.Supervisor, child *actor.PID, stats *actor.RestartStatistics, reason, _ any) {
-	p := AsPanic(reason)
+	p := panics.AsPanic(reason)
 	r.log.Error("restarting a part of the runtime after a panic", "actor", child.Id, "error", p.Value, "stack", p.Stack)
 	r.mu.Lock()
 	if c, known := r.children[child.Id]; known {
@@ -98,5 +99,5 @@ func (r *rootActor) HandleFailure(_ *actor.ActorSystem, supervisor actor.Supervi
 	}
 	r.mu.Unlock()
 	stats.Fail()
-	time.AfterFunc(Backoff(stats.NumberOfFailures(time.Minute)), func() { supervisor.RestartChildren(child) })
+	time.AfterFunc(pace.Backoff(stats.NumberOfFailures(time.Minute)), func() { supervisor.RestartChildren(child) })
 }

@@ -7,7 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/legion-go/legion/internal/supervise"
+	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/store"
 )
 
@@ -29,7 +30,7 @@ type batcher[Req, Res any] struct {
 	call func(context.Context, []Req) ([]Res, error)
 	size func(Req) int
 	// bell wakes the sender; crowded, a second one for while the first is out and many wait.
-	bell, crowded supervise.Bell
+	bell, crowded pace.Bell
 
 	mu    sync.Mutex
 	queue batch[Req, Res]
@@ -42,7 +43,7 @@ type batch[Req, Res any] struct {
 }
 
 func newBatcher[Req, Res any](call func(context.Context, []Req) ([]Res, error), size func(Req) int) *batcher[Req, Res] {
-	return &batcher[Req, Res]{call: call, size: size, bell: supervise.NewBell(), crowded: supervise.NewBell()}
+	return &batcher[Req, Res]{call: call, size: size, bell: pace.NewBell(), crowded: pace.NewBell()}
 }
 
 // add queues a request. Done must not block.
@@ -61,7 +62,7 @@ func (b *batcher[Req, Res]) serve(ctx context.Context) { b.work(ctx, b.bell, 1) 
 // assist overlaps a second batch with the first, so that one can run in the database while the other is on the disk or the wire.
 func (b *batcher[Req, Res]) assist(ctx context.Context) { b.work(ctx, b.crowded, crowd) }
 
-func (b *batcher[Req, Res]) work(ctx context.Context, bell supervise.Bell, least int) {
+func (b *batcher[Req, Res]) work(ctx context.Context, bell pace.Bell, least int) {
 	var taken batch[Req, Res]
 	for ctx.Err() == nil {
 		if b.take(&taken, least); len(taken.requests) > 0 {
@@ -96,7 +97,7 @@ func (b *batcher[Req, Res]) send(ctx context.Context, taken batch[Req, Res]) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var results []Res
-	err := supervise.Try(func() (err error) {
+	err := panics.Try(func() (err error) {
 		if results, err = b.call(ctx, requests); err == nil && len(results) != len(requests) {
 			err = fmt.Errorf("the store gave %d answers to %d requests", len(results), len(requests))
 		}
