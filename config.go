@@ -17,7 +17,6 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
-	"github.com/legion-go/legion/internal/outbox"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
@@ -160,7 +159,7 @@ func (c Config) settle() (settings, error) {
 	}
 	var names []string
 	var err error
-	s.Channels, names, err = outbox.Check(c.Channels)
+	s.Channels, names, err = delivery.Check(c.Channels)
 	errs = append(errs, err)
 	s.agentSetting = step.Setting{Limits: s.stepLimits(), Channels: names, Prices: maps.Clone(c.Prices)}
 	s.catalog, err = step.Compile(c.Agents, s.agentSetting)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/journal"
-	"github.com/legion-go/legion/internal/sweep"
+	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
 )
 
@@ -153,7 +153,7 @@ func (rt *Runtime) RecoverAll(ctx context.Context, each func(Reply, error)) erro
 		rt.mu.RUnlock()
 		return ErrClosed
 	}
-	sweeper := sweep.New(rt.tree, config)
+	sweeper := recovery.NewSweeper(rt.tree, config)
 	rt.mu.RUnlock()
 	defer sweeper.Close()
 	defer context.AfterFunc(rt.sites[0].closing, sweeper.Close)()

@@ -8,8 +8,8 @@ import (
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/sweep"
 	"github.com/legion-go/legion/internal/telemetry"
+	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
 )
 
@@ -23,7 +23,7 @@ type Runtime struct {
 	sites []*site
 	trial chan struct{}
 
-	sweeper    *sweep.Sweeper
+	sweeper    *recovery.Sweeper
 	stopSweeps func()
 	stopGauges func() error
 	stopLate   func()
@@ -52,7 +52,7 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 	for _, each := range append([]store.Store{s.Store}, s.recovery.Stores...) {
 		rt.sites = append(rt.sites, newSite(rt, each))
 	}
-	rt.sweeper = sweep.New(rt.tree, rt.sweepConfig())
+	rt.sweeper = recovery.NewSweeper(rt.tree, rt.sweepConfig())
 	if err := rt.boot(ctx); err != nil {
 		return nil, errors.Join(err, rt.Close())
 	}
@@ -86,10 +86,10 @@ func (rt *Runtime) logUnstated(agents ...*agent.Agent) {
 	}
 }
 
-func (rt *Runtime) sweepConfig() sweep.Config {
-	config := sweep.Config{Config: rt.settings.recovery, Log: rt.settings.Logger, Telemetry: rt.telemetry}
+func (rt *Runtime) sweepConfig() recovery.SweeperConfig {
+	config := recovery.SweeperConfig{Config: rt.settings.recovery, Log: rt.settings.Logger, Telemetry: rt.telemetry}
 	for _, s := range rt.sites {
-		config.Sources = append(config.Sources, sweep.Source{Name: s.store.String(), Host: s.join})
+		config.Sources = append(config.Sources, recovery.Source{Name: s.store.String(), Host: s.join})
 	}
 	return config
 }

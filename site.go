@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/legion-go/legion/actors"
-	"github.com/legion-go/legion/internal/outbox"
+	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/store"
 )
@@ -22,7 +22,7 @@ type site struct {
 	cancel  context.CancelFunc
 
 	opened bool
-	outbox *outbox.Outbox
+	outbox *delivery.Outbox
 	host   atomic.Pointer[actors.Host]
 }
 
@@ -68,7 +68,7 @@ func (s *site) join(ctx context.Context) (*actors.Host, error) {
 		return nil, err
 	}
 	set := &s.rt.settings
-	s.outbox = outbox.New(outbox.Config{Channels: set.Channels, OnDemand: s.onDemand(), Grace: set.ShutdownGrace})
+	s.outbox = delivery.NewOutbox(delivery.OutboxConfig{Channels: set.Channels, OnDemand: s.onDemand(), Grace: set.ShutdownGrace})
 	h, err := actors.Join(ctx, s.rt.tree, s.hostConfig())
 	if err != nil {
 		return nil, actors.Unavailable(ctx, fmt.Errorf("join %s: %w", s.store, err))

@@ -1,6 +1,4 @@
-// Package sweep finds interrupted runs and has them carried on. A permanent
-// sweeper starts a temporary Recovery actor, which stops when no run is left.
-package sweep
+package recovery
 
 import (
 	"context"
@@ -14,7 +12,6 @@ import (
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/telemetry"
-	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
 )
 
@@ -25,9 +22,9 @@ type Source struct {
 	Host func(context.Context) (*actors.Host, error)
 }
 
-// Config is what sweeps run with. Its recovery settings have their defaults filled in.
-type Config struct {
-	recovery.Config
+// SweeperConfig is what sweeps run with. Its recovery settings have their defaults filled in.
+type SweeperConfig struct {
+	Config
 	Sources   []Source
 	Log       *slog.Logger
 	Telemetry *telemetry.Telemetry
@@ -37,7 +34,7 @@ type Config struct {
 
 // Sweeper starts sweeps.
 type Sweeper struct {
-	Config
+	SweeperConfig
 	tree    *actors.Tree
 	pid     *actor.PID
 	ctx     context.Context
@@ -66,9 +63,9 @@ type (
 	}
 )
 
-// New returns a sweeper that sweeps only when asked.
-func New(tree *actors.Tree, config Config) *Sweeper {
-	s := &Sweeper{Config: config, tree: tree, undefined: make([]map[uuid.UUID]bool, len(config.Sources))}
+// NewSweeper returns a sweeper that sweeps only when asked.
+func NewSweeper(tree *actors.Tree, config SweeperConfig) *Sweeper {
+	s := &Sweeper{SweeperConfig: config, tree: tree, undefined: make([]map[uuid.UUID]bool, len(config.Sources))}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.pid = tree.Spawn("sweeper", func() actor.Actor { return s }, s.describe)
 	return s

@@ -1,4 +1,4 @@
-package outbox
+package delivery
 
 import (
 	"errors"
@@ -7,12 +7,11 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/step"
 )
 
 // Check returns a copy of channels with their defaults filled in, their names, and every mistake in them.
-func Check(channels []delivery.Channel) (filled []delivery.Channel, names []string, err error) {
+func Check(channels []Channel) (filled []Channel, names []string, err error) {
 	var errs []error
 	for _, c := range channels {
 		bad := func(err error) {

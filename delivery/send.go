@@ -1,4 +1,4 @@
-package outbox
+package delivery
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/panics"
@@ -39,7 +38,7 @@ func (o *Outbox) work(l *lane, d store.Delivery, asked time.Time) {
 }
 
 func (o *Outbox) send(l *lane, d store.Delivery) decision {
-	var m delivery.Message
+	var m Message
 	if err := json.Unmarshal(d.Body, &m); err != nil {
 		return decision{status: store.DeliveryFailed, reason: "its message cannot be read", cause: err}
 	}

@@ -1,4 +1,4 @@
-package outbox
+package delivery
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/store"
 )
@@ -75,7 +74,7 @@ func kindOf(err error) outcome.Kind {
 		return outcome.Done
 	case !outcome.Of(err).DidNothing():
 		return outcome.NoAnswer
-	case errors.Is(err, delivery.ErrRejected):
+	case errors.Is(err, ErrRejected):
 		return outcome.NotDone
 	default:
 		return outcome.NotYet

@@ -1,5 +1,4 @@
-// Package outbox sends the deliveries that commits have stored.
-package outbox
+package delivery
 
 import (
 	"context"
@@ -11,7 +10,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/actors"
-	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/store"
 )
@@ -25,9 +23,9 @@ const (
 	storeTimeout = 10 * time.Second
 )
 
-// Config is what an outbox runs with. Its channels have passed [Check].
-type Config struct {
-	Channels []delivery.Channel
+// OutboxConfig is what an outbox runs with. Its channels have passed [Check].
+type OutboxConfig struct {
+	Channels []Channel
 	// OnDemand sends only for the agents that this process added deliveries to.
 	OnDemand bool
 	// Grace is how long Close waits for sends.
@@ -36,7 +34,7 @@ type Config struct {
 
 // Outbox works on the deliveries of one store.
 type Outbox struct {
-	Config
+	OutboxConfig
 	host  *actors.Host
 	lanes []*lane
 	stops []func()
@@ -51,15 +49,15 @@ type Outbox struct {
 
 // lane is one channel's share of the work, so that a slow channel holds up no other.
 type lane struct {
-	delivery.Channel
+	Channel
 	bell pace.Bell
 	// working, under the outbox's lock, holds the deliveries that are claimed.
 	working map[uuid.UUID]bool
 }
 
-// New returns an outbox that has not started.
-func New(config Config) *Outbox {
-	o := &Outbox{Config: config, agents: map[string]bool{}}
+// NewOutbox returns an outbox that has not started.
+func NewOutbox(config OutboxConfig) *Outbox {
+	o := &Outbox{OutboxConfig: config, agents: map[string]bool{}}
 	for _, c := range config.Channels {
 		o.lanes = append(o.lanes, &lane{Channel: c, bell: pace.NewBell(), working: map[uuid.UUID]bool{}})
 	}
