@@ -17,6 +17,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/internal/defaults"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
@@ -172,23 +173,23 @@ func (c Config) settle() (settings, error) {
 
 func (s *settings) fillDefaults() []error {
 	return []error{
-		step.Fill("Lease", &s.Lease, 15*time.Second),
-		step.Fill("IdleTimeout", &s.IdleTimeout, time.Minute),
-		step.Fill("ShutdownGrace", &s.ShutdownGrace, 10*time.Second),
-		step.Fill("Limits.IDLength", &s.Limits.IDLength, 128),
-		step.Fill("Limits.MessageBytes", &s.Limits.MessageBytes, 16<<20),
-		step.Fill("Limits.ResultBytes", &s.Limits.ResultBytes, 16<<20),
-		step.Fill("Limits.JSONDepth", &s.Limits.JSONDepth, 200),
-		step.Fill("Limits.UnreadMessages", &s.Limits.UnreadMessages, 1000),
-		step.Fill("Limits.RunningTurns", &s.Limits.RunningTurns, 10_000),
-		step.Fill("Limits.SubAgentDepth", &s.Limits.SubAgentDepth, 5),
-		step.Fill("RateLimit.Window", &s.RateLimit.Window, time.Minute),
-		step.Fill("RateLimit.Turns", &s.RateLimit.Turns, 0),
-		step.Fill("RateLimit.Tokens", &s.RateLimit.Tokens, 0),
-		step.Fill("RateLimit.RunningAgents", &s.RateLimit.RunningAgents, 0),
-		step.Fill("Recovery.ConcurrentRequestLimit", &s.recovery.ConcurrentRequestLimit, 16),
-		step.Fill("Recovery.Interval", &s.recovery.Interval, 30*time.Second),
-		step.Fill("Recovery.MaxAttempts", &s.recovery.MaxAttempts, 5),
+		defaults.Fill("Lease", &s.Lease, 15*time.Second),
+		defaults.Fill("IdleTimeout", &s.IdleTimeout, time.Minute),
+		defaults.Fill("ShutdownGrace", &s.ShutdownGrace, 10*time.Second),
+		defaults.Fill("Limits.IDLength", &s.Limits.IDLength, 128),
+		defaults.Fill("Limits.MessageBytes", &s.Limits.MessageBytes, 16<<20),
+		defaults.Fill("Limits.ResultBytes", &s.Limits.ResultBytes, 16<<20),
+		defaults.Fill("Limits.JSONDepth", &s.Limits.JSONDepth, 200),
+		defaults.Fill("Limits.UnreadMessages", &s.Limits.UnreadMessages, 1000),
+		defaults.Fill("Limits.RunningTurns", &s.Limits.RunningTurns, 10_000),
+		defaults.Fill("Limits.SubAgentDepth", &s.Limits.SubAgentDepth, 5),
+		defaults.Fill("RateLimit.Window", &s.RateLimit.Window, time.Minute),
+		defaults.Fill("RateLimit.Turns", &s.RateLimit.Turns, 0),
+		defaults.Fill("RateLimit.Tokens", &s.RateLimit.Tokens, 0),
+		defaults.Fill("RateLimit.RunningAgents", &s.RateLimit.RunningAgents, 0),
+		defaults.Fill("Recovery.ConcurrentRequestLimit", &s.recovery.ConcurrentRequestLimit, 16),
+		defaults.Fill("Recovery.Interval", &s.recovery.Interval, 30*time.Second),
+		defaults.Fill("Recovery.MaxAttempts", &s.recovery.MaxAttempts, 5),
 	}
 }
 

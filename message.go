@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
@@ -20,7 +20,7 @@ import (
 type MessageOption func(*message)
 
 type message struct {
-	journal.Message
+	event.Message
 	key, caller string
 	via         store.Poster
 }
@@ -121,7 +121,7 @@ func digest(parts ...string) uuid.UUID {
 // post turns a message to h into what is stored.
 func (h Handle) post(ctx context.Context, content string, options []MessageOption) (store.Post, *message, error) {
 	set := &h.rt.settings
-	m := &message{Message: journal.Message{Content: content}}
+	m := &message{Message: event.Message{Content: content}}
 	for _, apply := range options {
 		apply(m)
 	}

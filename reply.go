@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/gotype"
-	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
@@ -69,8 +69,8 @@ func replyOf(id string, r step.Reply, err error) (Reply, error) {
 		return reply, refuse(ErrNotFound, "%s was deleted", id)
 	case err != nil:
 		reply.Status = Running
-	case r.Outcome == journal.Replied:
-	case r.Outcome == journal.Cancelled:
+	case r.Outcome == event.Replied:
+	case r.Outcome == event.Cancelled:
 		reply.Error = cmp.Or(r.Reason, "cancelled")
 		err = refuse(ErrCancelled, "turn %d of %s was cancelled", r.Turn, id)
 	case r.Outcome != "":

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
@@ -43,17 +44,17 @@ func Detach() DecisionOption { return func(d *decision) { d.detach = true } }
 // background: see [Runtime.Wait]. Of several decisions on one request, from any
 // processes, the first counts and the others get [ErrSettled].
 func (rt *Runtime) Approve(ctx context.Context, id, request string, options ...DecisionOption) error {
-	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: journal.Approve}, options)
+	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: event.Approve}, options)
 }
 
 // Deny refuses an approval request. The call does not run, and the model is told.
 func (rt *Runtime) Deny(ctx context.Context, id, request string, options ...DecisionOption) error {
-	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: journal.Deny}, options)
+	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: event.Deny}, options)
 }
 
 // Answer answers a question that an agent asked with ask_human.
 func (rt *Runtime) Answer(ctx context.Context, id, request, answer string, options ...DecisionOption) error {
-	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: journal.Answer, Value: text.Marshal(text.Valid(answer))}, options)
+	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: event.Answer, Value: text.Marshal(text.Valid(answer))}, options)
 }
 
 // Resolution is what became of a call in doubt. Set exactly one field.
@@ -75,11 +76,11 @@ func (rt *Runtime) Resolve(ctx context.Context, id, request string, r Resolution
 		if s.Value, err = text.JSON(r.Result, rt.settings.Limits.JSONDepth); err != nil {
 			return refuse(ErrInvalid, "the result is not usable JSON: %w", err)
 		}
-		s.Decision = journal.Done
+		s.Decision = event.Done
 	case !hasResult && r.Retry && !r.Fail:
-		s.Decision = journal.Retry
+		s.Decision = event.Retry
 	case !hasResult && !r.Retry && r.Fail:
-		s.Decision = journal.Fail
+		s.Decision = event.Fail
 	default:
 		return refuse(ErrInvalid, "a resolution is exactly one of a result, retry and fail")
 	}

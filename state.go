@@ -9,6 +9,7 @@ import (
 
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
@@ -116,7 +117,7 @@ func (rt *Runtime) Show(ctx context.Context, id string) (State, error) {
 		s.Repairs = append(s.Repairs, Repair{repair.Turn, repair.Model, repair.Describe(), repair.Error})
 	}
 	for _, item := range loaded.Messages {
-		var m journal.Message
+		var m event.Message
 		if err := json.Unmarshal(item.Body, &m); err != nil {
 			return State{}, fmt.Errorf("message %d of %s: %w", item.N, id, err)
 		}

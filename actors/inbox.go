@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
@@ -90,7 +91,7 @@ func (a *runActor) consume(messages, signals []store.Item) {
 	a.planned = false
 	a.state.Tick(a.host.Now())
 	for _, item := range messages {
-		var m journal.Message
+		var m event.Message
 		if item.N == a.state.Turn()+1 && a.state.WantsMessage() && a.stage == serving && a.decode(item, &m) {
 			if m.Trace == "" {
 				// The process that took the message may trace nothing, while this one does.

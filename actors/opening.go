@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
@@ -21,7 +21,7 @@ type opening struct {
 
 // open plans the start of p's turn, unless the conversation is known to exist.
 func (a *runActor) open(p *post, claims bool) *store.Opening {
-	var m journal.Message
+	var m event.Message
 	if !claims || p.Lane != store.Message || a.head.Epoch > 0 || len(p.Body) > mostOpening || json.Unmarshal(p.Body, &m) != nil {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/defaults"
 	"github.com/legion-go/legion/internal/step"
 )
 
@@ -20,7 +21,7 @@ func Check(channels []Channel) (filled []Channel, names []string, err error) {
 			}
 		}
 		bad(step.CheckName(c.Name))
-		bad(step.Fill("Timeout", &c.Timeout, 30*time.Second))
+		bad(defaults.Fill("Timeout", &c.Timeout, 30*time.Second))
 		if slices.Contains(names, c.Name) {
 			bad(errors.New("two channels have this name"))
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/store"
 )
 
@@ -50,9 +50,9 @@ func describe(o actors.Outcome) (level slog.Level, outcome, cause string) {
 		return slog.LevelWarn, "lost", o.Err.Error()
 	case o.Err != nil:
 		return slog.LevelError, "error", o.Err.Error()
-	case reply.Outcome == journal.Failed || reply.Outcome == journal.Abandoned:
+	case reply.Outcome == event.Failed || reply.Outcome == event.Abandoned:
 		return slog.LevelError, "failed", reply.Reason
-	case reply.Outcome == journal.Cancelled:
+	case reply.Outcome == event.Cancelled:
 		return slog.LevelWarn, "cancelled", "a cancel was waiting for it"
 	case !reply.RetryAt.IsZero():
 		return slog.LevelWarn, "deferred", fmt.Sprintf("until %s: %s", reply.RetryAt.Format(time.RFC3339), reply.Reason)

@@ -20,9 +20,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/internal/defaults"
 	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/redact"
-	"github.com/legion-go/legion/internal/step"
 )
 
 // Options configure a [Server]. They must say who is served, with tokens, with
@@ -99,10 +99,10 @@ func (o *Options) settle() (*http.CrossOriginProtection, error) {
 		o.Logger = slog.Default()
 	}
 	errs := []error{
-		step.Fill("ReadTimeout", &o.ReadTimeout, time.Minute),
-		step.Fill("SendTimeout", &o.SendTimeout, 30*time.Second),
-		step.Fill("KeepAlive", &o.KeepAlive, 15*time.Second),
-		step.Fill("MaxSubscriptions", &o.MaxSubscriptions, 100),
+		defaults.Fill("ReadTimeout", &o.ReadTimeout, time.Minute),
+		defaults.Fill("SendTimeout", &o.SendTimeout, 30*time.Second),
+		defaults.Fill("KeepAlive", &o.KeepAlive, 15*time.Second),
+		defaults.Fill("MaxSubscriptions", &o.MaxSubscriptions, 100),
 		o.checkCredentials(),
 	}
 	if len(o.TrustedOrigins) > 0 && o.Authorize == nil {

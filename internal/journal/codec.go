@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -29,37 +30,37 @@ func register[T any, P interface {
 }
 
 func init() {
-	register[TurnStarted]()
-	register[TurnEnded]()
-	register[TurnFailed]()
-	register[Resumed]()
-	register[Recovered]()
-	register[Forked]()
-	register[Notice]()
-	register[ModelReplied]()
-	register[ModelFailed]()
-	register[ModelProbed]()
-	register[ReplyRejected]()
-	register[Summarized]()
-	register[CallMade]()
-	register[CallStarted]()
-	register[AttemptFailed]()
-	register[KeyTaken]()
-	register[CallReset]()
-	register[CallEnded]()
-	register[ChildStarted]()
-	register[TaskStarted]()
-	register[TaskLost]()
-	register[WaitStarted]()
-	register[WaitEnded]()
-	register[Reconciled]()
+	register[event.TurnStarted]()
+	register[event.TurnEnded]()
+	register[event.TurnFailed]()
+	register[event.Resumed]()
+	register[event.Recovered]()
+	register[event.Forked]()
+	register[event.Notice]()
+	register[event.ModelReplied]()
+	register[event.ModelFailed]()
+	register[event.ModelProbed]()
+	register[event.ReplyRejected]()
+	register[event.Summarized]()
+	register[event.CallMade]()
+	register[event.CallStarted]()
+	register[event.AttemptFailed]()
+	register[event.KeyTaken]()
+	register[event.CallReset]()
+	register[event.CallEnded]()
+	register[event.ChildStarted]()
+	register[event.TaskStarted]()
+	register[event.TaskLost]()
+	register[event.WaitStarted]()
+	register[event.WaitEnded]()
+	register[event.Reconciled]()
 }
 
 // Encode returns an entry as it is stored: its type, the time in Unix
 // milliseconds and its JSON, with a space between them.
 func Encode(e Entry, at time.Time) []byte {
 	var value json.RawMessage
-	if ended, ok := e.(*CallEnded); ok && ended.Value != nil {
+	if ended, ok := e.(*event.CallEnded); ok && ended.Value != nil {
 		// A result is most of a journal, and has been checked. The encoder would parse it again.
 		rest := *ended
 		e, value, rest.Value = &rest, ended.Value, nil

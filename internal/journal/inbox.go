@@ -5,22 +5,9 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/outcome"
 )
-
-// Message is an item of an inbox's message lane, stored as JSON.
-type Message struct {
-	Content  string            `json:"content"`
-	Images   []agent.Image     `json:"images,omitempty"`
-	Files    []agent.File      `json:"files,omitempty"`
-	Metadata map[string]string `json:"metadata,omitempty"`
-	// Caller is whose quota the turn counts against.
-	Caller string `json:"caller,omitempty"`
-	// Trace is the W3C traceparent that the turn's spans hang from.
-	Trace string `json:"trace,omitempty"`
-	// Task is set when the message is the result of that background call.
-	Task string `json:"task,omitempty"`
-}
 
 // Signal is an item of an inbox's signal lane, stored as JSON. Besides At, one field is set.
 type Signal struct {
@@ -40,8 +27,8 @@ type Cancel struct {
 
 // Settlement is a person's decision on a request.
 type Settlement struct {
-	Request  string   `json:"request"`
-	Decision Decision `json:"decision"`
+	Request  string         `json:"request"`
+	Decision event.Decision `json:"decision"`
 	// Value is the answer to a question, or the result of a call in doubt.
 	Value  json.RawMessage `json:"value,omitempty"`
 	By     string          `json:"by,omitempty"`

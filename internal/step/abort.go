@@ -3,6 +3,7 @@ package step
 import (
 	"time"
 
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
 )
@@ -16,7 +17,7 @@ func Abort(def *Definition, root store.Head, descendants []store.Head, reason st
 	r := &Run{root: n}
 	r.Tick(now)
 	reason = errorText(reason)
-	r.emit(n, &journal.TurnFailed{Turn: root.Turn, Error: reason})
+	r.emit(n, &event.TurnFailed{Turn: root.Turn, Error: reason})
 	r.notify(journal.Delivery{Type: journal.DeliveryFailed, Error: reason})
 
 	p := r.plan
@@ -35,6 +36,6 @@ func Abort(def *Definition, root store.Head, descendants []store.Head, reason st
 		p.WakeAt = r.now
 	}
 	p.Changed, p.Progress, p.Resting = true, true, true
-	p.Ended = []Reply{{Turn: root.Turn, Outcome: journal.Failed, Reason: reason}}
+	p.Ended = []Reply{{Turn: root.Turn, Outcome: event.Failed, Reason: reason}}
 	return p
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/outcome"
 )
 
@@ -27,7 +27,7 @@ func (r *Run) advanceNode(n *node) {
 	if n.turn != nil && n != r.root && (n.delegated == nil || n.def == nil) {
 		const reason = "its parent or its definition is gone"
 		r.warn(n, "turn failed", reason)
-		r.interrupt(n, journal.TurnEnded{Outcome: journal.Failed, Reason: reason})
+		r.interrupt(n, event.TurnEnded{Outcome: event.Failed, Reason: reason})
 	}
 	r.fireTimers(n, r.now, agent.WaitApproval, agent.WaitTimer, agent.WaitInDoubt)
 	for len(n.ready) > 0 {
@@ -124,7 +124,7 @@ func (r *Run) begin(c *call) {
 	case t.subAgent != nil:
 		r.delegate(c, t.subAgent)
 	case t.question:
-		r.startWait(c, journal.WaitStarted{Kind: agent.WaitQuestion})
+		r.startWait(c, event.WaitStarted{Kind: agent.WaitQuestion})
 	case c.mayHaveRun() && !c.isRepeatable():
 		r.refuse(c, "the tool is no longer declared safe to repeat")
 	case !c.detached && !c.mayHaveRun() && r.doubted(c.tool):
@@ -199,7 +199,7 @@ func (r *Run) stop(c *call) {
 }
 
 // end gives c its result.
-func (r *Run) end(c *call, e journal.CallEnded) {
+func (r *Run) end(c *call, e event.CallEnded) {
 	r.stop(c)
 	c.leaveLane()
 	e.Call = c.id
@@ -212,7 +212,7 @@ func (r *Run) end(c *call, e journal.CallEnded) {
 
 // failAs ends c with an error, and with what is known of its effect.
 func (r *Run) failAs(c *call, kind outcome.Kind, reason string) {
-	r.end(c, journal.CallEnded{Error: errorText(reason), Outcome: kind})
+	r.end(c, event.CallEnded{Error: errorText(reason), Outcome: kind})
 }
 
 // refuse ends a call that is not to be begun. If an earlier attempt may have acted, it is in doubt instead.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
 )
@@ -18,26 +19,26 @@ var errOutOfTurn = errors.New("no turn is open")
 func (n *node) apply(entry journal.Entry, at time.Time) error {
 	n.seq++
 	switch e := entry.(type) {
-	case *journal.TurnStarted:
+	case *event.TurnStarted:
 		n.applyTurnStarted(e, at)
-	case *journal.TurnFailed:
+	case *event.TurnFailed:
 		n.failed, n.lastError = true, e.Error
 		if n.turn != nil && e.Refused {
 			n.turn.refused = e
 		}
-	case *journal.Resumed:
+	case *event.Resumed:
 		n.applyResumed()
-	case *journal.Notice:
+	case *event.Notice:
 		n.notices = append(n.notices, e)
 		n.flushNotices()
-	case *journal.Forked:
+	case *event.Forked:
 		for _, c := range n.calls {
 			n.forget(c)
 		}
-	case *journal.Recovered:
-	case *journal.TurnEnded:
+	case *event.Recovered:
+	case *event.TurnEnded:
 		n.applyTurnEnded(e, at)
-	case *journal.ModelReplied, *journal.ModelFailed, *journal.ModelProbed, *journal.ReplyRejected, *journal.Summarized:
+	case *event.ModelReplied, *event.ModelFailed, *event.ModelProbed, *event.ReplyRejected, *event.Summarized:
 		if n.turn == nil {
 			return errOutOfTurn
 		}
@@ -48,7 +49,7 @@ func (n *node) apply(entry journal.Entry, at time.Time) error {
 	return nil
 }
 
-func (n *node) applyTurnStarted(e *journal.TurnStarted, at time.Time) {
+func (n *node) applyTurnStarted(e *event.TurnStarted, at time.Time) {
 	n.turns, n.failed, n.lastError = e.Turn, false, ""
 	n.conversation.starts = append(n.conversation.starts, turnStart{e.Turn, n.seq})
 	n.turn = &turn{number: e.Turn, seq: n.seq, metadata: e.Metadata, caller: e.Caller, trace: e.Trace}
@@ -74,7 +75,7 @@ func (n *node) applyResumed() {
 	}
 }
 
-func (n *node) applyTurnEnded(e *journal.TurnEnded, at time.Time) {
+func (n *node) applyTurnEnded(e *event.TurnEnded, at time.Time) {
 	if t := n.turn; t != nil {
 		// What is left of the step is in doubt, and outlives the turn.
 		for _, c := range slices.Clone(t.step) {
@@ -83,7 +84,7 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded, at time.Time) {
 				n.detach(c)
 			}
 		}
-		if e.Outcome == journal.Replied && t.final != nil {
+		if e.Outcome == event.Replied && t.final != nil {
 			n.say(agent.Message{Role: agent.RoleAssistant, Content: n.clip(text.Plain(e.Result))}, spokenKind)
 		}
 		if e.Truncated && n.def != nil {
@@ -99,7 +100,7 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded, at time.Time) {
 	if _, isGivenUp := givenUp[e.Outcome]; isGivenUp {
 		n.prolongKeys(at)
 	}
-	n.turn, n.failed, n.lastError = nil, e.Outcome == journal.Failed, ""
+	n.turn, n.failed, n.lastError = nil, e.Outcome == event.Failed, ""
 	if n.failed {
 		n.lastError = e.Reason
 	}
@@ -112,26 +113,26 @@ func (n *node) applyTurnEnded(e *journal.TurnEnded, at time.Time) {
 
 // noteGivenUp tells the model that the turn that is ending was cancelled or abandoned.
 // It would otherwise take that turn's request for a part of the next.
-func (n *node) noteGivenUp(how journal.Outcome) {
+func (n *node) noteGivenUp(how event.Outcome) {
 	fate, isGivenUp := givenUp[how]
 	if !isGivenUp || n.def == nil || n.parent != "" {
 		return
 	}
 	note := agent.Message{Role: agent.RoleSystem, Content: "The request above: " + fateWords[fate] + "."}
-	record := journal.CallRecord{Arguments: n.turn.request, Fate: fate, Times: 1}
-	n.conversation.add(note, origin{turn: n.turns, kind: givenUpKind, calls: []journal.CallRecord{record}})
+	record := event.CallRecord{Arguments: n.turn.request, Fate: fate, Times: 1}
+	n.conversation.add(note, origin{turn: n.turns, kind: givenUpKind, calls: []event.CallRecord{record}})
 }
 
-var givenUp = map[journal.Outcome]journal.Fate{
-	journal.Cancelled: journal.FateCancelled,
-	journal.Abandoned: journal.FateAbandoned,
+var givenUp = map[event.Outcome]event.Fate{
+	event.Cancelled: event.FateCancelled,
+	event.Abandoned: event.FateAbandoned,
 }
 
 // leaveOutTurn keeps the turn that is ending, which was refused, from later requests.
-func (n *node) leaveOutTurn(e *journal.TurnFailed) {
+func (n *node) leaveOutTurn(e *event.TurnFailed) {
 	switch {
 	case n.def == nil:
-		refused := journal.Repair{Changes: []journal.Change{journal.NoRefusedTurn}}
+		refused := event.Repair{Changes: []event.Change{event.NoRefusedTurn}}
 		n.repairs = append(n.repairs, Repair{Turn: n.turns, Model: e.Fallback, Repair: refused, Error: e.Error})
 	case e.Fallback == "":
 		n.conversation.rewrite(func(h *history) *history { return h.withoutRefusedTurn(n.turns) })

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
@@ -23,33 +24,33 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 		}
 	}
 	switch e := entry.(type) {
-	case *journal.CallMade:
+	case *event.CallMade:
 		with(e.Snippet, func(c *call) { n.applyCallMade(c, e, at) })
-	case *journal.CallStarted:
+	case *event.CallStarted:
 		with(e.Call, func(c *call) { n.applyCallStarted(c, e) })
-	case *journal.KeyTaken:
+	case *event.KeyTaken:
 		n.takeKey(e.KeptKey)
-	case *journal.AttemptFailed:
+	case *event.AttemptFailed:
 		with(e.Call, func(c *call) { c.attempts.applyFailed(e) })
-	case *journal.CallReset:
+	case *event.CallReset:
 		with(e.Call, func(c *call) {
 			n.clearWait(c)
 			c.attempts.open = false
 			n.ready = append(n.ready, c)
 		})
-	case *journal.ChildStarted:
+	case *event.ChildStarted:
 		with(e.Call, func(c *call) { c.childID = e.AgentID })
-	case *journal.CallEnded:
+	case *event.CallEnded:
 		with(e.Call, func(c *call) { n.applyCallEnded(c, e, at) })
-	case *journal.TaskStarted:
+	case *event.TaskStarted:
 		with(e.Call, func(c *call) {
-			c.isTask, c.fate = true, journal.FateStarted
+			c.isTask, c.fate = true, event.FateStarted
 			n.deliver(c, agent.Output{Value: fmt.Appendf(nil, `{"task_id":%q,"status":"started"}`, c.id)}, "", at)
 			n.detach(c)
 		})
-	case *journal.TaskLost:
+	case *event.TaskLost:
 		with(e.Call, func(c *call) { n.applyTaskLost(c, e, at) })
-	case *journal.WaitStarted:
+	case *event.WaitStarted:
 		with(e.Call, func(c *call) {
 			n.clearWait(c)
 			c.wait = &wait{WaitStarted: *e, since: at, seq: n.seq}
@@ -60,19 +61,19 @@ func (n *node) applyCall(entry journal.Entry, at time.Time) {
 			n.countWait(e.Kind, 1)
 			n.setTime(c, e.Until)
 		})
-	case *journal.Reconciled:
+	case *event.Reconciled:
 		with(e.Call, func(c *call) {
 			if c.wait != nil {
 				c.wait.checks++
 				n.setTime(c, e.Until)
 			}
 		})
-	case *journal.WaitEnded:
+	case *event.WaitEnded:
 		with(e.Call, func(c *call) { n.applyWaitEnded(c, e) })
 	}
 }
 
-func (n *node) applyCallStarted(c *call, e *journal.CallStarted) {
+func (n *node) applyCallStarted(c *call, e *event.CallStarted) {
 	// A rule that has changed since must not ask about a call that may have run.
 	c.approved = true
 	c.attempts.open, c.attempts.deadline = true, e.Deadline
@@ -82,7 +83,7 @@ func (n *node) applyCallStarted(c *call, e *journal.CallStarted) {
 	}
 }
 
-func (a *attempts) applyFailed(e *journal.AttemptFailed) {
+func (a *attempts) applyFailed(e *event.AttemptFailed) {
 	// An attempt with no marker was read-only.
 	a.unanswered = a.unanswered || (a.open && e.Outcome == outcome.NoAnswer)
 	a.open = false
@@ -91,12 +92,12 @@ func (a *attempts) applyFailed(e *journal.AttemptFailed) {
 	}
 }
 
-func (n *node) applyWaitEnded(c *call, e *journal.WaitEnded) {
+func (n *node) applyWaitEnded(c *call, e *event.WaitEnded) {
 	switch a := &c.attempts; {
-	case e.Decision != journal.Resend:
+	case e.Decision != event.Resend:
 		// Whoever decided has vouched for all the attempts so far.
 		a.open, a.unanswered, a.failed = false, false, 0
-		if e.Decision == journal.Retry {
+		if e.Decision == event.Retry {
 			a.reruns++
 		}
 	case c.inDoubt():
@@ -107,7 +108,7 @@ func (n *node) applyWaitEnded(c *call, e *journal.WaitEnded) {
 	n.ready = append(n.ready, c)
 }
 
-func (n *node) applyTaskLost(c *call, e *journal.TaskLost, at time.Time) {
+func (n *node) applyTaskLost(c *call, e *event.TaskLost, at time.Time) {
 	c.isTask = false
 	if c.mayHaveRun() && e.Repeatable {
 		n.keepUnanswered(c, at)
@@ -125,7 +126,7 @@ func (n *node) open(id, tool string, arguments []byte, at time.Time) *call {
 	return c
 }
 
-func (n *node) applyCallMade(snippet *call, e *journal.CallMade, at time.Time) {
+func (n *node) applyCallMade(snippet *call, e *event.CallMade, at time.Time) {
 	s := snippet.script
 	if s == nil {
 		return
@@ -136,7 +137,7 @@ func (n *node) applyCallMade(snippet *call, e *journal.CallMade, at time.Time) {
 	s.open++
 }
 
-func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
+func (n *node) applyCallEnded(c *call, e *event.CallEnded, at time.Time) {
 	n.spend(e.Usage)
 	if len(e.Set)+len(e.Unset) > 0 {
 		// A script in flight may still read the old map.
@@ -152,7 +153,7 @@ func (n *node) applyCallEnded(c *call, e *journal.CallEnded, at time.Time) {
 	c.fate, c.passedOn, c.attempts = fateOf(e), e.Calls, attempts{}
 	if c.isTask {
 		n.clearWait(c)
-		c.report = &journal.Message{Task: c.id, Metadata: c.turn.metadata, Trace: c.turn.trace,
+		c.report = &event.Message{Task: c.id, Metadata: c.turn.metadata, Trace: c.turn.trace,
 			Images: e.Images, Files: n.clipFiles(e.Files),
 			Content: fmt.Sprintf("Background task %s (%s) has ended. %s", c.id, c.tool, asToolOutput(n.resultText(e.Output, e.Error)))}
 		n.ready = append(n.ready, c)
@@ -206,13 +207,13 @@ func (n *node) answer(c *call, out agent.Output, failure string) {
 func (n *node) resultOf(c *call, out agent.Output, failure string) *item {
 	result := &item{
 		// A call that was carried out is no error, even if its result was lost: the model would make it again.
-		Message: agent.Message{Role: agent.RoleTool, ToolCallID: c.providerID, IsError: failure != "" && c.fate != journal.FateDone,
+		Message: agent.Message{Role: agent.RoleTool, ToolCallID: c.providerID, IsError: failure != "" && c.fate != event.FateDone,
 			Content: cmp.Or(failure, text.Plain(out.Value)), Images: out.Images, Files: n.clipFiles(out.Files)},
 		origin: origin{turn: c.turn.number, kind: resultKind, calls: c.records(), isCompound: c.script != nil || c.childID != ""},
 	}
 	if result.isCompound {
 		result.calls = condense(result.calls, passedOnBytes)
-		bySubAgents := slices.DeleteFunc(slices.Clone(result.calls), func(r journal.CallRecord) bool { return r.Agent == "" })
+		bySubAgents := slices.DeleteFunc(slices.Clone(result.calls), func(r event.CallRecord) bool { return r.Agent == "" })
 		result.Content += listing("\n\nSub-agents made these calls. "+doNotRepeat, bySubAgents)
 	}
 	if n.def != nil {

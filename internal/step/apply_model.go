@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 )
 
@@ -30,19 +31,19 @@ func (a *asking) isRepairing() bool { return len(a.trial.tried) > 0 && a.retries
 
 func (n *node) applyModel(entry journal.Entry, at time.Time) {
 	switch e := entry.(type) {
-	case *journal.ModelReplied:
+	case *event.ModelReplied:
 		n.modelAnswered(e.Usage)
 		n.keepRepair(e)
 		n.applyReply(e, at)
-	case *journal.ModelFailed:
+	case *event.ModelFailed:
 		n.applyModelFailed(e)
-	case *journal.ModelProbed:
+	case *event.ModelProbed:
 		n.modelAnswered(e.Usage)
 		n.turn.asking.trial.probe, n.turn.asking.trial.takesBare = "", true
-	case *journal.ReplyRejected:
+	case *event.ReplyRejected:
 		n.turn.corrections++
 		n.say(agent.Message{Role: agent.RoleSystem, Content: e.Reason}, spokenKind)
-	case *journal.Summarized:
+	case *event.Summarized:
 		n.modelAnswered(e.Usage)
 		n.bindings = e.Bindings
 		if e.Trial {
@@ -62,23 +63,23 @@ func (n *node) modelAnswered(usage agent.Usage) {
 
 // applyModelFailed sets up the request that an entry says comes next. An entry
 // holds one decision, and each case below is one of them.
-func (n *node) applyModelFailed(e *journal.ModelFailed) {
+func (n *node) applyModelFailed(e *event.ModelFailed) {
 	n.spend(e.Usage)
 	t := n.turn
 	n.lastError, t.retryAt, t.deferred = e.Error, e.RetryAt, e.Deferred
 	a := &t.asking
 	switch {
 	case e.Fallback != "":
-		*a = asking{fallback: e.Fallback, deferrals: a.deferrals, passedOutage: a.passedOutage || e.Cause == journal.Unavailable}
+		*a = asking{fallback: e.Fallback, deferrals: a.deferrals, passedOutage: a.passedOutage || e.Cause == event.Unavailable}
 	case e.Deferred && a.fallback != "":
 		// Every model has failed. The next try begins with the first.
 		*a = asking{deferrals: a.deferrals + 1}
 	case e.Deferred:
 		a.retries++
 		a.deferrals++
-	case e.Cause == journal.SummaryCut:
+	case e.Cause == event.SummaryCut:
 		a.summaryTries++
-	case e.Cause == journal.SummaryRefused:
+	case e.Cause == event.SummaryRefused:
 		a.summaryTries = mostSummaryTries
 	case e.Probe != "" || e.HasRepair():
 		if e.Budget != a.trial.repair.Budget {
@@ -95,11 +96,11 @@ func (n *node) applyModelFailed(e *journal.ModelFailed) {
 }
 
 // keepRepair ends the trial. The repair that got a reply holds from now on, for that model.
-func (n *node) keepRepair(e *journal.ModelReplied) {
+func (n *node) keepRepair(e *event.ModelReplied) {
 	a := &n.turn.asking
 	t, refusal := a.trial, a.refusal
 	a.trial, a.refusal, a.deferrals = trial{}, "", 0
-	reasoningWasCause := slices.Equal(e.Changes, []journal.Change{journal.NoReasoning})
+	reasoningWasCause := slices.Equal(e.Changes, []event.Change{event.NoReasoning})
 	if own := n.conversation.of(e.Model); !reasoningWasCause && !own.takesNoReasoning() {
 		own.reasoningRefusals = 0
 	}
@@ -127,7 +128,7 @@ func (n *node) keepRepair(e *journal.ModelReplied) {
 	n.conversation.replace(e.Model, h)
 }
 
-func (n *node) keepSummary(e *journal.Summarized) {
+func (n *node) keepSummary(e *event.Summarized) {
 	if !e.ByFallback {
 		n.skip = e.Skip
 	}
@@ -140,7 +141,7 @@ func (n *node) keepSummary(e *journal.Summarized) {
 	}
 }
 
-func (n *node) applyReply(e *journal.ModelReplied, at time.Time) {
+func (n *node) applyReply(e *event.ModelReplied, at time.Time) {
 	t := n.turn
 	t.iteration++
 	t.spent.uncounted = t.spent.uncounted || e.Usage.Total() == 0

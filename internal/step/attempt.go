@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/outcome"
 )
 
@@ -81,9 +81,9 @@ func (r *Run) retryLater(c *call, err error) {
 	at = at.Truncate(time.Millisecond)
 
 	failure := errorText(err.Error())
-	r.emit(n, &journal.AttemptFailed{Call: c.id, Error: failure, Outcome: outcome.Of(err)})
+	r.emit(n, &event.AttemptFailed{Call: c.id, Error: failure, Outcome: outcome.Of(err)})
 	tally := fmt.Sprintf("attempt %d of %d failed", c.attempts.failed, policy.Attempts)
-	r.startWait(c, journal.WaitStarted{Kind: agent.WaitTimer, Reason: tally + ": " + failure, Until: at})
+	r.startWait(c, event.WaitStarted{Kind: agent.WaitTimer, Reason: tally + ": " + failure, Until: at})
 	r.warn(n, "call will be retried", fmt.Sprintf("%s, at %s: %s: %s", c.tool, at.Format(time.RFC3339), tally, outcome.ForLog(err)))
 }
 
@@ -99,7 +99,7 @@ func (r *Run) attemptLost(c *call) {
 		r.doubt(c, errProcessStopped)
 		return
 	}
-	r.emit(c.node, &journal.AttemptFailed{Call: c.id, Error: errProcessStopped.Error(), Outcome: outcome.NoAnswer, Handover: handover})
+	r.emit(c.node, &event.AttemptFailed{Call: c.id, Error: errProcessStopped.Error(), Outcome: outcome.NoAnswer, Handover: handover})
 	c.node.ready = append(c.node.ready, c)
 }
 
@@ -108,7 +108,7 @@ func (r *Run) resend(c *call, by string) {
 	if !r.mayStart() {
 		return
 	}
-	r.emit(c.node, &journal.WaitEnded{Call: c.id, Request: c.wait.Request, Decision: journal.Resend, By: by})
+	r.emit(c.node, &event.WaitEnded{Call: c.id, Request: c.wait.Request, Decision: event.Resend, By: by})
 	if c.isTask {
 		// A task that is found neither running nor waiting would be taken for lost.
 		r.begin(c)
@@ -124,7 +124,7 @@ func (r *Run) markBegun(n *node) {
 			if t := c.definition(); t != nil {
 				timeout = t.Timeout
 			}
-			r.emit(n, &journal.CallStarted{Call: c.id, Deadline: r.now.Add(timeout)})
+			r.emit(n, &event.CallStarted{Call: c.id, Deadline: r.now.Add(timeout)})
 		}
 	}
 	n.lacksMarkers = false

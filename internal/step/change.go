@@ -7,34 +7,34 @@ import (
 	"unicode"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/media"
 )
 
 // rewrites says what each change does to a history, in the order in which they are
 // made. A rewrite may change the slice that it is given, but nothing that it points to.
 var rewrites = []struct {
-	change  journal.Change
+	change  event.Change
 	rewrite func([]item) []item
 }{
-	{journal.NoControlCharacters, each(withoutControlCharacters)},
-	{journal.NoReasoning, each(withoutReasoning)},
-	{journal.FilesAsText, each(withFilesAsText)},
-	{journal.NoOldMedia, eachAnswered(withoutMedia)},
-	{journal.NoNewMedia, eachUnanswered(withoutMedia)},
-	{journal.NoMedia, each(withoutMedia)},
-	{journal.NoNewResults, eachUnanswered(withoutResult)},
-	{journal.CallsAsText, callsAsText},
-	{journal.NoUnanswered, withoutUnanswered},
-	{journal.NoLastTurn, withoutLastTurn},
-	{journal.NoEarlierTurns, withoutEarlierTurns},
-	{journal.NoSteps, withoutSteps},
+	{event.NoControlCharacters, each(withoutControlCharacters)},
+	{event.NoReasoning, each(withoutReasoning)},
+	{event.FilesAsText, each(withFilesAsText)},
+	{event.NoOldMedia, eachAnswered(withoutMedia)},
+	{event.NoNewMedia, eachUnanswered(withoutMedia)},
+	{event.NoMedia, each(withoutMedia)},
+	{event.NoNewResults, eachUnanswered(withoutResult)},
+	{event.CallsAsText, callsAsText},
+	{event.NoUnanswered, withoutUnanswered},
+	{event.NoLastTurn, withoutLastTurn},
+	{event.NoEarlierTurns, withoutEarlierTurns},
+	{event.NoSteps, withoutSteps},
 	// This one is last, so that it reaches the gaps that those above make.
-	{journal.NoArguments, withoutArguments},
+	{event.NoArguments, withoutArguments},
 }
 
 // changed returns h as it is after the changes.
-func (h *history) changed(changes []journal.Change) *history {
+func (h *history) changed(changes []event.Change) *history {
 	if len(changes) == 0 {
 		return h
 	}
@@ -45,7 +45,7 @@ func (h *history) changed(changes []journal.Change) *history {
 		}
 	}
 	next := h.holding(items)
-	next.alternates = h.alternates || slices.Contains(changes, journal.Alternate)
+	next.alternates = h.alternates || slices.Contains(changes, event.Alternate)
 	return next
 }
 

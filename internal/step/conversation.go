@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 )
 
 // conversation holds what an agent's models see. They share one history, until
@@ -63,7 +63,7 @@ func (c *conversation) replied(model string, tokens int64) {
 }
 
 // summarize puts a summary in place of the turns that it covers, for every model.
-func (c *conversation) summarize(e *journal.Summarized) {
+func (c *conversation) summarize(e *event.Summarized) {
 	c.rewrite(func(h *history) *history { return h.withSummary(e) })
 	c.starts = slices.DeleteFunc(c.starts, func(s turnStart) bool { return s.turn <= e.Through })
 }

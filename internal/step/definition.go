@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/defaults"
 	"github.com/legion-go/legion/internal/schema"
 )
 
@@ -139,40 +140,28 @@ func (d *Definition) check() error {
 
 func (d *Definition) fillDefaults() error {
 	errs := []error{
-		Fill("MaxIterations", &d.MaxIterations, 10),
-		Fill("ModelTimeout", &d.ModelTimeout, 10*time.Minute),
-		Fill("MaxMessageLength", &d.MaxMessageLength, 40_000),
-		Fill("MaxTurnTokens", &d.MaxTurnTokens, 0),
-		Fill("ContextTokens", &d.ContextTokens, 0),
-		Fill("MaxSubAgents", &d.MaxSubAgents, 10),
-		Fill("MaxParallelCalls", &d.MaxParallelCalls, 100),
+		defaults.Fill("MaxIterations", &d.MaxIterations, 10),
+		defaults.Fill("ModelTimeout", &d.ModelTimeout, 10*time.Minute),
+		defaults.Fill("MaxMessageLength", &d.MaxMessageLength, 40_000),
+		defaults.Fill("MaxTurnTokens", &d.MaxTurnTokens, 0),
+		defaults.Fill("ContextTokens", &d.ContextTokens, 0),
+		defaults.Fill("MaxSubAgents", &d.MaxSubAgents, 10),
+		defaults.Fill("MaxParallelCalls", &d.MaxParallelCalls, 100),
 	}
 	if d.MaxRetries == agent.NoRetries {
 		d.MaxRetries = 0
 	} else {
-		errs = append(errs, Fill("MaxRetries", &d.MaxRetries, 3))
+		errs = append(errs, defaults.Fill("MaxRetries", &d.MaxRetries, 3))
 	}
 	if d.Code != nil {
 		code := *d.Code
 		d.Code = &code
 		code.BindingScope = cmp.Or(code.BindingScope, agent.ScopeTurn)
 		errs = append(errs,
-			Fill("Code.Timeout", &code.Timeout, time.Minute),
-			Fill("Code.Memory", &code.Memory, 64<<20),
-			Fill("Code.MaxCalls", &code.MaxCalls, 10_000),
-			Fill("Code.MaxBindingBytes", &code.MaxBindingBytes, 10<<20))
+			defaults.Fill("Code.Timeout", &code.Timeout, time.Minute),
+			defaults.Fill("Code.Memory", &code.Memory, 64<<20),
+			defaults.Fill("Code.MaxCalls", &code.MaxCalls, 10_000),
+			defaults.Fill("Code.MaxBindingBytes", &code.MaxBindingBytes, 10<<20))
 	}
 	return errors.Join(errs...)
-}
-
-// Fill gives a zero setting its default, and refuses a negative one or a duration that lacks its unit.
-func Fill[T int | time.Duration](name string, value *T, byDefault T) error {
-	if *value < 0 {
-		return fmt.Errorf("%s is %v, but must not be negative", name, *value)
-	}
-	if d, ok := any(*value).(time.Duration); ok && d > 0 && d < time.Millisecond {
-		return fmt.Errorf("%s is %v, but must be at least 1ms, as 30*time.Second is", name, d)
-	}
-	*value = cmp.Or(*value, byDefault)
-	return nil
 }

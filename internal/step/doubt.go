@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 )
@@ -18,7 +19,7 @@ func (r *Run) doubtWith(c *call, cause error, remedy string) {
 	if remedy != "" {
 		reason, logged = reason+"\n"+remedy, logged+". "+remedy
 	}
-	w := journal.WaitStarted{Kind: agent.WaitInDoubt, Reason: reason}
+	w := event.WaitStarted{Kind: agent.WaitInDoubt, Reason: reason}
 	if c.reconciler() != nil {
 		w.Until = r.now
 	}
@@ -59,11 +60,11 @@ func (r *Run) doubted(tool string) bool {
 }
 
 // announceSettled tells the root's model what became of such a call.
-func (r *Run) announceSettled(c *call, e journal.CallEnded) {
+func (r *Run) announceSettled(c *call, e event.CallEnded) {
 	news := fmt.Sprintf("The earlier call of %s with %s, whose outcome was unknown, is settled: %s. %s",
 		c.tool, briefArguments(c.arguments), fateWords[c.fate], asToolOutput(r.root.resultText(e.Output, e.Error)))
-	r.emit(r.root, &journal.Notice{Text: news, Settled: c.records(), MadeAt: c.madeAt})
-	if c.fate == journal.FateDone {
+	r.emit(r.root, &event.Notice{Text: news, Settled: c.records(), MadeAt: c.madeAt})
+	if c.fate == event.FateDone {
 		// The tool is no longer barred, so a reply written without this news could repeat the call.
 		r.stopThinking(r.root)
 	}
@@ -76,7 +77,7 @@ func (r *Run) reconsider(c *call) {
 		r.resend(c, "resume")
 	case c.guarantee() == agent.GuaranteeReadOnly:
 		// Nobody waits for its result, and it can have changed nothing.
-		r.decide(c, journal.Settlement{Decision: journal.Fail, By: "resume", Reason: "the tool is read-only"})
+		r.decide(c, journal.Settlement{Decision: event.Fail, By: "resume", Reason: "the tool is read-only"})
 	case c.reconciler() != nil:
 		c.node.setTime(c, r.now)
 	}
@@ -93,7 +94,7 @@ func (c *call) reconciler() *agent.Tool {
 func (r *Run) askReconciler(c *call) {
 	switch t := c.reconciler(); {
 	case t == nil:
-		r.emit(c.node, &journal.Reconciled{Call: c.id, Status: agent.VerdictUnknown, Error: "the tool no longer has a reconciler"})
+		r.emit(c.node, &event.Reconciled{Call: c.id, Status: agent.VerdictUnknown, Error: "the tool no longer has a reconciler"})
 	case r.mayStart():
 		r.start(c, &AskReconciler{Key: c.key(), Tool: t, Call: r.identify(c), Final: r.now.After(c.attempts.deadline)})
 	}
@@ -111,7 +112,7 @@ const mostReruns = 5
 
 func (r *Run) reconciled(c *call, asked *AskReconciler, result Result) {
 	const by = "reconciler"
-	e := &journal.Reconciled{Call: c.id, Status: agent.VerdictUnknown}
+	e := &event.Reconciled{Call: c.id, Status: agent.VerdictUnknown}
 	switch status := result.Verdict.Status; {
 	case result.Err != nil:
 		e.Error = errorText(result.Err.Error())
@@ -120,16 +121,16 @@ func (r *Run) reconciled(c *call, asked *AskReconciler, result Result) {
 			e.Until = r.now.Add(firstRecheck << c.wait.checks)
 		}
 	case status == agent.VerdictDone:
-		r.decide(c, journal.Settlement{Decision: journal.Done, Value: result.Verdict.Result, By: by})
+		r.decide(c, journal.Settlement{Decision: event.Done, Value: result.Verdict.Result, By: by})
 		return
 	case status == agent.VerdictNotDone && asked.Final && c.detached:
-		r.decide(c, journal.Settlement{Decision: journal.Fail, By: by})
+		r.decide(c, journal.Settlement{Decision: event.Fail, By: by})
 		return
 	case status == agent.VerdictNotDone && asked.Final && c.attempts.reruns >= mostReruns:
-		r.decide(c, journal.Settlement{Decision: journal.Fail, By: by, Reason: c.wait.Reason})
+		r.decide(c, journal.Settlement{Decision: event.Fail, By: by, Reason: c.wait.Reason})
 		return
 	case status == agent.VerdictNotDone && asked.Final:
-		r.decide(c, journal.Settlement{Decision: journal.Retry, By: by})
+		r.decide(c, journal.Settlement{Decision: event.Retry, By: by})
 		return
 	case !asked.Final:
 		// The call may still be under way somewhere.
@@ -166,7 +167,7 @@ func (r *Run) lateResult(late *journal.LateResult) {
 		// Proof that one attempt did nothing says nothing of another.
 	case late.CutShort && !c.detached:
 		r.stop(c)
-		r.emit(n, &journal.CallReset{Call: c.id})
+		r.emit(n, &event.CallReset{Call: c.id})
 	default:
 		r.failAs(c, cmp.Or(late.Outcome, outcome.NotDone), late.Error)
 	}

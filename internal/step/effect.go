@@ -8,7 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 )
 
 // Key names the effect of one call, or with no Call an agent's model call.
@@ -39,11 +39,11 @@ type Generate struct {
 	Purpose Purpose
 
 	// repair is what the request changes, and probe its kind if it is one.
-	repair journal.Repair
-	probe  journal.Probe
+	repair event.Repair
+	probe  event.Probe
 	// through is the last turn that it asks a summary of, and summarized the effects of those turns.
 	through    int64
-	summarized []journal.CallRecord
+	summarized []event.CallRecord
 }
 
 // Purpose is what a model is called for. Only the text of a reply is shown to anyone.
@@ -94,7 +94,7 @@ type PostReport struct {
 	Name string
 	// IdempotencyKey makes it one message however often it is posted.
 	IdempotencyKey string
-	Message        journal.Message
+	Message        event.Message
 }
 
 // Result is the outcome of an effect. Besides Err, only its kind's field is set.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
 )
@@ -37,10 +38,10 @@ func Fork(source store.Loaded, entries [][]byte, turn int64, uid uuid.UUID, id s
 			r.Tick(now)
 			n.entries = entries[: i+1 : i+1]
 			open := effectsIn(recordsOf(n.detached))
-			r.emit(n, &journal.Forked{From: from.ID, Turn: turn})
+			r.emit(n, &event.Forked{From: from.ID, Turn: turn})
 			if len(open) > 0 {
 				const heading = "This conversation is a copy, and will get no result of these calls. Do not repeat them:"
-				r.emit(n, &journal.Notice{Text: listing(heading, condense(open, gapBytes))})
+				r.emit(n, &event.Notice{Text: listing(heading, condense(open, gapBytes))})
 			}
 			for _, news := range settlementsAfter(entries, i) {
 				r.emit(n, news)
@@ -52,10 +53,10 @@ func Fork(source store.Loaded, entries [][]byte, turn int64, uid uuid.UUID, id s
 }
 
 // settlementsAfter returns the later news of the calls that were in doubt at entry last.
-func settlementsAfter(entries [][]byte, last int) (news []*journal.Notice) {
+func settlementsAfter(entries [][]byte, last int) (news []*event.Notice) {
 	end, _ := journal.Split(entries[last]) // It has been replayed.
 	for _, body := range entries[last+1:] {
-		var notice journal.Notice
+		var notice event.Notice
 		r, err := journal.Split(body)
 		if err != nil || r.Type != notice.Type() || json.Unmarshal(r.Data, &notice) != nil {
 			continue

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -23,7 +23,7 @@ func leaveOut(items []item, start, end int, why string, room int) []item {
 	if start >= end {
 		return items
 	}
-	var records []journal.CallRecord
+	var records []event.CallRecord
 	for _, it := range items[start:end] {
 		// That a request was given up is news only to a model that still sees the request.
 		seesRequest := start > 0 && items[start-1].turn == it.turn
@@ -36,7 +36,7 @@ func leaveOut(items []item, start, end int, why string, room int) []item {
 	return slices.Concat(items[:start], []item{gap(content, items[end-1].turn, records)}, items[end:])
 }
 
-func gap(content string, turn int64, records []journal.CallRecord) item {
+func gap(content string, turn int64, records []event.CallRecord) item {
 	return item{
 		Message: agent.Message{Role: agent.RoleSystem, Content: content},
 		origin:  origin{turn: turn, kind: gapKind, calls: records},

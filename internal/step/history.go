@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/media"
 )
 
@@ -47,7 +47,7 @@ type origin struct {
 	turn int64
 	kind kind
 	// calls are what the model must still be told of if the message is left out.
-	calls []journal.CallRecord
+	calls []event.CallRecord
 	// isCompound marks the result of a snippet or a sub-agent, whose calls have no messages of their own.
 	isCompound bool
 }
@@ -131,7 +131,7 @@ func (h *history) holding(items []item) *history {
 }
 
 // withSummary returns h with a summary in place of the turns that it covers.
-func (h *history) withSummary(e *journal.Summarized) *history {
+func (h *history) withSummary(e *event.Summarized) *history {
 	if e.Through <= h.summarized {
 		return h
 	}

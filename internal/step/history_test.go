@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 )
 
 func randomHistory(r *rand.Rand) *history {
@@ -24,7 +24,7 @@ func randomHistory(r *rand.Rand) *history {
 			h.add(reply, origin{turn: turn + 1})
 			for _, c := range reply.ToolCalls {
 				h.add(agent.Message{Role: agent.RoleTool, ToolCallID: c.ID, Content: words(3000)},
-					origin{turn: turn + 1, kind: resultKind, calls: []journal.CallRecord{{Tool: c.Name, Arguments: c.Arguments, Fate: journal.FateDone, Times: 1}}})
+					origin{turn: turn + 1, kind: resultKind, calls: []event.CallRecord{{Tool: c.Name, Arguments: c.Arguments, Fate: event.FateDone, Times: 1}}})
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 )
@@ -16,14 +17,14 @@ func (r *Run) Turn() int64 { return r.root.turns }
 func (r *Run) WantsMessage() bool { return r.root.turn == nil || r.root.failed }
 
 // Start opens the next turn, abandoning one that failed.
-func (r *Run) Start(m journal.Message) {
+func (r *Run) Start(m event.Message) {
 	if r.root.turn != nil {
-		r.interrupt(r.root, journal.TurnEnded{Outcome: journal.Abandoned, Reason: r.root.lastError})
+		r.interrupt(r.root, event.TurnEnded{Outcome: event.Abandoned, Reason: r.root.lastError})
 	}
 	if task := r.root.calls[m.Task]; task != nil {
 		r.stop(task) // Its report has arrived, whether or not its post has been answered.
 	}
-	r.emit(r.root, &journal.TurnStarted{Turn: r.root.turns + 1, Message: m})
+	r.emit(r.root, &event.TurnStarted{Turn: r.root.turns + 1, Message: m})
 }
 
 // Signal acts on a signal. One that no longer applies changes nothing, and is logged.
@@ -57,7 +58,7 @@ func (r *Run) cancel(c *journal.Cancel) {
 		}
 	}
 	if (root.turn != nil || root.failed) && root.turns <= c.Turn {
-		r.interrupt(root, journal.TurnEnded{Outcome: journal.Cancelled, By: c.By, Reason: c.Reason})
+		r.interrupt(root, event.TurnEnded{Outcome: event.Cancelled, By: c.By, Reason: c.Reason})
 	}
 }
 
@@ -66,7 +67,7 @@ func (r *Run) cancel(c *journal.Cancel) {
 func (r *Run) Resume() {
 	for _, n := range r.nodes {
 		if (n == r.root && n.failed) || (n.turn != nil && n.turn.deferred) {
-			r.emit(n, &journal.Resumed{})
+			r.emit(n, &event.Resumed{})
 		}
 		for _, c := range inOrder(n.calls) {
 			n.ready = append(n.ready, c)
@@ -91,7 +92,7 @@ func (r *Run) Recover(attempt int, process string) {
 	for _, n := range r.nodes {
 		steps := n.interrupted()
 		if len(steps) > 0 || (n == r.root && attempt > 0 && n.turn != nil) {
-			r.emit(n, &journal.Recovered{Attempt: attempt, Process: process, Interrupted: steps})
+			r.emit(n, &event.Recovered{Attempt: attempt, Process: process, Interrupted: steps})
 		}
 	}
 }
@@ -176,7 +177,7 @@ func (r *Run) cutShort(c *call, result Result) {
 	_, wasTool := result.Effect.(*RunTool)
 	switch {
 	case wasTool && c.attempts.open && outcome.Of(result.Err).DidNothing():
-		r.emit(c.node, &journal.CallReset{Call: c.id})
+		r.emit(c.node, &event.CallReset{Call: c.id})
 	case c.script != nil:
 		r.stop(c)
 		c.script.opened = false

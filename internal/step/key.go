@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
 )
@@ -22,7 +22,7 @@ func (c *call) ownKey() string { return c.node.uid.String() + "-" + c.id }
 
 // keptKey waits for a repeat of the call that left it.
 type keptKey struct {
-	journal.KeptKey
+	event.KeptKey
 	// since is the entry that opens that call's turn.
 	since int64
 }
@@ -52,7 +52,7 @@ func (c *call) signature() string {
 
 // keepKeysOf keeps the keys that a call leaves as it ends: its own if it ended
 // in an error and may have acted, and those that its sub-agent had kept.
-func (n *node) keepKeysOf(c *call, e *journal.CallEnded, at time.Time) {
+func (n *node) keepKeysOf(c *call, e *event.CallEnded, at time.Time) {
 	// A call that was run again after a doubt has only someone's word that it had not acted.
 	mayHaveActed := e.Outcome == outcome.Failed || c.kept.Key != "" || c.attempts.reruns > 0
 	switch {
@@ -60,10 +60,10 @@ func (n *node) keepKeysOf(c *call, e *journal.CallEnded, at time.Time) {
 		n.keepUnanswered(c, at)
 	case e.Error == "", e.Outcome == outcome.Done, !mayHaveActed:
 	case c.isTask:
-		n.keepKey(c, journal.KeptKey{Until: at.Add(keptFor)})
+		n.keepKey(c, event.KeptKey{Until: at.Add(keptFor)})
 	default:
 		// A repeat hands on the key that it took, for as long as that was to be kept.
-		n.keepKey(c, journal.KeptKey{Until: c.kept.Until})
+		n.keepKey(c, event.KeptKey{Until: c.kept.Until})
 	}
 	for _, kept := range e.Keys {
 		n.addKey(keptKey{kept, c.turn.seq})
@@ -72,11 +72,11 @@ func (n *node) keepKeysOf(c *call, e *journal.CallEnded, at time.Time) {
 
 // keepUnanswered leaves the key of a call that had no answer, and is not in doubt, for a resend.
 func (n *node) keepUnanswered(c *call, at time.Time) {
-	n.keepKey(c, journal.KeptKey{Unanswered: true, Until: at.Add(keptFor)})
+	n.keepKey(c, event.KeptKey{Unanswered: true, Until: at.Add(keptFor)})
 }
 
 // keepKey leaves c's key for a repeat, on the terms that are filled in.
-func (n *node) keepKey(c *call, terms journal.KeptKey) {
+func (n *node) keepKey(c *call, terms event.KeptKey) {
 	if n.def != nil && !c.onlyReads() {
 		terms.Signature, terms.Key = c.signature(), c.idempotencyKey()
 		n.addKey(keptKey{terms, c.turn.seq})
@@ -92,7 +92,7 @@ func (n *node) addKey(kept keptKey) {
 
 // keyToKeep returns the key of an earlier call that c is to have, or none if it has its own. It
 // looks among the ancestors too, since a parent that tries again gives the task to a new sub-agent.
-func (r *Run) keyToKeep(c *call) journal.KeptKey {
+func (r *Run) keyToKeep(c *call) event.KeptKey {
 	if hasBegun := !c.attempts.deadline.IsZero(); hasBegun {
 		return c.kept
 	}
@@ -103,16 +103,16 @@ func (r *Run) keyToKeep(c *call) journal.KeptKey {
 		if kept := n.keptKeys[c.signature()]; len(kept) > 0 {
 			oldest := kept[0].KeptKey
 			if n != c.node {
-				r.emit(n, &journal.KeyTaken{KeptKey: oldest})
+				r.emit(n, &event.KeyTaken{KeptKey: oldest})
 			}
 			return oldest
 		}
 	}
-	return journal.KeptKey{}
+	return event.KeptKey{}
 }
 
 // takeKey sees to it that no other call gets a kept key.
-func (n *node) takeKey(taken journal.KeptKey) {
+func (n *node) takeKey(taken event.KeptKey) {
 	n.dropKeys(taken.Signature, func(kept keptKey) bool { return kept.Key == taken.Key })
 }
 
@@ -144,7 +144,7 @@ func (n *node) dropKeys(signature string, drop func(keptKey) bool) {
 }
 
 // keysToPassOn returns the keys that a sub-agent leaves to its parent.
-func (n *node) keysToPassOn() (keys []journal.KeptKey) {
+func (n *node) keysToPassOn() (keys []event.KeptKey) {
 	for _, signature := range slices.Sorted(maps.Keys(n.keptKeys)) {
 		for _, kept := range n.keptKeys[signature] {
 			keys = append(keys, kept.KeptKey)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -49,10 +49,10 @@ func (r *Run) summaryWritten(n *node, asked *Generate, resp agent.Response) {
 	if resp.Truncated || strings.TrimSpace(resp.Text) == "" || len(resp.Text) > n.def.Limits.ResultBytes {
 		const problem = "the model wrote no whole summary"
 		r.warn(n, "summary not used", problem)
-		r.emit(n, &journal.ModelFailed{Model: m.Name, Cause: journal.SummaryCut, Error: problem, Usage: resp.Usage})
+		r.emit(n, &event.ModelFailed{Model: m.Name, Cause: event.SummaryCut, Error: problem, Usage: resp.Usage})
 		return
 	}
-	r.emit(n, &journal.Summarized{Model: m.Name, Text: text.Valid(resp.Text), Through: asked.through, Usage: resp.Usage,
+	r.emit(n, &event.Summarized{Model: m.Name, Text: text.Valid(resp.Text), Through: asked.through, Usage: resp.Usage,
 		Calls: asked.summarized, Skip: n.skipFor(asked.through), Bindings: n.bindings,
 		Trial: asked.repair.HasRepair(), ByFallback: m.isFallback})
 }
@@ -73,12 +73,12 @@ func (n *node) skipFor(through int64) int64 {
 }
 
 // entryFor cleans a response, and numbers its calls.
-func (n *node) entryFor(resp agent.Response) (*journal.ModelReplied, error) {
+func (n *node) entryFor(resp agent.Response) (*event.ModelReplied, error) {
 	opaque, err := text.JSON(resp.Opaque, n.def.Limits.JSONDepth)
 	if err != nil {
 		return nil, fmt.Errorf("the model's opaque data is not usable JSON: %w", err)
 	}
-	e := &journal.ModelReplied{Text: text.Valid(resp.Text), Opaque: opaque, Usage: resp.Usage, Truncated: resp.Truncated}
+	e := &event.ModelReplied{Text: text.Valid(resp.Text), Opaque: opaque, Usage: resp.Usage, Truncated: resp.Truncated}
 	size := len(e.Text) + len(opaque)
 	taken := map[string]bool{"": true}
 	for i, c := range resp.ToolCalls {
@@ -89,7 +89,7 @@ func (n *node) entryFor(resp agent.Response) (*journal.ModelReplied, error) {
 		}
 		taken[c.ID] = true
 		size += len(c.Arguments)
-		e.Calls = append(e.Calls, journal.ModelCall{Call: id, ToolCall: c})
+		e.Calls = append(e.Calls, event.ModelCall{Call: id, ToolCall: c})
 	}
 	if size > n.def.Limits.ResultBytes {
 		return nil, fmt.Errorf("the model's reply of %d bytes is over the limit of %d", size, n.def.Limits.ResultBytes)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 )
 
@@ -40,20 +41,20 @@ type Closed struct {
 func (r *Run) observe(n *node, entry journal.Entry) {
 	p := &r.plan
 	switch e := entry.(type) {
-	case *journal.ModelReplied:
+	case *event.ModelReplied:
 		r.charge(e.Usage)
 		p.Tally.Models++
-	case *journal.Summarized:
+	case *event.Summarized:
 		r.charge(e.Usage)
 		p.Tally.Models++
-	case *journal.ModelProbed:
+	case *event.ModelProbed:
 		r.charge(e.Usage)
 		p.Tally.Models++
-	case *journal.ModelFailed:
+	case *event.ModelFailed:
 		r.charge(e.Usage)
-	case *journal.Resumed:
+	case *event.Resumed:
 		p.Progress = true
-	case *journal.CallEnded:
+	case *event.CallEnded:
 		p.Progress = true
 		p.Tally.Calls++
 		if c := n.calls[e.Call]; c.script != nil && e.Error != "" {
@@ -61,13 +62,13 @@ func (r *Run) observe(n *node, entry journal.Entry) {
 		} else if c.script != nil {
 			p.Closed = append(p.Closed, Closed{Key: c.key()})
 		}
-	case *journal.TurnFailed:
-		p.Closed = append(p.Closed, Closed{Key{Agent: n.uid}, string(journal.Failed), e.Error})
-	case *journal.TurnEnded:
+	case *event.TurnFailed:
+		p.Closed = append(p.Closed, Closed{Key{Agent: n.uid}, string(event.Failed), e.Error})
+	case *event.TurnEnded:
 		p.Progress = true
 		p.Tally.Turns++
 		closed := Closed{Key: Key{Agent: n.uid}}
-		if e.Outcome != journal.Replied {
+		if e.Outcome != event.Replied {
 			closed.Failure, closed.Reason = string(e.Outcome), e.Reason
 		}
 		p.Closed = append(p.Closed, closed)

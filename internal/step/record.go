@@ -6,34 +6,34 @@ import (
 	"strings"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/outcome"
 )
 
 // A model that cannot see a call makes it again. So each result in a history carries
 // the records of its calls, and whatever shortens or replaces the result lists them.
 
-var fateWords = map[journal.Fate]string{
-	journal.FateDone:      "done",
-	journal.FateFailed:    "ended in an error",
-	journal.FateNotDone:   "not done",
-	journal.FateUnknown:   "outcome unknown; it may have taken effect",
-	journal.FateStarted:   "started in the background; it may have taken effect",
-	journal.FateCancelled: "cancelled; do not carry it out unless you are asked again",
-	journal.FateAbandoned: "failed before it was finished; do no more of it unless you are asked again",
+var fateWords = map[event.Fate]string{
+	event.FateDone:      "done",
+	event.FateFailed:    "ended in an error",
+	event.FateNotDone:   "not done",
+	event.FateUnknown:   "outcome unknown; it may have taken effect",
+	event.FateStarted:   "started in the background; it may have taken effect",
+	event.FateCancelled: "cancelled; do not carry it out unless you are asked again",
+	event.FateAbandoned: "failed before it was finished; do no more of it unless you are asked again",
 }
 
 // fateOf returns what the entry that ends a call says of it.
-func fateOf(e *journal.CallEnded) journal.Fate {
+func fateOf(e *event.CallEnded) event.Fate {
 	switch {
 	case e.Error == "", e.Outcome == outcome.Done:
-		return journal.FateDone
+		return event.FateDone
 	case e.Outcome.DidNothing():
-		return journal.FateNotDone
+		return event.FateNotDone
 	case e.Outcome == outcome.NoAnswer:
-		return journal.FateUnknown
+		return event.FateUnknown
 	default:
-		return journal.FateFailed
+		return event.FateFailed
 	}
 }
 
@@ -44,29 +44,29 @@ func (c *call) onlyReads() bool {
 }
 
 // records returns the records of c, with those of its snippet's calls or its sub-agent's.
-func (c *call) records() []journal.CallRecord {
+func (c *call) records() []event.CallRecord {
 	if c.script != nil {
 		return recordsOf(c.script.calls)
 	}
-	madeUp := c.definition() == nil && c.fate == journal.FateNotDone
+	madeUp := c.definition() == nil && c.fate == event.FateNotDone
 	if c.isSleep || madeUp {
 		return nil
 	}
-	own := journal.CallRecord{Tool: c.tool, Arguments: briefArguments(orEmptyObject(c.written)), Fate: c.fate, Times: 1, ReadOnly: c.onlyReads()}
+	own := event.CallRecord{Tool: c.tool, Arguments: briefArguments(orEmptyObject(c.written)), Fate: c.fate, Times: 1, ReadOnly: c.onlyReads()}
 	if own.Fate == "" {
-		own.Fate = journal.FateUnknown
+		own.Fate = event.FateUnknown
 	}
-	return append([]journal.CallRecord{own}, c.passedOn...)
+	return append([]event.CallRecord{own}, c.passedOn...)
 }
 
-func recordsOf(calls []*call) (records []journal.CallRecord) {
+func recordsOf(calls []*call) (records []event.CallRecord) {
 	for _, c := range calls {
 		records = append(records, c.records()...)
 	}
 	return records
 }
 
-func recordsIn(items []item) (records []journal.CallRecord) {
+func recordsIn(items []item) (records []event.CallRecord) {
 	for _, it := range items {
 		records = append(records, it.calls...)
 	}
@@ -74,14 +74,14 @@ func recordsIn(items []item) (records []journal.CallRecord) {
 }
 
 // isHarmless reports a call that can be made again without doing anything twice.
-func isHarmless(r journal.CallRecord) bool { return r.ReadOnly || r.Fate == journal.FateNotDone }
+func isHarmless(r event.CallRecord) bool { return r.ReadOnly || r.Fate == event.FateNotDone }
 
 // effectsIn returns the records that no model may lose sight of.
-func effectsIn(records []journal.CallRecord) []journal.CallRecord {
+func effectsIn(records []event.CallRecord) []event.CallRecord {
 	return slices.DeleteFunc(slices.Clone(records), isHarmless)
 }
 
-func describe(r journal.CallRecord) string {
+func describe(r event.CallRecord) string {
 	by := ""
 	if r.Agent != "" {
 		by = " by " + r.Agent
@@ -99,7 +99,7 @@ func describe(r journal.CallRecord) string {
 }
 
 // listing returns a heading with a line for each record, or nothing if there are none.
-func listing(heading string, records []journal.CallRecord) string {
+func listing(heading string, records []event.CallRecord) string {
 	if len(records) == 0 {
 		return ""
 	}
@@ -112,15 +112,15 @@ func listing(heading string, records []journal.CallRecord) string {
 }
 
 // byImportance picks out the records that get room first, second and last.
-var byImportance = []func(journal.CallRecord) bool{
-	func(r journal.CallRecord) bool { return !isHarmless(r) && r.Fate != journal.FateDone },
-	func(r journal.CallRecord) bool { return !isHarmless(r) && r.Fate == journal.FateDone },
+var byImportance = []func(event.CallRecord) bool{
+	func(r event.CallRecord) bool { return !isHarmless(r) && r.Fate != event.FateDone },
+	func(r event.CallRecord) bool { return !isHarmless(r) && r.Fate == event.FateDone },
 	isHarmless,
 }
 
 // condense keeps as many records whole as fit in room bytes, the most important and
 // then the latest first. It counts the others by tool and fate.
-func condense(records []journal.CallRecord, room int) []journal.CallRecord {
+func condense(records []event.CallRecord, room int) []event.CallRecord {
 	staysWhole := make([]bool, len(records))
 	for _, isNext := range byImportance {
 		for i := len(records) - 1; i >= 0 && room > 0; i-- {
@@ -130,14 +130,14 @@ func condense(records []journal.CallRecord, room int) []journal.CallRecord {
 			}
 		}
 	}
-	var counted, whole []journal.CallRecord
+	var counted, whole []event.CallRecord
 	for i, r := range records {
 		if staysWhole[i] {
 			whole = append(whole, r)
 			continue
 		}
 		r.Arguments = ""
-		alike := slices.IndexFunc(counted, func(other journal.CallRecord) bool {
+		alike := slices.IndexFunc(counted, func(other event.CallRecord) bool {
 			other.Times = r.Times
 			return other == r
 		})

@@ -4,33 +4,33 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 )
 
 // trial is the search for a request that a model takes, after it refused one.
 // Nothing of it lasts unless the model replies.
 //
 // It goes round like this. [Run.refused] picks a repair, and journals it in a
-// [journal.ModelFailed]. Applying that entry calls [trial.next]. [node.generate] then
+// [event.ModelFailed]. Applying that entry calls [trial.next]. [node.generate] then
 // makes the request that the trial describes. A reply ends it, in [node.keepRepair].
 type trial struct {
 	model string
 	// repair is what the next request changes. tried has it, and those before it.
-	repair journal.Repair
-	tried  []journal.Repair
+	repair event.Repair
+	tried  []event.Repair
 	// ceiling, unless zero, is the budget after the last refusal that was said to be over length.
 	ceiling int
 	// summary was written to meet the repair's budget.
-	summary *journal.Summarized
+	summary *event.Summarized
 	// probe, unless empty, is sent before the repair is tried.
-	probe journal.Probe
+	probe event.Probe
 	// What the probes have shown: the model takes a request with no history, and
 	// refuses the earlier turns even when a harmless message follows them.
 	takesBare, refusesEarlier bool
 }
 
 // next moves on to the repair that an entry names.
-func (t *trial) next(e *journal.ModelFailed) {
+func (t *trial) next(e *event.ModelFailed) {
 	if t.model != e.Model {
 		*t = trial{model: e.Model}
 	}
@@ -38,26 +38,26 @@ func (t *trial) next(e *journal.ModelFailed) {
 		// With more room, the turns that the summary stands for may fit again.
 		t.summary = nil
 	}
-	if e.Cause == journal.TooLong {
+	if e.Cause == event.TooLong {
 		t.ceiling = e.Budget
 	}
-	t.refusesEarlier = t.refusesEarlier || t.probe == journal.ProbeEarlier
+	t.refusesEarlier = t.refusesEarlier || t.probe == event.ProbeEarlier
 	t.repair, t.probe = e.Repair, e.Probe
 	t.tried = append(t.tried, e.Repair)
 }
 
 // rung is a repair to try. With a divisor, the request must also shrink to that part of its size.
 type rung struct {
-	changes []journal.Change
+	changes []event.Change
 	divisor int
 }
 
-func only(changes ...journal.Change) rung { return rung{changes: changes} }
+func only(changes ...event.Change) rung { return rung{changes: changes} }
 
 // plain returns the changes that leave nothing but text in alternating messages, and more.
-func plain(more ...journal.Change) rung {
-	form := []journal.Change{journal.Alternate, journal.NoControlCharacters, journal.NoReasoning,
-		journal.FilesAsText, journal.NoMedia, journal.CallsAsText}
+func plain(more ...event.Change) rung {
+	form := []event.Change{event.Alternate, event.NoControlCharacters, event.NoReasoning,
+		event.FilesAsText, event.NoMedia, event.CallsAsText}
 	return only(append(form, more...)...)
 }
 
@@ -66,36 +66,36 @@ func plain(more ...journal.Change) rung {
 // never see anything new. So halving comes before the rungs that leave that out,
 // and old media go before new.
 var ladder = []rung{
-	only(journal.Alternate),
-	only(journal.NoControlCharacters),
-	only(journal.NoReasoning),
-	only(journal.FilesAsText),
-	only(journal.NoOldMedia),
-	only(journal.NoNewMedia),
-	only(journal.Alternate, journal.NoReasoning, journal.FilesAsText, journal.NoMedia),
-	only(journal.Alternate, journal.NoReasoning, journal.CallsAsText),
-	only(journal.Alternate, journal.NoUnanswered),
-	plain(journal.NoUnanswered),
+	only(event.Alternate),
+	only(event.NoControlCharacters),
+	only(event.NoReasoning),
+	only(event.FilesAsText),
+	only(event.NoOldMedia),
+	only(event.NoNewMedia),
+	only(event.Alternate, event.NoReasoning, event.FilesAsText, event.NoMedia),
+	only(event.Alternate, event.NoReasoning, event.CallsAsText),
+	only(event.Alternate, event.NoUnanswered),
+	plain(event.NoUnanswered),
 	{divisor: 2},
-	plain(journal.NoLastTurn),
+	plain(event.NoLastTurn),
 	{divisor: 4},
 	{changes: plain().changes, divisor: 16},
-	only(journal.NoNewResults),
-	plain(journal.NoSteps, journal.NoArguments),
-	plain(journal.NoEarlierTurns),
-	plain(journal.NoEarlierTurns, journal.NoSteps, journal.NoArguments),
+	only(event.NoNewResults),
+	plain(event.NoSteps, event.NoArguments),
+	plain(event.NoEarlierTurns),
+	plain(event.NoEarlierTurns, event.NoSteps, event.NoArguments),
 }
 
 // mediaRungs come first when the provider speaks of an image or a file.
-var mediaRungs = []rung{only(journal.FilesAsText), only(journal.NoOldMedia), only(journal.NoNewMedia), only(journal.NoMedia)}
+var mediaRungs = []rung{only(event.FilesAsText), only(event.NoOldMedia), only(event.NoNewMedia), only(event.NoMedia)}
 
 // filterRungs are all that is tried against a content policy. None touches the open turn.
 var filterRungs = []rung{
-	only(journal.NoUnanswered),
-	only(journal.NoUnanswered, journal.NoArguments),
-	only(journal.NoLastTurn),
-	only(journal.NoEarlierTurns),
-	only(journal.Alternate, journal.NoEarlierTurns, journal.NoArguments),
+	only(event.NoUnanswered),
+	only(event.NoUnanswered, event.NoArguments),
+	only(event.NoLastTurn),
+	only(event.NoEarlierTurns),
+	only(event.Alternate, event.NoEarlierTurns, event.NoArguments),
 }
 
 // leastBudget is the smallest size that a request is asked to fit.
@@ -103,17 +103,17 @@ const leastBudget = 5 * leastKept
 
 // nextRepair returns the repair to try after a refusal. It passes over those that
 // would send what was refused already, and reports false when none is left.
-func (n *node) nextRepair(asked *Generate, refusal *agent.ModelError) (journal.Repair, bool) {
+func (n *node) nextRepair(asked *Generate, refusal *agent.ModelError) (event.Repair, bool) {
 	t := n.trialOf(asked.Model)
 	if refusal.TooLong {
 		if repair, shrinks := n.shorter(asked, t); shrinks {
 			return repair, true
 		}
 	}
-	under := func(repair journal.Repair) []agent.Message {
+	under := func(repair event.Repair) []agent.Message {
 		return n.messagesUnder(asked.Model, trial{repair: repair})
 	}
-	unrepaired := under(journal.Repair{})
+	unrepaired := under(event.Repair{})
 	refused := [][]agent.Message{unrepaired}
 	for _, repair := range t.tried {
 		refused = append(refused, under(repair))
@@ -125,17 +125,17 @@ func (n *node) nextRepair(asked *Generate, refusal *agent.ModelError) (journal.R
 			return repair, true
 		}
 	}
-	return journal.Repair{}, false
+	return event.Repair{}, false
 }
 
 // candidates returns the repairs that suit a refusal, in order, for a request of so many bytes.
-func (t trial) candidates(refusal *agent.ModelError, size int) (repairs []journal.Repair) {
+func (t trial) candidates(refusal *agent.ModelError, size int) (repairs []event.Repair) {
 	if refusal.Filtered {
 		// The provider had no quarrel with the form of the last request, so that stays.
 		for _, r := range filterRungs {
 			changes := slices.Concat(t.repair.Changes, r.changes)
 			slices.Sort(changes)
-			repairs = append(repairs, journal.Repair{Changes: slices.Compact(changes), Budget: t.repair.Budget})
+			repairs = append(repairs, event.Repair{Changes: slices.Compact(changes), Budget: t.repair.Budget})
 		}
 		return repairs
 	}
@@ -148,7 +148,7 @@ func (t trial) candidates(refusal *agent.ModelError, size int) (repairs []journa
 		ceiling = 0
 	}
 	for _, r := range rungs {
-		repair := journal.Repair{Changes: r.changes, Budget: ceiling}
+		repair := event.Repair{Changes: r.changes, Budget: ceiling}
 		if r.divisor > 0 {
 			repair.Budget = smallest(ceiling, max(size/r.divisor, leastBudget))
 		}
@@ -158,7 +158,7 @@ func (t trial) candidates(refusal *agent.ModelError, size int) (repairs []journa
 }
 
 // shorter returns the last repair with a smaller budget, and whether that shrinks the request.
-func (n *node) shorter(asked *Generate, t trial) (journal.Repair, bool) {
+func (n *node) shorter(asked *Generate, t trial) (event.Repair, bool) {
 	sent := sizeOf(asked.Request.Messages...)
 	budget := sent
 	for _, tried := range t.tried {
@@ -166,7 +166,7 @@ func (n *node) shorter(asked *Generate, t trial) (journal.Repair, bool) {
 	}
 	t.repair.Budget = budget * 6 / 10
 	if t.repair.Budget < leastBudget {
-		return journal.Repair{}, false
+		return event.Repair{}, false
 	}
 	return t.repair, asked.Purpose == ForSummary || sizeOf(n.messagesUnder(asked.Model, t)...) < sent
 }
@@ -187,6 +187,6 @@ func sameMessage(a, b agent.Message) bool {
 }
 
 // isLossless reports that a model sees as much with the repair as without.
-func isLossless(r journal.Repair) bool {
-	return r.Budget == 0 && !slices.ContainsFunc(r.Changes, func(c journal.Change) bool { return c != journal.Alternate })
+func isLossless(r event.Repair) bool {
+	return r.Budget == 0 && !slices.ContainsFunc(r.Changes, func(c event.Change) bool { return c != event.Alternate })
 }

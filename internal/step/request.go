@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 )
 
 const (
@@ -34,10 +34,10 @@ func (n *node) generate() *Generate {
 	limit := n.limit(h, t.repair)
 
 	switch t.probe {
-	case journal.ProbeBare:
+	case event.ProbeBare:
 		g.Purpose, g.Request.Messages = ForProbe, []agent.Message{harmless}
 		return g
-	case journal.ProbeEarlier:
+	case event.ProbeEarlier:
 		items := h.items()
 		items = append(items[:startOfLastTurn(items)], item{Message: harmless, origin: origin{turn: n.turns}})
 		g.Purpose, g.Request.Messages = ForProbe, h.holding(items).request(limit)
@@ -87,7 +87,7 @@ func (n *node) messagesUnder(m *Model, t trial) []agent.Message {
 }
 
 // limit returns the size in bytes that a request made of h must fit.
-func (n *node) limit(h *history, repair journal.Repair) int {
+func (n *node) limit(h *history, repair event.Repair) int {
 	limit := smallest(math.MaxInt, repair.Budget, n.turn.asking.budget)
 	if n.def.ContextTokens > 0 {
 		limit = min(limit, h.bytesFor(n.def.ContextTokens))

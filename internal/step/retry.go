@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 )
 
 // A failed model call is made again after firstRetry, then twice as long each
@@ -27,32 +27,32 @@ func ClassOf(err error) *agent.ModelError {
 }
 
 // CauseOf names a class of error.
-func CauseOf(class *agent.ModelError) journal.Cause {
+func CauseOf(class *agent.ModelError) event.Cause {
 	switch {
 	case class.OutOfQuota:
-		return journal.OutOfQuota
+		return event.OutOfQuota
 	case class.Filtered:
-		return journal.Filtered
+		return event.Filtered
 	case class.TooLong:
-		return journal.TooLong
+		return event.TooLong
 	case class.Refused, class.BadImage:
-		return journal.Refused
+		return event.Refused
 	case class.Retryable:
-		return journal.Unavailable
+		return event.Unavailable
 	default:
-		return journal.Rejected
+		return event.Rejected
 	}
 }
 
 func (r *Run) modelFailed(n *node, asked *Generate, err error) {
 	class := ClassOf(err)
-	e := &journal.ModelFailed{Model: asked.Model.Name, Cause: CauseOf(class), Error: errorText(err.Error()), Usage: asked.Model.Priced(class.Usage)}
+	e := &event.ModelFailed{Model: asked.Model.Name, Cause: CauseOf(class), Error: errorText(err.Error()), Usage: asked.Model.Priced(class.Usage)}
 	switch {
-	case e.Cause == journal.Unavailable:
+	case e.Cause == event.Unavailable:
 		r.retry(n, asked.Model, e, class.RetryAfter)
-	case e.Cause == journal.Refused, e.Cause == journal.TooLong, e.Cause == journal.Filtered:
+	case e.Cause == event.Refused, e.Cause == event.TooLong, e.Cause == event.Filtered:
 		r.refused(n, asked, class, e)
-	case e.Cause == journal.Rejected && e.Usage.Total() == 0 && n.failedBefore(asked.Model):
+	case e.Cause == event.Rejected && e.Usage.Total() == 0 && n.failedBefore(asked.Model):
 		r.refused(n, asked, class, e)
 	default:
 		r.giveUpOn(n, asked.Model, e, blameNothing)
@@ -60,7 +60,7 @@ func (r *Run) modelFailed(n *node, asked *Generate, err error) {
 }
 
 // retry asks the same model again, or else the next one, or else puts the run off.
-func (r *Run) retry(n *node, m *Model, e *journal.ModelFailed, retryAfter time.Duration) {
+func (r *Run) retry(n *node, m *Model, e *event.ModelFailed, retryAfter time.Duration) {
 	asking := n.turn.asking
 	switch {
 	case asking.retries < n.def.MaxRetries && retryAfter <= longestHeld:
@@ -79,11 +79,11 @@ func (r *Run) retry(n *node, m *Model, e *journal.ModelFailed, retryAfter time.D
 // giveUpOn decides what follows a failure that asking m again would not cure.
 // The first model hands over only when its quota is used up: any other such
 // failure is a mistake that someone should hear of.
-func (r *Run) giveUpOn(n *node, m *Model, e *journal.ModelFailed, cause blame) {
+func (r *Run) giveUpOn(n *node, m *Model, e *event.ModelFailed, cause blame) {
 	switch {
-	case e.Cause == journal.Filtered:
+	case e.Cause == event.Filtered:
 		r.failOnModel(n, m, e, cause)
-	case m.next != nil && (m.isFallback || e.Cause == journal.OutOfQuota):
+	case m.next != nil && (m.isFallback || e.Cause == event.OutOfQuota):
 		r.fallBack(n, m.next, e)
 	case n.turn.asking.passedOutage:
 		r.putOff(n, e, 0)
@@ -92,14 +92,14 @@ func (r *Run) giveUpOn(n *node, m *Model, e *journal.ModelFailed, cause blame) {
 	}
 }
 
-func (r *Run) fallBack(n *node, next *Model, e *journal.ModelFailed) {
+func (r *Run) fallBack(n *node, next *Model, e *event.ModelFailed) {
 	e.Fallback = next.Name
 	r.emit(n, e)
 	r.warn(n, "falling back", fmt.Sprintf("to %s: %s", next.Name, e.Error))
 }
 
 // putOff lets the run go. It starts again from the first model.
-func (r *Run) putOff(n *node, e *journal.ModelFailed, retryAfter time.Duration) {
+func (r *Run) putOff(n *node, e *event.ModelFailed, retryAfter time.Duration) {
 	e.RetryAt = r.after(n, backoff(firstDeferral, longestDeferral, n.turn.asking.deferrals), retryAfter)
 	e.Deferred = true
 	r.emit(n, e)
@@ -107,14 +107,14 @@ func (r *Run) putOff(n *node, e *journal.ModelFailed, retryAfter time.Duration) 
 }
 
 // failOnModel fails the turn over m's failure, which is journaled too if it cost anything.
-func (r *Run) failOnModel(n *node, m *Model, e *journal.ModelFailed, cause blame) {
+func (r *Run) failOnModel(n *node, m *Model, e *event.ModelFailed, cause blame) {
 	if e.Usage.Total() > 0 {
 		r.emit(n, e)
 	}
 	switch offered := len(n.def.request.Tools); {
 	case cause == blameTurn:
 		r.stopTurn(n, turnRefused(m, e.Error))
-	case offered > usualMostTools && e.Cause == journal.Refused:
+	case offered > usualMostTools && e.Cause == event.Refused:
 		r.failTurn(n, fmt.Sprintf("%s (the agent has %d tools, and many providers take at most %d: %s)", e.Error, offered, usualMostTools, fewerTools))
 	default:
 		r.failTurn(n, e.Error)

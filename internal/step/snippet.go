@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -102,7 +102,7 @@ func (r *Run) scriptFinished(c *call, result Result) {
 func (r *Run) recordCalls(c *call, progress agent.Progress) error {
 	s := c.script
 	for _, made := range progress.Calls {
-		e := &journal.CallMade{Call: c.id + "." + strconv.Itoa(s.made+1), Snippet: c.id, Tool: text.Valid(made.Tool), Sleep: made.Tool == ""}
+		e := &event.CallMade{Call: c.id + "." + strconv.Itoa(s.made+1), Snippet: c.id, Tool: text.Valid(made.Tool), Sleep: made.Tool == ""}
 		if e.Sleep {
 			e.Tool, made.Arguments = sleep, text.Marshal(sleepArguments{max(made.Sleep, 0).Milliseconds()})
 		}

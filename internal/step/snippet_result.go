@@ -9,15 +9,15 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
 )
 
 // scriptResult returns what the model is told of a snippet that has ended.
-func (c *call) scriptResult() journal.CallEnded {
+func (c *call) scriptResult() event.CallEnded {
 	s, n := c.script, c.node
 	p := *s.ended
-	var e journal.CallEnded
+	var e event.CallEnded
 	e.Set, e.Unset = n.changedBindings(p.Bindings)
 	log := ""
 	if p.Log != "" {
@@ -100,7 +100,7 @@ func (s *script) unfinished() string {
 
 // didPartOfItsWork reports that one call failed, and that another took effect or may have.
 func (s *script) didPartOfItsWork() bool {
-	acted := func(r journal.CallRecord) bool { return !isHarmless(r) && r.Fate != journal.FateFailed }
+	acted := func(r event.CallRecord) bool { return !isHarmless(r) && r.Fate != event.FateFailed }
 	threw := func(settled agent.Settlement) bool { return settled.Error != "" }
 	return slices.ContainsFunc(s.settled, threw) && slices.ContainsFunc(recordsOf(s.calls), acted)
 }
@@ -117,7 +117,7 @@ func (s *script) unseen() []*call {
 // missedAFailure reports that a call was withdrawn, failed or is in doubt, and that the code never learnt of it.
 func (s *script) missedAFailure() bool {
 	wentWrong := func(c *call) bool {
-		return !c.isSleep && c.fate != journal.FateDone && c.fate != journal.FateStarted
+		return !c.isSleep && c.fate != event.FateDone && c.fate != event.FateStarted
 	}
 	return s.ended.Unhandled > 0 || slices.ContainsFunc(s.unseen(), wentWrong)
 }
@@ -150,11 +150,11 @@ func (s *script) list(title string, calls []*call) string {
 
 func (c *call) describeResult(result agent.Settlement) string {
 	switch {
-	case c.fate == "" || c.fate == journal.FateUnknown:
-		return fateWords[journal.FateUnknown]
+	case c.fate == "" || c.fate == event.FateUnknown:
+		return fateWords[event.FateUnknown]
 	case result.Error == "":
 		return "done: " + brief(result.Value)
-	case c.fate == journal.FateDone:
+	case c.fate == event.FateDone:
 		return "done: " + brief([]byte(result.Error))
 	default:
 		return "error: " + brief([]byte(result.Error))

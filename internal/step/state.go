@@ -15,7 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/store"
 )
 
@@ -39,7 +39,7 @@ type node struct {
 	conversation conversation
 	// repairs is kept only when the run is read without a definition.
 	repairs  []Repair
-	notices  []*journal.Notice
+	notices  []*event.Notice
 	bindings map[string]json.RawMessage
 
 	// calls holds every call that is not over; waits, by request id, those that wait.
@@ -94,7 +94,7 @@ type turn struct {
 	retryAt  time.Time
 	deferred bool
 	// refused is set while the turn has failed because a provider will not take its content.
-	refused *journal.TurnFailed
+	refused *event.TurnFailed
 
 	// numbered counts the model's calls in this turn. step holds those of its
 	// last reply, until the last of them has a result.
@@ -127,18 +127,18 @@ type call struct {
 	approved bool
 	attempts attempts
 	// kept is set if this call has the idempotency key of an earlier one.
-	kept journal.KeptKey
+	kept event.KeptKey
 	// fate is set once the call has a result.
-	fate journal.Fate
+	fate event.Fate
 	// passedOn is what the call's sub-agent did, once that has ended.
-	passedOn []journal.CallRecord
+	passedOn []event.CallRecord
 	wait     *wait
 	childID  string
 	script   *script
 	// isTask is set while it is a background task. Once that has its result,
 	// report holds the message that will carry it.
 	isTask bool
-	report *journal.Message
+	report *event.Message
 
 	detached, over bool
 	// answer is the message for the model, once it has one.
@@ -152,7 +152,7 @@ type call struct {
 
 // wait is a call's open request.
 type wait struct {
-	journal.WaitStarted
+	event.WaitStarted
 	since time.Time
 	seq   int64
 	// checks counts the reconciler's answers.

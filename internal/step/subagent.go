@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -30,9 +30,9 @@ func (r *Run) delegate(c *call, def *Definition) {
 		child := newNode(uid, def.Name+"-"+uid.String(), def.Name, n.id)
 		child.def, child.isNew = def, true
 		r.nodes = append(r.nodes, child)
-		r.emit(n, &journal.ChildStarted{Call: c.id, AgentID: child.id})
+		r.emit(n, &event.ChildStarted{Call: c.id, AgentID: child.id})
 		adopt(c, child)
-		r.emit(child, &journal.TurnStarted{Turn: 1, Message: journal.Message{Content: args.Task, Metadata: c.turn.metadata, Trace: c.turn.trace}})
+		r.emit(child, &event.TurnStarted{Turn: 1, Message: event.Message{Content: args.Task, Metadata: c.turn.metadata, Trace: c.turn.trace}})
 	}
 }
 
@@ -73,15 +73,15 @@ func (c *call) child() *node {
 }
 
 // report gives the outcome of a sub-agent's turn to its parent.
-func (r *Run) report(child *node, e journal.TurnEnded) {
+func (r *Run) report(child *node, e event.TurnEnded) {
 	c := child.delegated
 	if c == nil {
 		return
 	}
 	child.delegated = nil
 	c.node.children = slices.DeleteFunc(c.node.children, func(n *node) bool { return n == child })
-	ended := journal.CallEnded{Output: agent.Output{Value: e.Result}, Usage: child.usage, Calls: child.effects(), Keys: child.keysToPassOn()}
-	if e.Outcome != journal.Replied {
+	ended := event.CallEnded{Output: agent.Output{Value: e.Result}, Usage: child.usage, Calls: child.effects(), Keys: child.keysToPassOn()}
+	if e.Outcome != event.Replied {
 		ended.Error = fmt.Sprintf("sub-agent %s %s: %s", child.name, e.Outcome, e.Reason)
 	}
 	if e.Truncated {
@@ -96,7 +96,7 @@ func (r *Run) report(child *node, e journal.TurnEnded) {
 const passedOnBytes = 4 * gapBytes
 
 // effects returns what a sub-agent and its descendants did, or may have done.
-func (n *node) effects() []journal.CallRecord {
+func (n *node) effects() []event.CallRecord {
 	records := effectsIn(recordsIn(n.conversation.shared.items()))
 	for i := range records {
 		records[i].Agent = cmp.Or(records[i].Agent, n.name)

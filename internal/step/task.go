@@ -5,7 +5,7 @@ import (
 	"regexp"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/outcome"
 )
 
@@ -22,10 +22,10 @@ func (r *Run) clearTask(c *call, cause error, repeatable bool) {
 	n := c.node
 	r.stop(c)
 	reason := errorText(cause.Error())
-	r.emit(n, &journal.TaskLost{Call: c.id, Reason: reason, Repeatable: repeatable})
+	r.emit(n, &event.TaskLost{Call: c.id, Reason: reason, Repeatable: repeatable})
 	news := fmt.Sprintf("Background task %s (%s) will have no result: %s. It may have been partly or wholly carried out.",
 		c.id, c.tool, outcome.ForLog(cause))
-	r.emit(n, &journal.Notice{Text: news})
+	r.emit(n, &event.Notice{Text: news})
 	r.warn(n, "background task lost", fmt.Sprintf("%s (%s): %s", c.id, c.tool, outcome.ForLog(cause)))
 	if !c.over {
 		r.doubt(c, cause)

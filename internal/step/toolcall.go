@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
@@ -49,10 +49,10 @@ func (r *Run) startTool(c *call, t *tool) {
 	var deadline time.Time
 	if t.Guarantee != agent.GuaranteeReadOnly {
 		deadline = r.now.Add(t.Timeout)
-		r.emit(n, &journal.CallStarted{Call: c.id, Deadline: deadline, Repeats: r.keyToKeep(c)})
+		r.emit(n, &event.CallStarted{Call: c.id, Deadline: deadline, Repeats: r.keyToKeep(c)})
 	}
 	if becomesTask {
-		r.emit(n, &journal.TaskStarted{Call: c.id, Tool: c.tool})
+		r.emit(n, &event.TaskStarted{Call: c.id, Tool: c.tool})
 	}
 	r.start(c, &RunTool{Key: c.key(), Tool: &t.Tool, Call: r.identify(c), Arguments: c.arguments, Deadline: deadline})
 }
@@ -71,7 +71,7 @@ func (r *Run) succeed(c *call, out agent.Output) {
 		r.failAs(c, outcome.Done, err.Error())
 		return
 	}
-	r.end(c, journal.CallEnded{Output: out})
+	r.end(c, event.CallEnded{Output: out})
 }
 
 // Clean makes the output of a call that succeeded fit to be stored.

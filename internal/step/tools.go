@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/defaults"
 	"github.com/legion-go/legion/internal/schema"
 	"github.com/legion-go/legion/internal/text"
 )
@@ -36,9 +37,9 @@ func retryPolicyOf(given *agent.RetryPolicy) (policy agent.RetryPolicy, err erro
 		policy = *given
 	}
 	err = errors.Join(
-		Fill("Retry.Attempts", &policy.Attempts, 5),
-		Fill("Retry.Backoff", &policy.Backoff, time.Second),
-		Fill("Retry.MaxBackoff", &policy.MaxBackoff, max(policy.Backoff, 5*time.Minute)))
+		defaults.Fill("Retry.Attempts", &policy.Attempts, 5),
+		defaults.Fill("Retry.Backoff", &policy.Backoff, time.Second),
+		defaults.Fill("Retry.MaxBackoff", &policy.MaxBackoff, max(policy.Backoff, 5*time.Minute)))
 	return policy, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 )
@@ -15,7 +16,7 @@ func (r *Run) advanceTurn(n *node) {
 	t := n.turn
 	switch overspent := n.checkSpending(); {
 	case t.final != nil:
-		r.endTurn(n, journal.TurnEnded{Outcome: journal.Replied, Result: t.final})
+		r.endTurn(n, event.TurnEnded{Outcome: event.Replied, Result: t.final})
 	case t.retryAt.After(r.now):
 	case t.iteration >= n.def.MaxIterations:
 		r.failTurn(n, fmt.Sprintf("no final reply within max_iterations (%d)", n.def.MaxIterations))
@@ -29,7 +30,7 @@ func (r *Run) advanceTurn(n *node) {
 }
 
 // conclude ends the turn with a reply, or sends the model back to correct it.
-func (r *Run) conclude(n *node, reply *journal.ModelReplied) {
+func (r *Run) conclude(n *node, reply *event.ModelReplied) {
 	result, err := n.def.resultOf(reply.Text)
 	if reply.Truncated && n.def.output != nil {
 		// What is left may be valid and still wrong, as 12 is for 1250.
@@ -40,26 +41,26 @@ func (r *Run) conclude(n *node, reply *journal.ModelReplied) {
 		if reply.Truncated {
 			r.warn(n, "reply cut off", "it reached the model's output limit")
 		}
-		r.endTurn(n, journal.TurnEnded{Outcome: journal.Replied, Result: result, Truncated: reply.Truncated})
+		r.endTurn(n, event.TurnEnded{Outcome: event.Replied, Result: result, Truncated: reply.Truncated})
 	case n.turn.corrections >= n.def.MaxRetries:
 		r.failTurn(n, fmt.Sprintf("the reply does not fit the output schema: it is %v", err))
 	default:
-		r.emit(n, &journal.ReplyRejected{Reason: errorText(fmt.Sprintf("That reply is %v. Reply with only JSON that matches the schema.", err))})
+		r.emit(n, &event.ReplyRejected{Reason: errorText(fmt.Sprintf("That reply is %v. Reply with only JSON that matches the schema.", err))})
 	}
 }
 
-func (r *Run) failTurn(n *node, reason string) { r.stopTurn(n, &journal.TurnFailed{Error: reason}) }
+func (r *Run) failTurn(n *node, reason string) { r.stopTurn(n, &event.TurnFailed{Error: reason}) }
 
 // stopTurn stops a root, for resume. A sub-agent's failure is its parent's to deal with.
-func (r *Run) stopTurn(n *node, e *journal.TurnFailed) {
+func (r *Run) stopTurn(n *node, e *event.TurnFailed) {
 	e.Turn, e.Error = n.turns, errorText(e.Error)
 	r.warn(n, "turn failed", e.Error)
 	if n != r.root {
-		r.endTurn(n, journal.TurnEnded{Outcome: journal.Failed, Reason: e.Error})
+		r.endTurn(n, event.TurnEnded{Outcome: event.Failed, Reason: e.Error})
 		return
 	}
 	r.emit(n, e)
-	r.plan.Ended = append(r.plan.Ended, Reply{Turn: n.turns, Outcome: journal.Failed, Reason: e.Error, Usage: n.turn.usage})
+	r.plan.Ended = append(r.plan.Ended, Reply{Turn: n.turns, Outcome: event.Failed, Reason: e.Error, Usage: n.turn.usage})
 	r.notify(journal.Delivery{Type: journal.DeliveryFailed, Error: e.Error})
 }
 
@@ -75,7 +76,7 @@ func (r *Run) stopThinking(n *node) {
 }
 
 // interrupt ends a turn from outside, with all that it has under way.
-func (r *Run) interrupt(n *node, e journal.TurnEnded) {
+func (r *Run) interrupt(n *node, e event.TurnEnded) {
 	r.stopThinking(n)
 	// Youngest first, so that a snippet's calls end before it does.
 	for _, c := range slices.Backward(inOrder(n.calls)) {
@@ -102,9 +103,9 @@ func (r *Run) withdraw(c *call, why string) {
 		}
 		r.doubtWith(c, outcome.Unanswered(why+" while the call was under way"), remedy)
 	case child != nil:
-		r.interrupt(child, journal.TurnEnded{Outcome: journal.Cancelled, Reason: why})
+		r.interrupt(child, event.TurnEnded{Outcome: event.Cancelled, Reason: why})
 	case c.script != nil:
-		r.end(c, journal.CallEnded{Error: "stopped: " + why + c.script.account()})
+		r.end(c, event.CallEnded{Error: "stopped: " + why + c.script.account()})
 	case c.running:
 		r.failAs(c, outcome.NoAnswer, "stopped before it had a result: "+why)
 	default:
@@ -112,7 +113,7 @@ func (r *Run) withdraw(c *call, why string) {
 	}
 }
 
-func (r *Run) endTurn(n *node, e journal.TurnEnded) {
+func (r *Run) endTurn(n *node, e event.TurnEnded) {
 	e.Turn = n.turns
 	e.KeepBindings = len(n.bindings) > 0 && n.def != nil && n.def.Code != nil && n.def.Code.BindingScope == agent.ScopeConversation
 	if n.turn != nil {
@@ -124,7 +125,7 @@ func (r *Run) endTurn(n *node, e journal.TurnEnded) {
 		return
 	}
 	r.plan.Ended = append(r.plan.Ended, replyOf(&e))
-	if e.Outcome == journal.Replied {
+	if e.Outcome == event.Replied {
 		r.notify(journal.Delivery{Type: journal.DeliveryReply, Result: e.Result, Truncated: e.Truncated})
 	}
 }

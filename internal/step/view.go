@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
 )
@@ -88,7 +89,7 @@ type Repair struct {
 	Turn int64
 	// Model is empty if the change is for every model, or the model has no name.
 	Model string
-	journal.Repair
+	event.Repair
 	// Error is the refusal that led to it.
 	Error string
 }
@@ -106,7 +107,7 @@ func (r *Run) Usage() agent.Usage { return r.root.usage.Add(r.root.openUsage()) 
 type Reply struct {
 	Turn int64
 	// Outcome is empty while the turn is open and has not failed.
-	Outcome journal.Outcome
+	Outcome event.Outcome
 	Result  json.RawMessage
 	// Truncated reports that the output limit cut Result off.
 	Truncated bool
@@ -118,14 +119,14 @@ type Reply struct {
 	RetryAt time.Time
 }
 
-func replyOf(e *journal.TurnEnded) Reply {
+func replyOf(e *event.TurnEnded) Reply {
 	return Reply{Turn: e.Turn, Outcome: e.Outcome, Result: e.Result, Truncated: e.Truncated, Usage: e.Usage, Reason: e.Reason}
 }
 
 // FindReply looks through stored entries for the end of a turn.
 func FindReply(entries [][]byte, turn int64) (Reply, bool) {
 	for _, body := range slices.Backward(entries) {
-		var ended journal.TurnEnded
+		var ended event.TurnEnded
 		if r, err := journal.Split(body); err == nil && r.Type == ended.Type() && json.Unmarshal(r.Data, &ended) == nil && ended.Turn == turn {
 			return replyOf(&ended), true
 		}
@@ -140,7 +141,7 @@ func (r *Run) Standing(turn int64) Reply {
 		reply.Usage = t.usage.Add(r.root.openUsage())
 	}
 	if r.root.failed {
-		reply.Outcome, reply.Reason = journal.Failed, r.root.lastError
+		reply.Outcome, reply.Reason = event.Failed, r.root.lastError
 		return reply
 	}
 	for _, n := range r.nodes {

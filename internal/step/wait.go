@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 )
 
-func (r *Run) startWait(c *call, w journal.WaitStarted) {
+func (r *Run) startWait(c *call, w event.WaitStarted) {
 	n := c.node
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", n.uid, n.seq))
 	w.Call, w.Tool, w.Request = c.id, c.tool, fmt.Sprintf("req_%x", sum[:6])
@@ -38,7 +39,7 @@ func (r *Run) awaitApproval(c *call, t *tool) bool {
 	}
 	needs, reason := t.needsApproval(c.arguments)
 	if needs {
-		w := journal.WaitStarted{Kind: agent.WaitApproval, Reason: reason}
+		w := event.WaitStarted{Kind: agent.WaitApproval, Reason: reason}
 		if t.ApprovalTimeout > 0 {
 			w.Until = r.now.Add(t.ApprovalTimeout)
 		}
@@ -58,7 +59,7 @@ func (r *Run) startTimer(c *call) {
 		r.refuse(c, err.Error())
 		return
 	}
-	r.startWait(c, journal.WaitStarted{Kind: agent.WaitTimer, Until: c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)})
+	r.startWait(c, event.WaitStarted{Kind: agent.WaitTimer, Until: c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)})
 }
 
 // fireTimers acts on the waits of some kinds that are due by a time, earliest first.
@@ -75,9 +76,9 @@ func (r *Run) fireTimers(n *node, by time.Time, kinds ...agent.WaitKind) {
 		case c.awaitsRetry():
 			r.resend(c, "timer")
 		case c.wait.Kind == agent.WaitTimer:
-			r.end(c, journal.CallEnded{})
+			r.end(c, event.CallEnded{})
 		case c.wait.Kind == agent.WaitApproval:
-			r.decide(c, journal.Settlement{Decision: journal.Deny, By: "timeout", Reason: "nobody approved it in time"})
+			r.decide(c, journal.Settlement{Decision: event.Deny, By: "timeout", Reason: "nobody approved it in time"})
 		default:
 			r.askReconciler(c)
 		}
@@ -97,17 +98,17 @@ func (r *Run) settle(s *journal.Settlement) {
 // decide ends c's wait. An approval or a retry leaves the call to run.
 func (r *Run) decide(c *call, s journal.Settlement) {
 	r.stop(c)
-	r.emit(c.node, &journal.WaitEnded{Call: c.id, Request: c.wait.Request, Decision: s.Decision, By: s.By, Reason: s.Reason})
+	r.emit(c.node, &event.WaitEnded{Call: c.id, Request: c.wait.Request, Decision: s.Decision, By: s.By, Reason: s.Reason})
 	because := ""
 	if s.Reason != "" {
 		because = ": " + s.Reason
 	}
 	switch s.Decision {
-	case journal.Deny:
+	case event.Deny:
 		r.refuse(c, "not run: approval was denied"+because)
-	case journal.Fail:
+	case event.Fail:
 		r.refuse(c, "the call did not take effect"+because)
-	case journal.Answer, journal.Done:
+	case event.Answer, event.Done:
 		r.succeed(c, agent.Output{Value: s.Value})
 	}
 }

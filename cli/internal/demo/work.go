@@ -15,6 +15,7 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/text"
@@ -132,10 +133,10 @@ func (s *shop) end(last signal) {
 	s.last = &last
 }
 
-func (s *shop) observe(event legion.Event) {
-	entry, _, _ := journal.Decode(fmt.Appendf(nil, "%s 0 %s", event.Type, event.Data))
+func (s *shop) observe(ev legion.Event) {
+	entry, _, _ := journal.Decode(fmt.Appendf(nil, "%s 0 %s", ev.Type, ev.Data))
 	switch e := entry.(type) {
-	case *journal.ModelReplied:
+	case *event.ModelReplied:
 		for _, call := range e.Calls {
 			var arguments struct{ Code string }
 			if call.Name == "run_code" && json.Unmarshal([]byte(call.Arguments), &arguments) == nil {
@@ -143,24 +144,24 @@ func (s *shop) observe(event legion.Event) {
 			}
 		}
 		return
-	case *journal.TurnEnded:
-		if event.AgentID != s.id {
+	case *event.TurnEnded:
+		if ev.AgentID != s.id {
 			return
 		}
-		if e.Outcome == journal.Replied {
+		if e.Outcome == event.Replied {
 			s.end(signal{Kind: replied, Text: text.Plain(e.Result)})
 		} else {
 			s.end(signal{Kind: stuck, Text: "the turn was " + string(e.Outcome)})
 		}
-	case *journal.TurnFailed:
+	case *event.TurnFailed:
 		s.end(signal{Kind: stuck, Text: "the turn failed: " + e.Error})
-	case *journal.ModelFailed:
+	case *event.ModelFailed:
 		if e.Deferred {
 			s.end(signal{Kind: stuck, Text: "the model keeps failing: " + e.Error})
 		}
-	case *journal.WaitEnded:
+	case *event.WaitEnded:
 		s.noteDecision(e)
-	case *journal.WaitStarted:
+	case *event.WaitStarted:
 	default:
 		return
 	}
@@ -171,12 +172,12 @@ func (s *shop) observe(event legion.Event) {
 }
 
 // noteDecision writes down what a person decided in the dashboard, before the run acts on it.
-func (s *shop) noteDecision(e *journal.WaitEnded) {
+func (s *shop) noteDecision(e *event.WaitEnded) {
 	if !s.Watched {
 		return
 	}
 	r := record{Name: approval, Subject: orders[largeOrder].ID, Finished: true}
-	if e.Decision != journal.Approve {
+	if e.Decision != event.Approve {
 		r.Name = denial
 	}
 	if err := s.book.write(r); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 )
 
@@ -98,7 +99,7 @@ func (l *Live) draw(e legion.Event) {
 	} else if l.stream {
 		l.drawText(e, entry)
 	}
-	if child, ok := entry.(*journal.ChildStarted); ok {
+	if child, ok := entry.(*event.ChildStarted); ok {
 		l.depths[child.AgentID] = depth + 1
 	}
 	for _, note := range l.narrator.Steps(e.AgentID, entry) {
@@ -106,14 +107,14 @@ func (l *Live) draw(e legion.Event) {
 	}
 }
 
-func (l *Live) drawText(event legion.Event, entry journal.Entry) {
+func (l *Live) drawText(ev legion.Event, entry journal.Entry) {
 	var piece struct{ Text string }
-	if event.Type == actors.TextEvent && json.Unmarshal(event.Data, &piece) == nil {
+	if ev.Type == actors.TextEvent && json.Unmarshal(ev.Data, &piece) == nil {
 		l.writing.WriteString(piece.Text)
 		l.screen.Stream(piece.Text)
 	}
 	switch e := entry.(type) {
-	case *journal.ModelReplied:
+	case *event.ModelReplied:
 		// A model need not stream, and pieces may have been skipped.
 		if rest, ok := strings.CutPrefix(e.Text, l.writing.String()); ok {
 			l.screen.Stream(rest)
@@ -121,9 +122,9 @@ func (l *Live) drawText(event legion.Event, entry journal.Entry) {
 		}
 		l.writing.Reset()
 		_, _ = l.screen.Write(nil)
-	case *journal.ModelFailed:
+	case *event.ModelFailed:
 		l.writing.Reset()
-	case *journal.TurnEnded:
+	case *event.TurnEnded:
 		l.replies[e.Turn], l.written = l.written, ""
 	}
 }

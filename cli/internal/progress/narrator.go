@@ -11,6 +11,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
@@ -46,7 +47,7 @@ func Decode(e legion.Event) journal.Entry {
 // Steps describes the work that an entry of an agent records: calls, waits, retries and recoveries.
 func (n *Narrator) Steps(agentID string, entry journal.Entry) []Note {
 	switch e := entry.(type) {
-	case *journal.ModelReplied:
+	case *event.ModelReplied:
 		var notes []Note
 		if e.HasRepair() {
 			notes = append(notes, Note{"!", screen.Yellow, "request repaired:", e.Describe()})
@@ -58,15 +59,15 @@ func (n *Narrator) Steps(agentID string, entry journal.Entry) []Note {
 			notes = append(notes, n.begin(call{agentID, c.Call}, c.Name, c.Arguments))
 		}
 		return notes
-	case *journal.CallMade:
+	case *event.CallMade:
 		return []Note{n.begin(call{agentID, e.Call}, cmp.Or(e.Tool, "sleep"), string(e.Arguments))}
-	case *journal.CallEnded:
+	case *event.CallEnded:
 		return []Note{n.end(call{agentID, e.Call}, e)}
-	case *journal.AttemptFailed:
+	case *event.AttemptFailed:
 		return []Note{{"!", screen.Yellow, n.tool(call{agentID, e.Call}) + " is tried again under the same key:", e.Error}}
-	case *journal.WaitEnded:
+	case *event.WaitEnded:
 		return []Note{{"•", screen.Cyan, n.tool(call{agentID, e.Call}) + ": " + string(e.Decision), byWhom(e.By, e.Reason)}}
-	case *journal.Recovered:
+	case *event.Recovered:
 		return []Note{n.recovered(agentID, e)}
 	}
 	if note, ok := describe(entry); ok {
@@ -92,7 +93,7 @@ func Called(tool, arguments string) Note {
 	return Note{"→", screen.Cyan, tool, screen.Visible(arguments)}
 }
 
-func (n *Narrator) end(c call, e *journal.CallEnded) Note {
+func (n *Narrator) end(c call, e *event.CallEnded) Note {
 	defer delete(n.tools, c)
 	switch {
 	case e.Error == "":
@@ -106,7 +107,7 @@ func (n *Narrator) end(c call, e *journal.CallEnded) Note {
 
 func (n *Narrator) tool(c call) string { return cmp.Or(n.tools[c], "call "+c.id) }
 
-func (n *Narrator) recovered(agentID string, e *journal.Recovered) Note {
+func (n *Narrator) recovered(agentID string, e *event.Recovered) Note {
 	note := Note{Mark: "↻", Style: screen.Yellow, Subject: "recovered"}
 	var steps []string
 	for _, id := range e.Interrupted {
@@ -124,27 +125,27 @@ func (n *Narrator) recovered(agentID string, e *journal.Recovered) Note {
 
 func describe(entry journal.Entry) (Note, bool) {
 	switch e := entry.(type) {
-	case *journal.WaitStarted:
+	case *event.WaitStarted:
 		detail := string(e.Kind)
 		if e.Kind == agent.WaitTimer {
 			detail += " until " + e.Until.Local().Format(time.TimeOnly)
 		}
 		return Note{"…", screen.Yellow, cmp.Or(e.Tool, "sleep") + " waits:", detail}, true
-	case *journal.TaskStarted:
+	case *event.TaskStarted:
 		return Note{"…", screen.Cyan, e.Tool + " goes on in the background", ""}, true
-	case *journal.TaskLost:
+	case *event.TaskLost:
 		return Note{"✗", screen.Red, "background task lost", e.Reason}, true
-	case *journal.Reconciled:
+	case *event.Reconciled:
 		return Note{"•", screen.Yellow, "the reconciler says " + string(e.Status), e.Error}, true
-	case *journal.ModelFailed:
+	case *event.ModelFailed:
 		return Note{"!", screen.Yellow, describeFailure(e), e.Error}, true
-	case *journal.ModelProbed:
+	case *event.ModelProbed:
 		return Note{"•", screen.Cyan, "a harmless request was taken", ""}, true
-	case *journal.ReplyRejected:
+	case *event.ReplyRejected:
 		return Note{"!", screen.Yellow, "reply sent back for correction", e.Reason}, true
-	case *journal.Resumed:
+	case *event.Resumed:
 		return Note{"↻", screen.Yellow, "resumed", ""}, true
-	case *journal.Summarized:
+	case *event.Summarized:
 		note := Note{"•", screen.Cyan, fmt.Sprintf("summarised turns up to %d", e.Through), ""}
 		if e.Trial {
 			note.Detail = "kept only if the request is then taken"
@@ -154,7 +155,7 @@ func describe(entry journal.Entry) (Note, bool) {
 	return Note{}, false
 }
 
-func describeFailure(e *journal.ModelFailed) string {
+func describeFailure(e *event.ModelFailed) string {
 	failed := cmp.Or(e.Model, "the model") + " failed"
 	switch {
 	case e.Fallback != "":
@@ -169,25 +170,25 @@ func describeFailure(e *journal.ModelFailed) string {
 }
 
 // All describes any event with at least one note.
-func (n *Narrator) All(event legion.Event) []Note {
-	entry := Decode(event)
-	notes := n.Steps(event.AgentID, entry)
+func (n *Narrator) All(ev legion.Event) []Note {
+	entry := Decode(ev)
+	notes := n.Steps(ev.AgentID, entry)
 	switch e := entry.(type) {
-	case *journal.TurnStarted:
+	case *event.TurnStarted:
 		return []Note{{"▶", screen.Bold, fmt.Sprintf("turn %d", e.Turn), e.Content}}
-	case *journal.TurnEnded:
+	case *event.TurnEnded:
 		return []Note{{"■", screen.Bold, fmt.Sprintf("turn %d %s", e.Turn, e.Outcome), byWhom(e.By, e.Reason)}}
-	case *journal.TurnFailed:
+	case *event.TurnFailed:
 		return []Note{{"✗", screen.Red, fmt.Sprintf("turn %d failed", e.Turn), e.Error}}
-	case *journal.WaitStarted:
+	case *event.WaitStarted:
 		notes[0].Detail += " " + e.Request
-	case *journal.ModelReplied:
+	case *event.ModelReplied:
 		if e.Text != "" {
 			notes = append([]Note{{"•", screen.Cyan, "assistant", e.Text}}, notes...)
 		}
 	}
 	if len(notes) == 0 {
-		return []Note{{"•", screen.Dim, event.Type, string(event.Data)}}
+		return []Note{{"•", screen.Dim, ev.Type, string(ev.Data)}}
 	}
 	return notes
 }

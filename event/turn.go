@@ -1,4 +1,4 @@
-package journal
+package event
 
 import (
 	"encoding/json"
@@ -11,6 +11,20 @@ import (
 type TurnStarted struct {
 	Turn int64 `json:"turn"`
 	Message
+}
+
+// Message is an item of an inbox's message lane, stored as JSON.
+type Message struct {
+	Content  string            `json:"content"`
+	Images   []agent.Image     `json:"images,omitempty"`
+	Files    []agent.File      `json:"files,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+	// Caller is whose quota the turn counts against.
+	Caller string `json:"caller,omitempty"`
+	// Trace is the W3C traceparent that the turn's spans hang from.
+	Trace string `json:"trace,omitempty"`
+	// Task is set when the message is the result of that background call.
+	Task string `json:"task,omitempty"`
 }
 
 // Outcome is how a turn ended.

@@ -1,4 +1,4 @@
-package journal
+package event
 
 // CallRecord is what a model is told of a call whose own messages it does not
 // see, so that it does not make the call again. One with no Tool stands for a
