@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
 )
@@ -24,6 +25,10 @@ type Event struct {
 	Time time.Time       `json:"time"`
 	Data json.RawMessage `json:"data"`
 }
+
+// Decode returns the event's data as the struct of its type, such as [*event.TurnEnded].
+// A type that this version does not have gives an [*event.Unknown].
+func (e Event) Decode() (event.Data, error) { return event.Decode(e.Type, e.Data) }
 
 func eventOf(e actors.Event) Event { return Event{e.AgentID, e.Seq, e.Type, e.At, e.Data} }
 

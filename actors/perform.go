@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/panics"
@@ -23,14 +24,10 @@ import (
 // context before the run goes on without it.
 const lenience = time.Second
 
-// TextEvent is the type of an [Event] that holds a piece of a model's text.
-const TextEvent = "text_delta"
-
 // TextRecord returns a piece of a model's text in the form of an entry.
 func TextRecord(piece string, at time.Time) journal.Record {
-	return journal.Record{Type: TextEvent, At: at.UTC(), Data: text.Marshal(struct {
-		Text string `json:"text"`
-	}{piece})}
+	delta := &event.TextDelta{Text: piece}
+	return journal.Record{Type: delta.Type(), At: at.UTC(), Data: text.Marshal(delta)}
 }
 
 // fly performs the effect, on a goroutine of its own. However that ends, there is a result.

@@ -2,7 +2,8 @@ package journal
 
 import (
 	"encoding/json"
-	"strconv"
+
+	"github.com/legion-go/legion/internal/text"
 )
 
 // Phase is what an open turn is doing.
@@ -31,17 +32,8 @@ type Execution struct {
 	Marked bool `json:"marked,omitempty"`
 }
 
-// Bytes returns the checkpoint as it is stored. Every step writes one, so it does without reflection.
-func (e Execution) Bytes() []byte {
-	b := strconv.AppendInt(append(make([]byte, 0, 80), `{"turn":`...), e.Turn, 10)
-	b = append(append(append(b, `,"phase":"`...), e.Phase...), `","iteration":`...)
-	b = append(strconv.AppendInt(b, int64(e.Iteration), 10), `,"retries":`...)
-	b = strconv.AppendInt(b, int64(e.Retries), 10)
-	if e.Marked {
-		b = append(b, `,"marked":true`...)
-	}
-	return append(b, '}')
-}
+// Bytes returns the checkpoint as it is stored.
+func (e Execution) Bytes() []byte { return text.Marshal(e) }
 
 // ReadExecution parses a head's checkpoint. It returns nil when no turn is
 // open, and a checkpoint with no phase for one that it cannot read: the journal

@@ -16,7 +16,7 @@ import (
 var errOutOfTurn = errors.New("no turn is open")
 
 // apply moves n on by one entry.
-func (n *node) apply(entry journal.Entry, at time.Time) error {
+func (n *node) apply(entry event.Data, at time.Time) error {
 	n.seq++
 	switch e := entry.(type) {
 	case *event.TurnStarted:

@@ -10,14 +10,13 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
-	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
 )
 
 // applyCall applies an entry about a call. It passes over a call that it does
 // not know, which was made before the point that loading starts from.
-func (n *node) applyCall(entry journal.Entry, at time.Time) {
+func (n *node) applyCall(entry event.Data, at time.Time) {
 	with := func(id string, apply func(*call)) {
 		if c := n.calls[id]; c != nil {
 			apply(c)

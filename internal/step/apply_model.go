@@ -6,7 +6,6 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
-	"github.com/legion-go/legion/internal/journal"
 )
 
 // asking is how a turn stands with the agent's models.
@@ -29,7 +28,7 @@ type asking struct {
 // isRepairing reports that the next request is part of the search for a repair.
 func (a *asking) isRepairing() bool { return len(a.trial.tried) > 0 && a.retries == 0 }
 
-func (n *node) applyModel(entry journal.Entry, at time.Time) {
+func (n *node) applyModel(entry event.Data, at time.Time) {
 	switch e := entry.(type) {
 	case *event.ModelReplied:
 		n.modelAnswered(e.Usage)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
-	"github.com/legion-go/legion/internal/journal"
 )
 
 // Tally counts what a plan records, in the whole run.
@@ -38,7 +37,7 @@ type Closed struct {
 }
 
 // observe notes an entry that is about to be applied to n.
-func (r *Run) observe(n *node, entry journal.Entry) {
+func (r *Run) observe(n *node, entry event.Data) {
 	p := &r.plan
 	switch e := entry.(type) {
 	case *event.ModelReplied:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
@@ -135,7 +136,7 @@ func (r *Run) mayStart() bool {
 }
 
 // emit journals an entry and applies it.
-func (r *Run) emit(n *node, e journal.Entry) {
+func (r *Run) emit(n *node, e event.Data) {
 	n.entries = append(n.entries, journal.Encode(e, r.now))
 	r.observe(n, e)
 	if err := n.apply(e, r.now); err != nil {

@@ -16,7 +16,6 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
-	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/recovery"
@@ -134,7 +133,7 @@ func (s *shop) end(last signal) {
 }
 
 func (s *shop) observe(ev legion.Event) {
-	entry, _, _ := journal.Decode(fmt.Appendf(nil, "%s 0 %s", ev.Type, ev.Data))
+	entry, _ := ev.Decode()
 	switch e := entry.(type) {
 	case *event.ModelReplied:
 		for _, call := range e.Calls {

@@ -1,15 +1,12 @@
 package progress
 
 import (
-	"encoding/json"
 	"strings"
 	"sync/atomic"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/event"
-	"github.com/legion-go/legion/internal/journal"
 )
 
 const (
@@ -97,7 +94,7 @@ func (l *Live) draw(e legion.Event) {
 	if e.AgentID != l.rootID {
 		depth = max(l.depths[e.AgentID], 1)
 	} else if l.stream {
-		l.drawText(e, entry)
+		l.drawText(entry)
 	}
 	if child, ok := entry.(*event.ChildStarted); ok {
 		l.depths[child.AgentID] = depth + 1
@@ -107,13 +104,11 @@ func (l *Live) draw(e legion.Event) {
 	}
 }
 
-func (l *Live) drawText(ev legion.Event, entry journal.Entry) {
-	var piece struct{ Text string }
-	if ev.Type == actors.TextEvent && json.Unmarshal(ev.Data, &piece) == nil {
-		l.writing.WriteString(piece.Text)
-		l.screen.Stream(piece.Text)
-	}
+func (l *Live) drawText(entry event.Data) {
 	switch e := entry.(type) {
+	case *event.TextDelta:
+		l.writing.WriteString(e.Text)
+		l.screen.Stream(e.Text)
 	case *event.ModelReplied:
 		// A model need not stream, and pieces may have been skipped.
 		if rest, ok := strings.CutPrefix(e.Text, l.writing.String()); ok {

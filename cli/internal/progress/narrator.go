@@ -12,7 +12,6 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/event"
-	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
 )
@@ -38,14 +37,14 @@ type Narrator struct{ tools map[call]string }
 
 type call struct{ agentID, id string }
 
-// Decode returns an event's entry, or nil for a piece of text or an unknown type.
-func Decode(e legion.Event) journal.Entry {
-	entry, _, _ := journal.Decode(fmt.Appendf(nil, "%s 0 %s", e.Type, e.Data))
+// Decode returns an event's data, or nil if that cannot be read.
+func Decode(e legion.Event) event.Data {
+	entry, _ := e.Decode()
 	return entry
 }
 
 // Steps describes the work that an entry of an agent records: calls, waits, retries and recoveries.
-func (n *Narrator) Steps(agentID string, entry journal.Entry) []Note {
+func (n *Narrator) Steps(agentID string, entry event.Data) []Note {
 	switch e := entry.(type) {
 	case *event.ModelReplied:
 		var notes []Note
@@ -123,7 +122,7 @@ func (n *Narrator) recovered(agentID string, e *event.Recovered) Note {
 	return note
 }
 
-func describe(entry journal.Entry) (Note, bool) {
+func describe(entry event.Data) (Note, bool) {
 	switch e := entry.(type) {
 	case *event.WaitStarted:
 		detail := string(e.Kind)
