@@ -44,7 +44,7 @@ var callATool = agent.Request{
 // takes at most 30 seconds. It runs no tool and does not touch the store.
 // Its error is that of [Config.Validate].
 func (c Config) CheckModels(ctx context.Context) ([]ModelCheck, error) {
-	s, err := c.settle()
+	s, err := c.resolve()
 	if err != nil {
 		return nil, err
 	}

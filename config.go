@@ -109,7 +109,7 @@ type RateLimit struct {
 
 // Validate reports every mistake that [Start] would, without touching the store.
 func (c Config) Validate() error {
-	_, err := c.settle()
+	_, err := c.resolve()
 	return err
 }
 
@@ -121,13 +121,17 @@ type settings struct {
 	recovery     recovery.Config
 	// graceBeforeDoubt is ShutdownGrace for a call that would be in doubt.
 	graceBeforeDoubt time.Duration
-	// sweeps reports that recovery runs unasked.
+	// sweeps reports that recovery sweeps by itself: at boot, at intervals, and when a peer is gone.
 	sweeps bool
 }
 
 const recoverOnStart = "LEGION_RECOVER_ON_START"
 
-func (c Config) settle() (settings, error) {
+// mostJSONDepth bounds [Limits.JSONDepth].
+const mostJSONDepth = 1000
+
+// resolve fills in the defaults and compiles the agents. Its error has every mistake.
+func (c Config) resolve() (settings, error) {
 	s := settings{Config: c, sweeps: c.Recovery != nil && !c.OnDemand}
 	if c.Recovery != nil {
 		s.recovery = *c.Recovery
@@ -149,23 +153,25 @@ func (c Config) settle() (settings, error) {
 	if s.Lease > 0 && s.Lease < time.Second {
 		errs = append(errs, fmt.Errorf("the lease is %v, but must be at least 1s", s.Lease))
 	}
-	if s.Limits.IDLength > mostIDLength || s.Limits.JSONDepth > 1000 {
+	if s.Limits.IDLength > mostIDLength || s.Limits.JSONDepth > mostJSONDepth {
 		errs = append(errs, errors.New("the limits on id length and JSON depth must be at most 1000"))
 	}
 	if value := os.Getenv(recoverOnStart); value != "" {
 		on, err := strconv.ParseBool(value)
-		if s.sweeps = s.sweeps && on; err != nil {
+		s.sweeps = s.sweeps && on
+		if err != nil {
 			errs = append(errs, fmt.Errorf("%s is %q, but must be 0, 1, false or true", recoverOnStart, value))
 		}
 	}
 	var names []string
 	var err error
-	s.Channels, names, err = delivery.Check(c.Channels)
+	s.Channels, names, err = delivery.FillDefaults(c.Channels)
 	errs = append(errs, err)
 	s.agentSetting = step.Setting{Limits: s.stepLimits(), Channels: names, Prices: maps.Clone(c.Prices)}
 	s.catalog, err = step.Compile(c.Agents, s.agentSetting)
 	errs = append(errs, s.checkLateAgents()...)
-	if err = errors.Join(append(errs, err)...); err != nil {
+	errs = append(errs, err)
+	if err := errors.Join(errs...); err != nil {
 		return s, refuse(ErrInvalid, "%w", err)
 	}
 	return s, nil
@@ -194,5 +200,9 @@ func (s *settings) fillDefaults() []error {
 }
 
 func (s *settings) stepLimits() step.Limits {
-	return step.Limits{ResultBytes: s.Limits.ResultBytes, JSONDepth: s.Limits.JSONDepth, SubAgentDepth: s.Limits.SubAgentDepth}
+	return step.Limits{
+		ResultBytes:   s.Limits.ResultBytes,
+		JSONDepth:     s.Limits.JSONDepth,
+		SubAgentDepth: s.Limits.SubAgentDepth,
+	}
 }

@@ -159,6 +159,6 @@ func (rt *Runtime) moveDelivery(ctx context.Context, id string, to DeliveryStatu
 	case err != nil:
 		return actors.Unavailable(ctx, err)
 	}
-	rt.sites[0].outbox.Added(d.AgentID)
+	rt.ownStore().outbox.Added(d.AgentID)
 	return nil
 }

@@ -68,6 +68,9 @@ type Activity struct {
 	Tokens int64 `json:"tokens"`
 }
 
+// mostRunsCounted bounds [Process.Runs].
+const mostRunsCounted = 1000
+
 // Inspect returns the state of the cluster, for an operator.
 func (rt *Runtime) Inspect(ctx context.Context) (Inspection, error) {
 	if _, err := rt.store(); err != nil {
@@ -79,11 +82,19 @@ func (rt *Runtime) Inspect(ctx context.Context) (Inspection, error) {
 	}
 	in := Inspection{Now: host.Now().UTC(), Tree: actorOf(rt.tree.Describe()), Sweeps: []Sweep{}}
 	for _, p := range host.Processes() {
-		owned, err := host.Store.List(ctx, store.Filter{Owner: p.ID, Limit: 1000})
+		owned, err := host.Store.List(ctx, store.Filter{Owner: p.ID, Limit: mostRunsCounted})
 		if err != nil {
 			return Inspection{}, actors.Unavailable(ctx, err)
 		}
-		in.Processes = append(in.Processes, Process{p.ID.String(), p.Host, p.PID, p.ID == host.Process(), p.StartedAt.UTC(), p.ExpiresAt.UTC(), len(owned)})
+		in.Processes = append(in.Processes, Process{
+			ID:        p.ID.String(),
+			Host:      p.Host,
+			PID:       p.PID,
+			Self:      p.ID == host.Process(),
+			StartedAt: p.StartedAt.UTC(),
+			LeaseEnds: p.ExpiresAt.UTC(),
+			Runs:      len(owned),
+		})
 	}
 	for _, s := range rt.sweeper.History() {
 		in.Sweeps = append(in.Sweeps, Sweep(s))

@@ -18,7 +18,8 @@ import (
 //
 // It refuses with [ErrNotFound], [ErrNotRecoverable], [ErrAlreadyRunning] or [ErrUndefined].
 func (rt *Runtime) Recover(ctx context.Context, id string) (Reply, error) {
-	return rt.carryOn(ctx, id, actors.Drive{When: store.IfRunning, Resume: true}, func(head store.Head) error {
+	claim := actors.Claim{When: store.IfRunning, Resume: true}
+	return rt.carryOn(ctx, id, claim, func(head store.Head) error {
 		switch head.Status {
 		case Running:
 			return nil
@@ -37,7 +38,8 @@ func (rt *Runtime) Recover(ctx context.Context, id string) (Reply, error) {
 // at once. So does one in doubt whose tool is now declared safe to repeat; for any other, its
 // reconciler is asked again. It returns and refuses as [Runtime.Recover] does.
 func (rt *Runtime) Resume(ctx context.Context, id string) (Reply, error) {
-	return rt.carryOn(ctx, id, actors.Drive{When: store.Always, Resume: true, Linger: true}, func(head store.Head) error {
+	claim := actors.Claim{When: store.Always, Resume: true, Cache: true}
+	return rt.carryOn(ctx, id, claim, func(head store.Head) error {
 		if head.Status == Idle && head.Messages == head.Turn {
 			return refuse(ErrNotRecoverable, "%s has no open turn to resume", id)
 		}
@@ -45,8 +47,10 @@ func (rt *Runtime) Resume(ctx context.Context, id string) (Reply, error) {
 	})
 }
 
-// carryOn drives a stored root that passes check.
-func (rt *Runtime) carryOn(ctx context.Context, id string, drive actors.Drive, check func(store.Head) error) (Reply, error) {
+// carryOn claims a stored root that passes check, and waits for its turn.
+func (rt *Runtime) carryOn(
+	ctx context.Context, id string, claim actors.Claim, check func(store.Head) error,
+) (Reply, error) {
 	host, head, err := rt.locate(ctx, id)
 	if err != nil {
 		return Reply{}, err
@@ -62,10 +66,8 @@ func (rt *Runtime) carryOn(ctx context.Context, id string, drive actors.Drive, c
 			return Reply{}, err
 		}
 	}
-	outcomes := make(chan actors.Outcome, 1)
-	drive.Head, drive.Done = head, func(o actors.Outcome) { outcomes <- o }
-	host.Drive(drive)
-	reply, err := host.Receive(ctx, outcomes)
+	claim.Head = head
+	reply, err := host.ClaimAndWait(ctx, claim)
 	switch {
 	case errors.Is(err, store.ErrOwned):
 		return Reply{}, errOwned(id)
@@ -73,7 +75,7 @@ func (rt *Runtime) carryOn(ctx context.Context, id string, drive actors.Drive, c
 		return Reply{}, refuse(ErrNotRecoverable, "%s is no longer running", id)
 	case errors.Is(err, actors.ErrUndefined):
 		return Reply{}, rt.errUndefined(head.Name)
-	case errors.Is(err, actors.ErrElsewhere), errors.Is(err, actors.ErrFull) && drive.When == store.IfRunning:
+	case errors.Is(err, actors.ErrElsewhere), errors.Is(err, actors.ErrFull) && claim.When == store.IfRunning:
 		reply, err = host.Await(ctx, head, openTurn(head))
 	}
 	return replyOf(id, reply, err)
@@ -93,8 +95,10 @@ func (rt *Runtime) afterReaping(ctx context.Context, host *actors.Host, id strin
 
 // openTurn returns the turn that is open, or else about to start, or else the last.
 func openTurn(head store.Head) int64 {
+	execution := journal.ReadExecution(head.Execution)
 	// A message abandons a turn that has failed.
-	if e := journal.ReadExecution(head.Execution); (e == nil || e.Phase == journal.PhaseFailed) && head.Messages > head.Turn {
+	isBetweenTurns := execution == nil || execution.Phase == journal.PhaseFailed
+	if isBetweenTurns && head.Messages > head.Turn {
 		return head.Turn + 1
 	}
 	return head.Turn
@@ -111,12 +115,13 @@ func (rt *Runtime) locate(ctx context.Context, id string) (*actors.Host, store.H
 		return host, head, err
 	}
 	var failures []error
-	for _, s := range rt.sites[1:] {
+	for _, s := range rt.stores[1:] {
 		host, err := s.join(ctx)
 		if err == nil {
-			if head, err = actors.Find(ctx, s.store, id); err == nil {
-				return host, head, nil
-			}
+			head, err = actors.Find(ctx, s.store, id)
+		}
+		if err == nil {
+			return host, head, nil
 		}
 		if !errors.Is(err, ErrNotFound) {
 			failures = append(failures, err)
@@ -137,7 +142,7 @@ func (rt *Runtime) RecoverAll(ctx context.Context, each func(Reply, error)) erro
 		defer mu.Unlock()
 		each = nil
 	}()
-	config := rt.sweepConfig()
+	config := rt.sweeperConfig()
 	config.OnOutcome = func(head store.Head, o actors.Outcome) {
 		if errors.Is(o.Err, actors.ErrUndefined) {
 			o.Err = rt.errUndefined(head.Name)
@@ -148,14 +153,12 @@ func (rt *Runtime) RecoverAll(ctx context.Context, each func(Reply, error)) erro
 			each(replyOf(head.ID, o.Reply, o.Err))
 		}
 	}
-	rt.mu.RLock()
 	if rt.closed() {
-		rt.mu.RUnlock()
 		return ErrClosed
 	}
 	sweeper := recovery.NewSweeper(rt.tree, config)
-	rt.mu.RUnlock()
 	defer sweeper.Close()
-	defer context.AfterFunc(rt.sites[0].closing, sweeper.Close)()
+	stopWatching := context.AfterFunc(rt.ownStore().closing, sweeper.Close)
+	defer stopWatching()
 	return sweeper.SweepAndWait(ctx)
 }

@@ -19,17 +19,18 @@ type Runtime struct {
 	settings  settings
 	tree      *actors.Tree
 	telemetry *telemetry.Telemetry
-	// sites has the runtime's own store first, then those that recovery also sweeps.
-	sites []*site
-	trial chan struct{}
+	// stores has the runtime's own store first, and then those that recovery also sweeps.
+	stores []*joinedStore
+	// retryingAlone is shared by the hosts of those stores. See [actors.Config].
+	retryingAlone chan struct{}
+	sweeper       *recovery.Sweeper
 
-	sweeper    *recovery.Sweeper
-	stopSweeps func()
-	stopGauges func() error
-	stopLate   func()
+	// These end what boot has started. They do nothing until then.
+	stopSweeps     func()
+	stopLateAgents func()
+	stopGauges     func() error
 
-	// done is closed under mu, which is held to add to the tree.
-	mu    sync.RWMutex
+	// done is closed when Close begins.
 	done  chan struct{}
 	close func() error
 }
@@ -38,57 +39,72 @@ type Runtime struct {
 // starts the runtime. It reports every mistake in the configuration at once, as
 // [ErrInvalid]. Recovery begins in the background. ctx bounds only the start.
 func Start(ctx context.Context, config Config) (*Runtime, error) {
-	s, err := config.settle()
+	s, err := config.resolve()
 	if err != nil {
 		return nil, err
 	}
-	rt := &Runtime{settings: s, stopSweeps: func() {}, stopLate: func() {},
-		stopGauges: func() error { return nil }, done: make(chan struct{}), trial: make(chan struct{}, 1)}
-	if rt.telemetry, err = telemetry.New(s.Telemetry.TracerProvider, s.Telemetry.MeterProvider, s.Telemetry.RecordContent); err != nil {
+	measures, err := telemetry.New(s.Telemetry.TracerProvider, s.Telemetry.MeterProvider, s.Telemetry.RecordContent)
+	if err != nil {
 		return nil, err
 	}
-	rt.tree = actors.NewTree(s.Logger)
+	rt := &Runtime{
+		settings:       s,
+		tree:           actors.NewTree(s.Logger),
+		telemetry:      measures,
+		retryingAlone:  make(chan struct{}, 1),
+		stopSweeps:     func() {},
+		stopLateAgents: func() {},
+		stopGauges:     func() error { return nil },
+		done:           make(chan struct{}),
+	}
 	rt.close = sync.OnceValue(rt.shutDown)
 	for _, each := range append([]store.Store{s.Store}, s.recovery.Stores...) {
-		rt.sites = append(rt.sites, newSite(rt, each))
+		rt.stores = append(rt.stores, newJoinedStore(rt, each))
 	}
-	rt.sweeper = recovery.NewSweeper(rt.tree, rt.sweepConfig())
+	rt.sweeper = recovery.NewSweeper(rt.tree, rt.sweeperConfig())
 	if err := rt.boot(ctx); err != nil {
 		return nil, errors.Join(err, rt.Close())
 	}
-	rt.stopLate = rt.defineLate()
+	rt.stopLateAgents = rt.defineLate()
 	return rt, nil
 }
 
+// boot opens the runtime's own store and, unless the runtime works on demand, joins it and starts to sweep.
 func (rt *Runtime) boot(ctx context.Context) error {
-	if err := rt.sites[0].open(ctx); err != nil || rt.settings.OnDemand {
+	if err := rt.ownStore().open(ctx); err != nil {
 		return err
+	}
+	if rt.settings.OnDemand {
+		return nil
 	}
 	if _, err := rt.host(ctx); err != nil {
 		return err
 	}
 	rt.logUnstated(rt.settings.Agents...)
-	stop, err := rt.telemetry.Watch(rt.settings.Store)
+	stopGauges, err := rt.telemetry.Watch(rt.settings.Store)
 	if err != nil {
 		return err
 	}
-	if rt.stopGauges = stop; rt.settings.sweeps {
-		rt.stopSweeps = rt.tree.Permanent("sweep timer", rt.sweeper.Repeat)
+	rt.stopGauges = stopGauges
+	if rt.settings.sweeps {
+		rt.stopSweeps = rt.tree.Go("sweep timer", rt.sweeper.Repeat)
 	}
 	return nil
 }
 
-// logUnstated lists the tools for which one word would spare a person, before a crash shows it.
+func (rt *Runtime) ownStore() *joinedStore { return rt.stores[0] }
+
+// logUnstated lists the tools that state no guarantee. After a crash, a person would have to settle their calls.
 func (rt *Runtime) logUnstated(agents ...*agent.Agent) {
 	if tools := step.Unstated(agents); len(tools) > 0 {
-		rt.settings.Logger.Info("these tools state no guarantee, so a call with no answer is in doubt", "tools", tools,
-			"remedy", "declare those that are safe to repeat read_only or at_least_once")
+		rt.settings.Logger.Info("these tools state no guarantee, so a call with no answer is in doubt",
+			"tools", tools, "remedy", "declare those that are safe to repeat read_only or at_least_once")
 	}
 }
 
-func (rt *Runtime) sweepConfig() recovery.SweeperConfig {
+func (rt *Runtime) sweeperConfig() recovery.SweeperConfig {
 	config := recovery.SweeperConfig{Config: rt.settings.recovery, Log: rt.settings.Logger, Telemetry: rt.telemetry}
-	for _, s := range rt.sites {
+	for _, s := range rt.stores {
 		config.Sources = append(config.Sources, recovery.Source{Name: s.store.String(), Host: s.join})
 	}
 	return config
@@ -113,20 +129,19 @@ func (rt *Runtime) closed() bool {
 }
 
 func (rt *Runtime) shutDown() error {
-	rt.mu.Lock()
 	close(rt.done)
-	rt.mu.Unlock()
 	rt.stopSweeps()
-	rt.stopLate()
-	errs := append(make([]error, len(rt.sites)), rt.stopGauges())
+	rt.stopLateAgents()
+	gaugesErr := rt.stopGauges()
+	errs := make([]error, len(rt.stores))
 	var wg sync.WaitGroup
-	for i, s := range rt.sites {
+	for i, s := range rt.stores {
 		wg.Go(func() { errs[i] = s.close() })
 	}
 	wg.Wait()
 	rt.sweeper.Close()
 	rt.tree.Close()
-	return errors.Join(errs...)
+	return errors.Join(append(errs, gaugesErr)...)
 }
 
 // Ready returns nil if the runtime can take messages: it is not closing, and its store answers.
@@ -145,7 +160,7 @@ func (rt *Runtime) Agents() []string { return rt.settings.catalog.Names() }
 func (rt *Runtime) Limits() Limits { return rt.settings.Limits }
 
 // host returns the host of the runtime's own store.
-func (rt *Runtime) host(ctx context.Context) (*actors.Host, error) { return rt.sites[0].join(ctx) }
+func (rt *Runtime) host(ctx context.Context) (*actors.Host, error) { return rt.ownStore().join(ctx) }
 
 // store returns the runtime's own store, to read from.
 func (rt *Runtime) store() (store.Store, error) {

@@ -10,15 +10,23 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// Call posts a message and waits as [Host.Await] does. Once the message is
-// stored, the reply has its turn's number even if there is an error.
+const (
+	// awaitRetry is the pause before [Host.Await] looks again, when no notice will tell it to.
+	awaitRetry = 250 * time.Millisecond
+	// clockLag is how far [Host.Now] may be behind the store's own clock.
+	clockLag = 250 * time.Millisecond
+)
+
+// Call posts a message, and waits for its turn as [Host.Await] does. Once the
+// message is stored, the reply has the turn's number even if there is an error.
 func (h *Host) Call(ctx context.Context, p store.Post) (store.Posted, step.Reply, error) {
-	w, outcomes := newWatcher(0)
-	posted, err := h.post(ctx, p, w)
+	// The waiter learns its turn when the message is stored.
+	waiter, outcomes := newTurnWaiter(0)
+	posted, err := h.post(ctx, p, waiter)
 	if err != nil {
 		return posted, step.Reply{}, err
 	}
-	reply, err := h.Receive(ctx, outcomes)
+	reply, err := h.awaitOutcome(ctx, outcomes)
 	if errors.Is(err, ErrElsewhere) {
 		reply, err = h.Await(ctx, posted.Head, posted.N)
 	}
@@ -26,13 +34,7 @@ func (h *Host) Call(ctx context.Context, p store.Post) (store.Posted, step.Reply
 	return posted, reply, err
 }
 
-func newWatcher(turn int64) (*watcher, chan Outcome) {
-	outcomes := make(chan Outcome, 1)
-	return &watcher{turn: turn, until: turn, done: func(o Outcome) { outcomes <- o }}, outcomes
-}
-
-// Receive waits for a watcher's outcome.
-func (h *Host) Receive(ctx context.Context, outcomes <-chan Outcome) (step.Reply, error) {
+func (h *Host) awaitOutcome(ctx context.Context, outcomes <-chan Outcome) (step.Reply, error) {
 	select {
 	case o := <-outcomes:
 		return o.Reply, o.Err
@@ -40,6 +42,7 @@ func (h *Host) Receive(ctx context.Context, outcomes <-chan Outcome) (step.Reply
 		return step.Reply{}, ctx.Err()
 	case <-h.alive.Done():
 	}
+	// The outcome may have come just before the host left.
 	select {
 	case o := <-outcomes:
 		return o.Reply, o.Err
@@ -48,25 +51,25 @@ func (h *Host) Receive(ctx context.Context, outcomes <-chan Outcome) (step.Reply
 	}
 }
 
-// Await waits until a turn of a root has ended or the run is at rest, in
-// whichever process. It takes the run up here if nobody else is running it, and
-// it outlasts an outage of the store.
+// Await waits until a turn of a root has ended or the run is at rest, in whichever process.
+// It takes the run up here if nobody else is running it, and it outlasts an outage of the store.
 func (h *Host) Await(ctx context.Context, root store.Head, turn int64) (step.Reply, error) {
-	sub := h.Subscribe(root.ID, false)
-	defer sub.Close()
+	subscription := h.Subscribe(root.ID, false)
+	defer subscription.Close()
 	for {
-		reply, err := h.look(ctx, root, turn)
-		var again <-chan time.Time
+		reply, err := h.awaitOnce(ctx, root, turn)
+		var retry <-chan time.Time
 		switch {
 		case errors.Is(err, ErrElsewhere), errors.Is(err, store.ErrOwned):
+			// The owner's next commit is noticed.
 		case errors.Is(err, ErrUnavailable), errors.Is(err, ErrFull), errors.Is(err, store.ErrCondition):
-			again = time.After(patience / 8)
+			retry = time.After(awaitRetry)
 		default:
 			return reply, err
 		}
 		select {
-		case <-sub.Changed:
-		case <-again:
+		case <-subscription.Changed:
+		case <-retry:
 		case <-ctx.Done():
 			return step.Reply{}, ctx.Err()
 		case <-h.closing.Done():
@@ -75,8 +78,9 @@ func (h *Host) Await(ctx context.Context, root store.Head, turn int64) (step.Rep
 	}
 }
 
-// look returns the turn's reply, or [ErrElsewhere] if the run must change first.
-func (h *Host) look(ctx context.Context, root store.Head, turn int64) (step.Reply, error) {
+// awaitOnce gets the turn's reply from the store or from an actor of this process.
+// It returns [ErrElsewhere] if another process must move the run on first.
+func (h *Host) awaitOnce(ctx context.Context, root store.Head, turn int64) (step.Reply, error) {
 	head, err := Find(ctx, h.Store, root.ID)
 	if err != nil {
 		return step.Reply{}, err
@@ -84,92 +88,61 @@ func (h *Host) look(ctx context.Context, root store.Head, turn int64) (step.Repl
 	if head.UID != root.UID {
 		return step.Reply{}, store.ErrNotFound
 	}
-	signalled := head.Signals > head.SignalsRead
-	when, free := h.claimable(head)
+	when, needsOwner := h.needsOwner(head)
 	switch {
-	// A signal that is about to be read may still change what is pending after the turn.
-	case ended(head, turn) && (!signalled || head.Turn > turn || (!head.Live && h.Catalog.Get(head.Name) == nil)):
-		return h.findReply(ctx, head, turn)
+	case h.replyIsFinal(head, turn):
+		return h.readReply(ctx, head, turn)
 	case head.Owner == h.Process():
-		w, outcomes := newWatcher(turn)
-		h.route(head.ID, w)
-		return h.Receive(ctx, outcomes)
-	case free && h.Catalog.Get(head.Name) != nil:
-		w, outcomes := newWatcher(turn)
-		h.Drive(Drive{Head: head, When: when, Linger: true, Done: w.done, watcher: w})
-		return h.Receive(ctx, outcomes)
-	case resting(head, turn):
-		return h.standing(ctx, head.ID, turn)
+		waiter, outcomes := newTurnWaiter(turn)
+		h.route(head.ID, waiter)
+		return h.awaitOutcome(ctx, outcomes)
+	case needsOwner && h.Defines(head.Name):
+		return h.ClaimAndWait(ctx, Claim{Head: head, When: when, Cache: true, turn: turn})
+	case isAtRest(head, turn):
+		return h.readStanding(ctx, head.ID, turn)
 	}
 	return step.Reply{}, ErrElsewhere
 }
 
-// ended reports that a turn is over.
-func ended(head store.Head, turn int64) bool {
+// hasEnded reports that a turn is over.
+func hasEnded(head store.Head, turn int64) bool {
 	return head.Turn > turn || (head.Turn == turn && head.Execution == nil)
 }
 
-// resting reports that the open turn waits, and with it the given one.
-func resting(head store.Head, turn int64) bool {
-	e := journal.ReadExecution(head.Execution)
+// replyIsFinal reports that a turn is over, and that nothing is about to change its reply. The reply of
+// the latest turn lists the requests that are still open, and an unread signal may settle one of them.
+func (h *Host) replyIsFinal(head store.Head, turn int64) bool {
+	if !hasEnded(head, turn) {
+		return false
+	}
+	isLatest := head.Turn == turn
+	hasUnreadSignal := head.Signals > head.SignalsRead
+	canBeRead := head.Live || h.Defines(head.Name)
+	mayChange := isLatest && hasUnreadSignal && canBeRead
+	return !mayChange
+}
+
+// isAtRest reports that the open turn cannot go on by itself, and that the given turn is that one or waits behind it.
+func isAtRest(head store.Head, turn int64) bool {
 	if head.Status == store.Failed && head.WakeAt.IsZero() {
 		return true
 	}
-	return head.Signals == head.SignalsRead && e != nil && e.Phase.AtRest() && (e.Phase != journal.PhaseFailed || head.Turn == turn)
+	execution := journal.ReadExecution(head.Execution)
+	if execution == nil || !execution.Phase.AtRest() || head.Signals != head.SignalsRead {
+		return false
+	}
+	// A later turn does not wait behind a failed one: its message abandons that.
+	return execution.Phase != journal.PhaseFailed || head.Turn == turn
 }
 
-// claimable reports whether a root needs an owner and has none, and the condition to claim it on.
-func (h *Host) claimable(head store.Head) (store.When, bool) {
+// needsOwner reports whether a root has work to do and no owner, and the condition to claim it on.
+func (h *Host) needsOwner(head store.Head) (store.When, bool) {
 	switch {
 	case head.Live:
 		return 0, false
 	case head.WakeAt.IsZero():
 		return store.IfInterrupted, head.Status == store.Running
 	default:
-		// A post stamps the store's own time, which this clock may trail a little.
-		return store.IfDue, !head.WakeAt.After(h.Now().Add(patience / 8))
+		return store.IfDue, !head.WakeAt.After(h.Now().Add(clockLag))
 	}
-}
-
-func (h *Host) standing(ctx context.Context, id string, turn int64) (step.Reply, error) {
-	loaded, err := LoadOne(ctx, h.Store, store.Load{ID: id, Journals: true})
-	if err != nil {
-		return step.Reply{}, err
-	}
-	if !resting(loaded.Head, turn) || ended(loaded.Head, turn) {
-		return step.Reply{}, store.ErrCondition
-	}
-	run, err := step.Load(nil, loaded)
-	if err != nil {
-		return step.Reply{}, err
-	}
-	return run.Standing(turn), nil
-}
-
-// findReply reads the journal backwards to the end of a turn.
-func (h *Host) findReply(ctx context.Context, head store.Head, turn int64) (step.Reply, error) {
-	reply, found := step.Reply{Turn: turn}, turn == 0
-	for end, size := head.Seq, int64(4); end > 0 && !found; end, size = end-size, min(2*size, pageSize) {
-		after := max(end-size, 0)
-		entries, err := h.Store.Entries(ctx, store.Range{UID: head.UID, After: after, Limit: int(end - after)})
-		if err != nil {
-			return reply, Unavailable(ctx, err)
-		}
-		reply, found = step.FindReply(entries, turn)
-	}
-	if !found {
-		return reply, store.ErrNotFound
-	}
-	if head.Status != store.Waiting {
-		return reply, nil
-	}
-	loaded, err := LoadOne(ctx, h.Store, store.Load{ID: head.ID, Journals: true})
-	if err != nil {
-		return reply, err
-	}
-	run, err := step.Load(nil, loaded)
-	if err == nil {
-		reply.Pending = run.Pending()
-	}
-	return reply, err
 }

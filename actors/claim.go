@@ -1,9 +1,9 @@
 package actors
 
 import (
-	"errors"
-	"fmt"
+	"context"
 
+	"github.com/asynkron/protoactor-go/actor"
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/internal/panics"
@@ -11,26 +11,30 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// Drive is a monitored start: it claims a stored root and carries it on.
-type Drive struct {
+// Claim asks a host to become the owner of a stored root, and to carry its run on.
+// The functions are optional. They are called by the run's actor, and must not block.
+type Claim struct {
 	Head store.Head
+	// When is the condition that the root must still meet.
 	When store.When
 	// Resume is set when a person asks. It lifts a failure or a wait to retry.
 	Resume bool
-	// Linger keeps the actor for a while afterwards. Without it the actor stops: recover mode.
-	Linger bool
+	// Cache keeps the run in memory for a while once it is idle. Without it, its actor stops at once.
+	Cache bool
 
-	// Done, if set, is called once: when the turns accepted before the claim
-	// are over, the run is at rest, or it cannot be carried on here.
-	// Progress, if set, is called when the first result is committed. Neither may block.
-	Done     func(Outcome)
-	Progress func()
+	// OnActor is given the actor that takes the claim, and then each actor that replaces it, to watch.
+	OnActor func(*actor.PID)
+	// OnProgress is called when the first result is committed.
+	OnProgress func()
+	// OnDone is called once: when the turns that were accepted before the claim
+	// are over, when the run is at rest, or when it cannot be carried on here.
+	OnDone func(Outcome)
 
-	// watcher, if set, takes the place of Done once the run is claimed.
-	watcher *watcher
+	// turn, if set, is the one turn that OnDone is about.
+	turn int64
 }
 
-// Outcome is what a watcher learns.
+// Outcome is what someone who waits for a run learns.
 type Outcome struct {
 	// Reply is that of the turn that was open or next, unless Err is set.
 	Reply step.Reply
@@ -39,30 +43,41 @@ type Outcome struct {
 	Panic *panics.Panic
 }
 
-// Drive starts d without waiting.
-func (h *Host) Drive(d Drive) {
+// Claim makes a claim, without waiting.
+func (h *Host) Claim(c Claim) {
 	switch {
-	case h.closing.Err() != nil:
-		d.refuse(ErrClosed)
-	case h.Catalog.Get(d.Head.Name) == nil:
-		d.refuse(ErrUndefined)
+	case h.isClosing():
+		c.refuse(ErrClosed)
+	case !h.Defines(c.Head.Name):
+		c.refuse(ErrUndefined)
 	default:
-		h.route(d.Head.ID, &d)
+		h.route(c.Head.ID, &c)
 	}
 }
 
-func (d *Drive) refuse(err error) {
-	if d.Done != nil {
-		d.Done(Outcome{Err: err})
+// ClaimAndWait makes a claim, and returns what its OnDone would be given.
+func (h *Host) ClaimAndWait(ctx context.Context, c Claim) (step.Reply, error) {
+	outcomes := make(chan Outcome, 1)
+	c.OnDone = func(o Outcome) { outcomes <- o }
+	h.Claim(c)
+	return h.awaitOutcome(ctx, outcomes)
+}
+
+func (c *Claim) refuse(err error) {
+	if c.OnDone != nil {
+		c.OnDone(Outcome{Err: err})
 	}
 }
 
-func (d *Drive) handle(a *runActor) {
-	if a.owned {
-		d.refuse(store.ErrOwned)
+func (c *Claim) handle(a *runActor) {
+	if a.state.isOwned() {
+		c.refuse(store.ErrOwned)
 		return
 	}
-	a.drives = append(a.drives, d)
+	a.waiters.claims = append(a.waiters.claims, c)
+	if c.OnActor != nil {
+		c.OnActor(a.self)
+	}
 }
 
 // wake says that a root is due, or that its inbox holds what its head says.
@@ -70,118 +85,88 @@ type wake struct{ head store.Head }
 
 func (w wake) handle(a *runActor) {
 	switch {
-	case a.owned:
-		a.learn(w.head.UID, w.head.Counts)
-	case len(a.drives) == 0 && a.host.Catalog.Get(w.head.Name) != nil:
-		a.drives = append(a.drives, &Drive{Head: w.head, When: store.IfDue, Linger: true})
+	case a.state.isOwned():
+		a.ownership.learn(w.head.UID, w.head.Counts)
+	case len(a.waiters.claims) == 0 && a.host.Defines(w.head.Name):
+		a.waiters.claims = append(a.waiters.claims, &Claim{Head: w.head, When: store.IfDue, Cache: true})
 	}
 }
 
-// learn raises what the actor knows to be in the inbox.
-func (a *runActor) learn(uid uuid.UUID, counts store.Counts) {
-	if uid == a.head.UID {
-		a.head.Messages, a.head.Signals = max(a.head.Messages, counts.Messages), max(a.head.Signals, counts.Signals)
-	}
-}
-
-func (a *runActor) claim() {
-	switch {
-	case a.stage != serving:
-		a.refuseRequests(ErrClosed)
-		a.idle()
-	case !a.drives[0].Resume && a.host.Suspect(a.drives[0].Head) && !a.takeTrial():
-		a.after(fastPoll)
-	case !a.takeSlot():
-		a.refuseRequests(ErrFull)
-		a.idle()
-	default:
-		d := a.drives[0]
-		a.host.claims.add(store.Claim{UID: d.Head.UID, Process: a.host.Process(), When: d.When}, reply(a, (*runActor).claimed))
-	}
-}
-
-func (a *runActor) claimed(res store.Claimed, err error) {
-	if a.failed(err, res.Err) {
+// sendClaim asks the store for the run, on behalf of the oldest claim that waits.
+func (a *runActor) sendClaim() {
+	c := a.waiters.claims[0]
+	if a.shutdown != serving {
+		a.waiters.refusePostsAndClaims(ErrClosed)
+		a.cacheOrRetire()
 		return
 	}
-	d := a.drives[0]
-	a.drives = a.drives[1:]
-	a.host.waker.slotsChanged()
-	if res.Err != nil {
-		a.endTrial()
-		d.refuse(res.Err)
-		return
-	}
-	head := res.Head
-	a.resume, a.linger = d.Resume, d.Linger
-	a.own(head)
-	if d.When == store.Always {
-		a.doom = nil // Whoever resumes a run by hand wants one more attempt.
-	}
-	if d.watcher != nil {
-		d.watcher.handle(a)
-	} else if d.Done != nil {
-		w := &watcher{until: head.Messages, done: d.Done, progress: d.Progress}
-		if head.Execution != nil {
-			w.turn = head.Turn
-		} else if head.Messages > head.Turn {
-			w.turn = head.Turn + 1
+	if a.host.IsSuspect(c.Head) && !c.Resume {
+		isAlone := a.ownership.alone.take()
+		if !isAlone {
+			a.actAgainIn(fastPoll)
+			return
 		}
-		a.watchers = append(a.watchers, w)
 	}
+	if !a.takeSlot() {
+		a.waiters.refusePostsAndClaims(ErrFull)
+		a.cacheOrRetire()
+		return
+	}
+	claim := store.Claim{UID: c.Head.UID, Process: a.host.Process(), When: c.When}
+	a.host.claims.Add(claim, expectAnswer(a, a.claimAnswered))
 }
 
-// own takes up a run that the store says is this process's.
-func (a *runActor) own(head store.Head) {
-	h := a.host
-	a.uncache()
-	// The cached state holds only if nobody has owned the run in between.
-	cached := a.state != nil && head.UID == a.head.UID && head.Epoch == a.head.Epoch+1 && head.Seq == a.head.Seq
-	a.owned, a.head, a.seen, a.fresh, a.doom = true, head, head.Counts, !cached, nil
-	a.badge.update(func() { a.badge.name = head.Name })
-	for _, d := range a.drives {
-		d.refuse(store.ErrOwned)
+func (a *runActor) claimAnswered(answer store.Claimed, err error) {
+	if a.mustRetry(err, answer.Err) {
+		return
 	}
-	a.drives = nil
-	// A cancel may be what is unread, so that gets one attempt more.
-	if head.Attempts > h.MaxAttempts+int(min(head.Signals-head.SignalsRead, 1)) {
-		a.doom = fmt.Errorf("its process died %d times in a row before a step finished (max_attempts is %d)", head.Attempts, h.MaxAttempts)
+	c := a.waiters.takeClaim()
+	a.host.waker.slotsChanged()
+	if answer.Err != nil {
+		a.ownership.alone.release()
+		c.refuse(answer.Err)
+		return
 	}
-	switch {
-	case cached:
-		a.prepare()
-	case head.Seq == 0:
-		a.adopt(store.Loaded{Agent: store.Agent{Head: head}})
-	default:
-		a.state = nil
+	// The waiter is added first, so that it is answered even if taking the run up panics.
+	if c.OnDone != nil {
+		a.waiters.addTurn(c.waiterFor(answer.Head), answer.Head)
 	}
+	// Only a person claims a root in any status, and wants one more attempt at it.
+	a.own(answer.Head, terms{resume: c.Resume, cache: c.Cache, extraAttempt: c.When == store.Always})
 }
 
-// lose gives the run up without a write: it is another's now, or nothing more can be written.
-func (a *runActor) lose(why error) {
-	if a.owned && errors.Is(why, ErrElsewhere) {
-		a.host.Log.Warn("lost a run to another process", "agent_id", a.id)
+// waiterFor returns what waits for the claim's outcome, once it has won the root with this head.
+func (c *Claim) waiterFor(head store.Head) *turnWaiter {
+	w := &turnWaiter{turn: c.turn, until: c.turn, onDone: c.OnDone, onProgress: c.OnProgress, onActor: c.OnActor}
+	if c.turn != 0 {
+		return w
 	}
-	a.owned, a.state, a.doom = false, nil, nil
-	a.discard()
-	a.dismissWatchers(why)
+	w.until = head.Messages
+	if head.Execution != nil {
+		w.turn = head.Turn
+	} else if head.Messages > head.Turn {
+		w.turn = head.Turn + 1
+	}
+	return w
 }
 
-// discard gives up every effect, and every result that is not committed.
-func (a *runActor) discard() {
-	if a.sent != nil {
-		a.recorded, a.sent = append(a.recorded, a.sent.results...), nil
+// suspectAttempts is how many takeovers with no progress make a run a suspect.
+const suspectAttempts = 2
+
+// IsSuspect reports that a root may be what keeps killing its process. Suspects are claimed one at
+// a time, each until it has finished a step, so that only the one at fault uses up its attempts.
+func (h *Host) IsSuspect(root store.Head) bool {
+	// Under a low limit, a run becomes a suspect sooner, so that its last attempt is still made alone.
+	least := min(suspectAttempts, max(h.config.MaxAttempts-1, 1))
+	return root.Owner != uuid.Nil && root.Attempts >= least
+}
+
+// isOutOfAttempts reports that a root that was just claimed has been taken over too often with no progress.
+func (h *Host) isOutOfAttempts(root store.Head) bool {
+	allowed := h.config.MaxAttempts
+	if root.Signals > root.SignalsRead {
+		// The unread signal may be a cancel, which gets an attempt of its own.
+		allowed++
 	}
-	for _, f := range a.recorded {
-		f.drop()
-	}
-	for key := range a.flights {
-		a.stop(key)
-	}
-	for key := range a.scripts {
-		a.stop(key)
-	}
-	a.recorded, a.unstarted, a.mustWrite = nil, nil, false
-	a.spans.LeaveAll()
-	a.endTrial()
+	return root.Attempts > allowed
 }

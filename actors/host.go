@@ -1,6 +1,10 @@
-// Package actors performs what package step decides. A [Host] runs the agents
-// of one store: it keeps the process's lease, gives each live run an actor,
-// commits their steps in groups, and wakes the runs that are due.
+// Package actors carries out what package step decides. A [Host] runs the agents of one store:
+// it keeps the process's lease, gives each live run an actor, commits their steps in groups,
+// and wakes the runs that are due. A [Tree] supervises all of that.
+//
+// To learn how a run's actor works, start at state.go.
+//
+// Programs use package legion. The names here are exported for it, and may change in any release.
 package actors
 
 import (
@@ -10,10 +14,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
 	"github.com/google/uuid"
 
-	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/actors/internal/batch"
+	"github.com/legion-go/legion/actors/internal/effect"
+	"github.com/legion-go/legion/actors/internal/lease"
+	"github.com/legion-go/legion/actors/internal/notice"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
@@ -25,7 +31,7 @@ var (
 	ErrUnavailable = errors.New("the store is unavailable")
 	ErrUndefined   = errors.New("this program does not define the agent")
 	ErrFull        = errors.New("this process is running as many turns as it may")
-	// ErrElsewhere tells a watcher that this process does not, or no longer, run the turn.
+	// ErrElsewhere tells someone who waits for a turn that this process is not, or no longer, running it.
 	ErrElsewhere = errors.New("another process has taken the run over")
 )
 
@@ -37,13 +43,20 @@ type Config struct {
 	Log       *slog.Logger
 	Telemetry *telemetry.Telemetry
 
-	Lease, IdleTimeout, Grace time.Duration
+	Lease time.Duration
+	// IdleTimeout is how long an idle run may stay in memory.
+	IdleTimeout time.Duration
+	// Grace is how long a shutdown lets steps in flight finish.
+	Grace time.Duration
 	// GraceBeforeDoubt is Grace, or longer, for the calls that would be in doubt if they were cut short.
-	GraceBeforeDoubt        time.Duration
-	MaxAttempts, MaxRunning int
-	// Trial has room for one token, and is shared by the hosts of a process. See [Host.Suspect].
-	Trial chan struct{}
-	// OnDemand turns the waker off for runs that nobody here asked for.
+	GraceBeforeDoubt time.Duration
+	// MaxAttempts is how often a run may be taken over with no progress in between.
+	MaxAttempts int
+	// MaxRunning bounds the runs that the host owns at once.
+	MaxRunning int
+	// RetryingAlone has a capacity of one, and is shared by the hosts of a process. See [Host.IsSuspect].
+	RetryingAlone chan struct{}
+	// OnDemand keeps the host from waking runs that nobody in this process asked for.
 	OnDemand bool
 
 	// OnEvent sees each entry once it is committed, and each piece of a model's text.
@@ -54,91 +67,113 @@ type Config struct {
 	OnDelivery func(rootID string)
 }
 
-// Event is a journal entry or, with no Seq, a piece of a model's text.
-type Event struct {
-	AgentID string
-	Seq     int64
-	journal.Record
-}
-
 // Host runs the agents of one store.
 type Host struct {
-	Config
-	tree   *Tree
-	agents *actor.PID
-	lease  *lease
-	hub    *hub
+	// Store is that of the host's [Config].
+	Store store.Store
+
+	config     Config
+	forEffects effect.Host
+	tree       *Tree
+	supervisor *supervisor
+	// agents is the supervisor's address.
+	agents *Child
+	lease  *lease.Lease
+	hub    *notice.Hub
 	waker  *waker
+	// stopServices ends the host's goroutines.
+	stopServices []func()
 
-	posts   *batcher[store.Post, store.Posted]
-	claims  *batcher[store.Claim, store.Claimed]
-	loads   *batcher[store.Load, store.Loaded]
-	commits *batcher[store.Write, store.Committed]
+	posts   *batch.Batcher[store.Post, store.Posted]
+	claims  *batch.Batcher[store.Claim, store.Claimed]
+	loads   *batch.Batcher[store.Load, store.Loaded]
+	commits *batch.Batcher[store.Write, store.Committed]
 
-	// slots has a token for each run that is owned; cached counts idle actors.
-	slots  chan struct{}
-	cached atomic.Int64
+	// slots is the pool of a permit for each run that is owned.
+	slots chan struct{}
+	// cacheSlots is the pool of a permit for each idle run that is kept in memory.
+	cacheSlots chan struct{}
+
+	// closing ends when a shutdown begins. From then on, nothing new is accepted.
+	closing      context.Context
+	beginClosing context.CancelFunc
+	// alive ends when a shutdown is over. From then on, nothing may be written.
+	alive    context.Context
+	endAlive context.CancelFunc
 	// handedOver reports that a shutdown has let a run go since the peers were last told.
 	handedOver atomic.Bool
 	// risksDoubt reports that a shutdown found a call that would be in doubt if it were cut short.
 	risksDoubt atomic.Bool
-
-	// closing ends when intake stops, and alive when nothing more may be written.
-	closing, alive context.Context
-	refuse, kill   context.CancelFunc
-	stops          []func()
 }
 
-// Join registers the process with an open store, and starts its part of the tree.
+// Join registers the process with an open store, and starts the host's part of the tree.
 func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
-	h := &Host{Config: config, tree: tree, slots: make(chan struct{}, config.MaxRunning)}
-	var err error
-	if h.lease, err = newLease(ctx, h); err != nil {
+	processLease, err := lease.Take(ctx, config.Store, config.Lease, config.Log)
+	if err != nil {
 		return nil, err
 	}
-	h.closing, h.refuse = context.WithCancel(context.Background())
-	h.alive, h.kill = context.WithCancel(context.Background())
-	h.hub, h.waker = newHub(h), newWaker(h)
-	h.posts = newBatcher(h.Store.Post, func(p store.Post) int { return len(p.Body) })
-	h.claims = newBatcher(h.Store.Claim, nil)
-	h.loads = newBatcher(h.Store.Load, func(store.Load) int { return loadWeight })
-	h.commits = newBatcher(h.commit, writeSize)
-	supervisor := &supervisor{host: h, runs: map[string]*run{}}
-	h.agents = tree.Spawn("agents", func() actor.Actor { return supervisor }, h.describeRuns)
-
-	for _, s := range []struct {
-		name string
-		run  func(context.Context)
-	}{
-		{"lease", h.lease.keep}, {"reaper", h.lease.watchPeers},
-		{"committer", h.commits.serve}, {"second committer", h.commits.assist}, {"poster", h.posts.serve}, {"claimer", h.claims.serve}, {"loader", h.loads.serve},
-		{"waker", h.waker.serve}, {"listener", h.hub.listen}, {"publisher", h.hub.publish}, {"poller", h.hub.poll},
-	} {
-		h.stops = append(h.stops, tree.Permanent(s.name, s.run))
+	h := &Host{
+		Store:      config.Store,
+		config:     config,
+		tree:       tree,
+		lease:      processLease,
+		slots:      make(chan struct{}, config.MaxRunning),
+		cacheSlots: make(chan struct{}, mostCached),
 	}
+	h.closing, h.beginClosing = context.WithCancel(context.Background())
+	h.alive, h.endAlive = context.WithCancel(context.Background())
+	h.waker = newWaker(h)
+	h.hub = notice.NewHub(notice.Config{
+		Store:        config.Store,
+		Session:      processLease.Session(),
+		Lease:        config.Lease,
+		FastPoll:     fastPoll,
+		StoreTimeout: storeTimeout,
+		OnPosted:     h.waker.lookNow.Ring,
+		OnPeerGone:   h.peerGone,
+	})
+	h.forEffects = effect.Host{
+		Log:       config.Log,
+		Telemetry: config.Telemetry,
+		Limits:    config.Limits,
+		Alive:     h.alive,
+		Now:       h.Now,
+		OnText:    h.publishText,
+		Post:      h.postFromEffect,
+	}
+	h.makeBatchers()
+	h.supervisor = newSupervisor(h)
+	h.agents = tree.newChild("agents", h.supervisor.receive, h.describeRuns)
+	h.agents.start()
+	h.startServices()
 	return h, nil
 }
 
-// Process returns the id under which the host owns runs.
-func (h *Host) Process() uuid.UUID { return h.lease.process.ID }
-
-// Now reads the store's clock, without asking the store.
-func (h *Host) Now() time.Time { return h.lease.now() }
-
-// Leased reports that the process has held its lease without a break since a time on its own clock.
-func (h *Host) Leased(since time.Time) bool { return h.lease.heldSince(since) }
-
-// Closing is closed when the host begins to shut down.
-func (h *Host) Closing() <-chan struct{} { return h.closing.Done() }
-
-// Leave, after [Host.Drain], ends the host's goroutines and unregisters the process.
-func (h *Host) Leave() error {
-	h.kill()
-	h.tree.Stop(h.agents)
-	for _, stop := range h.stops {
-		stop()
+func (h *Host) startServices() {
+	start := func(name string, run func(context.Context)) {
+		h.stopServices = append(h.stopServices, h.tree.Go(name, run))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), releaseWait)
-	defer cancel()
-	return h.lease.leave(ctx, h.hub.takeNotices())
+	start("lease", h.keepLease)
+	start("reaper", h.keepReaping)
+	start("committer", h.commits.Serve)
+	start("second committer", h.commits.ServeBacklog)
+	start("poster", h.posts.Serve)
+	start("claimer", h.claims.Serve)
+	start("loader", h.loads.Serve)
+	start("waker", h.waker.serve)
+	start("listener", h.hub.Listen)
+	start("publisher", h.hub.Publish)
+	start("poller", h.hub.Poll)
 }
+
+// Defines reports that this process has a definition of this name, and so can run its agents.
+func (h *Host) Defines(name string) bool { return h.config.Catalog.Get(name) != nil }
+
+// Process returns the id under which the host owns runs.
+func (h *Host) Process() uuid.UUID { return h.lease.Process() }
+
+// Now estimates the store's clock, without asking the store.
+func (h *Host) Now() time.Time { return h.lease.Now() }
+
+// HasLease reports that the process holds its lease, and has done so without a break since a time on its own clock.
+func (h *Host) HasLease(since time.Time) bool { return h.lease.HeldSince(since) }

@@ -9,46 +9,55 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// mostOpening bounds a message that is sent twice on the chance that its conversation is new.
-const mostOpening = 16 << 10
+// mostOpeningBytes bounds the message of an opening, which is sent twice: as an item, and inside the first entry.
+const mostOpeningBytes = 16 << 10
 
-// opening is the first plan of a new conversation, made ahead so that it can share the commit of its message.
+// opening saves a new conversation one commit. Its first plan is made before the message is
+// posted, and sent with it. The store applies the plan only if the conversation is indeed new.
 type opening struct {
-	state  *step.Run
+	run    *step.Run
 	plan   step.Plan
 	sentAt time.Time
 }
 
-// open plans the start of p's turn, unless the conversation is known to exist.
-func (a *runActor) open(p *post, claims bool) *store.Opening {
-	var m event.Message
-	if !claims || p.Lane != store.Message || a.head.Epoch > 0 || len(p.Body) > mostOpening || json.Unmarshal(p.Body, &m) != nil {
+// planOpening returns the opening for a post that claims the run, or nil if it can have none.
+func (a *runActor) planOpening(p *post) *store.Opening {
+	knownToExist := a.ownership.head.Epoch > 0
+	if p.Lane != store.Message || knownToExist || len(p.Body) > mostOpeningBytes {
 		return nil
 	}
-	// A resend has the same plan, since the store may have taken that already.
+	// A resend keeps the plan of the first try, which the store may have applied.
 	if p.opening == nil {
-		state := step.New(a.host.Catalog.Get(p.Name), p.UID, p.ID)
-		state.Tick(a.host.Now())
-		state.Start(m)
-		p.opening = &opening{state: state, plan: state.Plan()}
+		var message event.Message
+		if err := json.Unmarshal(p.Body, &message); err != nil {
+			return nil
+		}
+		run := step.New(a.host.config.Catalog.Get(p.Name), p.UID, p.ID)
+		run.Tick(a.host.Now())
+		run.Start(message)
+		p.opening = &opening{run: run, plan: run.Plan()}
 	}
 	p.opening.sentAt = time.Now()
-	first := p.opening.plan.Changes[0]
-	return &store.Opening{Entry: first.Entries[0], Execution: first.Execution}
+	root := p.opening.plan.Changes[0]
+	return &store.Opening{Entry: root.Entries[0], Execution: root.Execution}
 }
 
-// openedBy reports that a root stands as p's opening left it. The answer to a resend does not say so itself.
-func openedBy(p *post, root store.Head) bool {
+// openedConversation reports that a root stands as p's opening leaves it.
+// The head is what counts, since the answer to a resend does not say what the first try did.
+func (p *post) openedConversation(root store.Head) bool {
 	return p.opening != nil && root.UID == p.UID && root.Epoch == 1 && root.Writes == 0 && root.Seq == 1
 }
 
-// opened goes on as after the commit of the plan, which the post was.
-func (a *runActor) opened(o *opening) {
-	c := &commit{plan: o.plan, write: store.Write{Changes: o.plan.Changes}, sentAt: o.sentAt}
-	// If a shutdown has begun since the plan was made, its model call does not start, and the run is loaded to be let go.
-	if a.fresh = false; a.stage == serving {
-		a.state, a.signalsRead = o.state, 0
-		c.starts = a.flightsFor(o.plan)
+// afterOpening goes on as after the write of the opening's plan, which the post has stood in for.
+func (a *runActor) afterOpening(o *opening) {
+	w := &write{plan: o.plan, Write: store.Write{Changes: o.plan.Changes}, sentAt: o.sentAt}
+	a.ownership.owed = owed{}
+	// If a shutdown has begun since the plan was made, the model is not called. The run is loaded and let go.
+	if a.shutdown == serving {
+		a.run = o.run
+		a.ownership.signalsRead = 0
+		a.move(loaded)
+		w.starts = a.effects.Prepare(a.run, a.ownership.head.UID, o.plan.Effects)
 	}
-	a.follow(c)
+	a.followWrite(w)
 }

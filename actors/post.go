@@ -11,29 +11,31 @@ import (
 // post is an inbox item on its way to the store.
 type post struct {
 	store.Post
+	// ctx is the sender's. A post whose sender has given up is not sent.
 	ctx    context.Context
-	posted chan store.Posted
-	// watcher, if set, waits for the turn that the message starts.
-	watcher *watcher
-	// opening, if set, is the run that the message starts if its conversation turns out to be new.
+	answer chan store.Posted
+	// waiter, if set, waits for the turn that the message starts.
+	waiter *turnWaiter
+	// opening, if set, is the start of that turn in case the conversation is new.
 	opening *opening
 }
 
-// Post stores an item in a root's inbox. With p.Claim, this process takes the
-// run up if it is free and defined here.
+// Post stores an item in a root's inbox. With p.Claim, this process also takes
+// the run up, if nobody owns it and its agent is defined here.
 func (h *Host) Post(ctx context.Context, p store.Post) (store.Posted, error) {
 	return h.post(ctx, p, nil)
 }
 
-func (h *Host) post(ctx context.Context, p store.Post, w *watcher) (store.Posted, error) {
-	if h.closing.Err() != nil {
+func (h *Host) post(ctx context.Context, item store.Post, waiter *turnWaiter) (store.Posted, error) {
+	if h.isClosing() {
 		return store.Posted{}, ErrClosed
 	}
-	p.Process, p.Claim = h.Process(), p.Claim && h.Catalog.Get(p.Name) != nil
-	request := &post{Post: p, ctx: ctx, posted: make(chan store.Posted, 1), watcher: w}
-	h.route(p.ID, request)
+	item.Process = h.Process()
+	item.Claim = item.Claim && h.Defines(item.Name)
+	p := &post{Post: item, ctx: ctx, answer: make(chan store.Posted, 1), waiter: waiter}
+	h.route(item.ID, p)
 	select {
-	case posted := <-request.posted:
+	case posted := <-p.answer:
 		return posted, posted.Err
 	case <-ctx.Done():
 		return store.Posted{}, ctx.Err()
@@ -42,75 +44,107 @@ func (h *Host) post(ctx context.Context, p store.Post, w *watcher) (store.Posted
 	}
 }
 
-func (p *post) handle(a *runActor) { a.posts = append(a.posts, p) }
+func (p *post) handle(a *runActor) { a.waiters.posts = append(a.waiters.posts, p) }
 
-func (a *runActor) post() {
-	p := a.posts[0]
+// sendPost sends the oldest post that waits to the store.
+func (a *runActor) sendPost() {
+	p := a.waiters.posts[0]
 	if err := p.ctx.Err(); err != nil {
-		a.posts = a.posts[1:]
-		p.posted <- store.Posted{Err: err}
-		a.host.tree.Send(a.self, tick{})
+		a.waiters.takePost().answer <- store.Posted{Err: err}
+		// No answer will come from the store to make the actor act again.
+		a.mailbox.Send(actAgain{})
 		return
 	}
 	item := p.Post
-	item.Claim = item.Claim && !a.owned && a.stage == serving && a.takeSlot()
-	item.Opening = a.open(p, item.Claim)
-	a.postedLast = true
-	a.host.posts.add(item, reply(a, (*runActor).posted))
+	item.Claim = false
+	if p.Claim && !a.state.isOwned() && a.shutdown == serving {
+		item.Claim = a.takeSlot()
+	}
+	if item.Claim {
+		item.Opening = a.planOpening(p)
+	}
+	a.storeCall.lastWasPost = true
+	a.host.posts.Add(item, expectAnswer(a, a.postAnswered))
 }
 
-func (a *runActor) posted(res store.Posted, err error) {
-	if a.failed(err, res.Err) {
+func (a *runActor) postAnswered(answer store.Posted, err error) {
+	if a.mustRetry(err, answer.Err) {
 		return
 	}
-	p := a.posts[0]
-	a.posts = a.posts[1:]
-	p.posted <- res
-	if res.Err != nil {
+	p := a.waiters.takePost()
+	p.answer <- answer
+	if answer.Err != nil {
 		return
 	}
-	h := a.host
-	// The answer to a resend can show that the first attempt had claimed the run.
-	if !a.owned && a.hasSlot && res.Head.Owner == h.Process() {
-		// A conversation that was given no id of its own seldom has a second turn.
-		a.resume, a.linger = false, res.N > 1 || a.id != res.Head.UID.String()
-		if a.own(res.Head); openedBy(p, res.Head) {
-			a.opened(p.opening)
-		}
-	}
-	mine := a.owned && res.Head.UID == a.head.UID
-	if w := p.watcher; w != nil {
-		if w.turn, w.until = res.N, res.N; mine {
-			w.handle(a)
-		} else {
-			w.done(Outcome{Err: ErrElsewhere})
-		}
-	}
-	if !mine {
-		h.waker.bell.Ring()
+	head := answer.Head
+	// The owner is what counts, since the answer to a resend does not say that the first try claimed the run.
+	wonClaim := !a.state.isOwned() && a.ownership.slot.held && head.Owner == a.host.Process()
+	ownedBefore := a.state.isOwned() && head.UID == a.ownership.head.UID
+	if !wonClaim && !ownedBefore {
+		p.leaveToOthers()
+		a.host.waker.lookNow.Ring()
 		return
 	}
-	a.learn(res.Head.UID, res.Head.Counts)
-	// Unless other items are ahead of it, the item needs no reading back.
-	if item := []store.Item{{N: res.N, Body: p.Body}}; a.state != nil && p.Lane == store.Message {
-		a.consume(item, nil)
-	} else if a.state != nil {
-		a.consume(nil, item)
+	if wonClaim {
+		// The waiter is added first, so that it is answered even if taking the run up panics.
+		p.waitForTurn(a, answer.N, head)
+		a.ownAfterPost(p, answer)
+	} else {
+		p.waitForTurn(a, answer.N, a.ownership.head)
+	}
+	a.ownership.learn(head.UID, head.Counts)
+	if a.state == working {
+		a.consumePosted(p, answer.N)
 	}
 }
 
-// postOwn stores an item that an effect of this process produced, and tries until it has.
-func (h *Host) postOwn(ctx context.Context, p store.Post) error {
-	p.Process = h.Process()
+func (p *post) leaveToOthers() {
+	if p.waiter != nil {
+		p.waiter.onDone(Outcome{Err: ErrElsewhere})
+	}
+}
+
+func (p *post) waitForTurn(a *runActor, turn int64, head store.Head) {
+	if p.waiter != nil {
+		p.waiter.turn = turn
+		p.waiter.until = turn
+		a.waiters.addTurn(p.waiter, head)
+	}
+}
+
+func (a *runActor) ownAfterPost(p *post, answer store.Posted) {
+	// A conversation whose id was generated seldom has a second turn.
+	hasChosenID := a.id != answer.Head.UID.String()
+	a.own(answer.Head, terms{cache: hasChosenID || answer.N > 1})
+	if p.openedConversation(answer.Head) {
+		a.afterOpening(p.opening)
+	}
+}
+
+// consumePosted gives the run an item that was just stored as number n, which saves
+// reading it back. If other items are ahead of it, it stays in the inbox with them.
+func (a *runActor) consumePosted(p *post, n int64) {
+	items := []store.Item{{N: n, Body: p.Body}}
+	if p.Lane == store.Message {
+		a.consume(items, nil)
+	} else {
+		a.consume(nil, items)
+	}
+}
+
+// postFromEffect stores an item that an effect produced, and tries until it has or ctx ends.
+// It goes straight to the store, since it must get there even while the host is closing.
+func (h *Host) postFromEffect(ctx context.Context, item store.Post) error {
+	item.Process = h.Process()
 	for failures := 1; ; failures++ {
 		callCtx, cancel := context.WithTimeout(ctx, storeTimeout)
-		posted, err := h.Store.Post(callCtx, []store.Post{p})
+		answers, err := h.Store.Post(callCtx, []store.Post{item})
 		cancel()
-		if err == nil && !errors.Is(posted[0].Err, store.ErrBusy) {
-			if posted[0].Err == nil {
-				h.route(p.ID, wake{posted[0].Head})
+		if err == nil && !errors.Is(answers[0].Err, store.ErrBusy) {
+			if answers[0].Err == nil {
+				h.route(item.ID, wake{answers[0].Head})
 			}
-			return posted[0].Err
+			return answers[0].Err
 		}
 		if !pace.Sleep(ctx, pace.Backoff(failures)) {
 			return ctx.Err()

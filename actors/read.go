@@ -8,6 +8,9 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
+// pageSize is how many heads or entries one query reads.
+const pageSize = 500
+
 // Heads pages through all the heads that match a filter.
 func Heads(ctx context.Context, s store.Store, filter store.Filter) iter.Seq2[store.Head, error] {
 	return func(yield func(store.Head, error) bool) {
@@ -55,9 +58,9 @@ func Unavailable(ctx context.Context, err error) error {
 
 // LoadOne reads one agent, or returns [store.ErrNotFound].
 func LoadOne(ctx context.Context, s store.Store, load store.Load) (store.Loaded, error) {
-	loaded, err := s.Load(ctx, []store.Load{load})
+	answers, err := s.Load(ctx, []store.Load{load})
 	if err != nil {
 		return store.Loaded{}, Unavailable(ctx, err)
 	}
-	return loaded[0], loaded[0].Err
+	return answers[0], answers[0].Err
 }

@@ -5,226 +5,177 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/actors/internal/effect"
+	"github.com/legion-go/legion/actors/internal/mailbox"
 	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/step"
-	"github.com/legion-go/legion/internal/telemetry"
-	"github.com/legion-go/legion/store"
 )
 
-// run is what outlasts a restart of a run's actor: the claim, the requests, and
-// the effects in flight with their uncommitted results. Only that actor touches
-// it, but for badge, and for pid and routed, which are the supervisor's.
-type run struct {
-	host *Host
-	id   string
-	pid  *actor.PID
-	// routed counts the requests that were sent to the actor, received those that have come.
-	routed, received int
-	stage            stage
-
-	// owned is set from a claim until the run is let go or lost; hasSlot from before the claim.
-	owned, hasSlot bool
-	// onTrial is set while the run holds the token of [Config.Trial].
-	onTrial bool
-	// head is the root as of the last write, but for Counts, which are the highest known.
-	head store.Head
-	// seen is the Counts that the store has been told of.
-	seen store.Counts
-	// fresh and resume are what the next load does first: mark a takeover, lift a failure.
-	fresh, resume bool
-	// linger keeps the actor for a while once the run is idle.
-	linger bool
-
-	posts    []*post
-	drives   []*Drive
-	watchers []*watcher
-
-	// busy is set while a call of the store is out. There is one at a time.
-	busy, postedLast bool
-	retry            retry
-	// sent is the write that is out, or is to be sent again.
-	sent *commit
-
-	flights map[step.Key]*flight
-	scripts map[step.Key]agent.Script
-	// recorded are the flights whose results are in no write yet.
-	// unstarted are those whose write is committed, but that wait for the lease.
-	recorded, unstarted []*flight
-	mustWrite           bool
-
-	failures int
-	// doom, once set, is why the run is to be failed.
-	doom error
-
-	timer *time.Timer
-	spans telemetry.Spans
-	badge badge
-}
-
-func newRun(h *Host, id string, stage stage) *run {
-	return &run{host: h, id: id, stage: stage, flights: map[step.Key]*flight{}, scripts: map[step.Key]agent.Script{}}
-}
-
-// runActor drives one run: a root and its sub-agents. Its mailbox never blocks.
-// Calls of the store and effects run elsewhere, and answer by message.
+// runActor carries out one run: a root and its sub-agents. Its states are in state.go.
+//
+// It never blocks. Calls of the store and effects run on other goroutines, and answer by message.
+//
+// When the actor panics or is stopped, the supervisor starts a new one on this same
+// value. That one keeps every part, and loads the run from the store again.
 type runActor struct {
-	*run
-	self *actor.PID
-	// state is nil until it is loaded. After the run is let go, it is a cache.
-	state       *step.Run
-	signalsRead int64
+	host    *Host
+	id      string
+	mailbox *mailbox.Mailbox
+	self    *actor.PID
 
-	// early is a script that is running on results not yet in a write, which waits for it until earlyUntil.
-	early      *flight
-	earlyUntil time.Time
-	// planned is set while nothing has happened since a plan that left the run waiting only for its effects.
-	planned bool
-	// idleSince is set while the actor is one of the host's cached ones.
-	idleSince time.Time
+	state    state
+	shutdown shutdownStage
+
+	// run makes the decisions. It is nil until it is loaded, and may outlast the claim as a cache.
+	run *step.Run
+	// planIsCurrent reports that planning again would find nothing to do: the last
+	// plan left the run waiting for its effects, and nothing has happened since.
+	planIsCurrent bool
+
+	// The parts.
+	ownership ownership
+	write     *write // It is set while the state is committing.
+	storeCall storeCall
+	effects   *effect.Set
+	waiters   waiters
+	cache     cache
+	snapshot  snapshot
+
+	// panics counts those since a result was last committed.
+	panics int
+	// received counts the routed messages that have come. See [retire].
+	received int
+	timer    *time.Timer
 }
 
-// request is a message that comes through the supervisor.
-type request interface{ handle(a *runActor) }
+// mostRestarts is how often a run's actor is restarted after a panic, with no
+// result committed in between. The next panic fails the run.
+const mostRestarts = 3
 
-// The actor's own messages.
-type (
-	// answered is the outcome of a call of the store.
-	answered func(a *runActor)
-	// tick only has the actor look at the time.
-	tick struct{}
-)
+func newRunActor(h *Host, id string, shutdown shutdownStage) *runActor {
+	box := mailbox.New(h.tree.system)
+	return &runActor{
+		host:      h,
+		id:        id,
+		mailbox:   box,
+		state:     unowned,
+		shutdown:  shutdown,
+		ownership: ownership{slot: permit{pool: h.slots}, alone: permit{pool: h.config.RetryingAlone}},
+		effects:   effect.NewSet(&h.forEffects, id, func(finished *effect.Handle) { box.Send(finished) }),
+		cache:     cache{slot: permit{pool: h.cacheSlots}},
+	}
+}
 
+// routable is a message that reaches a run's actor through the supervisor.
+type routable interface{ handle(a *runActor) }
+
+// actAgain has the actor act although nothing has come for it, as when its timer fires.
+type actAgain struct{}
+
+// Receive handles one message. If that panics, the actor stops, and the supervisor replaces it.
 func (a *runActor) Receive(ctx actor.Context) {
-	defer a.noteCrash()
-	switch m := ctx.Message().(type) {
+	err := panics.Try(func() error {
+		a.receive(ctx)
+		return nil
+	})
+	if err != nil {
+		a.notePanic(panics.AsPanic(err))
+		ctx.Stop(ctx.Self())
+	}
+}
+
+func (a *runActor) receive(ctx actor.Context) {
+	switch m := a.mailbox.Receive(ctx).(type) {
 	case *actor.Started:
-		if a.self = ctx.Self(); a.failures == 0 {
+		isFirst := a.self == nil
+		a.self = ctx.Self()
+		if isFirst {
+			// Acting now would retire the actor, before the message that it was started for.
 			return
 		}
-		a.restarted()
-	case *actor.Restarting:
-		a.uncache()
-		return
+		a.restart()
 	case *actor.Stopping:
-		a.stopped()
+		a.stopTimer()
+		a.cache.slot.release()
 		return
-	case request:
+	case routable:
 		a.received++
-		a.planned = false
+		a.planIsCurrent = false
 		m.handle(a)
-	case answered:
-		a.busy = false
-		m(a)
-	case *flight:
-		a.planned = false
-		a.land(m)
-	case tick:
-		a.planned = false
-	default:
-		return
-	}
-	a.next()
-}
-
-// next does the one thing that is most due. Every message leads here.
-func (a *runActor) next() {
-	if a.busy {
-		return
-	}
-	if wait := time.Until(a.retry.at); wait > 0 {
-		a.after(wait)
-		return
-	}
-	switch {
-	case a.sent != nil:
-		a.send()
-	case len(a.posts) > 0 && (!a.owned || !a.postedLast):
-		a.post()
-	case !a.owned && len(a.drives) > 0:
-		a.claim()
-	case !a.owned:
-		a.idle()
-	default:
-		a.postedLast = false
-		a.work()
-		if !a.busy && len(a.posts) > 0 {
-			a.post()
+	case storeAnswer:
+		a.storeCall.isOut = false
+		m()
+	case *effect.Handle:
+		a.planIsCurrent = false
+		// With no run in memory the handle keeps its result, and reports it again after the load.
+		if a.run != nil {
+			a.effects.Record(a.run, m)
 		}
+	case actAgain:
+		a.planIsCurrent = false
+	default:
+		return
+	}
+	a.act()
+}
+
+func (a *runActor) notePanic(p *panics.Panic) {
+	a.host.config.Log.Error("an agent's actor panicked",
+		"agent_id", a.id, "restarts", a.panics, "error", p.Value, "stack", p.Stack)
+	a.panics++
+	if a.panics > mostRestarts {
+		a.ownership.failure = p
 	}
 }
 
-// work takes the next step of a run that is owned.
-func (a *runActor) work() {
-	switch {
-	case a.doom != nil:
-		a.abort()
-	case a.state == nil && a.stage == halting:
-		a.letGoUnloaded()
-	case a.state == nil:
-		a.load()
-	case a.behind() && a.stage != halting:
-		a.readInbox()
-	case !a.planned || a.seen != a.head.Counts || len(a.unstarted) > 0:
-		a.step()
+// restart is the first thing that a replacement does. The run in memory may be half changed, so it is
+// loaded again. Tool and model calls go on meanwhile, and the load reattaches to them. Scripts are replayed.
+func (a *runActor) restart() {
+	a.waiters.tellActor(a.self)
+	a.run = nil
+	a.effects.StopScripts()
+	a.reload()
+	if a.state == unowned {
+		// The last actor may have panicked halfway through letting the run go.
+		a.effects.DropAll()
+		a.waiters.dismissTurns(ErrElsewhere)
+	}
+	if a.panics > 2*mostRestarts {
+		// Even failing the run panics. It is given up, and the waker takes it up again later.
+		a.panics = 0
+		a.lose(a.ownership.failure)
 	}
 }
 
-// reply returns the function with which a batcher answers the actor.
-func reply[Res any](a *runActor, handle func(*runActor, Res, error)) func(Res, error) {
-	a.busy = true
-	tree, self := a.host.tree, a.self
-	return func(res Res, err error) {
-		tree.Send(self, answered(func(a *runActor) { handle(a, res, err) }))
+// reload goes on without the run in memory: to a load or, after too many panics, to failing the run.
+func (a *runActor) reload() {
+	a.move(restarted)
+	if a.state == loading && a.ownership.failure != nil {
+		a.fail(a.ownership.failure)
 	}
 }
 
-// after has the actor look again in d, in place of any earlier such wish.
-func (a *runActor) after(d time.Duration) {
-	if a.timer != nil {
+// abandon frees what a run still holds when its host leaves. It holds something only
+// if the shutdown ran out of time. Its actor must have stopped for good.
+func (a *runActor) abandon() {
+	if a.state.isOwned() {
+		a.lose(ErrClosed)
+	}
+	a.ownership.alone.release()
+	a.waiters.refusePostsAndClaims(ErrClosed)
+}
+
+// actAgainIn sets the actor's one timer, in place of any earlier time.
+func (a *runActor) actAgainIn(d time.Duration) {
+	if a.timer == nil {
+		a.timer = time.AfterFunc(d, func() { a.mailbox.Send(actAgain{}) })
+	} else {
 		a.timer.Reset(d)
-		return
-	}
-	tree, self := a.host.tree, a.self
-	a.timer = time.AfterFunc(d, func() { tree.Send(self, tick{}) })
-}
-
-// noteCrash records a panic, and passes it on to the supervisor.
-func (a *runActor) noteCrash() {
-	recovered := recover()
-	if recovered == nil {
-		return
-	}
-	p := panics.AsPanic(recovered)
-	a.failures++
-	a.badge.update(func() { a.badge.restarts++ })
-	a.host.Log.Error("an agent's actor panicked", "agent_id", a.id, "restarts", a.failures-1, "error", p.Value, "stack", p.Stack)
-	if a.failures > mostRestarts {
-		a.doom = p
-	}
-	panic(crash{a.failures})
-}
-
-// restarted starts again from the store. Tools and model calls go on, and the
-// load reattaches to them; scripts are replayed.
-func (a *runActor) restarted() {
-	if a.failures > 2*mostRestarts {
-		// Even failing the run panics. The waker takes it up again later.
-		a.failures, a.sent = 0, nil
-		a.lose(a.doom)
-		return
-	}
-	for key := range a.scripts {
-		a.stop(key)
 	}
 }
 
-// stopped frees what the actor holds. It has anything left only when a shutdown ran out of time.
-func (a *runActor) stopped() {
+func (a *runActor) stopTimer() {
 	if a.timer != nil {
 		a.timer.Stop()
 	}
-	a.uncache()
-	a.lose(ErrClosed)
-	a.refuseRequests(ErrClosed)
 }

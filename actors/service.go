@@ -8,47 +8,55 @@ import (
 	"github.com/legion-go/legion/internal/panics"
 )
 
-// Permanent keeps run running, as a child of the root, until stop is called.
-// Run must return when its context ends, and stop waits for that.
-func (t *Tree) Permanent(name string, run func(context.Context)) (stop func()) {
+// Go keeps run running on a goroutine, as a child of the root, until stop is called.
+// If run panics, it is started again. It must return when its context ends, and stop waits for that.
+func (t *Tree) Go(name string, run func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &service{tree: t, ctx: ctx, run: run, turn: make(chan struct{}, 1)}
-	pid := t.Spawn(name, func() actor.Actor { return s }, nil)
+	s := &service{ctx: ctx, run: run, inRun: make(chan struct{}, 1)}
+	s.child = t.newChild(name, s.receive, nil)
+	s.child.start()
 	return func() {
 		cancel()
-		s.turn <- struct{}{}
-		<-s.turn
-		t.Stop(pid)
+		s.inRun <- struct{}{}
+		<-s.inRun
+		s.child.Stop()
 	}
 }
 
-// service is an actor that stands for a goroutine, and fails when that panics.
+// service is an actor that stands for a goroutine, and panics when that does.
 type service struct {
-	tree *Tree
-	ctx  context.Context
-	run  func(context.Context)
-	// turn is held while run runs.
-	turn chan struct{}
+	child *Child
+	ctx   context.Context
+	run   func(context.Context)
+	// inRun is full while run runs.
+	inRun chan struct{}
+	// hasGoroutine stays set when only the actor is stopped, so that its replacement starts no second one.
+	hasGoroutine bool
 }
 
-func (s *service) Receive(ctx actor.Context) {
-	switch m := ctx.Message().(type) {
+func (s *service) receive(_ actor.Context, message any) {
+	switch m := message.(type) {
 	case *actor.Started:
-		go s.serve(ctx.Self())
+		if !s.hasGoroutine {
+			s.hasGoroutine = true
+			go s.serve()
+		}
 	case *panics.Panic:
+		s.hasGoroutine = false
 		panic(m)
 	}
 }
 
-func (s *service) serve(self *actor.PID) {
-	s.turn <- struct{}{}
-	defer func() {
-		<-s.turn
-		if p := recover(); p != nil {
-			s.tree.Send(self, panics.AsPanic(p))
+func (s *service) serve() {
+	s.inRun <- struct{}{}
+	defer func() { <-s.inRun }()
+	err := panics.Try(func() error {
+		if s.ctx.Err() == nil {
+			s.run(s.ctx)
 		}
-	}()
-	if s.ctx.Err() == nil {
-		s.run(s.ctx)
+		return nil
+	})
+	if err != nil {
+		s.child.Send(panics.AsPanic(err))
 	}
 }

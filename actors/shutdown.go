@@ -1,110 +1,136 @@
 package actors
 
 import (
+	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
-	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/actors/internal/effect"
 )
 
-// How long the later stages of a shutdown may take.
+// shutdownStage is how far a shutdown has come. It ends at the first stage in which every run is let go.
+type shutdownStage int
+
 const (
-	// interruptWait is for effects to answer their cancelled contexts.
+	// serving means that no shutdown has begun.
+	serving shutdownStage = iota
+	// draining starts nothing new, and lets each run go once it has nothing in flight.
+	draining
+	// interruptingSafe cancels the contexts of the effects that are safe to repeat.
+	interruptingSafe
+	// haltingSafe stops waiting for those effects. Calls that would be in doubt still have time.
+	haltingSafe
+	// interrupting cancels the contexts of all effects.
+	interrupting
+	// halting stops waiting for any effect.
+	halting
+)
+
+const (
+	// interruptWait is how long effects get to return once their contexts are cancelled.
 	interruptWait = 500 * time.Millisecond
-	// releaseWait is for the last writes, and for leaving the store.
+	// releaseWait is how long the last writes get, and then how long leaving the store gets.
 	releaseWait = 3 * time.Second
 	// handoverNews is how often peers are told of runs that were let go. Each time, they sweep.
 	handoverNews = 250 * time.Millisecond
 )
 
-// Drain stops intake, gives steps in flight the grace period, interrupts the
-// rest and lets every run go. Those that were not at rest stay running.
-func (h *Host) Drain() error {
-	h.refuse()
-	empty := make(chan struct{})
-	h.tree.Send(h.agents, notifyEmpty{empty})
-	endsIn := func(s stage, wait time.Duration) bool {
-		h.broadcast(s)
-		return h.awaitEmpty(empty, wait)
+func (stage shutdownStage) handle(a *runActor) {
+	a.shutdown = stage
+	if a.run != nil {
+		a.run.Drain()
 	}
-	if endsIn(draining, h.Grace) || endsIn(interruptingSafe, interruptWait) {
-		return nil
-	}
-	if h.risksDoubt.Load() {
-		if h.GraceBeforeDoubt > h.Grace {
-			h.Log.Warn("the shutdown waits for a call that would be in doubt if it were cut short", "at_most", h.GraceBeforeDoubt)
+	switch stage {
+	case interruptingSafe:
+		if a.effects.RisksDoubt() {
+			a.host.risksDoubt.Store(true)
 		}
-		if endsIn(haltingSafe, h.GraceBeforeDoubt-h.Grace-interruptWait) || endsIn(interrupting, interruptWait) {
+		a.effects.CancelOpen(effect.SafeToRepeat)
+	case haltingSafe:
+		a.effects.StopOpen(effect.SafeToRepeat)
+	case interrupting:
+		a.effects.CancelOpen(effect.All)
+	case halting:
+		a.effects.StopOpen(effect.All)
+	}
+}
+
+// Closing is closed when the host begins to shut down.
+func (h *Host) Closing() <-chan struct{} { return h.closing.Done() }
+
+func (h *Host) isClosing() bool { return h.closing.Err() != nil }
+
+// Drain stops taking work, gives the steps in flight their grace period, interrupts the
+// rest, and lets every run go. Those that were not at rest stay running, for recovery.
+func (h *Host) Drain() error {
+	h.beginClosing()
+	allLetGo := make(chan struct{})
+	h.agents.Send(notifyWhenEmpty{allLetGo})
+	for _, next := range h.shutdownPlan() {
+		if next.onlyIfDoubtIsRisked && !h.risksDoubt.Load() {
+			continue
+		}
+		if next.stage == haltingSafe && h.config.GraceBeforeDoubt > h.config.Grace {
+			h.config.Log.Warn("the shutdown waits for a call that would be in doubt if it were cut short",
+				"at_most", h.config.GraceBeforeDoubt)
+		}
+		h.broadcast(next.stage)
+		if h.awaitHandover(allLetGo, next.lasts) {
 			return nil
 		}
 	}
-	if endsIn(halting, releaseWait) {
-		return nil
-	}
-	return fmt.Errorf("%w: %d run(s) could not be let go, and will be recovered as after a crash", ErrUnavailable, len(h.slots))
+	const format = "%w: %d run(s) could not be let go, and will be recovered as after a crash"
+	return fmt.Errorf(format, ErrUnavailable, len(h.slots))
 }
 
-// awaitEmpty reports whether every run was let go in time. Meanwhile it tells the peers of
-// those that are, so that one slow call does not hold them all until the process has left.
-func (h *Host) awaitEmpty(empty <-chan struct{}, wait time.Duration) bool {
+// timedStage is a stage of a shutdown, with the longest that it may last.
+type timedStage struct {
+	stage               shutdownStage
+	lasts               time.Duration
+	onlyIfDoubtIsRisked bool
+}
+
+func (h *Host) shutdownPlan() []timedStage {
+	restOfLongerGrace := h.config.GraceBeforeDoubt - h.config.Grace - interruptWait
+	return []timedStage{
+		{stage: draining, lasts: h.config.Grace},
+		{stage: interruptingSafe, lasts: interruptWait},
+		{stage: haltingSafe, lasts: restOfLongerGrace, onlyIfDoubtIsRisked: true},
+		{stage: interrupting, lasts: interruptWait, onlyIfDoubtIsRisked: true},
+		{stage: halting, lasts: releaseWait},
+	}
+}
+
+// awaitHandover reports whether every run was let go in time. Meanwhile it tells the peers of
+// those that are, so that one slow call does not hold them all up until the process has left.
+func (h *Host) awaitHandover(allLetGo <-chan struct{}, wait time.Duration) bool {
 	timeUp := time.After(wait)
 	for {
 		select {
-		case <-empty:
+		case <-allLetGo:
 			return true
 		case <-timeUp:
 			return false
 		case <-time.After(handoverNews):
 			if h.handedOver.Swap(false) {
-				h.hub.announce(store.Notice{Kind: noticeGone})
+				h.hub.AnnounceGone()
 			}
 		}
 	}
 }
 
-// stage is how far a shutdown has come.
-type stage int
+// Leave ends the host's actors and goroutines, and unregisters the process. Call [Host.Drain] first.
+func (h *Host) Leave() error {
+	h.endAlive()
+	h.agents.Stop()
+	for _, stop := range h.stopServices {
+		stop()
+	}
+	<-h.agents.stopped
+	h.supervisor.abandonRuns()
 
-const (
-	serving stage = iota
-	// draining: nothing new starts, and the run is let go once nothing is in flight.
-	draining
-	// interruptingSafe: the contexts of the effects in flight are cancelled, but
-	// for the calls that would then be in doubt.
-	interruptingSafe
-	// haltingSafe: the cancelled effects that are still in flight are given up.
-	haltingSafe
-	// interrupting: the contexts of all effects are cancelled.
-	interrupting
-	// halting: what is still in flight is given up.
-	halting
-)
-
-func (s stage) handle(a *runActor) {
-	a.stage = s
-	if a.state != nil {
-		a.state.Drain()
-	}
-	if s == interruptingSafe && a.risksDoubt() {
-		a.host.risksDoubt.Store(true)
-	}
-	for key, f := range a.flights {
-		switch isSafe := !f.wouldBeInDoubt(); {
-		case s == interrupting, s == interruptingSafe && isSafe:
-			f.cancel()
-		case s == halting, s == haltingSafe && isSafe:
-			a.stop(key)
-		}
-	}
-}
-
-// risksDoubt reports that the run has a call that would be in doubt if its result were not committed.
-func (a *runActor) risksDoubt() bool {
-	uncommitted := slices.AppendSeq(slices.Clone(a.recorded), maps.Values(a.flights))
-	if a.sent != nil {
-		uncommitted = append(uncommitted, a.sent.results...)
-	}
-	return slices.ContainsFunc(uncommitted, (*flight).wouldBeInDoubt)
+	ctx, cancel := context.WithTimeout(context.Background(), releaseWait)
+	defer cancel()
+	h.hub.Leave(ctx)
+	return h.lease.Session().Close(ctx)
 }

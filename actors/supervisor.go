@@ -1,99 +1,155 @@
 package actors
 
 import (
-	"maps"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/legion-go/legion/actors/internal/stack"
 	"github.com/legion-go/legion/internal/pace"
 )
 
-// mostRestarts is how often a run's actor is restarted with no result committed
-// in between. The next panic fails the run.
-const mostRestarts = 3
-
-// supervisor is the parent of a host's run actors. Requests reach a run through
-// it, so that it can start an actor for one and stop an idle one without a race.
+// supervisor is the parent of a host's run actors. It starts one for a run's first message,
+// stops one that has retired, and replaces one that stops for any other reason.
+// Messages reach a run through it, so that none can go to an actor that is being retired.
+//
+// If the supervisor itself stops, its children stop with it. The tree starts a new
+// one on this same value, which replaces each of them in the same way.
 type supervisor struct {
-	host  *Host
-	runs  map[string]*run
-	stage stage
-	empty chan struct{}
+	host *Host
+	// runs holds the runs that have an actor, or are about to get a new one, by id.
+	runs map[string]*supervised
+	// byActor holds those that have an actor, by that actor's id.
+	byActor  map[string]*supervised
+	shutdown shutdownStage
+	// onEmpty, if set, is closed as soon as runs is empty.
+	onEmpty chan struct{}
+}
+
+// supervised is what the supervisor knows of one run.
+type supervised struct {
+	run *runActor
+	// actor is nil from when one has stopped until its replacement starts.
+	actor *actor.PID
+	// routed counts the messages that the supervisor has sent it.
+	routed   int
+	restarts int
 }
 
 // The supervisor's messages.
 type (
-	// routed is a request for one run; toAll, for every run that has an actor.
-	routed struct {
+	// toRun is a message for one run.
+	toRun struct {
 		id      string
-		message request
+		message routable
 	}
-	toAll struct{ message request }
-	// retire asks to be stopped, unless a request is still on its way.
+	// toAllRuns is a message for every run that the supervisor has.
+	toAllRuns struct{ message routable }
+	// retire is an actor's word that it has nothing to do. If it has received
+	// fewer messages than were routed, one is still on its way, and the actor stays.
 	retire struct {
-		run      *run
+		run      *runActor
 		received int
 	}
-	// notifyEmpty asks for done to be closed once no run has an actor.
-	notifyEmpty struct{ done chan struct{} }
+	// replaceActor says that the pause after an actor's stop is over.
+	replaceActor struct{ of *supervised }
+	// notifyWhenEmpty asks for done to be closed once no run is left.
+	notifyWhenEmpty struct{ done chan struct{} }
 )
 
-func (h *Host) route(id string, message request) { h.tree.Send(h.agents, routed{id, message}) }
+func newSupervisor(h *Host) *supervisor {
+	return &supervisor{host: h, runs: map[string]*supervised{}, byActor: map[string]*supervised{}}
+}
 
-func (h *Host) broadcast(message request) { h.tree.Send(h.agents, toAll{message}) }
+func (h *Host) route(id string, message routable) { h.agents.Send(toRun{id: id, message: message}) }
 
-func (s *supervisor) Receive(ctx actor.Context) {
-	switch m := ctx.Message().(type) {
-	case routed:
-		s.forward(ctx, s.runFor(ctx, m.id), m.message)
-	case toAll:
-		if stage, ok := m.message.(stage); ok {
-			s.stage = stage
-		}
-		for _, r := range s.runs {
-			s.forward(ctx, r, m.message)
-		}
+func (h *Host) broadcast(message routable) { h.agents.Send(toAllRuns{message}) }
+
+func (s *supervisor) receive(ctx actor.Context, message any) {
+	switch m := message.(type) {
+	case toRun:
+		s.findOrStart(ctx, m.id).send(m.message)
+	case toAllRuns:
+		s.sendToAll(m.message)
 	case retire:
-		if r := m.run; s.runs[r.id] == r && r.routed == m.received {
-			delete(s.runs, r.id)
-			ctx.Stop(r.pid)
+		s.retire(ctx, m)
+	case *actor.Terminated:
+		s.actorStopped(m.Who)
+	case replaceActor:
+		if s.runs[m.of.run.id] == m.of {
+			s.startActor(ctx, m.of)
 		}
-	case listRuns:
-		m.runs <- maps.Clone(s.runs)
-	case notifyEmpty:
-		s.empty = m.done
+	case describeRuns:
+		m.answer <- s.describe()
+	case notifyWhenEmpty:
+		s.onEmpty = m.done
 	}
-	if s.empty != nil && len(s.runs) == 0 {
-		close(s.empty)
-		s.empty = nil
+	if s.onEmpty != nil && len(s.runs) == 0 {
+		close(s.onEmpty)
+		s.onEmpty = nil
 	}
 }
 
-func (s *supervisor) runFor(ctx actor.Context, id string) *run {
+func (r *supervised) send(message routable) {
+	r.routed++
+	r.run.mailbox.Send(message)
+}
+
+func (s *supervisor) sendToAll(message routable) {
+	if stage, ok := message.(shutdownStage); ok {
+		s.shutdown = stage
+	}
+	for _, r := range s.runs {
+		r.send(message)
+	}
+}
+
+func (s *supervisor) findOrStart(ctx actor.Context, id string) *supervised {
 	r := s.runs[id]
 	if r == nil {
-		r = newRun(s.host, id, s.stage)
-		r.pid = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return &runActor{run: r} }, actor.WithDispatcher(Dispatcher{})))
+		r = &supervised{run: newRunActor(s.host, id, s.shutdown)}
 		s.runs[id] = r
+		s.startActor(ctx, r)
 	}
 	return r
 }
 
-func (s *supervisor) forward(ctx actor.Context, r *run, message request) {
-	r.routed++
-	ctx.Send(r.pid, message)
+func (s *supervisor) startActor(ctx actor.Context, r *supervised) {
+	props := actor.PropsFromProducer(func() actor.Actor { return r.run }, actor.WithDispatcher(stack.Dispatcher{}))
+	r.actor = ctx.Spawn(props)
+	s.byActor[r.actor.Id] = r
 }
 
-// HandleFailure restarts a run's actor after a pause. The new one counts the
-// panics, and fails the run when there have been too many.
-func (s *supervisor) HandleFailure(_ *actor.ActorSystem, supervisor actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
-	failures := 1
-	if c, ok := reason.(crash); ok {
-		failures = c.failures
+func (s *supervisor) retire(ctx actor.Context, m retire) {
+	r := s.runs[m.run.id]
+	if r == nil || r.run != m.run || r.routed != m.received {
+		return
 	}
-	time.AfterFunc(pace.Backoff(failures), func() { supervisor.RestartChildren(child) })
+	delete(s.runs, m.run.id)
+	if r.actor != nil {
+		delete(s.byActor, r.actor.Id)
+		ctx.Stop(r.actor)
+	}
 }
 
-// crash is what a run's actor panics with.
-type crash struct{ failures int }
+// actorStopped has a run's actor replaced after a pause, which grows with its panics.
+// Meanwhile the run's calls go on, and its mailbox keeps its messages.
+func (s *supervisor) actorStopped(stopped *actor.PID) {
+	r := s.byActor[stopped.Id]
+	hasRetired := r == nil
+	if hasRetired || s.host.alive.Err() != nil {
+		return
+	}
+	delete(s.byActor, stopped.Id)
+	r.actor = nil
+	r.restarts++
+	s.host.config.Log.Warn("an agent's actor has stopped; a new one carries its run on", "agent_id", r.run.id)
+	time.AfterFunc(pace.Backoff(r.run.panics), func() { s.host.agents.Send(replaceActor{r}) })
+}
+
+// abandonRuns frees what the runs still hold. The supervisor's actor must have stopped for good.
+func (s *supervisor) abandonRuns() {
+	for _, r := range s.runs {
+		r.run.abandon()
+	}
+}

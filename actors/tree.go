@@ -2,102 +2,225 @@ package actors
 
 import (
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/asynkron/protoactor-go/eventstream"
 
+	"github.com/legion-go/legion/actors/internal/mailbox"
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/panics"
 )
 
-// Tree is one runtime's actor system. Its root restarts any child that panics.
+// Tree is the supervision tree of one runtime.
+//
+// It has one rule at every level. An actor that panics stops. Its parent hears of any stop that it did
+// not ask for, logs it, and starts a new actor after a pause. Protoactor's own restart is not used: a
+// restart that is on its way can bring an actor back after it has been stopped and replaced.
 type Tree struct {
 	system *actor.ActorSystem
-	root   *actor.PID
 	log    *slog.Logger
-	done   chan struct{}
+	root   *actor.PID
+	closed chan struct{}
 
-	mu       sync.Mutex
-	children map[string]child
-	spawned  int
+	mu sync.Mutex
+	// children are those of the root, in the order in which they were added.
+	children []*Child
 }
 
-// NewTree starts a tree.
+// NewTree starts a tree that has only its root.
 func NewTree(log *slog.Logger) *Tree {
-	// The library's own log would print whole messages, and they hold users' text.
-	quiet := actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) })
-	t := &Tree{system: actor.NewActorSystem(quiet), log: log, done: make(chan struct{}), children: map[string]child{}}
-	// Its dead-letter subscriber starts a goroutine that would outlive Close. Nothing here watches an actor or needs it.
-	t.system.EventStream = eventstream.NewEventStream()
-	// Its registry is 32,768 maps, each of which grows when an actor first lands in it and never shrinks. Keep 32.
-	buckets := t.system.ProcessRegistry.LocalPIDs.LocalPIDs
-	for i := range buckets {
-		buckets[i] = buckets[0]
-	}
-	t.root = t.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return (*rootActor)(t) }))
+	t := &Tree{system: newActorSystem(), log: log, closed: make(chan struct{})}
+	root := &rootActor{tree: t, byActor: map[string]*Child{}}
+	t.root = t.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return root }))
 	return t
 }
 
-// Send posts a message to an actor. It never blocks, and a stopped actor drops the message.
-func (t *Tree) Send(to *actor.PID, message any) { t.system.Root.Send(to, message) }
+func newActorSystem() *actor.ActorSystem {
+	// The library's own log would print whole messages, and they hold users' text.
+	silent := func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }
+	system := actor.NewActorSystem(actor.WithLoggerFactory(silent))
 
-// Spawn starts a child of the root. It must not be called after [Tree.Close].
-// Below, if set, describes the child's own children, and counts those that it leaves out.
-func (t *Tree) Spawn(name string, produce actor.Producer, below func() ([]Node, int)) *actor.PID {
-	request := spawn{name, produce, make(chan *actor.PID, 1)}
-	t.Send(t.root, request)
-	pid := <-request.pid
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.spawned++
-	t.children[pid.Id] = child{order: t.spawned, name: name, below: below}
-	return pid
+	// One of its subscribers to dead letters starts a goroutine that would outlive Close. It can only
+	// be removed along with the other, which answers a Watch on an actor that is gone. That one is put back.
+	system.EventStream = eventstream.NewEventStream()
+	system.EventStream.Subscribe(func(published any) { answerWatchOfDeadActor(system, published) })
+
+	// Its registry is 1,024 groups of 32 maps. Each map grows when an actor is first
+	// put in it, and never shrinks. Sharing one group keeps the memory that this takes small.
+	groups := system.ProcessRegistry.LocalPIDs.LocalPIDs
+	for i := range groups {
+		groups[i] = groups[0]
+	}
+	return system
 }
 
-// Stop stops an actor and its children, without waiting.
-func (t *Tree) Stop(pid *actor.PID) {
-	t.mu.Lock()
-	delete(t.children, pid.Id)
-	t.mu.Unlock()
-	t.system.Root.Stop(pid)
+func answerWatchOfDeadActor(system *actor.ActorSystem, published any) {
+	letter, isDeadLetter := published.(*actor.DeadLetterEvent)
+	if !isDeadLetter {
+		return
+	}
+	if watch, isWatch := letter.Message.(*actor.Watch); isWatch {
+		system.Root.Send(watch.Watcher, &actor.Terminated{Who: letter.PID, Why: actor.TerminatedReason_NotFound})
+	}
 }
 
 // Close stops every actor, and waits until they have stopped.
 func (t *Tree) Close() {
-	t.Stop(t.root)
-	<-t.done
+	t.system.Root.Stop(t.root)
+	<-t.closed
 	t.system.Shutdown()
 }
 
-type spawn struct {
-	name    string
-	produce actor.Producer
-	pid     chan *actor.PID
+// Child is a permanent child of the root. It has one actor at a time, until [Child.Stop].
+type Child struct {
+	tree     *Tree
+	name     string
+	receive  func(actor.Context, any)
+	describe func() Branches
+	mailbox  *mailbox.Mailbox
+	// stopped is closed when the child has stopped for good.
+	stopped chan struct{}
+	// restarts is guarded by the tree's lock.
+	restarts int
+
+	// Only the root's actor uses the rest.
+
+	// actor is nil from when one has stopped until its replacement starts.
+	actor *actor.PID
+	// askedToStop reports that the actor is not to be replaced.
+	askedToStop bool
+	// recentStops counts those that came less than a minute apart. It sets the pause before a replacement.
+	recentStops int
+	lastStop    time.Time
 }
 
-type rootActor Tree
+// Spawn adds a child to the root. Receive is given each message of [Child.Send], and each of protoactor's own.
+// Describe, if set, returns the child's own children. Once the tree is closing, the child is never started.
+func (t *Tree) Spawn(name string, receive func(ctx actor.Context, message any), describe func() Branches) *Child {
+	c := t.newChild(name, receive, describe)
+	c.start()
+	return c
+}
+
+func (t *Tree) newChild(name string, receive func(actor.Context, any), describe func() Branches) *Child {
+	return &Child{
+		tree:     t,
+		name:     name,
+		receive:  receive,
+		describe: describe,
+		mailbox:  mailbox.New(t.system),
+		stopped:  make(chan struct{}),
+	}
+}
+
+func (c *Child) start() {
+	t := c.tree
+	t.mu.Lock()
+	t.children = append(t.children, c)
+	t.mu.Unlock()
+	t.system.Root.Send(t.root, startChild{c})
+}
+
+// Send gives the child a message. It never blocks, and no message is lost when the child's actor is replaced.
+func (c *Child) Send(message any) { c.mailbox.Send(message) }
+
+// Stop stops the child for good, with its own children. It does not wait, and may be called again.
+func (c *Child) Stop() {
+	t := c.tree
+	t.mu.Lock()
+	t.children = slices.DeleteFunc(t.children, func(other *Child) bool { return other == c })
+	t.mu.Unlock()
+	t.system.Root.Send(t.root, stopChild{c})
+}
+
+// handle is the child's actor.
+func (c *Child) handle(ctx actor.Context) {
+	err := panics.Try(func() error {
+		c.receive(ctx, c.mailbox.Receive(ctx))
+		return nil
+	})
+	if err != nil {
+		p := panics.AsPanic(err)
+		c.tree.log.Error("restarting a part of the runtime after a panic",
+			"actor", c.name, "error", p.Value, "stack", p.Stack)
+		ctx.Stop(ctx.Self())
+	}
+}
+
+// rootActor starts, stops and replaces the tree's children.
+type rootActor struct {
+	tree *Tree
+	// byActor holds the children that have an actor, by that actor's id.
+	byActor map[string]*Child
+	closing bool
+}
+
+// The root's messages.
+type (
+	startChild struct{ child *Child }
+	stopChild  struct{ child *Child }
+)
 
 func (r *rootActor) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
-	case spawn:
-		m.pid <- ctx.SpawnPrefix(actor.PropsFromProducer(m.produce), m.name)
+	case startChild:
+		r.start(ctx, m.child)
+	case stopChild:
+		r.stop(ctx, m.child)
+	case *actor.Terminated:
+		r.actorStopped(m.Who)
+	case *actor.Stopping:
+		r.closing = true
 	case *actor.Stopped:
-		close(r.done)
+		close(r.tree.closed)
 	}
 }
 
-// HandleFailure makes the root its children's supervisor strategy.
-func (r *rootActor) HandleFailure(_ *actor.ActorSystem, supervisor actor.Supervisor, child *actor.PID, stats *actor.RestartStatistics, reason, _ any) {
-	p := panics.AsPanic(reason)
-	r.log.Error("restarting a part of the runtime after a panic", "actor", child.Id, "error", p.Value, "stack", p.Stack)
-	r.mu.Lock()
-	if c, known := r.children[child.Id]; known {
-		c.restarts++
-		r.children[child.Id] = c
+func (r *rootActor) start(ctx actor.Context, c *Child) {
+	if !r.closing && !c.askedToStop {
+		c.actor = ctx.SpawnPrefix(actor.PropsFromFunc(c.handle), c.name)
+		r.byActor[c.actor.Id] = c
 	}
-	r.mu.Unlock()
-	stats.Fail()
-	time.AfterFunc(pace.Backoff(stats.NumberOfFailures(time.Minute)), func() { supervisor.RestartChildren(child) })
+}
+
+func (r *rootActor) stop(ctx actor.Context, c *Child) {
+	if c.askedToStop {
+		return
+	}
+	c.askedToStop = true
+	if c.actor == nil {
+		close(c.stopped)
+	} else {
+		ctx.Stop(c.actor)
+	}
+}
+
+func (r *rootActor) actorStopped(stopped *actor.PID) {
+	c := r.byActor[stopped.Id]
+	delete(r.byActor, stopped.Id)
+	c.actor = nil
+	switch {
+	case c.askedToStop:
+		close(c.stopped)
+	case !r.closing:
+		r.replace(c)
+	}
+}
+
+func (r *rootActor) replace(c *Child) {
+	t := r.tree
+	t.log.Warn("a part of the runtime has stopped; a new one takes its place", "actor", c.name)
+	t.mu.Lock()
+	c.restarts++
+	t.mu.Unlock()
+
+	if time.Since(c.lastStop) > time.Minute {
+		c.recentStops = 0
+	}
+	c.recentStops++
+	c.lastStop = time.Now()
+	time.AfterFunc(pace.Backoff(c.recentStops), func() { t.system.Root.Send(t.root, startChild{c}) })
 }

@@ -12,88 +12,103 @@ import (
 const (
 	// timerPoll is how often a process that gets notices looks for timers that are due.
 	timerPoll = time.Second
-	// fastPoll is how often one that gets none looks for anything new.
+	// fastPoll is how often something is checked that nobody will tell of.
 	fastPoll = 100 * time.Millisecond
-	// pageSize is how many heads one query reads.
-	pageSize = 500
 )
 
-// waker claims the roots whose wake-up time has come, and tells the runs that
-// this process owns of what other processes have posted to them.
+// waker finds the roots whose wake-up time has come. It has those with no owner claimed,
+// and tells those that this process owns of what other processes have posted to them.
 type waker struct {
-	host *Host
-	bell pace.Bell
-	// starved records that a run was passed over for want of a slot; changes counts the calls of slotsChanged.
-	starved atomic.Bool
-	changes atomic.Uint64
+	host    *Host
+	lookNow pace.Bell
+	// wantsSlot reports that a due run was passed over because no slot was free.
+	wantsSlot atomic.Bool
+	// slotChanges counts the calls of slotsChanged.
+	slotChanges atomic.Uint64
 }
 
-func newWaker(h *Host) *waker { return &waker{host: h, bell: pace.NewBell()} }
+func newWaker(h *Host) *waker { return &waker{host: h, lookNow: pace.NewBell()} }
 
-// starve has the waker look again at the first change since changes was read.
-func (w *waker) starve(changes uint64) {
-	if w.starved.Store(true); w.changes.Load() != changes {
-		w.bell.Ring()
+// waitForSlot has the waker look again when the slots change. Seen is slotChanges from before the caller
+// found no slot free. If that has moved since, the change has come already, and the waker looks now.
+func (w *waker) waitForSlot(seen uint64) {
+	w.wantsSlot.Store(true)
+	if w.slotChanges.Load() != seen {
+		w.lookNow.Ring()
 	}
 }
 
-// slotsChanged follows the return of a slot, and a claim: until that is
-// committed, its run holds a slot and is still listed as wanting one.
+// slotsChanged is called when a slot is given back, and also when a claim is answered. Until
+// then its run holds a slot and is still listed as due, so the waker counts it twice.
 func (w *waker) slotsChanged() {
-	if w.changes.Add(1); w.starved.Swap(false) {
-		w.bell.Ring()
+	w.slotChanges.Add(1)
+	if w.wantsSlot.Swap(false) {
+		w.lookNow.Ring()
 	}
 }
 
 func (w *waker) serve(ctx context.Context) {
 	h := w.host
 	period := timerPoll
-	if h.lease.session.Notices() == nil {
+	if h.lease.Session().Notices() == nil {
 		period = fastPoll
 	}
-	poll, audit := time.NewTicker(period), time.NewTicker(h.Lease)
+	poll := time.NewTicker(period)
 	defer poll.Stop()
-	defer audit.Stop()
+	checkOwned := time.NewTicker(h.config.Lease)
+	defer checkOwned.Stop()
 	for {
-		names := h.Catalog.Names()
 		if len(h.slots) > 0 {
-			w.wake(ctx, store.Filter{Due: true, Owner: h.Process()})
+			w.wakeOwned(ctx, store.Filter{Owner: h.Process(), Due: true})
 		}
-		if !h.OnDemand && len(names) > 0 && h.closing.Err() == nil {
-			w.wake(ctx, store.Filter{Due: true, Unowned: true, Names: names})
+		if !h.config.OnDemand && !h.isClosing() {
+			w.wakeUnowned(ctx)
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-w.bell:
+		case <-w.lookNow:
 		case <-poll.C:
-		case <-audit.C:
+		case <-checkOwned.C:
 			// A claim whose answer was lost leaves a run owned here with no actor.
-			w.wake(ctx, store.Filter{Owner: h.Process()})
+			w.wakeOwned(ctx, store.Filter{Owner: h.Process()})
 		}
 	}
 }
 
-// wake passes the roots that match to their actors. It leaves a store that
-// fails to the next poll: the lease keeper reports the outage.
-func (w *waker) wake(ctx context.Context, filter store.Filter) {
-	h := w.host
-	changes := w.changes.Load()
-	room := cap(h.slots) - len(h.slots)
-	if filter.Unowned && room == 0 {
-		w.starve(changes)
-		return
-	}
-	for head, err := range Heads(ctx, h.Store, filter) {
+// wakeOwned passes the roots that match to their actors. Like wakeUnowned, it leaves
+// a store that fails to the next poll. The lease's renewal logs the outage.
+func (w *waker) wakeOwned(ctx context.Context, filter store.Filter) {
+	for head, err := range Heads(ctx, w.host.Store, filter) {
 		if err != nil {
 			return
 		}
-		if filter.Unowned {
-			if room--; room < 0 {
-				w.starve(changes)
-				return
-			}
+		w.host.route(head.ID, wake{head})
+	}
+}
+
+// wakeUnowned passes on the due roots that this process defines, as far as it has slots for them.
+func (w *waker) wakeUnowned(ctx context.Context) {
+	h := w.host
+	names := h.config.Catalog.Names()
+	if len(names) == 0 {
+		return
+	}
+	slotChanges := w.slotChanges.Load()
+	freeSlots := cap(h.slots) - len(h.slots)
+	if freeSlots == 0 {
+		w.waitForSlot(slotChanges)
+		return
+	}
+	for head, err := range Heads(ctx, h.Store, store.Filter{Due: true, Unowned: true, Names: names}) {
+		if err != nil {
+			return
 		}
+		if freeSlots == 0 {
+			w.waitForSlot(slotChanges)
+			return
+		}
+		freeSlots--
 		h.route(head.ID, wake{head})
 	}
 }

@@ -66,8 +66,8 @@ func hasAttemptLeft(d store.Delivery) bool { return d.Attempts <= len(retries) }
 // backoff returns the wait before the next attempt at a delivery that has one left.
 func backoff(d store.Delivery) time.Duration { return retries[max(d.Attempts, 1)-1] }
 
-// kindOf returns how a send ended. No model is there to read an error and choose, so
-// one that proves nothing counts as no answer, and only a rejection is not tried again.
+// kindOf returns how a send ended. Unlike a tool's error, a channel's has no model to read it and choose. So an
+// error that proves nothing counts as no answer, and a send that did not arrive is tried again unless it was rejected.
 func kindOf(err error) outcome.Kind {
 	switch {
 	case err == nil:
@@ -83,7 +83,8 @@ func kindOf(err error) outcome.Kind {
 
 // afterSend decides on a delivery whose send returned err.
 func afterSend(guarantee agent.Guarantee, d store.Delivery, err error) decision {
-	kind, rule := kindOf(err), ruleFor(guarantee, d)
+	kind := kindOf(err)
+	rule := ruleFor(guarantee, d)
 	if kind == outcome.Done {
 		return decision{status: store.DeliverySent}
 	}
@@ -93,7 +94,8 @@ func afterSend(guarantee agent.Guarantee, d store.Delivery, err error) decision 
 	}
 	switch rule.After(kind) {
 	case outcome.Retry:
-		next.status, next.delay = store.DeliveryPending, max(backoff(d), outcome.Wait(err))
+		next.status = store.DeliveryPending
+		next.delay = max(backoff(d), outcome.Wait(err))
 	case outcome.Doubt:
 		next.status = store.DeliveryUnknown
 	case outcome.Report:
@@ -112,22 +114,33 @@ func afterReconciler(
 	const notArrived = "the reconciler says that it did not arrive"
 	switch {
 	case err != nil && untilDeadline > -reconcileFor:
-		reason := mayHaveArrived + ": the reconciler failed"
-		return decision{store.DeliveryUnknown, max(retries[0], -untilDeadline), reason, err}
+		// The pause grows with the time since the deadline.
+		delay := max(retries[0], -untilDeadline)
+		return askAgain(delay, mayHaveArrived+": the reconciler failed", err)
 	case err != nil:
 		return giveUpInDoubt("the reconciler keeps failing", err)
 	case verdict == agent.VerdictDone:
 		return decision{status: store.DeliverySent}
 	case untilDeadline >= 0:
 		// The send may still be under way somewhere.
-		return decision{store.DeliveryUnknown, untilDeadline + time.Millisecond, mayHaveArrived, lastCause(d)}
+		return askAgain(untilDeadline+time.Millisecond, mayHaveArrived, lastCause(d))
 	case verdict != agent.VerdictNotDone:
 		return giveUpInDoubt("the reconciler does not know", lastCause(d))
 	case hasAttemptLeft(d):
-		return decision{store.DeliveryPending, backoff(d), notArrived, lastCause(d)}
+		return sendAgain(d, notArrived)
 	default:
 		return decision{status: store.DeliveryFailed, reason: gaveUp(d) + ": " + notArrived, cause: lastCause(d)}
 	}
+}
+
+// sendAgain has a delivery whose outcome was unknown sent once more, after its backoff.
+func sendAgain(d store.Delivery, reason string) decision {
+	return decision{status: store.DeliveryPending, delay: backoff(d), reason: reason, cause: lastCause(d)}
+}
+
+// askAgain leaves a delivery's outcome unknown, and has its reconciler asked again after delay.
+func askAgain(delay time.Duration, reason string, cause error) decision {
+	return decision{status: store.DeliveryUnknown, delay: delay, reason: reason, cause: cause}
 }
 
 func gaveUp(d store.Delivery) string { return fmt.Sprintf("gave up after %d attempts", d.Attempts) }

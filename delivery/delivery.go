@@ -1,8 +1,11 @@
-// Package delivery describes the channels that replies are sent to.
+// Package delivery sends replies to channels.
 //
 // A delivery is stored in the commit that ends a turn, fails it or starts a
 // wait, and sent afterwards, in order for each agent and channel. A marker is
 // committed before each send, so a crash never causes a blind second one.
+//
+// Programs define a [Channel]. [Outbox] and [FillDefaults] are exported for
+// package legion, and may change in any release.
 package delivery
 
 import (

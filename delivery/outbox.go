@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
 )
 
@@ -23,9 +25,11 @@ const (
 	storeTimeout = 10 * time.Second
 )
 
-// OutboxConfig is what an outbox runs with. Its channels have passed [Check].
+// OutboxConfig is what an outbox runs with. Its channels have been through [FillDefaults].
 type OutboxConfig struct {
-	Channels []Channel
+	Channels  []Channel
+	Log       *slog.Logger
+	Telemetry *telemetry.Telemetry
 	// OnDemand sends only for the agents that this process added deliveries to.
 	OnDemand bool
 	// Grace is how long Close waits for sends.
@@ -34,10 +38,10 @@ type OutboxConfig struct {
 
 // Outbox works on the deliveries of one store.
 type Outbox struct {
-	OutboxConfig
-	host  *actors.Host
-	lanes []*lane
-	stops []func()
+	config  OutboxConfig
+	host    *actors.Host
+	senders []*sender
+	stops   []func()
 	// sending ends when sends in flight are to be given up.
 	sending context.Context
 	giveUp  context.CancelFunc
@@ -47,9 +51,10 @@ type Outbox struct {
 	agents map[string]bool
 }
 
-// lane is one channel's share of the work, so that a slow channel holds up no other.
-type lane struct {
+// sender is one channel's share of the work, so that a slow channel holds up no other.
+type sender struct {
 	Channel
+	// bell rings when there may be work, or room for more.
 	bell pace.Bell
 	// working, under the outbox's lock, holds the deliveries that are claimed.
 	working map[uuid.UUID]bool
@@ -57,9 +62,9 @@ type lane struct {
 
 // NewOutbox returns an outbox that has not started.
 func NewOutbox(config OutboxConfig) *Outbox {
-	o := &Outbox{OutboxConfig: config, agents: map[string]bool{}}
+	o := &Outbox{config: config, agents: map[string]bool{}}
 	for _, c := range config.Channels {
-		o.lanes = append(o.lanes, &lane{Channel: c, bell: pace.NewBell(), working: map[uuid.UUID]bool{}})
+		o.senders = append(o.senders, &sender{Channel: c, bell: pace.NewBell(), working: map[uuid.UUID]bool{}})
 	}
 	return o
 }
@@ -68,14 +73,15 @@ func NewOutbox(config OutboxConfig) *Outbox {
 func (o *Outbox) Start(tree *actors.Tree, host *actors.Host) {
 	o.host = host
 	o.sending, o.giveUp = context.WithCancel(context.Background())
-	for _, l := range o.lanes {
-		o.stops = append(o.stops, tree.Permanent("deliveries to "+l.Name, func(ctx context.Context) { o.serve(ctx, l) }))
+	for _, s := range o.senders {
+		stop := tree.Go("deliveries to "+s.Name, func(ctx context.Context) { o.serve(ctx, s) })
+		o.stops = append(o.stops, stop)
 	}
 }
 
 // Added says that a root has a new delivery.
 func (o *Outbox) Added(rootID string) {
-	if o.OnDemand {
+	if o.config.OnDemand {
 		o.mu.Lock()
 		o.agents[rootID] = true
 		o.mu.Unlock()
@@ -85,74 +91,84 @@ func (o *Outbox) Added(rootID string) {
 
 // Look has the outbox look for work now.
 func (o *Outbox) Look() {
-	for _, l := range o.lanes {
-		l.bell.Ring()
+	for _, s := range o.senders {
+		s.bell.Ring()
 	}
 }
 
-func (o *Outbox) serve(ctx context.Context, l *lane) {
+func (o *Outbox) serve(ctx context.Context, s *sender) {
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()
 	for {
-		o.claim(l)
+		o.claim(s)
 		select {
 		case <-ctx.Done():
 			return
-		case <-l.bell:
+		case <-s.bell:
 		case <-poll.C:
 		}
 	}
 }
 
-// claim starts work on what is due, and reports whether the lane has or had any.
-// It leaves a store that fails to the next poll: the lease keeper reports the outage.
-func (o *Outbox) claim(l *lane) (busy bool) {
-	h := o.host
-	o.mu.Lock()
-	claim := store.DeliveryClaim{Process: h.Process(), Channels: []string{l.Name}, Working: slices.Collect(maps.Keys(l.working)), Limit: mostSends - len(l.working)}
-	if o.OnDemand {
-		claim.AgentIDs = slices.Collect(maps.Keys(o.agents))
-	}
-	o.mu.Unlock()
+// claim starts work on what is due, and reports whether the sender is working on anything.
+// It leaves a store that fails to the next poll. The lease's renewal logs the outage.
+func (o *Outbox) claim(s *sender) (busy bool) {
+	claim := o.nextClaim(s)
 	asked := time.Now()
-	if claim.Limit == 0 || (o.OnDemand && len(claim.AgentIDs) == 0) || !h.Leased(asked) {
+	hasNoAgents := o.config.OnDemand && len(claim.AgentIDs) == 0
+	if claim.Limit == 0 || hasNoAgents || !o.host.HasLease(asked) {
 		return len(claim.Working) > 0
 	}
 	// A claim that is cut short may have marked a delivery as started, so a shutdown does not cut it.
 	ctx, cancel := context.WithTimeout(o.sending, storeTimeout)
 	defer cancel()
-	claimed, _ := h.Store.ClaimDeliveries(ctx, claim)
+	claimed, _ := o.host.Store.ClaimDeliveries(ctx, claim)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, d := range claimed {
-		l.working[d.ID] = true
-		go o.work(l, d, asked)
+		s.working[d.ID] = true
+		go o.work(s, d, asked)
 	}
 	return len(claim.Working)+len(claimed) > 0
 }
 
-func (o *Outbox) finish(l *lane, id uuid.UUID) {
+func (o *Outbox) nextClaim(s *sender) store.DeliveryClaim {
 	o.mu.Lock()
-	delete(l.working, id)
+	defer o.mu.Unlock()
+	claim := store.DeliveryClaim{
+		Process:  o.host.Process(),
+		Channels: []string{s.Name},
+		Working:  slices.Collect(maps.Keys(s.working)),
+		Limit:    mostSends - len(s.working),
+	}
+	if o.config.OnDemand {
+		claim.AgentIDs = slices.Collect(maps.Keys(o.agents))
+	}
+	return claim
+}
+
+func (o *Outbox) finish(s *sender, id uuid.UUID) {
+	o.mu.Lock()
+	delete(s.working, id)
 	o.mu.Unlock()
-	l.bell.Ring()
+	s.bell.Ring()
 }
 
 // Close waits for the sends in flight, for the grace period at most. An
 // on-demand outbox first sends what is due, since its process is about to exit.
 func (o *Outbox) Close() {
-	deadline := time.AfterFunc(o.Grace, o.giveUp)
+	deadline := time.AfterFunc(o.config.Grace, o.giveUp)
 	defer deadline.Stop()
 	defer o.giveUp()
 	for _, stop := range o.stops {
 		stop()
 	}
 	var wg sync.WaitGroup
-	for _, l := range o.lanes {
+	for _, s := range o.senders {
 		wg.Go(func() {
-			for o.busy(l) {
+			for o.busy(s) {
 				select {
-				case <-l.bell:
+				case <-s.bell:
 				case <-o.sending.Done():
 					return
 				}
@@ -162,11 +178,12 @@ func (o *Outbox) Close() {
 	wg.Wait()
 }
 
-func (o *Outbox) busy(l *lane) bool {
-	if o.OnDemand {
-		return o.claim(l)
+// busy reports that Close must still wait for a sender. In an on-demand outbox it also starts what is due.
+func (o *Outbox) busy(s *sender) bool {
+	if o.config.OnDemand {
+		return o.claim(s)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return len(l.working) > 0
+	return len(s.working) > 0
 }

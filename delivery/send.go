@@ -14,64 +14,70 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// lenience is how long past its deadline a channel may take to answer its context.
-const lenience = time.Second
+const (
+	// mostOverrun is how long past its deadline a channel may take to notice that its context has ended.
+	mostOverrun = time.Second
+	// mostErrorBytes bounds the error that is stored with a delivery.
+	mostErrorBytes = 2000
+)
 
-// work takes a delivery, which was claimed no earlier than asked, one step on.
-func (o *Outbox) work(l *lane, d store.Delivery, asked time.Time) {
-	defer o.finish(l, d.ID)
+// work sends a claimed delivery or asks what became of it, and stores the result.
+// Asked is when the claim was sent, on this machine's clock.
+func (o *Outbox) work(s *sender, d store.Delivery, asked time.Time) {
+	defer o.finish(s, d.ID)
 	var next decision
 	switch {
 	case d.Status == store.DeliveryUnknown:
-		next = o.resolveUnknown(l, d)
-	case !o.host.Leased(asked):
+		next = o.resolveUnknown(s, d)
+	case !o.host.HasLease(asked):
 		// A peer may have taken the delivery over. If not, it goes back unsent.
 		d.Attempts--
 		next = decision{status: store.DeliveryPending}
 		if hadNoAnswer(d) {
-			next.reason, next.cause = mayHaveArrived, lastCause(d)
+			next.reason = mayHaveArrived
+			next.cause = lastCause(d)
 		}
 	default:
-		next = o.send(l, d)
+		next = o.send(s, d)
 	}
-	o.record(l, d, next)
+	o.record(s, d, next)
 }
 
-func (o *Outbox) send(l *lane, d store.Delivery) decision {
+func (o *Outbox) send(s *sender, d store.Delivery) decision {
 	var m Message
 	if err := json.Unmarshal(d.Body, &m); err != nil {
 		return decision{status: store.DeliveryFailed, reason: "its message cannot be read", cause: err}
 	}
 	// Past the marker's deadline a reconciler may say "not done", so the send ends by then.
-	_, err := within(o, o.untilDeadline(l, d), func(ctx context.Context) (struct{}, error) {
+	_, err := within(o, o.untilDeadline(s, d), func(ctx context.Context) (struct{}, error) {
 		if err := ctx.Err(); err != nil {
 			return struct{}{}, agent.NotDone(err)
 		}
-		return struct{}{}, l.Send(ctx, m)
+		return struct{}{}, s.Send(ctx, m)
 	})
-	return afterSend(l.Guarantee, d, err)
+	return afterSend(s.Guarantee, d, err)
 }
 
-func (o *Outbox) untilDeadline(l *lane, d store.Delivery) time.Duration {
-	return d.StartedAt.Add(l.Timeout).Sub(o.host.Now())
+func (o *Outbox) untilDeadline(s *sender, d store.Delivery) time.Duration {
+	return d.StartedAt.Add(s.Timeout).Sub(o.host.Now())
 }
 
 // resolveUnknown decides on a delivery whose outcome is unknown.
-func (o *Outbox) resolveUnknown(l *lane, d store.Delivery) decision {
+func (o *Outbox) resolveUnknown(s *sender, d store.Delivery) decision {
 	switch {
-	case ruleFor(l.Guarantee, d).After(outcome.NoAnswer) == outcome.Retry:
-		return decision{store.DeliveryPending, backoff(d), mayHaveArrived, lastCause(d)}
-	case l.Reconcile == nil:
+	case ruleFor(s.Guarantee, d).After(outcome.NoAnswer) == outcome.Retry:
+		return sendAgain(d, mayHaveArrived)
+	case s.Reconcile == nil:
 		return giveUpInDoubt("the channel has no reconciler", lastCause(d))
 	}
-	untilDeadline := o.untilDeadline(l, d)
-	verdict, err := within(o, l.Timeout, func(ctx context.Context) (agent.Verdict, error) {
-		return l.Reconcile(ctx, d.ID.String())
+	untilDeadline := o.untilDeadline(s, d)
+	verdict, err := within(o, s.Timeout, func(ctx context.Context) (agent.Verdict, error) {
+		return s.Reconcile(ctx, d.ID.String())
 	})
 	return afterReconciler(d, untilDeadline, verdict.Status, err)
 }
 
-// within calls a channel's code, and outlasts its panic or its ignoring the timeout.
+// within calls a channel's code with a timeout. It returns even if that code panics or ignores its context.
 func within[T any](o *Outbox, timeout time.Duration, fn func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(o.sending, timeout)
 	defer cancel()
@@ -84,7 +90,8 @@ func within[T any](o *Outbox, timeout time.Duration, fn func(context.Context) (T
 		var r result
 		r.err = panics.Try(func() (err error) {
 			if r.value, err = fn(ctx); err != nil {
-				_ = err.Error() // The channel's code too.
+				// The method Error is the channel's code too, so a panic in it is caught here.
+				_ = err.Error()
 			}
 			return err
 		})
@@ -94,10 +101,10 @@ func within[T any](o *Outbox, timeout time.Duration, fn func(context.Context) (T
 	case r := <-done:
 		var p *panics.Panic
 		if errors.As(r.err, &p) {
-			o.host.Log.Error("a channel panicked", "stack", p.Stack)
+			o.config.Log.Error("a channel panicked", "stack", p.Stack)
 		}
 		return r.value, r.err
-	case <-time.After(max(timeout, 0) + lenience):
+	case <-time.After(max(timeout, 0) + mostOverrun):
 		var zero T
 		return zero, outcome.Quoting("timed out", "")
 	}
@@ -105,16 +112,19 @@ func within[T any](o *Outbox, timeout time.Duration, fn func(context.Context) (T
 
 // record stores a decision. It keeps trying while the store is down, since an
 // answer that is lost turns a delivery that arrived into one that may have.
-func (o *Outbox) record(l *lane, d store.Delivery, next decision) {
-	h := o.host
+func (o *Outbox) record(s *sender, d store.Delivery, next decision) {
 	update := store.DeliveryUpdate{
-		ID: d.ID, Version: d.Version, Attempts: d.Attempts,
-		Status: next.status, Delay: next.delay, LastError: text.Clip(text.Valid(next.lastError()), 2000),
+		ID:        d.ID,
+		Version:   d.Version,
+		Attempts:  d.Attempts,
+		Status:    next.status,
+		Delay:     next.delay,
+		LastError: text.Clip(text.Valid(next.lastError()), mostErrorBytes),
 	}
-	log := h.Log.With("agent_id", d.AgentID, "delivery", d.ID, "channel", l.Name)
+	log := o.config.Log.With("agent_id", d.AgentID, "delivery", d.ID, "channel", s.Name)
 	for failures := 1; ; failures++ {
 		ctx, cancel := context.WithTimeout(o.sending, storeTimeout)
-		err := panics.Try(func() error { return h.Store.UpdateDelivery(ctx, update) })
+		err := panics.Try(func() error { return o.host.Store.UpdateDelivery(ctx, update) })
 		cancel()
 		// A refusal of a resend most often means that the first try was applied.
 		refused := errors.Is(err, store.ErrFenced) || errors.Is(err, store.ErrNotFound)
@@ -126,7 +136,7 @@ func (o *Outbox) record(l *lane, d store.Delivery, next decision) {
 			return
 		}
 	}
-	h.Telemetry.Delivered(l.Name, next.status)
+	o.config.Telemetry.Delivered(s.Name, next.status)
 	switch {
 	case next.status == store.DeliveryFailed:
 		log.Error("delivery failed", "cause", next.forLog())

@@ -1,9 +1,12 @@
-// Package recovery configures how a runtime takes up the runs that a dead
-// process left unfinished.
+// Package recovery takes up the runs that a dead process left unfinished.
 //
 // A runtime with a [Config] sweeps at boot, without delaying it, then at every
 // Interval and whenever a peer dies or leaves. A sweep finds the roots that are
 // marked running and have no live owner, and carries each on from its last step.
+//
+// A permanent [Sweeper] starts a temporary Recovery actor for that. The Recovery actor has an actor
+// started for each run, watches it, and stops when no run is left. Programs need only [Config].
+// The other names are exported for package legion, and may change in any release.
 package recovery
 
 import (

@@ -10,7 +10,7 @@ import (
 // mostRemembered bounds the sweeps in the history.
 const mostRemembered = 20
 
-// Record is one look at one store.
+// Record is one look at one store. Its fields are those of legion.Sweep.
 type Record struct {
 	At       time.Time
 	Store    string
@@ -19,7 +19,7 @@ type Record struct {
 	Error    string
 }
 
-// history holds the last sweeps that found or failed something, and the very last of each store.
+// history holds, newest first, the last sweeps that found a run or failed, and the very last of each store.
 type history struct {
 	mu      sync.Mutex
 	records []*Record
@@ -28,10 +28,16 @@ type history struct {
 func (h *history) add(r *Record) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.records = slices.DeleteFunc(h.records, func(old *Record) bool {
-		return old.Store == r.Store && old.Found == 0 && len(old.Outcomes) == 0 && (old.Error == "" || old.Error == r.Error)
-	})
-	h.records = slices.Insert(h.records[:min(len(h.records), mostRemembered-1)], 0, r)
+	h.records = slices.DeleteFunc(h.records, r.supersedes)
+	kept := min(len(h.records), mostRemembered-1)
+	h.records = slices.Insert(h.records[:kept], 0, r)
+}
+
+// supersedes reports that an older record says nothing that r does not.
+func (r *Record) supersedes(old *Record) bool {
+	foundNothing := old.Found == 0 && len(old.Outcomes) == 0
+	noOtherError := old.Error == "" || old.Error == r.Error
+	return old.Store == r.Store && foundNothing && noOtherError
 }
 
 func (h *history) count(r *Record, outcome string) {

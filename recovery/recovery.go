@@ -1,11 +1,8 @@
 package recovery
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/google/uuid"
@@ -15,180 +12,184 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// recoveryActor is the temporary Recovery actor.
+// recoveryActor is the temporary Recovery actor. It lists the interrupted runs, and has a limited
+// number of them carried on at a time. It is never restarted: the next sweep starts a new one.
 type recoveryActor struct {
-	*Sweeper
-	self   *actor.PID
-	sweeps int
-	// listing marks the sources that are being read; again, those to read once more afterwards.
-	listing, again []bool
-	errs           []error
+	sweeper *Sweeper
+	// send gives this actor a message, from any goroutine.
+	send func(message any)
 
-	// taken holds the runs that are queued or running.
-	taken           map[uuid.UUID]bool
-	queue, suspects []*candidate
-	running         int
-	// onTrial is the one suspect that is started, since more would only take up places while they wait for it.
-	onTrial *candidate
+	// sweeps counts those that it was asked for.
+	sweeps int
+	// listings says, for each source, whether it is being read.
+	listings []listing
+	// errs are the errors of the sources that could not be read.
+	errs []error
+
+	// runs holds those that are queued or have a slot, by their UID.
+	runs map[uuid.UUID]*interruptedRun
+	// queue waits for a slot, in order.
+	queue []*interruptedRun
+	// suspects wait behind it. See [actors.Host.IsSuspect].
+	suspects []*interruptedRun
+	// slotsTaken counts the runs that are being carried on.
+	slotsTaken int
+	// retryingAlone is the one suspect that has a slot and has not yet finished
+	// a step. More would only fill slots while they waited for that one.
+	retryingAlone *interruptedRun
+	// watched holds the runs whose actors are watched, by the actor's id.
+	watched map[string]*interruptedRun
 }
 
-// candidate is an interrupted run.
-type candidate struct {
+// interruptedRun is a run that a sweep found.
+type interruptedRun struct {
 	host *actors.Host
 	head store.Head
-	// sweep is the one that found it.
-	sweep *Record
+	// foundBy is the record of that sweep.
+	foundBy *Record
 }
 
-// The Recovery actor's messages.
+// The Recovery actor's messages about a run.
 type (
-	listed struct {
-		source int
-		host   *actors.Host
-		heads  []store.Head
-		err    error
+	// hasActor names the actor that has taken the run, or has replaced the one that did.
+	hasActor struct {
+		run   *interruptedRun
+		actor *actor.PID
 	}
-	progressed struct{ run *candidate }
-	ended      struct {
-		run     *candidate
+	// actorStopped says that a watched actor has stopped.
+	actorStopped struct{ actor *actor.PID }
+	// progressed says that the run has finished a step.
+	progressed struct{ run *interruptedRun }
+	// ended brings the run's outcome.
+	ended struct {
+		run     *interruptedRun
 		outcome actors.Outcome
 	}
 )
 
-func newRecovery(s *Sweeper) *recoveryActor {
-	return &recoveryActor{Sweeper: s, listing: make([]bool, len(s.Sources)), again: make([]bool, len(s.Sources)), taken: map[uuid.UUID]bool{}}
+func newRecoveryActor(s *Sweeper) *recoveryActor {
+	return &recoveryActor{
+		sweeper:  s,
+		listings: make([]listing, len(s.config.Sources)),
+		runs:     map[uuid.UUID]*interruptedRun{},
+		watched:  map[string]*interruptedRun{},
+	}
 }
 
+// Receive handles one message. If that panics, the actor stops.
 func (r *recoveryActor) Receive(ctx actor.Context) {
-	defer panics.KeepStack()
+	err := panics.Try(func() error {
+		r.receive(ctx)
+		return nil
+	})
+	if err != nil {
+		p := panics.AsPanic(err)
+		r.sweeper.config.Log.Error("recovery panicked", "error", p.Value, "stack", p.Stack)
+		ctx.Stop(ctx.Self())
+	}
+}
+
+func (r *recoveryActor) receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
+	case *actor.Started:
+		root, self := ctx.ActorSystem().Root, ctx.Self()
+		r.send = func(message any) { root.Send(self, message) }
+		return
 	case sweep:
-		r.self = ctx.Self()
 		r.sweeps++
-		for i := range r.Sources {
-			r.list(i)
+		for source := range r.listings {
+			r.list(source)
 		}
 	case listed:
-		r.enqueue(m)
+		r.takeListing(m)
+	case hasActor:
+		r.watched[m.actor.Id] = m.run
+		ctx.Watch(m.actor)
+	case *actor.Terminated:
+		// Terminated overtakes other messages. Put at the back, it follows any outcome that the actor sent.
+		r.send(actorStopped{m.Who})
+		return
+	case actorStopped:
+		r.noteStop(m.actor)
+		return
 	case progressed:
-		r.acquit(m.run)
+		r.endRetryAlone(m.run)
 	case ended:
 		r.end(m.run, m.outcome)
 	default:
 		return
 	}
-	r.startRuns()
-	if len(r.taken) == 0 && !slices.Contains(r.listing, true) {
-		ctx.Request(ctx.Parent(), finished{r.sweeps, errors.Join(r.errs...)})
+	r.fillSlots()
+	if len(r.runs) == 0 && !r.isListing() {
+		ctx.Request(ctx.Parent(), finished{sweeps: r.sweeps, err: errors.Join(r.errs...)})
 	}
 }
 
-// list reads one source on a goroutine of its own, so that a slow store holds up no other.
-func (r *recoveryActor) list(source int) {
-	if r.again[source] = r.listing[source]; r.again[source] {
-		return
-	}
-	r.listing[source] = true
-	ctx, tree, self, open := r.ctx, r.tree, r.self, r.Sources[source].Host
-	go func() {
-		result := listed{source: source}
-		result.err = panics.Try(func() (err error) {
-			if result.host, err = open(ctx); err == nil {
-				result.heads, err = interrupted(ctx, result.host)
-			}
-			return err
-		})
-		tree.Send(self, result)
-	}()
-}
-
-func interrupted(ctx context.Context, h *actors.Host) (heads []store.Head, err error) {
-	if _, err := h.Reap(ctx); err != nil {
-		return nil, err
-	}
-	for head, err := range actors.Heads(ctx, h.Store, store.Filter{Roots: true, Status: store.Running, Unowned: true, Awake: true}) {
-		if err != nil {
-			return heads, err
-		}
-		heads = append(heads, head)
-	}
-	return heads, nil
-}
-
-func (r *recoveryActor) enqueue(m listed) {
-	name := r.Sources[m.source].Name
-	record := &Record{At: time.Now().UTC(), Store: name, Outcomes: map[string]int{}}
-	if m.err != nil && r.ctx.Err() == nil && !errors.Is(m.err, actors.ErrClosed) {
-		r.Log.Error("cannot look for interrupted runs; a later sweep tries again", "store", name, "error", m.err)
-		record.Error = m.err.Error()
-		r.errs = append(r.errs[:min(len(r.errs), len(r.Sources))], fmt.Errorf("%s: %w", name, m.err))
-	}
-	undefined := map[uuid.UUID]bool{}
-	for _, head := range m.heads {
-		run := &candidate{m.host, head, record}
-		switch {
-		case m.host.Catalog.Get(head.Name) == nil:
-			if undefined[head.UID] = true; !r.undefined[m.source][head.UID] {
-				r.report(run, actors.Outcome{Err: actors.ErrUndefined})
-			}
-			continue
-		case r.taken[head.UID]:
-			continue
-		case m.host.Suspect(head):
-			r.suspects = append(r.suspects, run)
-		default:
-			r.queue = append(r.queue, run)
-		}
-		r.taken[head.UID] = true
-		record.Found++
-	}
-	r.history.add(record)
-	if m.err == nil {
-		r.undefined[m.source] = undefined
-	}
-	if record.Found > 0 {
-		r.Log.Info(fmt.Sprintf("resuming %d interrupted run(s)", record.Found), "store", name)
-	}
-	if r.listing[m.source] = false; r.again[m.source] {
-		r.list(m.source)
-	}
-}
-
-func (r *recoveryActor) startRuns() {
-	for r.running < r.ConcurrentRequestLimit {
-		var run *candidate
-		switch {
-		case len(r.queue) > 0:
-			run, r.queue = r.queue[0], r.queue[1:]
-		case len(r.suspects) > 0 && r.onTrial == nil:
-			run, r.suspects = r.suspects[0], r.suspects[1:]
-			r.onTrial = run
-		default:
+// fillSlots claims queued runs until the limit is reached.
+func (r *recoveryActor) fillSlots() {
+	for r.slotsTaken < r.sweeper.config.ConcurrentRequestLimit {
+		run := r.takeNext()
+		if run == nil {
 			return
 		}
-		r.running++
-		tree, self := r.tree, r.self
-		run.host.Drive(actors.Drive{Head: run.head, When: store.IfInterrupted,
-			Done:     func(o actors.Outcome) { tree.Send(self, ended{run, o}) },
-			Progress: func() { tree.Send(self, progressed{run}) }})
+		r.slotsTaken++
+		run.host.Claim(actors.Claim{
+			Head:       run.head,
+			When:       store.IfInterrupted,
+			OnActor:    func(pid *actor.PID) { r.send(hasActor{run: run, actor: pid}) },
+			OnProgress: func() { r.send(progressed{run}) },
+			OnDone:     func(o actors.Outcome) { r.send(ended{run: run, outcome: o}) },
+		})
 	}
 }
 
-func (r *recoveryActor) acquit(run *candidate) {
-	if r.onTrial == run {
-		r.onTrial = nil
+// takeNext returns the run that gets the next slot, or nil if none may start.
+func (r *recoveryActor) takeNext() (run *interruptedRun) {
+	switch {
+	case len(r.queue) > 0:
+		run = r.queue[0]
+		r.queue = r.queue[1:]
+	case len(r.suspects) > 0 && r.retryingAlone == nil:
+		run = r.suspects[0]
+		r.suspects = r.suspects[1:]
+		r.retryingAlone = run
+	}
+	return run
+}
+
+func (r *recoveryActor) endRetryAlone(run *interruptedRun) {
+	if r.retryingAlone == run {
+		r.retryingAlone = nil
 	}
 }
 
-func (r *recoveryActor) end(run *candidate, outcome actors.Outcome) {
-	r.running--
-	r.acquit(run)
-	delete(r.taken, run.head.UID)
-	r.report(run, outcome)
+// noteStop reports an actor that stopped before its run had an outcome. Its supervisor replaces
+// it, and the run's calls go on meanwhile. So the run keeps its slot, or the limit would be passed.
+func (r *recoveryActor) noteStop(stopped *actor.PID) {
+	run := r.watched[stopped.Id]
+	delete(r.watched, stopped.Id)
+	if run != nil && r.runs[run.head.UID] == run {
+		r.sweeper.config.Log.Warn("the actor of a run that is being recovered has stopped",
+			"agent_id", run.head.ID, "agent", run.head.Name)
+	}
+}
+
+// end frees a run's slot, and reports its outcome.
+func (r *recoveryActor) end(run *interruptedRun, outcome actors.Outcome) {
+	r.slotsTaken--
+	r.endRetryAlone(run)
+	delete(r.runs, run.head.UID)
+	r.sweeper.report(run, outcome)
 	if errors.Is(outcome.Err, actors.ErrClosed) {
-		for _, left := range slices.Concat(r.queue, r.suspects) {
-			delete(r.taken, left.head.UID)
-		}
-		r.queue, r.suspects = nil, nil
+		r.leaveQueue()
 	}
+}
+
+// leaveQueue leaves the queued runs to the next process, because this one is shutting down.
+func (r *recoveryActor) leaveQueue() {
+	for _, run := range slices.Concat(r.queue, r.suspects) {
+		delete(r.runs, run.head.UID)
+	}
+	r.queue = nil
+	r.suspects = nil
 }

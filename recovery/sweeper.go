@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/actors"
-	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
 )
@@ -22,8 +22,9 @@ type Source struct {
 	Host func(context.Context) (*actors.Host, error)
 }
 
-// SweeperConfig is what sweeps run with. Its recovery settings have their defaults filled in.
+// SweeperConfig is what sweeps run with.
 type SweeperConfig struct {
+	// Config has its defaults filled in.
 	Config
 	Sources   []Source
 	Log       *slog.Logger
@@ -32,31 +33,41 @@ type SweeperConfig struct {
 	OnOutcome func(store.Head, actors.Outcome)
 }
 
-// Sweeper starts sweeps.
+// Sweeper starts sweeps, and remembers the last ones.
 type Sweeper struct {
-	SweeperConfig
-	tree    *actors.Tree
-	pid     *actor.PID
+	config  SweeperConfig
+	address *actors.Child
+	// ctx ends at Close.
 	ctx     context.Context
 	cancel  context.CancelFunc
 	history history
-	// recovering is set while there is a Recovery actor.
-	recovering atomic.Bool
+	// isRecovering shows other goroutines that there is a Recovery actor.
+	isRecovering atomic.Bool
 
-	// The rest is its actor's, and its one child's.
-	recovery *actor.PID
-	// asked counts the sweeps that the present child was asked for.
-	asked int
-	// undefined holds, for each source, the runs that were logged as not defined here.
-	undefined []map[uuid.UUID]bool
-	waiters   []chan error
+	// Only the sweeper's actor uses these.
+
+	// recovery is the Recovery actor, or nil.
+	recovery *recoveryChild
+	// waiters get the errors of the stores, once the Recovery actor is done.
+	waiters []chan error
+
+	// reportedUndefined holds, for each source, the runs that were logged as not defined here, so that
+	// each is logged once. It passes from one Recovery actor to the next, and only they use it.
+	reportedUndefined []map[uuid.UUID]bool
+}
+
+// recoveryChild is what the sweeper knows of its Recovery actor.
+type recoveryChild struct {
+	pid *actor.PID
+	// sweepsAsked counts the sweeps that it was asked for.
+	sweepsAsked int
 }
 
 // The sweeper's messages.
 type (
-	// sweep asks for a sweep. Done, if set, gets the errors of the stores once no run is left.
+	// sweep asks for a sweep. Done, if set, becomes one of the waiters.
 	sweep struct{ done chan error }
-	// finished is a Recovery actor's word that it has done so many sweeps.
+	// finished is a Recovery actor's word that it has done so many sweeps, and has no run left.
 	finished struct {
 		sweeps int
 		err    error
@@ -65,26 +76,26 @@ type (
 
 // NewSweeper returns a sweeper that sweeps only when asked.
 func NewSweeper(tree *actors.Tree, config SweeperConfig) *Sweeper {
-	s := &Sweeper{SweeperConfig: config, tree: tree, undefined: make([]map[uuid.UUID]bool, len(config.Sources))}
+	s := &Sweeper{config: config, reportedUndefined: make([]map[uuid.UUID]bool, len(config.Sources))}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.pid = tree.Spawn("sweeper", func() actor.Actor { return s }, s.describe)
+	s.address = tree.Spawn("sweeper", s.receive, s.describe)
 	return s
 }
 
-func (s *Sweeper) describe() (children []actors.Node, omitted int) {
-	if s.recovering.Load() {
-		children = []actors.Node{{Name: "recovery"}}
+func (s *Sweeper) describe() (below actors.Branches) {
+	if s.isRecovering.Load() {
+		below.Children = []actors.Node{{Name: "recovery"}}
 	}
-	return children, 0
+	return below
 }
 
 // Sweep asks for a sweep, without waiting.
-func (s *Sweeper) Sweep() { s.tree.Send(s.pid, sweep{}) }
+func (s *Sweeper) Sweep() { s.address.Send(sweep{}) }
 
 // SweepAndWait sweeps, and returns when every run that it found has an outcome.
 func (s *Sweeper) SweepAndWait(ctx context.Context) error {
 	done := make(chan error, 1)
-	s.tree.Send(s.pid, sweep{done})
+	s.address.Send(sweep{done})
 	select {
 	case err := <-done:
 		return err
@@ -97,7 +108,7 @@ func (s *Sweeper) SweepAndWait(ctx context.Context) error {
 
 // Repeat sweeps at once and then at every interval, until ctx ends.
 func (s *Sweeper) Repeat(ctx context.Context) {
-	ticker := time.NewTicker(s.Interval)
+	ticker := time.NewTicker(s.config.Interval)
 	defer ticker.Stop()
 	for {
 		s.Sweep()
@@ -112,45 +123,54 @@ func (s *Sweeper) Repeat(ctx context.Context) {
 // Close stops sweeping. Runs that were taken up go on.
 func (s *Sweeper) Close() {
 	s.cancel()
-	s.tree.Stop(s.pid)
+	s.address.Stop()
 }
 
-// Receive makes the sweeper an actor. A sweep that is asked for while runs are
-// still being recovered goes to the same Recovery actor, so one limit covers both.
-func (s *Sweeper) Receive(ctx actor.Context) {
-	defer panics.KeepStack()
-	switch m := ctx.Message().(type) {
+func (s *Sweeper) receive(ctx actor.Context, message any) {
+	switch m := message.(type) {
 	case sweep:
-		if s.recovery == nil {
-			s.recovery, s.asked = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return newRecovery(s) })), 0
-			s.recovering.Store(true)
-		}
-		if s.asked++; m.done != nil {
-			s.waiters = append(s.waiters, m.done)
-		}
-		ctx.Send(s.recovery, sweep{})
+		s.passOn(ctx, m)
 	case finished:
-		if s.recovery.Equal(ctx.Sender()) && m.sweeps == s.asked {
-			ctx.Stop(s.recovery)
-			s.end(m.err)
+		// If another sweep is on its way to the Recovery actor, that stays.
+		if s.isRecovery(ctx.Sender()) && m.sweeps == s.recovery.sweepsAsked {
+			ctx.Stop(s.recovery.pid)
+			s.forgetRecovery(m.err)
 		}
-	case *actor.Restarting:
-		s.end(nil)
+	case *actor.Terminated:
+		if s.isRecovery(m.Who) && s.ctx.Err() == nil {
+			s.config.Log.Error("recovery has stopped; the next sweep starts it again")
+			s.forgetRecovery(errStopped)
+		}
 	}
 }
 
-// HandleFailure never restarts a Recovery actor: the next sweep starts a new one.
-func (s *Sweeper) HandleFailure(_ *actor.ActorSystem, supervisor actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
-	p := panics.AsPanic(reason)
-	s.Log.Error("recovery panicked; the next sweep starts it again", "error", p.Value, "stack", p.Stack)
-	supervisor.StopChildren(child)
-	s.end(p)
+var errStopped = errors.New("recovery stopped before every run had an outcome")
+
+// passOn gives a sweep to the Recovery actor, which it starts if there is none. A sweep that
+// comes while runs are still being recovered goes to the same actor, so that one limit covers both.
+func (s *Sweeper) passOn(ctx actor.Context, m sweep) {
+	if s.recovery == nil {
+		props := actor.PropsFromProducer(func() actor.Actor { return newRecoveryActor(s) })
+		s.recovery = &recoveryChild{pid: ctx.Spawn(props)}
+		s.isRecovering.Store(true)
+	}
+	if m.done != nil {
+		s.waiters = append(s.waiters, m.done)
+	}
+	s.recovery.sweepsAsked++
+	ctx.Send(s.recovery.pid, sweep{})
 }
 
-func (s *Sweeper) end(err error) {
+func (s *Sweeper) isRecovery(pid *actor.PID) bool {
+	return s.recovery != nil && s.recovery.pid.Equal(pid)
+}
+
+// forgetRecovery notes that the Recovery actor is over, and gives the waiters err.
+func (s *Sweeper) forgetRecovery(err error) {
+	s.recovery = nil
+	s.isRecovering.Store(false)
 	for _, done := range s.waiters {
 		done <- err
 	}
-	s.recovery, s.waiters = nil, nil
-	s.recovering.Store(false)
+	s.waiters = nil
 }

@@ -1,4 +1,5 @@
-// Package pace decides when a background loop goes round again: after a failure, a pause or a call from another goroutine.
+// Package pace decides when a background loop goes round again: after a failure,
+// after a pause, or when another goroutine calls for it.
 package pace
 
 import (

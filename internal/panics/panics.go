@@ -15,6 +15,7 @@ type Panic struct {
 func (p *Panic) Error() string { return "panic: " + p.Value }
 
 // AsPanic describes what recover returned. Call it in the deferred function, while the stack still stands.
+// A value that is a [Panic] already, such as the error of [Try], is returned as it is.
 func AsPanic(recovered any) *Panic {
 	if p, ok := recovered.(*Panic); ok {
 		return p
@@ -30,11 +31,4 @@ func Try(fn func() error) (err error) {
 		}
 	}()
 	return fn()
-}
-
-// KeepStack, deferred in an actor's Receive, passes the stack of a panic on to its supervisor.
-func KeepStack() {
-	if p := recover(); p != nil {
-		panic(AsPanic(p))
-	}
 }

@@ -1,0 +1,161 @@
+package actors
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/store"
+)
+
+// sendLoad asks the store for the run's journals, and for the start of its inbox.
+func (a *runActor) sendLoad() {
+	load := store.Load{ID: a.id, Journals: true, Messages: 1}
+	a.host.loads.Add(load, expectAnswer(a, a.loadAnswered))
+}
+
+func (a *runActor) loadAnswered(answer store.Loaded, err error) {
+	if !a.acceptLoad(loading, answer, err) {
+		return
+	}
+	a.rebuild(answer)
+	if a.state == working {
+		a.consume(answer.Messages, answer.Signals)
+	}
+}
+
+// acceptLoad reports whether the answer to a load, which was sent in the state sentIn, can be used.
+func (a *runActor) acceptLoad(sentIn state, answer store.Loaded, err error) bool {
+	if a.mustRetry(err, answer.Err) || a.state != sentIn {
+		return false
+	}
+	own := a.ownership.head
+	if answer.Err != nil || answer.Head.UID != own.UID || answer.Head.Epoch != own.Epoch {
+		a.lose(ErrElsewhere)
+		return false
+	}
+	a.ownership.learn(answer.Head.UID, answer.Head.Counts)
+	return true
+}
+
+// rebuild replays what is stored into a run, and connects that to the effects that are in flight.
+func (a *runActor) rebuild(stored store.Loaded) {
+	run, err := step.Load(a.host.config.Catalog.Get(a.ownership.head.Name), stored)
+	if err != nil {
+		a.fail(err)
+		return
+	}
+	a.run = run
+	a.ownership.signalsRead = stored.Head.SignalsRead
+	a.effects.Reattach(run)
+	a.beginWork()
+}
+
+// beginWork does what the claim asks of a run that is now in memory. That comes before its inbox is read.
+func (a *runActor) beginWork() {
+	a.move(loaded)
+	a.planIsCurrent = false
+	a.run.Tick(a.host.Now())
+	if a.shutdown != serving {
+		a.run.Drain()
+	}
+	if a.ownership.owed.takeover {
+		a.run.Recover(a.ownership.head.Attempts, a.host.Process().String())
+	}
+	if a.ownership.owed.resume {
+		a.run.Resume()
+	}
+}
+
+// hasMessageToStart reports that the run is ready for its next message, and that the inbox has one.
+func (a *runActor) hasMessageToStart() bool {
+	return a.run.WantsMessage() && a.ownership.head.Messages > a.run.Turn()
+}
+
+// hasInboxToRead reports that the inbox holds an item that the run can take now.
+func (a *runActor) hasInboxToRead() bool {
+	if a.hasMessageToStart() {
+		// During a shutdown no turn starts. The signals wait too, since they may be meant for that turn.
+		return a.shutdown == serving
+	}
+	return a.ownership.head.Signals > a.ownership.signalsRead
+}
+
+func (a *runActor) readInbox() {
+	load := store.Load{ID: a.id}
+	if a.hasMessageToStart() {
+		// A message stays in the inbox until a write has stored the start of its turn.
+		startedButUnwritten := int(a.run.Turn() - a.ownership.head.Turn)
+		load.Messages = startedButUnwritten + 1
+	}
+	a.host.loads.Add(load, expectAnswer(a, a.inboxAnswered))
+}
+
+func (a *runActor) inboxAnswered(answer store.Loaded, err error) {
+	if a.acceptLoad(working, answer, err) {
+		a.consume(answer.Messages, answer.Signals)
+	}
+}
+
+// consume gives the run those of the items that are next for it. Messages go
+// first, so that a cancel finds the turn that it was meant for.
+func (a *runActor) consume(messages, signals []store.Item) {
+	a.planIsCurrent = false
+	a.run.Tick(a.host.Now())
+	err := a.consumeMessages(messages)
+	if err == nil {
+		err = a.consumeSignals(signals)
+	}
+	if err != nil {
+		a.fail(err)
+		return
+	}
+	a.effects.Stop(a.run.Stops()...)
+}
+
+func (a *runActor) consumeMessages(items []store.Item) error {
+	for _, item := range items {
+		isNext := item.N == a.run.Turn()+1
+		if !isNext || !a.run.WantsMessage() || a.shutdown != serving {
+			continue
+		}
+		message, err := decodeItem[event.Message](item)
+		if err != nil {
+			return err
+		}
+		if message.Trace == "" {
+			// The process that accepted the message may trace nothing, while this one does.
+			message.Trace = a.host.config.Telemetry.Accept(context.Background(), a.ownership.head.Name, a.id)
+		}
+		a.run.Start(message)
+	}
+	return nil
+}
+
+func (a *runActor) consumeSignals(items []store.Item) error {
+	for _, item := range items {
+		isNext := item.N == a.ownership.signalsRead+1
+		// A turn may have ended since the inbox was read. The next one then starts before any signal.
+		if !isNext || a.hasMessageToStart() {
+			continue
+		}
+		signal, err := decodeItem[journal.Signal](item)
+		if err != nil {
+			return err
+		}
+		a.ownership.signalsRead++
+		a.run.Signal(signal)
+	}
+	return nil
+}
+
+func decodeItem[Body any](item store.Item) (Body, error) {
+	var body Body
+	if err := json.Unmarshal(item.Body, &body); err != nil {
+		return body, fmt.Errorf("inbox item %d cannot be read: %w", item.N, err)
+	}
+	return body, nil
+}

@@ -1,0 +1,156 @@
+package actors
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/store"
+)
+
+// ownership is the part of a run's actor that knows what the store says of the root, and on what terms it is held.
+type ownership struct {
+	// head is the root as of the last write, except that its Counts are the highest known from anywhere.
+	// It is kept after the run is let go, to tell at the next claim whether another process has had the run.
+	head store.Head
+	// reported are the Counts that the last write told the store this owner knows of.
+	reported store.Counts
+	// signalsRead counts the signals that the run in memory has taken. The next write stores it.
+	signalsRead int64
+
+	// slot counts the run against [Config.MaxRunning]. It is taken before the claim.
+	slot permit
+	// alone is held by a suspect, from before its claim until it has finished a step. See [Host.IsSuspect].
+	alone permit
+
+	// owed is what the claim asks of the run. It is done again after each load, until a write has stored it.
+	owed owed
+	// unproven reports that the lease had a break, so that only a write can show whether the run is still owned.
+	unproven bool
+	// failure, if set, is why the run is to be marked failed.
+	failure error
+}
+
+// owed is what a run must do first when it has been claimed.
+type owed struct {
+	// takeover journals that the run was interrupted, if it was.
+	takeover bool
+	// resume lifts a failure or a wait to retry, because a person asked.
+	resume bool
+}
+
+// learn raises what is known to be in the inbox. Counts of another agent that had the same id are ignored.
+func (o *ownership) learn(uid uuid.UUID, counts store.Counts) {
+	if uid == o.head.UID {
+		o.head.Messages = max(o.head.Messages, counts.Messages)
+		o.head.Signals = max(o.head.Signals, counts.Signals)
+	}
+}
+
+// hasUnreportedItems reports that items have come which no write has acknowledged.
+// The store keeps the root due until one does.
+func (o *ownership) hasUnreportedItems() bool { return o.reported != o.head.Counts }
+
+// isUnchangedIn reports that nobody else has owned the run between the last write and the claim that returned head.
+func (o *ownership) isUnchangedIn(head store.Head) bool {
+	return head.UID == o.head.UID && head.Epoch == o.head.Epoch+1 && head.Seq == o.head.Seq
+}
+
+// afterWrite brings the head up to date with a write that is committed.
+func (o *ownership) afterWrite(w store.Write, counts store.Counts) {
+	o.head.Checkpoint = w.Changes[0].Checkpoint
+	o.head.Writes = w.N
+	o.head.SignalsRead = w.SignalsRead
+	if w.Needs != nil {
+		o.head.Needs = *w.Needs
+	}
+	o.reported = w.Seen
+	o.learn(o.head.UID, counts)
+}
+
+// terms say how a run is taken up.
+type terms struct {
+	// resume and cache are as in [Claim].
+	resume bool
+	cache  bool
+	// extraAttempt lets a run go on however often it has been taken over.
+	extraAttempt bool
+}
+
+// own takes up a run that the store has just given to this process.
+func (a *runActor) own(head store.Head, on terms) {
+	cacheHolds := a.run != nil && a.ownership.isUnchangedIn(head)
+	if !cacheHolds {
+		a.run = nil
+	}
+	a.move(claimed)
+	a.cache.slot.release()
+	a.cache.wanted = on.cache
+	a.ownership.head = head
+	a.ownership.reported = head.Counts
+	a.ownership.owed = owed{takeover: !cacheHolds, resume: on.resume}
+	a.ownership.failure = nil
+	a.snapshot.setName(head.Name)
+	a.waiters.refuseClaims(store.ErrOwned)
+
+	switch {
+	case a.host.isOutOfAttempts(head) && !on.extraAttempt:
+		const format = "its process died %d times in a row before a step finished (max_attempts is %d)"
+		a.fail(fmt.Errorf(format, head.Attempts, a.host.config.MaxAttempts))
+	case cacheHolds:
+		a.beginWork()
+	case head.Seq == 0:
+		// The agent is new, so there is nothing to load.
+		a.rebuild(store.Loaded{Agent: store.Agent{Head: head}})
+	}
+}
+
+// fail gives up all work on the run, which is then marked failed with this reason.
+func (a *runActor) fail(reason error) {
+	a.move(failed)
+	a.ownership.failure = reason
+	a.run = nil
+	a.dropWork()
+}
+
+// lose gives the run up without a write, because another process has it or nothing more can be written.
+func (a *runActor) lose(reason error) {
+	if errors.Is(reason, ErrElsewhere) {
+		a.host.config.Log.Warn("lost a run to another process", "agent_id", a.id)
+	}
+	a.move(lost)
+	a.run = nil
+	a.dropWork()
+	a.waiters.dismissTurns(reason)
+}
+
+// dropWork gives up the write, every effect, and every result that is not committed.
+func (a *runActor) dropWork() {
+	a.write = nil
+	a.effects.DropAll()
+	a.ownership.unproven = false
+	a.ownership.alone.release()
+}
+
+// proveOwnership has a run show, with a write, that it is still owned.
+type proveOwnership struct{}
+
+func (proveOwnership) handle(a *runActor) { a.ownership.unproven = a.state.isOwned() }
+
+// takeSlot reserves the right to own the run, within the host's limit, and reports whether there was room.
+func (a *runActor) takeSlot() bool {
+	slotChanges := a.host.waker.slotChanges.Load()
+	if a.ownership.slot.take() {
+		return true
+	}
+	a.host.waker.waitForSlot(slotChanges)
+	return false
+}
+
+func (a *runActor) releaseSlot() {
+	if a.ownership.slot.held {
+		a.ownership.slot.release()
+		a.host.waker.slotsChanged()
+	}
+}

@@ -1,0 +1,65 @@
+package actors
+
+import (
+	"context"
+	"time"
+
+	"github.com/legion-go/legion/actors/internal/lease"
+	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/store"
+)
+
+// Processes returns those that were registered at the last heartbeat, this one included.
+func (h *Host) Processes() []store.Process { return h.lease.Processes() }
+
+func (h *Host) keepLease(ctx context.Context) {
+	h.lease.Keep(ctx, lease.Callbacks{
+		HasPeers: h.hub.NotePeers,
+		Lapsed:   func() { h.broadcast(proveOwnership{}) },
+		PeerGone: h.peerGone,
+	})
+}
+
+// keepReaping looks for dead peers at once, and then at every heartbeat.
+func (h *Host) keepReaping(ctx context.Context) {
+	for {
+		if h.HasLease(time.Now()) {
+			// An error is an outage of the store, which the lease's renewal logs.
+			foundDead, _ := h.Reap(ctx)
+			if foundDead {
+				h.peerGone()
+			}
+		}
+		if !pace.Sleep(ctx, h.lease.Heartbeat()) {
+			return
+		}
+	}
+}
+
+// Reap unregisters the processes that are dead, so that their runs can be claimed, and reports whether it found any.
+func (h *Host) Reap(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	dead, err := h.lease.Session().Reap(ctx)
+	for _, p := range dead {
+		h.config.Log.Info("a process is dead", "peer", p.ID, "host", p.Host, "pid", p.PID)
+	}
+	if len(dead) > 0 {
+		h.hub.AnnounceGone()
+		h.lookAgain()
+	}
+	return len(dead) > 0, err
+}
+
+// peerGone has everything that may have waited on another process look again, recovery included.
+func (h *Host) peerGone() {
+	h.lookAgain()
+	if h.config.OnPeerGone != nil {
+		h.config.OnPeerGone()
+	}
+}
+
+func (h *Host) lookAgain() {
+	h.waker.lookNow.Ring()
+	h.hub.PollNow()
+}

@@ -1,0 +1,132 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/panics"
+	"github.com/legion-go/legion/store"
+)
+
+// listing says whether a source is being read.
+type listing int
+
+const (
+	notListing listing = iota
+	listingOnce
+	// listingThenAgain is a source that was asked for while it was being read. That reading may be out of date.
+	listingThenAgain
+)
+
+// listed is the Recovery actor's message with the interrupted runs of one source.
+// It may have some although err is set.
+type listed struct {
+	source int
+	host   *actors.Host
+	heads  []store.Head
+	err    error
+}
+
+func (r *recoveryActor) isListing() bool {
+	return slices.ContainsFunc(r.listings, func(l listing) bool { return l != notListing })
+}
+
+// list reads one source on a goroutine of its own, so that a slow store holds up no other.
+func (r *recoveryActor) list(source int) {
+	if r.listings[source] != notListing {
+		r.listings[source] = listingThenAgain
+		return
+	}
+	r.listings[source] = listingOnce
+	go func() {
+		result := listed{source: source}
+		result.err = panics.Try(func() (err error) {
+			result.host, err = r.sweeper.config.Sources[source].Host(r.sweeper.ctx)
+			if err == nil {
+				result.heads, err = findInterrupted(r.sweeper.ctx, result.host)
+			}
+			return err
+		})
+		r.send(result)
+	}()
+}
+
+// findInterrupted returns the roots that are marked running, have no live owner, and wait for no timer.
+func findInterrupted(ctx context.Context, host *actors.Host) (heads []store.Head, err error) {
+	if _, err := host.Reap(ctx); err != nil {
+		return nil, err
+	}
+	interrupted := store.Filter{Roots: true, Status: store.Running, Unowned: true, Awake: true}
+	for head, err := range actors.Heads(ctx, host.Store, interrupted) {
+		if err != nil {
+			return heads, err
+		}
+		heads = append(heads, head)
+	}
+	return heads, nil
+}
+
+// takeListing queues the runs that a source has, and records the sweep.
+func (r *recoveryActor) takeListing(m listed) {
+	s := r.sweeper
+	record := &Record{At: time.Now().UTC(), Store: s.config.Sources[m.source].Name, Outcomes: map[string]int{}}
+	isClosing := s.ctx.Err() != nil || errors.Is(m.err, actors.ErrClosed)
+	if m.err != nil && !isClosing {
+		r.noteError(record, m.err)
+	}
+	r.enqueue(m, record)
+	s.history.add(record)
+	if record.Found > 0 {
+		s.config.Log.Info(fmt.Sprintf("resuming %d interrupted run(s)", record.Found), "store", record.Store)
+	}
+
+	again := r.listings[m.source] == listingThenAgain
+	r.listings[m.source] = notListing
+	if again {
+		r.list(m.source)
+	}
+}
+
+func (r *recoveryActor) noteError(record *Record, err error) {
+	r.sweeper.config.Log.Error("cannot look for interrupted runs; a later sweep tries again",
+		"store", record.Store, "error", err)
+	record.Error = err.Error()
+	// A store that stays down fails every sweep, so only the first errors and the last are kept.
+	kept := min(len(r.errs), len(r.listings))
+	r.errs = append(r.errs[:kept], fmt.Errorf("%s: %w", record.Store, err))
+}
+
+// enqueue queues the listed runs that are new and that this process defines, and counts them in record.
+func (r *recoveryActor) enqueue(m listed, record *Record) {
+	s := r.sweeper
+	undefined := map[uuid.UUID]bool{}
+	for _, head := range m.heads {
+		run := &interruptedRun{host: m.host, head: head, foundBy: record}
+		if !m.host.Defines(head.Name) {
+			undefined[head.UID] = true
+			if !s.reportedUndefined[m.source][head.UID] {
+				s.report(run, actors.Outcome{Err: actors.ErrUndefined})
+			}
+			continue
+		}
+		if r.runs[head.UID] != nil {
+			continue
+		}
+		r.runs[head.UID] = run
+		record.Found++
+		if m.host.IsSuspect(head) {
+			r.suspects = append(r.suspects, run)
+		} else {
+			r.queue = append(r.queue, run)
+		}
+	}
+	if m.err == nil {
+		s.reportedUndefined[m.source] = undefined
+	}
+}
