@@ -53,35 +53,42 @@ const (
 	public Action = ""
 )
 
-// chats reports whether the chat token can be used for a.
-func (a Action) chats() bool { return a == Send || a == Read || a == Connect || a == Describe }
+// allowsChatToken reports whether the chat token can be used for a.
+func (a Action) allowsChatToken() bool {
+	return a == Send || a == Read || a == Connect || a == Describe
+}
 
 // ErrUnauthenticated, from [Options.Authorize], refuses a request with 401 in place of 403.
 var ErrUnauthenticated = errors.New("not signed in")
 
-// role is what a request's token allows.
+// role is what a request's token allows. It is zero on a public route, and when
+// [Options.Authorize] decides.
 type role int
 
 const (
+	// roleAll is that of the full token, and of every caller of a server with no token.
 	roleAll role = iota + 1
+	// roleChat is that of the chat token.
 	roleChat
 )
 
-// admit makes the checks that need nothing from the request but its headers.
-func (x *exchange) admit(action Action) error {
-	switch o := &x.s.options; {
-	case o.NoToken:
+// authenticate finds out who is calling, and sets the exchange's role.
+// It needs nothing from the request but its headers.
+func (x *exchange) authenticate(action Action) error {
+	options := &x.s.options
+	switch {
+	case options.NoToken:
 		x.role = roleAll
 		return checkLocal(x.r)
 	case action == public:
 		return nil
-	case o.Authorize != nil:
+	case options.Authorize != nil:
 		return x.checkSameSite(action)
 	}
-	switch token := bearer(x.r); {
-	case matches(token, x.s.options.Token):
+	switch token := bearerToken(x.r); {
+	case matchesSecret(token, options.Token):
 		x.role = roleAll
-	case matches(token, x.s.options.ChatToken):
+	case matchesSecret(token, options.ChatToken):
 		x.role = roleChat
 	default:
 		return kindUnauthenticated.errorf("send a valid token in the header Authorization: Bearer TOKEN")
@@ -89,6 +96,7 @@ func (x *exchange) admit(action Action) error {
 	return nil
 }
 
+// authorize returns nil if the caller may have this access.
 func (x *exchange) authorize(a Access) error {
 	switch x.role {
 	case roleAll:
@@ -96,7 +104,15 @@ func (x *exchange) authorize(a Access) error {
 	case roleChat:
 		return x.authorizeChat(a)
 	}
-	if a.Agent == "" && a.AgentID != "" && a.Action != Send && a.Action != SetMetadata {
+	return x.askApplication(a)
+}
+
+// askApplication puts an access to [Options.Authorize], and turns its answer into one for the client.
+func (x *exchange) askApplication(a Access) error {
+	// A message names its definition itself. Other requests may give only an id.
+	isMessage := a.Action == Send || a.Action == SetMetadata
+	onlyID := a.Agent == "" && a.AgentID != ""
+	if onlyID && !isMessage {
 		var err error
 		if a.Agent, err = x.definitionOf(a.AgentID); err != nil {
 			return err
@@ -113,7 +129,8 @@ func (x *exchange) authorize(a Access) error {
 	}
 }
 
-// definitionOf does not tell of a missing agent, which is for those who are allowed to learn.
+// definitionOf returns the name of an agent's definition, or "" if there is no such agent.
+// That is no error here, since only a caller who is authorized may learn of it.
 func (x *exchange) definitionOf(id string) (string, error) {
 	found, err := x.lookup(id)
 	if errors.Is(err, legion.ErrNotFound) || errors.Is(err, legion.ErrInvalid) {
@@ -122,6 +139,7 @@ func (x *exchange) definitionOf(id string) (string, error) {
 	return found.Agent, err
 }
 
+// lookup reads an agent's summary, and gives up if the store goes down.
 func (x *exchange) lookup(id string) (found legion.Summary, err error) {
 	err = x.s.outages.guard(x.r.Context(), func(ctx context.Context) (err error) {
 		found, err = x.s.rt.Lookup(ctx, id)
@@ -130,17 +148,22 @@ func (x *exchange) lookup(id string) (found legion.Summary, err error) {
 	return found, err
 }
 
-// matches compares digests, so that its time tells nothing of the token, not even its length.
-func matches(given, token string) bool {
-	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
-	return subtle.ConstantTimeCompare(a[:], b[:]) == 1 && token != ""
+// matchesSecret reports whether given is the secret, which must not be empty. It compares
+// digests, so that the time it takes tells nothing of the secret, not even its length.
+func matchesSecret(given, secret string) bool {
+	givenSum := sha256.Sum256([]byte(given))
+	secretSum := sha256.Sum256([]byte(secret))
+	return subtle.ConstantTimeCompare(givenSum[:], secretSum[:]) == 1 && secret != ""
 }
 
-// tokenProtocol carries a token for a browser, whose WebSocket can set no other header.
+// tokenProtocol begins the WebSocket subprotocol in which a browser sends its token,
+// since a browser's WebSocket can set no other header.
 const tokenProtocol = "legion.bearer."
 
-func bearer(r *http.Request) string {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+// bearerToken returns the token that a request carries, or "".
+func bearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}
 	for _, protocol := range headerList(r, "Sec-WebSocket-Protocol") {
@@ -161,7 +184,8 @@ func (x *exchange) checkSameSite(action Action) error {
 		r.Method = http.MethodPost
 	}
 	if x.s.origins.Check(&r) != nil {
-		return kindForeign.errorf("a page of another site made this request: add its origin to the server's TrustedOrigins")
+		return kindForeign.errorf("a page of another site made this request: " +
+			"add its origin to the server's TrustedOrigins")
 	}
 	return nil
 }

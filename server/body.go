@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -23,14 +22,23 @@ func readJSON[T any](x *exchange, shape *jsonschema.Schema) (value T, err error)
 	}
 	if len(body) == 0 {
 		body = []byte("{}")
-	} else if mediaType, _, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type")); mediaType != plainJSON {
-		return value, kindMediaType.errorf("the Content-Type is %.100q: send JSON, with Content-Type: application/json", x.r.Header.Get("Content-Type"))
+	} else if err := checkContentType(x.r); err != nil {
+		return value, err
 	}
 	return decode[T](body, shape, x.s.rt.Limits().JSONDepth)
 }
 
+func checkContentType(r *http.Request) error {
+	given := r.Header.Get("Content-Type")
+	if mediaType, _, _ := mime.ParseMediaType(given); mediaType == plainJSON {
+		return nil
+	}
+	return kindMediaType.errorf("the Content-Type is %.100q: send JSON, with Content-Type: application/json", given)
+}
+
+// readBody reads all of the body, within the limits of size and time.
 func (x *exchange) readBody() ([]byte, error) {
-	if !x.unread {
+	if !x.bodyUnread {
 		return nil, nil
 	}
 	limit := int64(x.s.rt.Limits().MessageBytes)
@@ -43,12 +51,14 @@ func (x *exchange) readBody() ([]byte, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, limit))
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, kindTooLarge.errorf("the request is over the limit of %d bytes", tooLarge.Limit)
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, kindTimeout.errorf("the body did not arrive within the limit of %v", x.s.options.ReadTimeout)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, kindInvalid.errorf("the body was cut off or wrongly framed: send it again")
 	}
-	x.unread = false
+	x.bodyUnread = false
 	_ = x.conn.SetReadDeadline(time.Time{})
 	return body, nil
 }
@@ -59,16 +69,16 @@ func decode[T any](data []byte, shape *jsonschema.Schema, depth int) (value T, e
 		return value, kindInvalid.errorf("%v", err)
 	}
 	// This finds syntax errors and trailing data, and allocates nothing for what it skips.
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &none{})); ok {
+	err = json.Unmarshal(data, &none{})
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return value, kindInvalid.errorf("the body is not one JSON value: %v, at byte %d", syntax, syntax.Offset)
 	}
-	tokens := shapeChecker{json.NewDecoder(bytes.NewReader(data))}
-	tokens.UseNumber()
-	if err := tokens.check(shape, "body", false); err != nil {
+	if err := checkShape(data, shape); err != nil {
 		return value, err
 	}
 	if err := json.Unmarshal(data, &value); err != nil {
-		return value, kindInvalid.errorf("the body has a bad value, such as the data of an image or a file that is not base64: %.200v", err)
+		return value, kindInvalid.errorf("the body has a bad value, "+
+			"such as the data of an image or a file that is not base64: %.200v", err)
 	}
 	return value, nil
 }

@@ -12,15 +12,28 @@ import (
 )
 
 type chatRequest struct {
-	Agent    string            `json:"agent" jsonschema:"The name of the agent's definition."`
-	AgentID  *string           `json:"agent_id,omitempty" jsonschema:"The conversation, which its first message creates. Without it, a new one with a generated id."`
-	Message  string            `json:"message,omitempty" jsonschema:"Required unless there are images or files."`
-	Metadata map[string]string `json:"metadata,omitempty" jsonschema:"Values for the turn's tools. The model never sees them, and the chat token cannot set them."`
-	Images   []agent.Image     `json:"images,omitempty" jsonschema:"Each has a url, or base64 data with its media_type."`
-	Files    []agent.File      `json:"files,omitempty" jsonschema:"PDFs and text files, each as base64 data with its media_type."`
+	Agent    string            `json:"agent"`
+	AgentID  *string           `json:"agent_id,omitempty"`
+	Message  string            `json:"message,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+	Images   []agent.Image     `json:"images,omitempty"`
+	Files    []agent.File      `json:"files,omitempty"`
 }
 
-// turnStatus is a [legion.Status], or one of two that Go callers learn by other means.
+func (chatRequest) fieldDescriptions() map[string]string {
+	return map[string]string{
+		"agent": "The name of the agent's definition.",
+		"agent_id": "The conversation, which its first message creates. " +
+			"Without it, a new one with a generated id.",
+		"message":  "Required unless there are images or files.",
+		"metadata": "Values for the turn's tools. The model never sees them, and the chat token cannot set them.",
+		"images":   "Each has a url, or base64 data with its media_type.",
+		"files":    "PDFs and text files, each as base64 data with its media_type.",
+	}
+}
+
+// turnStatus is a [legion.Status], or one of the two below. A Go caller needs
+// neither, since it learns the same from Cast and from [legion.ErrCancelled].
 type turnStatus string
 
 const (
@@ -34,41 +47,43 @@ type reply struct {
 	Status turnStatus `json:"status"`
 }
 
-func (s *Server) send(ctx context.Context, x *exchange, in chatRequest) (reply, error) {
-	to, access := s.rt.NewAgent(in.Agent), Access{Action: Send, Agent: in.Agent}
-	if in.AgentID != nil {
-		to, access.AgentID = s.rt.Agent(in.Agent, *in.AgentID), *in.AgentID
-	}
-	if err := x.authorize(access); err != nil {
+// sendMessage answers POST /chat.
+func (s *Server) sendMessage(ctx context.Context, x *exchange, in chatRequest) (reply, error) {
+	if err := x.authorizeMessage(in); err != nil {
 		return reply{}, err
 	}
-	if len(in.Metadata) > 0 {
-		access.Action = SetMetadata
-		if err := x.authorize(access); err != nil {
-			return reply{}, err
-		}
-	}
-	r, err := s.post(ctx, x, to, in)
-	return r, x.withoutNames(in.Agent, err)
+	outcome, err := s.postMessage(ctx, x, in)
+	return outcome, x.hideOtherNames(in.Agent, err)
 }
 
-// post stores a message that is allowed, and waits for as long as its sender prefers.
-func (s *Server) post(ctx context.Context, x *exchange, to legion.Handle, in chatRequest) (reply, error) {
-	key, err := idempotencyKey(x.r)
+// authorizeMessage asks whether the caller may send the message, and then whether it may set its metadata.
+func (x *exchange) authorizeMessage(in chatRequest) error {
+	access := Access{Action: Send, Agent: in.Agent}
+	if in.AgentID != nil {
+		access.AgentID = *in.AgentID
+	}
+	if err := x.authorize(access); err != nil {
+		return err
+	}
+	if len(in.Metadata) == 0 {
+		return nil
+	}
+	access.Action = SetMetadata
+	return x.authorize(access)
+}
+
+// postMessage stores a message, and waits for its turn for as long as the sender prefers.
+func (s *Server) postMessage(ctx context.Context, x *exchange, in chatRequest) (reply, error) {
+	options, err := x.messageOptions(in)
 	if err != nil {
 		return reply{}, err
 	}
-	if identify := s.options.Caller; identify != nil && key != "" && in.AgentID == nil {
-		// The id will derive from the key, so one user's key must not reach another's conversation.
-		// An address is no identity here: it may change between a request and its resend.
-		key = fmt.Sprintf("%q %s", identify(x.r), key)
-	}
-	options := []legion.MessageOption{legion.Key(key), legion.Caller(x.caller()), legion.Metadata(in.Metadata),
-		legion.Images(in.Images...), legion.Files(in.Files...)}
+	to := s.recipient(in)
 	prefer := preferencesOf(x.r)
-	if prefer == (preferences{}) {
-		return x.reply(to.Call(ctx, in.Message, options...))
+	if !prefer.async && prefer.wait == 0 {
+		return x.turnReply(to.Call(ctx, in.Message, options...))
 	}
+
 	receipt, err := to.Cast(ctx, in.Message, options...)
 	if err != nil {
 		return reply{}, err
@@ -76,34 +91,76 @@ func (s *Server) post(ctx context.Context, x *exchange, to legion.Handle, in cha
 	stored := legion.Reply{AgentID: receipt.AgentID, Turn: receipt.Turn, Status: legion.Running}
 	if prefer.wait == 0 {
 		x.w.Header().Set("Preference-Applied", "respond-async")
-		x.goesOn(stored)
-		return reply{stored, turnAccepted}, nil
+		x.setAccepted(stored)
+		return reply{Reply: stored, Status: turnAccepted}, nil
 	}
-	r, err := s.wait(ctx, receipt.AgentID, receipt.Turn, prefer.wait)
-	if r.Turn == 0 {
-		r = stored
+	outcome, err := s.waitForTurn(ctx, receipt.AgentID, receipt.Turn, prefer.wait)
+	if outcome.Turn == 0 {
+		// The wait ended before it had read anything, but the client must learn that its message is stored.
+		outcome = stored
 	}
-	return x.reply(r, err)
+	return x.turnReply(outcome, err)
 }
 
-func (s *Server) turn(ctx context.Context, x *exchange, _ none) (reply, error) {
-	var turn int64
-	if name := x.path.Get("turn"); name != "latest" {
-		if turn, _ = wholeNumber("turn", name); turn == 0 {
-			return reply{}, kindInvalid.errorf("%.40q is not a turn: use a number from 1, or latest", name)
-		}
+// recipient returns the conversation that a message names, or else a new one.
+func (s *Server) recipient(in chatRequest) legion.Handle {
+	if in.AgentID == nil {
+		return s.rt.NewAgent(in.Agent)
 	}
-	r, err := s.wait(ctx, x.id(), turn, preferencesOf(x.r).wait)
-	if r.Turn == 0 && errors.Is(err, errWaitOver) {
+	return s.rt.Agent(in.Agent, *in.AgentID)
+}
+
+func (x *exchange) messageOptions(in chatRequest) ([]legion.MessageOption, error) {
+	key, err := idempotencyKey(x.r)
+	if err != nil {
+		return nil, err
+	}
+	idComesFromKey := key != "" && in.AgentID == nil
+	if identify := x.s.options.Caller; identify != nil && idComesFromKey {
+		// One user's key must not reach another's conversation, so the user becomes part of it.
+		// An address would not do for a user: it may change between a request and its resend.
+		key = fmt.Sprintf("%q %s", identify(x.r), key)
+	}
+	return []legion.MessageOption{
+		legion.Key(key),
+		legion.Caller(x.caller()),
+		legion.Metadata(in.Metadata),
+		legion.Images(in.Images...),
+		legion.Files(in.Files...),
+	}, nil
+}
+
+// getReply answers GET /chat/{id}/turns/{turn}.
+func (s *Server) getReply(ctx context.Context, x *exchange, _ none) (reply, error) {
+	turn, err := parseTurn(x.path.Get("turn"))
+	if err != nil {
+		return reply{}, err
+	}
+	outcome, err := s.waitForTurn(ctx, x.id(), turn, preferencesOf(x.r).wait)
+	if outcome.Turn == 0 && errors.Is(err, errWaitOver) {
+		// The store did not say in all that time where the turn stands.
 		return reply{}, fmt.Errorf("%w: %w", legion.ErrUnavailable, err)
 	}
-	return x.reply(r, err)
+	return x.turnReply(outcome, err)
+}
+
+// parseTurn returns 0 for "latest", as [legion.Runtime.Wait] takes it.
+func parseTurn(name string) (int64, error) {
+	if name == "latest" {
+		return 0, nil
+	}
+	turn, err := wholeNumber("turn", name)
+	if err != nil || turn == 0 {
+		return 0, kindInvalid.errorf("%.40q is not a turn: use a number from 1, or latest", name)
+	}
+	return turn, nil
 }
 
 // errWaitOver ends a wait that has lasted as long as the client prefers.
 var errWaitOver = errors.New("the client's wait is over")
 
-func (s *Server) wait(ctx context.Context, id string, turn int64, limit time.Duration) (legion.Reply, error) {
+// waitForTurn fails with errWaitOver once limit has passed. A limit of zero is none.
+func (s *Server) waitForTurn(ctx context.Context, id string, turn int64, limit time.Duration) (legion.Reply, error) {
 	if limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, errWaitOver)
@@ -113,30 +170,40 @@ func (s *Server) wait(ctx context.Context, id string, turn int64, limit time.Dur
 	return r, withCause(ctx, err)
 }
 
-// reply answers with a turn's outcome. One that failed or was cancelled is no
-// problem of the request's, and a status that clients retry would repeat the message.
-func (x *exchange) reply(r legion.Reply, err error) (reply, error) {
+// turnReply makes the answer from what the runtime returned for a turn.
+//
+// A turn that failed or was cancelled is answered as a success. Nothing was wrong with
+// the request, and a status that clients retry would make them repeat the message.
+func (x *exchange) turnReply(r legion.Reply, err error) (reply, error) {
 	switch {
 	case errors.Is(err, legion.ErrCancelled):
 		return x.visibleReply(r, turnCancelled), nil
-	case err == nil, errors.Is(err, legion.ErrFailed), errors.Is(err, legion.ErrDeferred), errors.Is(err, errWaitOver):
+	case err == nil, describesTurn(err):
 		if r.Status == legion.Running || r.Status == legion.Waiting {
-			x.goesOn(r)
+			x.setAccepted(r)
 		}
 		return x.visibleReply(r, turnStatus(r.Status)), nil
 	case r.Turn > 0 && !errors.Is(err, legion.ErrNotFound):
-		x.locateTurn(r)
-		return reply{}, &cutShort{err, r.AgentID, r.Turn}
+		// The message is stored, so the client is told where to find its reply.
+		x.setTurnLocation(r)
+		return reply{}, &waitError{error: err, agentID: r.AgentID, turn: r.Turn}
 	}
 	return reply{}, err
 }
 
-func (x *exchange) goesOn(r legion.Reply) {
-	x.status = http.StatusAccepted
-	x.locateTurn(r)
+// describesTurn reports that err says where a turn stands, and is no failure of the request.
+func describesTurn(err error) bool {
+	return errors.Is(err, legion.ErrFailed) || errors.Is(err, legion.ErrDeferred) || errors.Is(err, errWaitOver)
 }
 
-// locateTurn escapes nothing: every character of an agent's id may stand in a path.
-func (x *exchange) locateTurn(r legion.Reply) {
-	x.locate(fmt.Sprintf("/chat/%s/turns/%d", r.AgentID, r.Turn))
+// setAccepted makes the answer a 202, for a turn that has not ended.
+func (x *exchange) setAccepted(r legion.Reply) {
+	x.status = http.StatusAccepted
+	x.setTurnLocation(r)
+}
+
+// setTurnLocation tells the client where to wait for a turn.
+// It escapes nothing, since every character of an agent's id may stand in a path.
+func (x *exchange) setTurnLocation(r legion.Reply) {
+	x.setLocation(fmt.Sprintf("/chat/%s/turns/%d", r.AgentID, r.Turn))
 }

@@ -31,14 +31,18 @@ func (x *exchange) authorizeChat(a Access) error {
 	return kindForbidden.errorf("the chat token can only send and read messages: use the server's token")
 }
 
+// exposesConversation reports whether id is a root whose definition is exposed to the chat token.
 func (x *exchange) exposesConversation(id string) (bool, error) {
 	found, err := x.lookup(id)
 	if errors.Is(err, legion.ErrNotFound) {
 		return false, nil
 	}
-	// What a sub-agent is told and replies are the arguments and the result of a call.
-	if err != nil || found.ParentAgentID != nil {
+	if err != nil {
 		return false, err
+	}
+	if found.ParentAgentID != nil {
+		// A sub-agent's message and reply are the arguments and the result of a call, which are hidden.
+		return false, nil
 	}
 	return x.s.rt.Exposes(found.Agent, agent.DoorChat)
 }
@@ -47,9 +51,9 @@ func errNotServed(name string) error {
 	return kindUndefined.errorf("no agent named %.100q is served to this caller", name)
 }
 
-// withoutNames rewords the refusals of a message that name other agents or conversations.
+// hideOtherNames rewords the refusals of a message that name other agents or conversations.
 // Only the holder of the full token gets the runtime's own words.
-func (x *exchange) withoutNames(name string, err error) error {
+func (x *exchange) hideOtherNames(name string, err error) error {
 	switch {
 	case x.role == roleAll:
 		return err

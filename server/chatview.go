@@ -20,18 +20,23 @@ const (
 
 func (x *exchange) visibleReply(r legion.Reply, status turnStatus) reply {
 	if x.role != roleChat {
-		return reply{r, status}
+		return reply{Reply: r, Status: status}
 	}
 	seen := legion.Reply{
-		AgentID: r.AgentID, Turn: r.Turn, Result: r.Result, Truncated: r.Truncated, RetryAt: r.RetryAt,
-		Pending: chatPending(r.AgentID, r.Pending), Usage: chatUsage(r.Usage),
+		AgentID:   r.AgentID,
+		Turn:      r.Turn,
+		Result:    r.Result,
+		Truncated: r.Truncated,
+		RetryAt:   r.RetryAt,
+		Pending:   chatPending(r.AgentID, r.Pending),
+		Usage:     chatUsage(r.Usage),
 	}
 	if status == turnCancelled {
 		seen.Error = turnCancelledWords
 	} else if r.Error != "" {
 		seen.Error = chatError(r.Status)
 	}
-	return reply{seen, status}
+	return reply{Reply: seen, Status: status}
 }
 
 func (x *exchange) visibleState(s legion.State) legion.State {
@@ -50,6 +55,7 @@ func (x *exchange) visibleState(s legion.State) legion.State {
 		Tasks:   []legion.Task{},
 	}
 	for _, q := range s.Queued {
+		// A message with a Task is the result of a background call.
 		if q.Task == "" {
 			said := legion.Queued{Turn: q.Turn, Content: q.Content, Images: q.Images, Files: q.Files}
 			seen.Queued = append(seen.Queued, said)
@@ -61,8 +67,17 @@ func (x *exchange) visibleState(s legion.State) legion.State {
 
 func chatSummary(s legion.Summary) legion.Summary {
 	seen := legion.Summary{
-		AgentID: s.AgentID, Agent: s.Agent, Status: s.Status, Turn: s.Turn, Seq: s.Seq, Usage: chatUsage(s.Usage),
-		Requests: s.Requests, InDoubt: s.InDoubt, WakeAt: s.WakeAt, CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt,
+		AgentID:   s.AgentID,
+		Agent:     s.Agent,
+		Status:    s.Status,
+		Turn:      s.Turn,
+		Seq:       s.Seq,
+		Usage:     chatUsage(s.Usage),
+		Requests:  s.Requests,
+		InDoubt:   s.InDoubt,
+		WakeAt:    s.WakeAt,
+		CreatedAt: s.CreatedAt,
+		UpdatedAt: s.UpdatedAt,
 	}
 	if s.LastError != nil {
 		seen.LastError = new(chatError(s.Status))
@@ -82,6 +97,7 @@ func chatUsage(u agent.Usage) agent.Usage {
 	return agent.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens}
 }
 
+// chatPending gives every request as the root's own, so that no sub-agent's id shows.
 func chatPending(rootID string, pending []agent.Pending) []agent.Pending {
 	seen := []agent.Pending{}
 	for _, p := range pending {
@@ -104,6 +120,8 @@ func chatMessages(messages []agent.Message) []agent.Message {
 }
 
 // chatEvents lists the types of event that the chat token gets, each with the fields of its data.
+// The names are those in the JSON of package event's structs. Values are copied as they
+// are stored, so the chat token reads each of them just as the full token does.
 var chatEvents = map[string][]string{
 	"turn_started":   {"turn", "content", "images", "files"},
 	"text_delta":     {"text"},
@@ -118,14 +136,17 @@ var chatEvents = map[string][]string{
 	"turn_ended":     {"turn", "outcome", "result", "truncated"},
 }
 
-// visibleEvent reports false for an event of which the caller sees nothing.
+// visibleEvent returns what the caller may see of an event, and false if that is nothing.
 func (x *exchange) visibleEvent(e legion.Event) (legion.Event, bool) {
 	if x.role != roleChat {
 		return e, true
 	}
 	fields, listed := chatEvents[e.Type]
+	if !listed {
+		return legion.Event{}, false
+	}
 	var data map[string]json.RawMessage
-	if !listed || json.Unmarshal(e.Data, &data) != nil {
+	if err := json.Unmarshal(e.Data, &data); err != nil {
 		return legion.Event{}, false
 	}
 	if e.Type == "turn_started" && data["task"] != nil {

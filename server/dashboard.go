@@ -3,8 +3,8 @@ package server
 import (
 	"net/http"
 	"net/url"
+	"path"
 	"strconv"
-	"strings"
 
 	"github.com/legion-go/legion/server/internal/dashboard"
 )
@@ -14,24 +14,37 @@ func (s *Server) pageRoutes() []route {
 	return []route{
 		s.signInRoute(),
 		{method: "GET", path: "/{$}", action: public, serve: servePage},
-		{method: "GET", path: "/dashboard/{file}", action: public, params: []param{{in: inPath, name: "file"}}, serve: serveFile},
+		{
+			method: "GET",
+			path:   "/dashboard/{file}",
+			action: public,
+			params: []param{{in: inPath, name: "file"}},
+			serve:  serveFile,
+		},
 	}
 }
 
 func servePage(x *exchange) error {
-	// Without a trailing slash, a browser takes the prefix's last segment for the page's name.
-	folder := "./dashboard"
-	if asked, err := url.ParseRequestURI(x.r.RequestURI); err == nil {
-		path := asked.EscapedPath()
-		if last := path[strings.LastIndex(path, "/")+1:]; last != "" {
-			folder = "./" + last + "/dashboard"
-		}
-	}
-	page, err := dashboard.Page(folder)
+	page, err := dashboard.Page(filesFolder(x.r))
 	if err != nil {
 		return err
 	}
 	return x.sendFile(page, "text/html; charset=utf-8")
+}
+
+// filesFolder returns the URL of the dashboard's files, relative to the page that r asks for.
+// A browser drops what follows the page's last slash, so the page /ops/legion needs
+// ./legion/dashboard, where /ops/legion/ needs only ./dashboard.
+func filesFolder(r *http.Request) string {
+	asked, err := url.ParseRequestURI(r.RequestURI)
+	if err != nil {
+		return "./dashboard"
+	}
+	_, lastSegment := path.Split(asked.EscapedPath())
+	if lastSegment == "" {
+		return "./dashboard"
+	}
+	return "./" + lastSegment + "/dashboard"
 }
 
 func serveFile(x *exchange) error {

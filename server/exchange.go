@@ -22,23 +22,30 @@ type exchange struct {
 	r    *http.Request
 	conn *http.ResponseController
 
+	// route is nil until the request is matched, and if no route matches.
 	route *route
-	// path holds the route's own wildcards, and query its own parameters.
-	path, query url.Values
-	role        role
+	// path holds the values of the route's wildcards.
+	path url.Values
+	// query holds the query parameters that the route declares.
+	query url.Values
+	role  role
 	// status, unless zero, replaces the route's usual one.
 	status int
-	// unread reports that some of the body is still to come, and started that the answer has begun.
-	unread, started bool
+	// bodyUnread reports that some of the request's body is still to come.
+	bodyUnread bool
+	// started reports that the answer has begun, so that it is too late to send a problem.
+	started bool
 }
 
-// begin replaces the deadlines of whichever http.Server this is mounted in, which
+// newExchange begins a request.
+//
+// It replaces the deadlines of whichever http.Server this is mounted in, which
 // would cut a long wait short or let a slow body hang. A ResponseWriter that has
 // no deadlines to set is served without them.
-func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
-	x := &exchange{s: s, w: w, r: r, conn: http.NewResponseController(w), unread: r.ContentLength != 0}
+func (s *Server) newExchange(w http.ResponseWriter, r *http.Request) *exchange {
+	x := &exchange{s: s, w: w, r: r, conn: http.NewResponseController(w), bodyUnread: r.ContentLength != 0}
 	_ = x.conn.SetWriteDeadline(time.Time{})
-	if x.unread {
+	if x.bodyUnread {
 		_ = x.conn.SetReadDeadline(time.Now().Add(s.options.ReadTimeout))
 	}
 	w.Header().Set("Cache-Control", "no-store")
@@ -49,26 +56,29 @@ func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
 // sendPart is how much a client must accept within each SendTimeout.
 const sendPart = 64 << 10
 
-func (x *exchange) allowSend() {
+// extendWriteDeadline gives the client one SendTimeout from now to accept what is written next.
+func (x *exchange) extendWriteDeadline() {
 	_ = x.conn.SetWriteDeadline(time.Now().Add(x.s.options.SendTimeout))
 }
 
+// start sends the status and the headers.
 func (x *exchange) start(status int, mediaType string) {
 	if mediaType != "" {
 		x.w.Header().Set("Content-Type", mediaType)
 	}
-	if x.unread && x.r.ProtoMajor == 1 {
+	if x.bodyUnread && x.r.ProtoMajor == 1 {
 		// Otherwise net/http waits for the rest of the body before it answers.
 		x.w.Header().Set("Connection", "close")
 	}
-	x.allowSend()
+	x.extendWriteDeadline()
 	x.w.WriteHeader(status)
 	x.started = true
 }
 
+// write sends data in parts, so that a long answer to a slow but steady client does not time out.
 func (x *exchange) write(data []byte) error {
 	for part := range slices.Chunk(data, sendPart) {
-		x.allowSend()
+		x.extendWriteDeadline()
 		if _, err := x.w.Write(part); err != nil {
 			return err
 		}
@@ -85,7 +95,8 @@ func sendJSON[T any](x *exchange, status int, mediaType string, value T) {
 	}
 }
 
-func (x *exchange) refuse(err error) {
+// sendProblem answers with the problem that err stands for.
+func (x *exchange) sendProblem(err error) {
 	p := x.report(err)
 	header := x.w.Header()
 	if p.RetryAfter > 0 {
@@ -101,27 +112,43 @@ func (x *exchange) refuse(err error) {
 func (x *exchange) report(err error) problem {
 	p := problemOf(err)
 	fields := append(x.logFields(), "error", err)
-	if panicked, ok := errors.AsType[*panics.Panic](err); ok {
+	panicked, isPanic := errors.AsType[*panics.Panic](err)
+	switch {
+	case isPanic:
 		x.s.log.Error("a request panicked", append(fields, "stack", panicked.Stack)...)
-	} else if p.kind == kindUnavailable {
-		// One line in ten seconds, or an outage's requests would bury what else it makes the runtime say.
-		if period := time.Now().Unix() / 10; x.s.outageLogged.Swap(period) != period {
-			x.s.log.Warn("a request found the store unavailable", fields...)
-		}
-	} else if p.kind == kindInternal {
+	case p.kind == kindUnavailable:
+		x.s.logOutage(fields)
+	case p.kind == kindInternal:
 		x.s.log.Error("a request failed", fields...)
 	}
 	return p
 }
 
-// logFields leaves out the URL, where an application may put a credential.
+// outageLogSeconds is the length of the periods in each of which logOutage writes one line.
+const outageLogSeconds = 10
+
+// logOutage logs only the first request of each period that finds the store down.
+// A line for each would bury what the runtime has to say about the outage.
+func (s *Server) logOutage(fields []any) {
+	period := time.Now().Unix() / outageLogSeconds
+	previous := s.lastOutageLog.Swap(period)
+	if previous != period {
+		s.log.Warn("a request found the store unavailable", fields...)
+	}
+}
+
+// mostLoggedID bounds the bytes of an id in the log, since the id has not been checked yet.
+const mostLoggedID = 1000
+
+// logFields describes the request for the log. It leaves out the URL, where an
+// application may put a credential.
 func (x *exchange) logFields() []any {
 	fields := []any{"client", x.r.RemoteAddr}
 	if x.route != nil {
 		fields = append(fields, "route", x.route.pattern())
 	}
 	if x.path.Has("id") {
-		fields = append(fields, "agent_id", text.Prefix(x.id(), 1000))
+		fields = append(fields, "agent_id", text.Prefix(x.id(), mostLoggedID))
 	}
 	return fields
 }
@@ -129,6 +156,7 @@ func (x *exchange) logFields() []any {
 // id is the agent that the path names.
 func (x *exchange) id() string { return x.path.Get("id") }
 
+// caller returns the name that [Options.Caller] gives the client, or else its IP address.
 func (x *exchange) caller() string {
 	if identify := x.s.options.Caller; identify != nil {
 		if identity := identify(x.r); identity != "" {
@@ -139,7 +167,7 @@ func (x *exchange) caller() string {
 	return cmp.Or(host, x.r.RemoteAddr, "local")
 }
 
-// prefix returns what was stripped from the path on its way here.
+// prefix returns the path that the server is mounted under, such as "/agents", or "".
 func (x *exchange) prefix() string {
 	asked, err := url.ParseRequestURI(x.r.RequestURI)
 	if err != nil {
@@ -152,5 +180,5 @@ func (x *exchange) prefix() string {
 	return strings.TrimSuffix(prefix, "/")
 }
 
-// locate points the client to one of the server's own paths.
-func (x *exchange) locate(path string) { x.w.Header().Set("Location", x.prefix()+path) }
+// setLocation points the client to one of the server's own paths.
+func (x *exchange) setLocation(path string) { x.w.Header().Set("Location", x.prefix()+path) }

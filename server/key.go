@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// quotedKey matches a string as RFC 9651 writes it, and any parameters, which mean nothing here.
+// quotedKey matches a string in quotes as RFC 9651 writes it, such as "abc" or "abc";v=1.
+// Its group is the text between the quotes. The parameters mean nothing here.
 var quotedKey = regexp.MustCompile(`^"((?:[^"\\]|\\["\\])+)"(?:;.*)?$`)
 
 var unescapeKey = strings.NewReplacer(`\"`, `"`, `\\`, `\`)

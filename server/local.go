@@ -21,14 +21,16 @@ const toolHeaderPrefix = "Legion-"
 // directly or through a proxy, the pages of other sites in a browser, and the tools of agents.
 func checkLocal(r *http.Request) error {
 	const remedy = "a server without a token serves only this machine: use localhost, or set a token"
-	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok && !local.IP.IsLoopback() {
+	local, isTCP := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	if isTCP && !local.IP.IsLoopback() {
 		return kindForeign.errorf("the request came over the network, and %s", remedy)
 	}
-	if !loopback((&url.URL{Host: r.Host}).Hostname()) {
+	asked := url.URL{Host: r.Host}
+	if !isLoopback(asked.Hostname()) {
 		return kindForeign.errorf("the Host is %.100q, and %s", r.Host, remedy)
 	}
 	for _, origin := range r.Header.Values("Origin") {
-		if u, err := url.Parse(origin); err != nil || !loopback(u.Hostname()) {
+		if u, err := url.Parse(origin); err != nil || !isLoopback(u.Hostname()) {
 			return kindForeign.errorf("the Origin is %.100q, and %s", origin, remedy)
 		}
 	}
@@ -47,8 +49,9 @@ func checkLocal(r *http.Request) error {
 	return nil
 }
 
-// loopback asks no resolver, since a foreign name can be made to resolve to this machine.
-func loopback(host string) bool {
+// isLoopback reports whether host is localhost or a loopback address.
+// It asks no resolver, since a foreign name can be made to resolve to this machine.
+func isLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || (err == nil && ip.IsLoopback())
 }

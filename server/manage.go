@@ -4,36 +4,59 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 
 	"github.com/legion-go/legion"
 )
 
 // attribution says who decided, and why.
 type attribution struct {
-	By     string `json:"by,omitempty" jsonschema:"Who decided, for the journal. The default is the caller."`
-	Reason string `json:"reason,omitempty" jsonschema:"Why, for the journal. The model is told the reason for a denial or a failure."`
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }
 
-func (x *exchange) attribute(a attribution) []legion.DecisionOption {
-	if a.By == "" {
-		a.By = x.caller()
+func (attribution) fieldDescriptions() map[string]string {
+	return map[string]string{
+		"by":     "Who decided, for the journal. The default is the caller.",
+		"reason": "Why, for the journal. The model is told the reason for a denial or a failure.",
+	}
+}
+
+// decisionOptions returns the author and the reason to journal with a decision or a cancel.
+func (x *exchange) decisionOptions(given attribution) []legion.DecisionOption {
+	by := given.By
+	if by == "" {
+		by = x.caller()
 	} else if x.s.options.Caller != nil {
 		// The application knows who is asking, so a client cannot sign as someone else.
-		a.By = fmt.Sprintf("%s (via %s)", a.By, x.caller())
+		by = fmt.Sprintf("%s (via %s)", by, x.caller())
 	}
-	return []legion.DecisionOption{legion.By(a.By), legion.Because(a.Reason)}
+	return []legion.DecisionOption{legion.By(by), legion.Because(given.Reason)}
 }
 
 type decisionRequest struct {
-	Approved *bool           `json:"approved,omitempty" jsonschema:"Settles an approval."`
-	Answer   *string         `json:"answer,omitempty" jsonschema:"Settles a question."`
-	Result   json.RawMessage `json:"result,omitempty" jsonschema:"Settles a call in doubt: it took effect, with this result, which may be null."`
-	Retry    bool            `json:"retry,omitempty" jsonschema:"Settles a call in doubt: it did not take effect, and runs again."`
-	Fail     bool            `json:"fail,omitempty" jsonschema:"Settles a call in doubt: it did not take effect, and the model gets an error."`
+	Approved *bool           `json:"approved,omitempty"`
+	Answer   *string         `json:"answer,omitempty"`
+	Result   json.RawMessage `json:"result,omitempty"`
+	Retry    bool            `json:"retry,omitempty"`
+	Fail     bool            `json:"fail,omitempty"`
 	attribution
 }
 
-func (d decisionRequest) decisions() (n int) {
+func (d decisionRequest) fieldDescriptions() map[string]string {
+	descriptions := map[string]string{
+		"approved": "Settles an approval.",
+		"answer":   "Settles a question.",
+		"result":   "Settles a call in doubt: it took effect, with this result, which may be null.",
+		"retry":    "Settles a call in doubt: it did not take effect, and runs again.",
+		"fail":     "Settles a call in doubt: it did not take effect, and the model gets an error.",
+	}
+	maps.Copy(descriptions, d.attribution.fieldDescriptions())
+	return descriptions
+}
+
+// countDecisions returns how many of the five kinds of decision are set.
+func (d decisionRequest) countDecisions() (n int) {
 	for _, set := range []bool{d.Approved != nil, d.Answer != nil, d.Result != nil, d.Retry, d.Fail} {
 		if set {
 			n++
@@ -42,15 +65,18 @@ func (d decisionRequest) decisions() (n int) {
 	return n
 }
 
-func (s *Server) decide(ctx context.Context, x *exchange, in decisionRequest) (none, error) {
-	id, request, options := x.id(), x.path.Get("request"), x.attribute(in.attribution)
+func (s *Server) settleRequest(ctx context.Context, x *exchange, in decisionRequest) (none, error) {
+	id := x.id()
+	request := x.path.Get("request")
+	options := x.decisionOptions(in.attribution)
 	switch {
-	case in.decisions() != 1:
+	case in.countDecisions() != 1:
 		return none{}, kindInvalid.errorf("a decision is exactly one of approved, answer, result, retry and fail")
 	case in.Answer != nil:
 		return none{}, s.rt.Answer(ctx, id, request, *in.Answer, options...)
 	case in.Approved == nil:
-		return none{}, s.rt.Resolve(ctx, id, request, legion.Resolution{Result: in.Result, Retry: in.Retry, Fail: in.Fail}, options...)
+		resolution := legion.Resolution{Result: in.Result, Retry: in.Retry, Fail: in.Fail}
+		return none{}, s.rt.Resolve(ctx, id, request, resolution, options...)
 	case *in.Approved:
 		return none{}, s.rt.Approve(ctx, id, request, options...)
 	default:
@@ -58,16 +84,16 @@ func (s *Server) decide(ctx context.Context, x *exchange, in decisionRequest) (n
 	}
 }
 
-func (s *Server) cancel(ctx context.Context, x *exchange, in attribution) (none, error) {
-	return none{}, s.rt.Cancel(ctx, x.id(), x.attribute(in)...)
+func (s *Server) cancelTurn(ctx context.Context, x *exchange, in attribution) (none, error) {
+	return none{}, s.rt.Cancel(ctx, x.id(), x.decisionOptions(in)...)
 }
 
-func (s *Server) recover(ctx context.Context, x *exchange, _ none) (reply, error) {
-	return x.reply(s.rt.Recover(ctx, x.id()))
+func (s *Server) recoverAgent(ctx context.Context, x *exchange, _ none) (reply, error) {
+	return x.turnReply(s.rt.Recover(ctx, x.id()))
 }
 
-func (s *Server) resume(ctx context.Context, x *exchange, _ none) (reply, error) {
-	return x.reply(s.rt.Resume(ctx, x.id()))
+func (s *Server) resumeAgent(ctx context.Context, x *exchange, _ none) (reply, error) {
+	return x.turnReply(s.rt.Resume(ctx, x.id()))
 }
 
 type forkRequest struct {
@@ -75,25 +101,31 @@ type forkRequest struct {
 	AgentID string `json:"agent_id,omitempty" jsonschema:"The fork's id. The default is a generated one."`
 }
 
-func (s *Server) fork(ctx context.Context, x *exchange, in forkRequest) (legion.Summary, error) {
+func (s *Server) forkAgent(ctx context.Context, x *exchange, in forkRequest) (legion.Summary, error) {
 	if in.AgentID != "" {
-		name, err := x.definitionOf(x.id())
-		if err == nil {
-			err = x.authorize(Access{Manage, name, in.AgentID})
-		}
-		if err != nil {
+		if err := x.authorizeForkID(in.AgentID); err != nil {
 			return legion.Summary{}, err
 		}
 	}
 	fork, err := s.rt.Fork(ctx, x.id(), in.Turn, in.AgentID)
-	if err == nil {
-		x.locate("/chat/" + fork.AgentID)
+	if err != nil {
+		return legion.Summary{}, err
 	}
-	return fork, err
+	x.setLocation("/chat/" + fork.AgentID)
+	return fork, nil
 }
 
-func (s *Server) delete(ctx context.Context, x *exchange, _ none) (none, error) {
-	if x.query.Get("force") == "true" {
+// authorizeForkID asks whether the caller may make a fork under this id, with the original's definition.
+func (x *exchange) authorizeForkID(id string) error {
+	name, err := x.definitionOf(x.id())
+	if err != nil {
+		return err
+	}
+	return x.authorize(Access{Action: Manage, Agent: name, AgentID: id})
+}
+
+func (s *Server) deleteAgent(ctx context.Context, x *exchange, _ none) (none, error) {
+	if x.boolean("force") {
 		return none{}, s.rt.Delete(ctx, x.id(), legion.Force())
 	}
 	return none{}, s.rt.Delete(ctx, x.id())

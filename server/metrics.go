@@ -7,19 +7,12 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-func (s *Server) metricsRoutes() []route {
-	return []route{withStream(s.metrics, "text/plain", route{
-		method: "GET", path: "/metrics", name: "getMetrics", action: Inspect,
-		summary: "Read this process's metrics", answers: okAnswers("The metrics, in Prometheus's format."),
-		refusals: []*kind{kindNoRoute},
-	})}
-}
-
-func (s *Server) metrics(x *exchange) error {
+func (s *Server) getMetrics(x *exchange) error {
 	if s.options.Metrics == nil {
-		return kindNoRoute.errorf("this server has no metrics handler: the application's own meter provider has the metrics")
+		return kindNoRoute.errorf("this server has no metrics handler: " +
+			"the application's own meter provider has the metrics")
 	}
-	x.allowSend()
+	x.extendWriteDeadline()
 	x.started = true
 	s.options.Metrics.ServeHTTP(x.w, x.r)
 	return nil
@@ -31,5 +24,6 @@ func withTrace(r *http.Request) *http.Request {
 	if r.Header.Get("Traceparent") == "" || trace.SpanContextFromContext(r.Context()).IsValid() {
 		return r
 	}
-	return r.WithContext(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header)))
+	traced := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
+	return r.WithContext(traced)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -45,7 +44,7 @@ type docOperation struct {
 	Responses   map[string]docResponse `json:"responses"`
 }
 
-// docParameter, without a name and a place, is also a header.
+// docParameter describes a parameter. With no Name and no In, it describes a header of an answer.
 type docParameter struct {
 	Name        string             `json:"name,omitempty"`
 	In          string             `json:"in,omitempty"`
@@ -69,20 +68,21 @@ type docMedia struct {
 	Schema *jsonschema.Schema `json:"schema,omitempty"`
 }
 
-func (s *Server) describe(x *exchange) error {
+func (s *Server) getOpenAPI(x *exchange) error {
 	d := s.document
-	d.Servers = []docServer{{cmp.Or(x.prefix(), "/")}}
+	d.Servers = []docServer{{URL: cmp.Or(x.prefix(), "/")}}
 	sendJSON(x, http.StatusOK, plainJSON, d)
 	return nil
 }
 
 func newDocument(table []route) document {
 	d := document{OpenAPI: "3.1.0", Paths: map[string]map[string]docOperation{}}
-	d.Info.Title, d.Info.Version = "Legion", "1"
+	d.Info.Title = "Legion"
+	d.Info.Version = "1"
 	d.Components.Schemas = namedSchemas()
 	d.Components.SecuritySchemes = map[string]docScheme{
-		"token":     {"http", "bearer", "The server's token, which allows everything."},
-		"chatToken": {"http", "bearer", "The token that can only chat. Its answers leave out calls, metadata and errors."},
+		"token":     bearerScheme("The server's token, which allows everything."),
+		"chatToken": bearerScheme("The token that can only chat. Its answers leave out calls, metadata and errors."),
 	}
 	for _, r := range table {
 		if d.Paths[r.path] == nil {
@@ -93,19 +93,38 @@ func newDocument(table []route) document {
 	return d
 }
 
+func bearerScheme(description string) docScheme {
+	return docScheme{Type: "http", Scheme: "bearer", Description: description}
+}
+
 func (r *route) operation() docOperation {
-	op := docOperation{ID: r.name, Summary: r.summary, Security: []map[string][]string{}, Responses: r.problemResponses()}
+	op := docOperation{
+		ID:        r.name,
+		Summary:   r.summary,
+		Security:  []map[string][]string{},
+		Responses: r.problemResponses(),
+	}
 	if r.action != public {
 		op.Security = append(op.Security, map[string][]string{"token": {}})
 	}
-	if r.action.chats() {
+	if r.action.allowsChatToken() {
 		op.Security = append(op.Security, map[string][]string{"chatToken": {}})
 	}
 	for _, p := range r.params {
-		op.Parameters = append(op.Parameters, docParameter{p.name, p.in, p.description, p.in == inPath, &jsonschema.Schema{Type: p.jsonType}})
+		op.Parameters = append(op.Parameters, docParameter{
+			Name:        p.name,
+			In:          p.in,
+			Description: p.description,
+			Required:    p.in == inPath,
+			Schema:      &jsonschema.Schema{Type: p.jsonType},
+		})
 	}
 	if r.in != reflect.TypeFor[none]() {
-		op.RequestBody = &docBody{r.action != Manage, map[string]docMedia{plainJSON: {schemaRef(r.in)}}}
+		op.RequestBody = &docBody{
+			// The bodies of cancel and fork have only optional fields.
+			Required: r.action != Manage,
+			Content:  docContent(plainJSON, r.in),
+		}
 	}
 	for _, a := range r.answers {
 		op.Responses[strconv.Itoa(a.status)] = r.response(a)
@@ -115,22 +134,27 @@ func (r *route) operation() docOperation {
 
 func (r *route) response(a answer) docResponse {
 	response := docResponse{Description: a.meaning}
-	if a.located {
+	if a.hasLocation {
 		response.Headers = docHeader("Location", "string", "A path on this server.")
 	}
 	if r.out == nil && r.mediaType != "" {
 		response.Content = map[string]docMedia{r.mediaType: {}}
 	} else if r.out != nil && a.status != http.StatusNoContent {
-		response.Content = map[string]docMedia{r.mediaType: {schemaRef(r.out)}}
+		response.Content = docContent(r.mediaType, r.out)
 	}
 	return response
+}
+
+func docContent(mediaType string, body reflect.Type) map[string]docMedia {
+	return map[string]docMedia{mediaType: {Schema: schemaRef(body)}}
 }
 
 func docHeader(name, jsonType, description string) map[string]docParameter {
 	return map[string]docParameter{name: {Description: description, Schema: &jsonschema.Schema{Type: jsonType}}}
 }
 
-func (r *route) problemResponses() map[string]docResponse {
+// possibleProblems returns every kind of problem that the route can answer with.
+func (r *route) possibleProblems() []*kind {
 	kinds := []*kind{kindInvalid, kindForeign, kindInternal, kindUnavailable, kindClosed, kindInterrupted}
 	if r.action != public {
 		kinds = append(kinds, kindUnauthenticated, kindForbidden)
@@ -141,12 +165,17 @@ func (r *route) problemResponses() map[string]docResponse {
 	if r.method == http.MethodPost {
 		kinds = append(kinds, kindTimeout, kindTooLarge, kindMediaType)
 	}
+	return append(kinds, r.refusals...)
+}
+
+// problemResponses has one response for each status, whose description lists the kinds that share it.
+func (r *route) problemResponses() map[string]docResponse {
 	responses := map[string]docResponse{}
-	for _, k := range slices.Concat(kinds, r.refusals) {
+	for _, k := range r.possibleProblems() {
 		status := strconv.Itoa(k.status)
 		response := responses[status]
 		response.Description += "- `" + k.uri() + "`: " + k.title + "\n"
-		response.Content = map[string]docMedia{problemJSON: {schemaRef(reflect.TypeFor[problem]())}}
+		response.Content = docContent(problemJSON, reflect.TypeFor[problem]())
 		if k.status == http.StatusTooManyRequests || k.status == http.StatusServiceUnavailable {
 			response.Headers = docHeader("Retry-After", "integer", "Seconds to wait before trying again.")
 		}

@@ -21,16 +21,18 @@ const (
 
 // probe returns nil if the runtime can take messages.
 func (s *Server) probe(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, fmt.Errorf("%w: no answer in %v", legion.ErrUnavailable, probeTimeout))
+	noAnswer := fmt.Errorf("%w: no answer in %v", legion.ErrUnavailable, probeTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, noAnswer)
 	defer cancel()
-	err := withCause(ctx, panics.Try(func() error { return s.rt.Ready(ctx) }))
+	err := panics.Try(func() error { return s.rt.Ready(ctx) })
+	err = withCause(ctx, err)
 	if _, panicked := errors.AsType[*panics.Panic](err); panicked {
 		return fmt.Errorf("%w: %w", legion.ErrUnavailable, err)
 	}
 	return err
 }
 
-// withCause adds to a context's bare error why it ended.
+// withCause adds the reason that ctx ended to err, if err is the bare error of ctx.
 func withCause(ctx context.Context, err error) error {
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return errors.Join(context.Cause(ctx), err)
@@ -48,8 +50,10 @@ type outageWatch struct {
 	current *watchRound
 }
 
-// watchRound lasts until an outage, or until its last request has left.
+// watchRound is one spell of probing, which the requests in progress share.
+// It lasts until an outage, or until its last request has left.
 type watchRound struct {
+	// ctx ends with the round. After an outage, its cause is the probe's error.
 	ctx      context.Context
 	end      context.CancelCauseFunc
 	requests int
@@ -61,7 +65,8 @@ func (w *outageWatch) guard(ctx context.Context, fn func(context.Context) error)
 	defer w.leave(round)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(round.ctx, func() { cancel(context.Cause(round.ctx)) })()
+	stopWatching := context.AfterFunc(round.ctx, func() { cancel(context.Cause(round.ctx)) })
+	defer stopWatching()
 	return withCause(ctx, fn(ctx))
 }
 
@@ -80,17 +85,25 @@ func (w *outageWatch) enter() *watchRound {
 func (w *outageWatch) leave(round *watchRound) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if round.requests--; round.requests == 0 {
+	round.requests--
+	if round.requests == 0 {
 		round.end(nil)
 	}
 }
 
+// run probes the store until the round ends, and ends it if the store is down.
 func (w *outageWatch) run(round *watchRound) {
-	for failures := 0; pace.Sleep(round.ctx, probeInterval); {
-		// A runtime that is closing answers its own requests, some of them with their replies.
-		if err := w.probe(round.ctx); !errors.Is(err, legion.ErrUnavailable) {
+	failures := 0
+	for pace.Sleep(round.ctx, probeInterval) {
+		err := w.probe(round.ctx)
+		// Only an outage counts. A runtime that is closing answers its own requests,
+		// some of them with their replies.
+		if !errors.Is(err, legion.ErrUnavailable) {
 			failures = 0
-		} else if failures++; failures == outageProbes {
+			continue
+		}
+		failures++
+		if failures == outageProbes {
 			round.end(err)
 		}
 	}

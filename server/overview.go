@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// mostQueued and mostQueuedBytes bound how much of an inbox an overview shows.
-	mostQueued      = 20
+	// mostQueued is how many queued messages an overview shows.
+	mostQueued = 20
+	// mostQueuedBytes is how much it shows of each.
 	mostQueuedBytes = 4000
 )
 
@@ -30,21 +31,40 @@ type queued struct {
 	Files   int    `json:"files,omitempty" jsonschema:"How many files it has."`
 }
 
-func (s *Server) overview(ctx context.Context, x *exchange, _ none) (overview, error) {
+func (s *Server) getOverview(ctx context.Context, x *exchange, _ none) (overview, error) {
 	summary, err := s.rt.Lookup(ctx, x.id())
-	state := legion.State{Summary: summary, Pending: []agent.Pending{}}
-	if err == nil && summary.Status != legion.Idle {
-		state, err = s.rt.Show(ctx, summary.AgentID)
-	}
 	if err != nil {
 		return overview{}, err
 	}
-	state = x.visibleState(state)
-	o := overview{Summary: state.Summary, Pending: state.Pending, Queued: []queued{}, QueuedCount: len(state.Queued)}
-	for _, q := range state.Queued[:min(len(state.Queued), mostQueued)] {
-		o.Queued = append(o.Queued, queued{q.Turn, text.Prefix(q.Content, mostQueuedBytes), len(q.Content) > mostQueuedBytes, len(q.Images), len(q.Files)})
+	// Show reads the journal. An idle agent has nothing pending or queued, so it is spared that.
+	state := legion.State{Summary: summary, Pending: []agent.Pending{}}
+	if summary.Status != legion.Idle {
+		if state, err = s.rt.Show(ctx, summary.AgentID); err != nil {
+			return overview{}, err
+		}
 	}
-	return o, nil
+	state = x.visibleState(state)
+	return overview{
+		Summary:     state.Summary,
+		Pending:     state.Pending,
+		Queued:      previewQueue(state.Queued),
+		QueuedCount: len(state.Queued),
+	}, nil
+}
+
+// previewQueue returns the beginnings of the first messages.
+func previewQueue(messages []legion.Queued) []queued {
+	previews := []queued{}
+	for _, message := range messages[:min(len(messages), mostQueued)] {
+		previews = append(previews, queued{
+			Turn:    message.Turn,
+			Content: text.Prefix(message.Content, mostQueuedBytes),
+			Cut:     len(message.Content) > mostQueuedBytes,
+			Images:  len(message.Images),
+			Files:   len(message.Files),
+		})
+	}
+	return previews
 }
 
 type definitions struct {
@@ -55,14 +75,14 @@ type definition struct {
 	Name string `json:"name"`
 }
 
-func (s *Server) definitions(context.Context, *exchange, none) (definitions, error) {
+func (s *Server) listDefinitions(context.Context, *exchange, none) (definitions, error) {
 	all := definitions{Items: []definition{}}
 	for _, name := range s.rt.Agents() {
-		all.Items = append(all.Items, definition{name})
+		all.Items = append(all.Items, definition{Name: name})
 	}
 	return all, nil
 }
 
-func (s *Server) cluster(ctx context.Context, _ *exchange, _ none) (legion.Inspection, error) {
+func (s *Server) getCluster(ctx context.Context, _ *exchange, _ none) (legion.Inspection, error) {
 	return s.rt.Inspect(ctx)
 }

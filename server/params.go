@@ -1,9 +1,9 @@
 package server
 
 import (
+	"math"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +11,9 @@ import (
 
 // param is a value that a route takes outside its body.
 type param struct {
-	in, name string
+	// in is inPath, inQuery or inHeader.
+	in   string
+	name string
 	// jsonType is "string", "integer" or "boolean".
 	jsonType    string
 	description string
@@ -23,7 +25,37 @@ const (
 	inHeader = "header"
 )
 
-// readQuery keeps the route's own parameters, once they are known to be of their types.
+func pathParam(name, description string) param {
+	return param{in: inPath, name: name, jsonType: "string", description: description}
+}
+
+func queryParam(name, jsonType, description string) param {
+	return param{in: inQuery, name: name, jsonType: jsonType, description: description}
+}
+
+func headerParam(name, jsonType, description string) param {
+	return param{in: inHeader, name: name, jsonType: jsonType, description: description}
+}
+
+// check returns nil if a query gives the parameter once, with a value of its type.
+func (p param) check(values []string) error {
+	if len(values) > 1 {
+		return kindInvalid.errorf("the query has %s more than once", p.name)
+	}
+	value := values[0]
+	switch p.jsonType {
+	case "boolean":
+		if value != "true" && value != "false" {
+			return kindInvalid.errorf("%s is %.64q, but must be true or false", p.name, value)
+		}
+	case "integer":
+		_, err := wholeNumber(p.name, value)
+		return err
+	}
+	return nil
+}
+
+// readQuery checks the query, and keeps in x.query the parameters that the route declares.
 func (x *exchange) readQuery() (err error) {
 	if x.query, err = url.ParseQuery(x.r.URL.RawQuery); err != nil {
 		return kindInvalid.errorf("the query is malformed: %v", err)
@@ -32,29 +64,30 @@ func (x *exchange) readQuery() (err error) {
 	var names []string
 	for _, p := range x.route.params {
 		if p.in == inQuery {
-			declared[p.name], names = p, append(names, p.name)
+			declared[p.name] = p
+			names = append(names, p.name)
 		}
 	}
+	// An unknown parameter may be meant for the application's Authorize, or come from a monitor.
+	ignoreUnknown := x.s.options.Authorize != nil || x.route.action == public
 	for name, values := range x.query {
 		p, known := declared[name]
 		switch {
-		case !known && (x.s.options.Authorize != nil || x.route.action == public):
-			// It may be the application's, or a monitor's.
-			delete(x.query, name)
-		case !known:
-			return kindInvalid.errorf("unknown query parameter %.64q: this route takes %q", name, names)
-		case len(values) > 1:
-			return kindInvalid.errorf("the query has %s more than once", name)
-		case p.jsonType == "boolean" && !slices.Contains([]string{"true", "false"}, values[0]):
-			return kindInvalid.errorf("%s is %.64q, but must be true or false", name, values[0])
-		case p.jsonType == "integer":
-			if _, err := wholeNumber(name, values[0]); err != nil {
+		case known:
+			if err := p.check(values); err != nil {
 				return err
 			}
+		case ignoreUnknown:
+			delete(x.query, name)
+		default:
+			return kindInvalid.errorf("unknown query parameter %.64q: this route takes %q", name, names)
 		}
 	}
 	return nil
 }
+
+// boolean returns a query parameter that readQuery has checked, or false if it is absent.
+func (x *exchange) boolean(name string) bool { return x.query.Get(name) == "true" }
 
 // number returns a query parameter that readQuery has checked, or 0 if it is absent.
 func (x *exchange) number(name string) int64 {
@@ -62,8 +95,8 @@ func (x *exchange) number(name string) int64 {
 	return n
 }
 
-// limit returns the size of a page, for the runtime to judge.
-func (x *exchange) limit() int { return int(min(x.number("limit"), 1<<31-1)) }
+// limit returns the size of a page, which the runtime checks. The cap only makes it fit any int.
+func (x *exchange) limit() int { return int(min(x.number("limit"), math.MaxInt32)) }
 
 func wholeNumber(name, value string) (int64, error) {
 	n, err := strconv.ParseInt(value, 10, 64)
@@ -84,12 +117,13 @@ func headerList(r *http.Request, name string) []string {
 
 // preferences are what the Prefer header of RFC 7240 asks for.
 type preferences struct {
+	// async asks for an answer as soon as the message is stored.
 	async bool
 	// wait, unless zero, bounds the wait for a turn.
 	wait time.Duration
 }
 
-// preferencesOf ignores what it does not understand, as the RFC requires.
+// preferencesOf reads the Prefer header. It ignores what it does not understand, as the RFC requires.
 func preferencesOf(r *http.Request) (p preferences) {
 	for _, item := range headerList(r, "Prefer") {
 		item, _, _ = strings.Cut(item, ";")
@@ -98,8 +132,10 @@ func preferencesOf(r *http.Request) (p preferences) {
 		case "respond-async":
 			p.async = true
 		case "wait":
-			if seconds, err := strconv.ParseUint(strings.Trim(value, `" `), 10, 31); err == nil {
-				// Even a turn that has ended takes some time to read.
+			const mostBits = 31 // So many seconds still fit a Duration.
+			seconds, err := strconv.ParseUint(strings.Trim(value, `" `), 10, mostBits)
+			if err == nil {
+				// The least wait is a second, since even a turn that has ended takes time to read.
 				p.wait = time.Duration(max(seconds, 1)) * time.Second
 			}
 		}

@@ -15,13 +15,26 @@ import (
 
 // valueSchemas describe the types whose JSON form their kind does not tell.
 var valueSchemas = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[json.RawMessage]():       {},
-	reflect.TypeFor[[]byte]():                {Type: "string", ContentEncoding: "base64"},
-	reflect.TypeFor[time.Time]():             {Type: "string", Format: "date-time"},
-	reflect.TypeFor[legion.Status]():         enum(legion.Idle, legion.Running, legion.Waiting, legion.Failed),
-	reflect.TypeFor[legion.DeliveryStatus](): enum(legion.DeliveryPending, legion.DeliveryStarted, legion.DeliveryUnknown, legion.DeliverySent, legion.DeliveryFailed, legion.DeliveryDiscarded),
-	reflect.TypeFor[turnStatus](): enum(turnAccepted, turnStatus(legion.Running), turnStatus(legion.Waiting),
-		turnStatus(legion.Idle), turnStatus(legion.Failed), turnCancelled),
+	reflect.TypeFor[json.RawMessage](): {},
+	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+	reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
+	reflect.TypeFor[legion.Status]():   enum(legion.Idle, legion.Running, legion.Waiting, legion.Failed),
+	reflect.TypeFor[legion.DeliveryStatus](): enum(
+		legion.DeliveryPending,
+		legion.DeliveryStarted,
+		legion.DeliveryUnknown,
+		legion.DeliverySent,
+		legion.DeliveryFailed,
+		legion.DeliveryDiscarded,
+	),
+	reflect.TypeFor[turnStatus](): enum(
+		turnAccepted,
+		turnStatus(legion.Running),
+		turnStatus(legion.Waiting),
+		turnStatus(legion.Idle),
+		turnStatus(legion.Failed),
+		turnCancelled,
+	),
 	reflect.TypeFor[agent.Role]():     enum(agent.RoleUser, agent.RoleAssistant, agent.RoleTool, agent.RoleSystem),
 	reflect.TypeFor[agent.WaitKind](): enum(agent.WaitApproval, agent.WaitQuestion, agent.WaitTimer, agent.WaitInDoubt),
 	reflect.TypeFor[delivery.Type]():  enum(delivery.Reply, delivery.Waiting, delivery.Failed),
@@ -69,11 +82,23 @@ var (
 	}
 )
 
-// infer panics on a type with no JSON form, which is a mistake in the table of routes.
+// described is a body that describes its fields to the OpenAPI document, by their names in JSON.
+// It does the job of jsonschema tags, for a type whose descriptions are too long to fit in them.
+type described interface {
+	fieldDescriptions() map[string]string
+}
+
+// infer derives the schema of t, using known for the types in it that it has.
+// It panics on a mistake in this package: a type with no JSON form, or a description of no field.
 func infer(t reflect.Type, known map[reflect.Type]*jsonschema.Schema) *jsonschema.Schema {
 	s, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: known})
 	if err != nil {
 		panic(err)
+	}
+	if body, ok := reflect.Zero(t).Interface().(described); ok {
+		for name, description := range body.fieldDescriptions() {
+			s.Properties[name].Description = description
+		}
 	}
 	return s
 }
@@ -81,7 +106,7 @@ func infer(t reflect.Type, known map[reflect.Type]*jsonschema.Schema) *jsonschem
 // strictSchema is the shape of a request, which the server both documents and enforces.
 func strictSchema(t reflect.Type) *jsonschema.Schema { return infer(t, valueSchemas) }
 
-// answerSchema refers to the other named types, and leaves room for new fields.
+// answerSchema is the shape of an answer. It refers to the other named types, and leaves room for new fields.
 func answerSchema(t reflect.Type) *jsonschema.Schema {
 	known := maps.Clone(valueSchemas)
 	for other := range answerNames {
@@ -89,7 +114,9 @@ func answerSchema(t reflect.Type) *jsonschema.Schema {
 	}
 	delete(known, t)
 	// An actor's children are actors, and inference refuses a cycle.
-	known[reflect.TypeFor[[]legion.Actor]()] = &jsonschema.Schema{Type: "array", Items: schemaRef(reflect.TypeFor[legion.Actor]())}
+	actor := schemaRef(reflect.TypeFor[legion.Actor]())
+	known[reflect.TypeFor[[]legion.Actor]()] = &jsonschema.Schema{Type: "array", Items: actor}
+	// The fields of an embedded struct are t's own in JSON, so they are spelled out.
 	for field := range t.Fields() {
 		if field.Anonymous {
 			delete(known, field.Type)

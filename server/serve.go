@@ -19,14 +19,14 @@ const (
 	// idleTimeout outlasts that of common load balancers, so that they close first.
 	idleTimeout     = 2 * time.Minute
 	mostHeaderBytes = 64 << 10
-	// lastAnswers is how long clients have to take their answers once the runtime has closed.
-	lastAnswers = 5 * time.Second
+	// lastAnswersTimeout is how long clients have to take their answers once the runtime has closed.
+	lastAnswersTimeout = 5 * time.Second
 )
 
 // CheckListen reports, as a [legion.ErrInvalid], what [New] would of the options
 // and [Server.Serve] of a listener on this TCP address. It binds nothing.
 func CheckListen(address string, options Options) error {
-	if _, err := options.settle(); err != nil {
+	if _, err := options.prepare(); err != nil {
 		return err
 	}
 	return options.checkAddress(address)
@@ -35,10 +35,13 @@ func CheckListen(address string, options Options) error {
 func (o *Options) checkAddress(address string) error {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
-		return fmt.Errorf("%w: cannot listen on %q: use a host and a port, such as 127.0.0.1:7420", legion.ErrInvalid, address)
+		const remedy = "use a host and a port, such as 127.0.0.1:7420"
+		return fmt.Errorf("%w: cannot listen on %q: %s", legion.ErrInvalid, address, remedy)
 	}
-	if o.NoToken && !loopback(host) {
-		return fmt.Errorf("%w: other machines can reach %q, and there is no token: set one, or listen on 127.0.0.1", legion.ErrInvalid, address)
+	if o.NoToken && !isLoopback(host) {
+		const remedy = "set one, or listen on 127.0.0.1"
+		return fmt.Errorf("%w: other machines can reach %q, and there is no token: %s",
+			legion.ErrInvalid, address, remedy)
 	}
 	return nil
 }
@@ -56,36 +59,54 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 			return errors.Join(err, l.Close())
 		}
 	}
-	var unused unusedConns
-	web := &http.Server{
-		Handler: s, ConnState: unused.track, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: mostHeaderBytes,
-	}
-	web.RegisterOnShutdown(unused.close)
-	ctx, failed := context.WithCancel(ctx)
+	web := s.newHTTPServer()
+	ctx, stopWaiting := context.WithCancel(ctx)
 	served := make(chan error, 1)
 	go func() {
-		defer failed()
+		defer stopWaiting()
 		served <- panics.Try(func() error { return web.Serve(l) })
 	}()
 	<-ctx.Done()
-	closed := s.drain(web)
+	closeErr := s.drain(web)
 	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
-		return errors.Join(fmt.Errorf("listen on %s: %w", l.Addr(), err), closed)
+		return errors.Join(fmt.Errorf("listen on %s: %w", l.Addr(), err), closeErr)
 	}
-	return closed
+	return closeErr
 }
 
+func (s *Server) newHTTPServer() *http.Server {
+	var unused unusedConns
+	web := &http.Server{
+		Handler:           s,
+		ConnState:         unused.track,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: headerTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    mostHeaderBytes,
+	}
+	web.RegisterOnShutdown(unused.close)
+	return web
+}
+
+// drain closes the runtime, and then the connections. It returns the runtime's error.
 func (s *Server) drain(web *http.Server) error {
-	err := s.rt.Close()
+	closeErr := s.rt.Close()
 	s.stop()
-	ctx, cancel := context.WithTimeout(context.Background(), lastAnswers)
-	defer cancel()
-	if web.Shutdown(ctx) != nil || s.sockets.Acquire(ctx, allSockets) != nil {
+	if err := s.waitForClients(web); err != nil {
 		s.log.Warn("some clients were too slow to take their last answers, and are disconnected")
 		_ = web.Close()
 	}
-	return err
+	return closeErr
+}
+
+// waitForClients stops listening, and waits for every request and WebSocket to end.
+func (s *Server) waitForClients(web *http.Server) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lastAnswersTimeout)
+	defer cancel()
+	if err := web.Shutdown(ctx); err != nil {
+		return err
+	}
+	return s.sockets.Acquire(ctx, allSockets)
 }
 
 // unusedConns are the connections that have sent no request, such as a client's

@@ -25,14 +25,26 @@ type signInAnswer struct {
 
 func (s *Server) signInRoute() route {
 	return withJSON(s.signIn, route{
-		method: "POST", path: "/sign-in", action: public, answers: []answer{{status: http.StatusOK}},
+		method:  "POST",
+		path:    "/sign-in",
+		action:  public,
+		answers: []answer{{status: http.StatusOK}},
 	})
 }
 
 func (s *Server) signIn(_ context.Context, _ *exchange, in signInRequest) (signInAnswer, error) {
-	code := s.signInCode.Load()
-	if code == nil || !matches(in.Code, *code) || !s.signInCode.CompareAndSwap(code, nil) {
+	if !s.useSignInCode(in.Code) {
 		return signInAnswer{}, kindForbidden.errorf("the link is wrong, or has been used: sign in with the token")
 	}
-	return signInAnswer{s.options.Token}, nil
+	return signInAnswer{Token: s.options.Token}, nil
+}
+
+// useSignInCode reports whether given is the unused code, and if so uses it up.
+// Of two requests that race with the right code, only one succeeds.
+func (s *Server) useSignInCode(given string) bool {
+	code := s.signInCode.Load()
+	if code == nil || !matchesSecret(given, *code) {
+		return false
+	}
+	return s.signInCode.CompareAndSwap(code, nil)
 }

@@ -27,15 +27,19 @@ type socket struct {
 	x    *exchange
 	conn *websocket.Conn
 	// ctx ends, with the reason as its cause, when the socket is to close.
-	ctx     context.Context
-	end     context.CancelCauseFunc
+	ctx context.Context
+	// end ends ctx.
+	end context.CancelCauseFunc
+	// workers counts the goroutines that spawn has started.
 	workers sync.WaitGroup
+	// sending is held for each message, so that a message's time limit does not run while it waits for another.
 	sending sync.Mutex
-	// following belongs to the goroutine that reads commands.
+	// following holds the subscriptions by agent id. Only the goroutine that reads commands uses it.
 	following map[string]*subscription
 }
 
-func (s *Server) websocket(x *exchange) error {
+// openWebSocket answers GET /ws, and returns when the socket has closed.
+func (s *Server) openWebSocket(x *exchange) error {
 	if !s.sockets.TryAcquire(1) {
 		return legion.ErrClosed
 	}
@@ -48,7 +52,8 @@ func (s *Server) websocket(x *exchange) error {
 	conn.SetReadLimit(mostCommandBytes)
 	c := &socket{x: x, conn: conn, following: map[string]*subscription{}}
 	c.ctx, c.end = context.WithCancelCause(x.r.Context())
-	defer context.AfterFunc(s.stopping, func() { c.end(legion.ErrClosed) })()
+	stopWatching := context.AfterFunc(s.stopping, func() { c.end(legion.ErrClosed) })
+	defer stopWatching()
 	c.spawn(c.readCommands)
 	c.spawn(c.ping)
 	select {
@@ -71,15 +76,18 @@ func (h *handshake) Unwrap() http.ResponseWriter { return h.ResponseWriter }
 func (h *handshake) Write(p []byte) (int, error) { return len(p), nil }
 
 func (h *handshake) WriteHeader(status int) {
-	if h.status = status; status == http.StatusSwitchingProtocols {
+	h.status = status
+	if status == http.StatusSwitchingProtocols {
 		h.ResponseWriter.WriteHeader(status)
 	}
 }
 
 func upgrade(x *exchange) (*websocket.Conn, error) {
 	w := &handshake{ResponseWriter: x.w}
-	// The Origin was checked when the request was admitted.
-	conn, err := websocket.Accept(w, x.r, &websocket.AcceptOptions{InsecureSkipVerify: true, Subprotocols: []string{"legion"}})
+	conn, err := websocket.Accept(w, x.r, &websocket.AcceptOptions{
+		InsecureSkipVerify: true, // authenticate has checked the Origin.
+		Subprotocols:       []string{"legion"},
+	})
 	switch w.status {
 	case http.StatusUpgradeRequired:
 		return nil, kindUpgrade.errorf("open this route as a WebSocket, over HTTP/1.1")
@@ -110,6 +118,7 @@ func (c *socket) close(why error) {
 	}
 }
 
+// ping pings the client at intervals, and drops it if it does not answer in time.
 func (c *socket) ping() error {
 	for pace.Sleep(c.ctx, c.x.s.options.KeepAlive) {
 		ctx, cancel := context.WithTimeout(context.Background(), c.x.s.options.SendTimeout)
@@ -122,6 +131,7 @@ func (c *socket) ping() error {
 	return nil
 }
 
+// drop gives up on a client and returns errGone. It logs why, unless the socket was closing anyway.
 func (c *socket) drop(id string, err error) error {
 	if c.ctx.Err() == nil {
 		c.x.logDropped(id, err)
@@ -129,7 +139,8 @@ func (c *socket) drop(id string, err error) error {
 	return errGone
 }
 
-// send has a context of its own, since the library closes the connection when a write's ends.
+// send writes one event, and drops a client that takes too long over any part of it.
+// It does not write under c.ctx, since the library cuts the connection when the context of a write ends.
 func (c *socket) send(e legion.Event) error {
 	data := text.Marshal(e)
 	c.sending.Lock()
@@ -148,6 +159,7 @@ func (c *socket) send(e legion.Event) error {
 	return nil
 }
 
+// write sends one message, and calls progress after each part of a long one.
 func (c *socket) write(ctx context.Context, data []byte, progress func()) error {
 	if len(data) <= sendPart {
 		return c.conn.Write(ctx, websocket.MessageText, data)

@@ -14,7 +14,8 @@ import (
 
 const eventStream = "text/event-stream"
 
-// checkCursor finds out, before a stream starts, whether it can.
+// checkCursor returns nil if the agent exists and its journal reaches after.
+// A stream checks that before it starts, while it can still be refused.
 func (s *Server) checkCursor(ctx context.Context, id string, after int64) error {
 	return s.outages.guard(ctx, func(ctx context.Context) error {
 		_, err := s.rt.Journal(ctx, id, after, 1)
@@ -24,7 +25,8 @@ func (s *Server) checkCursor(ctx context.Context, id string, after int64) error 
 
 // problemEvent tells a subscriber why it gets no more of an agent's events.
 func (x *exchange) problemEvent(id string, err error) legion.Event {
-	return legion.Event{AgentID: id, Type: "problem", Time: time.Now().UTC(), Data: text.Marshal(x.report(err))}
+	p := x.report(err)
+	return legion.Event{AgentID: id, Type: "problem", Time: time.Now().UTC(), Data: text.Marshal(p)}
 }
 
 func (x *exchange) logDropped(id string, err error) {
@@ -32,13 +34,20 @@ func (x *exchange) logDropped(id string, err error) {
 		"client", x.r.RemoteAddr, "route", x.route.pattern(), "agent_id", id, "error", err)
 }
 
-func (s *Server) events(x *exchange) (err error) {
-	after := x.number("after")
-	// A browser reconnects to the URL that it began with, and adds the header.
+// streamCursor returns the seq that a stream starts after. The header wins over the query,
+// since a browser reconnects to the URL that it began with, and adds the header.
+func (x *exchange) streamCursor() (int64, error) {
 	if last := x.r.Header.Get("Last-Event-ID"); last != "" {
-		if after, err = wholeNumber("Last-Event-ID", last); err != nil {
-			return err
-		}
+		return wholeNumber("Last-Event-ID", last)
+	}
+	return x.number("after"), nil
+}
+
+// followEvents answers GET /chat/{id}/events, and returns when the stream has ended.
+func (s *Server) followEvents(x *exchange) error {
+	after, err := x.streamCursor()
+	if err != nil {
+		return err
 	}
 	if err := s.checkCursor(x.r.Context(), x.id(), after); err != nil {
 		return err
@@ -63,12 +72,16 @@ func (s *Server) events(x *exchange) (err error) {
 	return nil
 }
 
+// frame returns e as a server-sent event. Only an entry has an id to reconnect from.
 func frame(e legion.Event) []byte {
+	const end = "\n\n"
 	var b []byte
 	if e.Seq > 0 {
 		b = fmt.Appendf(b, "id: %d\n", e.Seq)
 	}
-	return append(text.Append(fmt.Appendf(b, "event: %s\ndata: ", e.Type), e, 2), "\n\n"...)
+	b = fmt.Appendf(b, "event: %s\ndata: ", e.Type)
+	b = text.Append(b, e, len(end))
+	return append(b, end...)
 }
 
 // stream writes server-sent events. Its keep-alives come from a timer, so that
@@ -77,17 +90,20 @@ type stream struct {
 	x      *exchange
 	cancel context.CancelFunc
 
-	mu    sync.Mutex
-	quiet *time.Timer
-	over  bool
+	mu sync.Mutex
+	// keepAliveTimer fires when nothing has been sent for [Options.KeepAlive].
+	keepAliveTimer *time.Timer
+	// closed reports that nothing more may be written.
+	closed bool
 }
 
-// openStream returns a context that ends when a send has failed.
+// openStream sends a first keep-alive, which flushes the headers.
+// The context that it returns ends when a send has failed.
 func openStream(x *exchange) (context.Context, *stream) {
 	ctx, cancel := context.WithCancel(x.r.Context())
 	s := &stream{x: x, cancel: cancel}
 	s.mu.Lock()
-	s.quiet = time.AfterFunc(x.s.options.KeepAlive, s.keepAlive)
+	s.keepAliveTimer = time.AfterFunc(x.s.options.KeepAlive, s.keepAlive)
 	s.mu.Unlock()
 	s.keepAlive()
 	return ctx, s
@@ -98,7 +114,7 @@ func (s *stream) keepAlive() { s.send([]byte(": keep-alive\n\n")) }
 func (s *stream) send(data []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.over {
+	if s.closed {
 		return
 	}
 	err := panics.Try(func() error {
@@ -108,24 +124,25 @@ func (s *stream) send(data []byte) {
 		return s.x.conn.Flush()
 	})
 	if err != nil {
-		s.over = true
+		s.closed = true
 		s.cancel()
 		s.x.logDropped(s.x.id(), err)
 		return
 	}
 	// Over HTTP/2 a deadline ends the stream even when nothing is being written.
 	_ = s.x.conn.SetWriteDeadline(time.Time{})
-	s.quiet.Reset(s.x.s.options.KeepAlive)
+	s.keepAliveTimer.Reset(s.x.s.options.KeepAlive)
 }
 
 // close returns once nothing more will be written.
 func (s *stream) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.over {
-		s.x.allowSend()
+	if !s.closed {
+		// net/http has still to write the end of the answer.
+		s.x.extendWriteDeadline()
 	}
-	s.over = true
-	s.quiet.Stop()
+	s.closed = true
+	s.keepAliveTimer.Stop()
 	s.cancel()
 }

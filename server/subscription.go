@@ -22,12 +22,19 @@ const (
 type command struct {
 	Type    commandType `json:"type"`
 	AgentID string      `json:"agent_id"`
-	After   int64       `json:"after,omitempty" jsonschema:"Start after the entry with this seq. Default 0: from the first."`
+	After   int64       `json:"after,omitempty"`
+}
+
+func (command) fieldDescriptions() map[string]string {
+	return map[string]string{
+		"after": "Start after the entry with this seq. Default 0: from the first.",
+	}
 }
 
 var commandShape = strictSchema(reflect.TypeFor[command]())
 
-// parseCommand names no agent with its error, since a bad command ends no subscription.
+// parseCommand returns an empty command with any error. The problem that is sent then names
+// no agent, since one that did would tell the client that its subscription has ended.
 func parseCommand(data []byte, depth int) (command, error) {
 	cmd, err := decode[command](data, commandShape, depth)
 	if err != nil {
@@ -43,7 +50,8 @@ func parseCommand(data []byte, depth int) (command, error) {
 type subscription struct {
 	ctx    context.Context
 	cancel context.CancelFunc
-	done   chan struct{}
+	// done is closed once the subscription sends nothing more.
+	done chan struct{}
 }
 
 // readCommands answers each command before it reads the next. It reads until the
@@ -56,29 +64,33 @@ func (c *socket) readCommands() error {
 		}
 		cmd, err := parseCommand(data, c.x.s.rt.Limits().JSONDepth)
 		if err == nil {
-			err = c.obey(cmd)
+			err = c.runCommand(cmd)
 		}
-		if err != nil {
-			if err := c.explain(cmd.AgentID, err); err != nil {
-				return err
-			}
+		if err == nil {
+			continue
+		}
+		if err := c.sendProblem(cmd.AgentID, err); err != nil {
+			return err
 		}
 	}
 }
 
-// explain sends a problem, or returns the error if it is the whole socket's.
-func (c *socket) explain(id string, err error) error {
+// sendProblem tells the client of an error that concerns one command or subscription.
+// An error that concerns the whole socket is returned instead, so that the socket closes.
+func (c *socket) sendProblem(id string, err error) error {
 	if c.ctx.Err() != nil || errors.Is(err, errGone) || errors.Is(err, legion.ErrClosed) {
 		return err
 	}
 	return c.send(c.x.problemEvent(id, err))
 }
 
-func (c *socket) obey(cmd command) error {
+// runCommand ends any subscription to the command's agent, and starts a new one if it is asked to.
+func (c *socket) runCommand(cmd command) error {
 	if old := c.following[cmd.AgentID]; old != nil {
 		old.cancel()
 		<-old.done
 	}
+	// Subscriptions that have ended, here or by themselves, stop counting against the limit.
 	maps.DeleteFunc(c.following, func(_ string, sub *subscription) bool { return sub.ctx.Err() != nil })
 	if cmd.Type == unsubscribe {
 		return c.confirm(cmd.AgentID, "unsubscribed")
@@ -92,7 +104,8 @@ func (c *socket) confirm(id, what string) error {
 
 func (c *socket) subscribe(id string, after int64) error {
 	if most := c.x.s.options.MaxSubscriptions; len(c.following) >= most {
-		return kindSubscriptions.errorf("this connection has reached the limit of %d subscriptions: end one, or open another connection", most)
+		return kindSubscriptions.errorf("this connection has reached the limit of %d subscriptions: "+
+			"end one, or open another connection", most)
 	}
 	if err := c.x.authorize(Access{Action: Read, AgentID: id}); err != nil {
 		return err
@@ -110,6 +123,7 @@ func (c *socket) subscribe(id string, after int64) error {
 	return nil
 }
 
+// follow sends an agent's events until the subscription ends.
 func (c *socket) follow(sub *subscription, id string, after int64) error {
 	defer close(sub.done)
 	for event, err := range c.x.s.rt.Events(sub.ctx, id, after) {
@@ -117,9 +131,9 @@ func (c *socket) follow(sub *subscription, id string, after int64) error {
 			break
 		}
 		if err != nil {
-			// Its place is free before the client hears that it has ended.
+			// Cancelling first lets a client that hears of the end subscribe again within the limit.
 			sub.cancel()
-			return c.explain(id, err)
+			return c.sendProblem(id, err)
 		}
 		if seen, ok := c.x.visibleEvent(event); ok {
 			if err := c.send(seen); err != nil {

@@ -1,87 +1,145 @@
 package server
 
-import "slices"
-
-var (
-	paramID       = param{inPath, "id", "string", "The agent's id."}
-	paramDelivery = param{inPath, "delivery", "string", "The delivery's id."}
-	paramPrefer   = param{inHeader, "Prefer", "string", "wait=N answers 202 if the turn is still running after N seconds."}
-	paramAfter    = param{inQuery, "after", "integer", "Start after the entry with this seq. Default 0: from the first."}
-	paramCursor   = param{inQuery, "cursor", "string", "The next_cursor of the page before."}
-	paramLimit    = param{inQuery, "limit", "integer", "The size of a page. Default 100, at most 1,000."}
-
-	turnAnswers = []answer{
-		{200, "The turn has ended: with a result (status idle), failed or cancelled.", false},
-		{202, "The turn goes on: it is accepted, running or waiting. Location is where to wait for it.", true},
-	}
-	storedAnswers = []answer{{status: 204, meaning: "It is stored, and takes effect in the background."}}
+import (
+	"net/http"
+	"slices"
 )
 
-func okAnswers(meaning string) []answer { return []answer{{status: 200, meaning: meaning}} }
+var (
+	paramID       = pathParam("id", "The agent's id.")
+	paramDelivery = pathParam("delivery", "The delivery's id.")
+	paramPrefer   = headerParam("Prefer", "string", "wait=N answers 202 if the turn is still running after N seconds.")
+	paramAfter    = queryParam("after", "integer", "Start after the entry with this seq. Default 0: from the first.")
+	paramCursor   = queryParam("cursor", "string", "The next_cursor of the page before.")
+	paramLimit    = queryParam("limit", "integer", "The size of a page. Default 100, at most 1,000.")
+
+	turnAnswers = []answer{
+		{
+			status:  http.StatusOK,
+			meaning: "The turn has ended: with a result (status idle), failed or cancelled.",
+		},
+		{
+			status:      http.StatusAccepted,
+			meaning:     "The turn goes on: it is accepted, running or waiting. Location is where to wait for it.",
+			hasLocation: true,
+		},
+	}
+	storedAnswers = []answer{
+		{status: http.StatusNoContent, meaning: "It is stored, and takes effect in the background."},
+	}
+)
+
+func okAnswers(meaning string) []answer { return []answer{{status: http.StatusOK, meaning: meaning}} }
 
 // routes is the whole API.
 func (s *Server) routes() []route {
-	return slices.Concat(s.chatRoutes(), s.eventRoutes(), s.manageRoutes(), s.overviewRoutes(), s.operatorRoutes(), s.metricsRoutes())
+	return slices.Concat(
+		s.chatRoutes(),
+		s.eventRoutes(),
+		s.manageRoutes(),
+		s.overviewRoutes(),
+		s.operatorRoutes(),
+		s.metricsRoutes(),
+	)
 }
 
 func (s *Server) chatRoutes() []route {
 	return []route{
-		withJSON(s.send, route{
-			method: "POST", path: "/chat", name: "sendMessage", action: Send,
+		withJSON(s.sendMessage, route{
+			method:  "POST",
+			path:    "/chat",
+			name:    "sendMessage",
+			action:  Send,
 			summary: "Send a message, and wait for its turn",
 			params: []param{
-				{inHeader, "Idempotency-Key", "string", "Sent again with the same key, the message starts no second turn and gets the first one's reply."},
-				{inHeader, "Prefer", "string", "respond-async answers 202 once the message is stored. " + paramPrefer.description},
+				headerParam("Idempotency-Key", "string",
+					"Sent again with the same key, the message starts no second turn and gets the first one's reply."),
+				headerParam("Prefer", "string",
+					"respond-async answers 202 once the message is stored. "+paramPrefer.description),
 			},
+			answers: turnAnswers,
+			refusals: []*kind{
+				kindUndefined, kindNotFound, kindIDTaken, kindSubAgent, kindKeyReused, kindRateLimited, kindInboxFull,
+			},
+		}),
+		withJSON(s.getReply, route{
+			method:   "GET",
+			path:     "/chat/{id}/turns/{turn}",
+			name:     "getReply",
+			action:   Read,
+			summary:  "Fetch or wait for one turn's reply",
+			params:   []param{paramID, pathParam("turn", "The turn's number, or latest."), paramPrefer},
 			answers:  turnAnswers,
-			refusals: []*kind{kindUndefined, kindNotFound, kindIDTaken, kindSubAgent, kindKeyReused, kindRateLimited, kindInboxFull},
+			refusals: []*kind{kindNotFound, kindSubAgent},
 		}),
-		withJSON(s.turn, route{
-			method: "GET", path: "/chat/{id}/turns/{turn}", name: "getReply", action: Read,
-			summary: "Fetch or wait for one turn's reply",
-			params:  []param{paramID, {inPath, "turn", "string", "The turn's number, or latest."}, paramPrefer},
-			answers: turnAnswers, refusals: []*kind{kindNotFound, kindSubAgent},
-		}),
-		withJSON(s.list, route{
-			method: "GET", path: "/chat", name: "listAgents", action: List,
+		withJSON(s.listAgents, route{
+			method:  "GET",
+			path:    "/chat",
+			name:    "listAgents",
+			action:  List,
 			summary: "List agents, newest first",
 			params: []param{
-				{inQuery, "status", "string", "idle, running, waiting or failed."},
-				{inQuery, "agent", "string", "The name of a definition."},
-				{inQuery, "search", "string", "Part of an id."},
-				{inQuery, "asking", "boolean", "List only the roots with an open approval, question or call in doubt."},
-				{inQuery, "stalled", "boolean", "List only the running roots that no live process owns."},
-				{inQuery, "root", "string", "List the sub-agents of this root, in place of roots."},
-				{inQuery, "sub_agents", "boolean", "List roots and sub-agents alike."},
-				paramCursor, paramLimit,
+				queryParam("status", "string", "idle, running, waiting or failed."),
+				queryParam("agent", "string", "The name of a definition."),
+				queryParam("search", "string", "Part of an id."),
+				queryParam("asking", "boolean",
+					"List only the roots with an open approval, question or call in doubt."),
+				queryParam("stalled", "boolean", "List only the running roots that no live process owns."),
+				queryParam("root", "string", "List the sub-agents of this root, in place of roots."),
+				queryParam("sub_agents", "boolean", "List roots and sub-agents alike."),
+				paramCursor,
+				paramLimit,
 			},
 			answers: okAnswers("A page of agents."),
 		}),
-		withJSON(s.show, route{
-			method: "GET", path: "/chat/{id}", name: "getAgent", action: Read,
-			summary: "Read an agent's state and conversation", params: []param{paramID},
-			answers: okAnswers("The agent."), refusals: []*kind{kindNotFound},
+		withJSON(s.getAgent, route{
+			method:   "GET",
+			path:     "/chat/{id}",
+			name:     "getAgent",
+			action:   Read,
+			summary:  "Read an agent's state and conversation",
+			params:   []param{paramID},
+			answers:  okAnswers("The agent."),
+			refusals: []*kind{kindNotFound},
 		}),
 	}
 }
 
 func (s *Server) eventRoutes() []route {
 	return []route{
-		withJSON(s.journal, route{
-			method: "GET", path: "/chat/{id}/journal", name: "getJournal", action: Read,
-			summary: "Read a page of an agent's journal, oldest first", params: []param{paramID, paramAfter, paramLimit},
-			answers: okAnswers("A page of entries."), refusals: []*kind{kindNotFound},
+		withJSON(s.getJournal, route{
+			method:   "GET",
+			path:     "/chat/{id}/journal",
+			name:     "getJournal",
+			action:   Read,
+			summary:  "Read a page of an agent's journal, oldest first",
+			params:   []param{paramID, paramAfter, paramLimit},
+			answers:  okAnswers("A page of entries."),
+			refusals: []*kind{kindNotFound},
 		}),
-		withStream(s.events, eventStream, route{
-			method: "GET", path: "/chat/{id}/events", name: "followEvents", action: Read,
+		withStream(s.followEvents, eventStream, route{
+			method:  "GET",
+			path:    "/chat/{id}/events",
+			name:    "followEvents",
+			action:  Read,
 			summary: "Replay and follow an agent's events over SSE",
-			params:  []param{paramID, paramAfter, {inHeader, "Last-Event-ID", "integer", "As after, which it overrides."}},
-			answers: okAnswers("Server-sent events. The data of each is an Event, and its id the Event's seq."), refusals: []*kind{kindNotFound},
+			params: []param{
+				paramID,
+				paramAfter,
+				headerParam("Last-Event-ID", "integer", "As after, which it overrides."),
+			},
+			answers:  okAnswers("Server-sent events. The data of each is an Event, and its id the Event's seq."),
+			refusals: []*kind{kindNotFound},
 		}),
-		withStream(s.websocket, "", route{
-			method: "GET", path: "/ws", name: "openWebSocket", action: Connect,
-			summary:  "Follow several agents over a WebSocket",
-			answers:  []answer{{status: 101, meaning: "The client sends Commands, and receives Events."}},
+		withStream(s.openWebSocket, "", route{
+			method:  "GET",
+			path:    "/ws",
+			name:    "openWebSocket",
+			action:  Connect,
+			summary: "Follow several agents over a WebSocket",
+			answers: []answer{
+				{status: http.StatusSwitchingProtocols, meaning: "The client sends Commands, and receives Events."},
+			},
 			refusals: []*kind{kindUpgrade},
 		}),
 	}
@@ -89,39 +147,66 @@ func (s *Server) eventRoutes() []route {
 
 func (s *Server) manageRoutes() []route {
 	byID := []param{paramID}
-	carryOn := []*kind{kindNotFound, kindUndefined, kindNotRecoverable, kindRunning}
+	continueRefusals := []*kind{kindNotFound, kindUndefined, kindNotRecoverable, kindRunning}
 	return []route{
-		withJSON(s.decide, route{
-			method: "POST", path: "/chat/{id}/requests/{request}", name: "settleRequest", action: Decide,
-			summary: "Settle a pending request, with exactly one decision",
-			params:  []param{paramID, {inPath, "request", "string", "The id of an item of pending."}},
-			answers: storedAnswers, refusals: []*kind{kindNotFound, kindSettled},
+		withJSON(s.settleRequest, route{
+			method:   "POST",
+			path:     "/chat/{id}/requests/{request}",
+			name:     "settleRequest",
+			action:   Decide,
+			summary:  "Settle a pending request, with exactly one decision",
+			params:   []param{paramID, pathParam("request", "The id of an item of pending.")},
+			answers:  storedAnswers,
+			refusals: []*kind{kindNotFound, kindSettled},
 		}),
-		withJSON(s.recover, route{
-			method: "POST", path: "/chat/{id}/recover", name: "recoverAgent", action: Manage,
-			summary: "Finish an interrupted run, and wait for its reply", params: byID,
-			answers: turnAnswers, refusals: carryOn,
+		withJSON(s.recoverAgent, route{
+			method:   "POST",
+			path:     "/chat/{id}/recover",
+			name:     "recoverAgent",
+			action:   Manage,
+			summary:  "Finish an interrupted run, and wait for its reply",
+			params:   byID,
+			answers:  turnAnswers,
+			refusals: continueRefusals,
 		}),
-		withJSON(s.resume, route{
-			method: "POST", path: "/chat/{id}/resume", name: "resumeAgent", action: Manage,
-			summary: "Continue any open turn, a failed one too, and wait for its reply", params: byID,
-			answers: turnAnswers, refusals: carryOn,
+		withJSON(s.resumeAgent, route{
+			method:   "POST",
+			path:     "/chat/{id}/resume",
+			name:     "resumeAgent",
+			action:   Manage,
+			summary:  "Continue any open turn, a failed one too, and wait for its reply",
+			params:   byID,
+			answers:  turnAnswers,
+			refusals: continueRefusals,
 		}),
-		withJSON(s.cancel, route{
-			method: "POST", path: "/chat/{id}/cancel", name: "cancelTurn", action: Manage,
-			summary: "Cancel the open or failed turn", params: byID,
-			answers: storedAnswers, refusals: []*kind{kindNotFound, kindSubAgent, kindNotRecoverable},
+		withJSON(s.cancelTurn, route{
+			method:   "POST",
+			path:     "/chat/{id}/cancel",
+			name:     "cancelTurn",
+			action:   Manage,
+			summary:  "Cancel the open or failed turn",
+			params:   byID,
+			answers:  storedAnswers,
+			refusals: []*kind{kindNotFound, kindSubAgent, kindNotRecoverable},
 		}),
-		withJSON(s.fork, route{
-			method: "POST", path: "/chat/{id}/fork", name: "forkAgent", action: Manage,
-			summary: "Start a conversation with another's history", params: byID,
-			answers: []answer{{201, "The fork.", true}}, refusals: []*kind{kindNotFound, kindSubAgent, kindIDTaken, kindInDoubt},
+		withJSON(s.forkAgent, route{
+			method:   "POST",
+			path:     "/chat/{id}/fork",
+			name:     "forkAgent",
+			action:   Manage,
+			summary:  "Start a conversation with another's history",
+			params:   byID,
+			answers:  []answer{{status: http.StatusCreated, meaning: "The fork.", hasLocation: true}},
+			refusals: []*kind{kindNotFound, kindSubAgent, kindIDTaken, kindInDoubt},
 		}),
-		withJSON(s.delete, route{
-			method: "DELETE", path: "/chat/{id}", name: "deleteAgent", action: Manage,
+		withJSON(s.deleteAgent, route{
+			method:   "DELETE",
+			path:     "/chat/{id}",
+			name:     "deleteAgent",
+			action:   Manage,
 			summary:  "Delete a root with all that belongs to it",
-			params:   []param{paramID, {inQuery, "force", "boolean", "Delete it even if it has unfinished work."}},
-			answers:  []answer{{status: 204, meaning: "It is deleted."}},
+			params:   []param{paramID, queryParam("force", "boolean", "Delete it even if it has unfinished work.")},
+			answers:  []answer{{status: http.StatusNoContent, meaning: "It is deleted."}},
 			refusals: []*kind{kindNotFound, kindSubAgent, kindRunning, kindInDoubt, kindUnfinished},
 		}),
 	}
@@ -129,56 +214,111 @@ func (s *Server) manageRoutes() []route {
 
 func (s *Server) overviewRoutes() []route {
 	return []route{
-		withJSON(s.overview, route{
-			method: "GET", path: "/chat/{id}/overview", name: "getOverview", action: Read,
-			summary: "Read where an agent stands, without its conversation", params: []param{paramID},
-			answers: okAnswers("The agent."), refusals: []*kind{kindNotFound},
+		withJSON(s.getOverview, route{
+			method:   "GET",
+			path:     "/chat/{id}/overview",
+			name:     "getOverview",
+			action:   Read,
+			summary:  "Read where an agent stands, without its conversation",
+			params:   []param{paramID},
+			answers:  okAnswers("The agent."),
+			refusals: []*kind{kindNotFound},
 		}),
-		withJSON(s.definitions, route{
-			method: "GET", path: "/definitions", name: "listDefinitions", action: List,
-			summary: "List the agents that this process defines", answers: okAnswers("The definitions."),
+		withJSON(s.listDefinitions, route{
+			method:  "GET",
+			path:    "/definitions",
+			name:    "listDefinitions",
+			action:  List,
+			summary: "List the agents that this process defines",
+			answers: okAnswers("The definitions."),
 		}),
-		withJSON(s.cluster, route{
-			method: "GET", path: "/cluster", name: "getCluster", action: Inspect,
-			summary: "Read the processes, and this one's supervision tree, sweeps and activity", answers: okAnswers("The cluster."),
+		withJSON(s.getCluster, route{
+			method:  "GET",
+			path:    "/cluster",
+			name:    "getCluster",
+			action:  Inspect,
+			summary: "Read the processes, and this one's supervision tree, sweeps and activity",
+			answers: okAnswers("The cluster."),
+		}),
+	}
+}
+
+func (s *Server) metricsRoutes() []route {
+	return []route{
+		withStream(s.getMetrics, "text/plain", route{
+			method:   "GET",
+			path:     "/metrics",
+			name:     "getMetrics",
+			action:   Inspect,
+			summary:  "Read this process's metrics",
+			answers:  okAnswers("The metrics, in Prometheus's format."),
+			refusals: []*kind{kindNoRoute},
 		}),
 	}
 }
 
 func (s *Server) operatorRoutes() []route {
 	return []route{
-		withJSON(s.deliveries, route{
-			method: "GET", path: "/deliveries", name: "listDeliveries", action: Deliveries,
+		withJSON(s.listDeliveries, route{
+			method:  "GET",
+			path:    "/deliveries",
+			name:    "listDeliveries",
+			action:  Deliveries,
 			summary: "List the outbox, newest first",
 			params: []param{
-				{inQuery, "status", "string", "pending, send_attempt_started, unknown_after_send, sent, failed or discarded."},
-				{inQuery, "agent_id", "string", "The root that they come from."},
-				{inQuery, "id", "string", "One delivery's id."},
-				paramCursor, paramLimit,
+				queryParam("status", "string",
+					"pending, send_attempt_started, unknown_after_send, sent, failed or discarded."),
+				queryParam("agent_id", "string", "The root that they come from."),
+				queryParam("id", "string", "One delivery's id."),
+				paramCursor,
+				paramLimit,
 			},
-			answers: okAnswers("A page of deliveries."), refusals: []*kind{kindNotFound},
+			answers:  okAnswers("A page of deliveries."),
+			refusals: []*kind{kindNotFound},
 		}),
 		withJSON(s.retryDelivery, route{
-			method: "POST", path: "/deliveries/{delivery}/retry", name: "retryDelivery", action: Deliveries,
-			summary: "Send a failed or discarded delivery again", params: []param{paramDelivery},
-			answers: storedAnswers, refusals: []*kind{kindNotFound, kindSettled},
+			method:   "POST",
+			path:     "/deliveries/{delivery}/retry",
+			name:     "retryDelivery",
+			action:   Deliveries,
+			summary:  "Send a failed or discarded delivery again",
+			params:   []param{paramDelivery},
+			answers:  storedAnswers,
+			refusals: []*kind{kindNotFound, kindSettled},
 		}),
 		withJSON(s.discardDelivery, route{
-			method: "POST", path: "/deliveries/{delivery}/discard", name: "discardDelivery", action: Deliveries,
-			summary: "Give up a failed or pending delivery", params: []param{paramDelivery},
-			answers: []answer{{status: 204, meaning: "It is discarded."}}, refusals: []*kind{kindNotFound, kindSettled},
+			method:   "POST",
+			path:     "/deliveries/{delivery}/discard",
+			name:     "discardDelivery",
+			action:   Deliveries,
+			summary:  "Give up a failed or pending delivery",
+			params:   []param{paramDelivery},
+			answers:  []answer{{status: http.StatusNoContent, meaning: "It is discarded."}},
+			refusals: []*kind{kindNotFound, kindSettled},
 		}),
-		withJSON(s.health, route{
-			method: "GET", path: "/health", name: "getHealth", action: public,
-			summary: "Check that the process is alive", answers: okAnswers("It is."),
+		withJSON(s.getHealth, route{
+			method:  "GET",
+			path:    "/health",
+			name:    "getHealth",
+			action:  public,
+			summary: "Check that the process is alive",
+			answers: okAnswers("It is."),
 		}),
-		withJSON(s.ready, route{
-			method: "GET", path: "/ready", name: "getReady", action: public,
-			summary: "Check that the process can take messages", answers: okAnswers("It is not shutting down, and its store answers."),
+		withJSON(s.getReady, route{
+			method:  "GET",
+			path:    "/ready",
+			name:    "getReady",
+			action:  public,
+			summary: "Check that the process can take messages",
+			answers: okAnswers("It is not shutting down, and its store answers."),
 		}),
-		withStream(s.describe, plainJSON, route{
-			method: "GET", path: "/openapi.json", name: "getOpenAPI", action: Describe,
-			summary: "Read this document", answers: okAnswers("The OpenAPI document."),
+		withStream(s.getOpenAPI, plainJSON, route{
+			method:  "GET",
+			path:    "/openapi.json",
+			name:    "getOpenAPI",
+			action:  Describe,
+			summary: "Read this document",
+			answers: okAnswers("The OpenAPI document."),
 		}),
 	}
 }

@@ -10,8 +10,16 @@ import (
 )
 
 // Policy lets the page load only its own files, and never make markup of a string.
-const Policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+const Policy = "default-src 'none'; " +
+	"script-src 'self'; " +
+	"style-src 'self'; " +
+	"img-src 'self' data:; " +
+	"connect-src 'self'; " +
+	"base-uri 'none'; " +
+	"form-action 'none'; " +
+	"frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; " +
+	"trusted-types 'none'"
 
 var (
 	//go:embed assets
@@ -21,7 +29,8 @@ var (
 	page  = template.Must(template.New("").Parse(index))
 )
 
-// mediaTypes does not ask the system, whose table on Windows can call a script plain text.
+// mediaTypes gives the type of each extension. The system's table is not used,
+// since on Windows it can call a script plain text.
 var mediaTypes = map[string]string{
 	".js":  "text/javascript; charset=utf-8",
 	".css": "text/css; charset=utf-8",

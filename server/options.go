@@ -1,0 +1,110 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/internal/defaults"
+	"github.com/legion-go/legion/internal/redact"
+)
+
+// Options configure a [Server]. They must say who is served, with tokens, with
+// Authorize or with NoToken. Any other zero setting takes its default.
+type Options struct {
+	// Token is the bearer token that allows everything. A word that reads as a
+	// switch, such as "false" or "off", is a mistake, here and in ChatToken.
+	Token string
+	// ChatToken only allows sending messages to the agents that are exposed to it, and
+	// reading what was said and how turns stand in a conversation whose id its holder knows.
+	ChatToken string
+	// NoToken asks for no credential, and lets every program on this machine do everything.
+	// Requests from other machines, proxies, other sites' pages and Legion's HTTP tools are refused.
+	NoToken bool
+	// Authorize is an application's own check, in place of tokens and the Host
+	// check. It is asked on every route but /health, /ready and the dashboard's own
+	// routes, and for each WebSocket subscription. An error refuses with 403; with 401 if it is
+	// [ErrUnauthenticated], and with 503 if it is [legion.ErrUnavailable].
+	// Its text is not sent to the client.
+	Authorize func(r *http.Request, a Access) error
+	// TrustedOrigins, such as "https://app.example.com", are the other sites whose
+	// pages may post and open WebSockets when Authorize is set, since it may rely on cookies.
+	TrustedOrigins []string
+	// Caller names who made a request, for rate limits and as the journaled author
+	// of a decision. The default, also when it returns "", is the client's IP address.
+	Caller func(r *http.Request) string
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger
+	// Metrics, if set, answers GET /metrics for those who may [Inspect].
+	Metrics http.Handler
+
+	// ReadTimeout is how long a client has to send a request's body. Default 1 minute.
+	ReadTimeout time.Duration
+	// SendTimeout is how long a client may take to accept each part of an answer,
+	// or to answer a WebSocket ping. Default 30 seconds.
+	SendTimeout time.Duration
+	// KeepAlive is the time between SSE comments, and between WebSocket pings. Default 15 seconds.
+	KeepAlive time.Duration
+	// MaxSubscriptions bounds the agents that one WebSocket follows. Default 100.
+	MaxSubscriptions int
+}
+
+// prepare fills in the defaults, and reports every mistake.
+// It returns the check of origins that TrustedOrigins describes.
+func (o *Options) prepare() (*http.CrossOriginProtection, error) {
+	if o.Logger == nil {
+		o.Logger = slog.Default()
+	}
+	errs := []error{
+		defaults.Fill("ReadTimeout", &o.ReadTimeout, time.Minute),
+		defaults.Fill("SendTimeout", &o.SendTimeout, 30*time.Second),
+		defaults.Fill("KeepAlive", &o.KeepAlive, 15*time.Second),
+		defaults.Fill("MaxSubscriptions", &o.MaxSubscriptions, 100),
+		o.checkCredentials(),
+	}
+	if len(o.TrustedOrigins) > 0 && o.Authorize == nil {
+		errs = append(errs, errors.New("TrustedOrigins applies only with Authorize"))
+	}
+	origins := http.NewCrossOriginProtection()
+	for _, origin := range o.TrustedOrigins {
+		errs = append(errs, origins.AddTrustedOrigin(origin))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, fmt.Errorf("%w: %w", legion.ErrInvalid, err)
+	}
+	return origins, nil
+}
+
+// checkCredentials reports every mistake in the options that say who is served.
+func (o *Options) checkCredentials() error {
+	var errs []error
+	mistake := func(words string) { errs = append(errs, errors.New(words)) }
+	tokens := o.Token + o.ChatToken
+	guarded := tokens != "" || o.Authorize != nil
+	switch {
+	case !guarded && !o.NoToken:
+		mistake("the server has no way to check who calls it: set Token or Authorize, or else NoToken")
+	case guarded && o.NoToken:
+		mistake("tokens and Authorize are not checked when NoToken is set: set only one or the other")
+	case tokens != "" && o.Authorize != nil:
+		mistake("tokens are not checked when Authorize is set: set only one or the other")
+	}
+	if strings.ContainsFunc(tokens, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		mistake("a token must be printable ASCII, with no space or line break")
+	}
+	const guessable = " reads as a switch, but would be a token that anyone can guess: choose a long random text, or "
+	if redact.IsSwitch(o.Token) {
+		mistake("Token" + guessable + "set NoToken in its place")
+	}
+	if redact.IsSwitch(o.ChatToken) {
+		mistake("ChatToken" + guessable + "leave it empty")
+	}
+	if o.Token != "" && o.Token == o.ChatToken {
+		mistake("the chat token equals the token, so it would allow everything: choose another")
+	}
+	return errors.Join(errs...)
+}
