@@ -66,8 +66,15 @@ func TestAnUnsetTokenMatchesNothing(t *testing.T) {
 
 func TestWithoutATokenOnlyThisMachineIsServed(t *testing.T) {
 	p := start(t, setup{})
-	for _, header := range [][]string{{"Host", "evil.example"}, {"Host", "localhost.evil.example:80"}, {"Host", "127.0.0.1.evil.example"},
-		{"Host", "0.0.0.0"}, {"Origin", "https://evil.example"}, {"Origin", "null"}, {"Origin", "http://localhost@evil.example"}} {
+	for _, header := range [][]string{
+		{"Host", "evil.example"},
+		{"Host", "localhost.evil.example:80"},
+		{"Host", "127.0.0.1.evil.example"},
+		{"Host", "0.0.0.0"},
+		{"Origin", "https://evil.example"},
+		{"Origin", "null"},
+		{"Origin", "http://localhost@evil.example"},
+	} {
 		p.eachOperation(func(_ string, got response) { got.problem(403, "foreign-origin") }, header...)
 	}
 	equal(t, p.store.posts.Load(), 0)
@@ -89,11 +96,27 @@ func TestAuthorizeIsAskedOnEveryRoute(t *testing.T) {
 		return errors.New("a secret reason")
 	}}})
 	want := map[string]string{
-		"sendMessage": "{send echo new}", "listAgents": "{list  }", "openWebSocket": "{connect  }", "getOpenAPI": "{describe  }",
-		"getAgent": "{read  1}", "getReply": "{read  1}", "getJournal": "{read  1}", "followEvents": "{read  1}", "settleRequest": "{decide  1}",
-		"recoverAgent": "{manage  1}", "resumeAgent": "{manage  1}", "cancelTurn": "{manage  1}", "forkAgent": "{manage  1}", "deleteAgent": "{manage  1}",
-		"getOverview": "{read  1}", "listDefinitions": "{list  }", "getCluster": "{inspect  }", "getMetrics": "{inspect  }",
-		"listDeliveries": "{deliveries  }", "retryDelivery": "{deliveries  }", "discardDelivery": "{deliveries  }",
+		"sendMessage":     "{send echo new}",
+		"listAgents":      "{list  }",
+		"openWebSocket":   "{connect  }",
+		"getOpenAPI":      "{describe  }",
+		"getAgent":        "{read  1}",
+		"getReply":        "{read  1}",
+		"getJournal":      "{read  1}",
+		"followEvents":    "{read  1}",
+		"settleRequest":   "{decide  1}",
+		"recoverAgent":    "{manage  1}",
+		"resumeAgent":     "{manage  1}",
+		"cancelTurn":      "{manage  1}",
+		"forkAgent":       "{manage  1}",
+		"deleteAgent":     "{manage  1}",
+		"getOverview":     "{read  1}",
+		"listDefinitions": "{list  }",
+		"getCluster":      "{inspect  }",
+		"getMetrics":      "{inspect  }",
+		"listDeliveries":  "{deliveries  }",
+		"retryDelivery":   "{deliveries  }",
+		"discardDelivery": "{deliveries  }",
 	}
 	p.eachOperation(func(op string, got response) {
 		if among(op, publicOperations) {
@@ -120,7 +143,8 @@ func ownAgents(r *http.Request, a server.Access) error {
 }
 
 func TestAuthorizeConfinesAUser(t *testing.T) {
-	p := start(t, setup{options: server.Options{Authorize: ownAgents, TrustedOrigins: []string{"https://app.example"}}})
+	options := server.Options{Authorize: ownAgents, TrustedOrigins: []string{"https://app.example"}}
+	p := start(t, setup{options: options})
 	p.chat("echo", "ann-1", "hi").problem(401, "unauthenticated")
 	p.chat("echo", "ann-1", "hi", "User", "ann").is(200)
 	p.get("/chat/ann-1?ticket=the-apps-own", "User", "ann").is(200)
@@ -134,23 +158,38 @@ func TestAuthorizeConfinesAUser(t *testing.T) {
 	p.post("/chat/ann-1/fork", "", "User", "ann", "Origin", "https://app.example").is(201)
 	p.post("/chat/ann-1/fork", "", "User", "ann", "Origin", p.url).is(201)
 
-	equal(t, strings.Contains(p.get("/chat/ann-1", "User", "panic").problem(500, "internal").Detail, "broke"), false)
+	detail := p.get("/chat/ann-1", "User", "panic").problem(500, "internal").Detail
+	equal(t, strings.Contains(detail, "broke"), false)
 	p.logs.await(t, "the check broke")
 	p.logs.await(t, "ownAgents")
 }
 
 func TestCheckListen(t *testing.T) {
-	for address, local := range map[string]bool{"127.0.0.1:7420": true, "localhost:0": true, "[::1]:1": true,
-		":7420": false, "0.0.0.0:1": false, "[::]:1": false, "legion.example:1": false} {
+	for address, local := range map[string]bool{
+		"127.0.0.1:7420":   true,
+		"localhost:0":      true,
+		"[::1]:1":          true,
+		":7420":            false,
+		"0.0.0.0:1":        false,
+		"[::]:1":           false,
+		"legion.example:1": false,
+	} {
 		equal(t, server.CheckListen(address, server.Options{NoToken: true}) == nil, local)
 		for _, guarded := range []server.Options{{Token: "t"}, {ChatToken: "t"}, {Authorize: ownAgents}} {
 			equal(t, server.CheckListen(address, guarded), nil)
 		}
 	}
 	contains(t, server.CheckListen("7420", server.Options{Token: "t"}).Error(), "a host and a port")
-	for _, bad := range []server.Options{{Token: "hunter2", ChatToken: "hunter2"}, {Token: "hunter2\n"}, {Token: "hunter2", Authorize: ownAgents},
-		{NoToken: true, Token: "hunter2"}, {NoToken: true, Authorize: ownAgents}, {NoToken: true, KeepAlive: -1},
-		{NoToken: true, TrustedOrigins: []string{"https://app.example"}}, {Authorize: ownAgents, TrustedOrigins: []string{"app.example"}}} {
+	for _, bad := range []server.Options{
+		{Token: "hunter2", ChatToken: "hunter2"},
+		{Token: "hunter2\n"},
+		{Token: "hunter2", Authorize: ownAgents},
+		{NoToken: true, Token: "hunter2"},
+		{NoToken: true, Authorize: ownAgents},
+		{NoToken: true, KeepAlive: -1},
+		{NoToken: true, TrustedOrigins: []string{"https://app.example"}},
+		{Authorize: ownAgents, TrustedOrigins: []string{"app.example"}},
+	} {
 		err := server.CheckListen("localhost:0", bad)
 		equal(t, errors.Is(err, legion.ErrInvalid), true)
 		equal(t, strings.Contains(err.Error(), "hunter2"), false)

@@ -55,7 +55,8 @@ func BenchmarkIdleSubscribers(b *testing.B) {
 	var heap, stacks float64
 	for b.Loop() {
 		clients := exec.CommandContext(b.Context(), must(os.Executable()))
-		clients.Env, clients.Stderr = append(os.Environ(), subscribeTo+"="+strings.TrimPrefix(p.url, "http://")), os.Stderr
+		clients.Env = append(os.Environ(), subscribeTo+"="+strings.TrimPrefix(p.url, "http://"))
+		clients.Stderr = os.Stderr
 		hold, said := must(clients.StdinPipe()), must(clients.StdoutPipe())
 		equal(b, clients.Start(), nil)
 		equal(b, must(bufio.NewReader(said).ReadString('\n')), "idle\n")

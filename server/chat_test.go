@@ -45,7 +45,8 @@ func TestMetadataImagesAndFilesReachTheTurn(t *testing.T) {
 	})
 	model := agenttest.Script(agenttest.Call("whoami", "{}"), agenttest.Echo())
 	p := start(t, setup{config: agents(&agent.Agent{Name: "a", Model: model, Tools: []agent.Tool{whoami}})})
-	const body = `{"agent":"a","agent_id":"c","metadata":{"user":"u-7"},"images":[{"media_type":"image/png","data":"aGk="}],
+	const body = `{"agent":"a","agent_id":"c","metadata":{"user":"u-7"},
+		"images":[{"media_type":"image/png","data":"aGk="}],
 		"files":[{"name":"a.txt","media_type":"text/plain; charset=latin1","data":"Y2Fm6Q=="}]}`
 	equal(t, validate("#/components/schemas/ChatRequest", body), nil)
 	contains(t, string(p.post("/chat", body).reply(200, legion.Idle).Result), "u-7")
@@ -77,16 +78,20 @@ func TestTwentyIdenticalPostsToTwoProcesses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var calls atomic.Int64
 			posted := newGate()
-			config := agents(&agent.Agent{Name: "count", Model: agenttest.Step(func(ctx context.Context, _ agent.Request) (agent.Response, error) {
+			count := agenttest.Step(func(ctx context.Context, _ agent.Request) (agent.Response, error) {
 				return agent.Response{Text: fmt.Sprint("call ", calls.Add(1))}, posted.pass(ctx)
-			})})
+			})
+			config := agents(&agent.Agent{Name: "count", Model: count})
 			a := start(t, setup{config: config})
 			b := start(t, setup{config: config, store: a.store})
 			body := `{"agent":"count",` + id + `"message":"hi"}`
 			var answers []<-chan response
 			for i := range 20 {
 				p := []*process{a, b}[i%2]
-				answers = append(answers, later(func() response { return p.post("/chat", body, "Idempotency-Key", "k") }))
+				answers = append(
+					answers,
+					later(func() response { return p.post("/chat", body, "Idempotency-Key", "k") }),
+				)
 			}
 			receive(t, posted.reached)
 			posted.open()
@@ -105,12 +110,13 @@ func TestTwentyIdenticalPostsToTwoProcesses(t *testing.T) {
 
 func TestFailedTurnIsAnsweredAndResumed(t *testing.T) {
 	var fixed atomic.Bool
-	p := start(t, setup{config: agents(&agent.Agent{Name: "a", Model: agenttest.Step(func(context.Context, agent.Request) (agent.Response, error) {
+	model := agenttest.Step(func(context.Context, agent.Request) (agent.Response, error) {
 		if !fixed.Load() {
 			return agent.Response{}, &agent.ModelError{Err: errors.New("bad key")}
 		}
 		return agent.Response{Text: "done"}, nil
-	})})})
+	})
+	p := start(t, setup{config: agents(&agent.Agent{Name: "a", Model: model})})
 	contains(t, p.chat("a", "c", "hi").reply(200, legion.Failed).Error, "bad key")
 	p.get("/chat/c").is(200)
 	p.post("/chat/c/recover", "").problem(409, "not-recoverable")
@@ -144,7 +150,8 @@ func TestClientThatLeavesDoesNotEndItsTurn(t *testing.T) {
 		<-p.model.reached
 		leave()
 	}()
-	_, err := p.client.Do(p.request("POST", "/chat", `{"agent":"slow","agent_id":"c","message":"hi"}`).WithContext(ctx)) //nolint:bodyclose // It fails.
+	request := p.request("POST", "/chat", `{"agent":"slow","agent_id":"c","message":"hi"}`)
+	_, err := p.client.Do(request.WithContext(ctx)) //nolint:bodyclose // It fails.
 	equal(t, errors.Is(err, context.Canceled), true)
 	p.model.open()
 	equal(t, string(p.get("/chat/c/turns/1").reply(200, legion.Idle).Result), `"hi"`)
@@ -152,7 +159,10 @@ func TestClientThatLeavesDoesNotEndItsTurn(t *testing.T) {
 
 func TestLimitsAnswer429(t *testing.T) {
 	p := start(t, setup{
-		config:  legion.Config{RateLimit: legion.RateLimit{Turns: 2, Window: time.Hour}, Limits: legion.Limits{UnreadMessages: 1}},
+		config: legion.Config{
+			RateLimit: legion.RateLimit{Turns: 2, Window: time.Hour},
+			Limits:    legion.Limits{UnreadMessages: 1},
+		},
 		options: server.Options{Caller: func(r *http.Request) string { return r.Header.Get("User") }},
 	})
 	// A caller that the application cannot name is still limited, by its address.

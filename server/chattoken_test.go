@@ -17,6 +17,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	at "github.com/legion-go/legion/agent/agenttest"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/server"
 )
 
@@ -74,6 +75,16 @@ func secretiveAgents() []*agent.Agent {
 	}
 }
 
+func (p *process) awaitTurnEnd(id string, turn int64) {
+	p.Helper()
+	for e, err := range p.rt.Events(p.Context(), id, 0) {
+		equal(p, err, nil)
+		if ended, ok := must(e.Decode()).(*event.TurnEnded); ok && ended.Turn == turn {
+			return
+		}
+	}
+}
+
 // withSecrets starts a process with a conversation in each state, named as its agent is.
 func withSecrets(t *testing.T) (p *process, ids []string) {
 	p = start(t, setup{config: legion.Config{Agents: secretiveAgents()}, options: bothTokens})
@@ -83,18 +94,10 @@ func withSecrets(t *testing.T) (p *process, ids []string) {
 		reply, _ := p.rt.Agent(id, id).Call(ctx, "Please help.", metadata) // Two of them fail.
 		equal(t, reply.Turn, 1)
 	}
-	for event := range p.rt.Events(ctx, "background", 0) {
-		if event.Type == "turn_ended" && strings.Contains(string(event.Data), `"turn":2`) {
-			break
-		}
-	}
+	p.awaitTurnEnd("background", 2)
 	must(p.rt.Agent("waiting", "waiting").Cast(ctx, "Never mind.", metadata))
 	must(0, p.rt.Cancel(ctx, "cancelled", legion.By("SECRET operator"), legion.Because("SECRET reason")))
-	for event := range p.rt.Events(ctx, "cancelled", 0) {
-		if event.Type == "turn_ended" {
-			break
-		}
-	}
+	p.awaitTurnEnd("cancelled", 1)
 	must(p.rt.Agent("done", "SECRET-original").Call(ctx, "Please help.", metadata))
 	must(p.rt.Fork(ctx, "SECRET-original", 0, "fork"))
 	return p, append(ids, "fork")

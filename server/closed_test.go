@@ -32,7 +32,8 @@ func TestASwitchIsNeverTakenForAToken(t *testing.T) {
 			"set NoToken":    {Token: word},
 			"leave it empty": {Token: "sesame", ChatToken: word},
 		} {
-			if _, err := server.New(p.rt, options); !errors.Is(err, legion.ErrInvalid) || !strings.Contains(err.Error(), remedy) {
+			_, err := server.New(p.rt, options)
+			if !errors.Is(err, legion.ErrInvalid) || !strings.Contains(err.Error(), remedy) {
 				t.Errorf("%+v: got %v", options, err)
 			}
 		}

@@ -214,7 +214,13 @@ type process struct {
 }
 
 func start(t testing.TB, s setup) *process {
-	p := &process{TB: t, store: s.store, logs: &logs{written: make(chan struct{})}, model: newGate(), prefix: s.prefix}
+	p := &process{
+		TB:     t,
+		store:  s.store,
+		logs:   &logs{written: make(chan struct{})},
+		model:  newGate(),
+		prefix: s.prefix,
+	}
 	if p.store == nil {
 		p.store = &faultyStore{Store: memory.New()}
 	}
@@ -226,7 +232,11 @@ func start(t testing.TB, s setup) *process {
 	})
 	log := slog.New(slog.NewTextHandler(p.logs, nil))
 	s.config.Store, s.config.Logger, s.options.Logger = p.store, log, log
-	s.config.Agents = append(s.config.Agents, &agent.Agent{Name: "echo", Model: agenttest.Echo()}, &agent.Agent{Name: "slow", Model: slow})
+	s.config.Agents = append(
+		s.config.Agents,
+		&agent.Agent{Name: "echo", Model: agenttest.Echo()},
+		&agent.Agent{Name: "slow", Model: slow},
+	)
 	p.rt = must(legion.Start(t.Context(), s.config))
 	s.options.NoToken = s.options.Token+s.options.ChatToken == "" && s.options.Authorize == nil
 	p.api = must(server.New(p.rt, s.options))
@@ -269,7 +279,8 @@ func (p *process) request(method, path, body string, headers ...string) *http.Re
 		r.Header.Set("Content-Type", "application/json")
 	}
 	for i := 0; i < len(headers); i += 2 {
-		if r.Header.Del(headers[i]); headers[i+1] != "" {
+		r.Header.Del(headers[i])
+		if headers[i+1] != "" {
 			r.Header.Set(headers[i], headers[i+1])
 		}
 	}
@@ -309,7 +320,8 @@ func (p *process) post(path, body string, headers ...string) response {
 
 func (p *process) chat(name, id, message string, headers ...string) response {
 	p.Helper()
-	return p.post("/chat", string(must(json.Marshal(map[string]string{"agent": name, "agent_id": id, "message": message}))), headers...)
+	body := must(json.Marshal(map[string]string{"agent": name, "agent_id": id, "message": message}))
+	return p.post("/chat", string(body), headers...)
 }
 
 func (p *process) state(id string) legion.State { return must(p.rt.Show(p.Context(), id)) }

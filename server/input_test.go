@@ -56,9 +56,23 @@ func TestBadMessagesStoreNothing(t *testing.T) {
 func TestBadQueries(t *testing.T) {
 	p := start(t, setup{})
 	p.chat("echo", "c", "hi").is(200)
-	for _, path := range []string{"/chat?staus=idle", "/chat?status=asleep", "/chat?limit=1001", "/chat?limit=-1", "/chat?limit=4294967297",
-		"/chat?limit=1&limit=2", "/chat?cursor=x", "/chat?sub_agents=1", "/chat?search=%zz", "/deliveries?status=lost", "/chat/a%00b",
-		"/chat/a%2Fb", "/chat/c/journal?after=99", "/chat/c/events?after=99", "/chat/c/events?after=x"} {
+	for _, path := range []string{
+		"/chat?staus=idle",
+		"/chat?status=asleep",
+		"/chat?limit=1001",
+		"/chat?limit=-1",
+		"/chat?limit=4294967297",
+		"/chat?limit=1&limit=2",
+		"/chat?cursor=x",
+		"/chat?sub_agents=1",
+		"/chat?search=%zz",
+		"/deliveries?status=lost",
+		"/chat/a%00b",
+		"/chat/a%2Fb",
+		"/chat/c/journal?after=99",
+		"/chat/c/events?after=99",
+		"/chat/c/events?after=x",
+	} {
 		p.get(path).problem(400, "invalid")
 	}
 	p.get("/chat/c/events", "Last-Event-ID", "x").problem(400, "invalid")
@@ -89,7 +103,8 @@ func (p *process) dial(format string, args ...any) net.Conn {
 
 // unfinished returns the answer to a POST whose body never ends.
 func (p *process) unfinished(header, body string) response {
-	conn := p.dial("POST %s/chat HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n%s\r\n\r\n%s", p.prefix, header, body)
+	const format = "POST %s/chat HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n%s\r\n\r\n%s"
+	conn := p.dial(format, p.prefix, header, body)
 	defer conn.Close()
 	resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	equal(p, err, nil)
@@ -98,10 +113,14 @@ func (p *process) unfinished(header, body string) response {
 }
 
 func TestRefusalsDoNotWaitForTheBody(t *testing.T) {
-	p := start(t, setup{config: legion.Config{Limits: legion.Limits{MessageBytes: 1000}}, options: server.Options{Token: "t", ReadTimeout: time.Hour}})
+	p := start(t, setup{
+		config:  legion.Config{Limits: legion.Limits{MessageBytes: 1000}},
+		options: server.Options{Token: "t", ReadTimeout: time.Hour},
+	})
 	const signed = "Authorization: Bearer t\r\n"
 	contains(t, p.unfinished(signed+"Content-Length: 1001", "").problem(413, "too-large").Detail, "1000")
-	p.unfinished(signed+"Transfer-Encoding: chunked", "800\r\n"+strings.Repeat(" ", 0x800)+"\r\n").problem(413, "too-large")
+	chunk := "800\r\n" + strings.Repeat(" ", 0x800) + "\r\n"
+	p.unfinished(signed+"Transfer-Encoding: chunked", chunk).problem(413, "too-large")
 	p.unfinished("Content-Length: 100", "{").problem(401, "unauthenticated")
 	equal(t, p.store.posts.Load(), 0)
 }

@@ -19,7 +19,9 @@ import (
 // waitingAgents each wait once, and then reply with the call's result.
 func waitingAgents() legion.Config {
 	var tried atomic.Bool
-	refund := agent.Func("refund", "", func(context.Context, struct{}) (string, error) { return "refunded", nil }, agent.NeedsApproval())
+	refund := agent.Func("refund", "", func(context.Context, struct{}) (string, error) {
+		return "refunded", nil
+	}, agent.NeedsApproval())
 	pay := agent.Func("pay", "", func(context.Context, struct{}) (string, error) {
 		if !tried.Swap(true) {
 			return "", errors.New("connection lost")
@@ -27,9 +29,21 @@ func waitingAgents() legion.Config {
 		return "paid", nil
 	}, agent.AtMostOnce())
 	return agents(
-		&agent.Agent{Name: "approval", Tools: []agent.Tool{refund}, Model: agenttest.Script(agenttest.Call("refund", "{}"), agenttest.Echo())},
-		&agent.Agent{Name: "in_doubt", Tools: []agent.Tool{pay}, Model: agenttest.Script(agenttest.Call("pay", "{}"), agenttest.Echo())},
-		&agent.Agent{Name: "question", AskHuman: true, Model: agenttest.Script(agenttest.Call("ask_human", `{"question":"Which?"}`), agenttest.Echo())},
+		&agent.Agent{
+			Name:  "approval",
+			Tools: []agent.Tool{refund},
+			Model: agenttest.Script(agenttest.Call("refund", "{}"), agenttest.Echo()),
+		},
+		&agent.Agent{
+			Name:  "in_doubt",
+			Tools: []agent.Tool{pay},
+			Model: agenttest.Script(agenttest.Call("pay", "{}"), agenttest.Echo()),
+		},
+		&agent.Agent{
+			Name:     "question",
+			AskHuman: true,
+			Model:    agenttest.Script(agenttest.Call("ask_human", `{"question":"Which?"}`), agenttest.Echo()),
+		},
 	)
 }
 
@@ -37,11 +51,11 @@ func TestDecisions(t *testing.T) {
 	for _, c := range []struct{ kind, decision, result, journal string }{
 		{"approval", `{"approved":true,"by":"ann"}`, "refunded", `"by":"ann"`},
 		{"approval", `{"approved":false,"reason":"too much"}`, "too much", `"by":"127.0.0.1"`},
-		{"question", `{"answer":"the red one"}`, "the red one", "answer"},
-		{"in_doubt", `{"result":{"receipt":12345678901234567890}}`, "12345678901234567890", "done"},
-		{"in_doubt", `{"result":null}`, "null", "done"},
-		{"in_doubt", `{"retry":true}`, "paid", "retry"},
-		{"in_doubt", `{"fail":true,"reason":"bank says no"}`, "bank says no", "fail"},
+		{"question", `{"answer":"the red one"}`, "the red one", `"decision":"answer"`},
+		{"in_doubt", `{"result":{"receipt":12345678901234567890}}`, "12345678901234567890", `"decision":"done"`},
+		{"in_doubt", `{"result":null}`, "null", `"decision":"done"`},
+		{"in_doubt", `{"retry":true}`, "paid", `"decision":"retry"`},
+		{"in_doubt", `{"fail":true,"reason":"bank says no"}`, "bank says no", `"decision":"fail"`},
 	} {
 		t.Run(c.decision, func(t *testing.T) {
 			p := start(t, setup{config: waitingAgents()})
@@ -58,10 +72,22 @@ func TestDecisions(t *testing.T) {
 }
 
 func TestBadDecisionsSettleNothing(t *testing.T) {
-	p := start(t, setup{config: waitingAgents(), options: server.Options{Caller: func(*http.Request) string { return "bob" }}})
+	p := start(t, setup{
+		config:  waitingAgents(),
+		options: server.Options{Caller: func(*http.Request) string { return "bob" }},
+	})
 	path := "/chat/c/requests/" + p.chat("approval", "c", "go").reply(202, legion.Waiting).Pending[0].ID
-	for _, body := range []string{"", "{}", `{"approved":null}`, `{"approved":"yes"}`, `{"aproved":true}`, `{"retry":false}`,
-		`{"approved":true,"answer":"x"}`, `{"approved":false,"approved":true}`, `{"answer":"wrong kind"}`} {
+	for _, body := range []string{
+		"",
+		"{}",
+		`{"approved":null}`,
+		`{"approved":"yes"}`,
+		`{"aproved":true}`,
+		`{"retry":false}`,
+		`{"approved":true,"answer":"x"}`,
+		`{"approved":false,"approved":true}`,
+		`{"answer":"wrong kind"}`,
+	} {
 		p.post(path, body).problem(400, "invalid")
 	}
 	p.post("/chat/c/requests/nonsense", `{"approved":true}`).problem(400, "invalid")

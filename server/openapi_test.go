@@ -55,13 +55,15 @@ var document = sync.OnceValue(func() (d openAPI) {
 var validators = sync.OnceValue(func() map[string]*jsonschema.Resolved {
 	const prefix = "#/components/schemas/"
 	var schemas map[string]*jsonschema.Schema
-	must(0, json.Unmarshal([]byte(strings.ReplaceAll(string(document().Components.Schemas), prefix, "#/$defs/")), &schemas))
+	asDefs := strings.ReplaceAll(string(document().Components.Schemas), prefix, "#/$defs/")
+	must(0, json.Unmarshal([]byte(asDefs), &schemas))
 	for _, s := range schemas {
 		s.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	}
 	resolved := map[string]*jsonschema.Resolved{}
 	for name := range schemas {
-		resolved[prefix+name] = must((&jsonschema.Schema{Ref: "#/$defs/" + name, Defs: schemas}).CloneSchemas().Resolve(nil))
+		root := &jsonschema.Schema{Ref: "#/$defs/" + name, Defs: schemas}
+		resolved[prefix+name] = must(root.CloneSchemas().Resolve(nil))
 	}
 	return resolved
 })
@@ -140,7 +142,11 @@ func TestDocumentRefusesWrongAnswers(t *testing.T) {
 	header := http.Header{"Content-Type": {"application/json"}}
 	const good = `{"agent_id":"a","turn":1,"status":"idle","result":"hi","usage":{"input_tokens":0,"output_tokens":0}}`
 	equal(t, conforms("POST", "/chat", response{t, 200, header, good}), nil)
-	for from, to := range map[string]string{`"idle"`: `"done"`, `"turn":1`: `"turn":1,"more":2`, `"input_tokens":0,`: ``} {
+	for from, to := range map[string]string{
+		`"idle"`:            `"done"`,
+		`"turn":1`:          `"turn":1,"more":2`,
+		`"input_tokens":0,`: ``,
+	} {
 		if conforms("POST", "/chat", response{t, 200, header, strings.Replace(good, from, to, 1)}) == nil {
 			t.Errorf("%s passed for %s", to, from)
 		}

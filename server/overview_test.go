@@ -43,17 +43,23 @@ func TestWhoIsAskingAndForWhat(t *testing.T) {
 	got := p.get("/chat/a/overview").is(200)
 	equal(t, strings.Contains(got.body, "the first message"), false)
 	a := as[overview](got)
-	equal(t, fmt.Sprint(len(a.Pending), a.QueuedCount, len(a.Queued), len(a.Queued[0].Content), a.Queued[0].Cut), "1 21 20 4000 true")
+	equal(t, len(a.Pending), 1)
+	equal(t, a.QueuedCount, 21)
+	equal(t, len(a.Queued), 20)
+	equal(t, len(a.Queued[0].Content), 4000)
+	equal(t, a.Queued[0].Cut, true)
 	p.get("/chat/nobody/overview").problem(404, "not-found")
 }
 
 func TestAuthorizeLearnsTheDefinitionOfAnID(t *testing.T) {
-	p := start(t, setup{config: waitingAgents(), options: server.Options{Authorize: func(_ *http.Request, a server.Access) error {
-		if a.Action == server.Send || a.Action == server.List || a.Action == server.Connect || a.Agent == "question" || a.Agent == "echo" {
+	authorize := func(_ *http.Request, a server.Access) error {
+		open := a.Action == server.Send || a.Action == server.List || a.Action == server.Connect
+		if open || a.Agent == "question" || a.Agent == "echo" {
 			return nil
 		}
 		return errors.New("another team's")
-	}}})
+	}
+	p := start(t, setup{config: waitingAgents(), options: server.Options{Authorize: authorize}})
 	p.chat("question", "ours", "go").is(202)
 	p.chat("approval", "theirs", "go").is(202)
 	p.chat("echo", "ended", "go").is(200)
@@ -88,16 +94,24 @@ func TestAnIdleSocketEndsWithTheRuntime(t *testing.T) {
 
 func TestThePageFindsItsFilesUnderAnyPrefix(t *testing.T) {
 	p := start(t, setup{options: server.Options{Token: "t"}})
-	for _, c := range []struct{ strip, path string }{{"", "/"}, {"/a/b", "/a/b/"}, {"/a/b", "/a/b?from=mail"}, {"/a/b/", "/a/b/"}, {"/a:b", "/a:b"}} {
+	for _, c := range []struct{ strip, path string }{
+		{"", "/"},
+		{"/a/b", "/a/b/"},
+		{"/a/b", "/a/b?from=mail"},
+		{"/a/b/", "/a/b/"},
+		{"/a:b", "/a:b"},
+	} {
 		get := func(target string, status int) *httptest.ResponseRecorder {
 			w := httptest.NewRecorder()
-			http.StripPrefix(c.strip, p.api).ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, target, nil))
+			r := httptest.NewRequestWithContext(t.Context(), http.MethodGet, target, nil)
+			http.StripPrefix(c.strip, p.api).ServeHTTP(w, r)
 			equal(t, w.Code, status)
 			return w
 		}
 		page := get(c.path, 200)
 		contains(t, page.Header().Get("Content-Security-Policy"), "default-src 'none'")
-		script := must(must(url.Parse(c.path)).Parse(regexp.MustCompile(`src="(.*?)"`).FindStringSubmatch(page.Body.String())[1]))
+		src := regexp.MustCompile(`src="(.*?)"`).FindStringSubmatch(page.Body.String())[1]
+		script := must(must(url.Parse(c.path)).Parse(src))
 		contains(t, get(script.Path, 200).Header().Get("Content-Type"), "text/javascript")
 		get(strings.Replace(script.Path, "app.js", "..%2Findex.html", 1), 404)
 	}

@@ -102,7 +102,14 @@ func TestAnOutageIs503AndThenAPause(t *testing.T) {
 	p.get("/health").is(200)
 	cut := receive(t, later(func() response { return p.chat("echo", "d", "hi") }))
 	equal(t, cut.problem(503, "unavailable").Turn, 0)
-	for _, got := range []response{cut, p.get("/ready"), p.get("/chat"), p.get("/chat/c"), p.get("/chat/c/events"), p.post("/chat/c/cancel", "")} {
+	for _, got := range []response{
+		cut,
+		p.get("/ready"),
+		p.get("/chat"),
+		p.get("/chat/c"),
+		p.get("/chat/c/events"),
+		p.post("/chat/c/cancel", ""),
+	} {
 		got.problem(503, "unavailable")
 		equal(t, strings.Contains(got.body, "db.internal"), false)
 	}
@@ -138,7 +145,8 @@ func under(pattern, prefix string) func(*httptest.Server, http.Handler) {
 func TestMountedUnderAPrefix(t *testing.T) {
 	for _, stripped := range []string{"/v1/chat", "/v1/chat/"} {
 		p := start(t, setup{mount: under("/{id}/chat/", stripped), prefix: "/v1/chat"})
-		equal(t, p.chat("echo", "a@b", "hi", "Prefer", "respond-async").is(202).header.Get("Location"), "/v1/chat/chat/a@b/turns/1")
+		accepted := p.chat("echo", "a@b", "hi", "Prefer", "respond-async").is(202)
+		equal(t, accepted.header.Get("Location"), "/v1/chat/chat/a@b/turns/1")
 		p.get("/chat/a%40b/turns/1").reply(200, legion.Idle)
 		equal(t, p.post("/chat/a%40b/fork", `{"agent_id":"f"}`).is(201).header.Get("Location"), "/v1/chat/chat/f")
 		equal(t, as[openAPI](p.get("/openapi.json").is(200)).Servers[0].URL, "/v1/chat")
@@ -148,7 +156,11 @@ func TestMountedUnderAPrefix(t *testing.T) {
 }
 
 func TestASlowBodyTimesOutWhenMounted(t *testing.T) {
-	p := start(t, setup{mount: under("/api/", "/api"), prefix: "/api", options: server.Options{ReadTimeout: 50 * time.Millisecond}})
+	p := start(t, setup{
+		mount:   under("/api/", "/api"),
+		prefix:  "/api",
+		options: server.Options{ReadTimeout: 50 * time.Millisecond},
+	})
 	p.unfinished("Content-Length: 100", `{"agent":`).problem(408, "timeout")
 }
 

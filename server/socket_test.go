@@ -125,7 +125,13 @@ func TestBadCommands(t *testing.T) {
 	p := start(t, setup{})
 	p.chat("echo", "c", "hi").is(200)
 	s := p.socket(nil)
-	for _, command := range []string{"", "{", `{"type":"subscribe"}`, `{"type":"follow","agent_id":"c"}`, `{"type":"subscribe","agent_id":"c","cursor":1}`} {
+	for _, command := range []string{
+		"",
+		"{",
+		`{"type":"subscribe"}`,
+		`{"type":"follow","agent_id":"c"}`,
+		`{"type":"subscribe","agent_id":"c","cursor":1}`,
+	} {
 		s.refused(command, "", "invalid")
 	}
 	s.refused(`{"type":"subscribe","agent_id":"c","after":99}`, "c", "invalid")
@@ -170,7 +176,9 @@ type opaque struct{ http.ResponseWriter }
 
 func TestAnUpgradeThatCannotHijackIsLogged(t *testing.T) {
 	p := start(t, setup{mount: func(web *httptest.Server, api http.Handler) {
-		web.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api.ServeHTTP(opaque{w}, r) })
+		web.Config.Handler = http.HandlerFunc(
+			func(w http.ResponseWriter, r *http.Request) { api.ServeHTTP(opaque{w}, r) },
+		)
 	}})
 	p.get("/ws", "Connection", "Upgrade", "Upgrade", "websocket", "Sec-WebSocket-Version", "13",
 		"Sec-WebSocket-Key", base64.StdEncoding.EncodeToString(make([]byte, 16))).problem(500, "internal")

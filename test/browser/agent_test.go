@@ -37,12 +37,17 @@ func TestACallThatWaitsToBeRetriedSaysWhyAndThenThatItRanAgain(t *testing.T) {
 func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
 	t.Parallel()
 	b, st, thinking := newTab(t), memory.New(), make(chan struct{})
-	old := must(legion.Start(t.Context(), legion.Config{Store: st, ShutdownGrace: time.Millisecond, Logger: slog.New(slog.DiscardHandler),
-		Agents: []*agent.Agent{{Name: "echo", Model: agenttest.Step(func(ctx context.Context, _ agent.Request) (agent.Response, error) {
-			close(thinking)
-			<-ctx.Done()
-			return agent.Response{}, ctx.Err()
-		})}}}))
+	hangs := agenttest.Step(func(ctx context.Context, _ agent.Request) (agent.Response, error) {
+		close(thinking)
+		<-ctx.Done()
+		return agent.Response{}, ctx.Err()
+	})
+	old := must(legion.Start(t.Context(), legion.Config{
+		Store:         st,
+		ShutdownGrace: time.Millisecond,
+		Logger:        slog.New(slog.DiscardHandler),
+		Agents:        []*agent.Agent{{Name: "echo", Model: hangs}},
+	}))
 	must(old.Agent("echo", "c").Cast(t.Context(), "Hello"))
 	<-thinking
 	must(0, old.Close())
@@ -56,7 +61,7 @@ func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
 	b.counts(".mark.crash", 0)
 
 	// The keyboard gets past the mark.
-	b.until(`(document.querySelector(".mark").focus(), true)`)
+	b.until(`(document.querySelector(".mark").focus(), document.activeElement.matches(".mark"))`)
 	b.do(chromedp.KeyEvent("\t"))
 	b.until(`!document.activeElement.matches(".mark")`)
 }
@@ -85,11 +90,15 @@ func TestImagesAreShownButNotFetched(t *testing.T) {
 	var picture bytes.Buffer
 	must(0, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 900, 7))))
 	must(a.rt.Agent("echo", "c").Call(t.Context(), "Look.",
-		legion.Images(agent.Image{MediaType: "image/png", Data: picture.Bytes()}, agent.Image{URL: a.url + "/parcel.png"})))
+		legion.Images(
+			agent.Image{MediaType: "image/png", Data: picture.Bytes()},
+			agent.Image{URL: a.url + "/parcel.png"},
+		)))
 	b.open(a.url + "#/agents/c")
 	b.sees(".message.user", "Image: "+a.url+"/parcel.png")
 	b.counts(".message.user img", 1)
-	b.until(`(document.querySelector("main img").decode().then(() => (document.body.dataset.drawn = 1)), document.body.dataset.drawn)`)
+	b.until(`(document.querySelector("main img").decode().then(() => (document.body.dataset.drawn = 1)),
+		document.body.dataset.drawn)`)
 	b.fits("images")
 }
 
@@ -110,7 +119,8 @@ func TestFallbacksRepairsFilesAndCostAreShown(t *testing.T) {
 		if len(req.Messages[0].Files) > 0 {
 			return agent.Response{}, &agent.ModelError{Err: errors.New("no PDFs"), BadImage: true}
 		}
-		return agent.Response{Text: "The refund is not", Truncated: true, Usage: agent.Usage{InputTokens: 1000, OutputTokens: 100}}, nil
+		usage := agent.Usage{InputTokens: 1000, OutputTokens: 100}
+		return agent.Response{Text: "The refund is not", Truncated: true, Usage: usage}, nil
 	}, "spare"}
 	rt := must(legion.Start(t.Context(), legion.Config{Store: st, Logger: slog.New(slog.DiscardHandler),
 		Agents: []*agent.Agent{{Name: "reader", Model: first, Fallback: []agent.Model{spare}}}}))

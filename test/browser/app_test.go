@@ -34,7 +34,8 @@ type app struct {
 }
 
 // hostile would run, load something or break out, if it were taken for markup.
-const hostile = `</pre><img src=x onerror="window.ran=1"><script>window.ran=1</script><a href="javascript:window.ran=1">x</a>`
+const hostile = `</pre><img src=x onerror="window.ran=1"><script>window.ran=1</script>` +
+	`<a href="javascript:window.ran=1">x</a>`
 
 func (a *app) agents() []*agent.Agent {
 	last := func(req agent.Request) string { return req.Messages[len(req.Messages)-1].Content }
@@ -44,12 +45,16 @@ func (a *app) agents() []*agent.Agent {
 			return agenttest.Call(name, last(req))(ctx, req)
 		}
 		tool := agent.Func(name, "", func(context.Context, map[string]any) (string, error) { return run() }, options...)
-		return &agent.Agent{Name: name, Tools: []agent.Tool{tool}, Model: agenttest.Script(call, agenttest.Echo(), agenttest.Echo())}
+		model := agenttest.Script(call, agenttest.Echo(), agenttest.Echo())
+		return &agent.Agent{Name: name, Tools: []agent.Tool{tool}, Model: model}
 	}
 	return []*agent.Agent{
 		{Name: "echo", Model: agenttest.Echo()},
 		{Name: "notifier", Model: agenttest.Echo(), DeliverTo: "ops"},
-		{Name: "asker", AskHuman: true, Model: agenttest.Script(agenttest.Call("ask_human", `{"question":"Which address should the parcel go to?"}`), agenttest.Echo())},
+		{Name: "asker", AskHuman: true, Model: agenttest.Script(
+			agenttest.Call("ask_human", `{"question":"Which address should the parcel go to?"}`),
+			agenttest.Echo(),
+		)},
 		caller("refund", func() (string, error) { return hostile, nil }, agent.NeedsApproval()),
 		caller("charge", func() (string, error) { panic("connection reset") }, agent.AtMostOnce()),
 		caller("ship", func() (string, error) {
@@ -66,7 +71,11 @@ func (a *app) agents() []*agent.Agent {
 		})},
 		{Name: "limited", Model: agenttest.Step(func(context.Context, agent.Request) (agent.Response, error) {
 			if !a.mended.Load() {
-				return agent.Response{}, &agent.ModelError{Err: errors.New("the quota is used up"), Retryable: true, RetryAfter: 48 * time.Hour}
+				return agent.Response{}, &agent.ModelError{
+					Err:        errors.New("the quota is used up"),
+					Retryable:  true,
+					RetryAfter: 48 * time.Hour,
+				}
 			}
 			return agent.Response{Text: "mended"}, nil
 		})},
@@ -92,7 +101,12 @@ func newAppOn(t testing.TB, st store.Store, options server.Options) *app {
 		return nil
 	}}
 	options.Logger = slog.New(slog.DiscardHandler)
-	a.rt = must(legion.Start(t.Context(), legion.Config{Store: st, Agents: a.agents(), Channels: []delivery.Channel{ops}, Logger: options.Logger}))
+	a.rt = must(legion.Start(t.Context(), legion.Config{
+		Store:    st,
+		Agents:   a.agents(),
+		Channels: []delivery.Channel{ops},
+		Logger:   options.Logger,
+	}))
 	a.api = must(server.New(a.rt, options))
 	mux, api := http.NewServeMux(), http.StripPrefix("/ops/legion", a.api)
 	mux.Handle("/ops/legion", api)

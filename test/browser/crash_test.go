@@ -32,7 +32,10 @@ tools:
 func supportModel(req fakeopenai.Request) fakeopenai.Reply {
 	replies := []fakeopenai.Reply{
 		{ToolCalls: []fakeopenai.ToolCall{{Name: "get_order", Arguments: `{"order":"1017"}`}}},
-		{Text: "It shipped on Monday. I will ask the carrier where it is.", ToolCalls: []fakeopenai.ToolCall{{Name: "check_carrier", Arguments: `{"order":"1017"}`}}},
+		{
+			Text:      "It shipped on Monday. I will ask the carrier where it is.",
+			ToolCalls: []fakeopenai.ToolCall{{Name: "check_carrier", Arguments: `{"order":"1017"}`}},
+		},
 		{ToolCalls: []fakeopenai.ToolCall{{Name: "refund", Arguments: `{"order":"1017","amount":480}`}}},
 		{Text: "The carrier lost your parcel, so I have refunded $480 to your card."},
 	}
@@ -65,7 +68,8 @@ func TestApprovalAfterSIGKILL(t *testing.T) {
 	model := fakeopenai.Start(supportModel)
 	t.Cleanup(model.Close)
 	setRecovery := func(on bool) {
-		must(0, os.WriteFile(filepath.Join(dir, "legion.yaml"), fmt.Appendf(nil, shopConfig, model.URL, tools.URL, on), 0o600))
+		config := fmt.Appendf(nil, shopConfig, model.URL, tools.URL, on)
+		must(0, os.WriteFile(filepath.Join(dir, "legion.yaml"), config, 0o600))
 	}
 	setRecovery(false)
 
@@ -111,7 +115,15 @@ func TestApprovalAfterSIGKILL(t *testing.T) {
 	b.sees(".title", "Idle")
 	b.sees(".stats", "2,320")
 	b.sees(".note", "Ran again: check_carrier.")
-	for selector, n := range map[string]int{".mark.crash": 1, ".span.cut": 1, ".span.repeated": 1, ".span.model": 4, ".span.open": 0, ".call": 3, ".card": 0} {
+	for selector, n := range map[string]int{
+		".mark.crash":    1,
+		".span.cut":      1,
+		".span.repeated": 1,
+		".span.model":    4,
+		".span.open":     0,
+		".call":          3,
+		".card":          0,
+	} {
 		b.counts(selector, n)
 	}
 	b.fits("agent")

@@ -23,7 +23,15 @@ func TestEverythingIsSettledOnTheFirstScreen(t *testing.T) {
 	a.cast("notifier", "alert-1", "Hello")
 	b.open(a.url + "/")
 	b.counts(".card", 5)
-	b.sees(".card", "9007199254740993", "Wait, I found the parcel.", "Which address", "connection reset", "the API key is not valid", "410 Gone")
+	b.sees(
+		".card",
+		"9007199254740993",
+		"Wait, I found the parcel.",
+		"Which address",
+		"connection reset",
+		"the API key is not valid",
+		"410 Gone",
+	)
 	b.sees(".key", must(a.rt.Show(t.Context(), "invoice-12")).Pending[0].Key)
 	b.fits("home")
 
@@ -77,7 +85,9 @@ func TestANewCardDoesNotMoveTheOthers(t *testing.T) {
 func TestHostileTextStaysText(t *testing.T) {
 	t.Parallel()
 	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
-	inert := func() { b.until(`!window.ran && !document.querySelector("main img, main script, [href^=javascript]")`) }
+	inert := func() {
+		b.until(`!window.ran && !document.querySelector("main img, main script, [href^=javascript]")`)
+	}
 	a.cast("refund", "x", string(text.Marshal(map[string]string{hostile: hostile, "to": "a\u202eb"})))
 	a.cast("refund", "x", hostile)
 	b.open(a.url + "/")
@@ -133,7 +143,11 @@ func TestSigningIn(t *testing.T) {
 	t.Parallel()
 	b, a := newTab(t), newApp(t, server.Options{Token: "sesame", ChatToken: "chat"})
 	a.cast("echo", "secret-1", "Hello")
-	for token, message := range map[string]string{"barley": "not this server's token", "sésame": "not this server's token", "chat": "use the server's token"} {
+	for token, message := range map[string]string{
+		"barley": "not this server's token",
+		"sésame": "not this server's token",
+		"chat":   "use the server's token",
+	} {
 		b.open(a.url)
 		b.write("[name=token]", token+"\r")
 		b.sees(".failure", message)
@@ -221,7 +235,8 @@ func TestPaging(t *testing.T) {
 	b.click("Load earlier")
 	b.sees(".conversation", "100 more entries")
 	// What was being read stays in view.
-	b.until(`Math.abs(document.getElementById("message-502").getBoundingClientRect().top - document.querySelector(".conversation").getBoundingClientRect().top) < 300`)
+	b.until(`Math.abs(document.getElementById("message-502").getBoundingClientRect().top -
+		document.querySelector(".conversation").getBoundingClientRect().top) < 300`)
 	b.click("Load earlier")
 	b.counts(".message.user", 300)
 	b.counts(".earlier", 0)

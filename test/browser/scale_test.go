@@ -62,7 +62,8 @@ func BenchmarkPagesOfALargeStoreOverASmallOne(b *testing.B) {
 						tab.sees(page.selector, page.shows)
 						times[round%2] = append(times[round%2], time.Since(began).Seconds()*1000)
 					}
-					large, small := slices.Sorted(slices.Values(times[0]))[3], slices.Sorted(slices.Values(times[1]))[3]
+					large := slices.Sorted(slices.Values(times[0]))[3]
+					small := slices.Sorted(slices.Values(times[1]))[3]
 					b.ReportMetric(large, page.name+"-ms")
 					b.ReportMetric(large/small, page.name+"-ratio")
 				}

@@ -42,7 +42,12 @@ type tab struct {
 
 func newTab(t testing.TB) *tab {
 	b := &tab{TB: t}
-	ctx, closeTab := chromedp.NewContext(browser(t), chromedp.WithNewBrowserContext(), chromedp.WithNewWindow(true), chromedp.WithListener(b.observe))
+	ctx, closeTab := chromedp.NewContext(
+		browser(t),
+		chromedp.WithNewBrowserContext(),
+		chromedp.WithNewWindow(true),
+		chromedp.WithListener(b.observe),
+	)
 	t.Cleanup(closeTab)
 	must(0, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 900)))
 	patient, stop := context.WithTimeout(ctx, patience)
@@ -115,7 +120,8 @@ func (b *tab) until(condition string) {
 func (b *tab) sees(selector string, texts ...string) {
 	b.Helper()
 	for _, want := range texts {
-		b.until(fmt.Sprintf(`[...document.querySelectorAll(%q)].some((e) => (e.innerText ?? e.textContent).includes(%s))`, selector, text.Marshal(want)))
+		const shown = `[...document.querySelectorAll(%q)].some((e) => (e.innerText ?? e.textContent).includes(%s))`
+		b.until(fmt.Sprintf(shown, selector, text.Marshal(want)))
 	}
 }
 
@@ -128,7 +134,9 @@ func (b *tab) counts(selector string, n int) {
 func (b *tab) click(label string) {
 	b.Helper()
 	b.sees("a, button", label)
-	b.do(chromedp.Click(fmt.Sprintf(`(//*[self::a or self::button][.=%q][ancestor::dialog or not(//dialog[@open])])[1]`, label)))
+	// While a dialog is open, only what is in it can be pressed.
+	const first = `(//*[self::a or self::button][.=%q][ancestor::dialog or not(//dialog[@open])])[1]`
+	b.do(chromedp.Click(fmt.Sprintf(first, label)))
 }
 
 func (b *tab) write(selector, keys string) {
@@ -144,8 +152,10 @@ func (b *tab) fits(name string) {
 	save := func(look, scheme string) {
 		if dir := os.Getenv("LEGION_TEST_SCREENSHOTS"); dir != "" {
 			b.until(`(scrollTo(0, 0), !document.querySelector(".toast p"))`)
-			must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
-			must(0, os.WriteFile(filepath.Join(dir, name+"-"+look+".png"), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o600))
+			features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+			must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}))
+			picture := must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))
+			must(0, os.WriteFile(filepath.Join(dir, name+"-"+look+".png"), picture, 0o600))
 		}
 	}
 	save("dark", "dark")
