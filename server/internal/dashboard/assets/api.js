@@ -1,46 +1,65 @@
-// The HTTP API, the token, and whether the server can be reached.
+// The client of the HTTP API. It also keeps the token, and knows whether the server can be reached.
 import { redraw } from "./dom.js";
 
-const root = new URL("..", import.meta.url);
-const tokenKey = `legion.token ${root.pathname}`;
+const apiRoot = new URL("..", import.meta.url);
+const tokenKey = `legion.token ${apiRoot.pathname}`;
+const getTimeoutMs = 20_000;
 
 export const session = {
   token: sessionStorage.getItem(tokenKey) ?? "",
-  // refused is null, or how the server wants to be signed in to: "token" or "application".
-  refused: null,
+  // signInWith is null until the server refuses us. Then it is how to sign in: "token" or "application".
+  signInWith: null,
   // outage says why the server is not answering, if it is not.
   outage: "",
 };
 
 export function setToken(token) {
   session.token = token;
-  if (token) sessionStorage.setItem(tokenKey, token);
-  else sessionStorage.removeItem(tokenKey);
+  if (token) {
+    sessionStorage.setItem(tokenKey, token);
+  } else {
+    sessionStorage.removeItem(tokenKey);
+  }
 }
 
 // tokenFor trades a link's code for the token. It gives "" if the code has been used, or on any other failure.
 export async function tokenFor(code) {
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ code }) };
-  const answer = await fetch(new URL("sign-in", root), options).then((response) => response.json()).catch(() => ({}));
-  return answer.token ?? "";
+  try {
+    const response = await fetch(new URL("sign-in", apiRoot), {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ code }),
+    });
+    const answer = await response.json();
+    return answer.token ?? "";
+  } catch {
+    return "";
+  }
 }
 
+// noAnswer is the status of a request that did not reach the server.
+const noAnswer = 0;
+
+// Problem is a request that failed.
 export class Problem extends Error {
   constructor(status, detail) {
     super(detail);
     this.status = status;
   }
 
-  // passing reports that the same request may work in a moment.
-  get passing() {
-    return this.status === 0 || this.status >= 502;
+  // temporary reports that the same request may work in a moment.
+  get temporary() {
+    return this.status === noAnswer || this.status >= 502;
   }
 }
 
-// parse keeps each number as it was written, since a person approves the id that they see.
-export function parse(json) {
-  return JSON.parse(json, (_, value, context) =>
-    typeof value === "number" && context && String(value) !== context.source ? JSON.rawJSON(context.source) : value);
+// parseJSON keeps each number as it was written, since a person approves the id that they see.
+// JSON.parse alone would round 9007199254740993.
+export function parseJSON(json) {
+  return JSON.parse(json, (_, value, context) => {
+    const changed = typeof value === "number" && context && String(value) !== context.source;
+    return changed ? JSON.rawJSON(context.source) : value;
+  });
 }
 
 function setOutage(outage) {
@@ -48,58 +67,85 @@ function setOutage(outage) {
   session.outage = outage;
 }
 
-function lost(error) {
+// throwUnreachable turns a failure of the network into an outage and a Problem.
+function throwUnreachable(error) {
   if (error.name === "AbortError") throw error;
   setOutage("The server cannot be reached.");
-  throw new Problem(0, "The server cannot be reached. Try again when it is back.");
+  throw new Problem(noAnswer, "The server cannot be reached. Try again when it is back.");
 }
 
+// request returns a response that succeeded, and throws a Problem for any other.
 async function request(path, { headers, ...options }) {
-  if (session.token) headers = { ...headers, Authorization: `Bearer ${session.token}` };
-  const response = await fetch(new URL(path, root), { headers, ...options }).catch(lost);
+  if (session.token) {
+    headers = { ...headers, Authorization: `Bearer ${session.token}` };
+  }
+  const response = await fetch(new URL(path, apiRoot), { headers, ...options }).catch(throwUnreachable);
   if (response.ok) {
     setOutage("");
     return response;
   }
+
   const body = await response.json().catch(() => ({}));
   const problem = new Problem(response.status, body.detail ?? `The server answered ${response.status}.`);
-  setOutage(problem.passing ? `${body.title ?? "The server is not ready"}.` : "");
+  const title = body.title ?? "The server is not ready";
+  setOutage(problem.temporary ? `${title}.` : "");
   if (response.status === 401) {
-    session.refused = response.headers.get("WWW-Authenticate") === "Bearer" ? "token" : "application";
+    const wantsToken = response.headers.get("WWW-Authenticate") === "Bearer";
+    session.signInWith = wantsToken ? "token" : "application";
     redraw();
   }
   throw problem;
 }
 
 async function bodyOf(response) {
-  return response.status === 204 ? null : parse(await response.text().catch(lost));
+  if (response.status === 204) return null;
+  const text = await response.text().catch(throwUnreachable);
+  return parseJSON(text);
 }
 
-// query leaves out the parameters that are empty.
-export const query = (values) => new URLSearchParams(Object.entries(values).filter(([, value]) => value));
+// query encodes parameters, and leaves out those that are empty.
+export function query(values) {
+  const given = Object.entries(values).filter(([, value]) => value);
+  return new URLSearchParams(given);
+}
 
-export const chat = (id, rest = "") => `chat/${encodeURIComponent(id)}${rest}`;
+// agentPath returns the path of one of an agent's routes, as in agentPath(id, "/journal").
+export function agentPath(id, rest = "") {
+  return `chat/${encodeURIComponent(id)}${rest}`;
+}
 
 export async function get(path, values, signal) {
-  const patience = AbortSignal.timeout(20_000);
-  return bodyOf(await request(`${path}?${query(values)}`, { signal: signal ? AbortSignal.any([signal, patience]) : patience }));
+  const timeout = AbortSignal.timeout(getTimeoutMs);
+  const response = await request(`${path}?${query(values)}`, {
+    signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+  });
+  return bodyOf(response);
 }
 
 export async function post(path, body = {}, headers = {}) {
-  headers = { "Content-Type": "application/json", ...headers };
-  return bodyOf(await request(path, { method: "POST", headers, body: JSON.stringify(body) }));
+  const response = await request(path, {
+    method: "POST",
+    headers: { "Content-Type": "application/json", ...headers },
+    body: JSON.stringify(body),
+  });
+  return bodyOf(response);
 }
+
+const dataPrefix = "data: ";
 
 // events yields an agent's events after a seq, until the stream ends or breaks.
 export async function* events(id, after, signal) {
-  const response = await request(chat(id, `/events?after=${after}`), { signal });
+  const response = await request(agentPath(id, `/events?after=${after}`), { signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let partial = ""; ; ) {
-    const { done, value } = await reader.read().catch(lost);
+  let unfinishedLine = "";
+  while (true) {
+    const { done, value } = await reader.read().catch(throwUnreachable);
     if (done) return;
     const lines = value.split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop();
-    for (const line of lines) if (line.startsWith("data: ")) yield parse(line.slice(6));
+    lines[0] = unfinishedLine + lines[0];
+    unfinishedLine = lines.pop();
+    for (const line of lines) {
+      if (line.startsWith(dataPrefix)) yield parseJSON(line.slice(dataPrefix.length));
+    }
   }
 }

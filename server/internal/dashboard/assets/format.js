@@ -1,46 +1,110 @@
-// Numbers, times and JSON as words.
+// Writes numbers, times and JSON values as text.
 
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+export function number(n) {
+  return n.toLocaleString("en");
+}
 
-export const number = (n) => n.toLocaleString("en");
-export const short = (n) => (n < 10_000 ? number(n) : compact.format(n));
-export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
-export const tokens = (usage) => (usage ? usage.input_tokens + usage.output_tokens : 0);
-const [cents, fraction] = [{}, { maximumSignificantDigits: 2 }].map((digits) => new Intl.NumberFormat("en", { style: "currency", currency: "USD", ...digits }));
+const compactFormat = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+// shortNumber abbreviates a large number, as in "12.3K".
+export function shortNumber(n) {
+  return n < 10_000 ? number(n) : compactFormat.format(n);
+}
+
+// count gives a number with its noun, as in "1 call" and "2 calls".
+export function count(n, singular, plural = `${singular}s`) {
+  return `${number(n)} ${n === 1 ? singular : plural}`;
+}
+
+export function totalTokens(usage) {
+  return usage ? usage.input_tokens + usage.output_tokens : 0;
+}
+
+const inDollars = { style: "currency", currency: "USD" };
+const centsFormat = new Intl.NumberFormat("en", inDollars);
+const smallCostFormat = new Intl.NumberFormat("en", { ...inDollars, maximumSignificantDigits: 2 });
+
 // cost is empty when no price is known. A small amount keeps two digits, so that it never reads as nothing.
-export const cost = ({ cost_usd: dollars } = {}) => (dollars === undefined ? "" : (dollars < 0.1 ? fraction : cents).format(dollars));
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export function cost({ cost_usd: dollars } = {}) {
+  if (dollars === undefined) return "";
+  const format = dollars < 0.1 ? smallCostFormat : centsFormat;
+  return format.format(dollars);
+}
+
+export function capitalize(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+// joinParts joins the parts that are not empty or false.
+export function joinParts(parts, separator = " · ") {
+  return parts.filter(Boolean).join(separator);
+}
 
 const timeOfDay = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
-const [today, exactly, otherDay] = [{}, { fractionalSecondDigits: 3 }, { month: "short", day: "numeric" }]
-  .map((more) => new Intl.DateTimeFormat([], { ...timeOfDay, ...more }));
+const todayFormat = new Intl.DateTimeFormat([], timeOfDay);
+const exactFormat = new Intl.DateTimeFormat([], { ...timeOfDay, fractionalSecondDigits: 3 });
+const otherDayFormat = new Intl.DateTimeFormat([], { ...timeOfDay, month: "short", day: "numeric" });
 
-// clock has the date unless that is today's, and otherwise milliseconds if they are asked for.
-export function clock(time, exact = false) {
+// clockTime gives the time of day. On another day than today it adds the date.
+// Otherwise, if exact is set, it adds milliseconds.
+export function clockTime(time, exact = false) {
   const date = new Date(time);
-  if (date.toDateString() !== new Date().toDateString()) return otherDay.format(date);
-  return (exact ? exactly : today).format(date);
+  const isToday = date.toDateString() === new Date().toDateString();
+  if (!isToday) return otherDayFormat.format(date);
+  return exact ? exactFormat.format(date) : todayFormat.format(date);
 }
 
-// tail keeps the end of a UUID, which is where those of one cluster differ.
-export const tail = (id) => id.slice(-8);
+// shortID keeps the end of a UUID, which is where those of one cluster differ.
+export function shortID(id) {
+  return id.slice(-8);
+}
 
+// These are in milliseconds.
+export const second = 1000;
+export const minute = 60 * second;
+const hour = 60 * minute;
+const day = 24 * hour;
+
+// duration gives milliseconds in the largest unit that fits, as in "2.5 s" and "3 h".
 export function duration(ms) {
-  const [size, unit] = [[864e5, "d"], [36e5, "h"], [6e4, "min"], [1e3, "s"]].find(([size]) => ms >= size) ?? [1, "ms"];
-  const n = Math.max(ms, 0) / size;
-  return `${unit === "s" && n < 10 ? +n.toFixed(1) : Math.floor(n)} ${unit}`;
+  if (ms >= day) return `${Math.floor(ms / day)} d`;
+  if (ms >= hour) return `${Math.floor(ms / hour)} h`;
+  if (ms >= minute) return `${Math.floor(ms / minute)} min`;
+  if (ms >= 10 * second) return `${Math.floor(ms / second)} s`;
+  if (ms >= second) return `${Number((ms / second).toFixed(1))} s`;
+  return `${Math.floor(Math.max(ms, 0))} ms`;
 }
 
-export function relative(time) {
-  const ms = new Date(time) - Date.now();
-  if (ms > 1000) return `in ${duration(Math.round(ms / 1000) * 1000)}`;
-  return ms > -10_000 ? "just now" : `${duration(-ms)} ago`;
+// relativeTime gives "in 5 min", "just now" or "3 h ago".
+export function relativeTime(time) {
+  const msAhead = new Date(time) - Date.now();
+  if (msAhead > second) {
+    const wholeSeconds = Math.round(msAhead / second);
+    return `in ${duration(wholeSeconds * second)}`;
+  }
+  if (msAhead > -10 * second) return "just now";
+  return `${duration(-msAhead)} ago`;
 }
 
-export const plain = (value, indent = 2) => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, indent));
+// asText gives a string as it is, and any other value as JSON.
+export function asText(value, indent = 2) {
+  if (typeof value === "string") return value;
+  return JSON.stringify(value ?? null, null, indent);
+}
 
-export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value) && !JSON.isRawJSON?.(value);
+// isObject reports whether a value came from a JSON object. A number that parseJSON kept as written did not.
+export function isObject(value) {
+  if (typeof value !== "object" || value === null) return false;
+  return !Array.isArray(value) && !JSON.isRawJSON?.(value);
+}
 
-// visible spells out the characters that would hide or reorder what a person decides on.
-export const visible = (text) =>
-  text.replace(/[\0-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069\ufeff]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+// These are the control characters but tab and newline, those of no width, and those that set the direction of text.
+const hiddenCharacters = /[\0-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069\ufeff]/g;
+
+// escapeHidden spells out the characters that would hide or reorder what a person decides on, as in \u202e.
+export function escapeHidden(text) {
+  return text.replace(hiddenCharacters, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    return `\\u${code.padStart(4, "0")}`;
+  });
+}

@@ -1,58 +1,98 @@
 // The part of an agent's journal that the page holds: the latest page, what follows, and earlier pages on demand.
-import { chat, events, get } from "./api.js";
+import { agentPath, events, get } from "./api.js";
 import { redraw } from "./dom.js";
 import { Story } from "./story.js";
 
 const pageSize = 400;
-// While nobody reads back, a page that is left open holds no more than this.
-const mostFollowed = 5 * pageSize;
+// Unless someone has loaded earlier entries, a page that is left open holds no more than this.
+const mostEntries = 5 * pageSize;
+// After an entry of one of these types, the model is no longer writing the same reply.
+const endsDraft = /^(model_|turn_|recovered)/;
 
 export class Journal {
-  entries = [];
   // draft is the reply that the model is writing.
   draft = "";
-  ready = false;
-  #story;
-  #stream;
-  #readBack = false;
+  // earlierCount is how many entries come before the first that is held.
+  earlierCount;
 
-  // changed is called for each new entry.
-  constructor(id, seq, signal, changed) {
-    Object.assign(this, { id, signal, changed, last: seq, earlier: seq });
-    // A browser has few connections to one server, so a hidden tab gives up its own.
-    document.addEventListener("visibilitychange", () => document.hidden && this.#stream?.abort(), { signal });
+  #id;
+  #signal;
+  #onEntry;
+  #entries = [];
+  // #lastSeq is that of the last entry that is held.
+  #lastSeq;
+  // #story is undefined when the entries have changed since it was made.
+  #story;
+  // #stream is the AbortController of the stream of events. It is aborted once that has ended.
+  #stream;
+  // #previousPoll is { storedSeq, lastSeq }: how long the journal was at the last poll, and how much of it had come.
+  #previousPoll;
+  #hasLatestPage = false;
+  #keepsEverything = false;
+
+  // seq is the journal's length. onEntry is called for each entry that comes after that.
+  constructor(id, seq, signal, onEntry) {
+    this.#id = id;
+    this.#signal = signal;
+    this.#onEntry = onEntry;
+    this.#lastSeq = seq;
+    this.earlierCount = seq;
+    document.addEventListener("visibilitychange", () => this.#closeStreamIfHidden(), { signal });
   }
 
   get story() {
-    return (this.#story ??= new Story(this.entries));
-  }
-
-  async #prepend() {
-    const after = Math.max(this.earlier - pageSize, 0);
-    if (this.earlier > 0) this.entries.unshift(...(await get(chat(this.id, "/journal"), { after, limit: this.earlier - after }, this.signal)).items);
-    this.earlier = after;
-    this.#story = undefined;
+    this.#story ??= new Story(this.#entries);
+    return this.#story;
   }
 
   loadEarlier() {
-    this.#readBack = true;
-    return this.#prepend();
+    this.#keepsEverything = true;
+    return this.#prependPage();
   }
 
   // keepUp is told the journal's length at each poll. It opens the stream if that has broken or stalled.
-  async keepUp(seq) {
-    if (!this.ready) await this.#prepend();
-    this.ready = true;
-    if (this.last < this.expected && this.last === this.lastPolled) this.#stream?.abort();
-    [this.expected, this.lastPolled] = [seq, this.last];
-    if (!this.#stream || this.#stream.signal.aborted) this.#follow((this.#stream = new AbortController()));
+  async keepUp(storedSeq) {
+    if (!this.#hasLatestPage) {
+      await this.#prependPage();
+      this.#hasLatestPage = true;
+    }
+    if (this.#streamHasStalled()) this.#stream?.abort();
+    this.#previousPoll = { storedSeq, lastSeq: this.#lastSeq };
+    if (!this.#stream || this.#stream.signal.aborted) {
+      this.#stream = new AbortController();
+      this.#follow(this.#stream);
+    }
+  }
+
+  // A stream has stalled if it was behind at the last poll, and has brought nothing since.
+  #streamHasStalled() {
+    const previous = this.#previousPoll;
+    if (!previous) return false;
+    return this.#lastSeq < previous.storedSeq && this.#lastSeq === previous.lastSeq;
+  }
+
+  // A browser has few connections to one server, so a hidden tab gives up its own.
+  #closeStreamIfHidden() {
+    if (document.hidden) this.#stream?.abort();
+  }
+
+  async #prependPage() {
+    const after = Math.max(this.earlierCount - pageSize, 0);
+    if (this.earlierCount > 0) {
+      const limit = this.earlierCount - after;
+      const page = await get(agentPath(this.#id, "/journal"), { after, limit }, this.#signal);
+      this.#entries.unshift(...page.items);
+    }
+    this.earlierCount = after;
+    this.#story = undefined;
   }
 
   async #follow(stream) {
     this.draft = "";
+    const signal = AbortSignal.any([this.#signal, stream.signal]);
     try {
-      for await (const event of events(this.id, this.last, AbortSignal.any([this.signal, stream.signal]))) {
-        if (!stream.signal.aborted) this.#take(event);
+      for await (const event of events(this.#id, this.#lastSeq, signal)) {
+        if (!stream.signal.aborted) this.#receive(event);
       }
     } catch {
       // The next poll says what is wrong, and opens another.
@@ -60,16 +100,22 @@ export class Journal {
     stream.abort();
   }
 
-  #take(event) {
+  #receive(event) {
     if (event.type === "text_delta") this.draft += event.data.text;
-    if (event.seq) {
-      if (/^(model_|turn_|recovered)/.test(event.type)) this.draft = "";
-      this.last = event.seq;
-      this.entries.push(event);
-      if (!this.#readBack && this.entries.length > mostFollowed) this.earlier += this.entries.splice(0, pageSize).length;
-      this.#story = undefined;
-      this.changed();
-    }
+    const isEntry = Boolean(event.seq);
+    if (isEntry) this.#append(event);
     redraw();
+  }
+
+  #append(entry) {
+    if (endsDraft.test(entry.type)) this.draft = "";
+    this.#lastSeq = entry.seq;
+    this.#entries.push(entry);
+    if (!this.#keepsEverything && this.#entries.length > mostEntries) {
+      this.#entries.splice(0, pageSize);
+      this.earlierCount += pageSize;
+    }
+    this.#story = undefined;
+    this.#onEntry();
   }
 }

@@ -1,65 +1,128 @@
-// The small pieces that every view is made of.
+// The small pieces that every view is made of. A tone is a class that sets a colour, such as "good" or "bad".
 import { h } from "./dom.js";
-import { isObject, plain, relative, sentence, visible } from "./format.js";
+import { asText, capitalize, escapeHidden, isObject, relativeTime, second } from "./format.js";
 
-export const agentHref = (id) => `#/agents/${encodeURIComponent(id)}`;
-export const agentLink = (id, text = id) => h("a.id", { href: agentHref(id) }, text);
-export const badge = (tone, text, title) => h("span.badge", { class: tone, title }, text);
-export const when = (time) => h("time", { datetime: time, title: new Date(time).toLocaleString() }, relative(time));
-export const empty = (title, ...advice) => h("div.empty", h("strong", title), h("p", advice));
-export const failure = (error) => h("p.failure", { role: "alert" }, sentence(error.message));
-export const field = (label, control) => h("label.field", h("span", label), control);
-export const panel = (title, aside, ...body) => h("section.panel", { key: title }, h("header", h("h2", title), aside), body);
+export function agentHref(id) {
+  return `#/agents/${encodeURIComponent(id)}`;
+}
+
+export function agentLink(id, text = id) {
+  return h("a.id", { href: agentHref(id) }, text);
+}
+
+export function badge(tone, text) {
+  return h("span.badge", { class: tone }, text);
+}
+
+// when shows how long ago or how far off a time is, with the time itself as a tooltip.
+export function when(time) {
+  return h("time", { datetime: time, title: new Date(time).toLocaleString() }, relativeTime(time));
+}
+
+// empty stands where there is nothing to list.
+export function empty(title, ...advice) {
+  return h("div.empty", h("strong", title), h("p", advice));
+}
+
+export function failure(error) {
+  return h("p.failure", { role: "alert" }, capitalize(error.message));
+}
+
+export function loading() {
+  return h("p.loading", "Loading…");
+}
+
+export function field(label, control) {
+  return h("label.field", h("span", label), control);
+}
+
+// panel is a box with a title. controls, unless null, stand beside the title.
+export function panel(title, controls, ...body) {
+  const header = h("header", h("h2", title), controls);
+  return h("section.panel", { key: title }, header, body);
+}
 
 // button does not use the disabled attribute, which would drop the keyboard's focus.
-export const button = (text, onclick, { off = false, tone = "" } = {}) =>
-  h("button", { type: "button", key: text, class: tone, "aria-disabled": off && "true", onclick: off ? null : onclick }, text);
+export function button(text, onclick, { disabled = false, tone = "" } = {}) {
+  const attributes = {
+    type: "button",
+    key: text,
+    class: tone,
+    "aria-disabled": disabled && "true",
+    onclick: disabled ? null : onclick,
+  };
+  return h("button", attributes, text);
+}
 
 // loaded describes a poll's last value, with its error if it has one.
 export function loaded({ value, error }, describe) {
-  return [error && failure(error), value ? describe(value) : !error && h("p.loading", "Loading…")];
+  if (value) return [error && failure(error), describe(value)];
+  return error ? failure(error) : loading();
 }
 
-// stateOf tells apart the kinds of running root: owned, left by a dead process, put off, and ready for the next process with room.
-export function stateOf(agent) {
-  if (agent.status !== "running" || agent.owner || agent.parent_agent_id) return agent.status;
-  if (!agent.wake_at) return "interrupted";
-  return Date.parse(agent.wake_at) > Date.parse(agent.updated_at) ? "deferred" : "queued";
-}
-
-export const goesOn = ({ wake_at: at }) => [Date.parse(at) > Date.now() + 1000 ? "goes on " : "was due ", when(at)];
-
+// states are what stateOf returns.
 const states = {
-  idle: ["", "No turn is open"],
-  running: ["info", "A process is running it"],
-  waiting: ["warn", "It waits for a person or a timer"],
-  failed: ["bad", "Its turn stopped with an error"],
-  interrupted: ["bad", "It has work to do, and no process is running it"],
-  deferred: ["warn", "It is put off until later"],
-  queued: ["info", "It waits for a process that defines its agent and has room"],
+  idle: { tone: "", meaning: "No turn is open" },
+  running: { tone: "info", meaning: "A process is running it" },
+  waiting: { tone: "warn", meaning: "It waits for a person or a timer" },
+  failed: { tone: "bad", meaning: "Its turn stopped with an error" },
+  interrupted: { tone: "bad", meaning: "It has work to do, and no process is running it" },
+  deferred: { tone: "warn", meaning: "It is put off until later" },
+  queued: { tone: "info", meaning: "It waits for a process that defines its agent and has room" },
 };
 
-export function status(agent) {
+// stateOf returns an agent's status, except for a running root that no process owns.
+// That is interrupted, deferred or queued, as its wake-up time tells.
+export function stateOf(agent) {
+  const stalled = agent.status === "running" && !agent.owner && !agent.parent_agent_id;
+  if (!stalled) return agent.status;
+  if (!agent.wake_at) return "interrupted";
+  const putOff = Date.parse(agent.wake_at) > Date.parse(agent.updated_at);
+  return putOff ? "deferred" : "queued";
+}
+
+export function stateBadge(agent) {
   const state = stateOf(agent);
-  return h("span.badge.dot", { class: states[state][0], title: states[state][1] }, sentence(state));
+  const { tone, meaning } = states[state];
+  return h("span.badge.dot", { class: tone, title: meaning }, capitalize(state));
 }
 
-// fields lays out all of a call's arguments.
-export function fields(value) {
-  if (!isObject(value)) return h("pre", visible(plain(value)));
-  const rows = Object.entries(value).map(([name, v]) => [h("dt", visible(name)), h("dd", visible(plain(v)))]);
-  return rows.length ? h("dl.fields", rows) : h("p.muted", "No arguments.");
+// wakeUpPhrase gives "goes on in 5 min" or "was due 2 min ago".
+export function wakeUpPhrase(agent) {
+  const isAhead = Date.parse(agent.wake_at) > Date.now() + second;
+  return [isAhead ? "goes on " : "was due ", when(agent.wake_at)];
 }
 
-export function table(headings, rows) {
-  return h("table", h("thead", h("tr", headings.map(([text, style]) => h("th", { scope: "col", class: style }, text)))),
-    h("tbody", rows.map(([key, ...cells]) => h("tr", { key }, cells.map((cell, i) => h("td", { class: headings[i][1] }, cell))))));
+// argumentList lays out all of a call's arguments.
+export function argumentList(args) {
+  if (!isObject(args)) return h("pre", escapeHidden(asText(args)));
+  const rows = Object.entries(args).map(([name, value]) => [
+    h("dt", escapeHidden(name)),
+    h("dd", escapeHidden(asText(value))),
+  ]);
+  return rows.length > 0 ? h("dl.fields", rows) : h("p.muted", "No arguments.");
+}
+
+// table takes columns as { title, classes }, and rows as { key, cells }.
+// The class "number" aligns a column to the right, and "wide" hides it on a phone.
+export function table(columns, rows) {
+  const headings = columns.map(({ title, classes }) => h("th", { scope: "col", class: classes }, title));
+  const cell = (content, i) => h("td", { class: columns[i].classes }, content);
+  const body = rows.map(({ key, cells }) => h("tr", { key }, cells.map(cell)));
+  return h("table", h("thead", h("tr", headings)), h("tbody", body));
 }
 
 // pager moves through Pages, and is absent when there is only one.
 export function pager(pages, label) {
   const page = pages.cursors.length + 1;
-  const more = Boolean(pages.value?.next_cursor);
-  return (more || page > 1) && h("nav.pager", { key: label, "aria-label": label }, h("span.muted", `${label}, page ${page}`),
-    button("Newer", () => pages.newer(), { off: page === 1 }), button("Older", () => pages.older(), { off: !more }));
+  const isFirst = page === 1;
+  const isLast = !pages.value?.next_cursor;
+  if (isFirst && isLast) return null;
+  return h(
+    "nav.pager",
+    { key: label, "aria-label": label },
+    h("span.muted", `${label}, page ${page}`),
+    button("Newer", () => pages.newer(), { disabled: isFirst }),
+    button("Older", () => pages.older(), { disabled: isLast }),
+  );
 }

@@ -1,38 +1,49 @@
+// Keeps values from the API fresh, by asking for them again and again.
 import { redraw } from "./dom.js";
+
+const usualIntervalMs = 2000;
+// A slow answer is asked for less often: the pause is so many times what it took, up to a bound.
+const slowFactor = 4;
+const mostSlowPauseMs = 5000;
 
 // Poll keeps the value of an async function fresh while the tab is visible, until signal aborts.
 // Through an outage it keeps the last value, and goes on trying.
 export class Poll {
+  // value is undefined until a load has succeeded.
   value;
   // error is a refusal that waiting will not cure.
   error;
-  #stale = false;
-  #wake = () => {};
+  #refreshWanted = false;
+  #endPause = () => {};
 
-  constructor(signal, load, every = 2000) {
+  constructor(signal, load, intervalMs = usualIntervalMs) {
     document.addEventListener("visibilitychange", () => this.refresh(), { signal });
-    this.#run(signal, load, every);
+    this.#run(signal, load, intervalMs);
   }
 
   // refresh loads again now, or right after the load that is under way.
   refresh() {
-    this.#stale = true;
-    this.#wake();
+    this.#refreshWanted = true;
+    this.#endPause();
   }
 
-  async #run(signal, load, every) {
+  async #run(signal, load, intervalMs) {
     while (!signal.aborted) {
-      this.#stale = false;
+      this.#refreshWanted = false;
       const began = performance.now();
       if (!document.hidden) await this.#load(load);
-      // A slow answer is asked for less often.
-      const pause = Math.max(every, Math.min(4 * (performance.now() - began), 5000));
-      if (this.#stale) continue;
-      await new Promise((resolve) => {
-        this.#wake = resolve;
-        setTimeout(resolve, pause);
-      });
+      if (this.#refreshWanted) continue;
+      const tookMs = performance.now() - began;
+      const slowPauseMs = Math.min(slowFactor * tookMs, mostSlowPauseMs);
+      await this.#pause(Math.max(intervalMs, slowPauseMs));
     }
+  }
+
+  #pause(ms) {
+    return new Promise((resolve) => {
+      this.#endPause = resolve;
+      setTimeout(resolve, ms);
+    });
   }
 
   async #load(load) {
@@ -40,7 +51,7 @@ export class Poll {
       this.value = await load();
       this.error = undefined;
     } catch (error) {
-      if (!error.passing && error.name !== "AbortError") this.error = error;
+      if (!error.temporary && error.name !== "AbortError") this.error = error;
     }
     redraw();
   }
@@ -48,14 +59,16 @@ export class Poll {
 
 // Pages polls one page of a list at a time. load is given the page's cursor.
 export class Pages extends Poll {
-  constructor(signal, load, every) {
+  constructor(signal, load, intervalMs) {
+    // These lead to the present page, whose cursor is the last. The first page has none.
     const cursors = [];
-    super(signal, () => load(cursors.at(-1)), every);
+    super(signal, () => load(cursors.at(-1)), intervalMs);
     this.cursors = cursors;
   }
 
   older() {
     const next = this.value.next_cursor;
+    // A second click can come before the page has loaded, and finds the same cursor.
     if (next && next !== this.cursors.at(-1)) this.cursors.push(next);
     this.refresh();
   }

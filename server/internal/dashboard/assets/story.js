@@ -1,268 +1,439 @@
-// Story reads journal entries as a conversation and as spans of work. It touches no page.
-import { parse } from "./api.js";
-import { plain, tail, tokens } from "./format.js";
+// Reads journal entries as a conversation, for transcript.js, and as spans of work, for timeline.js.
+// It touches no page.
+import { parseJSON } from "./api.js";
+import { asText, joinParts, shortID, totalTokens } from "./format.js";
 
-function argumentsOf(text) {
-  try {
-    return parse(text || "{}");
-  } catch {
-    return text; // A model may write anything.
-  }
-}
+// A step is a model call or a tool call. These are its fields:
+//
+//   name       what it is called
+//   key        the key of the item that shows it
+//   work       "model", "code", "tool" or "agent": the kind of its spans while it runs
+//   lane       the lane of the timeline that its spans are in
+//   span       its open span, if it has one
+//   usage      what it spent
+//   repeated   whether it has run again
+//   onRepeat   a function to call when it next runs again
+//
+// A tool call is also an item, and has these too:
+//
+//   args                          its arguments; undefined if they are in an entry that is not loaded
+//   began, ended                  the times of its first entry and of its result
+//   value, error, images, files   its result
+//   notes                         sentences about its attempts and requests
+//   items                         for a snippet, the calls and notes inside it
+//   subAgent                      the id of the sub-agent that it was handed to
+//   wait                          what it is waiting for: the kind of its request, or "retry"
+//   hasMarker                     whether an attempt has started that may have had an effect
+//   retrying                      whether an attempt has failed, and the next has not begun
+//   background                    whether it goes on beside the turn
 
-const signed = ({ by, reason }) => `${by ? ` by ${by}` : ""}${reason ? `: ${reason}` : ""}`;
-const decisions = { approve: "Approved", deny: "Denied", answer: "Answered", done: "Confirmed as done", retry: "Run again", fail: "Failed" };
-
-const changes = ({ repair = [], budget }) =>
-  [...repair.map((change) => change.replaceAll("_", " ")), budget && `shortened to ${budget} bytes`].filter(Boolean).join(", ");
-
-function whatFollows(failure) {
-  const model = failure.model ?? "The model";
-  if (failure.fallback) return `${model} failed, and ${failure.fallback} takes over`;
-  if (failure.deferred) return "Put off, since the model keeps failing";
-  if (changes(failure)) return `Refused, and tried again with: ${changes(failure)}`;
-  return failure.retry_at ? `${model} failed, and is asked again` : `${model} failed`;
-}
+// codeTool is the tool whose calls are snippets.
+const codeTool = "run_code";
+const mostLinkedSubAgents = 5;
 
 export class Story {
   // items are the messages, calls and notes of the conversation.
   items = [];
-  // spans are {lane, kind, from, to, step}, where from and to index the entries, and to is absent while it lasts.
+  // spans are { lane, kind, step, from, to }. from and to index the entries, and to is absent while the span lasts.
   spans = [];
-  // marks are the crashes and handovers.
+  // marks are the crashes and handovers, as { at, seq, crash, process, text }. at indexes the entries.
   marks = [];
+
+  // #calls holds every tool call by its id.
   #calls = new Map();
+  // #unanswered holds the ids of the calls whose results the model waits for.
   #unanswered = new Set();
-  #model = null;
-  #i = 0;
+  // #modelCall is the step of the model call in progress, or null.
+  #modelCall = null;
+  // #index is that of the entry that is being read.
+  #index = 0;
 
   // The entries may begin anywhere in a journal, even inside a call.
   constructor(entries) {
     this.entries = entries;
-    entries.forEach((entry, i) => {
-      this.#i = i;
-      this[entry.type]?.(entry.data ?? {}, entry);
-    });
+    for (const [index, entry] of entries.entries()) {
+      this.#index = index;
+      this[entry.type]?.(entry.data ?? {});
+    }
   }
 
-  get thinking() {
-    return Boolean(this.#model);
+  get awaitsModel() {
+    return this.#modelCall !== null;
   }
 
-  #add(kind, item) {
-    const { seq, time } = this.entries[this.#i];
-    this.items.push({ kind, key: `${kind}-${seq}`, time, ...item });
-  }
-
-  #note(tone, title, text) {
-    this.#add("note", { tone, title, text });
-  }
-
-  // A step is the model's next reply, or a call. It has one span open at a time.
-  #begin(step, kind = step.work, lane = step.lane) {
-    this.#end(step);
-    this.spans.push((step.span = { lane, kind, step, from: this.#i }));
-  }
-
-  #end(step, kind) {
-    if (step?.span) Object.assign(step.span, { to: this.#i }, kind && { kind });
-    if (step) step.span = null;
-  }
-
-  #askModel() {
-    if (this.#model || this.#unanswered.size) return;
-    this.#begin((this.#model = { work: "model", lane: "Model", name: "Model call" }));
-  }
-
-  #stopModel(kind, more) {
-    this.#end(this.#model, kind);
-    Object.assign(this.#model ?? {}, more);
-    this.#model = null;
-  }
-
-  #open(id, name, args, snippet) {
-    const isCode = name === "run_code";
-    const call = { kind: "call", key: `call-${id}`, id, name, args, notes: [], calls: [], began: this.entries[this.#i].time,
-      work: isCode ? "code" : "tool", lane: isCode ? "Code" : name };
-    this.#calls.set(id, call);
-    this.#begin(call);
-    (snippet?.calls ?? this.items).push(call);
-    return call;
-  }
-
-  #answer(id) {
-    if (this.#unanswered.delete(id)) this.#askModel();
-  }
-
-  #stopCalls() {
-    for (const call of this.#calls.values()) if (!call.background) this.#end(call);
-  }
+  // Each method from here to the private ones is named after a type of entry, and is given that entry's data.
+  // An entry of any other type is skipped.
 
   turn_started({ turn, content, images, files, task }) {
-    this.#add("message", { role: task ? "Background task" : "User", turn, text: content, images, files });
-    this.#askModel();
+    const role = task ? "Background task" : "User";
+    this.#addItem("message", { role, turn, text: content, images, files });
+    this.#startModelCall();
+  }
+
+  turn_failed({ error, refused }) {
+    this.#endModelCall("failed");
+    const title = refused ? "The turn was refused, and later requests leave it out" : "The turn failed";
+    this.#addNote("bad", title, error);
+  }
+
+  turn_ended(ended) {
+    const replied = ended.outcome === "replied";
+    // A final snippet ends the turn, so the model call that seemed to follow it was never made.
+    if (replied && this.#modelCall) this.#removeSpan(this.#modelCall.span);
+    this.#endModelCall();
+    if (this.#unanswered.size > 0) this.#endForegroundCalls();
+    this.#unanswered.clear();
+
+    if (!replied) {
+      const happened = ended.outcome === "failed" ? "failed" : `was ${ended.outcome}`;
+      this.#addNote("warn", `The turn ${happened}${byWhomAndWhy(ended)}`);
+      return;
+    }
+    const text = asText(ended.result);
+    const alreadyShown = ended.truncated || this.items.at(-1)?.text === text;
+    if (!alreadyShown) this.#addItem("message", { role: "Result", text });
+  }
+
+  resumed() {
+    this.#addNote("info", "Resumed");
+    this.#startModelCall();
+  }
+
+  recovered({ attempt, process, interrupted = [] }) {
+    const { seq, time } = this.#entry;
+    const steps = interrupted.map((id) => this.#stepOf(id)).filter(Boolean);
+    for (const step of steps) {
+      this.#endSpan(step, "cut");
+      // Later entries say whether a call with a marker runs again, or is in doubt.
+      if (!step.hasMarker) this.#repeat(step);
+    }
+
+    const crash = attempt > 0;
+    const mark = { at: this.#index, seq, crash, process };
+    this.marks.push(mark);
+    const note = {
+      kind: "note",
+      key: `note-${seq}`,
+      tone: crash ? "bad" : "info",
+      title: crash ? "Crash" : "Handover",
+      subAgents: this.#runningSubAgents().slice(0, mostLinkedSubAgents),
+      time,
+    };
+    this.#itemsOf(this.#runningSnippet()).push(note);
+    describeTakeover(mark, note, steps);
+  }
+
+  forked({ from, turn }) {
+    this.#addNote("info", `Forked from ${from} after turn ${turn}`);
+  }
+
+  notice({ text }) {
+    this.#addNote("", "Notice", text);
+  }
+
+  summarized({ through, text, usage, trial }) {
+    const done = trial ? "Tried a summary" : "Summarised";
+    this.#addNote("", `${done} up to turn ${through}, for ${totalTokens(usage)} tokens`, text);
   }
 
   model_replied({ model, text, calls = [], usage, truncated, repair, budget }) {
-    this.#stopModel(undefined, { usage, key: `message-${this.entries[this.#i].seq}` });
-    if (repair || budget) this.#note("warn", "From here on, the model sees the earlier messages changed", changes({ repair, budget }));
-    this.#add("message", { role: "Model", model, text, usage });
-    if (truncated) this.#note("warn", "Cut short", "The reply reached the model's limit on output.");
-    for (const { call, name, arguments: args } of calls) {
-      this.#open(call, name, argumentsOf(args));
-      this.#unanswered.add(call);
+    if (this.#modelCall) {
+      this.#modelCall.usage = usage;
+      this.#modelCall.key = `message-${this.#entry.seq}`;
+    }
+    this.#endModelCall();
+    if (repair || budget) {
+      const changes = describeRepair({ repair, budget });
+      this.#addNote("warn", "From here on, the model sees the earlier messages changed", changes);
+    }
+    this.#addItem("message", { role: "Model", model, text, usage });
+    if (truncated) this.#addNote("warn", "Cut short", "The reply reached the model's limit on output.");
+    for (const { call: id, name, arguments: args } of calls) {
+      this.#addCall(id, name, parseArguments(args));
+      this.#unanswered.add(id);
     }
   }
 
   model_failed(failure) {
-    this.#stopModel("failed");
-    this.#note("warn", whatFollows(failure), failure.error);
-    this.#askModel();
+    this.#endModelCall("failed");
+    this.#addNote("warn", describeModelFailure(failure), failure.error);
+    this.#startModelCall();
   }
 
   model_probed({ usage }) {
-    this.#stopModel(undefined, { usage, name: "Probe" });
-    this.#note("", "A harmless request was taken, so the cause is in the conversation");
-    this.#askModel();
+    if (this.#modelCall) {
+      this.#modelCall.usage = usage;
+      this.#modelCall.name = "Probe";
+    }
+    this.#endModelCall();
+    this.#addNote("", "A harmless request was taken, so the cause is in the conversation");
+    this.#startModelCall();
   }
 
   reply_rejected({ reason }) {
-    this.#note("warn", "The reply was sent back", reason);
-    this.#askModel();
+    this.#addNote("warn", "The reply was sent back", reason);
+    this.#startModelCall();
   }
 
-  call_made({ call, snippet, tool, arguments: args, sleep }) {
-    if (!this.#calls.has(snippet)) {
-      this.#open(snippet, "run_code");
-      this.#unanswered.add(snippet);
+  call_made({ call: id, snippet: snippetID, tool, arguments: args, sleep }) {
+    if (!this.#calls.has(snippetID)) {
+      // The snippet began before the first entry that is loaded.
+      this.#addCall(snippetID, codeTool);
+      this.#unanswered.add(snippetID);
     }
-    this.#open(call, sleep ? "sleep" : tool, args, this.#calls.get(snippet));
+    this.#addCall(id, sleep ? "sleep" : tool, args, this.#calls.get(snippetID));
   }
 
   call_started({ call: id }) {
     const call = this.#calls.get(id);
-    if (call?.retrying) this.call_reset({ call: id });
-    if (call) call.marked = true;
+    if (!call) return;
+    if (call.retrying) this.#restartCall(call);
+    call.hasMarker = true;
   }
 
   attempt_failed({ call: id, error }) {
     const call = this.#calls.get(id);
     if (!call) return;
-    this.#end(Object.assign(call, { marked: true, retrying: true }), "failed");
+    call.hasMarker = true;
+    call.retrying = true;
     call.notes.push(`An attempt failed: ${error}`);
+    this.#endSpan(call, "failed");
   }
 
   call_reset({ call: id }) {
     const call = this.#calls.get(id);
-    if (call) this.#repeat(Object.assign(call, { marked: false, retrying: false }));
+    if (call) this.#restartCall(call);
+  }
+
+  call_ended({ call: id, value, final, error, images, files, usage }) {
+    const call = this.#calls.get(id);
+    if (call) {
+      Object.assign(call, { value: value ?? final, error, images, files, usage });
+      call.ended = this.#entry.time;
+      call.wait = null;
+      this.#endSpan(call, error ? "failed" : undefined);
+    }
+    this.#markAnswered(id);
+  }
+
+  child_started({ call: id, agent_id: subAgent }) {
+    const call = this.#calls.get(id);
+    if (!call) return;
+    call.subAgent = subAgent;
+    call.work = "agent";
+    if (call.span) call.span.kind = "agent";
+  }
+
+  task_started({ call: id }) {
+    const call = this.#calls.get(id);
+    if (call) call.background = true;
+    this.#markAnswered(id);
+  }
+
+  task_lost({ call, reason }) {
+    this.call_ended({ call, error: reason });
+  }
+
+  wait_started({ call: id, kind, tool, reason }) {
+    const call = this.#calls.get(id) ?? this.#addCall(id, tool);
+    // A call that waits to be approved has not run, so it loses the span that it began with.
+    const hasRun = call.hasMarker || call.repeated;
+    if (call.span && !hasRun) this.#removeSpan(call.span);
+    const isTimer = kind === "timer";
+    call.wait = isTimer && call.retrying ? "retry" : kind;
+    if (reason && !isTimer) call.notes.push(`In doubt: ${reason}`);
+    this.#startSpan(call, "waiting");
+  }
+
+  wait_ended(ended) {
+    const call = this.#calls.get(ended.call);
+    if (!call) return;
+    call.wait = null;
+    const { decision } = ended;
+    // A resend is the runtime's own doing, and nobody's decision.
+    if (decision !== "resend") call.notes.push(decisionWords[decision] + byWhomAndWhy(ended));
+    if (decision === "approve") {
+      this.#startSpan(call);
+    } else if (decision === "retry" || decision === "resend") {
+      this.#restartCall(call);
+    } else {
+      this.#endSpan(call);
+    }
+  }
+
+  // #entry is the one that is being read.
+  get #entry() {
+    return this.entries[this.#index];
+  }
+
+  #addItem(kind, fields) {
+    const { seq, time } = this.#entry;
+    this.items.push({ kind, key: `${kind}-${seq}`, time, ...fields });
+  }
+
+  #addNote(tone, title, text) {
+    this.#addItem("note", { tone, title, text });
+  }
+
+  // #itemsOf returns the items inside a snippet, or without one those of the conversation.
+  #itemsOf(snippet) {
+    return snippet ? snippet.items : this.items;
+  }
+
+  // #startSpan ends the step's open span, since it has one at a time, and starts the next.
+  #startSpan(step, kind = step.work) {
+    this.#endSpan(step);
+    step.span = { lane: step.lane, kind, step, from: this.#index };
+    this.spans.push(step.span);
+  }
+
+  // #endSpan ends the step's open span, if it has one. A kind, if given, replaces the span's own.
+  #endSpan(step, kind) {
+    if (!step.span) return;
+    step.span.to = this.#index;
+    if (kind) step.span.kind = kind;
+    step.span = null;
+  }
+
+  #removeSpan(span) {
+    this.spans.splice(this.spans.lastIndexOf(span), 1);
+  }
+
+  // No entry records that a model call has started. One does as soon as the model waits for no result.
+  #startModelCall() {
+    if (this.#modelCall || this.#unanswered.size > 0) return;
+    this.#modelCall = { work: "model", lane: "Model", name: "Model call" };
+    this.#startSpan(this.#modelCall);
+  }
+
+  #endModelCall(kind) {
+    if (this.#modelCall) this.#endSpan(this.#modelCall, kind);
+    this.#modelCall = null;
+  }
+
+  // #addCall starts a call. snippet is the one that made it, unless the model did.
+  #addCall(id, name, args, snippet) {
+    const isSnippet = name === codeTool;
+    const call = {
+      kind: "call",
+      key: `call-${id}`,
+      name,
+      args,
+      notes: [],
+      items: [],
+      began: this.#entry.time,
+      work: isSnippet ? "code" : "tool",
+      lane: isSnippet ? "Code" : name,
+    };
+    this.#calls.set(id, call);
+    this.#startSpan(call);
+    this.#itemsOf(snippet).push(call);
+    return call;
+  }
+
+  #markAnswered(id) {
+    if (!this.#unanswered.has(id)) return;
+    this.#unanswered.delete(id);
+    this.#startModelCall();
+  }
+
+  #endForegroundCalls() {
+    for (const call of this.#calls.values()) {
+      if (!call.background) this.#endSpan(call);
+    }
+  }
+
+  #restartCall(call) {
+    call.hasMarker = false;
+    call.retrying = false;
+    this.#repeat(call);
   }
 
   #repeat(step) {
     step.repeated = true;
     step.onRepeat?.();
     step.onRepeat = null;
-    this.#begin(step, "repeated");
+    this.#startSpan(step, "repeated");
   }
 
-  child_started({ call: id, agent_id: child }) {
-    const call = this.#calls.get(id);
-    if (!call) return;
-    Object.assign(call, { child, work: "agent" });
-    if (call.span) call.span.kind = "agent";
+  // #stepOf finds a step by the name that a takeover gives it: a call's id, or "model".
+  #stepOf(id) {
+    return id === "model" ? this.#modelCall : this.#calls.get(id);
   }
 
-  task_started({ call }) {
-    Object.assign(this.#calls.get(call) ?? {}, { background: true });
-    this.#answer(call);
+  #runningSubAgents() {
+    const delegated = [...this.#calls.values()].filter((call) => call.subAgent && call.span);
+    return delegated.map((call) => call.subAgent);
   }
 
-  task_lost({ call, reason }, entry) {
-    this.call_ended({ call, error: reason }, entry);
+  #runningSnippet() {
+    const unanswered = [...this.#unanswered].map((id) => this.#calls.get(id));
+    return unanswered.find((call) => call.work === "code");
+  }
+}
+
+// describeTakeover gives a takeover's mark and note their text, which names the interrupted steps that ran again.
+// A step with a marker is added to the text if and when it does.
+function describeTakeover(mark, note, interruptedSteps) {
+  const ranAgain = [];
+
+  function writeText() {
+    const repeats = ranAgain.length > 0 ? `Ran again: ${ranAgain.join(", ")}.` : "No step of this agent ran again.";
+    mark.text = `Process ${shortID(mark.process)} took over. ${repeats}`;
+    note.text = mark.text;
   }
 
-  call_ended({ call: id, value, final, error, images, files, usage }, { time }) {
-    const call = this.#calls.get(id);
-    if (call) this.#end(Object.assign(call, { value: value ?? final, error, images, files, usage, ended: time, wait: null }), error && "failed");
-    this.#answer(id);
-  }
-
-  wait_started({ call: id, kind, tool, reason }) {
-    const call = this.#calls.get(id) ?? this.#open(id, tool);
-    // Until it is approved, a call has not run.
-    if (call.span && !call.marked && !call.repeated) this.spans.splice(this.spans.lastIndexOf(call.span), 1);
-    call.wait = kind === "timer" && call.retrying ? "retry" : kind;
-    if (reason && kind !== "timer") call.notes.push(`In doubt: ${reason}`);
-    this.#begin(call, "waiting");
-  }
-
-  wait_ended(decided) {
-    const call = this.#calls.get(decided.call);
-    if (!call) return;
-    call.wait = null;
-    if (decided.decision === "resend") return this.call_reset(decided);
-    call.notes.push(decisions[decided.decision] + signed(decided));
-    if (decided.decision === "approve") this.#begin(call);
-    else if (decided.decision === "retry") this.call_reset(decided);
-    else this.#end(call);
-  }
-
-  recovered({ attempt, process, interrupted = [] }, { seq, time }) {
-    const crash = attempt > 0;
-    const steps = interrupted.map((id) => (id === "model" ? this.#model : this.#calls.get(id))).filter(Boolean);
-    for (const step of steps) {
-      if (step.span) Object.assign(step.span, { to: this.#i, kind: "cut" });
-      step.span = null;
-      // Later entries say whether a call with a marker runs again, or is in doubt.
-      if (!step.marked) this.#repeat(step);
-    }
-    const again = steps.filter((step) => !step.marked).map((step) => step.name);
-    const mark = { at: this.#i, seq, crash, process };
-    this.marks.push(mark);
-    const within = [...this.#calls.values()].filter((call) => call.child && call.span).slice(0, 5).map((call) => call.child);
-    const snippet = [...this.#unanswered].map((id) => this.#calls.get(id)).find((call) => call.work === "code");
-    const [tone, title] = crash ? ["bad", "Crash"] : ["info", "Handover"];
-    const note = { kind: "note", key: `note-${seq}`, tone, title, within, time };
-    (snippet?.calls ?? this.items).push(note);
-    const describe = () => {
-      const repeats = again.length ? `Ran again: ${again.join(", ")}.` : "No step of this agent ran again.";
-      mark.text = note.text = `Process ${tail(process)} took over. ${repeats}`;
-    };
-    describe();
-    for (const step of steps.filter((step) => step.marked)) {
-      step.onRepeat = () => { again.push(step.name); describe(); };
+  for (const step of interruptedSteps) {
+    if (step.hasMarker) {
+      step.onRepeat = () => {
+        ranAgain.push(step.name);
+        writeText();
+      };
+    } else {
+      ranAgain.push(step.name);
     }
   }
+  writeText();
+}
 
-  turn_failed({ error, refused }) {
-    this.#stopModel("failed");
-    this.#note("bad", refused ? "The turn was refused, and later requests leave it out" : "The turn failed", error);
+function parseArguments(text) {
+  try {
+    return parseJSON(text || "{}");
+  } catch {
+    return text; // A model may write anything.
   }
+}
 
-  resumed() {
-    this.#note("info", "Resumed");
-    this.#askModel();
-  }
+const decisionWords = {
+  approve: "Approved",
+  deny: "Denied",
+  answer: "Answered",
+  done: "Confirmed as done",
+  retry: "Run again",
+  fail: "Failed",
+};
 
-  turn_ended(ended) {
-    // A final snippet ends the turn with no further model call.
-    if (ended.outcome === "replied" && this.#model) this.spans.splice(this.spans.lastIndexOf(this.#model.span), 1);
-    this.#stopModel();
-    if (this.#unanswered.size) this.#stopCalls();
-    this.#unanswered.clear();
-    const text = plain(ended.result);
-    if (ended.outcome !== "replied") this.#note("warn", `The turn ${ended.outcome === "failed" ? "failed" : `was ${ended.outcome}`}${signed(ended)}`);
-    else if (!ended.truncated && this.items.at(-1)?.text !== text) this.#add("message", { role: "Result", text });
-  }
+// byWhomAndWhy gives " by ann: it was found", or as much of that as is known.
+function byWhomAndWhy({ by, reason }) {
+  const who = by ? ` by ${by}` : "";
+  const why = reason ? `: ${reason}` : "";
+  return who + why;
+}
 
-  notice({ text }) {
-    this.#note("", "Notice", text);
-  }
+// describeRepair lists what was changed in a request that a provider had refused. It is empty if nothing was.
+function describeRepair({ repair = [], budget }) {
+  const changes = repair.map((change) => change.replaceAll("_", " "));
+  if (budget) changes.push(`shortened to ${budget} bytes`);
+  return joinParts(changes, ", ");
+}
 
-  summarized({ through, text, usage, trial }) {
-    this.#note("", `${trial ? "Tried a summary" : "Summarised"} up to turn ${through}, for ${tokens(usage)} tokens`, text);
-  }
-
-  forked({ from, turn }) {
-    this.#note("info", `Forked from ${from} after turn ${turn}`);
-  }
+// describeModelFailure says that a model call failed, and what happens next.
+function describeModelFailure(failure) {
+  const model = failure.model ?? "The model";
+  const changes = describeRepair(failure);
+  if (failure.fallback) return `${model} failed, and ${failure.fallback} takes over`;
+  if (failure.deferred) return "Put off, since the model keeps failing";
+  if (changes) return `Refused, and tried again with: ${changes}`;
+  if (failure.retry_at) return `${model} failed, and is asked again`;
+  return `${model} failed`;
 }

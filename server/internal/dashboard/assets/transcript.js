@@ -1,107 +1,210 @@
-// The conversation: messages, code, the calls inside it, and notes.
+// Shows the items of a story as a conversation: messages, code, the calls inside it, and notes.
 import { draw, h, redraw } from "./dom.js";
-import { clock, cost, count, duration, isObject, number, plain, tail, tokens, visible } from "./format.js";
-import { agentLink, badge, button, fields } from "./parts.js";
+import {
+  asText,
+  clockTime,
+  cost,
+  count,
+  duration,
+  escapeHidden,
+  isObject,
+  joinParts,
+  number,
+  shortID,
+  totalTokens,
+} from "./format.js";
+import { agentLink, argumentList, badge, button } from "./parts.js";
 
-const mostText = 6000;
-const waits = { approval: "Needs approval", question: "Needs an answer", in_doubt: "In doubt", timer: "Sleeping", retry: "To be retried" };
-const syntax = /(\/\/.*)|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\b(await|async|break|catch|const|continue|else|for|function|if|let|new|of|return|throw|try|while)\b/;
-
-function highlight(code) {
-  // Splitting on three groups gives plain text, then a comment, a string or a keyword.
-  return code.length > mostText ? code : code.split(syntax).map((part, i) => part && (i % 4 ? h(`span.${["comment", "string", "keyword"][(i % 4) - 1]}`, part) : part));
-}
-
-// An image that is given by its URL is named and not fetched.
-const pictures = (images = []) => images.map(({ url, media_type: type, data }) =>
-  (url ? h("p.muted", `Image: ${url}`) : h("img", { src: `data:${type};base64,${data}`, alt: "An attached image" })));
-
-// A file is named and never opened, since it may hold anything.
-const documents = (files = []) => files.map(({ name, media_type: type }) => h("p.muted", visible(`File: ${name ?? "no name"} (${type})`)));
-
-const spent = (usage) => tokens(usage) > 0 &&
-  h("span.usage", [`${number(usage.input_tokens)} in`, `${number(usage.output_tokens)} out`, cost(usage)].filter(Boolean).join(" · "));
-
-function preview(args) {
-  const text = isObject(args) ? Object.entries(args).map(([name, value]) => `${name}: ${plain(value, 0)}`).join(", ") : plain(args ?? "", 0);
-  return visible(text.slice(0, 200));
-}
+// Longer text is cut until someone asks for all of it, and longer code is not highlighted.
+const mostCharacters = 6000;
+const mostPreviewCharacters = 200;
 
 export class Transcript {
-  // The keys of the calls and long texts that were opened.
+  // These are the keys of the calls and long texts that were opened.
   #opened = new Set();
-  #story;
-  #described;
+  // #description was made from #describedStory, which is null if it is out of date.
+  #description;
+  #describedStory = null;
 
-  // describe does no work for a story that it has seen, as for each piece of streamed text.
+  // describe does no work for the story that it saw last, which comes again with each piece of streamed text.
   describe(story) {
-    if (story !== this.#story) this.#described = h("div.items", story.items.map((item) => this.#item(item)));
-    this.#story = story;
-    return this.#described;
+    if (story !== this.#describedStory) {
+      this.#description = h("div.items", this.#items(story.items));
+      this.#describedStory = story;
+    }
+    return this.#description;
   }
 
   // reveal scrolls to an item, and opens it if it is a call.
   reveal(key) {
-    this.#open(key, true);
+    this.#setOpen(key, true);
     draw();
     const element = document.getElementById(key);
-    element?.scrollIntoView({ block: "center" });
-    (element?.querySelector("summary") ?? element)?.focus({ preventScroll: true });
+    if (!element) return;
+    element.scrollIntoView({ block: "center" });
+    const focusable = element.querySelector("summary") ?? element;
+    focusable.focus({ preventScroll: true });
   }
 
-  #open(key, open) {
-    this.#opened[open ? "add" : "delete"](key);
-    this.#story = null;
+  #setOpen(key, open) {
+    if (open) {
+      this.#opened.add(key);
+    } else {
+      this.#opened.delete(key);
+    }
+    this.#describedStory = null;
     redraw();
   }
 
-  #clipped(key, text = "") {
-    if (text.length <= mostText || this.#opened.has(`all ${key}`)) return text;
-    return [text.slice(0, mostText), "… ", button(`Show all ${number(text.length)} characters`, () => this.#open(`all ${key}`, true))];
+  // #clipped cuts a long text short, with a button that shows all of it.
+  #clipped(itemKey, text = "") {
+    const key = `all ${itemKey}`;
+    if (text.length <= mostCharacters || this.#opened.has(key)) return text;
+    const showAll = button(`Show all ${number(text.length)} characters`, () => this.#setOpen(key, true));
+    return [text.slice(0, mostCharacters), "… ", showAll];
+  }
+
+  #items(items) {
+    return items.map((item) => this.#item(item));
   }
 
   #item(item) {
     if (item.kind === "message") return this.#message(item);
     if (item.kind === "note") return this.#note(item);
-    return item.work === "code" ? this.#snippet(item) : this.#call(item);
+    if (item.work === "code") return this.#snippet(item);
+    return this.#call(item);
   }
 
+  // Only the message that starts a turn has a turn.
   #message({ key, role, turn, text, images, files, model, usage, time }) {
-    return h("div.message", { key, id: key, tabindex: -1, class: turn && "user" },
-      h("div.byline", h("strong", role), turn && h("span", `turn ${turn}`), model && h("span", model), h("span", clock(time)), spent(usage)),
-      text && h("div.text", this.#clipped(key, text)), pictures(images), documents(files));
+    const byline = h(
+      "div.byline",
+      h("strong", role),
+      turn && h("span", `turn ${turn}`),
+      model && h("span", model),
+      h("span", clockTime(time)),
+      usageLabel(usage),
+    );
+    return h(
+      "div.message",
+      { key, id: key, tabindex: -1, class: turn && "user" },
+      byline,
+      text && h("div.text", this.#clipped(key, text)),
+      attachments(images, files),
+    );
   }
 
-  #note({ key, tone, title, text, within = [], time }) {
-    const links = within.map((id) => [" See ", agentLink(id, `sub-agent ${tail(id)}`), "."]);
-    return h("div.note", { key, id: key, tabindex: -1, class: tone },
-      h("strong", title), h("span.text", this.#clipped(key, text), links), h("span.at", clock(time)));
-  }
-
-  #outcome(call) {
-    return h("span.outcome", spent(call.usage), call.child && badge("agent", "Sub-agent"), call.repeated && badge("warn", "Ran again"),
-      call.error && badge("bad", "Error"), call.wait && badge("warn", waits[call.wait]),
-      call.ended ? duration(new Date(call.ended) - new Date(call.began)) : !call.wait && badge("info", "No result yet"));
-  }
-
-  #result(call) {
-    return call.ended && [h("pre", { class: call.error && "error" }, this.#clipped(call.key, call.error || plain(call.value))),
-      pictures(call.images), documents(call.files)];
+  #note({ key, tone, title, text, subAgents = [], time }) {
+    const links = subAgents.map((id) => [" See ", agentLink(id, `sub-agent ${shortID(id)}`), "."]);
+    return h(
+      "div.note",
+      { key, id: key, tabindex: -1, class: tone },
+      h("strong", title),
+      h("span.text", this.#clipped(key, text), links),
+      h("span.at", clockTime(time)),
+    );
   }
 
   #call(call) {
-    const open = this.#opened.has(call.key);
-    return h("details.call", { key: call.key, id: call.key, open, ontoggle: (event) => this.#open(call.key, event.target.open) },
-      h("summary", h("code", call.name), h("span.preview", preview(call.args)), this.#outcome(call)),
-      open && h("div.body", call.args !== undefined && fields(call.args), call.notes.map((note) => h("p", note)),
-        call.child && h("p", "Handed to ", agentLink(call.child)), this.#result(call)));
+    const { key } = call;
+    const open = this.#opened.has(key);
+    const ontoggle = (event) => this.#setOpen(key, event.target.open);
+    const summary = h("summary", h("code", call.name), h("span.preview", preview(call.args)), outcome(call));
+    return h("details.call", { key, id: key, open, ontoggle }, summary, open && this.#callDetails(call));
   }
 
-  #snippet(call) {
-    const made = call.calls.filter((item) => item.kind === "call").length;
-    return h("div.snippet", { key: call.key, id: call.key, tabindex: -1 },
-      h("header", h("strong", "Code"), h("span.preview", count(made, "call")), this.#outcome(call)),
-      call.args === undefined ? h("p.muted", "The code is in an earlier part of the journal.") : h("pre.code", highlight(plain(call.args?.code ?? call.args))),
-      call.calls.length > 0 && h("div.calls", h("div", call.calls.map((item) => this.#item(item)))), this.#result(call));
+  #callDetails(call) {
+    return h(
+      "div.body",
+      call.args !== undefined && argumentList(call.args),
+      call.notes.map((note) => h("p", note)),
+      call.subAgent && h("p", "Handed to ", agentLink(call.subAgent)),
+      this.#result(call),
+    );
   }
+
+  #snippet(snippet) {
+    const { key, items } = snippet;
+    const callCount = items.filter((item) => item.kind === "call").length;
+    const header = h("header", h("strong", "Code"), h("span.preview", count(callCount, "call")), outcome(snippet));
+    const calls = items.length > 0 && h("div.calls", h("div", this.#items(items)));
+    return h("div.snippet", { key, id: key, tabindex: -1 }, header, source(snippet), calls, this.#result(snippet));
+  }
+
+  #result(call) {
+    if (!call.ended) return null;
+    const text = this.#clipped(call.key, call.error || asText(call.value));
+    return [h("pre", { class: call.error && "error" }, text), attachments(call.images, call.files)];
+  }
+}
+
+const waitLabels = {
+  approval: "Needs approval",
+  question: "Needs an answer",
+  in_doubt: "In doubt",
+  timer: "Sleeping",
+  retry: "To be retried",
+};
+
+// outcome says in a few badges how a call went, or where it stands.
+function outcome(call) {
+  return h(
+    "span.outcome",
+    usageLabel(call.usage),
+    call.subAgent && badge("agent", "Sub-agent"),
+    call.repeated && badge("warn", "Ran again"),
+    call.error && badge("bad", "Error"),
+    call.wait && badge("warn", waitLabels[call.wait]),
+    call.ended && duration(new Date(call.ended) - new Date(call.began)),
+    !call.ended && !call.wait && badge("info", "No result yet"),
+  );
+}
+
+function usageLabel(usage) {
+  const spentTokens = totalTokens(usage) > 0;
+  if (!spentTokens) return null;
+  const parts = [`${number(usage.input_tokens)} in`, `${number(usage.output_tokens)} out`, cost(usage)];
+  return h("span.usage", joinParts(parts));
+}
+
+// preview gives the beginning of a call's arguments, on one line.
+function preview(args) {
+  const pair = ([name, value]) => `${name}: ${asText(value, 0)}`;
+  const text = isObject(args) ? Object.entries(args).map(pair).join(", ") : asText(args ?? "", 0);
+  return escapeHidden(text.slice(0, mostPreviewCharacters));
+}
+
+function attachments(images = [], files = []) {
+  return [images.map(image), files.map(file)];
+}
+
+// An image that is given by its URL is named and not fetched.
+function image({ url, media_type: type, data }) {
+  if (url) return h("p.muted", `Image: ${url}`);
+  return h("img", { src: `data:${type};base64,${data}`, alt: "An attached image" });
+}
+
+// A file is named and never opened, since it may hold anything.
+function file({ name, media_type: type }) {
+  return h("p.muted", escapeHidden(`File: ${name ?? "no name"} (${type})`));
+}
+
+function source({ args }) {
+  if (args === undefined) return h("p.muted", "The code is in an earlier part of the journal.");
+  return h("pre.code", highlight(asText(args?.code ?? args)));
+}
+
+const comment = /\/\/.*/;
+const string = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/;
+const keyword = /await|async|break|catch|const|continue|else|for|function|if|let|new|of|return|throw|try|while/;
+const syntax = new RegExp(`(${comment.source})|(${string.source})|\\b(${keyword.source})\\b`);
+// Splitting on syntax gives plain text and then its three groups, over and over. These are their classes.
+const partClasses = [null, "comment", "string", "keyword"];
+
+function highlight(code) {
+  if (code.length > mostCharacters) return code;
+  return code.split(syntax).map((part, i) => {
+    const partClass = partClasses[i % partClasses.length];
+    return part && partClass ? h(`span.${partClass}`, part) : part;
+  });
 }
