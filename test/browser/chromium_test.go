@@ -48,7 +48,8 @@ func findChromium() (path string, err error) {
 		"google-chrome",
 		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 	} {
-		if path, err = exec.LookPath(name); err == nil {
+		path, err = exec.LookPath(name)
+		if err == nil {
 			break
 		}
 	}
