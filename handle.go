@@ -105,11 +105,7 @@ func explainPost(p store.Post, posted store.Posted, err error) error {
 	var quota *store.QuotaError
 	switch {
 	case errors.As(err, &quota):
-		limit := quota.Limit
-		if limit == "running" {
-			limit = "running_agents"
-		}
-		return &RateLimitError{Limit: limit, RetryAfter: max(quota.RetryAfter, time.Second)}
+		return &RateLimitError{Limit: string(quota.Limit), RetryAfter: max(quota.RetryAfter, time.Second)}
 	case errors.Is(err, store.ErrNotRoot):
 		return errSubAgent(posted.Head)
 	case errors.Is(err, store.ErrOtherName):

@@ -58,10 +58,25 @@ func (e *InUseError) Error() string {
 
 // QuotaError refuses a message past a [Quota].
 type QuotaError struct {
-	// Limit is "turns", "tokens" or "running".
-	Limit string
-	// RetryAfter is how long until enough has left the window. It is zero for "running".
+	// Limit is the bound that the caller has reached.
+	Limit QuotaLimit
+	// RetryAfter is how long it will take for enough of the caller's use to leave the window.
+	// It is zero for [LimitRunningAgents], which has no window.
 	RetryAfter time.Duration
 }
 
-func (e *QuotaError) Error() string { return "the caller has reached its " + e.Limit + " limit" }
+func (e *QuotaError) Error() string {
+	return fmt.Sprintf("the caller has reached its %s limit", e.Limit)
+}
+
+// QuotaLimit names one of the bounds of a [Quota]. Users see the name as it is, in errors and in the HTTP API.
+type QuotaLimit string
+
+const (
+	// LimitTurns is the bound [Quota.Turns].
+	LimitTurns QuotaLimit = "turns"
+	// LimitTokens is the bound [Quota.Tokens].
+	LimitTokens QuotaLimit = "tokens"
+	// LimitRunningAgents is the bound [Quota.Running].
+	LimitRunningAgents QuotaLimit = "running_agents"
+)

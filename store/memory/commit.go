@@ -46,7 +46,7 @@ func (s *Store) commit(w store.Write, now time.Time) store.Committed {
 	for _, d := range w.Deliveries {
 		s.outbox.add(root.head.ID, d, now)
 	}
-	s.spend(meter{w.Caller, tokens}, w.Tokens, now)
+	s.spend(meter{w.Caller, store.LimitTokens}, w.Tokens, now)
 	return store.Committed{Counts: root.head.Counts}
 }
 

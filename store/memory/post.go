@@ -30,7 +30,7 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 		if err := s.admit(a, p, now); err != nil {
 			return store.Posted{Err: err}
 		}
-		s.spend(meter{p.Quota.Caller, turns}, 1, now)
+		s.spend(meter{p.Quota.Caller, store.LimitTurns}, 1, now)
 	}
 	isNew := a == nil
 	if isNew {

@@ -7,15 +7,11 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// The values of store.QuotaError.Limit.
-const (
-	turns   = "turns"
-	tokens  = "tokens"
-	running = "running"
-)
-
 // meter is one caller's use of turns or of tokens.
-type meter struct{ caller, limit string }
+type meter struct {
+	caller string
+	limit  store.QuotaLimit
+}
 
 type use struct {
 	at     time.Time
@@ -34,15 +30,15 @@ func (s *Store) checkQuota(a *agent, q store.Quota, now time.Time) error {
 		return nil
 	}
 	since := now.Add(-q.Window)
-	if err := s.checkMeter(meter{q.Caller, turns}, q.Turns, since); err != nil {
+	if err := s.checkMeter(meter{q.Caller, store.LimitTurns}, q.Turns, since); err != nil {
 		return err
 	}
-	if err := s.checkMeter(meter{q.Caller, tokens}, q.Tokens, since); err != nil {
+	if err := s.checkMeter(meter{q.Caller, store.LimitTokens}, q.Tokens, since); err != nil {
 		return err
 	}
 	counted := a != nil && placeOf(a).activeFor == q.Caller
 	if q.Running > 0 && !counted && int64(len(s.index.active[q.Caller])) >= q.Running {
-		return &store.QuotaError{Limit: running}
+		return &store.QuotaError{Limit: store.LimitRunningAgents}
 	}
 	return nil
 }

@@ -87,14 +87,17 @@ func scanPosted(answers []store.Posted) func(pgx.Rows) error {
 		if err != nil {
 			return err
 		}
-		answer := store.Posted{Head: head, N: n, Err: refusals[outcome]}
-		switch outcome {
-		case "duplicate":
-			answer.Duplicate = true
-		case "claimed":
-			answer.Claimed = true
-		case "turns", "tokens", "running":
-			answer.Err = &store.QuotaError{Limit: outcome, RetryAfter: retryAfter}
+		answer := store.Posted{
+			Head:      head,
+			N:         n,
+			Duplicate: outcome == "duplicate",
+			Claimed:   outcome == "claimed",
+			Err:       refusals[outcome],
+		}
+		// The outcome of a post that is past a quota is the name of the limit.
+		switch limit := store.QuotaLimit(outcome); limit {
+		case store.LimitTurns, store.LimitTokens, store.LimitRunningAgents:
+			answer.Err = &store.QuotaError{Limit: limit, RetryAfter: retryAfter}
 		}
 		answers[i-1] = answer
 		return nil

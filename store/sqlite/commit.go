@@ -45,7 +45,7 @@ func (t *tx) apply(root *agent, w store.Write) error {
 			return err
 		}
 	}
-	return t.spend(w.Caller, tokens, w.Tokens)
+	return t.spend(w.Caller, store.LimitTokens, w.Tokens)
 }
 
 func (t *tx) changeRoot(root *agent, w store.Write) error {

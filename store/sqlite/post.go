@@ -98,7 +98,7 @@ func (t *tx) addItem(a *agent, p store.Post, answer store.Posted) (err error) {
 		}
 	}
 	if p.Lane == store.Message {
-		if err := t.spend(p.Quota.Caller, turns, 1); err != nil {
+		if err := t.spend(p.Quota.Caller, store.LimitTurns, 1); err != nil {
 			return err
 		}
 	}

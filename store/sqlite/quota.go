@@ -6,14 +6,8 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// The values of store.QuotaError.Limit.
-const (
-	turns   = "turns"
-	tokens  = "tokens"
-	running = "running"
-)
-
-func (t *tx) spend(caller, meter string, amount int64) error {
+// spend records a caller's use of turns or of tokens. The column meter holds the name of the limit.
+func (t *tx) spend(caller string, meter store.QuotaLimit, amount int64) error {
 	if caller == "" || amount <= 0 {
 		return nil
 	}
@@ -29,10 +23,10 @@ func (t *tx) checkQuota(a *agent, q store.Quota) (over, err error) {
 	if q.Caller == "" {
 		return nil, nil
 	}
-	if over, err := t.checkMeter(q, turns, q.Turns); over != nil || err != nil {
+	if over, err := t.checkMeter(q, store.LimitTurns, q.Turns); over != nil || err != nil {
 		return over, err
 	}
-	if over, err := t.checkMeter(q, tokens, q.Tokens); over != nil || err != nil {
+	if over, err := t.checkMeter(q, store.LimitTokens, q.Tokens); over != nil || err != nil {
 		return over, err
 	}
 	if q.Running == 0 || a.stored.activeFor.String == q.Caller {
@@ -42,11 +36,11 @@ func (t *tx) checkQuota(a *agent, q store.Quota) (over, err error) {
 	if _, err := t.row(countActive, []any{q.Caller}, &active); err != nil || active < q.Running {
 		return nil, err
 	}
-	return &store.QuotaError{Limit: running}, nil
+	return &store.QuotaError{Limit: store.LimitRunningAgents}, nil
 }
 
 // checkMeter forgets what has left the window, and refuses if the rest reaches bound.
-func (t *tx) checkMeter(q store.Quota, meter string, bound int64) (over, err error) {
+func (t *tx) checkMeter(q store.Quota, meter store.QuotaLimit, bound int64) (over, err error) {
 	since := t.now.Add(-q.Window)
 	err = t.exec(`DELETE FROM legion_usage WHERE caller = ? AND meter = ? AND used_at <= ?`, q.Caller, meter, micros(since))
 	if err != nil || bound == 0 {

@@ -22,17 +22,18 @@ func under(q store.Quota, p store.Post) store.Post {
 }
 
 // overQuota checks that err is a refusal at limit, and returns its RetryAfter.
-func (f *fixture) overQuota(err error, limit string) time.Duration {
+func (f *fixture) overQuota(err error, limit store.QuotaLimit) time.Duration {
 	f.Helper()
 	refusal, ok := errors.AsType[*store.QuotaError](err)
-	if !ok || refusal.Limit != limit {
-		f.Fatalf("got error %v, want the %s limit", err, limit)
+	if !ok {
+		f.Fatalf("got error %v, want a QuotaError", err)
 	}
+	equal(f, "the Limit of the QuotaError", refusal.Limit, limit)
 	return refusal.RetryAfter
 }
 
 // freedBy checks that p is refused until what was used from first to last has left the window.
-func (f *fixture) freedBy(p store.Post, limit string, first, last time.Time) {
+func (f *fixture) freedBy(p store.Post, limit store.QuotaLimit, first, last time.Time) {
 	f.Helper()
 	before := f.now()
 	wait := f.overQuota(f.tryPost(p).Err, limit)
@@ -52,14 +53,14 @@ func quotaTurns(f *fixture) {
 	f.is("a message to a full inbox", f.tryPost(full).Err, store.ErrInboxFull)
 	f.is("the second turn, since signals, resends and refusals are free", f.tryPost(under(q, message("b"))).Err, nil)
 
-	f.freedBy(under(q, message("c")), "turns", start, end)
+	f.freedBy(under(q, message("c")), store.LimitTurns, start, end)
 	f.absent("c")
 	f.is("a full inbox past the quota", f.tryPost(full).Err, store.ErrInboxFull)
 	f.is("a resend past the quota", f.tryPost(first).Err, nil)
 	f.is("a signal past the quota", f.tryPost(under(q, signal(root))).Err, nil)
 
 	f.ok(f.store.Delete(f.ctx, store.Delete{UID: root.UID}))
-	f.overQuota(f.tryPost(under(q, message("a"))).Err, "turns")
+	f.overQuota(f.tryPost(under(q, message("a"))).Err, store.LimitTurns)
 	f.is("no bound", f.tryPost(under(store.Quota{Caller: q.Caller, Window: time.Hour}, message("a"))).Err, nil)
 	q.Caller = "other"
 	f.is("another caller", f.tryPost(under(q, message("a"))).Err, nil)
@@ -89,10 +90,10 @@ func quotaTokens(f *fixture) {
 	f.is("a message after 99 tokens", f.tryPost(under(q, message("b"))).Err, nil)
 
 	r.commit(r.spending("ann", 1))
-	f.freedBy(under(q, message("c")), "tokens", start, end)
+	f.freedBy(under(q, message("c")), store.LimitTokens, start, end)
 	start = f.tick()
 	r.commit(r.spending("ann", 100))
-	f.freedBy(under(q, message("c")), "tokens", start, f.tick())
+	f.freedBy(under(q, message("c")), store.LimitTokens, start, f.tick())
 	f.absent("c")
 }
 
@@ -100,7 +101,7 @@ func quotaRunning(f *fixture) {
 	q := store.Quota{Caller: "ann", Window: time.Hour, Running: 2}
 	refused := func(id string) {
 		f.Helper()
-		equal(f, "RetryAfter", f.overQuota(f.tryPost(under(q, message(id))).Err, "running"), 0)
+		equal(f, "RetryAfter", f.overQuota(f.tryPost(under(q, message(id))).Err, store.LimitRunningAgents), 0)
 	}
 	a := &run{f, f.post(claiming(under(q, message("a")), f.self())).Head}
 	a.commit(a.step())
@@ -134,18 +135,25 @@ func quotaWindow(f *fixture) {
 }
 
 func quotaWithinABatch(f *fixture) {
-	for limit, q := range map[string]store.Quota{"turns": {Turns: 2}, "running": {Running: 2}} {
-		q.Caller, q.Window = limit, time.Hour
+	for limit, q := range quotasOf(2) {
 		var posts []store.Post
 		for _, id := range []string{"a", "b", "c", "d"} {
-			posts = append(posts, under(q, message(limit+id)))
+			posts = append(posts, under(q, message(q.Caller+id)))
 		}
-		equal(f, "messages accepted under the "+limit+" limit", f.accepted(f.postAll(posts...), limit), 2)
+		equal(f, "messages accepted under the limit "+string(limit), f.accepted(f.postAll(posts...), limit), 2)
+	}
+}
+
+// quotasOf returns a quota of n for each limit that posts alone can reach. Each has a caller of its own.
+func quotasOf(n int64) map[store.QuotaLimit]store.Quota {
+	return map[store.QuotaLimit]store.Quota{
+		store.LimitTurns:         {Caller: "ann", Window: time.Hour, Turns: n},
+		store.LimitRunningAgents: {Caller: "bob", Window: time.Hour, Running: n},
 	}
 }
 
 // accepted counts the posts that were taken, and checks that the rest reached limit.
-func (f *fixture) accepted(answers []store.Posted, limit string) (n int) {
+func (f *fixture) accepted(answers []store.Posted, limit store.QuotaLimit) (n int) {
 	f.Helper()
 	for _, posted := range answers {
 		if posted.Err == nil {

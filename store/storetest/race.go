@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -120,10 +119,11 @@ func raceClaims(f *fixture) {
 }
 
 func raceQuota(f *fixture) {
-	for limit, q := range map[string]store.Quota{"turns": {Turns: 3}, "running": {Running: 3}} {
-		q.Caller, q.Window = limit, time.Hour
-		answers := together(8, func(i int) store.Posted { return f.tryPost(under(q, message(fmt.Sprint(limit, i)))) })
-		equal(f, "messages accepted under the "+limit+" limit", f.accepted(answers, limit), 3)
+	for limit, q := range quotasOf(3) {
+		answers := together(8, func(i int) store.Posted {
+			return f.tryPost(under(q, message(fmt.Sprint(q.Caller, i))))
+		})
+		equal(f, "messages accepted under the limit "+string(limit), f.accepted(answers, limit), 3)
 	}
 }
 

@@ -304,6 +304,25 @@ func TestRateLimitsHoldAcrossProcesses(t *testing.T) {
 	})
 }
 
+func TestTheLimitOnRunningAgentsHasTheNameOfItsSetting(t *testing.T) {
+	inWorld(t, func(w *world) {
+		work := newProbe("work", taking(10*time.Second))
+		p := w.startWith(legion.Config{
+			Agents:    []*agent.Agent{testAgent(callThenEcho("work"), work.Tool)},
+			RateLimit: legion.RateLimit{RunningAgents: 1},
+		})
+		must(p.NewAgent("test").Cast(w.ctx, "go", legion.Caller("ann")))
+		_, err := p.NewAgent("test").Cast(w.ctx, "go", legion.Caller("ann"))
+		limited, ok := errors.AsType[*legion.RateLimitError](err)
+		if !ok {
+			w.Fatalf("got %v, want a RateLimitError", err)
+		}
+		equal(w, "the refusal", *limited, legion.RateLimitError{Limit: "running_agents", RetryAfter: time.Second})
+		w.pass(11 * time.Second)
+		must(p.Execute(w.ctx, "test", "go", legion.Caller("ann")))
+	})
+}
+
 func TestACancelRightAfterAMessageReachesItsTurn(t *testing.T) {
 	for before, first := range map[string]at.Step{"idle": at.Say("done"), "failed": at.Fail(&agent.ModelError{Err: errors.New("400")})} {
 		t.Run(before, func(t *testing.T) {

@@ -43,7 +43,7 @@ BEGIN
 		refusal := 'tokens';
 	ELSIF max_running > 0 AND NOT counted THEN
 		IF (SELECT count(*) FROM {schema}.legion_agents WHERE active_for = p_caller) >= max_running THEN
-			refusal := 'running';
+			refusal := 'running_agents';
 		END IF;
 	END IF;
 END $body$;
