@@ -19,8 +19,8 @@ type Agent struct {
 	Model        Model
 	Instructions string
 	Tools        []Tool
-	// Fallback lists the models that take over a turn, in order, when the one
-	// before has used up MaxRetries or its quota. Each turn begins with Model.
+	// Fallback lists the models that take over a turn, in order. The next one takes over when
+	// a model has used up MaxRetries or its quota. Each turn begins with Model again.
 	Fallback []Model
 
 	// Agents are sub-agents, offered to the model as tools that take {"task": "…"}.
@@ -32,8 +32,8 @@ type Agent struct {
 	// DeliverTo names the channel that is told when a turn ends, waits or fails.
 	DeliverTo string
 	// Expose lists the doors at which the agent is served to callers who lack the
-	// server's full token. If it is nil, the agent is served at [DoorChat] unless
-	// another lists it in Agents. An empty list closes every door.
+	// server's full token. An empty list closes every door. Nil means [DoorChat],
+	// unless the agent is a sub-agent of another: then nil closes every door too.
 	Expose []Door
 
 	// OutputSchema makes a turn's result JSON that matches it. See [SchemaFor].
@@ -53,11 +53,11 @@ type Agent struct {
 	// MaxTurnTokens fails a turn that, with its sub-agents, has used this many
 	// tokens. It is checked before every model request. Default: no limit.
 	MaxTurnTokens int
-	// MaxTurnCost is the same in US dollars. Every model that the turn can
-	// reach, in its sub-agents too, must have a [Price]. Default: no limit.
+	// MaxTurnCost is like MaxTurnTokens, but in US dollars. Every model that the turn
+	// can reach, in its sub-agents too, must have a [Price]. Default: no limit.
 	MaxTurnCost float64
-	// ContextTokens is the size past which older turns are summarised.
-	// Default: only when the provider refuses a request as too long.
+	// ContextTokens is the size of a conversation, in tokens, past which older turns are summarised.
+	// By default they are summarised only when the provider refuses a request as too long.
 	ContextTokens int
 	// MaxSubAgents is how many sub-agents run at once; more wait. Default 10.
 	MaxSubAgents int
@@ -65,7 +65,7 @@ type Agent struct {
 	MaxParallelCalls int
 }
 
-// Door is a way in to an agent. See [Agent.Expose].
+// Door is an interface through which outside callers reach an agent. See [Agent.Expose].
 type Door string
 
 // DoorChat is the HTTP API, as the chat token uses it.

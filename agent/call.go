@@ -8,9 +8,10 @@ type Call struct {
 	// Key is the idempotency key: unique to this call, and at most 100 ASCII
 	// letters, digits, '-' and '.'. Pass it to the system that the tool changes.
 	Key string
-	// AgentID is the agent that made the call. RootID is the agent that the
-	// message was sent to, which differs in a sub-agent.
-	AgentID, RootID string
+	// AgentID is the agent that made the call.
+	AgentID string
+	// RootID is the agent that the message was sent to. It differs from AgentID in a sub-agent.
+	RootID string
 	// Metadata came with the message that started the turn. The model never
 	// sees it. It is shared and must not be changed.
 	Metadata map[string]string

@@ -13,8 +13,8 @@ type Code struct {
 	Sandbox Sandbox
 	// BindingScope is how long a snippet's top-level variables last. Default [ScopeTurn].
 	BindingScope BindingScope
-	// Guard, if set, sees each snippet before it runs. An error, a panic or
-	// taking longer than Timeout refuses the snippet, and the model is told.
+	// Guard, if set, sees each snippet before it runs. If it returns an error, panics or
+	// takes longer than Timeout, the snippet is refused and the model is told.
 	Guard func(ctx context.Context, code string) error
 
 	// Timeout bounds a snippet's own running time, not its waits. Default 60 seconds.
@@ -30,9 +30,11 @@ type Code struct {
 // BindingScope is how long a snippet's top-level variables last.
 type BindingScope string
 
-// The scopes, shortest first.
 const (
-	ScopeIteration    BindingScope = "iteration"
-	ScopeTurn         BindingScope = "turn"
+	// ScopeIteration keeps no variables for later snippets.
+	ScopeIteration BindingScope = "iteration"
+	// ScopeTurn keeps the variables until the turn ends.
+	ScopeTurn BindingScope = "turn"
+	// ScopeConversation keeps the variables for later turns too.
 	ScopeConversation BindingScope = "conversation"
 )

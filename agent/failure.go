@@ -19,7 +19,7 @@ func TryLater(err error, wait time.Duration) error {
 	return outcome.MarkWithWait(outcome.NotYet, err, wait)
 }
 
-// NoAnswer marks err as saying nothing of whether the call took effect, as a 5xx
+// NoAnswer marks err as leaving it unknown whether the call took effect, as a 5xx
 // from a payment service does. An error that wraps a timeout or a broken
 // connection needs no mark. NoAnswer(nil) is nil.
 func NoAnswer(err error) error { return outcome.Mark(outcome.NoAnswer, err) }

@@ -18,9 +18,14 @@ import (
 //
 // Out is sent to the model as JSON. Return [Output] to send images or files too.
 // A mistake in the types is reported when the runtime starts.
-func Func[In, Out any](name, description string, fn func(context.Context, In) (Out, error), options ...ToolOption) Tool {
+func Func[In, Out any](
+	name, description string,
+	fn func(context.Context, In) (Out, error),
+	options ...ToolOption,
+) Tool {
 	t := Tool{Name: name, Description: description}
-	if t.Parameters, t.invalid = schemaOf[In](); t.invalid == nil {
+	t.Parameters, t.invalid = schemaOf[In]()
+	if t.invalid == nil {
 		t.invalid = checkInput(gotype.Base(reflect.TypeFor[In]()))
 	}
 	if reflect.TypeFor[Out]() != reflect.TypeFor[Output]() {
@@ -28,12 +33,16 @@ func Func[In, Out any](name, description string, fn func(context.Context, In) (O
 		t.Returns, _ = gotype.SchemaOfEncoded(reflect.TypeFor[Out]())
 	}
 	if fn != nil {
-		t.Run = typed(fn)
+		t.Run = withJSON(fn)
 	}
 	return t.With(options...)
 }
 
-func typed[In, Out any](fn func(context.Context, In) (Out, error)) func(context.Context, json.RawMessage) (Output, error) {
+// runFunc is the type of [Tool.Run].
+type runFunc = func(context.Context, json.RawMessage) (Output, error)
+
+// withJSON wraps fn in a function that decodes its input and encodes its result.
+func withJSON[In, Out any](fn func(context.Context, In) (Out, error)) runFunc {
 	return func(ctx context.Context, arguments json.RawMessage) (Output, error) {
 		var in In
 		if err := gotype.DecodeKeepingNumbers(arguments, &in); err != nil {

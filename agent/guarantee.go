@@ -7,8 +7,8 @@ import (
 )
 
 // Guarantee says whether a call may be repeated when its outcome is unknown, as
-// after a crash, a timeout or a broken connection. A call of a tool that states
-// none is then in doubt: the run waits until a reconciler or a person settles it.
+// after a crash, a timeout or a broken connection. If the tool states no guarantee,
+// such a call is in doubt: the run waits until a reconciler or a person settles it.
 type Guarantee string
 
 const (
@@ -27,19 +27,20 @@ const (
 // RetryPolicy says how a call is tried again. The waits are durable timers, every
 // attempt has the same key, and the model is not asked in between.
 //
-// An at-least-once call with no answer is retried even without one. Setting a
-// policy adds the errors marked by [TryLater], and a read-only call with no answer.
+// An at-least-once call with no answer is retried even if its tool has no policy. With a
+// policy, two more kinds of call are retried: one whose error is marked by [TryLater],
+// and a read-only call with no answer.
 type RetryPolicy struct {
-	// Attempts counts the first one too. Default 5.
+	// Attempts is the most attempts that are made, the first one included. Default 5.
 	Attempts int
 	// Backoff is the first wait, and each later one is twice as long. Default 1 second.
 	Backoff time.Duration
-	// MaxBackoff bounds that, but not a wait that the receiver asks for. Default 5 minutes.
+	// MaxBackoff is the longest wait, unless the receiver asks for a longer one. Default 5 minutes.
 	MaxBackoff time.Duration
 }
 
-// Reconciler asks the system behind a tool what became of the call with this
-// idempotency key. After an error it is asked again later. A tool's reconciler can
+// Reconciler asks the system behind a tool what became of the call with this idempotency
+// key. If it returns an error, it is asked again later. A tool's reconciler can
 // read the rest of the [Call] from its context.
 type Reconciler func(ctx context.Context, key string) (Verdict, error)
 
@@ -56,8 +57,8 @@ type VerdictStatus string
 const (
 	// VerdictDone settles the call with the verdict's result.
 	VerdictDone VerdictStatus = "done"
-	// VerdictNotDone must mean "and never will be". It is believed only once
-	// the call's deadline has passed, and then the call runs.
+	// VerdictNotDone means that the call had no effect and never will. The runtime believes
+	// that only once the call's deadline has passed, and then runs the call.
 	VerdictNotDone VerdictStatus = "not_done"
 	// VerdictUnknown leaves the call to a person.
 	VerdictUnknown VerdictStatus = "unknown"

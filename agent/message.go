@@ -5,13 +5,16 @@ import "encoding/json"
 // Role says who a [Message] is from.
 type Role string
 
-// The roles. A system message is the runtime speaking inside the conversation:
-// a summary of earlier turns, a correction, news of a background task.
 const (
-	RoleUser      Role = "user"
+	// RoleUser marks a message that was sent to the agent.
+	RoleUser Role = "user"
+	// RoleAssistant marks a reply of the model.
 	RoleAssistant Role = "assistant"
-	RoleTool      Role = "tool"
-	RoleSystem    Role = "system"
+	// RoleTool marks the result of a tool call.
+	RoleTool Role = "tool"
+	// RoleSystem marks what the runtime itself says inside the conversation, such
+	// as a summary of earlier turns, a correction, or news of a background task.
+	RoleSystem Role = "system"
 )
 
 // Message is one item of a conversation.
@@ -30,9 +33,10 @@ type Message struct {
 	// Truncated marks an assistant message that the output limit cut off.
 	Truncated bool `json:"truncated,omitempty"`
 
-	// ToolCallID and IsError belong to tool messages.
+	// ToolCallID is the ID of the call that a tool message answers.
 	ToolCallID string `json:"tool_call_id,omitempty"`
-	IsError    bool   `json:"is_error,omitempty"`
+	// IsError marks a tool message whose call failed.
+	IsError bool `json:"is_error,omitempty"`
 }
 
 // Image is a picture, given either as Data with its MediaType or as a URL that

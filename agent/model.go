@@ -10,11 +10,14 @@ import (
 // goroutines at once and must not retry: the runtime does, and journals it.
 //
 // An error is taken as retryable unless it is a [ModelError] that says otherwise.
-// A model with a method Validate() error has it called when the runtime starts.
-// One with a method Identity() (provider, model string) is named by it in the
-// journal, in telemetry and in prices. One with a method Price() (Price, bool)
-// has that price unless the runtime is given another. One with a method
-// MaxTools() (int, bool) makes an agent that has more tools a mistake at start.
+//
+// A model may also have any of these methods:
+//
+//   - Validate() error is called when the runtime starts.
+//   - Identity() (provider, model string) names the model in the journal, in telemetry and in prices.
+//   - Price() (Price, bool) gives its price, unless the runtime is given another.
+//   - MaxTools() (int, bool) gives the most tools that it takes. An agent that has more
+//     is reported as a mistake when the runtime starts.
 type Model interface {
 	Generate(ctx context.Context, req Request) (Response, error)
 }
@@ -66,13 +69,15 @@ type ModelError struct {
 	OutOfQuota bool
 
 	// Refused reports that the provider will not take the request as it stands,
-	// as with status 400, 413, 415 or 422. The runtime makes the conversation
-	// plainer, step by step, until it is taken.
+	// as with status 400, 413, 415 or 422. The runtime then tries one repair after
+	// another, each of which simplifies the conversation, until the provider takes it.
 	Refused bool
-	// TooLong and BadImage are refusals with a known cause, which picks the first
-	// step: the request exceeds the model's context, or holds an image or a
-	// file that the provider does not take.
-	TooLong, BadImage bool
+	// TooLong is a refusal with a known cause, which picks the first repair:
+	// the request exceeds the model's context.
+	TooLong bool
+	// BadImage is also a refusal with a known cause: the request holds
+	// an image or a file that the provider does not take.
+	BadImage bool
 	// Filtered reports that a content policy stopped the request or the reply.
 	// That fails the turn, unless an earlier turn is the cause.
 	Filtered bool

@@ -41,11 +41,14 @@ func Background() ToolOption { return func(t *Tool) { t.Background = true } }
 
 // NeedsApproval makes every call of a tool wait for a person's decision.
 func NeedsApproval() ToolOption {
-	return func(t *Tool) { t.Approval, t.approvalReads = func(json.RawMessage) bool { return true }, nil }
+	return func(t *Tool) {
+		t.Approval = func(json.RawMessage) bool { return true }
+		t.approvalReads = nil
+	}
 }
 
-// NeedsApprovalIf makes the calls for which needs reports true wait for a
-// person's decision. So does a call whose arguments do not decode into In.
+// NeedsApprovalIf makes a call wait for a person's decision if needs reports true
+// for its arguments, or if they do not decode into In.
 // A field of In that the tool lacks is reported when the runtime starts.
 func NeedsApprovalIf[In any](needs func(In) bool) ToolOption {
 	return func(t *Tool) {
@@ -53,7 +56,10 @@ func NeedsApprovalIf[In any](needs func(In) bool) ToolOption {
 		t.approvalReads, _ = schemaOf[In]()
 		t.Approval = func(arguments json.RawMessage) bool {
 			var in In
-			return gotype.Decode(arguments, &in) != nil || needs(in)
+			if err := gotype.Decode(arguments, &in); err != nil {
+				return true
+			}
+			return needs(in)
 		}
 	}
 }

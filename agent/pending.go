@@ -7,7 +7,7 @@ import (
 
 // Pending is a request that a run waits on.
 type Pending struct {
-	// ID names the request when it is settled. A call that waits twice has two.
+	// ID names the request to whoever settles it. A call that waits twice makes two requests.
 	ID   string   `json:"id"`
 	Kind WaitKind `json:"kind"`
 	// AgentID is the agent that made the call: the root or a sub-agent.
@@ -15,7 +15,7 @@ type Pending struct {
 	Tool    string `json:"tool"`
 	// Arguments are the call's. Those of a question are {"question": "…"}.
 	Arguments json.RawMessage `json:"arguments"`
-	// Key is the call's idempotency key, by which one in doubt can be looked up.
+	// Key is the call's idempotency key. Use it to look up a call in doubt in the system behind the tool.
 	Key string `json:"key"`
 	// Reason says why a call is in doubt.
 	Reason string    `json:"reason,omitempty"`
@@ -27,10 +27,13 @@ type Pending struct {
 // WaitKind is what a call waits for.
 type WaitKind string
 
-// The kinds of wait.
 const (
+	// WaitApproval is a wait for a person to approve or deny the call.
 	WaitApproval WaitKind = "approval"
+	// WaitQuestion is a wait for the answer to a question from ask_human.
 	WaitQuestion WaitKind = "question"
-	WaitTimer    WaitKind = "timer"
-	WaitInDoubt  WaitKind = "in_doubt"
+	// WaitTimer is a wait until a set time.
+	WaitTimer WaitKind = "timer"
+	// WaitInDoubt is a wait for a reconciler or a person to say whether the call took effect.
+	WaitInDoubt WaitKind = "in_doubt"
 )

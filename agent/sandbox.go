@@ -6,10 +6,12 @@ import (
 	"time"
 )
 
-// Sandbox runs snippets deterministically: the same [Snippet], given the same
-// settlements in the same order, must ask for the same calls in the same order,
-// however the settlements are split over calls of [Script.Advance]. That is how
-// a snippet is brought back after a crash.
+// Sandbox runs snippets, which are the code that a model writes.
+//
+// It must be deterministic, because the runtime brings a snippet back after a crash by running it
+// again with the journaled results of its calls. So the same [Snippet], given the same settlements
+// in the same order, must ask for the same calls in the same order. That must hold however the
+// settlements are split over calls of [Script.Advance].
 type Sandbox interface {
 	// Describe tells the model how to write a snippet that calls these tools.
 	Describe(tools []ToolSpec) string
@@ -17,13 +19,13 @@ type Sandbox interface {
 	Open(snippet Snippet) Script
 }
 
-// Snippet is everything that decides how a piece of code runs, but for the
+// Snippet is a piece of code with everything that decides how it runs, except the
 // results of its calls. Its limits are those of [Code], with defaults filled in.
 type Snippet struct {
 	Code string
 	// Tools are the names that the code may call.
 	Tools []string
-	// Bindings are the variables that earlier snippets left. They are shared.
+	// Bindings are the variables that earlier snippets left. They are shared and must not be changed.
 	Bindings map[string]json.RawMessage
 	// KeepBindings asks for [Progress.Bindings].
 	KeepBindings bool
@@ -38,14 +40,14 @@ type Snippet struct {
 	MaxBindingBytes int
 }
 
-// Script is one run of a snippet.
+// Script is a snippet that is running.
 type Script interface {
-	// Advance starts the code if it has not begun, then hands it each
-	// settlement in turn, running it after each until it can only wait. It
-	// ignores settlements left over when the code ends. Calls do not overlap.
+	// Advance starts the code if it has not begun. It then gives the code one settlement
+	// at a time, and after each runs it until it can only wait. If the code ends, the remaining
+	// settlements are ignored. The runtime makes one call of Advance at a time.
 	//
-	// Whatever the code does wrong is reported in the Progress. An error means
-	// that the script was lost through no fault of its own, and may be replayed.
+	// Whatever the code does wrong is reported in the Progress. An error means that the script
+	// was lost through no fault of the code, so the runtime may run the snippet again.
 	Advance(ctx context.Context, settlements []Settlement) (Progress, error)
 	// Close frees the script without blocking. It may be called at any time, and again.
 	Close()
@@ -55,8 +57,9 @@ type Script interface {
 type Settlement struct {
 	// Index counts the snippet's calls from 0, in the order that it made them.
 	Index int
-	// Value is the result, unless Error is set, which the code sees thrown.
+	// Value is the call's result, unless Error is set.
 	Value json.RawMessage
+	// Error says why the call failed. The code sees it as a thrown error.
 	Error string
 	// At is what the code's clock reads from now on.
 	At time.Time
@@ -82,9 +85,11 @@ type Progress struct {
 	Bindings map[string]json.RawMessage
 }
 
-// ScriptCall is a call that a snippet made: of a tool or, when Tool is empty, of sleep.
+// ScriptCall is a call that a snippet made, either of a tool or of sleep.
 type ScriptCall struct {
+	// Tool is the tool's name. It is empty for a call of sleep.
 	Tool      string
 	Arguments json.RawMessage
-	Sleep     time.Duration
+	// Sleep is how long a call of sleep is to wait.
+	Sleep time.Duration
 }

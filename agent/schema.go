@@ -29,44 +29,54 @@ func SchemaFor[T any]() json.RawMessage {
 
 func schemaOf[T any]() (json.RawMessage, error) { return gotype.SchemaToDecode(reflect.TypeFor[T]()) }
 
-// strayField returns the path of a field that one schema has and another, which lists its fields, lacks.
-func strayField(reads, has json.RawMessage) string {
-	var inner, outer jsonschema.Schema
-	if json.Unmarshal(reads, &inner) != nil || json.Unmarshal(has, &outer) != nil {
+// missingField returns the path, such as "order.total", of a field that the schema wanted has
+// and the schema offered lacks. It returns "" if there is none, or if that cannot be told.
+func missingField(wanted, offered json.RawMessage) string {
+	var wantedSchema, offeredSchema jsonschema.Schema
+	if err := json.Unmarshal(wanted, &wantedSchema); err != nil {
 		return ""
 	}
-	return strayIn(&inner, &outer)
+	if err := json.Unmarshal(offered, &offeredSchema); err != nil {
+		return ""
+	}
+	return missingFieldIn(&wantedSchema, &offeredSchema)
 }
 
-func strayIn(reads, has *jsonschema.Schema) string {
-	if reads == nil || has == nil {
+func missingFieldIn(wanted, offered *jsonschema.Schema) string {
+	if wanted == nil || offered == nil {
 		return ""
 	}
-	if len(has.Properties) == 0 && !isClosed(has) {
-		return strayIn(reads.Items, has.Items)
+	if !listsItsFields(offered) {
+		return missingFieldIn(wanted.Items, offered.Items)
 	}
-	names := slices.Sorted(maps.Keys(has.Properties))
-	for _, name := range slices.Sorted(maps.Keys(reads.Properties)) {
-		// That is how encoding/json matches them.
+	names := slices.Sorted(maps.Keys(offered.Properties))
+	for _, name := range slices.Sorted(maps.Keys(wanted.Properties)) {
+		// Package json ignores case when it matches names.
 		i := slices.IndexFunc(names, func(each string) bool { return strings.EqualFold(each, name) })
 		if i < 0 {
 			return name
 		}
-		if inner := strayIn(reads.Properties[name], has.Properties[names[i]]); inner != "" {
+		if inner := missingFieldIn(wanted.Properties[name], offered.Properties[names[i]]); inner != "" {
 			return name + "." + inner
 		}
 	}
 	return ""
 }
 
-func isClosed(s *jsonschema.Schema) bool {
-	return s.AdditionalProperties != nil && s.AdditionalProperties.Not != nil
+// listsItsFields is true of the schema of a struct, even an empty one, and false of that of a map or an array.
+func listsItsFields(s *jsonschema.Schema) bool {
+	forbidsOthers := s.AdditionalProperties != nil && s.AdditionalProperties.Not != nil
+	return len(s.Properties) > 0 || forbidsOthers
 }
 
 // checkInput refuses a struct that has fields, none of which JSON can fill.
 func checkInput(t reflect.Type) error {
-	if t.Kind() == reflect.Struct && t.NumField() > 0 && !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported) {
-		return fmt.Errorf("no field of its input %s is exported, so the model could set none: begin their names with a capital", t)
+	if t.Kind() != reflect.Struct || t.NumField() == 0 {
+		return nil
 	}
-	return nil
+	if slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported) {
+		return nil
+	}
+	return fmt.Errorf("no field of its input %s is exported, so the model could set none: "+
+		"begin their names with a capital", t)
 }

@@ -26,9 +26,9 @@ type Tool struct {
 	Run func(ctx context.Context, arguments json.RawMessage) (Output, error)
 
 	// Guarantee says whether a call whose outcome is unknown may be repeated.
-	// With none, it is not: the call is in doubt.
+	// If it is empty, such a call is not repeated, and is in doubt.
 	Guarantee Guarantee
-	// Retry is optional.
+	// Retry says how a call is tried again. Optional.
 	Retry *RetryPolicy
 	// Reconcile finds out what became of a call in doubt. Optional.
 	Reconcile Reconciler
@@ -71,15 +71,17 @@ func (t Tool) Validate() error {
 		errs = append(errs, fmt.Errorf("guarantee %q is not one of %q", t.Guarantee, stated))
 	}
 	if t.Reconcile != nil && t.Guarantee == GuaranteeReadOnly {
-		errs = append(errs, errors.New("a read_only call is never in doubt, so its reconciler would never be asked: remove one"))
+		errs = append(errs, errors.New("a read_only call is never in doubt, "+
+			"so its reconciler would never be asked: remove one"))
 	}
 	for _, timeout := range []time.Duration{t.Timeout, t.ApprovalTimeout} {
 		if timeout != 0 && timeout < time.Millisecond {
 			errs = append(errs, fmt.Errorf("a timeout is %v, but must be at least 1ms, as 30*time.Second is", timeout))
 		}
 	}
-	if field := strayField(t.approvalReads, t.Parameters); field != "" && t.Approval != nil {
-		errs = append(errs, fmt.Errorf("its approval rule reads %q, which is not among its arguments and so would always be zero: give the rule the tool's input type", field))
+	if field := missingField(t.approvalReads, t.Parameters); field != "" && t.Approval != nil {
+		errs = append(errs, fmt.Errorf("its approval rule reads %q, which is not among its arguments "+
+			"and so would always be zero: give the rule the tool's input type", field))
 	}
 	if t.ApprovalTimeout > 0 && t.Approval == nil {
 		errs = append(errs, errors.New("an approval timeout is set, but the tool needs no approval"))

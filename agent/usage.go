@@ -51,11 +51,13 @@ func dollars(amount float64) *float64 {
 // Price is what a model costs, in US dollars for a million tokens.
 type Price struct {
 	Input, Output float64
-	// CachedInput and CacheWrite price the tokens that are read from and
-	// written to a prompt cache. Zero means the same as Input; see [Free].
-	CachedInput, CacheWrite float64
-	// Long, if not nil, prices the whole of a request that has more than LongAbove input tokens.
-	Long      *Price
+	// CachedInput prices the tokens that are read from a prompt cache. Zero means the same as Input; see [Free].
+	CachedInput float64
+	// CacheWrite prices the tokens that are written to a prompt cache. Zero means the same as Input; see [Free].
+	CacheWrite float64
+	// Long, if not nil, replaces this price for every token of a long request.
+	Long *Price
+	// LongAbove is the number of input tokens above which a request is long.
 	LongAbove int64
 }
 

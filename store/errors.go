@@ -7,43 +7,59 @@ import (
 	"time"
 )
 
-// The refusals. Each leaves the store unchanged.
+// These errors are refusals: a call or an item that gets one has changed nothing.
 var (
-	ErrNotFound  = errors.New("not found")
-	ErrExists    = errors.New("the id is taken")
-	ErrNotRoot   = errors.New("the agent is a sub-agent")
+	// ErrNotFound means that there is no such agent or delivery.
+	ErrNotFound = errors.New("not found")
+	// ErrExists means that an ID or a UID is already in use.
+	ErrExists = errors.New("the id is taken")
+	// ErrNotRoot means that only a root can be posted to, claimed or deleted.
+	ErrNotRoot = errors.New("the agent is a sub-agent")
+	// ErrOtherName means that a message names another definition than the one that its agent runs under.
 	ErrOtherName = errors.New("the id belongs to an agent of another name")
+	// ErrKeyReused means that the root has seen a post's Key with another Digest.
 	ErrKeyReused = errors.New("the idempotency key was used for other content")
+	// ErrInboxFull means that the root has [Post.MaxUnread] messages waiting.
 	ErrInboxFull = errors.New("too many unread messages")
-	ErrOwned     = errors.New("a live process owns the agent")
+	// ErrOwned means that a registered process owns the root.
+	ErrOwned = errors.New("a live process owns the agent")
+	// ErrCondition means that the root does not meet [Claim.When] or [Delete.IdleSince].
 	ErrCondition = errors.New("the agent is not in the state that was asked for")
-	ErrFenced    = errors.New("the writer is no longer the owner")
+	// ErrFenced means that a [Write] or a [DeliveryUpdate] is out of date, because someone else has taken over.
+	ErrFenced = errors.New("the writer is no longer the owner")
 	// ErrBusy means that another transaction holds the agent. Try again shortly.
 	ErrBusy = errors.New("another transaction holds the agent")
 )
 
 // SchemaError refuses a database whose schema this program cannot use.
 type SchemaError struct {
-	// Found is the database's version, 0 if it has none. Want is the program's.
-	Found, Want int
+	// Found is the database's version, or 0 if it has no Legion tables.
+	Found int
+	// Want is the program's version.
+	Want int
 }
 
 func (e *SchemaError) Error() string {
 	switch {
 	case e.Found > e.Want:
-		return fmt.Sprintf("the database has schema version %d, but this program knows only up to version %d: upgrade the program", e.Found, e.Want)
+		return fmt.Sprintf("the database has schema version %d, but this program knows only up to version %d: "+
+			"upgrade the program", e.Found, e.Want)
 	case e.Found == 0:
 		return fmt.Sprintf("the database has no Legion tables (want schema version %d): run `legion migrate`", e.Want)
 	default:
-		return fmt.Sprintf("the database has schema version %d, but this program needs version %d: run `legion migrate`", e.Found, e.Want)
+		return fmt.Sprintf("the database has schema version %d, but this program needs version %d: "+
+			"run `legion migrate`", e.Found, e.Want)
 	}
 }
 
 // InUseError refuses to upgrade a database that processes of its older version may still be using.
 type InUseError struct {
-	// Found is the database's version, and Want the program's.
-	Found, Want int
-	Processes   []Process
+	// Found is the database's version.
+	Found int
+	// Want is the program's version.
+	Want int
+	// Processes are the older processes that still count as alive.
+	Processes []Process
 }
 
 func (e *InUseError) Error() string {

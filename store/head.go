@@ -9,45 +9,59 @@ import (
 // Status is where an agent stands.
 type Status string
 
-// The statuses. A root that has an owner is always running.
 const (
-	Idle    Status = "idle"
+	// Idle means that no turn is open.
+	Idle Status = "idle"
+	// Running means that there is work to do. A root that has an owner is always running,
+	// but one that is running may have no owner.
 	Running Status = "running"
+	// Waiting means that only a person or a timer can move the agent on.
 	Waiting Status = "waiting"
-	Failed  Status = "failed"
+	// Failed means that the turn stopped with an error.
+	Failed Status = "failed"
 )
 
-// Head is the one small row that each agent has.
+// Head is an agent's summary: one small row, which can be read without the journal.
 type Head struct {
-	// UID is made when the agent is created and never used again, unlike ID.
-	// It begins with the time of creation, so UID order is age order.
-	UID      uuid.UUID
-	ID, Name string
-	// Parent is the parent's ID, and empty for a root.
-	// Root is the root's ID, which for a root is its own.
-	Parent, Root string
+	// UID is made when the agent is created. Unlike ID, it is not used again after a deletion.
+	// It begins with the time of creation, so sorting by UID sorts by age.
+	UID uuid.UUID
+	// ID is the id by which users know the agent.
+	ID string
+	// Name is the name of the agent's definition.
+	Name string
+	// Parent is the parent's ID. It is empty for a root.
+	Parent string
+	// Root is the root's ID. For a root, that is its own.
+	Root string
 
 	Checkpoint
 
-	// CreatedAt is stamped once, UpdatedAt by every post, claim and write that changes the agent.
-	CreatedAt, UpdatedAt time.Time
+	// CreatedAt is set by the store when it creates the agent.
+	CreatedAt time.Time
+	// UpdatedAt is set by every post, claim and write that changes the agent.
+	UpdatedAt time.Time
 
 	// The fields below are zero except on roots.
 
 	Counts
-	// SignalsRead counts the signals that are consumed, as Turn does the messages.
+	// SignalsRead is how many signals have been consumed. Turn says the same of messages.
 	SignalsRead int64
-	// WakeAt is when the root next needs an owner's attention, or zero.
+	// WakeAt is when a process should next claim the root, as for a timer or an unread post.
+	// It is zero if there is no such time.
 	WakeAt time.Time
 	Needs  Needs
 
-	// Owner is the process that claimed the root and has not let it go, or zero.
+	// Owner is the process that claimed the root and has not released it, or zero.
 	Owner uuid.UUID
 	// Live reports that Owner is still registered. See [Session.Reap].
 	Live bool
-	// Epoch counts changes of owner. Writes counts the writes of this epoch.
-	Epoch, Writes int64
-	// Attempts counts takeovers from dead owners since the last write with Progress.
+	// Epoch rises with each claim. A [Write] carries it, so the store can refuse an earlier owner.
+	Epoch int64
+	// Writes is how many writes have been applied in this epoch.
+	Writes int64
+	// Attempts is how often the root was taken over from a dead owner since the last write with
+	// [Write.Progress]. It reveals a run that crashes every process that takes it.
 	Attempts int
 }
 
@@ -58,19 +72,22 @@ type Checkpoint struct {
 	Seq int64
 	// Skip is how many leading entries Load leaves out, because a summary covers them.
 	Skip int64
-	// Turn is the last turn started. On a root, turn N consumes message N.
+	// Turn is the number of the last turn that started. On a root, turn N consumes message N.
 	Turn int64
-	// Execution is nil when no turn is open.
+	// Execution is the runtime's record of the open turn. It is nil when no turn is open.
 	Execution []byte
-	// LastError may hold any bytes.
+	// LastError may hold any bytes, even NUL and invalid UTF-8.
 	LastError string
 
-	InputTokens, OutputTokens, CachedTokens int64
-	CacheWriteTokens, ReasoningTokens       int64
+	InputTokens      int64
+	OutputTokens     int64
+	CachedTokens     int64
+	CacheWriteTokens int64
+	ReasoningTokens  int64
 	// CostNanoUSD is what the tokens cost, in billionths of a US dollar.
-	// It means nothing unless Priced is set.
 	CostNanoUSD int64
-	Priced      bool
+	// Priced reports that the cost is known. Without it, CostNanoUSD means nothing.
+	Priced bool
 }
 
 // Counts is how many items have ever been posted to each lane of an inbox.
@@ -80,6 +97,8 @@ type Counts struct {
 
 // Needs is what a root and its descendants ask of people.
 type Needs struct {
-	// Requests counts open approvals, questions and calls in doubt, and InDoubt the last of those alone.
-	Requests, InDoubt int64
+	// Requests counts the open approvals, questions and calls in doubt.
+	Requests int64
+	// InDoubt counts those of the Requests that are calls in doubt.
+	InDoubt int64
 }

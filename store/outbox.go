@@ -7,12 +7,12 @@ import (
 	"github.com/google/uuid"
 )
 
-// Outbox holds what is to be sent to channels. Writes add to it.
+// Outbox holds the deliveries, which are what is to be sent to channels. A [Write] adds them.
 type Outbox interface {
-	// ClaimDeliveries takes deliveries to work on, oldest first.
+	// ClaimDeliveries takes deliveries for a process to work on, oldest first.
 	ClaimDeliveries(ctx context.Context, c DeliveryClaim) ([]Delivery, error)
-	// UpdateDelivery changes a delivery that is still at Version, and raises
-	// that. Otherwise it returns [ErrFenced], or [ErrNotFound].
+	// UpdateDelivery changes a delivery and raises its Version. It returns [ErrFenced] if the
+	// delivery is no longer at the update's Version, and [ErrNotFound] if it is gone.
 	UpdateDelivery(ctx context.Context, u DeliveryUpdate) error
 	// Deliveries lists deliveries, newest first.
 	Deliveries(ctx context.Context, filter DeliveryFilter) ([]Delivery, error)
@@ -21,13 +21,19 @@ type Outbox interface {
 // DeliveryStatus is where a delivery stands.
 type DeliveryStatus string
 
-// The statuses of a delivery. It is open until it is sent, failed or discarded.
+// A delivery is open while it is pending, started or unknown.
 const (
-	DeliveryPending   DeliveryStatus = "pending"
-	DeliveryStarted   DeliveryStatus = "send_attempt_started"
-	DeliveryUnknown   DeliveryStatus = "unknown_after_send"
-	DeliverySent      DeliveryStatus = "sent"
-	DeliveryFailed    DeliveryStatus = "failed"
+	// DeliveryPending means that it is to be sent when it is due.
+	DeliveryPending DeliveryStatus = "pending"
+	// DeliveryStarted means that a send has begun.
+	DeliveryStarted DeliveryStatus = "send_attempt_started"
+	// DeliveryUnknown means that a send may have arrived.
+	DeliveryUnknown DeliveryStatus = "unknown_after_send"
+	// DeliverySent means that it arrived.
+	DeliverySent DeliveryStatus = "sent"
+	// DeliveryFailed means that it is not sent again unless a person asks.
+	DeliveryFailed DeliveryStatus = "failed"
+	// DeliveryDiscarded means that a person gave it up.
 	DeliveryDiscarded DeliveryStatus = "discarded"
 )
 
@@ -41,7 +47,7 @@ type NewDelivery struct {
 // Delivery is one item of the outbox.
 type Delivery struct {
 	NewDelivery
-	// N rises with each delivery that is added.
+	// N orders the deliveries: one that was added later has a higher N.
 	N int64
 	// AgentID is the root whose write added it.
 	AgentID string
@@ -50,30 +56,36 @@ type Delivery struct {
 	Version int64
 	// Owner is the process that is working on it, or zero.
 	Owner uuid.UUID
-	// Attempts counts the times that it was marked started, and StartedAt is the last.
-	Attempts  int
+	// Attempts is how often it was marked as started.
+	Attempts int
+	// StartedAt is when it was last marked as started.
 	StartedAt time.Time
-	// DueAt is when it may next be claimed. It starts as CreatedAt.
+	// DueAt is when it may next be claimed. At first it equals CreatedAt.
 	DueAt time.Time
-	// LastError may hold any bytes.
-	LastError            string
-	CreatedAt, UpdatedAt time.Time
+	// LastError may hold any bytes, even NUL and invalid UTF-8.
+	LastError string
+	CreatedAt time.Time
+	UpdatedAt time.Time
 }
 
-// DeliveryClaim takes up to Limit deliveries for Process. Of each agent and
-// channel only the oldest open delivery can be taken, and only when it is due
-// and none of that agent and channel has a live owner.
+// DeliveryClaim makes Process the owner of up to Limit deliveries.
 //
-// A pending delivery becomes started: that is the marker, committed before the
-// send. A started one, whose sender is gone, becomes unknown. An unknown one stays so.
-// Its cost does not grow with the deliveries that are not open.
+// The open deliveries of one agent to one channel form a queue, so that they go out in order.
+// A claim can take only the oldest of a queue, and only if it is due and no delivery
+// of that queue has a live owner.
+//
+// The claim changes the status. A pending delivery becomes started: that is the marker, which is
+// committed before the send. A started one becomes unknown, since its sender is gone.
+// An unknown one stays unknown.
+//
+// A claim must not get slower as deliveries that are no longer open pile up.
 type DeliveryClaim struct {
 	Process  uuid.UUID
 	Channels []string
 	// AgentIDs, unless nil, limits the claim to these roots.
 	AgentIDs []string
-	// Working lists the deliveries that Process is working on. Any other that it
-	// owns, because an answer was lost, counts as having no live owner.
+	// Working lists the deliveries that Process knows it is working on. It can own others, if the
+	// answer to an earlier claim was lost. Those count as having no live owner.
 	Working []uuid.UUID
 	Limit   int
 }
@@ -83,7 +95,7 @@ type DeliveryUpdate struct {
 	ID      uuid.UUID
 	Version int64
 	Status  DeliveryStatus
-	// Delay sets DueAt, from now.
+	// Delay is how long from now the delivery is next due.
 	Delay     time.Duration
 	Attempts  int
 	LastError string
@@ -94,7 +106,7 @@ type DeliveryFilter struct {
 	ID      uuid.UUID
 	AgentID string
 	Status  DeliveryStatus
-	// Before continues from the last N of the previous page.
+	// Before selects deliveries with a lower N. Set it to the last N of the previous page.
 	Before int64
 	// Limit bounds the page. Zero means no bound.
 	Limit int

@@ -16,77 +16,91 @@ const (
 	Signal
 )
 
-// Post adds an item to a root's inbox. In one transaction the store
+// Post adds an item to a root's inbox. The store does these things in one transaction:
 //
-//  1. finds the root with this ID. A message creates a missing one, idle, with
-//     UID and Name. A signal gets [ErrNotFound] unless the root has this UID.
-//     A sub-agent gets [ErrNotRoot]; a message with another Name, [ErrOtherName];
-//  2. looks up Key. If the root has seen it, the answer is that of the first post
-//     with Duplicate set, or [ErrKeyReused] if Digest differs, and nothing changes;
-//  3. refuses a message past MaxUnread with [ErrInboxFull], or past Quota with a [QuotaError];
-//  4. stores the item and raises its lane's count;
-//  5. claims the root for Process if Claim is set and the root has no owner, dead
-//     or alive. Otherwise it brings WakeAt forward to now and, unless Process is
-//     the owner, sends a [NoticePosted] when the transaction commits.
+//  1. It finds the root with this ID. If there is none, a message creates an idle one with UID and
+//     Name. A signal gets [ErrNotFound] unless the root exists and has this UID. A post to a
+//     sub-agent gets [ErrNotRoot], and a message with another Name gets [ErrOtherName].
+//  2. It looks up Key. If the root has seen that key, nothing changes. The answer is then that
+//     of the first post with Duplicate set, or [ErrKeyReused] if Digest differs.
+//  3. It refuses a message past MaxUnread with [ErrInboxFull], and one past Quota with a [QuotaError].
+//  4. It stores the item, and raises the count of its lane.
+//  5. If Claim is set and the root has no owner, not even a dead one, it claims the root for Process.
+//     Otherwise it brings WakeAt forward to now and, unless Process is the owner, sends a
+//     [NoticePosted] when the transaction commits.
 //
 // A refused post changes nothing, and so creates no agent.
 type Post struct {
-	UID      uuid.UUID
-	ID, Name string
-	Lane     Lane
-	Body     []byte
-	// Key, unless zero, makes the post idempotent, for as long as the agent exists.
-	// Digest identifies its content.
-	Key, Digest uuid.UUID
+	UID  uuid.UUID
+	ID   string
+	Name string
+	Lane Lane
+	Body []byte
+	// Key, unless zero, makes the post idempotent for as long as the agent exists.
+	Key uuid.UUID
+	// Digest stands for the content. It tells a resend from another post under the same Key.
+	Digest uuid.UUID
 
 	// MaxUnread, unless zero, bounds the messages that have not started a turn.
 	MaxUnread int
 	// Quota applies to messages, when its Caller is set.
 	Quota Quota
 
-	// Process is the poster, or zero if it has not joined.
+	// Process is the process that posts. It is zero if that has not joined the store.
 	Process uuid.UUID
-	Claim   bool
-	// Opening, if set, saves a new conversation a commit. Where the post creates
-	// and claims the root, the store may consume the message at once instead of
-	// storing it: Seq and Turn become 1, with this entry and this execution.
+	// Claim asks for the root to be claimed too, which saves Process a call.
+	Claim bool
+	// Opening is optional, and a store may ignore it.
 	Opening *Opening
 }
 
-// Opening is the write with which a root's first turn starts.
+// Opening is a fast path that saves a new conversation one commit.
+//
+// Usually a post stores a message, and the owner's first write then consumes it and starts the turn.
+// A new conversation has no history, so the poster can work out that write beforehand and send it along.
+// If the post both creates and claims the root, the store may apply the opening in place of storing
+// the message. The root's Seq and Turn are then 1, which is how the poster can tell.
+// In any other case the store ignores the opening, and the owner starts the turn as usual.
 type Opening struct {
-	Entry, Execution []byte
+	// Entry becomes the first entry of the journal.
+	Entry []byte
+	// Execution becomes the root's [Checkpoint.Execution].
+	Execution []byte
 }
 
 // Posted answers a [Post].
 type Posted struct {
-	// Head is the root afterwards. It is also set with ErrNotRoot, ErrOtherName and ErrKeyReused.
+	// Head is the root after the post. With ErrNotRoot, ErrOtherName and ErrKeyReused,
+	// it is the agent that has the ID.
 	Head Head
 	// N is the item's number in its lane.
-	N         int64
+	N int64
+	// Duplicate reports that the root had seen the Key, so nothing was stored.
 	Duplicate bool
 	// Claimed reports that this post claimed the root. A duplicate never does.
 	Claimed bool
 	Err     error
 }
 
-// Item is an unconsumed inbox item.
+// Item is an inbox item that has not been consumed.
 type Item struct {
+	// N is its number in its lane.
 	N    int64
 	Body []byte
 }
 
-// Quota bounds what one caller may start, across all processes. A zero bound is none.
+// Quota bounds what one caller may start, across all processes. A bound of zero is no bound.
 type Quota struct {
-	// Caller is valid UTF-8 without NUL, at most 256 bytes.
+	// Caller says whose quota it is. It is valid UTF-8 without NUL, of at most 256 bytes.
 	Caller string
+	// Window is how far back Turns and Tokens look.
 	Window time.Duration
-	// Turns bounds the caller's messages accepted in the last Window.
+	// Turns bounds how many of the caller's messages are accepted within Window.
 	Turns int64
-	// Tokens refuses a message once the caller's [Write.Tokens] in the last Window reach it.
+	// Tokens refuses a message once the caller's [Write.Tokens] within Window add up to it.
 	Tokens int64
-	// Running bounds the roots, whose latest message with a Caller was this
-	// caller's, that are running, or idle with unread messages. A message to
-	// one of them is not refused.
+	// Running bounds the caller's active roots. A root is active if it is running, or is idle with
+	// unread messages. It belongs to the Caller of its latest message that had one.
+	// A message to a root that already counts is not refused, since it adds no root.
 	Running int64
 }

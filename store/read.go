@@ -9,20 +9,22 @@ import (
 // Load asks for an agent, which need not be a root.
 type Load struct {
 	ID string
-	// Journals asks for the agent's entries and, for a root, its open descendants.
+	// Journals asks for the agent's entries too. For a root, it also asks for the open descendants.
 	Journals bool
-	// Messages is how many unconsumed messages to read, at most.
+	// Messages is the most unconsumed messages to read.
 	Messages int
 }
 
 // Loaded answers a [Load].
 type Loaded struct {
 	Agent
-	// Descendants are the open ones, in UID order: those that have an Execution
-	// or are waiting. Reading them costs nothing for the others.
+	// Descendants are the root's open descendants, in UID order. One is open if it has an Execution
+	// or is waiting. A load must not get slower as the others pile up.
 	Descendants []Agent
-	// Messages and Signals are unconsumed inbox items, in order. All signals are read.
-	Messages, Signals []Item
+	// Messages are the first unconsumed messages, in order.
+	Messages []Item
+	// Signals are all the unconsumed signals, in order.
+	Signals []Item
 	// Err is [ErrNotFound] or nil.
 	Err error
 }
@@ -40,34 +42,40 @@ type Range struct {
 	Limit int
 }
 
-// Filter selects heads that meet every condition that is set; an empty list is
-// not set. Selecting by IDs, Root, Owner, Due or Asking, or roots by a status
-// other than Idle, costs the same however many other agents are stored.
+// Filter selects the heads that meet every condition that is set. An empty list counts as not set.
+//
+// Some selections must cost the same however many other agents are stored: those by IDs, Root,
+// Owner, Due or Asking, and that of roots by a status other than Idle.
 type Filter struct {
+	// IDs selects agents with any of these ids.
 	IDs []string
-	// Roots selects roots only. Root selects the descendants of the root with that ID.
+	// Roots selects roots only.
 	Roots bool
-	Root  string
+	// Root selects the descendants of the root with this ID.
+	Root string
 	// Names selects agents with any of these names.
 	Names  []string
 	Status Status
 	// Search selects agents whose ID contains this text.
 	Search string
 
-	// Owner selects the roots that this process owns. Unowned selects the roots
-	// with no owner or a dead one.
-	Owner   uuid.UUID
+	// Owner selects the roots that this process owns.
+	Owner uuid.UUID
+	// Unowned selects the roots with no owner or a dead one.
 	Unowned bool
-	// Due selects roots whose WakeAt has come. Awake selects those with no WakeAt still ahead.
-	Due, Awake bool
-	// Asking selects roots that have [Needs.Requests].
+	// Due selects the roots whose WakeAt has come.
+	Due bool
+	// Awake selects the roots that are due or have no WakeAt.
+	Awake bool
+	// Asking selects the roots that have [Needs.Requests].
 	Asking bool
 
 	UpdatedBefore time.Time
 
-	// Newest reverses the order. After continues from the last UID of the previous page.
+	// Newest reverses the order, so that the newest agent comes first.
 	Newest bool
-	After  uuid.UUID
+	// After continues a list. Set it to the last UID of the previous page.
+	After uuid.UUID
 	// Limit bounds the page. Zero means no bound.
 	Limit int
 }

@@ -21,17 +21,19 @@ type Process struct {
 // Session is a process's registration. It is safe for concurrent use, and works
 // while the store's other connections are all busy.
 //
-// Where it can, a session holds a lock that ends with the process, so that
-// peers need not wait for the lease of one that was killed. It takes the lock
-// again, unasked, after losing its connection.
+// Where it can, a session holds a lock that ends with the process. Peers then
+// need not wait for the lease of a process that was killed. If the session loses
+// its connection, it takes the lock again by itself.
 type Session interface {
 	// Renew extends the lease, and registers the process again if it was reaped.
 	// If the schema's version is no longer the program's, it returns a [SchemaError] instead.
 	Renew(ctx context.Context) (Renewal, error)
-	// Reap unregisters, and returns, the other processes that are dead: those
-	// whose lease has ended, and those whose lock stays free for about 250 ms.
-	// It waits only when it finds a free lock. After the database itself has
-	// restarted, no process is dead until its lease has run once more.
+	// Reap unregisters the other processes that are dead, and returns them. A process is dead if
+	// its lease has ended, or if its lock stays free for about 250 ms. Reap waits that long only
+	// when it finds a free lock.
+	//
+	// A restart of the database costs every process its lock and its renewals. So after one,
+	// no process is dead until the length of its lease has passed again.
 	Reap(ctx context.Context) ([]Process, error)
 
 	// Notices delivers what other sessions publish and what posts announce. It
@@ -51,7 +53,7 @@ type Renewal struct {
 	Now time.Time
 	// Reaped reports that a peer had taken this process for dead.
 	Reaped bool
-	// Processes are all that are registered, this one too.
+	// Processes lists every registered process, this one included.
 	Processes []Process
 }
 

@@ -14,24 +14,27 @@ import (
 	"github.com/google/uuid"
 )
 
-// Store will gain no methods. Its arguments may gain fields, whose zero values
-// keep today's meaning.
+// Store is the database of a runtime. It is safe for concurrent use, and what a
+// method wrote is durable when it returns.
 //
-// It is safe for concurrent use. What a method wrote is durable when it returns.
+// Post, Claim, Commit and Load each take a batch:
 //
-// Post, Claim, Commit and Load take a batch, in which an agent appears at most
-// once, and answer in the same order. They do not keep the batch's slice.
-// One item's refusal is in its own Err and
-// does not touch the others. A method's own error leaves it unknown whether the
-// batch was applied; sending it again is always safe. In a store that locks
-// agents one by one, a batch never waits for one that another transaction
-// holds: that item gets [ErrBusy].
+//   - An agent appears at most once in a batch, and the answers come in the order of the items.
+//   - The store does not keep the batch's slice.
+//   - If one item is refused, the refusal is in the Err of its answer, and the others are unaffected.
+//   - If the method itself returns an error, the batch may or may not have been applied.
+//     It is always safe to send it again.
+//   - A store that locks agents one by one never makes a batch wait for an agent that
+//     another transaction holds. That item gets [ErrBusy].
+//
+// The interface will gain no methods. Its arguments may gain fields, whose zero
+// values keep the present meaning.
 type Store interface {
 	// String names the store in logs and errors. It holds no password.
 	String() string
-	// Open makes the store ready, or returns an error that names it. Each successful Open is paired with one
-	// Close, and the last Close frees what the store itself opened.
+	// Open makes the store ready, or returns an error that names the store. It may be called again.
 	Open(ctx context.Context, options OpenOptions) error
+	// Close undoes one successful Open. The last Close frees what the store itself opened.
 	Close() error
 
 	Poster
@@ -46,7 +49,7 @@ type Store interface {
 	Entries(ctx context.Context, r Range) ([][]byte, error)
 	// List reads heads in UID order.
 	List(ctx context.Context, filter Filter) ([]Head, error)
-	// Totals counts what is not at an end. Idle roots and sent deliveries add nothing to its cost.
+	// Totals counts the unfinished work. It must not get slower as idle roots and sent deliveries pile up.
 	Totals(ctx context.Context) (Totals, error)
 
 	// Create stores an unowned root with a journal, or returns [ErrExists].
@@ -65,20 +68,21 @@ type Poster interface {
 	Post(ctx context.Context, posts []Post) ([]Posted, error)
 }
 
-// OpenOptions says how a store treats its schema. In every case one that is
-// newer than the program is refused with a [SchemaError], and nothing is changed.
-// One that is older is not migrated while a process of its version is alive: see [InUseError].
+// OpenOptions says how a store treats its schema.
+//
+// Whatever the options, a schema that is newer than the program is refused with a [SchemaError],
+// and is not changed. An older one is not migrated while a process of its version is alive: see [InUseError].
 type OpenOptions struct {
-	// SkipMigrate creates and changes nothing, not even an empty file. A schema
-	// that is missing or old is then a [SchemaError].
+	// SkipMigrate keeps Open from creating or changing anything, even an empty file.
+	// A schema that is missing or old is then a [SchemaError].
 	SkipMigrate bool
 	// Logger is told of what puts stored work at risk, such as a server that does not sync.
 	// The default is [slog.Default].
 	Logger *slog.Logger
 }
 
-// Create describes a root that starts with a history: a fork.
-// Its count of messages starts at its Turn.
+// Create describes a root that starts with a history, as a fork does.
+// Its count of messages starts at its Turn, so that the next message starts the next turn.
 type Create struct {
 	UID      uuid.UUID
 	ID, Name string

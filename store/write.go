@@ -14,7 +14,7 @@ const (
 	Always When = iota
 	// IfRunning takes a root that is running.
 	IfRunning
-	// IfInterrupted takes a root that is running and has no WakeAt still ahead.
+	// IfInterrupted takes a root that is running, unless its WakeAt is still to come.
 	IfInterrupted
 	// IfDue takes a root whose WakeAt has come.
 	IfDue
@@ -22,10 +22,10 @@ const (
 
 // Claim makes Process the owner of a root and its descendants. It raises Epoch,
 // zeroes Writes and WakeAt, and marks the root running. If the previous owner
-// died without letting go, it also raises Attempts.
+// died without releasing the root, it also raises Attempts.
 //
 // A claim by the present owner succeeds, whatever When says, and changes nothing.
-// The refusals, in order, are [ErrNotFound], [ErrNotRoot], [ErrOwned] and [ErrCondition].
+// The store checks for [ErrNotFound], [ErrNotRoot], [ErrOwned] and [ErrCondition], in that order.
 type Claim struct {
 	UID     uuid.UUID
 	Process uuid.UUID
@@ -34,34 +34,38 @@ type Claim struct {
 
 // Claimed answers a [Claim].
 type Claimed struct {
-	// Head is the root afterwards.
+	// Head is the root after the claim.
 	Head Head
 	Err  error
 }
 
 // Write is one commit to a root and any of its descendants.
 //
-// It is applied only if the root has an owner, is at Epoch and has taken N-1
-// writes. If the root is at Epoch and has taken N, this write was applied
-// before: it succeeds and changes nothing. Otherwise it gets [ErrFenced].
+// The store applies it only if the root has an owner, is at Epoch, and has had N-1 writes in that epoch.
+// If the root is at Epoch and has had N writes, this one was applied before and its answer was lost:
+// it succeeds and changes nothing. In any other case it gets [ErrFenced].
 type Write struct {
-	Epoch, N int64
-	// Changes has one item for each agent that changed. The root is always
-	// there, and first. Its status is Running unless Release is set.
+	// Epoch is the root's [Head.Epoch] after the writer's claim.
+	Epoch int64
+	// N numbers the writes of an epoch from 1.
+	N int64
+	// Changes has one item for each agent that changed. The first is always the
+	// root's, whose status is Running unless Release is set.
 	Changes []Change
 
-	// Seen is what the owner knows to be posted. If the inbox holds more, the
-	// root's WakeAt is left as that post set it, so that no wake-up is lost.
+	// Seen is how many items the owner knows to have been posted. If more have been, the store keeps
+	// the WakeAt that those posts set. So a message that arrives just as the owner releases
+	// the root leaves it due, and some process claims it.
 	Seen Counts
-	// SignalsRead and the root's Turn say which inbox items are consumed.
-	// The store drops their bodies, and keeps their keys.
+	// SignalsRead is how many signals have been consumed, and the root's Turn says the same
+	// of messages. The store drops the bodies of consumed items, and keeps their keys.
 	SignalsRead int64
 
-	// Progress zeroes Attempts.
+	// Progress reports that the run has moved on. It zeroes [Head.Attempts].
 	Progress bool
-	// Release lets the root go.
+	// Release leaves the root with no owner.
 	Release bool
-	// WakeAt replaces the root's, unless the inbox holds more than Seen.
+	// WakeAt replaces the root's, unless more was posted than Seen.
 	// It is zero unless Release is set.
 	WakeAt time.Time
 	// Needs, unless nil, replaces the root's.
@@ -69,8 +73,9 @@ type Write struct {
 
 	// Deliveries join the outbox as pending, in this order.
 	Deliveries []NewDelivery
-	// Tokens count against the quota of Caller, if that is set.
+	// Caller is the [Quota.Caller] whose quota Tokens count against. If it is empty, they count against none.
 	Caller string
+	// Tokens is how many tokens the steps of this write used.
 	Tokens int64
 }
 
@@ -91,17 +96,17 @@ type NewAgent struct {
 
 // Committed answers a [Write].
 type Committed struct {
-	// Counts is the root's at the time of the write.
+	// Counts is the root's at the time of the write. It tells the owner of posts that it has not seen.
 	Counts Counts
 	// Err is [ErrFenced], [ErrBusy], or why the store will never take this write.
 	Err error
 }
 
-// Delete removes a root. The refusals, in order, are [ErrNotFound], [ErrNotRoot],
-// [ErrOwned] and [ErrCondition].
+// Delete removes a root. The store checks for [ErrNotFound], [ErrNotRoot],
+// [ErrOwned] and [ErrCondition], in that order.
 type Delete struct {
 	UID uuid.UUID
-	// IdleSince, unless zero, spares a root that is not idle, was updated at or
-	// after this time, or has unconsumed inbox items or deliveries that are neither sent nor discarded.
+	// IdleSince, unless zero, is a condition. The root must be idle and last updated before this time,
+	// its inbox must have no unconsumed item, and each of its deliveries must be sent or discarded.
 	IdleSince time.Time
 }

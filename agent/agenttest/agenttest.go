@@ -45,26 +45,40 @@ func (m *Model) Generate(ctx context.Context, req agent.Request) (agent.Response
 	m.mu.Unlock()
 	replies := countReplies(req.Messages)
 	if replies >= len(m.steps) {
-		return agent.Response{}, &agent.ModelError{Err: fmt.Errorf("the script has %d steps, but the conversation needs step %d", len(m.steps), replies+1)}
+		err := fmt.Errorf("the script has %d steps, but the conversation needs step %d", len(m.steps), replies+1)
+		return agent.Response{}, &agent.ModelError{Err: err}
 	}
 	return m.steps[replies].Generate(ctx, req)
 }
 
-// countReplies counts the assistant messages, less those that the runtime wrote
-// to hold the result of a final snippet.
+// countReplies counts the assistant messages that the model wrote. The others are
+// written by the runtime, after a final snippet has succeeded, to hold its result.
 func countReplies(messages []agent.Message) (n int) {
-	final, concluded := map[string]bool{}, false
+	isFinal := map[string]bool{} // by the id of the call
+	afterFinalResult := false
 	for _, m := range messages {
-		if m.Role == agent.RoleAssistant && !concluded {
+		if m.Role == agent.RoleAssistant && !afterFinalResult {
 			n++
 		}
 		for _, call := range m.ToolCalls {
-			var args struct{ Final bool }
-			final[call.ID] = call.Name == "run_code" && json.Unmarshal([]byte(call.Arguments), &args) == nil && args.Final
+			isFinal[call.ID] = isFinalSnippet(call)
 		}
-		concluded = m.Role == agent.RoleTool && (concluded || (final[m.ToolCallID] && !m.IsError))
+		if m.Role != agent.RoleTool {
+			afterFinalResult = false
+		} else if isFinal[m.ToolCallID] && !m.IsError {
+			afterFinalResult = true
+		}
 	}
 	return n
+}
+
+func isFinalSnippet(call agent.ToolCall) bool {
+	if call.Name != "run_code" {
+		return false
+	}
+	var args struct{ Final bool }
+	err := json.Unmarshal([]byte(call.Arguments), &args)
+	return err == nil && args.Final
 }
 
 // Requests returns every request so far, in order.
