@@ -28,7 +28,8 @@ func (rt *Runtime) Parallel(ctx context.Context, id string, jobs ...Job) ([]Repl
 	if err := rt.checkJobs(id, jobs); err != nil {
 		return nil, err
 	}
-	replies, errs := make([]Reply, len(jobs)), make([]error, len(jobs))
+	replies := make([]Reply, len(jobs))
+	errs := make([]error, len(jobs))
 	var wg sync.WaitGroup
 	for i, job := range jobs {
 		wg.Go(func() { replies[i], errs[i] = rt.runJob(ctx, id, i, job) })
@@ -54,11 +55,13 @@ func (rt *Runtime) Pipeline(ctx context.Context, id string, jobs ...Job) (Reply,
 		}
 		job.Message += reply.Text
 		var err error
-		if reply, err = rt.runJob(ctx, id, i, job); err != nil || reply.Status != Idle {
+		reply, err = rt.runJob(ctx, id, i, job)
+		if err != nil || reply.Status != Idle {
 			return reply, err
 		}
 		if reply.Truncated && i < len(jobs)-1 {
-			return reply, refuse(ErrFailed, "job %d: its reply was cut off at the model's output limit, and is not passed on", i+1)
+			return reply, refuse(ErrFailed,
+				"job %d: its reply was cut off at the model's output limit, and is not passed on", i+1)
 		}
 	}
 	return reply, nil
@@ -76,11 +79,15 @@ func (rt *Runtime) checkJobs(id string, jobs []Job) error {
 			return fmt.Errorf("job %d: %w", i+1, rt.errUndefined(job.Agent))
 		}
 	}
-	return cmp.Or(checkID(id, rt.settings.Limits.IDLength), checkID(jobID(id, len(jobs)-1), rt.settings.Limits.IDLength))
+	limit := rt.settings.Limits.IDLength
+	longestID := jobID(id, len(jobs)-1)
+	return cmp.Or(checkID(id, limit), checkID(longestID, limit))
 }
 
+// runJob sends the job's message under a fixed key, so that running the job again finds its first reply.
 func (rt *Runtime) runJob(ctx context.Context, id string, i int, job Job) (Reply, error) {
-	reply, err := rt.Agent(job.Agent, jobID(id, i)).Call(ctx, job.Message, append(slices.Clip(job.Options), Key("job"))...)
+	options := append(slices.Clip(job.Options), Key("job"))
+	reply, err := rt.Agent(job.Agent, jobID(id, i)).Call(ctx, job.Message, options...)
 	if errors.Is(err, ErrKeyReused) {
 		err = refuse(ErrKeyReused, "id %s was used before, with another message for this job: use a new id", id)
 	}

@@ -56,7 +56,9 @@ type DeliveryFilter struct {
 	Limit       int
 }
 
-var deliveryStatuses = []DeliveryStatus{DeliveryPending, DeliveryStarted, DeliveryUnknown, DeliverySent, DeliveryFailed, DeliveryDiscarded}
+var deliveryStatuses = []DeliveryStatus{
+	DeliveryPending, DeliveryStarted, DeliveryUnknown, DeliverySent, DeliveryFailed, DeliveryDiscarded,
+}
 
 // Deliveries returns a page of the outbox.
 func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Delivery], error) {
@@ -66,8 +68,16 @@ func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Deliv
 		page.Next = strconv.FormatInt(stored[len(stored)-1].N, 10)
 	}
 	for _, s := range stored {
-		d := Delivery{ID: s.ID.String(), AgentID: s.AgentID, Channel: s.Channel, Status: s.Status, Attempts: s.Attempts,
-			LastError: s.LastError, CreatedAt: s.CreatedAt.UTC(), UpdatedAt: s.UpdatedAt.UTC()}
+		d := Delivery{
+			ID:        s.ID.String(),
+			AgentID:   s.AgentID,
+			Channel:   s.Channel,
+			Status:    s.Status,
+			Attempts:  s.Attempts,
+			LastError: s.LastError,
+			CreatedAt: s.CreatedAt.UTC(),
+			UpdatedAt: s.UpdatedAt.UTC(),
+		}
 		if err := json.Unmarshal(s.Body, &d.Message); err != nil {
 			return page, fmt.Errorf("delivery %s: %w", s.ID, err)
 		}
@@ -76,6 +86,7 @@ func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Deliv
 	return page, err
 }
 
+// deliveries returns a page as it is stored, and whether another follows.
 func (rt *Runtime) deliveries(ctx context.Context, f DeliveryFilter) (page []store.Delivery, more bool, err error) {
 	filter, err := f.forStore()
 	if err != nil {
@@ -88,9 +99,11 @@ func (rt *Runtime) deliveries(ctx context.Context, f DeliveryFilter) (page []sto
 	if page, err = s.Deliveries(ctx, filter); err != nil {
 		return nil, false, actors.Unavailable(ctx, err)
 	}
-	return page[:min(len(page), filter.Limit-1)], len(page) == filter.Limit, nil
+	size := filter.Limit - 1
+	return page[:min(len(page), size)], len(page) > size, nil
 }
 
+// forStore asks for one delivery more than the page holds, to learn whether another page follows.
 func (f DeliveryFilter) forStore() (store.DeliveryFilter, error) {
 	size, err := pageSize(f.Limit)
 	filter := store.DeliveryFilter{AgentID: f.AgentID, Status: f.Status, Limit: size + 1}
@@ -101,12 +114,14 @@ func (f DeliveryFilter) forStore() (store.DeliveryFilter, error) {
 		return filter, refuse(ErrInvalid, "status %.40q is not one of %q", f.Status, deliveryStatuses)
 	}
 	if f.ID != "" {
-		if filter.ID, err = uuid.Parse(f.ID); err != nil || filter.ID == uuid.Nil {
+		filter.ID, err = uuid.Parse(f.ID)
+		if err != nil || filter.ID == uuid.Nil {
 			return filter, errNoDelivery(f.ID)
 		}
 	}
 	if f.Cursor != "" {
-		if filter.Before, err = strconv.ParseInt(f.Cursor, 10, 64); err != nil || filter.Before < 1 {
+		filter.Before, err = strconv.ParseInt(f.Cursor, 10, 64)
+		if err != nil || filter.Before < 1 {
 			return filter, errCursor(f.Cursor)
 		}
 	}
@@ -121,17 +136,32 @@ func errNoDelivery(id string) error {
 // and returns once that is stored. If its outcome was unknown, it may then arrive
 // twice. Any other delivery gets [ErrSettled].
 func (rt *Runtime) RetryDelivery(ctx context.Context, id string) error {
-	return rt.moveDelivery(ctx, id, DeliveryPending, "retried", DeliveryFailed, DeliveryDiscarded)
+	return rt.moveDelivery(ctx, id, deliveryMove{
+		from: [2]DeliveryStatus{DeliveryFailed, DeliveryDiscarded},
+		to:   DeliveryPending,
+		verb: "retried",
+	})
 }
 
 // DiscardDelivery gives up a failed or pending delivery, which stays listed as
 // discarded. Any other delivery gets [ErrSettled].
 func (rt *Runtime) DiscardDelivery(ctx context.Context, id string) error {
-	return rt.moveDelivery(ctx, id, DeliveryDiscarded, "discarded", DeliveryFailed, DeliveryPending)
+	return rt.moveDelivery(ctx, id, deliveryMove{
+		from: [2]DeliveryStatus{DeliveryFailed, DeliveryPending},
+		to:   DeliveryDiscarded,
+		verb: "discarded",
+	})
 }
 
-// moveDelivery gives a new status to a delivery that has one of two.
-func (rt *Runtime) moveDelivery(ctx context.Context, id string, to DeliveryStatus, verb string, from, orFrom DeliveryStatus) error {
+// deliveryMove is a change of status that a person may ask for.
+type deliveryMove struct {
+	from [2]DeliveryStatus
+	to   DeliveryStatus
+	// verb names the change in a refusal.
+	verb string
+}
+
+func (rt *Runtime) moveDelivery(ctx context.Context, id string, move deliveryMove) error {
 	found, _, err := rt.deliveries(ctx, DeliveryFilter{ID: id, Limit: 1})
 	if err != nil {
 		return err
@@ -140,16 +170,18 @@ func (rt *Runtime) moveDelivery(ctx context.Context, id string, to DeliveryStatu
 		return errNoDelivery(id)
 	}
 	d := found[0]
-	if d.Status != from && d.Status != orFrom {
-		return refuse(ErrSettled, "delivery %s is %s, and only a %s or %s one can be %s", id, d.Status, from, orFrom, verb)
+	if !slices.Contains(move.from[:], d.Status) {
+		return refuse(ErrSettled, "delivery %s is %s, and only a %s or %s one can be %s",
+			id, d.Status, move.from[0], move.from[1], move.verb)
 	}
 	host, err := rt.host(ctx)
 	if err != nil {
 		return err
 	}
-	update := store.DeliveryUpdate{ID: d.ID, Version: d.Version, Status: to, LastError: d.LastError}
-	if to != DeliveryPending {
-		update.Attempts = d.Attempts // A retry starts the count, and so the delays, afresh.
+	update := store.DeliveryUpdate{ID: d.ID, Version: d.Version, Status: move.to, LastError: d.LastError}
+	// A retry counts its attempts from zero, so that its delays start short again.
+	if move.to != DeliveryPending {
+		update.Attempts = d.Attempts
 	}
 	switch err := host.Store.UpdateDelivery(ctx, update); {
 	case errors.Is(err, store.ErrFenced):

@@ -10,7 +10,7 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// The refusals, to test for with [errors.Is]. Each leaves the store unchanged.
+// These errors are refusals: a call that returns one has changed nothing. Test for them with [errors.Is].
 var (
 	// ErrInvalid is a mistake in the configuration or in an argument.
 	ErrInvalid = errors.New("invalid argument")
@@ -20,7 +20,7 @@ var (
 	ErrNotFound = store.ErrNotFound
 	// ErrUndefined means that this runtime has no agent of the name.
 	ErrUndefined = actors.ErrUndefined
-	// ErrIDTaken means that the id belongs to an agent of another name, or for a fork to any.
+	// ErrIDTaken means that the id belongs to an agent of another name. For a fork, any agent is in the way.
 	ErrIDTaken = store.ErrExists
 	// ErrSubAgent means that the id is a sub-agent's, where only a root's will do.
 	ErrSubAgent = store.ErrNotRoot
@@ -51,7 +51,7 @@ var ErrUnavailable = actors.ErrUnavailable
 // ErrNotReady means that a message was not stored, since its agent is a [LateAgent] that is not defined yet.
 var ErrNotReady = errors.New("the agent is not ready")
 
-// The ways for a turn to give no reply. They come with a [Reply] that has the details.
+// These errors say why a turn gave no reply. They come with a [Reply] that has the details.
 var (
 	// ErrFailed means that the turn failed. [Runtime.Resume] tries it again.
 	ErrFailed = errors.New("the turn failed")
@@ -70,17 +70,18 @@ type RateLimitError struct {
 }
 
 func (e *RateLimitError) Error() string {
-	return fmt.Sprintf("the caller has reached its rate limit on %s: try again in %v", e.Limit, e.RetryAfter.Round(time.Second))
+	return fmt.Sprintf("the caller has reached its rate limit on %s: try again in %v",
+		e.Limit, e.RetryAfter.Round(time.Second))
 }
 
-// refusal is an error of a kind, in words of its own.
+// refusal is an error with a message of its own, which [errors.Is] also matches to a kind such as [ErrInvalid].
 type refusal struct {
 	error
 	kind error
 }
 
 func refuse(kind error, format string, args ...any) error {
-	return refusal{fmt.Errorf(format, args...), kind}
+	return refusal{error: fmt.Errorf(format, args...), kind: kind}
 }
 
 func (r refusal) Unwrap() []error { return []error{r.error, r.kind} }
@@ -101,5 +102,6 @@ func (rt *Runtime) errUndefined(name string) error {
 	if slices.ContainsFunc(rt.settings.LateAgents, func(late LateAgent) bool { return late.Name == name }) {
 		return refuse(ErrNotReady, "agent %q is not served yet: the log says what it waits for", name)
 	}
-	return refuse(ErrUndefined, "this program does not define an agent named %q; it has %q", name, rt.settings.catalog.Names())
+	defined := rt.settings.catalog.Names()
+	return refuse(ErrUndefined, "this program does not define an agent named %q; it has %q", name, defined)
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// Event is an entry of an agent's journal or, with Type "text_delta" and no
-// Seq, a piece of the reply that its model is writing. Pieces are not stored and
-// may be missed; the whole reply follows as an entry. The manual lists the types.
+// Event is an entry of an agent's journal, or a piece of the reply that its model is writing.
+// A piece has the Type "text_delta" and no Seq. Pieces are not stored and may be missed,
+// but the whole reply follows as an entry. The manual lists the types.
 type Event struct {
 	AgentID string `json:"agent_id"`
 	// Seq numbers an agent's entries from 1, without gaps. It is the cursor to continue after.
@@ -30,10 +30,16 @@ type Event struct {
 // A type that this version does not have gives an [*event.Unknown].
 func (e Event) Decode() (event.Data, error) { return event.Decode(e.Type, e.Data) }
 
-func eventOf(e actors.Event) Event { return Event{e.AgentID, e.Seq, e.Type, e.At, e.Data} }
+func eventOf(e actors.Event) Event {
+	return Event{AgentID: e.AgentID, Seq: e.Seq, Type: e.Type, Time: e.At, Data: e.Data}
+}
 
-// eventPage is how many entries a follower reads, and holds, at a time.
-const eventPage = 64
+const (
+	// eventPage is how many entries a follower reads, and holds, at a time.
+	eventPage = 64
+	// outagePause is how long a follower waits before it asks again a store that did not answer.
+	outagePause = 500 * time.Millisecond
+)
 
 // Journal returns up to limit entries of an agent, from the one after Seq after.
 // The limit defaults to 100, and is at most 1,000.
@@ -49,6 +55,7 @@ func (rt *Runtime) Journal(ctx context.Context, id string, after int64, limit in
 	return rt.readEvents(ctx, head, after, limit)
 }
 
+// findCursor returns an agent's head, and refuses a cursor that is outside its journal.
 func (rt *Runtime) findCursor(ctx context.Context, id string, after int64) (store.Head, error) {
 	head, err := rt.find(ctx, id)
 	if err == nil && (after < 0 || after > head.Seq) {
@@ -83,25 +90,28 @@ func (rt *Runtime) readEvents(ctx context.Context, head store.Head, after int64,
 func (rt *Runtime) Events(ctx context.Context, id string, after int64) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		f := follower{rt: rt, cursor: after, yield: func(e Event) bool { return yield(e, nil) }}
-		if err := f.follow(ctx, id); !errors.Is(err, errEnough) {
+		if err := f.follow(ctx, id); !errors.Is(err, errReaderStopped) {
 			yield(Event{}, err)
 		}
 	}
 }
 
-// errEnough is a reader's break out of its loop.
-var errEnough = errors.New("the reader has stopped")
+// errReaderStopped means that the reader has left its loop, so nothing more may be yielded.
+var errReaderStopped = errors.New("the reader has stopped")
 
+// follower is the state of one loop over [Runtime.Events].
 type follower struct {
-	rt     *Runtime
-	host   *actors.Host
-	head   store.Head
+	rt   *Runtime
+	host *actors.Host
+	head store.Head
+	// cursor is the Seq of the last entry that the reader has.
 	cursor int64
-	// text waits until the cursor has reached the entry that it follows.
+	// text is streamed text that is held back until the reader has the entry before it.
 	text  actors.Text
 	yield func(Event) bool
 }
 
+// follow yields events until it has an error to return.
 func (f *follower) follow(ctx context.Context, id string) (err error) {
 	if f.head, err = f.rt.findCursor(ctx, id, f.cursor); err != nil {
 		return err
@@ -111,19 +121,23 @@ func (f *follower) follow(ctx context.Context, id string) (err error) {
 	}
 	sub := f.host.Subscribe(id, true)
 	defer sub.Close()
-	for stale := true; ; {
+	// mustRead is set at first and after a failed read, when the store may have entries that no notice will announce.
+	mustRead := true
+	for {
 		var changed bool
 		f.text, changed = sub.Take()
-		var again <-chan time.Time
-		err := f.catchUp(ctx, stale || changed || (len(f.text.Bytes) > 0 && f.text.After > f.cursor))
-		if stale = errors.Is(err, ErrUnavailable); stale {
-			again = time.After(500 * time.Millisecond)
+		textIsAhead := len(f.text.Bytes) > 0 && f.text.After > f.cursor
+		err := f.catchUp(ctx, mustRead || changed || textIsAhead)
+		mustRead = errors.Is(err, ErrUnavailable)
+		var retry <-chan time.Time
+		if mustRead {
+			retry = time.After(outagePause)
 		} else if err != nil {
 			return err
 		}
 		select {
 		case <-sub.Changed:
-		case <-again:
+		case <-retry:
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-f.host.Closing():
@@ -132,38 +146,54 @@ func (f *follower) follow(ctx context.Context, id string) (err error) {
 	}
 }
 
-// catchUp yields the text that waits and, if read is set, the entries after the cursor.
+// catchUp yields the text that is held back and, if read is set, the entries after the cursor.
 func (f *follower) catchUp(ctx context.Context, read bool) error {
-	if !f.yieldText() {
-		return errEnough
+	if err := f.yieldText(); err != nil || !read {
+		return err
 	}
-	for first := true; read; first = false {
+	for first := true; ; first = false {
 		events, err := f.rt.readEvents(ctx, f.head, f.cursor, eventPage)
 		if err != nil {
 			return err
 		}
 		if first && len(events) == 0 {
+			// A change that added no entry may have been a deletion.
 			return f.checkExists(ctx)
 		}
 		for _, e := range events {
-			if f.cursor = e.Seq; !f.yield(e) || !f.yieldText() {
-				return errEnough
+			if err := f.yieldEntry(e); err != nil {
+				return err
 			}
 		}
-		read = len(events) == eventPage
+		if len(events) < eventPage {
+			return nil
+		}
+	}
+}
+
+// yieldEntry yields an entry, and then any text that follows it.
+func (f *follower) yieldEntry(e Event) error {
+	f.cursor = e.Seq
+	if !f.yield(e) {
+		return errReaderStopped
+	}
+	return f.yieldText()
+}
+
+// yieldText yields the text that is held back, if it follows the entry at the cursor.
+func (f *follower) yieldText() error {
+	if len(f.text.Bytes) == 0 || f.text.After != f.cursor {
+		return nil
+	}
+	piece := actors.TextRecord(string(f.text.Bytes), f.host.Now())
+	f.text.Bytes = nil
+	if !f.yield(eventOf(actors.Event{AgentID: f.head.ID, Record: piece})) {
+		return errReaderStopped
 	}
 	return nil
 }
 
-func (f *follower) yieldText() bool {
-	if len(f.text.Bytes) == 0 || f.text.After != f.cursor {
-		return true
-	}
-	piece := string(f.text.Bytes)
-	f.text.Bytes = nil
-	return f.yield(eventOf(actors.Event{AgentID: f.head.ID, Record: actors.TextRecord(piece, f.host.Now())}))
-}
-
+// checkExists returns [ErrNotFound] if the agent was deleted, even if a new one has its id.
 func (f *follower) checkExists(ctx context.Context) error {
 	head, err := f.rt.find(ctx, f.head.ID)
 	if err == nil && head.UID != f.head.UID {

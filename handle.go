@@ -9,7 +9,7 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// Handle sends messages to one agent. It holds nothing, and the agent is created by its first message.
+// Handle sends messages to one agent. It needs no closing, and the agent is created by its first message.
 type Handle struct {
 	rt       *Runtime
 	name, id string
@@ -38,19 +38,20 @@ func (rt *Runtime) Execute(ctx context.Context, name, message string, options ..
 // Ending ctx ends the wait, not the turn. If the message was stored, the reply
 // has the AgentID and Turn to [Runtime.Wait] for, whatever the error.
 func (h Handle) Call(ctx context.Context, message string, options ...MessageOption) (Reply, error) {
-	p, m, err := h.post(ctx, message, options)
+	p, m, err := h.newPost(ctx, message, options)
 	if err != nil {
 		return Reply{}, err
 	}
 	if m.via != nil {
-		return Reply{}, refuse(ErrInvalid, "a Call cannot wait for a turn that starts only when the transaction commits: use Cast")
+		return Reply{}, refuse(ErrInvalid,
+			"a Call cannot wait for a turn that starts only when the transaction commits: use Cast")
 	}
 	host, err := h.rt.host(ctx)
 	if err != nil {
 		return Reply{}, err
 	}
 	posted, reply, err := host.Call(ctx, p)
-	if posted.Err != nil || posted.N == 0 {
+	if stored := posted.Err == nil && posted.N != 0; !stored {
 		return Reply{}, explainPost(p, posted, err)
 	}
 	return replyOf(p.ID, reply, err)
@@ -67,7 +68,7 @@ type Receipt struct {
 
 // Cast stores a message and returns. Its turn runs whatever becomes of the caller.
 func (h Handle) Cast(ctx context.Context, message string, options ...MessageOption) (Receipt, error) {
-	p, m, err := h.post(ctx, message, options)
+	p, m, err := h.newPost(ctx, message, options)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -80,7 +81,9 @@ func (h Handle) Cast(ctx context.Context, message string, options ...MessageOpti
 	if err != nil {
 		return Receipt{}, explainPost(p, posted, err)
 	}
-	return Receipt{AgentID: p.ID, Turn: posted.N, Duplicate: posted.Duplicate && m.key != ""}, nil
+	// Without a key of the caller's, a duplicate is only the runtime's own resend of this message.
+	duplicate := posted.Duplicate && m.key != ""
+	return Receipt{AgentID: p.ID, Turn: posted.N, Duplicate: duplicate}, nil
 }
 
 func (rt *Runtime) post(ctx context.Context, p store.Post) (store.Posted, error) {
@@ -91,6 +94,7 @@ func (rt *Runtime) post(ctx context.Context, p store.Post) (store.Posted, error)
 	return host.Post(ctx, p)
 }
 
+// postVia stores a post through the application's transaction. It claims nothing, since that may never commit.
 func postVia(ctx context.Context, tx store.Poster, p store.Post) (store.Posted, error) {
 	p.Claim = false
 	posted, err := tx.Post(ctx, []store.Post{p})
@@ -100,20 +104,26 @@ func postVia(ctx context.Context, tx store.Poster, p store.Post) (store.Posted, 
 	return posted[0], posted[0].Err
 }
 
+// leastRetryAfter is the shortest wait that a [RateLimitError] asks for. A limit with no window asks for this.
+const leastRetryAfter = time.Second
+
 // explainPost puts the store's refusal of a message in the caller's terms.
 func explainPost(p store.Post, posted store.Posted, err error) error {
 	var quota *store.QuotaError
 	switch {
 	case errors.As(err, &quota):
-		return &RateLimitError{Limit: string(quota.Limit), RetryAfter: max(quota.RetryAfter, time.Second)}
+		return &RateLimitError{Limit: string(quota.Limit), RetryAfter: max(quota.RetryAfter, leastRetryAfter)}
 	case errors.Is(err, store.ErrNotRoot):
 		return errSubAgent(posted.Head)
 	case errors.Is(err, store.ErrOtherName):
-		return refuse(ErrIDTaken, "id %s belongs to agent %q, not %q: use that name or another id", p.ID, posted.Head.Name, p.Name)
+		return refuse(ErrIDTaken, "id %s belongs to agent %q, not %q: use that name or another id",
+			p.ID, posted.Head.Name, p.Name)
 	case errors.Is(err, store.ErrKeyReused):
-		return refuse(ErrKeyReused, "this idempotency key came with another message to %s: send the same message, or use a new key", p.ID)
+		return refuse(ErrKeyReused, "this idempotency key came with another message to %s: "+
+			"send the same message, or use a new key", p.ID)
 	case errors.Is(err, store.ErrInboxFull):
-		return refuse(ErrInboxFull, "%s has reached the limit of %d unread messages: let it catch up, or settle what it waits on", p.ID, p.MaxUnread)
+		return refuse(ErrInboxFull, "%s has reached the limit of %d unread messages: "+
+			"let it catch up, or settle what it waits on", p.ID, p.MaxUnread)
 	}
 	return err
 }

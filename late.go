@@ -27,7 +27,8 @@ func (rt *Runtime) defineLate() (stop func()) {
 	var waiting sync.WaitGroup
 	for _, late := range rt.settings.LateAgents {
 		waiting.Go(func() {
-			switch err := panics.Try(func() error { return rt.define(ctx, late) }); {
+			err := panics.Try(func() error { return rt.define(ctx, late) })
+			switch {
 			case err == nil:
 				rt.settings.Logger.Info("agent is now served", "agent", late.Name)
 			case ctx.Err() == nil:
@@ -62,7 +63,8 @@ func (s *settings) checkLateAgents() (errs []error) {
 	taken := map[string]bool{}
 	for _, late := range s.LateAgents {
 		err := step.CheckName(late.Name)
-		if late.Define == nil || taken[late.Name] || s.catalog.Get(late.Name) != nil {
+		nameInUse := taken[late.Name] || s.catalog.Get(late.Name) != nil
+		if late.Define == nil || nameInUse {
 			err = errors.New("it needs a function Define, and a name that no other agent has")
 		}
 		if err != nil {

@@ -22,19 +22,20 @@ type Summary struct {
 	// ParentAgentID is nil for a root.
 	ParentAgentID *string `json:"parent_agent_id"`
 	Status        Status  `json:"status"`
-	// Turn is the last turn that started, and Seq the last journal entry.
+	// Turn is the number of the last turn that started.
 	Turn int64 `json:"turn"`
-	Seq  int64 `json:"seq"`
+	// Seq is the number of the last journal entry.
+	Seq int64 `json:"seq"`
 	// Usage includes sub-agents: in a list, only those that have ended.
 	Usage     agent.Usage `json:"usage"`
 	LastError *string     `json:"last_error"`
-	// Requests counts the approvals, questions and calls in doubt that a root and
-	// its sub-agents wait on, and InDoubt the last of those alone.
+	// Requests counts the approvals, questions and calls in doubt that a root and its sub-agents wait on.
 	Requests int `json:"requests,omitempty"`
-	InDoubt  int `json:"in_doubt,omitempty"`
+	// InDoubt counts those of the Requests that are calls in doubt.
+	InDoubt int `json:"in_doubt,omitempty"`
 	// Unread counts the messages of a root whose turns have not started.
 	Unread int64 `json:"unread,omitempty"`
-	// Owner is the live process that is running a root. One that is running with
+	// Owner is the live process that is running a root. A running root with
 	// no owner and no WakeAt was interrupted. A killed owner is listed until
 	// another process has noticed.
 	Owner string `json:"owner,omitempty"`
@@ -45,9 +46,19 @@ type Summary struct {
 }
 
 func summaryOf(h store.Head) Summary {
-	s := Summary{AgentID: h.ID, Agent: h.Name, Status: h.Status, Turn: h.Turn, Seq: h.Seq, Usage: step.UsageOf(h),
-		Requests: int(h.Needs.Requests), InDoubt: int(h.Needs.InDoubt),
-		WakeAt: h.WakeAt.UTC(), CreatedAt: h.CreatedAt.UTC(), UpdatedAt: h.UpdatedAt.UTC()}
+	s := Summary{
+		AgentID:   h.ID,
+		Agent:     h.Name,
+		Status:    h.Status,
+		Turn:      h.Turn,
+		Seq:       h.Seq,
+		Usage:     step.UsageOf(h),
+		Requests:  int(h.Needs.Requests),
+		InDoubt:   int(h.Needs.InDoubt),
+		WakeAt:    h.WakeAt.UTC(),
+		CreatedAt: h.CreatedAt.UTC(),
+		UpdatedAt: h.UpdatedAt.UTC(),
+	}
 	if h.Parent != "" {
 		s.ParentAgentID = &h.Parent
 	} else {
@@ -81,8 +92,8 @@ type Filter struct {
 	// interrupted, those put off until their WakeAt, and those that wait for a process.
 	Stalled bool
 	// Root selects the sub-agents of that root, at any depth, in place of roots.
+	Root string
 	// SubAgents selects roots and sub-agents alike.
-	Root      string
 	SubAgents bool
 
 	// Cursor is the Next of the page before.
@@ -98,11 +109,16 @@ type Page[T any] struct {
 	Next string `json:"next_cursor,omitempty"`
 }
 
+const (
+	defaultPageSize = 100
+	mostPageSize    = 1000
+)
+
 func pageSize(limit int) (int, error) {
-	if limit < 0 || limit > 1000 {
-		return 0, refuse(ErrInvalid, "the limit is %d, but a page holds 1 to 1000 items", limit)
+	if limit < 0 || limit > mostPageSize {
+		return 0, refuse(ErrInvalid, "the limit is %d, but a page holds 1 to %d items", limit, mostPageSize)
 	}
-	return cmp.Or(limit, 100), nil
+	return cmp.Or(limit, defaultPageSize), nil
 }
 
 func errCursor(cursor string) error {
@@ -120,11 +136,7 @@ func (rt *Runtime) List(ctx context.Context, f Filter) (Page[Summary], error) {
 	if err != nil {
 		return page, err
 	}
-	// Text that no id or name can hold matches nothing.
-	if slices.ContainsFunc([]string{f.Agent, f.Search, f.Root}, func(s string) bool { return !idCharacters(s) }) {
-		return page, nil
-	}
-	if f.Stalled && filter.Status != Running {
+	if f.matchesNothing() {
 		return page, nil
 	}
 	heads, err := s.List(ctx, filter)
@@ -141,18 +153,36 @@ func (rt *Runtime) List(ctx context.Context, f Filter) (Page[Summary], error) {
 	return page, nil
 }
 
+// matchesNothing reports that f asks for text that no id or name can hold, or for a stalled root that is not running.
+func (f Filter) matchesNothing() bool {
+	if f.Stalled && f.Status != "" && f.Status != Running {
+		return true
+	}
+	return !idCharacters(f.Agent) || !idCharacters(f.Search) || !idCharacters(f.Root)
+}
+
 // forStore asks for one head more than the page holds, to learn whether another page follows.
 func (f Filter) forStore() (store.Filter, error) {
 	size, err := pageSize(f.Limit)
 	if err != nil {
 		return store.Filter{}, err
 	}
-	filter := store.Filter{Status: f.Status, Search: f.Search, Asking: f.Asking, Root: f.Root, Roots: f.Root == "" && !f.SubAgents, Newest: true, Limit: size + 1}
-	if statuses := []Status{Idle, Running, Waiting, Failed}; f.Status != "" && !slices.Contains(statuses, f.Status) {
+	filter := store.Filter{
+		Status:  f.Status,
+		Search:  f.Search,
+		Asking:  f.Asking,
+		Root:    f.Root,
+		Roots:   f.Root == "" && !f.SubAgents,
+		Unowned: f.Stalled,
+		Newest:  true,
+		Limit:   size + 1,
+	}
+	statuses := []Status{Idle, Running, Waiting, Failed}
+	if f.Status != "" && !slices.Contains(statuses, f.Status) {
 		return filter, refuse(ErrInvalid, "status %.40q is not one of %q", f.Status, statuses)
 	}
 	if f.Stalled {
-		filter.Status, filter.Unowned = cmp.Or(f.Status, Running), true
+		filter.Status = Running
 	}
 	if f.Agent != "" {
 		filter.Names = []string{f.Agent}

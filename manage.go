@@ -93,7 +93,8 @@ func (rt *Runtime) Delete(ctx context.Context, id string, options ...DeleteOptio
 	}
 	var idleSince time.Time
 	if head.Status == Idle {
-		// Any time to come has the store check, as it deletes, that no work has arrived since.
+		// With IdleSince set, the store checks as it deletes that no work has arrived since checkFinished.
+		// The root's age does not matter here, so the time is one that every root was updated before.
 		idleSince = host.Now().AddDate(1, 0, 0)
 	}
 	err = deleteRoot(ctx, host, head, idleSince)
@@ -129,15 +130,19 @@ func (rt *Runtime) Prune(ctx context.Context, age time.Duration) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	pruned, before := 0, host.Now().Add(-age)
-	for head, err := range actors.Heads(ctx, host.Store, store.Filter{Roots: true, Status: Idle, UpdatedBefore: before}) {
+	pruned := 0
+	before := host.Now().Add(-age)
+	old := store.Filter{Roots: true, Status: Idle, UpdatedBefore: before}
+	for head, err := range actors.Heads(ctx, host.Store, old) {
 		if err != nil {
 			return pruned, actors.Unavailable(ctx, err)
 		}
 		switch err := deleteRoot(ctx, host, head, before); {
 		case err == nil:
 			pruned++
-		case !errors.Is(err, store.ErrCondition) && !errors.Is(err, ErrAlreadyRunning) && !errors.Is(err, ErrNotFound):
+		case errors.Is(err, store.ErrCondition), errors.Is(err, ErrAlreadyRunning), errors.Is(err, ErrNotFound):
+			// The root has work left, or has been claimed or deleted since it was listed.
+		default:
 			return pruned, err
 		}
 	}

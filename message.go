@@ -19,10 +19,12 @@ import (
 // MessageOption adds to a message, or changes how it is sent.
 type MessageOption func(*message)
 
+// message is what is stored of a message, with the options that say how it is sent.
 type message struct {
 	event.Message
-	key, caller string
-	via         store.Poster
+	key    string
+	caller string
+	via    store.Poster
 }
 
 // Key makes a message idempotent. Sent again to the same agent with the same
@@ -55,10 +57,16 @@ func Via(tx store.Poster) MessageOption { return func(m *message) { m.via = tx }
 
 const mostIDLength = 1000
 
+// idCharacters reports that an id can hold every character of s.
 func idCharacters(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("_-.:@", r)
-	})
+	for _, r := range s {
+		isLetter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+		isDigit := '0' <= r && r <= '9'
+		if !isLetter && !isDigit && !strings.ContainsRune("_-.:@", r) {
+			return false
+		}
+	}
+	return true
 }
 
 func checkID(id string, limit int) error {
@@ -74,7 +82,8 @@ func checkID(id string, limit int) error {
 func (m *message) check(limit int) error {
 	size := len(m.Content)
 	for name, value := range m.Metadata {
-		if size += len(name) + len(value); !utf8.ValidString(name) || !utf8.ValidString(value) {
+		size += len(name) + len(value)
+		if !utf8.ValidString(name) || !utf8.ValidString(value) {
 			return refuse(ErrInvalid, "metadata %.64q is not valid UTF-8", name)
 		}
 	}
@@ -97,29 +106,32 @@ func (m *message) check(limit int) error {
 }
 
 func checkImage(image agent.Image) error {
+	hasData := len(image.Data) > 0
+	hasURL := image.URL != ""
 	switch {
-	case (len(image.Data) == 0) == (image.URL == ""):
+	case hasData == hasURL:
 		return errors.New("must have either data or a URL")
-	case image.URL == "" && !strings.HasPrefix(image.MediaType, "image/"):
+	case hasData && !strings.HasPrefix(image.MediaType, "image/"):
 		return errors.New("needs a media type, such as image/png")
-	case image.URL != "" && !strings.HasPrefix(image.URL, "https://") && !strings.HasPrefix(image.URL, "http://"):
+	case hasURL && !strings.HasPrefix(image.URL, "https://") && !strings.HasPrefix(image.URL, "http://"):
 		return errors.New("has a URL that is not http or https")
 	}
 	return nil
 }
 
-// digest returns a UUID that stands for the parts.
+// digest returns a UUID that is a hash of the parts. Digests are stored, so the result must never change.
 func digest(parts ...string) uuid.UUID {
+	const customUUIDVersion = 8
 	h := sha256.New()
 	for _, part := range parts {
 		sum := sha256.Sum256([]byte(part))
 		h.Write(sum[:])
 	}
-	return uuid.NewHash(sha256.New(), uuid.Nil, h.Sum(nil), 8)
+	return uuid.NewHash(sha256.New(), uuid.Nil, h.Sum(nil), customUUIDVersion)
 }
 
-// post turns a message to h into what is stored.
-func (h Handle) post(ctx context.Context, content string, options []MessageOption) (store.Post, *message, error) {
+// newPost checks a message to h, and returns the post that stores it.
+func (h Handle) newPost(ctx context.Context, content string, options []MessageOption) (store.Post, *message, error) {
 	set := &h.rt.settings
 	m := &message{Message: event.Message{Content: content}}
 	for _, apply := range options {
@@ -135,31 +147,62 @@ func (h Handle) post(ctx context.Context, content string, options []MessageOptio
 	if err != nil {
 		return store.Post{}, nil, refuse(ErrInvalid, "%w", err)
 	}
-	m.Content, m.Files = text.Valid(content), files
-	p := store.Post{UID: uuid.Must(uuid.NewV7()), ID: h.id, Name: h.name, Lane: store.Message, MaxUnread: set.Limits.UnreadMessages, Claim: true}
-	// Every post has a key, so that the runtime itself can send it again when an answer is lost.
-	if p.Key = p.UID; m.key != "" {
-		p.Key, p.Digest = digest("message", m.key), digest(string(text.Marshal(m.Message)))
+	m.Files = files
+	m.Content = text.Valid(content)
+
+	uid := uuid.Must(uuid.NewV7())
+	id, err := h.agentID(uid, m.key)
+	if err != nil {
+		return store.Post{}, nil, err
 	}
-	switch {
-	case h.fresh && m.key != "":
-		p.ID = digest("agent", h.name, m.key).String()
-	case h.fresh:
-		p.ID = p.UID.String()
-	default:
-		if err := checkID(h.id, set.Limits.IDLength); err != nil {
-			return store.Post{}, nil, err
-		}
+	p := store.Post{
+		UID:  uid,
+		ID:   id,
+		Name: h.name,
+		Lane: store.Message,
+		// Every post has a key, so that the runtime itself can send it again when an answer is lost.
+		Key:       uid,
+		MaxUnread: set.Limits.UnreadMessages,
+		Quota:     set.RateLimit.quotaOf(m.caller),
+		Claim:     true,
 	}
-	if r := set.RateLimit; m.caller != "" && r.Turns+r.Tokens+r.RunningAgents > 0 {
-		// An identity may be a secret, such as a token.
-		p.Quota = store.Quota{Caller: digest("caller", m.caller).String(), Window: r.Window,
-			Turns: int64(r.Turns), Tokens: int64(r.Tokens), Running: int64(r.RunningAgents)}
-		if r.Tokens > 0 {
-			m.Caller = p.Quota.Caller
-		}
+	if m.key != "" {
+		p.Key = digest("message", m.key)
+		// The digest is taken before Caller and Trace are set, since a resend may differ in them.
+		p.Digest = digest(string(text.Marshal(m.Message)))
+	}
+	if p.Quota.Tokens > 0 {
+		// The process that runs the turn needs to know whose tokens it uses.
+		m.Caller = p.Quota.Caller
 	}
 	m.Trace = h.rt.telemetry.Accept(ctx, h.name, p.ID)
 	p.Body = text.Marshal(m.Message)
 	return p, m, nil
+}
+
+// agentID returns the id of the agent that a message goes to. uid is the UID that a new agent would get.
+func (h Handle) agentID(uid uuid.UUID, key string) (string, error) {
+	switch {
+	case !h.fresh:
+		return h.id, checkID(h.id, h.rt.settings.Limits.IDLength)
+	case key != "":
+		return digest("agent", h.name, key).String(), nil
+	default:
+		return uid.String(), nil
+	}
+}
+
+// quotaOf returns what the store is to enforce on a caller's message. It is zero if there is nothing to enforce.
+func (r RateLimit) quotaOf(caller string) store.Quota {
+	if caller == "" || r.Turns+r.Tokens+r.RunningAgents <= 0 {
+		return store.Quota{}
+	}
+	return store.Quota{
+		// An identity may be a secret, such as a token, so only its digest is stored.
+		Caller:  digest("caller", caller).String(),
+		Window:  r.Window,
+		Turns:   int64(r.Turns),
+		Tokens:  int64(r.Tokens),
+		Running: int64(r.RunningAgents),
+	}
 }

@@ -29,7 +29,7 @@ const (
 	Failed = store.Failed
 )
 
-// Reply is how a turn ended, or where it has come to rest.
+// Reply is how a turn ended, or why it has stopped for now.
 type Reply struct {
 	AgentID string `json:"agent_id"`
 	Turn    int64  `json:"turn"`
@@ -60,10 +60,21 @@ func (r Reply) Decode(v any) error {
 	return gotype.DecodeKeepingNumbers(r.Result, v)
 }
 
-// replyOf returns the outcome of a wait for a turn, which err cut short unless it is nil.
+// replyOf turns the outcome of a wait for a turn into what the caller gets.
+// If err is not nil, the wait was cut short and the turn may still be running.
 func replyOf(id string, r step.Reply, err error) (Reply, error) {
-	reply := Reply{AgentID: id, Turn: r.Turn, Status: Idle, Result: r.Result, Text: text.Plain(r.Result),
-		Truncated: r.Truncated, Pending: r.Pending, Usage: r.Usage, Error: r.Reason, RetryAt: r.RetryAt}
+	reply := Reply{
+		AgentID:   id,
+		Turn:      r.Turn,
+		Status:    Idle,
+		Result:    r.Result,
+		Text:      text.Plain(r.Result),
+		Truncated: r.Truncated,
+		Pending:   r.Pending,
+		Usage:     r.Usage,
+		Error:     r.Reason,
+		RetryAt:   r.RetryAt,
+	}
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return reply, refuse(ErrNotFound, "%s was deleted", id)
@@ -74,10 +85,12 @@ func replyOf(id string, r step.Reply, err error) (Reply, error) {
 		reply.Error = cmp.Or(r.Reason, "cancelled")
 		err = refuse(ErrCancelled, "turn %d of %s was cancelled", r.Turn, id)
 	case r.Outcome != "":
-		reply.Status, err = Failed, refuse(ErrFailed, "turn %d of %s failed: %s", r.Turn, id, r.Reason)
+		reply.Status = Failed
+		err = refuse(ErrFailed, "turn %d of %s failed: %s", r.Turn, id, r.Reason)
 	case !r.RetryAt.IsZero():
 		reply.Status = Running
-		err = refuse(ErrDeferred, "turn %d of %s is put off until %s: %s", r.Turn, id, r.RetryAt.Format(time.RFC3339), r.Reason)
+		until := r.RetryAt.Format(time.RFC3339)
+		err = refuse(ErrDeferred, "turn %d of %s is put off until %s: %s", r.Turn, id, until, r.Reason)
 	case len(r.Pending) > 0:
 		reply.Status = Waiting
 	}

@@ -54,7 +54,8 @@ func (rt *Runtime) Deny(ctx context.Context, id, request string, options ...Deci
 
 // Answer answers a question that an agent asked with ask_human.
 func (rt *Runtime) Answer(ctx context.Context, id, request, answer string, options ...DecisionOption) error {
-	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: event.Answer, Value: text.Marshal(text.Valid(answer))}, options)
+	value := text.Marshal(text.Valid(answer))
+	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: event.Answer, Value: value}, options)
 }
 
 // Resolution is what became of a call in doubt. Set exactly one field.
@@ -89,12 +90,14 @@ func (rt *Runtime) Resolve(ctx context.Context, id, request string, r Resolution
 
 var requestPattern = regexp.MustCompile(`^req_[0-9a-f]{12}$`)
 
+// settle checks that a request is open, and posts the decision on it to the root as a signal.
 func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, options []DecisionOption) error {
 	d, err := rt.decisionOf(options, len(s.Value))
 	if err != nil {
 		return err
 	}
-	s.By, s.Reason = d.by, d.reason
+	s.By = d.by
+	s.Reason = d.reason
 	head, err := rt.find(ctx, id)
 	if err != nil {
 		return err
@@ -115,7 +118,8 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 	if err := checkRequest(id, s, undecided(run.Pending(), loaded.Signals), now); err != nil {
 		return err
 	}
-	// A request has one key, and each decision on it a digest of its own: only the first is stored.
+	// All decisions on a request share one key, and each has a digest of its own. So the store
+	// takes the first, and refuses the others as a reuse of the key.
 	err = rt.signal(ctx, loaded.Head, journal.Signal{At: now, Settle: &s}, digest("request", s.Request), d)
 	if errors.Is(err, store.ErrKeyReused) {
 		return refuse(ErrSettled, "request %s of %s is already settled", s.Request, id)
@@ -123,27 +127,41 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 	return err
 }
 
+// mostRequestsNamed bounds the open requests that a refusal lists.
+const mostRequestsNamed = 10
+
+// checkRequest refuses a decision unless its request is among those pending, and can take it.
 func checkRequest(id string, s journal.Settlement, pending []agent.Pending, now time.Time) error {
-	var open []string
-	for _, p := range pending {
-		switch {
-		case p.ID != s.Request:
-			open = append(open, p.ID)
-		case p.Kind != s.Decision.Settles():
-			return refuse(ErrInvalid, "request %s is of kind %s, which takes %s", p.ID, p.Kind, settledBy[p.Kind])
-		case p.Kind == agent.WaitApproval && !p.Until.IsZero() && !p.Until.After(now):
-			return refuse(ErrSettled, "request %s of %s timed out at %s, and so is denied", p.ID, id, p.Until.Format(time.RFC3339))
-		default:
-			return nil
-		}
+	i := slices.IndexFunc(pending, func(p agent.Pending) bool { return p.ID == s.Request })
+	if i < 0 {
+		return errNotOpen(id, s.Request, pending)
 	}
-	open = open[:min(len(open), 10)]
-	if requestPattern.MatchString(s.Request) {
-		return refuse(ErrSettled, "request %s of %s is already settled, or is not this agent's; the open ones are %q", s.Request, id, open)
+	p := pending[i]
+	if p.Kind != s.Decision.Settles() {
+		return refuse(ErrInvalid, "request %s is of kind %s, which takes %s", p.ID, p.Kind, settledBy[p.Kind])
 	}
-	return refuse(ErrInvalid, "%.40q is not a request id; the open ones of %s are %q", s.Request, id, open)
+	timedOut := !p.Until.IsZero() && !p.Until.After(now)
+	if p.Kind == agent.WaitApproval && timedOut {
+		return refuse(ErrSettled, "request %s of %s timed out at %s, and so is denied",
+			p.ID, id, p.Until.Format(time.RFC3339))
+	}
+	return nil
 }
 
+// errNotOpen refuses a decision on a request that is not among those pending.
+func errNotOpen(id, request string, pending []agent.Pending) error {
+	var open []string
+	for _, p := range pending[:min(len(pending), mostRequestsNamed)] {
+		open = append(open, p.ID)
+	}
+	if requestPattern.MatchString(request) {
+		return refuse(ErrSettled, "request %s of %s is already settled, or is not this agent's; the open ones are %q",
+			request, id, open)
+	}
+	return refuse(ErrInvalid, "%.40q is not a request id; the open ones of %s are %q", request, id, open)
+}
+
+// settledBy says, for a refusal, what settles each kind of request.
 var settledBy = map[agent.WaitKind]string{
 	agent.WaitApproval: "approve or deny",
 	agent.WaitQuestion: "an answer",
@@ -156,13 +174,14 @@ func undecided(pending []agent.Pending, signals []store.Item) []agent.Pending {
 	decided := map[string]bool{}
 	for _, item := range signals {
 		var s journal.Signal
-		if json.Unmarshal(item.Body, &s) == nil && s.Settle != nil {
+		if err := json.Unmarshal(item.Body, &s); err == nil && s.Settle != nil {
 			decided[s.Settle.Request] = true
 		}
 	}
 	return slices.DeleteFunc(pending, func(p agent.Pending) bool { return decided[p.ID] })
 }
 
+// decisionOf applies the options, and refuses a decision that is too large together with its value.
 func (rt *Runtime) decisionOf(options []DecisionOption, valueBytes int) (decision, error) {
 	var d decision
 	for _, apply := range options {
@@ -175,34 +194,20 @@ func (rt *Runtime) decisionOf(options []DecisionOption, valueBytes int) (decisio
 	return d, nil
 }
 
+// signal posts a decision or a cancel to a root's inbox.
 func (rt *Runtime) signal(ctx context.Context, root store.Head, s journal.Signal, key uuid.UUID, d decision) error {
-	_, err := rt.post(ctx, store.Post{UID: root.UID, ID: root.ID, Name: root.Name, Lane: store.Signal,
-		Body: text.Marshal(s), Key: key, Digest: uuid.New(), Claim: !d.detach})
+	_, err := rt.post(ctx, store.Post{
+		UID:    root.UID,
+		ID:     root.ID,
+		Name:   root.Name,
+		Lane:   store.Signal,
+		Body:   text.Marshal(s),
+		Key:    key,
+		Digest: uuid.New(),
+		Claim:  !d.detach,
+	})
 	if errors.Is(err, store.ErrNotFound) {
 		return errNotFound(root.ID)
 	}
 	return err
-}
-
-// Cancel ends a root's open or failed turn, with its sub-agents and background
-// tasks, and returns once that is stored. Messages that were queued still get
-// their turns. A call that was under way stays pending, in doubt, unless its tool is safe to repeat.
-// A turn that ends before its process hears of the cancel keeps its reply.
-// With nothing to cancel it returns [ErrNotRecoverable].
-func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOption) error {
-	d, err := rt.decisionOf(options, 0)
-	if err != nil {
-		return err
-	}
-	head, err := rt.findRoot(ctx, id)
-	if err != nil {
-		return err
-	}
-	hasTurn := head.Execution != nil || head.Messages > head.Turn || head.Status == Failed
-	// A background task that waits to be retried shows only in the wake-up time.
-	mayHaveTask := head.Status == Running || !head.WakeAt.IsZero()
-	if !hasTurn && !mayHaveTask {
-		return refuse(ErrNotRecoverable, "%s has no open turn to cancel", id)
-	}
-	return rt.signal(ctx, head, journal.Signal{Cancel: &journal.Cancel{Turn: openTurn(head), By: d.by, Reason: d.reason}}, uuid.New(), d)
 }

@@ -32,7 +32,8 @@ type State struct {
 // Repair is a lasting change to the messages that a model is sent. It covers those up to its turn.
 type Repair struct {
 	Turn int64 `json:"turn"`
-	// Model is the one that needed it. A turn that the first model refused is left out for all, and names none.
+	// Model is the model that needed the change. It is empty if the change holds for every
+	// model, as it does when a turn that the first model refused is left out.
 	Model string `json:"model,omitempty"`
 	// Change says what was done, as in "images and PDFs left out".
 	Change string `json:"change"`
@@ -55,9 +56,10 @@ type Execution struct {
 	Turn int64 `json:"turn"`
 	// Phase is "model", "tools", "waiting", "deferred" or "failed".
 	Phase string `json:"phase"`
-	// Iteration counts the model's replies, and Retries its failures in a row.
+	// Iteration counts the model's replies in this turn.
 	Iteration int `json:"iteration"`
-	Retries   int `json:"retries"`
+	// Retries counts the model's failures in a row.
+	Retries int `json:"retries"`
 }
 
 // Queued is a message whose turn has not started.
@@ -101,32 +103,58 @@ func (rt *Runtime) Show(ctx context.Context, id string) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	s := State{Summary: summaryOf(head), Pending: append([]agent.Pending{}, undecided(run.Pending(), loaded.Signals)...), Queued: []Queued{}, Tasks: []Task{}}
+	return stateOf(loaded, run)
+}
+
+// stateOf leaves no list or map nil, except Repairs, so that JSON shows them as empty and not as null.
+func stateOf(loaded store.Loaded, run *step.Run) (State, error) {
+	s := State{
+		Summary:      summaryOf(loaded.Head),
+		Conversation: conversationOf(loaded.Head, run),
+		Pending:      append([]agent.Pending{}, undecided(run.Pending(), loaded.Signals)...),
+		Queued:       []Queued{},
+		Tasks:        []Task{},
+	}
 	s.Usage = run.Usage()
-	s.Conversation = Conversation{Messages: append([]agent.Message{}, run.Messages()...), Bindings: run.Bindings()}
-	if s.Conversation.Bindings == nil {
-		s.Conversation.Bindings = map[string]json.RawMessage{}
-	}
-	if e := journal.ReadExecution(head.Execution); e != nil {
-		s.Conversation.Execution = &Execution{e.Turn, string(e.Phase), e.Iteration, e.Retries}
-	}
 	for _, task := range run.Tasks() {
 		s.Tasks = append(s.Tasks, Task(task))
 	}
-	for _, repair := range run.Repairs() {
-		s.Repairs = append(s.Repairs, Repair{repair.Turn, repair.Model, repair.Describe(), repair.Error})
+	for _, r := range run.Repairs() {
+		s.Repairs = append(s.Repairs, Repair{Turn: r.Turn, Model: r.Model, Change: r.Describe(), Error: r.Error})
 	}
 	for _, item := range loaded.Messages {
 		var m event.Message
 		if err := json.Unmarshal(item.Body, &m); err != nil {
-			return State{}, fmt.Errorf("message %d of %s: %w", item.N, id, err)
+			return State{}, fmt.Errorf("message %d of %s: %w", item.N, loaded.Head.ID, err)
 		}
-		s.Queued = append(s.Queued, Queued{item.N, m.Content, m.Images, m.Files, m.Metadata, m.Task})
+		s.Queued = append(s.Queued, Queued{
+			Turn:     item.N,
+			Content:  m.Content,
+			Images:   m.Images,
+			Files:    m.Files,
+			Metadata: m.Metadata,
+			Task:     m.Task,
+		})
 	}
 	return s, nil
 }
 
-// withDescendants adds to a sub-agent those of its root's open descendants that are its own.
+func conversationOf(head store.Head, run *step.Run) Conversation {
+	c := Conversation{
+		Messages: append([]agent.Message{}, run.Messages()...),
+		Bindings: run.Bindings(),
+	}
+	if c.Bindings == nil {
+		c.Bindings = map[string]json.RawMessage{}
+	}
+	if e := journal.ReadExecution(head.Execution); e != nil {
+		c.Execution = &Execution{Turn: e.Turn, Phase: string(e.Phase), Iteration: e.Iteration, Retries: e.Retries}
+	}
+	return c
+}
+
+// withDescendants adds a sub-agent's open descendants to it. The store loads descendants
+// only with a root, so this loads the root and keeps those that are below the sub-agent.
 func (rt *Runtime) withDescendants(ctx context.Context, child store.Loaded) (store.Loaded, error) {
 	root, err := rt.load(ctx, store.Load{ID: child.Head.Root, Journals: true})
 	if err != nil {
@@ -150,8 +178,10 @@ func (rt *Runtime) withDescendants(ctx context.Context, child store.Loaded) (sto
 // entries reads the first n entries of a journal.
 func (rt *Runtime) entries(ctx context.Context, head store.Head, n int64) ([][]byte, error) {
 	var all [][]byte
-	for read := int64(0); read < n; read = int64(len(all)) {
-		page, err := rt.settings.Store.Entries(ctx, store.Range{UID: head.UID, After: read, Limit: int(min(n-read, 1000))})
+	for int64(len(all)) < n {
+		read := int64(len(all))
+		next := store.Range{UID: head.UID, After: read, Limit: int(min(n-read, mostPageSize))}
+		page, err := rt.settings.Store.Entries(ctx, next)
 		if err != nil {
 			return nil, actors.Unavailable(ctx, err)
 		}

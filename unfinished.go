@@ -39,8 +39,9 @@ func (rt *Runtime) checkFinished(ctx context.Context, id string) (store.Head, er
 
 // unfinished is what deleting a root would lose.
 type unfinished struct {
-	// parts are phrases such as "an open question", each once.
-	parts   []string
+	// parts are phrases such as "an open question", each listed once.
+	parts []string
+	// inDoubt reports that the record of a call in doubt would be lost.
 	inDoubt bool
 }
 
