@@ -19,8 +19,10 @@ type agent struct {
 
 	// The fields below are zero except on roots.
 
+	// messages and signals are the lanes of the inbox. They hold only unconsumed items.
 	messages, signals []store.Item
-	keys              map[uuid.UUID]receipt
+	// keys holds the idempotency keys that the root has seen.
+	keys map[uuid.UUID]receipt
 	// caller sent the latest message that had a caller.
 	caller string
 }
@@ -58,14 +60,17 @@ func (s *Store) taken(uid uuid.UUID, id string) bool { return s.byUID[uid] != ni
 
 // add stores an idle agent under the names in h.
 func (s *Store) add(h store.Head, now time.Time) *agent {
-	h.Status, h.CreatedAt, h.UpdatedAt = store.Idle, now, now
+	h.Status = store.Idle
+	h.CreatedAt = now
+	h.UpdatedAt = now
 	a := &agent{head: h}
-	s.byID[h.ID], s.byUID[h.UID] = a, a
+	s.byID[h.ID] = a
+	s.byUID[h.UID] = a
 	s.index.move(a, place{}, placeOf(a))
 	return a
 }
 
-// update runs change, stamps a, and keeps the indexes in step.
+// update runs change, which changes a. It then sets UpdatedAt and brings the indexes up to date.
 func (s *Store) update(a *agent, now time.Time, change func()) {
 	before := placeOf(a)
 	change()
@@ -130,6 +135,7 @@ func (s *Store) checkFree(a *agent) error {
 }
 
 func (s *Store) idleSince(a *agent, t time.Time) bool {
-	return a.head.Status == store.Idle && a.head.UpdatedAt.Before(t) &&
-		len(a.messages) == 0 && len(a.signals) == 0 && s.outbox.allOver(a.head.ID)
+	idle := a.head.Status == store.Idle && a.head.UpdatedAt.Before(t)
+	inboxEmpty := len(a.messages) == 0 && len(a.signals) == 0
+	return idle && inboxEmpty && s.outbox.allSentOrDiscarded(a.head.ID)
 }

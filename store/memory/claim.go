@@ -53,5 +53,8 @@ func (a *agent) claim(process uuid.UUID) {
 		h.Attempts++
 	}
 	h.Epoch++
-	h.Owner, h.Status, h.Writes, h.WakeAt = process, store.Running, 0, time.Time{}
+	h.Writes = 0
+	h.Owner = process
+	h.Status = store.Running
+	h.WakeAt = time.Time{}
 }

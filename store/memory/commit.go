@@ -26,7 +26,7 @@ func (s *Store) commit(w store.Write, now time.Time) store.Committed {
 		return store.Committed{Err: store.ErrFenced}
 	}
 	if root.head.Writes == w.N {
-		return store.Committed{Counts: root.head.Counts}
+		return store.Committed{Counts: root.head.Counts} // This write was applied before.
 	}
 	if root.head.Owner == uuid.Nil || root.head.Writes != w.N-1 {
 		return store.Committed{Err: store.ErrFenced}
@@ -38,7 +38,8 @@ func (s *Store) commit(w store.Write, now time.Time) store.Committed {
 	s.update(root, now, func() { root.commit(w) })
 	for _, c := range w.Changes[1:] {
 		if c.New != nil {
-			s.add(store.Head{UID: c.UID, ID: c.New.ID, Name: c.New.Name, Parent: c.New.Parent, Root: root.head.ID}, now)
+			head := store.Head{UID: c.UID, ID: c.New.ID, Name: c.New.Name, Parent: c.New.Parent, Root: root.head.ID}
+			s.add(head, now)
 		}
 		a := s.byUID[c.UID]
 		s.update(a, now, func() { a.save(c.Checkpoint, c.Entries) })
@@ -46,13 +47,14 @@ func (s *Store) commit(w store.Write, now time.Time) store.Committed {
 	for _, d := range w.Deliveries {
 		s.outbox.add(root.head.ID, d, now)
 	}
-	s.spend(meter{w.Caller, store.LimitTokens}, w.Tokens, now)
+	s.spend(meter{caller: w.Caller, limit: store.LimitTokens}, w.Tokens, now)
 	return store.Committed{Counts: root.head.Counts}
 }
 
-// checkChanges finds whatever would stop the changes halfway.
+// checkChanges finds beforehand whatever would stop the changes halfway, since this store cannot roll back.
 func (s *Store) checkChanges(root *agent, changes []store.Change) error {
-	changed, created := map[uuid.UUID]bool{}, map[string]bool{}
+	changed := map[uuid.UUID]bool{}
+	created := map[string]bool{}
 	for _, c := range changes {
 		var seq int64
 		switch a := s.byUID[c.UID]; {
@@ -70,7 +72,8 @@ func (s *Store) checkChanges(root *agent, changes []store.Change) error {
 			seq = a.head.Seq
 		}
 		if seq+int64(len(c.Entries)) != c.Seq {
-			return fmt.Errorf("the journal of %s ends at %d, so %d entries do not bring it to %d", c.UID, seq, len(c.Entries), c.Seq)
+			return fmt.Errorf("the journal of %s ends at %d, so %d entries do not bring it to %d",
+				c.UID, seq, len(c.Entries), c.Seq)
 		}
 		changed[c.UID] = true
 	}
@@ -81,7 +84,8 @@ func (s *Store) checkChanges(root *agent, changes []store.Change) error {
 func (a *agent) commit(w store.Write) {
 	a.save(w.Changes[0].Checkpoint, w.Changes[0].Entries)
 	h := &a.head
-	h.Writes, h.SignalsRead = w.N, w.SignalsRead
+	h.Writes = w.N
+	h.SignalsRead = w.SignalsRead
 	a.messages = consume(a.messages, h.Turn)
 	a.signals = consume(a.signals, h.SignalsRead)
 	if h.Messages <= w.Seen.Messages && h.Signals <= w.Seen.Signals {

@@ -17,7 +17,9 @@ type member struct {
 	agent *agent
 }
 
-// set is agents in UID order.
+func memberOf(a *agent) member { return member{uid: a.head.UID, agent: a} }
+
+// set is a list of agents in UID order.
 type set []member
 
 func (s set) search(uid uuid.UUID) (int, bool) {
@@ -36,13 +38,14 @@ func (x index[K]) move(a *agent, from, to K) {
 	var none K
 	if from != none {
 		i, _ := x[from].search(a.head.UID)
-		if x[from] = slices.Delete(x[from], i, i+1); len(x[from]) == 0 {
+		x[from] = slices.Delete(x[from], i, i+1)
+		if len(x[from]) == 0 {
 			delete(x, from)
 		}
 	}
 	if to != none {
 		i, _ := x[to].search(a.head.UID)
-		x[to] = slices.Insert(x[to], i, member{a.head.UID, a})
+		x[to] = slices.Insert(x[to], i, memberOf(a))
 	}
 }
 
@@ -60,13 +63,13 @@ func (s *alarms) move(a *agent, from, to time.Time) {
 	if from.Equal(to) {
 		return
 	}
-	m := member{a.head.UID, a}
 	if !from.IsZero() {
-		i := s.search(alarm{from, m})
+		i := s.search(alarm{at: from, member: memberOf(a)})
 		*s = slices.Delete(*s, i, i+1)
 	}
 	if !to.IsZero() {
-		*s = slices.Insert(*s, s.search(alarm{to, m}), alarm{to, m})
+		added := alarm{at: to, member: memberOf(a)}
+		*s = slices.Insert(*s, s.search(added), added)
 	}
 }
 
@@ -77,14 +80,16 @@ func (s alarms) search(target alarm) int {
 	return i
 }
 
-// place is an agent's key in each index.
+// place holds an agent's key in each of the [indexes]. A zero key keeps the agent out of that index.
 type place struct {
-	stored, asking   bool
-	status           store.Status
-	owner            uuid.UUID
-	root, openInRoot string
-	activeFor        string
-	wakeAt           time.Time
+	stored     bool
+	asking     bool
+	status     store.Status
+	owner      uuid.UUID
+	root       string
+	openInRoot string
+	activeFor  string
+	wakeAt     time.Time
 }
 
 func placeOf(a *agent) place {
@@ -100,21 +105,30 @@ func placeOf(a *agent) place {
 	if h.Status != store.Idle {
 		p.status = h.Status
 	}
-	if h.Status == store.Running || h.Status == store.Idle && h.Messages > h.Turn {
+	aboutToRun := h.Status == store.Idle && h.Messages > h.Turn
+	if h.Status == store.Running || aboutToRun {
 		p.activeFor = a.caller
 	}
 	return p
 }
 
+// indexes let the store find agents without looking at all of them, as [store.Filter] requires.
 type indexes struct {
-	stored, asking index[bool]
+	// stored holds every agent, under the key true.
+	stored index[bool]
+	// asking holds the roots that have open requests, under the key true.
+	asking index[bool]
 	// status holds the roots that are not idle.
 	status index[store.Status]
-	owner  index[uuid.UUID]
-	// descendants and open are by root ID.
-	descendants, open index[string]
+	// owner holds the roots of each process.
+	owner index[uuid.UUID]
+	// descendants holds the descendants of each root, by the root's ID.
+	descendants index[string]
+	// open is like descendants, but holds only the open ones.
+	open index[string]
 	// active holds the roots that count against each caller's Quota.Running.
 	active index[string]
+	// alarms holds the roots that have a WakeAt.
 	alarms alarms
 }
 

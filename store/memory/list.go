@@ -19,7 +19,8 @@ func (s *Store) List(ctx context.Context, f store.Filter) (heads []store.Head, e
 			if !m.agent.matches(f) || !s.matchesAsRoot(m.agent, f, now) {
 				continue
 			}
-			if heads = append(heads, s.head(m.agent)); len(heads) == f.Limit {
+			heads = append(heads, s.head(m.agent))
+			if len(heads) == f.Limit {
 				break
 			}
 		}
@@ -28,14 +29,15 @@ func (s *Store) List(ctx context.Context, f store.Filter) (heads []store.Head, e
 	return heads, err
 }
 
-// candidates picks an index that holds all that f selects. It settles f.IDs and f.Root.
+// candidates returns a small set that holds every agent that f selects. All of
+// them meet f.IDs and f.Root, and the caller must check the other conditions.
 func (s *Store) candidates(f store.Filter, now time.Time) set {
 	var found set
 	switch {
 	case len(f.IDs) > 0:
 		for _, id := range f.IDs {
 			if a := s.byID[id]; a != nil && (f.Root == "" || placeOf(a).root == f.Root) {
-				found = append(found, member{a.head.UID, a})
+				found = append(found, memberOf(a))
 			}
 		}
 	case f.Root != "":
@@ -80,26 +82,46 @@ func rootsOnly(f store.Filter) bool {
 
 func (a *agent) matches(f store.Filter) bool {
 	h := &a.head
-	return (len(f.Names) == 0 || slices.Contains(f.Names, h.Name)) &&
-		(f.Status == "" || h.Status == f.Status) &&
-		(f.UpdatedBefore.IsZero() || h.UpdatedAt.Before(f.UpdatedBefore)) &&
-		strings.Contains(h.ID, f.Search)
+	switch {
+	case len(f.Names) > 0 && !slices.Contains(f.Names, h.Name):
+		return false
+	case f.Status != "" && h.Status != f.Status:
+		return false
+	case !f.UpdatedBefore.IsZero() && !h.UpdatedAt.Before(f.UpdatedBefore):
+		return false
+	}
+	return strings.Contains(h.ID, f.Search)
 }
 
+// matchesAsRoot checks the conditions of f that only a root can meet.
 func (s *Store) matchesAsRoot(a *agent, f store.Filter, now time.Time) bool {
-	return (!rootsOnly(f) || a.isRoot()) &&
-		(f.Owner == uuid.Nil || a.head.Owner == f.Owner) &&
-		(!f.Unowned || !s.registered(a.head.Owner)) &&
-		(!f.Due || a.due(now)) &&
-		(!f.Asking || a.head.Needs.Requests > 0) &&
-		(!f.Awake || a.awake(now))
+	switch {
+	case rootsOnly(f) && !a.isRoot():
+		return false
+	case f.Owner != uuid.Nil && a.head.Owner != f.Owner:
+		return false
+	case f.Unowned && s.registered(a.head.Owner):
+		return false
+	case f.Due && !a.due(now):
+		return false
+	case f.Awake && !a.awake(now):
+		return false
+	case f.Asking && a.head.Needs.Requests <= 0:
+		return false
+	}
+	return true
 }
 
 // Totals implements [store.Store].
 func (s *Store) Totals(ctx context.Context) (t store.Totals, err error) {
 	err = s.locked(ctx, func(time.Time) error {
 		count := func(status store.Status) int64 { return int64(len(s.index.status[status])) }
-		t = store.Totals{Running: count(store.Running), Waiting: count(store.Waiting), Failed: count(store.Failed), FailedDeliveries: int64(len(s.outbox.failed))}
+		t = store.Totals{
+			Running:          count(store.Running),
+			Waiting:          count(store.Waiting),
+			Failed:           count(store.Failed),
+			FailedDeliveries: int64(len(s.outbox.failed)),
+		}
 		for _, m := range s.index.status[store.Running] {
 			if !s.registered(m.agent.head.Owner) {
 				t.Unowned++

@@ -65,8 +65,10 @@ func (s *Store) locked(ctx context.Context, f func(now time.Time) error) error {
 	return f(time.Now().Round(0))
 }
 
-// batch answers each item in one transaction.
-func batch[In, Out any](ctx context.Context, s *Store, items []In, answer func(In, time.Time) Out) (answers []Out, err error) {
+// batch answers all the items in one transaction.
+func batch[In, Out any](
+	ctx context.Context, s *Store, items []In, answer func(In, time.Time) Out,
+) (answers []Out, err error) {
 	err = s.locked(ctx, func(now time.Time) error {
 		answers = make([]Out, len(items))
 		for i, item := range items {

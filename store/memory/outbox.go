@@ -17,13 +17,17 @@ import (
 // queue names the deliveries that go out one after another.
 type queue struct{ agentID, channel string }
 
+func queueOf(d *store.Delivery) queue { return queue{agentID: d.AgentID, channel: d.Channel} }
+
 type outbox struct {
+	// last is the N of the newest delivery.
 	last int64
 	byID map[uuid.UUID]*store.Delivery
-	// byAgent and open are oldest first.
+	// byAgent holds all the deliveries of each root, oldest first.
 	byAgent map[string][]*store.Delivery
-	open    map[queue][]*store.Delivery
-	failed  map[uuid.UUID]struct{}
+	// open holds the open deliveries of each queue, oldest first.
+	open   map[queue][]*store.Delivery
+	failed map[uuid.UUID]struct{}
 }
 
 func newOutbox() outbox {
@@ -58,34 +62,40 @@ func (o *outbox) add(agentID string, n store.NewDelivery, now time.Time) {
 // setStatus keeps d in its queue for as long as it is open.
 func (o *outbox) setStatus(d *store.Delivery, status store.DeliveryStatus) {
 	d.Status = status
-	if delete(o.failed, d.ID); status == store.DeliveryFailed {
+	if status == store.DeliveryFailed {
 		o.failed[d.ID] = struct{}{}
+	} else {
+		delete(o.failed, d.ID)
 	}
-	q := queue{d.AgentID, d.Channel}
+	q := queueOf(d)
 	i, queued := slices.BinarySearchFunc(o.open[q], d, oldestFirst)
-	switch open := !isOver(status) && status != store.DeliveryFailed; {
+	open := !isSentOrDiscarded(status) && status != store.DeliveryFailed
+	switch {
 	case open && !queued:
 		o.open[q] = slices.Insert(o.open[q], i, d)
 	case !open && queued:
-		if o.open[q] = slices.Delete(o.open[q], i, i+1); len(o.open[q]) == 0 {
+		o.open[q] = slices.Delete(o.open[q], i, i+1)
+		if len(o.open[q]) == 0 {
 			delete(o.open, q)
 		}
 	}
 }
 
-func isOver(status store.DeliveryStatus) bool {
+func isSentOrDiscarded(status store.DeliveryStatus) bool {
 	return status == store.DeliverySent || status == store.DeliveryDiscarded
 }
 
-func (o *outbox) allOver(agentID string) bool {
-	return !slices.ContainsFunc(o.byAgent[agentID], func(d *store.Delivery) bool { return !isOver(d.Status) })
+func (o *outbox) allSentOrDiscarded(agentID string) bool {
+	return !slices.ContainsFunc(o.byAgent[agentID], func(d *store.Delivery) bool {
+		return !isSentOrDiscarded(d.Status)
+	})
 }
 
 func (o *outbox) removeAgent(agentID string) {
 	for _, d := range o.byAgent[agentID] {
 		delete(o.byID, d.ID)
 		delete(o.failed, d.ID)
-		delete(o.open, queue{agentID, d.Channel})
+		delete(o.open, queueOf(d))
 	}
 	delete(o.byAgent, agentID)
 }
@@ -103,13 +113,15 @@ func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) (cla
 	err = s.locked(ctx, func(now time.Time) error {
 		for _, d := range window(s.claimable(c, now), 0, c.Limit) {
 			if d.Status == store.DeliveryPending {
-				d.Status, d.StartedAt = store.DeliveryStarted, now
+				d.Status = store.DeliveryStarted
+				d.StartedAt = now
 				d.Attempts++
 			} else {
 				d.Status = store.DeliveryUnknown
 			}
 			d.Version++
-			d.Owner, d.UpdatedAt = c.Process, now
+			d.Owner = c.Process
+			d.UpdatedAt = now
 			claimed = append(claimed, cloneDelivery(d))
 		}
 		return nil
@@ -118,12 +130,16 @@ func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) (cla
 }
 
 func (s *Store) claimable(c store.DeliveryClaim, now time.Time) (found []*store.Delivery) {
-	inHand := func(d *store.Delivery) bool {
-		return s.registered(d.Owner) && (d.Owner != c.Process || slices.Contains(c.Working, d.ID))
+	isWorkedOn := func(d *store.Delivery) bool {
+		answerWasLost := d.Owner == c.Process && !slices.Contains(c.Working, d.ID)
+		return s.registered(d.Owner) && !answerWasLost
 	}
 	for q, open := range s.outbox.open {
-		wanted := slices.Contains(c.Channels, q.channel) && (c.AgentIDs == nil || slices.Contains(c.AgentIDs, q.agentID))
-		if wanted && !open[0].DueAt.After(now) && !slices.ContainsFunc(open, inHand) {
+		wantsAgent := c.AgentIDs == nil || slices.Contains(c.AgentIDs, q.agentID)
+		if !wantsAgent || !slices.Contains(c.Channels, q.channel) {
+			continue
+		}
+		if !open[0].DueAt.After(now) && !slices.ContainsFunc(open, isWorkedOn) {
 			found = append(found, open[0])
 		}
 	}
@@ -142,8 +158,11 @@ func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) erro
 			return store.ErrFenced
 		}
 		d.Version++
-		d.Owner, d.DueAt, d.UpdatedAt = uuid.Nil, now.Add(u.Delay), now
-		d.Attempts, d.LastError = u.Attempts, u.LastError
+		d.Owner = uuid.Nil
+		d.DueAt = now.Add(u.Delay)
+		d.UpdatedAt = now
+		d.Attempts = u.Attempts
+		d.LastError = u.LastError
 		s.outbox.setStatus(d, u.Status)
 		return nil
 	})
@@ -153,10 +172,11 @@ func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) erro
 func (s *Store) Deliveries(ctx context.Context, f store.DeliveryFilter) (page []store.Delivery, err error) {
 	err = s.locked(ctx, func(time.Time) error {
 		for _, d := range slices.Backward(s.outbox.candidates(f)) {
-			if f.AgentID != "" && d.AgentID != f.AgentID || f.Status != "" && d.Status != f.Status || f.Before != 0 && d.N >= f.Before {
+			if !deliveryMatches(d, f) {
 				continue
 			}
-			if page = append(page, cloneDelivery(d)); len(page) == f.Limit {
+			page = append(page, cloneDelivery(d))
+			if len(page) == f.Limit {
 				break
 			}
 		}
@@ -165,7 +185,18 @@ func (s *Store) Deliveries(ctx context.Context, f store.DeliveryFilter) (page []
 	return page, err
 }
 
-// candidates holds all that f selects, oldest first. It settles f.ID.
+// deliveryMatches checks every condition of f except ID.
+func deliveryMatches(d *store.Delivery, f store.DeliveryFilter) bool {
+	switch {
+	case f.AgentID != "" && d.AgentID != f.AgentID:
+		return false
+	case f.Status != "" && d.Status != f.Status:
+		return false
+	}
+	return f.Before == 0 || d.N < f.Before
+}
+
+// candidates returns a list, oldest first, that holds every delivery that f selects. All of them meet f.ID.
 func (o *outbox) candidates(f store.DeliveryFilter) []*store.Delivery {
 	switch d := o.byID[f.ID]; {
 	case f.ID != uuid.Nil && d == nil:

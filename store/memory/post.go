@@ -30,7 +30,7 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 		if err := s.admit(a, p, now); err != nil {
 			return store.Posted{Err: err}
 		}
-		s.spend(meter{p.Quota.Caller, store.LimitTurns}, 1, now)
+		s.spend(meter{caller: p.Quota.Caller, limit: store.LimitTurns}, 1, now)
 	}
 	isNew := a == nil
 	if isNew {
@@ -47,7 +47,8 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 		}
 		if isNew && answer.Claimed && p.Opening != nil {
 			a.messages = nil
-			a.save(store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}, [][]byte{p.Opening.Entry})
+			first := store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}
+			a.save(first, [][]byte{p.Opening.Entry})
 		}
 	})
 	if p.Process == uuid.Nil || p.Process != a.head.Owner {
@@ -57,8 +58,8 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 	return answer
 }
 
-// answerUnchanged answers a post that is misaddressed or repeats a key. a is
-// the agent with the post's ID, or nil.
+// answerUnchanged answers a post that changes nothing, because it is misaddressed or repeats a key.
+// For any other post, done is false. a is the agent with the post's ID, or nil.
 func (s *Store) answerUnchanged(a *agent, p store.Post) (answer store.Posted, done bool) {
 	switch {
 	case a != nil && !a.isRoot():
@@ -105,7 +106,7 @@ func (a *agent) receive(p store.Post) int64 {
 		if a.keys == nil {
 			a.keys = map[uuid.UUID]receipt{}
 		}
-		a.keys[p.Key] = receipt{p.Digest, *count}
+		a.keys[p.Key] = receipt{digest: p.Digest, n: *count}
 	}
 	return *count
 }

@@ -20,7 +20,7 @@ type use struct {
 
 func (s *Store) spend(m meter, amount int64, now time.Time) {
 	if m.caller != "" && amount > 0 {
-		s.usage[m] = append(s.usage[m], use{now, amount})
+		s.usage[m] = append(s.usage[m], use{at: now, amount: amount})
 	}
 }
 
@@ -30,14 +30,15 @@ func (s *Store) checkQuota(a *agent, q store.Quota, now time.Time) error {
 		return nil
 	}
 	since := now.Add(-q.Window)
-	if err := s.checkMeter(meter{q.Caller, store.LimitTurns}, q.Turns, since); err != nil {
+	if err := s.checkMeter(meter{caller: q.Caller, limit: store.LimitTurns}, q.Turns, since); err != nil {
 		return err
 	}
-	if err := s.checkMeter(meter{q.Caller, store.LimitTokens}, q.Tokens, since); err != nil {
+	if err := s.checkMeter(meter{caller: q.Caller, limit: store.LimitTokens}, q.Tokens, since); err != nil {
 		return err
 	}
-	counted := a != nil && placeOf(a).activeFor == q.Caller
-	if q.Running > 0 && !counted && int64(len(s.index.active[q.Caller])) >= q.Running {
+	countsAlready := a != nil && placeOf(a).activeFor == q.Caller
+	active := int64(len(s.index.active[q.Caller]))
+	if q.Running > 0 && !countsAlready && active >= q.Running {
 		return &store.QuotaError{Limit: store.LimitRunningAgents}
 	}
 	return nil
@@ -49,14 +50,18 @@ func (s *Store) checkMeter(m meter, bound int64, since time.Time) error {
 	for len(uses) > 0 && !uses[0].at.After(since) {
 		uses = uses[1:]
 	}
-	if s.usage[m] = uses; len(uses) == 0 {
+	s.usage[m] = uses
+	if len(uses) == 0 {
 		delete(s.usage, m)
 	}
 	if bound == 0 {
 		return nil
 	}
+	// Add up from the newest use. The caller is under the bound again once the use that reaches it has left the window.
+	var total int64
 	for _, u := range slices.Backward(uses) {
-		if bound -= u.amount; bound <= 0 {
+		total += u.amount
+		if total >= bound {
 			return &store.QuotaError{Limit: m.limit, RetryAfter: u.at.Sub(since)}
 		}
 	}

@@ -27,7 +27,8 @@ func (s *Store) load(l store.Load, _ time.Time) store.Loaded {
 	if l.Journals {
 		loaded.Entries = a.journal()
 		for _, m := range s.index.open[l.ID] {
-			loaded.Descendants = append(loaded.Descendants, store.Agent{Head: s.head(m.agent), Entries: m.agent.journal()})
+			descendant := store.Agent{Head: s.head(m.agent), Entries: m.agent.journal()}
+			loaded.Descendants = append(loaded.Descendants, descendant)
 		}
 	}
 	return loaded

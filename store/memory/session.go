@@ -34,7 +34,8 @@ func (s *Store) Join(ctx context.Context, p store.Process) (joined store.Session
 		p.StartedAt = now
 		n := &session{store: s, process: p, notices: make(chan store.Notice, noticeBuffer)}
 		n.register(now)
-		s.sessions[p.ID], joined = n, n
+		s.sessions[p.ID] = n
+		joined = n
 		return nil
 	})
 	return joined, err
@@ -82,7 +83,8 @@ func (n *session) locked(ctx context.Context, f func(now time.Time)) error {
 
 func (n *session) Renew(ctx context.Context) (r store.Renewal, err error) {
 	err = n.locked(ctx, func(now time.Time) {
-		r.Now, r.Reaped = now, !n.store.registered(n.process.ID)
+		r.Now = now
+		r.Reaped = !n.store.registered(n.process.ID)
 		n.register(now)
 		r.Processes = n.store.listProcesses()
 	})
