@@ -22,8 +22,9 @@ func (s *Store) Load(ctx context.Context, loads []store.Load) ([]store.Loaded, e
 	}.run(loads)
 }
 
+// loadStatement reads rows of several kinds. Each says which load it answers, counting from 1, and which part it is.
 func loadStatement(loads []store.Load, answers []store.Loaded) statement {
-	var current *store.Agent
+	var current *store.Agent // An agent's entries follow its head.
 	return statement{
 		sql: `SELECT i, part, coalesce(item, 0), content, ` + headColumns + ` FROM {schema}.legion_v2_load($1, $2, $3)`,
 		args: []any{

@@ -1,7 +1,7 @@
 package postgres
 
-// One statement takes only so much. Each post may hold an advisory lock, of
-// which the server has a few thousand, and a message has at most 1 GiB.
+// These bound the batch of one statement. Each post may hold an advisory lock, of which
+// the server has a few thousand, and a message of the wire protocol has at most 1 GiB.
 const (
 	maxBatchItems = 1000
 	maxBatchBytes = 128 << 20
@@ -25,8 +25,9 @@ func (b batch[Item, Answer]) run(items []Item) ([]Answer, error) {
 	return answers, nil
 }
 
-// fill sends the items together. If they are too many, or the server rejects
-// one and so undoes all, it sends them in halves.
+// fill sends the items together, and fills in their answers. It sends them in halves instead
+// if they are too many, or if the server rejects the data of one, which undoes them all.
+// Halving narrows the fault down to that one item, and the others succeed.
 func (b batch[Item, Answer]) fill(items []Item, answers []Answer) error {
 	if len(items) == 0 {
 		return nil
@@ -56,5 +57,6 @@ func (b batch[Item, Answer]) fits(items []Item) bool {
 			bytes += b.size(item)
 		}
 	}
-	return len(items) == 1 || len(items) <= maxBatchItems && bytes <= maxBatchBytes
+	withinLimits := len(items) <= maxBatchItems && bytes <= maxBatchBytes
+	return withinLimits || len(items) == 1
 }

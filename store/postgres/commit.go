@@ -18,8 +18,8 @@ func (s *Store) Commit(ctx context.Context, writes []store.Write) ([]store.Commi
 			if slices.ContainsFunc(writes, func(w store.Write) bool { return len(w.Changes) == 0 }) {
 				return errNoChange
 			}
-			if len(writes) == 1 && isStep(writes[0]) {
-				// What this does not apply, the general statement explains.
+			if len(writes) == 1 && isPlainStep(writes[0]) {
+				// If the fast path does not apply the write, the general statement finds out why.
 				if applied, err := s.commitStep(ctx, writes[0], &answers[0]); applied || err != nil {
 					return err
 				}
@@ -31,25 +31,44 @@ func (s *Store) Commit(ctx context.Context, writes []store.Write) ([]store.Commi
 	}.run(writes)
 }
 
-func isStep(w store.Write) bool {
+// isPlainStep reports that a write only adds one entry to a root, and keeps the root owned.
+func isPlainStep(w store.Write) bool {
 	return !isUnusual(w) && len(w.Changes[0].Entries) == 1 && !w.Release
 }
 
 // isUnusual reports that a write needs the parameters of legion_v2_commit that have defaults.
 func isUnusual(w store.Write) bool {
-	return len(w.Changes) > 1 || len(w.Deliveries) > 0 || spends(w) || w.Needs != nil
+	changesDescendants := len(w.Changes) > 1
+	return changesDescendants || len(w.Deliveries) > 0 || spends(w) || w.Needs != nil
 }
 
-var stepSQL = `SELECT * FROM ` + call("legion_v2_commit_step", 20)
+// These are the numbers of parameters that the SQL functions are called with.
+const (
+	stepParameters = 20
+	// usualCommitParameters leaves out those of legion_v2_commit that have defaults.
+	usualCommitParameters = 27
+	fullCommitParameters  = 56
+)
 
+var (
+	stepSQL        = `SELECT * FROM ` + call("legion_v2_commit_step", stepParameters)
+	usualCommitSQL = `SELECT * FROM ` + call("legion_v2_commit", usualCommitParameters)
+	fullCommitSQL  = `SELECT * FROM ` + call("legion_v2_commit", fullCommitParameters)
+)
+
+// commitStep is the fast path for a batch of one plain step, which is what a process sends when it is not busy.
+// The general function works on arrays, and for so small a batch the server spends much of
+// its time starting that larger plan. legion_v2_commit_step does the same work on plain values.
 func (s *Store) commitStep(ctx context.Context, w store.Write, answer *store.Committed) (applied bool, err error) {
 	c := &w.Changes[0]
-	var messages, signals pgtype.Int8
-	err = s.run(ctx, statement{sql: stepSQL, row: scanInto(&messages, &signals), args: []any{
-		id(c.UID), c.Seq, c.Skip, c.Turn, c.Execution, []byte(c.LastError), c.InputTokens, c.OutputTokens, c.CachedTokens,
+	args := []any{
+		id(c.UID), c.Seq, c.Skip, c.Turn, c.Execution, []byte(c.LastError),
+		c.InputTokens, c.OutputTokens, c.CachedTokens,
 		c.CacheWriteTokens, c.ReasoningTokens, c.CostNanoUSD, c.Priced,
 		w.Epoch, w.N, w.Seen.Messages, w.Seen.Signals, w.SignalsRead, w.Progress, notNull(c.Entries[0]),
-	}})
+	}
+	var messages, signals pgtype.Int8 // They are null if the write was not applied.
+	err = s.run(ctx, statement{sql: stepSQL, args: args, row: scanInto(&messages, &signals)})
 	*answer = store.Committed{Counts: store.Counts{Messages: messages.Int64, Signals: signals.Int64}}
 	return messages.Valid, err
 }
@@ -69,16 +88,13 @@ func writeSize(w store.Write) (size int) {
 	return size
 }
 
-// The number of legion_v2_commit's parameters, without and with those that have defaults.
-var (
-	usualCommitSQL = `SELECT * FROM ` + call("legion_v2_commit", 27)
-	fullCommitSQL  = `SELECT * FROM ` + call("legion_v2_commit", 56)
-)
-
 func commitStatement(writes []store.Write, answers []store.Committed) statement {
-	sql, args := usualCommitSQL, slices.Concat(rootArguments(writes), entryArguments(writes))
+	sql := usualCommitSQL
+	args := slices.Concat(rootArguments(writes), entryArguments(writes))
 	if slices.ContainsFunc(writes, isUnusual) {
-		sql, args = fullCommitSQL, slices.Concat(args, descendantArguments(writes), deliveryArguments(writes), usageArguments(writes), needsArguments(writes))
+		sql = fullCommitSQL
+		args = slices.Concat(args,
+			descendantArguments(writes), deliveryArguments(writes), usageArguments(writes), needsArguments(writes))
 	}
 	var i int64
 	var outcome string
@@ -88,7 +104,8 @@ func commitStatement(writes []store.Write, answers []store.Committed) statement 
 		if err := rows.Scan(fields...); err != nil {
 			return err
 		}
-		if answers[i-1] = (store.Committed{Err: refusals[outcome]}); outcome == "ok" {
+		answers[i-1] = store.Committed{Err: refusals[outcome]}
+		if outcome == "ok" {
 			answers[i-1].Counts = counts
 		}
 		return nil
@@ -97,8 +114,10 @@ func commitStatement(writes []store.Write, answers []store.Committed) statement 
 
 func spends(w store.Write) bool { return w.Caller != "" && w.Tokens > 0 }
 
+// rootArguments and the functions below each return one group of the arrays that legion_v2_commit takes.
 func rootArguments(writes []store.Write) []any {
-	return append(changeArguments(column(writes, func(w store.Write) *store.Change { return &w.Changes[0] })),
+	roots := column(writes, func(w store.Write) *store.Change { return &w.Changes[0] })
+	return append(changeArguments(roots),
 		column(writes, func(w store.Write) int64 { return w.Epoch }),
 		column(writes, func(w store.Write) int64 { return w.N }),
 		column(writes, func(w store.Write) int64 { return w.Seen.Messages }),
@@ -132,16 +151,21 @@ func changeArguments(changes []*store.Change) []any {
 
 func seqBefore(c *store.Change) int64 { return c.Seq - int64(len(c.Entries)) }
 
-// In the groups below, places gives the write of each element, counting from 1.
+// A write can have any number of elements in the groups below. So each group begins with the
+// array places, which says for each element which write it belongs to, counting from 1.
 
 func entryArguments(writes []store.Write) []any {
-	n := len(writes)
-	places, uids, seqs, bodies := make([]int64, 0, n), make([]id, 0, n), make([]int64, 0, n), make([][]byte, 0, n)
+	places := make([]int64, 0, len(writes))
+	uids := make([]id, 0, len(writes))
+	seqs := make([]int64, 0, len(writes))
+	bodies := make([][]byte, 0, len(writes))
 	for i, w := range writes {
 		for _, c := range w.Changes {
 			for k, entry := range c.Entries {
-				places, uids = append(places, int64(i+1)), append(uids, id(c.UID))
-				seqs, bodies = append(seqs, seqBefore(&c)+int64(k+1)), append(bodies, notNull(entry))
+				places = append(places, int64(i+1))
+				uids = append(uids, id(c.UID))
+				seqs = append(seqs, seqBefore(&c)+int64(k+1))
+				bodies = append(bodies, notNull(entry))
 			}
 		}
 	}
@@ -158,8 +182,11 @@ func descendantArguments(writes []store.Write) []any {
 			if c.New != nil {
 				created = *c.New
 			}
-			places, changes = append(places, int64(i+1)), append(changes, &c)
-			ids, names, parents = append(ids, created.ID), append(names, created.Name), append(parents, created.Parent)
+			places = append(places, int64(i+1))
+			changes = append(changes, &c)
+			ids = append(ids, created.ID)
+			names = append(names, created.Name)
+			parents = append(parents, created.Parent)
 		}
 	}
 	return append([]any{places, ids, names, parents}, changeArguments(changes)...)
@@ -172,8 +199,10 @@ func deliveryArguments(writes []store.Write) []any {
 	var bodies [][]byte
 	for i, w := range writes {
 		for _, d := range w.Deliveries {
-			places, ids = append(places, int64(i+1)), append(ids, id(d.ID))
-			channels, bodies = append(channels, d.Channel), append(bodies, notNull(d.Body))
+			places = append(places, int64(i+1))
+			ids = append(ids, id(d.ID))
+			channels = append(channels, d.Channel)
+			bodies = append(bodies, notNull(d.Body))
 		}
 	}
 	return []any{places, ids, channels, bodies}
@@ -184,7 +213,9 @@ func usageArguments(writes []store.Write) []any {
 	var callers []string
 	for i, w := range writes {
 		if spends(w) {
-			places, callers, tokens = append(places, int64(i+1)), append(callers, w.Caller), append(tokens, w.Tokens)
+			places = append(places, int64(i+1))
+			callers = append(callers, w.Caller)
+			tokens = append(tokens, w.Tokens)
 		}
 	}
 	return []any{places, callers, tokens}
@@ -194,7 +225,9 @@ func needsArguments(writes []store.Write) []any {
 	var places, requests, inDoubt []int64
 	for i, w := range writes {
 		if w.Needs != nil {
-			places, requests, inDoubt = append(places, int64(i+1)), append(requests, w.Needs.Requests), append(inDoubt, w.Needs.InDoubt)
+			places = append(places, int64(i+1))
+			requests = append(requests, w.Needs.Requests)
+			inDoubt = append(inDoubt, w.Needs.InDoubt)
 		}
 	}
 	return []any{places, requests, inDoubt}

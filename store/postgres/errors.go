@@ -11,13 +11,28 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// The SQLSTATE codes that we tell apart.
+// These are the classes of SQLSTATE codes that the store tells apart. A code begins with its class.
+const (
+	connectionException   = "08"
+	dataException         = "22"
+	constraintViolation   = "23"
+	transactionRollback   = "40"
+	syntaxOrAccessError   = "42"
+	insufficientResources = "53"
+	programLimitExceeded  = "54"
+	objectInWrongState    = "55"
+	operatorIntervention  = "57"
+)
+
+// These are the single codes that the store tells apart.
 const (
 	protocolViolation     = "08P01"
 	featureNotSupported   = "0A000"
 	uniqueViolation       = "23505"
+	idleInTransaction     = "25P03"
 	invalidStatementName  = "26000"
 	insufficientPrivilege = "42501"
+	settingIsFixed        = "55P02"
 	lockNotAvailable      = "55P03"
 	noDataFound           = "P0002"
 )
@@ -42,7 +57,8 @@ var refusals = map[string]error{
 // perform calls a function whose result is one outcome.
 func (s *Store) perform(ctx context.Context, function string, args ...any) error {
 	var outcome string
-	if err := s.run(ctx, statement{sql: "SELECT " + call(function, len(args)), args: args, row: scanInto(&outcome)}); err != nil {
+	st := statement{sql: "SELECT " + call(function, len(args)), args: args, row: scanInto(&outcome)}
+	if err := s.run(ctx, st); err != nil {
 		return err
 	}
 	return refusals[outcome]
@@ -63,12 +79,13 @@ func rejection(err error) error {
 		return fmt.Errorf("%w: %w", store.ErrNotFound, err)
 	case e.Code == lockNotAvailable:
 		return store.ErrBusy
-	case inClass(e, "22", "23", "54"): // bad data, a broken constraint, a limit
+	case inClass(e, dataException, constraintViolation, programLimitExceeded):
 		return err
 	}
 	return nil
 }
 
+// inClass reports that the code of e is in one of the classes. A whole code is a class of its own.
 func inClass(e *pgconn.PgError, classes ...string) bool {
 	for _, class := range classes {
 		if strings.HasPrefix(e.Code, class) {

@@ -26,8 +26,8 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	q.whereIf(f.Asking, `requests > 0`)
 	q.whereIf(!f.UpdatedBefore.IsZero(), `updated_at < ?`, instant(f.UpdatedBefore))
 
-	// With stale statistics the planner would walk the primary key, past every
-	// idle agent, for its order. It cannot when the order is an expression.
+	// With stale statistics, the planner would walk the primary key to get the rows in order, and so read
+	// every idle agent. Ordering by an expression rules that out, and leaves it the index of the filter.
 	order, after := `uid`, `?`
 	if hasIndex(f) {
 		order, after = `uuid_send(uid)`, `uuid_send(?)`
@@ -42,11 +42,15 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	return collect(ctx, s, st, func(rows pgx.Rows) (store.Head, error) { return scanHead(rows) })
 }
 
-// rootsOnly need not name Owner, Due and Asking, which no descendant meets.
+// rootsOnly reports that the query must exclude descendants. Owner, Due and Asking
+// are not listed, since no descendant meets those conditions anyway.
 func rootsOnly(f store.Filter) bool { return f.Roots || f.Unowned || f.Awake }
 
+// hasIndex reports that an index other than the primary key finds what f selects.
 func hasIndex(f store.Filter) bool {
-	return len(f.IDs) > 0 || f.Root != "" || f.Owner != uuid.Nil || f.Due || f.Asking || rootsOnly(f) && f.Status != "" && f.Status != store.Idle
+	byID := len(f.IDs) > 0 || f.Root != ""
+	byStatus := rootsOnly(f) && f.Status != "" && f.Status != store.Idle
+	return byID || byStatus || f.Owner != uuid.Nil || f.Due || f.Asking
 }
 
 // onlyText drops the values that no column can hold.
@@ -58,13 +62,15 @@ const (
 	countRoots = `SELECT count(*) FROM {schema}.legion_agents head WHERE parent = '' AND status = `
 	totalsSQL  = `SELECT (` + countRoots + `'running'), (` + countRoots + `'waiting'), (` + countRoots + `'failed'),
 		(` + countRoots + `'running' AND NOT ` + ownerLive + `),
-		coalesce(sum(requests), 0), coalesce(sum(in_doubt), 0), (SELECT count(*) FROM {schema}.legion_deliveries WHERE status = 'failed')
+		coalesce(sum(requests), 0), coalesce(sum(in_doubt), 0),
+		(SELECT count(*) FROM {schema}.legion_deliveries WHERE status = 'failed')
 		FROM {schema}.legion_agents WHERE requests > 0`
 )
 
 // Totals implements [store.Store].
 func (s *Store) Totals(ctx context.Context) (n store.Totals, err error) {
-	err = s.run(ctx, statement{sql: totalsSQL, adHoc: true,
-		row: scanInto(&n.Running, &n.Waiting, &n.Failed, &n.Unowned, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)})
+	scan := scanInto(
+		&n.Running, &n.Waiting, &n.Failed, &n.Unowned, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)
+	err = s.run(ctx, statement{sql: totalsSQL, adHoc: true, row: scan})
 	return n, err
 }

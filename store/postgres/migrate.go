@@ -65,10 +65,12 @@ func (m *migration) run(ctx context.Context, options store.OpenOptions) error {
 	return err
 }
 
+// locate picks the schema, if none was named: the one on the search path that has the tables, or else the first.
 func (m *migration) locate(ctx context.Context) (err error) {
 	if m.schema == "" {
 		err = m.get(ctx, &m.schema, `SELECT coalesce(
-			(SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass('legion_schema')),
+			(SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+				WHERE c.oid = to_regclass('legion_schema')),
 			current_schema(), 'public')`)
 	}
 	m.namespace = newNamespace(m.schema)
@@ -78,14 +80,16 @@ func (m *migration) locate(ctx context.Context) (err error) {
 // version is 0 when there are no tables.
 func (m *migration) version(ctx context.Context) (version int, err error) {
 	var exists bool
-	err = m.get(ctx, &exists, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'legion_schema')`, m.schema)
+	err = m.get(ctx, &exists, `
+		SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'legion_schema')`, m.schema)
 	if err == nil && exists {
 		err = m.get(ctx, &version, m.qualify(selectVersion))
 	}
 	return version, err
 }
 
-// migrate returns the version that it leaves. Its lock ends with the transaction, behind a pooler too.
+// migrate brings the schema up to date, and returns its version afterwards. Processes that start together
+// take turns on a lock. That lock ends with the transaction, so it works behind a pooler too.
 func (m *migration) migrate(ctx context.Context) (int, error) {
 	if _, err := m.tx.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", m.salt)); err != nil {
 		return 0, err
@@ -113,7 +117,8 @@ func (m *migration) applyAfter(ctx context.Context, found int) error {
 	return nil
 }
 
-// createSchema looks first, since even IF NOT EXISTS needs the right to create one.
+// createSchema creates the schema if it is missing. It looks first, because
+// CREATE SCHEMA IF NOT EXISTS needs the right to create one even when it exists.
 func (m *migration) createSchema(ctx context.Context) error {
 	var exists bool
 	err := m.get(ctx, &exists, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1)`, m.schema)

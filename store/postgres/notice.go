@@ -34,7 +34,7 @@ func (n *session) Publish(ctx context.Context, notices []store.Notice) error {
 		return err
 	}
 	if err = n.publishing.run(ctx, n.notify(payloads)); err != nil {
-		// They may have arrived, so a gap is sent in their place.
+		// The notices may have arrived, so they are not sent again. The peers are told of a gap instead.
 		select {
 		case n.unsent <- struct{}{}:
 		default:
@@ -45,7 +45,7 @@ func (n *session) Publish(ctx context.Context, notices []store.Notice) error {
 
 // announceGaps tells the peers, as soon as it can, of each Publish that failed.
 func (n *session) announceGaps(life context.Context) {
-	gap, _ := pack(n.process.ID, []store.Notice{{Kind: store.NoticeGap}}) // It is short.
+	gap, _ := pack(n.process.ID, []store.Notice{{Kind: store.NoticeGap}}) // Only a long notice can fail.
 	send := func() error {
 		ctx, cancel := context.WithTimeout(life, dialTimeout)
 		defer cancel()
@@ -75,10 +75,11 @@ func (n *session) notify(payloads []string) statement {
 // pack fits the notices, in order, into as few payloads as it can.
 func pack(from uuid.UUID, notices []store.Notice) ([]string, error) {
 	var payloads []string
-	var open []byte
+	var open []byte // The payload that is being filled, without its closing brackets.
 	flush := func() {
 		if open != nil {
-			payloads, open = append(payloads, string(open)+"]}"), nil
+			payloads = append(payloads, string(open)+"]}")
+			open = nil
 		}
 	}
 	for _, notice := range notices {
@@ -93,7 +94,8 @@ func pack(from uuid.UUID, notices []store.Notice) ([]string, error) {
 			// The part's number keeps the server from merging equal payloads.
 			open = fmt.Appendf(nil, `{"from":"%s","part":%d,"notices":[%s`, from, len(payloads), item)
 		} else {
-			open = append(append(open, ','), item...)
+			open = append(open, ',')
+			open = append(open, item...)
 		}
 		if len(open)+len("]}") > maxPayload {
 			return nil, fmt.Errorf("a notice is too long to send: its data may have %d bytes", store.MaxNoticeData)

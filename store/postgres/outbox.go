@@ -15,7 +15,8 @@ const deliveryColumns = `id, channel, n, agent_id, status, version, owner, attem
 	started_at, due_at, last_error, created_at, updated_at`
 
 func scanDelivery(rows pgx.Rows) (d store.Delivery, err error) {
-	err = rows.Scan((*id)(&d.ID), &d.Channel, &d.N, &d.AgentID, (*string)(&d.Status), &d.Version, (*id)(&d.Owner), &d.Attempts,
+	err = rows.Scan(
+		(*id)(&d.ID), &d.Channel, &d.N, &d.AgentID, (*string)(&d.Status), &d.Version, (*id)(&d.Owner), &d.Attempts,
 		(*instant)(&d.StartedAt), &d.DueAt, (*rawText)(&d.LastError), &d.CreatedAt, &d.UpdatedAt, &d.Body)
 	return d, err
 }
@@ -25,7 +26,8 @@ func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) ([]s
 	// The claim leaves the bodies out. A server that waits for a frozen process
 	// to read a long answer has not committed, and would hold up every other claim.
 	claimed, err := collect(ctx, s, statement{
-		sql:  `SELECT ` + deliveryColumns + `, NULL::bytea FROM {schema}.legion_v2_claim_deliveries($1, $2, $3, $4, nullif($5::bigint, 0)) ORDER BY n`,
+		sql: `SELECT ` + deliveryColumns + `, NULL::bytea
+			FROM {schema}.legion_v2_claim_deliveries($1, $2, $3, $4, nullif($5::bigint, 0)) ORDER BY n`,
 		args: []any{id(c.Process), onlyText(c.Channels), onlyText(c.AgentIDs), column(c.Working, toID), c.Limit},
 	}, scanDelivery)
 	if err != nil || len(claimed) == 0 {
@@ -34,7 +36,7 @@ func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) ([]s
 	return s.addBodies(ctx, claimed)
 }
 
-// addBodies also drops the deliveries that were deleted in the meantime.
+// addBodies reads the bodies of claimed deliveries. It drops those that were deleted in the meantime.
 func (s *Store) addBodies(ctx context.Context, deliveries []store.Delivery) ([]store.Delivery, error) {
 	bodies := map[uuid.UUID][]byte{}
 	err := s.run(ctx, statement{
@@ -59,7 +61,8 @@ func (s *Store) addBodies(ctx context.Context, deliveries []store.Delivery) ([]s
 
 // UpdateDelivery implements [store.Outbox].
 func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) error {
-	return s.perform(ctx, "legion_v2_update_delivery", id(u.ID), u.Version, string(u.Status), u.Delay, u.Attempts, []byte(u.LastError))
+	return s.perform(ctx, "legion_v2_update_delivery",
+		id(u.ID), u.Version, string(u.Status), u.Delay, u.Attempts, []byte(u.LastError))
 }
 
 // Deliveries implements [store.Outbox].
@@ -69,5 +72,6 @@ func (s *Store) Deliveries(ctx context.Context, f store.DeliveryFilter) ([]store
 	q.whereIf(f.AgentID != "", `agent_id = ?`, f.AgentID)
 	q.whereIf(f.Status != "", `status = ?`, string(f.Status))
 	q.whereIf(f.Before != 0, `n < ?`, f.Before)
-	return collect(ctx, s, q.statement(`SELECT `+deliveryColumns+`, body FROM {schema}.legion_deliveries`, `n DESC`, f.Limit), scanDelivery)
+	st := q.statement(`SELECT `+deliveryColumns+`, body FROM {schema}.legion_deliveries`, `n DESC`, f.Limit)
+	return collect(ctx, s, st, scanDelivery)
 }

@@ -34,15 +34,17 @@ var (
 	// mayEndPassword matches a URL in which an @ comes after the colon that would begin a password.
 	mayEndPassword = regexp.MustCompile(`(?s)://.*:.*@`)
 	// optionWithAt matches the options in which an @ is usual. After a name, @HOST/DATABASE is not.
-	optionWithAt = regexp.MustCompile(`^(user|dbname|(fallback_)?application_name|options|role|search_path|service)=[^/]*$|` +
-		`^(password|passfile|servicefile|host|ssl(password|cert|key|rootcert))=`)
+	optionWithAt = regexp.MustCompile(
+		`^(user|dbname|(fallback_)?application_name|options|role|search_path|service)=[^/]*$|` +
+			`^(password|passfile|servicefile|host|ssl(password|cert|key|rootcert))=`)
 	// holdsPassword matches a password option, and a URL with a password.
 	holdsPassword = regexp.MustCompile(`(?i)password\s*=|://.*@`)
 	// unquotedOption matches a password that is given as an option, and so ends at a space or an &.
 	unquotedOption = regexp.MustCompile(`password\s*=\s*[^'\s]`)
 )
 
-// hasStrayAt reports whether a URL has an @ that may end a password, and is not read so, or the reverse.
+// hasStrayAt reports that it is unclear which @ of a URL ends the password. Either the parser passes
+// over an @ that may end it, or it takes for the end an @ that more likely belongs to an option.
 func hasStrayAt(url string) bool {
 	parts := urlParts.FindStringSubmatch(url)
 	if parts == nil {
@@ -95,5 +97,5 @@ func withoutPassword(config *pgx.ConnConfig, err error) error {
 // refusesOption reports an unknown name, a bad value, a fixed setting, or a pooler's refusal of any of them.
 func refusesOption(e *pgconn.PgError) bool {
 	fromPooler := e.Code == protocolViolation && strings.Contains(e.Message, "startup parameter")
-	return fromPooler || inClass(e, "42", "22", "55P02")
+	return fromPooler || inClass(e, syntaxOrAccessError, dataException, settingIsFixed)
 }

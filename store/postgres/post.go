@@ -22,7 +22,7 @@ func (s *Store) Post(ctx context.Context, posts []store.Post) ([]store.Posted, e
 //
 // Until tx ends, the agent can commit no step and take no other message.
 // If synchronous_commit is off, a post turns it on for the rest of tx.
-func (s *Store) Tx(tx pgx.Tx) store.Poster { return txPoster{s, tx} }
+func (s *Store) Tx(tx pgx.Tx) store.Poster { return txPoster{store: s, tx: tx} }
 
 type txPoster struct {
 	store *Store
@@ -40,6 +40,8 @@ func (p txPoster) Post(ctx context.Context, posts []store.Post) ([]store.Posted,
 	})
 }
 
+// post sends posts through run. With wait, a post waits for an agent that
+// another transaction holds. Without it, the post gets [store.ErrBusy].
 func post(posts []store.Post, wait bool, run func(statement) error) ([]store.Posted, error) {
 	return batch[store.Post, store.Posted]{
 		send: func(posts []store.Post, answers []store.Posted) error {

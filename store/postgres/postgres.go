@@ -108,7 +108,7 @@ func (s *Store) Open(ctx context.Context, options store.OpenOptions) error {
 		err = withoutPassword(s.config.ConnConfig, err)
 		return errors.Join(fmt.Errorf("open %s: %w", s, err), s.Close())
 	}
-	s.opened.Store(&database{pool, ns})
+	s.opened.Store(&database{pool: pool, namespace: ns})
 	return nil
 }
 
@@ -120,6 +120,7 @@ func (s *Store) retainPool(ctx context.Context) (pool *pgxpool.Pool, err error) 
 	case s.config == nil:
 		return nil, errors.New("postgres.New was given a nil pool")
 	case s.opens > 0:
+		// The pool is there already.
 	case s.appPool != nil:
 		s.pool = s.appPool
 	default:
@@ -138,13 +139,15 @@ func (s *Store) Close() error {
 	if s.opens == 0 {
 		return nil
 	}
-	if s.opens--; s.opens == 0 {
-		s.opened.Store(nil)
-		if s.appPool == nil {
-			return closePool(s.pool)
-		}
+	s.opens--
+	if s.opens > 0 {
+		return nil
 	}
-	return nil
+	s.opened.Store(nil)
+	if s.appPool != nil {
+		return nil
+	}
+	return closePool(s.pool)
 }
 
 // closeTimeout bounds the wait for a tool that ignores its context, or a server that does not answer.

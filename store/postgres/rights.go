@@ -56,15 +56,15 @@ func (m *migration) objects(ctx context.Context) (all []object, err error) {
 
 var versionInName = regexp.MustCompile(`^legion_(v[0-9]+_)?`)
 
-// job is what an object is called in every version, such as "FUNCTION commit".
+// job names an object without its version, as in "FUNCTION commit". It pairs a new object with the one it replaces.
 func (o object) job() string { return o.kind + " " + versionInName.ReplaceAllString(o.name, "") }
 
 // usualJob names, for each kind, an object that every runtime must be able to use.
 var usualJob = map[string]string{"TABLE": "TABLE agents", "FUNCTION": "FUNCTION commit"}
 
-// keepingRights runs migrate, and gives each object that it creates the owner and the grants of
-// the one that it replaces, or else of the usual one. So no role gains or loses access,
-// whoever runs the upgrade and whatever their default privileges are.
+// keepingRights runs migrate, and gives each object that it creates the owner and the grants of the
+// one that it replaces. An object that replaces none gets those of [usualJob]. So no role gains or
+// loses access, whoever runs the upgrade and whatever their default privileges are.
 func (m *migration) keepingRights(ctx context.Context, migrate func() error) error {
 	before, err := m.objects(ctx)
 	if err != nil {
@@ -77,7 +77,8 @@ func (m *migration) keepingRights(ctx context.Context, migrate func() error) err
 	if err != nil {
 		return err
 	}
-	existed, byJob := map[string]bool{}, map[string]object{}
+	existed := map[string]bool{}
+	byJob := map[string]object{}
 	for _, o := range before {
 		existed[o.target] = true
 		byJob[o.job()] = o

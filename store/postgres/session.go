@@ -23,9 +23,12 @@ const (
 
 type session struct {
 	process store.Process
-	end     context.CancelFunc
-	// beats carries renewals and reaping, so that publishing never delays them.
-	beats, publishing *line
+	// end stops the session's goroutines, and interrupts its statements.
+	end context.CancelFunc
+	// heartbeat carries renewals and reaping.
+	heartbeat *sessionConn
+	// publishing carries notices. It is a connection of its own, so that they never delay a renewal.
+	publishing *sessionConn
 	// listener is nil behind a pooler.
 	listener *listener
 	// registered is when this process was last registered, in microseconds.
@@ -43,13 +46,20 @@ func (s *Store) Join(ctx context.Context, p store.Process) (store.Session, error
 		return nil, err
 	}
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	n := &session{process: p, end: end, beats: newLine(life, db), publishing: newLine(life, db), unsent: make(chan struct{}, 1)}
+	n := &session{
+		process:    p,
+		end:        end,
+		heartbeat:  newSessionConn(life, db),
+		publishing: newSessionConn(life, db),
+		unsent:     make(chan struct{}, 1),
+	}
 	n.tasks.Go(func() { n.announceGaps(life) })
 	// The lock comes first, so that no peer finds the process registered without it.
-	if n.listener, err = startListener(ctx, life, &n.tasks, db, p); err == nil {
+	n.listener, err = startListener(ctx, life, &n.tasks, db, p)
+	if err == nil {
 		_, err = n.Renew(ctx)
 	} else {
-		err = n.blameVersion(ctx, err)
+		err = n.asSchemaError(ctx, err)
 	}
 	if err != nil {
 		_ = n.stop(nil)
@@ -58,7 +68,8 @@ func (s *Store) Join(ctx context.Context, p store.Process) (store.Session, error
 	return n, nil
 }
 
-const processColumns = `(process).id, (process).host, (process).pid, (process).lease, (process).started_at, (process).expires_at`
+const processColumns = `(process).id, (process).host, (process).pid, (process).lease,
+	(process).started_at, (process).expires_at`
 
 func scanProcess(rows pgx.Rows, leading any) (p store.Process, err error) {
 	err = rows.Scan(leading, (*id)(&p.ID), &p.Host, &p.PID, &p.Lease, &p.StartedAt, &p.ExpiresAt)
@@ -69,14 +80,16 @@ func (n *session) Renew(ctx context.Context) (store.Renewal, error) {
 	var r store.Renewal
 	var registered int64
 	self := n.process
-	err := n.beats.runAgainIfCut(ctx, func() statement {
+	err := n.heartbeat.runAgainIfCut(ctx, func() statement {
 		r = store.Renewal{}
 		return statement{
-			sql:  `SELECT (SELECT clock_timestamp()), ` + processColumns + ` FROM {schema}.legion_v2_renew($1, $2, $3, $4, $5) process`,
+			sql: `SELECT (SELECT clock_timestamp()), ` + processColumns + `
+				FROM {schema}.legion_v2_renew($1, $2, $3, $4, $5) process`,
 			args: []any{id(self.ID), self.Host, self.PID, self.Lease, n.listener != nil},
 			row: func(rows pgx.Rows) error {
 				p, err := scanProcess(rows, &r.Now)
-				if r.Processes = append(r.Processes, p); p.ID == self.ID {
+				r.Processes = append(r.Processes, p)
+				if p.ID == self.ID {
 					registered = p.StartedAt.UnixMicro()
 				}
 				return err
@@ -84,43 +97,48 @@ func (n *session) Renew(ctx context.Context) (store.Renewal, error) {
 		}
 	})
 	if err != nil {
-		return store.Renewal{}, n.blameVersion(ctx, err)
+		return store.Renewal{}, n.asSchemaError(ctx, err)
 	}
-	// This tells of a reaping even if the answer to the renewal that undid it was lost.
+	// A process that was reaped is registered anew, with a later time. Comparing the
+	// times reveals that even if the answer to the renewal that did it was lost.
 	before := n.registered.Swap(registered)
 	r.Reaped = before != 0 && before != registered
 	return r, nil
 }
 
-// blameVersion returns a [store.SchemaError] in place of the server's refusal, if the schema
+// asSchemaError returns a [store.SchemaError] in place of the server's refusal, if the schema
 // has changed. An upgrade drops our functions, so only a plain query can find that out.
-func (n *session) blameVersion(ctx context.Context, refusal error) error {
+func (n *session) asSchemaError(ctx context.Context, refusal error) error {
 	if _, fromServer := errors.AsType[*pgconn.PgError](refusal); !fromServer {
 		return refusal
 	}
 	var found int
-	err := n.beats.run(ctx, statement{sql: selectVersion, row: scanInto(&found)})
+	err := n.heartbeat.run(ctx, statement{sql: selectVersion, row: scanInto(&found)})
 	if err != nil || found == schemaVersion {
 		return refusal
 	}
 	return &store.SchemaError{Found: found, Want: schemaVersion}
 }
 
+// Reap takes a process whose lock is free for a suspect, since it may only be reconnecting. It looks
+// at the suspects lockProbes more times, and reaps those whose lock was free every time.
 func (n *session) Reap(ctx context.Context) ([]store.Process, error) {
 	dead, suspects, err := n.probe(ctx, nil, false)
 	for i := 1; i <= lockProbes && err == nil && len(suspects) > 0; i++ {
-		if err = pause(ctx, lockGrace/lockProbes); err == nil {
-			var more []store.Process
-			more, suspects, err = n.probe(ctx, suspects, i == lockProbes)
-			dead = append(dead, more...)
+		if err := pause(ctx, lockGrace/lockProbes); err != nil {
+			return dead, err
 		}
+		var more []store.Process
+		more, suspects, err = n.probe(ctx, suspects, i == lockProbes)
+		dead = append(dead, more...)
 	}
 	return dead, err
 }
 
-// probe reaps, and returns those of the suspects (of all processes, if nil) whose lock is still free.
+// probe reaps the processes whose lease has ended. It also looks at the locks of the suspects, or of all
+// processes if that is nil. Those whose lock is free are returned as free or, if final is set, reaped too.
 func (n *session) probe(ctx context.Context, suspects []id, final bool) (dead []store.Process, free []id, err error) {
-	err = n.beats.runAgainIfCut(ctx, func() statement {
+	err = n.heartbeat.runAgainIfCut(ctx, func() statement {
 		dead, free = nil, nil
 		return statement{
 			sql:  `SELECT dead, ` + processColumns + ` FROM {schema}.legion_v2_reap($1, $2, $3)`,
@@ -147,21 +165,21 @@ func (n *session) Close(ctx context.Context) (err error) {
 	unregister := statement{sql: `DELETE FROM {schema}.legion_processes WHERE id = $1`, args: []any{id(n.process.ID)}}
 	n.closing.Do(func() {
 		err = n.stop(func() error {
-			if n.beats.send(ctx, unregister) == nil {
+			if err := n.heartbeat.send(ctx, unregister); err == nil {
 				return nil
 			}
-			return n.beats.send(ctx, unregister) // on a new connection
+			return n.heartbeat.send(ctx, unregister) // The failure dropped the connection, so this makes a new one.
 		})
 	})
 	return err
 }
 
-// stop ends the session's goroutines and connections. last may still use beats.
+// stop ends the session's goroutines and connections. last, if set, runs just before heartbeat is closed.
 func (n *session) stop(last func() error) error {
 	n.end()
 	n.tasks.Wait()
 	_ = n.publishing.close(nil)
-	return n.beats.close(last)
+	return n.heartbeat.close(last)
 }
 
 func pause(ctx context.Context, d time.Duration) error {

@@ -47,72 +47,73 @@ func hangUp(pool *pgxpool.Config, conn *pgx.Conn) {
 
 var errSessionClosed = errors.New("the session is closed")
 
-// line is one of a session's own connections. It is made when it is needed, and
-// runs one statement at a time.
-type line struct {
+// sessionConn is one of a session's own connections, which is outside the pool so that a busy pool
+// cannot delay it. It connects when it is needed, and runs one statement at a time.
+type sessionConn struct {
 	db     *database
 	config *pgxpool.Config
 	// life ends when the session closes.
 	life context.Context
-	turn *semaphore.Weighted
-	conn *pgx.Conn
+	// inUse guards conn. Unlike a mutex, it can be waited for with a context.
+	inUse *semaphore.Weighted
+	conn  *pgx.Conn
 }
 
-func newLine(life context.Context, db *database) *line {
-	return &line{db: db, config: db.pool.Config(), life: life, turn: semaphore.NewWeighted(1)}
+func newSessionConn(life context.Context, db *database) *sessionConn {
+	return &sessionConn{db: db, config: db.pool.Config(), life: life, inUse: semaphore.NewWeighted(1)}
 }
 
 // run runs a statement, unless the session closes first.
-func (l *line) run(ctx context.Context, st statement) error {
+func (c *sessionConn) run(ctx context.Context, st statement) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(l.life, cancel)()
-	if err := l.turn.Acquire(ctx, 1); err != nil {
+	defer context.AfterFunc(c.life, cancel)()
+	if err := c.inUse.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer l.turn.Release(1)
-	if l.life.Err() != nil {
+	defer c.inUse.Release(1)
+	if c.life.Err() != nil {
 		return errSessionClosed
 	}
-	return l.send(ctx, st)
+	return c.send(ctx, st)
 }
 
-// runAgainIfCut is run for a statement that is safe to repeat. A connection that
-// broke while it was idle is then no reason to fail. build is called for each try.
-func (l *line) runAgainIfCut(ctx context.Context, build func() statement) error {
-	err := l.run(ctx, build())
+// runAgainIfCut runs a statement that is safe to repeat, and tries once more if it fails, since
+// the connection may have broken while it was idle. build is called for each try.
+func (c *sessionConn) runAgainIfCut(ctx context.Context, build func() statement) error {
+	err := c.run(ctx, build())
 	if err != nil && ctx.Err() == nil {
-		err = l.run(ctx, build())
+		err = c.run(ctx, build())
 	}
 	return err
 }
 
-func (l *line) send(ctx context.Context, st statement) (err error) {
-	if l.conn == nil {
-		if l.conn, err = dial(ctx, l.config, nil); err != nil {
+func (c *sessionConn) send(ctx context.Context, st statement) (err error) {
+	if c.conn == nil {
+		if c.conn, err = dial(ctx, c.config, nil); err != nil {
 			return err
 		}
 	}
-	st.sql = l.db.qualify(st.sql)
-	if err = st.run(ctx, l.conn); err != nil {
-		l.drop()
+	st.sql = c.db.qualify(st.sql)
+	if err = st.run(ctx, c.conn); err != nil {
+		c.drop()
 	}
 	return err
 }
 
-func (l *line) drop() {
-	if l.conn != nil {
-		hangUp(l.config, l.conn)
-		l.conn = nil
+func (c *sessionConn) drop() {
+	if c.conn != nil {
+		hangUp(c.config, c.conn)
+		c.conn = nil
 	}
 }
 
 // close calls last, if it is set, and hangs up. It must come after the end of
 // life, which interrupts any statement that is running.
-func (l *line) close(last func() error) error {
-	_ = l.turn.Acquire(context.Background(), 1) // It fails only when its context ends.
-	defer l.turn.Release(1)
-	defer l.drop()
+func (c *sessionConn) close(last func() error) error {
+	_ = c.inUse.Acquire(context.Background(), 1) // It fails only when its context ends.
+	defer c.inUse.Release(1)
+	defer c.drop()
 	if last == nil {
 		return nil
 	}

@@ -24,7 +24,11 @@ type statement struct {
 }
 
 // preferIndexes does for an ad hoc query what [plans] does for a function.
-const preferIndexes = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)`
+const preferIndexes = `SELECT set_config('enable_seqscan', 'off', true),
+	set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)`
+
+// notInTransaction is the TxStatus of a connection that has no transaction open.
+const notInTransaction = 'I'
 
 var binaryFormat = []int16{pgx.BinaryFormatCode}
 
@@ -41,7 +45,8 @@ func (st statement) runOnPool(ctx context.Context, pool *pgxpool.Pool) error {
 	return st.run(ctx, conn.Conn())
 }
 
-// runInTx can describe and then execute, because a pooler keeps a transaction on one server connection.
+// runInTx runs the statement in tx. Its two round trips, to describe and to execute, are safe
+// behind a pooler, which keeps a transaction on one server connection.
 func (st statement) runInTx(ctx context.Context, tx pgx.Tx) error {
 	rows, err := tx.Query(ctx, st.sql, append([]any{pgx.QueryExecModeDescribeExec}, st.args...)...)
 	if err != nil {
@@ -56,11 +61,12 @@ func (st statement) run(ctx context.Context, conn *pgx.Conn) error {
 	if err != nil {
 		return err
 	}
-	if traits.readCommitted && traits.keepsStatements && !st.adHoc {
+	prepare := traits.keepsStatements && !st.adHoc
+	if traits.readCommitted && prepare {
 		return st.runPrepared(ctx, conn)
 	}
 	var batch pgconn.Batch
-	preludes := 0
+	preludes := 0 // This counts the statements ahead of ours, whose results are skipped.
 	if !traits.readCommitted {
 		batch.ExecParams("BEGIN ISOLATION LEVEL READ COMMITTED", nil, nil, nil, nil)
 		preludes++
@@ -69,7 +75,7 @@ func (st statement) run(ctx context.Context, conn *pgx.Conn) error {
 		batch.ExecParams(preferIndexes, nil, nil, nil, nil)
 		preludes++
 	}
-	if err := st.queue(ctx, conn, &batch, traits.keepsStatements && !st.adHoc); err != nil {
+	if err := st.queue(ctx, conn, &batch, prepare); err != nil {
 		return err
 	}
 	if !traits.readCommitted {
@@ -94,7 +100,8 @@ func (st statement) run(ctx context.Context, conn *pgx.Conn) error {
 // buffers holds the encoded arguments of the statements in flight.
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// runPrepared is run on the usual connection, with no copy of the arguments but the one that is sent.
+// runPrepared is the usual case of run, where the statement is prepared and needs none around it.
+// It encodes the arguments into a reused buffer, so that large entries are not copied more than they must be.
 func (st statement) runPrepared(ctx context.Context, conn *pgx.Conn) error {
 	description, err := conn.Prepare(ctx, st.sql, st.sql)
 	if err != nil {
@@ -102,14 +109,16 @@ func (st statement) runPrepared(ctx context.Context, conn *pgx.Conn) error {
 	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	*buffer = slices.Grow((*buffer)[:0], 1) // Encode returns nil for NULL, so this must not be.
+	*buffer = slices.Grow((*buffer)[:0], 1) // Encode returns nil for NULL, so the buffer must not be nil.
 	values := make([][]byte, len(st.args))
 	for i, arg := range st.args {
 		encoded, err := conn.TypeMap().Encode(description.ParamOIDs[i], pgx.BinaryFormatCode, arg, *buffer)
 		if err != nil {
 			return err
-		} else if encoded != nil {
-			values[i], *buffer = encoded[len(*buffer):], encoded
+		}
+		if encoded != nil {
+			values[i] = encoded[len(*buffer):]
+			*buffer = encoded
 		}
 	}
 	result := conn.PgConn().ExecStatement(ctx, description, values, binaryFormat, binaryFormat)
@@ -119,9 +128,10 @@ func (st statement) runPrepared(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-func (st statement) queue(ctx context.Context, conn *pgx.Conn, batch *pgconn.Batch, keep bool) (err error) {
+// queue adds the statement to batch. With prepare, it uses a prepared statement, which the connection keeps.
+func (st statement) queue(ctx context.Context, conn *pgx.Conn, batch *pgconn.Batch, prepare bool) (err error) {
 	description := &pgconn.StatementDescription{}
-	if keep {
+	if prepare {
 		description, err = conn.Prepare(ctx, st.sql, st.sql)
 	} else {
 		description.ParamOIDs = column(st.args, typeOf)
@@ -133,7 +143,7 @@ func (st statement) queue(ctx context.Context, conn *pgx.Conn, batch *pgconn.Bat
 	if err := q.Build(conn.TypeMap(), description, st.args); err != nil {
 		return err
 	}
-	if keep {
+	if prepare {
 		batch.ExecStatement(description, q.ParamValues, q.ParamFormats, binaryFormat)
 	} else {
 		batch.ExecParams(st.sql, q.ParamValues, description.ParamOIDs, q.ParamFormats, binaryFormat)
@@ -158,18 +168,27 @@ func tidy(ctx context.Context, conn *pgx.Conn, failure error) {
 	if !fromServer || conn.IsClosed() {
 		return
 	}
-	stale := e.Code == invalidStatementName || e.Code == featureNotSupported
-	if stale || conn.PgConn().TxStatus() != 'I' && conn.PgConn().Exec(ctx, "ROLLBACK").Close() != nil {
+	// These codes mean that a prepared statement is gone or out of date. A new connection prepares it again.
+	if e.Code == invalidStatementName || e.Code == featureNotSupported {
+		conn.Close(ctx)
+		return
+	}
+	if conn.PgConn().TxStatus() == notInTransaction {
+		return
+	}
+	if err := conn.PgConn().Exec(ctx, "ROLLBACK").Close(); err != nil {
 		conn.Close(ctx)
 	}
 }
 
-// traits is what one look at a connection tells about it.
+// traits says how statements can be run on a connection. It is found out once for each connection.
 type traits struct {
 	// direct is false behind a pooler, where no state outlasts a transaction.
-	direct          bool
+	direct bool
+	// keepsStatements reports that prepared statements can be used.
 	keepsStatements bool
-	readCommitted   bool
+	// readCommitted reports that transactions have that isolation level by default.
+	readCommitted bool
 }
 
 const traitsKey = "github.com/legion-go/legion/store/postgres"

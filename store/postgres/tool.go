@@ -29,7 +29,12 @@ import (
 // The tool is at-least-once unless options state otherwise. If the database stays out
 // of reach so long that a call is in doubt, the tool's own reconciler settles it
 // from the stored result.
-func Tool[In, Out any](s *Store, name, description string, fn func(context.Context, pgx.Tx, In) (Out, error), options ...agent.ToolOption) agent.Tool {
+func Tool[In, Out any](
+	s *Store,
+	name, description string,
+	fn func(context.Context, pgx.Tx, In) (Out, error),
+	options ...agent.ToolOption,
+) agent.Tool {
 	if fn == nil || s == nil {
 		return agent.Func[In, Out](name, description, nil, options...) // Validate reports it.
 	}
@@ -48,7 +53,8 @@ func Tool[In, Out any](s *Store, name, description string, fn func(context.Conte
 	return t
 }
 
-// reconcile makes an attempt that does no work, and so waits for one in flight.
+// reconcile looks for a call's stored result. It does so as an attempt that has no work,
+// which makes it wait for any other attempt that is still in flight.
 func (s *Store) reconcile(ctx context.Context, key string) (agent.Verdict, error) {
 	out, err := s.runOnce(agent.WithCall(ctx, agent.Call{Key: key}), nil)
 	switch {
@@ -67,22 +73,29 @@ const (
 	defaultToolTimeout = time.Minute
 	// lastLook bounds the search for a result after the call's context has ended.
 	lastLook = 2 * time.Second
+	// attemptPause is the wait before another attempt, after the database has failed.
+	attemptPause = 100 * time.Millisecond
 )
+
+// toolWork runs the tool's function. Its context carries the transaction.
+type toolWork func(context.Context) (agent.Output, error)
 
 // toolCall is one run of a [Tool].
 type toolCall struct {
 	agent.Call
 	db *database
 	// work is nil if the call only looks for its result.
-	work func(context.Context) (agent.Output, error)
+	work toolWork
 	// committing is set once a COMMIT has been sent.
 	committing bool
 }
 
-func (s *Store) runOnce(ctx context.Context, work func(context.Context) (agent.Output, error)) (out agent.Output, err error) {
+// runOnce returns the result of the call that ctx carries, and does the work only if none is stored.
+func (s *Store) runOnce(ctx context.Context, work toolWork) (out agent.Output, err error) {
 	c := &toolCall{Call: agent.CallFrom(ctx), work: work}
 	if c.Key == "" {
-		return out, agent.NotDone(errors.New("the call has no idempotency key: outside a runtime, give it one with agent.WithCall"))
+		return out, agent.NotDone(errors.New("the call has no idempotency key: " +
+			"outside a runtime, give it one with agent.WithCall"))
 	}
 	if c.db, err = s.database(); err != nil {
 		return out, agent.NoAnswer(err)
@@ -92,29 +105,33 @@ func (s *Store) runOnce(ctx context.Context, work func(context.Context) (agent.O
 		ctx, cancel = context.WithTimeout(ctx, defaultToolTimeout)
 		defer cancel()
 	}
-	stored, err := c.settle(ctx)
+	stored, err := c.result(ctx)
 	if err == nil {
 		err = json.Unmarshal(stored, &out)
 	}
 	return out, err
 }
 
-// settle tries until the outcome is certain. A failure to reach the database
+// result makes attempts until the outcome is certain. A failure to reach the database
 // says nothing, since this attempt or an earlier one may have committed.
-func (c *toolCall) settle(ctx context.Context) ([]byte, error) {
+func (c *toolCall) result(ctx context.Context) ([]byte, error) {
 	for {
 		stored, err := c.attempt(ctx)
 		if err == nil || errors.Is(err, agent.ErrNotDone) {
 			return stored, err
 		}
-		if transient(err) && pause(ctx, 100*time.Millisecond) == nil {
-			continue
+		if transient(err) {
+			if ended := pause(ctx, attemptPause); ended == nil {
+				continue
+			}
 		}
 		if c.committing {
-			c.work, c.committing = nil, false
+			// The COMMIT may have gone through, so look for its result, even if ctx has ended.
+			c.work = nil
+			c.committing = false
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLook)
 			defer cancel()
-			return c.settle(ctx)
+			return c.result(ctx)
 		}
 		return nil, agent.NoAnswer(fmt.Errorf("the database could not say whether this call took effect: %w", err))
 	}
@@ -123,8 +140,8 @@ func (c *toolCall) settle(ctx context.Context) ([]byte, error) {
 // transient reports whether err is one that the server may not give next time.
 func transient(err error) bool {
 	e, fromServer := errors.AsType[*pgconn.PgError](err)
-	// Connections, serialization, resources, locks, shutdown, and the idle timeout.
-	return !fromServer || inClass(e, "08", "40", "53", "55", "57", "25P03")
+	return !fromServer || inClass(e, connectionException, transactionRollback, insufficientResources,
+		objectInWrongState, operatorIntervention, idleInTransaction)
 }
 
 // attempt returns the call's stored result, after doing the work if there is none.
@@ -136,12 +153,14 @@ func (c *toolCall) attempt(ctx context.Context) (stored []byte, err error) {
 	defer tx.abandon(ctx)
 
 	// The insert waits for any other transaction that is running this call.
-	reserved, err := tx.exec(ctx, `INSERT INTO {schema}.legion_results (key, root) VALUES ($1, $2) ON CONFLICT DO NOTHING`, c.Key, c.RootID)
+	reserved, err := tx.exec(ctx, `
+		INSERT INTO {schema}.legion_results (key, root) VALUES ($1, $2) ON CONFLICT DO NOTHING`, c.Key, c.RootID)
 	if err != nil {
 		return nil, err
 	}
 	if reserved.RowsAffected() == 0 {
-		err = tx.Tx.QueryRow(ctx, c.db.qualify(`SELECT output FROM {schema}.legion_results WHERE key = $1`), pgx.QueryExecModeExec, c.Key).Scan(&stored)
+		sql := c.db.qualify(`SELECT output FROM {schema}.legion_results WHERE key = $1`)
+		err = tx.Tx.QueryRow(ctx, sql, pgx.QueryExecModeExec, c.Key).Scan(&stored)
 		return stored, err
 	}
 	if c.work == nil {
@@ -153,10 +172,17 @@ func (c *toolCall) attempt(ctx context.Context) (stored []byte, err error) {
 
 	c.committing = true
 	err = tx.Tx.Commit(ctx)
-	if e, refused := errors.AsType[*pgconn.PgError](err); refused && e.SeverityUnlocalized == "ERROR" && !inClass(e, "08") {
+	if commitWasRefused(err) {
 		return nil, agent.NotDone(err)
 	}
 	return stored, err
+}
+
+// commitWasRefused reports that the server answered a COMMIT with an error, and so rolled back.
+// A fatal error or one of the connection proves nothing, since the commit may have come first.
+func commitWasRefused(err error) bool {
+	e, fromServer := errors.AsType[*pgconn.PgError](err)
+	return fromServer && e.SeverityUnlocalized == "ERROR" && !inClass(e, connectionException)
 }
 
 // perform does the work and writes its result, short of committing.
@@ -176,7 +202,8 @@ func (c *toolCall) perform(ctx context.Context, tx *toolTx) (stored []byte, err 
 	if err := encoder.Encode(out); err != nil {
 		return nil, fmt.Errorf("the tool's result is not JSON: %w", err)
 	}
-	if _, err := tx.exec(ctx, `UPDATE {schema}.legion_results SET output = $2 WHERE key = $1`, c.Key, encoded.Bytes()); err != nil {
+	const storeResult = `UPDATE {schema}.legion_results SET output = $2 WHERE key = $1`
+	if _, err := tx.exec(ctx, storeResult, c.Key, encoded.Bytes()); err != nil {
 		return nil, fmt.Errorf("store the tool's result: %w", err)
 	}
 	return encoded.Bytes(), tx.allowCommit(ctx)

@@ -12,7 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-var errToolEndsTx = errors.New("a tool must not end its transaction: return a result to commit it, or an error to undo it")
+var errToolEndsTx = errors.New("a tool must not end its transaction: " +
+	"return a result to commit it, or an error to undo it")
 
 // timeoutDrift is how stale the transaction's timeouts may grow before they are set again.
 const timeoutDrift = 100 * time.Millisecond
@@ -21,8 +22,9 @@ const timeoutDrift = 100 * time.Millisecond
 // and the server ends it near the call's deadline even if this process freezes.
 type toolTx struct {
 	pgx.Tx
-	db        *database
-	deadline  time.Time
+	db       *database
+	deadline time.Time
+	// limitedAt is when the server's timeouts were last set.
 	limitedAt time.Time
 	// abandoned is set once the connection may be back in the pool.
 	abandoned atomic.Bool
@@ -31,7 +33,8 @@ type toolTx struct {
 func beginToolTx(ctx context.Context, db *database) (*toolTx, error) {
 	t := &toolTx{db: db}
 	t.deadline, _ = ctx.Deadline()
-	// COMMIT must first run a cursor WITH HOLD to its end, and this one fails.
+	// The guard makes a COMMIT that the tool sends as SQL fail. The server runs a cursor WITH HOLD
+	// to its end before it commits, and this one raises an error. allowCommit closes it.
 	guard := db.qualify(`DECLARE legion_guard CURSOR WITH HOLD FOR SELECT {schema}.legion_v2_refuse_end()`)
 	var err error
 	t.Tx, err = db.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: "BEGIN; " + t.timeouts() + "; " + guard})
@@ -41,18 +44,19 @@ func beginToolTx(ctx context.Context, db *database) (*toolTx, error) {
 // timeouts returns the SQL that limits the transaction to the time that is left.
 func (t *toolTx) timeouts() string {
 	t.limitedAt = time.Now()
-	left := min(max(t.deadline.Sub(t.limitedAt).Milliseconds(), 0)+1, math.MaxInt32)
+	left := max(t.deadline.Sub(t.limitedAt).Milliseconds(), 0)
+	left = min(left+1, math.MaxInt32) // Zero would mean no timeout.
 	return fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = %d; SET LOCAL statement_timeout = %[1]d", left)
 }
 
-// before precedes each statement. The server counts its timeouts from the last
+// before is called before each statement. The server counts its timeouts from the last
 // statement, so they must shrink as the deadline nears.
 func (t *toolTx) before(ctx context.Context) {
 	if t.abandoned.Load() {
 		return
 	}
 	switch conn := t.Conn().PgConn(); {
-	case conn.TxStatus() == 'I':
+	case conn.TxStatus() == notInTransaction:
 		// The tool sent ROLLBACK or COMMIT as SQL. Each further statement would commit on its own.
 		t.abandon(ctx)
 	case time.Since(t.limitedAt) > timeoutDrift:
@@ -65,7 +69,7 @@ func (t *toolTx) exec(ctx context.Context, sql string, args ...any) (pgconn.Comm
 	return t.Exec(ctx, t.db.qualify(sql), append([]any{pgx.QueryExecModeExec}, args...)...)
 }
 
-// allowCommit fails if this is no longer the transaction that was begun.
+// allowCommit closes the guard. It fails if this is no longer the transaction that was begun.
 func (t *toolTx) allowCommit(ctx context.Context) error {
 	_, err := t.Exec(ctx, "CLOSE legion_guard")
 	return err
@@ -100,7 +104,9 @@ func (t *toolTx) SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults {
 	return t.Tx.SendBatch(ctx, b)
 }
 
-func (t *toolTx) CopyFrom(ctx context.Context, table pgx.Identifier, columns []string, rows pgx.CopyFromSource) (int64, error) {
+func (t *toolTx) CopyFrom(
+	ctx context.Context, table pgx.Identifier, columns []string, rows pgx.CopyFromSource,
+) (int64, error) {
 	t.before(ctx)
 	return t.Tx.CopyFrom(ctx, table, columns, rows)
 }

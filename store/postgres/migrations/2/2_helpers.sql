@@ -1,22 +1,23 @@
--- The advisory lock that stands for something with no row to lock.
+-- Returns the key of an advisory lock, for something that has no row to lock, such as an id that is still free.
 CREATE FUNCTION {schema}.legion_v2_lock_key(kind text, name text) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $body$
 	SELECT hashtextextended((kind || ' ' || name) COLLATE "C", {salt})
 $body$;
 
+-- Returns the caller whose limit on running agents a root counts against, or null if the root is not active.
 CREATE FUNCTION {schema}.legion_v2_active_for(caller text, status text, unread bigint) RETURNS text
 LANGUAGE sql IMMUTABLE AS $body$
 	SELECT CASE WHEN status = 'running' OR status = 'idle' AND unread > 0 THEN caller END
 $body$;
 
--- The processes that are registered.
+-- Returns the processes that are registered.
 CREATE FUNCTION {schema}.legion_v2_live() RETURNS uuid[]
 LANGUAGE plpgsql STABLE {plans} AS $body$
 BEGIN
 	RETURN ARRAY(SELECT id FROM {schema}.legion_processes);
 END $body$;
 
--- A tool's transaction holds a cursor on this, which COMMIT would have to run.
+-- Keeps a tool from committing. Its transaction holds a cursor on this function, which COMMIT would have to run.
 CREATE FUNCTION {schema}.legion_v2_refuse_end() RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN

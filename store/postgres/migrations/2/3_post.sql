@@ -1,5 +1,7 @@
--- Forgets what has left the window. If the rest reaches bound, returns how long it will go on doing so.
-CREATE FUNCTION {schema}.legion_v2_meter(p_caller text, p_meter text, p_window interval, bound bigint) RETURNS interval
+-- Forgets the caller's use that has left the window. If the rest reaches bound, returns
+-- how long it will take to fall below it. Otherwise returns null.
+CREATE FUNCTION {schema}.legion_v2_meter(p_caller text, p_meter text, p_window interval, bound bigint)
+RETURNS interval
 LANGUAGE plpgsql AS $body$
 DECLARE
 	since timestamptz := statement_timestamp() - p_window;
@@ -18,12 +20,14 @@ BEGIN
 END $body$;
 
 -- Checks a message against its caller's quota. counted says that its root is active for the caller already.
+-- The refusal is null, 'busy', or the name of the limit that was reached, as store.QuotaLimit has it.
 CREATE FUNCTION {schema}.legion_v2_admit(
-	wait boolean, p_caller text, p_window interval, max_turns bigint, max_tokens bigint, max_running bigint, counted boolean,
+	wait boolean, p_caller text, p_window interval,
+	max_turns bigint, max_tokens bigint, max_running bigint, counted boolean,
 	OUT refusal text, OUT retry_after interval)
 LANGUAGE plpgsql AS $body$
 BEGIN
-	-- Posts use up turns and running agents, so those of one caller take turns.
+	-- Posts use up turns and running agents, so those of one caller are checked one at a time.
 	IF max_turns > 0 OR max_running > 0 THEN
 		IF wait THEN
 			PERFORM pg_advisory_xact_lock({schema}.legion_v2_lock_key('caller', p_caller));
@@ -48,7 +52,8 @@ BEGIN
 	END IF;
 END $body$;
 
--- Finds the agent with an id. A root is locked, and so is an id that is free.
+-- Finds the agent with an id. It locks a root's row or, if the id is free, the id, so that nobody else creates it.
+-- Unless wait is set, it does not wait for either lock, and reports busy instead.
 CREATE FUNCTION {schema}.legion_v2_lock_id(wait boolean, p_id text, OUT busy boolean, OUT head {schema}.legion_agents)
 LANGUAGE plpgsql AS $body$
 BEGIN
@@ -74,9 +79,11 @@ END $body$;
 
 CREATE FUNCTION {schema}.legion_v2_announce(p_id text) RETURNS void
 LANGUAGE sql AS $body$
-	SELECT pg_notify('{channel}', json_build_object('notices', json_build_array(json_build_array('posted', p_id, '')))::text)
+	SELECT pg_notify('{channel}',
+		json_build_object('notices', json_build_array(json_build_array('posted', p_id, '')))::text)
 $body$;
 
+-- Stores one post, in the steps that store.Post lists.
 CREATE FUNCTION {schema}.legion_v2_post_one(
 	wait boolean, p_uid uuid, p_id text, p_name text, p_signal boolean, p_body bytea, p_key uuid, p_digest uuid,
 	process uuid, claim boolean, max_unread bigint,
@@ -153,10 +160,12 @@ BEGIN
 	END IF;
 END $body$;
 
--- Messages that create, claim and open their root, with no quota, are stored together.
--- The others go one by one, since each may use up the quota of the next.
+-- Stores a batch of posts. First comes the fast path of store.Opening: one statement creates and claims
+-- the root, and starts its first turn, for every message that has an opening, a free id and no quota.
+-- The other posts go one by one, since each may use up the quota of the next.
 CREATE FUNCTION {schema}.legion_v2_post(
-	wait boolean, uids uuid[], ids text[], names text[], are_signals boolean[], bodies bytea[], keys uuid[], digests uuid[],
+	wait boolean, uids uuid[], ids text[], names text[], are_signals boolean[], bodies bytea[],
+	keys uuid[], digests uuid[],
 	processes uuid[], claims boolean[], max_unread bigint[],
 	callers text[], windows interval[], max_turns bigint[], max_tokens bigint[], max_running bigint[],
 	entries bytea[], executions bytea[])
@@ -168,13 +177,15 @@ DECLARE
 BEGIN
 	FOR r IN
 		WITH fresh AS (
-			SELECT * FROM unnest(uids, ids, names, are_signals, keys, digests, processes, claims, callers, entries, executions)
+			SELECT *
+			FROM unnest(uids, ids, names, are_signals, keys, digests, processes, claims, callers, entries, executions)
 				WITH ORDINALITY p (uid, id, name, signal, key, digest, process, claim, caller, entry, execution, i)
 			WHERE CASE WHEN p.entry IS NOT NULL AND p.claim AND NOT p.signal AND p.caller = ''
 				AND (SELECT true FROM {schema}.legion_agents a WHERE a.id = p.id) IS NULL
 				THEN pg_try_advisory_xact_lock({schema}.legion_v2_lock_key('agent', p.id)) END
 		), inserted AS (
-			INSERT INTO {schema}.legion_agents AS a (uid, id, name, root, status, messages, owner, epoch, seq, turn, execution)
+			INSERT INTO {schema}.legion_agents AS a
+				(uid, id, name, root, status, messages, owner, epoch, seq, turn, execution)
 			SELECT uid, id, name, id, 'running', 1, process, 1, 1, 1, execution FROM fresh
 			ON CONFLICT (id) DO NOTHING RETURNING a.id, a
 		), created AS (
@@ -182,7 +193,8 @@ BEGIN
 		), journaled AS (
 			INSERT INTO {schema}.legion_journal (uid, seq, body) SELECT uid, 1, entry FROM created
 		), keyed AS (
-			INSERT INTO {schema}.legion_keys (uid, key, digest, n) SELECT uid, key, digest, 1 FROM created WHERE key IS NOT NULL
+			INSERT INTO {schema}.legion_keys (uid, key, digest, n)
+			SELECT uid, key, digest, 1 FROM created WHERE key IS NOT NULL
 		)
 		SELECT created.i, created.a FROM created
 	LOOP
@@ -195,8 +207,10 @@ BEGIN
 	END LOOP;
 
 	FOREACH i IN ARRAY array_positions(done, false) LOOP
-		r := {schema}.legion_v2_post_one(wait, uids[i], ids[i], names[i], are_signals[i], bodies[i], keys[i], digests[i],
-			processes[i], claims[i], max_unread[i], callers[i], windows[i], max_turns[i], max_tokens[i], max_running[i]);
+		r := {schema}.legion_v2_post_one(
+			wait, uids[i], ids[i], names[i], are_signals[i], bodies[i], keys[i], digests[i],
+			processes[i], claims[i], max_unread[i],
+			callers[i], windows[i], max_turns[i], max_tokens[i], max_running[i]);
 		outcome := r.outcome;
 		item := r.item;
 		retry_after := r.retry_after;

@@ -5,9 +5,12 @@ DECLARE
 	held boolean[];
 	live uuid[];
 BEGIN
-	-- Lock first and judge in later statements, whose snapshots hold the latest owners and their processes.
+	-- Lock the roots first, and decide in later statements. Each statement has a new
+	-- snapshot, so those see the latest owners and the processes that they belong to.
 	held := ARRAY(
-		SELECT (SELECT true FROM {schema}.legion_agents a WHERE a.uid = c.uid AND a.parent = '' FOR NO KEY UPDATE SKIP LOCKED)
+		SELECT (
+			SELECT true FROM {schema}.legion_agents a WHERE a.uid = c.uid AND a.parent = ''
+			FOR NO KEY UPDATE SKIP LOCKED)
 		FROM unnest(uids) c (uid));
 	live := {schema}.legion_v2_live();
 
@@ -22,17 +25,21 @@ BEGIN
 			WHEN CASE c.condition
 				WHEN 'always' THEN true
 				WHEN 'running' THEN (f.old).status = 'running'
-				WHEN 'interrupted' THEN (f.old).status = 'running' AND ((f.old).wake_at > statement_timestamp()) IS NOT TRUE
+				WHEN 'interrupted' THEN (f.old).status = 'running'
+					AND ((f.old).wake_at > statement_timestamp()) IS NOT TRUE
 				WHEN 'due' THEN (f.old).wake_at <= statement_timestamp()
 			END THEN 'claimed'
 			ELSE 'condition'
 		END AS verdict
 		FROM unnest(uids, processes, conditions, held) WITH ORDINALITY c (uid, process, condition, held, i)
-		LEFT JOIN LATERAL (SELECT a.ctid AS tid, a AS old FROM {schema}.legion_agents a WHERE a.uid = c.uid OFFSET 0) f ON true
+		LEFT JOIN LATERAL (
+			SELECT a.ctid AS tid, a AS old FROM {schema}.legion_agents a WHERE a.uid = c.uid OFFSET 0
+		) f ON true
 	), claimed AS (
 		UPDATE {schema}.legion_agents a SET
 			owner = j.process, status = 'running', epoch = a.epoch + 1, writes = 0, wake_at = NULL,
-			attempts = a.attempts + (a.owner IS NOT NULL)::int, active_for = a.caller, updated_at = statement_timestamp()
+			attempts = a.attempts + (a.owner IS NOT NULL)::int, active_for = a.caller,
+			updated_at = statement_timestamp()
 		FROM judged j WHERE a.ctid = j.tid AND j.verdict = 'claimed'
 		RETURNING j.i, j.verdict, a
 	)

@@ -21,7 +21,8 @@ BEGIN
 	IF (a.root = p_root AND a.parent <> '') IS NOT TRUE THEN
 		RAISE no_data_found USING MESSAGE = format('%s is not a descendant of %s', p_uid, p_root);
 	ELSIF a.seq <> from_seq THEN
-		RAISE data_exception USING MESSAGE = format('the journal of %s ends at %s, not at %s', p_uid, a.seq, from_seq);
+		RAISE data_exception USING MESSAGE =
+			format('the journal of %s ends at %s, not at %s', p_uid, a.seq, from_seq);
 	END IF;
 	UPDATE {schema}.legion_agents SET
 		status = p_status, seq = p_seq, skip = p_skip, turn = p_turn, execution = p_execution, last_error = p_error,
@@ -32,8 +33,9 @@ BEGIN
 	WHERE uid = p_uid;
 END $body$;
 
--- The first two groups of arrays have an element for each write. In each later
--- group, the first array gives the place of the write that the element is part of.
+-- Applies a batch of writes, which it takes as groups of parallel arrays.
+-- The first two groups have one element for each write. In each later group, the
+-- first array says which write an element belongs to, counting from 1.
 -- The usual batch leaves the last four groups out.
 CREATE FUNCTION {schema}.legion_v2_commit(
 	uids uuid[], from_seqs bigint[], statuses text[], seqs bigint[], skips bigint[], turns bigint[],
@@ -52,7 +54,8 @@ CREATE FUNCTION {schema}.legion_v2_commit(
 	sub_cache_writes bigint[] = NULL, sub_reasonings bigint[] = NULL,
 	sub_costs bigint[] = NULL, sub_priceds boolean[] = NULL,
 
-	delivery_write bigint[] = NULL, delivery_ids uuid[] = NULL, delivery_channels text[] = NULL, delivery_bodies bytea[] = NULL,
+	delivery_write bigint[] = NULL, delivery_ids uuid[] = NULL,
+	delivery_channels text[] = NULL, delivery_bodies bytea[] = NULL,
 
 	usage_write bigint[] = NULL, usage_callers text[] = NULL, usage_tokens bigint[] = NULL,
 
@@ -79,15 +82,19 @@ BEGIN
 			writes = a.writes + 1, signals_read = signals_reads[w.i], updated_at = statement_timestamp(),
 			attempts = CASE WHEN progresses[w.i] THEN 0 ELSE a.attempts END,
 			owner = CASE WHEN NOT releases[w.i] THEN a.owner END,
-			wake_at = CASE WHEN a.messages > seen_messages[w.i] OR a.signals > seen_signals[w.i] THEN a.wake_at ELSE w.wake END,
+			wake_at = CASE
+				WHEN a.messages > seen_messages[w.i] OR a.signals > seen_signals[w.i] THEN a.wake_at
+				ELSE w.wake
+			END,
 			active_for = {schema}.legion_v2_active_for(a.caller, w.status, a.messages - turns[w.i])
 		FROM (
 			SELECT generate_series(1, cardinality(uids)) AS i,
-				unnest(statuses) AS status, unnest(executions) AS execution, unnest(errors) AS error, unnest(wakes) AS wake
+				unnest(statuses) AS status, unnest(executions) AS execution,
+				unnest(errors) AS error, unnest(wakes) AS wake
 		) w, LATERAL (
 			SELECT ctid, turn + signals_read AS items_read FROM {schema}.legion_agents
 			WHERE uid = uids[w.i] AND epoch = epochs[w.i] AND writes = ns[w.i] - 1 AND seq = from_seqs[w.i]
-				AND num_nonnulls(owner) = 1 -- IS NOT NULL would suit the index of owners.
+				AND num_nonnulls(owner) = 1 -- With IS NOT NULL, the planner might use the index of owners.
 			FOR NO KEY UPDATE SKIP LOCKED
 		) prior
 		WHERE a.ctid = prior.ctid
@@ -120,8 +127,12 @@ BEGIN
 	IF consumers IS NOT NULL THEN
 		DELETE FROM {schema}.legion_inbox WHERE ctid = ANY (ARRAY(
 			SELECT x.ctid
-			FROM unnest(consumers) c, LATERAL (VALUES (false, turns[c]), (true, signals_reads[c])) lane (signal, n), LATERAL (
-				SELECT ctid FROM {schema}.legion_inbox WHERE uid = uids[c] AND signal = lane.signal AND n <= lane.n OFFSET 0) x));
+			FROM unnest(consumers) c,
+				LATERAL (VALUES (false, turns[c]), (true, signals_reads[c])) lane (signal, n),
+				LATERAL (
+					SELECT ctid FROM {schema}.legion_inbox
+					WHERE uid = uids[c] AND signal = lane.signal AND n <= lane.n OFFSET 0
+				) x));
 	END IF;
 
 	IF delivery_write IS NOT NULL THEN
@@ -139,9 +150,11 @@ BEGIN
 
 	FOR k IN 1 .. coalesce(cardinality(needs_write), 0) LOOP
 		CONTINUE WHEN roots[needs_write[k]] IS NULL;
-		UPDATE {schema}.legion_agents SET requests = needs_requests[k], in_doubt = needs_in_doubt[k] WHERE uid = uids[needs_write[k]];
+		UPDATE {schema}.legion_agents SET requests = needs_requests[k], in_doubt = needs_in_doubt[k]
+		WHERE uid = uids[needs_write[k]];
 	END LOOP;
 
+	-- Say why each of the remaining writes was not applied. One that was applied before is a success.
 	IF array_position(roots, NULL) IS NOT NULL THEN
 		RETURN QUERY
 		SELECT w::bigint, CASE
@@ -156,20 +169,25 @@ BEGIN
 	END IF;
 END $body$;
 
--- legion_v2_commit for a lone write that adds one entry to a root and keeps it, as a
--- process that is not busy sends. There, starting up the larger plan would be much
--- of a step's cost. The counts are null if the write was not applied.
+-- The fast path of legion_v2_commit, for a batch of one write that adds one entry to a root and keeps
+-- the root owned. That is what a process sends when it is not busy. For so small a batch, starting the
+-- larger plan over arrays would be much of a step's cost, so this does the same work on plain values.
+-- A change to what a write does must be made in both functions.
+--
+-- The counts are null if the write was not applied. The caller then asks legion_v2_commit, which says why.
 CREATE FUNCTION {schema}.legion_v2_commit_step(
 	p_uid uuid, p_seq bigint, p_skip bigint, p_turn bigint, p_execution bytea, p_error bytea,
 	p_input bigint, p_output bigint, p_cached bigint,
 	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean,
-	p_epoch bigint, p_n bigint, seen_messages bigint, seen_signals bigint, p_signals_read bigint, progress boolean, p_body bytea,
+	p_epoch bigint, p_n bigint, seen_messages bigint, seen_signals bigint, p_signals_read bigint,
+	progress boolean, p_body bytea,
 	OUT message_count bigint, OUT signal_count bigint)
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
 	items_read bigint;
 BEGIN
-	SELECT messages, signals, turn + signals_read INTO message_count, signal_count, items_read FROM {schema}.legion_agents
+	SELECT messages, signals, turn + signals_read INTO message_count, signal_count, items_read
+	FROM {schema}.legion_agents
 	WHERE uid = p_uid AND epoch = p_epoch AND writes = p_n - 1 AND seq = p_seq - 1 AND num_nonnulls(owner) = 1
 	FOR NO KEY UPDATE SKIP LOCKED;
 	IF NOT FOUND THEN
@@ -186,6 +204,7 @@ BEGIN
 	WHERE uid = p_uid;
 	INSERT INTO {schema}.legion_journal (uid, seq, body) VALUES (p_uid, p_seq, p_body);
 	IF items_read <> p_turn + p_signals_read THEN
-		DELETE FROM {schema}.legion_inbox WHERE uid = p_uid AND n <= CASE WHEN signal THEN p_signals_read ELSE p_turn END;
+		DELETE FROM {schema}.legion_inbox
+		WHERE uid = p_uid AND n <= CASE WHEN signal THEN p_signals_read ELSE p_turn END;
 	END IF;
 END $body$;

@@ -1,4 +1,5 @@
--- Being STABLE, it reads everything from the caller's one snapshot. Each head is followed by its entries.
+-- Reads a batch of agents. The function is STABLE, so all of its queries see the same snapshot.
+-- Each head is followed by its entries.
 CREATE FUNCTION {schema}.legion_v2_load(ids text[], journals boolean[], max_messages bigint[])
 RETURNS TABLE (i bigint, part text, item bigint, content bytea, head {schema}.legion_agents)
 LANGUAGE plpgsql STABLE {plans} AS $body$

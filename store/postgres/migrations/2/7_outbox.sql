@@ -1,10 +1,11 @@
-CREATE FUNCTION {schema}.legion_v2_claim_deliveries(process uuid, channels text[], agent_ids text[], working uuid[], max_count bigint)
+CREATE FUNCTION {schema}.legion_v2_claim_deliveries(
+	process uuid, channels text[], agent_ids text[], working uuid[], max_count bigint)
 RETURNS SETOF {schema}.legion_deliveries
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
 	live uuid[];
 BEGIN
-	-- Claims take turns: when an old delivery is retried, two could otherwise pick different rows of one queue.
+	-- Claims run one at a time. When an old delivery is retried, two could otherwise pick different rows of one queue.
 	PERFORM pg_advisory_xact_lock({schema}.legion_v2_lock_key('outbox', ''));
 	live := {schema}.legion_v2_live();
 	RETURN QUERY

@@ -1,4 +1,5 @@
--- When the server last came up. After a crash or a failover, that is when this was first asked.
+-- Returns when the server last came up. A crash or a failover empties legion_uptime, which is
+-- unlogged, so after one the answer is the time of the first call.
 CREATE FUNCTION {schema}.legion_v2_up_since() RETURNS timestamptz
 LANGUAGE plpgsql AS $body$
 BEGIN
@@ -13,7 +14,8 @@ LANGUAGE plpgsql AS $body$
 BEGIN
 	PERFORM {schema}.legion_v2_up_since();
 	INSERT INTO {schema}.legion_processes (id, host, pid, lease, started_at, expires_at, lock_key)
-	SELECT p_id, p_host, p_pid, p_lease, t, t + p_lease, CASE WHEN locks THEN {schema}.legion_v2_lock_key('process', p_id::text) END
+	SELECT p_id, p_host, p_pid, p_lease, t, t + p_lease,
+		CASE WHEN locks THEN {schema}.legion_v2_lock_key('process', p_id::text) END
 	FROM clock_timestamp() t
 	ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at;
 	-- An upgrade locks legion_processes, so it has either ended by now or will see this lease.
@@ -24,7 +26,8 @@ BEGIN
 END $body$;
 
 -- Unregisters the other processes whose lease has ended, and returns them as dead.
--- Also returns those of the suspects (all, if null) whose lock is free: as dead if final is set.
+-- Also returns those of the suspects whose lock is free; null suspects means all processes.
+-- If final is set, those are unregistered and returned as dead too.
 CREATE FUNCTION {schema}.legion_v2_reap(self uuid, suspects uuid[], final boolean)
 RETURNS TABLE (dead boolean, process {schema}.legion_processes)
 LANGUAGE plpgsql AS $body$
@@ -33,7 +36,7 @@ DECLARE
 	held bigint[];
 BEGIN
 	FOR process IN SELECT * FROM {schema}.legion_processes WHERE id <> self ORDER BY id LOOP
-		-- A restart cost it its lock and its renewals, through no fault of its own.
+		-- A restart of the server cost the process its lock and its renewals, so it gets the length of a lease.
 		CONTINUE WHEN process.started_at < up_since AND statement_timestamp() < up_since + process.lease;
 
 		dead := process.expires_at <= statement_timestamp();
