@@ -12,11 +12,11 @@ import (
 // agent is a row of legion_agents. Change it, then call tx.save.
 type agent struct {
 	store.Head
-	// ref is zero until the agent is stored.
+	// ref is the row's key, by which other tables refer to it. It is zero until the agent is stored.
 	ref int64
 	// caller sent the latest message that had a caller.
 	caller string
-	// stored is what the indexes hold.
+	// stored is the indexed columns as the row last had them. It tells save whether they have changed.
 	stored indexed
 }
 
@@ -33,49 +33,57 @@ type indexed struct {
 const (
 	fixedColumns   = `uid, id, name, parent, root, created_at`
 	indexedColumns = `status, owner, wake_at, open, active_for, requests, in_doubt`
-	stepColumns    = `updated_at, epoch, writes, attempts, messages, signals, signals_read, seq, skip, turn,
+	// stepColumns are the rest, which no index depends on. An ordinary step changes only these.
+	stepColumns = `updated_at, epoch, writes, attempts, messages, signals, signals_read, seq, skip, turn,
 		input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
 		cost_nano_usd, priced, caller, execution, last_error`
 
 	ownerIsLive  = `EXISTS (SELECT 1 FROM legion_processes p WHERE p.id = owner)`
-	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `, status, owner, wake_at, requests, in_doubt, ` + stepColumns + ` FROM legion_agents`
+	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `,
+		status, owner, wake_at, requests, in_doubt, ` + stepColumns + ` FROM legion_agents`
 )
 
 var (
-	insertAgent = `INSERT INTO legion_agents ` + assign(fixedColumns+`, `+indexedColumns+`, `+stepColumns, `VALUES`) + ` RETURNING ref`
+	insertAgent = `INSERT INTO legion_agents ` +
+		assign(fixedColumns+`, `+indexedColumns+`, `+stepColumns, `VALUES`) + ` RETURNING ref`
 	updateAgent = `UPDATE legion_agents SET ` + assign(indexedColumns+`, `+stepColumns, `=`) + ` WHERE ref = ?`
-	// SQLite rewrites the index entries of every column that is set, changed or not.
+	// updateStep leaves the indexed columns out, because SQLite rewrites the
+	// index entries of every column that is set, changed or not.
 	updateStep = `UPDATE legion_agents SET ` + assign(stepColumns, `=`) + ` WHERE ref = ?`
 )
 
-// assign gives each column a parameter.
+// assign gives each column a parameter, as in "(a, b) VALUES (?, ?)" or "(a, b) = (?, ?)".
 func assign(columns, operator string) string {
 	return `(` + columns + `) ` + operator + ` (` + strings.Repeat(`?, `, strings.Count(columns, `,`)) + `?)`
 }
 
-// fields follows selectAgents.
+// fields returns where each column of selectAgents is scanned to.
 func (a *agent) fields() []any {
 	return []any{
 		&a.ref, &a.Live, &a.UID, &a.ID, &a.Name, &a.Parent, &a.Root, (*stamp)(&a.CreatedAt),
 		(*string)(&a.Status), &a.Owner, (*stamp)(&a.WakeAt), &a.Needs.Requests, &a.Needs.InDoubt,
-		(*stamp)(&a.UpdatedAt), &a.Epoch, &a.Writes, &a.Attempts, &a.Messages, &a.Signals, &a.SignalsRead, &a.Seq, &a.Skip, &a.Turn,
+		(*stamp)(&a.UpdatedAt), &a.Epoch, &a.Writes, &a.Attempts,
+		&a.Messages, &a.Signals, &a.SignalsRead, &a.Seq, &a.Skip, &a.Turn,
 		&a.InputTokens, &a.OutputTokens, &a.CachedTokens, &a.CacheWriteTokens, &a.ReasoningTokens,
 		&a.CostNanoUSD, &a.Priced, &a.caller, &a.Execution, &a.LastError,
 	}
 }
 
-// appendStep follows stepColumns.
+// appendStep appends the values of stepColumns to args.
 func (a *agent) appendStep(args ...any) []any {
 	return append(args,
-		micros(a.UpdatedAt), a.Epoch, a.Writes, a.Attempts, a.Messages, a.Signals, a.SignalsRead, a.Seq, a.Skip, a.Turn,
+		micros(a.UpdatedAt), a.Epoch, a.Writes, a.Attempts,
+		a.Messages, a.Signals, a.SignalsRead, a.Seq, a.Skip, a.Turn,
 		a.InputTokens, a.OutputTokens, a.CachedTokens, a.CacheWriteTokens, a.ReasoningTokens,
 		a.CostNanoUSD, a.Priced, a.caller, a.Execution, []byte(a.LastError))
 }
 
-// appendAll follows indexedColumns and then stepColumns.
+// appendAll appends the values of indexedColumns, and then of stepColumns, to args.
 func (a *agent) appendAll(args ...any) []any {
 	x := a.indexed()
-	return a.appendStep(append(args, string(x.status), idOrNull(x.owner), x.wakeAt, x.open, x.activeFor, x.needs.Requests, x.needs.InDoubt)...)
+	args = append(args,
+		string(x.status), idOrNull(x.owner), x.wakeAt, x.open, x.activeFor, x.needs.Requests, x.needs.InDoubt)
+	return a.appendStep(args...)
 }
 
 func (a *agent) indexed() indexed {
@@ -86,7 +94,8 @@ func (a *agent) indexed() indexed {
 		wakeAt: sql.NullInt64{Int64: a.WakeAt.UnixMicro(), Valid: !a.WakeAt.IsZero()},
 		open:   !a.isRoot() && (a.Execution != nil || a.Status == store.Waiting),
 	}
-	if a.caller != "" && (a.Status == store.Running || a.Status == store.Idle && a.Messages > a.Turn) {
+	aboutToRun := a.Status == store.Idle && a.Messages > a.Turn
+	if a.caller != "" && (a.Status == store.Running || aboutToRun) {
 		x.activeFor = sql.NullString{String: a.caller, Valid: true}
 	}
 	return x
@@ -95,7 +104,9 @@ func (a *agent) indexed() indexed {
 func (a *agent) isRoot() bool { return a.Parent == "" }
 
 func newRoot(uid uuid.UUID, id, name string) *agent {
-	return &agent{Head: store.Head{UID: uid, ID: id, Name: name, Root: id, Checkpoint: store.Checkpoint{Status: store.Idle}}}
+	a := &agent{Head: store.Head{UID: uid, ID: id, Name: name, Root: id}}
+	a.Status = store.Idle
+	return a
 }
 
 // byUID returns nil if there is no such agent.
@@ -117,14 +128,16 @@ func (t *tx) agent(query string, args ...any) (*agent, error) {
 	return a, nil
 }
 
-// save stamps and stores a.
+// save sets a's UpdatedAt, and inserts or updates its row.
 func (t *tx) save(a *agent) error {
 	before := a.stored
-	a.UpdatedAt, a.stored = t.now, a.indexed()
+	a.stored = a.indexed()
+	a.UpdatedAt = t.now
 	switch {
 	case a.ref == 0:
 		a.CreatedAt = t.now
-		_, err := t.row(insertAgent, a.appendAll(a.UID[:], a.ID, a.Name, a.Parent, a.Root, micros(a.CreatedAt)), &a.ref)
+		args := a.appendAll(a.UID[:], a.ID, a.Name, a.Parent, a.Root, micros(a.CreatedAt))
+		_, err := t.row(insertAgent, args, &a.ref)
 		return asTaken(err, "agent", a.ID)
 	case a.stored == before:
 		return t.exec(updateStep, append(a.appendStep(), a.ref)...)
@@ -136,7 +149,8 @@ func (t *tx) save(a *agent) error {
 func (t *tx) advance(a *agent, c store.Checkpoint, entries [][]byte) error {
 	seq := a.Seq
 	if seq+int64(len(entries)) != c.Seq {
-		return refuse("the journal of %s ends at %d, so %d entries do not bring it to %d", a.ID, seq, len(entries), c.Seq)
+		return refuse("the journal of %s ends at %d, so %d entries do not bring it to %d",
+			a.ID, seq, len(entries), c.Seq)
 	}
 	a.Checkpoint = c
 	if err := t.save(a); err != nil {
@@ -144,7 +158,8 @@ func (t *tx) advance(a *agent, c store.Checkpoint, entries [][]byte) error {
 	}
 	for _, entry := range entries {
 		seq++
-		if err := t.exec(`INSERT INTO legion_journal (agent, seq, body) VALUES (?, ?, ?)`, a.ref, seq, entry); err != nil {
+		err := t.exec(`INSERT INTO legion_journal (agent, seq, body) VALUES (?, ?, ?)`, a.ref, seq, entry)
+		if err != nil {
 			return err
 		}
 	}

@@ -84,13 +84,15 @@ func errTaken(path string) error {
 func copyDatabase(ctx context.Context, source, target string) (err error) {
 	var c conn
 	defer func() { err = errors.Join(err, c.close()) }()
-	pragmas := append([]string{"busy_timeout(30000)"}, syncPragmas...)
+	pragmas := append([]string{busyTimeoutPragma}, syncPragmas...)
 	if err := c.connect(ctx, uri(source, pragmas)); err != nil {
 		return err
 	}
-	if version, err := c.anySchemaVersion(); err != nil {
+	version, err := c.anySchemaVersion()
+	if err != nil {
 		return err
-	} else if version == 0 {
+	}
+	if version == 0 {
 		return &store.SchemaError{Want: currentVersion}
 	}
 	_, err = c.session.ExecContext(ctx, `VACUUM INTO ?`, target)
@@ -99,7 +101,7 @@ func copyDatabase(ctx context.Context, source, target string) (err error) {
 
 // nameWithoutReplacing makes a link, which unlike a rename fails if the name was taken meanwhile.
 func nameWithoutReplacing(file, name string) error {
-	if os.Link(file, name) == nil {
+	if err := os.Link(file, name); err == nil {
 		return nil
 	}
 	if _, err := os.Lstat(name); err == nil {

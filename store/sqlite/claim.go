@@ -28,7 +28,8 @@ func (t *tx) claim(c store.Claim) (store.Claimed, error) {
 	case !a.meets(c.When, t.now):
 		return store.Claimed{Head: a.Head, Err: store.ErrCondition}, nil
 	}
-	if err = t.take(a, c.Process); err == nil {
+	err = t.take(a, c.Process)
+	if err == nil {
 		err = t.save(a)
 	}
 	return store.Claimed{Head: a.Head}, err
@@ -53,8 +54,11 @@ func (t *tx) take(a *agent, process uuid.UUID) (err error) {
 	if a.Owner != uuid.Nil {
 		a.Attempts++
 	}
-	a.Owner, a.Status, a.WakeAt = process, store.Running, time.Time{}
-	a.Epoch, a.Writes = a.Epoch+1, 0
+	a.Epoch++
+	a.Writes = 0
+	a.Owner = process
+	a.Status = store.Running
+	a.WakeAt = time.Time{}
 	a.Live, err = t.registered(process)
 	return err
 }

@@ -23,11 +23,11 @@ func (t *tx) commit(w store.Write) (store.Committed, error) {
 	case root == nil || !root.isRoot() || root.Epoch != w.Epoch:
 		return store.Committed{Err: store.ErrFenced}, err
 	case root.Writes == w.N:
-		return store.Committed{Counts: root.Counts}, nil
+		return store.Committed{Counts: root.Counts}, nil // This write was applied before.
 	case root.Owner == uuid.Nil || root.Writes != w.N-1:
 		return store.Committed{Err: store.ErrFenced}, nil
 	}
-	refused, err := t.whole(func() error { return t.apply(root, w) })
+	refused, err := t.allOrNothing(func() error { return t.apply(root, w) })
 	return store.Committed{Counts: root.Counts, Err: refused}, err
 }
 
@@ -56,8 +56,9 @@ func (t *tx) changeRoot(root *agent, w store.Write) error {
 	if err := t.consume(root, store.Signal, root.SignalsRead, w.SignalsRead); err != nil {
 		return err
 	}
-	root.Writes, root.SignalsRead = w.N, w.SignalsRead
-	if unseen := root.Messages > w.Seen.Messages || root.Signals > w.Seen.Signals; !unseen {
+	root.Writes = w.N
+	root.SignalsRead = w.SignalsRead
+	if root.Messages <= w.Seen.Messages && root.Signals <= w.Seen.Signals {
 		root.WakeAt = w.WakeAt
 	}
 	if w.Needs != nil {

@@ -12,8 +12,12 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// lockPatience bounds the wait for another process's write.
-const lockPatience = 30 * time.Second
+const (
+	// lockTimeout bounds the wait for another process's write.
+	lockTimeout = 30 * time.Second
+	// mostLockPause bounds the random pause between two tries for a lock.
+	mostLockPause = 2 * time.Millisecond
+)
 
 // conn is one connection, with every statement that it has prepared.
 // The zero conn is not connected.
@@ -32,13 +36,15 @@ func (c *conn) connect(ctx context.Context, uri string) error {
 		return err
 	}
 	db := sql.OpenDB(connector)
-	if err := whileBusy(ctx, func() (err error) {
+	err = whileBusy(ctx, func() (err error) {
 		c.session, err = db.Conn(context.Background())
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return errors.Join(err, db.Close())
 	}
-	c.db, c.statements = db, map[string]*sql.Stmt{}
+	c.db = db
+	c.statements = map[string]*sql.Stmt{}
 	return nil
 }
 
@@ -56,25 +62,26 @@ func (c *conn) close() (err error) {
 
 // rollback leaves c outside any transaction, if need be by disconnecting.
 func (c *conn) rollback() {
-	if c.exec("ROLLBACK") != nil {
+	if err := c.exec("ROLLBACK"); err != nil {
 		_ = c.close() // The caller has the error that led here.
 	}
 }
 
-// patiently runs a statement that needs a lock. SQLite's own busy handler soon
-// looks only ten times a second, and so loses every time to a peer that is
-// always writing. It also gives up at once on a change of journal mode.
-func (c *conn) patiently(ctx context.Context, query string) error {
+// execWhenFree runs a statement that needs a lock, and tries again while another connection holds that.
+// SQLite's own busy handler would not do. It soon looks only ten times a second, and so loses every
+// time to a peer that is always writing. It also gives up at once on a change of journal mode.
+func (c *conn) execWhenFree(ctx context.Context, query string) error {
 	return whileBusy(ctx, func() error { return c.exec(query) })
 }
 
 func whileBusy(ctx context.Context, try func() error) error {
 	for start := time.Now(); ; {
 		err := try()
-		if code(err) != sqlite3.SQLITE_BUSY || time.Since(start) > lockPatience {
+		if code(err) != sqlite3.SQLITE_BUSY || time.Since(start) > lockTimeout {
 			return err
 		}
-		if time.Sleep(rand.N(2 * time.Millisecond)); ctx.Err() != nil {
+		time.Sleep(rand.N(mostLockPause))
+		if ctx.Err() != nil {
 			return fmt.Errorf("%w while waiting for another process to finish writing", ctx.Err())
 		}
 	}

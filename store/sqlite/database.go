@@ -22,14 +22,17 @@ const (
 	kinds
 )
 
+// readers is how many connections there are for reading.
 const readers = 4
+
+const busyTimeoutPragma = "busy_timeout(30000)"
 
 var (
 	// syncPragmas are for every connection that can write, as the last to close does. Without
 	// fullfsync, macOS reports a sync as done while the data is still in the drive's cache.
 	syncPragmas = []string{"synchronous(FULL)", "fullfsync(1)"}
-	readPragmas = append([]string{"query_only(1)", "busy_timeout(30000)"}, syncPragmas...)
-	// A writer has no busy_timeout: see conn.patiently.
+	readPragmas = append([]string{"query_only(1)", busyTimeoutPragma}, syncPragmas...)
+	// A writer has no busy_timeout: see conn.execWhenFree.
 	writePragmas = append([]string{
 		"secure_delete(1)", "temp_store(MEMORY)", "cache_size(-8192)", "journal_size_limit(67108864)",
 	}, syncPragmas...)
@@ -61,7 +64,8 @@ func openDatabase(ctx context.Context, path string, options store.OpenOptions) (
 		writing:  newPool(uri(path, writePragmas), 1, db.watch.check),
 	}
 	db.eraser = startEraser(db)
-	if err = db.prepare(ctx, options); err == nil {
+	err = db.prepare(ctx, options)
+	if err == nil {
 		err = db.watch.includeLog(ctx)
 	}
 	if err != nil {
@@ -87,8 +91,8 @@ type tx struct {
 	eraser *eraser
 }
 
-// transact heeds ctx while it waits. Once f has begun it runs to its end, so a
-// cancelled caller never leaves the shared writer in the middle of a statement.
+// transact runs f as one transaction. Ending ctx ends only the waits: once f has begun it runs to
+// its end, so a cancelled caller never leaves the shared writer in the middle of a statement.
 func (db *database) transact(ctx context.Context, k kind, f func(*tx) error) error {
 	return db.pools[k].use(ctx, func(c *conn) error {
 		if err := db.begin(ctx, c, k); err != nil {
@@ -100,11 +104,12 @@ func (db *database) transact(ctx context.Context, k kind, f func(*tx) error) err
 				c.rollback()
 			}
 		}()
-		if err := f(&tx{c, k, time.Now().Truncate(time.Microsecond), db.locks, db.eraser}); err != nil {
+		t := &tx{conn: c, kind: k, now: time.Now().Truncate(time.Microsecond), locks: db.locks, eraser: db.eraser}
+		if err := f(t); err != nil {
 			return err
 		}
 		if k != writing {
-			err := c.patiently(ctx, "COMMIT")
+			err := c.execWhenFree(ctx, "COMMIT")
 			committed = err == nil
 			return err
 		}
@@ -117,11 +122,11 @@ func (db *database) transact(ctx context.Context, k kind, f func(*tx) error) err
 	})
 }
 
-// begin leaves a new or restored file out of WAL mode until it is written to, so that
-// looking at a backup does not change it.
+// begin starts a transaction. It puts a new or restored file into WAL mode only at
+// the first write, so that looking at a backup does not change it.
 func (db *database) begin(ctx context.Context, c *conn, k kind) error {
 	if k != writing {
-		return c.patiently(ctx, "BEGIN")
+		return c.execWhenFree(ctx, "BEGIN")
 	}
 	if !db.writes.Load() {
 		if err := c.useWAL(ctx); err != nil {
@@ -132,16 +137,19 @@ func (db *database) begin(ctx context.Context, c *conn, k kind) error {
 		}
 		db.writes.Store(true)
 	}
-	return c.patiently(ctx, "BEGIN IMMEDIATE")
+	return c.execWhenFree(ctx, "BEGIN IMMEDIATE")
 }
 
-// whole undoes f if it ends in a refusal, and returns that apart from a failure of the database.
-func (t *tx) whole(f func() error) (refused, err error) {
+// allOrNothing runs f, which stores one item of a batch. If f returns a refusal, its changes are undone and
+// the transaction can go on with the other items. Any other error is returned as err, and fails the batch.
+func (t *tx) allOrNothing(f func() error) (refused, err error) {
 	if err := t.exec("SAVEPOINT item"); err != nil {
 		return nil, err
 	}
-	if err = f(); isRefusal(err) {
-		refused, err = err, t.exec("ROLLBACK TO item")
+	err = f()
+	if isRefusal(err) {
+		refused = err
+		err = t.exec("ROLLBACK TO item")
 	}
 	if err != nil {
 		return nil, err

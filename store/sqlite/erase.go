@@ -10,7 +10,7 @@ import (
 const (
 	// eraseInterval is how often a process that writes looks for deletions to erase.
 	eraseInterval = time.Second
-	// restPerErase is how many times as long as it worked the eraser then rests.
+	// restPerErase makes the eraser rest this many times as long as it has just worked.
 	restPerErase = 9
 )
 
@@ -36,7 +36,7 @@ func startEraser(db *database) *eraser {
 	return e
 }
 
-// countDeletion belongs in the transaction that deletes.
+// countDeletion records that there is more to erase. t must be the transaction that deletes.
 func (e *eraser) countDeletion(t *tx) error {
 	e.deleted.Store(true)
 	return t.exec(`UPDATE legion_erasure SET deletions = deletions + 1`)
@@ -58,7 +58,7 @@ func (e *eraser) run(ctx context.Context) {
 	}
 }
 
-// close first erases what this process has deleted.
+// close stops the background work, and then erases what this process has deleted.
 func (e *eraser) close() {
 	e.stop()
 	<-e.done
@@ -100,7 +100,7 @@ func (e *eraser) erase(ctx context.Context) error {
 func (db *database) rebuild(ctx context.Context) error {
 	return db.pools[writing].use(ctx, func(c *conn) error {
 		// The copy is as large as the database, so it cannot be in memory.
-		err := c.patiently(ctx, `PRAGMA temp_store = FILE; VACUUM`)
+		err := c.execWhenFree(ctx, `PRAGMA temp_store = FILE; VACUUM`)
 		return errors.Join(err, c.exec(`PRAGMA temp_store = MEMORY`), c.emptyLog(ctx))
 	})
 }

@@ -13,7 +13,8 @@ import (
 // code is SQLite's primary result code for err, or zero.
 func code(err error) int {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code() & 0xff
+		const primaryBits = 0xff // The higher bits make up the extended code.
+		return e.Code() & primaryBits
 	}
 	return 0
 }
@@ -38,7 +39,7 @@ func explain(err error) error {
 	return fmt.Errorf("%w: %s", err, remedy)
 }
 
-// refusal is the fault of one item, and not of the database.
+// refusal is an error that one item of a batch caused, and not the database. The other items can go on.
 type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }

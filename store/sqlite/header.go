@@ -19,24 +19,42 @@ type header struct {
 	mark
 }
 
+// These are the offsets of the fields that we read from the header.
+const (
+	writeVersionAt    = 18
+	pageCountAt       = 28
+	schemaCookieAt    = 40
+	largestRootPageAt = 52 // The field is zero unless auto_vacuum is on.
+	applicationIDAt   = 68
+	headerBytesRead   = applicationIDAt + 4
+)
+
+// These are the values of the field at writeVersionAt.
+const (
+	rollbackVersion = 1
+	walVersion      = 2
+)
+
+const headerPrefix = "SQLite format 3\x00"
+
 func readHeader(file *os.File) (header, error) {
-	var b [72]byte
+	var b [headerBytesRead]byte
 	if _, err := file.ReadAt(b[:], 0); errors.Is(err, io.EOF) {
 		return header{}, nil
 	} else if err != nil {
 		return header{}, err
 	}
-	if string(b[:16]) != "SQLite format 3\x00" {
+	if string(b[:len(headerPrefix)]) != headerPrefix {
 		return header{}, nil
 	}
 	return header{
-		rollbackMode: b[18] == 1,
-		walMode:      b[18] == 2,
-		pages:        binary.BigEndian.Uint32(b[28:]),
-		autoVacuum:   binary.BigEndian.Uint32(b[52:]) != 0,
+		rollbackMode: b[writeVersionAt] == rollbackVersion,
+		walMode:      b[writeVersionAt] == walVersion,
+		pages:        binary.BigEndian.Uint32(b[pageCountAt:]),
+		autoVacuum:   binary.BigEndian.Uint32(b[largestRootPageAt:]) != 0,
 		mark: mark{
-			schemaChanges: int32(binary.BigEndian.Uint32(b[40:])),
-			storeID:       int32(binary.BigEndian.Uint32(b[68:])),
+			schemaChanges: int32(binary.BigEndian.Uint32(b[schemaCookieAt:])),
+			storeID:       int32(binary.BigEndian.Uint32(b[applicationIDAt:])),
 		},
 	}, nil
 }
@@ -57,7 +75,7 @@ func (h header) canFollow(earlier header) bool {
 	return h.pages >= earlier.pages || h.autoVacuum
 }
 
-// keptOpen has a descriptor for each database, where closing one would drop SQLite's locks.
+// keptOpen holds a descriptor for each database, on systems where closing one would drop SQLite's locks.
 var keptOpen struct {
 	sync.Mutex
 	files []*os.File
@@ -88,6 +106,9 @@ func closeIfMoved(file *os.File) (closed bool) {
 	if err != nil {
 		return false
 	}
-	place, err := knownFile{file.Name(), info}.locate()
-	return err == nil && place != inPlace && file.Close() == nil
+	place, err := knownFile{path: file.Name(), info: info}.locate()
+	if err != nil || place == inPlace {
+		return false
+	}
+	return file.Close() == nil
 }

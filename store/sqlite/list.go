@@ -42,7 +42,8 @@ func listQuery(f store.Filter, now time.Time) (query string, args []any) {
 		after, order = `uid < ?`, ` ORDER BY uid DESC`
 	}
 	c.addIf(f.After != uuid.Nil, after, f.After[:])
-	return selectAgents + ` INDEXED BY ` + indexFor(f) + c.where() + order + limit, append(c.args, bound(f.Limit))
+	query = selectAgents + ` INDEXED BY ` + indexFor(f) + c.where() + order + limit
+	return query, append(c.args, bound(f.Limit))
 }
 
 // indexFor picks the index, since the planner would rather read every agent in UID order than sort a few.
@@ -71,17 +72,20 @@ func rootsOnly(f store.Filter) bool {
 func notIdle(f store.Filter) bool { return f.Status != "" && f.Status != store.Idle }
 
 const (
-	countRoots  = `SELECT count(*) FROM legion_agents INDEXED BY legion_agents_status WHERE parent = '' AND status <> 'idle' AND status = `
+	countRoots = `SELECT count(*) FROM legion_agents INDEXED BY legion_agents_status
+		WHERE parent = '' AND status <> 'idle' AND status = `
 	totalsQuery = `SELECT (` + countRoots + `'running'), (` + countRoots + `'waiting'), (` + countRoots + `'failed'),
 		(` + countRoots + `'running' AND NOT ` + ownerIsLive + `),
-		coalesce(sum(requests), 0), coalesce(sum(in_doubt), 0), (SELECT count(*) FROM legion_deliveries WHERE status = 'failed')
+		coalesce(sum(requests), 0), coalesce(sum(in_doubt), 0),
+		(SELECT count(*) FROM legion_deliveries WHERE status = 'failed')
 		FROM legion_agents INDEXED BY legion_agents_asking WHERE requests > 0`
 )
 
 // Totals implements [store.Store].
 func (s *Store) Totals(ctx context.Context) (store.Totals, error) {
 	return fetch(ctx, s, reading, func(t *tx) (n store.Totals, err error) {
-		_, err = t.row(totalsQuery, nil, &n.Running, &n.Waiting, &n.Failed, &n.Unowned, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)
+		_, err = t.row(totalsQuery, nil,
+			&n.Running, &n.Waiting, &n.Failed, &n.Unowned, &n.Needs.Requests, &n.Needs.InDoubt, &n.FailedDeliveries)
 		return n, err
 	})
 }

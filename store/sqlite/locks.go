@@ -15,11 +15,13 @@ import (
 // it, and the system frees the lock when the process ends. Child processes do
 // not inherit it, since Go opens files close-on-exec.
 //
-// A new file is free for a moment, so hold and tidy run only inside a write transaction.
+// A new file is unlocked for a moment, in which tidy would take it for a dead process's.
+// So hold and tidy run only inside a write transaction, which keeps them apart.
 type lockFolder string
 
 func (f lockFolder) path(process uuid.UUID) string { return filepath.Join(string(f), process.String()) }
 
+// hold creates and locks the file of a process.
 func (f lockFolder) hold(process uuid.UUID) (*flock.Flock, error) {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return nil, fmt.Errorf("create the folder for process locks beside the database: %w", err)
@@ -54,7 +56,7 @@ func (f lockFolder) probe(process uuid.UUID) (free bool, err error) {
 	return probe.TryRLock()
 }
 
-// processes returns those that have a file. A folder that cannot be read has none.
+// processes lists the processes that have a file. A folder that cannot be read has none.
 func (f lockFolder) processes() []uuid.UUID {
 	files, _ := os.ReadDir(string(f))
 	var processes []uuid.UUID

@@ -40,19 +40,23 @@ func (s *Store) Delete(ctx context.Context, d store.Delete) error {
 }
 
 func (t *tx) checkIdle(a *agent, since time.Time) error {
-	if a.Status != store.Idle || !a.UpdatedAt.Before(since) || a.Messages > a.Turn || a.Signals > a.SignalsRead {
+	idle := a.Status == store.Idle && a.UpdatedAt.Before(since)
+	hasUnread := a.Messages > a.Turn || a.Signals > a.SignalsRead
+	if !idle || hasUnread {
 		return store.ErrCondition
 	}
-	unsent, err := t.row(`SELECT 1 FROM legion_deliveries WHERE agent_id = ? AND status NOT IN ('sent', 'discarded')`, []any{a.ID}, new(int))
+	const selectUnsent = `SELECT 1 FROM legion_deliveries WHERE agent_id = ? AND status NOT IN ('sent', 'discarded')`
+	unsent, err := t.row(selectUnsent, []any{a.ID}, new(int))
 	if unsent {
 		return store.ErrCondition
 	}
 	return err
 }
 
-// removals take a root's ref and ID.
+// removals delete all that belongs to a root. Their parameters are its ref and its ID.
 var removals = []string{
-	`DELETE FROM legion_journal WHERE agent IN (SELECT ?1 UNION ALL SELECT ref FROM legion_agents WHERE root = ?2 AND parent <> '')`,
+	`DELETE FROM legion_journal
+		WHERE agent IN (SELECT ?1 UNION ALL SELECT ref FROM legion_agents WHERE root = ?2 AND parent <> '')`,
 	`DELETE FROM legion_inbox WHERE agent = ?1`,
 	`DELETE FROM legion_keys WHERE agent = ?1`,
 	`DELETE FROM legion_deliveries WHERE agent_id = ?2`,

@@ -7,8 +7,8 @@ import (
 	"math/rand/v2"
 )
 
-// mark tells the main file from another store, and from an earlier copy of itself.
-// Both of its numbers are in the file's header, and outlast a VACUUM.
+// mark is a pair of numbers by which we notice that the main file was overwritten, whether with another
+// store or with an earlier copy of itself. Both are in the file's header, and outlast a VACUUM.
 //
 // SQLite changes the main file only in a checkpoint, which copies commits from the log. The first
 // commit after each checkpoint raises the mark, so the next one leaves the file with a higher mark
@@ -29,11 +29,14 @@ func (c *conn) readMark() (s mark, err error) {
 	return s, err
 }
 
-// raiseMark puts the mark ahead of the main file's, unless it is already. It belongs in a write.
+// raiseMark puts the mark ahead of the main file's, unless it is already. It must run in a write transaction.
 func (c *conn) raiseMark(inFile mark) (mark, error) {
 	s, err := c.readMark()
-	if err != nil || s.storeID != 0 && s.schemaChanges > inFile.schemaChanges {
+	if err != nil {
 		return s, err
+	}
+	if s.storeID != 0 && s.schemaChanges > inFile.schemaChanges {
+		return s, nil
 	}
 	if s.storeID == 0 {
 		s.storeID = 1 + rand.Int32N(math.MaxInt32)
@@ -48,14 +51,15 @@ func (c *conn) raiseMark(inFile mark) (mark, error) {
 // commit marks and commits the write that c has begun.
 func (w *watch) commit(ctx context.Context, c *conn) (err error) {
 	w.mu.Lock()
-	inFile, committed := w.header.mark, w.committed
+	inFile := w.header.mark
+	committed := w.committed
 	w.mu.Unlock()
 	if committed.schemaChanges <= inFile.schemaChanges {
 		if committed, err = c.raiseMark(inFile); err != nil {
 			return err
 		}
 	}
-	if err := c.patiently(ctx, "COMMIT"); err != nil {
+	if err := c.execWhenFree(ctx, "COMMIT"); err != nil {
 		return err
 	}
 	w.mu.Lock()

@@ -24,14 +24,16 @@ var currentVersion = len(migrations())
 // prepare checks the schema, and brings it up to date if it may.
 func (db *database) prepare(ctx context.Context, options store.OpenOptions) error {
 	var found int
-	if err := db.transact(ctx, reading, func(t *tx) (err error) {
+	err := db.transact(ctx, reading, func(t *tx) (err error) {
 		found, err = t.schemaVersion()
 		if err != nil || options.SkipMigrate || !needsUpgrade(found) {
 			return err
 		}
-		// An older process that is frozen in a write would keep the migration from naming it.
+		// Look for older processes in a read first. One that is frozen in a write
+		// would block the migration's own transaction, and no error could name it.
 		return t.refuseRegistered(found)
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	switch {
@@ -40,7 +42,7 @@ func (db *database) prepare(ctx context.Context, options store.OpenOptions) erro
 	case options.SkipMigrate:
 		return &store.SchemaError{Found: found, Want: currentVersion}
 	}
-	err := db.transact(ctx, writing, func(t *tx) (err error) {
+	err = db.transact(ctx, writing, func(t *tx) (err error) {
 		found, err = t.migrate()
 		return err
 	})
@@ -55,7 +57,7 @@ func (db *database) prepare(ctx context.Context, options store.OpenOptions) erro
 	return nil
 }
 
-// schemaVersion refuses a schema that no migration could make usable.
+// schemaVersion returns the schema's version, and refuses one that is newer than the program.
 func (t *tx) schemaVersion() (int, error) {
 	version, err := t.anySchemaVersion()
 	if err == nil && version > currentVersion {
@@ -64,7 +66,7 @@ func (t *tx) schemaVersion() (int, error) {
 	return version, err
 }
 
-// anySchemaVersion is 0 for a database without our tables.
+// anySchemaVersion returns the schema's version, even a newer one. It is 0 for a database without our tables.
 func (c *conn) anySchemaVersion() (version int, err error) {
 	var ours, hasVersionTable, looksLikeVersionOne bool
 	_, err = c.row(`SELECT user_version,
@@ -75,7 +77,7 @@ func (c *conn) anySchemaVersion() (version int, err error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case version < 0 || version > 0 && !ours:
+	case version < 0, version > 0 && !ours:
 		return 0, errors.New("the database belongs to another program, which has set its user_version: " +
 			"give Legion a file of its own")
 	case version > 0:
@@ -108,7 +110,8 @@ func (t *tx) checkVersion() error {
 	return nil
 }
 
-// migrate reads the version again, since a peer may have got there first, and returns what it found.
+// migrate brings the schema up to date, and returns the version that it had.
+// It reads that again, since a peer may have migrated in the meantime.
 func (t *tx) migrate() (found int, err error) {
 	if found, err = t.schemaVersion(); err != nil {
 		return 0, err

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,7 +16,8 @@ const deliveryColumns = `n, id, agent_id, channel, status, revision, owner, atte
 func deliveryFields(d *store.Delivery) []any {
 	return []any{
 		&d.N, &d.ID, &d.AgentID, &d.Channel, (*string)(&d.Status), &d.Version, &d.Owner, &d.Attempts,
-		(*stamp)(&d.StartedAt), (*stamp)(&d.DueAt), (*stamp)(&d.CreatedAt), (*stamp)(&d.UpdatedAt), &d.LastError, &d.Body,
+		(*stamp)(&d.StartedAt), (*stamp)(&d.DueAt), (*stamp)(&d.CreatedAt), (*stamp)(&d.UpdatedAt),
+		&d.LastError, &d.Body,
 	}
 }
 
@@ -34,11 +36,17 @@ func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) ([]s
 	}
 	return fetch(ctx, s, writing, func(t *tx) ([]store.Delivery, error) {
 		found, err := t.claimable(c)
-		taken := make([]store.Delivery, len(found))
-		for i := 0; i < len(found) && err == nil; i++ {
-			_, err = t.row(takeDelivery, []any{found[i], idOrNull(c.Process), micros(t.now)}, deliveryFields(&taken[i])...)
+		if err != nil {
+			return nil, err
 		}
-		return taken, err
+		taken := make([]store.Delivery, len(found))
+		for i, n := range found {
+			args := []any{n, idOrNull(c.Process), micros(t.now)}
+			if _, err := t.row(takeDelivery, args, deliveryFields(&taken[i])...); err != nil {
+				return nil, err
+			}
+		}
+		return taken, nil
 	})
 }
 
@@ -58,24 +66,31 @@ func (t *tx) claimable(c store.DeliveryClaim) ([]int64, error) {
 
 func claimableQuery(claim store.DeliveryClaim, now time.Time) (query string, args []any) {
 	var c conditions
-	c.addIf(true, `status <> 'sent' AND status <> 'failed' AND status <> 'discarded' AND channel IN (SELECT value FROM json_each(?))`, array(claim.Channels))
+	c.add(`status <> 'sent' AND status <> 'failed' AND status <> 'discarded'`)
+	c.add(`channel IN (SELECT value FROM json_each(?))`, array(claim.Channels))
 	c.addIf(claim.AgentIDs != nil, `agent_id IN (SELECT value FROM json_each(?))`, array(claim.AgentIDs))
-	// Beside a lone min(), SQLite takes due_at from the row that has the minimum.
-	return `
+	// The inner query has a row for each queue. Beside a lone min(), SQLite takes
+	// due_at from the row that has the minimum, which is the queue's oldest delivery.
+	query = `
 		SELECT oldest FROM (
 			SELECT min(n) AS oldest, due_at, sum(
 				` + ownerIsLive + ` AND (owner <> ? OR id IN (SELECT unhex(value, '-') FROM json_each(?)))
-			) AS in_hand
+			) AS worked_on
 			FROM legion_deliveries INDEXED BY legion_deliveries_open` + c.where() + ` GROUP BY agent_id, channel
-		) WHERE in_hand = 0 AND due_at <= ? ORDER BY oldest` + limit,
-		append(append([]any{claim.Process[:], array(claim.Working)}, c.args...), micros(now), max(claim.Limit, 0))
+		) WHERE worked_on = 0 AND due_at <= ? ORDER BY oldest` + limit
+	return query, slices.Concat(
+		[]any{claim.Process[:], array(claim.Working)},
+		c.args,
+		[]any{micros(now), max(claim.Limit, 0)},
+	)
 }
 
 // UpdateDelivery implements [store.Outbox].
 func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) error {
 	return s.transact(ctx, writing, func(t *tx) error {
 		var version int64
-		switch found, err := t.row(`SELECT revision FROM legion_deliveries WHERE id = ?`, []any{u.ID[:]}, &version); {
+		found, err := t.row(`SELECT revision FROM legion_deliveries WHERE id = ?`, []any{u.ID[:]}, &version)
+		switch {
 		case err != nil:
 			return err
 		case !found:
@@ -85,7 +100,8 @@ func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) erro
 		}
 		return t.exec(`
 			UPDATE legion_deliveries SET
-				owner = NULL, revision = revision + 1, status = ?, due_at = ?, attempts = ?, last_error = ?, updated_at = ?
+				owner = NULL, revision = revision + 1,
+				status = ?, due_at = ?, attempts = ?, last_error = ?, updated_at = ?
 			WHERE id = ?`,
 			string(u.Status), micros(t.now.Add(u.Delay)), u.Attempts, []byte(u.LastError), micros(t.now), u.ID[:])
 	})
@@ -94,7 +110,9 @@ func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) erro
 // Deliveries implements [store.Outbox].
 func (s *Store) Deliveries(ctx context.Context, f store.DeliveryFilter) ([]store.Delivery, error) {
 	query, args := deliveriesQuery(f)
-	return fetch(ctx, s, reading, func(t *tx) ([]store.Delivery, error) { return collect(t, deliveryFields, query, args...) })
+	return fetch(ctx, s, reading, func(t *tx) ([]store.Delivery, error) {
+		return collect(t, deliveryFields, query, args...)
+	})
 }
 
 func deliveriesQuery(f store.DeliveryFilter) (query string, args []any) {
@@ -107,5 +125,6 @@ func deliveriesQuery(f store.DeliveryFilter) (query string, args []any) {
 	if f.AgentID != "" && f.ID == uuid.Nil {
 		from += ` INDEXED BY legion_deliveries_agent`
 	}
-	return `SELECT ` + deliveryColumns + from + c.where() + ` ORDER BY n DESC` + limit, append(c.args, bound(f.Limit))
+	query = `SELECT ` + deliveryColumns + from + c.where() + ` ORDER BY n DESC` + limit
+	return query, append(c.args, bound(f.Limit))
 }

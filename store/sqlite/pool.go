@@ -8,14 +8,14 @@ import (
 // pool hands out connections, first come first served. It opens each when it is first needed.
 type pool struct {
 	uri string
-	// check comes before each use, since even connecting can create files.
+	// check is called before each use and before connecting, since even connecting can create files.
 	check func() error
-	// free is closed with the pool.
+	// free holds the connections that are not in use. It is closed with the pool.
 	free chan *conn
 }
 
 func newPool(uri string, size int, check func() error) *pool {
-	p := &pool{uri, check, make(chan *conn, size)}
+	p := &pool{uri: uri, check: check, free: make(chan *conn, size)}
 	for range size {
 		p.free <- new(conn)
 	}

@@ -30,7 +30,8 @@ func (t *tx) post(p store.Post) (store.Posted, error) {
 
 	var digest uuid.UUID
 	var n int64
-	seen, err := t.row(`SELECT digest, n FROM legion_keys WHERE agent = ? AND key = ?`, []any{a.ref, p.Key[:]}, &digest, &n)
+	const selectKey = `SELECT digest, n FROM legion_keys WHERE agent = ? AND key = ?`
+	seen, err := t.row(selectKey, []any{a.ref, p.Key[:]}, &digest, &n)
 	switch {
 	case err != nil:
 		return store.Posted{}, err
@@ -48,8 +49,8 @@ func (t *tx) accept(a *agent, p store.Post) (store.Posted, error) {
 		if p.MaxUnread > 0 && a.Messages-a.Turn >= int64(p.MaxUnread) {
 			return store.Posted{Err: store.ErrInboxFull}, nil
 		}
-		if over, err := t.checkQuota(a, p.Quota); over != nil || err != nil {
-			return store.Posted{Err: over}, err
+		if refused, err := t.checkQuota(a, p.Quota); refused != nil || err != nil {
+			return store.Posted{Err: refused}, err
 		}
 	}
 	answer := store.Posted{Claimed: p.Claim && p.Process != uuid.Nil && a.Owner == uuid.Nil}
@@ -61,14 +62,15 @@ func (t *tx) accept(a *agent, p store.Post) (store.Posted, error) {
 		a.WakeAt = t.now
 	}
 	answer.N = a.count(p)
-	if refused, err := t.whole(func() error { return t.addItem(a, p, answer) }); refused != nil || err != nil {
+	refused, err := t.allOrNothing(func() error { return t.addItem(a, p, answer) })
+	if refused != nil || err != nil {
 		return store.Posted{Err: refused}, err
 	}
 	answer.Head = a.Head
 	return answer, nil
 }
 
-// count gives p its number.
+// count raises the count of p's lane, and returns p's number in it.
 func (a *agent) count(p store.Post) int64 {
 	if p.Lane == store.Signal {
 		a.Signals++
@@ -81,10 +83,14 @@ func (a *agent) count(p store.Post) int64 {
 	return a.Messages
 }
 
+// addItem saves a, and stores the post's key, its use of the quota, and its item.
+// With an opening that applies, it starts the first turn in place of storing the item.
 func (t *tx) addItem(a *agent, p store.Post, answer store.Posted) (err error) {
-	opens := a.ref == 0 && answer.Claimed && p.Opening != nil
+	isNew := a.ref == 0
+	opens := isNew && answer.Claimed && p.Opening != nil
 	if opens {
-		err = t.advance(a, store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}, [][]byte{p.Opening.Entry})
+		first := store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}
+		err = t.advance(a, first, [][]byte{p.Opening.Entry})
 	} else {
 		err = t.save(a)
 	}
@@ -93,7 +99,8 @@ func (t *tx) addItem(a *agent, p store.Post, answer store.Posted) (err error) {
 	}
 	n := answer.N
 	if p.Key != uuid.Nil {
-		if err := t.exec(`INSERT INTO legion_keys (agent, key, digest, n) VALUES (?, ?, ?, ?)`, a.ref, p.Key[:], p.Digest[:], n); err != nil {
+		const insertKey = `INSERT INTO legion_keys (agent, key, digest, n) VALUES (?, ?, ?, ?)`
+		if err := t.exec(insertKey, a.ref, p.Key[:], p.Digest[:], n); err != nil {
 			return err
 		}
 	}

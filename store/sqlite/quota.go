@@ -19,15 +19,15 @@ func (t *tx) spend(caller string, meter store.QuotaLimit, amount int64) error {
 const countActive = `SELECT count(*) FROM legion_agents INDEXED BY legion_agents_active WHERE active_for = ?`
 
 // checkQuota returns the refusal of a message to a, if any.
-func (t *tx) checkQuota(a *agent, q store.Quota) (over, err error) {
+func (t *tx) checkQuota(a *agent, q store.Quota) (refused, err error) {
 	if q.Caller == "" {
 		return nil, nil
 	}
-	if over, err := t.checkMeter(q, store.LimitTurns, q.Turns); over != nil || err != nil {
-		return over, err
+	if refused, err := t.checkMeter(q, store.LimitTurns, q.Turns); refused != nil || err != nil {
+		return refused, err
 	}
-	if over, err := t.checkMeter(q, store.LimitTokens, q.Tokens); over != nil || err != nil {
-		return over, err
+	if refused, err := t.checkMeter(q, store.LimitTokens, q.Tokens); refused != nil || err != nil {
+		return refused, err
 	}
 	if q.Running == 0 || a.stored.activeFor.String == q.Caller {
 		return nil, nil
@@ -40,18 +40,21 @@ func (t *tx) checkQuota(a *agent, q store.Quota) (over, err error) {
 }
 
 // checkMeter forgets what has left the window, and refuses if the rest reaches bound.
-func (t *tx) checkMeter(q store.Quota, meter store.QuotaLimit, bound int64) (over, err error) {
+func (t *tx) checkMeter(q store.Quota, meter store.QuotaLimit, bound int64) (refused, err error) {
 	since := t.now.Add(-q.Window)
-	err = t.exec(`DELETE FROM legion_usage WHERE caller = ? AND meter = ? AND used_at <= ?`, q.Caller, meter, micros(since))
+	const forget = `DELETE FROM legion_usage WHERE caller = ? AND meter = ? AND used_at <= ?`
+	err = t.exec(forget, q.Caller, meter, micros(since))
 	if err != nil || bound == 0 {
 		return nil, err
 	}
 	// A plain sum is much quicker than a running one, and nearly always enough.
 	var used int64
-	_, err = t.row(`SELECT coalesce(sum(amount), 0) FROM legion_usage WHERE caller = ? AND meter = ?`, []any{q.Caller, meter}, &used)
+	const selectUsed = `SELECT coalesce(sum(amount), 0) FROM legion_usage WHERE caller = ? AND meter = ?`
+	_, err = t.row(selectUsed, []any{q.Caller, meter}, &used)
 	if err != nil || used < bound {
 		return nil, err
 	}
+	// Find the use that must leave the window for the rest to be under the bound.
 	var lastToLeave time.Time
 	_, err = t.row(`
 		SELECT used_at FROM (

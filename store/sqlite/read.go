@@ -9,8 +9,9 @@ import (
 const (
 	selectOpen    = selectAgents + ` INDEXED BY legion_agents_open WHERE root = ? AND open ORDER BY uid`
 	selectJournal = `SELECT body FROM legion_journal WHERE agent = ? AND seq > ? ORDER BY seq`
-	selectRange   = `SELECT body FROM legion_journal WHERE agent = (SELECT ref FROM legion_agents WHERE uid = ?) AND seq > ? ORDER BY seq` + limit
-	selectInbox   = `SELECT n, body FROM legion_inbox WHERE agent = ? AND lane = ? ORDER BY n` + limit
+	selectRange   = `SELECT body FROM legion_journal
+		WHERE agent = (SELECT ref FROM legion_agents WHERE uid = ?) AND seq > ? ORDER BY seq` + limit
+	selectInbox = `SELECT n, body FROM legion_inbox WHERE agent = ? AND lane = ? ORDER BY n` + limit
 )
 
 // Load implements [store.Store].
@@ -24,11 +25,15 @@ func (t *tx) load(l store.Load) (loaded store.Loaded, err error) {
 		return store.Loaded{Err: store.ErrNotFound}, err
 	}
 	loaded.Head = a.Head
-	if loaded.Messages, err = t.inbox(a, store.Message, min(a.Messages-a.Turn, int64(l.Messages))); err != nil {
+	unread := a.Messages - a.Turn
+	if loaded.Messages, err = t.inbox(a, store.Message, min(unread, int64(l.Messages))); err != nil {
 		return loaded, err
 	}
-	if loaded.Signals, err = t.inbox(a, store.Signal, a.Signals-a.SignalsRead); err != nil || !l.Journals {
+	if loaded.Signals, err = t.inbox(a, store.Signal, a.Signals-a.SignalsRead); err != nil {
 		return loaded, err
+	}
+	if !l.Journals {
+		return loaded, nil
 	}
 	if loaded.Agent, err = t.withJournal(a); err != nil {
 		return loaded, err

@@ -15,9 +15,9 @@ func (w *watch) salvage(d damage) (err error) {
 		return nil
 	}
 	// With a -shm file of its own, another process may have changed the main file unseen by us.
-	usedByStranger := d.main == inPlace && d.shm == replaced
+	usedByOther := d.main == inPlace && d.shm == replaced
 	emptied := false
-	if !d.overwritten && !usedByStranger {
+	if !d.overwritten && !usedByOther {
 		err = w.anchor.emptyLog(context.Background())
 		emptied = err == nil
 	}

@@ -9,26 +9,26 @@ import (
 const (
 	// pagesPerScrub keeps each transaction of a scrub short.
 	pagesPerScrub = 256
-	// maxScrubbedPages is the size below which a page that begins with the number of another cannot
-	// be mistaken for a b-tree's: the first byte of such a number is 0 or 1.
+	// maxScrubbedPages bounds the files that are scrubbed. A b-tree page is known by its first byte, but other
+	// pages begin with a page number. Below this bound that begins with 0 or 1, as no b-tree page does.
 	maxScrubbedPages = 1 << 25
 )
 
 // scrub zeroes the unused middle of every b-tree page. When SQLite moves rows between pages it
 // leaves copies of them there, which outlast the rows even with secure_delete.
 func (db *database) scrub(ctx context.Context) error {
-	// Page 1 holds only the file's header and the schema.
-	for first, more := int64(2), true; more; first += pagesPerScrub {
+	const firstPage = 2 // Page 1 holds only the file's header and the schema.
+	more := true
+	for first := int64(firstPage); more; first += pagesPerScrub {
 		var stale []int64
 		err := db.transact(ctx, reading, func(t *tx) error {
 			last, err := t.lastScrubbedPage()
-			more = first+pagesPerScrub <= last
-			for n := first; err == nil && n <= last && n < first+pagesPerScrub; n++ {
-				var scrubbed []byte
-				if scrubbed, err = t.scrubbedPage(n); scrubbed != nil {
-					stale = append(stale, n)
-				}
+			if err != nil {
+				return err
 			}
+			next := first + pagesPerScrub
+			more = next <= last
+			stale, err = t.stalePages(first, min(next-1, last))
 			return err
 		})
 		if err == nil && len(stale) > 0 {
@@ -41,8 +41,23 @@ func (db *database) scrub(ctx context.Context) error {
 	return nil
 }
 
-// lastScrubbedPage is 0 for a file in which the first byte of a page does not tell its kind.
-// Legion never turns on auto_vacuum, which adds pages of such a kind.
+// stalePages returns the pages from first to last that have something in their unused middle.
+func (t *tx) stalePages(first, last int64) (stale []int64, err error) {
+	for n := first; n <= last; n++ {
+		scrubbed, err := t.scrubbedPage(n)
+		if err != nil {
+			return nil, err
+		}
+		if scrubbed != nil {
+			stale = append(stale, n)
+		}
+	}
+	return stale, nil
+}
+
+// lastScrubbedPage returns the number of the file's last page. It returns 0, so that nothing is scrubbed,
+// if the first byte of a page does not tell its kind. That is so in a very large file, and in one
+// with auto_vacuum, which Legion never turns on.
 func (t *tx) lastScrubbedPage() (last int64, err error) {
 	_, err = t.row(`SELECT page_count FROM pragma_page_count, pragma_auto_vacuum
 		WHERE page_count < ? AND auto_vacuum = 0`, []any{maxScrubbedPages}, &last)
@@ -80,20 +95,34 @@ func (t *tx) scrubbedPage(n int64) ([]byte, error) {
 // unusedMiddle returns the part of a b-tree page between its cell pointers and its cells, and nil
 // for a page of any other kind. See "B-tree Pages" in https://sqlite.org/fileformat.html.
 func unusedMiddle(page []byte) []byte {
-	const interiorIndex, interiorTable, leafIndex, leafTable = 2, 5, 10, 13
+	// The first byte of a b-tree page is one of these.
+	const (
+		interiorIndex = 2
+		interiorTable = 5
+		leafIndex     = 10
+		leafTable     = 13
+	)
+	const (
+		interiorHeaderSize = 12
+		leafHeaderSize     = 8
+		cellCountAt        = 3
+		cellsStartAt       = 5
+		cellPointerSize    = 2
+	)
 	var headerSize int
 	switch page[0] {
 	case interiorIndex, interiorTable:
-		headerSize = 12
+		headerSize = interiorHeaderSize
 	case leafIndex, leafTable:
-		headerSize = 8
+		headerSize = leafHeaderSize
 	default:
 		return nil
 	}
-	cells := int(binary.BigEndian.Uint16(page[3:]))
-	start, end := headerSize+2*cells, int(binary.BigEndian.Uint16(page[5:]))
+	cells := int(binary.BigEndian.Uint16(page[cellCountAt:]))
+	start := headerSize + cells*cellPointerSize
+	end := int(binary.BigEndian.Uint16(page[cellsStartAt:]))
 	if end == 0 {
-		end = 1 << 16
+		end = 1 << 16 // That is how the format writes an offset that two bytes cannot hold.
 	}
 	if start > end || end > len(page) {
 		return nil

@@ -14,8 +14,8 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// leavePatience bounds Session.Close. Past it, peers find the lock free instead.
-const leavePatience = 2 * time.Second
+// leaveTimeout bounds Session.Close. Past it, peers find the lock free instead.
+const leaveTimeout = 2 * time.Second
 
 var errSessionClosed = errors.New("the session is closed")
 
@@ -33,13 +33,14 @@ type session struct {
 // polls. A live process cannot lose its file lock, so Reap never waits.
 func (s *Store) Join(ctx context.Context, p store.Process) (store.Session, error) {
 	n := &session{store: s, process: p}
-	if err := s.transact(ctx, writing, func(t *tx) error {
+	err := s.transact(ctx, writing, func(t *tx) error {
 		n.process.StartedAt = t.now
 		if err := t.tidy(); err != nil {
 			return err
 		}
 		return n.register(t)
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, errors.Join(err, n.unlock())
 	}
 	return n, nil
@@ -50,7 +51,8 @@ func (n *session) register(t *tx) error {
 		return err
 	}
 	p := n.process
-	return t.exec(`REPLACE INTO legion_processes (id, host, pid, lease_nanos, started_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)`,
+	return t.exec(`
+		REPLACE INTO legion_processes (id, host, pid, lease_nanos, started_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)`,
 		p.ID[:], p.Host, p.PID, p.Lease, micros(p.StartedAt), micros(t.now.Add(p.Lease)))
 }
 
@@ -76,7 +78,8 @@ func (n *session) holdLock(folder lockFolder) (err error) {
 func (n *session) unlock() error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.closed = true; n.lock == nil {
+	n.closed = true
+	if n.lock == nil {
 		return nil
 	}
 	return n.lock.Close()
@@ -114,8 +117,8 @@ func (n *session) Reap(ctx context.Context) ([]store.Process, error) {
 	return dead, err
 }
 
-// tidy must follow the commit that unregisters. A peer that still found the
-// process registered, and its file gone, would take it for alive.
+// tidy removes the lock files of processes that have been unregistered. It must come after the commit that
+// unregisters them: a peer that still found a process registered, and its file gone, would take it for alive.
 func (n *session) tidy(ctx context.Context) {
 	_ = n.store.transact(ctx, writing, (*tx).tidy) // The next Join tries again.
 }
@@ -123,9 +126,12 @@ func (n *session) tidy(ctx context.Context) {
 func (n *session) deadPeers(t *tx) ([]store.Process, error) {
 	all, err := t.processes()
 	return slices.DeleteFunc(all, func(p store.Process) bool {
-		return p.ID == n.process.ID || p.ExpiresAt.After(t.now) && !t.locks.free(p.ID)
+		return p.ID == n.process.ID || t.seemsAlive(p)
 	}), err
 }
+
+// seemsAlive reports that the lease of p has not ended, and that its lock does not show it to be dead.
+func (t *tx) seemsAlive(p store.Process) bool { return p.ExpiresAt.After(t.now) && !t.locks.free(p.ID) }
 
 func (n *session) Notices() <-chan store.Notice { return nil }
 
@@ -133,7 +139,7 @@ func (n *session) Publish(context.Context, []store.Notice) error { return nil }
 
 // Close tries to unregister even when ctx has ended.
 func (n *session) Close(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leavePatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
 	defer cancel()
 	err := n.store.transact(ctx, writing, func(t *tx) error {
 		return errors.Join(n.unlock(), t.unregister(n.process))

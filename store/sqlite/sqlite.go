@@ -63,7 +63,7 @@ func (s *Store) Open(ctx context.Context, options store.OpenOptions) error {
 	return nil
 }
 
-// Close implements [store.Store]. The last waits for transactions in progress,
+// Close implements [store.Store]. The last Close waits for transactions in progress,
 // and erases from the files what was deleted.
 func (s *Store) Close() error {
 	s.mu.Lock()
@@ -71,7 +71,8 @@ func (s *Store) Close() error {
 	if s.opens == 0 {
 		return errClosed
 	}
-	if s.opens--; s.opens > 0 {
+	s.opens--
+	if s.opens > 0 {
 		return nil
 	}
 	return s.db.Swap(nil).close()
@@ -95,25 +96,30 @@ func (s *Store) transact(ctx context.Context, k kind, f func(*tx) error) error {
 // fetch is transact with a result.
 func fetch[T any](ctx context.Context, s *Store, k kind, f func(*tx) (T, error)) (T, error) {
 	var result, none T
-	if err := s.transact(ctx, k, func(t *tx) (err error) {
+	err := s.transact(ctx, k, func(t *tx) (err error) {
 		result, err = f(t)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return none, err
 	}
 	return result, nil
 }
 
 // batch answers every item in one transaction. An error from answer fails them all.
-func batch[In, Out any](ctx context.Context, s *Store, k kind, items []In, answer func(*tx, In) (Out, error)) ([]Out, error) {
+func batch[In, Out any](
+	ctx context.Context, s *Store, k kind, items []In, answer func(*tx, In) (Out, error),
+) ([]Out, error) {
 	if len(items) == 0 {
 		return nil, nil
 	}
 	return fetch(ctx, s, k, func(t *tx) (answers []Out, err error) {
 		answers = make([]Out, len(items))
-		for i := 0; i < len(items) && err == nil; i++ {
-			answers[i], err = answer(t, items[i])
+		for i, item := range items {
+			if answers[i], err = answer(t, item); err != nil {
+				return nil, err
+			}
 		}
-		return answers, err
+		return answers, nil
 	})
 }

@@ -38,7 +38,7 @@ func (t *tx) refuseRegistered(found int) error {
 	}
 	var alive []store.Process
 	for _, p := range registered {
-		if t.locks.held(p.ID) || p.ExpiresAt.After(t.now) && !t.locks.free(p.ID) {
+		if t.locks.held(p.ID) || t.seemsAlive(p) {
 			alive = append(alive, p)
 		}
 	}

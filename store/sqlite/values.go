@@ -62,9 +62,14 @@ type conditions struct {
 	args  []any
 }
 
+func (c *conditions) add(term string, args ...any) {
+	c.terms = append(c.terms, term)
+	c.args = append(c.args, args...)
+}
+
 func (c *conditions) addIf(set bool, term string, args ...any) {
 	if set {
-		c.terms, c.args = append(c.terms, term), append(c.args, args...)
+		c.add(term, args...)
 	}
 }
 

@@ -8,17 +8,17 @@ import (
 	"modernc.org/sqlite"
 )
 
-// useWAL lasts as long as the file. It cannot run inside a transaction.
+// useWAL puts the file into WAL mode, where it stays. It cannot run inside a transaction.
 func (c *conn) useWAL(ctx context.Context) error {
 	// The size applies only to an empty file. Entries of about 1.1 kB fill
 	// 94% of such a page, and 80% of one of the default size.
-	return c.patiently(ctx, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL`)
+	return c.execWhenFree(ctx, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL`)
 }
 
 var errLogInUse = errors.New("another connection is still using the write-ahead log")
 
-// logPatience bounds the wait for others to finish with the log. Writers wait meanwhile.
-const logPatience = time.Second
+// logTimeout bounds the wait for others to finish with the log. Writers wait meanwhile.
+const logTimeout = time.Second
 
 // emptyLog moves all that the log holds to the main file, and cuts the log to nothing.
 func (c *conn) emptyLog(ctx context.Context) (err error) {
@@ -27,12 +27,13 @@ func (c *conn) emptyLog(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.exec(`PRAGMA busy_timeout = 0`)) }()
-	for start := time.Now(); time.Since(start) < logPatience && ctx.Err() == nil; time.Sleep(time.Millisecond) {
+	for start := time.Now(); time.Since(start) < logTimeout && ctx.Err() == nil; {
 		var busy bool
 		_, err := c.row(`PRAGMA wal_checkpoint(TRUNCATE)`, nil, &busy, new(int), new(int))
 		if err != nil || !busy {
 			return err
 		}
+		time.Sleep(time.Millisecond)
 	}
 	return errLogInUse
 }

@@ -27,7 +27,8 @@ type watch struct {
 	// SQLite itself removes no file in between.
 	anchor         conn
 	main, wal, shm knownFile
-	header         header
+	// header is the main file's, as it was last seen.
+	header header
 	// committed is the mark that the store had at a commit of this process, and never falls below.
 	committed mark
 	// modified is the main file's time when it was last compared with the log.
@@ -74,7 +75,9 @@ func newWatch(path string, log *slog.Logger) (*watch, error) {
 		return nil, err
 	}
 	w := &watch{log: log, mainFile: file, releaseFile: release}
-	w.main.path, w.wal.path, w.shm.path = path, path+"-wal", path+"-shm"
+	w.main.path = path
+	w.wal.path = path + "-wal"
+	w.shm.path = path + "-shm"
 	if w.main.info, err = file.Stat(); err != nil {
 		return nil, errors.Join(err, release())
 	}
@@ -95,7 +98,7 @@ func (w *watch) includeLog(ctx context.Context) (err error) {
 	if err := w.anchor.connect(ctx, uri(w.main.path, syncPragmas)); err != nil {
 		return err
 	}
-	if err := w.anchor.patiently(ctx, `SELECT count(*) FROM sqlite_schema`); err != nil {
+	if err := w.anchor.execWhenFree(ctx, `SELECT count(*) FROM sqlite_schema`); err != nil {
 		return err
 	}
 	if w.wal.info, err = os.Stat(w.wal.path); err != nil {
@@ -165,7 +168,8 @@ func (w *watch) survey() (d damage, err error) {
 	return d, err
 }
 
-// overwritten judges by the main file's content. Its time only says when to take a closer look.
+// overwritten reports that the main file holds something other than what SQLite wrote there.
+// It judges by the content. The time of modification only says when to take a closer look.
 func (w *watch) overwritten() (bool, error) {
 	info, err := w.mainFile.Stat()
 	if err != nil {
@@ -179,7 +183,8 @@ func (w *watch) overwritten() (bool, error) {
 		return true, nil
 	}
 	unchanged := h == w.header && info.ModTime().Equal(w.modified)
-	if closed := w.anchor.db == nil; unchanged || closed {
+	closed := w.anchor.db == nil
+	if unchanged || closed {
 		return false, nil
 	}
 	switch contradicts, err := w.contradictsLog(h.mark); {
@@ -188,7 +193,8 @@ func (w *watch) overwritten() (bool, error) {
 	case err != nil || contradicts:
 		return contradicts, err
 	}
-	w.header, w.modified = h, info.ModTime()
+	w.header = h
+	w.modified = info.ModTime()
 	return false, nil
 }
 
