@@ -16,11 +16,15 @@ const childVariable = "LEGION_BENCH_CHILD"
 type role string
 
 const (
-	roleVictim    role = "victim"
+	// roleVictim starts runs, and is killed in the middle of them.
+	roleVictim role = "victim"
+	// roleSuccessor recovers the runs of a victim.
 	roleSuccessor role = "successor"
-	roleWaiter    role = "waiter"
+	// roleWaiter starts runs that wait for a person, and measures its memory.
+	roleWaiter role = "waiter"
 )
 
+// order tells a child process what to do.
 type order struct {
 	Role      role
 	Contender contender
@@ -99,13 +103,14 @@ func startChild(ctx context.Context, o order) (*child, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, self)
-	cmd.Env, cmd.Stderr = append(os.Environ(), childVariable+"="+string(text)), os.Stderr
+	cmd.Env = append(os.Environ(), childVariable+"="+string(text))
+	cmd.Stderr = os.Stderr
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, err
 	}
-	return &child{o.Role, cmd, stdin, json.NewDecoder(stdout)}, cmd.Start()
+	return &child{role: o.Role, cmd: cmd, stdin: stdin, news: json.NewDecoder(stdout)}, cmd.Start()
 }
 
 func (c *child) next() (n news, err error) {

@@ -20,8 +20,10 @@ type database struct {
 
 // audit has the queries that count what a contender has stored.
 type audit struct {
-	// finished counts ended turns, and waiting those that wait for a person.
-	finished, waiting string
+	// finished counts the turns that have ended.
+	finished string
+	// waiting counts the turns that wait for a person.
+	waiting string
 	// steps counts the rows that are long enough to hold a step's result.
 	steps string
 }
@@ -40,7 +42,7 @@ func openDatabase(ctx context.Context, c contender, address string) (*database, 
 			return nil, errors.Join(err, db.Close())
 		}
 	}
-	return &database{db, c, address, c.audit()}, nil
+	return &database{DB: db, contender: c, address: address, audit: c.audit()}, nil
 }
 
 func (db *database) count(ctx context.Context, query string) (n int, err error) {
@@ -56,7 +58,8 @@ func (db *database) expect(ctx context.Context, finished, steps int) error {
 	}
 	gotSteps, err := db.count(ctx, db.audit.steps)
 	if err == nil && (gotFinished != finished || gotSteps != steps) {
-		err = fmt.Errorf("the database holds %d ended turns and %d steps, but should hold %d and %d", gotFinished, gotSteps, finished, steps)
+		err = fmt.Errorf("the database holds %d ended turns and %d steps, but should hold %d and %d",
+			gotFinished, gotSteps, finished, steps)
 	}
 	return err
 }

@@ -33,8 +33,13 @@ func startDBOS(ctx context.Context, address string, pool int, w *workload) (engi
 	query.Set("pool_max_conns", strconv.Itoa(pool))
 	u.RawQuery = query.Encode()
 	e := &dbosEngine{w: w}
-	// Without a version of its own, each boot would spend time hashing this binary.
-	e.ctx, err = dbos.NewContext(ctx, dbos.Config{AppName: "bench", ApplicationVersion: "1", DatabaseURL: u.String(), Logger: quiet})
+	e.ctx, err = dbos.NewContext(ctx, dbos.Config{
+		AppName: "bench",
+		// Without a version of its own, each boot would spend time hashing this binary.
+		ApplicationVersion: "1",
+		DatabaseURL:        u.String(),
+		Logger:             quiet,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +66,12 @@ func (e *dbosEngine) asker(ctx dbos.Context, turn int) (string, error) {
 }
 
 func dbosStep(ctx dbos.Context, turn, step int, body func(turn, step int) string) error {
-	name := [2]string{"tool", "model"}[step%2]
-	text, err := dbos.RunAsStep(ctx, func(context.Context) (string, error) { return body(turn, step), nil }, dbos.WithStepName(name))
+	name := "model"
+	if step%2 == 0 {
+		name = "tool"
+	}
+	run := func(context.Context) (string, error) { return body(turn, step), nil }
+	text, err := dbos.RunAsStep(ctx, run, dbos.WithStepName(name))
 	if err != nil {
 		return err
 	}

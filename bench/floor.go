@@ -67,7 +67,8 @@ func startFloor(ctx context.Context, address string, w *workload) (engine, error
 func (e *floorEngine) turn(_ context.Context, n int) error {
 	write := floorWrite{uid: uuid.Must(uuid.NewV7()), epoch: 1, committed: make(chan error, 1)}
 	for step := 1; step <= e.w.steps; step++ {
-		write.seq, write.body = int64(step), []byte(e.w.step(n, step))
+		write.seq = int64(step)
+		write.body = []byte(e.w.step(n, step))
 		e.writes <- write
 		if err := <-write.committed; err != nil {
 			return err
@@ -79,7 +80,8 @@ func (e *floorEngine) turn(_ context.Context, n int) error {
 func (e *floorEngine) commitAll(ctx context.Context) {
 	var batch []floorWrite
 	for first := range e.writes {
-		for batch = append(batch[:0], first); len(e.writes) > 0; {
+		batch = append(batch[:0], first)
+		for len(e.writes) > 0 {
 			batch = append(batch, <-e.writes)
 		}
 		err := e.commit(ctx, batch)
@@ -91,9 +93,15 @@ func (e *floorEngine) commitAll(ctx context.Context) {
 
 func (e *floorEngine) commit(ctx context.Context, batch []floorWrite) error {
 	n := len(batch)
-	uids, epochs, seqs, bodies := make([][16]byte, n), make([]int64, n), make([]int64, n), make([][]byte, n)
+	uids := make([][16]byte, n)
+	epochs := make([]int64, n)
+	seqs := make([]int64, n)
+	bodies := make([][]byte, n)
 	for i, write := range batch {
-		uids[i], epochs[i], seqs[i], bodies[i] = write.uid, write.epoch, write.seq, write.body
+		uids[i] = write.uid
+		epochs[i] = write.epoch
+		seqs[i] = write.seq
+		bodies[i] = write.body
 	}
 	tag, err := e.conn.Exec(ctx, floorCommit, uids, epochs, seqs, bodies)
 	if err == nil && tag.RowsAffected() != int64(n) {

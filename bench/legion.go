@@ -38,8 +38,17 @@ func startLegion(ctx context.Context, k kind, address string, w *workload) (engi
 	rt, err := legion.Start(ctx, legion.Config{
 		Store: st,
 		Agents: []*agent.Agent{
-			{Name: "worker", Model: model{w.steps, w.step}, Tools: []agent.Tool{work}, MaxIterations: turnSteps/2 + 1},
-			{Name: "asker", Model: model{w.steps, stepText}, Tools: []agent.Tool{work.With(agent.NeedsApproval())}},
+			{
+				Name:          "worker",
+				Model:         model{steps: w.steps, step: w.step},
+				Tools:         []agent.Tool{work},
+				MaxIterations: turnSteps/2 + 1,
+			},
+			{
+				Name:  "asker",
+				Model: model{steps: w.steps, step: stepText},
+				Tools: []agent.Tool{work.With(agent.NeedsApproval())},
+			},
 		},
 		Recovery: &recovery.Config{ConcurrentRequestLimit: recoveryLimit},
 		Logger:   quiet,
@@ -97,6 +106,10 @@ func (m model) Generate(_ context.Context, req agent.Request) (agent.Response, e
 		// Only a reply ends a turn. This one is timed, but not counted as a step.
 		return agent.Response{Text: lastWord}, nil
 	}
-	call := agent.ToolCall{ID: "call_" + strconv.Itoa(step), Name: "work", Arguments: fmt.Sprintf(`{"turn":%d,"step":%d}`, turn, step+1)}
+	call := agent.ToolCall{
+		ID:        "call_" + strconv.Itoa(step),
+		Name:      "work",
+		Arguments: fmt.Sprintf(`{"turn":%d,"step":%d}`, turn, step+1),
+	}
 	return agent.Response{Text: m.step(turn, step), ToolCalls: []agent.ToolCall{call}}, nil
 }

@@ -34,13 +34,19 @@ const unknown = "unknown"
 func describeMachine(ctx context.Context, s *server) (machine, error) {
 	kibibytes, _ := strconv.ParseFloat(procField("meminfo", "MemTotal"), 64)
 	m := machine{
-		CPU: procField("cpuinfo", "model name"), Cores: runtime.GOMAXPROCS(0), MemoryGB: kibibytes * 1024 / 1e9,
-		System: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version(), Legion: revision(ctx),
-		DBOS:   versionOf("github.com/dbos-inc/dbos-transact-golang"),
-		Pgx:    versionOf("github.com/jackc/pgx/v5"),
-		SQLite: versionOf("modernc.org/sqlite"), OwnServer: s.cluster != nil,
+		CPU:       procField("cpuinfo", "model name"),
+		Cores:     runtime.GOMAXPROCS(0),
+		MemoryGB:  kibibytes * 1024 / 1e9,
+		System:    runtime.GOOS + "/" + runtime.GOARCH,
+		Go:        runtime.Version(),
+		Legion:    revision(ctx),
+		DBOS:      versionOf("github.com/dbos-inc/dbos-transact-golang"),
+		Pgx:       versionOf("github.com/jackc/pgx/v5"),
+		SQLite:    versionOf("modernc.org/sqlite"),
+		OwnServer: s.cluster != nil,
 	}
-	err := s.admin.QueryRowContext(ctx, `SELECT current_setting('server_version'), current_setting('shared_buffers')`).Scan(&m.Postgres, &m.SharedBuffers)
+	const query = `SELECT current_setting('server_version'), current_setting('shared_buffers')`
+	err := s.admin.QueryRowContext(ctx, query).Scan(&m.Postgres, &m.SharedBuffers)
 	return m, err
 }
 
@@ -49,9 +55,12 @@ func (m machine) String() string {
 	if m.OwnServer {
 		where = "on the same machine"
 	}
-	return fmt.Sprintf("%s, %d cores, %.0f GB, %s\nPostgreSQL %s, %s: fsync and synchronous_commit on, shared_buffers %s\n"+
-		"Legion %s, DBOS Transact %s, pgx %s, modernc.org/sqlite %s, %s",
-		m.CPU, m.Cores, m.MemoryGB, m.System, m.Postgres, where, m.SharedBuffers, m.Legion, m.DBOS, m.Pgx, m.SQLite, m.Go)
+	hardware := fmt.Sprintf("%s, %d cores, %.0f GB, %s", m.CPU, m.Cores, m.MemoryGB, m.System)
+	server := fmt.Sprintf("PostgreSQL %s, %s: fsync and synchronous_commit on, shared_buffers %s",
+		m.Postgres, where, m.SharedBuffers)
+	versions := fmt.Sprintf("Legion %s, DBOS Transact %s, pgx %s, modernc.org/sqlite %s, %s",
+		m.Legion, m.DBOS, m.Pgx, m.SQLite, m.Go)
+	return hardware + "\n" + server + "\n" + versions
 }
 
 func procField(file, name string) string {

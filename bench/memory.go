@@ -29,10 +29,11 @@ func (b *bench) sampleMemory(ctx context.Context, db *database) (footprint, erro
 	if err != nil {
 		return footprint{}, err
 	}
-	return footprint{db.contender, runs, float64(n.Bytes) / float64(runs)}, db.expect(ctx, 0, warmUpRuns(runs)+runs)
+	each := footprint{contender: db.contender, Runs: runs, Bytes: float64(n.Bytes) / float64(runs)}
+	return each, db.expect(ctx, 0, warmUpRuns(runs)+runs)
 }
 
-// warmUpRuns wait before the first reading, so that pools and caches are in both.
+// warmUpRuns is how many runs start waiting before the first reading, so that pools and caches are in both readings.
 func warmUpRuns(runs int) int { return runs/20 + 1 }
 
 // serveWaiter tells its parent how much its memory grows as the runs start waiting.
@@ -47,8 +48,11 @@ func serveWaiter(ctx context.Context, o order, p parent) error {
 	}
 	waiting := 0
 	memoryWith := func(more int) (int64, error) {
-		err := repeat(ctx, waitersAtOnce, times(more), func(ctx context.Context, i int) error { return e.(waiter).wait(ctx, waiting+i) })
-		if waiting += more; err == nil {
+		err := repeat(ctx, waitersAtOnce, times(more), func(ctx context.Context, i int) error {
+			return e.(waiter).wait(ctx, waiting+i)
+		})
+		waiting += more
+		if err == nil {
 			err = db.await(ctx, db.audit.waiting, waiting)
 		}
 		return liveBytes(), err
@@ -58,7 +62,7 @@ func serveWaiter(ctx context.Context, o order, p parent) error {
 		return err
 	}
 	after, err := memoryWith(o.Runs)
-	// Both must be in the second reading, as they were in the first.
+	// The engine and the database must be in the second reading, as they were in the first.
 	runtime.KeepAlive(e)
 	if err = errors.Join(err, db.Close()); err != nil {
 		return err

@@ -28,12 +28,25 @@ type sizes struct {
 }
 
 // fullSizes are those at which the targets apply.
-var fullSizes = sizes{killed: 1000, storedTurns: 2000, waiting: 20_000, dbosWaiting: 2000, fillAgents: 100_000, fillRows: 1_000_000}
+var fullSizes = sizes{
+	killed:      1000,
+	storedTurns: 2000,
+	waiting:     20_000,
+	dbosWaiting: 2000,
+	fillAgents:  100_000,
+	fillRows:    1_000_000,
+}
 
 const fullRounds = 3
 
 func parseOptions(args []string, stderr io.Writer) (options, error) {
-	o := options{kinds: kinds, concurrency: []int{1, 64, 256}, dbosPools: []int{10}, rounds: fullRounds, sizes: fullSizes}
+	o := options{
+		kinds:       kinds,
+		concurrency: []int{1, 64, 256},
+		dbosPools:   []int{10},
+		rounds:      fullRounds,
+		sizes:       fullSizes,
+	}
 	for _, p := range parts {
 		o.parts = append(o.parts, p.name)
 	}
@@ -42,10 +55,13 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	listFlag(f, "parts", "what to measure", &o.parts, oneOf(o.parts))
 	listFlag(f, "contenders", "whom to measure", &o.kinds, oneOf(kinds))
 	listFlag(f, "concurrency", "turns at once; storage and scale take the middle one", &o.concurrency, positive)
-	listFlag(f, "dbos-pools", "DBOS pool sizes to sweep, such as 4,6,10,20,40; ratios take the best", &o.dbosPools, positive)
+	listFlag(f, "dbos-pools", "DBOS pool sizes to sweep, such as 4,6,10,20,40; ratios take the best",
+		&o.dbosPools, positive)
 	countFlag(f, "rounds", "rounds of each timed measurement", &o.rounds)
-	f.DurationVar(&o.duration, "duration", 2*time.Second, "how long a round starts new turns, after a warm-up of a quarter of that")
-	f.StringVar(&o.cpuProfile, "cpuprofile", "", "write a profile of Legion's timed work to this `file`: on SQLite if legion is not a contender")
+	f.DurationVar(&o.duration, "duration", 2*time.Second,
+		"how long a round starts new turns, after a warm-up of a quarter of that")
+	f.StringVar(&o.cpuProfile, "cpuprofile", "",
+		"write a profile of Legion's timed work to this `file`: on SQLite if legion is not a contender")
 	f.BoolVar(&o.json, "json", false, "end with all figures as one line of JSON")
 	countFlag(f, "killed", "recovery: runs that are killed", &o.killed)
 	countFlag(f, "stored-turns", "storage: turns", &o.storedTurns)
@@ -71,7 +87,7 @@ func (o options) contenders(of ...kind) (all []contender) {
 		case !slices.Contains(o.kinds, k):
 		case k == kindDBOS:
 			for _, size := range o.dbosPools {
-				all = append(all, contender{k, size})
+				all = append(all, contender{Kind: k, Pool: size})
 			}
 		default:
 			all = append(all, contender{Kind: k})

@@ -34,7 +34,8 @@ func (b *bench) recovery(ctx context.Context) error {
 		return err
 	}
 	for i, c := range contenders {
-		r := recoveryTime{contender: c, Runs: b.killed, Seconds: figureOf(samples[i], func(s recoverySample) float64 { return s.elapsed.Seconds() })}
+		seconds := figureOf(samples[i], func(s recoverySample) float64 { return s.elapsed.Seconds() })
+		r := recoveryTime{contender: c, Runs: b.killed, Seconds: seconds}
 		for _, s := range samples[i] {
 			r.Steps += s.steps
 		}
@@ -48,7 +49,13 @@ func (b *bench) sampleRecovery(ctx context.Context, db *database) (s recoverySam
 		return s, err
 	}
 	start := time.Now()
-	successor, err := startChild(ctx, order{roleSuccessor, db.contender, db.address, b.killed, b.profiler.covers(db.contender)})
+	successor, err := startChild(ctx, order{
+		Role:      roleSuccessor,
+		Contender: db.contender,
+		Address:   db.address,
+		Runs:      b.killed,
+		Profile:   b.profiler.covers(db.contender),
+	})
 	if err != nil {
 		return s, err
 	}
@@ -94,7 +101,11 @@ func newTally(runs, step int) *tally {
 }
 
 func (t *tally) count(step int) {
-	if t.all.Add(1); step == t.step && t.arrived.Add(1) == int64(t.runs) {
+	t.all.Add(1)
+	if step != t.step {
+		return
+	}
+	if arrived := t.arrived.Add(1); arrived == int64(t.runs) {
 		close(t.reached)
 	}
 }
@@ -105,7 +116,8 @@ func (t *tally) news() news { return news{Steps: int(t.all.Load())} }
 func serveVictim(ctx context.Context, o order, p parent) error {
 	w, t := newWorkload(), newTally(o.Runs, killedStep)
 	w.inside = func(step int) {
-		if t.count(step); step == killedStep {
+		t.count(step)
+		if step == killedStep {
 			select {}
 		}
 	}

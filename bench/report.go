@@ -16,7 +16,8 @@ workflow in the database, but that needs an enterprise licence and is not measur
 
 func report(stdout io.Writer, o options, r results) error {
 	w := tabwriter.NewWriter(stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(w, "\n%s\nTimings are medians of %d round(s), with their range. 1 kB is 1,000 bytes.\n", r.Machine, o.rounds)
+	fmt.Fprintf(w, "\n%s\n", r.Machine)
+	fmt.Fprintf(w, "Timings are medians of %d round(s), with their range. 1 kB is 1,000 bytes.\n", o.rounds)
 	reportSteps(w, r)
 	if len(r.Recovery) > 0 {
 		fmt.Fprintf(w, "\nRecovery from SIGKILL inside step %d\truns\tseconds from boot\n", killedStep)
@@ -25,7 +26,8 @@ func report(stdout io.Writer, o options, r results) error {
 		fmt.Fprintf(w, "%s\t%d\t%s\n", t.name(), t.Runs, t.Seconds.text(2))
 	}
 	reportFootprints(w, "Stored: tables, TOAST and indexes\tturns\tper turn", r.Storage)
-	if reportFootprints(w, "Memory: heap and stacks\twaiting runs\tper run", r.Memory); len(r.Memory) > 0 {
+	reportFootprints(w, "Memory: heap and stacks\twaiting runs\tper run", r.Memory)
+	if len(r.Memory) > 0 {
 		fmt.Fprintln(w, memoryNote)
 	}
 	if s := r.Scale; s != nil {

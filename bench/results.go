@@ -27,11 +27,11 @@ type target struct {
 }
 
 func atLeast(name string, measured, goal float64) target {
-	return target{name, measured, fmt.Sprintf("at least %g", goal), measured >= goal}
+	return target{Name: name, Measured: measured, Goal: fmt.Sprintf("at least %g", goal), Met: measured >= goal}
 }
 
 func under(name string, measured, goal float64) target {
-	return target{name, measured, fmt.Sprintf("under %g", goal), measured < goal}
+	return target{Name: name, Measured: measured, Goal: fmt.Sprintf("under %g", goal), Met: measured < goal}
 }
 
 // stepGoals are by turns at once.
@@ -64,7 +64,8 @@ func (r *results) overDBOS(of rate) float64 {
 }
 
 func (r *results) compareSteps() {
-	r.StepsVsDBOS, r.FloorVsDBOS = map[int]float64{}, map[int]float64{}
+	r.StepsVsDBOS = map[int]float64{}
+	r.FloorVsDBOS = map[int]float64{}
 	for _, s := range r.Steps {
 		switch ratio := r.overDBOS(s); {
 		case ratio == 0:
@@ -73,7 +74,8 @@ func (r *results) compareSteps() {
 		case s.Kind == kindLegion:
 			r.StepsVsDBOS[s.AtOnce] = ratio
 			if goal, ok := stepGoals[s.AtOnce]; ok {
-				r.Targets = append(r.Targets, atLeast(fmt.Sprintf("step rate over DBOS's, %d at once", s.AtOnce), ratio, goal))
+				name := fmt.Sprintf("step rate over DBOS's, %d at once", s.AtOnce)
+				r.Targets = append(r.Targets, atLeast(name, ratio, goal))
 			}
 		}
 	}

@@ -45,9 +45,10 @@ func compete[T fmt.Stringer](ctx context.Context, b *bench, what string, rounds 
 ) ([][]T, error) {
 	var trials []trial[T]
 	for _, c := range contenders {
-		trials = append(trials, trial[T]{what + ": " + c.name(), func(ctx context.Context) (T, error) {
+		onFreshDatabase := func(ctx context.Context) (T, error) {
 			return withDatabase(ctx, b.server, c, func(db *database) (T, error) { return measure(ctx, db) })
-		}})
+		}
+		trials = append(trials, trial[T]{name: what + ": " + c.name(), measure: onFreshDatabase})
 	}
 	return interleave(ctx, b, rounds, trials)
 }

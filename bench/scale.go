@@ -18,7 +18,9 @@ type scaling struct {
 
 func (b *bench) scale(ctx context.Context) (err error) {
 	for _, c := range b.contenders(kindLegion) {
-		b.results.Scale, err = withDatabase(ctx, b.server, c, func(full *database) (*scaling, error) { return b.scaleOn(ctx, full) })
+		b.results.Scale, err = withDatabase(ctx, b.server, c, func(full *database) (*scaling, error) {
+			return b.scaleOn(ctx, full)
+		})
 	}
 	return err
 }
@@ -33,7 +35,9 @@ func (b *bench) scaleOn(ctx context.Context, full *database) (*scaling, error) {
 	c, atOnce := full.contender, b.middleConcurrency()
 	samples, err := interleave(ctx, b, b.rounds, []trial[rateSample]{
 		{"scale: empty", func(ctx context.Context) (rateSample, error) {
-			return withDatabase(ctx, b.server, c, func(db *database) (rateSample, error) { return b.sampleRate(ctx, db, atOnce) })
+			return withDatabase(ctx, b.server, c, func(db *database) (rateSample, error) {
+				return b.sampleRate(ctx, db, atOnce)
+			})
 		}},
 		{"scale: full", func(ctx context.Context) (rateSample, error) {
 			// Uids rise with time, so this counts only the round's own agents.
@@ -44,7 +48,8 @@ func (b *bench) scaleOn(ctx context.Context, full *database) (*scaling, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Empty, s.Full = rateOf(c, atOnce, samples[0]), rateOf(c, atOnce, samples[1])
+	s.Empty = rateOf(c, atOnce, samples[0])
+	s.Full = rateOf(c, atOnce, samples[1])
 	return &s, nil
 }
 

@@ -38,7 +38,8 @@ func startServer(ctx context.Context) (s *server, err error) {
 		return nil, fmt.Errorf("%s must be a postgres:// URL", pgtest.Variable)
 	}
 	s.url = *u
-	if s.admin, err = sql.Open("pgx", address); err == nil {
+	s.admin, err = sql.Open("pgx", address)
+	if err == nil {
 		err = requireDurable(ctx, s.admin)
 	}
 	if err != nil {
@@ -71,7 +72,9 @@ func requireDurable(ctx context.Context, db *sql.DB) error {
 }
 
 // withDatabase gives use an empty database for c, and then removes it.
-func withDatabase[T any](ctx context.Context, s *server, c contender, use func(*database) (T, error)) (result T, err error) {
+func withDatabase[T any](
+	ctx context.Context, s *server, c contender, use func(*database) (T, error),
+) (result T, err error) {
 	create := s.createDatabase
 	if c.Kind == kindSQLite {
 		create = createFile

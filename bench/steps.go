@@ -35,7 +35,8 @@ func rateOf(c contender, atOnce int, samples []rateSample) rate {
 		P99:       figureOf(samples, func(s rateSample) float64 { return s.p99 }).Median,
 	}
 	for _, s := range samples {
-		r.Turns, r.Gaps = r.Turns+s.turns, r.Gaps+s.gaps
+		r.Turns += s.turns
+		r.Gaps += s.gaps
 	}
 	return r
 }
@@ -75,13 +76,22 @@ func (b *bench) sampleRate(ctx context.Context, db *database, atOnce int) (s rat
 // timeTurns starts turns for d, and stops the clock when the last has ended.
 // So the time holds whole turns only, each with its start and its end.
 func timeTurns(ctx context.Context, e engine, w *workload, atOnce int, d time.Duration) (rateSample, error) {
-	before, start := w.begun(), time.Now()
+	before := w.begun()
+	start := time.Now()
 	err := repeat(ctx, atOnce, func(i int) bool { return i < atOnce || time.Since(start) < d }, newTurns(e, w))
-	elapsed, turns, gaps := time.Since(start), w.begun()-before, w.takeGaps()
+	elapsed := time.Since(start)
+	turns := w.begun() - before
+	gaps := w.takeGaps()
 	if err != nil || len(gaps) == 0 {
 		return rateSample{}, err
 	}
 	slices.Sort(gaps)
 	percentile := func(p int) float64 { return gaps[(len(gaps)*p-1)/100].Seconds() * 1000 }
-	return rateSample{turns, len(gaps), float64(turns*w.steps) / elapsed.Seconds(), percentile(50), percentile(99)}, nil
+	return rateSample{
+		turns:     turns,
+		gaps:      len(gaps),
+		perSecond: float64(turns*w.steps) / elapsed.Seconds(),
+		p50:       percentile(50),
+		p99:       percentile(99),
+	}, nil
 }

@@ -25,7 +25,8 @@ func (b *bench) footprints(ctx context.Context, what string, contenders []conten
 }
 
 func (b *bench) storage(ctx context.Context) (err error) {
-	b.results.Storage, err = b.footprints(ctx, "storage", b.contenders(kindLegion, kindDBOS, kindFloor), b.sampleStorage)
+	contenders := b.contenders(kindLegion, kindDBOS, kindFloor)
+	b.results.Storage, err = b.footprints(ctx, "storage", contenders, b.sampleStorage)
 	return err
 }
 
@@ -43,5 +44,6 @@ func (b *bench) sampleStorage(ctx context.Context, db *database) (footprint, err
 		return footprint{}, err
 	}
 	full, err := db.size(ctx)
-	return footprint{db.contender, w.begun(), float64(full-empty) / float64(w.begun())}, err
+	runs := w.begun()
+	return footprint{contender: db.contender, Runs: runs, Bytes: float64(full-empty) / float64(runs)}, err
 }

@@ -26,7 +26,8 @@ var corpus = func() string {
 // stepText is a step's result. It shares nothing with those of the 4,000 steps
 // on either side, and the stride is a prime, so no text recurs in four million.
 func stepText(turn, step int) string {
-	at := (turn*turnSteps + step) * 1031 % (len(corpus) - stepBytes)
+	const stride = 1031
+	at := (turn*turnSteps + step) * stride % (len(corpus) - stepBytes)
 	return corpus[at : at+stepBytes]
 }
 
@@ -77,7 +78,8 @@ func (w *workload) step(turn, step int) string {
 	if !t.returned.IsZero() {
 		w.gaps = append(w.gaps, started.Sub(t.returned))
 	}
-	t.done, t.returned = step, time.Now()
+	t.done = step
+	t.returned = time.Now()
 	return stepText(turn, step)
 }
 
@@ -85,7 +87,8 @@ func (w *workload) step(turn, step int) string {
 func (w *workload) takeGaps() (gaps []time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	gaps, w.gaps = w.gaps, nil
+	gaps = w.gaps
+	w.gaps = nil
 	return gaps
 }
 

@@ -42,7 +42,11 @@ func run(ctx context.Context) error {
 	}
 
 	pg := postgres.New(pool, postgres.Schema("agents"))
-	rt, err := legion.Start(ctx, legion.Config{Store: pg, Agents: []*agent.Agent{fulfilment(pg)}, Recovery: &recovery.Config{}})
+	rt, err := legion.Start(ctx, legion.Config{
+		Store:    pg,
+		Agents:   []*agent.Agent{fulfilment(pg)},
+		Recovery: &recovery.Config{},
+	})
 	if err != nil {
 		return err
 	}
@@ -54,7 +58,7 @@ func run(ctx context.Context) error {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/agents/", http.StripPrefix("/agents", api))
-	mux.Handle("POST /orders/{id}", shop{pool, pg, rt})
+	mux.Handle("POST /orders/{id}", shop{pool: pool, pg: pg, rt: rt})
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(os.Getenv("LISTEN"), "127.0.0.1:8080"))
 	if err != nil {

@@ -54,7 +54,9 @@ func TestAnOrderShipsOnceIfItCommits(t *testing.T) {
 	}
 	defer conn.Close(t.Context())
 	var orders, shipments string
-	err = conn.QueryRow(t.Context(), `SELECT (SELECT string_agg(id, ',') FROM orders), (SELECT string_agg(order_id, ',') FROM shipments)`).Scan(&orders, &shipments)
+	err = conn.QueryRow(t.Context(), `SELECT
+		(SELECT string_agg(id, ',') FROM orders),
+		(SELECT string_agg(order_id, ',') FROM shipments)`).Scan(&orders, &shipments)
 	if err != nil || orders != "2" || shipments != "2" {
 		t.Errorf("orders %q and shipments %q (%v), want one of each, for 2", orders, shipments, err)
 	}

@@ -21,7 +21,9 @@ func refunder(box agent.Sandbox) *agent.Agent {
 		Description:  `Takes an order's id as its task, and answers "damaged" or "fine".`,
 		Model:        reviewerModel,
 		Instructions: `Read the ticket of the order that you are given. Answer with one word: "damaged" or "fine".`,
-		Tools:        []agent.Tool{agent.Func("read_ticket", "Read what the customer wrote.", readTicket, agent.ReadOnly())},
+		Tools: []agent.Tool{
+			agent.Func("read_ticket", "Read what the customer wrote.", readTicket, agent.ReadOnly()),
+		},
 	}
 	return &agent.Agent{
 		Name:         "refunder",

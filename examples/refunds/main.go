@@ -38,7 +38,8 @@ func run(ctx context.Context) error {
 	defer rt.Close()
 
 	// With the key, every later start joins the first one's turn.
-	reply, err := rt.Agent("refunder", "batch-1").Call(ctx, "Refund the orders that arrived damaged.", legion.Key("start"))
+	batch := rt.Agent("refunder", "batch-1")
+	reply, err := batch.Call(ctx, "Refund the orders that arrived damaged.", legion.Key("start"))
 	if errors.Is(err, legion.ErrFailed) {
 		// Five crashes in a row, with no step finished between them, fail a turn.
 		reply, err = rt.Resume(ctx, reply.AgentID)

@@ -49,7 +49,8 @@ func TestKillsPayNobodyTwice(t *testing.T) {
 	if out := p.Finish(); !strings.Contains(out, "Refunded 5 orders.") || strings.Count(out, "reviewing") != 10 {
 		t.Errorf("want the last 10 reviews and the reply in:\n%s", out)
 	}
-	if out := exampletest.Start(t, dir).Finish(); !strings.Contains(out, "Refunded 5 orders.") || strings.Contains(out, "reviewing") {
+	out := exampletest.Start(t, dir).Finish()
+	if !strings.Contains(out, "Refunded 5 orders.") || strings.Contains(out, "reviewing") {
 		t.Errorf("want only the stored reply in:\n%s", out)
 	}
 	paid(t, dir, 10, 20, 30, 40, 50)

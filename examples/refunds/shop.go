@@ -53,7 +53,8 @@ func refund(ctx context.Context, o order) (string, error) {
 		return "", agent.NotDone(err)
 	}
 	defer file.Close()
-	if err := errors.Join(json.NewEncoder(file).Encode(payment{o, agent.CallFrom(ctx).Key}), file.Sync()); err != nil {
+	paid := payment{order: o, Key: agent.CallFrom(ctx).Key}
+	if err := errors.Join(json.NewEncoder(file).Encode(paid), file.Sync()); err != nil {
 		return "", err
 	}
 	fmt.Printf("paid $%d for order %d\n", o.Dollars, o.ID)

@@ -39,14 +39,19 @@ func Start(t *testing.T, dir string, args ...string) *Process {
 	self, err := os.Executable()
 	check(t, err)
 	p := &Process{t: t, cmd: exec.CommandContext(ctx, self, args...)}
-	p.cmd.Dir, p.cmd.Env = dir, append(os.Environ(), asExample+"=1", "OPENAI_API_KEY=", "GORACE=atexit_sleep_ms=0")
+	p.cmd.Dir = dir
+	p.cmd.Env = append(os.Environ(), asExample+"=1", "OPENAI_API_KEY=", "GORACE=atexit_sleep_ms=0")
 	p.Stdin, err = p.cmd.StdinPipe()
 	check(t, err)
 	out, err := p.cmd.StdoutPipe()
 	check(t, err)
-	p.cmd.Stderr, p.lines = p.cmd.Stdout, bufio.NewScanner(out)
+	p.cmd.Stderr = p.cmd.Stdout
+	p.lines = bufio.NewScanner(out)
 	check(t, p.cmd.Start())
-	t.Cleanup(func() { cancel(); _ = p.cmd.Wait() })
+	t.Cleanup(func() {
+		cancel()
+		_ = p.cmd.Wait()
+	})
 	return p
 }
 

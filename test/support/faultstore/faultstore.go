@@ -36,7 +36,9 @@ func (c Call) Changes() bool {
 type Interceptor func(call Call, apply func() error) error
 
 // Wrap returns inner with every call that a running runtime makes intercepted.
-func Wrap(inner store.Store, intercept Interceptor) store.Store { return &wrapped{inner, intercept} }
+func Wrap(inner store.Store, intercept Interceptor) store.Store {
+	return &wrapped{Store: inner, intercept: intercept}
+}
 
 type wrapped struct {
 	store.Store
@@ -56,41 +58,52 @@ func pass[T any](intercept Interceptor, call Call, apply func() (T, error)) (res
 }
 
 func (w *wrapped) Post(ctx context.Context, posts []store.Post) ([]store.Posted, error) {
-	return pass(w.intercept, Call{Context: ctx, Method: "Post", Posts: posts}, func() ([]store.Posted, error) { return w.Store.Post(ctx, posts) })
+	call := Call{Context: ctx, Method: "Post", Posts: posts}
+	return pass(w.intercept, call, func() ([]store.Posted, error) { return w.Store.Post(ctx, posts) })
 }
 
 func (w *wrapped) Claim(ctx context.Context, claims []store.Claim) ([]store.Claimed, error) {
-	return pass(w.intercept, Call{Context: ctx, Method: "Claim"}, func() ([]store.Claimed, error) { return w.Store.Claim(ctx, claims) })
+	call := Call{Context: ctx, Method: "Claim"}
+	return pass(w.intercept, call, func() ([]store.Claimed, error) { return w.Store.Claim(ctx, claims) })
 }
 
 func (w *wrapped) Commit(ctx context.Context, writes []store.Write) ([]store.Committed, error) {
-	return pass(w.intercept, Call{Context: ctx, Method: "Commit", Writes: writes}, func() ([]store.Committed, error) { return w.Store.Commit(ctx, writes) })
+	call := Call{Context: ctx, Method: "Commit", Writes: writes}
+	return pass(w.intercept, call, func() ([]store.Committed, error) { return w.Store.Commit(ctx, writes) })
 }
 
 func (w *wrapped) Load(ctx context.Context, loads []store.Load) ([]store.Loaded, error) {
-	return pass(w.intercept, Call{Context: ctx, Method: "Load"}, func() ([]store.Loaded, error) { return w.Store.Load(ctx, loads) })
+	call := Call{Context: ctx, Method: "Load"}
+	return pass(w.intercept, call, func() ([]store.Loaded, error) { return w.Store.Load(ctx, loads) })
 }
 
 func (w *wrapped) Entries(ctx context.Context, r store.Range) ([][]byte, error) {
-	return pass(w.intercept, Call{Context: ctx, Method: "Entries"}, func() ([][]byte, error) { return w.Store.Entries(ctx, r) })
+	call := Call{Context: ctx, Method: "Entries"}
+	return pass(w.intercept, call, func() ([][]byte, error) { return w.Store.Entries(ctx, r) })
 }
 
 func (w *wrapped) List(ctx context.Context, f store.Filter) ([]store.Head, error) {
-	return pass(w.intercept, Call{Context: ctx, Method: "List"}, func() ([]store.Head, error) { return w.Store.List(ctx, f) })
+	call := Call{Context: ctx, Method: "List"}
+	return pass(w.intercept, call, func() ([]store.Head, error) { return w.Store.List(ctx, f) })
 }
 
 func (w *wrapped) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) ([]store.Delivery, error) {
-	return pass(w.intercept, Call{Context: ctx, Method: "ClaimDeliveries"}, func() ([]store.Delivery, error) { return w.Store.ClaimDeliveries(ctx, c) })
+	call := Call{Context: ctx, Method: "ClaimDeliveries"}
+	return pass(w.intercept, call, func() ([]store.Delivery, error) {
+		return w.Store.ClaimDeliveries(ctx, c)
+	})
 }
 
 func (w *wrapped) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) error {
-	return w.intercept(Call{Context: ctx, Method: "UpdateDelivery"}, func() error { return w.Store.UpdateDelivery(ctx, u) })
+	call := Call{Context: ctx, Method: "UpdateDelivery"}
+	return w.intercept(call, func() error { return w.Store.UpdateDelivery(ctx, u) })
 }
 
 func (w *wrapped) Join(ctx context.Context, p store.Process) (store.Session, error) {
-	return pass(w.intercept, Call{Context: ctx, Method: "Join"}, func() (store.Session, error) {
+	call := Call{Context: ctx, Method: "Join"}
+	return pass(w.intercept, call, func() (store.Session, error) {
 		inner, err := w.Store.Join(ctx, p)
-		return &session{inner, w.intercept}, err
+		return &session{Session: inner, intercept: w.intercept}, err
 	})
 }
 
@@ -100,17 +113,21 @@ type session struct {
 }
 
 func (s *session) Renew(ctx context.Context) (store.Renewal, error) {
-	return pass(s.intercept, Call{Context: ctx, Method: "Renew"}, func() (store.Renewal, error) { return s.Session.Renew(ctx) })
+	call := Call{Context: ctx, Method: "Renew"}
+	return pass(s.intercept, call, func() (store.Renewal, error) { return s.Session.Renew(ctx) })
 }
 
 func (s *session) Reap(ctx context.Context) ([]store.Process, error) {
-	return pass(s.intercept, Call{Context: ctx, Method: "Reap"}, func() ([]store.Process, error) { return s.Session.Reap(ctx) })
+	call := Call{Context: ctx, Method: "Reap"}
+	return pass(s.intercept, call, func() ([]store.Process, error) { return s.Session.Reap(ctx) })
 }
 
 func (s *session) Publish(ctx context.Context, notices []store.Notice) error {
-	return s.intercept(Call{Context: ctx, Method: "Publish"}, func() error { return s.Session.Publish(ctx, notices) })
+	call := Call{Context: ctx, Method: "Publish"}
+	return s.intercept(call, func() error { return s.Session.Publish(ctx, notices) })
 }
 
 func (s *session) Close(ctx context.Context) error {
-	return s.intercept(Call{Context: ctx, Method: "Close"}, func() error { return s.Session.Close(ctx) })
+	call := Call{Context: ctx, Method: "Close"}
+	return s.intercept(call, func() error { return s.Session.Close(ctx) })
 }

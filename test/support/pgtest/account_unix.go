@@ -20,7 +20,8 @@ func serverAccount() (account, error) {
 	}
 	u, err := user.Lookup("postgres")
 	if err != nil {
-		return account{}, fmt.Errorf("the servers do not run as root: add a user named postgres, or test as another user: %w", err)
+		return account{}, fmt.Errorf("the servers do not run as root: "+
+			"add a user named postgres, or test as another user: %w", err)
 	}
 	uid, uidErr := strconv.ParseUint(u.Uid, 10, 32)
 	gid, gidErr := strconv.ParseUint(u.Gid, 10, 32)

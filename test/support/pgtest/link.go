@@ -9,6 +9,13 @@ import (
 	"sync/atomic"
 )
 
+// A message of the wire protocol begins with a byte for its type and then its
+// length. The startup message, which a client sends first, has only the length.
+const (
+	lengthBytes = 4
+	headerBytes = 1 + lengthBytes
+)
+
 // link is one connection through a [Proxy].
 type link struct {
 	client, server net.Conn
@@ -24,7 +31,7 @@ func (l *link) close() {
 func (l *link) forwardRequests(takeTrap func(sql string) *trap) {
 	prepared := map[string]string{}
 	r := bufio.NewReader(l.client)
-	for header := 4; ; header = 5 { // The startup message has no type byte.
+	for header := lengthBytes; ; header = headerBytes {
 		message, err := readMessage(r, header)
 		if err != nil {
 			return
@@ -40,7 +47,7 @@ func (l *link) forwardRequests(takeTrap func(sql string) *trap) {
 
 // executed returns the SQL that a client's message runs, if it runs any.
 func executed(message []byte, prepared map[string]string) string {
-	first, rest, _ := strings.Cut(string(message[5:]), "\x00")
+	first, rest, _ := strings.Cut(string(message[headerBytes:]), "\x00")
 	second, _, _ := strings.Cut(rest, "\x00")
 	switch message[0] {
 	case 'P': // Parse: name, SQL
@@ -56,7 +63,7 @@ func executed(message []byte, prepared map[string]string) string {
 func (l *link) forwardAnswers() {
 	r := bufio.NewReader(l.server)
 	for {
-		message, err := readMessage(r, 5)
+		message, err := readMessage(r, headerBytes)
 		if err != nil {
 			return
 		}
@@ -81,7 +88,9 @@ func readMessage(r *bufio.Reader, header int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	message := make([]byte, header-4+int(binary.BigEndian.Uint32(start[header-4:])))
+	lengthAt := header - lengthBytes
+	length := binary.BigEndian.Uint32(start[lengthAt:]) // It counts itself, but not the type.
+	message := make([]byte, lengthAt+int(length))
 	_, err = io.ReadFull(r, message)
 	return message, err
 }

@@ -72,7 +72,7 @@ func (p *Proxy) DropNextCommit() <-chan struct{} { return p.DropAnswer(`legion_v
 func (p *Proxy) DropAnswer(pattern string) <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.trap = &trap{regexp.MustCompile(pattern), make(chan struct{})}
+	p.trap = &trap{statement: regexp.MustCompile(pattern), sprung: make(chan struct{})}
 	return p.trap.sprung
 }
 
@@ -126,8 +126,14 @@ func (p *Proxy) relay(client net.Conn) {
 		return
 	}
 	p.links[l] = struct{}{}
-	p.relays.Go(func() { l.forwardRequests(p.takeTrap); p.end(l) })
-	p.relays.Go(func() { l.forwardAnswers(); p.end(l) })
+	p.relays.Go(func() {
+		l.forwardRequests(p.takeTrap)
+		p.end(l)
+	})
+	p.relays.Go(func() {
+		l.forwardAnswers()
+		p.end(l)
+	})
 }
 
 // end closes a link of which one side has ended, unless a stall hides that.

@@ -15,8 +15,10 @@ import (
 type workspace struct {
 	dir     string
 	account account
+	// watcher is the shell that guard starts.
 	watcher *exec.Cmd
-	leash   io.Closer
+	// watcherInput is its standard input. Closing that makes it clean up.
+	watcherInput io.Closer
 }
 
 func newWorkspace() (*workspace, error) {
@@ -36,14 +38,15 @@ func newWorkspace() (*workspace, error) {
 // the shell is in a process group of its own, and reads a pipe that only we hold.
 func (w *workspace) guard(script string, args ...string) error {
 	cmd := w.command("sh", append([]string{"-c", script + `; cd /; rm -rf "$0"`, w.dir}, args...)...)
-	leash, err := cmd.StdinPipe()
+	input, err := cmd.StdinPipe()
 	if err != nil {
 		return err
 	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	w.watcher, w.leash = cmd, leash
+	w.watcher = cmd
+	w.watcherInput = input
 	return nil
 }
 
@@ -52,7 +55,7 @@ func (w *workspace) Close() error {
 	if w.watcher == nil {
 		return os.RemoveAll(w.dir)
 	}
-	w.leash.Close()
+	w.watcherInput.Close()
 	return w.watcher.Wait()
 }
 
@@ -104,7 +107,8 @@ func onFreePort(start func(port int) error) (err error) {
 			continue
 		}
 		listener.Close()
-		if err = start(port); err == nil {
+		err = start(port)
+		if err == nil {
 			return nil
 		}
 	}
