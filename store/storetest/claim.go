@@ -27,7 +27,15 @@ type ownership struct {
 }
 
 func ownershipOf(h store.Head) ownership {
-	return ownership{h.Status, h.Owner, h.Live, !h.WakeAt.IsZero(), h.Epoch, h.Writes, h.Attempts}
+	return ownership{
+		Status:   h.Status,
+		Owner:    h.Owner,
+		Live:     h.Live,
+		Wakes:    !h.WakeAt.IsZero(),
+		Epoch:    h.Epoch,
+		Writes:   h.Writes,
+		Attempts: h.Attempts,
+	}
 }
 
 func claimTakesARoot(f *fixture) {
@@ -97,7 +105,8 @@ func claimConditions(f *fixture) {
 				want = nil
 			}
 			claimed := f.tryClaim(root.UID, f.self(), when)
-			f.is(fmt.Sprintf("condition %d on a root that is %s and wakes at %v", when, c.status, c.wakeAt), claimed.Err, want)
+			what := fmt.Sprintf("condition %d on a root that is %s and wakes at %v", when, c.status, c.wakeAt)
+			f.is(what, claimed.Err, want)
 			if r := (&run{f, claimed.Head}); claimed.Err == nil {
 				r.commit(r.release(c.status, c.wakeAt))
 			}

@@ -66,7 +66,7 @@ func equal[T any](f *fixture, what string, got, want T) {
 	}
 }
 
-// between allows for stamps that are rounded to a millisecond.
+// between checks that got is from first to last. It allows for times that are rounded to a millisecond.
 func (f *fixture) between(what string, got, first, last time.Time) {
 	f.Helper()
 	if got.Before(first.Add(-time.Millisecond)) || got.After(last.Add(time.Millisecond)) {
@@ -122,7 +122,7 @@ func (f *fixture) join() *process {
 	return f.joinAs(store.Process{ID: newID(), Host: "host", PID: 1, Lease: time.Hour})
 }
 
-// leave makes p a dead owner of whatever it holds.
+// leave closes p's session, which makes it a dead owner of whatever it holds.
 func (f *fixture) leave(p *process) {
 	f.Helper()
 	f.is("Session.Close", p.Close(f.ctx), nil)
@@ -147,7 +147,12 @@ func (f *fixture) renew(p *process) store.Renewal {
 
 // send runs a batch, and sends again the items that were busy. A failure of
 // the whole batch becomes each item's error, so any goroutine may call it.
-func send[In, Out any](f *fixture, method func(context.Context, []In) ([]Out, error), errOf func(*Out) *error, items []In) []Out {
+func send[In, Out any](
+	f *fixture,
+	method func(context.Context, []In) ([]Out, error),
+	errOf func(*Out) *error,
+	items []In,
+) []Out {
 	answers, err := method(f.ctx, items)
 	if err == nil && len(answers) != len(items) {
 		err = fmt.Errorf("%d answers to %d items", len(answers), len(items))

@@ -83,7 +83,8 @@ func listFilters(f *fixture) {
 		filter store.Filter
 		want   string
 	}{
-		{store.Filter{}, "idle failed timer rung left retry overdue orphan orphan.1 owned owned.1 owned.1.1 poked posted"},
+		{store.Filter{},
+			"idle failed timer rung left retry overdue orphan orphan.1 owned owned.1 owned.1.1 poked posted"},
 		{store.Filter{IDs: []string{"posted", "owned.1", "nobody", "idle", "idle"}}, "idle owned.1 posted"},
 		{store.Filter{IDs: []string{"posted", "owned.1", "owned"}, Root: "owned"}, "owned.1"},
 		{store.Filter{IDs: []string{"posted", "owned.1", "owned"}, Roots: true, Status: store.Running}, "owned"},
@@ -150,7 +151,14 @@ func listNeeds(f *fixture) {
 
 func listSearchIsLiteral(f *fixture) {
 	f.postAll(message("a_b"), message("a.b"), message("axb"), message("x:a_b@y"))
-	for search, want := range map[string]string{"a_b": "a_b x:a_b@y", ".": "a.b", "%": "", "*": "", `\`: "", "' OR '1'='1": ""} {
+	for search, want := range map[string]string{
+		"a_b":         "a_b x:a_b@y",
+		".":           "a.b",
+		"%":           "",
+		"*":           "",
+		`\`:           "",
+		"' OR '1'='1": "",
+	} {
 		f.selects(store.Filter{Search: search}, want)
 	}
 }

@@ -107,7 +107,7 @@ func deleteAndReuse(f *fixture) {
 func deleteIdleSince(f *fixture) {
 	replied := func(id string, status store.DeliveryStatus) {
 		r := f.start(id, f.self())
-		f.settle(r.deliver("ops")[0], status, 0)
+		f.setStatus(r.deliver("ops")[0], status, 0)
 		r.commit(r.release(store.Idle, never))
 	}
 	replied("sent", store.DeliverySent)

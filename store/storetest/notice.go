@@ -49,7 +49,11 @@ func sessionPublish(f *fixture) {
 		{Kind: "long", ID: strings.Repeat("x", 128), Data: strings.Repeat("\x01", store.MaxNoticeData)},
 	}
 	for i := range 20 {
-		notices = append(notices, store.Notice{Kind: "delta", ID: strconv.Itoa(i), Data: strings.Repeat("🙂", store.MaxNoticeData/4)})
+		notices = append(notices, store.Notice{
+			Kind: "delta",
+			ID:   strconv.Itoa(i),
+			Data: strings.Repeat("🙂", store.MaxNoticeData/4),
+		})
 	}
 	a, b, c := f.self(), f.join(), f.join()
 	f.publish(a)

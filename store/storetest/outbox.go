@@ -51,10 +51,12 @@ func (f *fixture) delivery(id uuid.UUID) store.Delivery {
 	return page[0]
 }
 
-func (f *fixture) settle(id uuid.UUID, status store.DeliveryStatus, delay time.Duration) {
+// setStatus updates a delivery, as its sender would.
+func (f *fixture) setStatus(id uuid.UUID, status store.DeliveryStatus, delay time.Duration) {
 	f.Helper()
 	d := f.delivery(id)
-	f.ok(f.store.UpdateDelivery(f.ctx, store.DeliveryUpdate{ID: id, Version: d.Version, Status: status, Delay: delay, Attempts: d.Attempts}))
+	update := store.DeliveryUpdate{ID: id, Version: d.Version, Status: status, Delay: delay, Attempts: d.Attempts}
+	f.ok(f.store.UpdateDelivery(f.ctx, update))
 }
 
 func deliveryIDs(deliveries []store.Delivery) (ids []uuid.UUID) {
@@ -87,8 +89,14 @@ func outboxMarkers(f *fixture) {
 	f.between("CreatedAt", d.CreatedAt, before, f.now())
 	f.between("UpdatedAt", d.UpdatedAt, before, f.now())
 	equal(f, "a new delivery", d, store.Delivery{
-		NewDelivery: store.NewDelivery{ID: id, Channel: "ops", Body: []byte("reply")}, AgentID: "a", Status: store.DeliveryPending,
-		N: d.N, Version: d.Version, DueAt: d.CreatedAt, CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt,
+		NewDelivery: store.NewDelivery{ID: id, Channel: "ops", Body: []byte("reply")},
+		AgentID:     "a",
+		Status:      store.DeliveryPending,
+		N:           d.N,
+		Version:     d.Version,
+		DueAt:       d.CreatedAt,
+		CreatedAt:   d.CreatedAt,
+		UpdatedAt:   d.UpdatedAt,
 	})
 	take := func(what string, by *process, status store.DeliveryStatus) {
 		f.Helper()
@@ -111,7 +119,7 @@ func outboxMarkers(f *fixture) {
 	take("from a dead sender", f.self(), store.DeliveryUnknown)
 	take("when it is unknown", f.self(), store.DeliveryUnknown)
 
-	f.settle(id, store.DeliveryPending, 0)
+	f.setStatus(id, store.DeliveryPending, 0)
 	d = f.delivery(id)
 	take("for a second attempt", f.self(), store.DeliveryStarted)
 	take("after a lost answer", f.self(), store.DeliveryUnknown)
@@ -119,11 +127,19 @@ func outboxMarkers(f *fixture) {
 
 func outboxUpdate(f *fixture) {
 	id := f.start("a", f.self()).deliver("ops")[0]
-	u := store.DeliveryUpdate{ID: id, Version: f.delivery(id).Version, Status: store.DeliveryUnknown, Delay: time.Hour, Attempts: 7, LastError: "503"}
+	u := store.DeliveryUpdate{
+		ID:        id,
+		Version:   f.delivery(id).Version,
+		Status:    store.DeliveryUnknown,
+		Delay:     time.Hour,
+		Attempts:  7,
+		LastError: "503",
+	}
 	f.takes("at first", deliveryClaim(f.self()), id)
 	want, before := f.delivery(id), f.tick()
 	f.is("an update from before the claim", f.store.UpdateDelivery(f.ctx, u), store.ErrFenced)
-	f.is("an update of no delivery", f.store.UpdateDelivery(f.ctx, store.DeliveryUpdate{ID: newID(), Status: store.DeliverySent}), store.ErrNotFound)
+	unknown := store.DeliveryUpdate{ID: newID(), Status: store.DeliverySent}
+	f.is("an update of no delivery", f.store.UpdateDelivery(f.ctx, unknown), store.ErrNotFound)
 	equal(f, "the delivery after refusals", f.delivery(id), want)
 
 	u.Version = want.Version
@@ -146,19 +162,19 @@ func outboxOrder(f *fixture) {
 	f.takes("at first", deliveryClaim(f.self()), first, mail, neighbour)
 	f.takes("behind those being sent", deliveryClaim(other))
 
-	f.settle(first, store.DeliveryPending, time.Hour)
+	f.setStatus(first, store.DeliveryPending, time.Hour)
 	f.takes("behind one that is not due", deliveryClaim(other))
-	f.settle(first, store.DeliveryUnknown, time.Hour)
+	f.setStatus(first, store.DeliveryUnknown, time.Hour)
 	f.takes("behind one that is unknown", deliveryClaim(other))
-	f.settle(first, store.DeliveryFailed, 0)
+	f.setStatus(first, store.DeliveryFailed, 0)
 	f.takes("behind one that failed", deliveryClaim(other), second)
 
-	f.settle(first, store.DeliveryPending, 0)
+	f.setStatus(first, store.DeliveryPending, 0)
 	f.takes("while a later one is being sent", deliveryClaim(f.self(), mail, neighbour))
 	f.takes("while sending a later one", deliveryClaim(other, second))
-	f.settle(second, store.DeliverySent, 0)
+	f.setStatus(second, store.DeliverySent, 0)
 	f.takes("after a retry", deliveryClaim(other), first)
-	f.settle(first, store.DeliveryDiscarded, 0)
+	f.setStatus(first, store.DeliveryDiscarded, 0)
 	f.takes("behind those that were sent or discarded", deliveryClaim(other), third)
 }
 
@@ -182,10 +198,10 @@ func outboxClaimScope(f *fixture) {
 func outboxFilters(f *fixture) {
 	a, b := f.start("a", f.self()), f.start("b", f.self())
 	a1, b1, a2, a3 := a.deliver("ops")[0], b.deliver("ops")[0], a.deliver("mail")[0], a.deliver("ops")[0]
-	f.settle(a1, store.DeliveryFailed, 0)
-	f.settle(b1, store.DeliveryFailed, 0)
+	f.setStatus(a1, store.DeliveryFailed, 0)
+	f.setStatus(b1, store.DeliveryFailed, 0)
 	equal(f, "the failed deliveries", f.totals().FailedDeliveries, 2)
-	f.settle(a2, store.DeliverySent, 0)
+	f.setStatus(a2, store.DeliverySent, 0)
 	for _, c := range []struct {
 		filter store.DeliveryFilter
 		want   []uuid.UUID

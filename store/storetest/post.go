@@ -49,7 +49,12 @@ func postOpening(f *fixture) {
 	want := store.Loaded{Agent: store.Agent{Head: posted[2].Head}, Messages: []store.Item{{N: 1, Body: p.Body}}}
 	if want.Head.Seq > 0 {
 		want.Entries, want.Messages = [][]byte{opening.Entry}, nil
-		equal(f, "the checkpoint", want.Head.Checkpoint, store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: opening.Execution})
+		equal(f, "the checkpoint", want.Head.Checkpoint, store.Checkpoint{
+			Status:    store.Running,
+			Seq:       1,
+			Turn:      1,
+			Execution: opening.Execution,
+		})
 	}
 	equal(f, "what is stored", f.loadAll(store.Load{ID: "a", Journals: true, Messages: 5})[0], want)
 	equal(f, "a resend", f.post(p), store.Posted{Head: want.Head, N: 1, Duplicate: true})
@@ -63,14 +68,25 @@ func postClaims(f *fixture) {
 
 	posted := f.post(claiming(message("a"), owner))
 	equal(f, "Claimed", posted.Claimed, true)
-	equal(f, "ownership", ownershipOf(posted.Head), ownership{Status: store.Running, Owner: owner.id, Live: true, Epoch: 1})
+	equal(f, "ownership", ownershipOf(posted.Head), ownership{
+		Status: store.Running,
+		Owner:  owner.id,
+		Live:   true,
+		Epoch:  1,
+	})
 	equal(f, "the stored head", f.head("a"), posted.Head)
 
 	unclaimed := func(what string, by *process, live bool) {
 		f.Helper()
 		posted := f.post(claiming(message("a"), by))
 		equal(f, "Claimed, "+what, posted.Claimed, false)
-		equal(f, "ownership, "+what, ownershipOf(posted.Head), ownership{Status: store.Running, Owner: owner.id, Live: live, Epoch: 1, Wakes: true})
+		equal(f, "ownership, "+what, ownershipOf(posted.Head), ownership{
+			Status: store.Running,
+			Owner:  owner.id,
+			Live:   live,
+			Epoch:  1,
+			Wakes:  true,
+		})
 	}
 	unclaimed("by the owner", owner, true)
 	unclaimed("from a live owner", other, true)
@@ -79,7 +95,12 @@ func postClaims(f *fixture) {
 
 	posted = f.post(claiming(signal(f.rest("b", store.Waiting, f.now().Add(time.Hour))), other))
 	equal(f, "Claimed, by a signal", posted.Claimed, true)
-	equal(f, "ownership, by a signal", ownershipOf(posted.Head), ownership{Status: store.Running, Owner: other.id, Live: true, Epoch: 2})
+	equal(f, "ownership, by a signal", ownershipOf(posted.Head), ownership{
+		Status: store.Running,
+		Owner:  other.id,
+		Live:   true,
+		Epoch:  2,
+	})
 }
 
 func postRefusals(f *fixture) {
@@ -125,7 +146,11 @@ func postKeys(f *fixture) {
 			if p.Lane == store.Message {
 				p.UID, p.MaxUnread = newID(), 1
 			}
-			equal(f, "the answer to a resend", f.tryPost(claiming(p, f.self())), store.Posted{Head: head, N: 1, Duplicate: true})
+			equal(f, "the answer to a resend", f.tryPost(claiming(p, f.self())), store.Posted{
+				Head:      head,
+				N:         1,
+				Duplicate: true,
+			})
 			p.Digest = uuid.New()
 			f.is("the key with other content", f.tryPost(p).Err, store.ErrKeyReused)
 		}
@@ -175,7 +200,8 @@ func postBatch(f *fixture) {
 	resent, misnamed := message("d"), message("c")
 	misnamed.Name = "other"
 	f.postAll(resent, message("c"), message("b"))
-	answers := f.postAll(message("e"), resent, misnamed, signal(store.Head{UID: newID(), ID: "z"}), message("b"), message("a"))
+	misaddressed := signal(store.Head{UID: newID(), ID: "z"})
+	answers := f.postAll(message("e"), resent, misnamed, misaddressed, message("b"), message("a"))
 	for i, want := range []error{nil, nil, store.ErrOtherName, store.ErrNotFound, nil, nil} {
 		f.is("an item", answers[i].Err, want)
 	}

@@ -74,7 +74,8 @@ func racePosts(f *fixture) {
 	for _, posted := range together(8, func(int) store.Posted { return f.tryPost(claiming(message("new"), self)) }) {
 		f.ok(posted.Err)
 		equal(f, "the UID", posted.Head.UID, f.head("new").UID)
-		if got = append(got, posted.N); posted.Claimed {
+		got = append(got, posted.N)
+		if posted.Claimed {
 			claims++
 		}
 	}
@@ -88,7 +89,8 @@ func raceClaims(f *fixture) {
 	rivals, dead := []*process{f.self(), f.join(), f.join()}, f.join()
 	var roots []uuid.UUID
 	for i := range 5 {
-		roots = append(roots, f.start(fmt.Sprint("orphan", i), dead).UID, f.post(message(fmt.Sprint("new", i))).Head.UID)
+		roots = append(roots, f.start(fmt.Sprint("orphan", i), dead).UID)
+		roots = append(roots, f.post(message(fmt.Sprint("new", i))).Head.UID)
 	}
 	f.leave(dead)
 
@@ -135,7 +137,8 @@ func raceLoadAndCommit(f *fixture) {
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() {
-		for sub.New = nil; sub.Seq < steps && !f.Failed(); {
+		sub.New = nil
+		for sub.Seq < steps && !f.Failed() {
 			sub.Seq++
 			w := with(r.step("x"), sub)
 			f.is("a write", f.tryCommit(w).Err, nil)

@@ -31,13 +31,15 @@ func loadReadsWhatIsAsked(f *fixture) {
 	hello, cancel := []byte("hello"), []byte("cancel")
 	signals := []store.Item{{N: 1, Body: cancel}, {N: 2, Body: cancel}, {N: 3, Body: cancel}}
 
-	got := f.loadAll(store.Load{ID: "b", Messages: 5}, store.Load{ID: "A"}, store.Load{ID: "a.1", Journals: true, Messages: 5}, store.Load{ID: "a"})
+	got := f.loadAll(store.Load{ID: "b", Messages: 5}, store.Load{ID: "A"},
+		store.Load{ID: "a.1", Journals: true, Messages: 5}, store.Load{ID: "a"})
 	equal(f, "b", got[0], store.Loaded{Agent: store.Agent{Head: b}, Messages: []store.Item{{N: 1, Body: hello}}})
 	f.is("an unknown id", got[1].Err, store.ErrNotFound)
 	equal(f, "a sub-agent", got[2], store.Loaded{Agent: store.Agent{Head: sub, Entries: entries("task")}})
 	equal(f, "a without journals or messages", got[3], store.Loaded{Agent: store.Agent{Head: a}, Signals: signals})
 
-	equal(f, "a with journals and two messages", f.loadAll(store.Load{ID: "a", Journals: true, Messages: 2})[0], store.Loaded{
+	withJournals := f.loadAll(store.Load{ID: "a", Journals: true, Messages: 2})[0]
+	equal(f, "a with journals and two messages", withJournals, store.Loaded{
 		Agent:       store.Agent{Head: a, Entries: entries("one")},
 		Descendants: []store.Agent{got[2].Agent},
 		Messages:    []store.Item{{N: 2, Body: hello}, {N: 3, Body: hello}},

@@ -18,7 +18,14 @@ func message(id string) store.Post {
 }
 
 func signal(root store.Head) store.Post {
-	return store.Post{UID: root.UID, ID: root.ID, Lane: store.Signal, Body: []byte("cancel"), Key: uuid.New(), Digest: uuid.New()}
+	return store.Post{
+		UID:    root.UID,
+		ID:     root.ID,
+		Lane:   store.Signal,
+		Body:   []byte("cancel"),
+		Key:    uuid.New(),
+		Digest: uuid.New(),
+	}
 }
 
 func claiming(p store.Post, by *process) store.Post {

@@ -65,7 +65,10 @@ func sessionReap(f *fixture) {
 	f.is("a claim before reaping", f.tryClaim(r.UID, f.self(), store.Always).Err, store.ErrOwned)
 
 	var dead []store.Process
-	f.await("a dead process", func() bool { dead = f.reap(f.self()); return len(dead) > 0 })
+	f.await("a dead process", func() bool {
+		dead = f.reap(f.self())
+		return len(dead) > 0
+	})
 	equal(f, "dead processes", dead, []store.Process{want})
 	equal(f, "dead processes, the second time", f.reap(f.self()), nil)
 	equal(f, "the number of processes", len(f.renew(f.self()).Processes), 1)

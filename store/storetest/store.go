@@ -45,7 +45,12 @@ func opaqueBytes(f *fixture) {
 
 		d := f.delivery(w.Deliveries[0].ID)
 		equal(f, "the delivery's body", d.Body, b)
-		f.ok(f.store.UpdateDelivery(f.ctx, store.DeliveryUpdate{ID: d.ID, Version: d.Version, Status: store.DeliveryFailed, LastError: string(b)}))
+		f.ok(f.store.UpdateDelivery(f.ctx, store.DeliveryUpdate{
+			ID:        d.ID,
+			Version:   d.Version,
+			Status:    store.DeliveryFailed,
+			LastError: string(b),
+		}))
 		equal(f, "the delivery's error", f.delivery(d.ID).LastError, string(b))
 	}
 	r.commit(r.release(store.Idle, never))
