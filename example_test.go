@@ -47,9 +47,14 @@ func Example() {
 
 func ExampleRuntime_Approve() {
 	ctx := context.Background()
-	refund := agent.Func("refund", "Refund the order.", func(context.Context, struct{}) (string, error) { return "Refunded.", nil },
-		agent.AtMostOnce(), agent.NeedsApproval())
-	rt := startExample(&agent.Agent{Name: "support", Tools: []agent.Tool{refund}, Model: agenttest.Script(agenttest.Call("refund", "{}"), agenttest.Echo())})
+	refund := func(context.Context, struct{}) (string, error) { return "Refunded.", nil }
+	rt := startExample(&agent.Agent{
+		Name:  "support",
+		Model: agenttest.Script(agenttest.Call("refund", "{}"), agenttest.Echo()),
+		Tools: []agent.Tool{
+			agent.Func("refund", "Refund the order.", refund, agent.AtMostOnce(), agent.NeedsApproval()),
+		},
+	})
 	defer rt.Close()
 
 	reply, _ := rt.Agent("support", "customer-42").Call(ctx, "I want my money back.")
@@ -87,7 +92,10 @@ func ExampleRuntime_Events() {
 }
 
 func ExampleRuntime_Pipeline() {
-	rt := startExample(&agent.Agent{Name: "writer", Model: agenttest.Say("A draft.")}, &agent.Agent{Name: "editor", Model: agenttest.Echo()})
+	rt := startExample(
+		&agent.Agent{Name: "writer", Model: agenttest.Say("A draft.")},
+		&agent.Agent{Name: "editor", Model: agenttest.Echo()},
+	)
 	defer rt.Close()
 
 	reply, _ := rt.Pipeline(context.Background(), "article-7",
@@ -101,7 +109,11 @@ func ExampleReply_Decode() {
 	type verdict struct {
 		Refund bool `json:"refund"`
 	}
-	rt := startExample(&agent.Agent{Name: "judge", Model: agenttest.Say(`{"refund": true}`), OutputSchema: agent.SchemaFor[verdict]()})
+	rt := startExample(&agent.Agent{
+		Name:         "judge",
+		Model:        agenttest.Say(`{"refund": true}`),
+		OutputSchema: agent.SchemaFor[verdict](),
+	})
 	defer rt.Close()
 
 	reply, _ := rt.Execute(context.Background(), "judge", "The vase arrived broken.")

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -17,12 +18,28 @@ func ExampleFunc() {
 		return fmt.Sprintf("refunded %s under key %s", in.Order, agent.CallFrom(ctx).Key), nil
 	}, agent.AtMostOnce(), agent.NeedsApprovalIf(func(in refund) bool { return in.Amount > 100 }))
 
-	fmt.Println(string(tool.Parameters))
+	schema, _ := json.MarshalIndent(tool.Parameters, "", "  ")
+	fmt.Println(string(schema))
 	fmt.Println(tool.Approval([]byte(`{"order": "1017", "amount": 250}`)))
 	out, _ := tool.Run(agent.WithCall(context.Background(), agent.Call{Key: "k"}), []byte(`{"order": "1017"}`))
 	fmt.Println(string(out.Value))
 	// Output:
-	// {"type":"object","properties":{"order":{"type":"string","description":"the order's number"},"amount":{"type":"integer"}},"required":["order"],"additionalProperties":false}
+	// {
+	//   "type": "object",
+	//   "properties": {
+	//     "order": {
+	//       "type": "string",
+	//       "description": "the order's number"
+	//     },
+	//     "amount": {
+	//       "type": "integer"
+	//     }
+	//   },
+	//   "required": [
+	//     "order"
+	//   ],
+	//   "additionalProperties": false
+	// }
 	// true
 	// "refunded 1017 under key k"
 }

@@ -76,7 +76,8 @@ func TestChecksCanFail(t *testing.T) {
 	ok(t, err)
 	defer db.Close()
 	w := &workload{steps: 2}
-	refused(t, withEngine(t.Context(), db, w, func(engine) error { return pretend(w, 1, 2) }), "holds 0 ended turns and 0 steps")
+	refused(t, withEngine(t.Context(), db, w, func(engine) error { return pretend(w, 1, 2) }),
+		"holds 0 ended turns and 0 steps")
 
 	t.Setenv(pgtest.Variable, url)
 	t.Setenv("PGOPTIONS", "-c synchronous_commit=off")
@@ -92,7 +93,11 @@ func TestRatiosTakeDBOSAtItsBest(t *testing.T) {
 			{contender: small, AtOnce: 64, PerSecond: median(150, 250)},
 			{contender: large, AtOnce: 64, PerSecond: median(100)},
 		},
-		Recovery: []recoveryTime{{contender: ours, Seconds: median(1)}, {contender: small, Seconds: median(3)}, {contender: large, Seconds: median(8)}},
+		Recovery: []recoveryTime{
+			{contender: ours, Seconds: median(1)},
+			{contender: small, Seconds: median(3)},
+			{contender: large, Seconds: median(8)},
+		},
 	}
 	r.compare()
 	equal(t, "steps", r.StepsVsDBOS[64], 4.5)

@@ -14,10 +14,15 @@ import (
 func ExampleScript() {
 	ctx := context.Background()
 	model := agenttest.Script(agenttest.Call("weather", `{"City": "Oslo"}`), agenttest.Say("Take an umbrella."))
-	weather := agent.Func("weather", "Get the weather.", func(_ context.Context, in struct{ City string }) (string, error) {
+	forecast := func(_ context.Context, in struct{ City string }) (string, error) {
 		return "rain in " + in.City, nil
-	})
-	rt, err := legion.Start(ctx, legion.Config{Store: memory.New(), Agents: []*agent.Agent{{Name: "guide", Model: model, Tools: []agent.Tool{weather}}}})
+	}
+	guide := &agent.Agent{
+		Name:  "guide",
+		Model: model,
+		Tools: []agent.Tool{agent.Func("weather", "Get the weather.", forecast)},
+	}
+	rt, err := legion.Start(ctx, legion.Config{Store: memory.New(), Agents: []*agent.Agent{guide}})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -24,7 +24,8 @@ func entry() []byte {
 const bare = `
 	WITH moved AS (
 		UPDATE heads h SET seq = w.seq, execution = w.execution
-		FROM unnest($1::uuid[], $2::bigint[], $3::bigint[], $4::bytea[], $5::bytea[]) w (uid, epoch, seq, execution, body)
+		FROM unnest($1::uuid[], $2::bigint[], $3::bigint[], $4::bytea[], $5::bytea[])
+			w (uid, epoch, seq, execution, body)
 		WHERE h.uid = w.uid AND h.epoch = w.epoch RETURNING w.uid, w.seq, w.body
 	) INSERT INTO journal SELECT * FROM moved`
 
@@ -72,7 +73,11 @@ func newFloor(f fixture, url string) *pgxpool.Pool {
 
 func commitBare(b *testing.B, pool *pgxpool.Pool, writes []store.Write) {
 	n := len(writes)
-	uids, epochs, seqs, executions, bodies := make([][16]byte, n), make([]int64, n), make([]int64, n), make([][]byte, n), make([][]byte, n)
+	uids := make([][16]byte, n)
+	epochs := make([]int64, n)
+	seqs := make([]int64, n)
+	executions := make([][]byte, n)
+	bodies := make([][]byte, n)
 	for i, w := range writes {
 		c := w.Changes[0]
 		uids[i], epochs[i], seqs[i], executions[i], bodies[i] = c.UID, w.Epoch, c.Seq, c.Execution, c.Entries[0]

@@ -27,7 +27,8 @@ func (f fixture) rowsRead() int64 {
 
 const growth = `
 	INSERT INTO legion_agents (uid, id, name, root, status, caller)
-	SELECT lpad(to_hex(i), 32, '0')::uuid, 'idle' || i, 'a', 'idle' || i, 'idle', 'someone' FROM generate_series(1, 100000) i;
+	SELECT lpad(to_hex(i), 32, '0')::uuid, 'idle' || i, 'a', 'idle' || i, 'idle', 'someone'
+	FROM generate_series(1, 100000) i;
 	INSERT INTO legion_journal SELECT uid, 1, '' FROM legion_agents WHERE id LIKE 'idle%';
 	INSERT INTO legion_keys SELECT uid, uid, uid, 1 FROM legion_agents WHERE id LIKE 'idle%' LIMIT 5000;
 	INSERT INTO legion_inbox SELECT uid, 1, false, '' FROM legion_agents WHERE id LIKE 'idle%' LIMIT 5000;
@@ -50,7 +51,11 @@ func life(f fixture, id string, done func(step string)) {
 	done("second post")
 
 	w := firstWrite(posted.Head, entry())
-	child := store.Change{UID: uuid.New(), New: &store.NewAgent{ID: id + ".1", Parent: id}, Checkpoint: store.Checkpoint{Status: store.Waiting}}
+	child := store.Change{
+		UID:        uuid.New(),
+		New:        &store.NewAgent{ID: id + ".1", Parent: id},
+		Checkpoint: store.Checkpoint{Status: store.Waiting},
+	}
 	w.Changes, w.Deliveries = append(w.Changes, child), []store.NewDelivery{{ID: uuid.New(), Channel: "c"}}
 	w.Needs = &store.Needs{Requests: 1}
 	ok(t, f.commit(w)[0].Err)
@@ -58,8 +63,12 @@ func life(f fixture, id string, done func(step string)) {
 	done("commit and resend")
 
 	for name, filter := range map[string]store.Filter{
-		"sweep": {Roots: true, Status: store.Running, Unowned: true, Awake: true},
-		"due":   {Due: true}, "owner": {Owner: process}, "root": {Root: id}, "ids": {IDs: []string{id}}, "asking": {Roots: true, Asking: true},
+		"sweep":  {Roots: true, Status: store.Running, Unowned: true, Awake: true},
+		"due":    {Due: true},
+		"owner":  {Owner: process},
+		"root":   {Root: id},
+		"ids":    {IDs: []string{id}},
+		"asking": {Roots: true, Asking: true},
 	} {
 		for _, filter.After = range []uuid.UUID{{}, {15: 1}} {
 			filter.Limit = 16
@@ -81,7 +90,11 @@ func life(f fixture, id string, done func(step string)) {
 	done("claim and load")
 	deliveries, err := f.ClaimDeliveries(ctx, store.DeliveryClaim{Process: process, Channels: []string{"c"}, Limit: 16})
 	ok(t, err)
-	ok(t, f.UpdateDelivery(ctx, store.DeliveryUpdate{ID: deliveries[0].ID, Version: deliveries[0].Version, Status: store.DeliverySent}))
+	ok(t, f.UpdateDelivery(ctx, store.DeliveryUpdate{
+		ID:      deliveries[0].ID,
+		Version: deliveries[0].Version,
+		Status:  store.DeliverySent,
+	}))
 	done("delivery")
 	ok(t, f.Delete(ctx, store.Delete{UID: posted.Head.UID}))
 	done("delete")
@@ -146,7 +159,9 @@ func TestATurnStoresLittleMoreThanItsEntries(t *testing.T) {
 				ok(t, answer.Err)
 				writes[i] = next(writes[i], entry())
 				if step == steps-1 {
-					writes[i].Release, writes[i].Changes[0].Status, writes[i].Changes[0].Execution = true, store.Idle, nil
+					writes[i].Release = true
+					writes[i].Changes[0].Status = store.Idle
+					writes[i].Changes[0].Execution = nil
 				}
 			}
 		}
@@ -154,7 +169,8 @@ func TestATurnStoresLittleMoreThanItsEntries(t *testing.T) {
 	perTurn := (f.number(size) - before) / (rounds * turns)
 	hot := f.statistic(`n_tup_hot_upd`, `pg_stat_user_tables`) * 100 / (rounds * turns * steps)
 	report := fmt.Sprintf("%d bytes a turn, before any vacuum; %d%% of commits were heap-only", perTurn, hot)
-	if t.Log(report); perTurn >= 30000 || hot < 80 {
+	t.Log(report)
+	if perTurn >= 30000 || hot < 80 {
 		t.Fail()
 	}
 }

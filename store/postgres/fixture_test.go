@@ -106,7 +106,8 @@ func (f fixture) number(sql string) (n int64) {
 const (
 	inDatabase    = ` database = (SELECT oid FROM pg_database WHERE datname = current_database())`
 	advisoryLocks = `SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND` + inDatabase
-	lockWaiters   = `SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`
+	lockWaiters   = `SELECT count(*) FROM pg_stat_activity
+		WHERE wait_event_type = 'Lock' AND datname = current_database()`
 )
 
 func (f fixture) begin() pgx.Tx {
@@ -127,7 +128,14 @@ func (f fixture) join(lease time.Duration) (uuid.UUID, store.Session) {
 }
 
 func message(id string) store.Post {
-	return store.Post{UID: uuid.Must(uuid.NewV7()), ID: id, Name: "a", Body: []byte("hello"), Key: uuid.New(), Digest: uuid.New()}
+	return store.Post{
+		UID:    uuid.Must(uuid.NewV7()),
+		ID:     id,
+		Name:   "a",
+		Body:   []byte("hello"),
+		Key:    uuid.New(),
+		Digest: uuid.New(),
+	}
 }
 
 func claiming(id string, process uuid.UUID) store.Post {
@@ -153,7 +161,13 @@ func (f fixture) start(id string, entries ...[]byte) store.Write {
 
 func firstWrite(h store.Head, entries ...[]byte) store.Write {
 	return next(store.Write{Epoch: h.Epoch, Seen: h.Counts, Progress: true, Changes: []store.Change{{
-		UID: h.UID, Checkpoint: store.Checkpoint{Status: store.Running, Seq: h.Seq, Turn: 1, Execution: []byte(`{"turn":1,"phase":"model"}`)},
+		UID: h.UID,
+		Checkpoint: store.Checkpoint{
+			Status:    store.Running,
+			Seq:       h.Seq,
+			Turn:      1,
+			Execution: []byte(`{"turn":1,"phase":"model"}`),
+		},
 	}}}, entries...)
 }
 

@@ -41,7 +41,8 @@ func TestEightFirstBootsAtOnce(t *testing.T) {
 		}
 		f := fixture{t: t, pool: pool}
 		equal(t, "locks left", f.number(advisoryLocks), 0)
-		equal(t, "versions", f.number(`SELECT count(*) FROM (TABLE public.legion_schema UNION ALL TABLE new.legion_schema) v`), 2)
+		equal(t, "versions",
+			f.number(`SELECT count(*) FROM (TABLE public.legion_schema UNION ALL TABLE new.legion_schema) v`), 2)
 	})
 }
 

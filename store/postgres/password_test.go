@@ -57,7 +57,8 @@ func TestAnAwkwardPasswordWorksOrIsRefusedUnseen(t *testing.T) {
 		return fmt.Sprintf("postgres://app:%s@127.0.0.1:%d/postgres?sslmode=disable", password, port)
 	}
 	asKeyword := func(password string, port uint16) string {
-		return fmt.Sprintf("host=127.0.0.1 port=%d sslmode=disable dbname=postgres user=app password=%s", port, password)
+		return fmt.Sprintf("host=127.0.0.1 port=%d sslmode=disable dbname=postgres user=app password=%s",
+			port, password)
 	}
 	for _, password := range []string{
 		"hEad@tAil", "hEad/tAil", "hEad#tAil", "hEad?tAil", "hEad%tAil", "hEad tAil", "hEad:tAil",

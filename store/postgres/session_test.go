@@ -88,7 +88,8 @@ type reapHook struct {
 
 func (h *reapHook) TracePrepareStart(ctx context.Context, _ *pgx.Conn, d pgx.TracePrepareStartData) context.Context {
 	if strings.Contains(d.SQL, "legion_v2_reap") {
-		if h.looks++; h.looks == 2 {
+		h.looks++
+		if h.looks == 2 {
 			h.secondLook()
 		}
 	}
@@ -186,7 +187,8 @@ func TestSchemasDoNotShareLocksOrNotices(t *testing.T) {
 	equal(t, "the first notice", receive(t, listener), store.Notice{Kind: store.NoticePosted, ID: "b"})
 
 	twin, _ := one.join(time.Hour)
-	session, err := open(t, newPool(t, proxy.URL()), postgres.Schema("two")).Join(t.Context(), store.Process{ID: twin, Lease: time.Hour})
+	throughProxy := open(t, newPool(t, proxy.URL()), postgres.Schema("two"))
+	session, err := throughProxy.Join(t.Context(), store.Process{ID: twin, Lease: time.Hour})
 	ok(t, err)
 	defer session.Close(t.Context())
 	proxy.Refuse()

@@ -148,7 +148,8 @@ func TestToolThatHangsLosesItsKeyAtTheDeadline(t *testing.T) {
 func TestAnAtMostOnceToolIsItsOwnReconciler(t *testing.T) {
 	t.Parallel()
 	s := openShop(t, newPool(t, pgtest.URL(t)))
-	tool := postgres.Tool(s.Store, "refund", "", func(context.Context, pgx.Tx, struct{}) (int, error) { return 0, nil }, agent.AtMostOnce())
+	tool := postgres.Tool(s.Store, "refund", "", func(context.Context, pgx.Tx, struct{}) (int, error) { return 0, nil },
+		agent.AtMostOnce())
 	ok(t, tool.Validate())
 	verdict, err := tool.Reconcile(t.Context(), "k")
 	ok(t, err)
@@ -166,7 +167,9 @@ func TestAToolThatHangsDoesNotHangClose(t *testing.T) {
 	pg, err := postgres.FromURL(pgtest.URL(t))
 	ok(t, err)
 	ok(t, pg.Open(t.Context(), store.OpenOptions{}))
-	tool := postgres.Tool(pg, "close", "", func(context.Context, pgx.Tx, struct{}) (bool, error) { return pg.Close() != nil, nil })
+	tool := postgres.Tool(pg, "close", "", func(context.Context, pgx.Tx, struct{}) (bool, error) {
+		return pg.Close() != nil, nil
+	})
 	out, err := tool.Run(agent.WithCall(t.Context(), agent.Call{Key: "k"}), json.RawMessage(`{}`))
 	ok(t, err)
 	equal(t, "Close reported the connection", string(out.Value), "true")
@@ -203,7 +206,8 @@ func TestToolKilledBetweenCommitAndReturn(t *testing.T) {
 
 func TestToolKilledBeforeCommit(t *testing.T) {
 	if childURL != "" {
-		_, err := openShop(t, newPool(t, childURL)).call(t.Context(), func(context.Context, pgx.Tx) error { waitToBeKilled(); return nil })
+		_, err := openShop(t, newPool(t, childURL)).call(t.Context(),
+			func(context.Context, pgx.Tx) error { waitToBeKilled(); return nil })
 		t.Fatalf("the call returned: %v", err)
 	}
 	t.Parallel()

@@ -41,7 +41,10 @@ func TestBatchesDoNotWaitForAnOpenTransaction(t *testing.T) {
 		f := open(t, pool)
 		held, free, creator := f.start("held", entry()), f.start("free", entry()), f.start("creator")
 		held.Release, held.Changes[0].Status = true, store.Idle
-		creator.Changes = append(creator.Changes, store.Change{UID: uuid.New(), New: &store.NewAgent{ID: "new", Parent: "creator"}})
+		creator.Changes = append(creator.Changes, store.Change{
+			UID: uuid.New(),
+			New: &store.NewAgent{ID: "new", Parent: "creator"},
+		})
 		tx := f.begin()
 		post(t, f.Tx(tx), message("held"), message("new"))
 

@@ -16,7 +16,8 @@ import (
 func plan(t *testing.T, s *Store, query string, args ...any) string {
 	t.Helper()
 	steps, err := fetch(t.Context(), s, reading, func(t *tx) ([]string, error) {
-		return collect(t, func(detail *string) []any { return []any{new(int), new(int), new(int), detail} }, `EXPLAIN QUERY PLAN `+query, args...)
+		return collect(t, func(detail *string) []any { return []any{new(int), new(int), new(int), detail} },
+			`EXPLAIN QUERY PLAN `+query, args...)
 	})
 	ok(t, err)
 	return strings.Join(steps, "\n")
@@ -36,7 +37,8 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 		want   string
 	}{
 		{store.Filter{Roots: true, Status: store.Running, Unowned: true, Awake: true}, "status (status=?)"},
-		{store.Filter{Roots: true, Status: store.Running, Unowned: true, Awake: true, After: id, Limit: 9}, "status (status=? AND uid>?)"},
+		{store.Filter{Roots: true, Status: store.Running, Unowned: true, Awake: true, After: id, Limit: 9},
+			"status (status=? AND uid>?)"},
 		{store.Filter{Roots: true, Status: store.Waiting, Newest: true, After: id}, "status (status=? AND uid<?)"},
 		{store.Filter{Due: true}, "wake (wake_at<?)"},
 		{store.Filter{Due: true, Unowned: true, Names: []string{"a"}, After: id, Limit: 9}, "wake (wake_at<?)"},
@@ -75,7 +77,8 @@ func logged(t *testing.T, path string) (pages, transactions int) {
 	ok(t, err)
 	frame := 24 + int(binary.BigEndian.Uint32(log[8:]))
 	for log = log[32:]; len(log) >= frame; log = log[frame:] {
-		if pages++; binary.BigEndian.Uint32(log[4:]) != 0 {
+		pages++
+		if binary.BigEndian.Uint32(log[4:]) != 0 {
 			transactions++
 		}
 	}

@@ -84,7 +84,8 @@ func TestBadPathsNameTheCauseAndTheRemedy(t *testing.T) {
 		notes:                            "file is not a database (26): move the file away",
 		foreign:                          "belongs to another program",
 	} {
-		if got := refused(t, dir, path, store.OpenOptions{}).Error(); !strings.Contains(got, want) || !strings.Contains(got, path) {
+		got := refused(t, dir, path, store.OpenOptions{}).Error()
+		if !strings.Contains(got, want) || !strings.Contains(got, path) {
 			t.Errorf("got %q, want the path and %q", got, want)
 		}
 	}
@@ -140,11 +141,13 @@ func TestAFailedMigrationLeavesNoTable(t *testing.T) {
 	path := tempPath(t)
 	db := outsider(t, path)
 	execute(t, db, `CREATE TABLE legion_processes (in_the_way)`)
-	if err := New(path).Open(t.Context(), store.OpenOptions{}); err == nil || !strings.Contains(err.Error(), "schema version 1") {
+	err := New(path).Open(t.Context(), store.OpenOptions{})
+	if err == nil || !strings.Contains(err.Error(), "schema version 1") {
 		t.Errorf("got %v, want a failure to migrate", err)
 	}
 	var objects, version int
-	ok(t, db.QueryRow(`SELECT count(*), (SELECT * FROM pragma_user_version) FROM sqlite_schema`).Scan(&objects, &version))
+	const query = `SELECT count(*), (SELECT * FROM pragma_user_version) FROM sqlite_schema`
+	ok(t, db.QueryRow(query).Scan(&objects, &version))
 	if objects != 1 || version != 0 {
 		t.Errorf("the database has %d objects and version %d, want 1 and 0", objects, version)
 	}
@@ -153,8 +156,10 @@ func TestAFailedMigrationLeavesNoTable(t *testing.T) {
 func TestAStoreThatIsNotOpenSaysSo(t *testing.T) {
 	s := New(tempPath(t))
 	for range 2 {
-		if _, err := s.List(t.Context(), store.Filter{}); !errors.Is(err, errClosed) || !errors.Is(s.Close(), errClosed) {
-			t.Errorf("got %v, want %v from List and Close", err, errClosed)
+		_, err := s.List(t.Context(), store.Filter{})
+		closeErr := s.Close()
+		if !errors.Is(err, errClosed) || !errors.Is(closeErr, errClosed) {
+			t.Errorf("got %v and %v, want %v from List and Close", err, closeErr, errClosed)
 		}
 		ok(t, s.Open(t.Context(), store.OpenOptions{}))
 		ok(t, s.Close())

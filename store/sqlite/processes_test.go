@@ -84,10 +84,12 @@ func writeWithCancels(s *Store, self uuid.UUID) error {
 			uid, err := create(s, self)
 			for n := int64(1); n <= stepsPerWriter && err == nil; n++ {
 				ctx, cancel := context.WithTimeout(context.Background(), time.Microsecond<<random.IntN(17))
-				if _, err = s.List(ctx, store.Filter{Owner: self}); err == nil {
+				_, err = s.List(ctx, store.Filter{Owner: self})
+				if err == nil {
 					err = commit(ctx, s, step(uid, n))
 				}
-				if cancel(); errors.Is(err, context.DeadlineExceeded) {
+				cancel()
+				if errors.Is(err, context.DeadlineExceeded) {
 					cancels <- struct{}{}
 					err = commit(context.Background(), s, step(uid, n))
 				}
@@ -121,7 +123,8 @@ func TestFiftyWritersWithCancels(t *testing.T) {
 func stepUntilKilled(s *Store, self uuid.UUID) error {
 	uid, err := create(s, self)
 	for n := int64(1); err == nil; n++ {
-		if err = commit(context.Background(), s, step(uid, n)); err == nil {
+		err = commit(context.Background(), s, step(uid, n))
+		if err == nil {
 			_, err = fmt.Println(n)
 		}
 	}

@@ -78,7 +78,8 @@ func TestOfTwoThatReapAtOnceNeitherReturnsBeforeTheDeadAreGone(t *testing.T) {
 					runtime.Gosched() // So that the second comes at every stage of the first.
 				}
 				_, err := peer.Reap(t.Context())
-				listed, readErr := fetch(t.Context(), s, reading, func(t *tx) (bool, error) { return t.registered(dead) })
+				listed, readErr := fetch(t.Context(), s, reading,
+					func(t *tx) (bool, error) { return t.registered(dead) })
 				if err != nil || readErr != nil || listed {
 					t.Errorf("round %d: still registered: %t (%v, %v)", round, listed, err, readErr)
 				}

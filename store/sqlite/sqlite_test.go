@@ -63,7 +63,15 @@ func joined(t testing.TB, s *Store, id uuid.UUID, lease time.Duration) store.Ses
 
 // firstMessage creates and claims a root.
 func firstMessage(id string, owner uuid.UUID) store.Post {
-	return store.Post{UID: newID(), ID: id, Name: "support", Body: []byte("hello"), Key: uuid.New(), Process: owner, Claim: true}
+	return store.Post{
+		UID:     newID(),
+		ID:      id,
+		Name:    "support",
+		Body:    []byte("hello"),
+		Key:     uuid.New(),
+		Process: owner,
+		Claim:   true,
+	}
 }
 
 // step is write n of a root's first epoch, with an entry of the usual size.

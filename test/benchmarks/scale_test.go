@@ -41,7 +41,8 @@ func BenchmarkStep1000OverStep10(b *testing.B) {
 			if now := time.Now(); window >= 0 {
 				times[window] = append(times[window], now.Sub(last))
 			}
-			switch step++; {
+			step++
+			switch {
 			case step >= 10 && step < 30:
 				window = 0
 			case step >= steps-20 && step < steps:
@@ -55,7 +56,8 @@ func BenchmarkStep1000OverStep10(b *testing.B) {
 		rt := start(b, legion.Config{Store: counting}, &agent.Agent{Name: "a", MaxIterations: steps,
 			Tools: []agent.Tool{tool("work", func(context.Context) string { next(); return result })},
 			Model: at.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
-				if next(); step > steps {
+				next()
+				if step > steps {
 					return agent.Response{}, nil
 				}
 				return at.Together(at.Say(result), at.Call("work", "{}"))(ctx, req)
@@ -87,7 +89,8 @@ func BenchmarkSweepBeside100000IdleOverNone(b *testing.B) {
 		}
 		for b.Loop() {
 			medians := interleaved(500, sweep(crowded), sweep(empty))
-			if b.ReportMetric(medians[0]/medians[1], "time-ratio"); vacuum != nil {
+			b.ReportMetric(medians[0]/medians[1], "time-ratio")
+			if vacuum != nil {
 				vacuum()
 				medians = interleaved(500, sweep(crowded), sweep(empty))
 				b.ReportMetric(medians[0]/medians[1], "vacuumed-ratio")
@@ -106,7 +109,11 @@ func Benchmark100000WaitingForApproval(b *testing.B) {
 	onEachStore(b, func(b *testing.B, open func() store.Store) {
 		for b.Loop() {
 			st := open()
-			rt := start(b, legion.Config{Store: st}, &agent.Agent{Name: "a", Model: at.Call("refund", "{}"), Tools: []agent.Tool{tool("refund", ok, agent.NeedsApproval())}})
+			rt := start(b, legion.Config{Store: st}, &agent.Agent{
+				Name:  "a",
+				Model: at.Call("refund", "{}"),
+				Tools: []agent.Tool{tool("refund", ok, agent.NeedsApproval())},
+			})
 			memory, goroutines := memoryInUse(), runtime.NumGoroutine()
 			populate(b, rt, "a", 100_000)
 			if waiting := must(st.Totals(b.Context())).Waiting; waiting != 100_000 {
@@ -128,18 +135,20 @@ func BenchmarkWaitForATurnInAnotherRuntime(b *testing.B) {
 				url = pgtest.Bouncer(b, url)
 			}
 			var ended atomic.Pointer[time.Time]
-			owner := start(b, legion.Config{Store: must(postgres.FromURL(url))}, &agent.Agent{Name: "a", Model: at.Step(func(context.Context, agent.Request) (agent.Response, error) {
+			slow := at.Step(func(context.Context, agent.Request) (agent.Response, error) {
 				time.Sleep(time.Second)
 				ended.Store(new(time.Now()))
 				return agent.Response{}, nil
-			})})
+			})
+			owner := start(b, legion.Config{Store: must(postgres.FromURL(url))}, &agent.Agent{Name: "a", Model: slow})
 			var reads atomic.Int64
-			waiter := start(b, legion.Config{Store: faultstore.Wrap(must(postgres.FromURL(url)), func(call faultstore.Call, apply func() error) error {
+			countReads := func(call faultstore.Call, apply func() error) error {
 				if call.Method == "List" || call.Method == "Load" || call.Method == "Entries" {
 					reads.Add(1)
 				}
 				return apply()
-			})})
+			}
+			waiter := start(b, legion.Config{Store: faultstore.Wrap(must(postgres.FromURL(url)), countReads)})
 			var delays []time.Duration
 			for b.Loop() {
 				for range 7 {

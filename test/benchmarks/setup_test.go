@@ -48,7 +48,8 @@ func start(b *testing.B, config legion.Config, agents ...*agent.Agent) *legion.R
 }
 
 func tool(name string, run func(context.Context) string, options ...agent.ToolOption) agent.Tool {
-	return agent.Func(name, "", func(ctx context.Context, _ struct{}) (string, error) { return run(ctx), nil }, agent.AtLeastOnce()).With(options...)
+	fn := func(ctx context.Context, _ struct{}) (string, error) { return run(ctx), nil }
+	return agent.Func(name, "", fn, agent.AtLeastOnce()).With(options...)
 }
 
 func ok(context.Context) string { return "ok" }

@@ -43,9 +43,15 @@ func BenchmarkSnippetWithThreeCallsOverThreeCommits(b *testing.B) {
 		const rounds = 50
 		work := []agent.Tool{tool("work", ok)}
 		rt := start(b, legion.Config{Store: open()},
-			&agent.Agent{Name: "plain", Tools: work, MaxIterations: rounds + 1, Model: thenDone(rounds, at.Call("work", "{}"))},
+			&agent.Agent{
+				Name:          "plain",
+				Tools:         work,
+				MaxIterations: rounds + 1,
+				Model:         thenDone(rounds, at.Call("work", "{}")),
+			},
 			&agent.Agent{Name: "code", Tools: work, MaxIterations: rounds + 1, Code: newCode(b),
-				Model: thenDone(rounds, at.RunCode("await tools.work() + await tools.work() + await tools.work()", false))})
+				Model: thenDone(rounds,
+					at.RunCode("await tools.work() + await tools.work() + await tools.work()", false))})
 		turn := func(name string) func() { return func() { must(rt.Execute(b.Context(), name, "go")) } }
 		var medians []float64
 		for b.Loop() {
@@ -67,7 +73,12 @@ func Benchmark10000CallsOver1000(b *testing.B) {
 			onEachStore(b, func(b *testing.B, open func() store.Store) {
 				box := newCode(b)
 				making := func(calls int) *agent.Agent {
-					return &agent.Agent{Name: fmt.Sprint(calls), Code: box, Tools: []agent.Tool{tool("work", ok)}, Model: thenDone(1, at.RunCode(fmt.Sprintf(code, calls), false))}
+					return &agent.Agent{
+						Name:  fmt.Sprint(calls),
+						Code:  box,
+						Tools: []agent.Tool{tool("work", ok)},
+						Model: thenDone(1, at.RunCode(fmt.Sprintf(code, calls), false)),
+					}
 				}
 				rt := start(b, legion.Config{Store: open()}, making(10_000), making(1000))
 				turn := func(name string) func() { return func() { must(rt.Execute(b.Context(), name, "go")) } }
@@ -90,7 +101,12 @@ func Benchmark1000SnippetsAwaitingSlowTools(b *testing.B) {
 			<-release
 			return "ok"
 		})
-		rt := start(b, legion.Config{Store: memory.New()}, &agent.Agent{Name: "a", Code: newCode(b), Tools: []agent.Tool{slow}, Model: thenDone(1, at.RunCode("await tools.slow()", false))})
+		rt := start(b, legion.Config{Store: memory.New()}, &agent.Agent{
+			Name:  "a",
+			Code:  newCode(b),
+			Tools: []agent.Tool{slow},
+			Model: thenDone(1, at.RunCode("await tools.slow()", false)),
+		})
 		waiting.Add(1000)
 		for range 1000 {
 			must(rt.NewAgent("a").Cast(b.Context(), "go"))
@@ -108,7 +124,8 @@ func workers() (processes, kilobytes int) {
 	for line := range strings.Lines(string(must(exec.Command("ps", "-A", "-o", "ppid=,rss=,args=").Output()))) {
 		var parent, rss int
 		var program string
-		if _, _ = fmt.Sscan(line, &parent, &rss, &program); parent == os.Getpid() && program == "legion-sandbox-worker" {
+		_, _ = fmt.Sscan(line, &parent, &rss, &program)
+		if parent == os.Getpid() && program == "legion-sandbox-worker" {
 			processes, kilobytes = processes+1, kilobytes+rss
 		}
 	}

@@ -55,7 +55,12 @@ func (c *cluster) audit(tr *traffic) findings {
 	if c.postgres != nil {
 		st = must(postgres.FromURL(c.postgres.URL()))
 	}
-	a := &auditor{cluster: c, ctx: c.t.Context(), markers: map[string]int{}, findings: findings{Resends: tr.resends, Mishaps: c.ledger.mishaps}}
+	a := &auditor{
+		cluster:  c,
+		ctx:      c.t.Context(),
+		markers:  map[string]int{},
+		findings: findings{Resends: tr.resends, Mishaps: c.ledger.mishaps},
+	}
 	a.rt = must(legion.Start(a.ctx, legion.Config{Store: st, OnDemand: true}))
 	defer a.rt.Close()
 	a.awaitQuiet()
@@ -87,7 +92,8 @@ func (a *auditor) awaitQuiet() {
 	// Twice, since a delivery may move from one status to another between the queries.
 	for began, empty := time.Now(), 0; empty < 2 && time.Since(began) < patience; time.Sleep(50 * time.Millisecond) {
 		running := len(must(a.rt.List(a.ctx, legion.Filter{Status: legion.Running})).Items)
-		if empty++; running+open("pending")+open("send_attempt_started")+open("unknown_after_send") > 0 {
+		empty++
+		if running+open("pending")+open("send_attempt_started")+open("unknown_after_send") > 0 {
 			empty = 0
 		}
 	}
@@ -118,7 +124,8 @@ func (a *auditor) checkSteps(head store.Head, journal []legion.Event) {
 		case "recovered":
 			a.StepsInterrupted += len(f.Interrupted)
 			for _, step := range f.Interrupted {
-				if interruptions[step]++; step == "model" {
+				interruptions[step]++
+				if step == "model" {
 					modelAllowed++
 				}
 			}
@@ -126,7 +133,8 @@ func (a *auditor) checkSteps(head store.Head, journal []legion.Event) {
 			tools[f.Call] = f.Tool
 		case "model_replied":
 			if n := a.ledger.modelCalls[fmt.Sprint(label, "#", replies)]; n > modelAllowed {
-				a.fail(&a.RepeatedSteps, "model call %d of %s ran %d times, and the journal explains %d", replies, label, n, modelAllowed)
+				a.fail(&a.RepeatedSteps, "model call %d of %s ran %d times, and the journal explains %d",
+					replies, label, n, modelAllowed)
 			}
 			for _, c := range f.Calls {
 				tools[c.Call] = c.Name
@@ -144,8 +152,10 @@ func (a *auditor) checkSteps(head store.Head, journal []legion.Event) {
 				a.Doubts++
 			}
 		case "call_ended":
-			if n := a.ledger.requests[head.UID.String()+"-"+f.Call]; tools[f.Call] == "look" && n > 1+interruptions[f.Call] {
-				a.fail(&a.RepeatedSteps, "call %s of %s ran %d times, with %d interruptions", f.Call, head.ID, n, interruptions[f.Call])
+			n := a.ledger.requests[head.UID.String()+"-"+f.Call]
+			if tools[f.Call] == "look" && n > 1+interruptions[f.Call] {
+				a.fail(&a.RepeatedSteps, "call %s of %s ran %d times, with %d interruptions",
+					f.Call, head.ID, n, interruptions[f.Call])
 			}
 		}
 	}
@@ -197,7 +207,8 @@ func (a *auditor) checkConversation(c *conversation, journal []legion.Event) {
 		a.fail(&a.LostMessages, "the turns of %s are %q", c.id, started)
 	}
 	if got := a.ledger.delivered[c.id]; !cmp.Equal(got, turns) {
-		a.fail(&a.BadDeliveries, "the replies of %s that were delivered are %v: %+v", c.id, got, must(a.rt.Deliveries(a.ctx, legion.DeliveryFilter{AgentID: c.id})))
+		a.fail(&a.BadDeliveries, "the replies of %s that were delivered are %v: %+v", c.id, got,
+			must(a.rt.Deliveries(a.ctx, legion.DeliveryFilter{AgentID: c.id})))
 	}
 	if diff := cmp.Diff(journal, c.events, cmp.Transformer("compact", compact)); diff != "" {
 		a.fail(&a.BadStreams, "the events of %s differ from its journal:\n%s", c.id, diff)

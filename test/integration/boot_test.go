@@ -19,7 +19,8 @@ func BenchmarkBootUntilAKilledRunMoves(b *testing.B) {
 			}
 			// Each kill uses up an attempt of the call's, and one of the run's.
 			shipping := atLeastOnce + ", retry: {attempts: 1000}"
-			d := newOrderDesk(b, store, shipping, func(r request, _ int) bool { return r.tool == "ship" }, longLease+"recovery: {max_attempts: 1000}")
+			d := newOrderDesk(b, store, shipping, func(r request, _ int) bool { return r.tool == "ship" },
+				longLease+"recovery: {max_attempts: 1000}")
 			server := d.serve()
 			server.post("order", "a", "1017")
 			await(b, d.shop.held, "the call of ship")

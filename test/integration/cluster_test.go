@@ -39,13 +39,15 @@ func newCluster(t *testing.T, kind string) *cluster {
 	c, store := &cluster{ledger: newLedger(t)}, "sqlite:legion.db"
 	if kind != onSQLite {
 		c.postgres = pgtest.NewCluster(t)
-		if store = c.postgres.URL(); kind == behindPgBouncer {
+		store = c.postgres.URL()
+		if kind == behindPgBouncer {
 			store = pgtest.Bouncer(t, store)
 		}
 		c.proxy = pgtest.NewProxy(t, store)
 		store = c.proxy.URL()
 	}
-	c.project = newProject(t, store, c.ledger.modelURL, "lease: "+clusterLease.String()+"\nshutdown_grace: 1s"+c.ledger.config())
+	c.project = newProject(t, store, c.ledger.modelURL,
+		"lease: "+clusterLease.String()+"\nshutdown_grace: 1s"+c.ledger.config())
 	for i := range c.servers {
 		c.boot(i)
 	}
@@ -109,7 +111,9 @@ func TestThreeServersOutlastKillsFreezesDeploysAndADatabaseRestart(t *testing.T)
 		t.Run(kind, func(t *testing.T) {
 			c := newCluster(t, kind)
 			tr := startTraffic(c, 6)
-			for i, fault := range []func(int){c.kill, c.freeze, c.replace, func(int) { c.postgres.Restart(t) }, c.kill, c.replace} {
+			for i, fault := range []func(int){
+				c.kill, c.freeze, c.replace, func(int) { c.postgres.Restart(t) }, c.kill, c.replace,
+			} {
 				tr.awaitReplies(6)
 				fault(i % len(c.servers))
 			}

@@ -28,20 +28,26 @@ func TestARunKilledMidToolFinishes(t *testing.T) {
 		} {
 			t.Run(fmt.Sprint(c.how, " ", c.guarantee), func(t *testing.T) {
 				id := fmt.Sprint("order-", i)
-				d := newOrderDesk(t, store, c.guarantee, holdFirst("ship"), longLease+"recovery: {concurrent_request_limit: 4}")
+				d := newOrderDesk(t, store, c.guarantee, holdFirst("ship"),
+					longLease+"recovery: {concurrent_request_limit: 4}")
 				run := d.start("run", "order", "1017", "--id", id)
 				inFlight := await(t, d.shop.held, "the call of ship")
 				d.run(4, "recover", id)
 				run.kill()
 				killed := d.show(id)
-				equal(t, "checkpoint", []any{killed.Status, *killed.Conversation.Execution}, []any{legion.Running, legion.Execution{Turn: 1, Phase: "tools", Iteration: 2}})
+				equal(t, "checkpoint", []any{killed.Status, *killed.Conversation.Execution},
+					[]any{legion.Running, legion.Execution{Turn: 1, Phase: "tools", Iteration: 2}})
 
 				doubt := c.guarantee != atLeastOnce
 				switch {
 				case c.how == "boot":
 					server := d.serve()
 					server.logs("resuming 1 interrupted run(s)")
-					server.logs(map[bool]string{true: `"outcome":"in_doubt"`, false: "recovered interrupted run"}[doubt], `"agent_id":"`+id)
+					outcome := "recovered interrupted run"
+					if doubt {
+						outcome = `"outcome":"in_doubt"`
+					}
+					server.logs(outcome, `"agent_id":"`+id)
 					server.kill()
 				case doubt:
 					d.run(6, "recover", id)
@@ -50,15 +56,18 @@ func TestARunKilledMidToolFinishes(t *testing.T) {
 				}
 				if doubt {
 					pending := d.show(id).Pending[0]
-					equal(t, "in doubt", []string{string(pending.Kind), pending.Key}, []string{"in_doubt", inFlight.key})
-					equal(t, "reply", d.run(0, "resolve", id, "--request", pending.ID, "--result", `"ship done"`), "ship done")
+					equal(t, "in doubt", []string{string(pending.Kind), pending.Key},
+						[]string{"in_doubt", inFlight.key})
+					equal(t, "reply", d.run(0, "resolve", id, "--request", pending.ID, "--result", `"ship done"`),
+						"ship done")
 					equal(t, "calls of model, charge and ship", d.counts(), []int{3, 1, 1})
 				} else {
 					equal(t, "calls of model and charge", d.counts()[:2], []int{3, 1})
 					equal(t, "calls of ship", d.shop.calls("ship"), []request{inFlight, inFlight})
 				}
 				done := d.show(id)
-				equal(t, "the end", []any{done.Status, roles(done), done.Conversation.Execution == nil}, []any{legion.Idle, "uatata", true})
+				equal(t, "the end", []any{done.Status, roles(done), done.Conversation.Execution == nil},
+					[]any{legion.Idle, "uatata", true})
 				d.run(5, "recover", id)
 				d.run(3, "recover", "nobody")
 			})
@@ -80,7 +89,9 @@ func TestAReconcilerSettlesTheCallThatWasKilled(t *testing.T) {
 
 func TestAShutdownIsContinuedAndACancelIsNot(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store string) {
-		d := newOrderDesk(t, store, atLeastOnce, func(r request, earlier int) bool { return r.tool == "ship" && earlier < 2 }, longLease+"shutdown_grace: 100ms")
+		d := newOrderDesk(t, store, atLeastOnce,
+			func(r request, earlier int) bool { return r.tool == "ship" && earlier < 2 },
+			longLease+"shutdown_grace: 100ms")
 		first := d.serve()
 		for _, id := range []string{"continued", "cancelled"} {
 			first.post("order", id, id)
@@ -101,7 +112,8 @@ func TestAShutdownIsContinuedAndACancelIsNot(t *testing.T) {
 
 func TestOnlyTheRunThatKillsItsProcessFails(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store string) {
-		d := newOrderDesk(t, store, atLeastOnce, func(r request, _ int) bool { return r.tool == "ship" }, longLease+"recovery: {max_attempts: 3}")
+		d := newOrderDesk(t, store, atLeastOnce, func(r request, _ int) bool { return r.tool == "ship" },
+			longLease+"recovery: {max_attempts: 3}")
 		server := d.serve()
 		for _, id := range []string{"poison", "healthy-1", "healthy-2"} {
 			server.post("order", id, id)
@@ -138,7 +150,8 @@ func TestAProcessStoppedPastItsLeaseIsFencedOut(t *testing.T) {
 	d.shop.release()
 	peer := d.serve()
 	peer.logs(`"outcome":"in_doubt"`, `"agent_id":"a"`)
-	equal(t, "reply", d.run(0, "resolve", "a", "--request", d.show("a").Pending[0].ID, "--result", `"by hand"`), "ship done")
+	equal(t, "reply", d.run(0, "resolve", "a", "--request", d.show("a").Pending[0].ID, "--result", `"by hand"`),
+		"ship done")
 
 	frozen.signal(syscall.SIGCONT)
 	frozen.logs("lost a run to another process", `"agent_id":"a"`)
@@ -153,7 +166,8 @@ func TestRecoveryOutlastsARestartOfPostgres(t *testing.T) {
 	t.Parallel()
 	const runs = 12
 	cluster := pgtest.NewCluster(t)
-	d := newOrderDesk(t, cluster.URL(), atLeastOnce, func(r request, _ int) bool { return r.tool == "ship" }, "recovery: {concurrent_request_limit: 3}")
+	d := newOrderDesk(t, cluster.URL(), atLeastOnce, func(r request, _ int) bool { return r.tool == "ship" },
+		"recovery: {concurrent_request_limit: 3}")
 	first := d.serve()
 	for i := range runs {
 		first.post("order", fmt.Sprint("run-", i), "x")
@@ -204,6 +218,7 @@ func TestAServerClearsTheTasksOfOneThatWasKilled(t *testing.T) {
 		server.logs("recovered interrupted run", `"agent_id":"a"`)
 		var s legion.State
 		server.get("/chat/a", &s)
-		equal(t, "afterwards", []any{s.Status, len(s.Tasks), roles(s), d.counts()}, []any{legion.Idle, 0, "uatatas", []int{3, 1, 1}})
+		equal(t, "afterwards", []any{s.Status, len(s.Tasks), roles(s), d.counts()},
+			[]any{legion.Idle, 0, "uatatas", []int{3, 1, 1}})
 	})
 }

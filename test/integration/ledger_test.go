@@ -63,16 +63,21 @@ func newLedger(t *testing.T) *ledger {
 func (l *ledger) config() string {
 	return fmt.Sprintf(`
 agents:
-  clerk: {model: "local:clerk", tools: [look, charge, email, ship, print], agents: [helper], max_iterations: 20, deliver_to: out}
-  coder: {model: "local:coder", mode: code, tools: [look, charge, email, ship, print], agents: [helper], max_iterations: 20, deliver_to: out}
+  clerk: {model: "local:clerk", tools: [look, charge, email, ship, print], agents: [helper],
+    max_iterations: 20, deliver_to: out}
+  coder: {model: "local:coder", mode: code, tools: [look, charge, email, ship, print], agents: [helper],
+    max_iterations: 20, deliver_to: out}
   helper: {model: "local:helper", tools: [refund], max_iterations: 1}
 tools:
   look: {description: Look., http: {url: "%[1]s/look"}, guarantee: read_only, timeout: %[2]s}
-  charge: {description: Charge., http: {url: "%[1]s/charge"}, guarantee: at_most_once, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
+  charge: {description: Charge., http: {url: "%[1]s/charge"}, guarantee: at_most_once,
+    reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
   email: {description: Email., http: {url: "%[1]s/email"}, timeout: %[2]s}
   refund: {description: Refund., http: {url: "%[1]s/refund"}, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
-  ship: {description: Ship., http: {url: "%[1]s/ship"}, guarantee: at_least_once, timeout: %[2]s, retry: {attempts: 30, backoff: 20ms}}
-  print: {description: Print., command: [sh, print.sh], dir: %[3]q, guarantee: at_least_once, retry: {attempts: 30, backoff: 20ms}}
+  ship: {description: Ship., http: {url: "%[1]s/ship"}, guarantee: at_least_once, timeout: %[2]s,
+    retry: {attempts: 30, backoff: 20ms}}
+  print: {description: Print., command: [sh, print.sh], dir: %[3]q, guarantee: at_least_once,
+    retry: {attempts: 30, backoff: 20ms}}
 channels:
   out: {webhook: {url: "%[1]s/hook"}, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
 `, l.url, callTimeout, l.dir)

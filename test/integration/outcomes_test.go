@@ -44,10 +44,12 @@ func newBank(t *testing.T, statuses ...int) *bank {
 		fmt.Fprint(w, "paid")
 	})
 	tools := mcp.NewServer(&mcp.Implementation{Name: "bank"}, nil)
-	mcp.AddTool(tools, &mcp.Tool{Name: "now"}, func(_ context.Context, call *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+	payAndFail := func(_ context.Context, call *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
 		pay(fmt.Sprint(call.Params.Meta["legion/idempotency-key"]))
-		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: "no receipt"}}}, nil, nil
-	})
+		content := []mcp.Content{&mcp.TextContent{Text: "no receipt"}}
+		return &mcp.CallToolResult{IsError: true, Content: content}, nil, nil
+	}
+	mcp.AddTool(tools, &mcp.Tool{Name: "now"}, payAndFail)
 	mux.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, nil))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
@@ -67,8 +69,12 @@ func TestAModelThatTriesAgainPaysOnce(t *testing.T) {
 		statuses       []int
 		exit, requests int
 	}{
-		"a 504, then a 409 for the resend":      {endpoint + atLeastOnce + ", retry: {backoff: 1ms}", []int{504, 409}, finished, 3},
-		"a 429, with retries":                   {endpoint + atMostOnce + ", retry: {backoff: 1ms}", []int{429}, finished, 2},
+		"a 504, then a 409 for the resend": {
+			endpoint + atLeastOnce + ", retry: {backoff: 1ms}", []int{504, 409}, finished, 3,
+		},
+		"a 429, with retries": {
+			endpoint + atMostOnce + ", retry: {backoff: 1ms}", []int{429}, finished, 2,
+		},
 		"a 500 from a tool that states nothing": {endpoint, []int{500}, inDoubt, 1},
 		"a 503":                                 {endpoint + atMostOnce, []int{503}, inDoubt, 1},
 		"a 408":                                 {endpoint + atMostOnce, []int{408}, inDoubt, 1},
@@ -86,7 +92,8 @@ func TestAModelThatTriesAgainPaysOnce(t *testing.T) {
 				return calling(req.Tools[0].Name, "{}")
 			})
 			p := newProject(t, "sqlite:legion.db", model.URL, fmt.Sprintf(
-				"agents:\n  a: {model: \"local:test\", tools: [pay]}\ntools:\n  pay: {description: Pay., %s}", strings.ReplaceAll(c.tool, "BANK", b.url)))
+				"agents:\n  a: {model: \"local:test\", tools: [pay]}\ntools:\n  pay: {description: Pay., %s}",
+				strings.ReplaceAll(c.tool, "BANK", b.url)))
 			p.run(c.exit, "run", "a", "Pay.")
 
 			byScript, _ := os.ReadFile(filepath.Join(p.dir, "paid")) // Only a script writes it.

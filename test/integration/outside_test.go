@@ -147,8 +147,13 @@ func (d orderDesk) counts() []int {
 // post sends a message to a server, which must accept it.
 func (c *process) post(name, id, message string) {
 	c.t.Helper()
-	req, _ := http.NewRequest(http.MethodPost, c.url+"/chat", strings.NewReader(fmt.Sprintf(`{"agent":%q,"agent_id":%q,"message":%q}`, name, id, message)))
-	req.Header = http.Header{"Content-Type": {"application/json"}, "Prefer": {"respond-async"}, "Authorization": {"Bearer " + token}}
+	req, _ := http.NewRequest(http.MethodPost, c.url+"/chat",
+		strings.NewReader(fmt.Sprintf(`{"agent":%q,"agent_id":%q,"message":%q}`, name, id, message)))
+	req.Header = http.Header{
+		"Content-Type":  {"application/json"},
+		"Prefer":        {"respond-async"},
+		"Authorization": {"Bearer " + token},
+	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		c.t.Fatal(err)

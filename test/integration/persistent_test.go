@@ -37,7 +37,10 @@ func (l *ledger) reply(req fakeopenai.Request) fakeopenai.Reply {
 			switch {
 			case showsDone(req, deed{tool, label}):
 			case tool == "refund":
-				calls = append(calls, fakeopenai.ToolCall{Name: "helper", Arguments: fmt.Sprintf(`{"task":"%s from step %d"}`, label, n)})
+				calls = append(calls, fakeopenai.ToolCall{
+					Name:      "helper",
+					Arguments: fmt.Sprintf(`{"task":"%s from step %d"}`, label, n),
+				})
 			default:
 				calls = append(calls, fakeopenai.ToolCall{Name: tool, Arguments: fmt.Sprintf(`{"label":%q}`, label)})
 			}
@@ -58,7 +61,8 @@ func (l *ledger) reply(req fakeopenai.Request) fakeopenai.Reply {
 
 // showsDone reports that a request has the result of a deed, or lists its call as done.
 func showsDone(req fakeopenai.Request, d deed) bool {
-	listed := regexp.MustCompile(regexp.QuoteMeta(fmt.Sprintf(`%s({"label":%q})`, d.tool, d.label)) + `( by helper)?:? done`)
+	call := fmt.Sprintf(`%s({"label":%q})`, d.tool, d.label)
+	listed := regexp.MustCompile(regexp.QuoteMeta(call) + `( by helper)?:? done`)
 	return slices.ContainsFunc(req.Messages, func(m fakeopenai.Message) bool {
 		return m.Role == "tool" && (strings.Contains(m.Content, d.result()) || listed.MatchString(m.Content))
 	})

@@ -32,7 +32,8 @@ func TestMain(m *testing.M) {
 	}
 	binary = filepath.Join(dir, "legion")
 	args := []string{"build", "-o", binary}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
 	code := 1
@@ -67,7 +68,11 @@ type project struct {
 // newProject writes a config in which the provider "local" is at modelURL.
 func newProject(t testing.TB, store, modelURL, rest string) project {
 	p := project{t, t.TempDir()}
-	config := fmt.Sprintf("store: %q\nlog: {format: json}\nproviders:\n  local: {api: openai, base_url: %q, api_key: none}\n%s", store, modelURL, rest)
+	config := fmt.Sprintf(`store: %q
+log: {format: json}
+providers:
+  local: {api: openai, base_url: %q, api_key: none}
+%s`, store, modelURL, rest)
 	if err := os.WriteFile(filepath.Join(p.dir, "legion.yaml"), []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +107,8 @@ func (o *output) find(parts ...string) (string, <-chan struct{}) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for line := range strings.Lines(o.text.String()) {
-		if strings.HasSuffix(line, "\n") && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) }) {
+		if strings.HasSuffix(line, "\n") &&
+			!slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) }) {
 			return line, nil
 		}
 	}

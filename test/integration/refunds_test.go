@@ -76,7 +76,8 @@ tools:
 		server.kill()
 
 		pending := p.show("a").Pending[0]
-		equal(t, "waits on", string(pending.Kind)+" "+strings.Join(strings.Fields(string(pending.Arguments)), ""), `approval {"order":42,"amount":420}`)
+		equal(t, "waits on", string(pending.Kind)+" "+strings.Join(strings.Fields(string(pending.Arguments)), ""),
+			`approval {"order":42,"amount":420}`)
 		p.run(6, "approve", "a", "--request", pending.ID)
 		equal(t, "reply", p.run(0, "approve", "a", "--request", p.show("a").Pending[0].ID), "[7,14,21,28,35,42,49]")
 
@@ -95,7 +96,8 @@ tools:
 		equal(t, "the reads in flight", []request{orders[12], tickets[25]}, []request{orders[11], tickets[24]})
 
 		var idle []legion.Summary
-		if err := json.Unmarshal([]byte(p.run(0, "ls", "--sub-agents", "--status", "idle", "--json")), &idle); err != nil {
+		listed := p.run(0, "ls", "--sub-agents", "--status", "idle", "--json")
+		if err := json.Unmarshal([]byte(listed), &idle); err != nil {
 			t.Fatal(err)
 		}
 		equal(t, "idle agents", len(idle), 51)

@@ -122,20 +122,24 @@ func (tr *traffic) converse(name, id string, trusting bool) {
 	}
 }
 
-// do makes one request of a random server. It returns nil, after a client's pause, unless the answer is 200, or the 202 that was asked for.
+// do makes one request of a random server. It returns the body of a 200, or of the 202
+// that was asked for. After any other outcome it pauses, as a client would, and returns nil.
 func (tr *traffic) do(ctx context.Context, method, path, body string, header http.Header) io.ReadCloser {
 	req, _ := http.NewRequestWithContext(ctx, method, tr.cluster.url(rand.Int())+path, strings.NewReader(body))
 	req.Header = header.Clone()
 	req.Header.Set("Authorization", "Bearer "+token)
 	resp, err := http.DefaultClient.Do(req)
-	if err == nil && (resp.StatusCode == http.StatusOK || (resp.StatusCode == http.StatusAccepted && header.Get("Prefer") != "")) {
+	if err == nil &&
+		(resp.StatusCode == http.StatusOK || (resp.StatusCode == http.StatusAccepted && header.Get("Prefer") != "")) {
 		return resp.Body
 	}
 	if err == nil {
 		problem, _ := io.ReadAll(resp.Body)
 		resp.Body.Close()
-		expected := resp.StatusCode == http.StatusServiceUnavailable || resp.StatusCode == http.StatusAccepted || (resp.StatusCode == http.StatusNotFound && method == http.MethodGet)
-		isDecision := strings.Contains(path, "/requests/") && (resp.StatusCode == http.StatusNoContent || resp.StatusCode == http.StatusConflict)
+		expected := resp.StatusCode == http.StatusServiceUnavailable || resp.StatusCode == http.StatusAccepted ||
+			(resp.StatusCode == http.StatusNotFound && method == http.MethodGet)
+		isDecision := strings.Contains(path, "/requests/") &&
+			(resp.StatusCode == http.StatusNoContent || resp.StatusCode == http.StatusConflict)
 		if !expected && !isDecision {
 			tr.cluster.t.Errorf("%s %s: %d %s", method, path, resp.StatusCode, problem)
 		}
@@ -169,15 +173,20 @@ func (tr *traffic) ask(method, path, message string, header http.Header) (reply 
 // subscribe follows a conversation to the end of its last turn, reconnecting from its cursor.
 func (tr *traffic) subscribe(c *conversation) {
 	for cursor, ended := int64(0), 0; ended < turnsEach && tr.ctx.Err() == nil; {
-		body := tr.do(tr.ctx, http.MethodGet, "/chat/"+c.id+"/events", "", http.Header{"Last-Event-ID": {fmt.Sprint(cursor)}})
+		body := tr.do(tr.ctx, http.MethodGet, "/chat/"+c.id+"/events", "", http.Header{
+			"Last-Event-ID": {fmt.Sprint(cursor)},
+		})
 		if body == nil {
 			continue
 		}
 		for lines := bufio.NewScanner(body); ended < turnsEach && lines.Scan(); {
 			var e legion.Event
-			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok && json.Unmarshal([]byte(data), &e) == nil && e.Seq > 0 {
+			data, isData := strings.CutPrefix(lines.Text(), "data: ")
+			if isData && json.Unmarshal([]byte(data), &e) == nil && e.Seq > 0 {
 				tr.noticeDoubt(c.id, e)
-				if c.events, cursor = append(c.events, e), e.Seq; e.Type == "turn_ended" {
+				c.events = append(c.events, e)
+				cursor = e.Seq
+				if e.Type == "turn_ended" {
 					ended++
 					c.ended <- struct{}{}
 				}
@@ -190,7 +199,10 @@ func (tr *traffic) subscribe(c *conversation) {
 // noticeDoubt has an operator settle an email that is in doubt, since that tool has no reconciler.
 func (tr *traffic) noticeDoubt(id string, e legion.Event) {
 	var wait struct{ Kind, Tool, Request string }
-	if e.Type == "wait_started" && json.Unmarshal(e.Data, &wait) == nil && wait.Kind == "in_doubt" && wait.Tool == "email" {
+	if e.Type != "wait_started" || json.Unmarshal(e.Data, &wait) != nil {
+		return
+	}
+	if wait.Kind == "in_doubt" && wait.Tool == "email" {
 		tr.wg.Go(func() { tr.resolve(id, wait.Request, e.Time.Add(callTimeout)) })
 	}
 }
@@ -216,7 +228,8 @@ func (tr *traffic) resolve(id, request string, deadline time.Time) {
 		}
 		if isDone || isFinal {
 			// The next look at the conversation shows whether the decision was stored.
-			tr.try(http.MethodPost, "/chat/"+id+"/requests/"+request, decision, http.Header{"Content-Type": {"application/json"}}, &state)
+			tr.try(http.MethodPost, "/chat/"+id+"/requests/"+request, decision,
+				http.Header{"Content-Type": {"application/json"}}, &state)
 		}
 	}
 }

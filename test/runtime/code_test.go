@@ -40,7 +40,8 @@ func (w *world) startBrief(a *agent.Agent) *process {
 
 func TestASnippetLoopsOverToolsAndSubAgentsInOneModelCall(t *testing.T) {
 	onRealTime(t, func(w *world, code *agent.Code) {
-		double := agent.Func("double", "Double a number.", func(_ context.Context, in struct{ N int }) (int, error) { return 2 * in.N, nil })
+		double := agent.Func("double", "Double a number.",
+			func(_ context.Context, in struct{ N int }) (int, error) { return 2 * in.N, nil })
 		model := at.Script(at.RunCode(`
 			const doubled = await Promise.all([1, 2, 3].map(N => tools.double({N})));
 			await sleep(1);
@@ -64,7 +65,8 @@ func TestACallBeforeAnApprovalRunsOnceAcrossARestart(t *testing.T) {
 			const nonce = [Math.random(), Date.now()];
 			await tools.look({nonce});
 			console.log("looked");
-			await tools.refund({nonce: [Math.random(), Date.now()]}) + await tools.ask_human({question: "More?"})`, false), at.Echo()), look.Tool, refund.Tool)
+			await tools.refund({nonce: [Math.random(), Date.now()]}) +
+				await tools.ask_human({question: "More?"})`, false), at.Echo()), look.Tool, refund.Tool)
 		a.AskHuman = true
 		first := w.start(a)
 		request := onlyPending(w, must(w.call(first, "go")).Pending, agent.WaitApproval)
@@ -114,7 +116,9 @@ func TestALongSleepLetsTheRunGo(t *testing.T) {
 		p := w.start(coder(code, at.Script(at.RunCode(`await sleep(3 * 24 * 3600e3)`, false))))
 		timer := onlyPending(w, must(w.call(p, "go")).Pending, agent.WaitTimer)
 		s := w.show(p, "a")
-		equal(w, "state", []any{s.Status, s.Owner, s.WakeAt.Equal(timer.Until), timer.Until.Sub(timer.Since).Round(time.Hour)}, []any{legion.Waiting, "", true, 72 * time.Hour})
+		equal(w, "state",
+			[]any{s.Status, s.Owner, s.WakeAt.Equal(timer.Until), timer.Until.Sub(timer.Since).Round(time.Hour)},
+			[]any{legion.Waiting, "", true, 72 * time.Hour})
 	})
 }
 
@@ -126,7 +130,10 @@ func TestWhatGoesWrongInASnippetIsAnErrorThatTheModelCanActOn(t *testing.T) {
 		"syntax":        {at.RunCode("1;\nconst = ;", false), []string{"SyntaxError", "line 2"}},
 		"unknown tool":  {at.RunCode("await tools.wrk()", false), []string{"wrk", "work"}},
 		"bad arguments": {at.RunCode("await tools.work([1])", false), []string{"work"}},
-		"endless loop":  {at.RunCode("await tools.work({n: 1}); for (;;);", false), []string{"Do not repeat", `work({"n":1}) done: "ok"`}},
+		"endless loop": {at.RunCode("await tools.work({n: 1}); for (;;);", false), []string{
+			"Do not repeat",
+			`work({"n":1}) done: "ok"`,
+		}},
 		"direct call":   {at.Call("work", "{}"), []string{"run_code"}},
 		"no code":       {at.Call("run_code", "{}"), []string{"against the schema"}},
 		"empty final":   {at.RunCode("let x", true), []string{"no result"}},
@@ -157,11 +164,17 @@ func TestWhatGoesWrongInASnippetIsAnErrorThatTheModelCanActOn(t *testing.T) {
 
 func TestWhenASnippetEndsItsCallsAreAwaitedWithdrawnOrLeftInDoubt(t *testing.T) {
 	onRealTime(t, func(w *world, code *agent.Code) {
-		unawaited, gated := newProbe("unawaited", nil, agent.AtMostOnce()), newProbe("gated", nil, agent.NeedsApproval())
+		unawaited := newProbe("unawaited", nil, agent.AtMostOnce())
+		gated := newProbe("gated", nil, agent.NeedsApproval())
 		lost := newProbe("lost", failFirst(errors.New("504")), agent.AtMostOnce())
-		model := at.Script(at.RunCode(`tools.unawaited(); tools.gated(); tools.lost(); sleep(1e8); "over"`, false), at.RunCode("await tools.lost()", false), at.Echo())
+		model := at.Script(
+			at.RunCode(`tools.unawaited(); tools.gated(); tools.lost(); sleep(1e8); "over"`, false),
+			at.RunCode("await tools.lost()", false),
+			at.Echo(),
+		)
 		reply := must(w.call(w.start(coder(code, model, unawaited.Tool, gated.Tool, lost.Tool)), "go"))
-		contains(w, lastRequest(model).Messages[2].Content, "over", "gated({}) error: not run", "lost({}) outcome unknown")
+		contains(w, lastRequest(model).Messages[2].Content, "over", "gated({}) error: not run",
+			"lost({}) outcome unknown")
 		contains(w, reply.Text, "a person must settle")
 		onlyPending(w, reply.Pending, agent.WaitInDoubt)
 		equal(w, "calls", []int{unawaited.count(), gated.count(), lost.count()}, []int{1, 0, 1})
@@ -171,7 +184,8 @@ func TestWhenASnippetEndsItsCallsAreAwaitedWithdrawnOrLeftInDoubt(t *testing.T) 
 func TestAReplayedSnippetStillReportsTheCallsThatItDidNotWaitFor(t *testing.T) {
 	onRealTime(t, func(w *world, code *agent.Code) {
 		gated := newProbe("gated", nil, agent.NeedsApproval())
-		a := coder(code, at.Script(at.RunCode(`tools.gated(); tools.worker({task: "x"}); "over"`, false), at.Echo()), gated.Tool)
+		a := coder(code, at.Script(at.RunCode(`tools.gated(); tools.worker({task: "x"}); "over"`, false), at.Echo()),
+			gated.Tool)
 		a.Agents = []*agent.Agent{worker(gated.Tool)}
 		request := onlyPending(w, must(w.call(w.start(a), "go")).Pending, agent.WaitApproval)
 		p := w.start(a)
@@ -182,16 +196,23 @@ func TestAReplayedSnippetStillReportsTheCallsThatItDidNotWaitFor(t *testing.T) {
 
 func TestVariablesLastForTheirScope(t *testing.T) {
 	for scope, want := range map[agent.BindingScope][]string{
-		agent.ScopeIteration: {"undefined", "undefined"}, agent.ScopeTurn: {"object", "undefined"}, agent.ScopeConversation: {"object", "object"},
+		agent.ScopeIteration:    {"undefined", "undefined"},
+		agent.ScopeTurn:         {"object", "undefined"},
+		agent.ScopeConversation: {"object", "object"},
 	} {
 		t.Run(string(scope), func(t *testing.T) {
 			onRealTime(t, func(w *world, code *agent.Code) {
 				code.BindingScope = scope
-				a := coder(code, at.Script(at.RunCode("const kept = {n: 1}", false), at.RunCode("typeof kept", true), at.RunCode("typeof kept", true)))
+				a := coder(code, at.Script(
+					at.RunCode("const kept = {n: 1}", false),
+					at.RunCode("typeof kept", true),
+					at.RunCode("typeof kept", true),
+				))
 				first, p := w.start(a), w.start(a)
 				equal(w, "replies", []string{must(w.call(first, "1")).Text, must(w.call(p, "2")).Text}, want)
 				if scope == agent.ScopeConversation {
-					equal(w, "bindings", w.show(p, "a").Conversation.Bindings, map[string]json.RawMessage{"kept": []byte(`{"n":1}`)})
+					equal(w, "bindings", w.show(p, "a").Conversation.Bindings,
+						map[string]json.RawMessage{"kept": []byte(`{"n":1}`)})
 				}
 			})
 		})
@@ -224,15 +245,18 @@ func TestALostScriptIsReplayedAndOneThatDivergesStops(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onRealTime(t, func(w *world, code *agent.Code) {
-				code.Sandbox = &fickle{Sandbox: sharedSandbox(), change: func(opens int64, s agent.Snippet) agent.Script {
+				change := func(opens int64, s agent.Snippet) agent.Script {
 					if opens == 1 {
 						return fragile{sharedSandbox().Open(s)}
 					}
 					s.Code = strings.Replace(s.Code, c.from, c.to, 1)
 					return sharedSandbox().Open(s)
-				}}
+				}
+				code.Sandbox = &fickle{Sandbox: sharedSandbox(), change: change}
 				work := newProbe("work", nil)
-				p := w.start(coder(code, at.Script(at.RunCode("await tools.work({n: 1}) + await tools.work({n: 2})", false), at.Echo()), work.Tool))
+				p := w.start(coder(code,
+					at.Script(at.RunCode("await tools.work({n: 1}) + await tools.work({n: 2})", false), at.Echo()),
+					work.Tool))
 				contains(w, must(w.call(p, "go")).Text, c.says)
 				equal(w, "calls", work.count(), map[bool]int{true: 2, false: 1}[c.from == ""])
 			})

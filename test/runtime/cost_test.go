@@ -15,7 +15,13 @@ import (
 func metered(name string, reply at.Step) *picky {
 	return &picky{name: name, reply: func(ctx context.Context, req agent.Request) (agent.Response, error) {
 		resp, err := reply(ctx, req)
-		resp.Usage = agent.Usage{InputTokens: 1e6, CachedTokens: 1e5, CacheWriteTokens: 1e5, OutputTokens: 1000, ReasoningTokens: 400}
+		resp.Usage = agent.Usage{
+			InputTokens:      1e6,
+			CachedTokens:     1e5,
+			CacheWriteTokens: 1e5,
+			OutputTokens:     1000,
+			ReasoningTokens:  400,
+		}
 		return resp, err
 	}}
 }
@@ -29,9 +35,19 @@ var (
 func TestEachUsageHasItsCostAndAnUnknownOneIsAbsent(t *testing.T) {
 	inWorld(t, func(w *world) {
 		first := metered("priced", onRequest("look"))
-		config := legion.Config{Agents: []*agent.Agent{chain(first, metered("unpriced", at.Say("fine")))}, Prices: prices}
+		config := legion.Config{
+			Agents: []*agent.Agent{chain(first, metered("unpriced", at.Say("fine")))},
+			Prices: prices,
+		}
 		p := w.startWith(config)
-		want := agent.Usage{InputTokens: 2e6, CachedTokens: 2e5, CacheWriteTokens: 2e5, OutputTokens: 2000, ReasoningTokens: 800, CostUSD: new(2 * costOfAReply)}
+		want := agent.Usage{
+			InputTokens:      2e6,
+			CachedTokens:     2e5,
+			CacheWriteTokens: 2e5,
+			OutputTokens:     2000,
+			ReasoningTokens:  800,
+			CostUSD:          new(2 * costOfAReply),
+		}
 		equal(w, "the turn's usage", must(w.call(p, "call")).Usage, want)
 		contains(w, string(w.events(p, "a", "model_replied")[0].Data), `"cost_usd":0.945`)
 
@@ -48,7 +64,10 @@ func TestEachUsageHasItsCostAndAnUnknownOneIsAbsent(t *testing.T) {
 
 func TestAFailedRequestThatWasChargedCounts(t *testing.T) {
 	inWorld(t, func(w *world) {
-		model := &picky{name: "priced", rule: always(agent.ModelError{Filtered: true, Usage: agent.Usage{InputTokens: 1e6}})}
+		model := &picky{
+			name: "priced",
+			rule: always(agent.ModelError{Filtered: true, Usage: agent.Usage{InputTokens: 1e6}}),
+		}
 		reply, err := w.call(w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(model)}, Prices: prices}), "go")
 		is(w, err, legion.ErrFailed)
 		equal(w, "cost", reply.Usage.CostUSD, new(1.0))
@@ -58,7 +77,11 @@ func TestAFailedRequestThatWasChargedCounts(t *testing.T) {
 func TestMaxTurnCostCoversSubAgentsAndIsRenewedByAResume(t *testing.T) {
 	inWorld(t, func(w *world) {
 		look := newProbe("look", nil)
-		child := &agent.Agent{Name: "child", Model: metered("priced", at.Call("look", "")), Tools: []agent.Tool{look.Tool}}
+		child := &agent.Agent{
+			Name:  "child",
+			Model: metered("priced", at.Call("look", "")),
+			Tools: []agent.Tool{look.Tool},
+		}
 		a := testAgent(metered("priced", at.Script(at.Call("child", `{"task":"look"}`), at.Say("done")).Generate))
 		a.Agents, a.MaxTurnCost = []*agent.Agent{child}, 2.5
 		p := w.startWith(legion.Config{Agents: []*agent.Agent{a}, Prices: prices})
@@ -80,7 +103,8 @@ func TestACostLimitThatCannotBeKeptIsAMistakeAtStart(t *testing.T) {
 		lacks(w, err.Error(), "test:priced")
 
 		a.MaxTurnCost = math.NaN()
-		err = legion.Config{Store: w.store, Agents: []*agent.Agent{a}, Prices: map[string]agent.Price{"a:b": {Output: -1}}}.Validate()
+		negative := map[string]agent.Price{"a:b": {Output: -1}}
+		err = legion.Config{Store: w.store, Agents: []*agent.Agent{a}, Prices: negative}.Validate()
 		contains(w, err.Error(), "MaxTurnCost is NaN", `the price of "a:b"`)
 	})
 }

@@ -12,7 +12,9 @@ import (
 func FuzzCursors(f *testing.F) {
 	rt := must(legion.Start(f.Context(), legion.Config{Store: memory.New(), OnDemand: true}))
 	f.Cleanup(func() { _ = rt.Close() })
-	for _, seed := range []string{"", "7", "-1", "0198c0de-0000-7000-8000-000000000000", "urn:uuid:", "\x00", "99999999999999999999"} {
+	for _, seed := range []string{
+		"", "7", "-1", "0198c0de-0000-7000-8000-000000000000", "urn:uuid:", "\x00", "99999999999999999999",
+	} {
 		f.Add(seed, 0)
 	}
 	f.Fuzz(func(t *testing.T, cursor string, limit int) {

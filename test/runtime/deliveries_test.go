@@ -65,14 +65,16 @@ func (w *world) latestDelivery(p *process) legion.Delivery {
 func TestWaitsRepliesAndFailuresAreDeliveredInOrderBehindARetry(t *testing.T) {
 	inWorld(t, func(w *world) {
 		box := newMailbox(firstAnswer(agent.NotDone(errors.New("503"))))
-		p := w.startWith(box.config(testAgent(callThenEcho("gated"), newProbe("gated", nil, agent.NeedsApproval()).Tool)))
+		gated := newProbe("gated", nil, agent.NeedsApproval())
+		p := w.startWith(box.config(testAgent(callThenEcho("gated"), gated.Tool)))
 		is(w, p.Approve(w.ctx, "a", must(w.call(p, "go")).Pending[0].ID), nil)
 		w.cast(p, "past the script")
 		w.pass(4 * time.Second)
 		equal(w, "before the retry", box.seen(), []string{"waiting 1 1"})
 		w.pass(2 * time.Second)
 		equal(w, "after it", box.seen(), []string{"waiting 1 1", "waiting 1 1", "reply 1 0", "failed 2 0"})
-		equal(w, "ids", []bool{box.sends[0].ID == box.sends[1].ID, box.sends[1].ID == box.sends[2].ID}, []bool{true, false})
+		equal(w, "ids", []bool{box.sends[0].ID == box.sends[1].ID, box.sends[1].ID == box.sends[2].ID},
+			[]bool{true, false})
 	})
 }
 
@@ -88,14 +90,24 @@ func TestWhatFollowsEachAnswerToASend(t *testing.T) {
 		status    legion.DeliveryStatus
 		sends     int
 	}{
-		"rejected":            {answer: firstAnswer(delivery.Reject(errors.New("404"))), status: "failed", sends: 1},
-		"never sent":          {answer: func(int) error { return agent.NotDone(errors.New("503")) }, status: "failed", sends: 5},
-		"unknown":             {answer: firstAnswer(unknown), status: "failed", sends: 1},
-		"panic":               {answer: func(int) error { panic("boom") }, status: "failed", sends: 1},
-		"at least once":       {answer: firstAnswer(unknown), guarantee: agent.GuaranteeAtLeastOnce, status: "sent", sends: 2},
-		"reconciled done":     {answer: firstAnswer(unknown), reconcile: verdict(agent.VerdictDone), status: "sent", sends: 1},
-		"reconciled not done": {answer: firstAnswer(unknown), reconcile: verdict(agent.VerdictNotDone), status: "sent", sends: 2},
-		"reconciled unknown":  {answer: firstAnswer(unknown), reconcile: verdict(agent.VerdictUnknown), status: "failed", sends: 1},
+		"rejected": {answer: firstAnswer(delivery.Reject(errors.New("404"))), status: "failed", sends: 1},
+		"unknown":  {answer: firstAnswer(unknown), status: "failed", sends: 1},
+		"panic":    {answer: func(int) error { panic("boom") }, status: "failed", sends: 1},
+		"never sent": {
+			answer: func(int) error { return agent.NotDone(errors.New("503")) }, status: "failed", sends: 5,
+		},
+		"at least once": {
+			answer: firstAnswer(unknown), guarantee: agent.GuaranteeAtLeastOnce, status: "sent", sends: 2,
+		},
+		"reconciled done": {
+			answer: firstAnswer(unknown), reconcile: verdict(agent.VerdictDone), status: "sent", sends: 1,
+		},
+		"reconciled not done": {
+			answer: firstAnswer(unknown), reconcile: verdict(agent.VerdictNotDone), status: "sent", sends: 2,
+		},
+		"reconciled unknown": {
+			answer: firstAnswer(unknown), reconcile: verdict(agent.VerdictUnknown), status: "failed", sends: 1,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
@@ -174,7 +186,11 @@ func TestASubAgentsDoubtCanBeAnnouncedTwice(t *testing.T) {
 		box := newMailbox(firstAnswer(nil))
 		with := func(options ...agent.ToolOption) legion.Config {
 			pay := newProbe("pay", failFirst(errors.New("reset")), append(options, agent.AtMostOnce())...)
-			return box.config(delegating("test", 1, &agent.Agent{Name: "child", Model: callThenEcho("pay"), Tools: []agent.Tool{pay.Tool}}))
+			return box.config(delegating("test", 1, &agent.Agent{
+				Name:  "child",
+				Model: callThenEcho("pay"),
+				Tools: []agent.Tool{pay.Tool},
+			}))
 		}
 		p := w.startWith(with())
 		must(w.call(p, "go"))
@@ -238,7 +254,8 @@ func TestARefusedResendSaysNothingOfASendWithNoAnswer(t *testing.T) {
 				w.pass(15 * time.Minute)
 				d := w.latestDelivery(p)
 				equal(w, "outcome", []any{d.Status, len(box.seen())}, []any{c.status, 5})
-				equal(w, "doubts", strings.Count(d.LastError, "may have arrived") == 1, c.status == legion.DeliveryFailed)
+				equal(w, "doubts", strings.Count(d.LastError, "may have arrived") == 1,
+					c.status == legion.DeliveryFailed)
 			})
 		})
 	}

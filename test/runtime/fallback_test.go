@@ -35,7 +35,8 @@ func TestAFallbackTakesTheRestOfTheTurnAndTheNextBeginsWithTheFirst(t *testing.T
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
-				first, spare := &picky{name: "first", rule: always(c.failure)}, &picky{name: "spare", reply: onRequest("look")}
+				first := &picky{name: "first", rule: always(c.failure)}
+				spare := &picky{name: "spare", reply: onRequest("look")}
 				p, began := w.start(chain(first, spare)), time.Now()
 				must(w.call(p, "call"))
 				equal(w, "requests", []int{len(first.take()), len(spare.take())}, []int{c.requests, 2})
@@ -63,7 +64,8 @@ func TestAWrongKeyOfTheFirstModelIsNotHiddenByAFallback(t *testing.T) {
 func TestABrokenFallbackDoesNotTurnAnOutageIntoAFailure(t *testing.T) {
 	inWorld(t, func(w *world) {
 		first, _ := failing(4, errors.New("503"))
-		wrongKey, noQuota := &picky{name: "b", rule: always(agent.ModelError{})}, &picky{name: "c", rule: always(agent.ModelError{OutOfQuota: true})}
+		wrongKey := &picky{name: "b", rule: always(agent.ModelError{})}
+		noQuota := &picky{name: "c", rule: always(agent.ModelError{OutOfQuota: true})}
 		p := w.start(chain(first, wrongKey, noQuota))
 		_, err := w.call(p, "go")
 		is(w, err, legion.ErrDeferred)
@@ -90,16 +92,21 @@ func TestFollowersAreToldToDiscardTheTextOfTheModelThatFailed(t *testing.T) {
 			req.OnText("half a")
 			return agent.Response{}, &agent.ModelError{OutOfQuota: true}
 		}), at.Say("whole"))
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{a}, OnEvent: func(e legion.Event) { seen = append(seen, e.Type) }})
+		p := w.startWith(legion.Config{
+			Agents:  []*agent.Agent{a},
+			OnEvent: func(e legion.Event) { seen = append(seen, e.Type) },
+		})
 		must(w.call(p, "go"))
 		w.pass(0)
-		equal(w, "events", strings.Join(seen, " "), "turn_started text_delta model_failed text_delta model_replied turn_ended")
+		equal(w, "events", strings.Join(seen, " "),
+			"turn_started text_delta model_failed text_delta model_replied turn_ended")
 	})
 }
 
 func TestWhatASmallFallbackLeavesOutTheFirstModelStillSees(t *testing.T) {
 	inWorld(t, func(w *world) {
-		first, small := &picky{name: "first"}, &picky{name: "small", rule: refusing(agent.ModelError{TooLong: true}, longerThan(4000))}
+		first := &picky{name: "first"}
+		small := &picky{name: "small", rule: refusing(agent.ModelError{TooLong: true}, longerThan(4000))}
 		p := w.start(chain(first, small))
 		for i := range 5 {
 			must(w.call(p, fmt.Sprint("turn ", i, strings.Repeat(".", 1000))))

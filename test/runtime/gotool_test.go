@@ -60,10 +60,27 @@ type (
 func TestAGoToolAcceptsTheJSONThatItsInputEncodesTo(t *testing.T) {
 	inWorld(t, func(w *world) {
 		id := uuid.MustParse("0190a5f2-7c1e-7000-8000-000000000001")
-		full := everything{Name: "n", Audit: Audit{By: "me"}, Address: Address{"Oslo"}, Extra: &Extra{"note"}, ID: id, Host: netip.MustParseAddr("::1"),
-			IP: net.IPv4(10, 0, 0, 1), Big: new(big.Int).Lsh(big.NewInt(1), 80), At: time.Now(), Cents: 1 << 60, Ratio: new(0.5),
-			ByID: map[int]string{1: "a"}, ByUUID: map[uuid.UUID]bool{id: true}, Blob: []byte{1}, Pair: [2]uint8{1, 255},
-			Raw: []byte(`[1]`), Any: "x", Tree: tree{[]*tree{{}, nil}}, Dash: 1}
+		full := everything{
+			Name:    "n",
+			Audit:   Audit{By: "me"},
+			Address: Address{"Oslo"},
+			Extra:   &Extra{"note"},
+			ID:      id,
+			Host:    netip.MustParseAddr("::1"),
+			IP:      net.IPv4(10, 0, 0, 1),
+			Big:     new(big.Int).Lsh(big.NewInt(1), 80),
+			At:      time.Now(),
+			Cents:   1 << 60,
+			Ratio:   new(0.5),
+			ByID:    map[int]string{1: "a"},
+			ByUUID:  map[uuid.UUID]bool{id: true},
+			Blob:    []byte{1},
+			Pair:    [2]uint8{1, 255},
+			Raw:     []byte(`[1]`),
+			Any:     "x",
+			Tree:    tree{[]*tree{{}, nil}},
+			Dash:    1,
+		}
 		for _, value := range []everything{{}, full} {
 			encoded := string(must(json.Marshal(value)))
 			equal(w, "echoed", roundTrip[everything](w, encoded), encoded)
@@ -88,14 +105,16 @@ func TestADurationIsAskedForAsText(t *testing.T) {
 			For   time.Duration
 			Later map[string][]*time.Duration `json:",omitempty"`
 		}
-		equal(w, "echoed", roundTrip[snooze](w, `{"For":"30s","Later":{"a":["1m",null]}}`), `{"For":30000000000,"Later":{"a":[60000000000,null]}}`)
+		equal(w, "echoed", roundTrip[snooze](w, `{"For":"30s","Later":{"a":["1m",null]}}`),
+			`{"For":30000000000,"Later":{"a":[60000000000,null]}}`)
 		contains(w, roundTrip[snooze](w, `{"For":30}`), "not run", "want string")
 		contains(w, roundTrip[snooze](w, `{"For":"30"}`), "not run")
 		contains(w, string(agent.SchemaFor[snooze]()), `such as \"30s\"`)
 
 		long := agent.Func("t", "", func(context.Context, snooze) (string, error) { return "", nil },
 			agent.NeedsApprovalIf(func(s snooze) bool { return s.For > time.Hour }))
-		equal(w, "approvals", []bool{long.Approval([]byte(`{"For":"1m"}`)), long.Approval([]byte(`{"For":"2h"}`))}, []bool{false, true})
+		equal(w, "approvals", []bool{long.Approval([]byte(`{"For":"1m"}`)), long.Approval([]byte(`{"For":"2h"}`))},
+			[]bool{false, true})
 
 		a := testAgent(at.Say(`{"For":"1h30m"}`))
 		a.OutputSchema = agent.SchemaFor[snooze]()

@@ -55,7 +55,8 @@ func TestAnIndefiniteOutcomeIsInDoubtAndTheModelIsNotTold(t *testing.T) {
 func TestNotDoneIsAnErrorThatTheModelSees(t *testing.T) {
 	inWorld(t, func(w *world) {
 		refund := newProbe("refund", failFirst(agent.NotDone(errors.New("no such order"))), agent.AtMostOnce())
-		equal(w, "reply", must(w.call(w.start(testAgent(callThenEcho("refund"), refund.Tool)), "go")).Text, "no such order")
+		equal(w, "reply", must(w.call(w.start(testAgent(callThenEcho("refund"), refund.Tool)), "go")).Text,
+			"no such order")
 	})
 }
 
@@ -134,7 +135,8 @@ func TestNotDoneIsBelievedOnlyPastTheDeadline(t *testing.T) {
 func TestUnknownLeavesTheCallToAPersonAndResumeAsksAgain(t *testing.T) {
 	inWorld(t, func(w *world) {
 		reconcile, asked := answering(agent.VerdictUnknown, agent.VerdictUnknown, agent.VerdictDone)
-		p := w.start(testAgent(callThenEcho("refund"), newProbe("refund", failFirst(errors.New("504")), agent.AtMostOnce(), reconcile).Tool))
+		p := w.start(testAgent(callThenEcho("refund"),
+			newProbe("refund", failFirst(errors.New("504")), agent.AtMostOnce(), reconcile).Tool))
 		w.cast(p, "go")
 		w.pass(10 * time.Minute)
 		equal(w, "questions", asked.Load(), 2)
@@ -194,7 +196,8 @@ func TestASuccessThatComesAfterAPersonFailedTheCallIsLogged(t *testing.T) {
 func TestAMarkerThatAnOutageHeldUpIsMadeAgain(t *testing.T) {
 	inWorld(t, func(w *world) {
 		var p *process
-		refund := newProbe("refund", func(ctx context.Context, _ int) (string, error) { return "ok", ctx.Err() }, agent.AtMostOnce())
+		refund := newProbe("refund", func(ctx context.Context, _ int) (string, error) { return "ok", ctx.Err() },
+			agent.AtMostOnce())
 		p = w.start(testAgent(at.Script(func(ctx context.Context, req agent.Request) (agent.Response, error) {
 			p.cut.Store(true)
 			return at.Call("refund", "")(ctx, req)
@@ -242,7 +245,8 @@ func TestTheMarkerIsCommittedBeforeTheCall(t *testing.T) {
 func TestADeployThatRemovesAToolAnswersItsCallsButKeepsDoubt(t *testing.T) {
 	inWorld(t, func(w *world) {
 		model := at.Script(at.Together(at.Call("look", ""), at.Call("refund", "")), at.Say("done"))
-		first := w.start(testAgent(model, newProbe("look", hangFirst, agent.ReadOnly()).Tool, newProbe("refund", hangFirst, agent.AtMostOnce()).Tool))
+		first := w.start(testAgent(model, newProbe("look", hangFirst, agent.ReadOnly()).Tool,
+			newProbe("refund", hangFirst, agent.AtMostOnce()).Tool))
 		w.cast(first, "go")
 		w.lose(first)
 		p := w.start(testAgent(model))

@@ -16,7 +16,8 @@ import (
 func TestAForkStartsBetweenTurnsAndOwnsNoneOfTheOriginalsCalls(t *testing.T) {
 	inWorld(t, func(w *world) {
 		refund := newProbe("refund", hangFirst, agent.AtMostOnce())
-		p := w.start(testAgent(at.Script(at.Say("one"), at.Call("refund", ""), at.Call("refund", ""), at.Echo()), refund.Tool))
+		p := w.start(testAgent(at.Script(at.Say("one"), at.Call("refund", ""), at.Call("refund", ""), at.Echo()),
+			refund.Tool))
 		must(w.call(p, "1"))
 		w.cast(p, "2")
 		_, err := p.Fork(w.ctx, "a", 2, "")
@@ -63,7 +64,8 @@ func TestListPagesNewestFirst(t *testing.T) {
 		}
 		first := must(p.List(w.ctx, legion.Filter{Limit: 2}))
 		second := must(p.List(w.ctx, legion.Filter{Limit: 2, Cursor: first.Next}))
-		equal(w, "pages", []string{first.Items[0].AgentID, second.Items[1].AgentID, second.Next}, []string{"c3", "c0", ""})
+		equal(w, "pages", []string{first.Items[0].AgentID, second.Items[1].AgentID, second.Next},
+			[]string{"c3", "c0", ""})
 		equal(w, "search", len(must(p.List(w.ctx, legion.Filter{Search: "2"})).Items), 1)
 		for _, bad := range []legion.Filter{{Status: "busy"}, {Cursor: "x"}, {Limit: 1001}} {
 			_, err := p.List(w.ctx, bad)
@@ -100,7 +102,8 @@ func TestEventsReplayThenFollowInAnotherProcessAcrossAnOutage(t *testing.T) {
 			time.Sleep(time.Second)
 			return agent.Response{}, nil
 		}
-		owner, reader := w.start(testAgent(at.Script(at.Call("work", ""), typing), newProbe("work", taking(time.Second)).Tool)), w.start()
+		owner := w.start(testAgent(at.Script(at.Call("work", ""), typing), newProbe("work", taking(time.Second)).Tool))
+		reader := w.start()
 		w.cast(owner, "go")
 		seen, ended := w.follow(reader, 1)
 		w.pass(3500 * time.Millisecond)
@@ -110,7 +113,15 @@ func TestEventsReplayThenFollowInAnotherProcessAcrossAnOutage(t *testing.T) {
 		w.pass(time.Second)
 		is(w, owner.Delete(w.ctx, "a"), nil)
 		is(w, <-ended, legion.ErrNotFound)
-		equal(w, "events", *seen, []string{"2 model_replied", "3 call_started", "4 call_ended", `{"text":"do"}`, `{"text":"ne"}`, "5 model_replied", "6 turn_ended"})
+		equal(w, "events", *seen, []string{
+			"2 model_replied",
+			"3 call_started",
+			"4 call_ended",
+			`{"text":"do"}`,
+			`{"text":"ne"}`,
+			"5 model_replied",
+			"6 turn_ended",
+		})
 	})
 }
 

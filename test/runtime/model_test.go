@@ -40,14 +40,19 @@ func TestAShortRetryAfterIsHonoured(t *testing.T) {
 
 func TestARetryAfterOfDaysLetsTheRunGoVisibly(t *testing.T) {
 	inWorld(t, func(w *world) {
-		model, requests := failing(1, &agent.ModelError{Err: errors.New("quota"), Retryable: true, RetryAfter: 72 * time.Hour})
+		model, requests := failing(1, &agent.ModelError{
+			Err:        errors.New("quota"),
+			Retryable:  true,
+			RetryAfter: 72 * time.Hour,
+		})
 		p := w.start(testAgent(model))
 		reply, err := w.call(p, "go")
 		is(w, err, legion.ErrDeferred)
 		equal(w, "retry at", time.Until(reply.RetryAt), 72*time.Hour)
 		w.pass(5 * time.Minute)
 		s := w.show(p, "a")
-		equal(w, "state", fmt.Sprintf("%s %q %s %v", s.Status, s.Owner, *s.LastError, s.WakeAt.Equal(reply.RetryAt)), `running "" quota true`)
+		equal(w, "state", fmt.Sprintf("%s %q %s %v", s.Status, s.Owner, *s.LastError, s.WakeAt.Equal(reply.RetryAt)),
+			`running "" quota true`)
 		equal(w, "requests", requests.Load(), 1)
 		equal(w, "warnings", w.log.lines("WARN", "run deferred", "agent_id=a"), 1)
 		equal(w, "recovered by hand", must(p.Recover(w.ctx, "a")).Text, "done")
@@ -125,7 +130,10 @@ func narrow(t testing.TB, limit int, step at.Step) at.Step {
 func TestResultsThatFitOnlySinglyShrinkWithTheirPairsIntact(t *testing.T) {
 	inWorld(t, func(w *world) {
 		read := newProbe("read", func(context.Context, int) (string, error) { return strings.Repeat("x", 30_000), nil })
-		script := at.Script(at.Together(at.Call("read", ""), at.Call("small", ""), at.Call("read", ""), at.Call("read", "")), at.Say("done"))
+		script := at.Script(
+			at.Together(at.Call("read", ""), at.Call("small", ""), at.Call("read", ""), at.Call("read", "")),
+			at.Say("done"),
+		)
 		p := w.start(testAgent(narrow(w, 35_000, script.Generate), read.Tool, newProbe("small", nil).Tool))
 		equal(w, "reply", must(w.call(p, "go")).Text, "done")
 		sent := lastRequest(script).Messages
@@ -150,6 +158,7 @@ func TestOldTurnsAreSummarisedOnceAndLoadingStartsThere(t *testing.T) {
 	inWorld(t, func(w *world) {
 		var summaries atomic.Int64
 		var last atomic.Pointer[agent.Request]
+		read := func(context.Context, int) (string, error) { return strings.Repeat("x", 1000), nil }
 		a := testAgent(narrow(w, 8200, func(ctx context.Context, req agent.Request) (agent.Response, error) {
 			switch {
 			case strings.HasPrefix(req.Instructions, "Summarise"):
@@ -159,7 +168,7 @@ func TestOldTurnsAreSummarisedOnceAndLoadingStartsThere(t *testing.T) {
 				return at.Call("read", "")(ctx, req)
 			}
 			return at.Say("done")(ctx, req)
-		}), newProbe("read", func(context.Context, int) (string, error) { return strings.Repeat("x", 1000), nil }, agent.ReadOnly()).Tool)
+		}), newProbe("read", read, agent.ReadOnly()).Tool)
 		a.ContextTokens = 2000
 		p := w.start(a)
 		first := must(w.call(p, "turn 1", legion.Key("first")))
@@ -178,9 +187,9 @@ func TestOldTurnsAreSummarisedOnceAndLoadingStartsThere(t *testing.T) {
 		before := last.Load().Messages
 		reloaded := w.start(a)
 		must(w.call(reloaded, "turn 31"))
-		if summaries.Load() == made {
-			equal(w, "messages after a reload", last.Load().Messages[:len(before)], before)
-		}
+		// A summary in this turn would rightly change the messages, and leave nothing to compare.
+		equal(w, "summaries after a reload", summaries.Load(), made)
+		equal(w, "messages after a reload", last.Load().Messages[:len(before)], before)
 		contains(w, last.Load().Messages[0].Content, fmt.Sprint("summary ", summaries.Load()))
 		s := w.show(reloaded, "a")
 		equal(w, "messages kept", len(s.Conversation.Messages), 31*4)

@@ -89,8 +89,9 @@ func TestTheRuleForOutcomes(t *testing.T) {
 					tool, model := newProbe("pay", c.do, stating(guarantee)), callThenEcho("pay")
 					reply := must(w.call(w.start(testAgent(model, tool.Tool)), "go"))
 					got := fmt.Sprintf("%+v after %d calls", reply, tool.count())
+					inDoubt := len(reply.Pending) == 1 && reply.Pending[0].Kind == agent.WaitInDoubt
 					switch requests := len(model.Requests()); {
-					case tool.count() == 1 && requests == 1 && len(reply.Pending) == 1 && reply.Pending[0].Kind == agent.WaitInDoubt:
+					case tool.count() == 1 && requests == 1 && inDoubt:
 						got = doubted
 					case tool.count() == 1 && requests == 2 && lastRequest(model).Messages[2].IsError:
 						got = reported
@@ -114,7 +115,8 @@ func TestAToolThatStatesNothingIsInDoubtAfterACrashUntilItIsDeclaredSafe(t *test
 				w.cast(first, "go")
 				w.lose(first)
 				second := w.start(testAgent(model, email.Tool))
-				contains(w, onlyPending(w, w.wait(second).Pending, agent.WaitInDoubt).Reason, "read_only or at_least_once")
+				contains(w, onlyPending(w, w.wait(second).Pending, agent.WaitInDoubt).Reason,
+					"read_only or at_least_once")
 				onlyPending(w, must(second.Resume(w.ctx, "a")).Pending, agent.WaitInDoubt)
 				equal(w, "emails", email.count(), 1)
 				is(w, second.Close(), nil)
@@ -130,7 +132,8 @@ func TestAToolThatStatesNothingIsInDoubtAfterACrashUntilItIsDeclaredSafe(t *test
 func TestACallThatHadNotBegunSimplyRunsAfterACrash(t *testing.T) {
 	inWorld(t, func(w *world) {
 		look, email := newProbe("look", hangFirst, agent.ReadOnly()), newProbe("email", nil)
-		a := testAgent(at.Script(at.Together(at.Call("look", ""), at.Call("email", "")), at.Echo()), look.Tool, email.Tool)
+		a := testAgent(at.Script(at.Together(at.Call("look", ""), at.Call("email", "")), at.Echo()), look.Tool,
+			email.Tool)
 		a.MaxParallelCalls = 1
 		first := w.start(a)
 		w.cast(first, "go")
@@ -140,8 +143,11 @@ func TestACallThatHadNotBegunSimplyRunsAfterACrash(t *testing.T) {
 	})
 }
 
-// timed returns do, and the times since the first at which it was called.
-func timed(do func(context.Context, int) (string, error)) (func(context.Context, int) (string, error), func() []time.Duration) {
+// probeFunc is what a probe does on its nth call.
+type probeFunc = func(ctx context.Context, n int) (string, error)
+
+// timed returns do, and a function that gives the times between its calls.
+func timed(do probeFunc) (probeFunc, func() []time.Duration) {
 	times := make(chan time.Time, 100)
 	record := func(ctx context.Context, n int) (string, error) {
 		times <- time.Now()
@@ -162,7 +168,8 @@ func TestRetriesBackOffAndEndInDoubt(t *testing.T) {
 		refund, model := newProbe("refund", do, agent.AtLeastOnce()), callThenEcho("refund")
 		p := w.start(testAgent(model, refund.Tool))
 		onlyPending(w, must(w.call(p, "go")).Pending, agent.WaitInDoubt)
-		equal(w, "attempts, keys and model calls", []int{refund.count(), refund.keys(), len(model.Requests())}, []int{5, 1, 1})
+		equal(w, "attempts, keys and model calls", []int{refund.count(), refund.keys(), len(model.Requests())},
+			[]int{5, 1, 1})
 		for i, gap := range gaps() {
 			if least := time.Second << i; gap < least || gap > least*5/4+time.Millisecond {
 				w.Errorf("wait %d was %v", i+1, gap)
@@ -201,15 +208,22 @@ func TestARefusedResendSaysNothingOfTheFirstAttempt(t *testing.T) {
 }
 
 func TestARetryIsADurableTimerThatHonoursTheReceiversWait(t *testing.T) {
-	for _, guarantee := range []agent.Guarantee{"", agent.GuaranteeReadOnly, agent.GuaranteeAtLeastOnce, agent.GuaranteeAtMostOnce} {
+	for _, guarantee := range []agent.Guarantee{
+		"", agent.GuaranteeReadOnly, agent.GuaranteeAtLeastOnce, agent.GuaranteeAtMostOnce,
+	} {
 		t.Run(string(guarantee), func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				limited := agent.TryLater(errors.New("429"), 0)
 				do, gaps := timed(endingIn(agent.TryLater(errors.New("429"), time.Hour), limited, limited))
-				ship := newProbe("ship", do, stating(guarantee), agent.Retry(agent.RetryPolicy{Attempts: 3, Backoff: time.Minute, MaxBackoff: 90 * time.Second}))
+				ship := newProbe("ship", do, stating(guarantee), agent.Retry(agent.RetryPolicy{
+					Attempts:   3,
+					Backoff:    time.Minute,
+					MaxBackoff: 90 * time.Second,
+				}))
 				a := testAgent(callThenEcho("ship"), ship.Tool)
 				first := w.start(a)
-				contains(w, onlyPending(w, must(w.call(first, "go")).Pending, agent.WaitTimer).Reason, "attempt 1 of 3 failed: 429")
+				contains(w, onlyPending(w, must(w.call(first, "go")).Pending, agent.WaitTimer).Reason,
+					"attempt 1 of 3 failed: 429")
 				w.lose(first)
 				p := w.start(a)
 				w.pass(2 * time.Hour)
@@ -227,7 +241,8 @@ func TestARetryIsADurableTimerThatHonoursTheReceiversWait(t *testing.T) {
 
 func TestAReadOnlyCallWithNoAnswerIsRetriedOnlyIfAskedAndNeverInDoubt(t *testing.T) {
 	inWorld(t, func(w *world) {
-		look := newProbe("look", endingIn(errGateway, errGateway), agent.ReadOnly(), agent.Retry(agent.RetryPolicy{Attempts: 2}))
+		look := newProbe("look", endingIn(errGateway, errGateway), agent.ReadOnly(),
+			agent.Retry(agent.RetryPolicy{Attempts: 2}))
 		equal(w, "reply", must(w.call(w.start(testAgent(callThenEcho("look"), look.Tool)), "go")).Text, "504")
 		equal(w, "calls", look.count(), 2)
 	})
@@ -248,11 +263,18 @@ func TestAToolThatAlwaysFailsDoesNotGoRoundForEverWithItsReconciler(t *testing.T
 func TestARepeatOfACallThatEndedInAnErrorKeepsItsKeyWithinTheTurn(t *testing.T) {
 	inWorld(t, func(w *world) {
 		declined := errors.New("declined")
-		pay := newProbe("pay", endingIn(declined, agent.NotDone(errors.New("429")), declined, nil, nil, declined), agent.NeedsApproval())
+		pay := newProbe("pay", endingIn(declined, agent.NotDone(errors.New("429")), declined, nil, nil, declined),
+			agent.NeedsApproval())
 		a := testAgent(at.Script(
-			at.Call("pay", `{"to":"ann","sum":5}`), at.Call("pay", `{"sum": 5, "to": "ann"}`), at.Call("pay", `{"to":"ann","sum":6}`),
-			at.Call("pay", `{"to":"ann","sum":5}`), at.Call("pay", `{"to":"ann","sum":5}`), at.Say("done"),
-			at.Call("pay", `{"to":"ann","sum":6}`), at.Say("done")), pay.Tool)
+			at.Call("pay", `{"to":"ann","sum":5}`),
+			at.Call("pay", `{"sum": 5, "to": "ann"}`),
+			at.Call("pay", `{"to":"ann","sum":6}`),
+			at.Call("pay", `{"to":"ann","sum":5}`),
+			at.Call("pay", `{"to":"ann","sum":5}`),
+			at.Say("done"),
+			at.Call("pay", `{"to":"ann","sum":6}`),
+			at.Say("done"),
+		), pay.Tool)
 		for _, message := range []string{"go", "again"} {
 			p := w.start(a)
 			// Each approval comes through a new process, which has only the journal to go by.
@@ -276,7 +298,8 @@ func TestTheKeyOfACallThatEndedInAnErrorOutlastsATurnThatIsGivenUp(t *testing.T)
 			for later, keys := range map[time.Duration]int{time.Hour: 1, 25 * time.Hour: 2} {
 				t.Run(fmt.Sprint(caller, " ", how, " ", later), func(t *testing.T) {
 					inWorld(t, func(w *world) {
-						refund := newProbe("refund", endingIn(errors.New("it failed half way"), nil), agent.AtLeastOnce())
+						refund := newProbe("refund", endingIn(errors.New("it failed half way"), nil),
+							agent.AtLeastOnce())
 						a := testAgent(at.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
 							switch last := req.Messages[len(req.Messages)-1]; {
 							case last.Content == "refund":
@@ -308,7 +331,10 @@ func TestTheKeyOfACallThatEndedInAnErrorOutlastsATurnThatIsGivenUp(t *testing.T)
 }
 
 func TestACancelStopsRetriesAndTheModelIsToldThatTheCallMayHaveActed(t *testing.T) {
-	for name, do := range map[string]func(context.Context, int) (string, error){"in the call": hangFirst, "between attempts": endingIn(errGateway)} {
+	for name, do := range map[string]func(context.Context, int) (string, error){
+		"in the call":      hangFirst,
+		"between attempts": endingIn(errGateway),
+	} {
 		for later, keys := range map[time.Duration]int{time.Hour: 1, 25 * time.Hour: 2} {
 			t.Run(fmt.Sprint(name, later), func(t *testing.T) {
 				inWorld(t, func(w *world) {
@@ -376,7 +402,8 @@ func TestTheKeyOfACancelledCallOutlastsRefusalsSummariesSubAgentsAndForks(t *tes
 
 func TestARepeatKeepsTheKeyOfACallThatAPersonWronglyHadRunAgain(t *testing.T) {
 	inWorld(t, func(w *world) {
-		refund := newProbe("refund", endingIn(errGateway, agent.NotDone(errors.New("409"))), agent.AtLeastOnce(), agent.Retry(agent.RetryPolicy{Attempts: 1}))
+		refund := newProbe("refund", endingIn(errGateway, agent.NotDone(errors.New("409"))), agent.AtLeastOnce(),
+			agent.Retry(agent.RetryPolicy{Attempts: 1}))
 		p := w.start(testAgent(at.Script(at.Call("refund", ""), at.Call("refund", ""), at.Echo()), refund.Tool))
 		request := onlyPending(w, must(w.call(p, "go")).Pending, agent.WaitInDoubt)
 		contains(w, request.Reason, "resume tries it again")
@@ -387,7 +414,8 @@ func TestARepeatKeepsTheKeyOfACallThatAPersonWronglyHadRunAgain(t *testing.T) {
 
 func TestACancelledCallThatIsRunAgainBarsItsToolUntilItEnds(t *testing.T) {
 	inWorld(t, func(w *world) {
-		pay := newProbe("pay", endingIn(errGateway, agent.TryLater(errors.New("429"), time.Hour)), agent.AtMostOnce(), agent.Retry(agent.RetryPolicy{}))
+		pay := newProbe("pay", endingIn(errGateway, agent.TryLater(errors.New("429"), time.Hour)), agent.AtMostOnce(),
+			agent.Retry(agent.RetryPolicy{}))
 		p := w.start(testAgent(at.Script(at.Call("pay", ""), at.Call("pay", ""), at.Echo()), pay.Tool))
 		request := onlyPending(w, must(w.call(p, "go")).Pending, agent.WaitInDoubt)
 		is(w, p.Cancel(w.ctx, "a"), nil)
@@ -427,7 +455,8 @@ func TestABackgroundTaskIsRetriedAcrossARestartAndCanBeCancelledMeanwhile(t *tes
 	for _, cancelled := range []bool{false, true} {
 		t.Run(fmt.Sprint(cancelled), func(t *testing.T) {
 			inWorld(t, func(w *world) {
-				export := newProbe("export", endingIn(errGateway), agent.Background(), agent.AtLeastOnce(), agent.Retry(agent.RetryPolicy{Backoff: time.Hour}))
+				export := newProbe("export", endingIn(errGateway), agent.Background(), agent.AtLeastOnce(),
+					agent.Retry(agent.RetryPolicy{Backoff: time.Hour}))
 				a := testAgent(at.Script(at.Call("export", ""), at.Say("started"), at.Say("it is ready")), export.Tool)
 				first := w.start(a)
 				must(w.call(first, "go"))
@@ -450,7 +479,8 @@ func TestABackgroundTaskIsRetriedAcrossARestartAndCanBeCancelledMeanwhile(t *tes
 func TestALostTaskThatStatesNothingIsInDoubt(t *testing.T) {
 	inWorld(t, func(w *world) {
 		deploy := newProbe("deploy", hangFirst, agent.Background())
-		a := testAgent(at.Script(at.Call("deploy", ""), at.Say("started"), at.Call("deploy", ""), at.Echo()), deploy.Tool)
+		a := testAgent(at.Script(at.Call("deploy", ""), at.Say("started"), at.Call("deploy", ""), at.Echo()),
+			deploy.Tool)
 		first := w.start(a)
 		must(w.call(first, "go"))
 		w.lose(first)
@@ -474,7 +504,10 @@ func TestAShutdownWaitsAMinuteOnlyForACallThatWouldBeInDoubt(t *testing.T) {
 	inWorld(t, func(w *world) {
 		email := newProbe("email", taking(45*time.Second))
 		ship := newProbe("ship", hangFirst, agent.AtLeastOnce(), agent.Retry(agent.RetryPolicy{Attempts: 1}))
-		agents := []*agent.Agent{testAgent(callThenEcho("email"), email.Tool), {Name: "shipper", Model: callThenEcho("ship"), Tools: []agent.Tool{ship.Tool}}}
+		agents := []*agent.Agent{
+			testAgent(callThenEcho("email"), email.Tool),
+			{Name: "shipper", Model: callThenEcho("ship"), Tools: []agent.Tool{ship.Tool}},
+		}
 		old := w.start(agents...)
 		w.cast(old, "go")
 		must(old.Agent("shipper", "b").Cast(w.ctx, "go"))
@@ -494,13 +527,17 @@ func TestAShutdownWaitsAMinuteOnlyForACallThatWouldBeInDoubt(t *testing.T) {
 func TestNoWordOfAToolReachesTheLog(t *testing.T) {
 	inWorld(t, func(w *world) {
 		leak := agent.NoAnswer(errors.New("card 4242424242424242"))
-		reconcile := agent.Reconcile(func(context.Context, string) (agent.Verdict, error) { return agent.Verdict{}, leak })
+		reconcile := agent.Reconcile(func(context.Context, string) (agent.Verdict, error) {
+			return agent.Verdict{}, leak
+		})
 		model := at.Script(at.Together(at.Call("pay", ""), at.Call("ship", ""), at.Call("export", "")))
 		p := w.start(testAgent(model, newProbe("pay", endingIn(leak), reconcile).Tool,
-			newProbe("ship", endingIn(leak), agent.AtLeastOnce()).Tool, newProbe("export", endingIn(leak), agent.Background()).Tool))
+			newProbe("ship", endingIn(leak), agent.AtLeastOnce()).Tool,
+			newProbe("export", endingIn(leak), agent.Background()).Tool))
 		w.cast(p, "go")
 		w.pass(time.Minute)
-		contains(w, w.log.String(), "call in doubt", "reconciler failed", "call will be retried", "background task lost")
+		contains(w, w.log.String(), "call in doubt", "reconciler failed", "call will be retried",
+			"background task lost")
 		equal(w, "lines with the number", w.log.lines("4242"), 0)
 		contains(w, w.show(p, "a").Pending[0].Reason, "4242")
 	})
@@ -509,12 +546,17 @@ func TestNoWordOfAToolReachesTheLog(t *testing.T) {
 func TestAnApproverSeesTheArgumentsThatTheToolGets(t *testing.T) {
 	inWorld(t, func(w *world) {
 		var got string
-		pay := agent.Tool{Name: "pay", Parameters: json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"},"tags":{"type":"array"}}}`),
+		pay := agent.Tool{
+			Name: "pay",
+			Parameters: json.RawMessage(
+				`{"type":"object","properties":{"id":{"type":"integer"},"tags":{"type":"array"}}}`),
 			Run: func(_ context.Context, arguments json.RawMessage) (agent.Output, error) {
 				got = string(arguments)
 				return agent.Output{}, nil
-			}}
-		a := testAgent(at.Script(at.Call("pay", `{"id":"1234567890123456789","tags":"[\"late\"]"}`), at.Say("done")), pay.With(agent.NeedsApproval()))
+			},
+		}
+		a := testAgent(at.Script(at.Call("pay", `{"id":"1234567890123456789","tags":"[\"late\"]"}`), at.Say("done")),
+			pay.With(agent.NeedsApproval()))
 		first := w.start(a)
 		must(w.call(first, "go"))
 		w.lose(first)

@@ -22,7 +22,9 @@ import (
 // commits reports whether a call commits an entry of this type.
 func commits(call faultstore.Call, kind string) bool {
 	return slices.ContainsFunc(call.Writes, func(w store.Write) bool {
-		return slices.ContainsFunc(w.Changes[0].Entries, func(e []byte) bool { return bytes.HasPrefix(e, []byte(kind)) })
+		return slices.ContainsFunc(w.Changes[0].Entries, func(e []byte) bool {
+			return bytes.HasPrefix(e, []byte(kind))
+		})
 	})
 }
 
@@ -74,7 +76,8 @@ func TestEveryLostAnswerIsSafeToSendAgain(t *testing.T) {
 			err := apply()
 			mu.Lock()
 			defer mu.Unlock()
-			if lose[call.Method] = !lose[call.Method]; call.Changes() && lose[call.Method] {
+			lose[call.Method] = !lose[call.Method]
+			if call.Changes() && lose[call.Method] {
 				return faultstore.ErrInjected
 			}
 			return err
@@ -179,7 +182,11 @@ func TestAFastClockTakesNoLiveRunAndKeepsTheStoresTime(t *testing.T) {
 		work := newProbe("work", hangFirst, agent.AtLeastOnce())
 		a := testAgent(callThenEcho("work"), work.Tool)
 		w.cast(w.start(a), "go")
-		fast := w.startWith(legion.Config{Store: lagging{w.store}, Agents: []*agent.Agent{a}, Recovery: &recovery.Config{}})
+		fast := w.startWith(legion.Config{
+			Store:    lagging{w.store},
+			Agents:   []*agent.Agent{a},
+			Recovery: &recovery.Config{},
+		})
 		w.pass(45 * time.Second)
 		equal(w, "calls", work.count(), 1)
 		must(fast.Agent("test", "b").Call(w.ctx, "go"))
@@ -212,7 +219,10 @@ func withTouchyChild(panics int64, work agent.Tool) *agent.Agent {
 }
 
 func TestARestartedActorReattachesToItsCalls(t *testing.T) {
-	for name, lasts := range map[string]time.Duration{"in flight": time.Second, "finished during the restart": time.Millisecond} {
+	for name, lasts := range map[string]time.Duration{
+		"in flight":                   time.Second,
+		"finished during the restart": time.Millisecond,
+	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				work := newProbe("work", taking(lasts), agent.AtMostOnce())

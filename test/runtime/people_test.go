@@ -18,8 +18,11 @@ import (
 
 func TestParallelApprovalsOutlastARestartAndEachRunsOnItsOwnDecision(t *testing.T) {
 	inWorld(t, func(w *world) {
-		free, one, two := newProbe("free", nil), newProbe("one", nil, agent.NeedsApproval()), newProbe("two", nil, agent.NeedsApproval())
-		a := testAgent(at.Script(at.Together(at.Call("free", ""), at.Call("one", `{"n": 1}`), at.Call("two", "")), at.Say("done")), free.Tool, one.Tool, two.Tool)
+		free := newProbe("free", nil)
+		one := newProbe("one", nil, agent.NeedsApproval())
+		two := newProbe("two", nil, agent.NeedsApproval())
+		all := at.Together(at.Call("free", ""), at.Call("one", `{"n": 1}`), at.Call("two", ""))
+		a := testAgent(at.Script(all, at.Say("done")), free.Tool, one.Tool, two.Tool)
 		first := w.start(a)
 		reply := must(w.call(first, "go"))
 		equal(w, "status", reply.Status, legion.Waiting)
@@ -67,7 +70,10 @@ func TestApprovalByArgumentFailsClosed(t *testing.T) {
 		type in struct{ Amount int }
 		refund := newProbe("refund", nil, agent.NeedsApprovalIf(func(in in) bool { return 1000/in.Amount < 10 }))
 		p := w.start(testAgent(at.Script(at.Together(
-			at.Call("refund", `{"Amount":5}`), at.Call("refund", `{"Amount":500}`), at.Call("refund", `{"Amount":0}`), at.Call("refund", `{"Amount":"5"}`),
+			at.Call("refund", `{"Amount":5}`),
+			at.Call("refund", `{"Amount":500}`),
+			at.Call("refund", `{"Amount":0}`),
+			at.Call("refund", `{"Amount":"5"}`),
 		)), refund.Tool))
 		pending := must(w.call(p, "go")).Pending
 		equal(w, "calls and requests", []int{refund.count(), len(pending)}, []int{1, 3})
@@ -87,7 +93,8 @@ func TestADenialOrATimeoutTellsTheModelWhy(t *testing.T) {
 		request := must(w.call(first, "go")).Pending[0].ID
 		is(w, first.Close(), nil)
 		w.pass(time.Hour)
-		is(w, w.startWith(legion.Config{Agents: []*agent.Agent{a}, OnDemand: true}).Approve(w.ctx, "a", request), legion.ErrSettled)
+		is(w, w.startWith(legion.Config{Agents: []*agent.Agent{a}, OnDemand: true}).Approve(w.ctx, "a", request),
+			legion.ErrSettled)
 		p := w.start(a)
 		synctest.Wait()
 		contains(w, w.wait(p).Text, "nobody approved it in time")
@@ -98,7 +105,8 @@ func TestADenialOrATimeoutTellsTheModelWhy(t *testing.T) {
 
 func TestAnApprovalThatCameInTimeCountsHoweverLateItIsRead(t *testing.T) {
 	inWorld(t, func(w *world) {
-		a := testAgent(callThenEcho("refund"), newProbe("refund", nil, agent.NeedsApproval(), agent.ApprovalTimeout(time.Minute)).Tool)
+		a := testAgent(callThenEcho("refund"),
+			newProbe("refund", nil, agent.NeedsApproval(), agent.ApprovalTimeout(time.Minute)).Tool)
 		command := w.startWith(legion.Config{Agents: []*agent.Agent{a}, OnDemand: true})
 		is(w, command.Approve(w.ctx, "a", must(w.call(command, "go")).Pending[0].ID, legion.Detach()), nil)
 		w.pass(2 * time.Minute)
@@ -113,7 +121,8 @@ func TestATasksResultDoesNotAbandonAFailedTurn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
-				a := testAgent(at.Script(at.Call("report", ""), at.Echo(), at.Echo()), newProbe("report", taking(time.Second), agent.Background()).Tool)
+				a := testAgent(at.Script(at.Call("report", ""), at.Echo(), at.Echo()),
+					newProbe("report", taking(time.Second), agent.Background()).Tool)
 				a.MaxIterations = 1
 				p := w.start(a)
 				w.cast(p, "go")
@@ -134,7 +143,12 @@ func TestAQuestionWaitsAndQueuedMessagesShowBesideIt(t *testing.T) {
 		p := w.start(a)
 		question := onlyPending(w, must(w.call(p, "go")).Pending, agent.WaitQuestion)
 		queued := must(w.call(p, "never mind"))
-		equal(w, "behind a wait", queued, legion.Reply{AgentID: "a", Turn: 2, Status: legion.Waiting, Pending: []agent.Pending{question}})
+		equal(w, "behind a wait", queued, legion.Reply{
+			AgentID: "a",
+			Turn:    2,
+			Status:  legion.Waiting,
+			Pending: []agent.Pending{question},
+		})
 		equal(w, "queued", w.show(p, "a").Queued, []legion.Queued{{Turn: 2, Content: "never mind"}})
 		head := must(w.store.List(w.ctx, store.Filter{}))[0]
 		equal(w, "held or due", head.Live || !head.WakeAt.IsZero(), false)
@@ -167,7 +181,8 @@ func TestABackgroundTasksResultStartsALaterTurn(t *testing.T) {
 		p := w.start(testAgent(model, report.Tool))
 		contains(w, must(w.call(p, "go")).Text, `"task_id":"1.1"`)
 		s := w.show(p, "a")
-		equal(w, "running with a task", []any{s.Status, len(s.Tasks), s.Conversation.Execution == nil}, []any{legion.Running, 1, true})
+		equal(w, "running with a task", []any{s.Status, len(s.Tasks), s.Conversation.Execution == nil},
+			[]any{legion.Running, 1, true})
 		equal(w, "a turn meanwhile", must(w.call(p, "and?")).Text, "meanwhile")
 		w.pass(10 * time.Minute)
 		contains(w, w.wait(p).Text, "Background task 1.1 (report) has ended.", "<tool_output>\nok")
@@ -187,7 +202,8 @@ func TestRecoveryClearsTasksAndTheModelLearnsOfItNextTurn(t *testing.T) {
 		p := w.start(a)
 		synctest.Wait()
 		s := w.show(p, "a")
-		equal(w, "afterwards", []any{s.Status, len(s.Tasks), report.count(), len(w.events(p, "a", "task_lost"))}, []any{legion.Idle, 0, 1, 1})
+		equal(w, "afterwards", []any{s.Status, len(s.Tasks), report.count(), len(w.events(p, "a", "task_lost"))},
+			[]any{legion.Idle, 0, 1, 1})
 		must(w.call(p, "well?"))
 		contains(w, lastRequest(model).Messages[4].Content, "task 1.1 (report) will have no result")
 	})
@@ -201,7 +217,8 @@ func TestCancelStopsATaskAndAnAtMostOnceOneStaysInDoubt(t *testing.T) {
 			return hangFirst(ctx, n)
 		}
 		p := w.start(testAgent(at.Script(at.Together(at.Call("report", ""), at.Call("deploy", "")), at.Say("started")),
-			newProbe("report", hang, agent.Background(), agent.AtLeastOnce()).Tool, newProbe("deploy", hang, agent.Background(), agent.AtMostOnce()).Tool))
+			newProbe("report", hang, agent.Background(), agent.AtLeastOnce()).Tool,
+			newProbe("deploy", hang, agent.Background(), agent.AtMostOnce()).Tool))
 		w.cast(p, "go")
 		is(w, p.Cancel(w.ctx, "a"), nil)
 		synctest.Wait()
@@ -214,8 +231,12 @@ func TestCancelStopsATaskAndAnAtMostOnceOneStaysInDoubt(t *testing.T) {
 func TestAskingFindsTheRunsThatNeedAPersonWhateverTheirStatus(t *testing.T) {
 	inWorld(t, func(w *world) {
 		pay, slow := newProbe("pay", nil, agent.NeedsApproval()), newProbe("slow", taking(30*time.Second))
-		lost := newProbe("lost", func(context.Context, int) (string, error) { return "", errors.New("reset") }, agent.AtMostOnce())
-		model := at.Script(at.Together(at.Call("pay", "{}"), at.Call("slow", "{}"), at.Call("lost", "{}")), at.Say("done"))
+		lost := newProbe("lost", func(context.Context, int) (string, error) { return "", errors.New("reset") },
+			agent.AtMostOnce())
+		model := at.Script(
+			at.Together(at.Call("pay", "{}"), at.Call("slow", "{}"), at.Call("lost", "{}")),
+			at.Say("done"),
+		)
 		p := w.start(testAgent(model, pay.Tool, slow.Tool, lost.Tool), &agent.Agent{Name: "other", Model: at.Echo()})
 		must(p.Execute(w.ctx, "other", "hi"))
 		asking := func() (list []string) {

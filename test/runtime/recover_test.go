@@ -23,7 +23,12 @@ import (
 
 // interrupt leaves runs of these ids interrupted inside the tool "work", in a store.
 func (w *world) interrupt(s store.Store, ids ...string) {
-	p := w.startWith(legion.Config{Store: s, Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", taking(time.Hour), agent.AtLeastOnce()).Tool)}})
+	p := w.startWith(legion.Config{
+		Store: s,
+		Agents: []*agent.Agent{
+			testAgent(callThenEcho("work"), newProbe("work", taking(time.Hour), agent.AtLeastOnce()).Tool),
+		},
+	})
 	for _, id := range ids {
 		must(p.Agent("test", id).Cast(w.ctx, "go"))
 	}
@@ -48,9 +53,16 @@ func TestRecoveryRepeatsOnlyTheCallInFlightWithItsKeyAndMetadata(t *testing.T) {
 		s := w.show(p, "a")
 		equal(w, "status", s.Status, legion.Idle)
 		equal(w, "counts", []int{len(model.Requests()), charge.count(), ship.count()}, []int{3, 1, 2})
-		equal(w, "the second attempt", ship.seen()[1], agent.Call{Key: ship.seen()[0].Key, AgentID: "a", RootID: "a", Metadata: map[string]string{"user": "ann"}})
+		equal(w, "the second attempt", ship.seen()[1], agent.Call{
+			Key:      ship.seen()[0].Key,
+			AgentID:  "a",
+			RootID:   "a",
+			Metadata: map[string]string{"user": "ann"},
+		})
 		contains(w, string(w.events(p, "a", "recovered")[0].Data), `"attempt":1`, `"interrupted":["1.2"]`)
-		equal(w, "log", []int{w.log.lines("resuming 1 interrupted run(s)"), w.log.lines("recovered interrupted run", "agent_id=a")}, []int{1, 1})
+		equal(w, "log",
+			[]int{w.log.lines("resuming 1 interrupted run(s)"), w.log.lines("recovered interrupted run", "agent_id=a")},
+			[]int{1, 1})
 		equal(w, "metadata shown to the model", strings.Contains(fmt.Sprint(lastRequest(model)), "ann"), false)
 	})
 }
@@ -59,7 +71,9 @@ func TestWithoutRecoveryARunWaitsForRecoverOrItsNextMessage(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "a", "b")
 		model := at.Script(at.Call("work", ""), at.Say("first"), at.Say("second"))
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(model, newProbe("work", nil, agent.AtLeastOnce()).Tool)}})
+		p := w.startWith(legion.Config{
+			Agents: []*agent.Agent{testAgent(model, newProbe("work", nil, agent.AtLeastOnce()).Tool)},
+		})
 		w.pass(2 * time.Minute)
 		equal(w, "running", w.count(p, legion.Running), 2)
 		equal(w, "recovered", must(p.Recover(w.ctx, "b")).Text, "first")
@@ -86,7 +100,13 @@ func TestRecoverSaysWhyItRefuses(t *testing.T) {
 		owner, stranger := w.startWith(legion.Config{Agents: []*agent.Agent{a}}), w.start()
 		w.cast(owner, "go")
 		must(owner.Agent("test", "idle").Call(w.ctx, "go"))
-		for id, want := range map[string]error{"a": legion.ErrAlreadyRunning, "idle": legion.ErrNotRecoverable, "nobody": legion.ErrNotFound, "a b": legion.ErrInvalid, "interrupted": legion.ErrUndefined} {
+		for id, want := range map[string]error{
+			"a":           legion.ErrAlreadyRunning,
+			"idle":        legion.ErrNotRecoverable,
+			"nobody":      legion.ErrNotFound,
+			"a b":         legion.ErrInvalid,
+			"interrupted": legion.ErrUndefined,
+		} {
 			_, err := stranger.Recover(w.ctx, id)
 			is(w, err, want)
 		}
@@ -132,10 +152,12 @@ func TestOneLimitCoversAllStoresAndABrokenOneStopsNoOther(t *testing.T) {
 func TestALongRunDoesNotHoldUpALaterSweep(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "long")
-		p := w.start(testAgent(callThenEcho("work"), newProbe("work", hangFirst, agent.Timeout(time.Hour), agent.AtLeastOnce()).Tool))
+		p := w.start(testAgent(callThenEcho("work"),
+			newProbe("work", hangFirst, agent.Timeout(time.Hour), agent.AtLeastOnce()).Tool))
 		synctest.Wait()
 		w.interrupt(w.store, "later")
-		equal(w, "statuses", []legion.Status{w.show(p, "long").Status, w.show(p, "later").Status}, []legion.Status{legion.Running, legion.Idle})
+		equal(w, "statuses", []legion.Status{w.show(p, "long").Status, w.show(p, "later").Status},
+			[]legion.Status{legion.Running, legion.Idle})
 	})
 }
 
@@ -160,9 +182,13 @@ func TestARunThatFinishesBetweenListAndClaimStaysFinished(t *testing.T) {
 func TestRecoverAllReportsEachRun(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "a", "b")
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", nil, agent.AtLeastOnce()).Tool)}, OnDemand: true})
+		p := w.startWith(legion.Config{
+			Agents:   []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", nil, agent.AtLeastOnce()).Tool)},
+			OnDemand: true,
+		})
 		replies := map[string]string{}
-		is(w, p.RecoverAll(w.ctx, func(r legion.Reply, err error) { replies[r.AgentID] = fmt.Sprint(r.Text, err) }), nil)
+		record := func(r legion.Reply, err error) { replies[r.AgentID] = fmt.Sprint(r.Text, err) }
+		is(w, p.RecoverAll(w.ctx, record), nil)
 		equal(w, "replies", replies, map[string]string{"a": "ok<nil>", "b": "ok<nil>"})
 	})
 }
@@ -201,7 +227,12 @@ func TestOnlyTheRunThatKillsItsProcessFails(t *testing.T) {
 func TestACancelIsReadEvenAtTheAttemptCap(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "a")
-		config := legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), newProbe("work", taking(time.Hour), agent.AtLeastOnce()).Tool)}, Recovery: &recovery.Config{MaxAttempts: 1}}
+		config := legion.Config{
+			Agents: []*agent.Agent{
+				testAgent(callThenEcho("work"), newProbe("work", taking(time.Hour), agent.AtLeastOnce()).Tool),
+			},
+			Recovery: &recovery.Config{MaxAttempts: 1},
+		}
 		w.lose(w.startWith(config))
 		config.OnDemand = true
 		p := w.startWith(config)
@@ -213,7 +244,8 @@ func TestACancelIsReadEvenAtTheAttemptCap(t *testing.T) {
 
 func TestTwentyDeploysUseNoAttempts(t *testing.T) {
 	inWorld(t, func(w *world) {
-		work := newProbe("work", func(ctx context.Context, n int) (string, error) { return hangFirst(ctx, n-19) }, agent.Timeout(time.Hour), agent.AtLeastOnce())
+		work := newProbe("work", func(ctx context.Context, n int) (string, error) { return hangFirst(ctx, n-19) },
+			agent.Timeout(time.Hour), agent.AtLeastOnce())
 		a := testAgent(callThenEcho("work"), work.Tool)
 		p := w.start(a)
 		w.cast(p, "go")
@@ -309,8 +341,15 @@ func TestARunThatKillsItsProcessFailsEvenIfItsReconcilerKeepsSayingNotDone(t *te
 func TestStalledFindsTheRunsThatNobodyIsRunning(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.interrupt(w.store, "interrupted")
-		down := &agent.Agent{Name: "down", Model: at.Fail(&agent.ModelError{Err: errors.New("429"), Retryable: true, RetryAfter: time.Hour})}
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{down, testAgent(callThenEcho("work"), newProbe("work", hangFirst, agent.AtLeastOnce()).Tool)}})
+		down := &agent.Agent{
+			Name:  "down",
+			Model: at.Fail(&agent.ModelError{Err: errors.New("429"), Retryable: true, RetryAfter: time.Hour}),
+		}
+		p := w.startWith(legion.Config{
+			Agents: []*agent.Agent{
+				down, testAgent(callThenEcho("work"), newProbe("work", hangFirst, agent.AtLeastOnce()).Tool),
+			},
+		})
 		w.pass(time.Minute)
 		_, err := p.Agent("down", "deferred").Call(w.ctx, "go")
 		is(w, err, legion.ErrDeferred)

@@ -88,7 +88,9 @@ func seeded(seed uint64) dice { return dice{rand.New(rand.NewPCG(seed, 9))} }
 func (d dice) oneIn(n int) bool { return d.random.IntN(n) == 0 }
 
 func (d dice) words() string {
-	choices := []string{"", "hello", "hello", "\x00", "<|end|>", "banned", strings.Repeat("漢x", 300), strings.Repeat("long ", 1200)}
+	choices := []string{
+		"", "hello", "hello", "\x00", "<|end|>", "banned", strings.Repeat("漢x", 300), strings.Repeat("long ", 1200),
+	}
 	return choices[d.random.IntN(len(choices))] + choices[d.random.IntN(3)]
 }
 
@@ -167,8 +169,13 @@ func (s *saga) deploy() {
 	for range s.random.IntN(5) {
 		name := names[s.random.IntN(len(names))]
 		// A hint is right, wrong or missing.
-		s.objections[name] = agent.ModelError{Err: errors.New(name), Refused: true, TooLong: s.oneIn(3), BadImage: s.oneIn(5),
-			Filtered: name == "a banned word" && !s.oneIn(4)}
+		s.objections[name] = agent.ModelError{
+			Err:      errors.New(name),
+			Refused:  true,
+			TooLong:  s.oneIn(3),
+			BadImage: s.oneIn(5),
+			Filtered: name == "a banned word" && !s.oneIn(4),
+		}
 	}
 	a := testAgent(named{s, fmt.Sprint(s.random.IntN(2))}, agent.Tool{Name: "work", Run: anyResult},
 		agent.Tool{Name: "hang", Run: func(ctx context.Context, _ json.RawMessage) (agent.Output, error) {
@@ -207,7 +214,8 @@ func (s *saga) harmlessTurn(number int) {
 		for _, e := range must(s.process.Journal(s.ctx, "a", 0, 1000)) {
 			s.Logf("%d %s %.300s", e.Seq, e.Type, e.Data)
 		}
-		s.Fatalf("against %q: %q, %v, after %d calls", slices.Collect(maps.Keys(s.objections)), reply.Text, err, s.pings)
+		s.Fatalf("against %q: %q, %v, after %d calls",
+			slices.Collect(maps.Keys(s.objections)), reply.Text, err, s.pings)
 	}
 	const mostEntries = 50
 	if entries := s.show(s.process, "a").Seq - before; entries > mostEntries {

@@ -122,7 +122,9 @@ func lacks(t testing.TB, text, part string) {
 func TestOnlyTheRefusedImageIsLeftOutAndThatIsPaidForOnce(t *testing.T) {
 	inWorld(t, func(w *world) {
 		model := &picky{name: "m", rule: refusing(agent.ModelError{BadImage: true}, func(req agent.Request) bool {
-			return slices.ContainsFunc(req.Messages, func(m agent.Message) bool { return len(m.Images) > 0 && string(m.Images[0].Data) == "bad" })
+			return slices.ContainsFunc(req.Messages, func(m agent.Message) bool {
+				return len(m.Images) > 0 && string(m.Images[0].Data) == "bad"
+			})
 		})}
 		p := w.start(testAgent(model))
 		must(w.call(p, "first", image("good")))
@@ -138,7 +140,9 @@ func TestOnlyTheRefusedImageIsLeftOutAndThatIsPaidForOnce(t *testing.T) {
 		equal(w, "images sent", imageCounts(requests[0].Messages), []int{1, 0, 0, 0, 1})
 		s := w.show(p, "a")
 		equal(w, "images kept", imageCounts(s.Conversation.Messages), []int{1, 0, 1, 0, 1, 0})
-		equal(w, "repairs", s.Repairs, []legion.Repair{{Turn: 2, Model: "test:m", Change: "the newest images and PDFs left out", Error: "400 no"}})
+		equal(w, "repairs", s.Repairs, []legion.Repair{
+			{Turn: 2, Model: "test:m", Change: "the newest images and PDFs left out", Error: "400 no"},
+		})
 		equal(w, "log lines", w.log.lines("WARN", "request repaired", "agent_id=a"), 1)
 
 		is(w, p.Close(), nil)
@@ -170,7 +174,8 @@ func TestAnEmptyAccountChangesNothing(t *testing.T) {
 
 func TestAFilteredMessageFailsItsTurnAloneAndReachesNoFallback(t *testing.T) {
 	inWorld(t, func(w *world) {
-		model, spare := &picky{name: "m", rule: refusing(agent.ModelError{Filtered: true}, mentions("banned"))}, &picky{name: "spare"}
+		model := &picky{name: "m", rule: refusing(agent.ModelError{Filtered: true}, mentions("banned"))}
+		spare := &picky{name: "spare"}
 		a := testAgent(model)
 		a.Fallback = []agent.Model{spare}
 		p := w.start(a)
@@ -179,7 +184,8 @@ func TestAFilteredMessageFailsItsTurnAloneAndReachesNoFallback(t *testing.T) {
 		reply, err := w.call(p, "banned")
 		is(w, err, legion.ErrFailed)
 		equal(w, "error", reply.Error, "400 no")
-		equal(w, "times that it was sent", len(slices.DeleteFunc(model.take(), func(req agent.Request) bool { return !mentions("banned")(req) })), 1)
+		equal(w, "times that it was sent",
+			len(slices.DeleteFunc(model.take(), func(req agent.Request) bool { return !mentions("banned")(req) })), 1)
 
 		equal(w, "next reply", must(w.call(p, "When do you open?")).Text, "fine")
 		requests := model.take()
@@ -193,7 +199,10 @@ func TestAFilteredMessageFailsItsTurnAloneAndReachesNoFallback(t *testing.T) {
 func TestAFilteredResultLeavesANoteOfWhatWasDone(t *testing.T) {
 	inWorld(t, func(w *world) {
 		refund := newProbe("refund", func(context.Context, int) (string, error) { return "banned", nil })
-		model := &picky{rule: refusing(agent.ModelError{Filtered: true}, mentions("banned")), reply: onRequest("refund")}
+		model := &picky{
+			rule:  refusing(agent.ModelError{Filtered: true}, mentions("banned")),
+			reply: onRequest("refund"),
+		}
 		p := w.start(testAgent(model, refund.Tool))
 		_, err := w.call(p, "call")
 		is(w, err, legion.ErrFailed)
@@ -273,7 +282,8 @@ func TestOnlyAWholeSummaryReplacesHistory(t *testing.T) {
 					}
 					asked++
 					if asked <= cutSummaries {
-						return agent.Response{Text: "The customer wants to", Truncated: true, Usage: agent.Usage{OutputTokens: 4}}, nil
+						usage := agent.Usage{OutputTokens: 4}
+						return agent.Response{Text: "The customer wants to", Truncated: true, Usage: usage}, nil
 					}
 					return agent.Response{Text: "a whole summary"}, nil
 				}))
@@ -328,7 +338,11 @@ func TestAReplyThatWasCutOffIsMarkedForEveryoneWhoReadsIt(t *testing.T) {
 	inWorld(t, func(w *world) {
 		model := at.Script(cutOff("The refund is not"), at.Say("fine"))
 		child := &agent.Agent{Name: "child", Model: cutOff("The refund is not")}
-		parent := &agent.Agent{Name: "parent", Model: at.Script(at.Call("child", `{"task":"check"}`), at.Echo()), Agents: []*agent.Agent{child}}
+		parent := &agent.Agent{
+			Name:   "parent",
+			Model:  at.Script(at.Call("child", `{"task":"check"}`), at.Echo()),
+			Agents: []*agent.Agent{child},
+		}
 		p := w.start(testAgent(model), parent, child)
 
 		equal(w, "the reply", must(w.call(p, "go", legion.Key("k"))).Truncated, true)
@@ -365,7 +379,9 @@ func TestFilesReachTheModelAsUTF8OrAreRefusedWithTheCause(t *testing.T) {
 		} {
 			must(w.call(p, "", legion.Files(file)))
 			messages := model.take()[0].Messages
-			equal(w, "the file", messages[len(messages)-1].Files, []agent.File{{MediaType: "text/csv", Data: []byte("café")}})
+			equal(w, "the file", messages[len(messages)-1].Files, []agent.File{
+				{MediaType: "text/csv", Data: []byte("café")},
+			})
 		}
 		for cause, file := range map[string]agent.File{
 			"not UTF-8":  {Name: "a.csv", MediaType: "text/csv", Data: []byte("caf\xe9")},

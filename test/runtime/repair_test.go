@@ -118,7 +118,10 @@ func TestUnderACapOnImagesTheNewestIsKept(t *testing.T) {
 func TestARefusedArgumentCostsNoEarlierTurn(t *testing.T) {
 	inWorld(t, func(w *world) {
 		refund := newProbe("refund", nil)
-		model := &picky{rule: refusing(agent.ModelError{Refused: true}, mentions(`"order"`)), reply: onRequest("refund")}
+		model := &picky{
+			rule:  refusing(agent.ModelError{Refused: true}, mentions(`"order"`)),
+			reply: onRequest("refund"),
+		}
 		p := w.start(testAgent(model, refund.Tool))
 		must(w.call(p, "my name is Ada"))
 		must(w.call(p, "call"))

@@ -16,11 +16,19 @@ import (
 // delegating returns an agent that gives tasks to child, all at once, and replies with the last result.
 func delegating(name string, tasks int, child *agent.Agent) *agent.Agent {
 	calls := slices.Repeat([]at.Step{at.Call(child.Name, `{"task":"look into it"}`)}, tasks)
-	return &agent.Agent{Name: name, Agents: []*agent.Agent{child}, Model: at.Script(costing(at.Together(calls...), 1, 0), at.Echo())}
+	return &agent.Agent{
+		Name:   name,
+		Agents: []*agent.Agent{child},
+		Model:  at.Script(costing(at.Together(calls...), 1, 0), at.Echo()),
+	}
 }
 
 func worker(tool agent.Tool) *agent.Agent {
-	return &agent.Agent{Name: "worker", Tools: []agent.Tool{tool}, Model: at.Script(costing(at.Call(tool.Name, ""), 100, 0), at.Echo())}
+	return &agent.Agent{
+		Name:  "worker",
+		Tools: []agent.Tool{tool},
+		Model: at.Script(costing(at.Call(tool.Name, ""), 100, 0), at.Echo()),
+	}
 }
 
 func (w *world) descendants(p *process) []legion.Summary {
@@ -38,13 +46,19 @@ func TestSubAgentsRunInParallelUpToTheLimitAndUsageAddsUp(t *testing.T) {
 		equal(w, "usage so far", w.show(p, "a").Usage.InputTokens, 201)
 		began := time.Now()
 		reply := w.wait(p)
-		equal(w, "outcome", []any{reply.Text, reply.Usage.InputTokens, time.Since(began)}, []any{"ok", int64(501), 3 * time.Second})
+		equal(w, "outcome", []any{reply.Text, reply.Usage.InputTokens, time.Since(began)},
+			[]any{"ok", int64(501), 3 * time.Second})
 		equal(w, "idle", w.count(p, legion.Idle), 6)
 
 		call := work.seen()[0]
 		child := w.show(p, call.AgentID)
-		equal(w, "child", []string{*child.ParentAgentID, child.Agent, child.Conversation.Messages[0].Content, call.RootID, call.Metadata["user"]},
-			[]string{"a", "worker", "look into it", "a", "ann"})
+		equal(w, "child", []string{
+			*child.ParentAgentID,
+			child.Agent,
+			child.Conversation.Messages[0].Content,
+			call.RootID,
+			call.Metadata["user"],
+		}, []string{"a", "worker", "look into it", "a", "ann"})
 		_, err := p.Recover(w.ctx, call.AgentID)
 		is(w, err, legion.ErrNotRecoverable)
 		_, err = p.Agent("test", call.AgentID).Call(w.ctx, "hi")
@@ -62,14 +76,16 @@ func TestRecoveryReattachesToSubAgentsWhereTheyStood(t *testing.T) {
 		w.lose(first)
 		p := w.start(root)
 		equal(w, "reply", w.wait(p).Text, "ok")
-		equal(w, "agents, calls, requests", []int{len(w.descendants(p)), work.count(), len(leaf.Model.(*at.Model).Requests())}, []int{4, 4, 6})
+		equal(w, "agents, calls, requests",
+			[]int{len(w.descendants(p)), work.count(), len(leaf.Model.(*at.Model).Requests())}, []int{4, 4, 6})
 		equal(w, "usage", w.show(p, "a").Usage.InputTokens, 302)
 	})
 }
 
 func TestCancelTravelsThroughTheTree(t *testing.T) {
 	inWorld(t, func(w *world) {
-		p := w.start(delegating("test", 2, delegating("middle", 2, worker(newProbe("work", taking(time.Hour), agent.AtLeastOnce()).Tool))))
+		p := w.start(delegating("test", 2,
+			delegating("middle", 2, worker(newProbe("work", taking(time.Hour), agent.AtLeastOnce()).Tool))))
 		w.cast(p, "go")
 		equal(w, "running", w.count(p, legion.Running), 7)
 		is(w, p.Cancel(w.ctx, w.descendants(p)[0].AgentID), legion.ErrSubAgent)
@@ -90,7 +106,8 @@ func TestADoubtInACancelledSubAgentStaysAtTheRoot(t *testing.T) {
 		synctest.Wait()
 		reply := must(w.call(p, "again"))
 		contains(w, reply.Text, "a person must settle")
-		is(w, p.Resolve(w.ctx, "a", onlyPending(w, reply.Pending, agent.WaitInDoubt).ID, legion.Resolution{Retry: true}), nil)
+		request := onlyPending(w, reply.Pending, agent.WaitInDoubt)
+		is(w, p.Resolve(w.ctx, "a", request.ID, legion.Resolution{Retry: true}), nil)
 		synctest.Wait()
 		equal(w, "calls and idle agents", []int{refund.count(), w.count(p, legion.Idle)}, []int{2, 5})
 	})
@@ -98,13 +115,15 @@ func TestADoubtInACancelledSubAgentStaysAtTheRoot(t *testing.T) {
 
 func TestAnApprovalInASubAgentIsPendingAtTheRoot(t *testing.T) {
 	inWorld(t, func(w *world) {
-		root := delegating("test", 1, delegating("middle", 1, worker(newProbe("refund", nil, agent.NeedsApproval(), agent.ReadOnly()).Tool)))
+		root := delegating("test", 1,
+			delegating("middle", 1, worker(newProbe("refund", nil, agent.NeedsApproval(), agent.ReadOnly()).Tool)))
 		first := w.start(root)
 		request := onlyPending(w, must(w.call(first, "go")).Pending, agent.WaitApproval)
 		w.lose(first)
 		p := w.start(root)
 		equal(w, "waiting", w.count(p, legion.Waiting), 3)
-		equal(w, "seen from the middle", w.show(p, *w.show(p, request.AgentID).ParentAgentID).Pending, []agent.Pending{request})
+		equal(w, "seen from the middle", w.show(p, *w.show(p, request.AgentID).ParentAgentID).Pending,
+			[]agent.Pending{request})
 		is(w, p.Approve(w.ctx, request.AgentID, request.ID), nil)
 		equal(w, "reply", w.wait(p).Text, "ok")
 		equal(w, "takeovers marked", len(w.events(p, "a", "recovered")), 0)
@@ -113,7 +132,10 @@ func TestAnApprovalInASubAgentIsPendingAtTheRoot(t *testing.T) {
 
 func TestAFailedSubAgentIsOneErrorForItsParent(t *testing.T) {
 	inWorld(t, func(w *world) {
-		p := w.start(delegating("test", 1, &agent.Agent{Name: "worker", Model: at.Fail(&agent.ModelError{Err: errors.New("400")})}))
+		p := w.start(delegating("test", 1, &agent.Agent{
+			Name:  "worker",
+			Model: at.Fail(&agent.ModelError{Err: errors.New("400")}),
+		}))
 		equal(w, "reply", must(w.call(p, "go")).Text, "sub-agent worker failed: 400")
 		equal(w, "child", w.descendants(p)[0].Status, legion.Failed)
 	})
@@ -176,7 +198,9 @@ func TestParallelAndPipelineCarryOnAfterARestart(t *testing.T) {
 		work := newProbe("work", hangFirst, agent.AtLeastOnce())
 		echo := at.Script(at.Echo())
 		agents := []*agent.Agent{{Name: "echo", Model: echo}, worker(work.Tool)}
-		jobs := []legion.Job{{Agent: "echo", Message: "one"}, {Agent: "worker", Message: "two"}, {Agent: "echo", Message: "three"}}
+		jobs := []legion.Job{
+			{Agent: "echo", Message: "one"}, {Agent: "worker", Message: "two"}, {Agent: "echo", Message: "three"},
+		}
 		first := w.startWith(legion.Config{Agents: agents})
 		go func() { _, _ = first.Pipeline(w.ctx, "line", jobs...) }()
 		w.lose(first)

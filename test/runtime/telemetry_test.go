@@ -25,8 +25,12 @@ import (
 
 func traced(a *agent.Agent) (legion.Config, *tracetest.SpanRecorder) {
 	spans := tracetest.NewSpanRecorder()
-	return legion.Config{Agents: []*agent.Agent{a}, Recovery: &recovery.Config{},
-		Telemetry: legion.Telemetry{TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans))}}, spans
+	provider := sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans))
+	return legion.Config{
+		Agents:    []*agent.Agent{a},
+		Recovery:  &recovery.Config{},
+		Telemetry: legion.Telemetry{TracerProvider: provider},
+	}, spans
 }
 
 // paths returns each span's name after those of its ancestors, sorted.
@@ -62,15 +66,25 @@ func TestSpansNestTurnSnippetSubAgentModelAndTool(t *testing.T) {
 
 		const turn = "request > send test > invoke_agent test"
 		const child = turn + " > execute_tool run_code > invoke_agent worker"
-		equal(w, "spans", paths(spans.Ended()), []string{"request", "request > send test", turn, turn + " > chat", turn + " > execute_tool run_code",
-			child, child + " > chat", child + " > chat", child + " > execute_tool work"})
+		equal(w, "spans", paths(spans.Ended()), []string{
+			"request",
+			"request > send test",
+			turn,
+			turn + " > chat",
+			turn + " > execute_tool run_code",
+			child,
+			child + " > chat",
+			child + " > chat",
+			child + " > execute_tool work",
+		})
 		equal(w, "the tool's own context", inTool.TraceID(), request.SpanContext().TraceID())
 	})
 }
 
 func TestOneTraceSpansACrashAndHoldsNoContentUnlessAsked(t *testing.T) {
 	inWorld(t, func(w *world) {
-		a := testAgent(at.Script(costing(at.Call("work", `{"secret":1}`), 12, 3), at.Say("the secret")), newProbe("work", func(ctx context.Context, n int) (string, error) {
+		model := at.Script(costing(at.Call("work", `{"secret":1}`), 12, 3), at.Say("the secret"))
+		a := testAgent(model, newProbe("work", func(ctx context.Context, n int) (string, error) {
 			_, err := hangFirst(ctx, n)
 			return "", errors.Join(err, errors.New("secret"))
 		}, agent.ReadOnly()).Tool)
@@ -87,7 +101,12 @@ func TestOneTraceSpansACrashAndHoldsNoContentUnlessAsked(t *testing.T) {
 			equal(w, "trace of "+s.Name(), s.SpanContext().TraceID(), exported[0].SpanContext().TraceID())
 		}
 		equal(w, "after the crash", paths(append(after.Ended(), exported[0])),
-			[]string{"send test", "send test > invoke_agent test", "send test > invoke_agent test > chat", "send test > invoke_agent test > execute_tool work"})
+			[]string{
+				"send test",
+				"send test > invoke_agent test",
+				"send test > invoke_agent test > chat",
+				"send test > invoke_agent test > execute_tool work",
+			})
 		describe := func(spans []sdktrace.ReadOnlySpan) (all string) {
 			for _, s := range spans {
 				set := attribute.NewSet(s.Attributes()...)
@@ -109,24 +128,40 @@ func TestMetricsAndInspectionFollowARecovery(t *testing.T) {
 		first := w.startWith(config)
 		w.cast(first, "go")
 		in := must(first.Inspect(w.ctx))
-		run := in.Tree.Children[slices.IndexFunc(in.Tree.Children, func(a legion.Actor) bool { return a.Name == "agents" })].Children[0]
-		equal(w, "the tree", []any{run.AgentID, run.Children[0].Name, in.Processes[0].Self, in.Processes[0].Runs}, []any{"a", "worker", true, 1})
+		agents := slices.IndexFunc(in.Tree.Children, func(a legion.Actor) bool { return a.Name == "agents" })
+		run := in.Tree.Children[agents].Children[0]
+		equal(w, "the tree", []any{run.AgentID, run.Children[0].Name, in.Processes[0].Self, in.Processes[0].Runs},
+			[]any{"a", "worker", true, 1})
 		w.lose(first)
 
 		reader := metric.NewManualReader()
-		config.Recovery, config.Telemetry.MeterProvider = &recovery.Config{}, metric.NewMeterProvider(metric.WithReader(reader))
+		config.Recovery = &recovery.Config{}
+		config.Telemetry.MeterProvider = metric.NewMeterProvider(metric.WithReader(reader))
 		p := w.startWith(config)
 		synctest.Wait()
-		contains(w, collect(w, reader), "legion.runs status=waiting 1\n", "legion.calls.in_doubt  1\n", "legion.requests  1\n", "legion.recovery.outcomes outcome=in_doubt 1\n",
-			"legion.deliveries channel=ops,status=sent 1\n", "legion.commit.batch_size  1\n", "legion.commit.duration  1\n")
+		contains(w, collect(w, reader),
+			"legion.runs status=waiting 1\n",
+			"legion.calls.in_doubt  1\n",
+			"legion.requests  1\n",
+			"legion.recovery.outcomes outcome=in_doubt 1\n",
+			"legion.deliveries channel=ops,status=sent 1\n",
+			"legion.commit.batch_size  1\n",
+			"legion.commit.duration  1\n")
 		is(w, p.Resolve(w.ctx, "a", w.show(p, "a").Pending[0].ID, legion.Resolution{Retry: true}), nil)
 		must(p.Agent("test", "b").Call(w.ctx, "go"))
 		w.pass(time.Minute)
-		contains(w, collect(w, reader), "legion.runs status=waiting 0\n", "legion.calls.in_doubt  0\n", "legion.tokens agent=test,type=input 101\n", "legion.turns agent=test,outcome=replied 2\n")
+		contains(w, collect(w, reader), "legion.runs status=waiting 0\n", "legion.calls.in_doubt  0\n",
+			"legion.tokens agent=test,type=input 101\n", "legion.turns agent=test,outcome=replied 2\n")
 
 		in = must(p.Inspect(w.ctx))
-		equal(w, "sweeps", []any{len(in.Sweeps), in.Sweeps[0].Found, in.Sweeps[1].Outcomes}, []any{2, 0, map[string]int{"in_doubt": 1}})
-		equal(w, "activity a minute ago", in.Activity[len(in.Activity)-13], legion.Activity{At: in.Now.Add(-time.Minute).Truncate(5 * time.Second), Steps: 10, Turns: 4, Tokens: 101})
+		equal(w, "sweeps", []any{len(in.Sweeps), in.Sweeps[0].Found, in.Sweeps[1].Outcomes},
+			[]any{2, 0, map[string]int{"in_doubt": 1}})
+		equal(w, "activity a minute ago", in.Activity[len(in.Activity)-13], legion.Activity{
+			At:     in.Now.Add(-time.Minute).Truncate(5 * time.Second),
+			Steps:  10,
+			Turns:  4,
+			Tokens: 101,
+		})
 	})
 }
 
@@ -138,8 +173,11 @@ func TestModelsAreMeasuredByName(t *testing.T) {
 		config.Telemetry.MeterProvider = metric.NewMeterProvider(metric.WithReader(reader))
 		must(w.call(w.startWith(config), "go"))
 		all := collect(w, reader)
-		contains(w, all, "legion.model.errors cause=quota,model=test:first 1\n", "legion.model.duration model=test:first,outcome=error 1\n",
-			"legion.model.duration model=test:priced,outcome=ok 1\n", "legion.model.time_to_first_text model=test:priced 1\n",
+		contains(w, all,
+			"legion.model.errors cause=quota,model=test:first 1\n",
+			"legion.model.duration model=test:first,outcome=error 1\n",
+			"legion.model.duration model=test:priced,outcome=ok 1\n",
+			"legion.model.time_to_first_text model=test:priced 1\n",
 			"legion.model.cost_usd model=test:priced 0.945\n")
 		lacks(w, all, "cost_usd model=test:first")
 	})

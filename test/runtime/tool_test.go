@@ -56,6 +56,14 @@ type brokenError struct{ cause *string }
 
 func (e brokenError) Error() string { return *e.cause }
 
+// deafUntil has each call of a tool ignore its context, and last until release is closed.
+func deafUntil(release <-chan struct{}) probeFunc {
+	return func(context.Context, int) (string, error) {
+		<-release
+		return "", nil
+	}
+}
+
 func TestAToolThatMisbehavesIsAnErrorAndItsSiblingsGoOn(t *testing.T) {
 	inWorld(t, func(w *world) {
 		never := make(chan struct{})
@@ -68,10 +76,12 @@ func TestAToolThatMisbehavesIsAnErrorAndItsSiblingsGoOn(t *testing.T) {
 		tools := []agent.Tool{
 			newProbe("panics", func(context.Context, int) (string, error) { panic("boom") }).Tool,
 			newProbe("exits", func(context.Context, int) (string, error) { runtime.Goexit(); return "", nil }).Tool,
-			newProbe("deaf", func(context.Context, int) (string, error) { <-never; return "", nil }, agent.Timeout(5*time.Second)).Tool,
+			newProbe("deaf", deafUntil(never), agent.Timeout(5*time.Second)).Tool,
 			newProbe("slow", taking(time.Hour), agent.Timeout(5*time.Second)).Tool,
 			newProbe("broken", func(context.Context, int) (string, error) { return "", brokenError{} }).Tool,
-			raw("huge", `"`+strings.Repeat("x", 2000)+`"`), raw("garbled", `{"a":`), raw("deep", strings.Repeat("[", 201)+strings.Repeat("]", 201)),
+			raw("huge", `"`+strings.Repeat("x", 2000)+`"`),
+			raw("garbled", `{"a":`),
+			raw("deep", strings.Repeat("[", 201)+strings.Repeat("]", 201)),
 			newProbe("fine", nil).Tool,
 		}
 		var calls []at.Step
@@ -80,9 +90,22 @@ func TestAToolThatMisbehavesIsAnErrorAndItsSiblingsGoOn(t *testing.T) {
 			tools[i].Guarantee = agent.GuaranteeReadOnly
 		}
 		model := at.Script(at.Together(calls...), at.Say("done"))
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(model, tools...)}, Limits: legion.Limits{ResultBytes: 1000}})
+		p := w.startWith(legion.Config{
+			Agents: []*agent.Agent{testAgent(model, tools...)},
+			Limits: legion.Limits{ResultBytes: 1000},
+		})
 		must(w.call(p, "go"))
-		for i, want := range []string{"panic: boom", "without returning", "timed out after 5s", "timed out after 5s", "nil pointer", "limit of 1000", "cannot be used", "limit of 200", "ok"} {
+		for i, want := range []string{
+			"panic: boom",
+			"without returning",
+			"timed out after 5s",
+			"timed out after 5s",
+			"nil pointer",
+			"limit of 1000",
+			"cannot be used",
+			"limit of 200",
+			"ok",
+		} {
 			contains(w, lastRequest(model).Messages[2+i].Content, want)
 		}
 		equal(w, "stacks logged", w.log.lines("boom", "agent_id=a", "tool_test.go"), 1)
@@ -94,7 +117,7 @@ func TestAToolThatIgnoresItsContextDoesNotHoldUpAShutdown(t *testing.T) {
 	inWorld(t, func(w *world) {
 		never := make(chan struct{})
 		defer close(never)
-		p := w.start(testAgent(callThenEcho("deaf"), newProbe("deaf", func(context.Context, int) (string, error) { <-never; return "", nil }, agent.ReadOnly()).Tool))
+		p := w.start(testAgent(callThenEcho("deaf"), newProbe("deaf", deafUntil(never), agent.ReadOnly()).Tool))
 		w.cast(p, "go")
 		began := time.Now()
 		is(w, p.Close(), nil)
@@ -106,12 +129,19 @@ func TestAwkwardTextCommitsAndReloadsTheSame(t *testing.T) {
 	inWorld(t, func(w *world) {
 		const valid = "nul\x00 \\ud800 <&> \u2028 😀"
 		const awkward = valid + " \xf0\x9f \xff"
-		echo := agent.Func("echo", "", func(_ context.Context, in struct{ Text string }) (string, error) { return awkward + in.Text, nil })
+		echo := agent.Func("echo", "", func(_ context.Context, in struct{ Text string }) (string, error) {
+			return awkward + in.Text, nil
+		})
 		fail := newProbe("fail", func(context.Context, int) (string, error) { return "", errors.New(awkward) })
 		opaque := func(context.Context, agent.Request) (agent.Response, error) {
 			return agent.Response{Text: awkward, Opaque: []byte("{\"signature\": \"<\\ud800\xff\"}")}, nil
 		}
-		model := at.Script(at.Together(at.Call("echo", `{"Text":"\ud83d"}`), at.Call("fail", ""), at.Call("\xff", "\xff")), opaque, at.Say("x"), at.Say("y"))
+		model := at.Script(
+			at.Together(at.Call("echo", `{"Text":"\ud83d"}`), at.Call("fail", ""), at.Call("\xff", "\xff")),
+			opaque,
+			at.Say("x"),
+			at.Say("y"),
+		)
 		a := testAgent(model, echo, fail.Tool)
 		live := w.start(a)
 		must(w.call(live, awkward))
@@ -130,7 +160,8 @@ func TestAwkwardTextCommitsAndReloadsTheSame(t *testing.T) {
 func TestTheModelSeesPartOfALongResultAndTheJournalKeepsAll(t *testing.T) {
 	inWorld(t, func(w *world) {
 		long := strings.Repeat("漢", 100)
-		a := testAgent(callThenEcho("read"), newProbe("read", func(context.Context, int) (string, error) { return long, nil }).Tool)
+		a := testAgent(callThenEcho("read"),
+			newProbe("read", func(context.Context, int) (string, error) { return long, nil }).Tool)
 		a.MaxMessageLength = 10
 		p := w.start(a)
 		equal(w, "seen", must(w.call(p, "go")).Text, "漢漢漢\n[cut: showing 9 of 300 bytes]")
@@ -140,7 +171,8 @@ func TestTheModelSeesPartOfALongResultAndTheJournalKeepsAll(t *testing.T) {
 
 func TestImagesReachTheModelAfterAReload(t *testing.T) {
 	inWorld(t, func(w *world) {
-		sent, drawn := agent.Image{MediaType: "image/png", Data: []byte{0, 1}}, agent.Image{MediaType: "image/gif", Data: []byte{0xff}}
+		sent := agent.Image{MediaType: "image/png", Data: []byte{0, 1}}
+		drawn := agent.Image{MediaType: "image/gif", Data: []byte{0xff}}
 		draw := agent.Func("draw", "", func(context.Context, struct{}) (agent.Output, error) {
 			return agent.Output{Images: []agent.Image{drawn}}, nil
 		})
@@ -155,7 +187,8 @@ func TestImagesReachTheModelAfterAReload(t *testing.T) {
 func TestKeysComeOfThePositionAndNeverRepeat(t *testing.T) {
 	inWorld(t, func(w *world) {
 		sameID := func(context.Context, agent.Request) (agent.Response, error) {
-			return agent.Response{ToolCalls: []agent.ToolCall{{ID: "call_0", Name: "work"}, {ID: "call_0", Name: "work"}}}, nil
+			call := agent.ToolCall{ID: "call_0", Name: "work"}
+			return agent.Response{ToolCalls: []agent.ToolCall{call, call}}, nil
 		}
 		work := newProbe("work", nil)
 		model := at.Script(sameID, sameID, at.Say("done"))

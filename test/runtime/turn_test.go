@@ -31,11 +31,19 @@ func TestATurnCallsATypedToolAndReplies(t *testing.T) {
 			B int `json:"b"`
 		}
 		add := agent.Func("add", "Add.", func(_ context.Context, in in) (int, error) { return in.A + in.B, nil })
-		p := w.start(testAgent(at.Script(costing(at.Call("add", `{"a":2,"b":3}`), 10, 1), costing(at.Echo(), 20, 2)), add))
+		model := at.Script(costing(at.Call("add", `{"a":2,"b":3}`), 10, 1), costing(at.Echo(), 20, 2))
+		p := w.start(testAgent(model, add))
 
 		reply := must(w.call(p, "2+3?"))
 		usage := agent.Usage{InputTokens: 30, OutputTokens: 3}
-		equal(w, "reply", reply, legion.Reply{AgentID: "a", Turn: 1, Status: legion.Idle, Result: []byte(`"5"`), Text: "5", Usage: usage})
+		equal(w, "reply", reply, legion.Reply{
+			AgentID: "a",
+			Turn:    1,
+			Status:  legion.Idle,
+			Result:  []byte(`"5"`),
+			Text:    "5",
+			Usage:   usage,
+		})
 		s := w.show(p, "a")
 		equal(w, "roles", roles(s), []agent.Role{"user", "assistant", "tool", "assistant"})
 		equal(w, "status", s.Status, legion.Idle)
@@ -52,9 +60,15 @@ func TestTheCheckpointFollowsEveryStep(t *testing.T) {
 				return step(ctx, req)
 			}
 		}
-		p := w.start(testAgent(at.Script(slowly(at.Call("work", "")), slowly(at.Say("done"))), newProbe("work", taking(time.Second)).Tool))
+		p := w.start(testAgent(at.Script(slowly(at.Call("work", "")), slowly(at.Say("done"))),
+			newProbe("work", taking(time.Second)).Tool))
 		w.cast(p, "go")
-		for _, want := range []*legion.Execution{{Turn: 1, Phase: "model"}, {Turn: 1, Phase: "tools", Iteration: 1}, {Turn: 1, Phase: "model", Iteration: 1}, nil} {
+		for _, want := range []*legion.Execution{
+			{Turn: 1, Phase: "model"},
+			{Turn: 1, Phase: "tools", Iteration: 1},
+			{Turn: 1, Phase: "model", Iteration: 1},
+			nil,
+		} {
 			equal(w, "execution", w.show(p, "a").Conversation.Execution, want)
 			w.pass(time.Second)
 		}
@@ -68,15 +82,23 @@ func TestParallelCallsOverlapUpToTheLimitAndAnswerInOrder(t *testing.T) {
 			time.Sleep(time.Duration(in.Seconds) * time.Second)
 			return in.Seconds, nil
 		})
-		model := at.Script(at.Together(at.Call("nap", `{"Seconds":5}`), at.Call("nap", `{"Seconds":1}`), at.Call("nap", `{"Seconds":3}`)), at.Say("done"))
+		model := at.Script(
+			at.Together(
+				at.Call("nap", `{"Seconds":3}`),
+				at.Call("nap", `{"Seconds":1}`),
+				at.Call("nap", `{"Seconds":4}`),
+			),
+			at.Say("done"),
+		)
 		a := testAgent(model, nap)
 		a.MaxParallelCalls = 2
 		began := time.Now()
 		must(w.call(w.start(a), "go"))
+		// The third call waits for the second. With no limit the turn would take 4 seconds, and with a limit of one 8.
 		equal(w, "time", time.Since(began), 5*time.Second)
 		messages := lastRequest(model).Messages
 		paired(w, messages)
-		equal(w, "results", messages[2].Content+messages[3].Content+messages[4].Content, "513")
+		equal(w, "results", messages[2].Content+messages[3].Content+messages[4].Content, "314")
 	})
 }
 
@@ -132,7 +154,10 @@ func TestEndingTheWaitDoesNotEndTheTurn(t *testing.T) {
 func TestCancelAnswersEveryCallAndSparesQueuedMessages(t *testing.T) {
 	inWorld(t, func(w *world) {
 		hang := newProbe("hang", hangFirst)
-		model := at.Script(at.Together(at.Call("quick", "{}"), at.Call("hang", "{}"), at.Call("gated", "{}")), at.Say("second"))
+		model := at.Script(
+			at.Together(at.Call("quick", "{}"), at.Call("hang", "{}"), at.Call("gated", "{}")),
+			at.Say("second"),
+		)
 		gated := newProbe("gated", nil, agent.NeedsApproval())
 		a := testAgent(model, newProbe("quick", nil).Tool, hang.Tool, gated.Tool)
 		owner, other := w.start(a), w.start(a)
@@ -189,7 +214,8 @@ func TestOutputSchemaGivesATypedResult(t *testing.T) {
 func TestAFailedTurnIsResumedOrAbandoned(t *testing.T) {
 	inWorld(t, func(w *world) {
 		work := newProbe("work", nil)
-		a := testAgent(at.Script(at.Call("work", ""), at.Call("work", ""), at.Call("work", ""), at.Say("done")), work.Tool)
+		a := testAgent(at.Script(at.Call("work", ""), at.Call("work", ""), at.Call("work", ""), at.Say("done")),
+			work.Tool)
 		a.MaxIterations = 2
 		p := w.start(a)
 		for _, id := range []string{"resumed", "abandoned"} {
@@ -241,8 +267,11 @@ func TestAnotherProcessesTurnIsNotMissedByACachedAgent(t *testing.T) {
 func TestBadMessagesAreRefusedAndStoreNothing(t *testing.T) {
 	inWorld(t, func(w *world) {
 		other := &agent.Agent{Name: "other", Model: at.Echo()}
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("gated"), newProbe("gated", nil, agent.NeedsApproval()).Tool), other},
-			Limits: legion.Limits{MessageBytes: 100, UnreadMessages: 1}})
+		gated := testAgent(callThenEcho("gated"), newProbe("gated", nil, agent.NeedsApproval()).Tool)
+		p := w.startWith(legion.Config{
+			Agents: []*agent.Agent{gated, other},
+			Limits: legion.Limits{MessageBytes: 100, UnreadMessages: 1},
+		})
 		w.cast(p, "waits")
 		w.cast(p, "queued")
 		for _, c := range []struct {
@@ -275,7 +304,10 @@ func TestBadMessagesAreRefusedAndStoreNothing(t *testing.T) {
 func TestTurnsPastTheProcessLimitWaitInTheStore(t *testing.T) {
 	inWorld(t, func(w *world) {
 		work := newProbe("work", taking(10*time.Second))
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{testAgent(callThenEcho("work"), work.Tool)}, Limits: legion.Limits{RunningTurns: 2}})
+		p := w.startWith(legion.Config{
+			Agents: []*agent.Agent{testAgent(callThenEcho("work"), work.Tool)},
+			Limits: legion.Limits{RunningTurns: 2},
+		})
 		for range 6 {
 			must(p.NewAgent("test").Cast(w.ctx, "go"))
 		}
@@ -289,7 +321,10 @@ func TestTurnsPastTheProcessLimitWaitInTheStore(t *testing.T) {
 
 func TestRateLimitsHoldAcrossProcesses(t *testing.T) {
 	inWorld(t, func(w *world) {
-		config := legion.Config{Agents: []*agent.Agent{testAgent(costing(at.Echo(), 60, 0))}, RateLimit: legion.RateLimit{Tokens: 100}}
+		config := legion.Config{
+			Agents:    []*agent.Agent{testAgent(costing(at.Echo(), 60, 0))},
+			RateLimit: legion.RateLimit{Tokens: 100},
+		}
 		first, second := w.startWith(config), w.startWith(config)
 		must(first.Execute(w.ctx, "test", "hi", legion.Caller("ann")))
 		must(second.Execute(w.ctx, "test", "hi", legion.Caller("ann")))
@@ -324,7 +359,10 @@ func TestTheLimitOnRunningAgentsHasTheNameOfItsSetting(t *testing.T) {
 }
 
 func TestACancelRightAfterAMessageReachesItsTurn(t *testing.T) {
-	for before, first := range map[string]at.Step{"idle": at.Say("done"), "failed": at.Fail(&agent.ModelError{Err: errors.New("400")})} {
+	for before, first := range map[string]at.Step{
+		"idle":   at.Say("done"),
+		"failed": at.Fail(&agent.ModelError{Err: errors.New("400")}),
+	} {
 		t.Run(before, func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				p := w.start(testAgent(at.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {

@@ -32,13 +32,13 @@ type app struct {
 	calls map[string]int
 }
 
-func (a *app) doomed() bool { return a.hung != nil }
+func (a *app) willBeKilled() bool { return a.hung != nil }
 
-// tool returns "NAME done", unless it is in the doomed process and has a fate there.
-func (a *app) tool(name string, fate func(context.Context) error, options ...agent.ToolOption) agent.Tool {
+// tool returns "NAME done". In the process that is to be killed it calls beforeKill instead, if that is set.
+func (a *app) tool(name string, beforeKill func(context.Context) error, options ...agent.ToolOption) agent.Tool {
 	return agent.Func(name, "A step.", func(ctx context.Context, _ struct{}) (string, error) {
-		if a.doomed() && fate != nil {
-			return "", fate(ctx)
+		if a.willBeKilled() && beforeKill != nil {
+			return "", beforeKill(ctx)
 		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -66,14 +66,14 @@ func remember(_ context.Context, req agent.Request) (agent.Response, error) {
 }
 
 func (a *app) refuseOrReply(context.Context, agent.Request) (agent.Response, error) {
-	if a.doomed() {
+	if a.willBeKilled() {
 		return agent.Response{}, &agent.ModelError{Err: errors.New("no such model")}
 	}
 	return agent.Response{Text: "mended"}, nil
 }
 
 func (a *app) send(_ context.Context, m delivery.Message) error {
-	if a.doomed() {
+	if a.willBeKilled() {
 		return agent.NotDone(errors.New("the receiver is down"))
 	}
 	a.sent <- m
@@ -86,7 +86,11 @@ return [first, await tools.helper({task: "roll " + dice})].join(", ");`
 func (a *app) config(s store.Store, box agent.Sandbox) legion.Config {
 	call := func(tool string) at.Step { return at.Call(tool, "{}") }
 	using := func(name string, tool agent.Tool, more ...at.Step) *agent.Agent {
-		return &agent.Agent{Name: name, Tools: []agent.Tool{tool}, Model: at.Script(append([]at.Step{call(tool.Name), at.Echo()}, more...)...)}
+		return &agent.Agent{
+			Name:  name,
+			Tools: []agent.Tool{tool},
+			Model: at.Script(append([]at.Step{call(tool.Name), at.Echo()}, more...)...),
+		}
 	}
 	finished := a.tool("finished", nil)
 	return legion.Config{
@@ -94,7 +98,11 @@ func (a *app) config(s store.Store, box agent.Sandbox) legion.Config {
 		Channels: []delivery.Channel{{Name: "inbox", Send: a.send}},
 		Agents: []*agent.Agent{
 			{Name: "idle", Model: at.Step(remember), ContextTokens: 2000},
-			{Name: "in-tool", Model: at.Script(call("finished"), call("slow"), at.Echo()), Tools: []agent.Tool{finished, a.tool("slow", a.hang)}},
+			{
+				Name:  "in-tool",
+				Model: at.Script(call("finished"), call("slow"), at.Echo()),
+				Tools: []agent.Tool{finished, a.tool("slow", a.hang)},
+			},
 			{Name: "in-snippet", Model: at.Script(at.RunCode(snippet, true)), Code: &agent.Code{Sandbox: box},
 				Tools: []agent.Tool{finished}, Agents: []*agent.Agent{using("helper", a.tool("inner", a.hang))}},
 			using("in-payment", a.tool("wire", a.hang, agent.AtMostOnce())),

@@ -103,6 +103,7 @@ func TestGenerate(t *testing.T) {
 	must(db.ExecContext(t.Context(), `VACUUM INTO ?`, name+".sqlite"))
 
 	execute(t, url, forgetHost)
-	dump := must(exec.CommandContext(t.Context(), "pg_dump", "--column-inserts", "--no-owner", "--no-privileges", url).Output())
+	pgDump := exec.CommandContext(t.Context(), "pg_dump", "--column-inserts", "--no-owner", "--no-privileges", url)
+	dump := must(pgDump.Output())
 	must(0, os.WriteFile(name+".sql", unportable.ReplaceAll(dump, nil), 0o600))
 }

@@ -128,16 +128,20 @@ func settleAll(ctx context.Context, t *testing.T, rt *legion.Runtime) {
 	equal(t, "the queued message", reply("approval", 2).Text, "and another thing")
 
 	for _, id := range []string{"doubt", "in-payment"} {
-		must(0, rt.Resolve(ctx, id, request(id, agent.WaitInDoubt), legion.Resolution{Result: json.RawMessage(`"it went through"`)}))
+		must(0, rt.Resolve(ctx, id, request(id, agent.WaitInDoubt), legion.Resolution{
+			Result: json.RawMessage(`"it went through"`),
+		}))
 		equal(t, id, reply(id, 1).Text, "it went through")
 	}
 
 	// A background task does not outlive its process.
 	for event, err := range rt.Events(ctx, "background", 0) {
-		if must(0, err); event.Type == "wait_started" {
+		must(0, err)
+		if event.Type == "wait_started" {
 			break
 		}
 	}
-	must(0, rt.Resolve(ctx, "background", must(rt.Show(ctx, "background")).Pending[0].ID, legion.Resolution{Fail: true}))
+	lost := must(rt.Show(ctx, "background")).Pending[0]
+	must(0, rt.Resolve(ctx, "background", lost.ID, legion.Resolution{Fail: true}))
 	equal(t, "a turn after the lost task", must(rt.Agent("background", "background").Call(ctx, "well?")).Text, "well?")
 }

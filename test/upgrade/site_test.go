@@ -52,7 +52,8 @@ func must[T any](value T, err error) T {
 }
 
 var buildReleased = sync.OnceValue(func() error {
-	const script = `git -C ../.. archive "$1" | tar -x -C "$2" && cd "$2" && CGO_ENABLED=0 go build -buildvcs=false -o legion ./cmd/legion`
+	const script = `git -C ../.. archive "$1" | tar -x -C "$2" && cd "$2" &&
+		CGO_ENABLED=0 go build -buildvcs=false -o legion ./cmd/legion`
 	if out, err := exec.Command("sh", "-c", script, "sh", versionOne, buildDir).CombinedOutput(); err != nil {
 		return fmt.Errorf("build the released program: %w\n%s", err, out)
 	}

@@ -64,7 +64,9 @@ func TestWhatTheReleasedProgramStoredInEveryStatusCarriesOn(t *testing.T) {
 		killed.kill()
 
 		before := map[string]legion.State{}
-		for _, id := range []string{"image", "long", "approval", "question", "doubt", "failed", "deferred", "interrupted"} {
+		for _, id := range []string{
+			"image", "long", "approval", "question", "doubt", "failed", "deferred", "interrupted",
+		} {
 			before[id] = s.state(s.released, id)
 		}
 		s.migrateOnceLeasesEnd()
@@ -80,12 +82,14 @@ func TestWhatTheReleasedProgramStoredInEveryStatusCarriesOn(t *testing.T) {
 		asked := len(s.model.Requests())
 		s.says(s.run(0, s.today, "run", "a", "hello", "--id", "image"), "hello")
 		s.says(s.run(0, s.today, "run", "a", "hello", "--id", "long"), "hello")
-		if requests := s.model.Requests()[asked:]; len(requests) != 2 || !strings.Contains(string(requests[1].Body), "the gist") {
+		requests := s.model.Requests()[asked:]
+		if len(requests) != 2 || !strings.Contains(string(requests[1].Body), "the gist") {
 			s.Errorf("what version 1 had left out or summarised took %d requests", len(requests))
 		}
 		request := func(id string) string { return before[id].Pending[0].ID }
 		s.says(s.run(0, s.today, "approve", "approval", "--request", request("approval")), "done")
-		s.says(s.run(0, s.today, "answer", "question", "--request", request("question"), "The blue one"), "The blue one")
+		s.says(s.run(0, s.today, "answer", "question", "--request", request("question"), "The blue one"),
+			"The blue one")
 		s.says(s.run(0, s.today, "resolve", "doubt", "--request", request("doubt"), "--result", `"charged"`), "charged")
 		s.says(s.run(0, s.today, "resume", "failed"), "fail")
 		s.says(s.run(0, s.today, "recover", "deferred"), "busy")
