@@ -56,7 +56,7 @@ type Head struct {
 	Owner uuid.UUID
 	// Live reports that Owner is still registered. See [Session.Reap].
 	Live bool
-	// Epoch rises with each claim. A [Write] carries it, so the store can refuse an earlier owner.
+	// Epoch rises each time that the root gets an owner. A [Write] carries it, so the store can refuse an earlier one.
 	Epoch int64
 	// Writes is how many writes have been applied in this epoch.
 	Writes int64
