@@ -1,16 +1,24 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/demo"
+	"github.com/legion-go/legion/cli/internal/demo/dashboard"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/model/anthropic"
+	"github.com/legion-go/legion/model/gemini"
+	"github.com/legion-go/legion/model/openai"
+	"github.com/legion-go/legion/server"
 )
 
 type demoFlags struct {
@@ -18,29 +26,38 @@ type demoFlags struct {
 	keep, ui           bool
 }
 
+func (f demoFlags) keepsDir() bool { return f.keep || f.dir != "" }
+
 func (p *program) demoCommand() *cobra.Command {
 	var f demoFlags
+	const summary = "Kill agents in the middle of their work, and watch them finish it"
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Kill agents in the middle of their work, and watch them finish it",
-		Long:  "Kill agents in the middle of their work, and watch them finish it.\nIt needs no key, configuration or service.",
+		Short: summary,
+		Long:  summary + ".\nIt needs no key, configuration or service.",
 		Args:  takes(),
 	}
 	cmd.Flags().BoolVar(&f.keep, "keep", false, "keep the temporary folder, to explore with ls and show")
 	cmd.Flags().StringVar(&f.dir, "dir", "", "work in this new or empty `FOLDER`, and keep it")
-	cmd.Flags().StringVar(&f.model, "model", "", "use a real model, `PROVIDER:NAME` with openai, anthropic or gemini, for about 105 calls")
+	cmd.Flags().StringVar(&f.model, "model", "",
+		"use a real model, `PROVIDER:NAME` with openai, anthropic or gemini, for about 105 calls")
 	cmd.Flags().BoolVar(&f.ui, "ui", false, "watch the runs in the dashboard, and approve the refund there")
 	cmd.Flags().StringVar(&f.listen, "listen", "", "the dashboard's `HOST:PORT` (default a free port on 127.0.0.1)")
-	worker := p.does(&cobra.Command{Use: "worker JOB", Hidden: true, Args: takes("JOB")}, func(c *call, args []string) error {
-		return demo.Work(c.ctx, args[0], c.cmd.InOrStdin(), c.out, c.err)
-	})
-	cmd.AddCommand(worker)
+	worker := &cobra.Command{Use: "worker JOB", Hidden: true, Args: takes("JOB")}
+	cmd.AddCommand(p.does(worker, func(c *call, args []string) error {
+		return demo.Work(c.ctx, args[0], demo.WorkOptions{
+			Stdin:    c.cmd.InOrStdin(),
+			Stdout:   c.out,
+			Stderr:   c.err,
+			NewModel: demoModel,
+		})
+	}))
 	return p.does(cmd, func(c *call, _ []string) error { return c.demo(f, worker) })
 }
 
 func (c *call) demo(f demoFlags, worker *cobra.Command) error {
 	if c.cmd.Flags().Changed("model") {
-		if err := demo.CheckModel(f.model); err != nil {
+		if err := checkDemoModel(f.model); err != nil {
 			return usagef("--model: %w", err)
 		}
 	}
@@ -56,38 +73,73 @@ func (c *call) demo(f demoFlags, worker *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	kept := dir
-	if !f.keep && f.dir == "" {
-		kept = ""
+	if !f.keepsDir() {
 		c.atEnd(func() error { return os.RemoveAll(dir) })
 	}
-	c.introduce(f.model)
-	options := demo.Options{Dir: dir, Model: f.model, Worker: append([]string{self}, pathOf(worker)...), Say: c.say}
-	if listener == nil {
-		return c.tour(options, kept)
+	options := demo.Options{Dir: dir, Model: f.model, Worker: append([]string{self}, pathOf(worker)...), Out: c.out}
+	if c.json {
+		options.Out = screen.New(io.Discard)
 	}
-	return c.withDashboard(dir, listener, func(url string) error {
+	if f.model == "" {
+		demo.Introduce(options.Out, "The model is scripted, so no key is needed; --model uses a real one.")
+	} else {
+		demo.Introduce(options.Out, "The model is "+f.model+", which gets about 105 calls.")
+	}
+	if listener == nil {
+		return c.runDemo(options, f.keepsDir())
+	}
+	return dashboard.Serve(c.ctx, dir, listener, c.err, func(url string) error {
 		options.Dashboard = url
-		return c.tour(options, kept)
+		return c.runDemo(options, f.keepsDir())
 	})
 }
 
-func (c *call) tour(options demo.Options, kept string) error {
-	summary, err := demo.Run(c.ctx, options)
-	if err != nil && kept != "" {
-		return problemOf(err).then(c.explore(kept, "ls", ""))
-	} else if err != nil {
-		return err
+// demoModel returns the model that "provider:name" names, or nil for an unknown provider.
+func demoModel(fullName string) agent.Model {
+	provider, name, _ := strings.Cut(fullName, ":")
+	switch provider {
+	case "openai":
+		return openai.Model(name)
+	case "anthropic":
+		return anthropic.Model(name)
+	case "gemini":
+		return gemini.Model(name)
 	}
-	return c.conclude(summary, options, kept)
+	return nil
 }
 
-// pathOf returns the arguments that select cmd.
-func pathOf(cmd *cobra.Command) []string {
-	if !cmd.HasParent() {
-		return nil
+// checkDemoModel reports what is wrong with a "provider:name", such as a missing API key.
+func checkDemoModel(fullName string) error {
+	model := demoModel(fullName)
+	if model == nil {
+		return fmt.Errorf("%.80q is not openai:NAME, anthropic:NAME or gemini:NAME; "+
+			"for a local server, also set OPENAI_BASE_URL", fullName)
 	}
-	return append(pathOf(cmd.Parent()), cmd.Name())
+	return model.(interface{ Validate() error }).Validate()
+}
+
+// listenForDashboard returns nil without --ui.
+func (c *call) listenForDashboard(f demoFlags) (net.Listener, error) {
+	if !f.ui {
+		if f.listen != "" {
+			return nil, usagef("--listen is the dashboard's address: add --ui")
+		}
+		return nil, nil
+	}
+	address := cmp.Or(f.listen, dashboard.DefaultAddress)
+	// The links that the demo prints sign in, so it keeps to the addresses of a server with no token.
+	if server.CheckListen(address, server.Options{NoToken: true}) != nil {
+		return nil, usagef("--listen: %q must be a loopback address and a port, such as 127.0.0.1:7420", address)
+	}
+	listener, err := new(net.ListenConfig).Listen(c.ctx, "tcp", address)
+	if err != nil {
+		return nil, problemf(exitFailed, "%w: choose another address with --listen", err)
+	}
+	c.atEnd(func() error {
+		_ = listener.Close() // The server has closed it, if it started.
+		return nil
+	})
+	return listener, nil
 }
 
 func (f demoFlags) makeDir() (string, error) {
@@ -105,50 +157,60 @@ func (f demoFlags) makeDir() (string, error) {
 	return filepath.Abs(f.dir)
 }
 
-func (c *call) introduce(model string) {
-	about := "The model is scripted, so no key is needed; --model uses a real one."
-	if model != "" {
-		about = "The model is " + model + ", which gets about 105 calls."
+// pathOf returns the arguments that select cmd.
+func pathOf(cmd *cobra.Command) []string {
+	if !cmd.HasParent() {
+		return nil
 	}
-	c.say(demo.Line{Kind: demo.Heading, Text: "Legion: kill the process, and the agents finish their work"})
-	c.say(demo.Line{Kind: demo.Prose, Text: "The processes, the kills and the SQLite file are real. The shop is not.\n" + about})
+	return append(pathOf(cmd.Parent()), cmd.Name())
 }
 
-func (c *call) conclude(summary demo.Summary, options demo.Options, kept string) error {
-	if c.json {
-		printJSON(c, struct {
-			demo.Summary
-			Dir string `json:"dir,omitempty"`
-		}{summary, kept})
-	}
-	if !summary.OK {
-		err := errors.New("the records do not bear out every claim")
-		if options.Model != "" {
-			err = fmt.Errorf("%w; %s may have made other calls than it was asked for: look with --keep, or leave --model out", err, options.Model)
-		}
+// demoResult is what demo --json prints.
+type demoResult struct {
+	demo.Summary
+	// Dir is set if the folder is kept.
+	Dir string `json:"dir,omitempty"`
+}
+
+func (c *call) runDemo(options demo.Options, keepsDir bool) error {
+	summary, err := demo.Run(c.ctx, options)
+	if err != nil && keepsDir {
+		return problemOf(err).then(c.onDemoStore(options.Dir, "ls"))
+	} else if err != nil {
 		return err
 	}
-	kills := 0
-	for _, act := range summary.Acts {
-		kills += len(act.Killed)
+	if c.json {
+		printed := demoResult{Summary: summary}
+		if keepsDir {
+			printed.Dir = options.Dir
+		}
+		printJSON(c, printed)
 	}
-	c.say(demo.Line{Kind: demo.Heading, Text: fmt.Sprintf("%d kills, and no finished step ran twice.", kills)})
-	next := "Explore these runs:   " + c.Name + " demo --keep"
-	if options.Dashboard == "" {
-		next += "\nWatch in a browser:   " + c.Name + " demo --ui"
-	}
-	if kept != "" {
-		next = strings.Join([]string{"Explore these runs, and " + filepath.Join(kept, demo.Records) + ":",
-			"  " + c.explore(kept, "ls", ""), "  " + c.explore(kept, "show", summary.Acts[0].AgentID), "  " + c.explore(kept, "tail", summary.Acts[0].AgentID+" --no-follow")}, "\n")
-	}
-	next += "\nWrite your own agent: " + c.Name + " init"
-	if strings.Contains(os.Args[0], "go-build") { // That is where go run keeps it.
-		next += "\nFor those, install it: go install ./cmd/legion"
-	}
-	c.say(demo.Line{Kind: demo.Prose, Text: next})
-	return nil
+	return demo.Conclude(options, summary, strings.Join(c.demoHints(options, keepsDir), "\n"))
 }
 
-func (c *call) explore(dir, verb, arguments string) string {
-	return strings.TrimSpace(c.Name+" "+verb+" "+arguments) + " --store " + screen.Quote("sqlite:"+filepath.Join(dir, demo.Database))
+// demoHints returns the lines that say what to try after the demo.
+func (c *call) demoHints(options demo.Options, keepsDir bool) (hints []string) {
+	if keepsDir {
+		hints = append(hints,
+			"Explore these runs, and "+filepath.Join(options.Dir, demo.Records)+":",
+			"  "+c.onDemoStore(options.Dir, "ls"),
+			"  "+c.onDemoStore(options.Dir, "show "+demo.FirstAgentID),
+			"  "+c.onDemoStore(options.Dir, "tail "+demo.FirstAgentID+" --no-follow"))
+	} else {
+		hints = append(hints, "Explore these runs:   "+c.Name+" demo --keep")
+		if options.Dashboard == "" {
+			hints = append(hints, "Watch in a browser:   "+c.Name+" demo --ui")
+		}
+	}
+	hints = append(hints, "Write your own agent: "+c.Name+" init")
+	if strings.Contains(os.Args[0], "go-build") { // That is where go run keeps the program.
+		hints = append(hints, "For those, install it: go install ./cmd/legion")
+	}
+	return hints
+}
+
+// onDemoStore returns a command line that works on the store in the demo's folder.
+func (c *call) onDemoStore(dir, arguments string) string {
+	return c.Name + " " + arguments + " --store " + screen.Quote("sqlite:"+filepath.Join(dir, demo.Database))
 }

@@ -59,6 +59,19 @@ func TestGoInstallRunsTheDemo(t *testing.T) {
 	s.runsDemo(filepath.Join(s.dir, "legion"), release)
 }
 
+func TestTheReadmesFirstCommandRunsTheTour(t *testing.T) {
+	readme := string(must(os.ReadFile(filepath.Join(checkout, "README.md"))))
+	first := regexp.MustCompile("```sh\n([^#\n]+)").FindStringSubmatch(readme)
+	if first == nil || strings.TrimSpace(first[1]) != "go run ./cli/tour" {
+		t.Fatalf("the README's first command is %q", first)
+	}
+	s := newShell(t)
+	s.dir = checkout
+	if out := s.run(strings.Fields(first[1])...); !strings.Contains(out, "each refund was made once") {
+		t.Errorf("the tour printed:\n%s", out)
+	}
+}
+
 func TestTheReadmesProgramRunsInANewModule(t *testing.T) {
 	s := newShell(t).published()
 	readme := string(must(os.ReadFile(filepath.Join(checkout, "README.md"))))

@@ -40,6 +40,24 @@ func TestOnlyAnAppThatAsksForBedrockOrVertexLinksThem(t *testing.T) {
 	}
 }
 
+func TestTheTourLinksNothingThatIsSlowToBuildAndThatItDoesNotUse(t *testing.T) {
+	s := newShell(t)
+	tour := s.run("go", "list", "-C", checkout, "-deps", "./cli/tour")
+	whole := s.run("go", "list", "-C", checkout, "-deps", "./cmd/legion")
+	// The Prometheus exporter is not in this list, since protoactor imports it.
+	for _, unwanted := range []string{
+		"openai-go", "anthropic-sdk-go", "google.golang.org/genai", "modelcontextprotocol",
+		"otel/exporters/otlp", "google.golang.org/grpc", "jackc/pgx",
+	} {
+		if !strings.Contains(whole, unwanted) {
+			t.Errorf("%s matches no package of the legion command", unwanted)
+		}
+		if strings.Contains(tour, unwanted) {
+			t.Errorf("the tour links %s", unwanted)
+		}
+	}
+}
+
 // Compiling for the other platforms takes minutes. This finds a package that has no files for one without cgo.
 func TestEveryPlatformHasItsPackages(t *testing.T) {
 	s := newShell(t)

@@ -11,22 +11,16 @@ import (
 	"github.com/legion-go/legion/internal/process"
 )
 
-// killName is what [worker.kill] does.
-var killName = func() string {
-	if runtime.GOOS == "windows" {
-		return "terminate"
-	}
-	return "SIGKILL"
-}()
-
-// worker is a child process, as the demo sees it. It ends with the demo, however that ends.
-type worker struct {
+// child is a process that runs a [worker], as the demo sees it. It ends with the demo, however that ends.
+type child struct {
 	ctx     context.Context
 	process *process.Process
-	signals *json.Decoder
+	reports *json.Decoder
+	// pid is 0 until the worker has reported it.
+	pid int
 }
 
-func startWorker(ctx context.Context, args []string) (*worker, error) {
+func startChild(ctx context.Context, args []string) (*child, error) {
 	// A child inherits no key unless it is given one.
 	keys := map[string]string{}
 	for _, name := range []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"} {
@@ -38,49 +32,63 @@ func startWorker(ctx context.Context, args []string) (*worker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start a child process: %w", err)
 	}
-	return &worker{ctx, p, json.NewDecoder(p.Stdout)}, nil
+	return &child{ctx: ctx, process: p, reports: json.NewDecoder(p.Stdout)}, nil
 }
 
-// within kills the worker if the demo is interrupted, or patience runs out, before wait returns.
-func (w *worker) within(patience time.Duration, wait func()) error {
-	ctx, cancel := context.WithTimeoutCause(w.ctx, patience, fmt.Errorf("the child process did nothing for %v", patience))
+// within calls wait. If the time runs out first, or the demo is interrupted,
+// it kills the child, which makes wait return, and gives the reason.
+func (c *child) within(timeout time.Duration, wait func()) error {
+	silent := fmt.Errorf("the child process did nothing for %v", timeout)
+	ctx, cancel := context.WithTimeoutCause(c.ctx, timeout, silent)
 	defer cancel()
-	stop := context.AfterFunc(ctx, w.process.Kill)
-	if wait(); stop() {
+	preventKill := context.AfterFunc(ctx, c.process.Kill)
+	wait()
+	if inTime := preventKill(); inTime {
 		return nil
 	}
-	if w.ctx.Err() != nil {
-		return w.ctx.Err()
+	if c.ctx.Err() != nil {
+		return c.ctx.Err()
 	}
 	return context.Cause(ctx)
 }
 
-func (w *worker) next(patience time.Duration) (s signal, err error) {
-	if cut := w.within(patience, func() { err = w.signals.Decode(&s) }); cut != nil {
-		return s, cut
+// next waits for the worker's next report.
+func (c *child) next(timeout time.Duration) (report, error) {
+	var r report
+	var readErr error
+	if err := c.within(timeout, func() { readErr = c.reports.Decode(&r) }); err != nil {
+		return r, err
 	}
-	if err != nil {
-		// What it says on the way out is the cause.
-		_ = w.within(time.Second, func() { <-w.process.Exited() })
-		return s, fmt.Errorf("the child process ended unasked: %s", w.process.Close())
+	if readErr != nil {
+		// The child gets a moment to exit by itself, since its last words on stderr give the cause.
+		_ = c.within(time.Second, func() { <-c.process.Exited() })
+		return r, fmt.Errorf("the child process ended unasked: %s", c.process.Close())
 	}
-	return s, nil
+	return r, nil
 }
 
-func (w *worker) approve(request string) error {
-	_, err := fmt.Fprintln(w.process.Stdin, request)
+func (c *child) approve(requestID string) error {
+	_, err := fmt.Fprintln(c.process.Stdin, requestID)
 	return err
 }
 
-// kill ends the worker at once, with its sandbox, and waits until it is gone. It may be called again.
-func (w *worker) kill() { w.process.Close() }
+// kill ends the child at once, with its sandbox, and waits until it is gone. It may be called again.
+func (c *child) kill() { c.process.Close() }
 
-// finish waits for a worker whose turn has ended to shut down.
-func (w *worker) finish() error {
-	if err := w.within(time.Minute, func() { <-w.process.Exited() }); err != nil {
+// killName returns this system's name for what [child.kill] does.
+func killName() string {
+	if runtime.GOOS == "windows" {
+		return "terminate"
+	}
+	return "SIGKILL"
+}
+
+// awaitExit waits for a child whose turn has ended to shut down.
+func (c *child) awaitExit() error {
+	if err := c.within(time.Minute, func() { <-c.process.Exited() }); err != nil {
 		return err
 	}
-	if exit := w.process.Close(); !exit.Success() {
+	if exit := c.process.Close(); !exit.Success() {
 		return fmt.Errorf("the child process did not shut down cleanly: %s", exit)
 	}
 	return nil

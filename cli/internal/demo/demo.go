@@ -1,19 +1,26 @@
-// Package demo is the tour of `legion demo`. It runs agents in child processes,
-// kills those, and judges from records that Legion has no part in what ran twice.
+// Package demo is the story that `legion demo` and the tour both tell. It runs agents in child
+// processes and kills those. Then it checks what ran twice, from records that Legion has no part in.
+//
+// The package imports no real model, so that the tour builds quickly. Package cli hands those in.
 package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"time"
+
+	"github.com/legion-go/legion/cli/internal/screen"
 )
 
-// Database and Records are the files that the demo leaves in its folder.
+// The files that the demo leaves in its folder.
 const (
 	Database = "legion.db"
 	Records  = "records.jsonl"
 )
+
+// FirstAgentID is the id of the conversation in the first act.
+const FirstAgentID = "order-1017"
 
 // Options say where and how the demo runs.
 type Options struct {
@@ -26,32 +33,9 @@ type Options struct {
 	// Dashboard, if set, is the URL at which a person watches. The story is then
 	// slowed down for them, and the approval is theirs.
 	Dashboard string
-	// Say is given each line of the story.
-	Say func(Line)
+	// Out is where the story is printed.
+	Out *screen.Screen
 }
-
-// Line is part of the story. Its text may come from a model.
-type Line struct {
-	Kind         Kind
-	Text, Detail string
-}
-
-// Kind is what a [Line] tells of.
-type Kind int
-
-// The kinds of line.
-const (
-	Heading Kind = iota
-	Prose
-	Code
-	Boot
-	Kill
-	Step
-	Person
-	Subheading
-	Holds
-	Fails
-)
 
 // Summary is what the demo found.
 type Summary struct {
@@ -68,7 +52,8 @@ type Act struct {
 	Reply   string `json:"reply"`
 	// Killed are the ids of the processes that were killed.
 	Killed []int `json:"killed"`
-	// ResumedMS is, for each call that a kill cut short, the time from the start of the next process until the call began again.
+	// ResumedMS has a number for each call that a kill cut short: the time
+	// from the start of the next process until the call began again.
 	ResumedMS []int64 `json:"resumed_ms"`
 	Checks    []Check `json:"checks"`
 }
@@ -80,20 +65,49 @@ type Check struct {
 	Evidence string `json:"evidence"`
 }
 
-// Run plays both acts. An error means that one could not be played to its end.
+// Introduce prints the title. aboutModel is a sentence that says which model is used.
+func Introduce(out *screen.Screen, aboutModel string) {
+	p := printer{out}
+	p.heading("Legion: kill the process, and the agents finish their work")
+	p.prose("The processes, the kills and the SQLite file are real. The shop is not.\n" + aboutModel)
+}
+
+// Run runs both acts. An error means that one could not be run to its end.
 func Run(ctx context.Context, o Options) (Summary, error) {
 	summary := Summary{Model: o.Model, OK: true}
 	if o.Model == "" {
 		summary.Model = "scripted"
 	}
-	for n, play := range plays {
-		s := &stage{Options: o, ctx: ctx, play: play, number: n, starts: map[int]time.Time{}}
-		act, err := s.perform()
+	for index := range scenarios {
+		act, err := runAct(ctx, o, index)
 		if err != nil {
-			return summary, fmt.Errorf("act %d: %w", n+1, err)
+			return summary, fmt.Errorf("act %d: %w", index+1, err)
 		}
 		summary.Acts = append(summary.Acts, act)
-		summary.OK = summary.OK && !slices.ContainsFunc(act.Checks, func(c Check) bool { return !c.Holds })
+		if slices.ContainsFunc(act.Checks, func(c Check) bool { return !c.Holds }) {
+			summary.OK = false
+		}
 	}
 	return summary, nil
+}
+
+// Conclude prints the last lines, which end with hints on what to try next.
+// If a check does not hold, it prints nothing and returns an error.
+func Conclude(o Options, summary Summary, hints string) error {
+	if !summary.OK {
+		const failure = "the records do not bear out every claim"
+		if o.Model == "" {
+			return errors.New(failure)
+		}
+		return fmt.Errorf("%s; %s may have made other calls than it was asked for: "+
+			"look with --keep, or leave --model out", failure, o.Model)
+	}
+	kills := 0
+	for _, act := range summary.Acts {
+		kills += len(act.Killed)
+	}
+	p := printer{o.Out}
+	p.heading(fmt.Sprintf("%d kills, and no finished step ran twice.", kills))
+	p.prose(hints)
+	return nil
 }

@@ -2,45 +2,48 @@ package demo
 
 // job is what the demo tells a worker, as JSON in its last argument.
 type job struct {
-	Dir, Model string
-	Act        int
-	// First sends the act's message. The other workers only boot.
+	Dir   string
+	Model string
+	// Act is an index of [scenarios].
+	Act int
+	// First makes the worker send the scenario's message. The other workers only boot.
 	First bool
 	// Watched slows each call down, and leaves approvals to a person.
 	Watched bool
-	// Hold is the call inside which the worker stops, to be killed.
-	Hold place
+	// BlockIn is the call inside which the worker blocks, so that it can be killed there.
+	BlockIn toolCall
 }
 
-// place is a call of a tool about an order.
-type place struct{ Tool, Order string }
+// toolCall names a call by its tool and the order that it is about.
+type toolCall struct{ Tool, Order string }
 
-// signal is what a worker tells the demo, as a line of JSON on its stdout.
-// On its stdin it is sent the id of each request to approve.
-type signal struct {
-	Kind    signalKind
+// report is what a worker tells the demo, as a line of JSON on its stdout.
+// In the other direction, its stdin carries the id of each request to approve.
+type report struct {
+	Kind    reportKind
 	PID     int     `json:",omitzero"`
 	Text    string  `json:",omitzero"`
 	Record  record  `json:",omitzero"`
 	Request request `json:",omitzero"`
 }
 
-type signalKind string
+type reportKind string
 
 const (
-	// booted has the PID.
-	booted signalKind = "booted"
+	// booted is the first report, and has the PID.
+	booted reportKind = "booted"
 	// recorded has a Record that is on disk.
-	recorded signalKind = "recorded"
-	// snippet has code that the model wrote.
-	snippet signalKind = "snippet"
-	// holding says that the worker is inside the call that it was to hold.
-	holding signalKind = "holding"
-	// asking has a Request that is stored and waits for approval.
-	asking signalKind = "asking"
-	// replied has the reply, and stuck says why there will be none.
-	replied signalKind = "replied"
-	stuck   signalKind = "stuck"
+	recorded reportKind = "recorded"
+	// wroteSnippet has the model's code as its Text.
+	wroteSnippet reportKind = "snippet"
+	// blocked says that the worker is inside the call that its job names.
+	blocked reportKind = "blocked"
+	// needsApproval has a Request that is stored and waits.
+	needsApproval reportKind = "approval"
+	// replied has the turn's reply as its Text.
+	replied reportKind = "replied"
+	// stuck says in its Text why there will be no reply.
+	stuck reportKind = "stuck"
 )
 
 // request is a refund that needs approval.

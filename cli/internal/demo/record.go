@@ -32,34 +32,43 @@ type record struct {
 	Finished bool   `json:"finished"`
 }
 
-// book is an append-only file of records. Each is one write, which a kill does not undo.
-type book struct {
-	file    *os.File
-	run     string
-	written func(record)
+// recorder appends the records of one run to a file. Each is one write, which a kill does not undo.
+type recorder struct {
+	file *os.File
+	run  string
+	// onWrite is called with each record once that is in the file.
+	onWrite func(record)
 }
 
-func openBook(path, run string, written func(record)) (*book, error) {
+func openRecorder(path, run string, onWrite func(record)) (*recorder, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	return &book{file, run, written}, err
+	if err != nil {
+		return nil, err
+	}
+	return &recorder{file: file, run: run, onWrite: onWrite}, nil
 }
 
-func (b *book) write(r record) error {
-	r.Run, r.Time, r.PID = b.run, time.Now(), os.Getpid()
-	if _, err := b.file.Write(append(text.Marshal(r), '\n')); err != nil {
+func (rec *recorder) write(r record) error {
+	r.Run = rec.run
+	r.Time = time.Now()
+	r.PID = os.Getpid()
+	if _, err := rec.file.Write(append(text.Marshal(r), '\n')); err != nil {
 		return err
 	}
-	b.written(r)
+	rec.onWrite(r)
 	return nil
 }
 
-func (b *book) close() { _ = b.file.Close() }
+func (rec *recorder) close() { _ = rec.file.Close() }
 
 // records are those of one run, in the order that they were written.
 type records []record
 
 func readRecords(path, run string) (records, error) {
 	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
 	var all records
 	for line := range bytes.Lines(data) {
 		var r record
@@ -70,7 +79,7 @@ func readRecords(path, run string) (records, error) {
 			all = append(all, r)
 		}
 	}
-	return all, err
+	return all, nil
 }
 
 func (all records) where(keep func(record) bool) records {
@@ -103,14 +112,17 @@ func (all records) repeats() (n int) {
 }
 
 // resumedAfter returns, for each process that began a tool call again, how many milliseconds after its start it did.
-func resumedAfter(all records, starts map[int]time.Time) (after []int64) {
-	begun, moved := map[string]int{}, map[int]bool{}
+func resumedAfter(all records, startedAt map[int]time.Time) (after []int64) {
+	begunBy := map[string]int{} // the process that last began the call with each key
+	counted := map[int]bool{}
 	for _, r := range all.where(func(r record) bool { return r.Name != modelCall && !r.Finished }) {
-		if pid, again := begun[r.Key]; again && pid != r.PID && !moved[r.PID] {
-			moved[r.PID] = true
-			after = append(after, r.Time.Sub(starts[r.PID]).Milliseconds())
+		earlier, begunBefore := begunBy[r.Key]
+		resumed := begunBefore && earlier != r.PID
+		if resumed && !counted[r.PID] {
+			counted[r.PID] = true
+			after = append(after, r.Time.Sub(startedAt[r.PID]).Milliseconds())
 		}
-		begun[r.Key] = r.PID
+		begunBy[r.Key] = r.PID
 	}
 	return after
 }
