@@ -3,14 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/internal/duration"
 )
 
 func (p *program) forkCommand() *cobra.Command {
@@ -70,8 +68,8 @@ func (p *program) pruneCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&olderThan, "older-than", "", "the least `AGE`, such as 30d, 12h or 1d12h")
 	return p.does(cmd, func(c *call, _ []string) error {
-		age := parseAge(olderThan)
-		if age <= 0 {
+		age, err := duration.Parse(olderThan)
+		if err != nil || age <= 0 {
 			return usagef("--older-than is %.40q, but needs an age above zero, such as 30d or 12h", olderThan)
 		}
 		s, err := c.open()
@@ -86,15 +84,4 @@ func (p *program) pruneCommand() *cobra.Command {
 			Pruned int `json:"pruned"`
 		}{n}, "Deleted %s.", screen.Count(n, "conversation"))
 	})
-}
-
-var leadingDays = regexp.MustCompile(`^[0-9]{1,6}(\.[0-9]+)?d`)
-
-// parseAge is [time.ParseDuration] with days in front. It returns 0 for anything else.
-func parseAge(s string) time.Duration {
-	age, _ := time.ParseDuration(leadingDays.ReplaceAllStringFunc(s, func(days string) string {
-		n, _ := strconv.ParseFloat(days[:len(days)-1], 64) // The pattern matches only numbers.
-		return strconv.FormatFloat(24*n, 'f', -1, 64) + "h"
-	}))
-	return age
 }

@@ -2,19 +2,26 @@
 package defaults
 
 import (
-	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/legion-go/legion/internal/duration"
 )
 
-// Fill gives a zero setting its default, and refuses a negative one or a duration that lacks its unit.
+// Fill gives a zero setting its default. It refuses a negative setting, and a duration
+// so short that it must lack its unit. The error begins with name, which is that of the Go field.
 func Fill[T int | time.Duration](name string, value *T, byDefault T) error {
+	if *value == 0 {
+		*value = byDefault
+		return nil
+	}
 	if *value < 0 {
 		return fmt.Errorf("%s is %v, but must not be negative", name, *value)
 	}
-	if d, ok := any(*value).(time.Duration); ok && d > 0 && d < time.Millisecond {
-		return fmt.Errorf("%s is %v, but must be at least 1ms, as 30*time.Second is", name, d)
+	if d, isDuration := any(*value).(time.Duration); isDuration {
+		if err := duration.CheckLeast(d); err != nil {
+			return fmt.Errorf("%s is %v, but %w, as 30*time.Second is", name, d, err)
+		}
 	}
-	*value = cmp.Or(*value, byDefault)
 	return nil
 }

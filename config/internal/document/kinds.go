@@ -10,6 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/legion-go/legion/internal/duration"
 )
 
 // The scalars. Quotes make no difference to any of them.
@@ -24,7 +26,7 @@ type (
 	Positive = Scalar[int, positiveKind]
 	// Number is any finite number.
 	Number = Scalar[float64, numberKind]
-	// Duration is a positive time with units, from ms to d.
+	// Duration is a time of at least 1ms, with units up to days.
 	Duration = Scalar[time.Duration, durationKind]
 	// Size is a positive number of bytes, with or without a unit.
 	Size = Scalar[int, sizeKind]
@@ -103,9 +105,9 @@ func (numberKind) Parse(text string) (float64, error) {
 func (numberKind) Schema() *jsonschema.Schema { return &jsonschema.Schema{Type: "number"} }
 
 var (
-	bareNumber  = regexp.MustCompile(`^[\d.]+$`)
-	leadingDays = regexp.MustCompile(`^([\d.]+)d(.*)$`)
-	unitSpace   = regexp.MustCompile(`(\d) +([a-zµ])|([a-z]) +(\d)`)
+	bareNumber = regexp.MustCompile(`^[\d.]+$`)
+	// unitSpace matches the spaces on either side of a unit, as in "1 h 30 m".
+	unitSpace = regexp.MustCompile(`(\d) +([a-zµ])|([a-z]) +(\d)`)
 )
 
 func (durationKind) Parse(text string) (time.Duration, error) {
@@ -113,19 +115,14 @@ func (durationKind) Parse(text string) (time.Duration, error) {
 	if bareNumber.MatchString(text) {
 		return 0, errors.New("has no unit: add ms, s, m, h or d, as in 30s")
 	}
-	if m := leadingDays.FindStringSubmatch(text); m != nil {
-		if days, err := strconv.ParseFloat(m[1], 64); err == nil {
-			text = strconv.FormatFloat(days*24, 'f', -1, 64) + "h" + m[2]
-		}
-	}
-	d, err := time.ParseDuration(text)
+	d, err := duration.Parse(text)
 	switch {
 	case err != nil:
 		return 0, errors.New("is not a duration: write it as in 500ms, 30s, 1h30m or 3d")
 	case d <= 0:
 		return 0, errors.New("must be more than zero: leave the key out for the default")
 	}
-	return d, nil
+	return d, duration.CheckLeast(d)
 }
 
 func (durationKind) Schema() *jsonschema.Schema {
