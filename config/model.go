@@ -12,6 +12,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/internal/modeloption"
 	"github.com/legion-go/legion/model/anthropic"
 	"github.com/legion-go/legion/model/gemini"
 	"github.com/legion-go/legion/model/openai"
@@ -22,13 +23,31 @@ type standIn struct{ agent.Model }
 
 func (standIn) Price() (agent.Price, bool) { return agent.Price{}, true }
 
-// optionKeys puts the adapters' messages in the file's terms.
-var optionKeys = strings.NewReplacer(
-	"Temperature", "temperature", "MaxTokens", "max_tokens", "body field", "extra_body field",
-	"ThinkingBudget", "thinking budget", "AdaptiveThinking", "adaptive thinking",
-	"ReasoningEffort", "reasoning_effort", "ThinkingLevel", "reasoning_effort", "Effort", "reasoning_effort",
-	" (in Go, the option ChatCompletions)", "",
-)
+// optionKeys says what the file calls each option that an adapter's error may name.
+var optionKeys = map[modeloption.Name]string{
+	modeloption.MaxTokens:        "max_tokens",
+	modeloption.Temperature:      "temperature",
+	modeloption.BodyField:        "extra_body field",
+	modeloption.ThinkingBudget:   "thinking budget",
+	modeloption.AdaptiveThinking: "adaptive thinking",
+	modeloption.Effort:           "reasoning_effort",
+	modeloption.ReasoningEffort:  "reasoning_effort",
+	modeloption.ThinkingLevel:    "reasoning_effort",
+	modeloption.ChatCompletions:  "api: openai-chat",
+}
+
+// checkOptions notes each of the mistakes that an adapter has joined in err, in the file's terms.
+func (b *builder) checkOptions(at doc.At, err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			b.checkOptions(at, each)
+		}
+	} else if mistake, ok := errors.AsType[*modeloption.Error](err); ok {
+		b.Fail(at, "%s", mistake.WithNames(optionKeys))
+	} else {
+		b.check(at, err)
+	}
+}
 
 func (b *builder) model(written doc.Text, k *modelKeys) agent.Model {
 	p, name := b.splitModel(written)
@@ -46,7 +65,8 @@ func (b *builder) model(written doc.Text, k *modelKeys) agent.Model {
 		return standIn{}
 	}
 	if err := model.(interface{ Validate() error }).Validate(); err != nil {
-		b.check(written.At, errors.New(optionKeys.Replace(errors.Unwrap(err).Error())))
+		// The outer error only adds the model's name, which the key already gives.
+		b.checkOptions(written.At, errors.Unwrap(err))
 		return standIn{}
 	}
 	// Agents with the same settings share one model, which a live check then asks once.

@@ -1,11 +1,11 @@
 package anthropic
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/legion-go/legion/internal/modeloption"
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
@@ -50,15 +50,22 @@ func (m *model) mistakes() []error {
 	current := r.version >= choosesItsSampling
 	takesEffort := !r.before(thinksAdaptively) || r == release{"opus", 45}
 	return []error{
-		provider.Check(t == nil || *t >= 0 && *t <= 1, "Temperature must be from 0 to 1"),
-		provider.Check(!setsTemperature || !current, "this model takes no Temperature: remove it"),
-		provider.Check(!setsTemperature || !thinks || current, "a model that thinks takes no Temperature: remove one or the other"),
-		provider.Check(m.budget == nil || !current, "this model takes no ThinkingBudget: remove it, and set Effort to say how hard it should think"),
-		provider.Check(m.budget == nil || !m.adaptive, "give ThinkingBudget or AdaptiveThinking, not both"),
-		provider.Check(m.budget == nil || *m.budget >= 1024 && *m.budget < m.maxTokens(), "ThinkingBudget must be at least 1024 and less than MaxTokens"),
-		provider.Check(!m.adaptive || !r.before(thinksAdaptively), "this model has no AdaptiveThinking: give it a ThinkingBudget"),
-		provider.Check(m.effort == "" || takesEffort, "this model takes no Effort: remove it"),
-		provider.Check(r.version == 0 || slices.Contains(efforts, m.effort), fmt.Sprintf("Effort %q is not one of %q", m.effort, efforts[1:])),
+		provider.Check(t == nil || *t >= 0 && *t <= 1, "%s must be from 0 to 1", modeloption.Temperature),
+		provider.Check(!setsTemperature || !current, "this model takes no %s: remove it", modeloption.Temperature),
+		provider.Check(!setsTemperature || !thinks || current,
+			"a model that thinks takes no %s: remove one or the other", modeloption.Temperature),
+		provider.Check(m.budget == nil || !current,
+			"this model takes no %s: remove it, and set %s to say how hard it should think",
+			modeloption.ThinkingBudget, modeloption.Effort),
+		provider.Check(m.budget == nil || !m.adaptive,
+			"give %s or %s, not both", modeloption.ThinkingBudget, modeloption.AdaptiveThinking),
+		provider.Check(m.budget == nil || *m.budget >= 1024 && *m.budget < m.maxTokens(),
+			"%s must be at least 1024 and less than %s", modeloption.ThinkingBudget, modeloption.MaxTokens),
+		provider.Check(!m.adaptive || !r.before(thinksAdaptively),
+			"this model has no %s: give it a %s", modeloption.AdaptiveThinking, modeloption.ThinkingBudget),
+		provider.Check(m.effort == "" || takesEffort, "this model takes no %s: remove it", modeloption.Effort),
+		provider.Check(r.version == 0 || slices.Contains(efforts, m.effort),
+			"%s %q is not one of %q", modeloption.Effort, m.effort, efforts[1:]),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/modeloption"
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
@@ -49,9 +50,9 @@ func (m *model) mistakes() []error {
 	return []error{
 		provider.Check(!notInPath.MatchString(m.name),
 			"the name may hold only letters, digits and . _ - / @"),
-		provider.Check(t == nil || *t >= 0 && *t <= 2, "Temperature must be from 0 to 2"),
+		provider.Check(t == nil || *t >= 0 && *t <= 2, "%s must be from 0 to 2", modeloption.Temperature),
 		provider.Check(m.budget == nil || m.level == "",
-			"give ThinkingLevel or ThinkingBudget, not both"),
+			"give %s or %s, not both", modeloption.ThinkingLevel, modeloption.ThinkingBudget),
 		m.checkLevel(m.level),
 		m.checkBudget(m.budget),
 	}

@@ -1,13 +1,13 @@
 package gemini
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/legion-go/legion/internal/modeloption"
 )
 
 // traits are what sets one model apart. The zero value is for a name that is not
@@ -64,11 +64,13 @@ func (t traits) checkLevel(level string) error {
 	case level == "":
 		return nil
 	case t.beforeThree:
-		return errors.New("this model takes no ThinkingLevel: remove it, or give a ThinkingBudget")
+		return modeloption.Errorf("this model takes no %s: remove it, or give a %s",
+			modeloption.ThinkingLevel, modeloption.ThinkingBudget)
 	case !slices.Contains(levels, level):
-		return fmt.Errorf("ThinkingLevel %q is not one of %s", level, strings.Join(levels, ", "))
+		return modeloption.Errorf("%s %q is not one of %s",
+			modeloption.ThinkingLevel, level, strings.Join(levels, ", "))
 	case slices.Contains(t.badLevels, level):
-		return fmt.Errorf("this model has no ThinkingLevel %q: use low, medium or high", level)
+		return modeloption.Errorf("this model has no %s %q: use low, medium or high", modeloption.ThinkingLevel, level)
 	}
 	return nil
 }
@@ -80,15 +82,16 @@ func (t traits) checkBudget(budget *int) error {
 	case budget == nil:
 		return nil
 	case t.noBudget:
-		return errors.New("this model takes no ThinkingBudget: remove it, or give a ThinkingLevel")
+		return modeloption.Errorf("this model takes no %s: remove it, or give a %s",
+			modeloption.ThinkingBudget, modeloption.ThinkingLevel)
 	case *budget == dynamic, *budget == 0 && allowed.orZero:
 		return nil
 	case allowed == budgetRange{}:
 		allowed.most = math.MaxInt32
 	}
 	if *budget < allowed.least || *budget > allowed.most {
-		return fmt.Errorf("ThinkingBudget must be from %d to %d, or -1 to leave it to the model",
-			allowed.least, allowed.most)
+		return modeloption.Errorf("%s must be from %d to %d, or -1 to leave it to the model",
+			modeloption.ThinkingBudget, allowed.least, allowed.most)
 	}
 	return nil
 }

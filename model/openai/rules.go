@@ -1,9 +1,9 @@
 package openai
 
 import (
-	"fmt"
 	"regexp"
 
+	"github.com/legion-go/legion/internal/modeloption"
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
@@ -36,18 +36,23 @@ func (m *model) mistakes() []error {
 	reasons := m.effort != "none" && (reasonsByDefault.MatchString(m.name) || m.effort != "" && reasonsIfAsked.MatchString(m.name))
 	lacksEffort := m.effort == "minimal" && lacksMinimal.MatchString(m.name) || m.effort == "none" && lacksNone.MatchString(m.name)
 	errs := []error{
-		provider.Check(t == nil || *t >= 0 && *t <= 2, "Temperature must be from 0 to 2"),
-		provider.Check(t == nil || *t == 1 || !reasons, "this model reasons, and takes no Temperature: remove it"),
-		provider.Check(!lacksEffort, fmt.Sprintf("this model has no ReasoningEffort %q: its lowest that reasons is low", m.effort)),
-		provider.Check(m.effort == "" || !neverReasons.MatchString(m.name), "this model takes no ReasoningEffort: remove it"),
+		provider.Check(t == nil || *t >= 0 && *t <= 2, "%s must be from 0 to 2", modeloption.Temperature),
+		provider.Check(t == nil || *t == 1 || !reasons,
+			"this model reasons, and takes no %s: remove it", modeloption.Temperature),
+		provider.Check(!lacksEffort,
+			"this model has no %s %q: its lowest that reasons is low", modeloption.ReasoningEffort, m.effort),
+		provider.Check(m.effort == "" || !neverReasons.MatchString(m.name),
+			"this model takes no %s: remove it", modeloption.ReasoningEffort),
 	}
 	if m.protocol != responsesAPI {
 		return errs
 	}
-	errs = append(errs, provider.Check(m.MaxTokens == nil || *m.MaxTokens >= leastOutputTokens, "MaxTokens must be at least 16"))
+	errs = append(errs, provider.Check(m.MaxTokens == nil || *m.MaxTokens >= leastOutputTokens,
+		"%s must be at least %d", modeloption.MaxTokens, leastOutputTokens))
 	for _, name := range chatFields {
-		errs = append(errs, provider.Check(m.Fields[name] == nil, fmt.Sprintf("the Responses API has no body field %q: remove it, "+
-			"or choose Chat Completions with api: openai-chat (in Go, the option ChatCompletions)", name)))
+		errs = append(errs, provider.Check(m.Fields[name] == nil,
+			"the Responses API has no %s %q: remove it, or choose Chat Completions with %s",
+			modeloption.BodyField, name, modeloption.ChatCompletions))
 	}
 	return errs
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/endpoint"
+	"github.com/legion-go/legion/internal/modeloption"
 )
 
 // API describes a provider's protocol and defaults.
@@ -89,7 +90,7 @@ func NewClient(api API, model string, s Settings) *Client {
 		stallTimeout: valueOr(s.StallTimeout, 5*time.Minute), maxReplyBytes: valueOr(s.MaxReplyBytes, 16<<20)}
 	c.mistakes = []error{
 		Check(strings.TrimSpace(model) != "", "the model's name is empty"),
-		Check(valueOr(s.MaxTokens, 1) > 0, "MaxTokens must be positive"),
+		Check(valueOr(s.MaxTokens, 1) > 0, "%s must be positive", modeloption.MaxTokens),
 		Check(c.stallTimeout > 0, "StallTimeout must be positive"),
 		Check(c.maxReplyBytes > 0, "MaxReplyBytes must be positive"),
 		c.setEndpoint(api, s),
@@ -128,12 +129,12 @@ func (c *Client) FieldsWith(name string, value json.RawMessage) map[string]any {
 	return fields
 }
 
-// Check returns an error with the message unless ok.
-func Check(ok bool, message string) error {
+// Check returns nil if ok, and otherwise the error that [modeloption.Errorf] makes.
+func Check(ok bool, format string, args ...any) error {
 	if ok {
 		return nil
 	}
-	return errors.New(message)
+	return modeloption.Errorf(format, args...)
 }
 
 func (c *Client) setEndpoint(api API, s Settings) (err error) {
@@ -160,7 +161,8 @@ func (c *Client) setEndpoint(api API, s Settings) (err error) {
 	case hasKey || !c.Hosted:
 		return nil
 	case s.BaseURL != nil:
-		return fmt.Errorf("no API key: give one with the base URL, since %s is not sent to a base URL that is set explicitly", api.KeyVariable)
+		return fmt.Errorf("no API key: give one with the base URL, "+
+			"since %s is not sent to a base URL that is set explicitly", api.KeyVariable)
 	default:
 		return fmt.Errorf("no API key: set %s", api.KeyVariable)
 	}
@@ -175,7 +177,8 @@ func (c *Client) setFields(api API, fields map[string]any) error {
 			errs = append(errs, fmt.Errorf("body field %q is not JSON: %w", name, err))
 		}
 		if name == "" || slices.Contains(api.Reserved, name) {
-			errs = append(errs, fmt.Errorf("body field %q cannot be set: Legion writes it", name))
+			errs = append(errs,
+				modeloption.Errorf("%s %q cannot be set: Legion writes it", modeloption.BodyField, name))
 		}
 		c.Fields[name] = json.RawMessage(encoded)
 	}
