@@ -57,17 +57,22 @@ func (b *builder) providerNames() []string {
 // splitModel returns the zero provider if the model is unknown or wrong.
 func (b *builder) splitModel(k doc.Text) (p provider, model string) {
 	written, ok := k.Lookup(b.Reader)
+	if !ok {
+		return provider{}, ""
+	}
 	name, model, _ := strings.Cut(strings.TrimSpace(written), ":")
 	model = strings.TrimSpace(model)
+	known := b.providerNames()
 	switch {
-	case !ok:
 	case model == "":
 		b.Fail(k.At, "write a provider, a colon and a model, as in openai:gpt-6.1-terra")
-	case slices.Contains(b.providerNames(), name):
+	case slices.Contains(known, name):
 		p = b.provider(name)
-	case !b.keys.Providers.Broken && k.Literal() && strings.HasPrefix(doc.Suggest(name, b.providerNames()), "use one of"):
-		b.Fail(k.At, "unknown provider %.64q: %s, or define it under providers", name, doc.Suggest(name, b.providerNames()))
-	case !b.keys.Providers.Broken:
+	case b.keys.Providers.Broken:
+		// The provider may be in that section, whose mistake has been reported.
+	case k.Literal() && doc.Nearest(name, known) == "":
+		b.Fail(k.At, "unknown provider %.64q: %s, or define it under providers", name, doc.Suggest(name, known))
+	default:
 		b.Unknown(k, "provider", name, b.providerNames)
 	}
 	return p, model

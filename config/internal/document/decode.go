@@ -150,7 +150,7 @@ func (d *decoder) stray(section At, p pair, fields []field) (meant field, ok boo
 	for _, f := range fields {
 		keys = append(keys, f.key)
 	}
-	near := slices.Index(keys, nearest(p.key, keys))
+	near := slices.Index(keys, Nearest(p.key, keys))
 	parent := slices.IndexFunc(fields, func(f field) bool {
 		return slices.ContainsFunc(fieldsOf(f.value), func(inner field) bool { return inner.key == p.key })
 	})

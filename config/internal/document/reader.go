@@ -105,7 +105,7 @@ func (r *Reader) Unknown(ref Text, noun, name string, known func() []string) {
 // Suggest names the one of known that name is a misspelling of, or else lists them.
 func Suggest(name string, known []string) string {
 	const longestList = 40
-	switch near := nearest(name, known); {
+	switch near := Nearest(name, known); {
 	case near != "":
 		return fmt.Sprintf("did you mean %q?", near)
 	case len(known) == 0:
@@ -122,8 +122,9 @@ func Suggest(name string, known []string) string {
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-// nearest ignores case and separators. Failing a near spelling, it takes a name that holds this one.
-func nearest(name string, known []string) (best string) {
+// Nearest returns the one of known that name is most likely a misspelling of, or "". It ignores
+// case and separators. If no spelling is near, it takes the first name that contains this one.
+func Nearest(name string, known []string) (best string) {
 	fold := func(s string) string { return separators.Replace(strings.ToLower(s[:min(len(s), 64)])) }
 	name = fold(name)
 	least := 2*max(2, len(name)/3) + 1
