@@ -2,7 +2,6 @@ package config
 
 import (
 	"github.com/legion-go/legion/agent"
-	doc "github.com/legion-go/legion/config/internal/document"
 )
 
 // agent returns the agent of a name that is known to exist.
@@ -20,14 +19,17 @@ func (b *builder) agent(name string) *agent.Agent {
 	}
 	b.agents.checkName(b, k.At, name)
 	a := b.ownSettings(name, k)
-	b.agents.built[name] = a // before its sub-agents, which may lead back to it
+	// It is noted before its sub-agents are built, since they may lead back to it.
+	b.agents.built[name] = a
 	if channel, ok := b.channels.resolve(b, k.DeliverTo); ok {
-		a.DeliverTo, b.reached[channel] = channel, true
+		a.DeliverTo = channel
+		b.reached[channel] = true
 	}
-	b.equip(a, k)
+	b.addToolsAndSubAgents(a, k)
 	return a
 }
 
+// ownSettings returns an agent without the parts that it names: its tools, sub-agents and channel.
 func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 	r := b.Reader
 	a := &agent.Agent{
@@ -58,30 +60,43 @@ func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 	return a
 }
 
-// equip gives an agent its tools and sub-agents, which the model calls by name.
-func (b *builder) equip(a *agent.Agent, k *agentKeys) {
+// addToolsAndSubAgents resolves both lists together, since the model calls both by name and no two may share one.
+func (b *builder) addToolsAndSubAgents(a *agent.Agent, k *agentKeys) {
 	taken := map[string]bool{"ask_human": a.AskHuman, "run_code": true}
-	free := func(at doc.At, name string) bool {
+	const nameTaken = "the agent already has a tool, a sub-agent or a built-in named %.64q"
+	for _, ref := range k.Tools.Items {
+		name, ok := b.tools.resolve(b, ref)
+		if !ok {
+			continue
+		}
 		if taken[name] {
-			b.Fail(at, "the agent already has a tool, a sub-agent or a built-in named %.64q", name)
-			return false
+			b.Fail(ref.At, nameTaken, name)
+			continue
 		}
 		taken[name] = true
-		return true
-	}
-	for _, ref := range k.Tools.Items {
-		if name, ok := b.tools.resolve(b, ref); ok && free(ref.At, name) {
-			if tool := b.tool(name); b.servers[name] == nil {
-				a.Tools = append(a.Tools, tool)
-			} else {
-				b.servers[name].users = append(b.servers[name].users, a)
-			}
-		}
+		b.addTool(a, name)
 	}
 	for _, ref := range k.Agents.Items {
-		if name, ok := b.agents.resolve(b, ref); ok && free(ref.At, name) {
-			a.Agents = append(a.Agents, b.agent(name))
+		name, ok := b.agents.resolve(b, ref)
+		if !ok {
+			continue
 		}
+		if taken[name] {
+			b.Fail(ref.At, nameTaken, name)
+			continue
+		}
+		taken[name] = true
+		a.Agents = append(a.Agents, b.agent(name))
+	}
+}
+
+// addTool gives an agent a tool. If the name is an MCP server's, the agent gets its tools once that is connected.
+func (b *builder) addTool(a *agent.Agent, name string) {
+	tool := b.tool(name)
+	if server := b.servers[name]; server != nil {
+		server.users = append(server.users, a)
+	} else {
+		a.Tools = append(a.Tools, tool)
 	}
 }
 
@@ -97,10 +112,11 @@ func (b *builder) code(k *codeKeys) *agent.Code {
 		MaxCalls:        k.SandboxMaxCalls.Get(r),
 		MaxBindingBytes: k.MaxBindingBytes.Get(r),
 	}
-	if code.Memory > 0 && code.Memory < 1e6 {
+	const leastMemory = 1_000_000
+	if code.Memory > 0 && code.Memory < leastMemory {
 		b.Fail(k.SandboxMemory.At, "it must be at least 1MB: give a unit, as in 64MiB")
 	}
-	if !b.rehearsing() {
+	if !b.onlyChecking() {
 		code.Sandbox = b.started.sandbox(b.keys.Sandbox.Workers.Get(r), b.keys.Sandbox.IdleTimeout.Get(r))
 	}
 	return code

@@ -37,28 +37,38 @@ func (b *builder) approvalRule(k *approvalKeys, parameters json.RawMessage) rule
 	}
 	rule.numeric = k.Above.Given() || k.Below.Given()
 	listed := rule.in != nil || rule.notIn != nil || k.In.Broken || k.NotIn.Broken
-	if rule.numeric == listed && !k.Broken && !k.Argument.Broken {
+	bothOrNeither := rule.numeric == listed
+	if bothOrNeither && !k.Broken && !k.Argument.Broken {
 		b.Fail(k.At, "give above or below, for a number, or else in or not_in, with at least one value")
 	}
-	var schema struct{ Properties map[string]json.RawMessage }
-	if json.Unmarshal(parameters, &schema) == nil && len(schema.Properties) > 0 && rule.argument != "" && schema.Properties[rule.argument] == nil {
-		b.Unknown(k.Argument, "argument", rule.argument, func() []string { return slices.Sorted(maps.Keys(schema.Properties)) })
-	}
+	b.checkArgumentExists(k.Argument, parameters)
 	return rule
+}
+
+// checkArgumentExists notes an argument that the tool's schema lacks, if that lists any.
+func (b *builder) checkArgumentExists(k doc.Text, parameters json.RawMessage) {
+	var schema struct{ Properties map[string]json.RawMessage }
+	if err := json.Unmarshal(parameters, &schema); err != nil || len(schema.Properties) == 0 {
+		return
+	}
+	if name := k.Get(b.Reader); name != "" && schema.Properties[name] == nil {
+		b.Unknown(k, "argument", name, func() []string { return slices.Sorted(maps.Keys(schema.Properties)) })
+	}
 }
 
 // rule asks for approval by one argument. It fails closed: a call goes
 // unasked only if it has the argument, of the right type and harmless.
 type rule struct {
 	argument string
-	numeric  bool
+	// numeric reports that the rule has bounds, and not lists.
+	numeric bool
 	// above and below are empty where there is no bound.
 	above, below json.Number
 	in, notIn    []string
 }
 
-// needs looks at every member that a tool could take for the argument, since
-// JSON decoders differ over repeated names and over case.
+// needs reports whether a call needs approval. It looks at every member that a tool
+// could take for the argument, since JSON decoders differ over repeated names and over case.
 func (r rule) needs(arguments json.RawMessage) bool {
 	decoder := json.NewDecoder(bytes.NewReader(arguments))
 	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
@@ -67,12 +77,15 @@ func (r rule) needs(arguments json.RawMessage) bool {
 	found := false
 	for decoder.More() {
 		token, err := decoder.Token()
+		if err != nil {
+			return true
+		}
 		var value json.RawMessage
-		if err != nil || decoder.Decode(&value) != nil {
+		if err := decoder.Decode(&value); err != nil {
 			return true
 		}
 		name, _ := token.(string)
-		if strings.EqualFold(name, r.argument) && !r.harmless(string(value)) {
+		if strings.EqualFold(name, r.argument) && !r.harmless(value) {
 			return true
 		}
 		found = found || name == r.argument
@@ -80,15 +93,36 @@ func (r rule) needs(arguments json.RawMessage) bool {
 	return !found
 }
 
-func (r rule) harmless(value string) bool {
+// harmless reports whether the argument may have this value without approval.
+func (r rule) harmless(value json.RawMessage) bool {
 	if r.numeric {
-		return rawjson.Kind([]byte(value)) == "number" &&
-			(r.below == "" || rawjson.CompareNumbers(value, string(r.below)) >= 0) &&
-			(r.above == "" || rawjson.CompareNumbers(value, string(r.above)) <= 0)
+		return rawjson.Kind(value) == "number" && r.withinBounds(string(value))
 	}
-	if value != "true" && value != "false" && (value[0] != '"' || json.Unmarshal([]byte(value), &value) != nil) {
+	word, ok := stringOrBoolean(value)
+	if !ok {
 		return false
 	}
-	named := slices.ContainsFunc(r.in, func(each string) bool { return strings.EqualFold(each, strings.TrimSpace(value)) })
-	return !named && (r.notIn == nil || slices.Contains(r.notIn, value))
+	// Both lists err toward asking: in ignores case and spaces, and not_in does not.
+	if slices.ContainsFunc(r.in, func(each string) bool { return strings.EqualFold(each, strings.TrimSpace(word)) }) {
+		return false
+	}
+	return r.notIn == nil || slices.Contains(r.notIn, word)
+}
+
+func (r rule) withinBounds(number string) bool {
+	tooSmall := r.below != "" && rawjson.CompareNumbers(number, string(r.below)) < 0
+	tooGreat := r.above != "" && rawjson.CompareNumbers(number, string(r.above)) > 0
+	return !tooSmall && !tooGreat
+}
+
+// stringOrBoolean returns the text of a JSON string or boolean, and false for any other value.
+func stringOrBoolean(value json.RawMessage) (text string, ok bool) {
+	if string(value) == "true" || string(value) == "false" {
+		return string(value), true
+	}
+	if value[0] != '"' {
+		return "", false
+	}
+	err := json.Unmarshal(value, &text)
+	return text, err == nil
 }

@@ -12,7 +12,9 @@ import (
 )
 
 func (b *builder) base() legion.Config {
-	k, r, rate := &b.keys, b.Reader, &b.keys.Server.RateLimit
+	k := &b.keys
+	r := b.Reader
+	rate := &k.Server.RateLimit
 	migrate, given := k.Store.Migrate.Lookup(r)
 	config := legion.Config{
 		Store:         b.store(),
@@ -22,7 +24,10 @@ func (b *builder) base() legion.Config {
 		ShutdownGrace: k.ShutdownGrace.Get(r),
 		Limits:        b.limits(),
 		RateLimit: legion.RateLimit{
-			Window: rate.Window.Get(r), Turns: rate.Turns.Get(r), Tokens: rate.Tokens.Get(r), RunningAgents: rate.RunningAgents.Get(r),
+			Window:        rate.Window.Get(r),
+			Turns:         rate.Turns.Get(r),
+			Tokens:        rate.Tokens.Get(r),
+			RunningAgents: rate.RunningAgents.Get(r),
 		},
 	}
 	if lease, ok := k.Lease.Lookup(r); ok && lease < time.Second {
@@ -34,7 +39,8 @@ func (b *builder) base() legion.Config {
 }
 
 func (b *builder) limits() legion.Limits {
-	k, r := &b.keys.Limits, b.Reader
+	k := &b.keys.Limits
+	r := b.Reader
 	bounded := func(limit doc.Positive) int {
 		const most = 1000
 		n := limit.Get(r)
@@ -54,12 +60,14 @@ func (b *builder) limits() legion.Limits {
 	}
 }
 
-// maxResult is the limit that tools and models stop reading at. Zero is their default.
+// maxResult returns the size at which tools and models stop reading. Zero leaves them their default.
 func (b *builder) maxResult() int { return b.keys.Limits.ResultBytes.Get(b.Reader) }
 
 func (b *builder) recovery() *recovery.Config {
-	k, r := &b.keys.Recovery, b.Reader
-	if !k.Given() || k.On.Given() && !k.On.Get(r) {
+	k := &b.keys.Recovery
+	r := b.Reader
+	turnedOff := k.On.Given() && !k.On.Get(r)
+	if !k.Given() || turnedOff {
 		return nil
 	}
 	config := &recovery.Config{
@@ -93,10 +101,16 @@ func (f *File) Log() (Log, error) {
 	return result(b, b.log())
 }
 
-var levels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+var levels = map[string]slog.Level{
+	"debug": slog.LevelDebug,
+	"info":  slog.LevelInfo,
+	"warn":  slog.LevelWarn,
+	"error": slog.LevelError,
+}
 
 func (b *builder) log() Log {
-	k, r := &b.keys.Log, b.Reader
+	k := &b.keys.Log
+	r := b.Reader
 	log := Log{Format: cmp.Or(k.Format.Get(r), "text")}
 	log.Level, log.LevelSet = levels[k.Level.Get(r)]
 	if file := k.File.Get(r); file != "" {

@@ -24,10 +24,11 @@ type builder struct {
 	channels parts[channelKeys, delivery.Channel]
 	// reached are the names of the channels that the agents so far deliver to.
 	reached map[string]bool
-	servers map[string]*server
-	// equipped are the agents that have the tools of their servers.
-	equipped map[*agent.Agent]bool
-	// models are by their settings.
+	// servers are the MCP servers that have been built, by name.
+	servers map[string]*mcpServer
+	// hasServerTools holds the agents that have been given the tools of their servers.
+	hasServerTools map[*agent.Agent]bool
+	// models holds each model under a text of its settings, so that agents can share it.
 	models map[string]agent.Model
 }
 
@@ -40,15 +41,21 @@ type parts[Keys, Part any] struct {
 }
 
 func (f *File) newBuilder(lookup func(string) (string, bool)) *builder {
-	return &builder{File: f, Reader: &doc.Reader{Lookup: lookup}, reached: map[string]bool{}, servers: map[string]*server{},
-		equipped: map[*agent.Agent]bool{}, models: map[string]agent.Model{}}
+	return &builder{
+		File:           f,
+		Reader:         &doc.Reader{Lookup: lookup},
+		reached:        map[string]bool{},
+		servers:        map[string]*mcpServer{},
+		hasServerTools: map[*agent.Agent]bool{},
+		models:         map[string]agent.Model{},
+	}
 }
 
-// rehearsing reports that this is [Load]'s check, which must not depend on the environment.
-func (b *builder) rehearsing() bool { return b.Lookup == nil }
+// onlyChecking reports that this is [Load]'s check, which must not depend on the environment.
+func (b *builder) onlyChecking() bool { return b.Lookup == nil }
 
-// rehearse builds everything, whether or not an agent reaches it, and keeps only the mistakes.
-func (b *builder) rehearse() {
+// checkAll builds everything, whether or not an agent reaches it, and keeps only the mistakes.
+func (b *builder) checkAll() {
 	b.build(nil)
 	b.log()
 	b.server()
@@ -60,10 +67,11 @@ func (b *builder) rehearse() {
 	}
 }
 
+// build returns a configuration with the named agents, or with all of them if none is named.
 func (b *builder) build(agents []string) legion.Config {
 	config := b.base()
 	config.Prices = b.prices()
-	b.index()
+	b.indexParts()
 	if len(agents) == 0 {
 		agents = b.AgentNames()
 		for _, name := range b.channels.names() {
@@ -81,17 +89,21 @@ func (b *builder) build(agents []string) legion.Config {
 	return config
 }
 
-func (b *builder) index() {
+// indexParts makes the agents, tools and channels of the file and of the app known by name.
+func (b *builder) indexParts() {
 	agents := slices.DeleteFunc(slices.Clone(b.options.Agents), func(a *agent.Agent) bool { return a == nil })
 	if len(agents) < len(b.options.Agents) {
 		b.Fail(doc.At{}, "one of the program's agents is nil")
 	}
 	b.agents = newParts(b, "agent", b.keys.Agents, agents, func(a *agent.Agent) string { return a.Name })
 	b.tools = newParts(b, "tool", b.keys.Tools, b.options.Tools, func(t agent.Tool) string { return t.Name })
-	b.channels = newParts(b, "channel", b.keys.Channels, b.options.Channels, func(c delivery.Channel) string { return c.Name })
+	b.channels = newParts(b, "channel", b.keys.Channels, b.options.Channels,
+		func(c delivery.Channel) string { return c.Name })
 }
 
-func newParts[Keys, Part any](b *builder, noun string, written doc.Map[Keys], fromApp []Part, nameOf func(Part) string) parts[Keys, Part] {
+func newParts[Keys, Part any](
+	b *builder, noun string, written doc.Map[Keys], fromApp []Part, nameOf func(Part) string,
+) parts[Keys, Part] {
 	p := parts[Keys, Part]{noun: noun, written: written, fromApp: map[string]Part{}, built: map[string]Part{}}
 	for _, part := range fromApp {
 		name := nameOf(part)
@@ -114,7 +126,8 @@ func (p parts[Keys, Part]) names() []string {
 
 // resolve returns the name that ref holds, if it is the name of a part.
 func (p parts[Keys, Part]) resolve(b *builder, ref doc.Text) (name string, ok bool) {
-	if name, ok = ref.Lookup(b.Reader); ok && !p.has(name) && !p.written.Broken {
+	name, ok = ref.Lookup(b.Reader)
+	if ok && !p.has(name) && !p.written.Broken {
 		b.Unknown(ref, p.noun, name, p.names)
 	}
 	return name, ok && p.has(name)

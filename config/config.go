@@ -43,10 +43,12 @@ type Options struct {
 
 // File is a legion.yaml that has been parsed. It is safe for concurrent use.
 type File struct {
-	// path is as the caller gave it, for errors. dir is absolute.
-	path, dir string
-	keys      fileKeys
-	options   Options
+	// path is as the caller gave it, for errors.
+	path string
+	// dir is the absolute path of the folder that holds the file.
+	dir     string
+	keys    fileKeys
+	options Options
 	// secrets are the variables that child processes do not inherit.
 	secrets []string
 	started resources
@@ -64,7 +66,7 @@ func Load(path string, options Options) (*File, error) {
 	f := newFile(path, options)
 	b := f.newBuilder(nil)
 	f.secrets = slices.DeleteFunc(doc.Decode(b.Reader, source, &f.keys), isOrdinaryVariable)
-	b.rehearse()
+	b.checkAll()
 	if err := b.err(); err != nil {
 		return nil, err
 	}
@@ -87,7 +89,8 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	source, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	asUTF8 := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	source, err := io.ReadAll(io.LimitReader(asUTF8, maxFileBytes+1))
 	if len(source) > maxFileBytes {
 		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, maxFileBytes>>20)
 	}
@@ -124,7 +127,7 @@ func (f *File) Build(ctx context.Context, agents ...string) (legion.Config, erro
 	known := f.AgentNames()
 	for _, name := range agents {
 		if !slices.Contains(known, name) {
-			return legion.Config{}, undefinedError{name, doc.Suggest(name, known)}
+			return legion.Config{}, undefinedError{name: name, suggestion: doc.Suggest(name, known)}
 		}
 	}
 	b := f.newBuilder(os.LookupEnv)
@@ -139,20 +142,21 @@ func (f *File) Build(ctx context.Context, agents ...string) (legion.Config, erro
 }
 
 // BuildAvailable is [File.Build] of every agent, for a server, which one MCP server
-// must not keep from starting. It waits for them at most patience. An agent whose
+// must not keep from starting. It waits for them for at most timeout. An agent whose
 // server has not answered by then is among [legion.Config.LateAgents], and that server
 // is tried until it does. It fails only if that leaves no agent to serve or to wait for.
-func (f *File) BuildAvailable(ctx context.Context, patience time.Duration) (legion.Config, error) {
+func (f *File) BuildAvailable(ctx context.Context, timeout time.Duration) (legion.Config, error) {
 	b := f.newBuilder(os.LookupEnv)
 	config, err := b.buildValid(nil)
 	if err != nil || len(b.servers) == 0 {
 		return config, err
 	}
-	b.stateDoors(config.Agents)
-	return b.connectAvailable(ctx, config, patience)
+	b.setDefaultDoors(config.Agents)
+	return b.connectAvailable(ctx, config, timeout)
 }
 
-// buildValid comes first, so that nothing is started for a file that is known to be wrong.
+// buildValid builds a configuration and validates it. It comes before any MCP server
+// is connected, so that nothing is started for a file that is known to be wrong.
 func (b *builder) buildValid(agents []string) (legion.Config, error) {
 	config := b.build(agents)
 	b.validate(config)
@@ -172,7 +176,8 @@ func (f *File) RecoveryOff() bool {
 // Schema returns the JSON Schema of legion.yaml, for editors.
 func Schema() []byte {
 	schema := doc.Schema[fileKeys]()
-	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "legion.yaml"
+	schema.Schema = "http://json-schema.org/draft-07/schema#"
+	schema.Title = "legion.yaml"
 	encoded, err := json.MarshalIndent(schema, "", "  ")
 	if err != nil {
 		panic(err) // It is made of constants.

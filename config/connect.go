@@ -16,30 +16,44 @@ import (
 )
 
 // A server that cannot be reached is tried again after firstRetry, then twice as long each time.
-const firstRetry, longestRetry = time.Second, time.Minute
+const (
+	firstRetry   = time.Second
+	longestRetry = time.Minute
+)
 
 // dial connects to the server in the background. With retry it goes on until it succeeds or is closed.
-func (s *server) dial(retry bool) {
+func (s *mcpServer) dial(retry bool) {
 	ctx, cancel := context.WithCancel(context.Background())
-	s.tried, s.ended, s.giveUp = make(chan struct{}), make(chan struct{}), cancel
+	s.stopDialing = cancel
+	s.tried = make(chan struct{})
+	s.ended = make(chan struct{})
 	go func() {
 		defer close(s.ended)
 		s.connection, s.firstErr = mcp.Connect(ctx, s.config)
 		close(s.tried)
-		for err, pause := s.firstErr, firstRetry; err != nil && retry && ctx.Err() == nil; pause = min(2*pause, longestRetry) {
-			s.config.Logger.Error("MCP server not reached; its agents are not served until it is", "error", err, "next_try_in", pause)
-			select {
-			case <-time.After(pause):
-				s.connection, err = mcp.Connect(ctx, s.config)
-			case <-ctx.Done():
-			}
+		if retry {
+			s.redial(ctx)
 		}
 	}()
 }
 
+// redial tries to connect again after a first attempt that failed, until it succeeds or ctx ends.
+func (s *mcpServer) redial(ctx context.Context) {
+	err := s.firstErr
+	for pause := firstRetry; err != nil && ctx.Err() == nil; pause = min(2*pause, longestRetry) {
+		s.config.Logger.Error("MCP server not reached; its agents are not served until it is",
+			"error", err, "next_try_in", pause)
+		select {
+		case <-time.After(pause):
+			s.connection, err = mcp.Connect(ctx, s.config)
+		case <-ctx.Done():
+		}
+	}
+}
+
 // Close stops any attempt to connect, and ends the connection.
-func (s *server) Close() error {
-	s.giveUp()
+func (s *mcpServer) Close() error {
+	s.stopDialing()
 	<-s.ended
 	if s.connection == nil {
 		return nil
@@ -56,7 +70,7 @@ func isClosed(event chan struct{}) bool {
 	}
 }
 
-func (s *server) isConnected() bool {
+func (s *mcpServer) isConnected() bool {
 	if isClosed(s.tried) && s.firstErr == nil {
 		return true
 	}
@@ -78,7 +92,7 @@ func (b *builder) dialAll(ctx context.Context, retry bool) (started []io.Closer)
 	return started
 }
 
-func (b *builder) sortedServers() (servers []*server) {
+func (b *builder) sortedServers() (servers []*mcpServer) {
 	for _, name := range slices.Sorted(maps.Keys(b.servers)) {
 		servers = append(servers, b.servers[name])
 	}
@@ -105,7 +119,7 @@ func (b *builder) connect(ctx context.Context, config legion.Config) error {
 	}
 	if err == nil {
 		for _, a := range config.Agents {
-			b.handOut(a)
+			b.addServerTools(a)
 		}
 		b.validate(config)
 		err = b.err()
@@ -117,34 +131,20 @@ func (b *builder) connect(ctx context.Context, config legion.Config) error {
 	return nil
 }
 
-// connectAvailable is connect for a server. It makes late agents of those whose tools it does not have in time.
-func (b *builder) connectAvailable(ctx context.Context, config legion.Config, patience time.Duration) (legion.Config, error) {
-	waiting, cancel := context.WithTimeout(ctx, patience)
+// connectAvailable is connect for a program that serves. An agent
+// that does not have its tools within the timeout becomes a late agent.
+func (b *builder) connectAvailable(
+	ctx context.Context, config legion.Config, timeout time.Duration,
+) (legion.Config, error) {
+	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	started := b.dialAll(waiting, true)
-	all := config.Agents
-	config.Agents = nil
-	var handingOut sync.Mutex
-	for _, a := range all {
-		if b.canEquip(a) && b.isValidWith(config, a) {
-			config.Agents = append(config.Agents, a)
-			continue
-		}
-		config.LateAgents = append(config.LateAgents, legion.LateAgent{Name: a.Name, Define: func(ctx context.Context) (*agent.Agent, error) {
-			if err := b.awaitServers(ctx, a); err != nil {
-				return nil, err
-			}
-			handingOut.Lock()
-			defer handingOut.Unlock()
-			b.handOut(a)
-			return a, nil
-		}})
-	}
-	stillTrying := slices.ContainsFunc(b.sortedServers(), func(s *server) bool { return !isClosed(s.tried) })
+	available := b.withLateAgents(config)
+	stillTrying := slices.ContainsFunc(b.sortedServers(), func(s *mcpServer) bool { return !isClosed(s.tried) })
 	err := ctx.Err()
-	if err == nil && len(config.Agents) == 0 && !stillTrying {
+	if err == nil && len(available.Agents) == 0 && !stillTrying {
 		// With nothing to serve, the start fails as it does for any other mistake.
-		config.Agents, config.LateAgents = all, nil
+		available = config
 		b.validate(config)
 		err = errors.Join(b.failures(), b.err())
 	}
@@ -152,17 +152,44 @@ func (b *builder) connectAvailable(ctx context.Context, config legion.Config, pa
 		return legion.Config{}, errors.Join(err, closeAll(started))
 	}
 	b.started.add(started)
-	return config, nil
+	return available, nil
 }
 
-func (b *builder) canEquip(root *agent.Agent) bool {
-	return !slices.ContainsFunc(b.serversOf(root), func(s *server) bool { return !s.isConnected() })
+// withLateAgents returns config with only the agents that can be served at once, and with the others as late agents.
+func (b *builder) withLateAgents(config legion.Config) legion.Config {
+	all := config.Agents
+	config.Agents = nil
+	var addingTools sync.Mutex // The runtime defines late agents side by side, and they may share sub-agents.
+	for _, a := range all {
+		if b.serversAreConnected(a) {
+			b.addServerTools(a)
+			if isValidAlone(config, a) {
+				config.Agents = append(config.Agents, a)
+				continue
+			}
+		}
+		define := func(ctx context.Context) (*agent.Agent, error) {
+			if err := b.awaitServers(ctx, a); err != nil {
+				return nil, err
+			}
+			addingTools.Lock()
+			defer addingTools.Unlock()
+			b.addServerTools(a)
+			return a, nil
+		}
+		config.LateAgents = append(config.LateAgents, legion.LateAgent{Name: a.Name, Define: define})
+	}
+	return config
 }
 
-// isValidWith equips an agent, and reports whether the tools that it got leave it fit to run.
-func (b *builder) isValidWith(config legion.Config, a *agent.Agent) bool {
-	b.handOut(a)
-	config.Agents, config.LateAgents = []*agent.Agent{a}, nil
+func (b *builder) serversAreConnected(root *agent.Agent) bool {
+	return !slices.ContainsFunc(b.serversOf(root), func(s *mcpServer) bool { return !s.isConnected() })
+}
+
+// isValidAlone reports whether config is valid with a as its only agent. A server's tools can make it invalid.
+func isValidAlone(config legion.Config, a *agent.Agent) bool {
+	config.Agents = []*agent.Agent{a}
+	config.LateAgents = nil
 	return config.Validate() == nil
 }
 
@@ -181,21 +208,21 @@ func (b *builder) awaitServers(ctx context.Context, root *agent.Agent) error {
 }
 
 // serversOf returns the servers that an agent and its descendants use.
-func (b *builder) serversOf(root *agent.Agent) []*server {
+func (b *builder) serversOf(root *agent.Agent) []*mcpServer {
 	family := withDescendants(root)
-	return slices.DeleteFunc(b.sortedServers(), func(s *server) bool {
+	return slices.DeleteFunc(b.sortedServers(), func(s *mcpServer) bool {
 		return !slices.ContainsFunc(s.users, func(a *agent.Agent) bool { return slices.Contains(family, a) })
 	})
 }
 
-// handOut gives an agent and its descendants the tools of their servers, which
+// addServerTools gives an agent and its descendants the tools of their servers, which
 // are connected. Each agent gets them once, and always in the same order.
-func (b *builder) handOut(root *agent.Agent) {
+func (b *builder) addServerTools(root *agent.Agent) {
 	for _, a := range withDescendants(root) {
-		if b.equipped[a] {
+		if b.hasServerTools[a] {
 			continue
 		}
-		b.equipped[a] = true
+		b.hasServerTools[a] = true
 		for _, s := range b.sortedServers() {
 			if slices.Contains(s.users, a) {
 				a.Tools = append(a.Tools, s.tools()...)

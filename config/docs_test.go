@@ -44,10 +44,15 @@ func againstSchema(t *testing.T, source string) error {
 }
 
 func TestTheSchemaJudgesFiles(t *testing.T) {
-	for _, source := range []string{readSample(t), "lease: ${L}\nrecovery: ${R}\nlog:\n  level: ${V}\nlimits:\n  id_length: ${N}"} {
+	for _, source := range []string{
+		readSample(t), "lease: ${L}\nrecovery: ${R}\nlog:\n  level: ${V}\nlimits:\n  id_length: ${N}",
+	} {
 		must(t, againstSchema(t, source))
 	}
-	for _, source := range []string{"leas: 5s", "lease: 5", "log: {format: xml}", "agents: {a: {}}", "recovery: {max_attempts: many}", "tools: {t: {http: {}}}"} {
+	for _, source := range []string{
+		"leas: 5s", "lease: 5", "log: {format: xml}", "agents: {a: {}}", "recovery: {max_attempts: many}",
+		"tools: {t: {http: {}}}",
+	} {
 		if againstSchema(t, source) == nil {
 			t.Errorf("the schema admits %s", source)
 		}

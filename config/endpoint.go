@@ -26,7 +26,7 @@ func (b *builder) url(k doc.Text) string {
 	return url
 }
 
-// headers returns those that are valid.
+// headers returns the headers that are valid, and notes a mistake for each of the others.
 func (b *builder) headers(k doc.Map[doc.Text]) map[string]string {
 	headers := doc.StringMap(b.Reader, k)
 	for _, name := range k.Names {
@@ -50,7 +50,8 @@ func (b *builder) channel(name string) delivery.Channel {
 	}
 	b.channels.checkName(b, k.At, name)
 	to := b.endpoint(&k.Webhook.endpointKeys)
-	c, err := webhook.Channel(name, webhook.Endpoint{URL: to.URL, Headers: to.Headers, Secret: k.Webhook.Secret.Get(b.Reader)})
+	secret := k.Webhook.Secret.Get(b.Reader)
+	c, err := webhook.Channel(name, webhook.Endpoint{URL: to.URL, Headers: to.Headers, Secret: secret})
 	if err != nil {
 		b.check(k.Webhook.Secret.At, err)
 		c, _ = webhook.Channel(name, webhook.Endpoint{URL: standInURL})

@@ -68,6 +68,7 @@ func (b *builder) refuse(cause string, keys ...doc.At) {
 	}
 }
 
+// aboutAgent matches the start of a line in which the runtime reports a mistake in an agent.
 var aboutAgent = regexp.MustCompile(`^agent "([\w-]+)": `)
 
 // validate notes what only the runtime finds: mistakes in Go parts, and in the tools that MCP servers list.
@@ -79,7 +80,8 @@ func (b *builder) validate(config legion.Config) {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
 		var at doc.At
 		if m := aboutAgent.FindStringSubmatch(line); m != nil && b.keys.Agents.ByName[m[1]] != nil {
-			at, line = b.keys.Agents.ByName[m[1]].At, line[len(m[0]):]
+			at = b.keys.Agents.ByName[m[1]].At
+			line = strings.TrimPrefix(line, m[0])
 		}
 		b.Fail(at, "%s", line)
 	}

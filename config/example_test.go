@@ -35,3 +35,22 @@ func Example() {
 	reply, err := rt.Agent("support", "customer-42").Call(ctx, "What time is it?")
 	fmt.Println(reply.Text, err)
 }
+
+// An agent in the file gets a tool that is written in Go by naming it.
+func ExampleLoad() {
+	clock := agent.Func("clock", "Tell the time.", func(context.Context, struct{}) (time.Time, error) {
+		return time.Now(), nil
+	}, agent.ReadOnly())
+	file, err := config.Load("testdata/clock.yaml", config.Options{Tools: []agent.Tool{clock}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer file.Close()
+	built, err := file.Build(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	support := built.Agents[0]
+	fmt.Println(support.Name, "has", support.Tools[0].Name)
+	// Output: support has clock
+}

@@ -19,9 +19,9 @@ func (b *builder) doors(k doc.List[doc.Text]) []agent.Door {
 	return doors
 }
 
-// stateDoors writes out the default doors of the file's agents. The runtime cannot work
+// setDefaultDoors writes out the default doors of the file's agents. The runtime cannot work
 // them out while an agent is late, since it does not know which others that one lists.
-func (b *builder) stateDoors(all []*agent.Agent) {
+func (b *builder) setDefaultDoors(all []*agent.Agent) {
 	for _, a := range b.agents.built {
 		if a.Expose != nil {
 			continue

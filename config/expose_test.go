@@ -59,7 +59,8 @@ func TestASwitchIsNeverTakenForAToken(t *testing.T) {
 					if err == nil {
 						_, err = file.Server()
 					}
-					if err == nil || !strings.Contains(err.Error(), place) || !strings.Contains(err.Error(), key+": none") {
+					if err == nil || !strings.Contains(err.Error(), place) ||
+						!strings.Contains(err.Error(), key+": none") {
 						t.Errorf("%s: got %v", source, err)
 					}
 				}

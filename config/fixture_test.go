@@ -22,8 +22,10 @@ func TestMain(m *testing.M) {
 	case "mcp":
 		beMCPServer()
 	default:
-		for _, name := range []string{"LEGION_STORE", "LEGION_RECOVER_ON_START", "OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL",
-			"GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"} {
+		for _, name := range []string{
+			"LEGION_STORE", "LEGION_RECOVER_ON_START", "OPENAI_API_KEY", "OPENAI_BASE_URL",
+			"ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL",
+		} {
 			os.Unsetenv(name)
 		}
 		goleak.VerifyTestMain(m)

@@ -17,7 +17,8 @@ func FuzzLoad(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add(string(sample))
-	f.Add("x-a: &a {model: 'openai:m'}\nagents: {a: {<<: *a, tools: [t]}}\ntools: {t: {mcp: {url: '${U}'}, approval: {argument: a, in: [b]}}}")
+	f.Add("x-a: &a {model: 'openai:m'}\nagents: {a: {<<: *a, tools: [t]}}\n" +
+		"tools: {t: {mcp: {url: '${U}'}, approval: {argument: a, in: [b]}}}")
 	located := regexp.MustCompile(`legion\.yaml:\d+: |^there are more mistakes`)
 	f.Fuzz(func(t *testing.T, source string) {
 		err := loadError(t, source)

@@ -11,7 +11,8 @@ import (
 )
 
 func TestGuaranteesRetriesAndReconcilers(t *testing.T) {
-	built, err := loadWithChildren(t, local+`agents: {a: {model: "local:m", tools: [lookup, ship, mail, server], deliver_to: c}}
+	built, err := loadWithChildren(t,
+		local+`agents: {a: {model: "local:m", tools: [lookup, ship, mail, server], deliver_to: c}}
 tools:
   lookup: {http: "http://127.0.0.1:1", guarantee: read_only, retry: {}}
   ship:

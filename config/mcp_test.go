@@ -25,10 +25,14 @@ import (
 func beMCPServer() {
 	server := sdk.NewServer(&sdk.Implementation{Name: "fake"}, nil)
 	for name, readOnly := range map[string]bool{"look": true, "touch": false} {
-		server.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`), Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly}},
-			func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-				return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: surroundings()}}}, nil
-			})
+		tool := &sdk.Tool{
+			Name:        name,
+			InputSchema: json.RawMessage(`{"type":"object"}`),
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly},
+		}
+		server.AddTool(tool, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: surroundings()}}}, nil
+		})
 	}
 	_ = server.Run(context.Background(), &sdk.StdioTransport{})
 }
@@ -53,7 +57,9 @@ tools:
 		{Name: "strict__look", Guarantee: agent.GuaranteeAtMostOnce, Timeout: 5 * time.Second},
 		{Name: "strict__touch", Guarantee: agent.GuaranteeAtMostOnce, Timeout: 5 * time.Second},
 	} {
-		if got := tools[i]; got.Name != want.Name || got.Guarantee != want.Guarantee || got.Timeout != want.Timeout || (got.Approval != nil) != (i >= 2) {
+		got := tools[i]
+		same := got.Name == want.Name && got.Guarantee == want.Guarantee && got.Timeout == want.Timeout
+		if !same || (got.Approval != nil) != (i >= 2) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
@@ -82,7 +88,8 @@ func serverAt(t *testing.T, tools int, up chan struct{}) string {
 	for i := range tools {
 		server.AddTool(&sdk.Tool{Name: fmt.Sprint("t", i), InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
 	}
-	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true})
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server },
+		&sdk.StreamableHTTPOptions{Stateless: true})
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case <-up:
@@ -112,7 +119,8 @@ tools:
 	rt, err := legion.Start(t.Context(), built)
 	must(t, err)
 	defer rt.Close()
-	if _, err := rt.NewAgent("parent").Cast(t.Context(), "go"); !errors.Is(err, legion.ErrNotReady) || fmt.Sprint(rt.Agents()) != "[plain]" {
+	_, err = rt.NewAgent("parent").Cast(t.Context(), "go")
+	if !errors.Is(err, legion.ErrNotReady) || fmt.Sprint(rt.Agents()) != "[plain]" {
 		t.Errorf("got %v, with the agents %v", err, rt.Agents())
 	}
 
@@ -145,7 +153,8 @@ tools:
   part: {mcp: {url: "`+url+`", only: [t1, t7]}}
 `, config.Options{})
 	_, err := file.Build(t.Context())
-	wantMistakes(t, err, "3: agents.all: it has 130 tools, but local:gpt-6-luna takes at most 128: offer fewer, as with only")
+	wantMistakes(t, err,
+		"3: agents.all: it has 130 tools, but local:gpt-6-luna takes at most 128: offer fewer, as with only")
 	built, err := file.BuildAvailable(t.Context(), time.Minute)
 	if err != nil || len(built.Agents) != 1 || len(built.Agents[0].Tools) != 2 {
 		t.Errorf("got %v, %v", built.Agents, err)
@@ -158,7 +167,8 @@ func TestAnEntryFromAnEditorsFileIsAccepted(t *testing.T) {
 	built := build(t, local+`agents: {a: {model: "local:m", tools: [pasted]}}
 tools:
   pasted:
-    mcp: {"type": "stdio", "command": `+strconv.Quote(self)+`, "args": ["--any"], "env": {"BE": "mcp", "GORACE": "atexit_sleep_ms=0"}}
+    mcp: {"type": "stdio", "command": `+strconv.Quote(self)+`, "args": ["--any"],
+      "env": {"BE": "mcp", "GORACE": "atexit_sleep_ms=0"}}
 `)
 	if len(built.Agents[0].Tools) != 2 {
 		t.Errorf("got %v", built.Agents[0].Tools)

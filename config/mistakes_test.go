@@ -60,15 +60,37 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 	tool := func(keys string) string { return "tools:\n  t: {" + keys + "}" }
 	for _, c := range []struct{ source, want string }{
 		{"- a", "1: expected a mapping, but found a list"},
-		{"log:\n  format: json\n\tlevel: info", "3: not valid YAML: found a tab character that violates indentation: indent with spaces"},
-		{"log:\n    format: json\n  level: info", "3: not valid YAML: did not find expected key: check the indentation"},
-		{"lease: 5s\nserver: {token: ${T}}", "2: not valid YAML: did not find expected ',' or '}': inside {…} or […], quote"},
-		{"lease: 5s\nstore: \"hunter2\nlog: {}\n", "2: not valid YAML: found unexpected end of stream: close the quote"},
+		{
+			"log:\n  format: json\n\tlevel: info",
+			"3: not valid YAML: found a tab character that violates indentation: indent with spaces",
+		},
+		{
+			"log:\n    format: json\n  level: info",
+			"3: not valid YAML: did not find expected key: check the indentation",
+		},
+		{
+			"lease: 5s\nserver: {token: ${T}}",
+			"2: not valid YAML: did not find expected ',' or '}': inside {…} or […], quote",
+		},
+		{
+			"lease: 5s\nstore: \"hunter2\nlog: {}\n",
+			"2: not valid YAML: found unexpected end of stream: close the quote",
+		},
 		{"server:\n  token: *hunter2", "2: not valid YAML: an alias names no anchor"},
 		{"server:\n  token: !hunter2", "2: YAML tags are not supported"},
-		{"server:\n  token: $LEGION_TOKEN", "2: server.token: the value has a $NAME, which is not expanded: write ${NAME}"},
-		{"agents:\n  a: {model: 'openai:m', system_prompt: x}", `2: agents.a: unknown key "system_prompt": did you mean "instructions"?`},
-		{"agents:\n  a: {model: 'ollama:m'}", `2: agents.a.model: unknown provider "ollama": use one of openai, anthropic, gemini, or define it under providers`},
+		{
+			"server:\n  token: $LEGION_TOKEN",
+			"2: server.token: the value has a $NAME, which is not expanded: write ${NAME}",
+		},
+		{
+			"agents:\n  a: {model: 'openai:m', system_prompt: x}",
+			`2: agents.a: unknown key "system_prompt": did you mean "instructions"?`,
+		},
+		{
+			"agents:\n  a: {model: 'ollama:m'}",
+			`2: agents.a.model: unknown provider "ollama": use one of openai, anthropic, gemini, ` +
+				`or define it under providers`,
+		},
 		{"server: {token:hunter2}", "1: an entry in {…} has no value"},
 		{"server: {token: abc,hunter2}", "1: an entry in {…} has no value"},
 		{"server:\n  token:hunter2", "1: server: expected a mapping, but found a single value"},
@@ -78,10 +100,14 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{"log: {<<: 1}", "1: << merges a mapping"},
 		{"schema: agents", `1: unknown key "schema": it belongs under "store"`},
 		{"idleTimeout: 5s", `1: unknown key "idleTimeout": did you mean "idle_timeout"?`},
-		{"agents:\n  a: {modle: 'openai:m'}", `2: agents.a: unknown key "modle": did you mean "model"?`}, //nolint:misspell // It is as near to mode.
+		//nolint:misspell // It is as near to mode.
+		{"agents:\n  a: {modle: 'openai:m'}", `2: agents.a: unknown key "modle": did you mean "model"?`},
 		{"lease:\u00a05s\nlog: {}", "1: not valid YAML: a no-break space"},
 		{"lease:\u00a05s\n\n# Logs.\nlog: {}", "1: not valid YAML: a no-break space"},
-		{"```yaml\nlease: 5s\n```", "1: not valid YAML: found character that cannot start any token: remove the ``` lines"},
+		{
+			"```yaml\nlease: 5s\n```",
+			"1: not valid YAML: found character that cannot start any token: remove the ``` lines",
+		},
 		{"log: {colour: red}", `1: log: unknown key "colour": use one of file, format, level`},
 		{"tols: {t: {}}\n" + agent("tools: [t]"), `1: unknown key "tols": did you mean "tools"?`},
 		{"lease: 500ms", "1: lease: it must be at least 1s"},
@@ -110,11 +136,20 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{agent("thinking: 2000"), "2: agents.a.thinking: it is for the anthropic and gemini APIs"},
 		{agent("extra_body: {model: x}"), `2: agents.a.model: extra_body field "model" cannot be set`},
 		{agent("mode: code, sandbox_memory: 64"), "2: agents.a.sandbox_memory: it must be at least 1MB"},
-		{agent("output_schema: {properties: {a: string}}"), `2: agents.a.output_schema: not a valid JSON Schema: expected a schema`},
-		{agent("output_schema: {maximum: '5'}"), "2: agents.a.output_schema: not a valid JSON Schema: at '/maximum': got string, want number"},
+		{
+			agent("output_schema: {properties: {a: string}}"),
+			`2: agents.a.output_schema: not a valid JSON Schema: expected a schema`,
+		},
+		{
+			agent("output_schema: {maximum: '5'}"),
+			"2: agents.a.output_schema: not a valid JSON Schema: at '/maximum': got string, want number",
+		},
 		{claude("thinking: 10"), "2: agents.a.model: thinking budget must be at least 1024 and less than max_tokens"},
 		{claude("structured_output: true"), "2: agents.a.structured_output: it is for the openai and gemini APIs"},
-		{agent("fallback: [{model: 'anthropic:claude-opus-5-5', temperature: 0}]"), "2: agents.a.fallback.model: this model takes no temperature"},
+		{
+			agent("fallback: [{model: 'anthropic:claude-opus-5-5', temperature: 0}]"),
+			"2: agents.a.fallback.model: this model takes no temperature",
+		},
 		{agent("fallback: [gemni:m]"), `2: agents.a.fallback: unknown provider "gemni": did you mean "gemini"?`},
 		{agent("max_turn_cost: -1"), "2: agents.a.max_turn_cost: it must not be negative"},
 		{"prices: {m: {input: 1, output: 1}}", "1: prices.m: write a provider, a colon and a model"},
@@ -130,15 +165,25 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{tool("command: []"), "2: tools.t.command: the command is empty"},
 		{tool("command: [ls, ~]"), "2: tools.t.command: an item is empty"},
 		{tool("http: 'ftp://u:hunter2@h'"), "2: tools.t.http: the URL is not valid"},
-		{tool(`http: {url: 'http://h', headers: {A: "hunter2\nb"}}`), "2: tools.t.http.headers: header A holds a line break"},
+		{
+			tool(`http: {url: 'http://h', headers: {A: "hunter2\nb"}}`),
+			"2: tools.t.http.headers: header A holds a line break",
+		},
 		{tool("http: 'http://h', env: {A: b}"), "2: tools.t.env: it goes beside the key command"},
-		{tool("command: [x], parameters: {order: {type: string}}"), "2: tools.t.parameters: it must be the schema of an object"},
-		{tool("command: [x], guarantee: read_only, reconcile: 'http://h'"), "2: tools.t.reconcile: a read_only call is never in doubt"},
+		{
+			tool("command: [x], parameters: {order: {type: string}}"),
+			"2: tools.t.parameters: it must be the schema of an object",
+		},
+		{
+			tool("command: [x], guarantee: read_only, reconcile: 'http://h'"),
+			"2: tools.t.reconcile: a read_only call is never in doubt",
+		},
 		{tool("command: [x], approval_timeout: 1h"), "2: tools.t.approval_timeout: the tool needs no approval"},
 		{tool("command: [x], approval: null"), `2: tools.t.approval: the key "argument" is missing`},
 		{tool("command: [x], approval: {argument: a, in: []}"), "2: tools.t.approval: give above or below"},
 		{tool("command: [x], approval: {argument: a, abov: 1}"), `2: tools.t.approval: unknown key "abov"`},
-		{tool("command: [x], parameters: {type: object, properties: {amount: {}}}, approval: {argument: amout, above: 1}"),
+		{tool("command: [x], parameters: {type: object, properties: {amount: {}}}, " +
+			"approval: {argument: amout, above: 1}"),
 			`2: tools.t.approval.argument: unknown argument "amout": did you mean "amount"?`},
 		{tool("mcp: {}"), "2: tools.t.mcp: give exactly one of command and url"},
 		{tool("mcp: {command: [x]}, parameters: {type: object}"), "2: tools.t.parameters: an MCP server gives its own"},
@@ -153,7 +198,8 @@ func TestLimitsOnTheFile(t *testing.T) {
 	bomb := func(first, next string) string {
 		source := "x-0: &a0 " + first + "\n"
 		for i := 1; i < 30; i++ {
-			source += fmt.Sprintf("x-%d: &a%[1]d ", i) + fmt.Sprintf(next, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9)) + "\n"
+			aliases := strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9)
+			source += fmt.Sprintf("x-%d: &a%[1]d ", i) + fmt.Sprintf(next, aliases) + "\n"
 		}
 		return source
 	}
@@ -162,10 +208,13 @@ func TestLimitsOnTheFile(t *testing.T) {
 		fmt.Fprintf(&manyMistakes, "k%d: 1\n", i)
 	}
 	for name, c := range map[string]struct{ source, want string }{
-		"aliases":       {bomb("x", "[%s]"), ":7: with its aliases written out"},
-		"merges":        {bomb("{a: b}", "{<<: [%s]}"), "with its aliases written out"},
-		"long text":     {bomb(strings.Repeat("x", 500_000), "[%s]"), ":3: with its aliases written out"},
-		"deep text":     {"x-a: " + strings.Repeat("[", 90) + strings.Repeat("x", 500_000) + strings.Repeat("]", 90), "once for each level"},
+		"aliases":   {bomb("x", "[%s]"), ":7: with its aliases written out"},
+		"merges":    {bomb("{a: b}", "{<<: [%s]}"), "with its aliases written out"},
+		"long text": {bomb(strings.Repeat("x", 500_000), "[%s]"), ":3: with its aliases written out"},
+		"deep text": {
+			"x-a: " + strings.Repeat("[", 90) + strings.Repeat("x", 500_000) + strings.Repeat("]", 90),
+			"once for each level",
+		},
 		"cycle":         {"x-a: &a [*a]", ":1: values nest deeper than the limit of 100, or an alias refers to itself"},
 		"depth":         {"x-a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), ":1: values nest deeper"},
 		"size":          {strings.Repeat("#\n", 1<<20), "larger than the limit of 1 MiB"},
@@ -178,7 +227,8 @@ func TestLimitsOnTheFile(t *testing.T) {
 }
 
 func TestMissingFile(t *testing.T) {
-	if _, err := config.Load(filepath.Join(t.TempDir(), "legion.yaml"), config.Options{}); !errors.Is(err, fs.ErrNotExist) {
+	_, err := config.Load(filepath.Join(t.TempDir(), "legion.yaml"), config.Options{})
+	if !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -70,17 +70,24 @@ func (b *builder) model(written doc.Text, k *modelKeys) agent.Model {
 		return standIn{}
 	}
 	// Agents with the same settings share one model, which a live check then asks once.
-	settings := written.Get(b.Reader) + k.describe(b.Reader)
+	settings := written.Get(b.Reader) + k.fingerprint(b.Reader)
 	if b.models[settings] == nil {
 		b.models[settings] = model
 	}
 	return b.models[settings]
 }
 
-func (k *modelKeys) describe(r *doc.Reader) string {
-	return fmt.Sprintf("%#v", []any{k.MaxTokens.Get(r), k.Temperature.Given(), k.Temperature.Get(r),
-		k.ReasoningEffort.Get(r), k.Thinking.Given(), k.Thinking.Get(r), k.PromptCache.Given(), k.PromptCache.Get(r),
-		k.StructuredOutput.Get(r), string(k.ExtraBody.Get(r))})
+// fingerprint returns a text that is the same for two sets of keys only if they configure a model alike.
+func (k *modelKeys) fingerprint(r *doc.Reader) string {
+	return fmt.Sprintf("%#v", []any{
+		k.MaxTokens.Get(r),
+		k.Temperature.Given(), k.Temperature.Get(r),
+		k.ReasoningEffort.Get(r),
+		k.Thinking.Given(), k.Thinking.Get(r),
+		k.PromptCache.Given(), k.PromptCache.Get(r),
+		k.StructuredOutput.Get(r),
+		string(k.ExtraBody.Get(r)),
+	})
 }
 
 func (b *builder) openaiModel(p provider, name string, k *modelKeys) agent.Model {
@@ -89,8 +96,16 @@ func (b *builder) openaiModel(p provider, name string, k *modelKeys) agent.Model
 	}
 	b.refuse("it is for the anthropic API: remove it", k.PromptCache.At)
 	options := sharedOptions(b, p, k, adapter[openai.Option]{
-		openai.Provider, openai.BaseURL, openai.APIKey, openai.ReasoningEffort, openai.MaxTokens, openai.MaxReplyBytes,
-		openai.Temperature, openai.StallTimeout, openai.Header, openai.BodyField,
+		provider:      openai.Provider,
+		baseURL:       openai.BaseURL,
+		apiKey:        openai.APIKey,
+		effort:        openai.ReasoningEffort,
+		maxTokens:     openai.MaxTokens,
+		maxReplyBytes: openai.MaxReplyBytes,
+		temperature:   openai.Temperature,
+		stallTimeout:  openai.StallTimeout,
+		header:        openai.Header,
+		bodyField:     openai.BodyField,
 	})
 	if k.StructuredOutput.Get(b.Reader) {
 		options = append(options, openai.StructuredOutput())
@@ -107,8 +122,16 @@ func (b *builder) openaiModel(p provider, name string, k *modelKeys) agent.Model
 func (b *builder) anthropicModel(p provider, name string, k *modelKeys) agent.Model {
 	b.refuse("it is for the openai and gemini APIs: remove it", k.StructuredOutput.At)
 	options := sharedOptions(b, p, k, adapter[anthropic.Option]{
-		anthropic.Provider, anthropic.BaseURL, anthropic.APIKey, anthropic.Effort, anthropic.MaxTokens, anthropic.MaxReplyBytes,
-		anthropic.Temperature, anthropic.StallTimeout, anthropic.Header, anthropic.BodyField,
+		provider:      anthropic.Provider,
+		baseURL:       anthropic.BaseURL,
+		apiKey:        anthropic.APIKey,
+		effort:        anthropic.Effort,
+		maxTokens:     anthropic.MaxTokens,
+		maxReplyBytes: anthropic.MaxReplyBytes,
+		temperature:   anthropic.Temperature,
+		stallTimeout:  anthropic.StallTimeout,
+		header:        anthropic.Header,
+		bodyField:     anthropic.BodyField,
 	})
 	if budget := k.Thinking.Get(b.Reader); budget == adaptive {
 		options = append(options, anthropic.AdaptiveThinking())
@@ -124,8 +147,16 @@ func (b *builder) anthropicModel(p provider, name string, k *modelKeys) agent.Mo
 func (b *builder) geminiModel(p provider, name string, k *modelKeys) agent.Model {
 	b.refuse("it is for the anthropic API: remove it", k.PromptCache.At)
 	options := sharedOptions(b, p, k, adapter[gemini.Option]{
-		gemini.Provider, gemini.BaseURL, gemini.APIKey, gemini.ThinkingLevel, gemini.MaxTokens, gemini.MaxReplyBytes,
-		gemini.Temperature, gemini.StallTimeout, gemini.Header, gemini.BodyField,
+		provider:      gemini.Provider,
+		baseURL:       gemini.BaseURL,
+		apiKey:        gemini.APIKey,
+		effort:        gemini.ThinkingLevel,
+		maxTokens:     gemini.MaxTokens,
+		maxReplyBytes: gemini.MaxReplyBytes,
+		temperature:   gemini.Temperature,
+		stallTimeout:  gemini.StallTimeout,
+		header:        gemini.Header,
+		bodyField:     gemini.BodyField,
 	})
 	// Gemini thinks adaptively unless it is given a budget.
 	if budget, given := k.Thinking.Lookup(b.Reader); given && budget != adaptive {

@@ -37,14 +37,17 @@ channels: {pager: {webhook: "http://127.0.0.1:1"}}`, options)
 	} {
 		built, err := file.Build(t.Context(), c.agents...)
 		must(t, err)
-		if !slices.EqualFunc(built.Channels, c.channels, func(got delivery.Channel, want string) bool { return got.Name == want }) {
+		if !slices.EqualFunc(built.Channels, c.channels, func(got delivery.Channel, want string) bool {
+			return got.Name == want
+		}) {
 			t.Errorf("%q has the channels %v", c.agents, built.Channels)
 		}
 	}
 	built, err := file.Build(t.Context())
 	must(t, err)
 	a := agentNamed(built, "a")
-	if agentNamed(built, "native") != options.Agents[0] || !slices.Equal(a.Agents, []*agent.Agent{options.Agents[0], a}) || a.Tools[0].Name != "find" {
+	if agentNamed(built, "native") != options.Agents[0] ||
+		!slices.Equal(a.Agents, []*agent.Agent{options.Agents[0], a}) || a.Tools[0].Name != "find" {
 		t.Errorf("got %+v", a)
 	}
 	_, err = file.Build(t.Context(), "nativ")
@@ -58,9 +61,11 @@ func TestMistakesInGoParts(t *testing.T) {
 	options.Tools = append(options.Tools, options.Tools...)
 	_, err := config.Load(write(t, "agents:\n  native: {model: 'openai:m'}\ntools:\n  find: {command: [x]}"), options)
 	wantMistakes(t, err, `the program has two tools named "find"`,
-		"2: agents.native: the program has a Go agent of the same name", "4: tools.find: the program has a Go tool of the same name")
+		"2: agents.native: the program has a Go agent of the same name",
+		"4: tools.find: the program has a Go tool of the same name")
 
-	file := load(t, local+"agents:\n  a: {model: 'local:m', tools: [idle]}", config.Options{Tools: []agent.Tool{{Name: "idle"}}})
+	file := load(t, local+"agents:\n  a: {model: 'local:m', tools: [idle]}",
+		config.Options{Tools: []agent.Tool{{Name: "idle"}}})
 	_, err = file.Build(t.Context())
 	wantMistakes(t, err, `3: agents.a: tool "idle": it has no function to run`)
 }

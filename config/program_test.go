@@ -25,13 +25,15 @@ func TestBuildFindsEachProgram(t *testing.T) {
 		"mcp: {command: [./legion.yaml]}": "3: tools.t.mcp.command: the program is not an executable file",
 	} {
 		t.Run(keys, func(t *testing.T) {
-			path := write(t, local+"agents: {a: {model: 'local:m', tools: [t]}, b: {model: 'local:m'}}\ntools: {t: {"+keys+"}}")
+			path := write(t,
+				local+"agents: {a: {model: 'local:m', tools: [t]}, b: {model: 'local:m'}}\ntools: {t: {"+keys+"}}")
 			must(t, os.WriteFile(filepath.Join(filepath.Dir(path), "run.sh"), []byte("#!/bin/sh\n"), 0o700))
 			must(t, os.Mkdir(filepath.Join(filepath.Dir(path), "sub"), 0o700))
 			file := loadPath(t, path, config.Options{})
 			_, err := file.Build(t.Context(), "b")
 			must(t, err)
-			if _, err = file.Build(t.Context(), "a"); want == "" {
+			_, err = file.Build(t.Context(), "a")
+			if want == "" {
 				must(t, err)
 			} else {
 				wantMistakes(t, err, want)

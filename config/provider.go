@@ -24,7 +24,8 @@ type provider struct {
 // provider returns the provider of a name that is known to exist. One that is
 // unknown or wrong in part gets an address that needs no key.
 func (b *builder) provider(name string) provider {
-	k, r := b.keys.Providers.ByName[name], b.Reader
+	k := b.keys.Providers.ByName[name]
+	r := b.Reader
 	if k == nil {
 		k = &providerKeys{}
 	}
@@ -33,25 +34,33 @@ func (b *builder) provider(name string) provider {
 	case strings.Contains(name, ":"):
 		b.Fail(k.At, "a provider's name cannot hold a colon, which ends it in a model's name")
 	case k.API.Given() || k.Broken:
+		// The API is known, or the mistake in the entry has been reported.
 	case slices.Contains(builtIn, name):
 		p.api = name
 	default:
 		b.Fail(k.At, `the key "api" is missing: write api: openai, api: anthropic or api: gemini`)
 	}
 	known := r.Watch()
-	p.key, p.headers = k.APIKey.Get(r), b.headers(k.Headers)
+	p.key = k.APIKey.Get(r)
+	p.headers = b.headers(k.Headers)
 	if k.BaseURL.Get(r) != "" {
 		p.baseURL = b.url(k.BaseURL)
 	}
-	if b.rehearsing() || !known() {
+	if b.onlyChecking() || !known() {
 		p.baseURL = standInURL
 	}
 	return p
 }
 
+// providerNames returns those of the file, then the built-in ones that it does not define.
 func (b *builder) providerNames() []string {
-	extra := slices.DeleteFunc(slices.Clone(builtIn), func(name string) bool { return b.keys.Providers.ByName[name] != nil })
-	return slices.Concat(b.keys.Providers.Names, extra)
+	names := slices.Clone(b.keys.Providers.Names)
+	for _, name := range builtIn {
+		if b.keys.Providers.ByName[name] == nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // splitModel returns the zero provider if the model is unknown or wrong.
@@ -80,20 +89,25 @@ func (b *builder) splitModel(k doc.Text) (p provider, model string) {
 
 func (b *builder) prices() map[string]agent.Price {
 	var prices map[string]agent.Price
+	// An agent that is written in Go may have a provider that the file does not know.
+	allProvidersKnown := !b.keys.Providers.Broken && len(b.options.Agents) == 0
 	for _, written := range b.keys.Prices.Names {
 		k := b.keys.Prices.ByName[written]
 		name, model, _ := strings.Cut(written, ":")
 		switch {
 		case strings.TrimSpace(model) == "":
 			b.Fail(k.At, `write a provider, a colon and a model, as in "openai:gpt-6.1-terra"`)
-		case !slices.Contains(b.providerNames(), name) && !b.keys.Providers.Broken && len(b.options.Agents) == 0:
+		case allProvidersKnown && !slices.Contains(b.providerNames(), name):
 			b.Fail(k.At, "unknown provider %.64q: %s", name, doc.Suggest(name, b.providerNames()))
 		}
 		if prices == nil {
 			prices = map[string]agent.Price{}
 		}
 		prices[name+":"+strings.TrimSpace(model)] = agent.Price{
-			Input: b.dollars(k.Input), Output: b.dollars(k.Output), CachedInput: b.cacheRate(k.CachedInput), CacheWrite: b.cacheRate(k.CacheWrite),
+			Input:       b.dollars(k.Input),
+			Output:      b.dollars(k.Output),
+			CachedInput: b.cacheRate(k.CachedInput),
+			CacheWrite:  b.cacheRate(k.CacheWrite),
 		}
 	}
 	return prices
@@ -107,7 +121,7 @@ func (b *builder) dollars(k doc.Number) float64 {
 	return max(amount, 0)
 }
 
-// cacheRate tells a rate that is written as zero from one that is left out.
+// cacheRate returns [agent.Free] for a rate that is written as zero, since in a price zero means left out.
 func (b *builder) cacheRate(k doc.Number) float64 {
 	if rate := b.dollars(k); rate > 0 || !k.Given() {
 		return rate

@@ -37,7 +37,8 @@ func (r *resources) close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	closers := r.closers
-	r.shared, r.closers = nil, nil
+	r.shared = nil
+	r.closers = nil
 	return closeAll(closers)
 }
 

@@ -30,14 +30,17 @@ func beCommand() { fmt.Print(surroundings()) }
 
 // selfAs is the keys that run this test binary in a role.
 func selfAs(role string) string {
-	return `command: ["${SELF}"], env: {BE: ` + role + `, PASSED: "${SECRET}", CACHE: "${HOME}/c", GORACE: atexit_sleep_ms=0}`
+	return `command: ["${SELF}"], env: {BE: ` + role + `, PASSED: "${SECRET}", ` +
+		`CACHE: "${HOME}/c", GORACE: atexit_sleep_ms=0}`
 }
 
 // loadWithChildren loads a file that uses selfAs.
 func loadWithChildren(t *testing.T, source string) *config.File {
 	self, err := os.Executable()
 	must(t, err)
-	for name, value := range map[string]string{"SELF": self, "SECRET": "hunter2", "PLAIN": "visible", "HOME": t.TempDir()} {
+	for name, value := range map[string]string{
+		"SELF": self, "SECRET": "hunter2", "PLAIN": "visible", "HOME": t.TempDir(),
+	} {
 		t.Setenv(name, value)
 	}
 	path := write(t, source)
@@ -80,7 +83,11 @@ func TestARunWithToolsAndAWebhook(t *testing.T) {
 		if r.Last().Role == "tool" {
 			return fakeopenai.Reply{Text: r.Messages[len(r.Messages)-2].Content + "; " + r.Last().Content}
 		}
-		return fakeopenai.Reply{ToolCalls: []fakeopenai.ToolCall{{Name: "refund", Arguments: `{"amount":5}`}, {Name: "report", Arguments: `{}`}}}
+		return fakeopenai.Reply{
+			ToolCalls: []fakeopenai.ToolCall{
+				{Name: "refund", Arguments: `{"amount":5}`}, {Name: "report", Arguments: `{}`},
+			},
+		}
 	})
 	t.Cleanup(model.Close)
 	t.Setenv("MODEL_URL", model.URL)
@@ -120,7 +127,9 @@ channels:
 
 func TestCodeModeSharesOneSandbox(t *testing.T) {
 	model := fakeopenai.Start(func(fakeopenai.Request) fakeopenai.Reply {
-		return fakeopenai.Reply{ToolCalls: []fakeopenai.ToolCall{{Name: "run_code", Arguments: `{"code":"6*7","final":true}`}}}
+		return fakeopenai.Reply{
+			ToolCalls: []fakeopenai.ToolCall{{Name: "run_code", Arguments: `{"code":"6*7","final":true}`}},
+		}
 	})
 	t.Cleanup(model.Close)
 	t.Setenv("OPENAI_BASE_URL", model.URL)
@@ -145,14 +154,18 @@ func TestAnthropicOptionsAreSent(t *testing.T) {
 	defer server.Close()
 	for keys, want := range map[string][]string{
 		"thinking: 2048, max_tokens: 4000, prompt_cache: false": {`"budget_tokens":2048`, `"max_tokens":4000`},
-		"thinking: adaptive, reasoning_effort: high":            {`"type":"adaptive"`, `"effort":"high"`, "cache_control"},
+		"thinking: adaptive, reasoning_effort: high": {
+			`"type":"adaptive"`, `"effort":"high"`, "cache_control",
+		},
 	} {
-		built := build(t, fmt.Sprintf("providers: {anthropic: {base_url: %q}}\nagents: {a: {model: 'anthropic:m', %s}}", server.URL, keys))
+		built := build(t, fmt.Sprintf("providers: {anthropic: {base_url: %q}}\nagents: {a: {model: 'anthropic:m', %s}}",
+			server.URL, keys))
 		if _, err := built.Agents[0].Model.Generate(t.Context(), agent.Request{Instructions: "Hi."}); err == nil {
 			t.Fatal("the request was not refused")
 		}
 		body := string(<-bodies)
-		if wantAll(t, body, want...); strings.Contains(keys, "prompt_cache") && strings.Contains(body, "cache_control") {
+		wantAll(t, body, want...)
+		if strings.Contains(keys, "prompt_cache") && strings.Contains(body, "cache_control") {
 			t.Errorf("the cache is on: %s", body)
 		}
 	}

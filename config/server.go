@@ -31,7 +31,7 @@ func (f *File) Server() (Server, error) {
 
 func (b *builder) server() Server {
 	k := &b.keys.Server
-	s := Server{Listen: cmp.Or(b.word(k.Listen), "127.0.0.1:7420"), CallerHeader: b.word(k.CallerHeader)}
+	s := Server{Listen: cmp.Or(b.trimmed(k.Listen), "127.0.0.1:7420"), CallerHeader: b.trimmed(k.CallerHeader)}
 	s.Token, s.NoToken = b.token(k.Token, "token", "LEGION_TOKEN")
 	s.ChatToken, _ = b.token(k.ChatToken, "chat_token", "LEGION_CHAT_TOKEN")
 	_, port, _ := net.SplitHostPort(s.Listen)
@@ -47,12 +47,13 @@ func (b *builder) server() Server {
 	return s
 }
 
-// word trims a value, since one from a file of secrets often ends in a newline, which no header can.
-func (b *builder) word(k doc.Text) string { return strings.TrimSpace(k.Get(b.Reader)) }
+// trimmed returns a value without the space around it. One from a file
+// of secrets often ends in a newline, which no header can hold.
+func (b *builder) trimmed(k doc.Text) string { return strings.TrimSpace(k.Get(b.Reader)) }
 
 // token returns the token that a key gives, or else a variable. It reports whether the key says none.
 func (b *builder) token(k doc.Text, key, variable string) (token string, none bool) {
-	written := b.word(k)
+	written := b.trimmed(k)
 	if strings.EqualFold(written, "none") {
 		return "", true
 	}
@@ -61,7 +62,7 @@ func (b *builder) token(k doc.Text, key, variable string) (token string, none bo
 			"write %s: none to have no such token, or else a long random text, or remove the key", key)
 		return "", false
 	}
-	if written != "" || b.rehearsing() {
+	if written != "" || b.onlyChecking() {
 		return written, false
 	}
 	value, set := b.Lookup(variable)

@@ -18,8 +18,9 @@ const storeVariable = "LEGION_STORE"
 // store returns the runtime's own store, from the first source that names one.
 func (b *builder) store() store.Store {
 	k := b.keys.Store.locationKeys
-	url, source := b.options.Store, "the store URL"
-	if url == "" && !b.rehearsing() {
+	url := b.options.Store
+	source := "the store URL"
+	if url == "" && !b.onlyChecking() {
 		var set bool
 		url, set = b.Lookup(storeVariable)
 		source = storeVariable
@@ -30,7 +31,7 @@ func (b *builder) store() store.Store {
 		}
 	}
 	switch {
-	case url != "" && b.rehearsing():
+	case url != "" && b.onlyChecking():
 		return memory.New()
 	case url != "":
 		return b.storeAt(doc.At{Path: source}, url, k.Schema, absolute)
@@ -51,7 +52,7 @@ func (b *builder) writtenStore(k locationKeys) store.Store {
 	return b.storeAt(k.URL.At, url, k.Schema, b.resolvePath)
 }
 
-// storeAt stands a memory store in for one whose URL is wrong, so that this is the only mistake.
+// storeAt returns the store at url. For a wrong URL it returns a memory store, so that no other mistake follows.
 // No message shows the URL, since in a malformed one any part may be a password.
 func (b *builder) storeAt(at doc.At, url string, schema doc.Text, resolve func(path string) string) store.Store {
 	const forms = "write sqlite:PATH, memory: or postgres://USER:PASSWORD@HOST/DATABASE"
@@ -65,15 +66,17 @@ func (b *builder) storeAt(at doc.At, url string, schema doc.Text, resolve func(p
 	case scheme == "memory":
 		err = errors.New(`the memory store takes no name or option: write "memory:"`)
 	case scheme == "sqlite":
-		s, err = sqlite.New(resolve(rest)), checkSQLitePath(rest)
+		s = sqlite.New(resolve(rest))
+		err = checkSQLitePath(rest)
 	case scheme == "postgres" || scheme == "postgresql":
 		s, err = postgresStore(rest, schema.Get(b.Reader))
 	case strings.HasPrefix(rest, "//"):
 		err = fmt.Errorf("unknown kind of store %q: %s", scheme, forms)
 	default:
-		err = errors.New("it does not begin with a kind of store: " + forms + ". A file needs sqlite: before its path")
+		err = fmt.Errorf("it does not begin with a kind of store: %s. A file needs sqlite: before its path", forms)
 	}
-	if b.check(at, err); err != nil {
+	if err != nil {
+		b.check(at, err)
 		return memory.New()
 	}
 	return s
@@ -95,7 +98,8 @@ func checkSQLitePath(path string) error {
 	case path == "":
 		return errors.New("the path is missing: write sqlite:legion.db")
 	case strings.HasPrefix(path, "//"):
-		return errors.New("sqlite:// does not say whether the path is relative: write sqlite:legion.db or sqlite:/var/lib/legion.db")
+		return errors.New("sqlite:// does not say whether the path is relative: " +
+			"write sqlite:legion.db or sqlite:/var/lib/legion.db")
 	case path == ":memory:":
 		return errors.New(`for a store in memory, write "memory:"`)
 	case strings.HasPrefix(path, "~"):

@@ -50,9 +50,18 @@ func TestWhichStore(t *testing.T) {
 		{source: "store: sqlite:data/a.db", beside: "data/a.db"},
 		{source: "store: memory: # for tests\r\nlease: 5s", want: "memory:"},
 		{source: "store: ${UNSET}", variable: "sqlite:v.db", want: "sqlite:" + filepath.Join(working, "v.db")},
-		{source: "store: ${UNSET}", variable: "wrong", option: "sqlite:o.db", want: "sqlite:" + filepath.Join(working, "o.db")},
-		{source: "store: {url: 'postgresql://u:p%2F@127.0.0.1:1/d?user=a%40b', schema: s}", want: `postgres://127.0.0.1:1/d (schema "s")`},
-		{source: "store: {schema: s}", variable: "postgres://127.0.0.1:1/d", want: `postgres://127.0.0.1:1/d (schema "s")`},
+		{
+			source: "store: ${UNSET}", variable: "wrong", option: "sqlite:o.db",
+			want: "sqlite:" + filepath.Join(working, "o.db"),
+		},
+		{
+			source: "store: {url: 'postgresql://u:p%2F@127.0.0.1:1/d?user=a%40b', schema: s}",
+			want:   `postgres://127.0.0.1:1/d (schema "s")`,
+		},
+		{
+			source: "store: {schema: s}", variable: "postgres://127.0.0.1:1/d",
+			want: `postgres://127.0.0.1:1/d (schema "s")`,
+		},
 	} {
 		setStoreVariable(t, c.variable)
 		path := write(t, c.source)

@@ -17,7 +17,8 @@ import (
 // tool returns the tool of a name that is known to exist. For an MCP entry it
 // adds to b.servers, and returns only the settings that the server's tools share.
 func (b *builder) tool(name string) agent.Tool {
-	k, r := b.tools.written.ByName[name], b.Reader
+	k := b.tools.written.ByName[name]
+	r := b.Reader
 	if k == nil {
 		return b.tools.fromApp[name]
 	}
@@ -38,7 +39,7 @@ func (b *builder) tool(name string) agent.Tool {
 	t.Guarantee, t.Reconcile = b.guarantee(k)
 	t.Approval, t.ApprovalTimeout = b.approval(k, t.Parameters)
 	if k.MCP.Given() {
-		b.servers[name] = b.mcpServer(k, t)
+		b.servers[name] = b.newMCPServer(k, t)
 	}
 	b.tools.built[name] = t
 	return t
@@ -47,9 +48,12 @@ func (b *builder) tool(name string) agent.Tool {
 // runner returns the function of an HTTP or a command tool.
 func (b *builder) runner(k *toolKeys) func(context.Context, json.RawMessage) (agent.Output, error) {
 	b.exactlyOne(k.At, "http, command and mcp", k.HTTP.At, k.Command.At, k.MCP.At)
-	if k.Args.Given() && k.Command.Given() && !k.Description.Given() && !k.Parameters.Given() {
+	hasArgs := k.Command.Given() && k.Args.Given()
+	described := k.Description.Given() || k.Parameters.Given()
+	if hasArgs && !described {
 		// Run as a command, a server would wait for a session that never comes.
-		b.Fail(k.Args.At, "if this is an MCP server, its keys go under mcp, as in mcp: {command: npx, args: [-y, some-server]}; otherwise give the tool a description")
+		b.Fail(k.Args.At, "if this is an MCP server, its keys go under mcp, "+
+			"as in mcp: {command: npx, args: [-y, some-server]}; otherwise give the tool a description")
 	}
 	program := b.program(&k.programKeys)
 	var t agent.Tool
@@ -64,22 +68,29 @@ func (b *builder) runner(k *toolKeys) func(context.Context, json.RawMessage) (ag
 	return t.Run
 }
 
+// exactlyOne notes a mistake unless just one of the keys is written. names lists them for the message.
 func (b *builder) exactlyOne(section doc.At, names string, keys ...doc.At) {
 	keys = slices.DeleteFunc(keys, func(at doc.At) bool { return !at.Given() })
-	guessed := slices.ContainsFunc(keys, func(at doc.At) bool { return at.Broken })
-	if len(keys) != 1 && !section.Broken && !guessed {
+	anyBroken := slices.ContainsFunc(keys, func(at doc.At) bool { return at.Broken })
+	if len(keys) != 1 && !section.Broken && !anyBroken {
 		b.Fail(section, "give exactly one of %s", names)
 	}
 }
 
 // program returns a valid command, which is a stand-in if the keys are unknown or wrong.
 func (b *builder) program(k *programKeys) command.Command {
-	standIn, r := command.Command{Args: []string{"stand-in"}}, b.Reader
+	r := b.Reader
+	standIn := command.Command{Args: []string{"stand-in"}}
 	if !k.Command.Given() {
 		b.refuse("it goes beside the key command, and there is none here", k.Args.At, k.Dir.At, k.Env.At)
 		return standIn
 	}
-	c := command.Command{Dir: b.resolvePath(k.Dir.Get(r)), Env: doc.StringMap(r, k.Env), Withhold: b.secrets, MaxResultBytes: b.maxResult()}
+	c := command.Command{
+		Dir:            b.resolvePath(k.Dir.Get(r)),
+		Env:            doc.StringMap(r, k.Env),
+		Withhold:       b.secrets,
+		MaxResultBytes: b.maxResult(),
+	}
 	known := r.Watch()
 	c.Args = append(doc.Strings(r, k.Command), doc.Strings(r, k.Args)...)
 	if !known() || k.Command.Broken {
@@ -89,7 +100,7 @@ func (b *builder) program(k *programKeys) command.Command {
 		b.check(k.Command.At, err)
 		return standIn
 	}
-	if !b.rehearsing() {
+	if !b.onlyChecking() {
 		b.findProgram(k, c)
 	}
 	return c

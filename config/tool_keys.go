@@ -4,68 +4,138 @@ import doc "github.com/legion-go/legion/config/internal/document"
 
 type toolKeys struct {
 	doc.At
-	Description doc.Text `key:"description" doc:"Tells the model what the tool does."`
-	Parameters  doc.JSON `key:"parameters" doc:"The JSON Schema of the arguments, of type object."`
-	Returns     doc.JSON `key:"returns" doc:"The JSON Schema of the result, which code mode shows the model."`
+	Description doc.Text `key:"description"`
+	Parameters  doc.JSON `key:"parameters"`
+	Returns     doc.JSON `key:"returns"`
 
-	HTTP endpointKeys `key:"http" doc:"The endpoint that the arguments are posted to."`
+	HTTP endpointKeys `key:"http"`
 	programKeys
-	MCP mcpKeys `key:"mcp" doc:"An MCP server, whose tools are offered."`
+	MCP mcpKeys `key:"mcp"`
 
-	Guarantee doc.Text     `key:"guarantee" choices:"read_only,at_least_once,at_most_once" doc:"Whether a call with no answer may be repeated. Default: it is in doubt."`
-	Retry     retryKeys    `key:"retry" doc:"How a call is tried again, under the same key and without asking the model."`
-	Reconcile endpointKeys `key:"reconcile" doc:"The endpoint that says what became of a call in doubt."`
-	Timeout   doc.Duration `key:"timeout" doc:"Bounds one attempt."`
+	Guarantee doc.Text     `key:"guarantee" choices:"read_only,at_least_once,at_most_once"`
+	Retry     retryKeys    `key:"retry"`
+	Reconcile endpointKeys `key:"reconcile"`
+	Timeout   doc.Duration `key:"timeout"`
 
-	Approval        approvalKeys `key:"approval" doc:"Makes calls wait for a person: true, or a rule about one argument."`
-	ApprovalTimeout doc.Duration `key:"approval_timeout" doc:"Denies a request that nobody settled in this time. Default: none."`
-	Background      doc.Bool     `key:"background" doc:"Returns a task id at once. The result starts a later turn."`
+	Approval        approvalKeys `key:"approval"`
+	ApprovalTimeout doc.Duration `key:"approval_timeout"`
+	Background      doc.Bool     `key:"background"`
+}
+
+func (toolKeys) Descriptions() map[string]string {
+	return map[string]string{
+		"description":      "Tells the model what the tool does.",
+		"parameters":       "The JSON Schema of the arguments, of type object.",
+		"returns":          "The JSON Schema of the result, which code mode shows the model.",
+		"http":             "The endpoint that the arguments are posted to.",
+		"mcp":              "An MCP server, whose tools are offered.",
+		"guarantee":        "Whether a call with no answer may be repeated. Default: it is in doubt.",
+		"retry":            "How a call is tried again, under the same key and without asking the model.",
+		"reconcile":        "The endpoint that says what became of a call in doubt.",
+		"timeout":          "Bounds one attempt.",
+		"approval":         "Makes calls wait for a person: true, or a rule about one argument.",
+		"approval_timeout": "Denies a request that nobody settled in this time. Default: none.",
+		"background":       "Returns a task id at once. The result starts a later turn.",
+	}
 }
 
 type endpointKeys struct {
 	doc.At
-	URL     doc.Text          `key:"url,required,secret,short" doc:"An http or https URL."`
-	Headers doc.Map[doc.Text] `key:"headers,secret" doc:"Headers of every request."`
+	URL     doc.Text          `key:"url,required,secret,short"`
+	Headers doc.Map[doc.Text] `key:"headers,secret"`
+}
+
+func (endpointKeys) Descriptions() map[string]string {
+	return map[string]string{
+		"url":     "An http or https URL.",
+		"headers": "Headers of every request.",
+	}
 }
 
 type programKeys struct {
-	Command doc.List[doc.Text] `key:"command,single" doc:"The program and its arguments. No shell reads them."`
-	Args    doc.List[doc.Text] `key:"args" doc:"More arguments, as an editor's file of MCP servers has them."`
-	Dir     doc.Text           `key:"dir" alias:"cwd" doc:"The program's working directory. Default: this file's."`
-	Env     doc.Map[doc.Text]  `key:"env,secret" doc:"Variables to add to the program's environment."`
+	Command doc.List[doc.Text] `key:"command,single"`
+	Args    doc.List[doc.Text] `key:"args"`
+	Dir     doc.Text           `key:"dir" alias:"cwd"`
+	Env     doc.Map[doc.Text]  `key:"env,secret"`
+}
+
+func (programKeys) Descriptions() map[string]string {
+	return map[string]string{
+		"command": "The program and its arguments. No shell reads them.",
+		"args":    "More arguments, as an editor's file of MCP servers has them.",
+		"dir":     "The program's working directory. Default: this file's.",
+		"env":     "Variables to add to the program's environment.",
+	}
 }
 
 type mcpKeys struct {
 	doc.At
 	programKeys
-	URL            doc.Text           `key:"url,secret" doc:"The server's streamable HTTP endpoint."`
-	Headers        doc.Map[doc.Text]  `key:"headers,secret" doc:"Headers of every request."`
-	Type           doc.Text           `key:"type" choices:"stdio,http,streamable-http" doc:"As editors write it. It is not needed: command or url says which."`
-	Only           doc.List[doc.Text] `key:"only" doc:"The tools to offer, by the server's names for them. Default: all."`
-	Except         doc.List[doc.Text] `key:"except" doc:"The tools not to offer."`
-	ConnectTimeout doc.Duration       `key:"connect_timeout" doc:"Bounds starting a session and listing the tools. Default 1m."`
+	URL            doc.Text           `key:"url,secret"`
+	Headers        doc.Map[doc.Text]  `key:"headers,secret"`
+	Type           doc.Text           `key:"type" choices:"stdio,http,streamable-http"`
+	Only           doc.List[doc.Text] `key:"only"`
+	Except         doc.List[doc.Text] `key:"except"`
+	ConnectTimeout doc.Duration       `key:"connect_timeout"`
+}
+
+func (mcpKeys) Descriptions() map[string]string {
+	return map[string]string{
+		"url":             "The server's streamable HTTP endpoint.",
+		"headers":         "Headers of every request.",
+		"type":            "As editors write it. It is not needed: command or url says which.",
+		"only":            "The tools to offer, by the server's names for them. Default: all.",
+		"except":          "The tools not to offer.",
+		"connect_timeout": "Bounds starting a session and listing the tools. Default 1m.",
+	}
 }
 
 type retryKeys struct {
 	doc.At
-	Attempts   doc.Positive `key:"attempts" doc:"How many attempts a call gets, with the first. Default 5."`
-	Backoff    doc.Duration `key:"backoff" doc:"The first wait. Each later one is twice as long. Default 1s."`
-	MaxBackoff doc.Duration `key:"max_backoff" doc:"The longest wait, unless the receiver asks for more. Default 5m."`
+	Attempts   doc.Positive `key:"attempts"`
+	Backoff    doc.Duration `key:"backoff"`
+	MaxBackoff doc.Duration `key:"max_backoff"`
 }
 
-// outcomeKeys are a channel's.
+func (retryKeys) Descriptions() map[string]string {
+	return map[string]string{
+		"attempts":    "How many attempts a call gets, with the first. Default 5.",
+		"backoff":     "The first wait. Each later one is twice as long. Default 1s.",
+		"max_backoff": "The longest wait, unless the receiver asks for more. Default 5m.",
+	}
+}
+
+// outcomeKeys say what a channel does about an attempt whose outcome is unknown.
 type outcomeKeys struct {
-	Guarantee doc.Text     `key:"guarantee" choices:"at_least_once,at_most_once" doc:"Whether an attempt whose outcome is unknown is repeated."`
-	Reconcile endpointKeys `key:"reconcile" doc:"The endpoint that says whether a message whose outcome is unknown arrived."`
-	Timeout   doc.Duration `key:"timeout" doc:"Bounds one attempt."`
+	Guarantee doc.Text     `key:"guarantee" choices:"at_least_once,at_most_once"`
+	Reconcile endpointKeys `key:"reconcile"`
+	Timeout   doc.Duration `key:"timeout"`
+}
+
+func (outcomeKeys) Descriptions() map[string]string {
+	return map[string]string{
+		"guarantee": "Whether an attempt whose outcome is unknown is repeated.",
+		"reconcile": "The endpoint that says whether a message whose outcome is unknown arrived.",
+		"timeout":   "Bounds one attempt.",
+	}
 }
 
 type approvalKeys struct {
 	doc.At
 	Always   doc.Bool           `key:",short"`
-	Argument doc.Text           `key:"argument,required" doc:"The argument that decides. A call without it needs approval."`
-	Above    doc.Number         `key:"above" doc:"A greater number needs approval."`
-	Below    doc.Number         `key:"below" doc:"A smaller number needs approval."`
-	In       doc.List[doc.Text] `key:"in" doc:"These strings or booleans need approval."`
-	NotIn    doc.List[doc.Text] `key:"not_in" doc:"All but these strings or booleans need approval."`
+	Argument doc.Text           `key:"argument,required"`
+	Above    doc.Number         `key:"above"`
+	Below    doc.Number         `key:"below"`
+	In       doc.List[doc.Text] `key:"in"`
+	NotIn    doc.List[doc.Text] `key:"not_in"`
+}
+
+func (approvalKeys) Descriptions() map[string]string {
+	return map[string]string{
+		"argument": "The argument that decides. A call without it needs approval.",
+		"above":    "A greater number needs approval.",
+		"below":    "A smaller number needs approval.",
+		"in":       "These strings or booleans need approval.",
+		"not_in":   "All but these strings or booleans need approval.",
+	}
 }

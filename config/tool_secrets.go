@@ -10,7 +10,7 @@ import (
 // toolSecrets returns the secrets in a tool's settings and its reconciler's, since either may echo
 // the other's. They include what the adapters cannot tell: which values came from which variables.
 func (b *builder) toolSecrets(k *toolKeys) []string {
-	if b.rehearsing() {
+	if b.onlyChecking() {
 		return nil
 	}
 	return slices.Concat(
@@ -48,7 +48,8 @@ func (b *builder) programSecrets(k *programKeys) []string {
 	return append(secrets, redact.InArguments(arguments)...)
 }
 
-func (b *builder) settingSecrets(settings doc.Map[doc.Text], find func(name, value string) []string) (secrets []string) {
+func (b *builder) settingSecrets(settings doc.Map[doc.Text], find func(name, value string) []string) []string {
+	var secrets []string
 	for name, setting := range settings.ByName {
 		value, ofVariables := b.expandWithSecrets(*setting)
 		secrets = slices.Concat(secrets, ofVariables, find(name, value))

@@ -89,25 +89,28 @@ func TestOrdinaryValuesStayInResults(t *testing.T) {
 	} {
 		t.Setenv(name, value)
 	}
-	for keys, text := range map[string]string{
-		`command: [$ECHO]`: `"The shop opens at 9. Order 1234 is a secret gift, change-me-2."`,
-		`command: [$ECHO], env: {JIRA_PROJECT_KEY: PLATFORM2, MAX_TOKEN: "4096"}`:    `["PLATFORM2-7",4096]`,
-		`command: [$ECHO], env: {S3_KEY: reports/2026/q4.csv}`:                       `"reports/2026/q4.csv"`,
-		`command: [$ECHO], env: {EMAIL_SIGNATURE: The Acme Team}`:                    `"The Acme Team"`,
-		`command: [$ECHO], env: {BRANCH: Feature-AddOAuth2LoginFlow-v2}`:             `"Feature-AddOAuth2LoginFlow-v2"`,
-		`command: [$ECHO, --partition-key, customer-1017, --sort-key, created_at_2]`: `{"created_at_2":"customer-1017"}`,
-		`command: [$ECHO, --page-token, next, -u, "1000:2000"]`:                      `{"next":2000}`,
-		`http: "$URL/sheets/${SHEET}/at/${COMMIT}"`:                                  `"` + randomWord + " " + randomHex + `"`,
-		`http: "$URL/?sheet=${SHEET}&ref=${COMMIT}"`:                                 `"` + randomWord + " " + randomHex + `"`,
-		`http: {url: "$URL", headers: {X-Account-Id: "${COMMIT}"}}`:                  `"` + randomHex + `"`,
+	for _, c := range []struct{ keys, text string }{
+		{`command: [$ECHO]`, `"The shop opens at 9. Order 1234 is a secret gift, change-me-2."`},
+		{`command: [$ECHO], env: {JIRA_PROJECT_KEY: PLATFORM2, MAX_TOKEN: "4096"}`, `["PLATFORM2-7",4096]`},
+		{`command: [$ECHO], env: {S3_KEY: reports/2026/q4.csv}`, `"reports/2026/q4.csv"`},
+		{`command: [$ECHO], env: {EMAIL_SIGNATURE: The Acme Team}`, `"The Acme Team"`},
+		{`command: [$ECHO], env: {BRANCH: Feature-AddOAuth2LoginFlow-v2}`, `"Feature-AddOAuth2LoginFlow-v2"`},
+		{
+			`command: [$ECHO, --partition-key, customer-1017, --sort-key, created_at_2]`,
+			`{"created_at_2":"customer-1017"}`,
+		},
+		{`command: [$ECHO, --page-token, next, -u, "1000:2000"]`, `{"next":2000}`},
+		{`http: "$URL/sheets/${SHEET}/at/${COMMIT}"`, `"` + randomWord + " " + randomHex + `"`},
+		{`http: "$URL/?sheet=${SHEET}&ref=${COMMIT}"`, `"` + randomWord + " " + randomHex + `"`},
+		{`http: {url: "$URL", headers: {X-Account-Id: "${COMMIT}"}}`, `"` + randomHex + `"`},
 	} {
-		if got := echoOf(t, keys, 200, text); got != text {
-			t.Errorf("%s: %s became %s", keys, text, got)
+		if got := echoOf(t, c.keys, 200, c.text); got != c.text {
+			t.Errorf("%s: %s became %s", c.keys, c.text, got)
 		}
 	}
 }
 
-func TestEchoedSecretsAreStruckOutOfResults(t *testing.T) {
+func TestEchoedSecretsAreRedactedInResults(t *testing.T) {
 	t.Setenv("VAR", randomHex)
 	t.Setenv("POSTGRES_PASSWORD", "tr0ub4dor&3")
 	for _, c := range []struct{ keys, secret string }{
@@ -133,9 +136,11 @@ func TestEchoedSecretsAreStruckOutOfResults(t *testing.T) {
 }
 
 func TestErrorsKeepWhatAModelNeedsToMendItsCall(t *testing.T) {
-	const kept = "order 2024-17 from 2024-03-01 needs acme field in json; amount 120245 or 0.7391; xblue-7 blue-77 pines; "
+	const kept = "order 2024-17 from 2024-03-01 needs acme field in json; " +
+		"amount 120245 or 0.7391; xblue-7 blue-77 pines; "
 	for _, keys := range []string{
-		`http: {url: "$URL/?format=json&v=blue-7&password=7391", headers: {X-Version: "2024", X-Tenant: acme, X-Key: pine}}`,
+		`http: {url: "$URL/?format=json&v=blue-7&password=7391", ` +
+			`headers: {X-Version: "2024", X-Tenant: acme, X-Key: pine}}`,
 		`command: [$ECHO], env: {FORMAT: json, V: blue-7, PASSWORD: "7391", VERSION: "2024", TENANT: acme, KEY: pine}`,
 	} {
 		got := echoOf(t, keys, 400, kept+"blue-7 pine 7391")

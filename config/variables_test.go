@@ -57,11 +57,16 @@ channels:
 	wantMistakes(t, err, "1: log.level: the environment variable U_LEVEL is not set")
 	_, err = file.Server()
 	wantMistakes(t, err, "2: server.token: the environment variable U_TOKEN is not set")
-	key, tool, hook := "5: providers.paid.api_key: the environment variable U_KEY", "12: tools.t.http: the environment variable U_TOOL", "15: channels.c.webhook:"
+	const (
+		key  = "5: providers.paid.api_key: the environment variable U_KEY"
+		tool = "12: tools.t.http: the environment variable U_TOOL"
+		hook = "15: channels.c.webhook:"
+	)
 	_, err = file.Build(t.Context(), "parent")
 	wantMistakes(t, err, key, tool, hook)
 	_, err = file.Build(t.Context())
-	wantMistakes(t, err, key, "10: agents.hosted.model: no API key: set ANTHROPIC_API_KEY", tool, hook, "16: channels.other.webhook:")
+	wantMistakes(t, err, key, "10: agents.hosted.model: no API key: set ANTHROPIC_API_KEY", tool, hook,
+		"16: channels.other.webhook:")
 }
 
 func TestWrongVariablesAreNamedButNotShown(t *testing.T) {

@@ -21,8 +21,8 @@ type comment struct {
 	text string
 	// ownLine reports that nothing comes before the # on its line.
 	ownLine bool
-	// close reports that only one space parts the # from what comes before it.
-	close bool
+	// afterOneSpace reports that only one space parts the # from what comes before it.
+	afterOneSpace bool
 }
 
 var (
@@ -52,13 +52,15 @@ func (f *flattener) checkComments(key string, value *node) {
 		if value.form == null {
 			harm = "leaves the value empty"
 		}
-		f.Fail(At{Line: c.line}, "a # begins a comment, which %s here: put the text in quotes or, if it is a comment, %s",
-			harm, remedy)
+		f.Fail(At{Line: c.line},
+			"a # begins a comment, which %s here: put the text in quotes or, if it is a comment, %s", harm, remedy)
 		return
 	}
 }
 
+// mayBeText reports whether the writer may have meant the comment as part of the value.
 func (c comment) mayBeText(key string, value *node) bool {
+	// A # that is joined to what follows it, as in #billing, is seldom a comment.
 	joined := hashValue.MatchString(c.text)
 	if c.ownLine {
 		joined = hashWord.MatchString(c.text)
@@ -66,7 +68,8 @@ func (c comment) mayBeText(key string, value *node) bool {
 	switch {
 	case slices.Contains(proseKeys, key):
 		isWhole := oneVariable.MatchString(value.text) || endsSentence(value.text)
-		return joined || heading.MatchString(c.text) || c.close && !isWhole
+		midSentence := c.afterOneSpace && !isWhole
+		return joined || heading.MatchString(c.text) || midSentence
 	case value.form == null && c.ownLine:
 		return loneHashWord.MatchString(c.text)
 	case value.form == null:
@@ -75,7 +78,8 @@ func (c comment) mayBeText(key string, value *node) bool {
 	return joined && strings.Contains(value.text, " ")
 }
 
-// endsSentence reports text that needs nothing more. "Quote the order no." does, and # often follows it.
+// endsSentence reports whether text ends as a sentence does. "Quote the order no." does not count,
+// since a # often follows that abbreviation.
 func endsSentence(text string) bool {
 	return strings.TrimRight(text, ".!?") != text && !strings.HasSuffix(strings.ToLower(text), " no.")
 }
@@ -131,15 +135,16 @@ func (s sourceText) commentsFrom(place, indent int) (all []comment) {
 		hash := s.skip(place, unicode.IsSpace)
 		line := s.lineAt(hash)
 		ownLine := line != s.lineAt(place)
-		if s.at(hash) != '#' || ownLine && hash-s.lineStarts[line-1] < indent {
+		outdented := ownLine && hash-s.lineStarts[line-1] < indent
+		if s.at(hash) != '#' || outdented {
 			return all
 		}
 		end := s.skip(hash, func(r rune) bool { return !endsLine(r) && r != 0 })
 		all = append(all, comment{
-			line:    line,
-			text:    string(s.runes[hash:end]),
-			ownLine: ownLine,
-			close:   hash == place+1 && s.at(place) == ' ',
+			line:          line,
+			text:          string(s.runes[hash:end]),
+			ownLine:       ownLine,
+			afterOneSpace: hash == place+1 && s.at(place) == ' ',
 		})
 		place = end
 	}
@@ -168,6 +173,7 @@ func (s sourceText) continuationIndent(y *yaml.Node) int {
 	return indent + 1 // The line begins with the scalar's key.
 }
 
+// skip returns the first place from i on whose character over does not accept.
 func (s sourceText) skip(i int, over func(rune) bool) int {
 	for over(s.at(i)) {
 		i++
@@ -175,7 +181,7 @@ func (s sourceText) skip(i int, over func(rune) bool) int {
 	return i
 }
 
-// at is 0 outside the text.
+// at returns the character at place i, or 0 outside the text.
 func (s sourceText) at(i int) rune {
 	if i < 0 || i >= len(s.runes) {
 		return 0

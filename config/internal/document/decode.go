@@ -19,12 +19,14 @@ import (
 //	         single    a scalar that stands for this List is its only item
 //	choices  the values that a Scalar may have, between commas
 //	alias    what other programs call it, between commas, so that a mistake can be explained
-//	doc      its description in the JSON Schema
+//
+// A section also implements [described].
 type value interface {
 	decode(d *decoder, n *node, rules rules)
 	schema(rules rules) *jsonschema.Schema
 }
 
+// rules are what a field's tags ask of its value.
 type rules struct {
 	required, secret, short, single bool
 	// entry marks a value of a Map, which may be empty even if it is secret.
@@ -32,11 +34,15 @@ type rules struct {
 	choices []string
 }
 
+// field is one key of a section.
 type field struct {
 	rules
-	key, doc string
-	aliases  []string
-	value    reflect.Value
+	// key is empty for a field that only the short form sets.
+	key     string
+	aliases []string
+	value   reflect.Value
+	// owner is the struct that declares the field: the section, or one that it embeds.
+	owner reflect.Type
 }
 
 // fieldsOf lists a section's fields, with those of the structs that it embeds.
@@ -50,15 +56,30 @@ func fieldsOf(section reflect.Value) (fields []field) {
 			continue
 		}
 		words := strings.Split(tag, ",")
-		has := func(word string) bool { return slices.Contains(words[1:], word) }
-		f := field{key: words[0], doc: info.Tag.Get("doc"), aliases: strings.FieldsFunc(info.Tag.Get("alias"), func(r rune) bool { return r == ',' }), value: v}
-		f.rules = rules{required: has("required"), secret: has("secret"), short: has("short"), single: has("single")}
-		if choices := info.Tag.Get("choices"); choices != "" {
-			f.choices = strings.Split(choices, ",")
-		}
-		fields = append(fields, f)
+		flags := words[1:]
+		fields = append(fields, field{
+			key:     words[0],
+			aliases: tagList(info.Tag, "alias"),
+			value:   v,
+			owner:   section.Type(),
+			rules: rules{
+				required: slices.Contains(flags, "required"),
+				secret:   slices.Contains(flags, "secret"),
+				short:    slices.Contains(flags, "short"),
+				single:   slices.Contains(flags, "single"),
+				choices:  tagList(info.Tag, "choices"),
+			},
+		})
 	}
 	return fields
+}
+
+// tagList returns the words of a tag that has commas between them, or nil if there is no such tag.
+func tagList(tags reflect.StructTag, name string) []string {
+	if list := tags.Get(name); list != "" {
+		return strings.Split(list, ",")
+	}
+	return nil
 }
 
 // extension begins the top-level keys that are ignored, so that they can hold anchors.
@@ -83,21 +104,24 @@ type decoder struct {
 	secrets []string
 }
 
-func place(v reflect.Value, at At) { v.Addr().Interface().(interface{ place(At) }).place(at) }
+// setAt sets the [At] that a section or a value embeds.
+func setAt(v reflect.Value, at At) { v.Addr().Interface().(interface{ setAt(At) }).setAt(at) }
 
 // decode treats an empty section as {}, and any other empty value as left out.
 func (d *decoder) decode(v reflect.Value, at At, n *node, rules rules) {
 	at.Broken = n.form == broken
 	target, isValue := v.Addr().Interface().(value)
 	if isValue && n.form == null {
-		if at.Broken = rules.required; !at.Broken {
+		if !rules.required {
 			return
 		}
+		at.Broken = true
 		d.Fail(at, "it has no value")
 	}
-	place(v, at)
+	setAt(v, at)
 	switch {
 	case at.Broken:
+		// Its mistake has been reported.
 	case isValue:
 		target.decode(d, n, rules)
 	default:
@@ -112,62 +136,68 @@ func (d *decoder) section(v reflect.Value, at At, n *node) {
 		return
 	}
 	if !d.expect(&at, n, mapping) {
-		place(v, at)
+		setAt(v, at)
 		return
 	}
 	fields = slices.DeleteFunc(fields, func(f field) bool { return f.key == "" })
 	written := map[string]bool{}
-	var strays []pair
+	var unknown []pair
 	for _, p := range n.pairs {
 		if i := slices.IndexFunc(fields, func(f field) bool { return f.key == p.key }); i >= 0 {
 			written[p.key] = true
 			d.decode(fields[i].value, at.child(p.key, p.line), p.value, fields[i].rules)
 		} else {
-			strays = append(strays, p)
+			unknown = append(unknown, p)
 		}
 	}
-	for _, p := range strays {
+	for _, p := range unknown {
 		// What a misspelt key was meant to be is not also reported as missing.
-		if meant, ok := d.stray(at, p, fields); ok && !written[meant.key] {
+		if meant, ok := d.reportUnknownKey(at, p, fields); ok && !written[meant.key] {
 			written[meant.key] = true
-			place(meant.value, At{Line: p.line, Broken: true})
+			setAt(meant.value, At{Line: p.line, Broken: true})
 		}
 	}
 	for _, f := range fields {
 		if f.required && !written[f.key] {
 			d.Fail(at, "the key %q is missing", f.key)
-			place(f.value, At{Line: at.Line, Broken: true})
+			setAt(f.value, At{Line: at.Line, Broken: true})
 		}
 	}
 }
 
-// stray reports an unknown key, and returns the field that it is a misspelling of.
-func (d *decoder) stray(section At, p pair, fields []field) (meant field, ok bool) {
+// reportUnknownKey notes the mistake, and returns the field that the writer most likely meant, if there is one.
+func (d *decoder) reportUnknownKey(section At, p pair, fields []field) (meant field, ok bool) {
 	if d.dropped {
-		return field{}, false
+		return field{}, false // The search for a near spelling is slow, and its result would not be shown.
 	}
-	var keys []string
-	for _, f := range fields {
-		keys = append(keys, f.key)
-	}
-	near := slices.Index(keys, Nearest(p.key, keys))
-	parent := slices.IndexFunc(fields, func(f field) bool {
-		return slices.ContainsFunc(fieldsOf(f.value), func(inner field) bool { return inner.key == p.key })
-	})
-	remedy := Suggest(p.key, keys)
-	if i := slices.IndexFunc(fields, func(f field) bool { return slices.Contains(f.aliases, p.key) }); i >= 0 {
-		near, remedy = i, Suggest(keys[i], keys[i:i+1])
-	} else if parent >= 0 {
-		near, remedy = parent, fmt.Sprintf("it belongs under %q", keys[parent])
-	}
+	index, remedy := guessField(p.key, fields)
 	if p.key == "mcpServers" {
-		remedy = `put each of its entries under "tools", as in tools: {NAME: {mcp: {command: npx, args: [-y, some-server]}}}`
+		remedy = `put each of its entries under "tools", ` +
+			`as in tools: {NAME: {mcp: {command: npx, args: [-y, some-server]}}}`
 	}
 	d.Fail(At{Line: p.line, Path: section.Path}, "unknown key %s: %s", quoteKey(p.key), remedy)
-	if near < 0 {
+	if index < 0 {
 		return field{}, false
 	}
-	return fields[near], true
+	return fields[index], true
+}
+
+// guessField returns the index of the field that an unknown key was meant for, or -1, and what to tell the writer.
+// The key may be another program's name for the field, one of the field's own keys, or a misspelling.
+func guessField(key string, fields []field) (index int, remedy string) {
+	var keys []string
+	for i, f := range fields {
+		if slices.Contains(f.aliases, key) {
+			return i, Suggest(f.key, []string{f.key})
+		}
+		keys = append(keys, f.key)
+	}
+	for i, f := range fields {
+		if slices.ContainsFunc(fieldsOf(f.value), func(inner field) bool { return inner.key == key }) {
+			return i, fmt.Sprintf("it belongs under %q", f.key)
+		}
+	}
+	return slices.Index(keys, Nearest(key, keys)), Suggest(key, keys)
 }
 
 var formNames = map[form]string{scalar: "a single value", list: "a list", mapping: "a mapping"}
@@ -178,9 +208,10 @@ var formRemedies = map[form]string{
 	mapping: "write key: value, with a space after the colon",
 }
 
-// expect marks at as broken unless n is empty or has the form.
+// expect reports whether n is empty or has the wanted form. If not, it notes the mistake and marks at as broken.
 func (d *decoder) expect(at *At, n *node, want form) bool {
-	if at.Broken = n.form != want && n.form != null; at.Broken {
+	at.Broken = n.form != want && n.form != null
+	if at.Broken {
 		d.Fail(*at, "expected %s, but found %s: %s", formNames[want], formNames[n.form], formRemedies[want])
 	}
 	return !at.Broken

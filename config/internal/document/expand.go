@@ -18,7 +18,8 @@ type expansion struct {
 	variables []string
 	// defaulted reports that a default stood in for a variable.
 	defaulted bool
-	known     bool
+	// known is false if a variable is malformed, unset or not looked up.
+	known bool
 }
 
 // expand makes one pass, so that a variable's value is never itself expanded.
@@ -46,7 +47,8 @@ func (r *Reader) expand(at At, text string) expansion {
 		}
 		if !set {
 			e.known = false
-			r.Fail(at, "the environment variable %s is not set: set it, or write $${%[1]s} for the literal text", name)
+			r.Fail(at, "the environment variable %s is not set: "+
+				"set it, or write $${%[1]s} for the literal text", name)
 		}
 		return value
 	})

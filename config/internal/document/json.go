@@ -18,7 +18,7 @@ type JSON struct {
 func (j *JSON) decode(d *decoder, n *node, _ rules) {
 	if d.expect(&j.At, n, mapping) {
 		j.root = n
-		j.Get(d.Reader)
+		j.Get(d.Reader) // This notes any mistake that needs no variable.
 	}
 }
 
@@ -31,10 +31,11 @@ func (j JSON) Get(r *Reader) json.RawMessage {
 		return nil
 	}
 	known := r.Watch()
-	if out := j.append(r, nil, j.root); known() {
-		return out
+	out := j.append(r, nil, j.root)
+	if !known() {
+		return nil
 	}
-	return nil
+	return out
 }
 
 func (j JSON) append(r *Reader, out []byte, n *node) []byte {
@@ -42,7 +43,10 @@ func (j JSON) append(r *Reader, out []byte, n *node) []byte {
 	case mapping:
 		out = append(out, '{')
 		for i, p := range n.pairs {
-			out = j.append(r, append(text.Append(comma(out, i), p.key, 1), ':'), p.value)
+			out = comma(out, i)
+			out = text.Append(out, p.key, 0)
+			out = append(out, ':')
+			out = j.append(r, out, p.value)
 		}
 		return append(out, '}')
 	case list:
@@ -59,6 +63,7 @@ func (j JSON) append(r *Reader, out []byte, n *node) []byte {
 	return append(out, "null"...)
 }
 
+// comma appends the comma that goes before every item but the first.
 func comma(out []byte, i int) []byte {
 	if i == 0 {
 		return out
@@ -75,6 +80,7 @@ func (j JSON) appendScalar(r *Reader, out []byte, n *node) []byte {
 	case !e.known:
 		r.unknowns++
 	case !n.plain:
+		// A value in quotes is always a string.
 	case lower == "true" || lower == "false":
 		return append(out, lower...)
 	case decimal.MatchString(e.text):

@@ -132,7 +132,7 @@ func (durationKind) Schema() *jsonschema.Schema {
 func (sizeKind) Parse(text string) (int, error) {
 	n, err := humanize.ParseBytes(strings.ReplaceAll(strings.TrimSpace(text), "_", ""))
 	switch {
-	case err != nil || strings.Contains(text, ","): // which would make 1,5MB fifteen
+	case err != nil || strings.Contains(text, ","): // The parser would read 1,5MB as 15MB.
 		return 0, errors.New("is not a size: write it as in 40000, 40KB or 64MiB")
 	case n == 0:
 		return 0, errors.New("must be more than zero: leave the key out for the default")
@@ -143,5 +143,9 @@ func (sizeKind) Parse(text string) (int, error) {
 }
 
 func (sizeKind) Schema() *jsonschema.Schema {
-	return &jsonschema.Schema{Types: []string{"integer", "string"}, Minimum: new(1.0), Pattern: `^[0-9._]+ *([KkMmGgTt]i?)?[Bb]?$`}
+	return &jsonschema.Schema{
+		Types:   []string{"integer", "string"},
+		Minimum: new(1.0),
+		Pattern: `^[0-9._]+ *([KkMmGgTt]i?)?[Bb]?$`,
+	}
 }

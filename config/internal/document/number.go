@@ -14,7 +14,8 @@ func Exact(r *Reader, n Number) json.Number {
 	if !ok {
 		return ""
 	}
-	if number, isDecimal := rawjson.NumberOf(strings.TrimSpace(r.expand(n.At, n.text).text)); isDecimal {
+	written := strings.TrimSpace(r.expand(n.At, n.text).text)
+	if number, isDecimal := rawjson.NumberOf(written); isDecimal {
 		return json.Number(number)
 	}
 	return json.Number(strconv.FormatFloat(nearest, 'e', -1, 64))

@@ -17,7 +17,8 @@ import (
 func parse(r *Reader, source []byte) *node {
 	root := &node{form: null, line: 1}
 	text := newSourceText(source)
-	for decoder := yaml.NewDecoder(bytes.NewReader(source)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(source))
+	for {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
 			return root
@@ -31,6 +32,7 @@ func parse(r *Reader, source []byte) *node {
 		case f.stopped:
 			return nil
 		case next.form == null:
+			// An empty document, such as one after a closing ---, does not count.
 		case root.form == null:
 			root = next
 		default:
@@ -41,6 +43,7 @@ func parse(r *Reader, source []byte) *node {
 }
 
 // explainSyntax rewords the parser's error. It quotes nothing, since any line may hold a secret.
+// It has to go by the wording, since the parser gives its causes no types.
 func explainSyntax(source []byte, err error) (line int, cause string) {
 	e, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
@@ -50,7 +53,8 @@ func explainSyntax(source []byte, err error) (line int, cause string) {
 		return 1 + bytes.Count(source[:min(e.Mark.Index, len(source))], []byte("\n")),
 			"a character here is not UTF-8 or is a control character: save the file as UTF-8 text"
 	}
-	line, cause = max(e.Mark.Line, 1), e.Message
+	line = max(e.Mark.Line, 1)
+	cause = e.Message
 	unfinished := strings.Contains(cause, "end of stream") || strings.Contains(cause, "expected ':'")
 	switch from := e.ContextMark.Line; {
 	case strings.HasPrefix(cause, "unknown anchor"):
@@ -71,7 +75,8 @@ func explainSyntax(source []byte, err error) (line int, cause string) {
 
 func syntaxRemedy(cause, line string) string {
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	switch has := func(s string) bool { return strings.Contains(cause, s) }; {
+	has := func(words string) bool { return strings.Contains(cause, words) }
+	switch {
 	case strings.Contains(indent, "\t"):
 		return ": indent with spaces, not tabs"
 	case strings.HasPrefix(line, "```"):
@@ -100,16 +105,20 @@ func syntaxRemedy(cause, line string) string {
 func keyBefore(source []byte, line int) (last int) {
 	n := 0
 	for text := range bytes.Lines(source) {
-		if n, text = n+1, bytes.TrimSpace(text); n < line && len(text) > 0 && text[0] != '#' {
+		n++
+		text = bytes.TrimSpace(text)
+		if n < line && len(text) > 0 && text[0] != '#' {
 			last = n
 		}
 	}
 	return last
 }
 
+// lineOf returns line n, counted from 1, or "" if there is none.
 func lineOf(source []byte, n int) string {
 	for line := range bytes.Lines(source) {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			return string(line)
 		}
 	}

@@ -23,7 +23,7 @@ type At struct {
 // Given reports whether the value was written.
 func (a At) Given() bool { return a.Line > 0 }
 
-func (a *At) place(at At) { *a = at }
+func (a *At) setAt(at At) { *a = at }
 
 var simpleKey = regexp.MustCompile(`^[\w-]{1,64}$`)
 
@@ -56,22 +56,26 @@ type Reader struct {
 	Lookup func(name string) (string, bool)
 
 	mistakes []Mistake
-	dropped  bool
+	// dropped reports that there were more than maxMistakes.
+	dropped bool
+	// unknowns counts the reads that gave no value, because of a mistake or a variable that was not looked up.
 	unknowns int
 }
 
 // Fail notes a mistake.
 func (r *Reader) Fail(at At, format string, args ...any) {
-	m := Mistake{at.Line, fmt.Sprintf(format, args...)}
+	m := Mistake{Line: at.Line, Cause: fmt.Sprintf(format, args...)}
 	if at.Path != "" {
 		m.Cause = at.Path + ": " + m.Cause
 	}
 	if slices.Contains(r.mistakes, m) {
 		return
 	}
-	if r.dropped = len(r.mistakes) == maxMistakes; !r.dropped {
-		r.mistakes = append(r.mistakes, m)
+	if len(r.mistakes) == maxMistakes {
+		r.dropped = true
+		return
 	}
+	r.mistakes = append(r.mistakes, m)
 }
 
 // Mistakes returns what has been noted, in the order of the file.
@@ -91,7 +95,8 @@ func (r *Reader) Watch() (known func() bool) {
 	return func() bool { return r.unknowns == before }
 }
 
-// Unknown notes that name, which is all or part of ref, is not a known noun, with the nearest that is.
+// Unknown notes that name, which is all or part of ref, names nothing, and suggests a name that does.
+// The noun says what it should have named, as in: unknown tool "refnud": did you mean "refund"?
 func (r *Reader) Unknown(ref Text, noun, name string, known func() []string) {
 	shown := quoteKey(name)
 	if e := r.expand(ref.At, ref.text); len(e.variables) > 0 {
@@ -124,28 +129,48 @@ var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 // Nearest returns the one of known that name is most likely a misspelling of, or "". It ignores
 // case and separators. If no spelling is near, it takes the first name that contains this one.
-func Nearest(name string, known []string) (best string) {
-	fold := func(s string) string { return separators.Replace(strings.ToLower(s[:min(len(s), 64)])) }
-	name = fold(name)
-	least := 2*max(2, len(name)/3) + 1
+func Nearest(name string, known []string) string {
+	name = normalize(name)
+	// A name may have an edit for every three letters, and always two, but not be replaced as a whole.
+	mostEdits := max(2, len(name)/3)
+	limit := min(mostEdits*editCost+1, len(name)*editCost)
+	var best string
 	for _, each := range known {
-		if d := distance(name, fold(each)); d < least && d < 2*len(name) {
-			best, least = each, d
+		if d := distance(name, normalize(each)); d < limit {
+			best = each
+			limit = d
 		}
 	}
+	const shortestPart = 3
+	if best != "" || len(name) < shortestPart {
+		return best
+	}
 	for _, each := range known {
-		if best == "" && len(name) >= 3 && strings.Contains(fold(each), name) {
+		if strings.Contains(normalize(each), name) {
 			return each
 		}
 	}
-	return best
+	return ""
 }
 
-// distance counts half edits. Two letters that changed places count least, since that is the likeliest slip.
-func distance(a, b string) int {
-	d := 2 * levenshtein.ComputeDistance(a, b)
-	if d == 4 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
-		return 1
-	}
-	return d
+// normalize removes case and separators, and cuts a long name short so that comparing it stays cheap.
+func normalize(name string) string {
+	const longest = 64
+	return separators.Replace(strings.ToLower(name[:min(len(name), longest)]))
 }
+
+// Two letters that changed places cost less than one edit, since that is the likeliest slip.
+const (
+	swapCost = 1
+	editCost = 2
+)
+
+func distance(a, b string) int {
+	edits := levenshtein.ComputeDistance(a, b)
+	if edits == 2 && slices.Equal(sortedBytes(a), sortedBytes(b)) {
+		return swapCost
+	}
+	return edits * editCost
+}
+
+func sortedBytes(s string) []byte { return slices.Sorted(slices.Values([]byte(s))) }

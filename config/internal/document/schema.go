@@ -7,6 +7,16 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
+// described is a section, or a struct that one embeds.
+type described interface {
+	// Descriptions returns the JSON Schema's description of each key that the struct itself declares.
+	Descriptions() map[string]string
+}
+
+func (f field) description() string {
+	return reflect.Zero(f.owner).Interface().(described).Descriptions()[f.key]
+}
+
 // Schema returns the JSON Schema of the documents that [Decode] reads into T.
 func Schema[T any]() *jsonschema.Schema {
 	s := schemaFor[T](rules{})
@@ -36,10 +46,13 @@ func schemaOf(v reflect.Value, rules rules) *jsonschema.Schema {
 			continue
 		}
 		s.Properties[f.key] = schemaOf(f.value, f.rules)
-		s.Properties[f.key].Description = f.doc
+		s.Properties[f.key].Description = f.description()
 		s.PropertyOrder = append(s.PropertyOrder, f.key)
 		if f.required {
-			s.Required, s.Type, s.Types = append(s.Required, f.key), "object", nil
+			s.Required = append(s.Required, f.key)
+			// A section with a required key cannot be empty.
+			s.Type = "object"
+			s.Types = nil
 		}
 	}
 	return whole
@@ -62,7 +75,9 @@ func (*Scalar[T, K]) schema(rules rules) *jsonschema.Schema {
 	case s.Pattern != "":
 		s.Pattern += "|" + holdsVariable
 	case !slices.Contains(s.Types, "string"):
-		s.Type, s.Types, s.Pattern = "", []string{s.Type, "string"}, holdsVariable
+		s.Types = []string{s.Type, "string"}
+		s.Type = ""
+		s.Pattern = holdsVariable
 	}
 	return s
 }

@@ -29,11 +29,12 @@ func (s *Scalar[T, K]) decode(d *decoder, n *node, rules rules) {
 	if !d.expect(&s.At, n, scalar) {
 		return
 	}
-	s.text, s.rules = n.text, rules
+	s.text = n.text
+	s.rules = rules
 	if rules.secret {
 		d.secrets = append(d.secrets, d.expand(s.At, s.text).variables...)
 	}
-	s.Get(d.Reader)
+	s.Get(d.Reader) // This notes any mistake that needs no variable.
 }
 
 // Get returns the value, or zero if it is left out or unknown.
@@ -59,17 +60,21 @@ func (s Scalar[T, K]) Lookup(r *Reader) (value T, ok bool) {
 }
 
 func (s Scalar[T, K]) parse(e expansion) (value T, err error) {
-	// An empty token, say, would otherwise turn authentication off unnoticed.
-	needed := s.rules.required || s.rules.secret && !s.rules.entry && len(e.variables) > 0 && !e.defaulted
+	fromVariable := len(e.variables) > 0 && !e.defaulted
+	// A secret's variable must not be empty. An empty token, say, would turn authentication off unnoticed.
+	neededSecret := s.rules.secret && !s.rules.entry && fromVariable
+	needed := s.rules.required || neededSecret
 	if needed && strings.TrimSpace(e.text) == "" {
 		return value, errors.New("is empty")
 	}
-	// A token would otherwise be the text that everyone's configuration has.
+	// The token would otherwise be the very text "$LEGION_TOKEN", which anyone can guess.
 	if s.rules.secret && unbraced.MatchString(s.text) {
-		return value, errors.New("has a $NAME, which is not expanded: write ${NAME}, or put a secret that looks so in a variable")
+		return value, errors.New("has a $NAME, which is not expanded: " +
+			"write ${NAME}, or put a secret that looks so in a variable")
 	}
 	if choices := s.rules.choices; choices != nil {
-		if e.text = strings.ToLower(strings.TrimSpace(e.text)); !slices.Contains(choices, e.text) {
+		e.text = strings.ToLower(strings.TrimSpace(e.text))
+		if !slices.Contains(choices, e.text) {
 			return value, fmt.Errorf("is not a choice: %s", Suggest(e.text, choices))
 		}
 	}
@@ -77,6 +82,7 @@ func (s Scalar[T, K]) parse(e expansion) (value T, err error) {
 	return kind.Parse(e.text)
 }
 
+// subject is how a message refers to the value. It shows neither a secret nor what a variable holds.
 func (s Scalar[T, K]) subject(e expansion) string {
 	switch {
 	case len(e.variables) > 0:
@@ -135,7 +141,8 @@ func (m *Map[T]) decode(d *decoder, n *node, rules rules) {
 	for _, p := range n.pairs {
 		entry := new(T)
 		d.decode(reflect.ValueOf(entry).Elem(), m.child(p.key, p.line), p.value, rules)
-		m.Names, m.ByName[p.key] = append(m.Names, p.key), entry
+		m.Names = append(m.Names, p.key)
+		m.ByName[p.key] = entry
 	}
 }
 
