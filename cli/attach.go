@@ -34,13 +34,17 @@ func attachFile(path string, data []byte) (legion.MessageOption, error) {
 	}
 	files, err := media.Clean([]agent.File{file})
 	if err != nil {
-		return nil, usagef("%s is neither a PDF nor text in UTF-8: export it as a PDF, or save it with the encoding UTF-8", path)
+		return nil, usagef("%s is neither a PDF nor text in UTF-8: "+
+			"export it as a PDF, or save it with the encoding UTF-8", path)
 	}
 	return legion.Files(files...), nil
 }
 
+// attacher turns the content of a file into an attachment.
+type attacher func(path string, data []byte) (legion.MessageOption, error)
+
 // attachAll reads the files of a flag.
-func attachAll(flag string, paths []string, limit int, attach func(string, []byte) (legion.MessageOption, error)) ([]legion.MessageOption, error) {
+func attachAll(flag string, paths []string, limit int, attach attacher) ([]legion.MessageOption, error) {
 	var options []legion.MessageOption
 	for _, path := range paths {
 		data, err := readFile(path, limit)

@@ -18,12 +18,13 @@ func (p *program) backupCommand() *cobra.Command {
 		Short: "Copy a SQLite store to a new file, even while it is in use",
 		Long: "Copy a SQLite store, as it is at one moment, to a new file that only you can read. " +
 			"Other processes can go on using the store. For PostgreSQL, use pg_dump.",
-		Args: takes("FILE"), SuggestFor: []string{"dump", "snapshot"},
+		Args:       takes("FILE"),
+		SuggestFor: []string{"dump", "snapshot"},
 	}
-	return p.does(cmd, func(c *call, args []string) error { return c.backup(args[0]) })
+	return p.withAction(cmd, func(c *command, args []string) error { return c.backup(args[0]) })
 }
 
-func (c *call) backup(file string) error {
+func (c *command) backup(file string) error {
 	if file == "" || file == "-" {
 		return usagef("FILE is %q, but must name a new file, such as backup.db", file)
 	}
@@ -41,7 +42,7 @@ func (c *call) backup(file string) error {
 	}
 }
 
-func (c *call) backupSQLite(st *sqlite.Store, file string) error {
+func (c *command) backupSQLite(st *sqlite.Store, file string) error {
 	err := st.Backup(c.ctx, file)
 	if _, absent := errors.AsType[*store.SchemaError](err); absent {
 		return problemf(exitFailed, "there is nothing to back up: %s is not set up yet", st)
@@ -56,9 +57,13 @@ func (c *call) backupSQLite(st *sqlite.Store, file string) error {
 	if err != nil {
 		return err
 	}
-	return result(c, struct {
-		Backup string `json:"backup"`
-		Store  string `json:"store"`
-		Bytes  int64  `json:"bytes"`
-	}{file, st.String(), info.Size()}, "Copied %s to %s.", st, file)
+	printed := backupResult{Backup: file, Store: st.String(), Bytes: info.Size()}
+	return printResult(c, printed, "Copied %s to %s.", st, file)
+}
+
+// backupResult is what backup --json prints.
+type backupResult struct {
+	Backup string `json:"backup"`
+	Store  string `json:"store"`
+	Bytes  int64  `json:"bytes"`
 }

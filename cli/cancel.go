@@ -11,50 +11,60 @@ import (
 func (p *program) cancelCommand() *cobra.Command {
 	var f decisionFlags
 	cmd := &cobra.Command{
-		Use:   "cancel ID",
-		Short: "End the open turn, with its sub-agents and background tasks",
-		Args:  takes("ID"), SuggestFor: []string{"stop", "kill", "abort"}, ValidArgsFunction: p.completeID(""),
+		Use:               "cancel ID",
+		Short:             "End the open turn, with its sub-agents and background tasks",
+		Args:              takes("ID"),
+		SuggestFor:        []string{"stop", "kill", "abort"},
+		ValidArgsFunction: p.completeID(""),
 	}
 	f.addTo(cmd)
-	return p.does(cmd, func(c *call, args []string) error { return c.cancel(args[0], f) })
+	return p.withAction(cmd, func(c *command, args []string) error { return c.cancel(args[0], f) })
 }
 
-func (c *call) cancel(id string, f decisionFlags) error {
-	root, err := c.find(id)
+func (c *command) cancel(id string, f decisionFlags) error {
+	target, err := c.find(id)
 	if err != nil {
 		return err
 	}
-	var d *driver
-	if !f.detach && root.ParentAgentID == nil && root.Status != legion.Idle && c.defines(root.State.Agent) {
+	activeRoot := target.ParentAgentID == nil && target.Status != legion.Idle
+	if !f.detach && activeRoot && c.defines(target.State.Agent) {
+		d, err := c.driveStored(target)
+		if err == nil {
+			return d.cancelAndWait(target.State, f)
+		}
 		// A missing API key must not keep anyone from stopping a run.
-		if d, err = c.driveStored(root); err != nil {
-			c.aside("The agent cannot run here: %v", err)
-		}
+		c.hint("The agent cannot run here: %v", err)
 	}
-	if d == nil {
-		if err := root.Cancel(c.ctx, id, append(f.options(), legion.Detach())...); err != nil {
-			return err
-		}
-		return c.decided(id, "", true)
-	}
-	if err := d.rt.Cancel(d.wait, id, f.options()...); err != nil {
+	if err := target.Cancel(c.ctx, id, append(f.options(), legion.Detach())...); err != nil {
 		return err
 	}
-	reply, err := d.rt.Wait(d.wait, id, openTurn(root.State))
+	return c.printDecision(id, "", true)
+}
+
+// cancelResult is what cancel --json prints when this process has ended the turn.
+type cancelResult struct {
+	AgentID  string `json:"agent_id"`
+	Turn     int64  `json:"turn"`
+	Decision string `json:"decision"`
+	Detached bool   `json:"detached"`
+}
+
+// cancelAndWait cancels a root's turn in this process, and waits until that has ended.
+func (d *driver) cancelAndWait(root legion.State, f decisionFlags) error {
+	if err := d.rt.Cancel(d.waitCtx, d.id, f.options()...); err != nil {
+		return err
+	}
+	reply, err := d.rt.Wait(d.waitCtx, d.id, openTurn(root))
 	d.flush(0)
 	words := "Cancelled turn %d of %s."
 	switch {
 	case errors.Is(err, legion.ErrClosed):
-		return c.decided(id, "", true)
+		return d.printDecision(d.id, "", true)
 	case err == nil:
 		words = "Turn %d of %s had already ended. Its background tasks, if any, are cancelled."
 	case !errors.Is(err, legion.ErrCancelled):
 		return err
 	}
-	return errors.Join(result(c, struct {
-		AgentID  string `json:"agent_id"`
-		Turn     int64  `json:"turn"`
-		Decision string `json:"decision"`
-		Detached bool   `json:"detached"`
-	}{id, reply.Turn, "cancel", false}, words, reply.Turn, id), d.afterwards())
+	printed := cancelResult{AgentID: d.id, Turn: reply.Turn, Decision: "cancel"}
+	return errors.Join(printResult(d.command, printed, words, reply.Turn, d.id), d.awaitRemainingWork())
 }

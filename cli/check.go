@@ -20,14 +20,15 @@ func (p *program) checkCommand() *cobra.Command {
 		Short: "Report every mistake in the configuration",
 		Long: "Build every agent, tool and channel, which starts the MCP servers, and report every mistake.\n" +
 			"No store is opened, and without --live no model is asked.",
-		Args: takes(), SuggestFor: []string{"validate", "lint"},
+		Args:       takes(),
+		SuggestFor: []string{"validate", "lint"},
 	}
 	cmd.Flags().BoolVar(&live, "live", false, "also ask each model to call a made-up tool: one small paid request each")
-	return p.does(cmd, func(c *call, _ []string) error { return c.check(live) })
+	return p.withAction(cmd, func(c *command, _ []string) error { return c.check(live) })
 }
 
-// checked is what check --json prints.
-type checked struct {
+// checkResult is what check --json prints.
+type checkResult struct {
 	Store  string   `json:"store"`
 	Agents []string `json:"agents"`
 	// Unstated names the tools that state no guarantee.
@@ -35,7 +36,7 @@ type checked struct {
 	Models   []legion.ModelCheck `json:"models,omitempty"`
 }
 
-func (c *call) check(live bool) error {
+func (c *command) check(live bool) error {
 	if err := c.loadAgents(); err != nil {
 		return err
 	}
@@ -48,16 +49,10 @@ func (c *call) check(live bool) error {
 	if err := errors.Join(err, logErr, serverErr); err != nil {
 		return err
 	}
-	report := checked{Store: built.Store.String(), Agents: append([]string{}, c.source.AgentNames()...)}
+	report := checkResult{Store: built.Store.String(), Agents: append([]string{}, c.source.AgentNames()...)}
 	report.Unstated = step.Unstated(built.Agents)
 	if !c.json {
-		c.out.Line("The configuration is valid.\nStore: %s\nAgents: %s", report.Store, cmp.Or(screen.Line(strings.Join(report.Agents, ", "), 1000), "none"))
-	}
-	if !c.json && len(report.Unstated) > 0 {
-		c.out.Line("Tools that state no guarantee: %s\n"+
-			"  A call that a crash or a timeout leaves with no answer waits for a reconciler or a person.\n"+
-			"  Declare a tool read_only or at_least_once if it is safe to repeat,\n"+
-			"  and at_most_once if it may act and then fail.", screen.Line(strings.Join(report.Unstated, ", "), 4000))
+		c.printValid(report)
 	}
 	if live {
 		if report.Models, err = built.CheckModels(c.ctx); err != nil {
@@ -67,24 +62,45 @@ func (c *call) check(live bool) error {
 	if c.json {
 		printJSON(c, report)
 	}
-	return c.judgeModels(report.Models)
+	return c.reportModelChecks(report.Models)
 }
 
-// judgeModels prints a line for each check, and returns an error if any failed.
-func (c *call) judgeModels(checks []legion.ModelCheck) error {
+func (c *command) printValid(report checkResult) {
+	agents := cmp.Or(screen.Line(strings.Join(report.Agents, ", "), 1000), "none")
+	c.out.Line("The configuration is valid.\nStore: %s\nAgents: %s", report.Store, agents)
+	if len(report.Unstated) > 0 {
+		c.out.Line("Tools that state no guarantee: %s\n"+
+			"  A call that a crash or a timeout leaves with no answer waits for a reconciler or a person.\n"+
+			"  Declare a tool read_only or at_least_once if it is safe to repeat,\n"+
+			"  and at_most_once if it may act and then fail.", screen.Line(strings.Join(report.Unstated, ", "), 4000))
+	}
+}
+
+func (c *command) printModelCheck(check legion.ModelCheck) {
+	mark := c.out.Paint(screen.Green, "✓")
+	outcome := fmt.Sprintf("called the tool in %.1f s, ", check.Seconds)
+	switch {
+	case check.Error != "":
+		mark = c.out.Paint(screen.Red, "✗")
+		outcome = screen.Line(check.Error, 2000)
+	case check.Usage.Total() == 0:
+		outcome += "but reported no token counts, so its cost cannot be known"
+	default:
+		outcome += "for " + spent(check.Usage)
+	}
+	name := cmp.Or(check.Model, "the model") + " of " + strings.Join(check.Agents, ", ")
+	c.out.Line("%s %s: %s", mark, screen.Line(name, 300), outcome)
+}
+
+// reportModelChecks prints a line for each check, and returns an error if any failed.
+func (c *command) reportModelChecks(checks []legion.ModelCheck) error {
 	failed := 0
 	for _, check := range checks {
-		mark, outcome := c.out.Paint(screen.Green, "✓"), fmt.Sprintf("called the tool in %.1f s, for %s", check.Seconds, spent(check.Usage))
-		if check.Usage.Total() == 0 {
-			outcome = fmt.Sprintf("called the tool in %.1f s, but reported no token counts, so its cost cannot be known", check.Seconds)
-		}
 		if check.Error != "" {
 			failed++
-			mark, outcome = c.out.Paint(screen.Red, "✗"), screen.Line(check.Error, 2000)
 		}
 		if !c.json {
-			name := cmp.Or(check.Model, "the model") + " of " + strings.Join(check.Agents, ", ")
-			c.out.Line("%s %s: %s", mark, screen.Line(name, 300), outcome)
+			c.printModelCheck(check)
 		}
 	}
 	if failed > 0 {

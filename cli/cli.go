@@ -47,7 +47,7 @@ func Main(app App) {
 		<-signals
 		cancel()
 		number, _ := (<-signals).(syscall.Signal)
-		os.Exit(128 + int(number))
+		os.Exit(exitSignalBase + int(number))
 	}()
 	os.Exit(Run(ctx, app, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
@@ -64,7 +64,7 @@ func Run(ctx context.Context, app App, args []string, stdin io.Reader, stdout, s
 	root.SetErr(stderr)
 	p.checkBuiltIns(root)
 	cmd, err := root.ExecuteContextC(ctx)
-	return ExitCode(p.misused(cmd, err))
+	return ExitCode(p.reportMisuse(cmd, err))
 }
 
 // Commands returns the commands, to add to an app's own cobra command. Each
@@ -84,6 +84,7 @@ func Commands(app App) []*cobra.Command {
 // program is an app's commands, with the flags that they share.
 type program struct {
 	App
+	// args are the arguments as they were typed.
 	args []string
 
 	configPath, storeURL string
@@ -96,3 +97,5 @@ func newProgram(app App) *program {
 	}
 	return &program{App: app}
 }
+
+func (p *program) hasGoParts() bool { return len(p.Tools)+len(p.Agents)+len(p.Channels) > 0 }

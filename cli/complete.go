@@ -10,14 +10,17 @@ import (
 	"github.com/legion-go/legion"
 )
 
+// completionTimeout keeps a store that does not answer from holding up the shell.
+const completionTimeout = 2 * time.Second
+
 // completeFirst offers the words of list for a command's first argument. A failure offers none.
-func (p *program) completeFirst(list func(c *call, prefix string) []string) cobra.CompletionFunc {
+func (p *program) completeFirst(list func(c *command, prefix string) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) (words []string, _ cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		c := p.newCall(cmd)
-		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		c := p.newCommand(cmd)
+		ctx, cancel := context.WithTimeout(context.Background(), completionTimeout)
 		defer cancel()
 		c.ctx = ctx
 		for _, word := range list(c, prefix) {
@@ -31,8 +34,8 @@ func (p *program) completeFirst(list func(c *call, prefix string) []string) cobr
 }
 
 func (p *program) completeAgent() cobra.CompletionFunc {
-	return p.completeFirst(func(c *call, _ string) []string {
-		if c.load() != nil {
+	return p.completeFirst(func(c *command, _ string) []string {
+		if err := c.load(); err != nil {
 			return nil
 		}
 		return c.source.AgentNames()
@@ -41,7 +44,7 @@ func (p *program) completeAgent() cobra.CompletionFunc {
 
 // completeID offers the newest roots, of one status unless that is empty.
 func (p *program) completeID(status legion.Status) cobra.CompletionFunc {
-	return p.completeFirst(func(c *call, prefix string) (ids []string) {
+	return p.completeFirst(func(c *command, prefix string) (ids []string) {
 		s, err := c.open()
 		if err != nil {
 			return nil
@@ -55,5 +58,6 @@ func (p *program) completeID(status legion.Status) cobra.CompletionFunc {
 }
 
 func completeWith(cmd *cobra.Command, flag string, words ...string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	complete := cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc(flag, complete) // The flag exists.
 }

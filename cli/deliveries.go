@@ -13,24 +13,43 @@ import (
 func (p *program) deliveriesCommand() *cobra.Command {
 	var filter legion.DeliveryFilter
 	var limit uint
-	cmd := &cobra.Command{Use: "deliveries", Short: "List what is sent to channels, newest first", Args: subcommandsOnly, SuggestFor: []string{"outbox"}}
-	cmd.Flags().StringVar((*string)(&filter.Status), "status", "", "only those whose `STATUS` is pending, send_attempt_started, unknown_after_send, sent, failed or discarded")
+	cmd := &cobra.Command{
+		Use:        "deliveries",
+		Short:      "List what is sent to channels, newest first",
+		Args:       subcommandsOnly,
+		SuggestFor: []string{"outbox"},
+	}
+	cmd.Flags().StringVar((*string)(&filter.Status), "status", "",
+		"only those whose `STATUS` is pending, send_attempt_started, unknown_after_send, sent, failed or discarded")
 	cmd.Flags().StringVar(&filter.AgentID, "id", "", "only those of the agent with this `ID`")
 	addLimit(cmd, &limit)
 	completeWith(cmd, "status", "pending", "send_attempt_started", "unknown_after_send", "sent", "failed", "discarded")
-	cmd.AddCommand(p.does(&cobra.Command{
-		Use:   "retry ID",
-		Short: "Send a failed or discarded delivery again",
-		Long:  "Send a failed or discarded delivery again, with the same id. One whose outcome was unknown may then arrive twice.",
-		Args:  takes("ID"),
-	}, func(c *call, args []string) error { return c.retryDelivery(args[0]) }))
-	cmd.AddCommand(p.does(&cobra.Command{
-		Use: "discard ID", Short: "Give up a failed or pending delivery", Args: takes("ID"), SuggestFor: []string{"rm", "drop", "dismiss"},
-	}, func(c *call, args []string) error { return c.discardDelivery(args[0]) }))
-	return p.does(cmd, func(c *call, _ []string) error { return c.deliveries(filter, limit) })
+	cmd.AddCommand(p.retryDeliveryCommand(), p.discardDeliveryCommand())
+	return p.withAction(cmd, func(c *command, _ []string) error { return c.deliveries(filter, limit) })
 }
 
-func (c *call) deliveries(filter legion.DeliveryFilter, limit uint) error {
+func (p *program) retryDeliveryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retry ID",
+		Short: "Send a failed or discarded delivery again",
+		Long: "Send a failed or discarded delivery again, with the same id. " +
+			"One whose outcome was unknown may then arrive twice.",
+		Args: takes("ID"),
+	}
+	return p.withAction(cmd, func(c *command, args []string) error { return c.retryDelivery(args[0]) })
+}
+
+func (p *program) discardDeliveryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:        "discard ID",
+		Short:      "Give up a failed or pending delivery",
+		Args:       takes("ID"),
+		SuggestFor: []string{"rm", "drop", "dismiss"},
+	}
+	return p.withAction(cmd, func(c *command, args []string) error { return c.discardDelivery(args[0]) })
+}
+
+func (c *command) deliveries(filter legion.DeliveryFilter, limit uint) error {
 	s, err := c.open()
 	if err != nil {
 		return err
@@ -44,38 +63,52 @@ func (c *call) deliveries(filter legion.DeliveryFilter, limit uint) error {
 		filter.Cursor = cursor
 		return s.Deliveries(c.ctx, filter)
 	}))
-	if err == nil && len(all) == 0 {
+	if err != nil {
+		return err
+	}
+	if len(all) == 0 {
 		c.sayNone("deliveries", s)
 	}
-	switch {
-	case err != nil:
-		return err
-	case c.json:
+	if c.json {
 		printJSON(c, all)
-	case len(all) > 0:
-		var rows [][]screen.Cell
-		for _, d := range all {
-			rows = append(rows, []screen.Cell{{Text: d.ID}, {Text: d.AgentID}, {Text: d.Channel}, {Text: string(d.Message.Type)}, statusCell(string(d.Status)),
-				{Text: strconv.Itoa(d.Attempts)}, {Text: humanize.Time(d.UpdatedAt)}, {Text: screen.Line(d.LastError, 60)}})
-		}
-		c.out.Table([]string{"ID", "AGENT ID", "CHANNEL", "TYPE", "STATUS", "ATTEMPTS", "UPDATED", "ERROR"}, rows)
+	} else if len(all) > 0 {
+		c.printDeliveries(all)
 		c.sayMore(more)
 	}
 	return nil
 }
 
-func (c *call) delivery(s site, id string) (legion.Delivery, error) {
-	page, err := s.Deliveries(c.ctx, legion.DeliveryFilter{ID: id, Limit: 1})
-	if err == nil && (id == "" || len(page.Items) == 0) {
-		err = problemf(exitNotFound, "there is no delivery with id %.64q (%s)", id, s.label).then(c.commandLine("deliveries", ""))
+func (c *command) printDeliveries(all []legion.Delivery) {
+	var rows [][]screen.Cell
+	for _, d := range all {
+		rows = append(rows, []screen.Cell{
+			{Text: d.ID},
+			{Text: d.AgentID},
+			{Text: d.Channel},
+			{Text: string(d.Message.Type)},
+			statusCell(string(d.Status)),
+			{Text: strconv.Itoa(d.Attempts)},
+			{Text: humanize.Time(d.UpdatedAt)},
+			{Text: screen.Line(d.LastError, 60)},
+		})
 	}
+	c.out.Table([]string{"ID", "AGENT ID", "CHANNEL", "TYPE", "STATUS", "ATTEMPTS", "UPDATED", "ERROR"}, rows)
+}
+
+func (c *command) delivery(s openedStore, id string) (legion.Delivery, error) {
+	page, err := s.Deliveries(c.ctx, legion.DeliveryFilter{ID: id, Limit: 1})
 	if err != nil {
 		return legion.Delivery{}, err
+	}
+	// An empty id filters nothing out, so the page may hold any delivery.
+	if id == "" || len(page.Items) == 0 {
+		missing := problemf(exitNotFound, "there is no delivery with id %.64q (%s)", id, s.label)
+		return legion.Delivery{}, missing.withNext(c.commandLine("deliveries", ""))
 	}
 	return page.Items[0], nil
 }
 
-func (c *call) discardDelivery(id string) error {
+func (c *command) discardDelivery(id string) error {
 	s, err := c.open()
 	if err != nil {
 		return err
@@ -90,10 +123,10 @@ func (c *call) discardDelivery(id string) error {
 	if err != nil {
 		return err
 	}
-	return result(c, after, "Discarded %s.", id)
+	return printResult(c, after, "Discarded %s.", id)
 }
 
-func (c *call) retryDelivery(id string) error {
+func (c *command) retryDelivery(id string) error {
 	s, err := c.open()
 	if err != nil {
 		return err
@@ -119,22 +152,25 @@ func (c *call) retryDelivery(id string) error {
 	case err != nil:
 		return err
 	case after.Status == legion.DeliverySent:
-		return result(c, after, "Sent %s to %s.", id, after.Channel)
+		return printResult(c, after, "Sent %s to %s.", id, after.Channel)
 	case after.Status == legion.DeliveryFailed:
 		return problemf(exitFailed, "delivery %s failed again: %s", id, after.LastError)
 	default:
-		return result(c, after, "Delivery %s is %s. Another process will send it: a server that has the channel %s.", id, after.Status, after.Channel)
+		return printResult(c, after,
+			"Delivery %s is %s. Another process will send it: a server that has the channel %s.",
+			id, after.Status, after.Channel)
 	}
 }
 
-// senderOf returns a runtime with the channels of a failed delivery's agent if that is defined here, and otherwise one with none.
-func (c *call) senderOf(s site, delivery legion.Delivery) (*legion.Runtime, error) {
+// senderOf returns the runtime that is to retry a delivery. It has the channels of the delivery's
+// agent if the delivery can be retried and this program defines the agent. Otherwise it has none.
+func (c *command) senderOf(s openedStore, delivery legion.Delivery) (*legion.Runtime, error) {
 	state, err := s.Show(c.ctx, delivery.AgentID)
-	retried := delivery.Status == legion.DeliveryFailed || delivery.Status == legion.DeliveryDiscarded
-	if err != nil || !retried || !c.defines(state.Agent) {
+	canRetry := delivery.Status == legion.DeliveryFailed || delivery.Status == legion.DeliveryDiscarded
+	if err != nil || !canRetry || !c.defines(state.Agent) {
 		return s.Runtime, err
 	}
-	d, err := c.driveStored(found{s, state})
+	d, err := c.driveStored(storedAgent{openedStore: s, State: state})
 	if err != nil {
 		return nil, err
 	}

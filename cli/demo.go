@@ -44,7 +44,7 @@ func (p *program) demoCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.ui, "ui", false, "watch the runs in the dashboard, and approve the refund there")
 	cmd.Flags().StringVar(&f.listen, "listen", "", "the dashboard's `HOST:PORT` (default a free port on 127.0.0.1)")
 	worker := &cobra.Command{Use: "worker JOB", Hidden: true, Args: takes("JOB")}
-	cmd.AddCommand(p.does(worker, func(c *call, args []string) error {
+	cmd.AddCommand(p.withAction(worker, func(c *command, args []string) error {
 		return demo.Work(c.ctx, args[0], demo.WorkOptions{
 			Stdin:    c.cmd.InOrStdin(),
 			Stdout:   c.out,
@@ -52,10 +52,10 @@ func (p *program) demoCommand() *cobra.Command {
 			NewModel: demoModel,
 		})
 	}))
-	return p.does(cmd, func(c *call, _ []string) error { return c.demo(f, worker) })
+	return p.withAction(cmd, func(c *command, _ []string) error { return c.demo(f, worker) })
 }
 
-func (c *call) demo(f demoFlags, worker *cobra.Command) error {
+func (c *command) demo(f demoFlags, worker *cobra.Command) error {
 	if c.cmd.Flags().Changed("model") {
 		if err := checkDemoModel(f.model); err != nil {
 			return usagef("--model: %w", err)
@@ -119,7 +119,7 @@ func checkDemoModel(fullName string) error {
 }
 
 // listenForDashboard returns nil without --ui.
-func (c *call) listenForDashboard(f demoFlags) (net.Listener, error) {
+func (c *command) listenForDashboard(f demoFlags) (net.Listener, error) {
 	if !f.ui {
 		if f.listen != "" {
 			return nil, usagef("--listen is the dashboard's address: add --ui")
@@ -172,10 +172,10 @@ type demoResult struct {
 	Dir string `json:"dir,omitempty"`
 }
 
-func (c *call) runDemo(options demo.Options, keepsDir bool) error {
+func (c *command) runDemo(options demo.Options, keepsDir bool) error {
 	summary, err := demo.Run(c.ctx, options)
 	if err != nil && keepsDir {
-		return problemOf(err).then(c.onDemoStore(options.Dir, "ls"))
+		return problemOf(err).withNext(c.onDemoStore(options.Dir, "ls"))
 	} else if err != nil {
 		return err
 	}
@@ -190,7 +190,7 @@ func (c *call) runDemo(options demo.Options, keepsDir bool) error {
 }
 
 // demoHints returns the lines that say what to try after the demo.
-func (c *call) demoHints(options demo.Options, keepsDir bool) (hints []string) {
+func (c *command) demoHints(options demo.Options, keepsDir bool) (hints []string) {
 	if keepsDir {
 		hints = append(hints,
 			"Explore these runs, and "+filepath.Join(options.Dir, demo.Records)+":",
@@ -211,6 +211,6 @@ func (c *call) demoHints(options demo.Options, keepsDir bool) (hints []string) {
 }
 
 // onDemoStore returns a command line that works on the store in the demo's folder.
-func (c *call) onDemoStore(dir, arguments string) string {
+func (c *command) onDemoStore(dir, arguments string) string {
 	return c.Name + " " + arguments + " --store " + screen.Quote("sqlite:"+filepath.Join(dir, demo.Database))
 }

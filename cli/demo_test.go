@@ -50,10 +50,13 @@ func calls(name, arguments string) fakeopenai.Reply {
 
 // obedient does as the demo's instructions say, in words and code of its own.
 func obedient(req fakeopenai.Request) fakeopenai.Reply {
-	first, last, replies := req.Messages[1].Content, req.Last().Content, (len(req.Messages)-2)/2
+	first := req.Messages[1].Content
+	last := req.Last().Content
+	replies := (len(req.Messages) - 2) / 2
 	code, _ := json.Marshal(`for (const id of await tools.list_orders({})) {
 		const o = await tools.get_order({order: id});
-		if ((await tools.reviewer({task: "Order " + id})).includes("damaged")) await tools.refund({order: id, amount: o.amount});
+		const verdict = await tools.reviewer({task: "Order " + id});
+		if (verdict.includes("damaged")) await tools.refund({order: id, amount: o.amount});
 	}`)
 	switch tool := req.Tools[0].Name; {
 	case tool == "charge_card" && replies == 0:
@@ -75,7 +78,10 @@ func TestDemoWithARealModel(t *testing.T) {
 	model := r.useModel(obedient)
 	c, _ := r.spawn("demo", "--model", "openai:m", "--dir", "kept", "--json")
 	summary := decode[demo.Summary](c.exits(0))
-	if !summary.OK || summary.Model != "openai:m" || len(summary.Acts) != 2 || len(summary.Acts[1].Killed) != 3 || len(summary.Acts[1].ResumedMS) != 2 {
+	if !summary.OK || summary.Model != "openai:m" || len(summary.Acts) != 2 {
+		t.Fatalf("got %+v", summary)
+	}
+	if second := summary.Acts[1]; len(second.Killed) != 3 || len(second.ResumedMS) != 2 {
 		t.Errorf("got %+v", summary)
 	}
 	for _, pid := range append(summary.Acts[0].Killed, summary.Acts[1].Killed...) {
@@ -84,7 +90,8 @@ func TestDemoWithARealModel(t *testing.T) {
 		}
 	}
 	// Three replies in act one; two for the snippet, and two for each order.
-	if requests := model.Requests(); len(requests) != 105 || requests[0].Header.Get("Authorization") != "Bearer the-demos-key" {
+	requests := model.Requests()
+	if len(requests) != 105 || requests[0].Header.Get("Authorization") != "Bearer the-demos-key" {
 		t.Errorf("the provider got %d requests", len(requests))
 	}
 	r.lists("refund order", "--store", "sqlite:kept/legion.db")
@@ -92,7 +99,9 @@ func TestDemoWithARealModel(t *testing.T) {
 
 func TestDemoWithAModelThatDoesSomethingElse(t *testing.T) {
 	for want, reply := range map[string]func(fakeopenai.Request) fakeopenai.Reply{
-		"the turn ended before the crash": func(fakeopenai.Request) fakeopenai.Reply { return fakeopenai.Reply{Text: "I would rather not."} },
+		"the turn ended before the crash": func(fakeopenai.Request) fakeopenai.Reply {
+			return fakeopenai.Reply{Text: "I would rather not."}
+		},
 		"wrong key": func(fakeopenai.Request) fakeopenai.Reply {
 			return fakeopenai.Reply{Status: http.StatusUnauthorized, Text: "wrong key"}
 		},
@@ -138,7 +147,10 @@ func TestNoChildOutlivesTheDemo(t *testing.T) {
 
 func TestTheDemosDashboardListensOnlyOnLoopback(t *testing.T) {
 	r := newDemoRig(t)
-	for _, args := range [][]string{{"demo", "--listen", "127.0.0.1:0"}, {"demo", "--ui", "--listen", "nowhere"}, {"demo", "--ui", "--listen", ":0"}} {
+	for _, args := range [][]string{
+		{"demo", "--listen", "127.0.0.1:0"}, {"demo", "--ui", "--listen", "nowhere"},
+		{"demo", "--ui", "--listen", ":0"},
+	} {
 		c, _ := r.spawn(args...)
 		c.exits(2)
 	}

@@ -7,41 +7,50 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/cli/internal/progress"
+	"github.com/legion-go/legion/internal/pace"
 )
 
 // driver is a runtime that carries one run on for a one-shot command.
 type driver struct {
-	*call
+	*command
 	rt *legion.Runtime
-	// id is the root's.
+	// id is the id of the run's root.
 	id string
-	// wait outlasts an interrupt, since a step in flight may still end the turn. Closing rt ends such a wait.
-	wait context.Context
+	// waitCtx is the context of waits for the run. An interrupt does not end it, since a
+	// step in flight may still end the turn. Closing rt ends such a wait.
+	waitCtx context.Context
 	// live is nil unless stderr is a terminal.
 	live *progress.Live
-	// events is rung by every event, and ran set by the first: this process runs the agent.
-	events chan struct{}
-	ran    atomic.Bool
+	// events is rung by every event.
+	events pace.Bell
+	// ranHere is set by the first event, which shows that this process runs the agent.
+	ranHere atomic.Bool
 }
 
 // newDriver starts an on-demand runtime.
-func (c *call) newDriver(config legion.Config) (d *driver, err error) {
+func (c *command) newDriver(config legion.Config) (d *driver, err error) {
 	if err := c.addLogger(&config, quiet); err != nil {
 		return nil, err
 	}
 	if err := c.addTelemetry(&config); err != nil {
 		return nil, err
 	}
-	d = &driver{call: c, wait: context.WithoutCancel(c.ctx), events: make(chan struct{}, 1)}
+	d = &driver{command: c, waitCtx: context.WithoutCancel(c.ctx), events: pace.NewBell()}
 	if c.err.Terminal {
-		// A reply that goes to a pipe may reach this terminal that way.
-		d.live = progress.Start(c.err, c.out.Terminal && !c.json)
-		c.atEnd(func() error { d.live.Close(); return nil })
+		// A reply that goes to a pipe is not streamed too, since the pipe may lead to this same terminal.
+		stream := c.out.Terminal && !c.json
+		d.live = progress.Start(c.err, stream)
+		c.atEnd(func() error {
+			d.live.Close()
+			return nil
+		})
 	}
-	apps := config.OnEvent
-	config.OnDemand, config.OnEvent = true, func(e legion.Event) {
-		if d.observe(e); apps != nil {
-			apps(e)
+	config.OnDemand = true
+	appsOnEvent := config.OnEvent
+	config.OnEvent = func(e legion.Event) {
+		d.observe(e)
+		if appsOnEvent != nil {
+			appsOnEvent(e)
 		}
 	}
 	d.rt, err = c.start(config)
@@ -49,18 +58,15 @@ func (c *call) newDriver(config legion.Config) (d *driver, err error) {
 }
 
 func (d *driver) observe(e legion.Event) {
-	d.ran.Store(true)
+	d.ranHere.Store(true)
 	if d.live != nil {
 		d.live.Add(e)
 	}
-	select {
-	case d.events <- struct{}{}:
-	default:
-	}
+	d.events.Ring()
 }
 
 // driveStored starts a driver for a stored root, with only its agent, on the store that holds it.
-func (c *call) driveStored(root found) (*driver, error) {
+func (c *command) driveStored(root storedAgent) (*driver, error) {
 	if !c.defines(root.State.Agent) {
 		return nil, c.errUndefined(root.Summary)
 	}
@@ -68,10 +74,12 @@ func (c *call) driveStored(root found) (*driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Store, config.SkipMigrate = root.store, true
+	config.Store = root.store
+	config.SkipMigrate = true
 	if config.Recovery != nil {
-		limits := *config.Recovery
-		limits.Stores, config.Recovery = nil, &limits
+		onlyThisStore := *config.Recovery
+		onlyThisStore.Stores = nil
+		config.Recovery = &onlyThisStore
 	}
 	d, err := c.newDriver(config)
 	if err != nil {
@@ -79,7 +87,7 @@ func (c *call) driveStored(root found) (*driver, error) {
 	}
 	if d.live != nil {
 		// Without these entries, progress names a call by its number.
-		recent, _ := root.Journal(c.ctx, root.AgentID, max(root.Seq-1000, 0), 1000)
+		recent, _ := root.Journal(c.ctx, root.AgentID, max(root.Seq-largestPage, 0), largestPage)
 		d.live.Recall(root.AgentID, recent)
 	}
 	d.follow(root.AgentID)
@@ -92,34 +100,47 @@ func (d *driver) follow(id string) {
 	d.closeOnInterrupt(d.rt, d.commandLine("recover", id))
 }
 
-// closeOnInterrupt shuts rt down when the command's context ends. carryOn is the command that takes its work up again.
-func (c *call) closeOnInterrupt(rt *legion.Runtime, carryOn string) {
+// closeOnInterrupt shuts rt down when the command's context ends.
+// carryOn is the command that takes its work up again.
+func (c *command) closeOnInterrupt(rt *legion.Runtime, carryOn string) {
 	c.onInterrupt(func() {
-		c.aside("\nStopping once the steps in flight have finished. Interrupt again to exit now.\nNothing is cancelled: `%s` carries on.", carryOn)
+		c.hint("\nStopping once the steps in flight have finished. Interrupt again to exit now.\n"+
+			"Nothing is cancelled: `%s` carries on.", carryOn)
 		_ = rt.Close() // The command's own Close gets the same error.
 	})
 }
 
-// rest waits for what this process would otherwise cut short by exiting, namely
-// background tasks and the turns of queued messages, and returns the root's state.
-func (d *driver) rest() (legion.State, error) {
-	for told := false; ; {
+// How often awaitRelease reads the run's state. It has to poll, since neither
+// the release of a run nor the work of another process makes an event here.
+const (
+	releasePoll        = 50 * time.Millisecond
+	backgroundTaskPoll = time.Second
+)
+
+// awaitRelease waits for what this process would otherwise cut short by exiting, namely
+// background tasks and the turns of queued messages. It returns the root's state once nobody owns the run.
+func (d *driver) awaitRelease() (legion.State, error) {
+	toldOfTask := false
+	for {
 		state, err := d.rt.Show(d.ctx, d.id)
-		// A post that comes as the run is let go leaves it with no owner for a moment, but due.
-		due := !state.WakeAt.IsZero() && !state.WakeAt.After(state.UpdatedAt)
-		if err != nil || !d.ran.Load() || (state.Owner == "" && !due) {
+		if err != nil || !d.ranHere.Load() {
 			return state, err
 		}
-		// Letting the run go makes no event, and nor does another process's part in it.
-		pause := 50 * time.Millisecond
+		// A post that comes as the run is let go leaves it with no owner for a moment, but due.
+		due := !state.WakeAt.IsZero() && !state.WakeAt.After(state.UpdatedAt)
+		if state.Owner == "" && !due {
+			return state, nil
+		}
+		pause := releasePoll
 		switch {
 		case len(state.Tasks) > 0:
-			if pause = time.Second; !told {
-				d.aside("Waiting for the background task %s.", state.Tasks[0].Tool)
+			pause = backgroundTaskPoll
+			if !toldOfTask {
+				d.hint("Waiting for the background task %s.", state.Tasks[0].Tool)
+				toldOfTask = true
 			}
-			told = true
 		case state.Conversation.Execution != nil, due:
-			_, _ = d.rt.Wait(d.wait, d.id, 0) // The state says what became of it.
+			_, _ = d.rt.Wait(d.waitCtx, d.id, 0) // The next state says what became of the turn.
 		}
 		select {
 		case <-d.events:

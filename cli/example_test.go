@@ -24,7 +24,8 @@ func ExampleMain() {
 
 func ExampleRun() {
 	app := cli.App{Name: "shop", Agents: []*agent.Agent{support}}
-	cli.Run(context.Background(), app, []string{"run", "support", "Where is my order?", "--store", "memory:"}, os.Stdin, os.Stdout, os.Stderr)
+	args := []string{"run", "support", "Where is my order?", "--store", "memory:"}
+	cli.Run(context.Background(), app, args, os.Stdin, os.Stdout, os.Stderr)
 	// Output: It ships today.
 }
 

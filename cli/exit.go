@@ -11,6 +11,7 @@ import (
 	"github.com/legion-go/legion/config"
 )
 
+// The exit codes, which docs/cli.md explains.
 const (
 	exitFailed = iota + 1
 	exitUsage
@@ -21,6 +22,9 @@ const (
 	exitUndefined
 	exitTruncated
 )
+
+// exitSignalBase plus the number of a signal is the exit code after a second interrupt, as in a shell.
+const exitSignalBase = 128
 
 // ExitCode returns the exit code for the error of one of the [Commands]: 0 for
 // nil, and 1 for an error from elsewhere.
@@ -58,11 +62,13 @@ func problemf(code int, format string, args ...any) problem {
 
 func usagef(format string, args ...any) problem { return problemf(exitUsage, format, args...) }
 
-func (p problem) then(commands ...string) problem {
+// withNext returns the problem with the command lines that the user may run next.
+func (p problem) withNext(commands ...string) problem {
 	p.next = commands
 	return p
 }
 
+// exitCodes gives an error the code of the first kind that it matches.
 var exitCodes = []struct {
 	kind error
 	code int
@@ -81,6 +87,7 @@ var exitCodes = []struct {
 	{config.ErrInvalid, exitUsage},
 }
 
+// problemOf returns err with the exit code and next commands of a problem that it wraps, or else with its kind's code.
 func problemOf(err error) problem {
 	p := problem{code: exitFailed}
 	if !errors.As(err, &p) {
@@ -95,34 +102,37 @@ func problemOf(err error) problem {
 	return p
 }
 
+// errorResult is an error as --json prints it.
+type errorResult struct {
+	Error    string   `json:"error"`
+	ExitCode int      `json:"exit_code"`
+	Next     []string `json:"next,omitempty"`
+}
+
 // report prints err, unless it is nil or has been reported.
-func (c *call) report(err error) error {
+func (c *command) report(err error) error {
 	if err == nil || errors.As(err, new(reported)) {
 		return err
 	}
 	p := problemOf(err)
-	message := c.named(err.Error())
+	message := c.withAppName(err.Error())
 	if errors.Is(err, context.Canceled) && c.ctx.Err() != nil {
 		message = "interrupted"
 	}
 	if c.json && !c.printed {
-		printJSON(c, struct {
-			Error    string   `json:"error"`
-			ExitCode int      `json:"exit_code"`
-			Next     []string `json:"next,omitempty"`
-		}{message, p.code, p.next})
+		printJSON(c, errorResult{Error: message, ExitCode: p.code, Next: p.next})
 	}
 	if !c.json || !c.out.Terminal {
 		c.err.Line("%s %s", c.err.Paint(screen.Red, c.Name+":"), strings.TrimLeft(screen.Indent(message, "  "), " "))
 		c.sayNext(p.next)
 	}
-	return reported{err, p.code}
+	return reported{error: err, code: p.code}
 }
 
-func (c *call) sayNext(commands []string) {
+func (c *command) sayNext(commands []string) {
 	label := "Next:"
-	for _, command := range commands {
-		c.err.Line("%s %s", label, c.err.Paint(screen.Bold, screen.Clean(command)))
+	for _, line := range commands {
+		c.err.Line("%s %s", label, c.err.Paint(screen.Bold, screen.Clean(line)))
 		label = "  or:"
 	}
 }

@@ -46,8 +46,11 @@ func shop() cli.App {
 		agent.Func("whoami", "", func(ctx context.Context, _ arguments) (string, error) {
 			return agent.CallFrom(ctx).Metadata["user"], nil
 		}, agent.ReadOnly()),
-		agent.Func("pay", "", func(context.Context, arguments) (string, error) { return "paid", nil }, agent.NeedsApproval()),
-		agent.Func("report", "", func(context.Context, arguments) (string, error) { return "the report", nil }, agent.Background()),
+		agent.Func("pay", "", func(context.Context, arguments) (string, error) { return "paid", nil },
+			agent.NeedsApproval()),
+		agent.Func("report", "", func(context.Context, arguments) (string, error) {
+			return "the report", nil
+		}, agent.Background()),
 		agent.Func("flaky", "", func(context.Context, arguments) (string, error) {
 			if flakyCalls.Add(1) == 1 {
 				return "", errors.New("connection reset")
@@ -89,7 +92,9 @@ func newRig(t *testing.T) *rig {
 	r.model = fakeopenai.Start(r.reply)
 	t.Cleanup(r.model.Close)
 	t.Chdir(t.TempDir())
-	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "LEGION_STORE", "LEGION_RECOVER_ON_START", "NO_COLOR"} {
+	for _, name := range []string{
+		"OPENAI_API_KEY", "OPENAI_BASE_URL", "LEGION_STORE", "LEGION_RECOVER_ON_START", "NO_COLOR",
+	} {
 		t.Setenv(name, "")
 	}
 	for _, name := range []string{"LEGION_TOKEN", "LEGION_CHAT_TOKEN", "STATE_DIRECTORY"} {
@@ -209,9 +214,20 @@ type command struct {
 	code      chan int
 }
 
+func newCommand(t testing.TB, args []string, interrupt func()) *command {
+	return &command{
+		TB:        t,
+		args:      args,
+		out:       newOutput(),
+		err:       newOutput(),
+		interrupt: interrupt,
+		code:      make(chan int, 1),
+	}
+}
+
 func (r *rig) start(stdin string, args ...string) *command {
 	ctx, cancel := context.WithCancel(context.Background())
-	c := &command{r, args, newOutput(), newOutput(), cancel, make(chan int, 1)}
+	c := newCommand(r, args, cancel)
 	done := make(chan struct{})
 	go func(app cli.App) {
 		defer close(done)
@@ -273,10 +289,11 @@ func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	rest := text
 	for _, part := range parts {
-		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, after, found := strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("want %q, with %q in order, in:\n%s", part, parts, text)
 		}
+		rest = after
 	}
 }
 
@@ -325,7 +342,10 @@ func (r *rig) waiting(id, message string) string {
 
 func (r *rig) hasOnly(want ...string) {
 	r.Helper()
-	entries, _ := os.ReadDir(".")
+	entries, err := os.ReadDir(".")
+	if err != nil {
+		r.Fatal(err)
+	}
 	var got []string
 	for _, e := range entries {
 		got = append(got, e.Name())

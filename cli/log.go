@@ -23,7 +23,7 @@ const (
 )
 
 // addLogger gives config the configured logger, unless the app gave it one. A command calls it once.
-func (c *call) addLogger(config *legion.Config, v verbosity) (err error) {
+func (c *command) addLogger(config *legion.Config, v verbosity) (err error) {
 	if config.Logger == nil {
 		config.Logger, err = c.newLogger(v)
 	}
@@ -35,28 +35,28 @@ func (c *call) addLogger(config *legion.Config, v verbosity) (err error) {
 
 // earlyLogger is for what starts before the configuration has said where to log.
 // It writes warnings to stderr until addLogger, and from then on to that logger.
-func (c *call) earlyLogger() *slog.Logger {
+func (c *command) earlyLogger() *slog.Logger {
 	c.logger.Store(slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: slog.LevelWarn})))
-	return slog.New(following(func() slog.Handler { return c.logger.Load().Handler() }))
+	return slog.New(currentHandler(func() slog.Handler { return c.logger.Load().Handler() }))
 }
 
-// following is whichever handler the function returns at the time.
-type following func() slog.Handler
+// currentHandler passes each record to whichever handler the function returns at that time.
+type currentHandler func() slog.Handler
 
-func (f following) Enabled(ctx context.Context, level slog.Level) bool {
+func (f currentHandler) Enabled(ctx context.Context, level slog.Level) bool {
 	return f().Enabled(ctx, level)
 }
-func (f following) Handle(ctx context.Context, r slog.Record) error { return f().Handle(ctx, r) }
+func (f currentHandler) Handle(ctx context.Context, r slog.Record) error { return f().Handle(ctx, r) }
 
-func (f following) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return following(func() slog.Handler { return f().WithAttrs(attrs) })
+func (f currentHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return currentHandler(func() slog.Handler { return f().WithAttrs(attrs) })
 }
 
-func (f following) WithGroup(name string) slog.Handler {
-	return following(func() slog.Handler { return f().WithGroup(name) })
+func (f currentHandler) WithGroup(name string) slog.Handler {
+	return currentHandler(func() slog.Handler { return f().WithGroup(name) })
 }
 
-func (c *call) newLogger(v verbosity) (*slog.Logger, error) {
+func (c *command) newLogger(v verbosity) (*slog.Logger, error) {
 	settings, err := c.source.Log()
 	if err != nil {
 		return nil, err
@@ -68,12 +68,7 @@ func (c *call) newLogger(v verbosity) (*slog.Logger, error) {
 		}
 		v = verbose
 	}
-	options := &slog.HandlerOptions{Level: slog.LevelInfo, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-		if a.Key == "cause" {
-			a.Value = slog.StringValue(c.named(a.Value.String()))
-		}
-		return a
-	}}
+	options := &slog.HandlerOptions{Level: slog.LevelInfo, ReplaceAttr: c.putAppNameInCause}
 	if settings.LevelSet {
 		options.Level = settings.Level
 	} else if v == quiet {
@@ -81,7 +76,7 @@ func (c *call) newLogger(v verbosity) (*slog.Logger, error) {
 	}
 	var handler slog.Handler = slog.NewTextHandler(w, options)
 	if settings.Format == "json" {
-		handler = slog.NewJSONHandler(escaping{w}, options)
+		handler = slog.NewJSONHandler(escapingWriter{w}, options)
 	}
 	if v == quiet {
 		handler = withoutOutcomes{handler}
@@ -89,8 +84,15 @@ func (c *call) newLogger(v verbosity) (*slog.Logger, error) {
 	return slog.New(handler), nil
 }
 
+func (c *command) putAppNameInCause(_ []string, a slog.Attr) slog.Attr {
+	if a.Key == "cause" {
+		a.Value = slog.StringValue(c.withAppName(a.Value.String()))
+	}
+	return a
+}
+
 // openLog opens the log file, which also gets the stack of a crash until the command is over.
-func (c *call) openLog(path string) (*os.File, error) {
+func (c *command) openLog(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -99,10 +101,10 @@ func (c *call) openLog(path string) (*os.File, error) {
 	return file, debug.SetCrashOutput(file, debug.CrashOptions{})
 }
 
-// escaping makes lines of JSON safe to show.
-type escaping struct{ w io.Writer }
+// escapingWriter makes lines of JSON safe to show.
+type escapingWriter struct{ w io.Writer }
 
-func (e escaping) Write(p []byte) (int, error) {
+func (e escapingWriter) Write(p []byte) (int, error) {
 	_, err := e.w.Write(screen.Escape(p))
 	return len(p), err
 }

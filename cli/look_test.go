@@ -44,22 +44,31 @@ func TestLs(t *testing.T) {
 	r.lists("third first", "--agent", "support")
 	r.lists("third first", "--search", "ir")
 	r.lists("third second", "--limit", "2")
-	table := r.run(0, "ls").shows("ID", "STATUS", "third", "interrupted", "second", "failed", "first", "idle").out.String()
+	table := r.run(0, "ls").
+		shows("ID", "STATUS", "third", "interrupted", "second", "failed", "first", "idle").out.String()
 	if strings.Contains(table, "\x1b") || strings.Count(table, "\n") != 4 {
 		t.Errorf("table: %q", table)
 	}
 }
 
 func TestLsJSONHasEveryPage(t *testing.T) {
-	r, st := newRig(t), memory.New()
-	r.app.Tools, r.app.Config = nil, func(context.Context) (legion.Config, error) { return legion.Config{Store: st}, nil }
+	r := newRig(t)
+	st := memory.New()
+	r.app.Tools = nil
+	r.app.Config = func(context.Context) (legion.Config, error) { return legion.Config{Store: st}, nil }
 	if err := st.Open(t.Context(), store.OpenOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	defer st.Close()
 	const n = 1234
 	for i := range n {
-		if err := st.Create(t.Context(), store.Create{UID: uuid.Must(uuid.NewV7()), ID: fmt.Sprint(i), Name: "a", Checkpoint: store.Checkpoint{Status: store.Idle}}); err != nil {
+		create := store.Create{
+			UID:        uuid.Must(uuid.NewV7()),
+			ID:         fmt.Sprint(i),
+			Name:       "a",
+			Checkpoint: store.Checkpoint{Status: store.Idle},
+		}
+		if err := st.Create(t.Context(), create); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -71,9 +80,11 @@ func TestLsJSONHasEveryPage(t *testing.T) {
 func TestShowAndTailCleanWhatOthersWrote(t *testing.T) {
 	r := newRig(t)
 	r.run(0, "run", "support", "red\x1b[31m\r\u202e\u009b", "--id", "c")
-	r.run(0, "run", "support", "call whoami {}", "--id", "c", "--meta", "user=\x1b]0;x\a"+strings.Repeat("long ", 50)+"end")
+	r.run(0, "run", "support", "call whoami {}", "--id", "c", "--meta",
+		"user=\x1b]0;x\a"+strings.Repeat("long ", 50)+"end")
 	for _, c := range []*command{
-		r.run(0, "show", "c").shows("status", "idle", "user", "red[31m", "assistant", "→ whoami {}", "✓ whoami ]0;xlong", "…\n"),
+		r.run(0, "show", "c").
+			shows("status", "idle", "user", "red[31m", "assistant", "→ whoami {}", "✓ whoami ]0;xlong", "…\n"),
 		r.run(0, "show", "c", "--full").shows("✓ whoami\n", "long end"),
 		r.run(0, "tail", "c", "--no-follow").shows("turn 1 red[31m", "turn 1 replied", "→ whoami", "✓ whoami"),
 		r.run(0, "show", "c", "--json").shows(`"conversation_state"`, `red\u001b[31m\r\u202e\u009b`),
@@ -96,7 +107,8 @@ func TestTailFollows(t *testing.T) {
 	seq := int64(1)
 	for line := range strings.Lines(tail.exits(0).quietly().out.String()) {
 		var e legion.Event
-		if seq++; json.Unmarshal([]byte(line), &e) != nil || e.Seq != seq {
+		seq++
+		if err := json.Unmarshal([]byte(line), &e); err != nil || e.Seq != seq {
 			t.Errorf("want entry %d, got %s", seq, line)
 		}
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -12,7 +14,10 @@ import (
 )
 
 // The kinds of running root that no process owns, as statuses of their own.
-const statusInterrupted, statusDeferred = "interrupted", "deferred"
+const (
+	statusInterrupted = "interrupted"
+	statusDeferred    = "deferred"
+)
 
 // listed is an agent as ls prints it.
 type listed struct {
@@ -25,8 +30,14 @@ func (p *program) lsCommand() *cobra.Command {
 	var status string
 	var limit uint
 	statuses := []string{"idle", "running", "waiting", "failed", statusInterrupted, statusDeferred}
-	cmd := &cobra.Command{Use: "ls", Short: "List agents, newest first", Args: takes(), SuggestFor: []string{"list", "ps", "status"}}
-	cmd.Flags().StringVar(&status, "status", "", "only those whose `STATUS` is idle, running, waiting, failed, interrupted or deferred")
+	cmd := &cobra.Command{
+		Use:        "ls",
+		Short:      "List agents, newest first",
+		Args:       takes(),
+		SuggestFor: []string{"list", "ps", "status"},
+	}
+	cmd.Flags().StringVar(&status, "status", "",
+		"only those whose `STATUS` is idle, running, waiting, failed, interrupted or deferred")
 	cmd.Flags().StringVar(&filter.Agent, "agent", "", "only those of the agent with this `NAME`")
 	cmd.Flags().StringVar(&filter.Search, "search", "", "only those whose id contains `TEXT`")
 	cmd.Flags().BoolVar(&filter.Asking, "asking", false, "only those with an open approval, question or call in doubt")
@@ -35,7 +46,7 @@ func (p *program) lsCommand() *cobra.Command {
 	cmd.Flags().StringVar(&filter.Root, "root", "", "list the sub-agents of the root with this `ID`")
 	addLimit(cmd, &limit)
 	completeWith(cmd, "status", statuses...)
-	return p.does(cmd, func(c *call, _ []string) error {
+	return p.withAction(cmd, func(c *command, _ []string) error {
 		if status != "" && !slices.Contains(statuses, status) {
 			return usagef("--status %.40q is not one of %q%s", status, statuses, suggest(status, statuses))
 		}
@@ -43,7 +54,7 @@ func (p *program) lsCommand() *cobra.Command {
 	})
 }
 
-func (c *call) ls(filter legion.Filter, status string, limit uint) error {
+func (c *command) ls(filter legion.Filter, status string, limit uint) error {
 	s, err := c.open()
 	if err != nil {
 		return err
@@ -53,57 +64,78 @@ func (c *call) ls(filter legion.Filter, status string, limit uint) error {
 			return err
 		}
 	}
-	if err := s.noticeOwners(c); err != nil {
+	if err := s.reapIfAnyOwned(c.ctx); err != nil {
 		return err
 	}
-	derived := status == statusInterrupted || status == statusDeferred
-	if filter.Stalled = filter.Stalled || derived; !derived {
-		filter.Status = legion.Status(status)
+	agents, more, err := take(c, limit, s.agents(c.ctx, filter, status))
+	if err != nil {
+		return err
 	}
-	agents, more, err := take(c, limit, func(yield func(listed, error) bool) {
-		for a, err := range pages(func(cursor string) (legion.Page[legion.Summary], error) {
-			filter.Cursor, filter.Limit = cursor, 500
-			return s.List(c.ctx, filter)
-		}) {
-			if (err != nil || !derived || statusOf(a) == status) && !yield(listed{a, interrupted(a)}, err) {
-				return
-			}
-		}
-	})
-	if err == nil && len(agents) == 0 {
+	if len(agents) == 0 {
 		c.sayNone("agents", s)
 	}
-	switch {
-	case err != nil:
-		return err
-	case c.json:
+	if c.json {
 		printJSON(c, agents)
-	case len(agents) > 0:
+	} else if len(agents) > 0 {
 		c.printAgents(agents, more)
 	}
 	return nil
 }
 
-// noticeOwners looks for dead processes if any root is running.
-func (s site) noticeOwners(c *call) error {
-	page, err := s.List(c.ctx, legion.Filter{Status: legion.Running, Limit: 1000})
+// agents yields those that match the filter and, unless that is empty, have the status.
+func (s openedStore) agents(ctx context.Context, filter legion.Filter, status string) iter.Seq2[listed, error] {
+	// The store does not know these two statuses. It lists the stalled agents, among which they are found here.
+	derived := status == statusInterrupted || status == statusDeferred
+	if derived {
+		filter.Stalled = true
+	} else {
+		filter.Status = legion.Status(status)
+	}
+	const pageSize = 500
+	filter.Limit = pageSize
+	all := pages(func(cursor string) (legion.Page[legion.Summary], error) {
+		filter.Cursor = cursor
+		return s.List(ctx, filter)
+	})
+	return func(yield func(listed, error) bool) {
+		for a, err := range all {
+			if err == nil && derived && statusOf(a) != status {
+				continue
+			}
+			if !yield(listed{Summary: a, Interrupted: interrupted(a)}, err) {
+				return
+			}
+		}
+	}
+}
+
+// reapIfAnyOwned looks for dead processes if any root may have an owner.
+func (s openedStore) reapIfAnyOwned(ctx context.Context) error {
+	page, err := s.List(ctx, legion.Filter{Status: legion.Running, Limit: largestPage})
 	if page.Next != "" || slices.ContainsFunc(page.Items, func(a legion.Summary) bool { return a.Owner != "" }) {
-		s.noticeDead(c.ctx)
+		s.reapDead(ctx)
 	}
 	return err
 }
 
-func (c *call) printAgents(agents []listed, more bool) {
+func (c *command) printAgents(agents []listed, more bool) {
 	var rows [][]screen.Cell
 	for _, a := range agents {
-		rows = append(rows, []screen.Cell{{Text: a.AgentID}, {Text: a.Agent}, statusCell(statusOf(a.Summary)),
-			{Text: strconv.FormatInt(a.Turn, 10)}, {Text: humanize.Comma(a.Usage.Total())}, {Text: cost(a.Usage)},
-			{Text: humanize.Time(a.UpdatedAt)}, {Text: noteOn(a.Summary)}})
+		rows = append(rows, []screen.Cell{
+			{Text: a.AgentID},
+			{Text: a.Agent},
+			statusCell(statusOf(a.Summary)),
+			{Text: strconv.FormatInt(a.Turn, 10)},
+			{Text: humanize.Comma(a.Usage.Total())},
+			{Text: cost(a.Usage)},
+			{Text: humanize.Time(a.UpdatedAt)},
+			{Text: noteOn(a.Summary)},
+		})
 	}
 	c.out.Table([]string{"ID", "AGENT", "STATUS", "TURNS", "TOKENS", "COST", "UPDATED", "NOTE"}, rows)
 	c.sayMore(more)
 	if slices.ContainsFunc(agents, func(a listed) bool { return a.Interrupted }) {
-		c.aside("`%s` finishes the interrupted runs.", c.commandLine("recover", "", "--all"))
+		c.hint("`%s` finishes the interrupted runs.", c.commandLine("recover", "", "--all"))
 	}
 }
 

@@ -15,44 +15,50 @@ func (p *program) forkCommand() *cobra.Command {
 	var turn int64
 	var newID string
 	cmd := &cobra.Command{
-		Use:   "fork ID",
-		Short: "Start a new conversation from the end of a turn, and print its id",
-		Args:  takes("ID"), ValidArgsFunction: p.completeID(""),
+		Use:               "fork ID",
+		Short:             "Start a new conversation from the end of a turn, and print its id",
+		Args:              takes("ID"),
+		ValidArgsFunction: p.completeID(""),
 	}
 	cmd.Flags().Int64Var(&turn, "turn", 0, "keep the turns up to `N` (default: the last that has ended)")
 	cmd.Flags().StringVar(&newID, "id", "", "the fork's `ID` (default: a new one)")
-	return p.does(cmd, func(c *call, args []string) error {
+	return p.withAction(cmd, func(c *command, args []string) error {
 		if cmd.Flags().Changed("turn") && turn < 1 {
 			return usagef("--turn is %d, but turns count from 1", turn)
 		}
-		fork, err := locate(c, func(s site) (legion.Summary, error) { return s.Fork(c.ctx, args[0], turn, newID) })
+		fork, err := locate(c, func(s openedStore) (legion.Summary, error) {
+			return s.Fork(c.ctx, args[0], turn, newID)
+		})
 		if err != nil {
 			return err
 		}
-		return result(c, fork, "%s", fork.AgentID)
+		return printResult(c, fork, "%s", fork.AgentID)
 	})
 }
 
 func (p *program) rmCommand() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
-		Use:   "rm ID",
-		Short: "Delete a conversation, with its sub-agents and deliveries",
-		Args:  takes("ID"), SuggestFor: []string{"delete", "remove"}, ValidArgsFunction: p.completeID(""),
+		Use:               "rm ID",
+		Short:             "Delete a conversation, with its sub-agents and deliveries",
+		Args:              takes("ID"),
+		SuggestFor:        []string{"delete", "remove"},
+		ValidArgsFunction: p.completeID(""),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "delete it even if it has unfinished work")
-	return p.does(cmd, func(c *call, args []string) error {
+	return p.withAction(cmd, func(c *command, args []string) error {
 		var options []legion.DeleteOption
 		if force {
 			options = append(options, legion.Force())
 		}
-		id, err := locate(c, func(s site) (string, error) { return args[0], s.Delete(c.ctx, args[0], options...) })
+		id := args[0]
+		_, err := locate(c, func(s openedStore) (openedStore, error) { return s, s.Delete(c.ctx, id, options...) })
 		if errors.Is(err, legion.ErrUnfinished) {
-			return problemOf(err).then(c.commandLine("show", args[0]), c.commandLine("rm", args[0], "--force"))
+			return problemOf(err).withNext(c.commandLine("show", id), c.commandLine("rm", id, "--force"))
 		} else if err != nil {
 			return err
 		}
-		return result(c, struct {
+		return printResult(c, struct {
 			Deleted string `json:"deleted"`
 		}{id}, "Deleted %s.", id)
 	})
@@ -63,11 +69,12 @@ func (p *program) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune --older-than AGE",
 		Short: "Delete the conversations that have been idle for long",
-		Long:  "Delete the conversations that have been idle for long. Those with unread messages or unsent deliveries stay.",
-		Args:  takes(),
+		Long: "Delete the conversations that have been idle for long. " +
+			"Those with unread messages or unsent deliveries stay.",
+		Args: takes(),
 	}
 	cmd.Flags().StringVar(&olderThan, "older-than", "", "the least `AGE`, such as 30d, 12h or 1d12h")
-	return p.does(cmd, func(c *call, _ []string) error {
+	return p.withAction(cmd, func(c *command, _ []string) error {
 		age, err := duration.Parse(olderThan)
 		if err != nil || age <= 0 {
 			return usagef("--older-than is %.40q, but needs an age above zero, such as 30d or 12h", olderThan)
@@ -80,7 +87,7 @@ func (p *program) pruneCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("after deleting %s: %w", screen.Count(n, "conversation"), err)
 		}
-		return result(c, struct {
+		return printResult(c, struct {
 			Pruned int `json:"pruned"`
 		}{n}, "Deleted %s.", screen.Count(n, "conversation"))
 	})

@@ -21,7 +21,8 @@ func (r *rig) serveModels(rest string, reply func(fakeopenai.Request) fakeopenai
 
 func TestAReplyThatWasCutOffIsNeverShownAsWhole(t *testing.T) {
 	r := newRig(t)
-	r.run(8, "run", "support", "cut The refund is not", "--id", "a").prints("The refund is not\n").says("cut off", "max_tokens")
+	r.run(8, "run", "support", "cut The refund is not", "--id", "a").prints("The refund is not\n").
+		says("cut off", "max_tokens")
 	if got := decode[outcome](r.run(8, "run", "support", "cut Half", "--json")); !got.Truncated || got.ExitCode != 8 {
 		t.Errorf("got %+v", got)
 	}
@@ -36,19 +37,24 @@ agents:
   b: {model: "p:good", fallback: ["p:gone"]}
 `, func(req fakeopenai.Request) fakeopenai.Reply {
 		return map[string]fakeopenai.Reply{
-			"good":   {ToolCalls: []fakeopenai.ToolCall{{Name: req.Tools[0].Name, Arguments: `{"order":"1017"}`}}, Usage: fakeopenai.Usage{Input: 100, Output: 10}},
+			"good": {
+				ToolCalls: []fakeopenai.ToolCall{{Name: req.Tools[0].Name, Arguments: `{"order":"1017"}`}},
+				Usage:     fakeopenai.Usage{Input: 100, Output: 10},
+			},
 			"chatty": {Text: "I cannot \x1b[2J"},
 			"terse":  {FinishReason: "length"},
 			"gone":   {Status: http.StatusNotFound, Text: "the model was shut down"},
 		}[req.Model]
 	})
 	r.run(0, "check")
-	r.run(1, "check", "--live").says("3 of 4 models").shows("✓ p:good of a, b: called the tool", "110 tokens ($0.00012)",
-		"✗ p:chatty of a: it made no call", "✗ p:terse of a", "raise max_tokens", "✗ p:gone of b", "shut down")
+	r.run(1, "check", "--live").says("3 of 4 models").
+		shows("✓ p:good of a, b: called the tool", "110 tokens ($0.00012)",
+			"✗ p:chatty of a: it made no call", "✗ p:terse of a", "raise max_tokens", "✗ p:gone of b", "shut down")
 	if n := len(server.Requests()); n != 4 {
 		t.Errorf("%d requests", n)
 	}
-	if got := decode[struct{ Models []legion.ModelCheck }](r.run(1, "check", "--live", "--json")).Models; got[0].Error != "" || got[1].Error == "" {
+	got := decode[struct{ Models []legion.ModelCheck }](r.run(1, "check", "--live", "--json")).Models
+	if got[0].Error != "" || got[1].Error == "" {
 		t.Errorf("got %+v", got)
 	}
 	r.hasOnly("legion.yaml")
@@ -66,7 +72,8 @@ func TestAFallbackAnswersAndItsCostIsShown(t *testing.T) {
 	r.serveModels(agents, reply)
 	r.run(2, "check").says("legion.yaml:2", `"p:first"`, "no known price", `"p:qwen3:8b"`)
 
-	r.serveModels(agents+`prices: {"p:first": {input: 9, output: 9}, "p:qwen3:8b": {input: 0.10, cached_input: 0, output: 0.40}}`, reply)
+	r.serveModels(agents+`prices: {"p:first": {input: 9, output: 9}, `+
+		`"p:qwen3:8b": {input: 0.10, cached_input: 0, output: 0.40}}`, reply)
 	r.run(0, "run", "a", "go", "--id", "c").prints("qwen3:8b\n")
 	r.run(0, "show", "c").shows("cost", "$0.60")
 	r.run(0, "ls").shows("COST", "$0.60")
@@ -84,8 +91,11 @@ func TestFilesAreAttachedAndARefusedOneIsShownAsLeftOut(t *testing.T) {
 	r.run(0, "run", "a", "read", "--file", "cars.csv", "--id", "c").shows(`<file name="cars.csv"`, "BMW,é")
 	r.write("scan", "%PDF-1.7")
 	r.run(0, "run", "a", "", "--file", "scan", "--id", "c").shows("1 file(s) left out")
-	r.run(0, "show", "c").shows("(file cars.csv", "(file scan", "turn 2: the newest images and PDFs left out, for p:m", "unknown part")
-	if !slices.ContainsFunc(server.Requests(), func(req fakeopenai.Request) bool { return strings.Contains(string(req.Body), "application/pdf;base64") }) {
+	r.run(0, "show", "c").
+		shows("(file cars.csv", "(file scan", "turn 2: the newest images and PDFs left out, for p:m", "unknown part")
+	if !slices.ContainsFunc(server.Requests(), func(req fakeopenai.Request) bool {
+		return strings.Contains(string(req.Body), "application/pdf;base64")
+	}) {
 		t.Error("the PDF was never sent")
 	}
 
@@ -133,7 +143,10 @@ tools: {shoot: {http: "`+camera.URL+`"}}
 func TestALiveCheckNamesTheSettingForAProxyThatNeedsTheResponsesAPI(t *testing.T) {
 	r := newRig(t)
 	r.serveModels(`agents: {a: {model: "p:m"}}`, func(fakeopenai.Request) fakeopenai.Reply {
-		return fakeopenai.Reply{Status: http.StatusBadRequest, Text: "Function tools are not supported here. Please use /v1/responses instead."}
+		return fakeopenai.Reply{
+			Status: http.StatusBadRequest,
+			Text:   "Function tools are not supported here. Please use /v1/responses instead.",
+		}
 	})
 	r.run(1, "check", "--live").shows("api: openai-responses")
 }

@@ -14,23 +14,23 @@ import (
 	"github.com/legion-go/legion/store/memory"
 )
 
-// site is a runtime with no agents on one of the configured stores.
-type site struct {
+// openedStore is one of the configured stores, with a runtime that has no agents and so runs nothing.
+type openedStore struct {
 	*legion.Runtime
 	// store is the configured one or, if that has no database yet, an empty stand-in.
 	store store.Store
 	// label names the configured store.
 	label string
-	// absent reports the stand-in.
+	// absent reports that the configured store has no database yet.
 	absent bool
 }
 
 // sayNone explains an empty list. A store that is not there is likely the wrong one, so even a script is told.
-func (c *call) sayNone(what string, s site) {
+func (c *command) sayNone(what string, s openedStore) {
 	if s.absent {
 		c.err.Line("No %s found in %s.", what, s.label)
 	} else if !c.json {
-		c.aside("No %s found in %s.", what, s.label)
+		c.hint("No %s found in %s.", what, s.label)
 	}
 }
 
@@ -43,7 +43,7 @@ func stores(config legion.Config) []store.Store {
 }
 
 // start starts a runtime that lasts until the command is over.
-func (c *call) start(config legion.Config) (*legion.Runtime, error) {
+func (c *command) start(config legion.Config) (*legion.Runtime, error) {
 	rt, err := legion.Start(c.ctx, config)
 	if err == nil {
 		c.atEnd(rt.Close)
@@ -51,48 +51,53 @@ func (c *call) start(config legion.Config) (*legion.Runtime, error) {
 	return rt, err
 }
 
-// open returns the site of the configuration's own store.
-func (c *call) open() (site, error) {
+// open opens the configuration's own store.
+func (c *command) open() (openedStore, error) {
 	config, err := c.base()
 	if err != nil {
-		return site{}, err
+		return openedStore{}, err
 	}
 	return c.openStore(config, config.Store)
 }
 
-// openStore neither creates nor migrates a database. With an empty stand-in for
-// one that does not exist, ids and arguments get the answers that they would get there.
-func (c *call) openStore(config legion.Config, st store.Store) (s site, err error) {
-	config.Store, config.Recovery, config.OnDemand, config.SkipMigrate = st, nil, true, true
+// openStore opens st, but neither creates nor migrates its database. If that does not exist, an empty
+// store in memory takes its place, so that ids and arguments get the answers that they would get there.
+func (c *command) openStore(config legion.Config, st store.Store) (s openedStore, err error) {
+	config.Store = st
+	config.Recovery = nil
+	config.OnDemand = true
+	config.SkipMigrate = true
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}
 	s.label = st.String()
 	s.Runtime, err = c.start(config)
-	if schema := new(store.SchemaError); errors.As(err, &schema) && schema.Found == 0 {
-		config.Store, s.label, s.absent = memory.New(), s.label+", which is not set up yet", true
+	if schema, ok := errors.AsType[*store.SchemaError](err); ok && schema.Found == 0 {
+		config.Store = memory.New()
+		s.label += ", which is not set up yet"
+		s.absent = true
 		s.Runtime, err = c.start(config)
 	}
 	s.store = config.Store
 	return s, err
 }
 
-// found is a stored agent, and where it is.
-type found struct {
-	site
+// storedAgent is an agent's state, and the store that holds it.
+type storedAgent struct {
+	openedStore
 	legion.State
 }
 
 // find looks for an agent in the configuration's own store, then in those that recovery sweeps.
-func (c *call) find(id string) (found, error) {
-	return locate(c, func(s site) (found, error) {
+func (c *command) find(id string) (storedAgent, error) {
+	return locate(c, func(s openedStore) (storedAgent, error) {
 		state, err := s.Show(c.ctx, id)
-		return found{s, state}, err
+		return storedAgent{openedStore: s, State: state}, err
 	})
 }
 
 // locate tries each store until look does not fail with [legion.ErrNotFound].
-func locate[T any](c *call, look func(site) (T, error)) (none T, err error) {
+func locate[T any](c *command, look func(openedStore) (T, error)) (none T, err error) {
 	config, err := c.base()
 	if err != nil {
 		return none, err
@@ -106,12 +111,12 @@ func locate[T any](c *call, look func(site) (T, error)) (none T, err error) {
 			unreachable = errors.Join(unreachable, err)
 			continue
 		}
-		result, err := look(s)
+		value, err := look(s)
 		if !errors.Is(err, legion.ErrNotFound) {
-			return result, err
+			return value, err
 		}
 		if i == 0 {
-			missing = problemf(exitNotFound, "%w (%s)", err, s.label).then(c.commandLine("ls", ""))
+			missing = problemf(exitNotFound, "%w (%s)", err, s.label).withNext(c.commandLine("ls", ""))
 		}
 	}
 	if unreachable != nil {
@@ -121,21 +126,26 @@ func locate[T any](c *call, look func(site) (T, error)) (none T, err error) {
 }
 
 // root returns the root that an agent belongs to, which may be itself.
-func (f found) root(ctx context.Context) (root found, err error) {
-	for root = f; root.ParentAgentID != nil && err == nil; {
+func (f storedAgent) root(ctx context.Context) (root storedAgent, err error) {
+	root = f
+	for root.ParentAgentID != nil && err == nil {
 		root.State, err = f.Show(ctx, *root.ParentAgentID)
 	}
 	return root, err
 }
 
-// noticeDead reports whether it found that a registered process has died. Until
-// some process does, the runs of one that was killed read as owned. It changes no
+// reapDead removes the processes that have died, and reports whether there were any. Until
+// some process does that, the runs of one that was killed read as owned. It changes no
 // agent, and a store that refuses it, as for a user who may only read, is left as it is.
-func (s site) noticeDead(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+func (s openedStore) reapDead(ctx context.Context) bool {
+	const (
+		timeout = 2 * time.Second
+		lease   = 5 * time.Second
+	)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	host, _ := os.Hostname() // Only a label.
-	session, err := s.store.Join(ctx, store.Process{ID: uuid.New(), Host: host, PID: os.Getpid(), Lease: 5 * time.Second})
+	session, err := s.store.Join(ctx, store.Process{ID: uuid.New(), Host: host, PID: os.Getpid(), Lease: lease})
 	if err != nil {
 		return false
 	}
@@ -146,5 +156,6 @@ func (s site) noticeDead(ctx context.Context) bool {
 
 // interrupted reports that a root has work to do, and that nobody is doing it or is due to.
 func interrupted(s legion.Summary) bool {
-	return s.Status == legion.Running && s.ParentAgentID == nil && s.Owner == "" && s.WakeAt.IsZero()
+	runningRoot := s.Status == legion.Running && s.ParentAgentID == nil
+	return runningRoot && s.Owner == "" && s.WakeAt.IsZero()
 }

@@ -25,29 +25,30 @@ type outcome struct {
 
 var errWaiting = errors.New("the run is waiting")
 
-// finish prints what became of a turn, and lets the run come to rest.
+// finish prints what became of a turn, and waits for the work that follows it.
 func (d *driver) finish(reply legion.Reply, err error) error {
 	drawn := d.flush(reply.Turn)
 	reply.AgentID = d.id
 	switch {
 	case errors.Is(err, legion.ErrClosed):
 		reply.Status = legion.Running
-		return d.stopped(reply, problemf(exitFailed, "interrupted: %s is stopped, not cancelled, and keeps what it has done", d.id))
+		const interrupted = "interrupted: %s is stopped, not cancelled, and keeps what it has done"
+		return d.reportStopped(reply, problemf(exitFailed, interrupted, d.id))
 	case errors.Is(err, legion.ErrFailed), errors.Is(err, legion.ErrDeferred), errors.Is(err, legion.ErrCancelled):
-		_, _ = d.rest() // The turn is reported, whatever becomes of its background tasks.
-		return d.stopped(reply, problem{error: err, code: exitFailed})
+		_, _ = d.awaitRelease() // The turn is reported, whatever becomes of its background tasks.
+		return d.reportStopped(reply, problem{error: err, code: exitFailed})
 	case err != nil:
 		return err
 	case reply.Status == legion.Waiting:
-		return d.waiting(reply)
+		return d.reportWaiting(reply)
 	}
 	if d.json {
-		printJSON(d.call, outcome{Reply: reply, ExitCode: exitCodeOf(reply), Next: d.nextCommands(reply)})
+		printJSON(d.command, outcome{Reply: reply, ExitCode: exitCodeOf(reply), Next: d.nextCommands(reply)})
 	} else if drawn == "" || strings.TrimSpace(drawn) != strings.TrimSpace(reply.Text) {
 		d.printReply(reply.Text)
 	}
-	d.aside("%s · turn %d · %s", d.id, reply.Turn, spent(reply.Usage))
-	if err := d.afterwards(); err != nil || !reply.Truncated {
+	d.hint("%s · turn %d · %s", d.id, reply.Turn, spent(reply.Usage))
+	if err := d.awaitRemainingWork(); err != nil || !reply.Truncated {
 		return err
 	}
 	return problemf(exitTruncated, "%s: ask for the rest, or raise max_tokens", cutOff)
@@ -77,7 +78,8 @@ func cost(usage agent.Usage) string {
 	if usage.CostUSD == nil {
 		return ""
 	}
-	dollars, decimals := *usage.CostUSD, 2
+	dollars := *usage.CostUSD
+	decimals := 2
 	if dollars > 0 {
 		decimals = max(decimals, 1-int(math.Floor(math.Log10(dollars))))
 	}
@@ -93,7 +95,7 @@ func (d *driver) flush(turn int64) string {
 }
 
 // printReply changes nothing in a reply that goes to a pipe or a file, but for ending it with a newline.
-func (c *call) printReply(text string) {
+func (c *command) printReply(text string) {
 	if c.out.Terminal {
 		text = screen.Clean(text)
 	}
@@ -102,34 +104,40 @@ func (c *call) printReply(text string) {
 	}
 }
 
-// stopped reports a turn that gave no reply.
-func (d *driver) stopped(reply legion.Reply, p problem) error {
-	if p.next = d.nextCommands(reply); d.json {
+// reportStopped reports a turn that gave no reply.
+func (d *driver) reportStopped(reply legion.Reply, p problem) error {
+	p.next = d.nextCommands(reply)
+	if d.json {
 		if reply.Error == "" {
 			reply.Error = p.Error()
 		}
-		printJSON(d.call, outcome{Reply: reply, ExitCode: p.code, Next: p.next})
+		printJSON(d.command, outcome{Reply: reply, ExitCode: p.code, Next: p.next})
 	}
 	return p
 }
 
-func (d *driver) waiting(reply legion.Reply) error {
-	state, err := d.rt.Show(d.wait, d.id)
+func (d *driver) reportWaiting(reply legion.Reply) error {
+	state, err := d.rt.Show(d.waitCtx, d.id)
 	if err != nil && !errors.Is(err, legion.ErrClosed) {
 		return err
 	}
 	if d.json {
-		printJSON(d.call, outcome{Reply: reply, Queued: state.Queued, ExitCode: exitWaiting, Next: d.nextCommands(reply)})
+		printJSON(d.command, outcome{
+			Reply:    reply,
+			Queued:   state.Queued,
+			ExitCode: exitWaiting,
+			Next:     d.nextCommands(reply),
+		})
 	} else {
 		d.out.Line("%s", d.out.Paint(screen.Yellow, d.id+" is waiting."))
 		d.printWaits(d.out, d.id, reply.Pending, state.Queued)
 	}
-	_, _ = d.rest() // What the run waits on is told, whatever becomes of its background tasks.
-	return reported{errWaiting, exitWaiting}
+	_, _ = d.awaitRelease() // What the run waits on is told, whatever becomes of its background tasks.
+	return reported{error: errWaiting, code: exitWaiting}
 }
 
 // nextCommands returns the commands that move a run on from where a reply left it.
-func (c *call) nextCommands(reply legion.Reply) (next []string) {
+func (c *command) nextCommands(reply legion.Reply) (next []string) {
 	switch reply.Status {
 	case legion.Failed:
 		next = []string{c.commandLine("resume", reply.AgentID), c.commandLine("cancel", reply.AgentID)}
@@ -142,9 +150,9 @@ func (c *call) nextCommands(reply legion.Reply) (next []string) {
 	return next
 }
 
-// afterwards lets the run come to rest, and says on stderr what it still needs.
-func (d *driver) afterwards() error {
-	state, err := d.rest()
+// awaitRemainingWork waits for the work that follows a turn, and says on stderr what the run still needs.
+func (d *driver) awaitRemainingWork() error {
+	state, err := d.awaitRelease()
 	d.flush(0)
 	switch {
 	case errors.Is(err, legion.ErrClosed), errors.Is(err, context.Canceled):

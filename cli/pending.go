@@ -12,7 +12,7 @@ import (
 )
 
 // settleCommands returns the commands that settle a request of a run.
-func (c *call) settleCommands(id string, p agent.Pending) []string {
+func (c *command) settleCommands(id string, p agent.Pending) []string {
 	request := "--request " + p.ID
 	switch p.Kind {
 	case agent.WaitApproval:
@@ -20,21 +20,24 @@ func (c *call) settleCommands(id string, p agent.Pending) []string {
 	case agent.WaitQuestion:
 		return []string{c.commandLine("answer", id, "TEXT", request)}
 	case agent.WaitInDoubt:
-		return []string{c.commandLine("resolve", id, request, "--result JSON"),
-			c.commandLine("resolve", id, request, "--retry"), c.commandLine("resolve", id, request, "--fail")}
+		return []string{
+			c.commandLine("resolve", id, request, "--result JSON"),
+			c.commandLine("resolve", id, request, "--retry"),
+			c.commandLine("resolve", id, request, "--fail"),
+		}
 	}
 	return []string{c.commandLine("resume", id)}
 }
 
 // printWaits prints what an agent waits on, and how to settle it. The queued
 // messages come first, since one of them may take the request back.
-func (c *call) printWaits(s *screen.Screen, id string, pending []agent.Pending, queued []legion.Queued) {
+func (c *command) printWaits(s *screen.Screen, id string, pending []agent.Pending, queued []legion.Queued) {
 	printQueued(s, queued)
 	for _, p := range pending {
 		s.Line("")
 		printRequest(s, id, p)
-		for _, command := range c.settleCommands(id, p) {
-			s.Line("  %s", s.Paint(screen.Bold, screen.Clean(command)))
+		for _, line := range c.settleCommands(id, p) {
+			s.Line("  %s", s.Paint(screen.Bold, screen.Clean(line)))
 		}
 	}
 }
@@ -57,45 +60,72 @@ func printQueued(s *screen.Screen, queued []legion.Queued) {
 
 // printRequest prints all of a request's arguments: a person must see what they decide on.
 func printRequest(s *screen.Screen, id string, p agent.Pending) {
-	title, body, until := "A timer", screen.Value(p.Arguments), "The reconciler is asked at"
-	switch p.Kind {
-	case agent.WaitApproval:
-		title, until = p.Tool+" needs approval", "It is denied at"
-	case agent.WaitQuestion:
-		var asked struct{ Question string }
-		if title = "A question"; json.Unmarshal(p.Arguments, &asked) == nil {
-			body = screen.Visible(asked.Question)
-		}
-	case agent.WaitInDoubt:
-		title = p.Tool + " is in doubt: it may or may not have taken effect"
-	default:
-		if p.Reason != "" {
-			title = p.Tool + " waits to be tried again"
-		}
-		until = "A server carries the run on, or else this command, from"
-	}
-	s.Line("%s %s", screen.Clean(title), s.Paint(screen.Dim, "("+p.ID+")"))
-	s.Line("%s", screen.Indent(body, "  │ "))
+	s.Line("%s %s", screen.Clean(requestTitle(p)), s.Paint(screen.Dim, "("+p.ID+")"))
+	s.Line("%s", screen.Indent(requestBody(p), "  │ "))
 	if p.AgentID != id {
 		s.Line("  From sub-agent %s", p.AgentID)
 	}
 	if p.Reason != "" {
-		// A remedy has the last line, which a long error must not push out of sight.
-		cause, last := p.Reason, ""
-		if i := strings.LastIndex(cause, "\n"); i >= 0 {
-			cause, last = cause[:i], cause[i+1:]
-		}
-		s.Line("  Cause: %s", screen.Line(cause, 500))
-		if last != "" {
-			s.Line("  %s", screen.Line(last, 500))
-		}
+		printCause(s, p.Reason)
 	}
 	if p.Kind == agent.WaitInDoubt {
 		s.Line("  Look it up by its idempotency key, %s", p.Key)
 		s.Line("  Give --result if it took effect. Both --retry and --fail say that it did not.")
 	}
 	if !p.Until.IsZero() {
-		s.Line("  %s %s", until, localTime(p.Until))
+		s.Line("  %s %s", untilLabel(p.Kind), localTime(p.Until))
+	}
+}
+
+func requestTitle(p agent.Pending) string {
+	switch p.Kind {
+	case agent.WaitApproval:
+		return p.Tool + " needs approval"
+	case agent.WaitQuestion:
+		return "A question"
+	case agent.WaitInDoubt:
+		return p.Tool + " is in doubt: it may or may not have taken effect"
+	}
+	if p.Reason != "" {
+		return p.Tool + " waits to be tried again"
+	}
+	return "A timer"
+}
+
+// requestBody returns the text of a question, and for any other request its arguments.
+func requestBody(p agent.Pending) string {
+	if p.Kind == agent.WaitQuestion {
+		var asked struct{ Question string }
+		if err := json.Unmarshal(p.Arguments, &asked); err == nil {
+			return screen.Visible(asked.Question)
+		}
+	}
+	return screen.Value(p.Arguments)
+}
+
+// untilLabel returns the words before the time at which a wait ends by itself.
+func untilLabel(kind agent.WaitKind) string {
+	switch kind {
+	case agent.WaitApproval:
+		return "It is denied at"
+	case agent.WaitQuestion, agent.WaitInDoubt:
+		return "The reconciler is asked at"
+	}
+	return "A server carries the run on, or else this command, from"
+}
+
+// printCause prints the last line of a reason by itself. That line
+// holds the remedy, which a long error must not push out of sight.
+func printCause(s *screen.Screen, reason string) {
+	const width = 500
+	cause := reason
+	var remedy string
+	if i := strings.LastIndex(reason, "\n"); i >= 0 {
+		cause, remedy = reason[:i], reason[i+1:]
+	}
+	s.Line("  Cause: %s", screen.Line(cause, width))
+	if remedy != "" {
+		s.Line("  %s", screen.Line(remedy, width))
 	}
 }
 

@@ -21,8 +21,9 @@ func (r *rig) program(args ...string) (*command, *exec.Cmd) {
 		r.Fatal(err)
 	}
 	cmd := exec.CommandContext(r.Context(), self, args...)
-	c := &command{r, args, newOutput(), newOutput(), func() { _ = cmd.Process.Signal(syscall.SIGTERM) }, make(chan int, 1)}
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), asProgram+"=1", "GORACE=atexit_sleep_ms=0"), c.out, c.err
+	c := newCommand(r, args, func() { _ = cmd.Process.Signal(syscall.SIGTERM) })
+	cmd.Env = append(os.Environ(), asProgram+"=1", "GORACE=atexit_sleep_ms=0")
+	cmd.Stdout, cmd.Stderr = c.out, c.err
 	return c, cmd
 }
 

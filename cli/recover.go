@@ -16,18 +16,20 @@ func (p *program) recoverCommand() *cobra.Command {
 		Short: "Finish an interrupted run and print its reply",
 		Long: "Finish a run that is marked running and that no live process owns, from its last step.\n" +
 			"Finished model and tool calls do not run again.",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if all == (len(args) > 0) {
-				return errors.New("give either an ID or --all")
-			} else if all {
-				return nil
-			}
-			return takes("ID")(cmd, args)
-		},
 		ValidArgsFunction: p.completeID(legion.Running),
 	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		hasID := len(args) > 0
+		switch {
+		case all && !hasID:
+			return nil
+		case hasID && !all:
+			return takes("ID")(cmd, args)
+		}
+		return errors.New("give either an ID or --all")
+	}
 	cmd.Flags().BoolVar(&all, "all", false, "finish every interrupted run")
-	return p.does(cmd, func(c *call, args []string) error {
+	return p.withAction(cmd, func(c *command, args []string) error {
 		if all {
 			return c.recoverAll()
 		}
@@ -36,36 +38,46 @@ func (p *program) recoverCommand() *cobra.Command {
 }
 
 func (p *program) resumeCommand() *cobra.Command {
-	return p.does(&cobra.Command{
-		Use:   "resume ID",
-		Short: "Continue any open turn, a failed one too",
-		Args:  takes("ID"), SuggestFor: []string{"continue", "retry"}, ValidArgsFunction: p.completeID(""),
-	}, func(c *call, args []string) error { return c.carryOn(args[0], (*legion.Runtime).Resume) })
+	cmd := &cobra.Command{
+		Use:               "resume ID",
+		Short:             "Continue any open turn, a failed one too",
+		Args:              takes("ID"),
+		SuggestFor:        []string{"continue", "retry"},
+		ValidArgsFunction: p.completeID(""),
+	}
+	return p.withAction(cmd, func(c *command, args []string) error {
+		return c.carryOn(args[0], (*legion.Runtime).Resume)
+	})
 }
 
-func (c *call) carryOn(id string, verb func(*legion.Runtime, context.Context, string) (legion.Reply, error)) error {
+// continuation is [legion.Runtime.Recover] or [legion.Runtime.Resume].
+type continuation func(rt *legion.Runtime, ctx context.Context, id string) (legion.Reply, error)
+
+func (c *command) carryOn(id string, verb continuation) error {
 	f, err := c.find(id)
 	if err != nil {
 		return err
 	}
-	// Asked without the agent, a runtime gives every other refusal first, and those need no API key.
+	// The runtime that has no agents is asked first. It gives every other refusal
+	// before it misses the agent, so those need no API key.
 	if _, err := verb(f.Runtime, c.ctx, id); !errors.Is(err, legion.ErrUndefined) {
-		return c.refused(f, err)
+		return c.explainRefusal(f, err)
 	}
 	d, err := c.driveStored(f)
 	if err != nil {
 		return err
 	}
-	return d.finish(verb(d.rt, d.wait, id))
+	return d.finish(verb(d.rt, d.waitCtx, id))
 }
 
-// refused adds to a refusal the commands that suit the state of the run.
-func (c *call) refused(f found, err error) error {
+// explainRefusal adds to a refusal the commands that suit the state of the run.
+func (c *command) explainRefusal(f storedAgent, err error) error {
 	switch {
 	case errors.Is(err, legion.ErrAlreadyRunning):
-		return problemOf(err).then(c.commandLine("tail", f.AgentID), c.commandLine("cancel", f.AgentID))
+		return problemOf(err).withNext(c.commandLine("tail", f.AgentID), c.commandLine("cancel", f.AgentID))
 	case errors.Is(err, legion.ErrNotRecoverable) && f.ParentAgentID == nil && f.Status != legion.Running:
-		return problemOf(err).then(c.nextCommands(legion.Reply{AgentID: f.AgentID, Status: f.Status, Pending: f.Pending})...)
+		next := c.nextCommands(legion.Reply{AgentID: f.AgentID, Status: f.Status, Pending: f.Pending})
+		return problemOf(err).withNext(next...)
 	}
 	return err
 }

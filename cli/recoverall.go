@@ -20,7 +20,7 @@ type recovered struct {
 	Outcome string `json:"outcome"`
 }
 
-func (c *call) recoverAll() error {
+func (c *command) recoverAll() error {
 	config, own, err := c.sweepConfig()
 	if err != nil {
 		return err
@@ -41,48 +41,55 @@ func (c *call) recoverAll() error {
 	logged := c.Config == nil && settings.File == "" && config.Logger.Enabled(c.ctx, slog.LevelInfo)
 	runs := []recovered{}
 	err = rt.RecoverAll(context.WithoutCancel(c.ctx), func(reply legion.Reply, err error) {
-		if runs = append(runs, c.recoveredOf(reply, err)); !logged {
-			c.err.Line("[%d] %s: %s", len(runs), reply.AgentID, runs[len(runs)-1].Outcome)
+		run := c.recoveredOf(reply, err)
+		runs = append(runs, run)
+		if !logged {
+			c.err.Line("[%d] %s: %s", len(runs), reply.AgentID, run.Outcome)
 		}
 	})
 	c.printRecovered(runs, err == nil, own)
 	if errors.Is(err, legion.ErrClosed) {
-		return problemf(exitFailed, "interrupted: no run is cancelled").then(c.commandLine("recover", "", "--all"))
+		return problemf(exitFailed, "interrupted: no run is cancelled").withNext(c.commandLine("recover", "", "--all"))
 	}
-	return cmp.Or(err, c.judge(runs))
+	return cmp.Or(err, c.reportUnfinished(runs))
 }
 
-// sweepConfig has the stores that exist, and only the agents that have a run marked running there.
-// It also returns the site of the configuration's own store.
-func (c *call) sweepConfig() (config legion.Config, own site, err error) {
+// sweepConfig returns a configuration with the stores that exist, and with only the agents
+// that have a run marked running there. It also returns the configuration's own store.
+func (c *command) sweepConfig() (config legion.Config, own openedStore, err error) {
 	if config, err = c.base(); err != nil {
 		return config, own, err
 	}
-	all := stores(config)
-	var needed []string
-	for i, st := range all {
-		names, s, err := c.runningAgents(config, st)
-		if i == 0 {
-			own = s
-		}
-		if err == nil {
-			all[i], needed = s.store, append(needed, names...)
-		} else if i == 0 {
-			return config, own, err
-		} // The sweep reports another store's failure, and goes on without it.
+	needed, own, err := c.runningAgents(config, config.Store)
+	if err != nil {
+		return config, own, err
 	}
-	if slices.Sort(needed); len(needed) > 0 {
+	others := stores(config)[1:]
+	for i, st := range others {
+		names, opened, err := c.runningAgents(config, st)
+		if err != nil {
+			continue // The sweep reports this store's failure, and goes on without it.
+		}
+		others[i] = opened.store
+		needed = append(needed, names...)
+	}
+	if len(needed) > 0 {
+		slices.Sort(needed)
 		if config, err = c.source.Build(c.ctx, slices.Compact(needed)...); err != nil {
 			return config, own, err
 		}
 	}
-	limits := *cmp.Or(config.Recovery, &recovery.Config{})
-	config.Store, limits.Stores = all[0], all[1:]
-	config.Recovery, config.OnDemand, config.SkipMigrate = &limits, true, true
+	sweep := *cmp.Or(config.Recovery, &recovery.Config{})
+	sweep.Stores = others
+	config.Recovery = &sweep
+	config.Store = own.store
+	config.OnDemand = true
+	config.SkipMigrate = true
 	return config, own, nil
 }
 
-func (c *call) runningAgents(config legion.Config, st store.Store) (names []string, s site, err error) {
+// runningAgents opens st, and returns the names of this program's agents that have a run marked running there.
+func (c *command) runningAgents(config legion.Config, st store.Store) (names []string, s openedStore, err error) {
 	if s, err = c.openStore(config, st); err != nil {
 		return nil, s, err
 	}
@@ -98,32 +105,42 @@ func (c *call) runningAgents(config legion.Config, st store.Store) (names []stri
 	return names, s, nil
 }
 
-func (c *call) recoveredOf(reply legion.Reply, err error) recovered {
+func (c *command) recoveredOf(reply legion.Reply, err error) recovered {
 	r := recovered{outcome: outcome{Reply: reply, Next: c.nextCommands(reply)}}
 	switch {
 	case err == nil && reply.Status == legion.Waiting:
 		r.Outcome = "waiting"
 	case err == nil:
-		r.Outcome, r.ExitCode = "finished", exitCodeOf(reply)
+		r.Outcome = "finished"
+		r.ExitCode = exitCodeOf(reply)
 	case errors.Is(err, legion.ErrCancelled):
 		r.Outcome = "cancelled"
 	case errors.Is(err, legion.ErrUndefined):
-		r.Outcome, r.Error, r.Next, r.ExitCode = "undefined", "this program does not define its agent", nil, exitUndefined
+		r.Outcome = "undefined"
+		r.ExitCode = exitUndefined
+		r.Error = "this program does not define its agent"
+		r.Next = nil
 	case errors.Is(err, legion.ErrDeferred):
-		r.Outcome, r.ExitCode = "deferred", exitFailed
+		r.Outcome = "deferred"
+		r.ExitCode = exitFailed
 	case errors.Is(err, legion.ErrFailed):
-		r.Outcome, r.ExitCode = "failed", exitFailed
+		r.Outcome = "failed"
+		r.ExitCode = exitFailed
 	default:
-		r.Outcome, r.Error, r.ExitCode = "interrupted", err.Error(), exitFailed
+		r.Outcome = "interrupted"
+		r.ExitCode = exitFailed
+		r.Error = err.Error()
 	}
 	return r
 }
 
-func (c *call) printRecovered(runs []recovered, complete bool, own site) {
+func (c *command) printRecovered(runs []recovered, complete bool, own openedStore) {
 	switch {
 	case len(runs) == 0 && !complete:
+		// There is only the error to print.
 	case c.json:
-		if printJSON(c, runs); len(runs) == 0 {
+		printJSON(c, runs)
+		if len(runs) == 0 {
 			c.sayNone("runs", own)
 		}
 	case len(runs) == 0:
@@ -144,20 +161,24 @@ func (c *call) printRecovered(runs []recovered, complete bool, own site) {
 	}
 }
 
-// judge returns an error if a run failed, or had to be left.
-func (c *call) judge(runs []recovered) error {
+// reportUnfinished returns an error if a run failed or a reply was cut off. It only
+// prints a note about the runs that were left because their agents are not defined.
+func (c *command) reportUnfinished(runs []recovered) error {
 	codes := map[int]int{}
 	var next []string
 	for _, r := range runs {
-		if codes[r.ExitCode]++; r.ExitCode == exitFailed && next == nil && len(r.Next) > 0 {
+		codes[r.ExitCode]++
+		if r.ExitCode == exitFailed && next == nil && len(r.Next) > 0 {
 			next = r.Next[:1]
 		}
 	}
-	switch of := screen.Count(len(runs), "run"); {
+	total := screen.Count(len(runs), "run")
+	switch {
 	case codes[exitFailed] > 0:
-		return problemf(exitFailed, "%d of %s did not finish", codes[exitFailed], of).then(next...)
+		return problemf(exitFailed, "%d of %s did not finish", codes[exitFailed], total).withNext(next...)
 	case codes[exitUndefined] > 0:
-		c.err.Line("Left %d of %s, whose agents this program does not define. %s", codes[exitUndefined], of, c.knownAgents())
+		c.err.Line("Left %d of %s, whose agents this program does not define. %s",
+			codes[exitUndefined], total, c.knownAgents())
 		c.err.Line("%s", pointToPackage)
 	}
 	if codes[exitTruncated] > 0 {

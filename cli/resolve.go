@@ -22,7 +22,7 @@ func (p *program) resolveCommand() *cobra.Command {
 		Args: cobra.MatchAll(takes("ID"), func(cmd *cobra.Command, _ []string) error {
 			done := cmd.Flags().Changed("result")
 			switch {
-			case done && (r.Retry || r.Fail), !done && r.Retry == r.Fail:
+			case countTrue(done, r.Retry, r.Fail) != 1:
 				return errors.New("give exactly one of --result, --retry and --fail")
 			case done && !json.Valid([]byte(value)):
 				return errors.New(`--result is not JSON: write text in double quotes, as in --result '"refunded"'`)
@@ -34,9 +34,18 @@ func (p *program) resolveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&value, "result", "", "it took effect, with this `JSON` as its result")
 	cmd.Flags().BoolVar(&r.Retry, "retry", false, "it did not take effect: run it again, with the same key")
 	cmd.Flags().BoolVar(&r.Fail, "fail", false, "it did not take effect: give the model an error")
-	return p.settles(cmd, agent.WaitInDoubt, func(*call, found, []string) (decide, error) {
-		return func(rt *legion.Runtime, ctx context.Context, id, request string, options ...legion.DecisionOption) error {
-			return rt.Resolve(ctx, id, request, r, options...)
+	return p.settles(cmd, agent.WaitInDoubt, func(*command, storedAgent, []string) (decide, error) {
+		return func(rt *legion.Runtime, ctx context.Context, id, request string, opts ...legion.DecisionOption) error {
+			return rt.Resolve(ctx, id, request, r, opts...)
 		}, nil
 	})
+}
+
+func countTrue(flags ...bool) (n int) {
+	for _, set := range flags {
+		if set {
+			n++
+		}
+	}
+	return n
 }

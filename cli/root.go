@@ -36,20 +36,24 @@ Exit codes:
 		Args: subcommandsOnly,
 	}
 	root.Use, _, _ = strings.Cut(p.Name, " ")
-	p.does(root, func(c *call, _ []string) error {
+	p.withAction(root, func(c *command, _ []string) error {
 		if version {
 			return c.version()
 		}
 		if c.json {
-			return usagef("name a command").then(p.Name + " --help")
+			return usagef("name a command").withNext(p.Name + " --help")
 		}
 		return root.Help()
 	})
 	root.Flags().BoolVar(&version, "version", false, "print the version")
 	p.addGlobalFlags(root)
-	root.AddGroup(&cobra.Group{ID: groupStart, Title: "Get started:"}, &cobra.Group{ID: groupRun, Title: "Run:"},
-		&cobra.Group{ID: groupLook, Title: "Look:"}, &cobra.Group{ID: groupSettle, Title: "Settle what a run waits on:"},
-		&cobra.Group{ID: groupManage, Title: "Manage:"})
+	root.AddGroup(
+		&cobra.Group{ID: groupStart, Title: "Get started:"},
+		&cobra.Group{ID: groupRun, Title: "Run:"},
+		&cobra.Group{ID: groupLook, Title: "Look:"},
+		&cobra.Group{ID: groupSettle, Title: "Settle what a run waits on:"},
+		&cobra.Group{ID: groupManage, Title: "Manage:"},
+	)
 	root.AddCommand(p.commands()...)
 	return root
 }
@@ -58,10 +62,11 @@ func (p *program) commands() []*cobra.Command {
 	var all []*cobra.Command
 	add := func(group string, commands ...*cobra.Command) {
 		for _, cmd := range commands {
-			cmd.GroupID, all = group, append(all, cmd)
+			cmd.GroupID = group
+			all = append(all, cmd)
 		}
 	}
-	if p.Config == nil && len(p.Tools)+len(p.Agents)+len(p.Channels) == 0 {
+	if p.Config == nil && !p.hasGoParts() {
 		add(groupStart, p.demoCommand())
 	}
 	if p.Config == nil {
@@ -71,7 +76,8 @@ func (p *program) commands() []*cobra.Command {
 	add(groupRun, p.runCommand(), p.recoverCommand(), p.resumeCommand(), p.serveCommand(), p.tokenCommand())
 	add(groupLook, p.lsCommand(), p.showCommand(), p.tailCommand(), p.deliveriesCommand())
 	add(groupSettle, p.approveCommand(), p.denyCommand(), p.answerCommand(), p.resolveCommand())
-	add(groupManage, p.cancelCommand(), p.forkCommand(), p.rmCommand(), p.pruneCommand(), p.backupCommand(), p.migrateCommand())
+	add(groupManage, p.cancelCommand(), p.forkCommand(), p.rmCommand(), p.pruneCommand())
+	add(groupManage, p.backupCommand(), p.migrateCommand())
 	return all
 }
 
@@ -85,14 +91,15 @@ func (p *program) addGlobalFlags(cmd *cobra.Command) {
 	}
 }
 
-func (c *call) version() error {
+func (c *command) version() error {
 	v := struct {
 		Name    string `json:"name"`
 		Version string `json:"version"`
 		Go      string `json:"go"`
 	}{Name: c.Name, Version: c.Version}
 	if build, ok := debug.ReadBuildInfo(); ok {
-		v.Version, v.Go = cmp.Or(v.Version, build.Main.Version, "(devel)"), build.GoVersion
+		v.Version = cmp.Or(v.Version, build.Main.Version, "(devel)")
+		v.Go = build.GoVersion
 	}
-	return result(c, v, "%s %s (%s)", v.Name, screen.Clean(v.Version), v.Go)
+	return printResult(c, v, "%s %s (%s)", v.Name, screen.Clean(v.Version), v.Go)
 }

@@ -27,17 +27,20 @@ func (p *program) runCommand() *cobra.Command {
 		Long:  "Run one turn and print the reply. A MESSAGE of - is read from stdin.",
 		Example: "  " + p.Name + ` run support "Where is order 1017?"` + "\n" +
 			"  " + p.Name + ` run support - --id customer-42 < message.txt`,
-		Args: takes("AGENT", "MESSAGE"), SuggestFor: []string{"chat", "send"}, ValidArgsFunction: p.completeAgent(),
+		Args:              takes("AGENT", "MESSAGE"),
+		SuggestFor:        []string{"chat", "send"},
+		ValidArgsFunction: p.completeAgent(),
 	}
 	cmd.Flags().StringVar(&f.id, "id", "", "the `ID` of the conversation to start or continue (default: a new one)")
 	cmd.Flags().StringVar(&f.key, "key", "", "an idempotency `KEY`: the same command again starts no second turn")
-	cmd.Flags().StringArrayVar(&f.meta, "meta", nil, "`NAME=VALUE` for the turn's tools, hidden from the model (repeatable)")
+	cmd.Flags().StringArrayVar(&f.meta, "meta", nil,
+		"`NAME=VALUE` for the turn's tools, hidden from the model (repeatable)")
 	cmd.Flags().StringArrayVar(&f.images, "image", nil, "attach a picture `FILE` (repeatable)")
 	cmd.Flags().StringArrayVar(&f.files, "file", nil, "attach a PDF or text `FILE` (repeatable)")
-	return p.does(cmd, func(c *call, args []string) error { return c.run(args[0], args[1], f) })
+	return p.withAction(cmd, func(c *command, args []string) error { return c.run(args[0], args[1], f) })
 }
 
-func (c *call) run(name, content string, f runFlags) error {
+func (c *command) run(name, content string, f runFlags) error {
 	if err := c.loadAgents(); err != nil {
 		return err
 	}
@@ -49,7 +52,7 @@ func (c *call) run(name, content string, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	m, err := c.rehearse(config, name, content, f)
+	m, err := c.readMessage(config, name, content, f)
 	if err != nil {
 		return err
 	}
@@ -62,7 +65,7 @@ func (c *call) run(name, content string, f runFlags) error {
 		return err
 	}
 	d.follow(receipt.AgentID)
-	return d.finish(d.rt.Wait(d.wait, receipt.AgentID, receipt.Turn))
+	return d.finish(d.rt.Wait(d.waitCtx, receipt.AgentID, receipt.Turn))
 }
 
 // message is what run sends.
@@ -81,10 +84,13 @@ func (m message) cast(ctx context.Context, rt *legion.Runtime, more ...legion.Me
 	return handle.Cast(ctx, m.content, append(more, m.options...)...)
 }
 
-// rehearse reads the message and has a runtime check it, before any database is created for it.
-func (c *call) rehearse(config legion.Config, name, content string, f runFlags) (message, error) {
-	config.Store, config.Recovery, config.OnDemand = memory.New(), nil, true
-	config.Telemetry.TracerProvider = noop.NewTracerProvider() // A rehearsal sends nothing.
+// readMessage reads the message, and checks it by sending it to a runtime that
+// stores nothing. So no database is created for a message that would be refused.
+func (c *command) readMessage(config legion.Config, name, content string, f runFlags) (message, error) {
+	config.Store = memory.New()
+	config.Recovery = nil
+	config.OnDemand = true
+	config.Telemetry.TracerProvider = noop.NewTracerProvider() // The check exports no span.
 	rt, err := legion.Start(c.ctx, config)
 	if err != nil {
 		return message{}, err
@@ -100,14 +106,14 @@ func (c *call) rehearse(config legion.Config, name, content string, f runFlags) 
 	if m.content, err = c.argumentOrStdin(content, rt.Limits().MessageBytes); err != nil {
 		return m, err
 	}
-	_, err = m.cast(c.ctx, rt, legion.Via(nowhere{}))
+	_, err = m.cast(c.ctx, rt, legion.Via(discardingPoster{}))
 	return m, err
 }
 
-// nowhere accepts messages and stores none.
-type nowhere struct{}
+// discardingPoster accepts messages and stores none.
+type discardingPoster struct{}
 
-func (nowhere) Post(_ context.Context, posts []store.Post) ([]store.Posted, error) {
+func (discardingPoster) Post(_ context.Context, posts []store.Post) ([]store.Posted, error) {
 	return make([]store.Posted, len(posts)), nil
 }
 
@@ -122,5 +128,6 @@ func (f runFlags) options(limit int) ([]legion.MessageOption, error) {
 	}
 	images, imageErr := attachAll("--image", f.images, limit, attachImage)
 	files, fileErr := attachAll("--file", f.files, limit, attachFile)
-	return slices.Concat([]legion.MessageOption{legion.Key(f.key), legion.Metadata(metadata)}, images, files), cmp.Or(imageErr, fileErr)
+	options := []legion.MessageOption{legion.Key(f.key), legion.Metadata(metadata)}
+	return slices.Concat(options, images, files), cmp.Or(imageErr, fileErr)
 }

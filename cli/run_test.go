@@ -22,7 +22,8 @@ func TestRunPrintsOnlyTheExactReply(t *testing.T) {
 	r.start("from\nstdin\n", "run", "support", "-").exits(0).prints("echo: from\nstdin\n")
 
 	c := r.run(0, "run", "support", "\u009b\u202e", "--json")
-	if got := decode[outcome](c); string(got.Result) != `"echo: \u009b\u202e"` || got.Status != legion.Idle || got.Turn != 1 {
+	got := decode[outcome](c)
+	if string(got.Result) != `"echo: \u009b\u202e"` || got.Status != legion.Idle || got.Turn != 1 {
 		t.Errorf("got %s", c.out)
 	}
 }
@@ -34,7 +35,8 @@ func TestRunFlags(t *testing.T) {
 	r.write("dot.png", "\x89PNG\r\n\x1a\n")
 	r.run(0, "run", "support", "look", "--image", "dot.png")
 	requests := r.model.Requests()
-	if images := requests[len(requests)-1].Last().Images; len(images) != 1 || !strings.HasPrefix(images[0], "data:image/png;") {
+	images := requests[len(requests)-1].Last().Images
+	if len(images) != 1 || !strings.HasPrefix(images[0], "data:image/png;") {
 		t.Errorf("the model got images %q", images)
 	}
 
@@ -73,7 +75,8 @@ func TestRunWaitsForItsBackgroundTask(t *testing.T) {
 
 func TestRunWaitsForAMessageThatCameAsItLetTheRunGo(t *testing.T) {
 	r := newRig(t)
-	agents, inner := []*agent.Agent{{Name: "echo", Model: agenttest.Script(agenttest.Echo(), agenttest.Echo())}}, memory.New()
+	agents := []*agent.Agent{{Name: "echo", Model: agenttest.Script(agenttest.Echo(), agenttest.Echo())}}
+	inner := memory.New()
 	other, err := legion.Start(t.Context(), legion.Config{Store: inner, Agents: agents, OnDemand: true})
 	if err != nil {
 		t.Fatal(err)
@@ -98,7 +101,9 @@ func TestRunWaitsForAMessageThatCameAsItLetTheRunGo(t *testing.T) {
 		}
 		return apply()
 	})
-	r.app = cli.App{Config: func(context.Context) (legion.Config, error) { return legion.Config{Store: tapped, Agents: agents}, nil }}
+	r.app = cli.App{Config: func(context.Context) (legion.Config, error) {
+		return legion.Config{Store: tapped, Agents: agents}, nil
+	}}
 	r.run(0, "run", "echo", "first", "--id", "c").prints("first\n")
 	if s := r.state("c"); s.Status != legion.Idle || s.Turn != 2 {
 		t.Errorf("got %s after turn %d, want the second turn over", s.Status, s.Turn)
@@ -112,7 +117,8 @@ func TestFailedTurnIsToldOnceAndResumed(t *testing.T) {
 		t.Errorf("stderr: %q", text)
 	}
 	r.run(5, "recover", "c").says("shop resume c")
-	if got := decode[outcome](r.run(1, "resume", "c", "--json")); got.Status != legion.Failed || got.ExitCode != 1 || got.Error == "" {
+	got := decode[outcome](r.run(1, "resume", "c", "--json"))
+	if got.Status != legion.Failed || got.ExitCode != 1 || got.Error == "" {
 		t.Errorf("got %+v", got)
 	}
 	r.heal()
@@ -190,7 +196,8 @@ func TestRecoverAll(t *testing.T) {
 	r.interrupted("helper", "hold", "b")
 	r.interrupted("support", "hold then fail", "c")
 	r.heal()
-	c := r.run(1, "recover", "--all", "--json").says("resuming 3 interrupted run(s)", "recovered interrupted run", "1 of 3 runs did not finish", "shop resume c")
+	c := r.run(1, "recover", "--all", "--json").says("resuming 3 interrupted run(s)", "recovered interrupted run",
+		"1 of 3 runs did not finish", "shop resume c")
 	got := map[string]string{}
 	for _, run := range decode[[]struct {
 		ID      string `json:"agent_id"`
@@ -212,5 +219,6 @@ func TestRecoverAllShowsProgressWhenTheLogIsAFile(t *testing.T) {
 	if c := r.run(0, "recover", "--all"); c.err.String() != "[1] a: finished\n" {
 		t.Errorf("stderr: %s", c.err)
 	}
-	contains(t, r.read("legion.log"), `"msg":"resuming 1 interrupted run(s)"`, `"msg":"recovered interrupted run","agent_id":"a"`)
+	contains(t, r.read("legion.log"), `"msg":"resuming 1 interrupted run(s)"`,
+		`"msg":"recovered interrupted run","agent_id":"a"`)
 }

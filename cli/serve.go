@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/config"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/server"
@@ -20,18 +21,20 @@ import (
 func (p *program) serveCommand() *cobra.Command {
 	var listen string
 	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Serve the HTTP API, and recover interrupted runs",
-		Args:  takes(), SuggestFor: []string{"start", "up"},
+		Use:        "serve",
+		Short:      "Serve the HTTP API, and recover interrupted runs",
+		Args:       takes(),
+		SuggestFor: []string{"start", "up"},
 	}
-	cmd.Flags().StringVar(&listen, "listen", "", "the `HOST:PORT` to listen on; port 0 takes a free one (default 127.0.0.1:7420)")
-	return p.does(cmd, func(c *call, _ []string) error { return c.serve(listen) })
+	cmd.Flags().StringVar(&listen, "listen", "",
+		"the `HOST:PORT` to listen on; port 0 takes a free one (default 127.0.0.1:7420)")
+	return p.withAction(cmd, func(c *command, _ []string) error { return c.serve(listen) })
 }
 
-// mcpPatience is how long the agents that are ready wait for the MCP servers of the others.
-const mcpPatience = 10 * time.Second
+// mcpTimeout is how long the agents that are ready wait for the MCP servers of the others.
+const mcpTimeout = 10 * time.Second
 
-func (c *call) serve(listen string) error {
+func (c *command) serve(listen string) error {
 	if err := c.loadAgents(); err != nil {
 		return err
 	}
@@ -43,14 +46,8 @@ func (c *call) serve(listen string) error {
 		return err
 	}
 	options := settings.options()
-	config, err := c.source.BuildAvailable(c.ctx, mcpPatience)
+	config, err := c.servedConfig()
 	if err != nil {
-		return err
-	}
-	if config.Recovery == nil && !c.source.RecoveryOff() {
-		config.Recovery = &recovery.Config{}
-	}
-	if err := config.Validate(); err != nil {
 		return err
 	}
 	if err := c.addLogger(&config, verbose); err != nil {
@@ -59,7 +56,8 @@ func (c *call) serve(listen string) error {
 	if options.Metrics, err = c.addServedTelemetry(&config); err != nil {
 		return err
 	}
-	// A second server on a taken port must not take runs over and then exit.
+	// The port is bound before the runtime starts, so that a second server
+	// on a port that is in use does not take runs over and then exit.
 	listener, err := new(net.ListenConfig).Listen(c.ctx, "tcp", address)
 	if errors.As(err, new(*net.AddrError)) {
 		return usagef("%w: use a host and a port, such as 127.0.0.1:7420", err)
@@ -67,17 +65,9 @@ func (c *call) serve(listen string) error {
 		return problemf(exitFailed, "%w: choose another address with --listen", err)
 	}
 	defer listener.Close()
-	log, address := config.Logger, listener.Addr().String()
-	log.Info("listening", "address", address, "store", config.Store.String())
-	if _, inMemory := config.Store.(*memory.Store); inMemory {
-		log.Warn("the store is in memory, so nothing is kept when the server stops: use sqlite:PATH or postgres://… to keep conversations")
-	}
-	if settings.tokenFile != "" {
-		log.Info("requests need the token that is kept in a file", "file", settings.tokenFile)
-	}
-	for _, late := range config.LateAgents {
-		log.Warn("agent is not served yet, since it lacks the tools of an MCP server", "agent", late.Name)
-	}
+	log := config.Logger
+	address = listener.Addr().String()
+	logListening(config, address, settings)
 	rt, err := c.start(config)
 	if errors.Is(err, context.Canceled) && !c.json {
 		return nil
@@ -99,7 +89,35 @@ func (c *call) serve(listen string) error {
 	return api.Serve(c.ctx, listener)
 }
 
-// serverSettings are those of the configuration.
+// servedConfig has every agent, and has recovery on unless the file turns it off.
+func (c *command) servedConfig() (legion.Config, error) {
+	config, err := c.source.BuildAvailable(c.ctx, mcpTimeout)
+	if err != nil {
+		return config, err
+	}
+	if config.Recovery == nil && !c.source.RecoveryOff() {
+		config.Recovery = &recovery.Config{}
+	}
+	return config, config.Validate()
+}
+
+// logListening logs the address, and what an operator must know about the server.
+func logListening(config legion.Config, address string, settings serverSettings) {
+	log := config.Logger
+	log.Info("listening", "address", address, "store", config.Store.String())
+	if _, inMemory := config.Store.(*memory.Store); inMemory {
+		log.Warn("the store is in memory, so nothing is kept when the server stops: " +
+			"use sqlite:PATH or postgres://… to keep conversations")
+	}
+	if settings.tokenFile != "" {
+		log.Info("requests need the token that is kept in a file", "file", settings.tokenFile)
+	}
+	for _, late := range config.LateAgents {
+		log.Warn("agent is not served yet, since it lacks the tools of an MCP server", "agent", late.Name)
+	}
+}
+
+// serverSettings are the server section of the configuration, and where its token came from.
 type serverSettings struct {
 	config.Server
 	// tokenFile is where the token is kept, or "" if it is configured.
@@ -107,11 +125,12 @@ type serverSettings struct {
 }
 
 // serverOptions reads and checks how to serve. It neither binds the address nor makes a token.
-func (c *call) serverOptions(listen string) (address string, settings serverSettings, err error) {
+func (c *command) serverOptions(listen string) (address string, settings serverSettings, err error) {
 	if settings.Server, err = c.source.Server(); err != nil {
 		return "", settings, err
 	}
-	address, options := cmp.Or(listen, settings.Listen), settings.options()
+	address = cmp.Or(listen, settings.Listen)
+	options := settings.options()
 	if settings.lacksToken() {
 		options.Token = rand.Text() // It stands for the one that loadToken gives.
 	}

@@ -35,15 +35,18 @@ func (f *decisionFlags) options() []legion.DecisionOption {
 }
 
 // decide stores a decision on a request.
-type decide func(rt *legion.Runtime, ctx context.Context, id, request string, options ...legion.DecisionOption) error
+type decide func(rt *legion.Runtime, ctx context.Context, id, request string, opts ...legion.DecisionOption) error
 
-// settles makes cmd settle a request of a kind, with the decision that prepare makes of its arguments.
-func (p *program) settles(cmd *cobra.Command, kind agent.WaitKind, prepare func(*call, found, []string) (decide, error)) *cobra.Command {
+// prepareDecision makes a decision of a command's arguments. asker is the agent that the first of them names.
+type prepareDecision func(c *command, asker storedAgent, args []string) (decide, error)
+
+// settles makes cmd settle a request of a kind.
+func (p *program) settles(cmd *cobra.Command, kind agent.WaitKind, prepare prepareDecision) *cobra.Command {
 	var f decisionFlags
 	f.addTo(cmd)
 	cmd.Flags().StringVar(&f.request, "request", "", "the `ID` of the request (asked for at a terminal)")
 	cmd.ValidArgsFunction = p.completeID(legion.Waiting)
-	return p.does(cmd, func(c *call, args []string) error {
+	return p.withAction(cmd, func(c *command, args []string) error {
 		asker, err := c.find(args[0])
 		if err != nil {
 			return err
@@ -57,30 +60,43 @@ func (p *program) settles(cmd *cobra.Command, kind agent.WaitKind, prepare func(
 }
 
 func (p *program) approveCommand() *cobra.Command {
-	return p.settles(&cobra.Command{Use: "approve ID", Short: "Let a call that needs approval run", Args: takes("ID")},
-		agent.WaitApproval, func(*call, found, []string) (decide, error) { return (*legion.Runtime).Approve, nil })
+	cmd := &cobra.Command{Use: "approve ID", Short: "Let a call that needs approval run", Args: takes("ID")}
+	return p.settles(cmd, agent.WaitApproval, func(*command, storedAgent, []string) (decide, error) {
+		return (*legion.Runtime).Approve, nil
+	})
 }
 
 func (p *program) denyCommand() *cobra.Command {
-	return p.settles(&cobra.Command{Use: "deny ID", Short: "Refuse a call that needs approval; the model is told why", Args: takes("ID"), SuggestFor: []string{"reject"}},
-		agent.WaitApproval, func(*call, found, []string) (decide, error) { return (*legion.Runtime).Deny, nil })
+	cmd := &cobra.Command{
+		Use:        "deny ID",
+		Short:      "Refuse a call that needs approval; the model is told why",
+		Args:       takes("ID"),
+		SuggestFor: []string{"reject"},
+	}
+	return p.settles(cmd, agent.WaitApproval, func(*command, storedAgent, []string) (decide, error) {
+		return (*legion.Runtime).Deny, nil
+	})
 }
 
 func (p *program) answerCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "answer ID TEXT", Short: "Answer an agent's question",
-		Long: "Answer an agent's question. A TEXT of - is read from stdin.", Args: takes("ID", "TEXT")}
-	return p.settles(cmd, agent.WaitQuestion, func(c *call, asker found, args []string) (decide, error) {
+	cmd := &cobra.Command{
+		Use:   "answer ID TEXT",
+		Short: "Answer an agent's question",
+		Long:  "Answer an agent's question. A TEXT of - is read from stdin.",
+		Args:  takes("ID", "TEXT"),
+	}
+	return p.settles(cmd, agent.WaitQuestion, func(c *command, asker storedAgent, args []string) (decide, error) {
 		answer, err := c.argumentOrStdin(args[1], asker.Limits().MessageBytes)
 		if err == nil && strings.TrimSpace(answer) == "" {
 			err = usagef("the answer is empty")
 		}
-		return func(rt *legion.Runtime, ctx context.Context, id, request string, options ...legion.DecisionOption) error {
-			return rt.Answer(ctx, id, request, answer, options...)
+		return func(rt *legion.Runtime, ctx context.Context, id, request string, opts ...legion.DecisionOption) error {
+			return rt.Answer(ctx, id, request, answer, opts...)
 		}, err
 	})
 }
 
-func (c *call) settle(asker found, kind agent.WaitKind, decision decide, f decisionFlags) error {
+func (c *command) settle(asker storedAgent, kind agent.WaitKind, decision decide, f decisionFlags) error {
 	root, err := asker.root(c.ctx)
 	if err != nil {
 		return err
@@ -93,7 +109,6 @@ func (c *call) settle(asker found, kind agent.WaitKind, decision decide, f decis
 			return err
 		}
 	}
-	// A request that is not open for this decision gets its refusal without the agent, and so without an API key.
 	i := slices.IndexFunc(root.Pending, func(p agent.Pending) bool { return p.ID == f.request && p.Kind == kind })
 	open := i >= 0
 	if open && named {
@@ -101,30 +116,39 @@ func (c *call) settle(asker found, kind agent.WaitKind, decision decide, f decis
 			return err
 		}
 	}
+	// A request that is not open for this decision gets its refusal without the agent, and so without an API key.
 	if f.detach || !open {
-		if err := decision(root.Runtime, c.ctx, root.AgentID, f.request, append(f.options(), legion.Detach())...); err != nil {
+		options := append(f.options(), legion.Detach())
+		if err := decision(root.Runtime, c.ctx, root.AgentID, f.request, options...); err != nil {
 			return err
 		}
-		return c.decided(root.AgentID, f.request, true)
+		return c.printDecision(root.AgentID, f.request, true)
 	}
+	return c.settleAndCarryOn(root, decision, f)
+}
+
+// settleAndCarryOn stores a decision, runs the agent in this process, and prints what becomes of its turn.
+func (c *command) settleAndCarryOn(root storedAgent, decision decide, f decisionFlags) error {
 	d, err := c.driveStored(root)
 	if err != nil {
-		return problemf(problemOf(err).code, "%w\nNothing is stored. With --detach the decision is stored here, for another process to carry on.", err)
+		return problemf(problemOf(err).code, "%w\nNothing is stored. "+
+			"With --detach the decision is stored here, for another process to carry on.", err)
 	}
-	if err := decision(d.rt, d.wait, root.AgentID, f.request, f.options()...); err != nil {
+	if err := decision(d.rt, d.waitCtx, root.AgentID, f.request, f.options()...); err != nil {
 		return err
 	}
-	reply, err := d.rt.Wait(d.wait, root.AgentID, openTurn(root.State))
-	if root.Conversation.Execution == nil && len(root.Queued) == 0 && (err == nil || errors.Is(err, legion.ErrCancelled)) {
+	reply, err := d.rt.Wait(d.waitCtx, root.AgentID, openTurn(root.State))
+	hadNoTurn := root.Conversation.Execution == nil && len(root.Queued) == 0
+	if hadNoTurn && (err == nil || errors.Is(err, legion.ErrCancelled)) {
 		// The call outlived its turn, so there is no reply to come.
-		return errors.Join(c.decided(root.AgentID, f.request, false), d.afterwards())
+		return errors.Join(c.printDecision(root.AgentID, f.request, false), d.awaitRemainingWork())
 	}
 	return d.finish(reply, err)
 }
 
 // review shows a request that --request has named. A message that is queued behind it may have come
 // since the command was printed, and may take the request back, so a person must then confirm an approval.
-func (c *call) review(root found, request agent.Pending) error {
+func (c *command) review(root storedAgent, request agent.Pending) error {
 	queued := len(root.Queued) > 0
 	if queued && c.cmd.Name() == "approve" && screen.IsTerminal(c.cmd.InOrStdin()) {
 		_, err := c.choose(root, []agent.Pending{request})
@@ -145,28 +169,35 @@ func openTurn(s legion.State) int64 {
 	return s.Turn
 }
 
-func (c *call) askForRequest(asker found, kind agent.WaitKind) (string, error) {
+func (c *command) askForRequest(asker storedAgent, kind agent.WaitKind) (string, error) {
 	requests := slices.DeleteFunc(slices.Clone(asker.Pending), func(p agent.Pending) bool { return p.Kind != kind })
 	next := c.nextCommands(legion.Reply{AgentID: asker.AgentID, Pending: asker.Pending})
 	switch {
 	case len(requests) == 0:
-		return "", problemf(exitNothing, "%s is %s, and has no open request of kind %s", asker.AgentID, asker.Status, kind).then(next...)
+		none := problemf(exitNothing, "%s is %s, and has no open request of kind %s", asker.AgentID, asker.Status, kind)
+		return "", none.withNext(next...)
 	case !screen.IsTerminal(c.cmd.InOrStdin()):
-		return "", usagef("--request is required when stdin is not a terminal; `%s` prints each request", c.commandLine("show", asker.AgentID)).then(next...)
+		show := c.commandLine("show", asker.AgentID)
+		unnamed := usagef("--request is required when stdin is not a terminal; `%s` prints each request", show)
+		return "", unnamed.withNext(next...)
 	}
 	return c.choose(asker, requests)
 }
 
-// decided prints a decision that brought no reply.
-func (c *call) decided(id, request string, detached bool) error {
+// printDecision prints a decision that brought no reply.
+func (c *command) printDecision(id, request string, detached bool) error {
 	words := "The decision on %s is stored."
 	if detached {
 		words += " Another process will carry the run on: a server that defines the agent, or its `resume` command."
 	}
-	return result(c, struct {
-		AgentID  string `json:"agent_id"`
-		Request  string `json:"request,omitempty"`
-		Decision string `json:"decision"`
-		Detached bool   `json:"detached"`
-	}{id, request, c.cmd.Name(), detached}, words, id)
+	printed := decisionResult{AgentID: id, Request: request, Decision: c.cmd.Name(), Detached: detached}
+	return printResult(c, printed, words, id)
+}
+
+// decisionResult is such a decision as --json prints it.
+type decisionResult struct {
+	AgentID  string `json:"agent_id"`
+	Request  string `json:"request,omitempty"`
+	Decision string `json:"decision"`
+	Detached bool   `json:"detached"`
 }

@@ -13,7 +13,8 @@ func TestApprove(t *testing.T) {
 	r := newRig(t)
 	request := r.waiting("c", `call pay {"note":"rent\u202e"}`)
 	r.run(6, "run", "support", "never mind", "--id", "c").quietly().shows(
-		"c is waiting", "never mind", "pay needs approval", `{"note":"rent\u202e"}`, "shop approve c --request "+request+"\n", "shop deny c --request "+request)
+		"c is waiting", "never mind", "pay needs approval", `{"note":"rent\u202e"}`,
+		"shop approve c --request "+request+"\n", "shop deny c --request "+request)
 	r.run(5, "recover", "c").says("shop approve c --request " + request)
 
 	r.run(2, "approve", "c").says("--request is required", request)
@@ -55,7 +56,8 @@ func TestEveryPrintedCommandWorks(t *testing.T) {
 			if err := os.Rename("legion.yaml", "mine.yaml"); err != nil {
 				t.Fatal(err)
 			}
-			waits := r.run(6, "run", "support", c.message, "--id="+c.id, "--json", "--config", "mine.yaml", "--store", "sqlite:mine.db").quietly()
+			waits := r.run(6, "run", "support", c.message, "--id="+c.id, "--json", "--config", "mine.yaml", "--store",
+				"sqlite:mine.db").quietly()
 			r.runLine(0, strings.Replace(decode[outcome](waits).Next[c.choice], "JSON", "42", 1)).shows(c.reply)
 		})
 	}
@@ -105,7 +107,8 @@ func TestCancel(t *testing.T) {
 func TestDoubtOutlivesACancel(t *testing.T) {
 	r := newRig(t)
 	request := r.waiting("c", "call flaky {}")
-	r.run(0, "cancel", "c").says("still waiting", "flaky is in doubt", "connection reset", "shop resolve c --request "+request)
+	r.run(0, "cancel", "c").
+		says("still waiting", "flaky is in doubt", "connection reset", "shop resolve c --request "+request)
 	r.run(0, "resolve", "c", "--request", request, "--fail").prints("The decision on c is stored.\n")
 	r.hasStatus("c", legion.Idle)
 }

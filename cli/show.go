@@ -16,40 +16,48 @@ import (
 func (p *program) showCommand() *cobra.Command {
 	var full bool
 	cmd := &cobra.Command{
-		Use:   "show ID",
-		Short: "Print an agent's state, its conversation and what it waits on",
-		Args:  takes("ID"), SuggestFor: []string{"get", "inspect", "describe"}, ValidArgsFunction: p.completeID(""),
+		Use:               "show ID",
+		Short:             "Print an agent's state, its conversation and what it waits on",
+		Args:              takes("ID"),
+		SuggestFor:        []string{"get", "inspect", "describe"},
+		ValidArgsFunction: p.completeID(""),
 	}
 	cmd.Flags().BoolVar(&full, "full", false, "print the arguments and results of calls whole")
-	return p.does(cmd, func(c *call, args []string) error {
-		f, err := c.find(args[0])
-		if err == nil && f.Owner != "" && f.noticeDead(c.ctx) {
-			f.State, err = f.Show(c.ctx, args[0])
+	return p.withAction(cmd, func(c *command, args []string) error { return c.show(args[0], full) })
+}
+
+func (c *command) show(id string, full bool) error {
+	f, err := c.find(id)
+	if err != nil {
+		return err
+	}
+	if f.Owner != "" {
+		if anyDied := f.reapDead(c.ctx); anyDied {
+			if f.State, err = f.Show(c.ctx, id); err != nil {
+				return err
+			}
 		}
+	}
+	if c.json {
+		printJSON(c, f.State)
+		return nil
+	}
+	if len(f.Pending) > 0 {
+		// The messages that wait behind a sub-agent's request are its root's.
+		root, err := f.root(c.ctx)
 		if err != nil {
 			return err
 		}
-		if c.json {
-			printJSON(c, f.State)
-			return nil
-		}
-		if len(f.Pending) > 0 {
-			// The messages that wait behind a sub-agent's request are its root's.
-			root, err := f.root(c.ctx)
-			if err != nil {
-				return err
-			}
-			f.Queued = root.Queued
-		}
-		c.printSummary(f.State)
-		c.printMessages(f.Conversation.Messages, full)
-		c.printRepairs(f.Repairs)
-		c.printOpenWork(f.State)
-		return nil
-	})
+		f.Queued = root.Queued
+	}
+	c.printSummary(f.State)
+	c.printMessages(f.Conversation.Messages, full)
+	c.printRepairs(f.Repairs)
+	c.printOpenWork(f.State)
+	return nil
 }
 
-func (c *call) printSummary(s legion.State) {
+func (c *command) printSummary(s legion.State) {
 	field := func(name, value string) { c.out.Line("%s %s", c.out.Paint(screen.Dim, name), value) }
 	status := statusCell(statusOf(s.Summary))
 	field("id     ", c.out.Paint(screen.Bold, s.AgentID))
@@ -74,48 +82,50 @@ func (c *call) printSummary(s legion.State) {
 	field("updated", localTime(s.UpdatedAt)+" ("+humanize.Time(s.UpdatedAt)+")")
 }
 
-func (c *call) printMessages(messages []agent.Message, full bool) {
-	step := func(note progress.Note) {
-		if !full {
-			c.out.Line("  %s", note.Format(c.out, 100))
-			return
-		}
-		detail := note.Detail
-		note.Detail = ""
-		c.out.Line("  %s\n%s", note.Format(c.out, 0), screen.Indent(detail, "    "))
-	}
-	tools := map[string]string{}
+func (c *command) printMessages(messages []agent.Message, full bool) {
+	toolOfCall := map[string]string{}
 	for _, m := range messages {
-		switch {
-		case m.Role == agent.RoleTool && m.IsError:
-			step(progress.Note{Mark: "✗", Style: screen.Red, Subject: tools[m.ToolCallID], Detail: m.Content})
-		case m.Role == agent.RoleTool:
-			step(progress.Note{Mark: "✓", Style: screen.Green, Subject: tools[m.ToolCallID], Detail: m.Content})
-		default:
-			if c.out.Line("\n%s", c.out.Paint(screen.Bold, string(m.Role))); m.Content != "" {
+		if m.Role == agent.RoleTool {
+			c.printNote(progress.Returned(toolOfCall[m.ToolCallID], m.Content, m.IsError), full)
+		} else {
+			c.out.Line("\n%s", c.out.Paint(screen.Bold, string(m.Role)))
+			if m.Content != "" {
 				c.out.Line("%s", screen.Indent(m.Content, "  "))
 			}
 		}
-		if len(m.Images) > 0 {
-			c.out.Line("  %s", c.out.Paint(screen.Dim, "("+screen.Count(len(m.Images), "image")+")"))
-		}
-		for _, file := range m.Files {
-			about := cmp.Or(file.Name, file.MediaType) + ", " + humanize.Bytes(uint64(len(file.Data)))
-			c.out.Line("  %s", c.out.Paint(screen.Dim, "(file "+screen.Line(about, 200)+")"))
-		}
+		c.printAttachments(m)
 		if m.Truncated {
 			c.out.Line("  %s", c.out.Paint(screen.Yellow, "("+cutOff+")"))
 		}
 		for _, call := range m.ToolCalls {
-			tools[call.ID] = call.Name
-			note := progress.Called(call.Name, call.Arguments)
-			note.Detail = screen.Visible(note.Detail)
-			step(note)
+			toolOfCall[call.ID] = call.Name
+			c.printNote(progress.Called(call.Name, call.Arguments), full)
 		}
 	}
 }
 
-func (c *call) printRepairs(repairs []legion.Repair) {
+// printNote prints a note on one line or, if full is set, with all of its detail below it.
+func (c *command) printNote(note progress.Note, full bool) {
+	if !full {
+		c.out.Line("  %s", note.Format(c.out, 100))
+		return
+	}
+	detail := note.Detail
+	note.Detail = ""
+	c.out.Line("  %s\n%s", note.Format(c.out, 0), screen.Indent(detail, "    "))
+}
+
+func (c *command) printAttachments(m agent.Message) {
+	if len(m.Images) > 0 {
+		c.out.Line("  %s", c.out.Paint(screen.Dim, "("+screen.Count(len(m.Images), "image")+")"))
+	}
+	for _, file := range m.Files {
+		about := cmp.Or(file.Name, file.MediaType) + ", " + humanize.Bytes(uint64(len(file.Data)))
+		c.out.Line("  %s", c.out.Paint(screen.Dim, "(file "+screen.Line(about, 200)+")"))
+	}
+}
+
+func (c *command) printRepairs(repairs []legion.Repair) {
 	if len(repairs) > 0 {
 		c.out.Line("\n%s", c.out.Paint(screen.Bold, "Changed in what is sent, after refusals"))
 	}
@@ -128,9 +138,10 @@ func (c *call) printRepairs(repairs []legion.Repair) {
 	}
 }
 
-func (c *call) printOpenWork(s legion.State) {
+func (c *command) printOpenWork(s legion.State) {
 	for _, task := range s.Tasks {
-		c.out.Line("\nIn the background since %s: %s", localTime(task.Since), screen.Line(task.Tool+" "+string(task.Arguments), 100))
+		call := screen.Line(task.Tool+" "+string(task.Arguments), 100)
+		c.out.Line("\nIn the background since %s: %s", localTime(task.Since), call)
 	}
 	c.printWaits(c.out, s.AgentID, s.Pending, s.Queued)
 	if s.ParentAgentID == nil && s.Owner == "" {

@@ -20,7 +20,7 @@ type source interface {
 	AgentNames() []string
 	Base() (legion.Config, error)
 	Build(ctx context.Context, agents ...string) (legion.Config, error)
-	BuildAvailable(ctx context.Context, patience time.Duration) (legion.Config, error)
+	BuildAvailable(ctx context.Context, timeout time.Duration) (legion.Config, error)
 	RecoveryOff() bool
 	Log() (config.Log, error)
 	Server() (config.Server, error)
@@ -47,7 +47,8 @@ func (o ownConfig) AgentNames() []string {
 }
 
 func (o ownConfig) Base() (legion.Config, error) {
-	o.config.Agents, o.config.Channels = nil, nil
+	o.config.Agents = nil
+	o.config.Channels = nil
 	return o.config, nil
 }
 
@@ -64,10 +65,11 @@ func (o ownConfig) BuildAvailable(ctx context.Context, _ time.Duration) (legion.
 	return o.Build(ctx)
 }
 
-// load sets the call's source.
-func (c *call) load() (err error) {
+// load sets the command's source, unless it has one.
+func (c *command) load() (err error) {
 	switch {
 	case c.source != nil:
+		return nil
 	case c.Config != nil:
 		c.source, err = c.loadOwn()
 	default:
@@ -76,8 +78,8 @@ func (c *call) load() (err error) {
 	return err
 }
 
-func (c *call) loadOwn() (source, error) {
-	if len(c.Tools)+len(c.Agents)+len(c.Channels) > 0 {
+func (c *command) loadOwn() (source, error) {
+	if c.hasGoParts() {
 		return nil, usagef("cli.App has both Config and Tools, Agents or Channels: put them in what Config returns")
 	}
 	own, err := c.Config(c.ctx)
@@ -87,11 +89,17 @@ func (c *call) loadOwn() (source, error) {
 	if own.Store == nil {
 		return nil, own.Validate()
 	}
-	return ownConfig{config.Default(config.Options{}), own}, nil
+	return ownConfig{File: config.Default(config.Options{}), config: own}, nil
 }
 
-func (c *call) loadFile() (source, error) {
-	options := config.Options{Tools: c.Tools, Agents: c.Agents, Channels: c.Channels, Store: c.storeURL, Logger: c.earlyLogger()}
+func (c *command) loadFile() (source, error) {
+	options := config.Options{
+		Tools:    c.Tools,
+		Agents:   c.Agents,
+		Channels: c.Channels,
+		Store:    c.storeURL,
+		Logger:   c.earlyLogger(),
+	}
 	if c.cmd.Flags().Changed("store") && c.storeURL == "" {
 		return nil, usagef("--store is empty: give a URL such as sqlite:legion.db, or leave the flag out")
 	}
@@ -99,7 +107,8 @@ func (c *call) loadFile() (source, error) {
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && !c.cmd.Flags().Changed("config"):
 		if _, err := os.Stat("legion.yml"); err == nil {
-			return nil, usagef("this folder has legion.yml, but the file that is read is %s: rename it, or name it with --config", defaultConfig)
+			return nil, usagef("this folder has legion.yml, but the file that is read is %s: "+
+				"rename it, or name it with --config", defaultConfig)
 		}
 		file = config.Default(options)
 		c.atEnd(file.Close)
@@ -114,7 +123,7 @@ func (c *call) loadFile() (source, error) {
 }
 
 // base returns the configuration without agents or channels.
-func (c *call) base() (legion.Config, error) {
+func (c *command) base() (legion.Config, error) {
 	if err := c.load(); err != nil {
 		return legion.Config{}, err
 	}
@@ -122,20 +131,21 @@ func (c *call) base() (legion.Config, error) {
 }
 
 // loadAgents is load for a command that has no use without agents.
-func (c *call) loadAgents() error {
+func (c *command) loadAgents() error {
 	if err := c.load(); err != nil {
 		return err
 	}
 	if _, missing := c.source.(noFile); missing && len(c.source.AgentNames()) == 0 {
-		return usagef("there is no %s in this folder: write one, or name yours with --config", defaultConfig).then(c.Name + " init")
+		noAgents := usagef("there is no %s in this folder: write one, or name yours with --config", defaultConfig)
+		return noAgents.withNext(c.Name + " init")
 	}
 	return nil
 }
 
-func (c *call) defines(name string) bool { return slices.Contains(c.source.AgentNames(), name) }
+func (c *command) defines(name string) bool { return slices.Contains(c.source.AgentNames(), name) }
 
 // knownAgents says what the program does define.
-func (c *call) knownAgents() string {
+func (c *command) knownAgents() string {
 	if names := c.source.AgentNames(); len(names) > 0 {
 		return "It has: " + strings.Join(names, ", ") + "."
 	}
@@ -145,9 +155,10 @@ func (c *call) knownAgents() string {
 	return "It has none."
 }
 
-const pointToPackage = "For an agent that is written in Go, use the program that defines it: package github.com/legion-go/legion/cli gives it these commands."
+const pointToPackage = "For an agent that is written in Go, use the program that defines it: " +
+	"package github.com/legion-go/legion/cli gives it these commands."
 
-func (c *call) errUndefined(root legion.Summary) problem {
+func (c *command) errUndefined(root legion.Summary) problem {
 	return problemf(exitUndefined, "%s is a run of agent %q, which this program does not define. %s\n%s",
 		root.AgentID, root.Agent, c.knownAgents(), pointToPackage)
 }

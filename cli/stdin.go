@@ -33,21 +33,22 @@ func untilInterrupted(ctx context.Context, read func() ([]byte, error)) (string,
 }
 
 // argumentOrStdin returns arg or, if that is "-", all of stdin.
-func (c *call) argumentOrStdin(arg string, limit int) (string, error) {
+func (c *command) argumentOrStdin(arg string, limit int) (string, error) {
 	if arg != "-" {
 		return arg, nil
 	}
 	if screen.IsTerminal(c.cmd.InOrStdin()) {
-		c.aside("Reading from the terminal. End with Ctrl-D.")
+		c.hint("Reading from the terminal. End with Ctrl-D.")
 	}
 	return untilInterrupted(c.ctx, func() ([]byte, error) { return readAtMost(c.cmd.InOrStdin(), "stdin", limit) })
 }
 
 // choose shows requests, and asks the person at the terminal which one to settle.
-func (c *call) choose(f found, requests []agent.Pending) (string, error) {
+func (c *command) choose(f storedAgent, requests []agent.Pending) (string, error) {
 	printQueued(c.err, f.Queued)
 	for i, p := range requests {
-		if c.err.Line(""); len(requests) > 1 {
+		c.err.Line("")
+		if len(requests) > 1 {
 			_, _ = fmt.Fprintf(c.err, "[%d] ", i+1)
 		}
 		printRequest(c.err, f.AgentID, p)
@@ -58,7 +59,8 @@ func (c *call) choose(f found, requests []agent.Pending) (string, error) {
 		question = verb + " which? [1-" + strconv.Itoa(len(requests)) + "] "
 	}
 	_, _ = c.err.Write([]byte("\n" + question))
-	answer, err := untilInterrupted(c.ctx, func() ([]byte, error) { return bufio.NewReader(c.cmd.InOrStdin()).ReadBytes('\n') })
+	stdin := bufio.NewReader(c.cmd.InOrStdin())
+	answer, err := untilInterrupted(c.ctx, func() ([]byte, error) { return stdin.ReadBytes('\n') })
 	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
 	}
@@ -73,5 +75,5 @@ func (c *call) choose(f found, requests []agent.Pending) (string, error) {
 		return "", usagef("no number from 1 to %d was given, so nothing has changed", len(requests))
 	}
 	declined := usagef("nothing has changed, and the request still waits")
-	return "", declined.then(c.nextCommands(legion.Reply{AgentID: f.AgentID, Pending: requests})...)
+	return "", declined.withNext(c.nextCommands(legion.Reply{AgentID: f.AgentID, Pending: requests})...)
 }

@@ -15,15 +15,17 @@ func (p *program) tailCommand() *cobra.Command {
 	var after int64
 	var noFollow bool
 	cmd := &cobra.Command{
-		Use:   "tail ID",
-		Short: "Print an agent's journal, and follow it until interrupted",
-		Args:  takes("ID"), SuggestFor: []string{"logs", "log", "events", "watch"}, ValidArgsFunction: p.completeID(""),
+		Use:               "tail ID",
+		Short:             "Print an agent's journal, and follow it until interrupted",
+		Args:              takes("ID"),
+		SuggestFor:        []string{"logs", "log", "events", "watch"},
+		ValidArgsFunction: p.completeID(""),
 	}
 	cmd.Flags().Int64Var(&after, "after", 0, "start after the entry with the number `SEQ`")
 	cmd.Flags().BoolVar(&noFollow, "no-follow", false, "stop at the end of the journal")
-	return p.does(cmd, func(c *call, args []string) error {
+	return p.withAction(cmd, func(c *command, args []string) error {
 		id := args[0]
-		s, err := locate(c, func(s site) (site, error) {
+		s, err := locate(c, func(s openedStore) (openedStore, error) {
 			_, err := s.Journal(c.ctx, id, after, 1)
 			return s, err
 		})
@@ -38,16 +40,18 @@ func (p *program) tailCommand() *cobra.Command {
 }
 
 // journal yields the entries that an agent has now.
-func (c *call) journal(s site, id string, after int64) iter.Seq2[legion.Event, error] {
+func (c *command) journal(s openedStore, id string, after int64) iter.Seq2[legion.Event, error] {
 	return pages(func(string) (page legion.Page[legion.Event], err error) {
-		if page.Items, err = s.Journal(c.ctx, id, after, 0); len(page.Items) > 0 {
-			after, page.Next = page.Items[len(page.Items)-1].Seq, "more"
+		page.Items, err = s.Journal(c.ctx, id, after, 0)
+		if len(page.Items) > 0 {
+			after = page.Items[len(page.Items)-1].Seq
+			page.Next = "more" // Any text will do, since after is the cursor.
 		}
 		return page, err
 	})
 }
 
-func (c *call) printEvents(events iter.Seq2[legion.Event, error]) error {
+func (c *command) printEvents(events iter.Seq2[legion.Event, error]) error {
 	var narrator progress.Narrator
 	for e, err := range events {
 		switch {
@@ -58,8 +62,9 @@ func (c *call) printEvents(events iter.Seq2[legion.Event, error]) error {
 		case c.json:
 			_, _ = c.out.Write(screen.JSON(e))
 		case e.Seq > 0:
+			at := c.out.Paint(screen.Dim, e.Time.Local().Format(time.TimeOnly))
 			for _, note := range narrator.All(e) {
-				c.out.Line("%4d %s %s", e.Seq, c.out.Paint(screen.Dim, e.Time.Local().Format(time.TimeOnly)), note.Format(c.out, 200))
+				c.out.Line("%4d %s %s", e.Seq, at, note.Format(c.out, 200))
 			}
 		}
 	}

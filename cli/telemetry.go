@@ -32,13 +32,15 @@ import (
 // flushTime bounds how long an exit waits for a collector.
 const flushTime = 3 * time.Second
 
-// addServedTelemetry is addTelemetry for a server. The handler of its metrics is nil if the app has a provider of its own.
-func (c *call) addServedTelemetry(config *legion.Config) (http.Handler, error) {
+// addServedTelemetry is addTelemetry for a server. It also returns the handler
+// of the metrics, which is nil if the app has a provider of its own.
+func (c *command) addServedTelemetry(config *legion.Config) (http.Handler, error) {
 	if config.Telemetry.MeterProvider != nil {
 		return nil, c.addTelemetry(config)
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector())
+	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	reader, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo())
 	if err != nil {
 		return nil, err
@@ -48,11 +50,15 @@ func (c *call) addServedTelemetry(config *legion.Config) (http.Handler, error) {
 
 // addTelemetry gives config the providers that the OTEL_* variables ask for,
 // unless the app gave it some. A command calls it once, after addLogger.
-func (c *call) addTelemetry(config *legion.Config, readers ...metric.Option) error {
-	t, log := &config.Telemetry, config.Logger
+func (c *command) addTelemetry(config *legion.Config, readers ...metric.Option) error {
+	t := &config.Telemetry
+	log := config.Logger
 	t.RecordContent = t.RecordContent || isTrue("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT")
 	var providers []provider
-	c.atEnd(func() error { flush(c.ctx, log, providers); return nil })
+	c.atEnd(func() error {
+		flush(c.ctx, log, providers)
+		return nil
+	})
 	origin := sync.OnceValue(func() *resource.Resource { return describeProcess(c.ctx, log) })
 
 	if t.TracerProvider == nil {
@@ -62,7 +68,8 @@ func (c *call) addTelemetry(config *legion.Config, readers ...metric.Option) err
 		}
 		if exporter != nil {
 			p := trace.NewTracerProvider(trace.WithBatcher(exporter), trace.WithResource(origin()))
-			t.TracerProvider, providers = p, append(providers, p)
+			t.TracerProvider = p
+			providers = append(providers, p)
 		}
 	}
 	if t.MeterProvider == nil {
@@ -75,7 +82,8 @@ func (c *call) addTelemetry(config *legion.Config, readers ...metric.Option) err
 		}
 		if len(readers) > 0 {
 			p := metric.NewMeterProvider(append(readers, metric.WithResource(origin()))...)
-			t.MeterProvider, providers = p, append(providers, p)
+			t.MeterProvider = p
+			providers = append(providers, p)
 		}
 	}
 	return nil
@@ -83,7 +91,8 @@ func (c *call) addTelemetry(config *legion.Config, readers ...metric.Option) err
 
 type provider interface{ Shutdown(context.Context) error }
 
-// flush only logs a failure, since a collector that is down does not undo the command's work.
+// flush shuts the providers down, which exports what they hold.
+// It only logs a failure, since a collector that is down does not undo the command's work.
 func flush(ctx context.Context, log *slog.Logger, providers []provider) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTime)
 	defer cancel()
@@ -92,16 +101,19 @@ func flush(ctx context.Context, log *slog.Logger, providers []provider) {
 	for i, p := range providers {
 		wg.Go(func() { errs[i] = p.Shutdown(ctx) })
 	}
-	if wg.Wait(); errors.Join(errs...) != nil {
-		log.Warn("the last telemetry was not exported", "error", errors.Join(errs...))
+	wg.Wait()
+	if err := errors.Join(errs...); err != nil {
+		log.Warn("the last telemetry was not exported", "error", err)
 	}
 }
 
 // describeProcess gives each process an id, without which their counters would overwrite each other.
 func describeProcess(ctx context.Context, log *slog.Logger) *resource.Resource {
-	r, err := resource.New(ctx, resource.WithTelemetrySDK(),
-		resource.WithAttributes(attribute.String("service.name", "legion"), attribute.String("service.instance.id", uuid.NewString())),
-		resource.WithFromEnv())
+	identity := resource.WithAttributes(
+		attribute.String("service.name", "legion"),
+		attribute.String("service.instance.id", uuid.NewString()),
+	)
+	r, err := resource.New(ctx, resource.WithTelemetrySDK(), identity, resource.WithFromEnv())
 	if err != nil {
 		log.Warn("part of OTEL_RESOURCE_ATTRIBUTES is ignored", "error", err)
 	}
@@ -122,14 +134,14 @@ func otlpProtocol(log *slog.Logger, signal string) string {
 	exporter := cmp.Or(strings.ToLower(variable("OTEL_"+signal+"_EXPORTER")), "otlp")
 	protocol := cmp.Or(strings.ToLower(setting("PROTOCOL")), overHTTP)
 	var remedy string
-	switch endpoint, err := url.Parse(setting("ENDPOINT")); {
-	case setting("ENDPOINT") == "" || exporter == "none" || isTrue("OTEL_SDK_DISABLED"):
+	switch endpoint := setting("ENDPOINT"); {
+	case endpoint == "" || exporter == "none" || isTrue("OTEL_SDK_DISABLED"):
 		return ""
 	case exporter != "otlp":
 		remedy = "set OTEL_" + signal + "_EXPORTER to otlp or none"
 	case protocol != overHTTP && protocol != overGRPC:
 		remedy = "set the OTLP protocol to http/protobuf or grpc"
-	case err != nil || endpoint.Host == "" || (endpoint.Scheme != "http" && endpoint.Scheme != "https"):
+	case !isHTTPURL(endpoint):
 		// The exporter would fall back on an address of its own.
 		remedy = "set the OTLP endpoint to a URL that begins with http:// or https://"
 	default:
@@ -137,6 +149,14 @@ func otlpProtocol(log *slog.Logger, signal string) string {
 	}
 	log.Warn(strings.ToLower(signal) + " are not exported: " + remedy)
 	return ""
+}
+
+func isHTTPURL(text string) bool {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" {
+		return false
+	}
+	return u.Scheme == "http" || u.Scheme == "https"
 }
 
 func spanExporter(ctx context.Context, protocol string) (trace.SpanExporter, error) {

@@ -33,11 +33,14 @@ type spanSink struct {
 	*output
 }
 
-func (s spanSink) Export(_ context.Context, req *tracepb.ExportTraceServiceRequest) (*tracepb.ExportTraceServiceResponse, error) {
+func (s spanSink) Export(
+	_ context.Context, req *tracepb.ExportTraceServiceRequest,
+) (*tracepb.ExportTraceServiceResponse, error) {
 	for _, resource := range req.GetResourceSpans() {
 		for _, scope := range resource.GetScopeSpans() {
 			for _, span := range scope.GetSpans() {
-				fmt.Fprintln(s, hex.EncodeToString(span.GetTraceId()), span.GetName(), span.GetAttributes(), span.GetStatus(), resource.GetResource())
+				fmt.Fprintln(s, hex.EncodeToString(span.GetTraceId()), span.GetName(), span.GetAttributes(),
+					span.GetStatus(), resource.GetResource())
 			}
 		}
 	}
@@ -49,7 +52,9 @@ type metricSink struct {
 	*output
 }
 
-func (s metricSink) Export(_ context.Context, req *metricspb.ExportMetricsServiceRequest) (*metricspb.ExportMetricsServiceResponse, error) {
+func (s metricSink) Export(
+	_ context.Context, req *metricspb.ExportMetricsServiceRequest,
+) (*metricspb.ExportMetricsServiceResponse, error) {
 	fmt.Fprintln(s, req)
 	return &metricspb.ExportMetricsServiceResponse{}, nil
 }
@@ -94,9 +99,14 @@ func TestOneTraceAcrossAKill(t *testing.T) {
 	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "10")
 	server, process := r.spawn("serve", "--listen", "127.0.0.1:0", "--json")
 	server.out.await(t, "\n")
-	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+decode[struct{ Address string }](server).Address+"/chat",
+	address := decode[struct{ Address string }](server).Address
+	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+address+"/chat",
 		strings.NewReader(`{"agent":"support","agent_id":"c","message":"hold confidential"}`))
-	req.Header = http.Header{"Content-Type": {"application/json"}, "Prefer": {"respond-async"}, "Traceparent": {"00-" + id + "-b7ad6b7169203331-01"}}
+	req.Header = http.Header{
+		"Content-Type": {"application/json"},
+		"Prefer":       {"respond-async"},
+		"Traceparent":  {"00-" + id + "-b7ad6b7169203331-01"},
+	}
 	req.Header.Set("Authorization", "Bearer "+r.token())
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil || resp.Body.Close() != nil || resp.StatusCode != http.StatusAccepted {
@@ -138,7 +148,8 @@ func TestTheVariablesDecideWhatIsExported(t *testing.T) {
 			t.Setenv(c.name, c.value)
 			run := r.run(0, "run", "support", "confidential")
 			for got, want := range map[*output]string{spans: c.span, metrics: c.metric, run.err: c.warning} {
-				if contains(t, got.String(), want); want == "" && got.String() != "" {
+				contains(t, got.String(), want)
+				if want == "" && got.String() != "" {
 					t.Errorf("want nothing, got %s", got)
 				}
 			}
@@ -190,7 +201,8 @@ func TestServeHasMetrics(t *testing.T) {
 	_, page := request(t, "GET", "http://"+address+"/metrics", "sesame", "")
 	contains(t, page, "\ngo_goroutines ", "\nlegion_calls_in_doubt 1\n",
 		"legion_commit_batch_size_bucket", "legion_commit_duration_seconds_bucket",
-		"\nlegion_deliveries_failed 0\n", `legion_recovery_outcomes_total{outcome="finished"} 1`, "\nlegion_requests 1\n", `legion_runs{status="waiting"} 1`, "\nlegion_runs_stalled 0\n",
+		"\nlegion_deliveries_failed 0\n", `legion_recovery_outcomes_total{outcome="finished"} 1`,
+		"\nlegion_requests 1\n", `legion_runs{status="waiting"} 1`, "\nlegion_runs_stalled 0\n",
 		`legion_steps_total{agent="support",kind="model"} 2`, `legion_tokens_total{agent="support",type="input"}`,
 		`legion_turns_total{agent="support",outcome="replied"} 1`, "\nprocess_cpu_seconds_total ")
 }

@@ -39,7 +39,7 @@ func (r *rig) startAtTerminal(keys string, stdout io.Writer, args ...string) *co
 		stdout = terminal
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	c := &command{r, args, newOutput(), newOutput(), cancel, make(chan int, 1)}
+	c := newCommand(r, args, cancel)
 	var code int
 	var running sync.WaitGroup
 	exited := make(chan struct{})
@@ -70,20 +70,24 @@ func TestProgressAtATerminal(t *testing.T) {
 	contains(t, r.atTerminal(0, "", nil, "run", "support", "call whoami {}"), "\x1b[32m✓\x1b[0m whoami")
 
 	t.Setenv("NO_COLOR", "1")
-	shown := r.atTerminal(0, "", nil, "run", "support", `call helper {"task":"call whoami {}"}`, "--id", "c", "--meta", "user=a\x1b[2Jnn\u202e")
-	contains(t, shown, "  → helper", "  │ → whoami {}", "  │ ✓ whoami a[2Jnn", "  ✓ helper", "\nresult: result: a[2Jnn\n", "c · turn 1")
+	shown := r.atTerminal(0, "", nil, "run", "support", `call helper {"task":"call whoami {}"}`, "--id", "c", "--meta",
+		"user=a\x1b[2Jnn\u202e")
+	contains(t, shown, "  → helper", "  │ → whoami {}", "  │ ✓ whoami a[2Jnn", "  ✓ helper",
+		"\nresult: result: a[2Jnn\n", "c · turn 1")
 	if strings.Count(shown, "result: result:") != 1 || strings.ContainsAny(shown, "\x1b\u202e") {
 		t.Errorf("shown: %q", shown)
 	}
 	// Nothing streams when a key's reply is only looked up.
 	for range 2 {
-		if shown := r.atTerminal(0, "", nil, "run", "support", "a\x1bb", "--key", "k"); strings.Count(shown, "echo: ab\n") != 1 {
+		shown := r.atTerminal(0, "", nil, "run", "support", "a\x1bb", "--key", "k")
+		if strings.Count(shown, "echo: ab\n") != 1 {
 			t.Errorf("shown: %q", shown)
 		}
 	}
 
 	pipe := newOutput()
-	if shown := r.atTerminal(0, "", pipe, "run", "support", "a\x1bb"); strings.Contains(shown, "echo") || pipe.String() != "echo: a\x1bb\n" {
+	shown = r.atTerminal(0, "", pipe, "run", "support", "a\x1bb")
+	if strings.Contains(shown, "echo") || pipe.String() != "echo: a\x1bb\n" {
 		t.Errorf("shown: %q, piped: %q", shown, pipe)
 	}
 
@@ -97,10 +101,12 @@ func TestTheRequestIsAskedForAtATerminal(t *testing.T) {
 	t.Setenv("NO_COLOR", "1")
 	r.waiting("c", `call pay {"note":"rent"} & pay {"note":"gas"}`)
 	r.run(6, "run", "support", "never mind", "--id", "c")
-	contains(t, r.atTerminal(2, "y\n", nil, "approve", "c"), "never mind", "[1] pay needs approval", "rent", "[2]", "gas", "Approve which? [1-2]", "nothing has changed")
+	contains(t, r.atTerminal(2, "y\n", nil, "approve", "c"), "never mind", "[1] pay needs approval", "rent", "[2]",
+		"gas", "Approve which? [1-2]", "nothing has changed")
 	contains(t, r.atTerminal(6, "2\n", nil, "deny", "c"), "✗ pay", "is waiting", "rent")
 	contains(t, r.atTerminal(2, "\n", nil, "approve", "c"), "still waits")
-	contains(t, r.atTerminal(2, "n\n", nil, "approve", "c"), "nothing has changed, and the request still waits", "deny c --request")
+	contains(t, r.atTerminal(2, "n\n", nil, "approve", "c"), "nothing has changed, and the request still waits",
+		"deny c --request")
 	r.hasStatus("c", legion.Waiting)
 	contains(t, r.atTerminal(0, "y\n", nil, "approve", "c"), "Approve this? [y/N]", "✓ pay paid", "echo: never mind")
 }

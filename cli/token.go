@@ -14,7 +14,7 @@ func (p *program) tokenCommand() *cobra.Command {
 			"the one that is kept for this user, which is made on first use.",
 		Args: takes(),
 	}
-	return p.does(cmd, func(c *call, _ []string) error {
+	return p.withAction(cmd, func(c *command, _ []string) error {
 		if err := c.load(); err != nil {
 			return err
 		}
@@ -29,7 +29,7 @@ func (p *program) tokenCommand() *cobra.Command {
 		if settings.NoToken {
 			return usagef("the server asks for no token, since %s says token: none", c.configPath)
 		}
-		return result(c, struct {
+		return printResult(c, struct {
 			Token string `json:"token"`
 		}{settings.Token}, "%s", settings.Token)
 	})

@@ -47,17 +47,26 @@ func subcommandsOnly(cmd *cobra.Command, args []string) error {
 
 // suggest returns "; did you mean …?" with the name that is nearest to word, or "" if none is near.
 func suggest(word string, names []string) string {
-	if len(word) > 100 {
+	const (
+		longestWord    = 100
+		mostEdits      = 2
+		shortestPrefix = 3
+	)
+	if len(word) > longestWord {
 		return ""
 	}
-	best, least := "", 3
+	var best string
+	least := mostEdits + 1
 	for _, name := range names {
 		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(name))
-		if (len(word) > 2 && strings.HasPrefix(name, word)) || (distance == 2 && sameLetters(word, name)) {
+		isPrefix := len(word) >= shortestPrefix && strings.HasPrefix(name, word)
+		lettersSwapped := distance == 2 && sameLetters(word, name)
+		if isPrefix || lettersSwapped {
 			distance = 1
 		}
 		if distance < least {
-			best, least = name, distance
+			best = name
+			least = distance
 		}
 	}
 	if best == "" {
@@ -83,11 +92,12 @@ func (p *program) checkBuiltIns(root *cobra.Command) {
 			}
 		case "completion":
 			cmd.Args = subcommandsOnly
-			p.does(cmd, func(*call, []string) error { return cmd.Help() })
+			p.withAction(cmd, func(*command, []string) error { return cmd.Help() })
 		}
 	}
 }
 
+// explainFlag adds to the error for an unknown flag the one that was most likely meant.
 func explainFlag(cmd *cobra.Command, err error) error {
 	var unknown *pflag.NotExistError
 	if !errors.As(err, &unknown) {
@@ -105,8 +115,8 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; flags have two dashes, and an argument that starts with a dash goes after --", err)
 }
 
-// misused reports a mistake in the command line, unless err is nil or has been reported.
-func (p *program) misused(cmd *cobra.Command, err error) error {
+// reportMisuse reports a mistake in the command line, unless err is nil or has been reported.
+func (p *program) reportMisuse(cmd *cobra.Command, err error) error {
 	if err == nil || errors.As(err, new(reported)) {
 		return err
 	}
@@ -116,16 +126,19 @@ func (p *program) misused(cmd *cobra.Command, err error) error {
 		flags = flags[:end]
 	}
 	p.json = p.json || slices.Contains(flags, "--json") || slices.Contains(flags, "--json=true")
-	return p.newCall(cmd).report(usagef("%w", err).then(cmd.CommandPath() + " --help"))
+	return p.newCommand(cmd).report(usagef("%w", err).withNext(cmd.CommandPath() + " --help"))
 }
 
-// does makes action the body of cmd, and has cmd report its own errors.
-func (p *program) does(cmd *cobra.Command, action func(*call, []string) error) *cobra.Command {
-	cmd.SilenceErrors, cmd.SilenceUsage = true, true
+// withAction makes action the body of cmd, and has cmd report its own errors.
+func (p *program) withAction(cmd *cobra.Command, action action) *cobra.Command {
+	cmd.SilenceErrors = true
+	cmd.SilenceUsage = true
 	check := cmd.Args
-	cmd.Args = func(cmd *cobra.Command, args []string) error { return p.misused(cmd, check(cmd, args)) }
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return p.misused(cmd, explainFlag(cmd, err)) })
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return p.newCall(cmd).perform(action, args) }
+	cmd.Args = func(cmd *cobra.Command, args []string) error { return p.reportMisuse(cmd, check(cmd, args)) }
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return p.reportMisuse(cmd, explainFlag(cmd, err))
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return p.newCommand(cmd).perform(action, args) }
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}

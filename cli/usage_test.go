@@ -67,6 +67,8 @@ func TestBadInputCreatesNothing(t *testing.T) {
 		{"prune", 2, "30d"},
 		{"prune --older-than 30", 2, "30d"},
 		{"prune --older-than 999999d", 2, "30d"},
+		{"prune --older-than 1d12", 2, "30d"},
+		{"prune --older-than 0d", 2, "30d"},
 		{"deliveries --status lost", 2, "not one of"},
 		{"deliveries --id x", 3, `"x"`},
 		{"deliveries retry x", 3, "no delivery"},
@@ -82,7 +84,8 @@ func TestBadInputCreatesNothing(t *testing.T) {
 		{"demo --dir .", 2, "not empty"},
 	} {
 		args := strings.Fields(c.line)
-		if r.app.Tools = tools; args[0] == "demo" {
+		r.app.Tools = tools
+		if args[0] == "demo" {
 			r.app.Tools = nil // Only legion itself has a demo.
 		}
 		r.run(c.code, args...).prints("").says("shop: ", c.says)
@@ -155,7 +158,8 @@ func TestHelpVersionSchemaAndCompletion(t *testing.T) {
 	if got := decode[struct{ Version string }](r.run(0, "--json", "--version")); got.Version != "v1.2.3" {
 		t.Errorf("got %+v", got)
 	}
-	if got := decode[struct{ Properties struct{ Agents *struct{} } }](r.run(0, "schema")); got.Properties.Agents == nil {
+	got := decode[struct{ Properties struct{ Agents *struct{} } }](r.run(0, "schema"))
+	if got.Properties.Agents == nil {
 		t.Error("the schema has no agents")
 	}
 	r.run(0, "completion", "bash").shows("shop")
@@ -174,7 +178,11 @@ func TestAnAppsOwnConfig(t *testing.T) {
 	r.write("legion.yaml", "{{ never read")
 	events := make(chan legion.Event, 100)
 	r.app = cli.App{Name: "shop", Config: func(context.Context) (legion.Config, error) {
-		return legion.Config{Store: sqlite.New("own.db"), Agents: []*agent.Agent{greeter(), {Name: "broken"}}, OnEvent: func(e legion.Event) { events <- e }}, nil
+		return legion.Config{
+			Store:   sqlite.New("own.db"),
+			Agents:  []*agent.Agent{greeter(), {Name: "broken"}},
+			OnEvent: func(e legion.Event) { events <- e },
+		}, nil
 	}}
 	r.run(0, "run", "greeter", "hi", "--id", "c").prints("Hello.\n")
 	if e := receive(t, events); e.Type != "turn_started" {
@@ -210,7 +218,8 @@ func TestCommandsUnderAnAppsRoot(t *testing.T) {
 	if code, out, _ := run("agents", "run", "greeter", "hi"); code != 0 || out != "Hello.\n" {
 		t.Errorf("got %d, %q", code, out)
 	}
-	if code, _, said := run("agents", "show", "x"); code != 3 || strings.Count(said, "no agent") != 1 || !strings.Contains(said, "Next: shop agents ls\n") {
+	code, _, said := run("agents", "show", "x")
+	if code != 3 || strings.Count(said, "no agent") != 1 || !strings.Contains(said, "Next: shop agents ls\n") {
 		t.Errorf("got %d, %q", code, said)
 	}
 	if code, _, said := run("agents", "ls", "--jsn"); code != 2 || !strings.Contains(said, "--json?") {

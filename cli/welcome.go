@@ -11,12 +11,13 @@ import (
 
 // welcome tells a person at a terminal how to reach the server. The link signs in only
 // if Legion made the token, since a configured one is a secret that a terminal's record must not give away.
-func (c *call) welcome(api *server.Server, address string, settings serverSettings, agents []string) {
+func (c *command) welcome(api *server.Server, address string, settings serverSettings, agents []string) {
 	if !c.err.Terminal || c.json {
 		return
 	}
 	base := "http://" + reachable(address)
-	link, note := base+"/", ""
+	link := base + "/"
+	var note string
 	if settings.tokenFile != "" {
 		link += "#code=" + api.NewSignInCode()
 		note = " (the link signs in once)"
@@ -25,11 +26,11 @@ func (c *call) welcome(api *server.Server, address string, settings serverSettin
 	if len(agents) > 0 {
 		c.err.Line("Or send a message:\n  %s", screen.Clean(c.curlLine(base, settings, agents[0])))
 	}
-	c.aside("Ctrl-C stops the server.")
+	c.hint("Ctrl-C stops the server.")
 }
 
 // curlLine has the shell fetch the token, which therefore stays out of the shell's history.
-func (c *call) curlLine(base string, settings serverSettings, agent string) string {
+func (c *command) curlLine(base string, settings serverSettings, agent string) string {
 	line := "curl " + screen.Quote(base+"/chat")
 	if !settings.NoToken {
 		printToken := c.commandLine("token", "")

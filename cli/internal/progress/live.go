@@ -19,7 +19,8 @@ const (
 type Live struct {
 	screen *screen.Screen
 	// stream draws the root's text as its model writes it.
-	stream  bool
+	stream bool
+	// queue holds the work of the goroutine that draws. A nil ends that.
 	queue   chan func()
 	skipped atomic.Int64
 	done    chan struct{}
@@ -27,17 +28,26 @@ type Live struct {
 	// The rest belongs to the goroutine that draws.
 	narrator Narrator
 	rootID   string
-	depths   map[string]int
-	writing  strings.Builder
-	// written is the last reply that was drawn whole, and replies are those that ended a turn.
+	// depths says how far below the root each sub-agent is.
+	depths map[string]int
+	// writing is what has been drawn of the reply that the model is writing.
+	writing strings.Builder
+	// written is the last reply that was drawn whole.
 	written string
+	// replies are the replies that were drawn whole and ended a turn, by its number.
 	replies map[int64]string
 }
 
 // Start begins to draw on s. The root is the agent of the first event, unless [Live.Recall] names it.
 func Start(s *screen.Screen, stream bool) *Live {
-	l := &Live{screen: s, stream: stream, queue: make(chan func(), backlog), done: make(chan struct{}),
-		depths: map[string]int{}, replies: map[int64]string{}}
+	l := &Live{
+		screen:  s,
+		stream:  stream,
+		queue:   make(chan func(), backlog),
+		done:    make(chan struct{}),
+		depths:  map[string]int{},
+		replies: map[int64]string{},
+	}
 	go func() {
 		defer close(l.done)
 		for draw := <-l.queue; draw != nil; draw = <-l.queue {
@@ -57,7 +67,7 @@ func (l *Live) Recall(rootID string, events []legion.Event) {
 	}
 }
 
-// Add never blocks.
+// Add queues an event to be drawn. It never blocks: if the queue is full, the event is skipped.
 func (l *Live) Add(e legion.Event) {
 	select {
 	case l.queue <- func() { l.draw(e) }:
@@ -73,7 +83,7 @@ func (l *Live) Flush(turn int64) string {
 		if n := l.skipped.Swap(0); n > 0 {
 			l.screen.Line("%s", l.screen.Paint(screen.Dim, "  ("+screen.Count(int(n), "event")+" not shown)"))
 		}
-		_, _ = l.screen.Write(nil)
+		l.screen.EndLine()
 		reply <- l.replies[turn]
 	}
 	return <-reply
@@ -90,7 +100,8 @@ func (l *Live) draw(e legion.Event) {
 	if l.rootID == "" {
 		l.rootID = e.AgentID
 	}
-	entry, depth := Decode(e), 0
+	entry := Decode(e)
+	depth := 0
 	if e.AgentID != l.rootID {
 		depth = max(l.depths[e.AgentID], 1)
 	} else if l.stream {
@@ -99,8 +110,9 @@ func (l *Live) draw(e legion.Event) {
 	if child, ok := entry.(*event.ChildStarted); ok {
 		l.depths[child.AgentID] = depth + 1
 	}
+	indent := l.screen.Paint(screen.Dim, strings.Repeat("│ ", depth))
 	for _, note := range l.narrator.Steps(e.AgentID, entry) {
-		l.screen.Line("  %s%s", l.screen.Paint(screen.Dim, strings.Repeat("│ ", depth)), note.Format(l.screen, detailWidth))
+		l.screen.Line("  %s%s", indent, note.Format(l.screen, detailWidth))
 	}
 }
 
@@ -116,10 +128,11 @@ func (l *Live) drawText(entry event.Data) {
 			l.written = e.Text
 		}
 		l.writing.Reset()
-		_, _ = l.screen.Write(nil)
+		l.screen.EndLine()
 	case *event.ModelFailed:
 		l.writing.Reset()
 	case *event.TurnEnded:
-		l.replies[e.Turn], l.written = l.written, ""
+		l.replies[e.Turn] = l.written
+		l.written = ""
 	}
 }

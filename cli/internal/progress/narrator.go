@@ -16,16 +16,44 @@ import (
 	"github.com/legion-go/legion/internal/text"
 )
 
-// Note is one line about an entry: a mark, what it concerns, and a detail that may be long and is not cleaned.
+// Note is one line about an entry.
 type Note struct {
-	Mark            string
-	Style           screen.Style
-	Subject, Detail string
+	Mark Mark
+	// Subject is what the note is about, such as a tool.
+	Subject string
+	// Detail may be long, and has not been cleaned.
+	Detail string
+}
+
+// Mark is the symbol that begins a note, and its colour.
+type Mark struct {
+	symbol string
+	style  screen.Style
+}
+
+var (
+	markCalled      = Mark{symbol: "→", style: screen.Cyan}
+	markSucceeded   = Mark{symbol: "✓", style: screen.Green}
+	markFailed      = Mark{symbol: "✗", style: screen.Red}
+	markWarning     = Mark{symbol: "!", style: screen.Yellow}
+	markInfo        = Mark{symbol: "•", style: screen.Cyan}
+	markReconciled  = Mark{symbol: "•", style: screen.Yellow}
+	markOther       = Mark{symbol: "•", style: screen.Dim}
+	markWaiting     = Mark{symbol: "…", style: screen.Yellow}
+	markBackground  = Mark{symbol: "…", style: screen.Cyan}
+	markResumed     = Mark{symbol: "↻", style: screen.Yellow}
+	markTurnStarted = Mark{symbol: "▶", style: screen.Bold}
+	markTurnEnded   = Mark{symbol: "■", style: screen.Bold}
+)
+
+func note(mark Mark, subject, detail string) Note {
+	return Note{Mark: mark, Subject: subject, Detail: detail}
 }
 
 // Format returns the note as a line for s, with at most width characters of its detail.
 func (n Note) Format(s *screen.Screen, width int) string {
-	line := s.Paint(n.Style, n.Mark) + " " + screen.Line(n.Subject, 100)
+	const subjectWidth = 100
+	line := s.Paint(n.Mark.style, n.Mark.symbol) + " " + screen.Line(n.Subject, subjectWidth)
 	if n.Detail != "" {
 		line += " " + s.Paint(screen.Dim, screen.Line(n.Detail, width))
 	}
@@ -49,28 +77,30 @@ func (n *Narrator) Steps(agentID string, entry event.Data) []Note {
 	case *event.ModelReplied:
 		var notes []Note
 		if e.HasRepair() {
-			notes = append(notes, Note{"!", screen.Yellow, "request repaired:", e.Describe()})
+			notes = append(notes, note(markWarning, "request repaired:", e.Describe()))
 		}
 		if e.Truncated {
-			notes = append(notes, Note{"!", screen.Yellow, "cut off at the output limit", ""})
+			notes = append(notes, note(markWarning, "cut off at the output limit", ""))
 		}
 		for _, c := range e.Calls {
-			notes = append(notes, n.begin(call{agentID, c.Call}, c.Name, c.Arguments))
+			notes = append(notes, n.begin(call{agentID: agentID, id: c.Call}, c.Name, c.Arguments))
 		}
 		return notes
 	case *event.CallMade:
-		return []Note{n.begin(call{agentID, e.Call}, cmp.Or(e.Tool, "sleep"), string(e.Arguments))}
+		return []Note{n.begin(call{agentID: agentID, id: e.Call}, cmp.Or(e.Tool, "sleep"), string(e.Arguments))}
 	case *event.CallEnded:
-		return []Note{n.end(call{agentID, e.Call}, e)}
+		return []Note{n.end(call{agentID: agentID, id: e.Call}, e)}
 	case *event.AttemptFailed:
-		return []Note{{"!", screen.Yellow, n.tool(call{agentID, e.Call}) + " is tried again under the same key:", e.Error}}
+		tool := n.tool(call{agentID: agentID, id: e.Call})
+		return []Note{note(markWarning, tool+" is tried again under the same key:", e.Error)}
 	case *event.WaitEnded:
-		return []Note{{"•", screen.Cyan, n.tool(call{agentID, e.Call}) + ": " + string(e.Decision), byWhom(e.By, e.Reason)}}
+		tool := n.tool(call{agentID: agentID, id: e.Call})
+		return []Note{note(markInfo, tool+": "+string(e.Decision), byWhom(e.By, e.Reason))}
 	case *event.Recovered:
 		return []Note{n.recovered(agentID, e)}
 	}
-	if note, ok := describe(entry); ok {
-		return []Note{note}
+	if only, ok := describe(entry); ok {
+		return []Note{only}
 	}
 	return nil
 }
@@ -85,43 +115,54 @@ func (n *Narrator) begin(c call, tool, arguments string) Note {
 
 // Called describes a call: by its arguments, or for a snippet by its code.
 func Called(tool, arguments string) Note {
-	var snippet struct{ Code string }
-	if tool == "run_code" && json.Unmarshal([]byte(arguments), &snippet) == nil {
-		arguments = snippet.Code
+	if tool == "run_code" {
+		var snippet struct{ Code string }
+		if err := json.Unmarshal([]byte(arguments), &snippet); err == nil {
+			arguments = snippet.Code
+		}
 	}
-	return Note{"→", screen.Cyan, tool, screen.Visible(arguments)}
+	return note(markCalled, tool, screen.Visible(arguments))
+}
+
+// Returned describes the result of a call, or its error.
+func Returned(tool, content string, isError bool) Note {
+	if isError {
+		return note(markFailed, tool, content)
+	}
+	return note(markSucceeded, tool, content)
 }
 
 func (n *Narrator) end(c call, e *event.CallEnded) Note {
 	defer delete(n.tools, c)
 	switch {
 	case e.Error == "":
-		return Note{"✓", screen.Green, n.tool(c), text.Plain(e.Value)}
+		return note(markSucceeded, n.tool(c), text.Plain(e.Value))
 	case e.Outcome == outcome.Done:
-		return Note{"!", screen.Yellow, n.tool(c), e.Error}
+		return note(markWarning, n.tool(c), e.Error)
 	default:
-		return Note{"✗", screen.Red, n.tool(c), e.Error}
+		return note(markFailed, n.tool(c), e.Error)
 	}
 }
 
 func (n *Narrator) tool(c call) string { return cmp.Or(n.tools[c], "call "+c.id) }
 
 func (n *Narrator) recovered(agentID string, e *event.Recovered) Note {
-	note := Note{Mark: "↻", Style: screen.Yellow, Subject: "recovered"}
 	var steps []string
 	for _, id := range e.Interrupted {
 		if id == "model" {
 			steps = append(steps, "the model's reply")
 		} else {
-			steps = append(steps, n.tool(call{agentID, id}))
+			steps = append(steps, n.tool(call{agentID: agentID, id: id}))
 		}
 	}
+	var detail string
 	if len(steps) > 0 {
-		note.Detail = "interrupted in " + strings.Join(steps, ", ")
+		detail = "interrupted in " + strings.Join(steps, ", ")
 	}
-	return note
+	return note(markResumed, "recovered", detail)
 }
 
+// describe returns the note of an entry that needs no memory of earlier ones, if it has a note.
 func describe(entry event.Data) (Note, bool) {
 	switch e := entry.(type) {
 	case *event.WaitStarted:
@@ -129,27 +170,27 @@ func describe(entry event.Data) (Note, bool) {
 		if e.Kind == agent.WaitTimer {
 			detail += " until " + e.Until.Local().Format(time.TimeOnly)
 		}
-		return Note{"…", screen.Yellow, cmp.Or(e.Tool, "sleep") + " waits:", detail}, true
+		return note(markWaiting, cmp.Or(e.Tool, "sleep")+" waits:", detail), true
 	case *event.TaskStarted:
-		return Note{"…", screen.Cyan, e.Tool + " goes on in the background", ""}, true
+		return note(markBackground, e.Tool+" goes on in the background", ""), true
 	case *event.TaskLost:
-		return Note{"✗", screen.Red, "background task lost", e.Reason}, true
+		return note(markFailed, "background task lost", e.Reason), true
 	case *event.Reconciled:
-		return Note{"•", screen.Yellow, "the reconciler says " + string(e.Status), e.Error}, true
+		return note(markReconciled, "the reconciler says "+string(e.Status), e.Error), true
 	case *event.ModelFailed:
-		return Note{"!", screen.Yellow, describeFailure(e), e.Error}, true
+		return note(markWarning, describeFailure(e), e.Error), true
 	case *event.ModelProbed:
-		return Note{"•", screen.Cyan, "a harmless request was taken", ""}, true
+		return note(markInfo, "a harmless request was taken", ""), true
 	case *event.ReplyRejected:
-		return Note{"!", screen.Yellow, "reply sent back for correction", e.Reason}, true
+		return note(markWarning, "reply sent back for correction", e.Reason), true
 	case *event.Resumed:
-		return Note{"↻", screen.Yellow, "resumed", ""}, true
+		return note(markResumed, "resumed", ""), true
 	case *event.Summarized:
-		note := Note{"•", screen.Cyan, fmt.Sprintf("summarised turns up to %d", e.Through), ""}
+		var detail string
 		if e.Trial {
-			note.Detail = "kept only if the request is then taken"
+			detail = "kept only if the request is then taken"
 		}
-		return note, true
+		return note(markInfo, fmt.Sprintf("summarised turns up to %d", e.Through), detail), true
 	}
 	return Note{}, false
 }
@@ -174,20 +215,20 @@ func (n *Narrator) All(ev legion.Event) []Note {
 	notes := n.Steps(ev.AgentID, entry)
 	switch e := entry.(type) {
 	case *event.TurnStarted:
-		return []Note{{"▶", screen.Bold, fmt.Sprintf("turn %d", e.Turn), e.Content}}
+		return []Note{note(markTurnStarted, fmt.Sprintf("turn %d", e.Turn), e.Content)}
 	case *event.TurnEnded:
-		return []Note{{"■", screen.Bold, fmt.Sprintf("turn %d %s", e.Turn, e.Outcome), byWhom(e.By, e.Reason)}}
+		return []Note{note(markTurnEnded, fmt.Sprintf("turn %d %s", e.Turn, e.Outcome), byWhom(e.By, e.Reason))}
 	case *event.TurnFailed:
-		return []Note{{"✗", screen.Red, fmt.Sprintf("turn %d failed", e.Turn), e.Error}}
+		return []Note{note(markFailed, fmt.Sprintf("turn %d failed", e.Turn), e.Error)}
 	case *event.WaitStarted:
 		notes[0].Detail += " " + e.Request
 	case *event.ModelReplied:
 		if e.Text != "" {
-			notes = append([]Note{{"•", screen.Cyan, "assistant", e.Text}}, notes...)
+			notes = append([]Note{note(markInfo, "assistant", e.Text)}, notes...)
 		}
 	}
 	if len(notes) == 0 {
-		return []Note{{"•", screen.Dim, ev.Type, string(ev.Data)}}
+		return []Note{note(markOther, ev.Type, string(ev.Data))}
 	}
 	return notes
 }

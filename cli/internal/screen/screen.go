@@ -17,8 +17,9 @@ type Screen struct {
 	Terminal bool
 	colour   bool
 
-	mu      sync.Mutex
-	w       io.Writer
+	mu sync.Mutex
+	w  io.Writer
+	// midLine reports that Stream has left a line open.
 	midLine bool
 	err     error
 }
@@ -26,7 +27,10 @@ type Screen struct {
 // New returns a screen that has colour if w is a terminal and NO_COLOR is not set.
 func New(w io.Writer) *Screen {
 	s := &Screen{w: w, Terminal: IsTerminal(w)}
-	s.colour = s.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && enableColour(w.(*os.File))
+	wantsColour := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	if s.Terminal && wantsColour {
+		s.colour = enableColour(w.(*os.File))
+	}
 	return s
 }
 
@@ -48,11 +52,15 @@ func (s *Screen) Write(p []byte) (int, error) {
 	return len(p), s.err
 }
 
+// EndLine ends a line that [Screen.Stream] left open, if there is one.
+func (s *Screen) EndLine() { _, _ = s.Write(nil) }
+
 // Stream continues the line with a piece of text, which it cleans.
 func (s *Screen) Stream(piece string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if piece = Clean(piece); piece != "" {
+	piece = Clean(piece)
+	if piece != "" {
 		s.midLine = !strings.HasSuffix(piece, "\n")
 		s.write([]byte(piece))
 	}
@@ -104,15 +112,19 @@ type Cell struct {
 
 // Table writes cleaned rows in columns. All but the last column should be narrow characters.
 func (s *Screen) Table(header []string, rows [][]Cell) {
+	const (
+		widestCell = 1000
+		columnGap  = 2
+	)
 	all := [][]Cell{make([]Cell, len(header))}
 	for i, name := range header {
-		all[0][i] = Cell{name, Dim}
+		all[0][i] = Cell{Text: name, Style: Dim}
 	}
 	all = append(all, rows...)
 	widths := make([]int, len(header))
 	for _, row := range all {
 		for i := range row {
-			row[i].Text = Line(row[i].Text, 1000)
+			row[i].Text = Line(row[i].Text, widestCell)
 			widths[i] = max(widths[i], utf8.RuneCountInString(row[i].Text))
 		}
 	}
@@ -120,7 +132,7 @@ func (s *Screen) Table(header []string, rows [][]Cell) {
 		var line strings.Builder
 		for i, cell := range row {
 			line.WriteString(s.Paint(cell.Style, cell.Text))
-			line.WriteString(strings.Repeat(" ", widths[i]+2-utf8.RuneCountInString(cell.Text)))
+			line.WriteString(strings.Repeat(" ", widths[i]+columnGap-utf8.RuneCountInString(cell.Text)))
 		}
 		s.Line("%s", strings.TrimRight(line.String(), " "))
 	}

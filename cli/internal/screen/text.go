@@ -1,5 +1,5 @@
 // Package screen prepares text for a person to read: it removes what would
-// steer a terminal, and lays out colour, tables, commands and JSON.
+// control a terminal, and lays out colour, tables, commands and JSON.
 package screen
 
 import (
@@ -14,15 +14,15 @@ import (
 	"github.com/legion-go/legion/internal/text"
 )
 
-// steers reports whether r can move a terminal's cursor or reorder its text.
-func steers(r rune) bool {
+// controlsTerminal reports whether r can move a terminal's cursor or reorder its text.
+func controlsTerminal(r rune) bool {
 	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // Clean removes control and bidirectional characters, but for newlines and tabs.
 func Clean(s string) string {
 	return strings.Map(func(r rune) rune {
-		if steers(r) {
+		if controlsTerminal(r) {
 			return -1
 		}
 		return r
@@ -31,7 +31,9 @@ func Clean(s string) string {
 
 // Line cleans s and puts it on one line of at most n characters.
 func Line(s string, n int) string {
-	head := text.Prefix(s, 8*n)
+	// Only the start of a long text is cleaned. It has room for wide characters, and for space that is folded away.
+	const bytesPerCharacter = 8
+	head := text.Prefix(s, bytesPerCharacter*n)
 	runes := []rune(strings.Join(strings.Fields(Clean(head)), " "))
 	if len(runes) <= n && len(head) == len(s) {
 		return string(runes)
@@ -80,9 +82,12 @@ func JSON[T any](v T) []byte { return append(Escape(text.Marshal(v)), '\n') }
 
 // Value returns all of a JSON value, on one line if that is short.
 func Value(raw json.RawMessage) string {
-	var indented bytes.Buffer
-	if len(raw) > 100 && json.Indent(&indented, raw, "", "  ") == nil {
-		raw = indented.Bytes()
+	const longestLine = 100
+	if len(raw) > longestLine {
+		var indented bytes.Buffer
+		if err := json.Indent(&indented, raw, "", "  "); err == nil {
+			raw = indented.Bytes()
+		}
 	}
 	return Visible(string(raw))
 }

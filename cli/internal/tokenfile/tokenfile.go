@@ -32,7 +32,7 @@ func Load() (token, path string, err error) {
 	return token, path, err
 }
 
-// folder takes no relative path, which would lead into the project's folder.
+// folder returns where the token is kept. It ignores a relative path, which would lead into the project's folder.
 func folder() (string, error) {
 	// systemd sets this for a service that has StateDirectory=, and such a service may have no home.
 	if dirs := filepath.SplitList(os.Getenv("STATE_DIRECTORY")); len(dirs) > 0 && filepath.IsAbs(dirs[0]) {
@@ -77,8 +77,9 @@ func read(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	const groupAndOthers = 0o077
 	// Windows has no such bits, and guards a user's folder as a whole.
-	if info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+	if info.Mode().Perm()&groupAndOthers != 0 && runtime.GOOS != "windows" {
 		return "", fmt.Errorf("other users have access to the server's token in %s: %s", path, remedy)
 	}
 	content, err := os.ReadFile(path)

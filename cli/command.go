@@ -18,8 +18,8 @@ import (
 	"github.com/legion-go/legion/cli/internal/screen"
 )
 
-// call is one execution of a command.
-type call struct {
+// command is one execution of a cobra command, with its streams and all that it has opened.
+type command struct {
 	*program
 	cmd      *cobra.Command
 	ctx      context.Context
@@ -35,29 +35,42 @@ type call struct {
 	logger atomic.Pointer[slog.Logger]
 }
 
-func (p *program) newCall(cmd *cobra.Command) *call {
-	return &call{program: p, cmd: cmd, ctx: cmd.Context(), out: screen.New(cmd.OutOrStdout()), err: screen.New(cmd.ErrOrStderr())}
+func (p *program) newCommand(cmd *cobra.Command) *command {
+	return &command{
+		program: p,
+		cmd:     cmd,
+		ctx:     cmd.Context(),
+		out:     screen.New(cmd.OutOrStdout()),
+		err:     screen.New(cmd.ErrOrStderr()),
+	}
 }
 
-func (c *call) perform(action func(*call, []string) error, args []string) error {
+// action is the body of a command.
+type action func(c *command, args []string) error
+
+// perform runs an action, closes what that opened, and prints the errors of both.
+func (c *command) perform(action action, args []string) error {
 	// Go would otherwise die of a write to a closed stdout or stderr, in the middle of a step.
 	pipes := make(chan os.Signal, 1)
 	signal.Notify(pipes, syscall.SIGPIPE)
 	defer signal.Stop(pipes)
 
-	err, closing := action(c, args), c.close()
+	err := action(c, args)
+	closeErr := c.close()
 	if failed := c.out.Err(); failed != nil && !screen.ReaderLeft(failed) {
-		closing = errors.Join(closing, fmt.Errorf("write the result: %w", failed))
+		closeErr = errors.Join(closeErr, fmt.Errorf("write the result: %w", failed))
 	}
-	if err, closing = c.report(err), c.report(closing); err != nil {
+	err = c.report(err)
+	closeErr = c.report(closeErr)
+	if err != nil {
 		return err
 	}
-	return closing
+	return closeErr
 }
 
-func (c *call) atEnd(closer func() error) { c.closers = append(c.closers, closer) }
+func (c *command) atEnd(closer func() error) { c.closers = append(c.closers, closer) }
 
-func (c *call) close() (err error) {
+func (c *command) close() (err error) {
 	for _, closer := range slices.Backward(c.closers) {
 		err = errors.Join(err, closer())
 	}
@@ -66,7 +79,7 @@ func (c *call) close() (err error) {
 }
 
 // onInterrupt calls f if the context ends before the command does, which then waits for f.
-func (c *call) onInterrupt(f func()) {
+func (c *command) onInterrupt(f func()) {
 	done := make(chan struct{})
 	stop := context.AfterFunc(c.ctx, func() {
 		defer close(done)
@@ -80,13 +93,13 @@ func (c *call) onInterrupt(f func()) {
 	})
 }
 
-func printJSON[T any](c *call, v T) {
+func printJSON[T any](c *command, v T) {
 	c.printed = true
 	_, _ = c.out.Write(screen.JSON(v))
 }
 
-// result prints what a command did: as v with --json, and otherwise in words.
-func result[T any](c *call, v T, format string, args ...any) error {
+// printResult prints what a command did: as v with --json, and otherwise in words.
+func printResult[T any](c *command, v T, format string, args ...any) error {
 	if c.json {
 		printJSON(c, v)
 	} else {
@@ -95,8 +108,8 @@ func result[T any](c *call, v T, format string, args ...any) error {
 	return nil
 }
 
-// aside tells a person something on stderr that a script has no use for.
-func (c *call) aside(format string, args ...any) {
+// hint tells a person something on stderr that a script has no use for.
+func (c *command) hint(format string, args ...any) {
 	if c.err.Terminal && !c.json {
 		c.err.Line("%s", c.err.Paint(screen.Dim, screen.Clean(fmt.Sprintf(format, args...))))
 	}
@@ -104,7 +117,7 @@ func (c *call) aside(format string, args ...any) {
 
 // commandLine returns a command to type next, on this command's configuration
 // and store. The id, unless empty, is its argument; more is added as it is.
-func (c *call) commandLine(verb, id string, more ...string) string {
+func (c *command) commandLine(verb, id string, more ...string) string {
 	more = slices.Clone(more)
 	if c.Config == nil && c.configPath != defaultConfig {
 		more = append(more, "--config", screen.Quote(c.configPath))
@@ -115,8 +128,10 @@ func (c *call) commandLine(verb, id string, more ...string) string {
 	words := []string{c.Name, verb}
 	switch {
 	case strings.HasPrefix(id, "-") && verb == "answer":
+		// The first of more is the answer's text, which must follow the id.
 		words = slices.Concat(words, more[1:], []string{"--", id, more[0]})
 	case strings.HasPrefix(id, "-"):
+		// The id would be taken for a flag, unless it comes after --.
 		words = slices.Concat(words, more, []string{"--", id})
 	case id != "":
 		words = slices.Concat(words, []string{screen.Quote(id)}, more)
@@ -141,7 +156,7 @@ func withoutSecret(store string) string {
 	return store
 }
 
-// named puts the app's name into the commands that the runtime's messages quote.
-func (c *call) named(message string) string {
+// withAppName puts the app's name into the commands that the runtime's messages quote.
+func (c *command) withAppName(message string) string {
 	return strings.ReplaceAll(message, "`legion ", "`"+c.Name+" ")
 }
