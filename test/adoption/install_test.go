@@ -26,11 +26,14 @@ func (s shell) runsDemo(program, version string) {
 }
 
 func TestTheArchiveRunsTheDemo(t *testing.T) {
-	s, dist := newShell(t), t.TempDir()
+	s := newShell(t)
+	dist := t.TempDir()
 	// Go notes the version that it stamps in the module cache.
-	s.with("DIST="+dist, "GOMODCACHE="+s.moduleCache()).run("make", "-C", checkout, "dist", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+	s.with("DIST="+dist, "GOMODCACHE="+s.moduleCache()).
+		run("make", "-C", checkout, "dist", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 	sums := string(must(os.ReadFile(filepath.Join(dist, "checksums.txt"))))
-	listed := regexp.MustCompile(`^(\w+)  (legion_(v.+)_` + runtime.GOOS + "_" + runtime.GOARCH + `)\.tar\.gz\n$`).FindStringSubmatch(sums)
+	platform := runtime.GOOS + "_" + runtime.GOARCH
+	listed := regexp.MustCompile(`^(\w+)  (legion_(v.+)_` + platform + `)\.tar\.gz\n$`).FindStringSubmatch(sums)
 	if listed == nil {
 		t.Fatalf("checksums.txt is %q, want one archive with a version", sums)
 	}
@@ -47,7 +50,8 @@ func TestTheArchiveRunsTheDemo(t *testing.T) {
 		}
 	}
 	program := filepath.Join(s.dir, name, "legion")
-	if build := must(buildinfo.ReadFile(program)).String(); !strings.Contains(build, "CGO_ENABLED=0") || !strings.Contains(build, "-trimpath=true") {
+	build := must(buildinfo.ReadFile(program)).String()
+	if !strings.Contains(build, "CGO_ENABLED=0") || !strings.Contains(build, "-trimpath=true") {
 		t.Errorf("want a static build with no paths, got:\n%s", build)
 	}
 	s.runsDemo(program, version)

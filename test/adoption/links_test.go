@@ -10,7 +10,8 @@ import (
 
 func TestAnAppLinksOnlyWhatItImports(t *testing.T) {
 	s := newShell(t)
-	const heavy = `openai|anthropic|genai|quickjs|modelcontextprotocol|websocket|cobra|grpc|legion/(model|sandbox|tool|server|cli|config)\b`
+	const heavy = `openai|anthropic|genai|quickjs|modelcontextprotocol|websocket|cobra|grpc|` +
+		`legion/(model|sandbox|tool|server|cli|config)\b`
 	stores := map[string]string{"memory": "store/memory", "sqlite": "sqlite", "postgres": "postgres|jackc"}
 	for name, own := range stores {
 		unwanted := heavy

@@ -44,7 +44,8 @@ func (s shell) deprecations() map[string]bool {
 var (
 	modelName = regexp.MustCompile(`\b(gpt|claude)-[a-z0-9.-]*[a-z0-9]`)
 	// usersCopyFrom matches the files from which a user may take a model's name.
-	usersCopyFrom = regexp.MustCompile(`^(README\.md|docs/.*\.md|examples/.*|cli/starter\.yaml|legion\.schema\.json)$|example_test\.go$`)
+	usersCopyFrom = regexp.MustCompile(`^(README\.md|docs/.*\.md|examples/.*|` +
+		`cli/starter\.yaml|legion\.schema\.json)$|example_test\.go$`)
 )
 
 func TestEveryModelThatUsersAreShownIsCurrent(t *testing.T) {

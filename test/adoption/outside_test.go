@@ -44,7 +44,8 @@ func newShell(t *testing.T) shell {
 		return nil
 	}))
 	os.Unsetenv("LEGION_STORE") // The developer's own store is not for tests.
-	return shell{t, t.TempDir(), os.Environ()}.with("CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false", "GOWORK=off",
+	s := shell{T: t, dir: t.TempDir(), env: os.Environ()}
+	return s.with("CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false", "GOWORK=off",
 		"OPENAI_API_KEY=", "ANTHROPIC_API_KEY=", "GEMINI_API_KEY=")
 }
 
