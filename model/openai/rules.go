@@ -33,8 +33,10 @@ const leastOutputTokens = 16
 
 func (m *model) mistakes() []error {
 	t := m.Temperature
-	reasons := m.effort != "none" && (reasonsByDefault.MatchString(m.name) || m.effort != "" && reasonsIfAsked.MatchString(m.name))
-	lacksEffort := m.effort == "minimal" && lacksMinimal.MatchString(m.name) || m.effort == "none" && lacksNone.MatchString(m.name)
+	askedToReason := m.effort != "" && reasonsIfAsked.MatchString(m.name)
+	reasons := m.effort != "none" && (reasonsByDefault.MatchString(m.name) || askedToReason)
+	lacksEffort := (m.effort == "minimal" && lacksMinimal.MatchString(m.name)) ||
+		(m.effort == "none" && lacksNone.MatchString(m.name))
 	errs := []error{
 		provider.Check(t == nil || *t >= 0 && *t <= 2, "%s must be from 0 to 2", modeloption.Temperature),
 		provider.Check(t == nil || *t == 1 || !reasons,

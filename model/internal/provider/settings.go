@@ -141,7 +141,8 @@ func (c *Client) setEndpoint(api API, s Settings) (err error) {
 	if s.SDKRoutes {
 		c.endpoint, err = endpoint.New(PlaceholderURL, s.headers, cmp.Or(s.HTTPClient, http.DefaultClient))
 		return errors.Join(err, Check(s.BaseURL == nil && s.APIKey == "",
-			"with RequestOptions, the SDK's own options give the address and the credentials: remove BaseURL and APIKey"))
+			"with RequestOptions, the SDK's own options give the address and the credentials: "+
+				"remove BaseURL and APIKey"))
 	}
 	base, key := valueOr(s.BaseURL, ""), strings.TrimSpace(s.APIKey)
 	if s.BaseURL == nil {
