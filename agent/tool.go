@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/legion-go/legion/internal/duration"
 )
 
 // Tool is something that an agent can do. [Func] makes one from a typed function.
@@ -75,8 +77,8 @@ func (t Tool) Validate() error {
 			"so its reconciler would never be asked: remove one"))
 	}
 	for _, timeout := range []time.Duration{t.Timeout, t.ApprovalTimeout} {
-		if timeout != 0 && timeout < time.Millisecond {
-			errs = append(errs, fmt.Errorf("a timeout is %v, but must be at least 1ms, as 30*time.Second is", timeout))
+		if err := duration.CheckLeast(timeout); timeout != 0 && err != nil {
+			errs = append(errs, fmt.Errorf("a timeout is %v, but %w, as 30*time.Second is", timeout, err))
 		}
 	}
 	if field := missingField(t.approvalReads, t.Parameters); field != "" && t.Approval != nil {
