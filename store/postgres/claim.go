@@ -38,7 +38,7 @@ func claimStatement(claims []store.Claim, answers []store.Claimed) statement {
 			var outcome string
 			head, err := scanHead(rows, &i, &outcome)
 			if err == nil {
-				answers[i-1] = store.Claimed{Head: head, Err: refusals[outcome]}
+				answers[i-1] = store.Claimed{Head: head, Err: errorOf(outcome)}
 			}
 			return err
 		},

@@ -104,7 +104,7 @@ func commitStatement(writes []store.Write, answers []store.Committed) statement 
 		if err := rows.Scan(fields...); err != nil {
 			return err
 		}
-		answers[i-1] = store.Committed{Err: refusals[outcome]}
+		answers[i-1] = store.Committed{Err: errorOf(outcome)}
 		if outcome == "ok" {
 			answers[i-1].Counts = counts
 		}

@@ -39,8 +39,20 @@ const (
 
 var errGap = errors.New("the entries do not continue the journal up to Seq")
 
-// refusals maps the outcomes of our SQL functions to errors. Any other is a success.
-var refusals = map[string]error{
+// errorOf returns the error that an outcome of our SQL functions stands for, or nil for a success.
+// One that it does not know is an error, so that nothing is acknowledged that may not be stored.
+func errorOf(outcome string) error {
+	err, known := outcomes[outcome]
+	if !known {
+		return fmt.Errorf("the database gave the unknown outcome %q", outcome)
+	}
+	return err
+}
+
+var outcomes = map[string]error{
+	"ok":         nil,
+	"claimed":    nil,
+	"duplicate":  nil,
 	"not_found":  store.ErrNotFound,
 	"exists":     store.ErrExists,
 	"not_root":   store.ErrNotRoot,
@@ -61,7 +73,7 @@ func (s *Store) perform(ctx context.Context, function string, args ...any) error
 	if err := s.run(ctx, st); err != nil {
 		return err
 	}
-	return refusals[outcome]
+	return errorOf(outcome)
 }
 
 // rejection returns the refusal that err amounts to, if a statement was

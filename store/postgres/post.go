@@ -94,7 +94,7 @@ func scanPosted(answers []store.Posted) func(pgx.Rows) error {
 			N:         n,
 			Duplicate: outcome == "duplicate",
 			Claimed:   outcome == "claimed",
-			Err:       refusals[outcome],
+			Err:       errorOf(outcome),
 		}
 		// The outcome of a post that is past a quota is the name of the limit.
 		switch limit := store.QuotaLimit(outcome); limit {
