@@ -60,7 +60,10 @@ func (m *model) route(exchange *provider.Exchange) []option.RequestOption {
 		return []option.RequestOption{option.WithBaseURL(provider.PlaceholderURL), option.WithHTTPClient(exchange)}
 	}
 	// The exchange is the outermost middleware, so it sees a reply as the SDK has translated it.
-	return append([]option.RequestOption{
-		option.WithBaseURL(api.DefaultURL), option.WithHTTPClient(exchange.HTTPClient()), option.WithMiddleware(exchange.Through),
-	}, m.sdkOptions...)
+	own := []option.RequestOption{
+		option.WithBaseURL(api.DefaultURL),
+		option.WithHTTPClient(exchange.HTTPClient()),
+		option.WithMiddleware(exchange.Through),
+	}
+	return append(own, m.sdkOptions...)
 }

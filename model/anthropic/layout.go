@@ -64,7 +64,8 @@ func (l layout) blocks(text string, calls []agent.ToolCall) (blocks []contentBlo
 		case p.Type == redactedBlock:
 			blocks = append(blocks, sdk.NewRedactedThinkingBlock(p.Data))
 		case p.Type == toolUseBlock && len(calls) > 0:
-			blocks, calls = append(blocks, toolUse(calls[0])), calls[1:]
+			blocks = append(blocks, toolUse(calls[0]))
+			calls = calls[1:]
 		case p.Type == textBlock:
 			var said string
 			said, text = provider.CutText(text, p.Bytes)
@@ -76,8 +77,8 @@ func (l layout) blocks(text string, calls []agent.ToolCall) (blocks []contentBlo
 		blocks = append(blocks, toolUse(call))
 	}
 	// A reply that was cut off can end in thinking, but a message may not.
-	for n := len(blocks); n > 0 && isThinking(blocks[n-1]); n-- {
-		blocks = blocks[:n-1]
+	for len(blocks) > 0 && isThinking(blocks[len(blocks)-1]) {
+		blocks = blocks[:len(blocks)-1]
 	}
 	return blocks
 }

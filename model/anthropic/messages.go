@@ -15,17 +15,19 @@ import (
 
 type contentBlock = sdk.ContentBlockParamUnion
 
-// turn is what one side says before the other speaks, encoded.
-type turn struct {
+// wireMessage is a message as the API has it: all that one side says before the other speaks.
+type wireMessage struct {
 	byModel bool
 	blocks  []json.RawMessage
-	// opensWithThinking and opensWithResult describe the first block.
-	opensWithThinking, opensWithResult bool
-	hasThinking                        bool
+	// opensWithThinking reports that the first block is thinking.
+	opensWithThinking bool
+	// opensWithResult reports that the first block is a tool's result.
+	opensWithResult bool
+	hasThinking     bool
 }
 
-// turns encodes a repaired history, so that roles alternate.
-func turns(history []agent.Message) (out []turn) {
+// wireMessages encodes a repaired history. It merges neighbours from one side, since roles must alternate.
+func wireMessages(history []agent.Message) (out []wireMessage) {
 	for _, m := range history {
 		next := encode(m)
 		last := len(out) - 1
@@ -39,8 +41,8 @@ func turns(history []agent.Message) (out []turn) {
 	return out
 }
 
-// encode returns one message as a turn. That depends on nothing else.
-func encode(m agent.Message) turn {
+// encode encodes one message. The result does not depend on the rest of the history.
+func encode(m agent.Message) wireMessage {
 	var blocks []contentBlock
 	switch m.Role {
 	case agent.RoleAssistant:
@@ -50,7 +52,7 @@ func encode(m agent.Message) turn {
 	default:
 		blocks = content(m)
 	}
-	t := turn{
+	wire := wireMessage{
 		byModel:           m.Role == agent.RoleAssistant,
 		opensWithThinking: slices.IndexFunc(blocks, isThinking) == 0,
 		opensWithResult:   m.Role == agent.RoleTool,
@@ -58,41 +60,48 @@ func encode(m agent.Message) turn {
 	}
 	for _, block := range blocks {
 		encoded, _ := json.Marshal(block) // The only raw JSON is arguments, which Repair made valid.
-		t.blocks = append(t.blocks, encoded)
+		wire.blocks = append(wire.blocks, encoded)
 	}
-	return t
+	return wire
 }
 
 func isThinking(b contentBlock) bool { return b.OfThinking != nil || b.OfRedactedThinking != nil }
 
-// join returns the turns as the messages of a request.
-func join(turns []turn) json.RawMessage {
-	messages := make([]json.RawMessage, len(turns))
-	for i, t := range turns {
+// join returns the field "messages" of a request.
+func join(conversation []wireMessage) json.RawMessage {
+	messages := make([]json.RawMessage, len(conversation))
+	for i, message := range conversation {
 		opening := `{"role":"user","content":`
-		if t.byModel {
+		if message.byModel {
 			opening = `{"role":"assistant","content":`
 		}
-		messages[i] = provider.Splice(opening, rawjson.Array(t.blocks), `}`)
+		messages[i] = provider.Splice(opening, rawjson.Array(message.blocks), `}`)
 	}
 	return rawjson.Array(messages)
 }
 
-// markForCache puts a breakpoint on the turn's last block.
-func (t *turn) markForCache() {
-	t.blocks = slices.Clone(t.blocks)
-	last := &t.blocks[len(t.blocks)-1]
-	members := (*last)[1:]
+// markForCache puts a breakpoint on the message's last block.
+func (w *wireMessage) markForCache() {
+	w.blocks = slices.Clone(w.blocks)
+	last := &w.blocks[len(w.blocks)-1]
+	members := (*last)[len("{"):]
 	*last = provider.Splice(`{"cache_control":{"type":"ephemeral"},`, members, "")
 }
 
 func toolResult(m agent.Message) contentBlock {
 	result := &sdk.ToolResultBlockParam{ToolUseID: m.ToolCallID}
 	if m.IsError {
-		result.IsError, m.Images, m.Files = sdk.Bool(true), nil, nil // a failure may hold only text
+		result.IsError = sdk.Bool(true)
+		// The API takes only text in a failure.
+		m.Images = nil
+		m.Files = nil
 	}
-	for _, b := range content(m) {
-		result.Content = append(result.Content, sdk.ToolResultBlockParamContentUnion{OfText: b.OfText, OfImage: b.OfImage, OfDocument: b.OfDocument})
+	for _, block := range content(m) {
+		result.Content = append(result.Content, sdk.ToolResultBlockParamContentUnion{
+			OfText:     block.OfText,
+			OfImage:    block.OfImage,
+			OfDocument: block.OfDocument,
+		})
 	}
 	return contentBlock{OfToolResult: result}
 }
@@ -103,7 +112,8 @@ func content(m agent.Message) []contentBlock {
 		if image.URL != "" {
 			blocks = append(blocks, sdk.NewImageBlock(sdk.URLImageSourceParam{URL: image.URL}))
 		} else {
-			blocks = append(blocks, sdk.NewImageBlockBase64(image.MediaType, base64.StdEncoding.EncodeToString(image.Data)))
+			data := base64.StdEncoding.EncodeToString(image.Data)
+			blocks = append(blocks, sdk.NewImageBlockBase64(image.MediaType, data))
 		}
 	}
 	for _, file := range m.Files {

@@ -23,22 +23,37 @@ type reply struct {
 	stop    sdk.StopReason
 	refusal string
 	done    bool
-	// The counts are running totals, and an event may leave any of them out.
+	tokens  tokenCounts
+}
+
+// tokenCounts are running totals. An event may leave any of them out.
+type tokenCounts struct {
 	input, cacheWritten, cacheRead, output, thinking int64
 }
 
+// block is one content block of a reply.
 type block struct {
-	kind, id, name  string
-	input           string // a call's arguments, if none are streamed
-	body, signature strings.Builder
+	kind string
+	id   string
+	name string
+	// input holds a call's arguments, if none are streamed.
+	input string
+	// body is the text, the thinking or the streamed arguments.
+	body      strings.Builder
+	signature strings.Builder
 }
 
-func readReply(stream *ssestream.Stream[sdk.MessageStreamEventUnion], exchange *provider.Exchange, onText func(string)) (agent.Response, error) {
+func readReply(
+	stream *ssestream.Stream[sdk.MessageStreamEventUnion], exchange *provider.Exchange, onText func(string),
+) (agent.Response, error) {
 	defer stream.Close()
 	r := reply{onText: onText, byIndex: map[int64]*block{}}
 	for !r.done && stream.Next() {
 		size, err := r.add(stream.Current())
-		if err = cmp.Or(err, exchange.Keep(size)); err != nil {
+		if err != nil {
+			return agent.Response{}, err
+		}
+		if err := exchange.Keep(size); err != nil {
 			return agent.Response{}, err
 		}
 	}
@@ -63,21 +78,24 @@ func (r *reply) add(e sdk.MessageStreamEventUnion) (size int, err error) {
 		u := e.Message.Usage
 		r.count(u.InputTokens, u.CacheCreationInputTokens, u.CacheReadInputTokens, u.OutputTokens)
 	case "content_block_start":
-		c := e.ContentBlock
-		b := &block{kind: c.Type, id: c.ID, name: c.Name, input: c.JSON.Input.Raw()}
-		r.blocks, r.byIndex[e.Index] = append(r.blocks, b), b
-		return provider.PartSize + len(c.RawJSON()) + r.write(b, c.Text+c.Thinking+c.Data, c.Signature), nil
+		start := e.ContentBlock
+		b := &block{kind: start.Type, id: start.ID, name: start.Name, input: start.JSON.Input.Raw()}
+		r.blocks = append(r.blocks, b)
+		r.byIndex[e.Index] = b
+		written := r.write(b, start.Text+start.Thinking+start.Data, start.Signature)
+		return provider.PartSize + len(start.RawJSON()) + written, nil
 	case "content_block_delta":
-		b, d := r.byIndex[e.Index], e.Delta
+		b := r.byIndex[e.Index]
 		if b == nil {
 			return 0, fmt.Errorf("the stream continues block %d, which it never began", e.Index)
 		}
-		return r.write(b, d.Text+d.Thinking+d.PartialJSON, d.Signature), nil
+		return r.write(b, e.Delta.Text+e.Delta.Thinking+e.Delta.PartialJSON, e.Delta.Signature), nil
 	case "message_delta":
 		u := e.Usage
 		r.count(u.InputTokens, u.CacheCreationInputTokens, u.CacheReadInputTokens, u.OutputTokens)
-		r.thinking = cmp.Or(u.OutputTokensDetails.ThinkingTokens, r.thinking)
-		r.stop, r.refusal = cmp.Or(e.Delta.StopReason, r.stop), e.Delta.StopDetails.Explanation
+		r.tokens.thinking = cmp.Or(u.OutputTokensDetails.ThinkingTokens, r.tokens.thinking)
+		r.stop = cmp.Or(e.Delta.StopReason, r.stop)
+		r.refusal = e.Delta.StopDetails.Explanation
 	case "message_stop":
 		r.done = true
 	}
@@ -85,8 +103,10 @@ func (r *reply) add(e sdk.MessageStreamEventUnion) (size int, err error) {
 }
 
 func (r *reply) count(input, cacheWritten, cacheRead, output int64) {
-	r.input, r.output = cmp.Or(input, r.input), cmp.Or(output, r.output)
-	r.cacheWritten, r.cacheRead = cmp.Or(cacheWritten, r.cacheWritten), cmp.Or(cacheRead, r.cacheRead)
+	r.tokens.input = cmp.Or(input, r.tokens.input)
+	r.tokens.cacheWritten = cmp.Or(cacheWritten, r.tokens.cacheWritten)
+	r.tokens.cacheRead = cmp.Or(cacheRead, r.tokens.cacheRead)
+	r.tokens.output = cmp.Or(output, r.tokens.output)
 }
 
 func (r *reply) write(b *block, piece, signature string) (size int) {
@@ -100,35 +120,48 @@ func (r *reply) write(b *block, piece, signature string) (size int) {
 
 // usage adds up the input, which the API counts in three parts.
 func (r *reply) usage() agent.Usage {
-	return agent.Usage{InputTokens: r.input + r.cacheWritten + r.cacheRead, CachedTokens: r.cacheRead, CacheWriteTokens: r.cacheWritten,
-		OutputTokens: r.output, ReasoningTokens: r.thinking}
+	return agent.Usage{
+		InputTokens:      r.tokens.input + r.tokens.cacheWritten + r.tokens.cacheRead,
+		CachedTokens:     r.tokens.cacheRead,
+		CacheWriteTokens: r.tokens.cacheWritten,
+		OutputTokens:     r.tokens.output,
+		ReasoningTokens:  r.tokens.thinking,
+	}
 }
 
 // unfinished are the stop reasons of a reply that the model had not ended.
-var unfinished = []sdk.StopReason{sdk.StopReasonMaxTokens, sdk.StopReasonModelContextWindowExceeded, sdk.StopReasonPauseTurn}
+var unfinished = []sdk.StopReason{
+	sdk.StopReasonMaxTokens,
+	sdk.StopReasonModelContextWindowExceeded,
+	sdk.StopReasonPauseTurn,
+}
 
 func (r *reply) response() agent.Response {
 	resp := agent.Response{Usage: r.usage(), Truncated: slices.Contains(unfinished, r.stop)}
 	var text strings.Builder
 	var parts layout
 	for _, b := range r.blocks {
-		p, body := part{Type: b.kind}, b.body.String()
+		p := part{Type: b.kind}
+		body := b.body.String()
 		switch b.kind {
 		case textBlock:
 			text.WriteString(body)
 			p.Bytes = len(body)
 		case toolUseBlock:
-			resp.ToolCalls = append(resp.ToolCalls, agent.ToolCall{ID: b.id, Name: b.name, Arguments: provider.ArgumentsOrEmpty(cmp.Or(body, b.input))})
+			arguments := provider.ArgumentsOrEmpty(cmp.Or(body, b.input))
+			resp.ToolCalls = append(resp.ToolCalls, agent.ToolCall{ID: b.id, Name: b.name, Arguments: arguments})
 		case redactedBlock:
 			p.Data = body
 		case thinkingBlock:
-			p.Thinking, p.Signature = body, b.signature.String()
+			p.Thinking = body
+			p.Signature = b.signature.String()
 			if p.Signature == "" && resp.Truncated {
-				continue // cut off before it was signed, it would be rejected
+				continue // The API rejects thinking that was cut off before it was signed.
 			}
 		}
 		parts = append(parts, p)
 	}
-	resp.Text, resp.Opaque = text.String(), parts.encode()
+	resp.Text = text.String()
+	resp.Opaque = parts.encode()
 	return resp
 }

@@ -19,9 +19,9 @@ var validCallID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 const (
 	betaHeader  = "Anthropic-Beta"
 	bindingBeta = "thinking-binding-controls-2026-08-01"
-	// thinkingThatMayMove has the API drop a thinking block whose context has
-	// changed, as after a summary or a deploy, where it would refuse the request.
-	thinkingThatMayMove = `{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`
+	// thinkingThatDropsStaleBlocks tells the API to drop a thinking block whose context has changed,
+	// as it has after a summary or a deploy. Without it the API refuses the whole request.
+	thinkingThatDropsStaleBlocks = `{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`
 )
 
 // params returns a request, and the value of its betaHeader.
@@ -43,7 +43,7 @@ func (m *model) params(req agent.Request) (p sdk.MessageNewParams, betas string)
 			p.ToolChoice.OfNone = &sdk.ToolChoiceNoneParam{}
 		}
 	}
-	conversation := turns(history)
+	conversation := wireMessages(history)
 	if !m.noCache {
 		addBreakpoints(&p, conversation)
 	}
@@ -56,7 +56,7 @@ func (m *model) params(req agent.Request) (p sdk.MessageNewParams, betas string)
 	betas = m.betas
 	switch {
 	case m.needsBindingControl(conversation):
-		fields["thinking"] = json.RawMessage(thinkingThatMayMove)
+		fields["thinking"] = json.RawMessage(thinkingThatDropsStaleBlocks)
 		betas = strings.TrimPrefix(betas+","+bindingBeta, ",")
 	case m.adaptive:
 		fields["thinking"] = sdk.ThinkingConfigAdaptiveParam{}
@@ -70,23 +70,25 @@ func (m *model) params(req agent.Request) (p sdk.MessageNewParams, betas string)
 
 // needsBindingControl is true only where the control is known to be taken. Elsewhere
 // a stale block is refused, and the runtime's repair leaves the reasoning out.
-func (m *model) needsBindingControl(conversation []turn) bool {
-	return m.FirstParty && m.release.version >= bindsThinking && m.Fields["thinking"] == nil &&
-		slices.ContainsFunc(conversation, func(t turn) bool { return t.hasThinking })
+func (m *model) needsBindingControl(conversation []wireMessage) bool {
+	takesControl := m.FirstParty && m.release.version >= bindsThinking
+	setByUser := m.Fields["thinking"] != nil
+	hasThinking := slices.ContainsFunc(conversation, func(w wireMessage) bool { return w.hasThinking })
+	return takesControl && !setByUser && hasThinking
 }
 
-// canThink is false inside a run of tool calls that began without thinking,
-// under another model or before a deploy. A budget cannot be turned on there.
-func canThink(conversation []turn) bool {
-	began := true
-	for _, t := range slices.Backward(conversation) {
-		if t.byModel {
-			began = t.opensWithThinking
-		} else if !t.opensWithResult {
+// canThink reports whether a request may have a thinking budget. It may not in the middle of a series
+// of calls that began without thinking, as it does under another model or before a deploy.
+func canThink(conversation []wireMessage) bool {
+	beganWithThinking := true
+	for _, message := range slices.Backward(conversation) {
+		if message.byModel {
+			beganWithThinking = message.opensWithThinking
+		} else if !message.opensWithResult {
 			break
 		}
 	}
-	return began
+	return beganWithThinking
 }
 
 func tools(specs []agent.ToolSpec) (out []sdk.ToolUnionParam) {
@@ -106,17 +108,18 @@ func calledTools(history []agent.Message) (specs []agent.ToolSpec) {
 	for _, m := range history {
 		for _, call := range m.ToolCalls {
 			if !seen[call.Name] {
-				seen[call.Name], specs = true, append(specs, agent.ToolSpec{Name: call.Name})
+				seen[call.Name] = true
+				specs = append(specs, agent.ToolSpec{Name: call.Name})
 			}
 		}
 	}
 	return specs
 }
 
-// addBreakpoints marks what all of an agent's conversations share, the end of
-// this request, and the end of the one before: the cache is searched only some
-// twenty blocks back from a mark, and parallel calls can add more than that.
-func addBreakpoints(p *sdk.MessageNewParams, conversation []turn) {
+// addBreakpoints marks three places for the prompt cache: the end of what all conversations of a
+// definition share, the end of this request, and the end of the request before. That last mark is needed
+// because the cache is searched only some twenty blocks back from a mark, and parallel calls can add more.
+func addBreakpoints(p *sdk.MessageNewParams, conversation []wireMessage) {
 	mark := sdk.NewCacheControlEphemeralParam()
 	if len(p.System) > 0 {
 		p.System[0].CacheControl = mark

@@ -15,7 +15,7 @@ import (
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
-// content is one turn of a request, whose parts are encoded.
+// content is one message of a request, whose parts are encoded.
 type content struct {
 	Role  string            `json:"role"`
 	Parts []json.RawMessage `json:"parts"`
@@ -43,14 +43,14 @@ type functionCall struct {
 type pieces struct {
 	parts []json.RawMessage
 	// attachments are what a tool's result cannot hold. They follow the last
-	// result of the same reply, in a turn of the user's.
+	// result of the same reply, in a message of the user's.
 	attachments []json.RawMessage
 }
 
-// contents encodes a repaired history. Neighbours of one role share a turn. Results
-// have theirs to themselves, since the API counts its parts against the calls.
+// contents encodes a repaired history. Neighbours of one role share a content. Results share
+// theirs with nothing else, since the API wants as many parts there as there were calls.
 func (m *model) contents(history []agent.Message) []content {
-	var turns []content
+	var merged []content
 	var attachments []json.RawMessage
 	var latest agent.Role
 	add := func(role agent.Role, parts []json.RawMessage) {
@@ -58,11 +58,11 @@ func (m *model) contents(history []agent.Message) []content {
 			return
 		}
 		if role != latest {
-			turns = append(turns, content{Role: wireRole(role)})
+			merged = append(merged, content{Role: wireRole(role)})
 			latest = role
 		}
-		turn := &turns[len(turns)-1]
-		turn.Parts = append(turn.Parts, parts...)
+		last := &merged[len(merged)-1]
+		last.Parts = append(last.Parts, parts...)
 	}
 	called := map[string]string{} // the tool of each call, by id
 	for _, message := range history {
@@ -78,7 +78,7 @@ func (m *model) contents(history []agent.Message) []content {
 		attachments = append(attachments, encoded.attachments...)
 	}
 	add(agent.RoleUser, attachments)
-	return turns
+	return merged
 }
 
 func wireRole(role agent.Role) string {
@@ -88,14 +88,14 @@ func wireRole(role agent.Role) string {
 	return genai.RoleUser
 }
 
-// encode depends only on the model, the message and, for a result, its tool's name.
+// encode encodes one message. That depends only on the model, the message and, for a result, its tool's name.
 func (m *model) encode(message agent.Message, tool string) pieces {
 	switch message.Role {
 	case agent.RoleAssistant:
 		return pieces{parts: encodeParts(m.replyParts(message))}
 	case agent.RoleTool:
 		result, attachments := m.resultParts(message, tool)
-		return pieces{encodeParts([]part{result}), encodeParts(attachments)}
+		return pieces{parts: encodeParts([]part{result}), attachments: encodeParts(attachments)}
 	default:
 		return pieces{parts: encodeParts(userParts(message))}
 	}

@@ -22,9 +22,11 @@ type reply struct {
 	calls  []agent.ToolCall
 	layout layout
 	usage  agent.Usage
-	// finish is why the model stopped, and blocked why it never began.
-	finish      genai.FinishReason
-	blocked     genai.BlockedReason
+	// finish is why the model stopped.
+	finish genai.FinishReason
+	// blocked is why the model never began.
+	blocked genai.BlockedReason
+	// explanation is what Google says about either.
 	explanation string
 }
 
@@ -56,7 +58,8 @@ func (m *model) readReply(
 func (r *reply) add(c chunk) (size int) {
 	r.count(c.UsageMetadata)
 	if feedback := c.PromptFeedback; feedback != nil && feedback.BlockReason != "" {
-		r.blocked, r.explanation = feedback.BlockReason, feedback.BlockReasonMessage
+		r.blocked = feedback.BlockReason
+		r.explanation = feedback.BlockReasonMessage
 	}
 	// There are several candidates only if a BodyField asks for them.
 	if len(c.Candidates) == 0 || c.Candidates[0].Index != 0 {
@@ -64,7 +67,8 @@ func (r *reply) add(c chunk) (size int) {
 	}
 	candidate := c.Candidates[0]
 	if reason := candidate.FinishReason; reason != "" && reason != genai.FinishReasonUnspecified {
-		r.finish, r.explanation = reason, candidate.FinishMessage
+		r.finish = reason
+		r.explanation = candidate.FinishMessage
 	}
 	if candidate.Content != nil {
 		for i, p := range candidate.Content.Parts {

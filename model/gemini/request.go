@@ -66,11 +66,14 @@ func (m *model) bodyFields() map[string]any {
 	fields := map[string]any{}
 	for name, value := range m.Fields {
 		fields[name] = value
-		var members map[string]any
+		if name != "generationConfig" {
+			continue
+		}
 		encoded, _ := value.(json.RawMessage)
 		decoder := json.NewDecoder(bytes.NewReader(encoded))
 		decoder.UseNumber()
-		if name == "generationConfig" && decoder.Decode(&members) == nil {
+		var members map[string]any
+		if err := decoder.Decode(&members); err == nil {
 			fields[name] = members
 		}
 	}

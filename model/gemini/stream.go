@@ -57,7 +57,7 @@ func stream(
 				yield(chunk{}, cmp.Or(feed.err, err))
 				return
 			}
-			if !yield(chunk{resp, feed.arguments}, nil) {
+			if !yield(chunk{GenerateContentResponse: resp, arguments: feed.arguments}, nil) {
 				return
 			}
 		}

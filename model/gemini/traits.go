@@ -26,7 +26,8 @@ type traits struct {
 
 type budgetRange struct {
 	least, most int
-	orZero      bool
+	// orZero allows zero too, which turns thinking off.
+	orZero bool
 }
 
 // knownModels is searched in order.
@@ -34,18 +35,30 @@ var knownModels = []struct {
 	name *regexp.Regexp
 	traits
 }{
-	{regexp.MustCompile(`^gemini-2\.5-pro`),
-		traits{beforeThree: true, budgets: budgetRange{128, 32768, false}}},
-	{regexp.MustCompile(`^gemini-2\.5-flash-lite`),
-		traits{beforeThree: true, budgets: budgetRange{512, 24576, true}}},
-	{regexp.MustCompile(`^gemini-2\.5-flash`),
-		traits{beforeThree: true, budgets: budgetRange{1, 24576, true}}},
-	{regexp.MustCompile(`^gemini-[12]\.`),
-		traits{beforeThree: true}},
-	{regexp.MustCompile(`^gemini-3\.1-pro`),
-		traits{badLevels: []string{"minimal", "xhigh"}}},
-	{regexp.MustCompile(`^gemini-4-(argon|carbon|hydrogen|neon)`),
-		traits{badLevels: []string{"minimal"}, noBudget: true}},
+	{
+		name:   regexp.MustCompile(`^gemini-2\.5-pro`),
+		traits: traits{beforeThree: true, budgets: budgetRange{least: 128, most: 32768}},
+	},
+	{
+		name:   regexp.MustCompile(`^gemini-2\.5-flash-lite`),
+		traits: traits{beforeThree: true, budgets: budgetRange{least: 512, most: 24576, orZero: true}},
+	},
+	{
+		name:   regexp.MustCompile(`^gemini-2\.5-flash`),
+		traits: traits{beforeThree: true, budgets: budgetRange{least: 1, most: 24576, orZero: true}},
+	},
+	{
+		name:   regexp.MustCompile(`^gemini-[12]\.`),
+		traits: traits{beforeThree: true},
+	},
+	{
+		name:   regexp.MustCompile(`^gemini-3\.1-pro`),
+		traits: traits{badLevels: []string{"minimal", "xhigh"}},
+	},
+	{
+		name:   regexp.MustCompile(`^gemini-4-(argon|carbon|hydrogen|neon)`),
+		traits: traits{badLevels: []string{"minimal"}, noBudget: true},
+	},
 }
 
 func traitsOf(name string) traits {

@@ -15,8 +15,9 @@ type fragment = sdk.ChatCompletionChunkChoiceDeltaToolCall
 // but some servers send every call at index 0, with or without ids, and others
 // repeat a call's id and name in each of its fragments.
 type callList struct {
-	all    []*call
-	latest map[callKey]*call // by index and id, and by index alone
+	all []*call
+	// latest holds the newest call under its index and id, and again under its index alone.
+	latest map[callKey]*call
 }
 
 type callKey struct {
@@ -33,7 +34,7 @@ type call struct {
 
 // add takes in a fragment and returns how many bytes of it were kept.
 func (l *callList) add(f fragment) (size int) {
-	c := cmp.Or(l.latest[callKey{f.Index, f.ID}], l.latest[callKey{index: f.Index}])
+	c := cmp.Or(l.latest[callKey{index: f.Index, id: f.ID}], l.latest[callKey{index: f.Index}])
 	if c == nil || c.endsBefore(f) {
 		c = &call{}
 		l.all = append(l.all, c)
@@ -46,14 +47,17 @@ func (l *callList) add(f fragment) (size int) {
 	if l.latest == nil {
 		l.latest = map[callKey]*call{}
 	}
-	l.latest[callKey{f.Index, c.id}], l.latest[callKey{index: f.Index}] = c, c
+	l.latest[callKey{index: f.Index, id: c.id}] = c
+	l.latest[callKey{index: f.Index}] = c
 	if f.Function.Name != c.name.String() {
 		c.name.WriteString(f.Function.Name)
 		size += len(f.Function.Name)
 	}
 	c.arguments.WriteString(f.Function.Arguments)
 	c.progress.scan(f.Function.Arguments)
-	return size + len(f.Function.Arguments) + c.extra.set(f.JSON.ExtraFields)
+	size += len(f.Function.Arguments)
+	size += c.extra.set(f.JSON.ExtraFields)
+	return size
 }
 
 // endsBefore reports whether f, though it has c's index, begins another call.
@@ -83,7 +87,8 @@ func (p *objectProgress) scan(piece string) {
 		case p.escaped:
 			p.escaped = false
 		case p.inString:
-			p.escaped, p.inString = r == '\\', r != '"'
+			p.escaped = r == '\\'
+			p.inString = r != '"'
 		case r == '"':
 			p.inString = true
 		case r == '{':

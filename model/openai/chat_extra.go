@@ -53,7 +53,8 @@ func (f *extraField) add(raw json.RawMessage) (size int) {
 		}
 		return size
 	default:
-		size, f.value = len(raw)-len(f.value), raw
+		size = len(raw) - len(f.value)
+		f.value = raw
 		return size
 	}
 }
@@ -91,7 +92,12 @@ type item struct {
 	joined   bool
 }
 
-var textMember = map[string]string{`"reasoning.text"`: "text", `"reasoning.summary"`: "summary", `"thinking"`: "thinking"}
+// textMember names the member that arrives in pieces, for each type of item as JSON spells it.
+var textMember = map[string]string{
+	`"reasoning.text"`:    "text",
+	`"reasoning.summary"`: "summary",
+	`"thinking"`:          "thinking",
+}
 
 func newItem(raw json.RawMessage) *item {
 	it := &item{raw: raw}
@@ -104,9 +110,12 @@ func newItem(raw json.RawMessage) *item {
 	return it
 }
 
+// continuesWith reports whether next is a further piece of the same block of reasoning.
 func (it *item) continuesWith(next *item) bool {
+	sameType := it.textName != "" && it.textName == next.textName
+	sameIndex := bytes.Equal(it.members["index"], next.members["index"])
 	signed := !isEmpty(string(it.members["signature"]))
-	return it.textName != "" && it.textName == next.textName && !signed && bytes.Equal(it.members["index"], next.members["index"])
+	return sameType && sameIndex && !signed
 }
 
 func (it *item) join(next *item) (size int) {

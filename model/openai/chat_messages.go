@@ -11,7 +11,7 @@ import (
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
-// chatPiece is one message, encoded. It depends on nothing else.
+// chatPiece is one message, encoded. It does not depend on the rest of the history.
 type chatPiece struct {
 	// message is the model's reply or a tool's result.
 	message json.RawMessage
@@ -127,8 +127,11 @@ func assistantMessage(m agent.Message) sdk.ChatCompletionAssistantMessageParam {
 	p.SetExtraFields(kept.Message.forSDK())
 	for i, call := range m.ToolCalls {
 		c := &sdk.ChatCompletionMessageFunctionToolCallParam{
-			ID:       call.ID,
-			Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.Arguments},
+			ID: call.ID,
+			Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{
+				Name:      call.Name,
+				Arguments: call.Arguments,
+			},
 		}
 		c.SetExtraFields(kept.Calls[i].forSDK())
 		p.ToolCalls = append(p.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{OfFunction: c})

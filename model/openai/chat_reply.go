@@ -24,7 +24,9 @@ type reply struct {
 	usage  agent.Usage
 }
 
-func readReply(stream *ssestream.Stream[sdk.ChatCompletionChunk], exchange *provider.Exchange, onText func(string)) (agent.Response, error) {
+func readReply(
+	stream *ssestream.Stream[sdk.ChatCompletionChunk], exchange *provider.Exchange, onText func(string),
+) (agent.Response, error) {
 	defer stream.Close()
 	r := reply{onText: onText}
 	for stream.Next() {
@@ -46,8 +48,11 @@ func readReply(stream *ssestream.Stream[sdk.ChatCompletionChunk], exchange *prov
 func (r *reply) add(chunk sdk.ChatCompletionChunk) (size int) {
 	if u := chunk.Usage; u.PromptTokens > 0 || u.CompletionTokens > 0 {
 		r.usage = withAllOutput(agent.Usage{
-			InputTokens: u.PromptTokens, OutputTokens: u.CompletionTokens, ReasoningTokens: u.CompletionTokensDetails.ReasoningTokens,
-			CachedTokens: u.PromptTokensDetails.CachedTokens, CacheWriteTokens: u.PromptTokensDetails.CacheWriteTokens,
+			InputTokens:      u.PromptTokens,
+			CachedTokens:     u.PromptTokensDetails.CachedTokens,
+			CacheWriteTokens: u.PromptTokensDetails.CacheWriteTokens,
+			OutputTokens:     u.CompletionTokens,
+			ReasoningTokens:  u.CompletionTokensDetails.ReasoningTokens,
 		}, u.TotalTokens)
 	}
 	for _, choice := range chunk.Choices {

@@ -21,11 +21,15 @@ import (
 var openAIName = regexp.MustCompile(`^(o|gpt-)\d`)
 
 // chat makes a request to the Chat Completions API.
-func (m *model) chat(ctx context.Context, options []option.RequestOption, exchange *provider.Exchange, req agent.Request) (agent.Response, error) {
+func (m *model) chat(
+	ctx context.Context, options []option.RequestOption, exchange *provider.Exchange, req agent.Request,
+) (agent.Response, error) {
 	service := sdk.NewChatCompletionService(options...)
 	resp, err := readReply(service.NewStreaming(ctx, m.chatParams(req)).WithEventsMode(), exchange, req.OnText)
+	// OpenAI names its other API when a model is served only there.
 	if refusal, ok := errors.AsType[*agent.ModelError](err); ok && strings.Contains(err.Error(), "v1/responses") {
-		refusal.Err = fmt.Errorf("%w (give the provider api: openai-responses, or in Go the option Responses)", refusal.Err)
+		const remedy = "give the provider api: openai-responses, or in Go the option Responses"
+		refusal.Err = fmt.Errorf("%w (%s)", refusal.Err, remedy)
 	}
 	return resp, err
 }

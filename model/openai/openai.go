@@ -88,8 +88,12 @@ func resultText(m agent.Message) string {
 // formatsOutput reports whether the request should carry its output schema.
 // Servers that enforce a format by grammar leave the model no way to call a tool.
 func (m *model) formatsOutput(req agent.Request) bool {
+	if !m.structured || len(req.Tools) > 0 {
+		return false
+	}
 	var schema struct{ Type string }
-	return m.structured && len(req.Tools) == 0 && json.Unmarshal(req.OutputSchema, &schema) == nil && schema.Type == "object"
+	err := json.Unmarshal(req.OutputSchema, &schema)
+	return err == nil && schema.Type == "object"
 }
 
 // withAllOutput returns a usage whose output includes its reasoning. OpenAI

@@ -30,8 +30,9 @@ type layout struct {
 type place struct {
 	Type string `json:"type"`
 	ID   string `json:"id,omitempty"`
-	// Bytes is how much of the message's text a message item took. Phase says whether that is commentary.
-	Bytes     int             `json:"bytes,omitempty"`
+	// Bytes is how much of the message's text a message item took.
+	Bytes int `json:"bytes,omitempty"`
+	// Phase says whether that text is commentary or the final answer.
 	Phase     string          `json:"phase,omitempty"`
 	Reasoning json.RawMessage `json:"reasoning,omitempty"`
 }
@@ -78,7 +79,8 @@ func (m *model) replyItems(message agent.Message) (items []json.RawMessage) {
 	// Reasoning waits for the item that it led to, since the API refuses it alone.
 	var reasoning []json.RawMessage
 	add := func(item inputItem) {
-		items = append(append(items, reasoning...), encode(item))
+		items = append(items, reasoning...)
+		items = append(items, encode(item))
 		reasoning = nil
 	}
 	text, calls := message.Content, message.ToolCalls
@@ -114,7 +116,8 @@ func assistantItem(text string, p place) inputItem {
 	item := inputItem{Type: messageItem, Role: "assistant", Phase: p.Phase, Content: encode(text)}
 	if p.ID != "" {
 		// With its id, a message must have the form in which it came.
-		item.ID, item.Status = p.ID, "completed"
+		item.ID = p.ID
+		item.Status = "completed"
 		item.Content = provider.Splice(`[{"type":"output_text","annotations":[],"text":`, item.Content, `}]`)
 	}
 	return item

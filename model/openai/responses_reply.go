@@ -29,7 +29,9 @@ type outputItem struct {
 	body strings.Builder
 }
 
-func (m *model) readResponse(stream *ssestream.Stream[responses.ResponseStreamEventUnion], exchange *provider.Exchange, onText func(string)) (agent.Response, error) {
+func (m *model) readResponse(
+	stream *ssestream.Stream[responses.ResponseStreamEventUnion], exchange *provider.Exchange, onText func(string),
+) (agent.Response, error) {
 	defer stream.Close()
 	o := output{onText: onText, byIndex: map[int64]*outputItem{}}
 	for stream.Next() {
@@ -57,7 +59,7 @@ func (o *output) add(e *responses.ResponseStreamEventUnion) (size int) {
 		// A model's own refusal is its reply.
 		item := o.item(e.OutputIndex)
 		item.Type = messageItem
-		o.say(item, e.Delta)
+		o.addText(item, e.Delta)
 		return len(e.Delta) + 1
 	case "response.function_call_arguments.delta":
 		o.item(e.OutputIndex).body.WriteString(e.Delta)
@@ -77,11 +79,15 @@ func (o *output) item(index int64) *outputItem {
 }
 
 func (it *outputItem) describe(from *responses.ResponseOutputItemUnion) {
-	it.Type, it.ID, it.Phase = from.Type, from.ID, string(from.Phase)
-	it.callID, it.name = from.CallID, from.Name
+	it.Type = from.Type
+	it.ID = from.ID
+	it.Phase = string(from.Phase)
+	it.callID = from.CallID
+	it.name = from.Name
 }
 
-func (o *output) say(item *outputItem, text string) {
+// addText adds text to a message, and streams it.
+func (o *output) addText(item *outputItem, text string) {
 	item.body.WriteString(text)
 	if text == "" || o.onText == nil {
 		return
@@ -102,7 +108,7 @@ func (o *output) complete(item *outputItem, whole *responses.ResponseOutputItemU
 	case messageItem:
 		if before == 0 {
 			for _, part := range whole.Content {
-				o.say(item, part.Text+part.Refusal)
+				o.addText(item, part.Text+part.Refusal)
 			}
 		}
 	case callItem:
@@ -111,7 +117,7 @@ func (o *output) complete(item *outputItem, whole *responses.ResponseOutputItemU
 			item.body.WriteString(arguments)
 		}
 	case reasoningItem:
-		// With neither, it could only refer to what the server has not stored.
+		// Reasoning with no content only refers to the server's copy, and the server keeps none.
 		if whole.EncryptedContent != "" || len(whole.Content) > 0 {
 			item.Reasoning = json.RawMessage(whole.RawJSON())
 		}
@@ -122,8 +128,11 @@ func (o *output) complete(item *outputItem, whole *responses.ResponseOutputItemU
 func (o *output) finish(last responses.Response, model string) (agent.Response, error) {
 	u := last.Usage
 	usage := withAllOutput(agent.Usage{
-		InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, ReasoningTokens: u.OutputTokensDetails.ReasoningTokens,
-		CachedTokens: u.InputTokensDetails.CachedTokens, CacheWriteTokens: u.InputTokensDetails.CacheWriteTokens,
+		InputTokens:      u.InputTokens,
+		CachedTokens:     u.InputTokensDetails.CachedTokens,
+		CacheWriteTokens: u.InputTokensDetails.CacheWriteTokens,
+		OutputTokens:     u.OutputTokens,
+		ReasoningTokens:  u.OutputTokensDetails.ReasoningTokens,
 	}, u.TotalTokens)
 	if err := failureOf(last); err != nil {
 		return agent.Response{}, provider.Charged(err, usage)
@@ -133,7 +142,14 @@ func (o *output) finish(last responses.Response, model string) (agent.Response, 
 			o.complete(o.item(int64(i)), &last.Output[i])
 		}
 	}
-	resp := agent.Response{Usage: usage, Truncated: last.Status == responses.ResponseStatusIncomplete || last.IncompleteDetails.Reason != ""}
+	resp := o.response(model)
+	resp.Usage = usage
+	resp.Truncated = last.Status == responses.ResponseStatusIncomplete || last.IncompleteDetails.Reason != ""
+	return resp, nil
+}
+
+// response returns the text, the calls and the layout of the items.
+func (o *output) response(model string) (resp agent.Response) {
 	kept := layout{Model: model}
 	var texts []string
 	for _, item := range o.items {
@@ -143,14 +159,16 @@ func (o *output) finish(last responses.Response, model string) (agent.Response, 
 			item.Bytes = len(body)
 			texts = append(texts, body)
 		case item.Type == callItem:
-			resp.ToolCalls = append(resp.ToolCalls, agent.ToolCall{ID: item.callID, Name: item.name, Arguments: provider.ArgumentsOrEmpty(body)})
+			call := agent.ToolCall{ID: item.callID, Name: item.name, Arguments: provider.ArgumentsOrEmpty(body)}
+			resp.ToolCalls = append(resp.ToolCalls, call)
 		case item.Reasoning == nil:
 			continue
 		}
 		kept.Items = append(kept.Items, item.place)
 	}
-	resp.Text, resp.Opaque = strings.Join(texts, paragraphBreak), kept.encode()
-	return resp, nil
+	resp.Text = strings.Join(texts, paragraphBreak)
+	resp.Opaque = kept.encode()
+	return resp
 }
 
 // failureOf returns nil for a response that is whole, or that a limit cut off.

@@ -17,7 +17,9 @@ import (
 
 // respond makes a request to the Responses API. The server keeps nothing: each
 // request has the whole conversation, with the model's reasoning in encrypted form.
-func (m *model) respond(ctx context.Context, options []option.RequestOption, exchange *provider.Exchange, req agent.Request) (agent.Response, error) {
+func (m *model) respond(
+	ctx context.Context, options []option.RequestOption, exchange *provider.Exchange, req agent.Request,
+) (agent.Response, error) {
 	service := responses.NewResponseService(options...)
 	stream := service.NewStreaming(ctx, m.responseParams(req)).WithEventsMode()
 	return m.readResponse(stream, exchange, req.OnText)
@@ -85,14 +87,15 @@ type inputPart struct {
 	FileData string `json:"file_data,omitempty"`
 }
 
-// encodeItems returns the items of one message. They depend on nothing else.
+// encodeItems returns the items of one message. They do not depend on the rest of the history.
 func (m *model) encodeItems(message agent.Message) []json.RawMessage {
 	if message.Role == agent.RoleAssistant {
 		return m.replyItems(message)
 	}
 	message = media.InlineText(message)
 	if message.Role != agent.RoleTool {
-		return []json.RawMessage{encode(inputItem{Type: messageItem, Role: "user", Content: encode(inputParts(message))})}
+		said := inputItem{Type: messageItem, Role: "user", Content: encode(inputParts(message))}
+		return []json.RawMessage{encode(said)}
 	}
 	message.Content = resultText(message)
 	result := inputItem{Type: "function_call_output", CallID: message.ToolCallID, Output: encode(message.Content)}
@@ -110,7 +113,8 @@ func inputParts(m agent.Message) (parts []inputPart) {
 		parts = append(parts, inputPart{Type: "input_image", ImageURL: imageURL(image), Detail: "auto"})
 	}
 	for _, pdf := range m.Files {
-		parts = append(parts, inputPart{Type: "input_file", Filename: pdf.Name, FileData: dataURL(pdf.MediaType, pdf.Data)})
+		data := dataURL(pdf.MediaType, pdf.Data)
+		parts = append(parts, inputPart{Type: "input_file", Filename: pdf.Name, FileData: data})
 	}
 	return parts
 }

@@ -2,12 +2,13 @@ package openai
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/legion-go/legion/internal/modeloption"
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
-// What OpenAI's own models reject, by name. Any other name is given the benefit of the doubt.
+// These match the names of OpenAI's own models, by the options that they reject. Nothing is refused for another name.
 var (
 	// reasonsByDefault models take no temperature unless their effort is "none".
 	reasonsByDefault = regexp.MustCompile(`^(o\d|gpt-5($|-(mini|nano|pro|codex|2))|gpt-5\.[5-9]|gpt-[6-9])`)
@@ -25,36 +26,66 @@ var chatFields = []string{
 
 // MaxTools returns the limit of OpenAI's own models. Compatible servers may have none.
 func (m *model) MaxTools() (most int, known bool) {
-	return 128, m.Hosted || openAIName.MatchString(m.name)
+	const mostTools = 128
+	return mostTools, m.Hosted || openAIName.MatchString(m.name)
 }
 
 // leastOutputTokens is the smallest limit that the Responses API takes.
 const leastOutputTokens = 16
 
+// mistakes returns what the model would reject in its options. Some elements may be nil.
 func (m *model) mistakes() []error {
-	t := m.Temperature
-	askedToReason := m.effort != "" && reasonsIfAsked.MatchString(m.name)
-	reasons := m.effort != "none" && (reasonsByDefault.MatchString(m.name) || askedToReason)
-	lacksEffort := (m.effort == "minimal" && lacksMinimal.MatchString(m.name)) ||
-		(m.effort == "none" && lacksNone.MatchString(m.name))
-	errs := []error{
-		provider.Check(t == nil || *t >= 0 && *t <= 2, "%s must be from 0 to 2", modeloption.Temperature),
-		provider.Check(t == nil || *t == 1 || !reasons,
+	return slices.Concat(m.temperatureMistakes(), m.effortMistakes(), m.responsesMistakes())
+}
+
+// reasons reports whether the model is known to reason at the effort that it was given.
+func (m *model) reasons() bool {
+	switch m.effort {
+	case "none":
+		return false
+	case "":
+		return reasonsByDefault.MatchString(m.name)
+	}
+	return reasonsByDefault.MatchString(m.name) || reasonsIfAsked.MatchString(m.name)
+}
+
+func (m *model) temperatureMistakes() []error {
+	if m.Temperature == nil {
+		return nil
+	}
+	temperature := *m.Temperature
+	return []error{
+		provider.Check(temperature >= 0 && temperature <= 2, "%s must be from 0 to 2", modeloption.Temperature),
+		provider.Check(temperature == 1 || !m.reasons(),
 			"this model reasons, and takes no %s: remove it", modeloption.Temperature),
-		provider.Check(!lacksEffort,
+	}
+}
+
+func (m *model) effortMistakes() []error {
+	refusesMinimal := m.effort == "minimal" && lacksMinimal.MatchString(m.name)
+	refusesNone := m.effort == "none" && lacksNone.MatchString(m.name)
+	refusesAny := m.effort != "" && neverReasons.MatchString(m.name)
+	return []error{
+		provider.Check(!refusesMinimal && !refusesNone,
 			"this model has no %s %q: its lowest that reasons is low", modeloption.ReasoningEffort, m.effort),
-		provider.Check(m.effort == "" || !neverReasons.MatchString(m.name),
-			"this model takes no %s: remove it", modeloption.ReasoningEffort),
+		provider.Check(!refusesAny, "this model takes no %s: remove it", modeloption.ReasoningEffort),
 	}
+}
+
+// responsesMistakes returns what only the Responses API rejects.
+func (m *model) responsesMistakes() (errs []error) {
 	if m.protocol != responsesAPI {
-		return errs
+		return nil
 	}
-	errs = append(errs, provider.Check(m.MaxTokens == nil || *m.MaxTokens >= leastOutputTokens,
-		"%s must be at least %d", modeloption.MaxTokens, leastOutputTokens))
+	if m.MaxTokens != nil && *m.MaxTokens < leastOutputTokens {
+		errs = append(errs, modeloption.Errorf("%s must be at least %d", modeloption.MaxTokens, leastOutputTokens))
+	}
 	for _, name := range chatFields {
-		errs = append(errs, provider.Check(m.Fields[name] == nil,
-			"the Responses API has no %s %q: remove it, or choose Chat Completions with %s",
-			modeloption.BodyField, name, modeloption.ChatCompletions))
+		if m.Fields[name] != nil {
+			errs = append(errs, modeloption.Errorf(
+				"the Responses API has no %s %q: remove it, or choose Chat Completions with %s",
+				modeloption.BodyField, name, modeloption.ChatCompletions))
+		}
 	}
 	return errs
 }

@@ -121,13 +121,34 @@ var statusByName = []struct {
 	name   *regexp.Regexp
 	status int
 }{
-	{regexp.MustCompile(`rate_?limit|resource_exhausted|throttling|too_many_requests|slow_down`), 429},
-	{regexp.MustCompile(`server_?error|overloaded|unavailable|timeout|^internal|^api_error`), 500},
-	{regexp.MustCompile(`authentication|unauthenticated|invalid_api_key`), 401},
-	{regexp.MustCompile(`permission|access_?denied|data_residency_mismatch`), 403},
-	{regexp.MustCompile(`^(model_)?not_?found`), 404},
-	{regexp.MustCompile(`request_too_large`), 413},
-	{regexp.MustCompile(`^invalid|^unsupported|bad_?request|validation|failed_precondition|image`), 400},
+	{
+		name:   regexp.MustCompile(`rate_?limit|resource_exhausted|throttling|too_many_requests|slow_down`),
+		status: http.StatusTooManyRequests,
+	},
+	{
+		name:   regexp.MustCompile(`server_?error|overloaded|unavailable|timeout|^internal|^api_error`),
+		status: http.StatusInternalServerError,
+	},
+	{
+		name:   regexp.MustCompile(`authentication|unauthenticated|invalid_api_key`),
+		status: http.StatusUnauthorized,
+	},
+	{
+		name:   regexp.MustCompile(`permission|access_?denied|data_residency_mismatch`),
+		status: http.StatusForbidden,
+	},
+	{
+		name:   regexp.MustCompile(`^(model_)?not_?found`),
+		status: http.StatusNotFound,
+	},
+	{
+		name:   regexp.MustCompile(`request_too_large`),
+		status: http.StatusRequestEntityTooLarge,
+	},
+	{
+		name:   regexp.MustCompile(`^invalid|^unsupported|bad_?request|validation|failed_precondition|image`),
+		status: http.StatusBadRequest,
+	},
 }
 
 // impliedStatus returns the status that the error would have had if the stream

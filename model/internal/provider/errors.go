@@ -30,7 +30,7 @@ func statusError(resp *http.Response, body []byte) error {
 	return e
 }
 
-// EventError classes an error that arrived inside a 200 stream as the status that
+// EventError classifies an error that arrived inside a 200 stream as the status that
 // its code stands for. One with no such code is retried, unless its cause is known.
 func EventError(event []byte) error {
 	r := readReport(event)
@@ -48,8 +48,8 @@ func Refusal(explanation string) error {
 // Charged returns the error of a reply that ended badly, with the tokens that it still cost.
 func Charged(err error, usage agent.Usage) error {
 	failure := agent.ModelError{Err: err, Retryable: true}
-	if classed, ok := errors.AsType[*agent.ModelError](err); ok {
-		failure = *classed
+	if classified, ok := errors.AsType[*agent.ModelError](err); ok {
+		failure = *classified
 	}
 	failure.Usage = usage
 	return &failure

@@ -27,16 +27,21 @@ var ErrIncomplete = errors.New("the stream ended before the reply was complete")
 type Exchange struct {
 	client *Client
 	ctx    context.Context
-	stall  *time.Timer
-	kept   int // bytes of the reply so far
-	unread int // bytes received since the last event
+	// stall ends ctx when the server has been silent for too long.
+	stall *time.Timer
+	// kept counts the bytes of the reply so far.
+	kept int
+	// sinceEvent counts the bytes received since the last event.
+	sinceEvent int
 	// signed holds the credentials that an SDK put on a request that failed.
 	signed *redact.Secrets
 }
 
 // Exchange calls send, which makes one request with the exchange and its context.
 // Its error comes back as a redacted [agent.ModelError].
-func (c *Client) Exchange(ctx context.Context, send func(context.Context, *Exchange) (agent.Response, error)) (agent.Response, error) {
+func (c *Client) Exchange(
+	ctx context.Context, send func(context.Context, *Exchange) (agent.Response, error),
+) (agent.Response, error) {
 	if err := c.Validate(); err != nil {
 		return agent.Response{}, &agent.ModelError{Err: err}
 	}
@@ -48,16 +53,17 @@ func (c *Client) Exchange(ctx context.Context, send func(context.Context, *Excha
 	})
 	defer x.stall.Stop()
 	resp, err := send(ctx, x)
-	return resp, x.classed(err)
+	return resp, x.asModelError(err)
 }
 
-func (x *Exchange) classed(err error) error {
+// asModelError classifies and redacts an error. One that has no class yet is retryable.
+func (x *Exchange) asModelError(err error) error {
 	if err == nil {
 		return nil
 	}
 	failure := agent.ModelError{Err: err, Retryable: true}
-	if classed, ok := errors.AsType[*agent.ModelError](err); ok {
-		failure = *classed
+	if classified, ok := errors.AsType[*agent.ModelError](err); ok {
+		failure = *classified
 	} else if x.ctx.Err() != nil {
 		failure.Err = context.Cause(x.ctx)
 	}
@@ -74,7 +80,9 @@ func (x *Exchange) Do(req *http.Request) (*http.Response, error) {
 }
 
 // Through is Do as the middleware of an SDK that knows the address and the credentials itself.
-func (x *Exchange) Through(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+func (x *Exchange) Through(
+	req *http.Request, next func(*http.Request) (*http.Response, error),
+) (*http.Response, error) {
 	x.client.endpoint.SetHeaders(req)
 	resp, err := next(req)
 	if err == nil && resp.StatusCode/100 != 2 && resp.Request != nil {
@@ -87,11 +95,12 @@ func (x *Exchange) Through(req *http.Request, next func(*http.Request) (*http.Re
 // HTTPClient returns the client for such an SDK. It follows no redirect.
 func (x *Exchange) HTTPClient() *http.Client { return x.client.endpoint.Client() }
 
+// watch turns any response but a stream into an error, and puts a stream under the limits on stalls and size.
 func (x *Exchange) watch(resp *http.Response, err error) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	body := bufio.NewReader(watchedReader{x, resp.Body})
+	body := bufio.NewReader(watchedReader{x: x, body: resp.Body})
 	if resp.StatusCode/100 != 2 {
 		defer resp.Body.Close()
 		return nil, statusError(resp, endpoint.ErrorBody(body))
@@ -103,13 +112,14 @@ func (x *Exchange) watch(resp *http.Response, err error) (*http.Response, error)
 	resp.Body = struct {
 		io.Reader
 		io.Closer
-	}{body, resp.Body}
+	}{Reader: body, Closer: resp.Body}
 	return resp, nil
 }
 
 // Keep is called after each event, with the bytes that it added to the reply.
 func (x *Exchange) Keep(n int) error {
-	x.kept, x.unread = x.kept+n, 0
+	x.kept += n
+	x.sinceEvent = 0
 	if x.kept > x.client.maxReplyBytes {
 		return x.tooLarge()
 	}
@@ -117,7 +127,8 @@ func (x *Exchange) Keep(n int) error {
 }
 
 func (x *Exchange) tooLarge() error {
-	return &agent.ModelError{Err: fmt.Errorf("the reply is larger than %d bytes: lower MaxTokens or raise MaxReplyBytes", x.client.maxReplyBytes)}
+	const message = "the reply is larger than %d bytes: lower MaxTokens or raise MaxReplyBytes"
+	return &agent.ModelError{Err: fmt.Errorf(message, x.client.maxReplyBytes)}
 }
 
 // watchedReader times only the waits for the server, and bounds a single event.
@@ -130,12 +141,12 @@ type watchedReader struct {
 const eventSlack = 1 << 20
 
 func (r watchedReader) Read(p []byte) (int, error) {
-	if r.x.unread-eventSlack > r.x.client.maxReplyBytes {
+	if r.x.sinceEvent-eventSlack > r.x.client.maxReplyBytes {
 		return 0, r.x.tooLarge()
 	}
 	r.x.stall.Reset(r.x.client.stallTimeout)
 	n, err := r.body.Read(p)
 	r.x.stall.Stop()
-	r.x.unread += n
+	r.x.sinceEvent += n
 	return n, err
 }

@@ -34,11 +34,12 @@ func Repair(history []agent.Message, validID *regexp.Regexp) []agent.Message {
 				continue
 			}
 			if len(repaired) == 0 {
-				repaired = append(repaired, agent.Message{Role: agent.RoleUser, Content: "(earlier messages are not shown)"})
+				opening := agent.Message{Role: agent.RoleUser, Content: "(earlier messages are not shown)"}
+				repaired = append(repaired, opening)
 			}
 			m.ToolCalls = repairCalls(m.ToolCalls, &ids)
 		case agent.RoleTool:
-			m.ToolCallID = ids.answer(m.ToolCallID)
+			m.ToolCallID = ids.forResult(m.ToolCallID)
 			m = repairContent(m, "(no output)")
 		default:
 			m.Role = agent.RoleUser
@@ -55,30 +56,36 @@ func Repair(history []agent.Message, validID *regexp.Regexp) []agent.Message {
 // IsBlank reports whether text is empty or only white space.
 func IsBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
+// repairContent repairs a message's images and files, and gives it the placeholder if it is then empty.
 func repairContent(m agent.Message, placeholder string) agent.Message {
-	images, left := make([]agent.Image, 0, len(m.Images)), 0
+	m = repairFiles(repairImages(m))
+	if IsBlank(m.Content) && len(m.Images) == 0 && len(m.Files) == 0 {
+		m.Content = placeholder
+	}
+	return m
+}
+
+// repairImages corrects each image's type, and leaves a note in place of those that no model reads.
+func repairImages(m agent.Message) agent.Message {
+	images := make([]agent.Image, 0, len(m.Images))
 	for _, image := range m.Images {
+		readable := image.URL != ""
 		if len(image.Data) > 0 {
 			// Providers reject a declared type that the bytes contradict.
 			if sniffed := http.DetectContentType(image.Data); strings.HasPrefix(sniffed, "image/") {
 				image.MediaType = sniffed
 			}
 			image.URL = ""
+			readable = readableImage.MatchString(image.MediaType)
 		}
-		if image.URL != "" || len(image.Data) > 0 && readableImage.MatchString(image.MediaType) {
+		if readable {
 			images = append(images, image)
-		} else {
-			left++
 		}
+	}
+	if leftOut := len(m.Images) - len(images); leftOut > 0 {
+		m.Content += fmt.Sprintf("\n(%d image(s) left out: only PNG, JPEG, GIF and WebP can be shown)", leftOut)
 	}
 	m.Images = images
-	if left > 0 {
-		m.Content += fmt.Sprintf("\n(%d image(s) left out: only PNG, JPEG, GIF and WebP can be shown)", left)
-	}
-	m = repairFiles(m)
-	if IsBlank(m.Content) && len(m.Images) == 0 && len(m.Files) == 0 {
-		m.Content = placeholder
-	}
 	return m
 }
 
@@ -93,7 +100,8 @@ func repairFiles(m agent.Message) agent.Message {
 		file.Name = cmp.Or(file.Name, "document")
 		switch {
 		case !isPDF && !media.IsText(file.MediaType):
-			m.Content += fmt.Sprintf("\n(the file %q, of type %q, was left out: only PDFs and text can be shown)", file.Name, file.MediaType)
+			const note = "\n(the file %q, of type %q, was left out: only PDFs and text can be shown)"
+			m.Content += fmt.Sprintf(note, file.Name, file.MediaType)
 		case len(bytes.TrimSpace(file.Data)) == 0:
 			m.Content += fmt.Sprintf("\n(the file %q is empty)", file.Name)
 		default:
@@ -110,12 +118,19 @@ var (
 	surrogateEscape = regexp.MustCompile(`\\u[dD][89a-fA-F]`)
 )
 
+// longestName is the longest name of a tool that providers take.
+const longestName = 64
+
 func repairCalls(calls []agent.ToolCall, ids *callIDs) []agent.ToolCall {
 	clear(ids.open)
 	repaired := make([]agent.ToolCall, len(calls))
 	for i, call := range calls {
 		name := cmp.Or(notInName.ReplaceAllString(call.Name, "_"), "unnamed")
-		repaired[i] = agent.ToolCall{ID: ids.call(call.ID), Name: name[:min(len(name), 64)], Arguments: repairArguments(call.Arguments)}
+		repaired[i] = agent.ToolCall{
+			ID:        ids.forCall(call.ID),
+			Name:      name[:min(len(name), longestName)],
+			Arguments: repairArguments(call.Arguments),
+		}
 	}
 	return repaired
 }
@@ -144,22 +159,26 @@ func repairArguments(arguments string) string {
 type callIDs struct {
 	valid *regexp.Regexp
 	used  map[string]bool
-	open  map[string][]string // the latest reply's unanswered calls, by stored id
+	// open holds the ids given to the latest reply's unanswered calls, by their stored ids.
+	open map[string][]string
 }
 
-func (c *callIDs) call(stored string) string {
+// forCall returns the id to send for a call.
+func (c *callIDs) forCall(stored string) string {
+	// Nine letters and digits suit even the strictest servers.
+	const length = 9
 	id := stored
 	for c.used[id] || !c.valid.MatchString(id) {
-		// Nine letters and digits suit even the strictest servers.
 		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", len(c.used), id))
-		id = hex.EncodeToString(sum[:])[:9]
+		id = hex.EncodeToString(sum[:])[:length]
 	}
 	c.used[id] = true
 	c.open[stored] = append(c.open[stored], id)
 	return id
 }
 
-func (c *callIDs) answer(stored string) string {
+// forResult returns the id that was sent for the call that a result answers.
+func (c *callIDs) forResult(stored string) string {
 	ids := c.open[stored]
 	if len(ids) == 0 {
 		return stored

@@ -40,7 +40,10 @@ var offers = map[string]struct {
 	price agent.Price
 	until time.Time
 }{
-	"gemini:gemini-3.8-flash": {rates(0.75, 0.075, 0, 3.75), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)},
+	"gemini:gemini-3.8-flash": {
+		price: rates(0.75, 0.075, 0, 3.75),
+		until: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC),
+	},
 }
 
 func rates(input, cachedInput, cacheWrite, output float64) agent.Price {

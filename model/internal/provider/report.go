@@ -13,9 +13,10 @@ import (
 type report struct {
 	// message is the provider's explanation, or "" if the body is JSON without one.
 	message string
-	// codes name the cause, as in "content_filter". kinds name only its family, as
-	// in "invalid_request_error". Both are in lower case.
-	codes, kinds []string
+	// codes name the cause, in lower case, as in "content_filter".
+	codes []string
+	// kinds name only the family of the cause, in lower case, as in "invalid_request_error".
+	kinds []string
 	// param is the field of the request that is at fault.
 	param string
 	// status is an HTTP status that the body gives as a number, or zero.
