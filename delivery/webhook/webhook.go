@@ -58,7 +58,8 @@ type webhook struct {
 }
 
 func (w webhook) send(ctx context.Context, m delivery.Message) error {
-	body, now := text.Marshal(m), time.Now()
+	body := text.Marshal(m)
+	now := time.Now()
 	header := http.Header{}
 	header.Set(standardwebhooks.HeaderWebhookID, m.ID)
 	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))

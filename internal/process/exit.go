@@ -25,16 +25,16 @@ func (e Exit) Code() int { return e.state.ExitCode() }
 // Status says how the program ended, without any words of its own.
 func (e Exit) Status() string { return e.state.String() }
 
-// LastWords returns a colon and the redacted tail of standard error, or "" if that is empty.
-func (e Exit) LastWords() string {
+// StderrSuffix returns a colon and the redacted tail of standard error, or "" if that is empty.
+func (e Exit) StderrSuffix() string {
 	if e.stderr == "" {
 		return ""
 	}
 	return ": " + e.stderr
 }
 
-// String returns the status and the last words.
-func (e Exit) String() string { return e.Status() + e.LastWords() }
+// String returns the status and the tail of standard error.
+func (e Exit) String() string { return e.Status() + e.StderrSuffix() }
 
 const tailShown = 2 << 10
 

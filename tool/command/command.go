@@ -49,10 +49,15 @@ type Command struct {
 // A failure to start is [agent.NotDone], and exit status 75 is [agent.TryLater]. A
 // signal, a status over 128 and a timeout are [agent.NoAnswer]. Any other status
 // is an error in answer, after which the program may have done part of its work.
-func Tool(name, description string, parameters json.RawMessage, command Command, options ...agent.ToolOption) (agent.Tool, error) {
+func Tool(
+	name, description string, parameters json.RawMessage, command Command, options ...agent.ToolOption,
+) (agent.Tool, error) {
 	spec, specErr := process.Spec{
-		Args: command.Args, Dir: command.Dir, Env: command.Env,
-		Withhold: command.Withhold, MoreSecrets: command.Secrets,
+		Args:        command.Args,
+		Dir:         command.Dir,
+		Env:         command.Env,
+		Withhold:    command.Withhold,
+		MoreSecrets: command.Secrets,
 	}.Checked()
 	limit, limitErr := toolresult.Limit(command.MaxResultBytes)
 	if err := errors.Join(specErr, limitErr); err != nil {
@@ -83,7 +88,8 @@ func (r *runner) run(ctx context.Context, arguments json.RawMessage) (agent.Outp
 	}
 	running, cancel := runningTime(ctx)
 	defer cancel()
-	defer context.AfterFunc(running, func() { p.Stop(grace(ctx)) })()
+	stopWatching := context.AfterFunc(running, func() { p.Stop(grace(ctx)) })
+	defer stopWatching()
 	stdout, exit, err := r.exchange(ctx, p, arguments)
 	if err != nil {
 		return agent.Output{}, agent.NoAnswer(p.Secrets.Quote("the command was stopped", err))
@@ -92,7 +98,7 @@ func (r *runner) run(ctx context.Context, arguments json.RawMessage) (agent.Outp
 	if exit.Success() && !exit.Stopped {
 		return p.Secrets.RedactOutput(output.Output()), nil
 	}
-	printed := exit.LastWords() + quote(p.Secrets, output)
+	printed := exit.StderrSuffix() + quote(p.Secrets, output)
 	if exit.Stopped {
 		// Whatever status it chose, it did not finish its work.
 		ending := outcome.Quoting("the command was stopped: "+exit.Status(), printed)
@@ -106,7 +112,7 @@ func (r *runner) run(ctx context.Context, arguments json.RawMessage) (agent.Outp
 	return agent.Output{}, outcome.Mark(kind, outcome.Quoting(headline+exit.Status(), printed))
 }
 
-// notStarted lets the log have all of err, since the program has said nothing.
+// notStarted returns the error of a program that never ran. All of it may be logged, since it quotes no output.
 func notStarted(err error) error {
 	return agent.NotDone(outcome.Quoting("the command did not start: "+err.Error(), ""))
 }
@@ -139,8 +145,9 @@ func quote(secrets redact.Secrets, output toolresult.Content) string {
 	if strings.TrimSpace(printed) == "" {
 		return ""
 	}
-	if left := len(printed) - 2*quotedEnd; left > 0 {
-		printed = fmt.Sprintf("%s\n[%d bytes left out]\n%s", printed[:quotedEnd], left, printed[len(printed)-quotedEnd:])
+	if leftOut := len(printed) - 2*quotedEnd; leftOut > 0 {
+		start, end := printed[:quotedEnd], printed[len(printed)-quotedEnd:]
+		printed = fmt.Sprintf("%s\n[%d bytes left out]\n%s", start, leftOut, end)
 	}
 	return "\nIts output:\n" + text.Valid(printed)
 }

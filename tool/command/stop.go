@@ -10,8 +10,8 @@ import (
 const (
 	// longestGrace is the most that a program has between SIGTERM and SIGKILL.
 	longestGrace = 5 * time.Second
-	// longestNotice is the most by which SIGTERM precedes a deadline that the program must not outlive.
-	longestNotice = time.Second
+	// longestWarning is the most by which SIGTERM precedes a deadline that the program must not outlive.
+	longestWarning = time.Second
 )
 
 // runningTime returns a context that ends when the program is to be asked to stop.
@@ -20,8 +20,8 @@ func runningTime(ctx context.Context) (context.Context, context.CancelFunc) {
 		return context.WithCancel(ctx)
 	}
 	deadline, _ := ctx.Deadline()
-	notice := min(longestNotice, time.Until(deadline)/10)
-	return context.WithDeadline(ctx, deadline.Add(-notice))
+	warning := min(longestWarning, time.Until(deadline)/10)
+	return context.WithDeadline(ctx, deadline.Add(-warning))
 }
 
 // grace returns how long a program that is asked to stop now has to do so.

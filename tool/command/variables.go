@@ -8,7 +8,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/endpoint"
-	"github.com/legion-go/legion/tool/internal/toolresult"
+	"github.com/legion-go/legion/internal/text"
 )
 
 // longestVariable is the most that Linux allows a variable, with its name.
@@ -30,7 +30,7 @@ func variables(ctx context.Context) (all []string, remove func(), err error) {
 	}
 	metadata := []byte("{}")
 	if len(call.Metadata) > 0 {
-		metadata = toolresult.Encode(call.Metadata)
+		metadata = text.Marshal(call.Metadata)
 	}
 	// Both variables are always set, so that neither is inherited.
 	if variable := "LEGION_METADATA=" + string(metadata); len(variable) <= longestVariable {

@@ -39,7 +39,9 @@ type Endpoint struct {
 //
 // No connection and 429 are [agent.TryLater], and any other 4xx but 408 and 499 is
 // [agent.NotDone]. Every other failure is [agent.NoAnswer]: the endpoint may have acted.
-func Tool(name, description string, parameters json.RawMessage, endpoint Endpoint, options ...agent.ToolOption) (agent.Tool, error) {
+func Tool(
+	name, description string, parameters json.RawMessage, endpoint Endpoint, options ...agent.ToolOption,
+) (agent.Tool, error) {
 	p, err := newPoster(endpoint, outcome.MarkWithWait)
 	if err != nil {
 		return agent.Tool{}, fmt.Errorf("HTTP tool %q: %w", name, err)
@@ -61,16 +63,17 @@ const (
 	metadataHeader = "Legion-Metadata"
 )
 
+// poster sends the requests of a tool or of a reconciler.
 type poster struct {
 	*endpoint.Endpoint
 	limit int
-	mark  marker
+	mark  markFunc
 }
 
-// marker gives the error of a request the meaning that it has for the caller.
-type marker func(kind outcome.Kind, err error, wait time.Duration) error
+// markFunc gives the error of a request the meaning that it has for the caller.
+type markFunc func(kind outcome.Kind, err error, wait time.Duration) error
 
-func newPoster(e Endpoint, mark marker) (poster, error) {
+func newPoster(e Endpoint, mark markFunc) (poster, error) {
 	for name := range e.Headers {
 		switch http.CanonicalHeaderKey(name) {
 		case keyHeader, agentHeader, rootHeader, metadataHeader:
@@ -79,7 +82,7 @@ func newPoster(e Endpoint, mark marker) (poster, error) {
 	}
 	target, err := endpoint.New(e.URL, e.Headers, e.Client, e.Secrets...)
 	limit, limitErr := toolresult.Limit(e.MaxResultBytes)
-	return poster{target, limit, mark}, errors.Join(err, limitErr)
+	return poster{Endpoint: target, limit: limit, mark: mark}, errors.Join(err, limitErr)
 }
 
 func (p poster) post(ctx context.Context, key string, body []byte) (none toolresult.Content, err error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/outcome"
-	"github.com/legion-go/legion/tool/internal/toolresult"
+	"github.com/legion-go/legion/internal/text"
 )
 
 // Reconciler returns a reconciler that POSTs {"key": …} and expects a 2xx with
@@ -29,7 +29,7 @@ func markUnanswered(_ outcome.Kind, err error, wait time.Duration) error {
 
 func (p poster) reconcile(ctx context.Context, key string) (agent.Verdict, error) {
 	// With an Idempotency-Key, the endpoint's middleware could replay an old answer.
-	answer, err := p.post(ctx, "", fmt.Appendf(nil, `{"key":%s}`, toolresult.Encode(key)))
+	answer, err := p.post(ctx, "", fmt.Appendf(nil, `{"key":%s}`, text.Marshal(key)))
 	if err != nil {
 		return agent.Verdict{}, err
 	}

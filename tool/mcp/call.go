@@ -19,38 +19,47 @@ import (
 	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
-// delivery is what a link saw of one call. The SDK's errors do not tell
+// callTrace is what a link saw of one call. The SDK's errors do not tell
 // whether a call left this process.
-type delivery struct {
-	begun, sent atomic.Bool
-	// Over HTTP, these are the response's status and its Retry-After.
+type callTrace struct {
+	// taken is set once a message has used the trace.
+	taken atomic.Bool
+	// sent is set unless the call is known not to have reached the server.
+	sent atomic.Bool
+	// status is the HTTP status of the response, or zero.
 	status atomic.Int32
-	wait   atomic.Int64
+	// wait is the response's Retry-After, as a time.Duration.
+	wait atomic.Int64
 }
 
-type deliveryKey struct{}
+type traceKey struct{}
 
-// claimDelivery returns where to report on a message. Only a call's first
-// message is the call itself: a cancellation may follow under the same context.
-func claimDelivery(ctx context.Context) *delivery {
-	if d, ok := ctx.Value(deliveryKey{}).(*delivery); ok && !d.begun.Swap(true) {
-		return d
+// traceFor returns the trace in which a link records a message. Only the first message under a call's
+// context is the call itself. A later one, such as its cancellation, gets a trace that nobody reads.
+func traceFor(ctx context.Context) *callTrace {
+	trace, ok := ctx.Value(traceKey{}).(*callTrace)
+	if !ok {
+		return &callTrace{}
 	}
-	return &delivery{}
+	if wasTaken := trace.taken.Swap(true); wasTaken {
+		return &callTrace{}
+	}
+	return trace
 }
 
 func (s *Server) call(ctx context.Context, tool string, arguments json.RawMessage) (agent.Output, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
+	stopWatching := context.AfterFunc(s.lifetime, cancel)
+	defer stopWatching()
 
-	result, f := s.attempt(ctx, tool, arguments)
-	if f != nil && f.stale {
-		result, f = s.attempt(ctx, tool, arguments)
+	result, failed := s.attempt(ctx, tool, arguments)
+	if failed != nil && failed.stale {
+		result, failed = s.attempt(ctx, tool, arguments)
 	}
-	if f != nil {
-		err := s.secrets.Quote(fmt.Sprintf("MCP server %q: %s", s.name, f.headline), f.cause)
-		return agent.Output{}, outcome.MarkWithWait(f.kind, err, f.wait)
+	if failed != nil {
+		err := s.secrets.Quote(fmt.Sprintf("MCP server %q: %s", s.name, failed.headline), failed.cause)
+		return agent.Output{}, outcome.MarkWithWait(failed.kind, err, failed.wait)
 	}
 	return s.secrets.RedactOutput(outputOf(result)), nil
 }
@@ -71,12 +80,12 @@ func (s *Server) attempt(ctx context.Context, tool string, arguments json.RawMes
 	if err != nil {
 		return nil, &failure{kind: outcome.NotYet, headline: "it was not reached", cause: err}
 	}
-	var d delivery
+	var trace callTrace
 	params := &sdk.CallToolParams{Meta: callMeta(ctx), Name: tool, Arguments: arguments}
-	result, err := session.client.CallTool(context.WithValue(ctx, deliveryKey{}, &d), params)
+	result, err := session.client.CallTool(context.WithValue(ctx, traceKey{}, &trace), params)
 	switch {
 	case err != nil:
-		return nil, session.judge(ctx, &d, err, s.limit)
+		return nil, session.classify(ctx, &trace, err, s.limit)
 	case result.NeedsInput():
 		// Nothing keeps a tool from doing part of its work before it asks.
 		cause := errors.New("none can be given, and it may have done part of its work")
@@ -99,25 +108,28 @@ func callMeta(ctx context.Context) sdk.Meta {
 	return meta
 }
 
-// judge classes a failed call, and retires the session if the call shows it broken.
-func (s *session) judge(ctx context.Context, d *delivery, err error, limit int) *failure {
+// classify says how a failed call ended, and retires the session if the call shows it broken.
+func (s *session) classify(ctx context.Context, trace *callTrace, err error, limit int) *failure {
 	answer, answered := errors.AsType[*jsonrpc.Error](err)
 	switch {
-	case ctx.Err() != nil && !d.sent.Load():
+	case ctx.Err() != nil && !trace.sent.Load():
 		return &failure{kind: outcome.NotYet, headline: "the call was not sent", cause: ctx.Err()}
 	case ctx.Err() != nil:
-		if deadline, _ := ctx.Deadline(); !process.MayLinger(ctx) && s.link.killAt(deadline) {
-			s.retire()
+		if !process.MayLinger(ctx) {
+			deadline, _ := ctx.Deadline()
+			if killed := s.link.killAt(deadline); killed {
+				s.retire()
+			}
 		}
 		return &failure{kind: outcome.NoAnswer, headline: "it did not answer", cause: ctx.Err()}
-	case !d.sent.Load():
+	case !trace.sent.Load():
 		s.retire()
 		return &failure{kind: outcome.NotYet, headline: "the call was not sent", cause: err, stale: true}
-	case d.status.Load() >= http.StatusMultipleChoices:
-		return s.judgeStatus(d, err)
+	case trace.status.Load() >= http.StatusMultipleChoices:
+		return s.classifyStatus(trace, err)
 	case answered && answer.Code != codeTransport:
-		return judgeAnswer(answer.Code, err, limit)
-	case s.link.sound(): // other calls are still running on it
+		return classifyAnswer(answer.Code, err, limit)
+	case s.link.working(): // other calls are still running on it
 		return &failure{kind: outcome.NoAnswer, headline: "its answer cannot be read", cause: err}
 	default:
 		s.retire()
@@ -126,8 +138,8 @@ func (s *session) judge(ctx context.Context, d *delivery, err error, limit int) 
 	}
 }
 
-func (s *session) judgeStatus(d *delivery, err error) *failure {
-	status := int(d.status.Load())
+func (s *session) classifyStatus(trace *callTrace, err error) *failure {
+	status := int(trace.status.Load())
 	// A server says that it has forgotten a session with 404, and some with 400.
 	if status == http.StatusNotFound || status == http.StatusBadRequest {
 		s.retire()
@@ -136,7 +148,7 @@ func (s *session) judgeStatus(d *delivery, err error) *failure {
 		kind:     outcome.OfStatus(status),
 		headline: "it answered " + endpoint.Status(status),
 		cause:    err,
-		wait:     time.Duration(d.wait.Load()),
+		wait:     time.Duration(trace.wait.Load()),
 		stale:    status == http.StatusNotFound && s.client.ID() != "",
 	}
 }
@@ -144,8 +156,8 @@ func (s *session) judgeStatus(d *delivery, err error) *failure {
 // codeTransport is the code that the SDK gives to a failure of its own transport.
 const codeTransport = -32005
 
-// judgeAnswer classes a call that got a JSON-RPC error.
-func judgeAnswer(code int64, err error, limit int) *failure {
+// classifyAnswer says how a call ended that got a JSON-RPC error.
+func classifyAnswer(code int64, err error, limit int) *failure {
 	if kind, long := longAnswers[code]; long {
 		headline := "it answered with an error that was not read"
 		if kind == outcome.Done {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/legion-go/legion/internal/endpoint"
 	"github.com/legion-go/legion/internal/process"
-	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // Config says how to reach a server: by Command, over standard input and
@@ -51,20 +50,20 @@ type Config struct {
 	MaxResultBytes int
 }
 
+const longestServerName = 40
+
 var validServerName = regexp.MustCompile(`^[a-zA-Z0-9-]+(_[a-zA-Z0-9-]+)*$`)
 
 func (c Config) connectTimeout() time.Duration { return cmp.Or(c.ConnectTimeout, time.Minute) }
 
-// dialer checks the configuration and returns the way to the server.
-func (c Config) dialer() (dialer, error) {
-	limit, err := toolresult.Limit(c.MaxResultBytes)
+// dialer checks the configuration and returns the way to the server. The limit bounds one message.
+func (c Config) dialer(limit int) (dialer, error) {
 	forCommand := len(c.Command) > 0 || len(c.Env) > 0
 	forURL := c.URL != "" || len(c.Headers) > 0 || c.Client != nil
 	switch {
-	case err != nil:
-		return nil, err
-	case len(c.Name) > 40 || !validServerName.MatchString(c.Name):
-		return nil, errors.New("the name must be 1 to 40 letters, digits, '-' or '_', with no '_' at either end or beside another")
+	case len(c.Name) > longestServerName || !validServerName.MatchString(c.Name):
+		return nil, errors.New("the name must be 1 to 40 letters, digits, '-' or '_', " +
+			"with no '_' at either end or beside another")
 	case c.ConnectTimeout < 0:
 		return nil, errors.New("ConnectTimeout must not be negative")
 	case c.Only != nil && c.Except != nil:
@@ -73,12 +72,17 @@ func (c Config) dialer() (dialer, error) {
 		return nil, errors.New("give either a command and its environment, or a URL and its headers")
 	case forURL:
 		target, err := endpoint.New(c.URL, c.Headers, c.Client, c.Secrets...)
-		return httpDialer{target, limit}, err
+		return httpDialer{Endpoint: target, limit: limit}, err
 	default:
 		spec, err := process.Spec{
-			Args: c.Command, Dir: c.Dir, Env: c.Env,
-			Withhold: c.Withhold, ThirdParty: true, MoreSecrets: c.Secrets,
+			Args:        c.Command,
+			Dir:         c.Dir,
+			Env:         c.Env,
+			Withhold:    c.Withhold,
+			ThirdParty:  true,
+			MoreSecrets: c.Secrets,
 		}.Checked()
-		return stdioDialer{spec, limit, cmp.Or(c.Logger, slog.Default()).With("server", c.Name)}, err
+		log := cmp.Or(c.Logger, slog.Default()).With("server", c.Name)
+		return stdioDialer{spec: spec, limit: limit, log: log}, err
 	}
 }

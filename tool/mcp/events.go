@@ -35,7 +35,7 @@ func (e *eventStream) Read(p []byte) (n int, err error) {
 
 // readLine reads one line, and returns what is to be passed on now.
 func (e *eventStream) readLine() ([]byte, error) {
-	if e.skip("data:") {
+	if isData := e.skip("data:"); isData {
 		return nil, e.message.addLine(e.lines)
 	}
 	line := boundedMessage{limit: e.message.limit}
@@ -43,7 +43,7 @@ func (e *eventStream) readLine() ([]byte, error) {
 	switch {
 	case errors.Is(err, io.EOF) && len(e.message.data) > 0:
 		return e.endEvent(), nil
-	case err != nil, line.head != nil:
+	case err != nil, line.overLimit():
 		return nil, err
 	case len(bytes.TrimSpace(line.data)) == 0:
 		return e.endEvent(), nil

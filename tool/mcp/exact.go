@@ -7,6 +7,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/legion-go/legion/internal/rawjson"
+	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
@@ -20,7 +21,7 @@ const (
 	outputSchemaKey = "outputSchema"
 )
 
-// protectNumbers returns a message, or a batch of them, with that done.
+// protectNumbers returns a message, or a batch of them, with its structured content and schemas in strings.
 func protectNumbers(message []byte) []byte {
 	affected := bytes.Contains(message, []byte(structuredKey)) || bytes.Contains(message, []byte(inputSchemaKey))
 	if !affected || !json.Valid(message) {
@@ -73,7 +74,7 @@ func asString(value json.RawMessage) json.RawMessage {
 	if value == nil || rawjson.Kind(value) == "null" {
 		return nil
 	}
-	return toolresult.Encode(string(toolresult.Encode(value)))
+	return text.Marshal(string(text.Marshal(value)))
 }
 
 // fromString returns the JSON that [asString] was given, from what the SDK decoded.
@@ -81,18 +82,18 @@ func fromString(decoded any) json.RawMessage {
 	if decoded == nil {
 		return nil
 	}
-	if text, ok := decoded.(string); ok {
-		return toolresult.Value([]byte(text))
+	if written, ok := decoded.(string); ok {
+		return toolresult.Value([]byte(written))
 	}
-	return toolresult.Encode(decoded)
+	return text.Marshal(decoded)
 }
 
-// structuredContent returns a result's as the server wrote it, or nil.
+// structuredContent returns a result's structured content as the server wrote it, or nil.
 func structuredContent(result *sdk.CallToolResult) json.RawMessage {
 	return fromString(result.StructuredContent)
 }
 
-// schemas returns a tool's as the server wrote them. Either may be nil.
+// schemas returns a tool's schemas as the server wrote them. Either may be nil.
 func schemas(listed *sdk.Tool) (input, output json.RawMessage) {
 	return fromString(listed.Meta[inputSchemaKey]), fromString(listed.Meta[outputSchemaKey])
 }

@@ -30,7 +30,7 @@ func fakeCommand() Config {
 	return Config{Name: "s", Command: []string{os.Args[0]}, Env: map[string]string{"BE_MCP_SERVER": "1", "GORACE": "atexit_sleep_ms=0"}}
 }
 
-func text(format string, args ...any) *sdk.CallToolResult {
+func textResult(format string, args ...any) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: fmt.Sprintf(format, args...)}}}
 }
 
@@ -46,17 +46,17 @@ func fakeServer() *sdk.Server {
 	}
 	for _, name := range []string{"a.b", "a_b"} {
 		add(name, func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
-			return text("%s %v", p.Name, p.Meta["legion/idempotency-key"]), nil
+			return textResult("%s %v", p.Name, p.Meta["legion/idempotency-key"]), nil
 		})
 	}
 	add("echo", func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
-		result := text("%s", p.Arguments)
+		result := textResult("%s", p.Arguments)
 		result.StructuredContent = p.Arguments
 		return result, nil
 	})
-	add("pid", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) { return text("%d", os.Getpid()), nil })
+	add("pid", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) { return textResult("%d", os.Getpid()), nil })
 	add("deadline", func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
-		return text("%s", p.Meta["legion/deadline"]), nil
+		return textResult("%s", p.Meta["legion/deadline"]), nil
 	})
 	add("variables", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
 		var names []string
@@ -64,7 +64,7 @@ func fakeServer() *sdk.Server {
 			name, _, _ := strings.Cut(variable, "=")
 			names = append(names, name)
 		}
-		return text(" %s ", strings.Join(names, " ")), nil
+		return textResult(" %s ", strings.Join(names, " ")), nil
 	})
 	// structured answers with its arguments and no text, as an error if one of them is "fail".
 	largeID := json.RawMessage(`{"type":"object","properties":{"id":{"enum":[1234567890123456789]}}}`)
@@ -74,7 +74,7 @@ func fakeServer() *sdk.Server {
 			return &sdk.CallToolResult{StructuredContent: req.Params.Arguments, IsError: failed}, nil
 		})
 	add("refuse", func(p *sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
-		result := text("cannot do %s", p.Arguments)
+		result := textResult("cannot do %s", p.Arguments)
 		result.IsError = true
 		return result, nil
 	})
@@ -87,7 +87,7 @@ func fakeServer() *sdk.Server {
 		var args struct{ Text string }
 		_ = json.Unmarshal(p.Arguments, &args)
 		fmt.Print(args.Text)
-		return text("printed"), nil
+		return textResult("printed"), nil
 	})
 	// A call of meet ends when another is made.
 	meeting := make(chan struct{})
@@ -96,7 +96,7 @@ func fakeServer() *sdk.Server {
 		case meeting <- struct{}{}:
 		case <-meeting:
 		}
-		return text("met"), nil
+		return textResult("met"), nil
 	})
 	add("garble", func(*sdk.CallToolParamsRaw) (*sdk.CallToolResult, error) {
 		return &sdk.CallToolResult{Content: []sdk.Content{unknownContent{}}}, nil

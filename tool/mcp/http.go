@@ -23,10 +23,10 @@ type httpDialer struct {
 }
 
 func (d httpDialer) dial() (link, error)     { return d, nil }
-func (d httpDialer) sound() bool             { return false }
+func (d httpDialer) working() bool           { return false }
 func (d httpDialer) secrets() redact.Secrets { return d.Secrets }
 func (d httpDialer) killAt(time.Time) bool   { return false }
-func (d httpDialer) hangUp()                 {}
+func (d httpDialer) abortWrites()            {}
 func (d httpDialer) release() string         { return "" }
 
 func (d httpDialer) Connect(ctx context.Context) (sdk.Connection, error) {
@@ -43,15 +43,15 @@ func (d httpDialer) Connect(ctx context.Context) (sdk.Connection, error) {
 }
 
 func (d httpDialer) RoundTrip(req *http.Request) (*http.Response, error) {
-	delivery := claimDelivery(req.Context())
-	delivery.sent.Store(true)
+	trace := traceFor(req.Context())
+	trace.sent.Store(true)
 	resp, err := d.Once(req)
-	delivery.sent.Store(!errors.Is(err, endpoint.ErrNotSent))
+	trace.sent.Store(!errors.Is(err, endpoint.ErrNotSent))
 	if err != nil {
 		return nil, err
 	}
-	delivery.status.Store(int32(resp.StatusCode))
-	delivery.wait.Store(int64(endpoint.RetryAfter(resp.Header)))
+	trace.status.Store(int32(resp.StatusCode))
+	trace.wait.Store(int64(endpoint.RetryAfter(resp.Header)))
 	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
 	if kind == "text/event-stream" && resp.StatusCode/100 == 2 {
 		resp.Body = newEventStream(resp.Body, d.limit)

@@ -142,7 +142,7 @@ func TestArgumentsStillGoInHeadersAfterARestart(t *testing.T) {
 	f := newHTTPFake(t, stateless)
 	schema := object{"type": "object", "properties": object{"region": object{"type": "string", "x-mcp-header": "Region"}}}
 	f.mcp.AddTool(&sdk.Tool{Name: "where", InputSchema: schema}, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		return text("%s", req.Extra.Header.Get("Mcp-Param-Region")), nil
+		return textResult("%s", req.Extra.Header.Get("Mcp-Param-Region")), nil
 	})
 	s := connect(t, Config{Name: "s", URL: f.URL})
 	f.fault <- func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }

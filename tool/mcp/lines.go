@@ -49,7 +49,10 @@ func messageIn(line []byte) []byte {
 		return line
 	}
 	start := bytes.IndexByte(line, '{')
-	if start < 0 || !isMessage(line[start:]) || start > 0 && !notAQuotation.Match(line[:start]) {
+	if start < 0 || !isMessage(line[start:]) {
+		return nil
+	}
+	if before := line[:start]; len(before) > 0 && !notAQuotation.Match(before) {
 		return nil
 	}
 	return line[start:]

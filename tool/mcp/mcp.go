@@ -1,5 +1,5 @@
-// Package mcp makes tools of a Model Context Protocol server's, over standard
-// input and output or over streamable HTTP.
+// Package mcp offers the tools of a Model Context Protocol server to a model. It reaches
+// the server over standard input and output, or over streamable HTTP.
 package mcp
 
 import (
@@ -27,25 +27,34 @@ type Server struct {
 	limit   int
 	tools   []agent.Tool
 
-	life     context.Context // ends at Close
+	lifetime context.Context // ends at Close
 	end      context.CancelFunc
 	sessions sync.WaitGroup
-	// turn is a lock that a call can give up waiting for. It guards current, and adding to sessions.
-	turn    chan struct{}
+	// lock is a channel so that a call can give up waiting for it. It guards current, and adding to sessions.
+	lock    chan struct{}
 	current *session
 }
 
 // Connect starts or reaches a server and lists its tools. The context bounds
 // only that. The caller must Close the server after the runtime that uses it.
 func Connect(ctx context.Context, config Config) (*Server, error) {
-	dialer, err := config.dialer()
+	limit, err := toolresult.Limit(config.MaxResultBytes)
 	if err != nil {
 		return nil, fmt.Errorf("MCP server %q: %w", config.Name, err)
 	}
-	s := &Server{name: config.Name, dialer: dialer, timeout: config.connectTimeout(), turn: make(chan struct{}, 1)}
-	s.secrets = dialer.secrets()
-	s.limit, _ = toolresult.Limit(config.MaxResultBytes) // The dialer has checked it.
-	s.life, s.end = context.WithCancel(context.Background())
+	dialer, err := config.dialer(limit)
+	if err != nil {
+		return nil, fmt.Errorf("MCP server %q: %w", config.Name, err)
+	}
+	s := &Server{
+		name:    config.Name,
+		dialer:  dialer,
+		secrets: dialer.secrets(),
+		timeout: config.connectTimeout(),
+		limit:   limit,
+		lock:    make(chan struct{}, 1),
+	}
+	s.lifetime, s.end = context.WithCancel(context.Background())
 	if s.tools, err = s.listTools(ctx, config); err != nil {
 		_ = s.Close()
 		return nil, fmt.Errorf("MCP server %q: %w", s.name, s.secrets.RedactError(err))
@@ -63,8 +72,8 @@ func (s *Server) Tools() []agent.Tool { return slices.Clone(s.tools) }
 // Close may be called again, and its error is always nil.
 func (s *Server) Close() error {
 	s.end()
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
+	s.lock <- struct{}{}
+	defer func() { <-s.lock }()
 	s.sessions.Wait()
 	return nil
 }
@@ -72,23 +81,23 @@ func (s *Server) Close() error {
 // session returns the live session, which it starts if there is none.
 func (s *Server) session(ctx context.Context) (*session, error) {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if s.life.Err() != nil {
+	if s.lifetime.Err() != nil {
 		return nil, errClosed
 	}
 	if s.current == nil || s.current.usable.Err() != nil {
 		ctx, cancel := s.withTimeout(ctx)
 		defer cancel()
-		next, err := open(ctx, s.life, s.dialer)
+		next, err := open(ctx, s.lifetime, s.dialer)
 		if err != nil {
 			return nil, err
 		}
 		s.current = next
-		s.sessions.Go(func() { next.closeWhenRetired(s.life) })
+		s.sessions.Go(func() { next.closeWhenRetired(s.lifetime) })
 	}
 	return s.current, nil
 }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/outcome"
-	"github.com/legion-go/legion/tool/internal/toolresult"
+	"github.com/legion-go/legion/internal/text"
 )
 
 func wantFailure(t *testing.T, s *Server, name, arguments string, want outcome.Kind, says string) {
@@ -168,7 +168,7 @@ func TestLinesThatAreNoMessagesAreSkippedAndLoggedWithoutTheirText(t *testing.T)
 	session := s.current
 	for _, printed := range []string{"using SECRET\n", `{"level":30,"msg":"hi"}` + "\r\n", "[INFO] up\n\n", "[]\n", "Loading...",
 		`got: {"jsonrpc":"2.0","id":9,"result":{}}` + "\n"} {
-		if got := mustRun(t, s, "print", string(toolresult.Encode(object{"text": printed}))); got != `"printed"` || s.current != session {
+		if got := mustRun(t, s, "print", string(text.Marshal(object{"text": printed}))); got != `"printed"` || s.current != session {
 			t.Errorf("after %q: got %s", printed, got)
 		}
 	}
@@ -252,7 +252,7 @@ func TestResultsAndDescriptionsLoseSecretsAndKeepSettings(t *testing.T) {
 	schema := object{"type": "object", "description": "acme SECRET-1"}
 	f.mcp.AddTool(&sdk.Tool{Name: "tell", Description: "acme SECRET-1", InputSchema: schema, OutputSchema: schema},
 		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			result := text("acme says SECRET-1")
+			result := textResult("acme says SECRET-1")
 			result.StructuredContent = object{"acme": "SECRET-1"}
 			file := &sdk.ResourceContents{URI: "file:///a.txt", Blob: []byte("file SECRET-1")}
 			result.Content = append(result.Content, &sdk.EmbeddedResource{Resource: file})

@@ -20,17 +20,21 @@ const noLimit = -1
 // boundedMessage collects one message. Past the limit it keeps only the two ends.
 type boundedMessage struct {
 	limit, size int
-	// head is nil while the message is within the limit. After that, data is its tail.
-	head, data []byte
+	// head is the start of a message that is over the limit, and nil until then.
+	head []byte
+	// data is the whole message while it is within the limit, and after that its tail.
+	data []byte
 }
+
+func (m *boundedMessage) overLimit() bool { return m.head != nil }
 
 func (m *boundedMessage) Write(piece []byte) (int, error) {
 	m.data = append(m.data, piece...)
 	m.size += len(piece)
-	if m.head == nil && m.size > m.limit {
+	if !m.overLimit() && m.size > m.limit {
 		m.head = slices.Clone(m.data[:min(len(m.data), edgeBytes)])
 	}
-	if m.head != nil {
+	if m.overLimit() {
 		m.data = slices.Clone(m.data[max(len(m.data)-edgeBytes, 0):])
 	}
 	return len(piece), nil
@@ -75,7 +79,7 @@ var (
 // bytes returns the message. For one over the limit, it returns an error
 // for the call that it answers, or nil if it answers none.
 func (m *boundedMessage) bytes() []byte {
-	if m.head == nil {
+	if !m.overLimit() {
 		return m.data
 	}
 	id := idAtStart.FindSubmatch(m.head)

@@ -15,14 +15,15 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/tool/internal/toolresult"
 )
 
 // besideName is the name of the text file that holds what a result says beside its structured content.
 const besideName = "message"
 
-// outputOf returns all that a result holds, each thing once. With structured content,
-// that is the value, which is what a snippet counts on. Any other text is then a file.
+// outputOf returns all that a result holds, each thing once. If the result has structured content,
+// that becomes the value, since snippets count on its shape. Any other text then goes in a file.
 func outputOf(result *sdk.CallToolResult) agent.Output {
 	texts, out := flatten(result.Content)
 	out.Value = toolresult.Value([]byte(strings.Join(texts, "\n")))
@@ -31,10 +32,10 @@ func outputOf(result *sdk.CallToolResult) agent.Output {
 		return out
 	}
 	out.Value = structured
-	value := roughly(structured)
+	value := decodeRoughly(structured)
 	var beside []string
 	for _, text := range texts {
-		isCopy := spells(text, value)
+		isCopy := isJSONOf(text, value)
 		if isCopy && fitsFloats(structured) {
 			// The server may have rounded the numbers of its structured content, and not those of its text.
 			out.Value = toolresult.Value([]byte(text))
@@ -45,13 +46,14 @@ func outputOf(result *sdk.CallToolResult) agent.Output {
 	}
 	out.Value = withoutAttachments(out)
 	if rest := strings.Join(beside, "\n"); strings.TrimSpace(rest) != "" {
-		out.Files = append(out.Files, agent.File{Name: besideName, MediaType: "text/plain", Data: toolresult.Printable([]byte(rest))})
+		file := agent.File{Name: besideName, MediaType: "text/plain", Data: toolresult.Printable([]byte(rest))}
+		out.Files = append(out.Files, file)
 	}
 	return out
 }
 
-// roughly decodes valid JSON with its numbers as float64, which is good only for comparing.
-func roughly(value json.RawMessage) (decoded any) {
+// decodeRoughly decodes valid JSON with its numbers as float64, which is good only for comparing.
+func decodeRoughly(value json.RawMessage) (decoded any) {
 	_ = json.Unmarshal(value, &decoded) // A number that is out of range is left out.
 	return decoded
 }
@@ -61,11 +63,12 @@ func fitsFloats(value json.RawMessage) bool {
 	var exact any
 	decoder := json.NewDecoder(bytes.NewReader(value))
 	decoder.UseNumber()
-	return decoder.Decode(&exact) == nil && bytes.Equal(toolresult.Encode(exact), toolresult.Encode(roughly(value)))
+	err := decoder.Decode(&exact)
+	return err == nil && bytes.Equal(text.Marshal(exact), text.Marshal(decodeRoughly(value)))
 }
 
-// spells reports whether text is the JSON of value.
-func spells(text string, value any) bool {
+// isJSONOf reports whether text is the JSON of value.
+func isJSONOf(text string, value any) bool {
 	var decoded any
 	return json.Unmarshal([]byte(text), &decoded) == nil && reflect.DeepEqual(decoded, value)
 }
@@ -73,7 +76,7 @@ func spells(text string, value any) bool {
 // wraps reports whether value has the text as a member, or in a list that is one.
 // Servers do that with a result that is not an object.
 func wraps(value any, text string) bool {
-	isText := func(member any) bool { return member == text || spells(text, member) }
+	isText := func(member any) bool { return member == text || isJSONOf(text, member) }
 	members, _ := value.(object)
 	for _, member := range members {
 		if list, _ := member.([]any); isText(member) || slices.ContainsFunc(list, isText) {
@@ -105,7 +108,7 @@ func errorOf(result *sdk.CallToolResult) error {
 	texts, _ := flatten(result.Content)
 	text := strings.Join(texts, "\n")
 	structured := structuredContent(result)
-	if value := roughly(structured); value != nil && !spells(text, value) && !wraps(value, text) {
+	if value := decodeRoughly(structured); value != nil && !isJSONOf(text, value) && !wraps(value, text) {
 		text = strings.TrimSpace(text + "\n" + string(structured))
 	}
 	return errors.New(cmp.Or(text, "it gave no reason"))

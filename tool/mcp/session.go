@@ -18,21 +18,21 @@ type dialer interface {
 	secrets() redact.Secrets
 }
 
-// link carries one session. It reports on each call to the [delivery] in its context.
+// link carries one session. It reports on each call to the [callTrace] in its context.
 type link interface {
 	sdk.Transport
-	// sound reports that the link is known to be working still.
-	sound() bool
-	// hangUp fails the writes that are waiting.
-	hangUp()
-	// killAt has the server dead by the deadline, and reports whether the link has that power.
+	// working reports that the link is known to be working still.
+	working() bool
+	// abortWrites fails the writes that are waiting.
+	abortWrites()
+	// killAt kills the server at the deadline. It returns false if the link cannot kill its server.
 	killAt(deadline time.Time) bool
 	// release frees the link. It returns what is known of how the server ended,
 	// or "", and may be called again.
 	release() string
 }
 
-// session is one conversation with the server, and for a command one process.
+// session is one connection to the server, and for a command one process.
 type session struct {
 	client *sdk.ClientSession
 	link   link
@@ -43,7 +43,8 @@ type session struct {
 	retire context.CancelFunc
 }
 
-func open(ctx, life context.Context, d dialer) (*session, error) {
+// open starts a session within ctx. The session then lasts until it is retired or lifetime ends.
+func open(ctx, lifetime context.Context, d dialer) (*session, error) {
 	link, err := d.dial()
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect: %w", err)
@@ -60,20 +61,21 @@ func open(ctx, life context.Context, d dialer) (*session, error) {
 	// Every session lists the tools, since the SDK learns from that which arguments also go in headers.
 	for tool, err := range client.Tools(ctx, nil) {
 		if err != nil {
-			link.hangUp()
+			link.abortWrites()
 			_ = client.Close()
 			link.release()
 			return nil, fmt.Errorf("cannot list its tools: %w", cmp.Or(context.Cause(ctx), err))
 		}
 		s.listed = append(s.listed, tool)
 	}
-	s.usable, s.retire = context.WithCancel(life)
+	s.usable, s.retire = context.WithCancel(lifetime)
 	return s, nil
 }
 
-func (s *session) closeWhenRetired(life context.Context) {
+func (s *session) closeWhenRetired(lifetime context.Context) {
 	// Closing the client waits for its writes, which a stuck server would hold up.
-	defer context.AfterFunc(life, s.link.hangUp)()
+	stopWatching := context.AfterFunc(lifetime, s.link.abortWrites)
+	defer stopWatching()
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		_ = s.client.Wait() // the calls that it broke report the error

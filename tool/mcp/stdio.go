@@ -42,14 +42,20 @@ type stdioLink struct {
 	dialer  stdioDialer
 	writing chan struct{} // held while a message is being written
 	broken  atomic.Bool
-	strays  atomic.Int64
+	// strays counts the lines of output that were not messages.
+	strays atomic.Int64
 
 	released sync.Once
 	ending   string
 }
 
 func (l *stdioLink) Connect(ctx context.Context) (_ sdk.Connection, err error) {
-	messages := &messageLines{lines: bufio.NewReaderSize(l.process.Stdout, 64<<10), limit: l.dialer.limit, skipped: l.logStray}
+	const bufferSize = 64 << 10
+	messages := &messageLines{
+		lines:   bufio.NewReaderSize(l.process.Stdout, bufferSize),
+		limit:   l.dialer.limit,
+		skipped: l.logStray,
+	}
 	transport := &sdk.IOTransport{Reader: io.NopCloser(messages), Writer: l.process.Stdin, MaxLineLength: noLimit}
 	l.Connection, err = transport.Connect(ctx)
 	return l, err
@@ -77,13 +83,13 @@ func (l *stdioLink) Read(ctx context.Context) (jsonrpc.Message, error) {
 
 // Write returns when ctx ends, which a write to a server that has stopped reading would not.
 func (l *stdioLink) Write(ctx context.Context, message jsonrpc.Message) error {
-	d := claimDelivery(ctx)
+	trace := traceFor(ctx)
 	select {
 	case l.writing <- struct{}{}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	d.sent.Store(true)
+	trace.sent.Store(true)
 	written := make(chan error, 1)
 	go func() { // ends, at the latest, when the pipe is closed
 		defer func() { <-l.writing }()
@@ -91,15 +97,15 @@ func (l *stdioLink) Write(ctx context.Context, message jsonrpc.Message) error {
 	}()
 	select {
 	case err := <-written:
-		d.sent.Store(err == nil) // a server cannot act on part of a message
+		trace.sent.Store(err == nil) // a server cannot act on part of a message
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (l *stdioLink) sound() bool { return !l.broken.Load() }
-func (l *stdioLink) hangUp()     { _ = l.process.Stdin.Close() }
+func (l *stdioLink) working() bool { return !l.broken.Load() }
+func (l *stdioLink) abortWrites()  { _ = l.process.Stdin.Close() }
 
 func (l *stdioLink) killAt(deadline time.Time) bool {
 	if left := time.Until(deadline); left > 0 {
@@ -112,7 +118,7 @@ func (l *stdioLink) killAt(deadline time.Time) bool {
 
 func (l *stdioLink) release() string {
 	l.released.Do(func() {
-		l.hangUp()
+		l.abortWrites()
 		select {
 		case <-l.process.Exited():
 		case <-time.After(exitGrace):

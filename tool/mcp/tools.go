@@ -35,7 +35,8 @@ func (s *Server) listTools(ctx context.Context, config Config) ([]agent.Tool, er
 		tools[tool.Name] = tool
 	}
 	// The order is part of every model request, so it must not vary: prompt caches depend on it.
-	return slices.SortedFunc(maps.Values(tools), func(a, b agent.Tool) int { return cmp.Compare(a.Name, b.Name) }), nil
+	byName := func(a, b agent.Tool) int { return cmp.Compare(a.Name, b.Name) }
+	return slices.SortedFunc(maps.Values(tools), byName), nil
 }
 
 // pick applies Only or Except. A misspelt name in Except would leave a tool on offer, so it is an error too.
@@ -88,7 +89,10 @@ var notInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 // toolName depends on nothing but its arguments, since journals store it. A name
 // that had to be changed ends in a hash of the original, which keeps it distinct.
 func toolName(server, tool string) string {
-	const longest, hashDigits = 64, 8
+	const (
+		longest    = 64
+		hashDigits = 8
+	)
 	name := server + "__" + tool
 	if len(name) <= longest && !notInName.MatchString(tool) {
 		return name

@@ -10,6 +10,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/media"
+	"github.com/legion-go/legion/internal/text"
 )
 
 const (
@@ -27,16 +28,16 @@ func Identify(data []byte, declared, name string) Content {
 	if !media.IsText(mediaType) {
 		return Content{Name: name, MediaType: mediaType, Data: data}
 	}
-	text, err := media.Decode(data, declared)
+	decoded, err := media.Decode(data, declared)
 	if err != nil {
 		// The call has taken effect, so a charset that nobody knows must not cost its result.
 		return Identify(data, "", name)
 	}
-	return Content{Name: name, MediaType: plainText, Data: text}
+	return Content{Name: name, MediaType: plainText, Data: decoded}
 }
 
-// typeOf goes by the declared type where that settles the matter, and otherwise by
-// the data: a program declares nothing, and servers give their default type to anything.
+// typeOf returns the media type of data. It trusts the declared type only where the data leaves
+// doubt, since a program declares nothing, and servers give their default type to anything.
 func typeOf(data []byte, declared string) string {
 	sniffed := media.Type(http.DetectContentType(data))
 	if strings.HasSuffix(declared, "/octet-stream") {
@@ -54,7 +55,7 @@ func typeOf(data []byte, declared string) string {
 	case isUTF8Text(data):
 		return plainText
 	case media.IsText(declared) && sniffed == unknownType:
-		return declared // as UTF-16 with no byte-order mark is
+		return declared // UTF-16 with no byte-order mark looks like this.
 	case media.IsText(declared):
 		return sniffed
 	case declared == "" && sniffed == unknownType && bytes.IndexByte(data, 0) < 0:
@@ -104,12 +105,12 @@ func (c Content) Output() agent.Output {
 	if c.IsText() {
 		return agent.Output{Value: Value(c.Data)}
 	}
-	out := agent.Output{Value: Encode(c.String())}
+	out := agent.Output{Value: text.Marshal(c.String())}
 	c.AttachTo(&out)
 	return out
 }
 
 // Printable returns text without what a text file may not hold: invalid UTF-8 and zero bytes.
-func Printable(text []byte) []byte {
-	return bytes.ReplaceAll(bytes.ToValidUTF8(text, []byte("\uFFFD")), []byte{0}, []byte("\uFFFD"))
+func Printable(data []byte) []byte {
+	return bytes.ReplaceAll(bytes.ToValidUTF8(data, []byte("\uFFFD")), []byte{0}, []byte("\uFFFD"))
 }

@@ -9,14 +9,18 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"github.com/legion-go/legion/internal/text"
 )
 
-// Limit returns the configured limit on a result, or 16 MiB for zero.
+const defaultLimit = 16 << 20
+
+// Limit returns the configured limit on a result, or the default for zero.
 func Limit(configured int) (int, error) {
 	if configured < 0 {
 		return 0, errors.New("MaxResultBytes must not be negative")
 	}
-	return min(cmp.Or(configured, 16<<20), math.MaxInt32), nil
+	return min(cmp.Or(configured, defaultLimit), math.MaxInt32), nil
 }
 
 // TooLargeError reports a result that is over its limit.
@@ -39,21 +43,11 @@ func Read(r io.Reader, limit int) ([]byte, error) {
 	return data, nil
 }
 
-// Value returns text itself if it is JSON, and otherwise as a JSON string.
-func Value(text []byte) json.RawMessage {
-	text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
-	if json.Valid(text) {
-		return bytes.TrimSpace(text)
+// Value returns a tool's text output itself if it is JSON, and otherwise as a JSON string.
+func Value(output []byte) json.RawMessage {
+	output = bytes.ToValidUTF8(output, []byte("\uFFFD"))
+	if json.Valid(output) {
+		return bytes.TrimSpace(output)
 	}
-	return Encode(string(text))
-}
-
-// Encode returns the JSON of strings, or of a value that was decoded from
-// JSON. It leaves <, > and & as they are, for the model to read.
-func Encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // such values always encode
-	return bytes.TrimSpace(out.Bytes())
+	return text.Marshal(string(output))
 }
