@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -34,10 +35,30 @@ var headerName = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 // The secrets are struck out along with those that the URL and headers show.
 func New(rawURL string, headers map[string]string, client *http.Client, secrets ...string) (*Endpoint, error) {
 	u, err := url.Parse(rawURL)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+	if err != nil || !isHTTP(u) {
 		// The parser's own message quotes the URL, credentials and all.
 		return nil, errors.New("the URL is not valid: write it as http://host/path or https://host/path")
 	}
+	header, err := checkedHeader(headers)
+	if err != nil {
+		return nil, err
+	}
+	if u.User != nil && header.Get("Authorization") == "" {
+		password, _ := u.User.Password()
+		credentials := base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
+		header.Set("Authorization", "Basic "+credentials)
+	}
+	e := &Endpoint{url: *u, header: header, client: withoutRedirects(client)}
+	e.Secrets = secretsOf(u, header, append(redact.InText(rawURL), secrets...))
+	e.url.User = nil
+	return e, nil
+}
+
+func isHTTP(u *url.URL) bool {
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
+func checkedHeader(headers map[string]string) (http.Header, error) {
 	header := make(http.Header, len(headers))
 	for name, value := range headers {
 		if !headerName.MatchString(name) {
@@ -51,14 +72,7 @@ func New(rawURL string, headers map[string]string, client *http.Client, secrets 
 	}
 	// net/http asks for gzip and undoes it, but only if it sets this header itself.
 	header.Del("Accept-Encoding")
-	if u.User != nil && header.Get("Authorization") == "" {
-		password, _ := u.User.Password()
-		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
-	}
-	e := &Endpoint{url: *u, header: header, client: withoutRedirects(client)}
-	e.Secrets = secretsOf(u, header, append(redact.InText(rawURL), secrets...))
-	e.url.User = nil
-	return e, nil
+	return header, nil
 }
 
 // Origin returns the scheme, host and port, which are safe to show.
@@ -68,7 +82,8 @@ func (e *Endpoint) Origin() string { return e.url.Scheme + "://" + e.url.Host }
 func (e *Endpoint) address(req *http.Request) *http.Request {
 	req = req.Clone(req.Context())
 	u := e.url
-	req.URL, req.Host = &u, e.header.Get("Host")
+	req.URL = &u
+	req.Host = e.header.Get("Host")
 	e.SetHeaders(req)
 	return req
 }
@@ -106,7 +121,7 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 }
 
 func withoutRedirects(client *http.Client) *http.Client {
-	c := http.Client{Transport: briefTransport()}
+	c := http.Client{Transport: defaultTransport()}
 	if client != nil {
 		c = *client
 	}
@@ -114,17 +129,21 @@ func withoutRedirects(client *http.Client) *http.Client {
 	return &c
 }
 
+// harmlessHeaders never hold a secret.
+var harmlessHeaders = []string{"Content-Type", "Accept", "User-Agent", "Host"}
+
 // secretsOf adds what a URL and headers show to the secrets that are known.
 func secretsOf(u *url.URL, header http.Header, known []string) redact.Secrets {
 	possible := settingsOfURL(u)
 	for name := range header {
-		if name == "Content-Type" || name == "Accept" || name == "User-Agent" || name == "Host" {
+		if slices.Contains(harmlessHeaders, name) {
 			continue
 		}
 		value := header.Get(name)
 		known = append(known, redact.InHeader(name, value)...)
 		_, afterScheme, _ := strings.Cut(value, " ")
-		possible = append(possible, redact.Setting{Name: name, Value: value}, redact.Setting{Name: name, Value: afterScheme})
+		possible = append(possible, redact.Setting{Name: name, Value: value})
+		possible = append(possible, redact.Setting{Name: name, Value: afterScheme})
 	}
 	return redact.New(known).AlsoInErrors(possible)
 }

@@ -79,9 +79,9 @@ func isDialError(err error) bool {
 	return ok && op.Op == "dial"
 }
 
-// briefTransport drops idle connections before servers commonly do. A request
+// defaultTransport drops idle connections before servers commonly do. A request
 // that crosses the server's close cannot be told from one that was acted on.
-func briefTransport() http.RoundTripper {
+func defaultTransport() http.RoundTripper {
 	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,

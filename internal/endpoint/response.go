@@ -30,9 +30,11 @@ func scaled(number string, unit time.Duration) time.Duration {
 	return 0
 }
 
-// ErrorBody reads as much of a failed response as is worth explaining it by.
+const longestErrorBody = 64 << 10
+
+// ErrorBody reads the start of a failed response, which is enough to explain the failure.
 func ErrorBody(body io.Reader) []byte {
-	data, _ := io.ReadAll(io.LimitReader(body, 64<<10)) // the status says enough without it
+	data, _ := io.ReadAll(io.LimitReader(body, longestErrorBody)) // the status says enough without it
 	return data
 }
 

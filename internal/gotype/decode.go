@@ -33,6 +33,7 @@ func DecodeKeepingNumbers(data []byte, v any) error {
 	return err
 }
 
+// decode also returns a number that a float64 would have rounded, or "" if there was none.
 func decode(data []byte, v any) (long json.Number, err error) {
 	t := reflect.TypeOf(v)
 	if t == nil || !json.Valid(data) {
@@ -84,10 +85,13 @@ func partsOf(t reflect.Type) (parts []reflect.Type) {
 }
 
 // withNanoseconds rewrites each duration in a value of type t as encoding/json reads one.
+// Quoted is set for a field with the option "string".
 func withNanoseconds(value json.RawMessage, t reflect.Type, quoted bool) (_ json.RawMessage, err error) {
 	t = Base(t)
+	if !holdsDuration(t) {
+		return value, nil
+	}
 	switch kind := rawjson.Kind(value); {
-	case !holdsDuration(t):
 	case kind == "string" && t == durationType:
 		d, err := time.ParseDuration(rawjson.String(value))
 		if err != nil {
@@ -99,22 +103,29 @@ func withNanoseconds(value json.RawMessage, t reflect.Type, quoted bool) (_ json
 		return text.Marshal(d), nil
 	case kind == "array" && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array):
 		items := rawjson.Items(value)
-		for i := 0; i < len(items) && err == nil; i++ {
-			items[i], err = withNanoseconds(items[i], t.Elem(), false)
-		}
-		return rawjson.Array(items), err
-	case kind == "object":
-		members := rawjson.ObjectOf(value)
-		for i := 0; i < len(members) && err == nil; i++ {
-			if f, found := memberOf(t, members[i].Name); found {
-				members[i].Value, err = withNanoseconds(members[i].Value, f.Type, f.quoted)
+		for i, item := range items {
+			if items[i], err = withNanoseconds(item, t.Elem(), false); err != nil {
+				return nil, err
 			}
 		}
-		return members.JSON(), err
+		return rawjson.Array(items), nil
+	case kind == "object":
+		members := rawjson.ObjectOf(value)
+		for i, member := range members {
+			f, found := memberOf(t, member.Name)
+			if !found {
+				continue
+			}
+			if members[i].Value, err = withNanoseconds(member.Value, f.Type, f.quoted); err != nil {
+				return nil, err
+			}
+		}
+		return members.JSON(), nil
 	}
 	return value, nil
 }
 
+// memberOf returns the field that a key sets. As in encoding/json, an exact match wins over one in another case.
 func memberOf(t reflect.Type, name string) (f field, found bool) {
 	if t.Kind() == reflect.Map {
 		f.Type = t.Elem()
@@ -124,7 +135,10 @@ func memberOf(t reflect.Type, name string) (f field, found bool) {
 		return f, false
 	}
 	for _, each := range fieldsOf(t) {
-		if each.name == name || !found && strings.EqualFold(each.name, name) {
+		if each.name == name {
+			return each, true
+		}
+		if !found && strings.EqualFold(each.name, name) {
 			f, found = each, true
 		}
 	}

@@ -19,9 +19,23 @@ type field struct {
 	reflect.StructField
 	name     string
 	optional bool
-	// quoted is set by the option "string". tagged is set if the tag gives the name.
-	quoted, tagged bool
-	depth          int
+	// quoted is set by the option "string".
+	quoted bool
+	// tagged is set if the tag gives the name.
+	tagged bool
+	// depth counts the embedded structs that the field is inside.
+	depth int
+}
+
+// hides reports whether f keeps encoding/json from using another field.
+func (f field) hides(other field) bool {
+	switch {
+	case f.name != other.name:
+		return false
+	case f.depth != other.depth:
+		return f.depth < other.depth
+	}
+	return f.tagged || !other.tagged
 }
 
 // fieldsOf lists a struct's members. Of several with one name, encoding/json takes the
@@ -32,8 +46,9 @@ func fieldsOf(t reflect.Type) []field {
 	for i, f := range all {
 		hidden := false
 		for j, other := range all {
-			outranks := other.depth < f.depth || other.depth == f.depth && (other.tagged || !f.tagged)
-			hidden = hidden || j != i && other.name == f.name && outranks
+			if j != i && other.hides(f) {
+				hidden = true
+			}
 		}
 		if !hidden {
 			visible = append(visible, f)
@@ -51,16 +66,25 @@ func collect(t reflect.Type, within []reflect.Type, behindPointer bool) (fields 
 		tag := f.Tag.Get("json")
 		name, rest, _ := strings.Cut(tag, ",")
 		options := strings.Split(rest, ",")
-		embedsStruct := f.Anonymous && Base(f.Type).Kind() == reflect.Struct
+		base := Base(f.Type)
+		embedsStruct := f.Anonymous && base.Kind() == reflect.Struct
 		switch {
 		case tag == "-", !f.IsExported() && !embedsStruct:
 		case embedsStruct && name == "":
-			inner := collect(Base(f.Type), append(slices.Clip(within), t), behindPointer || f.Type.Kind() == reflect.Pointer)
-			fields = append(fields, inner...)
+			enclosing := append(slices.Clip(within), t)
+			isPointer := f.Type.Kind() == reflect.Pointer
+			fields = append(fields, collect(base, enclosing, behindPointer || isPointer)...)
 		default:
-			fields = append(fields, field{StructField: f, name: cmp.Or(name, f.Name), tagged: name != "", depth: len(within),
-				optional: behindPointer || slices.Contains(options, "omitempty") || slices.Contains(options, "omitzero"),
-				quoted:   slices.Contains(options, "string") && scalarType(Base(f.Type)) != "" && !encodesItself(Base(f.Type))})
+			mayBeOmitted := slices.Contains(options, "omitempty") || slices.Contains(options, "omitzero")
+			canBeQuoted := scalarType(base) != "" && !encodesItself(base)
+			fields = append(fields, field{
+				StructField: f,
+				name:        cmp.Or(name, f.Name),
+				optional:    behindPointer || mayBeOmitted,
+				quoted:      canBeQuoted && slices.Contains(options, "string"),
+				tagged:      name != "",
+				depth:       len(within),
+			})
 		}
 	}
 	return fields
@@ -90,14 +114,14 @@ func scalarType(t reflect.Type) string {
 	}
 }
 
-func has[Interface any](t reflect.Type) bool {
+func implements[Interface any](t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[Interface]())
 }
 
 func encodesItself(t reflect.Type) bool {
-	return has[json.Marshaler](t) || has[encoding.TextMarshaler](t)
+	return implements[json.Marshaler](t) || implements[encoding.TextMarshaler](t)
 }
 
 func decodesItself(t reflect.Type) bool {
-	return has[json.Unmarshaler](t) || has[encoding.TextUnmarshaler](t)
+	return implements[json.Unmarshaler](t) || implements[encoding.TextUnmarshaler](t)
 }

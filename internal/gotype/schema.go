@@ -24,9 +24,12 @@ func SchemaOfEncoded(t reflect.Type) (json.RawMessage, error) { return describe(
 
 // describer makes the schema of one type.
 type describer struct {
+	// encoded is set to describe what is written, and not what is read.
 	encoded bool
-	// open are the types that are being described. recursive are those that hold themselves.
-	open, recursive []reflect.Type
+	// open are the types that are being described.
+	open []reflect.Type
+	// recursive are the types that hold themselves.
+	recursive []reflect.Type
 	// unsupported is a type that has no JSON form, if there is one.
 	unsupported reflect.Type
 }
@@ -60,8 +63,9 @@ func (d *describer) nameOf(t reflect.Type) string {
 // of describes a member or an item, which is null if it is a nil pointer, slice or map.
 func (d *describer) of(t reflect.Type) *jsonschema.Schema {
 	s := d.ofValue(Base(t))
-	nilable := t.Kind() == reflect.Pointer || (t.Kind() == reflect.Slice || t.Kind() == reflect.Map) && !has[encoding.TextMarshaler](t)
-	if nilable {
+	isCollection := t.Kind() == reflect.Slice || t.Kind() == reflect.Map
+	isText := implements[encoding.TextMarshaler](t)
+	if t.Kind() == reflect.Pointer || (isCollection && !isText) {
 		return orNull(s)
 	}
 	return s
@@ -72,7 +76,8 @@ func orNull(s *jsonschema.Schema) *jsonschema.Schema {
 		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "null"}, s}}
 	}
 	if s.Type != "" {
-		s.Type, s.Types = "", []string{"null", s.Type}
+		s.Types = []string{"null", s.Type}
+		s.Type = ""
 	}
 	return s
 }
@@ -90,14 +95,18 @@ func (d *describer) ofValue(t reflect.Type) *jsonschema.Schema {
 	case t == durationType && d.encoded:
 		return &jsonschema.Schema{Type: "integer", Description: "Nanoseconds."}
 	case t == durationType:
-		return &jsonschema.Schema{Type: "string", Description: `A duration with its unit, such as "30s" or "1h30m".`, Pattern: durationPattern}
+		return &jsonschema.Schema{
+			Type:        "string",
+			Description: `A duration with its unit, such as "30s" or "1h30m".`,
+			Pattern:     durationPattern,
+		}
 	case t == reflect.TypeFor[json.Number]():
 		return &jsonschema.Schema{Type: "number"}
-	case has[json.Marshaler](t):
+	case implements[json.Marshaler](t):
 		return d.ofMarshaler(t)
-	case has[encoding.TextMarshaler](t), !d.encoded && has[encoding.TextUnmarshaler](t):
+	case implements[encoding.TextMarshaler](t), !d.encoded && implements[encoding.TextUnmarshaler](t):
 		return &jsonschema.Schema{Type: "string"}
-	case !d.encoded && has[json.Unmarshaler](t) && scalarType(t) == "integer":
+	case !d.encoded && implements[json.Unmarshaler](t) && scalarType(t) == "integer":
 		// Such a type mostly reads the names of its values.
 		return &jsonschema.Schema{Types: []string{"integer", "string"}}
 	default:
@@ -157,7 +166,10 @@ func (d *describer) ofKind(t reflect.Type) *jsonschema.Schema {
 }
 
 func isKey(t reflect.Type) bool {
-	return scalarType(t) == "string" || scalarType(t) == "integer" || has[encoding.TextMarshaler](t) || has[encoding.TextUnmarshaler](t)
+	if kind := scalarType(t); kind == "string" || kind == "integer" {
+		return true
+	}
+	return implements[encoding.TextMarshaler](t) || implements[encoding.TextUnmarshaler](t)
 }
 
 func ofScalar(t reflect.Type) *jsonschema.Schema {
@@ -182,7 +194,8 @@ func (d *describer) ofStruct(t reflect.Type) *jsonschema.Schema {
 	for _, f := range fieldsOf(t) {
 		property := d.of(f.Type)
 		if f.quoted && (Base(f.Type) != durationType || d.encoded) {
-			property = &jsonschema.Schema{Type: "string", Description: fmt.Sprintf("A JSON %s, written inside a string.", scalarType(Base(f.Type)))}
+			description := fmt.Sprintf("A JSON %s, written inside a string.", scalarType(Base(f.Type)))
+			property = &jsonschema.Schema{Type: "string", Description: description}
 			if f.Type.Kind() == reflect.Pointer {
 				property = orNull(property)
 			}

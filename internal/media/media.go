@@ -72,7 +72,8 @@ func Clean(files []agent.File) ([]agent.File, error) {
 
 func clean(file *agent.File) (err error) {
 	declared := file.MediaType
-	file.Name, file.MediaType = text.Valid(file.Name), text.Valid(Type(declared))
+	file.Name = text.Valid(file.Name)
+	file.MediaType = text.Valid(Type(declared))
 	if !strings.Contains(file.MediaType, "/") {
 		return errors.New("it needs a media type, such as application/pdf or text/plain")
 	}
@@ -84,7 +85,8 @@ func clean(file *agent.File) (err error) {
 	}
 	// Text in UTF-16 can pass for UTF-8, but has zero bytes.
 	if !utf8.Valid(file.Data) || bytes.IndexByte(file.Data, 0) >= 0 {
-		return fmt.Errorf("it is not UTF-8 text: save it as UTF-8, or name its encoding, as in \"%s; charset=windows-1252\"", file.MediaType)
+		return fmt.Errorf("it is not UTF-8 text: save it as UTF-8, "+
+			"or name its encoding, as in \"%s; charset=windows-1252\"", file.MediaType)
 	}
 	return nil
 }

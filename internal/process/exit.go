@@ -47,7 +47,8 @@ type tail struct {
 
 func (t *tail) Write(p []byte) (int, error) {
 	const kept = 8 * tailShown
-	if t.data = append(t.data, p...); len(t.data) > 2*kept {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*kept {
 		t.data = append(t.data[:0], t.data[len(t.data)-kept:]...)
 	}
 	return len(p), nil

@@ -86,7 +86,8 @@ func firstLine(path string) string {
 		return ""
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 512))
+	const longest = 512
+	start, _ := io.ReadAll(io.LimitReader(file, longest))
 	line, _, _ := strings.Cut(string(start), "\n")
 	return line
 }
@@ -98,7 +99,7 @@ func (s Spec) explain(err error) error {
 	switch {
 	case errors.Is(err, ErrNoDir):
 		subject = "working directory " + s.Dir
-	case refusal == nil, refusal.Path == "/bin/sh":
+	case refusal == nil, refusal.Path == "/bin/sh": // The errors of Find and of the watchdog explain themselves.
 	case errors.Is(err, syscall.ENOEXEC):
 		err = errors.New("the file is not a program for this system: a script must begin with " +
 			"a line such as #!/bin/sh, with nothing before it, not even a byte-order mark")

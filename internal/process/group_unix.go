@@ -70,7 +70,8 @@ func hasTerminal() bool {
 
 func startWatchdog() (*group, error) {
 	watchdog := exec.Command("/bin/sh", "-c", watchdogScript)
-	watchdog.Env, watchdog.Dir = []string{"PATH=/bin:/usr/bin:" + os.Getenv("PATH")}, "/"
+	watchdog.Env = []string{"PATH=/bin:/usr/bin:" + os.Getenv("PATH")}
+	watchdog.Dir = "/"
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// The Cmd holds this pipe open until Wait.
 	orders, err := watchdog.StdinPipe()

@@ -12,7 +12,7 @@ import (
 
 var resumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 
-// killedStatus is STATUS_CONTROL_C_EXIT, which [Exit.Deliberate] knows for no choice of the program's.
+// killedStatus is STATUS_CONTROL_C_EXIT, an exit status that the program did not choose.
 const killedStatus = 0xC000013A
 
 // group is a program with its descendants.
@@ -62,7 +62,8 @@ func startInJob(cmd *exec.Cmd, job windows.Handle) error {
 }
 
 func assignAndResume(job windows.Handle, pid int) error {
-	handle, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME, false, uint32(pid))
+	const access = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME
+	handle, err := windows.OpenProcess(access, false, uint32(pid))
 	if err != nil {
 		return err
 	}

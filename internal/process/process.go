@@ -17,8 +17,8 @@ const (
 	// pipeGrace is how long a read waits for more from a program that has ended.
 	// Only a descendant that left the group can hold the pipe open that long.
 	pipeGrace = 2 * time.Second
-	// noticeExit is enough time to learn of an exit that has already happened.
-	noticeExit = 50 * time.Millisecond
+	// exitLatency is enough time to learn of an exit that has already happened.
+	exitLatency = 50 * time.Millisecond
 )
 
 // Process is a started program. Its owner must call Close.
@@ -67,10 +67,16 @@ func Start(spec Spec, variables ...string) (*Process, error) {
 	stdout := &output{pipe: outR}
 	secrets := spec.Secrets()
 	p := &Process{
-		Stdin: inW, Stdout: stdout, Secrets: secrets,
-		stdout: stdout, stderr: &output{pipe: errR}, tail: tail{secrets: secrets},
-		reaped: make(chan struct{}), exited: make(chan struct{}), drained: make(chan struct{}),
-		group: g,
+		Stdin:   inW,
+		Stdout:  stdout,
+		Secrets: secrets,
+		stdout:  stdout,
+		stderr:  &output{pipe: errR},
+		tail:    tail{secrets: secrets},
+		reaped:  make(chan struct{}),
+		exited:  make(chan struct{}),
+		drained: make(chan struct{}),
+		group:   g,
 	}
 	go p.drain()
 	go p.wait(cmd)
@@ -97,7 +103,7 @@ func (p *Process) wait(cmd *exec.Cmd) {
 // is left after the grace. Windows has no way to ask, so there it kills at once.
 func (p *Process) Stop(grace time.Duration) {
 	// A program that finished while this process was paused must not count as stopped.
-	if closedWithin(noticeExit, p.reaped) {
+	if closedWithin(exitLatency, p.reaped) {
 		return
 	}
 	defer p.Kill()
@@ -107,14 +113,14 @@ func (p *Process) Stop(grace time.Duration) {
 		return
 	}
 	p.stopped = true
-	if p.group.askToEnd(grace) {
+	if asked := p.group.askToEnd(grace); asked {
 		// A wrapper may exit before its child has tidied up. The child still holds standard error.
 		closedWithin(grace, p.reaped, p.drained)
 	}
 }
 
-func closedWithin(patience time.Duration, events ...chan struct{}) bool {
-	timeout := time.After(patience)
+func closedWithin(limit time.Duration, events ...chan struct{}) bool {
+	timeout := time.After(limit)
 	for _, event := range events {
 		select {
 		case <-event:

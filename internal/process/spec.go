@@ -37,8 +37,10 @@ func (s Spec) Checked() (Spec, error) {
 			return Spec{}, fmt.Errorf("environment variable %q needs a name without '=' and a value without NUL", name)
 		}
 	}
-	s.Args, s.Env = slices.Clone(s.Args), maps.Clone(s.Env)
-	s.Withhold, s.MoreSecrets = slices.Clone(s.Withhold), slices.Clone(s.MoreSecrets)
+	s.Args = slices.Clone(s.Args)
+	s.Env = maps.Clone(s.Env)
+	s.Withhold = slices.Clone(s.Withhold)
+	s.MoreSecrets = slices.Clone(s.MoreSecrets)
 	return s, nil
 }
 

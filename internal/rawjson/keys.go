@@ -20,8 +20,9 @@ func HasKeysAlike(value []byte) bool {
 
 func repeatedKey(value []byte, normalize func(string) string) (key string, found bool) {
 	var (
-		// keys are those of the open objects, and starts says where each object's keys begin.
-		keys     []string
+		// keys are those of the open objects.
+		keys []string
+		// starts holds the index in keys at which each open object's keys begin.
 		starts   []int
 		previous []byte
 	)
@@ -51,7 +52,7 @@ func unquote(quoted []byte) string {
 	return String(quoted)
 }
 
-// firstRepeat sorts the keys.
+// firstRepeat finds a key that occurs twice. It sorts keys in place.
 func firstRepeat(keys []string) (key string, found bool) {
 	slices.Sort(keys)
 	for i := 1; i < len(keys); i++ {

@@ -52,8 +52,11 @@ func ObjectOf(value json.RawMessage) (members Object) {
 	_, _ = decoder.Token() // the opening brace
 	for decoder.More() {
 		token, err := decoder.Token()
+		if err != nil {
+			break
+		}
 		var m Member
-		if err != nil || decoder.Decode(&m.Value) != nil {
+		if err := decoder.Decode(&m.Value); err != nil {
 			break
 		}
 		m.Name, _ = token.(string)
@@ -81,7 +84,7 @@ func (o *Object) Set(name string, value json.RawMessage) {
 	}
 	*o = slices.DeleteFunc(*o, named)
 	if value != nil {
-		*o = slices.Insert(*o, i, Member{name, value})
+		*o = slices.Insert(*o, i, Member{Name: name, Value: value})
 	}
 }
 
@@ -99,7 +102,9 @@ func (o Object) JSON() json.RawMessage {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(text.Append(out, m.Name, 0), ':'), m.Value...)
+		out = text.Append(out, m.Name, 0)
+		out = append(out, ':')
+		out = append(out, m.Value...)
 	}
 	return append(out, '}')
 }

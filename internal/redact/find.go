@@ -28,7 +28,8 @@ func InSettings(settings map[string]string) (secrets []string) {
 // InHeader is [InSetting] for a header. There a random value is a credential, unless it is plainly an id.
 func InHeader(name, value string) []string {
 	secrets := InSetting(name, value)
-	if hintOf(name) == noHint && looksRandom(value) && !uuid.MatchString(value) && !urlStart.MatchString(value) {
+	isIdentifier := uuid.MatchString(value) || urlStart.MatchString(value)
+	if hintOf(name) == noHint && looksRandom(value) && !isIdentifier {
 		secrets = append(secrets, value)
 	}
 	return secrets

@@ -24,8 +24,8 @@ type matcher struct {
 	wholeOnly map[string]bool
 }
 
-// newMatcher finds secrets, and values that may be secret. Inside a longer word or
-// number it finds neither a plain secret, nor such a value unless it looks random.
+// newMatcher returns a matcher of secrets, and of values that may be secret. Two kinds match only as a whole
+// word or number: a secret that is itself a short word or number, and a possible one that does not look random.
 func newMatcher(secrets, possible []string) matcher {
 	wholeOnly := map[string]bool{}
 	for _, value := range possible {
@@ -55,20 +55,20 @@ func newMatcher(secrets, possible []string) matcher {
 	return m
 }
 
-func (m matcher) strike(text string) string {
-	text = strikeMadeTokens(text)
+func (m matcher) redact(text string) string {
+	text = redactMadeTokens(text)
 	if len(m.secrets) == 0 {
 		return text
 	}
-	var struck strings.Builder
+	var redacted strings.Builder
 	copied := 0
 	for i := 0; i < len(text); i++ {
 		if !m.mayBegin[text[i]] {
 			continue
 		}
 		if length := m.lengthAt(text, i); length > 0 {
-			struck.WriteString(text[copied:i])
-			struck.WriteString(mark)
+			redacted.WriteString(text[copied:i])
+			redacted.WriteString(mark)
 			copied = i + length
 			i = copied - 1
 		}
@@ -76,8 +76,8 @@ func (m matcher) strike(text string) string {
 	if copied == 0 {
 		return text
 	}
-	struck.WriteString(text[copied:])
-	return struck.String()
+	redacted.WriteString(text[copied:])
+	return redacted.String()
 }
 
 // lengthAt returns the length of the secret that begins at text[start], or zero.
@@ -134,7 +134,8 @@ var (
 func isInsideWord(before, value, after string) bool {
 	before = before[max(len(before)-len(`\u0000`), 0):]
 	after = after[:min(len(after), utf8.UTFMax)]
-	return continues(value, after) || continues(before, value) && !endsInEscape.MatchString(before)
+	joinsBefore := continues(before, value) && !endsInEscape.MatchString(before)
+	return joinsBefore || continues(value, after)
 }
 
 // continues reports whether right carries on a word or a number that left ends in.

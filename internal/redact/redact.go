@@ -36,7 +36,8 @@ func (s Secrets) AlsoInErrors(settings []Setting) Secrets {
 	var possible []string
 	for _, setting := range settings {
 		suggestsSecret := hintOf(setting.Name) > noHint && !otherSense.MatchString(wordsOf(setting.Name))
-		if !isEverydayValue(setting.Value) && (suggestsSecret || !plainValue.MatchString(setting.Value)) {
+		isPlain := plainValue.MatchString(setting.Value)
+		if !isEverydayValue(setting.Value) && (suggestsSecret || !isPlain) {
 			possible = append(possible, setting.Value)
 		}
 	}
@@ -45,7 +46,7 @@ func (s Secrets) AlsoInErrors(settings []Setting) Secrets {
 }
 
 // Redact returns text that is bound for an error without the secrets.
-func (s Secrets) Redact(text string) string { return s.inErrors.strike(text) }
+func (s Secrets) Redact(text string) string { return s.inErrors.redact(text) }
 
 // Excerpt returns the start of text, redacted, as valid UTF-8.
 func (s Secrets) Excerpt(text string) string {
@@ -62,13 +63,13 @@ func (s Secrets) RedactError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &redactedError{s.excerptOf(err), contextErrorsIn(err)}
+	return &redactedError{text: s.excerptOf(err), causes: contextErrorsIn(err)}
 }
 
 // Quote is [Secrets.RedactError] after a headline in Legion's own words, which is all that a log gets.
 func (s Secrets) Quote(headline string, err error) error {
 	quoting := outcome.Quoting(headline, ": "+s.excerptOf(err))
-	return &redactedError{quoting.Error(), append(contextErrorsIn(err), quoting)}
+	return &redactedError{text: quoting.Error(), causes: append(contextErrorsIn(err), quoting)}
 }
 
 func (s Secrets) excerptOf(err error) string {

@@ -26,7 +26,7 @@ func (s Secrets) RedactOutput(out agent.Output) agent.Output {
 }
 
 // RedactText returns text that is part of a result without the secrets.
-func (s Secrets) RedactText(text string) string { return s.inResults.strike(text) }
+func (s Secrets) RedactText(text string) string { return s.inResults.redact(text) }
 
 // RedactJSON returns valid JSON without the secrets. It changes only the strings
 // that hold one and the numbers that are one, so the JSON stays valid.
@@ -35,11 +35,13 @@ func (s Secrets) RedactJSON(value json.RawMessage) json.RawMessage {
 		return value
 	}
 	var redacted json.RawMessage
-	source, copied := string(value), 0
+	source := string(value)
+	copied := 0
 	for start := 0; start < len(source); {
 		end := start + tokenLength(source[start:])
 		if replacement := s.redactToken(source[start:end]); replacement != nil {
-			redacted = append(append(redacted, source[copied:start]...), replacement...)
+			redacted = append(redacted, source[copied:start]...)
+			redacted = append(redacted, replacement...)
 			copied = end
 		}
 		start = end
@@ -81,8 +83,8 @@ func (s Secrets) redactToken(token string) json.RawMessage {
 	if strings.Contains(content, `\`) {
 		content = rawjson.String(json.RawMessage(token))
 	}
-	if struck := s.RedactText(content); struck != content {
-		return text.Marshal(struck)
+	if redacted := s.RedactText(content); redacted != content {
+		return text.Marshal(redacted)
 	}
 	return nil
 }

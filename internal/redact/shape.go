@@ -16,7 +16,16 @@ var (
 	uuid    = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
 )
 
-// looksRandom reports a value that a machine seems to have made.
+const (
+	// randomRunLength is the length from which any run of letters and digits looks random.
+	randomRunLength = 24
+	// jumbledLength is the length from which a value looks random if it has jumbledChanges.
+	jumbledLength = 16
+	// jumbledChanges is a number of changes between small letters, capitals and digits.
+	jumbledChanges = 4
+)
+
+// looksRandom reports whether a machine seems to have made a value.
 func looksRandom(value string) bool {
 	if isProse.MatchString(value) || isMostlyWords(value) {
 		return false
@@ -24,27 +33,28 @@ func looksRandom(value string) bool {
 	const digits = "0123456789"
 	for _, run := range longRun.FindAllString(value, -1) {
 		mixed := strings.ContainsAny(run, digits) && strings.Trim(run, digits) != ""
-		if mixed || len(run) >= 24 {
+		if mixed || len(run) >= randomRunLength {
 			return true
 		}
 	}
 	// Punctuation can cut base64 into short runs.
 	hasBothCases := strings.ToLower(value) != value && strings.ToUpper(value) != value
-	isJumbled := len(value) >= 16 && hasBothCases && len(changeOfKind.FindAllString(value, -1)) >= 4
+	changes := len(changeOfKind.FindAllString(value, -1))
+	isJumbled := hasBothCases && len(value) >= jumbledLength && changes >= jumbledChanges
 	return isJumbled || uuid.MatchString(value)
 }
 
 var (
-	letters      = regexp.MustCompile(`[A-Z]?[a-z]+`)
-	unspeakable  = regexp.MustCompile(`(?i)^[^aeiouy]+$|[^aeiouy]{5}`)
-	alphanumeric = regexp.MustCompile(`[a-zA-Z0-9]`)
+	letters         = regexp.MustCompile(`[A-Z]?[a-z]+`)
+	unpronounceable = regexp.MustCompile(`(?i)^[^aeiouy]+$|[^aeiouy]{5}`)
+	alphanumeric    = regexp.MustCompile(`[a-zA-Z0-9]`)
 )
 
 // isMostlyWords reports a value such as AddOAuth2LoginFlow, of which three quarters can be read aloud.
 func isMostlyWords(value string) bool {
 	inWords := 0
 	for _, word := range letters.FindAllString(value, -1) {
-		if len(word) >= 3 && !unspeakable.MatchString(word) {
+		if len(word) >= 3 && !unpronounceable.MatchString(word) {
 			inWords += len(word)
 		}
 	}

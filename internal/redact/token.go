@@ -13,7 +13,7 @@ var madeToken = regexp.MustCompile(tokenPrefix + `[A-Z2-7]{26,}`)
 // NewToken returns a random token that every [Secrets] strikes out, in any process, without being told of it.
 func NewToken() string { return tokenPrefix + rand.Text() }
 
-func strikeMadeTokens(text string) string {
+func redactMadeTokens(text string) string {
 	if !strings.Contains(text, tokenPrefix) {
 		return text
 	}

@@ -27,15 +27,15 @@ func allDigits(number *big.Rat) string {
 func withAllDigits(mismatch jsonschema.ErrorKind) jsonschema.ErrorKind {
 	switch k := mismatch.(type) {
 	case *kind.Minimum:
-		return exactBound{k, k.Got, k.Want}
+		return exactBound{ErrorKind: k, got: k.Got, want: k.Want}
 	case *kind.Maximum:
-		return exactBound{k, k.Got, k.Want}
+		return exactBound{ErrorKind: k, got: k.Got, want: k.Want}
 	case *kind.ExclusiveMinimum:
-		return exactBound{k, k.Got, k.Want}
+		return exactBound{ErrorKind: k, got: k.Got, want: k.Want}
 	case *kind.ExclusiveMaximum:
-		return exactBound{k, k.Got, k.Want}
+		return exactBound{ErrorKind: k, got: k.Got, want: k.Want}
 	case *kind.MultipleOf:
-		return exactBound{k, k.Got, k.Want}
+		return exactBound{ErrorKind: k, got: k.Got, want: k.Want}
 	}
 	return mismatch
 }

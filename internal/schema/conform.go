@@ -59,12 +59,7 @@ func mend(value json.RawMessage, schemas []*jsonschema.Schema, depth int) json.R
 	all := withAlternatives(schemas)
 	switch rawjson.Kind(value) {
 	case "string":
-		content := rawjson.String(value)
-		if allows(all, "string") || slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return s.Validate(content) == nil }) {
-			return value
-		}
-		inner, err := text.JSON([]byte(content), mostDepth)
-		if err == nil && (allows(all, rawjson.Kind(inner)) || rawjson.Kind(inner) == "number" && allows(all, "integer")) {
+		if inner := valueInString(value, schemas, all); inner != nil {
 			return mend(inner, schemas, depth-1)
 		}
 	case "number":
@@ -87,12 +82,32 @@ func mend(value json.RawMessage, schemas []*jsonschema.Schema, depth int) json.R
 	return value
 }
 
+// valueInString returns the JSON that a string holds, if the schemas take that and not
+// the string itself. Otherwise it returns nil. All is the schemas with their alternatives.
+func valueInString(value json.RawMessage, schemas, all []*jsonschema.Schema) json.RawMessage {
+	content := rawjson.String(value)
+	acceptsString := func(s *jsonschema.Schema) bool { return s.Validate(content) == nil }
+	if allows(all, "string") || slices.ContainsFunc(schemas, acceptsString) {
+		return nil
+	}
+	inner, err := text.JSON([]byte(content), mostDepth)
+	if err != nil {
+		return nil
+	}
+	kind := rawjson.Kind(inner)
+	if allows(all, kind) || (kind == "number" && allows(all, "integer")) {
+		return inner
+	}
+	return nil
+}
+
 // withAlternatives adds the schemas that these apply to the same value.
 func withAlternatives(schemas []*jsonschema.Schema) []*jsonschema.Schema {
 	all := slices.Clone(schemas)
 	for i := 0; i < len(all); i++ {
 		s := all[i]
-		for _, next := range slices.Concat([]*jsonschema.Schema{s.Ref, s.Then, s.Else}, s.AllOf, s.AnyOf, s.OneOf) {
+		single := []*jsonschema.Schema{s.Ref, s.Then, s.Else}
+		for _, next := range slices.Concat(single, s.AllOf, s.AnyOf, s.OneOf) {
 			if next != nil && !slices.Contains(all, next) {
 				all = append(all, next)
 			}

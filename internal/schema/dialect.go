@@ -13,13 +13,19 @@ import (
 )
 
 var (
-	// These keywords hold a schema, a list of schemas, and schemas by name.
+	// holdSchema are the keywords whose value is a schema.
 	holdSchema = []string{
 		"items", "contains", "unevaluatedItems", "additionalProperties", "propertyNames",
 		"unevaluatedProperties", "not", "if", "then", "else",
 	}
-	holdList  = []string{"prefixItems", "allOf", "anyOf", "oneOf"}
+	// holdList are the keywords whose value is a list of schemas.
+	holdList = []string{"prefixItems", "allOf", "anyOf", "oneOf"}
+	// holdNamed are the keywords whose value is schemas by name.
 	holdNamed = []string{"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
+	// keptBesideRef are the keywords that stay where a $ref hides its siblings.
+	keptBesideRef = []string{
+		"$ref", "$id", "id", "$defs", "definitions", "components", "description", "title", "default", "nullable",
+	}
 
 	knownTypes = []string{"array", "boolean", "integer", "null", "number", "object", "string"}
 
@@ -35,7 +41,8 @@ var (
 type dialect struct {
 	// refHidesSiblings is how drafts 3 to 7 read the keywords beside a $ref.
 	refHidesSiblings bool
-	// usesIDs reports a reference that needs them. Otherwise they only get in its way.
+	// usesIDs is set if a reference needs the schemas' ids. Otherwise they are dropped,
+	// since an id changes what a reference such as "#/$defs/a" is relative to.
 	usesIDs bool
 }
 
@@ -47,7 +54,8 @@ func modernize(raw json.RawMessage) (json.RawMessage, error) {
 		return nil, err
 	}
 	declared := rawjson.String(rawjson.ObjectOf(compact).Get("$schema"))
-	return dialect{oldDraft.MatchString(declared), distantRef.Match(compact)}.rewrite(compact)
+	d := dialect{refHidesSiblings: oldDraft.MatchString(declared), usesIDs: distantRef.Match(compact)}
+	return d.rewrite(compact)
 }
 
 func (d dialect) rewrite(schema json.RawMessage) (json.RawMessage, error) {
@@ -89,7 +97,8 @@ func isEmptyKeyword(m rawjson.Member) bool {
 	case "deprecated":
 		return rawjson.Kind(m.Value) != "boolean"
 	default:
-		return string(m.Value) == "null" || string(m.Value) == "[]" && (m.Name == "items" || slices.Contains(holdList, m.Name))
+		takesList := m.Name == "items" || slices.Contains(holdList, m.Name)
+		return string(m.Value) == "null" || (takesList && string(m.Value) == "[]")
 	}
 }
 
@@ -138,8 +147,7 @@ func (d dialect) rewriteReferences(s *rawjson.Object) {
 	if ref := s.Get("$ref"); ref != nil {
 		s.Set("$ref", refIntoTuple.ReplaceAll(ref, []byte("/prefixItems/$1")))
 		if d.refHidesSiblings {
-			kept := []string{"$ref", "$id", "id", "$defs", "definitions", "components", "description", "title", "default", "nullable"}
-			*s = slices.DeleteFunc(*s, func(m rawjson.Member) bool { return !slices.Contains(kept, m.Name) })
+			*s = slices.DeleteFunc(*s, func(m rawjson.Member) bool { return !slices.Contains(keptBesideRef, m.Name) })
 		}
 	}
 	for _, keyword := range []string{"$id", "id"} {
@@ -186,8 +194,10 @@ func rewriteRequired(s *rawjson.Object) {
 		s.Take("required") // The parent has seen it.
 	}
 	var names []string
-	if listed := s.Get("required"); listed != nil && json.Unmarshal(listed, &names) != nil {
-		return
+	if listed := s.Get("required"); listed != nil {
+		if err := json.Unmarshal(listed, &names); err != nil {
+			return // The compiler reports it.
+		}
 	}
 	for _, property := range rawjson.ObjectOf(s.Get("properties")) {
 		if string(rawjson.ObjectOf(property.Value).Get("required")) == "true" {
@@ -253,9 +263,9 @@ func withNullable(s rawjson.Object) json.RawMessage {
 	if names := typesOf(s); names != nil {
 		setTypes(&s, distinct(append(names, "null")))
 	}
-	null := json.RawMessage("null")
-	if choices := rawjson.Items(s.Get("enum")); choices != nil && !slices.ContainsFunc(choices, func(c json.RawMessage) bool { return string(c) == "null" }) {
-		s.Set("enum", rawjson.Array(append(choices, null)))
+	isNull := func(choice json.RawMessage) bool { return string(choice) == "null" }
+	if choices := rawjson.Items(s.Get("enum")); choices != nil && !slices.ContainsFunc(choices, isNull) {
+		s.Set("enum", rawjson.Array(append(choices, json.RawMessage("null"))))
 	}
 	var others rawjson.Object
 	for _, keyword := range []string{"$ref", "allOf", "anyOf", "oneOf", "const"} {

@@ -44,7 +44,8 @@ func nameInOtherCase(schemas []*jsonschema.Schema, key string) (name string, fou
 		if s.Properties[key] != nil || slices.Contains(s.Required, key) {
 			return "", false
 		}
-		names = append(slices.AppendSeq(names, maps.Keys(s.Properties)), s.Required...)
+		names = slices.AppendSeq(names, maps.Keys(s.Properties))
+		names = append(names, s.Required...)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !strings.EqualFold(name, key) })
 	if len(names) == 0 {

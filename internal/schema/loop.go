@@ -14,9 +14,10 @@ import (
 // document holds each object of a schema, by its JSON Pointer.
 type document struct {
 	objects map[string]map[string]any
-	// resources are the objects that a reference can be relative to. anchors lists those with each name.
+	// resources are the objects that a reference can be relative to.
 	resources []string
-	anchors   map[string][]string
+	// anchors lists the objects that have each anchor.
+	anchors map[string][]string
 }
 
 var escape = strings.NewReplacer("~", "~0", "/", "~1")
@@ -43,7 +44,8 @@ func checkLoops(raw json.RawMessage) error {
 	}
 	for _, at := range slices.Sorted(maps.Keys(d.objects)) {
 		if loops(at) {
-			return fmt.Errorf("from #%.200s its references go round in a circle: only a property or an item may refer back", at)
+			return fmt.Errorf("from #%.200s its references go round in a circle: "+
+				"only a property or an item may refer back", at)
 		}
 	}
 	return nil
@@ -83,8 +85,10 @@ func (d *document) inPlace(at string) (next []string) {
 				next = append(next, d.targets(value)...)
 			}
 		case []any:
-			for i := 0; i < len(value) && slices.Contains([]string{"allOf", "anyOf", "oneOf"}, keyword); i++ {
-				next = append(next, inner+"/"+strconv.Itoa(i))
+			if keyword == "allOf" || keyword == "anyOf" || keyword == "oneOf" {
+				for i := range value {
+					next = append(next, inner+"/"+strconv.Itoa(i))
+				}
 			}
 		case map[string]any:
 			switch keyword {
@@ -111,9 +115,18 @@ func (d *document) targets(ref string) (found []string) {
 	}
 	for _, at := range d.resources {
 		id, _ := d.objects[at]["$id"].(string)
-		if named, err := url.Parse(id); u.Path == "" || strings.HasSuffix(u.Path, ".") || (err == nil && path.Base(named.Path) == path.Base(u.Path)) {
+		if mayName(u, id) {
 			found = append(found, at+u.Fragment)
 		}
 	}
 	return found
+}
+
+// mayName reports whether a reference could mean the resource with this id, under some base URI.
+func mayName(ref *url.URL, id string) bool {
+	if ref.Path == "" || strings.HasSuffix(ref.Path, ".") {
+		return true
+	}
+	named, err := url.Parse(id)
+	return err == nil && path.Base(named.Path) == path.Base(ref.Path)
 }

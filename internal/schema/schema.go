@@ -49,14 +49,20 @@ func ResolveParameters(raw json.RawMessage) (*Schema, error) {
 		return nil, err
 	}
 	top := withReferenceInlined(modern)
-	impliesObject := slices.ContainsFunc([]string{"properties", "additionalProperties", "allOf", "anyOf", "oneOf", "$ref"},
-		func(keyword string) bool { return top.Get(keyword) != nil })
-	types := typesOf(top)
-	if !slices.Contains(types, "object") && (types != nil || !impliesObject && string(modern) != "{}") {
+	if string(modern) != "{}" && !describesObject(top) {
 		return nil, ErrNotAnObject
 	}
 	top.Set("type", text.Marshal("object"))
 	return compile(top.JSON())
+}
+
+// describesObject reports whether a schema names the type object, or names no type and has a keyword that suits one.
+func describesObject(schema rawjson.Object) bool {
+	if types := typesOf(schema); types != nil {
+		return slices.Contains(types, "object")
+	}
+	keywords := []string{"properties", "additionalProperties", "allOf", "anyOf", "oneOf", "$ref"}
+	return slices.ContainsFunc(keywords, func(keyword string) bool { return schema.Get(keyword) != nil })
 }
 
 var definitionReference = regexp.MustCompile(`^#/(\$defs|definitions|components/schemas)/([^/~%]+)$`)
@@ -103,7 +109,8 @@ func compile(modern json.RawMessage) (*Schema, error) {
 		return nil, describe(invalid.Err)
 	}
 	if unloaded, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return nil, fmt.Errorf("it refers to another document, %.200q: copy that into its $defs", strings.TrimPrefix(unloaded.URL, "legion:///"))
+		other := strings.TrimPrefix(unloaded.URL, "legion:///")
+		return nil, fmt.Errorf("it refers to another document, %.200q: copy that into its $defs", other)
 	}
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), location, ""))
@@ -114,9 +121,10 @@ func compile(modern json.RawMessage) (*Schema, error) {
 // compilePattern uses Go's engine, whose time is linear, for all that it can read.
 // The rest, such as the lookahead in many generated patterns, goes to one that backtracks.
 func compilePattern(pattern string) (jsonschema.Regexp, error) {
-	if linear, err := regexp.Compile(pattern); err == nil && strings.Contains(pattern, `\s`) {
-		return anySpace{linear}, nil
-	} else if err == nil {
+	if linear, err := regexp.Compile(pattern); err == nil {
+		if strings.Contains(pattern, `\s`) {
+			return anySpace{linear}, nil
+		}
 		return linear, nil
 	}
 	compiled, err := regexp2.Compile(pattern, regexp2.ECMAScript|regexp2.Unicode)
@@ -156,14 +164,17 @@ func decode(raw json.RawMessage) (any, error) {
 	return value, checkNumbers(value)
 }
 
+const mostDigits = 1000
+
+// longExponent matches an exponent of mostDigits or more.
 var longExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d{3}`)
 
 // checkNumbers refuses a number that would take long to work out exactly.
 func checkNumbers(value any) error {
 	switch value := value.(type) {
 	case json.Number:
-		if len(value) > 1000 || longExponent.MatchString(string(value)) {
-			return fmt.Errorf("the number %.30s has more than 1000 digits", value)
+		if len(value) > mostDigits || longExponent.MatchString(string(value)) {
+			return fmt.Errorf("the number %.30s has more than %d digits", value, mostDigits)
 		}
 	case []any:
 		for _, item := range value {

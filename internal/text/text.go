@@ -61,7 +61,7 @@ func Append[T any](dst []byte, v T, room int) []byte {
 		panic(err)
 	}
 	defer encoders.Put(e)
-	encoded := e.out.Bytes()[:e.out.Len()-1]
+	encoded := e.out.Bytes()[:e.out.Len()-len("\n")]
 	return append(slices.Grow(dst, len(encoded)+room), encoded...)
 }
 
@@ -87,17 +87,24 @@ func JSON(raw []byte, maxDepth int) (json.RawMessage, error) {
 	return out.Bytes(), nil
 }
 
-// isBareString reports that raw is a JSON string with no escapes, so that it needs no parsing.
+// isBareString reports whether raw is a JSON string with no escapes. Many messages and results
+// are one, and they are on the path of every step, so it pays to keep them from the JSON parser.
 func isBareString(raw []byte) bool {
-	if len(raw) < 2 || raw[0] != '"' || bytes.IndexByte(raw[1:], '"') != len(raw)-2 || bytes.IndexByte(raw, '\\') >= 0 {
+	if len(raw) < len(`""`) || raw[0] != '"' {
 		return false
 	}
-	return slices.Min(raw) >= ' ' && utf8.Valid(raw)
+	closingQuote := 1 + bytes.IndexByte(raw[1:], '"')
+	if closingQuote != len(raw)-1 || bytes.IndexByte(raw, '\\') >= 0 {
+		return false
+	}
+	hasControl := slices.Min(raw) < ' '
+	return !hasControl && utf8.Valid(raw)
 }
 
 // CheckDepth refuses JSON text that nests deeper than maxDepth, without parsing it.
 func CheckDepth(raw []byte, maxDepth int) error {
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(raw); i++ {
 		switch c := raw[i]; {
 		case quoted && c == '\\':
@@ -106,7 +113,8 @@ func CheckDepth(raw []byte, maxDepth int) error {
 			quoted = !quoted
 		case quoted:
 		case c == '{' || c == '[':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return fmt.Errorf("JSON nests deeper than the limit of %d", maxDepth)
 			}
 		case c == '}' || c == ']':
@@ -121,9 +129,11 @@ func Plain(value json.RawMessage) string {
 	if isBareString(value) {
 		return string(value[1 : len(value)-1])
 	}
-	var s string
-	if len(value) > 0 && value[0] == '"' && json.Unmarshal(value, &s) == nil {
-		return s
+	if len(value) > 0 && value[0] == '"' {
+		var s string
+		if err := json.Unmarshal(value, &s); err == nil {
+			return s
+		}
 	}
 	return string(value)
 }
