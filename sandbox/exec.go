@@ -15,17 +15,17 @@ import (
 	"github.com/legion-go/legion/sandbox/internal/worker"
 )
 
-// marker makes a process a worker. Its value names the two pipes. They are not
-// the standard streams, which other packages' init functions may use.
-const marker = "LEGION_SANDBOX_WORKER"
+// workerVariable makes a process a worker. Its value names the two pipes. They are
+// not the standard streams, which other packages' init functions may use.
+const workerVariable = "LEGION_SANDBOX_WORKER"
 
 func init() {
-	pipes, isWorker := os.LookupEnv(marker)
+	pipes, isWorker := os.LookupEnv(workerVariable)
 	if !isWorker {
 		return
 	}
 	if err := serve(pipes); !errors.Is(err, io.EOF) {
-		fmt.Fprintf(os.Stderr, "sandbox worker (%s is set): %v\n", marker, err)
+		fmt.Fprintf(os.Stderr, "sandbox worker (%s is set): %v\n", workerVariable, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
@@ -39,8 +39,9 @@ func serve(pipes string) error {
 	if err := confine.Self(requests, replies); err != nil {
 		return err
 	}
-	// Ample for the engine's limit on call depth, and far below Go's default.
-	debug.SetMaxStack(250 << 20)
+	// That is ample for the engine's limit on call depth, and far below Go's default.
+	const maxStack = 250 << 20
+	debug.SetMaxStack(maxStack)
 	// A goroutine that runs init is tied to its thread, which makes it slow to wake.
 	served := make(chan error)
 	go func() { served <- worker.Serve(os.NewFile(requests, "requests"), os.NewFile(replies, "replies")) }()
@@ -88,7 +89,7 @@ func (p *process) start(stderr io.Writer) (cmd *exec.Cmd, requests, replies *os.
 
 	cmd = exec.CommandContext(p.ctx, path)
 	cmd.Args = []string{"legion-sandbox-worker"}
-	cmd.Env = []string{marker + "=" + attach(cmd, workerIn, workerOut), "TZ=UTC"}
+	cmd.Env = []string{workerVariable + "=" + attach(cmd, workerIn, workerOut), "TZ=UTC"}
 	cmd.Stderr = stderr
 	cmd.WaitDelay = time.Second
 	if err := cmd.Start(); err != nil {
@@ -103,6 +104,8 @@ func (p *process) start(stderr io.Writer) (cmd *exec.Cmd, requests, replies *os.
 type excerpt []byte
 
 func (e *excerpt) Write(b []byte) (int, error) {
-	*e = append(*e, b[:min(len(b), 512-len(*e))]...)
+	const longest = 512
+	room := longest - len(*e)
+	*e = append(*e, b[:min(len(b), room)]...)
 	return len(b), nil
 }

@@ -9,7 +9,7 @@ import (
 
 func executable() (string, error) { return os.Executable() }
 
-// attach lets the worker inherit the pipes' handles, and returns their numbers as the marker's value.
+// attach lets the worker inherit the pipes' handles, and returns their numbers as workerVariable's value.
 func attach(cmd *exec.Cmd, in, out *os.File) string {
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		CreationFlags:              syscall.CREATE_NEW_PROCESS_GROUP,

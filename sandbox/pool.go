@@ -12,9 +12,9 @@ import (
 
 var errIdle = errors.New("the worker was idle")
 
-// place finds a worker for a script that is about to begin, and gives the
+// assignWorker finds a worker for a script that is about to begin, and gives the
 // script its id. The caller must call leave when it is done with the worker.
-func (s *Sandbox) place(snippet *agent.Snippet) (*process, uint64, error) {
+func (s *Sandbox) assignWorker(snippet *agent.Snippet) (*process, uint64, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := context.Cause(s.ctx); err != nil {
@@ -24,7 +24,7 @@ func (s *Sandbox) place(snippet *agent.Snippet) (*process, uint64, error) {
 	if q := &s.quarantine; q.holds(snippet) {
 		if q.worker == nil || q.worker.dead() {
 			q.worker = s.spawn()
-			q.worker.turn = make(chan struct{}, 1)
+			q.worker.slot = make(chan struct{}, 1)
 		}
 		p = q.worker
 	} else {
@@ -70,7 +70,8 @@ func (s *Sandbox) spawn() *process {
 func (s *Sandbox) leave(p *process) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if p.scripts--; p.scripts == 0 && !p.dead() {
+	p.scripts--
+	if p.scripts == 0 && !p.dead() {
 		p.idle.Reset(s.idleTimeout)
 	}
 }

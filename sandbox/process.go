@@ -27,16 +27,18 @@ type process struct {
 	kill  context.CancelCauseFunc
 	ready atomic.Bool
 
-	// turn is set in quarantine, where a script holds it while it runs.
-	turn chan struct{}
-	// scripts and idle belong to the Sandbox, under its lock.
+	// slot is set only for the quarantine's worker. A script holds it while it runs.
+	slot chan struct{}
+	// scripts counts those that live in the worker. The Sandbox's lock guards it.
 	scripts int
-	idle    *time.Timer
+	// idle ends a worker that has had no script for a while. The Sandbox's lock guards it.
+	idle *time.Timer
 
 	mu      sync.Mutex
 	waiting map[uint64]expectation
-	outbox  [][]byte
-	wake    chan struct{}
+	// unsent are the frames that write has yet to send.
+	unsent [][]byte
+	wake   chan struct{}
 }
 
 // expectation is a reply that a script waits for.
@@ -64,17 +66,18 @@ func (p *process) fail(err error) {
 	if p.ready.Load() {
 		p.kill(fmt.Errorf("%w: %w", errCrashed, err))
 	} else {
-		p.kill(fmt.Errorf("the worker did not start (it runs this program's init functions with an empty environment): %w", err))
+		const hint = "it runs this program's init functions with an empty environment"
+		p.kill(fmt.Errorf("the worker did not start (%s): %w", hint, err))
 	}
 }
 
 // ask sends a frame, and returns where a reply of at most limit bytes will arrive.
 func (p *process) ask(script uint64, frame []byte, limit uint64) <-chan []byte {
-	expected := expectation{limit, make(chan []byte, 1)}
+	expected := expectation{limit: limit, payload: make(chan []byte, 1)}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.waiting[script] = expected
-	p.post(frame)
+	p.enqueue(frame)
 	return expected.payload
 }
 
@@ -83,12 +86,12 @@ func (p *process) closeScript(script uint64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.waiting, script)
-	p.post(wire.Signal(wire.Close, script))
+	p.enqueue(wire.Signal(wire.Close, script))
 }
 
-// post never blocks. The outbox holds at most two frames for each script.
-func (p *process) post(frame []byte) {
-	p.outbox = append(p.outbox, frame)
+// enqueue hands a frame to write, and never blocks. At most two wait for each script. The caller holds mu.
+func (p *process) enqueue(frame []byte) {
+	p.unsent = append(p.unsent, frame)
 	select {
 	case p.wake <- struct{}{}:
 	default:
@@ -104,8 +107,8 @@ func (p *process) write(w io.Writer) {
 		case <-p.wake:
 		}
 		p.mu.Lock()
-		frames := p.outbox
-		p.outbox = nil
+		frames := p.unsent
+		p.unsent = nil
 		p.mu.Unlock()
 		for _, frame := range frames {
 			if _, err := w.Write(frame); err != nil {
@@ -115,10 +118,10 @@ func (p *process) write(w io.Writer) {
 	}
 }
 
-// read delivers replies until the worker dies. A broken pipe is left for run
+// read passes on replies until the worker dies. A broken pipe is left for run
 // to report, since it has the exit status.
 func (p *process) read(pipe io.Reader) {
-	r := bufio.NewReaderSize(pipe, 64<<10)
+	r := bufio.NewReaderSize(pipe, wire.ReadBuffer)
 	for !p.dead() {
 		header, err := wire.ReadHeader(r)
 		if err != nil {
@@ -128,7 +131,7 @@ func (p *process) read(pipe io.Reader) {
 		case header.Kind == wire.Ready && header.Size == 0:
 			p.ready.Store(true)
 		case header.Kind == wire.Reply || header.Kind == wire.Stuck:
-			if p.deliver(header, r) != nil {
+			if err := p.readReply(header, r); err != nil {
 				return
 			}
 		default:
@@ -137,7 +140,8 @@ func (p *process) read(pipe io.Reader) {
 	}
 }
 
-func (p *process) deliver(header wire.Header, r io.Reader) (err error) {
+// readReply reads the payload of a frame, and gives it to the script that waits for it, if one does.
+func (p *process) readReply(header wire.Header, r io.Reader) (err error) {
 	p.mu.Lock()
 	expected, ok := p.waiting[header.Script]
 	delete(p.waiting, header.Script)

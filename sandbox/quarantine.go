@@ -28,7 +28,8 @@ func (q *quarantine) holds(snippet *agent.Snippet) bool {
 	return len(q.suspects) > 0 && q.suspects[fingerprint(snippet)]
 }
 
-func (s *Sandbox) suspect(snippet *agent.Snippet) {
+// addSuspect makes a snippet's replays run in quarantine.
+func (s *Sandbox) addSuspect(snippet *agent.Snippet) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	q := &s.quarantine
@@ -38,7 +39,8 @@ func (s *Sandbox) suspect(snippet *agent.Snippet) {
 	q.suspects[fingerprint(snippet)] = true
 }
 
-func (s *Sandbox) acquit(snippet *agent.Snippet) {
+// removeSuspect lets a snippet that has run to its end use the ordinary workers again.
+func (s *Sandbox) removeSuspect(snippet *agent.Snippet) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.quarantine.suspects, fingerprint(snippet))

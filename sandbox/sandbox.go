@@ -56,7 +56,8 @@ func New(options ...Option) *Sandbox {
 		option(s)
 	}
 	if s.maxWorkers < 1 {
-		s.maxWorkers = min(max(runtime.GOMAXPROCS(0), 2), 4)
+		const least, most = 2, 4
+		s.maxWorkers = min(max(runtime.GOMAXPROCS(0), least), most)
 	}
 	if s.idleTimeout <= 0 {
 		s.idleTimeout = time.Minute

@@ -14,8 +14,8 @@ import (
 const (
 	// batchBytes is roughly how much of a long replay is copied at a time.
 	batchBytes = 4 << 20
-	// patience is how long past a snippet's time limit the host waits for the worker to report it.
-	patience = 15 * time.Second
+	// replyGrace is how long past a snippet's time limit the host waits for the worker to report it.
+	replyGrace = 15 * time.Second
 )
 
 var errScriptClosed = errors.New("the script is closed")
@@ -43,9 +43,11 @@ func (s *script) Advance(ctx context.Context, settlements []agent.Settlement) (a
 			s.Close()
 			return agent.Progress{}, fmt.Errorf("sandbox: %w", err)
 		}
-		calls, settlements = append(calls, progress.Calls...), settlements[n:]
+		calls = append(calls, progress.Calls...)
+		settlements = settlements[n:]
 		if progress.Done {
-			progress.Calls, progress.Unused = nil, progress.Unused+len(settlements)
+			progress.Calls = nil
+			progress.Unused += len(settlements)
 			s.outcome = &progress
 			s.release(false)
 		} else if len(settlements) == 0 {
@@ -57,10 +59,12 @@ func (s *script) Advance(ctx context.Context, settlements []agent.Settlement) (a
 	return progress, nil
 }
 
+// batchLength returns how many of the settlements go in the next request.
 func batchLength(settlements []agent.Settlement) int {
 	size := 0
 	for i, settlement := range settlements {
-		if size += len(settlement.Value) + len(settlement.Error); size >= batchBytes {
+		size += len(settlement.Value) + len(settlement.Error)
+		if size >= batchBytes {
 			return i + 1
 		}
 	}
@@ -76,11 +80,11 @@ func (s *script) advance(ctx context.Context, settlements []agent.Settlement) (a
 	if err != nil {
 		return agent.Progress{}, err
 	}
-	quarantined := p.turn != nil
+	quarantined := p.slot != nil
 	if quarantined {
 		select {
-		case p.turn <- struct{}{}:
-			defer func() { <-p.turn }()
+		case p.slot <- struct{}{}:
+			defer func() { <-p.slot }()
 		case <-ctx.Done():
 			return agent.Progress{}, ctx.Err()
 		case <-s.closed:
@@ -100,9 +104,9 @@ func (s *script) advance(ctx context.Context, settlements []agent.Settlement) (a
 	case crashed && quarantined:
 		return agent.Progress{Done: true, Error: "the code crashed the JavaScript engine, twice; try another way"}, nil
 	case crashed:
-		s.sandbox.suspect(&s.snippet)
+		s.sandbox.addSuspect(&s.snippet)
 	case quarantined && progress.Done:
-		s.sandbox.acquit(&s.snippet)
+		s.sandbox.removeSuspect(&s.snippet)
 	}
 	return progress, err
 }
@@ -114,8 +118,9 @@ func (s *script) join() (p *process, first bool, err error) {
 	if s.isClosed() {
 		return nil, false, errScriptClosed
 	}
-	if first = s.worker == nil; first {
-		s.worker, s.id, err = s.sandbox.place(&s.snippet)
+	first = s.worker == nil
+	if first {
+		s.worker, s.id, err = s.sandbox.assignWorker(&s.snippet)
 	}
 	return s.worker, first, err
 }
@@ -123,7 +128,7 @@ func (s *script) join() (p *process, first bool, err error) {
 func (s *script) exchange(ctx context.Context, p *process, request wire.Request) (agent.Progress, error) {
 	reply := s.ask(p, request.Frame(s.id))
 	// The max guards against overflow.
-	deadline := time.AfterFunc(max(s.snippet.Timeout, s.snippet.Timeout+patience), func() {
+	deadline := time.AfterFunc(max(s.snippet.Timeout, s.snippet.Timeout+replyGrace), func() {
 		p.fail(errors.New("it did not answer"))
 	})
 	defer deadline.Stop()
@@ -164,7 +169,7 @@ func (s *script) accept(p *process, payload []byte) (agent.Progress, error) {
 
 func (s *script) Close() { s.release(true) }
 
-// release gives up the script's place. A worker frees a finished script unasked.
+// release ends the script's use of its worker. A worker frees a finished script unasked.
 func (s *script) release(unfinished bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

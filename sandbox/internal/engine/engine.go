@@ -35,10 +35,12 @@ type VM struct {
 	host    Host
 
 	// thrown is what the engine returns in place of a value when it throws.
-	thrown      Value
+	thrown Value
+
 	undefined   Value
 	interrupted atomic.Bool
-	unhandled   int
+	// unhandled counts the rejected promises that have no handler.
+	unhandled int
 }
 
 // vms finds the VM of a callback from the engine, which passes only its *libc.TLS.

@@ -71,8 +71,10 @@ func (vm *VM) collectBeforeLimit() {
 	if vm.runtime == 0 {
 		return
 	}
-	h, next := &vm.heap, &at[lib.TJSRuntime](vm.runtime).Fmalloc_gc_threshold
-	if *next > h.limit-h.limit/32 {
+	h := &vm.heap
+	next := &at[lib.TJSRuntime](vm.runtime).Fmalloc_gc_threshold
+	nearLimit := h.limit - h.limit/32
+	if *next > nearLimit {
 		*next = h.used + (h.limit-h.used)/2
 	}
 }

@@ -17,6 +17,9 @@ type Value = lib.TJSValue
 // SnippetFile is the file name under which [VM.Start] shows code in stack traces.
 const SnippetFile = "snippet"
 
+// sizeBytes is the room for a size_t that the engine writes.
+const sizeBytes = 8
+
 // Exception is an error that the engine threw. Line and Column count from 1,
 // in characters, and are set for syntax errors.
 type Exception struct {
@@ -45,8 +48,8 @@ func (vm *VM) Compile(file, code string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	size := vm.tls.Alloc(8)
-	defer vm.tls.Free(8)
+	size := vm.tls.Alloc(sizeBytes)
+	defer vm.tls.Free(sizeBytes)
 	p := lib.XJS_WriteObject(vm.tls, vm.context, size, compiled, lib.MJS_WRITE_OBJ_BYTECODE)
 	return bytes.Clone(unsafe.Slice(at[byte](p), *at[lib.Tsize_t](size))), nil
 }
@@ -55,7 +58,8 @@ func (vm *VM) Compile(file, code string) ([]byte, error) {
 func (vm *VM) Load(bytecode []byte) (Value, error) {
 	p := toC(vm, bytecode)
 	defer libc.Xfree(vm.tls, p)
-	compiled, err := vm.result(lib.XJS_ReadObject(vm.tls, vm.context, p, lib.Tsize_t(len(bytecode)), lib.MJS_READ_OBJ_BYTECODE))
+	read := lib.XJS_ReadObject(vm.tls, vm.context, p, lib.Tsize_t(len(bytecode)), lib.MJS_READ_OBJ_BYTECODE)
+	compiled, err := vm.result(read)
 	if err != nil {
 		return compiled, err
 	}
@@ -144,8 +148,8 @@ func (vm *VM) intProperty(object Value, name string) int {
 
 // text converts a value as String does, to valid UTF-8. It is empty if that throws.
 func (vm *VM) text(value Value) string {
-	size := vm.tls.Alloc(8)
-	defer vm.tls.Free(8)
+	size := vm.tls.Alloc(sizeBytes)
+	defer vm.tls.Free(sizeBytes)
 	p := lib.XJS_ToCStringLen2(vm.tls, vm.context, size, value, 0)
 	if p == 0 {
 		vm.free(lib.XJS_GetException(vm.tls, vm.context))
@@ -164,6 +168,7 @@ func toC[T string | []byte](vm *VM, data T) uintptr {
 		Abandon(ErrMemory)
 	}
 	buffer := unsafe.Slice(at[byte](p), len(data)+1)
-	buffer[copy(buffer, data)] = 0
+	copy(buffer, data)
+	buffer[len(data)] = 0
 	return p
 }

@@ -14,6 +14,13 @@ import (
 	"github.com/legion-go/legion/sandbox/internal/wire"
 )
 
+// These bound the parts of an explanation.
+const (
+	longestException  = 8 << 10
+	longestSourceLine = 200
+	mostStackLines    = 5
+)
+
 // explainStop tells the model why its VM was abandoned.
 func explainStop(cause error, snippet *agent.Snippet) string {
 	var thrown *engine.Exception
@@ -31,10 +38,11 @@ func explainStop(cause error, snippet *agent.Snippet) string {
 // explain adds to an exception's text where it was thrown, innermost line
 // first, and what to do about it.
 func explain(text string, lines []int, snippet *agent.Snippet) string {
-	message, source := clip(text, 8<<10), ""
+	message := clip(text, longestException)
+	source := ""
 	if len(lines) > 0 && lines[0] > 0 {
 		source = sourceLine(snippet.Code, lines[0])
-		message = fmt.Sprintf("line %d: %s\n    %s", lines[0], message, clip(source, 200))
+		message = fmt.Sprintf("line %d: %s\n    %s", lines[0], message, clip(source, longestSourceLine))
 		for _, line := range lines[1:] {
 			message += fmt.Sprintf("\ncalled from line %d", line)
 		}
@@ -47,7 +55,8 @@ func explain(text string, lines []int, snippet *agent.Snippet) string {
 
 func sourceLine(code string, number int) string {
 	for line := range strings.Lines(code) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return strings.ToValidUTF8(strings.TrimSpace(line), "\uFFFD")
 		}
 	}
@@ -65,7 +74,7 @@ var framePattern = pattern(`[( ]` + engine.SnippetFile + `:(\d+)`)
 func stackLines(stack string) []int {
 	var lines []int
 	for _, frame := range framePattern().FindAllStringSubmatch(stack, -1) {
-		if line, err := strconv.Atoi(frame[1]); err == nil && len(lines) < 5 && !slices.Contains(lines, line) {
+		if line, err := strconv.Atoi(frame[1]); err == nil && len(lines) < mostStackLines && !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}

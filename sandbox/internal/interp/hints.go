@@ -8,7 +8,8 @@ import (
 	"github.com/legion-go/legion/agent"
 )
 
-const noModules = "there are no modules, so nothing can be imported or exported. Use standard JavaScript and the global `tools`."
+const noModules = "there are no modules, so nothing can be imported or exported. " +
+	"Use standard JavaScript and the global `tools`."
 
 const aboutBigInt = "an integer past 2^53 is a BigInt, which does not mix with a Number in arithmetic. " +
 	"Pass an id on as it is, and compare or sort with === and <. Compute with BigInts, as in x + 1n. " +
@@ -60,7 +61,8 @@ func hintForName(name string, snippet *agent.Snippet) string {
 		return "there is no network, file or environment access. Use the functions in `tools`."
 	case "setTimeout", "setInterval", "setImmediate":
 		return "to wait, use await sleep(ms)."
-	case "Buffer", "Intl", "URL", "URLSearchParams", "TextEncoder", "TextDecoder", "atob", "btoa", "crypto", "structuredClone":
+	case "Buffer", "Intl", "URL", "URLSearchParams", "TextEncoder", "TextDecoder",
+		"atob", "btoa", "crypto", "structuredClone":
 		return "only the core JavaScript built-ins exist here, without those of Node or a browser."
 	}
 	return ""

@@ -11,29 +11,30 @@ import (
 	"github.com/legion-go/legion/sandbox/internal/wire"
 )
 
-// host serves the prelude.
+// host answers the calls that prelude.js and numbers.js make as host(operation, ...arguments).
 func (s *Script) host(args []string) []byte {
 	var padded [3]string
 	copy(padded[:], args)
-	switch operation, a, b := padded[0], padded[1], padded[2]; operation {
-	case "call":
-		s.call(a, b)
-	case "log":
-		return strconv.AppendBool(nil, s.output.print(a))
-	case "result":
-		s.succeed(a)
-	case "throw":
-		s.ended, s.failure = true, explain(a, stackLines(b), s.snippet)
-	case "typeOfNumber":
-		return strconv.AppendQuote(nil, string(number.TypeOf(a)))
-	case "hasLongNumber":
-		return strconv.AppendBool(nil, number.HasLong([]byte(a)))
-	case "load":
-		return s.load(a)
-	case "keep":
-		s.variables.keep(a, b, s.snippet)
-	case "drop":
-		s.variables.drop(a, b, s.snippet)
+	operation, first, second := padded[0], padded[1], padded[2]
+	switch operation {
+	case "call": // tool, argument
+		s.call(first, second)
+	case "log": // line
+		return strconv.AppendBool(nil, s.output.print(first))
+	case "result": // JSON
+		s.succeed(first)
+	case "throw": // text, stack
+		s.fail(explain(first, stackLines(second), s.snippet))
+	case "typeOfNumber": // digits
+		return strconv.AppendQuote(nil, string(number.TypeOf(first)))
+	case "hasLongNumber": // JSON
+		return strconv.AppendBool(nil, number.HasLong([]byte(first)))
+	case "load": // name
+		return s.load(first)
+	case "keep": // name, JSON
+		s.variables.keep(first, second, s.snippet)
+	case "drop": // name, reason
+		s.variables.drop(first, second, s.snippet)
 	}
 	return nil
 }
@@ -57,6 +58,12 @@ func (s *Script) call(tool, argument string) {
 	s.open[s.made] = tool == ""
 	s.made++
 	s.output.addCall(call)
+}
+
+// fail ends the script with an error for the model.
+func (s *Script) fail(message string) {
+	s.ended = true
+	s.failure = message
 }
 
 // succeed ends the script with a result, which is JSON or empty.

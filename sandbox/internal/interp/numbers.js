@@ -60,10 +60,11 @@
     return nearest;
   }
 
+  // revive returns a parsed value, or what stands for it if the parser has rounded it.
   function revive(value, { source }) {
-    const isPlain = typeof value !== "number" || source === undefined ||
-      String(value) === source && abs(value) <= MAX_SAFE_INTEGER;
-    return isPlain ? value : read(source);
+    if (typeof value !== "number" || source === undefined) return value;
+    const isExact = String(value) === source && abs(value) <= MAX_SAFE_INTEGER;
+    return isExact ? value : read(source);
   }
 
   // parseLong parses JSON that is known to hold a long number.
@@ -116,7 +117,8 @@
 
   function exactParseInt(text, radix) {
     const number = parseInt(text, radix);
-    const isExact = !isUnsafe(number) || (!radix || radix === 10) && fewDigits.test(text);
+    const isBaseTen = !radix || radix === 10;
+    const isExact = !isUnsafe(number) || (isBaseTen && fewDigits.test(text));
     return isExact ? number : refuseToRound("parseInt", text);
   }
 
@@ -138,8 +140,8 @@
     return BigInt(value);
   }
 
-  // standIn makes a global of exact, with the name, prototype and other properties of original.
-  function standIn(original, exact) {
+  // replaceGlobal puts exact in the place of original, with its name, prototype and other properties.
+  function replaceGlobal(original, exact) {
     defineProperties(exact, getOwnPropertyDescriptors(original));
     define(original.prototype, "constructor", exact);
     define(globalThis, original.name, exact);
@@ -149,8 +151,8 @@
     define(holder, "parseInt", exactParseInt);
     define(holder, "parseFloat", exactParseFloat);
   }
-  standIn(Number, ExactNumber);
-  standIn(BigInt, ExactBigInt);
+  replaceGlobal(Number, ExactNumber);
+  replaceGlobal(BigInt, ExactBigInt);
 
   return {
     __proto__: null,

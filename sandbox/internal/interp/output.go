@@ -40,7 +40,8 @@ func (o *output) print(line string) bool {
 	}
 	room := wire.MaxLog - o.log.Len()
 	o.log.WriteString(clip(line, max(room, 0)) + "\n")
-	if o.full = len(line) > room; o.full {
+	o.full = len(line) > room
+	if o.full {
 		o.log.WriteString("[The log was cut at its limit of " + wire.Size(wire.MaxLog) + ".]\n")
 	}
 	return o.full
@@ -50,7 +51,8 @@ func (o *output) print(line string) bool {
 func (o *output) note(line string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.log.WriteString("[" + clip(line, 2<<10) + "]\n")
+	const longest = 2 << 10
+	o.log.WriteString("[" + clip(line, longest) + "]\n")
 }
 
 func (o *output) text() string {

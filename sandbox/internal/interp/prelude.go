@@ -28,17 +28,28 @@ func compiled(file, source string) func() []byte {
 	})
 }
 
-// loadPrelude returns the function that runs the prelude's steps.
+// settings are what the prelude is told of the Go side.
+type settings struct {
+	Depth      int    `json:"depth"`
+	Log        int    `json:"log"`
+	Sleep      int64  `json:"sleep"`
+	Declare    string `json:"declare"`
+	ReadNumber string `json:"readNumber"`
+}
+
+// loadPrelude returns the function that runs the prelude's commands.
 func loadPrelude(vm *engine.VM) engine.Value {
-	limits := must(json.Marshal(struct {
-		Depth      int    `json:"depth"`
-		Log        int    `json:"log"`
-		Sleep      int64  `json:"sleep"`
-		Declare    string `json:"declare"`
-		ReadNumber string `json:"readNumber"`
-	}{wire.MaxDepth, wire.MaxLog, wire.MaxSleep.Milliseconds(), rewrite.Declare, rewrite.ReadNumber}))
-	numbers := must(vm.Call(must(vm.Load(numbersBytecode())), vm.HostFunction()))
-	return must(vm.Call(must(vm.Load(preludeBytecode())), vm.HostFunction(), must(vm.Parse(limits)), numbers))
+	limits := must(json.Marshal(settings{
+		Depth:      wire.MaxDepth,
+		Log:        wire.MaxLog,
+		Sleep:      wire.MaxSleep.Milliseconds(),
+		Declare:    rewrite.Declare,
+		ReadNumber: rewrite.ReadNumber,
+	}))
+	setUpNumbers := must(vm.Load(numbersBytecode()))
+	numbers := must(vm.Call(setUpNumbers, vm.HostFunction()))
+	setUpPrelude := must(vm.Load(preludeBytecode()))
+	return must(vm.Call(setUpPrelude, vm.HostFunction(), must(vm.Parse(limits)), numbers))
 }
 
 // must is for failures that no snippet can cause.
@@ -49,14 +60,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// step runs one of the prelude's steps. An argument is an [engine.Value], JSON,
+// command runs one of the prelude's commands. An argument is an [engine.Value], JSON,
 // or something to be encoded as JSON: data never becomes source text.
-func (s *Script) step(name string, args ...any) {
+func (s *Script) command(name string, args ...any) {
 	values := make([]engine.Value, 0, 1+len(args))
 	for _, arg := range append([]any{name}, args...) {
 		values = append(values, s.value(arg))
 	}
-	orAbandon(s.vm.Call(s.steps, values...))
+	orAbandon(s.vm.Call(s.commands, values...))
 }
 
 func (s *Script) value(arg any) engine.Value {

@@ -27,45 +27,55 @@
     return object[toStringTag];
   }
 
-  // encode is JSON.stringify, with `misfit` deciding about what JSON cannot
-  // hold. Past the nesting limit it stops one level late, for Go to notice.
-  function encode(root, misfit) {
-    const holders = [], originals = [];
+  // encode is JSON.stringify, except that it writes what substitute(kind, value) returns for a value
+  // that JSON cannot hold. Past the nesting limit it stops one level late, for Go to notice.
+  function encode(root, substitute) {
+    // holders are the objects that are being written, outermost first.
+    const holders = [];
+    // originals are the values that they stand for, by which a cycle is found.
+    const originals = [];
     return stringify(root, function (key, value) {
       switch (typeof value) {
         case "number":
-          if (!isFinite(value)) return misfit(String(value), value);
-          return isLarge(value) ? misfit("large", value) : value;
-        case "bigint": return misfit("BigInt", value);
-        case "symbol": return misfit("Symbol", value);
-        case "function": return misfit("function", value);
-        case "object": if (value !== null && !isRawJSON(value)) break;
-        default: return value;
+          if (!isFinite(value)) return substitute(String(value), value);
+          return isLarge(value) ? substitute("large", value) : value;
+        case "bigint": return substitute("BigInt", value);
+        case "symbol": return substitute("Symbol", value);
+        case "function": return substitute("function", value);
       }
+      if (typeof value !== "object" || value === null || isRawJSON(value)) return value;
+
+      // `this` holds the value, so every object after it in holders has been written.
       let depth = holders.length;
       while (depth > 0 && holders[depth - 1] !== this) depth--;
-      holders.length = originals.length = depth;
+      originals.length = depth;
+      holders.length = depth;
       if (depth >= limits.depth) return [];
-      if (originals.includes(value)) return misfit("cycle", value);
+      if (originals.includes(value)) return substitute("cycle", value);
       const kind = kindOf(value);
       originals[depth] = value;
-      return holders[depth] = kind === undefined ? value : misfit(kind, value);
+      const written = kind === undefined ? value : substitute(kind, value);
+      holders[depth] = written;
+      return written;
     });
   }
 
+  // refuse is the substitute for a call's arguments, which must reach the tool unchanged.
   function refuse(kind, value) {
     if (kind === "large") {
       if (!mayBeRounded(value)) return value;
-      throw new TypeError(`the Number ${value} is past 2^53, so it may have lost digits: keep the integer as a BigInt or a string from the start`);
+      throw new TypeError(`the Number ${value} is past 2^53, so it may have lost digits: ` +
+        "keep the integer as a BigInt or a string from the start");
     }
     throw new TypeError(kind === "Promise" ? "Promise is not JSON: is an await missing?" : `${kind} is not JSON`);
   }
 
-  // A large Number that was kept in digits would come back as a BigInt.
+  // refuseToKeep is the substitute for a variable. A large Number that was kept in digits would come back as a BigInt.
   function refuseToKeep(kind, value) {
     return asFloat(refuse(kind, value));
   }
 
+  // approximate is the substitute for a result or a log, which only the model reads.
   function approximate(kind, value) {
     switch (kind) {
       case "large": return asFloat(value);
@@ -84,7 +94,7 @@
     return isView(value) ? toArray(value) : `[${kind}]`;
   }
 
-  // show is a value as text, of about the size that a log can take at most.
+  // show returns a value as text, cut just past the size of a full log.
   function show(value) {
     try {
       const primitive = typeof value !== "object" && typeof value !== "function";
@@ -111,7 +121,8 @@
 
   // Time
 
-  let origin = 0, now = 0;
+  let origin = 0;
+  let now = 0;
   const RealDate = global.Date;
   function Date(...args) {
     if (new.target === undefined) return String(new RealDate(now));
@@ -129,27 +140,45 @@
 
   // Locales
 
-  // The engine has no locale data, and would ignore a locale or options in silence.
-  function withoutLocales(prototype, name, instead, method = prototype[name], first = 0) {
+  // The engine has no locale data, and would ignore a locale or options in silence. So withoutLocales
+  // replaces a method with one that refuses them, and gives the advice in `instead`. The locale is the
+  // argument at localeIndex, and `method` gets the arguments before it.
+  function withoutLocales(prototype, name, instead, method = prototype[name], localeIndex = 0) {
     define(prototype, name, function (...args) {
-      const [locales = "en", options] = args.slice(first);
+      const [locales = "en", options] = args.slice(localeIndex);
       const english = [locales].flat().every(locale => /^en(-US)?$/i.test(locale));
-      const asked = Object.entries(options ?? {}).filter(([key, value]) => value !== undefined && !(key === "timeZone" && value === "UTC"));
-      if (!english || asked.length > 0) throw new RangeError(`${name} takes no locale but en-US here, and no options: ${instead}`);
-      return Reflect.apply(method, this, args.slice(0, first));
+      const asked = Object.entries(options ?? {}).filter(([key, value]) => !changesNothing(key, value));
+      if (!english || asked.length > 0) {
+        throw new RangeError(`${name} takes no locale but en-US here, and no options: ${instead}`);
+      }
+      return Reflect.apply(method, this, args.slice(0, localeIndex));
     });
   }
+
+  function changesNothing(option, value) {
+    return value === undefined || (option === "timeZone" && value === "UTC");
+  }
+
+  // grouped writes a number as en-US does, as in 1,234.568.
   function grouped() {
-    const [whole, fraction = ""] = (typeof this === "bigint" ? String(this) : Number(this).toFixed(3)).split(".");
+    const digits = typeof this === "bigint" ? String(this) : Number(this).toFixed(3);
+    const [whole, fraction = ""] = digits.split(".");
     if (!/^-?\d+$/.test(whole)) return String(this);
     return whole.replace(/\B(?=(\d{3})+$)/g, ",") + `.${fraction}`.replace(/\.?0*$/, "");
   }
+
   for (const name of ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]) {
     withoutLocales(Date.prototype, name, "times are in UTC, so use toISOString, and add a zone's offset yourself");
   }
-  for (const { prototype } of [Number, BigInt]) withoutLocales(prototype, "toLocaleString", "use toFixed, and add the sign yourself", grouped);
-  for (const { prototype } of [Array, Object.getPrototypeOf(Uint8Array)]) withoutLocales(prototype, "toLocaleString", "use map and join");
-  for (const name of ["toLocaleLowerCase", "toLocaleUpperCase"]) withoutLocales(String.prototype, name, "use toLowerCase or toUpperCase");
+  for (const { prototype } of [Number, BigInt]) {
+    withoutLocales(prototype, "toLocaleString", "use toFixed, and add the sign yourself", grouped);
+  }
+  for (const { prototype } of [Array, Object.getPrototypeOf(Uint8Array)]) {
+    withoutLocales(prototype, "toLocaleString", "use map and join");
+  }
+  for (const name of ["toLocaleLowerCase", "toLocaleUpperCase"]) {
+    withoutLocales(String.prototype, name, "use toLowerCase or toUpperCase");
+  }
   withoutLocales(String.prototype, "localeCompare", "compare with < after toLowerCase or Number", undefined, 1);
 
   // Calls
@@ -158,19 +187,23 @@
   let calls = 0;
   function call(tool, argument) {
     // The error is made now so that its stack holds the line of the call.
-    const entry = { tool, error: new Error(), resolve: null, reject: null };
-    const promise = new Promise((resolve, reject) => { entry.resolve = resolve; entry.reject = reject; });
-    pending[calls] = entry;
+    const waiting = { tool, error: new Error(), resolve: null, reject: null };
+    const promise = new Promise((resolve, reject) => {
+      waiting.resolve = resolve;
+      waiting.reject = reject;
+    });
+    pending[calls] = waiting;
     host("call", tool, argument);
     calls++;
     return promise;
   }
 
+  // take removes a pending call, and moves the clock to the time at which it ended.
   function take(index, at) {
-    const entry = pending[index];
+    const waiting = pending[index];
     pending[index] = undefined;
     now = at;
-    return entry;
+    return waiting;
   }
 
   const path = name => /^[A-Za-z_]\w*$/.test(name) ? `tools.${name}` : `tools[${stringify(name)}]`;
@@ -179,7 +212,8 @@
     __proto__: null,
     get(_, name) {
       if (typeof name === "symbol" || name === "then" || name === "toJSON") return undefined;
-      throw new TypeError(`unknown tool ${stringify(name)}; the tools are: ${keys(tools).map(path).join(", ") || "none"}`);
+      const known = keys(tools).map(path).join(", ") || "none";
+      throw new TypeError(`unknown tool ${stringify(name)}; the tools are: ${known}`);
     },
   }));
   define(global, "tools", tools);
@@ -187,7 +221,9 @@
   function addTool(name) {
     define(tools, name, (args, ...extra) => {
       const json = encode(args ?? {}, refuse);
-      if (json?.[0] !== "{" || extra.length > 0) throw new TypeError(`${path(name)} takes one object of named arguments`);
+      if (json?.[0] !== "{" || extra.length > 0) {
+        throw new TypeError(`${path(name)} takes one object of named arguments`);
+      }
       return call(name, json);
     }, true);
   }
@@ -209,7 +245,9 @@
 
   // A kept variable is parsed when it is first used, so one that is not costs no memory.
   const untouched = create(null);
-  const reserved = { __proto__: null, tools: true, sleep: true, console: true, undefined: true, NaN: true, Infinity: true };
+  const reserved = {
+    __proto__: null, tools: true, sleep: true, console: true, undefined: true, NaN: true, Infinity: true,
+  };
   function addVariable(name) {
     if (reserved[name]) return;
     function set(value) {
@@ -253,23 +291,28 @@
     }
   }
 
-  // Steps
+  // Commands, which Go runs by name
 
-  const steps = {
+  const commands = {
     __proto__: null,
     begin(at, toolNames, variableNames) {
-      origin = now = at;
+      origin = at;
+      now = at;
       toolNames?.forEach(addTool);
       variableNames?.forEach(addVariable);
     },
     async watch(completion) {
       try {
-        host("result", encode(await (await completion).value, approximate) ?? "");
+        // The code's value may itself be a promise.
+        const { value } = await completion;
+        host("result", encode(await value, approximate) ?? "");
       } catch (error) {
         let stack = "";
         try {
           stack = show(error.stack);
-        } catch {}
+        } catch {
+          // What was thrown has no stack that can be read, as with null.
+        }
         host("throw", error instanceof Error ? show(error) : `uncaught ${show(error)}`, stack);
       }
     },
@@ -288,5 +331,5 @@
     },
     keepVariables,
   };
-  return (step, a, b, c) => void steps[step](a, b, c);
+  return (name, first, second, third) => void commands[name](first, second, third);
 })

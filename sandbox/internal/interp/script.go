@@ -4,7 +4,6 @@ package interp
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -21,13 +20,15 @@ import (
 // Script is a VM that is ready for a snippet. It reads no clock: its owner
 // calls Interrupt when the time is up.
 type Script struct {
-	vm      *engine.VM
-	steps   engine.Value
-	snippet *agent.Snippet
+	vm *engine.VM
+	// commands is the prelude's function, which runs a command by its name.
+	commands engine.Value
+	snippet  *agent.Snippet
 
 	budget wire.Budget
-	// open maps each unsettled call to whether it is a sleep.
-	open   map[int]bool
+	// open maps each call that awaits its result to whether it is a sleep.
+	open map[int]bool
+	// made counts the calls so far, and so is the index of the next.
 	made   int
 	output output
 
@@ -41,7 +42,7 @@ type Script struct {
 func New() *Script {
 	s := &Script{open: map[int]bool{}}
 	s.vm = engine.New(s.host)
-	s.steps = loadPrelude(s.vm)
+	s.commands = loadPrelude(s.vm)
 	return s
 }
 
@@ -73,7 +74,7 @@ func (s *Script) Advance(request wire.Request) agent.Progress {
 			if s.ended {
 				unused++
 			} else {
-				s.settle(settlement)
+				s.applySettlement(settlement)
 			}
 		}
 	})
@@ -82,13 +83,16 @@ func (s *Script) Advance(request wire.Request) agent.Progress {
 	case stopped != nil:
 		progress.Error = explainStop(stopped, s.snippet)
 	case s.ended:
-		progress.Result, progress.Error, progress.Unused = s.result, s.failure, unused
+		progress.Result = s.result
+		progress.Error = s.failure
+		progress.Unused = unused
 		progress.Unhandled = s.vm.Unhandled()
 		progress.Bindings = s.keepVariables()
 	default:
 		return progress
 	}
-	progress.Done, progress.Log = true, s.output.text()
+	progress.Done = true
+	progress.Log = s.output.text()
 	return progress
 }
 
@@ -97,13 +101,15 @@ func (s *Script) begin(snippet *agent.Snippet) {
 	s.vm.LimitMemory(snippet.Memory)
 	s.vm.Seed(rand.NewPCG(snippet.Seed, 0).Uint64() | 1)
 	code := orAbandon(rewrite.Snippet(strings.ToValidUTF8(snippet.Code, "\uFFFD"), s.vm.Check))
-	s.step("begin", snippet.Now.UnixMilli(), snippet.Tools, slices.Sorted(maps.Keys(snippet.Bindings)))
-	s.step("watch", orAbandon(s.vm.Start(code)))
+	s.command("begin", snippet.Now.UnixMilli(), snippet.Tools, slices.Sorted(maps.Keys(snippet.Bindings)))
+	s.command("watch", orAbandon(s.vm.Start(code)))
 	s.runJobs()
 }
 
-func (s *Script) settle(settlement agent.Settlement) {
-	index, at := settlement.Index, settlement.At.UnixMilli()
+// applySettlement resolves or rejects a call's promise, and runs the code on from there.
+func (s *Script) applySettlement(settlement agent.Settlement) {
+	index := settlement.Index
+	at := settlement.At.UnixMilli()
 	sleep, open := s.open[index]
 	if !open {
 		engine.Abandon(fmt.Errorf("the replay diverged: the code is not waiting for call %d", index))
@@ -112,15 +118,15 @@ func (s *Script) settle(settlement agent.Settlement) {
 
 	value := validUTF8(settlement.Value)
 	if settlement.Error != "" {
-		s.step("reject", index, at, settlement.Error)
+		s.command("reject", index, at, settlement.Error)
 	} else if sleep || len(value) == 0 {
-		s.step("resolve", index, at)
+		s.command("resolve", index, at)
 	} else if err := wire.CheckJSON(value); err != nil {
-		s.step("reject", index, at, "the call ran, but its result "+err.Error())
+		s.command("reject", index, at, "the call ran, but its result "+err.Error())
 	} else if number.HasLong(value) {
-		s.step("resolveLong", index, at, string(value))
+		s.command("resolveLong", index, at, string(value))
 	} else {
-		s.step("resolve", index, at, value)
+		s.command("resolve", index, at, value)
 	}
 	s.runJobs()
 }
@@ -129,13 +135,14 @@ func validUTF8(value json.RawMessage) json.RawMessage {
 	return bytes.ToValidUTF8(value, []byte("\uFFFD"))
 }
 
-var errDeadlock = errors.New("the code waits for a promise that nothing can settle")
-
 // runJobs runs the code until it has ended or can only wait.
 func (s *Script) runJobs() {
-	for !s.ended && s.vm.RunJob() {
+	for !s.ended {
+		if ran := s.vm.RunJob(); !ran {
+			break
+		}
 	}
 	if !s.ended && len(s.open) == 0 {
-		s.ended, s.failure = true, errDeadlock.Error()
+		s.fail("the code waits for a promise that nothing can settle")
 	}
 }

@@ -14,9 +14,13 @@ import (
 // variables collects how a snippet changed its bindings.
 type variables struct {
 	// changes has nil for a variable that is gone.
-	changes     map[string]json.RawMessage
-	count, size int
-	dropped     []string
+	changes map[string]json.RawMessage
+	// count is the number of new values in changes.
+	count int
+	// size is their bytes, with their names.
+	size int
+	// dropped names each variable that could not be kept, with the reason.
+	dropped []string
 }
 
 // load returns a kept variable as {value} or, if the engine's parser would round it, as {text}.
@@ -36,12 +40,13 @@ func (s *Script) keepVariables() map[string]json.RawMessage {
 	}
 	v := &s.variables
 	v.changes = map[string]json.RawMessage{}
-	err := s.vm.Run(func() { s.step("keepVariables") })
+	err := s.vm.Run(func() { s.command("keepVariables") })
 	if err == nil && len(v.changes) > 0 {
 		_, err = wire.Merge(s.snippet, v.changes)
 	}
 	if err != nil {
-		s.output.note("This code's variables were not kept, and earlier ones are unchanged: " + explainStop(err, s.snippet))
+		reason := explainStop(err, s.snippet)
+		s.output.note("This code's variables were not kept, and earlier ones are unchanged: " + reason)
 		return nil
 	}
 	if len(v.dropped) > 0 {
@@ -65,7 +70,8 @@ func (v *variables) keep(name, value string, snippet *agent.Snippet) {
 		v.drop(name, "it "+err.Error(), snippet)
 		return
 	}
-	v.count, v.size = v.count+1, v.size+len(name)+len(data)
+	v.count++
+	v.size += len(name) + len(data)
 	if err := wire.CheckBindings(v.count, v.size, snippet); err != nil {
 		engine.Abandon(err)
 	}
@@ -74,9 +80,12 @@ func (v *variables) keep(name, value string, snippet *agent.Snippet) {
 
 // drop also forgets the variable's earlier value, which is now out of date.
 func (v *variables) drop(name, reason string, snippet *agent.Snippet) {
-	const enoughToFillANote = 200
+	const (
+		enoughToFillANote = 200
+		longestPart       = 100
+	)
 	if len(v.dropped) < enoughToFillANote {
-		v.dropped = append(v.dropped, clip(name, 100)+" ("+clip(reason, 100)+")")
+		v.dropped = append(v.dropped, clip(name, longestPart)+" ("+clip(reason, longestPart)+")")
 	}
 	v.keep(name, "", snippet)
 }

@@ -50,7 +50,8 @@ func (l literal) appendTo(code []byte) []byte {
 	}
 	// Negating a Decimal would round it, so its sign goes with its digits.
 	if last := len(code) - 1; l.negated && code[last] == '-' {
-		code, l.digits = code[:last], "-"+l.digits
+		code = code[:last]
+		l.digits = "-" + l.digits
 	}
 	return append(code, " "+ReadNumber+`("`+l.digits+`")`...)
 }

@@ -24,9 +24,10 @@ func treeOf(code string) (tree *js.AST, source []byte, err error) {
 	tree, err = js.Parse(input, js.Options{Inline: true})
 	if err != nil {
 		syntax := &engine.Exception{Text: "SyntaxError: " + err.Error()}
-		if located := (*parse.Error)(nil); errors.As(err, &located) {
+		if located, ok := errors.AsType[*parse.Error](err); ok {
+			syntax.Text = "SyntaxError: " + located.Message
 			// Unlike the engine, this parser also ends a line at a lone CR.
-			syntax.Text, syntax.Line = "SyntaxError: "+located.Message, min(located.Line, lastLine(code))
+			syntax.Line = min(located.Line, lastLine(code))
 		}
 		return nil, nil, syntax
 	}
@@ -39,7 +40,8 @@ func outlineOf(code string, ast *js.AST) (outline, error) {
 		o.variables = append(o.variables, string(variable.Data))
 	}
 	switch last := lastStatement(ast.List).(type) {
-	case *js.VarDecl, *js.FuncDecl, *js.ClassDecl, *js.ForStmt, *js.ForInStmt, *js.ForOfStmt, *js.WhileStmt, *js.DoWhileStmt:
+	case *js.VarDecl, *js.FuncDecl, *js.ClassDecl,
+		*js.ForStmt, *js.ForInStmt, *js.ForOfStmt, *js.WhileStmt, *js.DoWhileStmt:
 		o.noValue = true
 	case *js.BlockStmt:
 		if meantAsObject(last) {

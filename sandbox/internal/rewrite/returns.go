@@ -53,8 +53,10 @@ func position(code string, err error, text string) (int, bool) {
 		if line == syntax.Line && column == syntax.Column {
 			return offset, true
 		}
-		if column++; r == '\n' {
-			line, column = line+1, 1
+		column++
+		if r == '\n' {
+			line++
+			column = 1
 		}
 	}
 	return 0, false

@@ -16,22 +16,30 @@ func Declare(tools []agent.ToolSpec) string {
 	d := &declarations{names: map[*node]string{}, taken: map[string]int{"Promise": 1, "Record": 1, "Array": 1}}
 	var methods strings.Builder
 	for _, tool := range tools {
-		parameters, returns := parse(tool.Parameters), parse(tool.Returns)
-		optional := ""
-		if parameters.takesNothing() {
-			optional = "?"
-		}
-		fmt.Fprintf(&methods, "%s  %s(args%s: %s): Promise<%s>;\n",
-			comment(tool.Description, "  "), propertyName(tool.Name), optional,
-			scope{d, tool.Name, parameters}.typeOf(parameters, "  ").text,
-			scope{d, tool.Name, returns}.typeOf(returns, "  ").text)
+		methods.WriteString(d.method(tool))
 	}
 	var aliases strings.Builder
-	for i := 0; i < len(d.aliases); i++ { // rendering one may add more
+	for i := 0; i < len(d.aliases); i++ { // Writing one may add more.
 		a := d.aliases[i]
-		fmt.Fprintf(&aliases, "%stype %s = %s;\n", comment(documentation(a.schema), ""), d.names[a.schema], a.typeOf(a.schema, "").text)
+		aliases.WriteString(comment(documentation(a.schema), ""))
+		fmt.Fprintf(&aliases, "type %s = %s;\n", d.names[a.schema], a.typeOf(a.schema, "").text)
 	}
 	return aliases.String() + "declare const tools: {\n" + methods.String() + "};\n"
+}
+
+// method declares one tool as a member of `tools`.
+func (d *declarations) method(tool agent.ToolSpec) string {
+	const indent = "  "
+	typeOf := func(root *node) string {
+		return scope{declarations: d, tool: tool.Name, root: root}.typeOf(root, indent).text
+	}
+	parameters := parse(tool.Parameters)
+	args := "args"
+	if parameters.takesNothing() {
+		args = "args?"
+	}
+	signature := fmt.Sprintf("(%s: %s): Promise<%s>", args, typeOf(parameters), typeOf(parse(tool.Returns)))
+	return comment(tool.Description, indent) + indent + propertyName(tool.Name) + signature + ";\n"
 }
 
 // declarations holds the named types. Every referenced schema gets one, so a
@@ -39,7 +47,8 @@ func Declare(tools []agent.ToolSpec) string {
 type declarations struct {
 	aliases []alias
 	names   map[*node]string
-	taken   map[string]int
+	// taken counts the types that have asked for each name.
+	taken map[string]int
 }
 
 type alias struct {
@@ -66,11 +75,12 @@ func (s scope) reference(ref string) string {
 			name = typeName(s.tool)
 		}
 		// typeName never writes '_', so a numbered name collides with no other.
-		if s.taken[name]++; s.taken[name] > 1 {
+		s.taken[name]++
+		if s.taken[name] > 1 {
 			name += "_" + strconv.Itoa(s.taken[name])
 		}
 		s.names[schema] = name
-		s.aliases = append(s.aliases, alias{s, schema})
+		s.aliases = append(s.aliases, alias{scope: s, schema: schema})
 	}
 	return s.names[schema]
 }
@@ -92,8 +102,9 @@ func isAlphanumeric(r rune) bool {
 
 // propertyName quotes what is not an identifier, and new, which would declare a constructor.
 func propertyName(name string) string {
-	if name == "" || name == "new" || unicode.IsDigit(rune(name[0])) ||
-		strings.ContainsFunc(name, func(r rune) bool { return !isAlphanumeric(r) && r != '_' && r != '$' }) {
+	isForbidden := func(r rune) bool { return !isAlphanumeric(r) && r != '_' && r != '$' }
+	isIdentifier := name != "" && !unicode.IsDigit(rune(name[0])) && !strings.ContainsFunc(name, isForbidden)
+	if !isIdentifier || name == "new" {
 		return quote(name)
 	}
 	return name

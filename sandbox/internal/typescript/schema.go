@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/legion-go/legion/internal/rawjson"
+	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/sandbox/internal/number"
 )
 
@@ -153,15 +154,12 @@ func (n *node) isSmallInteger() bool {
 
 // quote writes a scalar so that it cannot end a Markdown fence.
 func quote(scalar json.Token) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(scalar) // a token always encodes
-	return strings.ReplaceAll(strings.TrimSpace(b.String()), "`", `\u0060`)
+	return strings.ReplaceAll(string(text.Marshal(scalar)), "`", `\u0060`)
 }
 
 // takesNothing reports whether a tool with these parameters can be called without arguments.
 func (n *node) takesNothing() bool {
-	return len(n.get("required").list()) == 0 &&
-		!slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf"}, func(key string) bool { return n.get(key) != nil })
+	has := func(keyword string) bool { return n.get(keyword) != nil }
+	combinesOthers := slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf"}, has)
+	return len(n.get("required").list()) == 0 && !combinesOthers
 }

@@ -40,7 +40,7 @@ func union(members []expression) expression {
 	case len(members) == 1:
 		return members[0]
 	}
-	return expression{strings.Join(texts, " | "), true}
+	return expression{text: strings.Join(texts, " | "), compound: true}
 }
 
 func intersection(members []expression) expression {
@@ -48,13 +48,14 @@ func intersection(members []expression) expression {
 	only := unknown
 	for _, member := range members {
 		if member != unknown {
-			only, texts = member, append(texts, member.operand())
+			only = member
+			texts = append(texts, member.operand())
 		}
 	}
 	if len(texts) <= 1 {
 		return only
 	}
-	return expression{strings.Join(texts, " & "), true}
+	return expression{text: strings.Join(texts, " & "), compound: true}
 }
 
 // typeOf translates a schema. indent is that of the line on which the type starts.
@@ -156,7 +157,7 @@ func (s scope) object(schema *node, indent string) expression {
 	properties, others := schema.get("properties"), schema.get("additionalProperties")
 	closed := others.is(false) || others.get("not") != nil
 	if len(properties.names()) == 0 {
-		if closed || properties != nil && others == nil {
+		if closed || (properties != nil && others == nil) {
 			return expression{text: "{}"}
 		}
 		return expression{text: "Record<string, " + s.typeOf(others, indent).text + ">"}
@@ -173,7 +174,8 @@ func (s scope) object(schema *node, indent string) expression {
 			separator = ": "
 		}
 		property := properties.get(name)
-		b.WriteString(comment(documentation(property), inner) + inner + propertyName(name) + separator + s.typeOf(property, inner).text + ";\n")
+		b.WriteString(comment(documentation(property), inner))
+		b.WriteString(inner + propertyName(name) + separator + s.typeOf(property, inner).text + ";\n")
 	}
 	if others != nil && !closed {
 		b.WriteString(inner + "[key: string]: " + s.typeOf(others, inner).text + ";\n")

@@ -22,7 +22,9 @@ func Accept(payload []byte, snippet *agent.Snippet, budget *Budget) (agent.Progr
 			return p, err
 		}
 	}
-	if !utf8.ValidString(p.Error) || !utf8.ValidString(p.Log) || p.Result != nil && p.Error != "" {
+	validText := utf8.ValidString(p.Error) && utf8.ValidString(p.Log)
+	endsTwoWays := p.Result != nil && p.Error != ""
+	if !validText || endsTwoWays {
 		return p, errMalformed
 	}
 	if p.Result != nil {
@@ -41,7 +43,8 @@ func acceptBindings(changes map[string]json.RawMessage, snippet *agent.Snippet) 
 		return nil, errors.New("variables that were not asked for")
 	}
 	for name, value := range changes {
-		if !utf8.ValidString(name) || value != nil && CheckJSON(value) != nil {
+		validValue := value == nil || CheckJSON(value) == nil
+		if !utf8.ValidString(name) || !validValue {
 			return nil, errors.New("an invalid variable")
 		}
 		changes[name] = bytes.Clone(value) // lasts far longer than the rest of the payload

@@ -17,15 +17,23 @@ func newEncoder() *encoder { return &encoder{make([]byte, headerSize, 256)} }
 
 func (e *encoder) frame(kind Kind, script uint64) []byte {
 	e.b[0] = byte(kind)
-	binary.LittleEndian.PutUint64(e.b[1:], script)
-	binary.LittleEndian.PutUint64(e.b[9:], uint64(len(e.b)-headerSize))
+	binary.LittleEndian.PutUint64(e.b[scriptOffset:], script)
+	binary.LittleEndian.PutUint64(e.b[sizeOffset:], uint64(len(e.b)-headerSize))
 	return e.b
 }
 
-func (e *encoder) int64(n int64)   { e.b = binary.AppendVarint(e.b, n) }
-func (e *encoder) int(n int)       { e.int64(int64(n)) }
-func (e *encoder) bytes(b []byte)  { e.int(len(b)); e.b = append(e.b, b...) }
-func (e *encoder) string(s string) { e.int(len(s)); e.b = append(e.b, s...) }
+func (e *encoder) int64(n int64) { e.b = binary.AppendVarint(e.b, n) }
+func (e *encoder) int(n int)     { e.int64(int64(n)) }
+
+func (e *encoder) bytes(b []byte) {
+	e.int(len(b))
+	e.b = append(e.b, b...)
+}
+
+func (e *encoder) string(s string) {
+	e.int(len(s))
+	e.b = append(e.b, s...)
+}
 
 func (e *encoder) bool(b bool) {
 	if b {
@@ -49,7 +57,10 @@ type decoder struct {
 	failed bool
 }
 
-func (d *decoder) fail() { d.b, d.failed = nil, true }
+func (d *decoder) fail() {
+	d.b = nil
+	d.failed = true
+}
 
 func (d *decoder) end() error {
 	if d.failed || len(d.b) > 0 {

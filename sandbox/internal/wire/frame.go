@@ -30,7 +30,15 @@ type Header struct {
 	Size   uint64
 }
 
-const headerSize = 17
+// A header is the kind in one byte, then the script and the size in eight each.
+const (
+	scriptOffset = 1
+	sizeOffset   = scriptOffset + 8
+	headerSize   = sizeOffset + 8
+)
+
+// ReadBuffer is how many bytes each side reads from its pipe at a time.
+const ReadBuffer = 64 << 10
 
 // ReadHeader reads the start of the next frame.
 func ReadHeader(r io.Reader) (Header, error) {
@@ -38,7 +46,11 @@ func ReadHeader(r io.Reader) (Header, error) {
 	if _, err := io.ReadFull(r, b[:]); err != nil {
 		return Header{}, err
 	}
-	return Header{Kind(b[0]), binary.LittleEndian.Uint64(b[1:]), binary.LittleEndian.Uint64(b[9:])}, nil
+	return Header{
+		Kind:   Kind(b[0]),
+		Script: binary.LittleEndian.Uint64(b[scriptOffset:]),
+		Size:   binary.LittleEndian.Uint64(b[sizeOffset:]),
+	}, nil
 }
 
 // ReadPayload reads the rest of the frame. The caller has checked its size.

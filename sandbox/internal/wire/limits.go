@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/text"
 )
 
 // The limits that a snippet cannot configure.
@@ -37,31 +38,13 @@ var ErrTooDeep = fmt.Errorf("is nested deeper than the limit of %d levels", MaxD
 
 // CheckJSON returns an error that completes a sentence about the value.
 func CheckJSON(value []byte) error {
-	if tooDeep(value) {
+	if text.CheckDepth(value, MaxDepth) != nil {
 		return ErrTooDeep
 	}
 	if !json.Valid(value) || !utf8.Valid(value) {
 		return errors.New("is not valid JSON")
 	}
 	return nil
-}
-
-func tooDeep(value []byte) bool {
-	depth, inString := 0, false
-	for i := 0; i < len(value) && depth <= MaxDepth; i++ {
-		switch c := value[i]; {
-		case c == '"':
-			inString = !inString
-		case c == '\\':
-			i++
-		case inString:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return depth > MaxDepth
 }
 
 // CheckValue is [CheckJSON] for a value that leaves a snippet.
@@ -81,7 +64,8 @@ type Budget struct{ calls, bytes int }
 
 // Spend admits a call, or says which limit it breaks.
 func (b *Budget) Spend(call agent.ScriptCall, snippet *agent.Snippet) error {
-	if b.calls++; b.calls > snippet.MaxCalls {
+	b.calls++
+	if b.calls > snippet.MaxCalls {
 		return fmt.Errorf("call limit: the code tried to make more than %d calls", snippet.MaxCalls)
 	}
 	if call.Tool == "" {
@@ -100,7 +84,8 @@ func (b *Budget) Spend(call agent.ScriptCall, snippet *agent.Snippet) error {
 		return fmt.Errorf("the argument of %s is not an object", call.Tool)
 	}
 	// A replay reports all its calls in one reply, so their sum needs a bound.
-	if b.bytes += len(call.Arguments); b.bytes > snippet.Memory {
+	b.bytes += len(call.Arguments)
+	if b.bytes > snippet.Memory {
 		return fmt.Errorf("memory limit: the arguments of the code's calls come to more than %s", Size(snippet.Memory))
 	}
 	return nil

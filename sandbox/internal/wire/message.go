@@ -112,7 +112,8 @@ func decodeProgress(payload []byte, snippet *agent.Snippet) (agent.Progress, err
 			Tool: d.string(), Arguments: d.bytes(MaxValue), Sleep: time.Duration(d.int64()),
 		})
 	}
-	if p.Done = d.bool(); p.Done {
+	p.Done = d.bool()
+	if p.Done {
 		p.Result = d.bytes(MaxValue)
 		p.Error = string(d.bytes(maxText))
 		p.Unused = int(d.int64())

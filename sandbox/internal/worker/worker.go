@@ -45,7 +45,8 @@ func Serve(in io.Reader, out io.Writer) error {
 	w := &worker{spare: make(chan *job), jobs: map[uint64]*job{}, out: out}
 	go w.standBy()
 	w.send(wire.Signal(wire.Ready, 0))
-	for r := bufio.NewReaderSize(in, 64<<10); ; {
+	r := bufio.NewReaderSize(in, wire.ReadBuffer)
+	for {
 		if err := w.receive(r); err != nil {
 			return err
 		}
@@ -103,6 +104,7 @@ func (w *worker) forget(id uint64) {
 	}
 }
 
+// standBy prepares a VM before it is needed, and starts its own successor when a job takes it.
 func (w *worker) standBy() {
 	script := interp.New()
 	j := <-w.spare
