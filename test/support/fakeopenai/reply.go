@@ -86,7 +86,14 @@ func (r Reply) writeError(w http.ResponseWriter) {
 func (r Reply) stream(w http.ResponseWriter, req Request, number int) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(usage *wireUsage, choices ...choice) {
-		data, _ := json.Marshal(chunk{fmt.Sprint("chatcmpl-", number), "chat.completion.chunk", 1, req.Model, append([]choice{}, choices...), usage})
+		data, _ := json.Marshal(chunk{
+			ID:      fmt.Sprint("chatcmpl-", number),
+			Object:  "chat.completion.chunk",
+			Created: 1,
+			Model:   req.Model,
+			Choices: append([]choice{}, choices...), // It is [] and not null when there are none.
+			Usage:   usage,
+		})
 		_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
 		_ = http.NewResponseController(w).Flush()
 	}
@@ -114,9 +121,11 @@ func (r Reply) deltas(number int) []delta {
 	}
 	for i, call := range r.ToolCalls {
 		id := cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", number, i))
-		deltas = append(deltas, delta{ToolCalls: []wireCall{{i, id, "function", wireFunction{Name: call.Name}}}})
+		opening := wireCall{Index: i, ID: id, Type: "function", Function: wireFunction{Name: call.Name}}
+		deltas = append(deltas, delta{ToolCalls: []wireCall{opening}})
 		for _, piece := range pieces(call.Arguments) {
-			deltas = append(deltas, delta{ToolCalls: []wireCall{{Index: i, Function: wireFunction{Arguments: piece}}}})
+			fragment := wireCall{Index: i, Function: wireFunction{Arguments: piece}}
+			deltas = append(deltas, delta{ToolCalls: []wireCall{fragment}})
 		}
 	}
 	return deltas

@@ -70,7 +70,7 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	}
 	*m = Message{Role: wire.Role, ToolCallID: wire.ToolCallID}
 	for _, c := range wire.ToolCalls {
-		m.ToolCalls = append(m.ToolCalls, ToolCall{c.ID, c.Function.Name, c.Function.Arguments})
+		m.ToolCalls = append(m.ToolCalls, ToolCall{ID: c.ID, Name: c.Function.Name, Arguments: c.Function.Arguments})
 	}
 	if (wire.Content == nil || string(wire.Content) == "null") && len(m.ToolCalls) == 0 {
 		return fmt.Errorf("a %s message has no content", m.Role)
@@ -138,7 +138,9 @@ func (m Message) check(open []string) ([]string, error) {
 		return nil, err
 	}
 	for _, call := range m.ToolCalls {
-		if call.ID == "" || len(call.ID) > 40 || slices.Contains(open, call.ID) || !validName.MatchString(call.Name) {
+		const longestID = 40
+		validID := call.ID != "" && len(call.ID) <= longestID && !slices.Contains(open, call.ID)
+		if !validID || !validName.MatchString(call.Name) {
 			return nil, fmt.Errorf("invalid tool call id %q or name %q", call.ID, call.Name)
 		}
 		open = append(open, call.ID)

@@ -36,7 +36,8 @@ func Start(reply func(Request) Reply) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.complete)
 	ctx, cancel := context.WithCancel(context.Background())
-	s.http, s.cancel = httptest.NewUnstartedServer(mux), cancel
+	s.cancel = cancel
+	s.http = httptest.NewUnstartedServer(mux)
 	s.http.Config.BaseContext = func(net.Listener) context.Context { return ctx }
 	s.http.Start()
 	s.URL = s.http.URL + "/v1"
@@ -63,7 +64,8 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 		return // the client is gone
 	}
 	req := Request{Context: r.Context(), Header: r.Header, Body: body}
-	if err = json.Unmarshal(body, &req); err == nil {
+	err = json.Unmarshal(body, &req)
+	if err == nil {
 		err = req.check()
 	}
 	if err != nil {

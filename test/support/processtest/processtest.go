@@ -17,7 +17,7 @@ import (
 // SIGTERM and holds open the [Witness] whose path is in $WITNESS.
 const Descendants = `exec 3>"$WITNESS"; (trap '' TERM HUP; sleep 300 & echo >&3; wait) & `
 
-const patience = time.Minute
+const longestWait = time.Minute
 
 // Witness is a named pipe, which reads as ended once no process holds it.
 type Witness struct {
@@ -30,7 +30,12 @@ type Witness struct {
 
 // NewWitness returns a witness for one run of [Descendants].
 func NewWitness(t *testing.T) *Witness {
-	w := &Witness{filepath.Join(t.TempDir(), "witness"), t, make(chan struct{}), make(chan struct{})}
+	w := &Witness{
+		Path:    filepath.Join(t.TempDir(), "witness"),
+		t:       t,
+		started: make(chan struct{}),
+		ended:   make(chan struct{}),
+	}
 	if err := syscall.Mkfifo(w.Path, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +65,7 @@ func (w *Witness) Ended() { w.await(w.ended, "a descendant is still running") }
 func (w *Witness) await(event <-chan struct{}, failure string) {
 	select {
 	case <-event:
-	case <-time.After(patience):
+	case <-time.After(longestWait):
 		w.t.Error(failure)
 	}
 }
@@ -71,7 +76,7 @@ func KillHost(t *testing.T, host func(witness string)) {
 	const variable = "PROCESSTEST_WITNESS"
 	if path := os.Getenv(variable); path != "" {
 		host(path)
-		time.Sleep(patience)
+		time.Sleep(longestWait)
 		return
 	}
 	w := NewWitness(t)
