@@ -28,9 +28,10 @@ func ExampleChannel() {
 	}
 	defer rt.Close()
 
-	if _, err := rt.Agent("support", "customer-42").Cast(ctx, "Hi."); err == nil {
-		m := <-arrived
-		fmt.Println(m.Type, m.AgentID, string(m.Result))
+	if _, err := rt.Agent("support", "customer-42").Cast(ctx, "Hi."); err != nil {
+		log.Fatal(err)
 	}
+	m := <-arrived
+	fmt.Println(m.Type, m.AgentID, string(m.Result))
 	// Output: reply customer-42 "Hello."
 }

@@ -21,5 +21,6 @@ func TestTheModelIsToldHowALongDecimalBehaves(t *testing.T) {
 	if rules := box.Describe(nil); !strings.Contains(rules, `typeof is "object"`) || !strings.Contains(rules, test) {
 		t.Errorf("got:\n%s", rules)
 	}
-	wantResult(t, run(t, box, snippet(`const x = JSON.parse("33.3333333333333333"); `+test)), `true`)
+	code := `const x = JSON.parse("33.3333333333333333"); [typeof x, ` + test + `]`
+	wantResult(t, run(t, box, snippet(code)), `["object",true]`)
 }

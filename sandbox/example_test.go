@@ -7,8 +7,11 @@ import (
 	"log"
 	"time"
 
+	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/sandbox"
+	"github.com/legion-go/legion/store/memory"
 )
 
 // One sandbox can serve every agent. Close it after the runtime.
@@ -16,7 +19,25 @@ func Example() {
 	box := sandbox.New()
 	defer box.Close()
 
-	_ = agent.Agent{Name: "analyst", Code: &agent.Code{Sandbox: box}}
+	analyst := &agent.Agent{
+		Name: "analyst",
+		// This scripted model writes one snippet, and replies with what came of it.
+		Model: agenttest.Script(agenttest.RunCode(`[30, 250].reduce((a, b) => a + b)`, false), agenttest.Echo()),
+		Code:  &agent.Code{Sandbox: box},
+	}
+	ctx := context.Background()
+	rt, err := legion.Start(ctx, legion.Config{Store: memory.New(), Agents: []*agent.Agent{analyst}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer rt.Close()
+
+	reply, err := rt.Execute(ctx, "analyst", "Add up the orders.")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(reply.Text)
+	// Output: 280
 }
 
 // This is what the runtime does with a snippet, less the journal.

@@ -91,6 +91,9 @@ func TestEveryThreadOfAWorkerIsConfined(t *testing.T) {
 	wantResult(t, run(t, newSandbox(t), snippet(code)), `[0,0]`)
 	worker := onlyChild(t, os.Getpid())
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", worker))
+	if len(threads) == 0 {
+		t.Fatal("found no thread of the worker")
+	}
 	for _, thread := range threads {
 		status := proc(worker, "task/"+filepath.Base(thread)+"/status")
 		if !strings.Contains(status, "NoNewPrivs:\t1") || !strings.Contains(status, "Seccomp:\t2") {

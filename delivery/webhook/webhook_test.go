@@ -35,7 +35,9 @@ func send(t *testing.T, to webhook.Endpoint) error {
 
 func TestAReceiverVerifiesTheRequestWithTheStandardLibrary(t *testing.T) {
 	for _, secret := range []string{"whsec_c2VjcmV0", "secret"} {
+		var requests atomic.Int64
 		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			requests.Add(1)
 			body, _ := io.ReadAll(r.Body)
 			verifier, _ := standardwebhooks.NewWebhookRaw([]byte("secret"))
 			if err := verifier.Verify(body, r.Header); err != nil || r.Header.Get("webhook-id") != "d1" {
@@ -49,8 +51,8 @@ func TestAReceiverVerifiesTheRequestWithTheStandardLibrary(t *testing.T) {
 			}
 		}))
 		defer server.Close()
-		if err := send(t, webhook.Endpoint{URL: server.URL, Secret: secret}); err != nil {
-			t.Error(err)
+		if err := send(t, webhook.Endpoint{URL: server.URL, Secret: secret}); err != nil || requests.Load() != 1 {
+			t.Errorf("got %v after %d requests", err, requests.Load())
 		}
 	}
 }
@@ -74,7 +76,8 @@ func TestEachAnswerHasItsClassAfterOneRequest(t *testing.T) {
 	} {
 		var requests atomic.Int64
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			if requests.Add(1); status == dropped {
+			requests.Add(1)
+			if status == dropped {
 				panic(http.ErrAbortHandler)
 			}
 			w.Header().Set("Location", "/elsewhere")
@@ -82,7 +85,8 @@ func TestEachAnswerHasItsClassAfterOneRequest(t *testing.T) {
 			w.WriteHeader(status)
 		}))
 		err := send(t, webhook.Endpoint{URL: server.URL + "?token=hunter2"})
-		if server.Close(); classOf(err) != want || requests.Load() != 1 || strings.Contains(fmt.Sprint(err), "hunter2") {
+		server.Close()
+		if classOf(err) != want || requests.Load() != 1 || strings.Contains(fmt.Sprint(err), "hunter2") {
 			t.Errorf("%d: %s (%v) after %d requests, want %s", status, classOf(err), err, requests.Load(), want)
 		}
 		if status > 299 && outcome.Wait(err) != 7*time.Second {
@@ -99,8 +103,9 @@ func TestARefusedConnectionIsNotSent(t *testing.T) {
 	}
 }
 
-func ExampleChannel() {
-	_, err := webhook.Channel("ops", webhook.Endpoint{URL: "https://example.com/replies", Secret: "whsec_not base64"})
-	fmt.Println(err)
-	// Output: the secret begins with whsec_, but no key in base64 follows
+func TestASecretThatIsNotBase64IsRefused(t *testing.T) {
+	_, err := webhook.Channel("ops", webhook.Endpoint{URL: "http://127.0.0.1/replies", Secret: "whsec_not base64"})
+	if fmt.Sprint(err) != "the secret begins with whsec_, but no key in base64 follows" {
+		t.Errorf("got %v", err)
+	}
 }

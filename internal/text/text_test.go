@@ -18,6 +18,9 @@ func FuzzJSON(f *testing.F) {
 		if json.Unmarshal(raw, &value) == nil && depth(value) > limit && err == nil {
 			t.Fatalf("%q nests too deep, and passed", raw)
 		}
+		if json.Valid(raw) && CheckDepth(raw, limit) == nil && clean == nil {
+			t.Fatalf("%q is valid, and was refused with %v", raw, err)
+		}
 		if err != nil || clean == nil {
 			return
 		}

@@ -39,7 +39,8 @@ func newHTTPFake(t *testing.T, options *sdk.StreamableHTTPOptions) *httpFake {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		if bytes.Contains(body, []byte(`"tools/call"`)) {
-			if f.calls.Add(1); len(f.fault) > 0 {
+			f.calls.Add(1)
+			if len(f.fault) > 0 {
 				(<-f.fault)(w, r)
 				return
 			}
@@ -94,7 +95,8 @@ func TestFailedCallIsSentOnceAndTheNextWorks(t *testing.T) {
 			f.calls.Store(0)
 			f.fault <- c.fault
 			wantFailure(t, s, "pid", "{}", c.want, c.says)
-			if mustRun(t, s, "pid", "{}"); f.calls.Load() != 2 {
+			mustRun(t, s, "pid", "{}")
+			if f.calls.Load() != 2 {
 				t.Errorf("%s: two calls made %d requests", c.says, f.calls.Load())
 			}
 		}
@@ -107,7 +109,8 @@ func TestRequestForInputIsNotAnswered(t *testing.T) {
 	f.mcp.AddTool(&sdk.Tool{Name: "ask", InputSchema: object{"type": "object"}}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{}, RequestState: "later"}, nil
 	})
-	if wantFailure(t, connect(t, Config{Name: "s", URL: f.URL}), "ask", "{}", outcome.Failed, "more input"); f.calls.Load() != 1 {
+	wantFailure(t, connect(t, Config{Name: "s", URL: f.URL}), "ask", "{}", outcome.Failed, "more input")
+	if f.calls.Load() != 1 {
 		t.Errorf("sent %d times", f.calls.Load())
 	}
 }
@@ -117,7 +120,8 @@ func TestForgottenSessionIsReplaced(t *testing.T) {
 	s := connect(t, Config{Name: "s", URL: f.URL})
 	old := s.current.client.ID()
 	f.forgetSessions()
-	if mustRun(t, s, "pid", "{}"); s.current.client.ID() == old {
+	mustRun(t, s, "pid", "{}")
+	if s.current.client.ID() == old {
 		t.Error("the session is the same")
 	}
 }

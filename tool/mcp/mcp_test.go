@@ -67,7 +67,8 @@ func TestCalls(t *testing.T) {
 			session := s.current
 			wantFailure(t, s, "refuse", "{}", outcome.Failed, "cannot do {}")
 			wantFailure(t, s, "error", `{"code":-32603,"message":"half done"}`, outcome.NoAnswer, "half done")
-			if mustRun(t, s, "pid", "{}"); s.current != session {
+			mustRun(t, s, "pid", "{}")
+			if s.current != session {
 				t.Error("an error that the server answered with ended the session")
 			}
 			wantFailure(t, s, "error", `{"code":-32602,"message":"bad arguments"}`, outcome.NotDone, "bad arguments")

@@ -159,6 +159,9 @@ func TestLandlockAloneDeniesWhatItsVersionCovers(t *testing.T) {
 	for name, since := range map[string]int{
 		"read": 1, "list": 1, "create": 1, "read parent": 1, "run": 1, "TCP": 4, "Unix": 9, "UDP": 10,
 	} {
+		if _, attempted := succeeded[name]; !attempted {
+			t.Errorf("%s was not attempted", name)
+		}
 		if succeeded[name] && version >= since {
 			t.Errorf("%s succeeded under version %d", name, version)
 		}

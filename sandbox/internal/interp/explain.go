@@ -74,7 +74,8 @@ var framePattern = pattern(`[( ]` + engine.SnippetFile + `:(\d+)`)
 func stackLines(stack string) []int {
 	var lines []int
 	for _, frame := range framePattern().FindAllStringSubmatch(stack, -1) {
-		if line, err := strconv.Atoi(frame[1]); err == nil && len(lines) < mostStackLines && !slices.Contains(lines, line) {
+		line, err := strconv.Atoi(frame[1])
+		if err == nil && len(lines) < mostStackLines && !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}

@@ -48,7 +48,8 @@ func TestFaults(t *testing.T) {
 	if status != 429 || header.Get("Retry-After") != "3" || !strings.Contains(body, `"message":"Slow down."`) {
 		t.Errorf("got %d %v %s", status, header, body)
 	}
-	if _, _, body, _ = post(t, fakeopenai.Reply{Text: "Half", Cut: true}, user); !strings.Contains(body, "Half") || strings.Contains(body, "stop") {
+	_, _, body, _ = post(t, fakeopenai.Reply{Text: "Half", Cut: true}, user)
+	if !strings.Contains(body, "Half") || strings.Contains(body, "stop") {
 		t.Errorf("got %s", body)
 	}
 }

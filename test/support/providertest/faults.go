@@ -179,12 +179,14 @@ func (s Suite[O]) sizeLimit(t *testing.T) {
 	filler := strings.Repeat("x", 1000)
 	for _, piece := range []string{s.Text(filler), filler, "data: " + filler + "\n"} {
 		endless := func(w http.ResponseWriter, r *http.Request) {
-			for Stream(s.Start)(w, r); r.Context().Err() == nil; {
+			Stream(s.Start)(w, r)
+			for r.Context().Err() == nil {
 				_, _ = io.WriteString(w, piece)
 			}
 		}
 		err := Failure(t, s.against(t, endless, s.MaxReplyBytes(10_000)))
-		if wantContains(t, err, "MaxReplyBytes"); err.Retryable {
+		wantContains(t, err, "MaxReplyBytes")
+		if err.Retryable {
 			t.Error("an oversized reply is retried")
 		}
 	}

@@ -32,7 +32,8 @@ func (s Suite[O]) keys(t *testing.T) {
 		if got := strings.TrimPrefix(header.Get(s.KeyHeader), "Bearer "); got != c.want {
 			t.Errorf("sent key %q, want %q", got, c.want)
 		}
-		if header.Del(s.KeyHeader); strings.Contains(fmt.Sprint(header), "from-env") {
+		header.Del(s.KeyHeader)
+		if strings.Contains(fmt.Sprint(header), "from-env") {
 			t.Errorf("sent %v", header)
 		}
 	}
