@@ -39,6 +39,8 @@ func BenchmarkManyCalls(b *testing.B) {
 		}
 		measure("sequential", func(b *testing.B) agent.Progress { return run(b, box, sequential) })
 		measure("parallel", func(b *testing.B) agent.Progress { return run(b, box, parallel) })
-		measure("replayed", func(b *testing.B) agent.Progress { return advance(b, box.Open(sequential), settlements...) })
+		measure("replayed", func(b *testing.B) agent.Progress {
+			return advance(b, box.Open(sequential), settlements...)
+		})
 	}
 }

@@ -30,10 +30,19 @@ func TestBindings(t *testing.T) {
 		{code: `function f() {}; const n = {m: new Map()}, big = 1n, sleep = 1, day = new Date(0)`,
 			kept: `{"big":1,"day":"1970-01-01T00:00:00.000Z","user":{"id":7}}`,
 			log:  `not kept: f (function is not JSON), n (Map is not JSON), sleep (the name is reserved)`},
-		{code: `let deep = []; for (let i = 0; i < 300; i++) deep = [deep]`, kept: `null`, log: `deep (it is nested deeper`},
+		{
+			code: `let deep = []; for (let i = 0; i < 300; i++) deep = [deep]`,
+			kept: `null`,
+			log:  `deep (it is nested deeper`,
+		},
 		{code: `n = 2; const a = "x".repeat(1020); 1`, kept: `null`, result: `1`, log: `limit of 1.0 KiB`},
 		{code: `const a = "x".repeat(1010); 1`, kept: `null`, result: `1`, log: `limit of 1.0 KiB`},
-		{code: `const a = Array(1e3).fill("x".repeat(1e5)); 1`, kept: `null`, result: `1`, log: `unchanged: memory limit`},
+		{
+			code:   `const a = Array(1e3).fill("x".repeat(1e5)); 1`,
+			kept:   `null`,
+			result: `1`,
+			log:    `unchanged: memory limit`,
+		},
 	} {
 		t.Run(c.code, func(t *testing.T) {
 			s := snippet(c.code)
@@ -41,7 +50,8 @@ func TestBindings(t *testing.T) {
 			s.Bindings = map[string]json.RawMessage{"n": []byte(`1`), "user": []byte(`{"id":7}`)}
 			progress := run(t, box, s)
 			kept, _ := json.Marshal(progress.Bindings)
-			if diff := cmp.Diff([]string{c.kept, c.result}, []string{string(kept), string(progress.Result)}); diff != "" {
+			diff := cmp.Diff([]string{c.kept, c.result}, []string{string(kept), string(progress.Result)})
+			if diff != "" {
 				t.Error(diff, progress.Error)
 			}
 			if !strings.Contains(progress.Log, c.log) || c.log == "" && progress.Log != "" {

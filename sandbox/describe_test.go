@@ -8,8 +8,11 @@ import (
 )
 
 func TestDescribe(t *testing.T) {
-	got := newSandbox(t).Describe([]agent.ToolSpec{{Name: "ping", Parameters: []byte(`{"type":"object","properties":{}}`)}})
-	const want = "```ts\ndeclare const tools: {\n  ping(args?: {}): Promise<unknown>;\n};\ndeclare function sleep(ms: number): Promise<void>;\n```"
+	got := newSandbox(t).Describe([]agent.ToolSpec{
+		{Name: "ping", Parameters: []byte(`{"type":"object","properties":{}}`)},
+	})
+	const want = "```ts\ndeclare const tools: {\n  ping(args?: {}): Promise<unknown>;\n};\n" +
+		"declare function sleep(ms: number): Promise<void>;\n```"
 	if !strings.HasPrefix(got, "Write plain JavaScript") || !strings.HasSuffix(got, want) {
 		t.Errorf("got:\n%s", got)
 	}

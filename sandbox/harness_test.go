@@ -31,7 +31,11 @@ func snippet(code string) agent.Snippet {
 
 // answer settles a call a second after the one before: fail fails, and every other tool echoes.
 func answer(index int, call agent.ScriptCall) agent.Settlement {
-	settlement := agent.Settlement{Index: index, Value: call.Arguments, At: epoch.Add(time.Duration(index+1) * time.Second)}
+	settlement := agent.Settlement{
+		Index: index,
+		Value: call.Arguments,
+		At:    epoch.Add(time.Duration(index+1) * time.Second),
+	}
 	if call.Tool == "fail" {
 		settlement.Error = "card declined"
 	}
@@ -65,7 +69,8 @@ func run(t testing.TB, box *sandbox.Sandbox, s agent.Snippet) agent.Progress {
 func wantResult(t testing.TB, progress agent.Progress, want string) {
 	t.Helper()
 	if !progress.Done || progress.Error != "" || string(progress.Result) != want {
-		t.Errorf("got done %v, result %.200s, error %q; want result %.200s", progress.Done, progress.Result, progress.Error, want)
+		t.Errorf("got done %v, result %.200s, error %q; want result %.200s", progress.Done, progress.Result,
+			progress.Error, want)
 	}
 }
 
@@ -73,7 +78,8 @@ func wantError(t testing.TB, progress agent.Progress, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !progress.Done || progress.Result != nil || !strings.Contains(progress.Error, part) {
-			t.Errorf("got done %v, result %.200s, error %q; want an error with %q", progress.Done, progress.Result, progress.Error, part)
+			t.Errorf("got done %v, result %.200s, error %q; want an error with %q", progress.Done, progress.Result,
+				progress.Error, part)
 		}
 	}
 }

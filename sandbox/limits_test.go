@@ -12,7 +12,8 @@ import (
 
 // evading wraps code in every means of carrying on after an error.
 func evading(code string) string {
-	return `console.log("before"); try { await (async () => {` + code + `})().catch(() => {}) } catch {} finally { return "escaped" }`
+	return `console.log("before"); try { await (async () => {` + code +
+		`})().catch(() => {}) } catch {} finally { return "escaped" }`
 }
 
 func TestTimeLimit(t *testing.T) {

@@ -41,34 +41,37 @@ func TestANumberIsPassedOnWithEveryDigit(t *testing.T) {
 
 func TestASnippetWorksWithLongNumbers(t *testing.T) {
 	box := newSandbox(t)
-	for code, want := range map[string]string{
-		`[typeof r.id, typeof r.note]`:                                                   `["bigint","string"]`,
-		`[r.id === ` + longID + `, r.id === 1234567890123456788, r.id > 5]`:              `[true,false,true]`,
-		`[+r.amount === ` + longAmount + `, r.amount < 1, r.amount.toFixed(2)]`:          `[true,true,"0.12"]`,
-		"`${r.id} ${r.amount}`":                                                          `"` + longID + " " + longAmount + `"`,
-		`[r.id + 1n, r.amount + 1, Number.isFinite(r.amount)]`:                           `[1234567890123456790,1.1234567890123457,true]`,
-		`[r.id, 7, r.id - 1n].sort((a, b) => a < b ? -1 : 1)`:                            `[7,1234567890123456788,` + longID + `]`,
-		`+r.note / 1000000000000000000`:                                                  `1.2345678901234567`,
-		`+r.note`:                                                                        `1.2345678901234568e+18`,
-		`Math.min(1e18, 2e18) === 1e18`:                                                  `true`,
-		`JSON.stringify(r, ["id"], 1)`:                                                   `"{\n \"id\": ` + longID + `\n}"`,
-		`JSON.stringify([r.id], (_, v) => typeof v === "bigint" ? String(v) : v)`:        `"[\"` + longID + `\"]"`,
-		`JSON.parse("[` + longID + `, 1]", (k, v) => k === "" ? v : typeof v)`:           `["bigint","number"]`,
-		`({` + longID + `: 1, "9` + longID + `": 2})`:                                    `{"` + longID + `":1,"9` + longID + `":2}`,
-		`({[r.id]: 1})[` + longID + `]`:                                                  `1`,
-		`[1_234_567_890_123_456_789, 0x112210F47DE98115, 0xFF]`:                          `[` + longID + `,` + longID + `,255]`,
-		`return.1234567890123456789012`:                                                  `0.12345678901234568`,
-		`[3.14159265358979323846 === Math.PI, typeof -33.3333333333333333]`:              `[true,"number"]`,
-		`JSON.parse("[0.10000000000000001, 9.9999999999999992e+22]").map(x => typeof x)`: `["number","number"]`,
-		`JSON.parse("0.10000000000000001") === 0.1`:                                      `true`,
-		`JSON.parse("[0.10000000000000002, 0.30000000000000001, 33.3333333333333333]")`:  `[0.10000000000000002,0.30000000000000001,33.3333333333333333]`,
-		"((a = " + longID + ") => `${a} ${" + longID + "}`)()":                           `"` + longID + " " + longID + `"`,
-		`[/` + longID + `/.source, "` + longID + `" /* ` + longID + ` */]`:               `["` + longID + `","` + longID + `"]`,
-		`class A { #id = ` + longID + `; id() { return this.#id } }; new A().id()`:       longID,
+	for _, c := range []struct{ code, want string }{
+		{`[typeof r.id, typeof r.note]`, `["bigint","string"]`},
+		{`[r.id === ` + longID + `, r.id === 1234567890123456788, r.id > 5]`, `[true,false,true]`},
+		{`[+r.amount === ` + longAmount + `, r.amount < 1, r.amount.toFixed(2)]`, `[true,true,"0.12"]`},
+		{"`${r.id} ${r.amount}`", `"` + longID + " " + longAmount + `"`},
+		{`[r.id + 1n, r.amount + 1, Number.isFinite(r.amount)]`, `[1234567890123456790,1.1234567890123457,true]`},
+		{`[r.id, 7, r.id - 1n].sort((a, b) => a < b ? -1 : 1)`, `[7,1234567890123456788,` + longID + `]`},
+		{`+r.note / 1000000000000000000`, `1.2345678901234567`},
+		{`+r.note`, `1.2345678901234568e+18`},
+		{`Math.min(1e18, 2e18) === 1e18`, `true`},
+		{`JSON.stringify(r, ["id"], 1)`, `"{\n \"id\": ` + longID + `\n}"`},
+		{`JSON.stringify([r.id], (_, v) => typeof v === "bigint" ? String(v) : v)`, `"[\"` + longID + `\"]"`},
+		{`JSON.parse("[` + longID + `, 1]", (k, v) => k === "" ? v : typeof v)`, `["bigint","number"]`},
+		{`({` + longID + `: 1, "9` + longID + `": 2})`, `{"` + longID + `":1,"9` + longID + `":2}`},
+		{`({[r.id]: 1})[` + longID + `]`, `1`},
+		{`[1_234_567_890_123_456_789, 0x112210F47DE98115, 0xFF]`, `[` + longID + `,` + longID + `,255]`},
+		{`return.1234567890123456789012`, `0.12345678901234568`},
+		{`[3.14159265358979323846 === Math.PI, typeof -33.3333333333333333]`, `[true,"number"]`},
+		{`JSON.parse("[0.10000000000000001, 9.9999999999999992e+22]").map(x => typeof x)`, `["number","number"]`},
+		{`JSON.parse("0.10000000000000001") === 0.1`, `true`},
+		{
+			`JSON.parse("[0.10000000000000002, 0.30000000000000001, 33.3333333333333333]")`,
+			`[0.10000000000000002,0.30000000000000001,33.3333333333333333]`,
+		},
+		{"((a = " + longID + ") => `${a} ${" + longID + "}`)()", `"` + longID + " " + longID + `"`},
+		{`[/` + longID + `/.source, "` + longID + `" /* ` + longID + ` */]`, `["` + longID + `","` + longID + `"]`},
+		{`class A { #id = ` + longID + `; id() { return this.#id } }; new A().id()`, longID},
 	} {
-		t.Run(code, func(t *testing.T) {
-			script := box.Open(snippet(`const r = await tools.echo(); ` + code))
-			wantResult(t, advance(t, script, value(0, found)), want)
+		t.Run(c.code, func(t *testing.T) {
+			script := box.Open(snippet(`const r = await tools.echo(); ` + c.code))
+			wantResult(t, advance(t, script, value(0, found)), c.want)
 		})
 	}
 }
@@ -79,7 +82,8 @@ func TestARoundedIntegerReachesNoTool(t *testing.T) {
 		`Number(r.id)`, `parseInt(r.note)`, `+r.note`, `eval(r.note)`, `Number(JSON.parse(r.note + r.note))`,
 		`BigInt(Number(r.note))`, `BigInt(+r.note)`, `BigInt(Object(+r.note))`, `BigInt(-r.note)`,
 		`String(Number(r.id))`, `String(new Number(r.note))`, `[r.note].map(Number).join()`,
-		`String(parseInt(r.id))`, `String(Number.parseInt("112210F47DE98115", 16))`, `String(Number("0x112210F47DE98115"))`,
+		`String(parseInt(r.id))`, `String(Number.parseInt("112210F47DE98115", 16))`,
+		`String(Number("0x112210F47DE98115"))`,
 		`String(parseFloat(" -" + r.note + "px"))`, `String(Number.parseFloat(r.note + ".0"))`,
 		`String(Number(2n ** 60n))`, `1234567890123456789.0`,
 	} {

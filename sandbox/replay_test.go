@@ -30,7 +30,10 @@ func TestClock(t *testing.T) {
 // A journal outlives a deploy, so the numbers of a seed must never change.
 func TestRandomNumbersFollowTheSeed(t *testing.T) {
 	box := newSandbox(t)
-	for seed, want := range map[uint64]string{0: `[0.7610123835487592,0.2288986498163681]`, 1: `[0.2248961292319418,0.7726836916977149]`} {
+	for seed, want := range map[uint64]string{
+		0: `[0.7610123835487592,0.2288986498163681]`,
+		1: `[0.2248961292319418,0.7726836916977149]`,
+	} {
 		s := snippet(`[Math.random(), Math.random()]`)
 		s.Seed = seed
 		wantResult(t, run(t, box, s), want)
@@ -40,7 +43,8 @@ func TestRandomNumbersFollowTheSeed(t *testing.T) {
 func TestASettlementThatNoCallAwaitsEndsTheScript(t *testing.T) {
 	box := newSandbox(t)
 	for _, index := range []int{-1, 0, 2} {
-		progress := advance(t, box.Open(snippet(`await tools.echo(); await sleep(1)`)), value(0, `1`), value(index, `1`))
+		progress := advance(t, box.Open(snippet(`await tools.echo(); await sleep(1)`)), value(0, `1`),
+			value(index, `1`))
 		wantError(t, progress, "replay diverged")
 		if len(progress.Calls) != 2 {
 			t.Errorf("got %d calls, want 2", len(progress.Calls))
@@ -53,7 +57,8 @@ func TestALargeReplayIsOneAdvance(t *testing.T) {
 	for i := range 3 {
 		settlements = append(settlements, value(i, `"`+strings.Repeat("x", 2<<20)+`"`))
 	}
-	script := newSandbox(t).Open(snippet(`let n = 0; for (let i = 0; i < 3; i++) n += (await tools.echo()).length; n >> 20`))
+	script := newSandbox(t).Open(
+		snippet(`let n = 0; for (let i = 0; i < 3; i++) n += (await tools.echo()).length; n >> 20`))
 	progress := advance(t, script, settlements...)
 	wantResult(t, progress, `6`)
 	if len(progress.Calls) != 3 {
@@ -90,7 +95,8 @@ func record(t *testing.T, r *rand.Rand, script agent.Script) (agent.Progress, []
 	var settlements []agent.Settlement
 	for progress := advance(t, script); ; {
 		for _, call := range progress.Calls {
-			open, calls = append(open, len(calls)), append(calls, call)
+			open = append(open, len(calls))
+			calls = append(calls, call)
 		}
 		if progress.Done {
 			progress.Calls = calls
@@ -99,17 +105,21 @@ func record(t *testing.T, r *rand.Rand, script agent.Script) (agent.Progress, []
 		pick := r.IntN(len(open))
 		settlement := answer(open[pick], calls[open[pick]])
 		settlement.At = epoch.Add(time.Duration(len(settlements)) * time.Minute)
-		open, settlements = slices.Delete(open, pick, pick+1), append(settlements, settlement)
+		open = slices.Delete(open, pick, pick+1)
+		settlements = append(settlements, settlement)
 		progress = advance(t, script, settlement)
 	}
 }
 
-func replay(t *testing.T, script agent.Script, settlements []agent.Settlement, split func(left int) int) agent.Progress {
+func replay(
+	t *testing.T, script agent.Script, settlements []agent.Settlement, split func(left int) int,
+) agent.Progress {
 	var calls []agent.ScriptCall
 	for {
 		n := split(len(settlements))
 		progress := advance(t, script, settlements[:n]...)
-		calls, settlements = append(calls, progress.Calls...), settlements[n:]
+		calls = append(calls, progress.Calls...)
+		settlements = settlements[n:]
 		if progress.Done || len(settlements) == 0 {
 			progress.Calls = calls
 			return progress

@@ -82,7 +82,8 @@ func TestStoppingARunningScript(t *testing.T) {
 func TestAClosedSandboxRunsNothing(t *testing.T) {
 	box := newSandbox(t)
 	box.Close()
-	if _, err := box.Open(snippet(`1`)).Advance(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "closed") {
+	_, err := box.Open(snippet(`1`)).Advance(t.Context(), nil)
+	if err == nil || !strings.Contains(err.Error(), "closed") {
 		t.Errorf("got %v", err)
 	}
 }

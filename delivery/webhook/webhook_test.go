@@ -20,7 +20,14 @@ import (
 	"github.com/legion-go/legion/internal/outcome"
 )
 
-var message = delivery.Message{ID: "d1", Type: delivery.Reply, AgentID: "a", Turn: 1, Result: []byte(`"hi"`), Pending: []agent.Pending{}}
+var message = delivery.Message{
+	ID:      "d1",
+	Type:    delivery.Reply,
+	AgentID: "a",
+	Turn:    1,
+	Result:  []byte(`"hi"`),
+	Pending: []agent.Pending{},
+}
 
 func send(t *testing.T, to webhook.Endpoint) error {
 	t.Helper()
@@ -43,10 +50,12 @@ func TestAReceiverVerifiesTheRequestWithTheStandardLibrary(t *testing.T) {
 			if err := verifier.Verify(body, r.Header); err != nil || r.Header.Get("webhook-id") != "d1" {
 				t.Errorf("%v, with headers %v", err, r.Header)
 			}
-			if deadline, err := time.Parse(time.RFC3339, r.Header.Get("Legion-Deadline")); err != nil || !deadline.After(time.Now()) {
+			deadline, err := time.Parse(time.RFC3339, r.Header.Get("Legion-Deadline"))
+			if err != nil || !deadline.After(time.Now()) {
 				t.Errorf("the deadline is %v, %v", deadline, err)
 			}
-			if want := `{"id":"d1","type":"reply","agent_id":"a","turn":1,"result":"hi","pending":[]}`; string(body) != want {
+			want := `{"id":"d1","type":"reply","agent_id":"a","turn":1,"result":"hi","pending":[]}`
+			if string(body) != want {
 				t.Errorf("the body is %s", body)
 			}
 		}))

@@ -39,7 +39,11 @@ func TestWhichSettingsAreSecrets(t *testing.T) {
 		{"REMOTE", "https://" + random + "@host/repo", "https://" + mark + "@host/repo"},
 		{"API", "https://host/?format=json&api_key=hunter2", "https://host/?format=json&api_key=" + mark},
 		{"OPTIONS", `{"tenant": "acme", "token": "hunter2"}`, `{"tenant": "acme", "token": "` + mark + `"}`},
-		{"NOTIFY", "https://hooks.example.com/services/T01/" + random, "https://hooks.example.com/services/T01/" + mark},
+		{
+			"NOTIFY",
+			"https://hooks.example.com/services/T01/" + random,
+			"https://hooks.example.com/services/T01/" + mark,
+		},
 		{"SLACK_WEBHOOK_URL", "https://host/services/" + random, "https://host/services/" + mark},
 	} {
 		if got := New(InSetting(c.name, c.value)).RedactText(c.value); got != c.want {
@@ -66,7 +70,8 @@ func TestGeneratedKeysLookRandom(t *testing.T) {
 	const keys, mostMissed = 5000, 10
 	source := rand.NewChaCha8([32]byte{})
 	for name, encode := range map[string]func([]byte) string{
-		"hex": hex.EncodeToString, "base32": base32.StdEncoding.EncodeToString, "base64": base64.URLEncoding.EncodeToString,
+		"hex": hex.EncodeToString, "base32": base32.StdEncoding.EncodeToString,
+		"base64": base64.URLEncoding.EncodeToString,
 	} {
 		missed := 0
 		for range keys {
@@ -120,7 +125,8 @@ func TestJSONChangesOnlyWhereASecretIs(t *testing.T) {
 	secrets := New([]string{"123456", "north", `a","b`})
 	const kept = `{"id": 91234567890123456789, "n": 0.123456, "w": "northern \north \u00e9", "l": ["a","b"], `
 	got := secrets.RedactJSON([]byte(kept + `"north": [123456, "go\nnorth", "{\"x\":\"\\nnorth\"}"]}`))
-	if want := kept + `"[redacted]": ["[redacted]", "go\n[redacted]", "{\"x\":\"\\n[redacted]\"}"]}`; string(got) != want {
+	want := kept + `"[redacted]": ["[redacted]", "go\n[redacted]", "{\"x\":\"\\n[redacted]\"}"]}`
+	if string(got) != want {
 		t.Errorf("got %s", got)
 	}
 }

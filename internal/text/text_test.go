@@ -8,7 +8,17 @@ import (
 )
 
 func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{`{"a": ["\"[[[", "\\", [[]]]}`, `[[[[]]]]`, "\"\xff\\ud800<\u2028\"", ` `, `{"a":`, `"bare"`, `"a"b"`, "\"a\nb\"", `"`} {
+	for _, seed := range []string{
+		`{"a": ["\"[[[", "\\", [[]]]}`,
+		`[[[[]]]]`,
+		"\"\xff\\ud800<\u2028\"",
+		` `,
+		`{"a":`,
+		`"bare"`,
+		`"a"b"`,
+		"\"a\nb\"",
+		`"`,
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
@@ -58,7 +68,8 @@ func TestBracketsInStringsDoNotNest(t *testing.T) {
 func TestNoCutFallsInsideACharacter(t *testing.T) {
 	const s = "a漢😀é"
 	for n := range len(s) + 1 {
-		if kept := Prefix(s, n); !utf8.ValidString(Clip(s, n)) || !strings.HasPrefix(s, kept) || len(kept) > n || len(kept) < n-3 {
+		kept := Prefix(s, n)
+		if !utf8.ValidString(Clip(s, n)) || !strings.HasPrefix(s, kept) || len(kept) > n || len(kept) < n-3 {
 			t.Errorf("the first %d bytes are %q", n, kept)
 		}
 	}

@@ -21,16 +21,26 @@ func begin(index int, block string) string {
 }
 
 func delta(index int, kind, field, value string) string {
-	return event("content_block_delta", fmt.Sprintf(`"index":%d,"delta":{"type":"%s_delta",%q:%q},`, index, kind, field, value))
+	return event("content_block_delta",
+		fmt.Sprintf(`"index":%d,"delta":{"type":"%s_delta",%q:%q},`, index, kind, field, value))
 }
 
 func stop(reason string) string {
-	return event("message_delta", `"delta":{"stop_reason":"`+reason+`"},"usage":{"output_tokens":20,"output_tokens_details":{"thinking_tokens":12}},`) + event("message_stop", "")
+	const counts = `"usage":{"output_tokens":20,"output_tokens_details":{"thinking_tokens":12}},`
+	return event("message_delta", `"delta":{"stop_reason":"`+reason+`"},`+counts) + event("message_stop", "")
 }
 
 var (
-	start = event("message_start", `"message":{"usage":{"input_tokens":5,"cache_creation_input_tokens":30,"cache_read_input_tokens":100,"output_tokens":1}},`) + event("ping", "")
-	usage = agent.Usage{InputTokens: 135, OutputTokens: 20, CachedTokens: 100, CacheWriteTokens: 30, ReasoningTokens: 12}
+	start = event("message_start",
+		`"message":{"usage":{"input_tokens":5,"cache_creation_input_tokens":30,`+
+			`"cache_read_input_tokens":100,"output_tokens":1}},`) + event("ping", "")
+	usage = agent.Usage{
+		InputTokens:      135,
+		OutputTokens:     20,
+		CachedTokens:     100,
+		CacheWriteTokens: 30,
+		ReasoningTokens:  12,
+	}
 )
 
 const (
@@ -67,9 +77,11 @@ func BenchmarkStream(b *testing.B) { suite.Benchmark(b) }
 
 func TestThinkingGoesBackInOrder(t *testing.T) {
 	model, _ := streaming(t,
-		begin(0, thinking)+delta(0, "thinking", "thinking", "Let me ")+delta(0, "thinking", "thinking", "<see>.")+delta(0, "signature", "signature", "c2ln")+
+		begin(0, thinking)+delta(0, "thinking", "thinking", "Let me ")+delta(0, "thinking", "thinking", "<see>.")+
+			delta(0, "signature", "signature", "c2ln")+
 			begin(1, text)+delta(1, "text", "text", "First 订单")+
-			begin(2, toolUse("a"))+delta(2, "input_json", "partial_json", `{"z":`)+delta(2, "input_json", "partial_json", `1}`)+
+			begin(2, toolUse("a"))+delta(2, "input_json", "partial_json", `{"z":`)+
+			delta(2, "input_json", "partial_json", `1}`)+
 			begin(3, `{"type":"redacted_thinking","data":"c2VjcmV0"}`)+
 			begin(4, thinking)+delta(4, "signature", "signature", "b25seQ==")+
 			begin(5, text)+delta(5, "text", "text", ", then all.")+
@@ -78,20 +90,25 @@ func TestThinkingGoesBackInOrder(t *testing.T) {
 	req := providertest.Hello
 	req.OnText = func(piece string) { streamed.WriteString(piece) }
 	resp := providertest.Generate(t, model, req)
-	if resp.Text != "First 订单, then all." || streamed.String() != resp.Text || resp.Usage != usage || strings.Contains(string(resp.Opaque), "First") {
+	if resp.Text != "First 订单, then all." || streamed.String() != resp.Text || resp.Usage != usage ||
+		strings.Contains(string(resp.Opaque), "First") {
 		t.Errorf("got %q and %+v, having streamed %q and kept %s", resp.Text, resp.Usage, &streamed, resp.Opaque)
 	}
 
 	restarted, received := streaming(t, stop("end_turn"), anthropic.ThinkingBudget(2000), anthropic.NoPromptCache())
 	req = providertest.After(resp)
-	req.Tools = []agent.ToolSpec{{Name: "find", Description: "Find.", Parameters: []byte(`{"type":"object","required":["z"]}`)}}
+	req.Tools = []agent.ToolSpec{
+		{Name: "find", Description: "Find.", Parameters: []byte(`{"type":"object","required":["z"]}`)},
+	}
 	providertest.Generate(t, restarted, req)
 	r := <-received
 	if r.Header.Get("Anthropic-Version") == "" {
 		t.Error("no version header")
 	}
-	providertest.EqualJSON(t, r.Body, `{"model":"m","stream":true,"max_tokens":10192,"thinking":{"type":"enabled","budget_tokens":2000},
-		"tools":[{"name":"find","description":"Find.","input_schema":{"type":"object","properties":{},"required":["z"]}}],
+	providertest.EqualJSON(t, r.Body,
+		`{"model":"m","stream":true,"max_tokens":10192,"thinking":{"type":"enabled","budget_tokens":2000},
+		"tools":[{"name":"find","description":"Find.",
+			"input_schema":{"type":"object","properties":{},"required":["z"]}}],
 		"messages":[
 		{"role":"user","content":[{"type":"text","text":"Hello."}]},
 		{"role":"assistant","content":[
@@ -111,15 +128,25 @@ func TestEndings(t *testing.T) {
 	cut := begin(0, toolUse("a")) + delta(0, "input_json", "partial_json", `{"x`)
 	for events, want := range map[string]agent.Response{
 		begin(0, text) + delta(0, "text", "text", "Hi.") + stop("end_turn"): {Text: "Hi.", Usage: usage},
-		cut + stop("max_tokens"): {Truncated: true, Usage: usage, ToolCalls: []agent.ToolCall{{ID: "a", Name: "find", Arguments: `{"x`}}},
-		begin(0, thinking) + delta(0, "thinking", "thinking", "Hm") + stop("model_context_window_exceeded"): {Truncated: true, Usage: usage},
+		cut + stop("max_tokens"): {
+			Truncated: true,
+			Usage:     usage,
+			ToolCalls: []agent.ToolCall{{ID: "a", Name: "find", Arguments: `{"x`}},
+		},
+		begin(0, thinking) + delta(0, "thinking", "thinking", "Hm") + stop("model_context_window_exceeded"): {
+			Truncated: true,
+			Usage:     usage,
+		},
 	} {
 		model, _ := streaming(t, events)
 		if diff := cmp.Diff(want, providertest.Generate(t, model, providertest.Hello)); diff != "" {
 			t.Error(diff)
 		}
 	}
-	for events, retryable := range map[string]bool{cut + stop("refusal"): false, delta(7, "text", "text", "?") + stop("end_turn"): true} {
+	for events, retryable := range map[string]bool{
+		cut + stop("refusal"):                            false,
+		delta(7, "text", "text", "?") + stop("end_turn"): true,
+	} {
 		model, _ := streaming(t, events)
 		if err := providertest.Failure(t, model); err.Retryable != retryable {
 			t.Errorf("%s: got %+v", events, *err)

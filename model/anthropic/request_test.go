@@ -21,31 +21,39 @@ func TestAwkwardHistoryStaysValid(t *testing.T) {
 	if len(ids) != 2 {
 		t.Fatalf("sent %s", body)
 	}
-	// It asks for no thinking, since this run of calls began without any.
-	providertest.EqualJSON(t, body, strings.NewReplacer("$1", ids[0][1], "$2", ids[1][1], "$MARK", `"cache_control":{"type":"ephemeral"}`).Replace(`{
+	blanks := strings.NewReplacer("$1", ids[0][1], "$2", ids[1][1], "$MARK", `"cache_control":{"type":"ephemeral"}`)
+	// It asks for no thinking, since this series of calls began without any.
+	providertest.EqualJSON(t, body, blanks.Replace(`{
 		"model":"m","stream":true,"max_tokens":10192,
 		"system":[{"type":"text","text":"Be brief.",$MARK}],
-		"tools":[{"name":"a_b","input_schema":{"type":"object","properties":{}}},{"name":"shot","input_schema":{"type":"object","properties":{}}}],
+		"tools":[{"name":"a_b","input_schema":{"type":"object","properties":{}}},
+			{"name":"shot","input_schema":{"type":"object","properties":{}}}],
 		"tool_choice":{"type":"none"},
 		"messages":[
-		{"role":"user","content":[{"type":"text","text":"A summary."},{"type":"text","text":"One."},{"type":"text","text":"Two.",$MARK}]},
+		{"role":"user","content":[{"type":"text","text":"A summary."},{"type":"text","text":"One."},
+			{"type":"text","text":"Two.",$MARK}]},
 		{"role":"assistant","content":[
 			{"type":"tool_use","id":"$1","name":"a_b","input":{}},
 			{"type":"tool_use","id":"$2","name":"shot","input":{"z":1,"a":2}}]},
 		{"role":"user","content":[
 			{"type":"tool_result","tool_use_id":"$1","is_error":true,"content":[{"type":"text","text":"(no output)"}]},
-			{"type":"tool_result","tool_use_id":"$2","content":[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"iVBORw0KGgo="}}]},
+			{"type":"tool_result","tool_use_id":"$2","content":[
+				{"type":"image","source":{"type":"base64","media_type":"image/png","data":"iVBORw0KGgo="}}]},
 			{"type":"text","text":"And this?"},
 			{"type":"image","source":{"type":"url","url":"http://127.0.0.1/cat.png"},$MARK}]}]}`))
 }
 
 func TestAdaptiveThinkingAndCachedTools(t *testing.T) {
 	model, received := streaming(t, stop("end_turn"), anthropic.AdaptiveThinking(), anthropic.Effort("low"))
-	providertest.Generate(t, model, agent.Request{Messages: providertest.Hello.Messages, Tools: []agent.ToolSpec{{Name: "a"}}})
+	providertest.Generate(t, model, agent.Request{
+		Messages: providertest.Hello.Messages,
+		Tools:    []agent.ToolSpec{{Name: "a"}},
+	})
 	r := <-received
 	providertest.EqualJSON(t, r.Field("thinking"), `{"type":"adaptive"}`)
 	providertest.EqualJSON(t, r.Field("output_config"), `{"effort":"low"}`)
-	providertest.EqualJSON(t, r.Field("tools"), `[{"name":"a","input_schema":{"type":"object","properties":{}},"cache_control":{"type":"ephemeral"}}]`)
+	providertest.EqualJSON(t, r.Field("tools"),
+		`[{"name":"a","input_schema":{"type":"object","properties":{}},"cache_control":{"type":"ephemeral"}}]`)
 }
 
 func named(name string, options ...anthropic.Option) agent.Model {
@@ -58,19 +66,37 @@ func TestWhatAModelRejectsIsSaidBeforeItsFirstTurn(t *testing.T) {
 		"at least 1024":       {named("m", anthropic.ThinkingBudget(100))},
 		"less than MaxTokens": {named("m", budget, anthropic.MaxTokens(2000))},
 		"not both":            {named("m", budget, anthropic.AdaptiveThinking())},
-		"no Temperature":      {named("m", anthropic.AdaptiveThinking(), cold), named("claude-haiku-5-5", cold), named("claude-opus-4-7", cold)},
-		"no ThinkingBudget":   {named("claude-sonnet-5-5", budget), named("claude-sonnet-5", budget), named("global.anthropic.claude-opus-5-5-v1:0", budget)},
+		"no Temperature": {
+			named("m", anthropic.AdaptiveThinking(), cold),
+			named("claude-haiku-5-5", cold),
+			named("claude-opus-4-7", cold),
+		},
+		"no ThinkingBudget": {
+			named("claude-sonnet-5-5", budget),
+			named("claude-sonnet-5", budget),
+			named("global.anthropic.claude-opus-5-5-v1:0", budget),
+		},
 		"no AdaptiveThinking": {named("claude-haiku-4-5-20251001", anthropic.AdaptiveThinking())},
 		"no Effort":           {named("claude-haiku-4-5", anthropic.Effort("low"))},
 		"is not one of":       {named("claude-opus-5-5", anthropic.Effort("minimal"))},
-		"": {named("claude-haiku-4-5", budget), named("claude-sonnet-4-6", cold), named("claude-sonnet-4-20250514", cold),
-			named("claude-opus-5-5", anthropic.AdaptiveThinking(), anthropic.Effort("max")), named("glm-5", cold)},
+		"": {
+			named("claude-haiku-4-5", budget),
+			named("claude-sonnet-4-6", cold),
+			named("claude-sonnet-4-20250514", cold),
+			named("claude-opus-5-5", anthropic.AdaptiveThinking(), anthropic.Effort("max")),
+			named("glm-5", cold),
+		},
 	})
 }
 
 func TestTheDefaultLimitOfAReplySuitsTheModel(t *testing.T) {
 	url, received := providertest.Serve(t, providertest.Stream(start+stop("end_turn")))
-	for name, want := range map[string]string{"claude-sonnet-5-5": "64000", "claude-haiku-4-5": "64000", "claude-opus-4-1": "32000", "glm-5": "8192"} {
+	for name, want := range map[string]string{
+		"claude-sonnet-5-5": "64000",
+		"claude-haiku-4-5":  "64000",
+		"claude-opus-4-1":   "32000",
+		"glm-5":             "8192",
+	} {
 		providertest.Generate(t, anthropic.Model(name, anthropic.BaseURL(url)), providertest.Hello)
 		providertest.EqualJSON(t, (<-received).Field("max_tokens"), want)
 	}
@@ -82,11 +108,17 @@ func TestAThinkingBlockWhoseContextChangedIsDroppedAndNotRefused(t *testing.T) {
 	for _, c := range []struct {
 		name, provider, thinking, betas string
 	}{
-		{"claude-sonnet-5-5", "anthropic", `{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`, "mine,thinking-binding-controls-2026-08-01"},
+		{
+			"claude-sonnet-5-5",
+			"anthropic",
+			`{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`,
+			"mine,thinking-binding-controls-2026-08-01",
+		},
 		{"claude-sonnet-5", "anthropic", "", "mine"},
 		{"claude-sonnet-5-5", "gateway", "", "mine"},
 	} {
-		model := anthropic.Model(c.name, anthropic.BaseURL(url), anthropic.Provider(c.provider), anthropic.Header("anthropic-beta", "mine"))
+		model := anthropic.Model(c.name, anthropic.BaseURL(url), anthropic.Provider(c.provider),
+			anthropic.Header("anthropic-beta", "mine"))
 		reply := providertest.Generate(t, model, providertest.Hello)
 		<-received
 		providertest.Generate(t, model, providertest.After(reply))
@@ -99,13 +131,15 @@ func TestAThinkingBlockWhoseContextChangedIsDroppedAndNotRefused(t *testing.T) {
 func TestFilesAreDocuments(t *testing.T) {
 	model, received := streaming(t, stop("end_turn"), anthropic.NoPromptCache())
 	providertest.Generate(t, model, providertest.WithFiles())
-	const pdf = `{"type":"document","title":"a.pdf","source":{"type":"base64","media_type":"application/pdf","data":"JVBERg=="}}`
+	const pdf = `{"type":"document","title":"a.pdf",
+		"source":{"type":"base64","media_type":"application/pdf","data":"JVBERg=="}}`
 	providertest.EqualJSON(t, (<-received).Field("messages"), `[
 		{"role":"user","content":[{"type":"text","text":"Read."},`+pdf+`]},
 		{"role":"assistant","content":[{"type":"tool_use","id":"1","name":"get","input":{}}]},
 		{"role":"user","content":[{"type":"tool_result","tool_use_id":"1","content":[
 			{"type":"text","text":"Here.`+providertest.ZipNote+`"},
-			{"type":"document","title":"b.csv","source":{"type":"text","media_type":"text/plain","data":"x,y"}},`+pdf+`]}]}]`)
+			{"type":"document","title":"b.csv","source":{"type":"text","media_type":"text/plain","data":"x,y"}},`+pdf+
+		`]}]}]`)
 }
 
 func TestACredentialThatTheSDKAddedIsKeptOutOfErrors(t *testing.T) {
@@ -121,5 +155,7 @@ func TestACredentialThatTheSDKAddedIsKeptOutOfErrors(t *testing.T) {
 	if header := (<-received).Header; header.Get("X-Api-Key") != "" || header.Get("X-Team") != "blue" {
 		t.Errorf("sent %v", header)
 	}
-	providertest.Mistakes(t, map[string][]agent.Model{"remove BaseURL and APIKey": {named("m", anthropic.RequestOptions())}})
+	providertest.Mistakes(t, map[string][]agent.Model{
+		"remove BaseURL and APIKey": {named("m", anthropic.RequestOptions())},
+	})
 }

@@ -19,12 +19,15 @@ func parts(parts string) string {
 
 func finish(reason string) string {
 	return `data: {"candidates":[{"finishReason":"` + reason + `"}],` +
-		`"usageMetadata":{"promptTokenCount":100,"cachedContentTokenCount":60,"candidatesTokenCount":8,"thoughtsTokenCount":12}}` + "\r\n\r\n"
+		`"usageMetadata":{"promptTokenCount":100,"cachedContentTokenCount":60,` +
+		`"candidatesTokenCount":8,"thoughtsTokenCount":12}}` + "\r\n\r\n"
 }
 
 var usage = agent.Usage{InputTokens: 100, OutputTokens: 20, CachedTokens: 60, ReasoningTokens: 12}
 
-func streaming(t *testing.T, name, events string, options ...gemini.Option) (agent.Model, <-chan providertest.Received) {
+func streaming(
+	t *testing.T, name, events string, options ...gemini.Option,
+) (agent.Model, <-chan providertest.Received) {
 	url, received := providertest.Serve(t, providertest.Stream(events))
 	return gemini.Model(name, append(options, gemini.BaseURL(url))...), received
 }
@@ -49,11 +52,18 @@ func BenchmarkStream(b *testing.B) { suite.Benchmark(b) }
 
 func TestSignaturesGoBackOnTheirPartsToTheModelThatMadeThem(t *testing.T) {
 	model, _ := streaming(t, "m", parts(`{"text":"Hm.","thought":true},{"text":"Looking "}`)+parts(`{"text":"订单."}`)+
-		parts(`{"functionCall":{"id":"a","name":"_2fa","args":{"z":12345678901234567890,"a":1}},"thoughtSignature":"c2ln"},{"functionCall":{"id":"b","name":"list"}}`)+
+		parts(`{"functionCall":{"id":"a","name":"_2fa","args":{"z":12345678901234567890,"a":1}},`+
+			`"thoughtSignature":"c2ln"},{"functionCall":{"id":"b","name":"list"}}`)+
 		parts(`{"text":"","thoughtSignature":"ZW5k"}`)+finish("STOP"))
-	resp := providertest.Generate(t, model, agent.Request{Messages: providertest.Hello.Messages, Tools: []agent.ToolSpec{{Name: "2fa"}}})
+	resp := providertest.Generate(t, model, agent.Request{
+		Messages: providertest.Hello.Messages,
+		Tools:    []agent.ToolSpec{{Name: "2fa"}},
+	})
 	want := agent.Response{Text: "Looking 订单.", Usage: usage, Opaque: resp.Opaque,
-		ToolCalls: []agent.ToolCall{{ID: "a", Name: "2fa", Arguments: `{"z":12345678901234567890,"a":1}`}, {ID: "b", Name: "list", Arguments: "{}"}}}
+		ToolCalls: []agent.ToolCall{
+			{ID: "a", Name: "2fa", Arguments: `{"z":12345678901234567890,"a":1}`},
+			{ID: "b", Name: "list", Arguments: "{}"},
+		}}
 	if diff := cmp.Diff(want, resp); diff != "" {
 		t.Error(diff)
 	}
@@ -68,7 +78,8 @@ func TestSignaturesGoBackOnTheirPartsToTheModelThatMadeThem(t *testing.T) {
 		providertest.EqualJSON(t, contents, signed.Replace(`[
 			{"role":"user","parts":[{"text":"Hello."}]},
 			{"role":"model","parts":[{"text":"Looking 订单."},
-				{"functionCall":{"id":"a","name":"_2fa","args":{"z":12345678901234567890,"a":1}},"thoughtSignature":"$FIRST"},
+				{"functionCall":{"id":"a","name":"_2fa","args":{"z":12345678901234567890,"a":1}},
+					"thoughtSignature":"$FIRST"},
 				{"functionCall":{"id":"b","name":"list","args":{}}}$LAST]},
 			{"role":"user","parts":[
 				{"functionResponse":{"id":"a","name":"_2fa","response":{"output":"ok"}}},
@@ -117,7 +128,8 @@ func TestFilesGoInsideAResultWhereTheModelTakesThemThere(t *testing.T) {
 		if err := json.Unmarshal((<-received).Field("contents"), &contents); err != nil {
 			t.Fatal(err)
 		}
-		providertest.EqualJSON(t, contents[0], `{"role":"user","parts":[{"text":"Read."},{"text":"`+pdfLabel+`"},`+pdf+`]}`)
+		providertest.EqualJSON(t, contents[0],
+			`{"role":"user","parts":[{"text":"Read."},{"text":"`+pdfLabel+`"},`+pdf+`]}`)
 		rest, _ := json.Marshal(contents[2:])
 		providertest.EqualJSON(t, rest, "["+results+"]")
 	}
@@ -126,12 +138,18 @@ func TestFilesGoInsideAResultWhereTheModelTakesThemThere(t *testing.T) {
 func TestOptionsShareTheGenerationConfig(t *testing.T) {
 	const schema = `{"type":"object","properties":{"z":{},"a":{}}}`
 	model, received := streaming(t, "m", finish("STOP"),
-		gemini.ThinkingLevel("low"), gemini.StructuredOutput(), gemini.BodyField("generationConfig", map[string]int{"seed": 7}))
-	providertest.Generate(t, model, agent.Request{Instructions: "Be brief.", Messages: providertest.Hello.Messages, OutputSchema: json.RawMessage(schema)})
+		gemini.ThinkingLevel("low"), gemini.StructuredOutput(),
+		gemini.BodyField("generationConfig", map[string]int{"seed": 7}))
+	providertest.Generate(t, model, agent.Request{
+		Instructions: "Be brief.",
+		Messages:     providertest.Hello.Messages,
+		OutputSchema: json.RawMessage(schema),
+	})
 	r := <-received
 	providertest.EqualJSON(t, r.Field("systemInstruction"), `{"role":"user","parts":[{"text":"Be brief."}]}`)
 	providertest.EqualJSON(t, r.Field("generationConfig"),
-		`{"seed":7,"thinkingConfig":{"thinkingLevel":"LOW"},"responseMimeType":"application/json","responseJsonSchema":`+schema+`}`)
+		`{"seed":7,"thinkingConfig":{"thinkingLevel":"LOW"},
+			"responseMimeType":"application/json","responseJsonSchema":`+schema+`}`)
 }
 
 func TestWhatAModelRejectsIsSaidBeforeItsFirstTurn(t *testing.T) {

@@ -13,12 +13,17 @@ import (
 
 func TestOpaqueFieldsGoBack(t *testing.T) {
 	model, received := streaming(t,
-		delta(`{"reasoning_content":"Let ","reasoning_details":[{"type":"reasoning.text","index":0,"text":"Let ","signature":""}]}`)+
-			delta(`{"reasoning_content":"me <see>","reasoning_details":[{"type":"reasoning.text","index":0,"text":"me see"}]}`)+
-			delta(`{"reasoning_details":[{"type":"reasoning.text","index":0,"signature":"c2ln"},{"type":"reasoning.encrypted","index":0,"data":"YQ=="}]}`)+
-			delta(`{"reasoning_details":[{"type":"reasoning.encrypted","index":0,"data":"Yg=="}],"content":"Looking."}`)+
+		delta(`{"reasoning_content":"Let ",`+
+			`"reasoning_details":[{"type":"reasoning.text","index":0,"text":"Let ","signature":""}]}`)+
+			delta(`{"reasoning_content":"me <see>",`+
+				`"reasoning_details":[{"type":"reasoning.text","index":0,"text":"me see"}]}`)+
+			delta(`{"reasoning_details":[{"type":"reasoning.text","index":0,"signature":"c2ln"},`+
+				`{"type":"reasoning.encrypted","index":0,"data":"YQ=="}]}`)+
+			delta(
+				`{"reasoning_details":[{"type":"reasoning.encrypted","index":0,"data":"Yg=="}],"content":"Looking."}`)+
 			delta(`{"tool_calls":[{"index":0,"id":"1","function":{"name":"a"}}]}`)+
-			delta(`{"tool_calls":[{"index":1,"id":"2","function":{"name":"b"},"extra_content":{"google":{"thought_signature":"Zw=="}}}]}`)+
+			delta(`{"tool_calls":[{"index":1,"id":"2","function":{"name":"b"},`+
+				`"extra_content":{"google":{"thought_signature":"Zw=="}}}]}`)+
 			finish("tool_calls"))
 	resp := providertest.Generate(t, model, providertest.Hello)
 	<-received
@@ -37,7 +42,8 @@ func TestOpaqueFieldsGoBack(t *testing.T) {
 			{"type":"reasoning.encrypted","index":0,"data":"Yg=="}],
 		 "tool_calls":[
 			{"id":"1","type":"function","function":{"name":"a","arguments":"{}"}},
-			{"id":"2","type":"function","function":{"name":"b","arguments":"{}"},"extra_content":{"google":{"thought_signature":"Zw=="}}}]},
+			{"id":"2","type":"function","function":{"name":"b","arguments":"{}"},
+				"extra_content":{"google":{"thought_signature":"Zw=="}}}]},
 		{"role":"tool","tool_call_id":"1","content":"ok"},
 		{"role":"tool","tool_call_id":"2","content":"ok"}]`)
 }
@@ -45,7 +51,8 @@ func TestOpaqueFieldsGoBack(t *testing.T) {
 func TestAwkwardHistoryStaysValid(t *testing.T) {
 	server := fakeopenai.Start(func(fakeopenai.Request) fakeopenai.Reply { return fakeopenai.Reply{} })
 	defer server.Close()
-	providertest.Generate(t, openai.Model("m", openai.BaseURL(server.URL)), providertest.Awkward(`{"anthropic":[{"thinking":{"type":"thinking"}}]}`))
+	providertest.Generate(t, openai.Model("m", openai.BaseURL(server.URL)),
+		providertest.Awkward(`{"anthropic":[{"thinking":{"type":"thinking"}}]}`))
 	r := server.Requests()[0]
 	providertest.EqualJSON(t, providertest.Received{Body: r.Body}.Field("messages"), strings.ReplaceAll(`[
 		{"role":"system","content":"Be brief."},
@@ -59,7 +66,8 @@ func TestAwkwardHistoryStaysValid(t *testing.T) {
 			{"type":"text","text":"From tool call $ID:"},
 			{"type":"image_url","image_url":{"url":"data:image/png;base64,iVBORw0KGgo="}},
 			{"type":"text","text":"And this?"},
-			{"type":"image_url","image_url":{"url":"http://127.0.0.1/cat.png"}}]}]`, "$ID", r.Messages[2].ToolCalls[1].ID))
+			{"type":"image_url","image_url":{"url":"http://127.0.0.1/cat.png"}}]}]`, "$ID",
+		r.Messages[2].ToolCalls[1].ID))
 }
 
 func TestToolsAndOutputSchema(t *testing.T) {
@@ -77,7 +85,11 @@ func TestToolsAndOutputSchema(t *testing.T) {
 		{[]openai.Option{openai.StructuredOutput()}, nil, `{"type":"array"}`, false},
 	} {
 		model, received := streaming(t, finish("stop"), c.options...)
-		providertest.Generate(t, model, agent.Request{Messages: providertest.Hello.Messages, Tools: c.tools, OutputSchema: json.RawMessage(c.schema)})
+		providertest.Generate(t, model, agent.Request{
+			Messages:     providertest.Hello.Messages,
+			Tools:        c.tools,
+			OutputSchema: json.RawMessage(c.schema),
+		})
 		r := <-received
 		if strings.Contains(string(r.Field("response_format")), c.schema) != c.native ||
 			strings.Contains(string(r.Field("tools")), `"properties":{"z":{},"a":{}}`) != (c.tools != nil) {
@@ -88,7 +100,9 @@ func TestToolsAndOutputSchema(t *testing.T) {
 
 func TestReasoningModelOptions(t *testing.T) {
 	url, received := providertest.Serve(t, providertest.Stream(finish("stop")))
-	providertest.Generate(t, openai.Model("gpt-6-luna", openai.BaseURL(url), openai.MaxTokens(9), openai.ReasoningEffort("low")), providertest.Hello)
+	providertest.Generate(t,
+		openai.Model("gpt-6-luna", openai.BaseURL(url), openai.MaxTokens(9), openai.ReasoningEffort("low")),
+		providertest.Hello)
 	providertest.EqualJSON(t, (<-received).Body, `{"model":"gpt-6-luna","messages":[{"role":"user","content":"Hello."}],
 		"max_completion_tokens":9,"reasoning_effort":"low","stream":true,"stream_options":{"include_usage":true}}`)
 }
@@ -99,7 +113,9 @@ func TestFilesInChat(t *testing.T) {
 	const pdf = `{"type":"file","file":{"filename":"a.pdf","file_data":"data:application/pdf;base64,JVBERg=="}}`
 	providertest.EqualJSON(t, (<-received).Field("messages"), `[
 		{"role":"user","content":[{"type":"text","text":"Read."},`+pdf+`]},
-		{"role":"assistant","content":"","tool_calls":[{"id":"1","type":"function","function":{"name":"get","arguments":"{}"}}]},
-		{"role":"tool","tool_call_id":"1","content":"Here.`+providertest.ZipNote+`\n\n<file name=\"b.csv\" type=\"text/csv\">\nx,y\n</file>"},
+		{"role":"assistant","content":"","tool_calls":[
+			{"id":"1","type":"function","function":{"name":"get","arguments":"{}"}}]},
+		{"role":"tool","tool_call_id":"1","content":"Here.`+providertest.ZipNote+
+		`\n\n<file name=\"b.csv\" type=\"text/csv\">\nx,y\n</file>"},
 		{"role":"user","content":[{"type":"text","text":"From tool call 1:"},`+pdf+`]}]`)
 }

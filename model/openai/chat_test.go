@@ -14,7 +14,8 @@ import (
 )
 
 func delta(delta string) string {
-	return `data: {"choices":[{"index":0,"delta":` + delta + `,"finish_reason":null}],"usage":null,"error":null}` + "\n\n"
+	return `data: {"choices":[{"index":0,"delta":` + delta + `,"finish_reason":null}],"usage":null,"error":null}` +
+		"\n\n"
 }
 
 func finish(reason string) string {
@@ -48,9 +49,12 @@ func TestReplyFromFakeServer(t *testing.T) {
 	const text = "Let me look at both, 稍等一下 🙂."
 	server := fakeopenai.Start(func(fakeopenai.Request) fakeopenai.Reply {
 		return fakeopenai.Reply{
-			Text:      text,
-			ToolCalls: []fakeopenai.ToolCall{{Name: "find", Arguments: `{"order": "1017"}`}, {ID: "mine", Name: "list"}},
-			Usage:     fakeopenai.Usage{Input: 100, Output: 20, Cached: 64},
+			Text: text,
+			ToolCalls: []fakeopenai.ToolCall{
+				{Name: "find", Arguments: `{"order": "1017"}`},
+				{ID: "mine", Name: "list"},
+			},
+			Usage: fakeopenai.Usage{Input: 100, Output: 20, Cached: 64},
 		}
 	})
 	defer server.Close()
@@ -59,9 +63,12 @@ func TestReplyFromFakeServer(t *testing.T) {
 	req.OnText = func(piece string) { pieces = append(pieces, piece) }
 	got := providertest.Generate(t, openai.Model("m", openai.BaseURL(server.URL)), req)
 	want := agent.Response{
-		Text:      text,
-		ToolCalls: []agent.ToolCall{{ID: "call_1_0", Name: "find", Arguments: `{"order": "1017"}`}, {ID: "mine", Name: "list", Arguments: "{}"}},
-		Usage:     agent.Usage{InputTokens: 100, OutputTokens: 20, CachedTokens: 64},
+		Text: text,
+		ToolCalls: []agent.ToolCall{
+			{ID: "call_1_0", Name: "find", Arguments: `{"order": "1017"}`},
+			{ID: "mine", Name: "list", Arguments: "{}"},
+		},
+		Usage: agent.Usage{InputTokens: 100, OutputTokens: 20, CachedTokens: 64},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -73,20 +80,38 @@ func TestReplyFromFakeServer(t *testing.T) {
 
 func TestCallsAsServersStreamThem(t *testing.T) {
 	f := func(index int, id, name, arguments string) string {
-		return delta(fmt.Sprintf(`{"tool_calls":[{"index":%d,"id":%q,"function":{"name":%q,"arguments":%q}}]}`, index, id, name, arguments))
+		return delta(fmt.Sprintf(`{"tool_calls":[{"index":%d,"id":%q,"function":{"name":%q,"arguments":%q}}]}`, index,
+			id, name, arguments))
 	}
 	for name, c := range map[string]struct{ events, want string }{
-		"interleaved": {f(0, "1", "a", "") + f(1, "2", "b", `{"y"`) + f(0, "", "", `{}`) + f(1, "", "", `:2}`), `[{1 a {}} {2 b {"y":2}}]`},
-		"all at 0":    {f(0, "1", "a", `{"x"`) + f(0, "", "", `:1}`) + f(0, "2", "a", "") + f(0, "", "", `{"x":2}`), `[{1 a {"x":1}} {2 a {"x":2}}]`},
-		"all at 0, interleaved": {f(0, "1", "a", `{"x"`) + f(0, "2", "b", `{"y"`) + f(0, "1", "", `:1}`) + f(0, "2", "", `:2}`),
-			`[{1 a {"x":1}} {2 b {"y":2}}]`},
-		"all at 0, no ids": {f(0, "", "a", `{"x":"}"}`) + f(0, "", "a", `{}`) + f(0, "", "b", "") + f(0, "", "c", ""), `[{ a {"x":"}"}} { a {}} { b {}} { c {}}]`},
+		"interleaved": {
+			f(0, "1", "a", "") + f(1, "2", "b", `{"y"`) + f(0, "", "", `{}`) + f(1, "", "", `:2}`),
+			`[{1 a {}} {2 b {"y":2}}]`,
+		},
+		"all at 0": {
+			f(0, "1", "a", `{"x"`) + f(0, "", "", `:1}`) + f(0, "2", "a", "") + f(0, "", "", `{"x":2}`),
+			`[{1 a {"x":1}} {2 a {"x":2}}]`,
+		},
+		"all at 0, interleaved": {
+			f(0, "1", "a", `{"x"`) + f(0, "2", "b", `{"y"`) + f(0, "1", "", `:1}`) + f(0, "2", "", `:2}`),
+			`[{1 a {"x":1}} {2 b {"y":2}}]`,
+		},
+		"all at 0, no ids": {
+			f(0, "", "a", `{"x":"}"}`) + f(0, "", "a", `{}`) + f(0, "", "b", "") + f(0, "", "c", ""),
+			`[{ a {"x":"}"}} { a {}} { b {}} { c {}}]`,
+		},
 		"all at 0, one id": {f(0, "1", "a", `{"x":1}`) + f(0, "1", "a", `{"x":2}`), `[{1 a {"x":1}} {1 a {"x":2}}]`},
-		"no index": {delta(`{"tool_calls":[{"id":"1","function":{"name":"a"}},{"id":"2","function":{"name":"b","arguments":{"y":2}}}]}`),
-			`[{1 a {}} {2 b {"y":2}}]`},
-		"id and name repeated": {f(0, "1", "a", `{"x":"\"}`) + f(0, "1", "a", `","y":{}`) + f(0, "1", "a", `}`) + f(0, "1", "a", ""), `[{1 a {"x":"\"}","y":{}}}]`},
-		"a new id each time":   {f(0, "1", "a", `{"x"`) + f(0, "2", "", `:1}`), `[{1 a {"x":1}}]`},
-		"name in pieces":       {f(0, "1", "get_", "") + f(0, "", "it", "{}"), `[{1 get_it {}}]`},
+		"no index": {
+			delta(`{"tool_calls":[{"id":"1","function":{"name":"a"}},` +
+				`{"id":"2","function":{"name":"b","arguments":{"y":2}}}]}`),
+			`[{1 a {}} {2 b {"y":2}}]`,
+		},
+		"id and name repeated": {
+			f(0, "1", "a", `{"x":"\"}`) + f(0, "1", "a", `","y":{}`) + f(0, "1", "a", `}`) + f(0, "1", "a", ""),
+			`[{1 a {"x":"\"}","y":{}}}]`,
+		},
+		"a new id each time": {f(0, "1", "a", `{"x"`) + f(0, "2", "", `:1}`), `[{1 a {"x":1}}]`},
+		"name in pieces":     {f(0, "1", "get_", "") + f(0, "", "it", "{}"), `[{1 get_it {}}]`},
 	} {
 		model, _ := streaming(t, c.events+finish("stop"))
 		if got := fmt.Sprint(providertest.Generate(t, model, providertest.Hello).ToolCalls); got != c.want {
@@ -98,16 +123,24 @@ func TestCallsAsServersStreamThem(t *testing.T) {
 func TestEndings(t *testing.T) {
 	cut := delta(`{"tool_calls":[{"index":0,"id":"1","function":{"name":"a","arguments":"{\"x"}}]}`)
 	for events, want := range map[string]agent.Response{
-		cut + finish("length"):                            {Truncated: true, ToolCalls: []agent.ToolCall{{ID: "1", Name: "a", Arguments: `{"x`}}},
+		cut + finish("length"): {
+			Truncated: true,
+			ToolCalls: []agent.ToolCall{{ID: "1", Name: "a", Arguments: `{"x`}},
+		},
 		delta(`{"refusal":"I cannot."}`) + finish("stop"): {Text: "I cannot."},
-		delta(`{"content":"Hi","reasoning_content":null,"reasoning":"","reasoning_details":[],"channel":"final"}`) + finish("stop"): {Text: "Hi"},
+		delta(`{"content":"Hi","reasoning_content":null,"reasoning":"","reasoning_details":[],"channel":"final"}`) +
+			finish("stop"): {Text: "Hi"},
 	} {
 		model, _ := streaming(t, events)
 		if diff := cmp.Diff(want, providertest.Generate(t, model, providertest.Hello)); diff != "" {
 			t.Error(diff)
 		}
 	}
-	for end, retryable := range map[string]bool{finish("content_filter"): false, finish("abort"): true, "data: [DONE]\n\n": true} {
+	for end, retryable := range map[string]bool{
+		finish("content_filter"): false,
+		finish("abort"):          true,
+		"data: [DONE]\n\n":       true,
+	} {
 		model, _ := streaming(t, cut+end)
 		if err := providertest.Failure(t, model); err.Retryable != retryable {
 			t.Errorf("%s: got %+v", end, *err)

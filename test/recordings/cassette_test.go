@@ -124,18 +124,25 @@ func (c *cassette) model(player string) agent.Model {
 	base := u.Scheme + "://" + u.Host
 	switch c.protocol().(type) {
 	case chatProtocol:
-		return openai.Model(name, openai.BaseURL(base+strings.TrimSuffix(u.Path, "/chat/completions")), openai.ChatCompletions(), openai.APIKey("key"), openai.HTTPClient(client))
+		return openai.Model(name, openai.BaseURL(base+strings.TrimSuffix(u.Path, "/chat/completions")),
+			openai.ChatCompletions(), openai.APIKey("key"), openai.HTTPClient(client))
 	case responsesProtocol:
-		return openai.Model(name, openai.BaseURL(base+strings.TrimSuffix(u.Path, "/responses")), openai.Responses(), openai.APIKey("key"), openai.HTTPClient(client))
+		return openai.Model(name, openai.BaseURL(base+strings.TrimSuffix(u.Path, "/responses")), openai.Responses(),
+			openai.APIKey("key"), openai.HTTPClient(client))
 	case geminiProtocol:
 		return gemini.Model(name, gemini.BaseURL(base), gemini.APIKey("key"), gemini.HTTPClient(client))
 	}
 	reach := []anthropic.Option{anthropic.BaseURL(base), anthropic.APIKey("key")}
 	if project := vertexProject.FindStringSubmatch(u.Path); project != nil {
 		token := &google.Credentials{TokenSource: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "token"})}
-		reach = []anthropic.Option{anthropic.RequestOptions(vertex.WithCredentials(context.Background(), project[2], project[1], token))}
+		reach = []anthropic.Option{
+			anthropic.RequestOptions(vertex.WithCredentials(context.Background(), project[2], project[1], token)),
+		}
 	} else if strings.HasPrefix(u.Host, "bedrock") {
-		account := aws.Config{Region: strings.Split(u.Host, ".")[1], Credentials: credentials.NewStaticCredentialsProvider("id", "secret", "")}
+		account := aws.Config{
+			Region:      strings.Split(u.Host, ".")[1],
+			Credentials: credentials.NewStaticCredentialsProvider("id", "secret", ""),
+		}
 		reach = []anthropic.Option{anthropic.RequestOptions(bedrock.WithConfig(account))}
 	}
 	if budget := gjson.Get(c.Interactions[0].Request.Body, "thinking.budget_tokens"); budget.Exists() {

@@ -48,12 +48,17 @@ func start(c *cassette, player, tools, dir string) *legion.Runtime {
 	first := c.accepted(0)
 	a := &agent.Agent{Name: "a", Model: c.model(player), Instructions: first.instructions}
 	for _, spec := range first.tools {
-		tool := must(httptool.Tool(spec.Name, spec.Description, spec.Parameters, httptool.Endpoint{URL: tools + "/" + spec.Name}))
+		tool := must(httptool.Tool(spec.Name, spec.Description, spec.Parameters,
+			httptool.Endpoint{URL: tools + "/" + spec.Name}))
 		tool.Guarantee = agent.GuaranteeAtLeastOnce
 		a.Tools = append(a.Tools, tool)
 	}
-	return must(legion.Start(context.Background(), legion.Config{Store: sqlite.New(filepath.Join(dir, "legion.db")), Agents: []*agent.Agent{a},
-		OnDemand: true, Logger: slog.New(slog.DiscardHandler)}))
+	return must(legion.Start(context.Background(), legion.Config{
+		Store:    sqlite.New(filepath.Join(dir, "legion.db")),
+		Agents:   []*agent.Agent{a},
+		OnDemand: true,
+		Logger:   slog.New(slog.DiscardHandler),
+	}))
 }
 
 // toolServer holds every call until it is told to answer, and then answers as the recording's tools did.
@@ -110,12 +115,14 @@ func (s *toolServer) killInTool(t *testing.T, c *cassette, cmd *exec.Cmd) {
 	s.answering = true
 }
 
-// checkRecovery fails unless the calls ran again under their keys, and the model was asked only for what it had not said.
+// checkRecovery fails unless the calls ran again under their keys, and the
+// model was asked only for what it had not said.
 func checkRecovery(t *testing.T, c *cassette, p *player, tools *toolServer, reply legion.Reply) {
 	t.Helper()
 	first, last := c.answered(0), c.answered(1)
 	var text string
-	if json.Unmarshal(reply.Result, &text) != nil || text != last.text || reply.Usage.Total() != first.input+first.output+last.input+last.output {
+	if json.Unmarshal(reply.Result, &text) != nil || text != last.text ||
+		reply.Usage.Total() != first.input+first.output+last.input+last.output {
 		t.Errorf("got %s for %+v, want %q", reply.Result, reply.Usage, last.text)
 	}
 	tools.mu.Lock()
@@ -145,9 +152,11 @@ func TestEveryRecordedCallSurvivesAKillBeforeItsResult(t *testing.T) {
 
 func TestTheStarterConfigurationRunsOnEachProviderAndIsRecovered(t *testing.T) {
 	for recording, setup := range map[string]struct{ provider, model string }{
-		"TestOpenAIResponsesWithSummaryThinking/openai-gpt-5": {"openai: {api: openai-responses, base_url: %q}", "openai:gpt-6.1-terra"},
-		"TestAnthropicThinking/claude-sonnet-4":               {"anthropic: {base_url: %q}", "anthropic:claude-sonnet-5-5"},
-		"TestGoogleThinking/gemini-3-pro-preview":             {"gemini: {base_url: %q}", "gemini:gemini-3.8-flash"},
+		"TestOpenAIResponsesWithSummaryThinking/openai-gpt-5": {
+			"openai: {api: openai-responses, base_url: %q}", "openai:gpt-6.1-terra",
+		},
+		"TestAnthropicThinking/claude-sonnet-4":   {"anthropic: {base_url: %q}", "anthropic:claude-sonnet-5-5"},
+		"TestGoogleThinking/gemini-3-pro-preview": {"gemini: {base_url: %q}", "gemini:gemini-3.8-flash"},
 	} {
 		t.Run(setup.model, func(t *testing.T) {
 			t.Parallel()
@@ -159,7 +168,8 @@ func TestTheStarterConfigurationRunsOnEachProviderAndIsRecovered(t *testing.T) {
 			if !strings.Contains(starter, setup.model) {
 				t.Fatalf("the starter does not name %s", setup.model)
 			}
-			config := strings.NewReplacer("model: openai:gpt-6.1-terra", "model: "+setup.model, "# tools: [find_order, refund]", "tools: [weather]").Replace(starter) +
+			config := strings.NewReplacer("model: openai:gpt-6.1-terra", "model: "+setup.model,
+				"# tools: [find_order, refund]", "tools: [weather]").Replace(starter) +
 				fmt.Sprintf("providers:\n  "+setup.provider+"\n", player.url) +
 				fmt.Sprintf("tools:\n  weather: {http: %q, guarantee: at_least_once}\n", tools.url+"/weather")
 			must(0, os.WriteFile(path, []byte(config), 0o600))

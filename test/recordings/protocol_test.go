@@ -50,7 +50,11 @@ func (r *request) offer(tool gjson.Result, schemaKeys ...string) {
 	for _, key := range schemaKeys {
 		schema += tool.Get(key).Raw
 	}
-	r.tools = append(r.tools, agent.ToolSpec{Name: tool.Get("name").Str, Description: tool.Get("description").Str, Parameters: []byte(schema)})
+	r.tools = append(r.tools, agent.ToolSpec{
+		Name:        tool.Get("name").Str,
+		Description: tool.Get("description").Str,
+		Parameters:  []byte(schema),
+	})
 }
 
 // reply is what a stream comes to. seals are the signatures and encrypted reasoning that must go back.
@@ -77,7 +81,8 @@ func events(stream string) (events []gjson.Result) {
 	}
 	for frames := bytes.NewBufferString(stream); stream[0] == 0 && frames.Len() > 0; {
 		frame := must(eventstream.NewDecoder().Decode(frames, nil))
-		events = append(events, gjson.ParseBytes(must(base64.StdEncoding.DecodeString(gjson.GetBytes(frame.Payload, "bytes").Str))))
+		events = append(events,
+			gjson.ParseBytes(must(base64.StdEncoding.DecodeString(gjson.GetBytes(frame.Payload, "bytes").Str))))
 	}
 	return events
 }
@@ -184,11 +189,20 @@ func (anthropicProtocol) request(body gjson.Result) (r request) {
 		for _, block := range m.Get("content").Array() {
 			switch block.Get("type").Str {
 			case "thinking":
-				r.add(part{Role: role, Kind: "reasoning", Value: block.Get("thinking").Str + block.Get("signature").Str})
+				r.add(part{
+					Role:  role,
+					Kind:  "reasoning",
+					Value: block.Get("thinking").Str + block.Get("signature").Str,
+				})
 			case "tool_use":
 				r.add(part{role, "call", block.Get("id").Str, block.Get("name").Str, block.Get("input").Raw})
 			case "tool_result":
-				r.add(part{Role: role, Kind: "result", ID: block.Get("tool_use_id").Str, Value: textOf(block.Get("content"))})
+				r.add(part{
+					Role:  role,
+					Kind:  "result",
+					ID:    block.Get("tool_use_id").Str,
+					Value: textOf(block.Get("content")),
+				})
 			case "image":
 				r.add(part{Role: role, Kind: "image", Value: block.Get("source.data").Str})
 			default:
@@ -228,7 +242,12 @@ func (geminiProtocol) request(body gjson.Result) (r request) {
 			r.add(part{Role: role, Kind: "reasoning", Value: p.Get("thoughtSignature").Str})
 			r.add(part{Role: role, Kind: "text", Value: p.Get("text").Str})
 			r.add(part{Role: role, Kind: "image", Value: p.Get("inlineData.data").Str})
-			r.add(part{Role: role, Kind: "result", Name: p.Get("functionResponse.name").Str, Value: p.Get("functionResponse.response.*").Str})
+			r.add(part{
+				Role:  role,
+				Kind:  "result",
+				Name:  p.Get("functionResponse.name").Str,
+				Value: p.Get("functionResponse.response.*").Str,
+			})
 			if call := p.Get("functionCall"); call.Exists() {
 				r.add(part{Role: role, Kind: "call", Name: call.Get("name").Str, Value: call.Get("args").Raw})
 			}

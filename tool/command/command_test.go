@@ -62,7 +62,9 @@ func TestResults(t *testing.T) {
 }
 
 func TestSecretsAreNotInherited(t *testing.T) {
-	for _, name := range []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "LEGION_STORE", "LEGION_TOKEN", "MINE"} {
+	for _, name := range []string{
+		"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "LEGION_STORE", "LEGION_TOKEN", "MINE",
+	} {
 		t.Setenv(name, "SECRET")
 	}
 	t.Setenv("ORDINARY", "kept")
@@ -89,10 +91,18 @@ func TestFailures(t *testing.T) {
 		want    outcome.Kind
 	}{
 		{Command{Args: []string{"./missing"}}, "did not start", outcome.NotDone},
-		{Command{Args: []string{"true"}, Dir: filepath.Join(t.TempDir(), "missing")}, "no such folder", outcome.NotDone},
+		{
+			Command{Args: []string{"true"}, Dir: filepath.Join(t.TempDir(), "missing")},
+			"no such folder",
+			outcome.NotDone,
+		},
 		{sh(`echo no such order >&2; exit 3`), "exit status 3: no such order", outcome.Failed},
 		{sh(`yes 订单 | head -c 999999 >&2; echo the end >&2; exit 1`), "the end", outcome.Failed},
-		{Command{Args: sh(`echo "bad $TOKEN" >&2; exit 1`).Args, Env: map[string]string{"TOKEN": "SECRET"}}, "bad [redacted]", outcome.Failed},
+		{
+			Command{Args: sh(`echo "bad $TOKEN" >&2; exit 1`).Args, Env: map[string]string{"TOKEN": "SECRET"}},
+			"bad [redacted]",
+			outcome.Failed,
+		},
 		{sh(`echo got 3, want 4; exit 1`), "exit status 1\nIts output:\ngot 3, want 4", outcome.Failed},
 		{Command{Args: []string{"ls -l"}}, "no shell splits it", outcome.NotDone},
 		{script(t, "#!/bin/sh\r\ntrue\r\n", 0o700), "CRLF", outcome.NotDone},
@@ -107,7 +117,8 @@ func TestFailures(t *testing.T) {
 		{Command{Args: []string{"true"}, Env: map[string]string{"A=b": ""}}, `variable "A"`, outcome.Failed},
 	} {
 		_, err := run(t.Context(), c.command, "{}")
-		if err == nil || !strings.Contains(err.Error(), c.says) || len(err.Error()) > 3000 || outcome.Of(err) != c.want {
+		if err == nil || !strings.Contains(err.Error(), c.says) || len(err.Error()) > 3000 ||
+			outcome.Of(err) != c.want {
 			t.Errorf("%v: got %s: %.200v", c.command.Args, outcome.Of(err), err)
 		}
 	}
@@ -137,7 +148,8 @@ func TestDescendantsEndWithTheCall(t *testing.T) {
 		witness.Started()
 		_ = os.WriteFile(gate, nil, 0o600)
 	}()
-	got, err := run(t.Context(), withDescendants(witness.Path, "", `until [ -e "`+gate+`" ]; do sleep 0.01; done; echo 1`), "{}")
+	got, err := run(t.Context(),
+		withDescendants(witness.Path, "", `until [ -e "`+gate+`" ]; do sleep 0.01; done; echo 1`), "{}")
 	if err != nil || got != "1" {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -151,7 +163,8 @@ func TestDescendantsEndOnCancel(t *testing.T) {
 		witness.Started()
 		cancel()
 	}()
-	if _, err := run(ctx, withDescendants(witness.Path, "", "wait"), "{}"); !errors.Is(err, context.Canceled) || outcome.Of(err) != outcome.NoAnswer {
+	_, err := run(ctx, withDescendants(witness.Path, "", "wait"), "{}")
+	if !errors.Is(err, context.Canceled) || outcome.Of(err) != outcome.NoAnswer {
 		t.Errorf("got %v", err)
 	}
 	witness.Ended()
@@ -184,16 +197,20 @@ func TestACancelledCommandCanTidyUp(t *testing.T) {
 }
 
 func TestLongMetadataComesInAFileThatIsThenRemoved(t *testing.T) {
-	tool, err := Tool("t", "", nil, sh(`printf '{"path":"%s","bytes":%d}' "$LEGION_METADATA_FILE" $(wc -c <"$LEGION_METADATA_FILE")`))
+	tool, err := Tool("t", "", nil,
+		sh(`printf '{"path":"%s","bytes":%d}' "$LEGION_METADATA_FILE" $(wc -c <"$LEGION_METADATA_FILE")`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	out, err := tool.Run(agent.WithCall(t.Context(), agent.Call{Metadata: map[string]string{"a": strings.Repeat("x", 140_000)}}), nil)
+	out, err := tool.Run(agent.WithCall(t.Context(), agent.Call{
+		Metadata: map[string]string{"a": strings.Repeat("x", 140_000)},
+	}), nil)
 	var got struct {
 		Path  string
 		Bytes int
 	}
-	if err != nil || json.Unmarshal(out.Value, &got) != nil || got.Bytes != 140_008 || syscall.Access(got.Path, 0) == nil {
+	if err != nil || json.Unmarshal(out.Value, &got) != nil || got.Bytes != 140_008 ||
+		syscall.Access(got.Path, 0) == nil {
 		t.Errorf("got %s, %v", out.Value, err)
 	}
 }

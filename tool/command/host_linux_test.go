@@ -32,7 +32,8 @@ func TestACommandThatEndsWhileLegionIsPausedKeepsItsOutput(t *testing.T) {
 	}
 	// The pause begins just after the exit, and outlasts the wait for more output.
 	// The daemon that makes it also keeps the output open until then.
-	c := sh(fmt.Sprintf(`mkfifo left; setsid sh -c 'echo >left; while kill -0 $0; do :; done; kill -STOP %d; sleep 2.5; kill -CONT %[1]d' $$ &
+	c := sh(fmt.Sprintf(`mkfifo left; setsid sh -c 'echo >left; while kill -0 $0; do :; done;
+			kill -STOP %d; sleep 2.5; kill -CONT %[1]d' $$ &
 		read _ <left; seq 10000`, os.Getpid()))
 	c.Dir = t.TempDir()
 	if got, err := run(t.Context(), c, "{}"); err != nil || !strings.HasSuffix(got, `\n10000\n"`) {
@@ -63,7 +64,8 @@ func TestACommandThatReadsTheTerminalFailsAtOnce(t *testing.T) {
 		inHost(t, func(host *exec.Cmd) { atTerminal(t, host) })
 		return
 	}
-	if _, err := run(t.Context(), sh("read password </dev/tty"), "{}"); err == nil || !strings.Contains(err.Error(), "/dev/tty") {
+	_, err := run(t.Context(), sh("read password </dev/tty"), "{}")
+	if err == nil || !strings.Contains(err.Error(), "/dev/tty") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -73,5 +75,7 @@ func TestDescendantsEndWhenLegionIsKilledAtATerminal(t *testing.T) {
 		inHost(t, func(host *exec.Cmd) { atTerminal(t, host) })
 		return
 	}
-	processtest.KillHost(t, func(witness string) { _, _ = run(t.Context(), withDescendants(witness, "cat; ", "wait"), "{}") })
+	processtest.KillHost(t, func(witness string) {
+		_, _ = run(t.Context(), withDescendants(witness, "cat; ", "wait"), "{}")
+	})
 }

@@ -21,7 +21,12 @@ import (
 	"github.com/legion-go/legion/internal/outcome"
 )
 
-var testCall = agent.Call{Key: "key-1", AgentID: "me@shop:1", RootID: "root", Metadata: map[string]string{"user": "Zoë\r\nX-Admin: 1&a=b"}}
+var testCall = agent.Call{
+	Key:      "key-1",
+	AgentID:  "me@shop:1",
+	RootID:   "root",
+	Metadata: map[string]string{"user": "Zoë\r\nX-Admin: 1&a=b"},
+}
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
@@ -52,11 +57,27 @@ func TestRequest(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		user, password, _ := r.BasicAuth()
 		metadata, _ := url.ParseQuery(r.Header.Get("Legion-Metadata"))
-		_, _ = fmt.Fprint(w, []any{r.Method, r.RequestURI, r.ContentLength, string(body), user, password, r.Header.Get("Content-Type"), r.Header.Get("X-Team"),
-			r.Header.Get("Idempotency-Key"), r.Header.Get("Legion-Agent-Id"), r.Header.Get("Legion-Root-Id"), metadata.Get("user") == testCall.Metadata["user"]})
+		_, _ = fmt.Fprint(w, []any{
+			r.Method,
+			r.RequestURI,
+			r.ContentLength,
+			string(body),
+			user,
+			password,
+			r.Header.Get("Content-Type"),
+			r.Header.Get("X-Team"),
+			r.Header.Get("Idempotency-Key"),
+			r.Header.Get("Legion-Agent-Id"),
+			r.Header.Get("Legion-Root-Id"),
+			metadata.Get("user") == testCall.Metadata["user"],
+		})
 	})
-	got, err := run(t.Context(), t, Endpoint{URL: strings.Replace(address, "//", "//u:p@", 1) + "/x?y=1", Headers: map[string]string{"x-team": "blue"}})
-	if want := `"[POST /x?y=1 7 {\"a\":1} u p application/json blue key-1 me@shop:1 root true]"`; err != nil || got != want {
+	got, err := run(t.Context(), t, Endpoint{
+		URL:     strings.Replace(address, "//", "//u:p@", 1) + "/x?y=1",
+		Headers: map[string]string{"x-team": "blue"},
+	})
+	want := `"[POST /x?y=1 7 {\"a\":1} u p application/json blue key-1 me@shop:1 root true]"`
+	if err != nil || got != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -151,7 +172,8 @@ func TestResultsLoseSecretsAndKeepSettings(t *testing.T) {
 }
 
 func TestResultLimit(t *testing.T) {
-	if got, err := run(t.Context(), t, Endpoint{URL: serve(t, respond(200, "12345")), MaxResultBytes: 5}); err != nil || got != "12345" {
+	got, err := run(t.Context(), t, Endpoint{URL: serve(t, respond(200, "12345")), MaxResultBytes: 5})
+	if err != nil || got != "12345" {
 		t.Errorf("at the limit: got %s, %v", got, err)
 	}
 	endless := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -159,7 +181,7 @@ func TestResultLimit(t *testing.T) {
 			_, err = w.Write(make([]byte, 4096))
 		}
 	})
-	_, err := run(t.Context(), t, Endpoint{URL: endless, MaxResultBytes: 5})
+	_, err = run(t.Context(), t, Endpoint{URL: endless, MaxResultBytes: 5})
 	if err == nil || outcome.Of(err) != outcome.Done || !strings.Contains(err.Error(), "limit of 5 bytes") {
 		t.Errorf("got %v", err)
 	}
@@ -211,13 +233,15 @@ func TestReconciler(t *testing.T) {
 		{404, `{"status":"not_done"}`, " "},
 	} {
 		reconcile, _ := Reconciler(Endpoint{URL: serve(t, func(w http.ResponseWriter, r *http.Request) {
-			if body, _ := io.ReadAll(r.Body); string(body) != `{"key":"key-1"}` || r.Header.Get("Idempotency-Key") != "" {
+			body, _ := io.ReadAll(r.Body)
+			if string(body) != `{"key":"key-1"}` || r.Header.Get("Idempotency-Key") != "" {
 				t.Errorf("asked %s with %v", body, r.Header)
 			}
 			respond(c.status, c.body)(w, r)
 		})})
 		verdict, err := reconcile(agent.WithCall(t.Context(), testCall), "key-1")
-		if fmt.Sprintf("%s %s", verdict.Status, verdict.Result) != c.want || (err != nil) != (c.want == " ") || errors.Is(err, agent.ErrNotDone) {
+		if fmt.Sprintf("%s %s", verdict.Status, verdict.Result) != c.want || (err != nil) != (c.want == " ") ||
+			errors.Is(err, agent.ErrNotDone) {
 			t.Errorf("%d %s: got %v, %v", c.status, c.body, verdict, err)
 		}
 	}
@@ -234,7 +258,14 @@ func TestAResultIsReadAsWhatItIs(t *testing.T) {
 		{"application/json", "\xef\xbb\xbf{}", agent.Output{Value: []byte(`{}`)}},
 		{"application/json", "\xff\xfe{\x00}\x00", agent.Output{Value: []byte(`{}`)}},
 		{"application/octet-stream", "plain after all", agent.Output{Value: []byte(`"plain after all"`)}},
-		{"image/jpeg", png, agent.Output{Value: []byte(`"[8 bytes of image/png]"`), Images: []agent.Image{{MediaType: "image/png", Data: []byte(png)}}}},
+		{
+			"image/jpeg",
+			png,
+			agent.Output{
+				Value:  []byte(`"[8 bytes of image/png]"`),
+				Images: []agent.Image{{MediaType: "image/png", Data: []byte(png)}},
+			},
+		},
 		{"application/pdf", "%PDF-1.7", agent.Output{Value: []byte(`"[8 bytes of application/pdf]"`),
 			Files: []agent.File{{MediaType: "application/pdf", Data: []byte("%PDF-1.7")}}}},
 	} {
@@ -256,7 +287,8 @@ func TestAResultIsTextWhateverEncodingTheHeadersAskFor(t *testing.T) {
 		_, _ = io.WriteString(zipped, "done")
 		_ = zipped.Close()
 	})
-	if got, err := run(t.Context(), t, Endpoint{URL: address, Headers: map[string]string{"accept-encoding": "gzip, br"}}); err != nil || got != `"done"` {
+	got, err := run(t.Context(), t, Endpoint{URL: address, Headers: map[string]string{"accept-encoding": "gzip, br"}})
+	if err != nil || got != `"done"` {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -35,7 +35,9 @@ func reuseFails(t *testing.T, http2 bool, fail failure) (*httptest.Server, *atom
 		}
 		fail(t, w, r.Context().Value(connKey{}).(net.Conn))
 	}))
-	server.Config.ConnContext = func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) }
+	server.Config.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
+		return context.WithValue(ctx, connKey{}, c)
+	}
 	server.EnableHTTP2 = http2
 	server.StartTLS()
 	t.Cleanup(server.Close)
@@ -87,7 +89,8 @@ func TestAFailureOnAReusedConnectionIsNotResentAndOnlyHTTP2CanProveIt(t *testing
 				_, err = run(t.Context(), t, e)
 			}
 			if outcome.Of(err) != c.want || calls < 2 || requests.Load() != calls {
-				t.Errorf("%d calls made %d requests and ended with %s: %v", calls, requests.Load(), outcome.Of(err), err)
+				t.Errorf("%d calls made %d requests and ended with %s: %v", calls, requests.Load(), outcome.Of(err),
+					err)
 			}
 		})
 	}
@@ -111,7 +114,9 @@ func TestOnlyARequestThatNeverLeftIsNotDone(t *testing.T) {
 	})
 	closed := httptest.NewServer(respond(200, ""))
 	closed.Close()
-	silent := &http.Client{Transport: transportFunc(func(*http.Request) (*http.Response, error) { return nil, syscall.ECONNRESET })}
+	silent := &http.Client{
+		Transport: transportFunc(func(*http.Request) (*http.Response, error) { return nil, syscall.ECONNRESET }),
+	}
 
 	for _, c := range []struct {
 		name     string
@@ -123,7 +128,12 @@ func TestOnlyARequestThatNeverLeftIsNotDone(t *testing.T) {
 		{"bad certificate", t.Context(), Endpoint{URL: untrusted.URL}, outcome.NotYet},
 		{"cancelled in flight", ended, Endpoint{URL: holding}, outcome.NoAnswer},
 		{"cancelled before", ended, Endpoint{URL: holding}, outcome.NotYet},
-		{"a transport that reports no connections", t.Context(), Endpoint{URL: holding, Client: silent}, outcome.NoAnswer},
+		{
+			"a transport that reports no connections",
+			t.Context(),
+			Endpoint{URL: holding, Client: silent},
+			outcome.NoAnswer,
+		},
 	} {
 		if _, err := run(c.ctx, t, c.endpoint); outcome.Of(err) != c.want {
 			t.Errorf("%s: got %v", c.name, err)

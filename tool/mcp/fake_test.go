@@ -27,7 +27,11 @@ func TestMain(m *testing.M) {
 
 // fakeCommand runs this test binary as a server.
 func fakeCommand() Config {
-	return Config{Name: "s", Command: []string{os.Args[0]}, Env: map[string]string{"BE_MCP_SERVER": "1", "GORACE": "atexit_sleep_ms=0"}}
+	return Config{
+		Name:    "s",
+		Command: []string{os.Args[0]},
+		Env:     map[string]string{"BE_MCP_SERVER": "1", "GORACE": "atexit_sleep_ms=0"},
+	}
 }
 
 func textResult(format string, args ...any) *sdk.CallToolResult {

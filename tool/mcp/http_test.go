@@ -60,6 +60,8 @@ func (f *httpFake) forgetSessions() {
 	}
 }
 
+func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
 func respond(status int, kind, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Location", "/elsewhere")
@@ -79,7 +81,7 @@ func TestFailedCallIsSentOnceAndTheNextWorks(t *testing.T) {
 			want  outcome.Kind
 			says  string
 		}{
-			{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, outcome.NoAnswer, "connection broke"},
+			{hangUp, outcome.NoAnswer, "connection broke"},
 			{respond(200, "text/event-stream", ": bye\n\n"), outcome.NoAnswer, "connection broke"},
 			{respond(200, "text/html", "<html>"), outcome.NoAnswer, "text/html"},
 			{respond(307, "", ""), outcome.NoAnswer, "Redirect"},
@@ -90,7 +92,12 @@ func TestFailedCallIsSentOnceAndTheNextWorks(t *testing.T) {
 			{respond(429, "", ""), outcome.NotYet, "Too Many Requests"},
 			{respond(500, "", strings.Repeat("x", 20_000)), outcome.NoAnswer, "Internal Server Error"},
 			{respond(401, "", ""), outcome.NotDone, "Unauthorized"},
-			{respond(400, "application/json", `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"bad SECRET-1"}}`), outcome.NotDone, "bad [redacted]"},
+			{
+				respond(400, "application/json",
+					`{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"bad SECRET-1"}}`),
+				outcome.NotDone,
+				"bad [redacted]",
+			},
 		} {
 			f.calls.Store(0)
 			f.fault <- c.fault
@@ -106,9 +113,10 @@ func TestFailedCallIsSentOnceAndTheNextWorks(t *testing.T) {
 
 func TestRequestForInputIsNotAnswered(t *testing.T) {
 	f := newHTTPFake(t, stateless)
-	f.mcp.AddTool(&sdk.Tool{Name: "ask", InputSchema: object{"type": "object"}}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{}, RequestState: "later"}, nil
-	})
+	f.mcp.AddTool(&sdk.Tool{Name: "ask", InputSchema: object{"type": "object"}},
+		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{}, RequestState: "later"}, nil
+		})
 	wantFailure(t, connect(t, Config{Name: "s", URL: f.URL}), "ask", "{}", outcome.Failed, "more input")
 	if f.calls.Load() != 1 {
 		t.Errorf("sent %d times", f.calls.Load())
@@ -128,7 +136,11 @@ func TestForgottenSessionIsReplaced(t *testing.T) {
 
 func TestUnreachableServerIsNotDone(t *testing.T) {
 	f := newHTTPFake(t, nil)
-	s := connect(t, Config{Name: "s", URL: f.URL + "?sig=SECRET", Client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}})
+	s := connect(t, Config{
+		Name:   "s",
+		URL:    f.URL + "?sig=SECRET",
+		Client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}},
+	})
 	f.Close()
 	wantFailure(t, s, "pid", "{}", outcome.NotYet, "cannot connect")
 }
@@ -137,19 +149,24 @@ func TestCloseCancelsCallsInFlight(t *testing.T) {
 	f := newHTTPFake(t, nil)
 	s := connect(t, Config{Name: "s", URL: f.URL})
 	f.fault <- func(http.ResponseWriter, *http.Request) { _ = s.Close() }
-	if _, err := run(t.Context(), s, "pid", "{}"); !errors.Is(err, context.Canceled) || outcome.Of(err) != outcome.NoAnswer {
+	_, err := run(t.Context(), s, "pid", "{}")
+	if !errors.Is(err, context.Canceled) || outcome.Of(err) != outcome.NoAnswer {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestArgumentsStillGoInHeadersAfterARestart(t *testing.T) {
 	f := newHTTPFake(t, stateless)
-	schema := object{"type": "object", "properties": object{"region": object{"type": "string", "x-mcp-header": "Region"}}}
-	f.mcp.AddTool(&sdk.Tool{Name: "where", InputSchema: schema}, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		return textResult("%s", req.Extra.Header.Get("Mcp-Param-Region")), nil
-	})
+	schema := object{
+		"type":       "object",
+		"properties": object{"region": object{"type": "string", "x-mcp-header": "Region"}},
+	}
+	f.mcp.AddTool(&sdk.Tool{Name: "where", InputSchema: schema},
+		func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return textResult("%s", req.Extra.Header.Get("Mcp-Param-Region")), nil
+		})
 	s := connect(t, Config{Name: "s", URL: f.URL})
-	f.fault <- func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+	f.fault <- hangUp
 	wantFailure(t, s, "pid", "{}", outcome.NoAnswer, "connection broke")
 	if got := mustRun(t, s, "where", `{"region":"eu"}`); got != `"eu"` {
 		t.Errorf("got %s", got)

@@ -23,7 +23,8 @@ import (
 func wantFailure(t *testing.T, s *Server, name, arguments string, want outcome.Kind, says string) {
 	t.Helper()
 	_, err := run(t.Context(), s, name, arguments)
-	if err == nil || outcome.Of(err) != want || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "SECRET") {
+	if err == nil || outcome.Of(err) != want || !strings.Contains(err.Error(), says) ||
+		strings.Contains(err.Error(), "SECRET") {
 		t.Errorf("%s: got %s (%.300v), want %s (%s)", name, outcome.Of(err), err, want, says)
 	}
 }
@@ -31,7 +32,16 @@ func wantFailure(t *testing.T, s *Server, name, arguments string, want outcome.K
 func TestNames(t *testing.T) {
 	long := strings.Repeat("x", 100)
 	seen := map[string]bool{}
-	for _, pair := range [][2]string{{"s", "a.b"}, {"s", "a_b"}, {"s", "a/b"}, {"s_a", "b"}, {"s", "订单"}, {"s", "退款"}, {"s", long + "1"}, {"s", long + "2"}} {
+	for _, pair := range [][2]string{
+		{"s", "a.b"},
+		{"s", "a_b"},
+		{"s", "a/b"},
+		{"s_a", "b"},
+		{"s", "订单"},
+		{"s", "退款"},
+		{"s", long + "1"},
+		{"s", long + "2"},
+	} {
 		name := toolName(pair[0], pair[1])
 		if seen[name] || !regexp.MustCompile(`^[\w-]{1,64}$`).MatchString(name) {
 			t.Errorf("%q became %q", pair, name)
@@ -45,7 +55,10 @@ func TestNames(t *testing.T) {
 }
 
 func TestCalls(t *testing.T) {
-	for name, config := range map[string]Config{"stdio": fakeCommand(), "HTTP": {Name: "s", URL: newHTTPFake(t, nil).URL}} {
+	for name, config := range map[string]Config{
+		"stdio": fakeCommand(),
+		"HTTP":  {Name: "s", URL: newHTTPFake(t, nil).URL},
+	} {
 		t.Run(name, func(t *testing.T) {
 			s := connect(t, config)
 			if got := mustRun(t, s, "a.b", "{}") + mustRun(t, s, "a_b", "{}"); got != `"a.b key-1""a_b key-1"` {
@@ -79,7 +92,11 @@ func TestCalls(t *testing.T) {
 }
 
 func TestAnOversizedResultFailsOnlyItsOwnCall(t *testing.T) {
-	for _, config := range []Config{fakeCommand(), {Name: "s", URL: newHTTPFake(t, nil).URL}, {Name: "s", URL: newHTTPFake(t, jsonResponses).URL}} {
+	for _, config := range []Config{
+		fakeCommand(),
+		{Name: "s", URL: newHTTPFake(t, nil).URL},
+		{Name: "s", URL: newHTTPFake(t, jsonResponses).URL},
+	} {
 		config.MaxResultBytes = 10_000
 		s := connect(t, config)
 		session := s.current
@@ -123,7 +140,9 @@ func TestASchemaThatCannotBeCheckedIsLeftToTheServer(t *testing.T) {
 func TestAResultReachesTheModelWholeAndOnce(t *testing.T) {
 	say := func(text string) sdk.Content { return &sdk.TextContent{Text: text} }
 	pdf := agent.File{Name: "a.pdf", MediaType: "application/pdf", Data: []byte("%PDF-1.7")}
-	resource := &sdk.EmbeddedResource{Resource: &sdk.ResourceContents{URI: "file:///a.pdf", MIMEType: pdf.MediaType, Blob: pdf.Data}}
+	resource := &sdk.EmbeddedResource{
+		Resource: &sdk.ResourceContents{URI: "file:///a.pdf", MIMEType: pdf.MediaType, Blob: pdf.Data},
+	}
 	beside := func(text string) agent.File {
 		return agent.File{Name: "message", MediaType: "text/plain", Data: []byte(text)}
 	}
@@ -134,12 +153,22 @@ func TestAResultReachesTheModelWholeAndOnce(t *testing.T) {
 		value      string
 		files      []agent.File
 	}{
-		{[]sdk.Content{say("3 more were left out"), say(`{"z":1,"a":2}`)}, object{"a": 2.0, "z": 1.0}, `{"z":1,"a":2}`, []agent.File{beside("3 more were left out")}},
+		{
+			[]sdk.Content{say("3 more were left out"), say(`{"z":1,"a":2}`)},
+			object{"a": 2.0, "z": 1.0},
+			`{"z":1,"a":2}`,
+			[]agent.File{beside("3 more were left out")},
+		},
 		{[]sdk.Content{say(`[1234567890123456789]`)}, `[1234567890123456800]`, `[1234567890123456789]`, nil},
 		{[]sdk.Content{say(`[1234567890123456800]`)}, `[1234567890123456789]`, `[1234567890123456789]`, nil},
 		{[]sdk.Content{resource}, object{"pages": 1.0}, `{"pages":1}`, []agent.File{pdf, beside(note)}},
 		{[]sdk.Content{say("a"), say("b")}, object{"result": []any{"a", "b"}}, `{"result":["a","b"]}`, nil},
-		{[]sdk.Content{resource}, object{"blob": "JVBERi0xLjc=", "total": 42.0}, `{"blob":"(attached)","total":42}`, []agent.File{pdf, beside(note)}},
+		{
+			[]sdk.Content{resource},
+			object{"blob": "JVBERi0xLjc=", "total": 42.0},
+			`{"blob":"(attached)","total":42}`,
+			[]agent.File{pdf, beside(note)},
+		},
 	} {
 		got := outputOf(&sdk.CallToolResult{Content: c.content, StructuredContent: c.structured})
 		if diff := cmp.Diff(agent.Output{Value: []byte(c.value), Files: c.files}, got); diff != "" {
@@ -156,7 +185,8 @@ func TestOnlyAndExceptPickTools(t *testing.T) {
 	if len(only) != 1 || only[0].Name != "s__pid" || len(except) != all-2 {
 		t.Errorf("of %d tools, got %d and %d", all, len(only), len(except))
 	}
-	if _, err := Connect(t.Context(), Config{Name: "s", URL: url, Except: []string{"dei"}}); err == nil || !strings.Contains(err.Error(), "die, echo") {
+	_, err := Connect(t.Context(), Config{Name: "s", URL: url, Except: []string{"dei"}})
+	if err == nil || !strings.Contains(err.Error(), "die, echo") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -167,9 +197,16 @@ func TestLinesThatAreNoMessagesAreSkippedAndLoggedWithoutTheirText(t *testing.T)
 	config.Logger, config.Env["TOKEN"] = slog.New(slog.NewTextHandler(&log, nil)), "SECRET"
 	s := connect(t, config)
 	session := s.current
-	for _, printed := range []string{"using SECRET\n", `{"level":30,"msg":"hi"}` + "\r\n", "[INFO] up\n\n", "[]\n", "Loading...",
-		`got: {"jsonrpc":"2.0","id":9,"result":{}}` + "\n"} {
-		if got := mustRun(t, s, "print", string(text.Marshal(object{"text": printed}))); got != `"printed"` || s.current != session {
+	for _, printed := range []string{
+		"using SECRET\n",
+		`{"level":30,"msg":"hi"}` + "\r\n",
+		"[INFO] up\n\n",
+		"[]\n",
+		"Loading...",
+		`got: {"jsonrpc":"2.0","id":9,"result":{}}` + "\n",
+	} {
+		got := mustRun(t, s, "print", string(text.Marshal(object{"text": printed})))
+		if got != `"printed"` || s.current != session {
 			t.Errorf("after %q: got %s", printed, got)
 		}
 	}
@@ -181,7 +218,11 @@ func TestLinesThatAreNoMessagesAreSkippedAndLoggedWithoutTheirText(t *testing.T)
 
 func TestALongAnswerIsKnownByItsIDAtEitherEnd(t *testing.T) {
 	result := `"result":{"id":1,"text":"` + strings.Repeat("x", 1000) + `","id":2}`
-	for _, line := range []string{`{"jsonrpc":"2.0","id":7,` + result + `}`, `{` + result + `,"jsonrpc":"2.0","id":7}`, `{` + result + `, "id": 7, "jsonrpc": "2.0"}`} {
+	for _, line := range []string{
+		`{"jsonrpc":"2.0","id":7,` + result + `}`,
+		`{` + result + `,"jsonrpc":"2.0","id":7}`,
+		`{` + result + `, "id": 7, "jsonrpc": "2.0"}`,
+	} {
 		got, err := io.ReadAll(&messageLines{lines: bufio.NewReaderSize(strings.NewReader(line+"\n"), 64), limit: 500})
 		if err != nil || !strings.Contains(string(got), `"id":7,"error"`) {
 			t.Errorf("got %s, %v", got, err)
@@ -224,7 +265,8 @@ func TestHintsChooseTheGuarantee(t *testing.T) {
 		"":                         {Title: "No hint"},
 	}
 	for want, hints := range wanted {
-		f.mcp.AddTool(&sdk.Tool{Name: "is" + string(want), InputSchema: object{"type": "object"}, Annotations: hints}, nil)
+		f.mcp.AddTool(&sdk.Tool{Name: "is" + string(want), InputSchema: object{"type": "object"}, Annotations: hints},
+			nil)
 	}
 	s := connect(t, Config{Name: "s", URL: f.URL})
 	for want := range wanted {

@@ -23,7 +23,11 @@ import (
 func TestFilesystemServer(t *testing.T) {
 	npmtest.Install(t)
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
-	s := connect(t, Config{Name: "files", Dir: "testdata", Command: []string{"npm", "exec", "--offline", "--no", "--", "mcp-server-filesystem", dir}})
+	s := connect(t, Config{
+		Name:    "files",
+		Dir:     "testdata",
+		Command: []string{"npm", "exec", "--offline", "--no", "--", "mcp-server-filesystem", dir},
+	})
 	wantSchemasKept(t, s)
 	for name, want := range map[string]agent.Guarantee{
 		"read_text_file": agent.GuaranteeReadOnly, "write_file": agent.GuaranteeAtLeastOnce, "move_file": "",
@@ -43,7 +47,8 @@ func TestFilesystemServer(t *testing.T) {
 		t.Errorf("read %s", got)
 	}
 	out, err := run(t.Context(), s, "read_media_file", path("a.png"))
-	if err != nil || len(out.Images) != 1 || string(out.Images[0].Data) != "订单 <1>" || !strings.Contains(string(out.Value), `"data":"(attached)"`) {
+	if err != nil || len(out.Images) != 1 || string(out.Images[0].Data) != "订单 <1>" ||
+		!strings.Contains(string(out.Value), `"data":"(attached)"`) {
 		t.Errorf("got %s, %v, %v", out.Value, out.Images, err)
 	}
 	wantFailure(t, s, "read_text_file", path("missing"), outcome.Failed, "ENOENT")
@@ -86,7 +91,9 @@ func TestEverythingServerOverStdio(t *testing.T) {
 
 // serveEverything starts the server on a loopback port, "0" being any, and returns the port.
 func serveEverything(t *testing.T, port string) (*process.Process, string) {
-	p, err := process.Start(process.Spec{Args: []string{"node", "--import", "./testdata/loopback.mjs", everything, "streamableHttp"}}, "PORT="+port)
+	p, err := process.Start(process.Spec{
+		Args: []string{"node", "--import", "./testdata/loopback.mjs", everything, "streamableHttp"},
+	}, "PORT="+port)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -117,11 +124,16 @@ func (k *killer) RoundTrip(req *http.Request) (*http.Response, error) {
 func TestEverythingServerOverHTTP(t *testing.T) {
 	npmtest.Install(t)
 	server, port := serveEverything(t, "0")
-	s := connect(t, Config{Name: "all", URL: "http://127.0.0.1:" + port + "/mcp", Client: &http.Client{Transport: &killer{http.Transport{DisableKeepAlives: true}}}})
+	s := connect(t, Config{
+		Name:   "all",
+		URL:    "http://127.0.0.1:" + port + "/mcp",
+		Client: &http.Client{Transport: &killer{http.Transport{DisableKeepAlives: true}}},
+	})
 	exerciseEverything(t, s)
 
 	ctx := context.WithValue(t.Context(), killKey{}, func() { server.Close() })
-	if _, err := run(ctx, s, "trigger-long-running-operation", `{"duration":300,"steps":1}`); outcome.Of(err) != outcome.NoAnswer {
+	_, err := run(ctx, s, "trigger-long-running-operation", `{"duration":300,"steps":1}`)
+	if outcome.Of(err) != outcome.NoAnswer {
 		t.Errorf("killed mid-call: got %v", err)
 	}
 	wantFailure(t, s, "echo", `{"message":"hi"}`, outcome.NotYet, "cannot connect")

@@ -65,7 +65,8 @@ func TestServerThatStopsReadingBlocksNeitherCallNorClose(t *testing.T) {
 	signal(t, s, syscall.SIGSTOP)
 	for range 2 {
 		ctx, cancel := context.WithTimeout(process.AllowLingering(t.Context()), 200*time.Millisecond)
-		if _, err := run(ctx, s, "echo", `{"a":"`+strings.Repeat("x", 200_000)+`"}`); !errors.Is(err, context.DeadlineExceeded) {
+		_, err := run(ctx, s, "echo", `{"a":"`+strings.Repeat("x", 200_000)+`"}`)
+		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v", err)
 		}
 		cancel()
@@ -119,8 +120,15 @@ func TestServerDoesNotOutliveTheDeadlineOfACallThatItLeftUnanswered(t *testing.T
 
 func TestServerThatDoesNotStart(t *testing.T) {
 	for says, config := range map[string]Config{
-		"exit status 2: no such directory": {Name: "s", Command: []string{"sh", "-c", "echo no such directory >&2; exit 2"}},
-		"ConnectTimeout":                   {Name: "s", Command: []string{"sh", "-c", "cat >/dev/null"}, ConnectTimeout: 50 * time.Millisecond},
+		"exit status 2: no such directory": {
+			Name:    "s",
+			Command: []string{"sh", "-c", "echo no such directory >&2; exit 2"},
+		},
+		"ConnectTimeout": {
+			Name:           "s",
+			Command:        []string{"sh", "-c", "cat >/dev/null"},
+			ConnectTimeout: 50 * time.Millisecond,
+		},
 	} {
 		if _, err := Connect(t.Context(), config); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)

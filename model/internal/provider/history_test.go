@@ -22,7 +22,8 @@ func TestRepairKeepsCallsPairedAndPrefixesStable(t *testing.T) {
 			reply.ToolCalls = append(reply.ToolCalls, agent.ToolCall{ID: id})
 			results = append(results, agent.Message{Role: agent.RoleTool, ToolCallID: id})
 		}
-		history = append(append(history, reply), results...)
+		history = append(history, reply)
+		history = append(history, results...)
 	}
 	before, _ := json.Marshal(history)
 	repaired := Repair(history, plainID)
@@ -32,7 +33,8 @@ func TestRepairKeepsCallsPairedAndPrefixesStable(t *testing.T) {
 	seen := map[string]bool{}
 	for i, m := range repaired {
 		for j, call := range m.ToolCalls {
-			if seen[call.ID] || !plainID.MatchString(call.ID) || repaired[i+1+j].ToolCallID != call.ID || call.Name == "" {
+			if seen[call.ID] || !plainID.MatchString(call.ID) || repaired[i+1+j].ToolCallID != call.ID ||
+				call.Name == "" {
 				t.Errorf("call %+v is followed by %+v", call, repaired[i+1+j])
 			}
 			seen[call.ID] = true
@@ -64,7 +66,8 @@ func TestRepairLeavesOutUnreadableImagesAndEndsWithTheUser(t *testing.T) {
 		{Role: agent.RoleUser, Images: []agent.Image{{MediaType: "image/svg+xml", Data: []byte("<svg/>")}, {}}},
 		{Role: agent.RoleAssistant, Content: "Hm."},
 	}, plainID)
-	if len(got[0].Images) != 0 || !strings.Contains(got[0].Content, "2 image(s) left out") || got[len(got)-1].Role != agent.RoleUser {
+	if len(got[0].Images) != 0 || !strings.Contains(got[0].Content, "2 image(s) left out") ||
+		got[len(got)-1].Role != agent.RoleUser {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -73,7 +76,8 @@ func TestDeclare(t *testing.T) {
 	for given, want := range map[string]string{
 		``: `D.{"properties":{},"type":"object"}`,
 		`{"$schema":"x","type":["null","object"],"anyOf":[{"required":["a"]}],"properties":{"b":{},"a":{}}}`: "D.\n" +
-			`The arguments must also match {"anyOf": [{"required":["a"]}]}{"properties":{"b":{},"a":{}},"type":"object"}`,
+			`The arguments must also match {"anyOf": [{"required":["a"]}]}` +
+			`{"properties":{"b":{},"a":{}},"type":"object"}`,
 	} {
 		description, schema := Declare(agent.ToolSpec{Description: "D.", Parameters: json.RawMessage(given)})
 		if encoded, _ := json.Marshal(schema); description+string(encoded) != want {

@@ -48,13 +48,16 @@ func statement(r *rand.Rand, depth int) string {
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	end := pick(";", "\n", "\n;", " // return\n", "/*\n*/")
 	if depth == 0 {
-		operand := pick("", " note()", "[note()]", " note(), 'é'", "{a: note()}", "/[)]/.test(note())", "`return${note()}`",
+		operand := pick("", " note()", "[note()]", " note(), 'é'", "{a: note()}", "/[)]/.test(note())",
+			"`return${note()}`",
 			" await note()", " note() +\n1", " /* ; */ -note()", " (() => { return note() })()", "\nnote()")
 		return pick("note()", "note()", "return"+operand) + end
 	}
 	return fmt.Sprintf(pick(
-		"{ %s %s }", "{ if (note() %% 2) { %s } else { %s } }", "try { %s } finally { %s }", "try { %s null.a } catch { %s }",
-		"for (const x of [1, 2]) { %s %s }", "switch (note() %% 2) { case 0: %s default: %s }", "{ (() => { %s })(); %s }",
+		"{ %s %s }", "{ if (note() %% 2) { %s } else { %s } }", "try { %s } finally { %s }",
+		"try { %s null.a } catch { %s }",
+		"for (const x of [1, 2]) { %s %s }", "switch (note() %% 2) { case 0: %s default: %s }",
+		"{ (() => { %s })(); %s }",
 		"{ if (note() %% 3) note(); else return note()"+end+" %s %s }",
 	), statement(r, depth-1), statement(r, r.IntN(depth)))
 }
@@ -64,7 +67,8 @@ func evaluate(t *testing.T, code func(Check) (string, error)) (outcome string, e
 	vm := engine.New(func(args []string) []byte { outcome = args[0]; return nil })
 	defer vm.Close()
 	bytecode, _ := vm.Compile("test", `let notes = 0; const note = () => ++notes, `+Declare+` = () => {};
-		(report, completion) => completion.then(c => c.value).catch(String).then(v => report(JSON.stringify([v, notes])))`)
+		(report, completion) => completion.then(c => c.value).catch(String)
+			.then(v => report(JSON.stringify([v, notes])))`)
 	watch, _ := vm.Load(bytecode)
 	source, err := code(vm.Check)
 	if err != nil {

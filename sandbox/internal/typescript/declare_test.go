@@ -50,8 +50,10 @@ func TestDeclare(t *testing.T) {
 		Parameters: []byte(`{"type":"object","required":["where"],"properties":{
 			"where":{"$ref":"#/$defs/filter"},
 			"page size":{"type":"integer","description":"At most this many.","default":10,"maximum":50}},
-			"$defs":{"filter":{"description":"A condition.","properties":{"or":{"items":{"$ref":"#/$defs/filter"}}}}}}`),
-		Returns: []byte(`{"$ref":"#/definitions/a~1filter","definitions":{"a/filter":{"items":{"$ref":"#/definitions/filter"}},"filter":{"type":"string"}}}`),
+			"$defs":{"filter":{"description":"A condition.",
+				"properties":{"or":{"items":{"$ref":"#/$defs/filter"}}}}}}`),
+		Returns: []byte(`{"$ref":"#/definitions/a~1filter",
+				"definitions":{"a/filter":{"items":{"$ref":"#/definitions/filter"}},"filter":{"type":"string"}}}`),
 	}, {
 		Name:       "new",
 		Parameters: []byte(`{"type":"object","properties":{"child":{"$ref":"#"}}}`),
@@ -89,7 +91,8 @@ declare const tools: {
 func TestOutputStaysProportionate(t *testing.T) {
 	var defs []string
 	for i := range 100 {
-		defs = append(defs, fmt.Sprintf(`"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"items":{"$ref":"#/$defs/d%[2]d"}}]}`, i, i+1))
+		defs = append(defs, fmt.Sprintf(`"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"items":{"$ref":"#/$defs/d%[2]d"}}]}`,
+			i, i+1))
 	}
 	for _, schema := range []string{
 		`{"$ref":"#/$defs/d0","$defs":{` + strings.Join(defs, ",") + `}}`,

@@ -9,7 +9,9 @@ import (
 	"github.com/legion-go/legion/test/support/fakeopenai"
 )
 
-func post(t *testing.T, reply fakeopenai.Reply, messages string) (status int, header http.Header, body string, got fakeopenai.Request) {
+func post(
+	t *testing.T, reply fakeopenai.Reply, messages string,
+) (status int, header http.Header, body string, got fakeopenai.Request) {
 	server := fakeopenai.Start(func(fakeopenai.Request) fakeopenai.Reply { return reply })
 	defer server.Close()
 	resp, err := http.Post(server.URL+"/chat/completions", "application/json", strings.NewReader(
@@ -44,7 +46,11 @@ func TestEveryCallNeedsItsResult(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
-	status, header, body, _ := post(t, fakeopenai.Reply{Status: 429, Text: "Slow down.", Header: http.Header{"Retry-After": {"3"}}}, user)
+	status, header, body, _ := post(t, fakeopenai.Reply{
+		Status: 429,
+		Text:   "Slow down.",
+		Header: http.Header{"Retry-After": {"3"}},
+	}, user)
 	if status != 429 || header.Get("Retry-After") != "3" || !strings.Contains(body, `"message":"Slow down."`) {
 		t.Errorf("got %d %v %s", status, header, body)
 	}

@@ -40,16 +40,22 @@ func (s Suite[O]) statuses(t *testing.T) {
 		{429, plain, "429", true, false},
 		{500, "", "500", true, false},
 		{502, "<html>upstream down</html>", "upstream down", true, false},
-		{529, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`, "529: Overloaded", true, false},
+		{529, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`,
+			"529: Overloaded", true, false},
 		{429, `{"error":{"message":"Check your plan.","code":"insufficient_quota"}}`, "Check your plan.", false, false},
-		{429, `{"error":{"message":"Limit.","details":{"error_code":"contract_spend_limit_reached"}}}`, "Limit.", false, false},
+		{429, `{"error":{"message":"Limit.","details":{"error_code":"contract_spend_limit_reached"}}}`,
+			"Limit.", false, false},
 		{413, "", "413", false, true},
 		{400, `{"error":{"message":"Reduce it.","code":"context_length_exceeded"}}`, "Reduce it.", false, true},
 		{400, `{"error":{"message":"prompt is too long: 210000 tokens > 200000 maximum"}}`, "210000", false, true},
-		{400, `{"error":{"message":"input length and max_tokens exceed context limit: 9 + 9 > 9"}}`, "9 + 9", false, true},
-		{400, `{"object":"error","message":"This model's maximum context length is 4096 tokens.","code":400}`, ": This model's", false, true},
-		{400, `{"error":{"message":"The prompt is longer than the maximum model length of 4096."}}`, "4096", false, true},
-		{500, `{"error":{"code":500,"message":"the request exceeds the available context size"}}`, "context size", false, true},
+		{400, `{"error":{"message":"input length and max_tokens exceed context limit: 9 + 9 > 9"}}`,
+			"9 + 9", false, true},
+		{400, `{"object":"error","message":"This model's maximum context length is 4096 tokens.","code":400}`,
+			": This model's", false, true},
+		{400, `{"error":{"message":"The prompt is longer than the maximum model length of 4096."}}`,
+			"4096", false, true},
+		{500, `{"error":{"code":500,"message":"the request exceeds the available context size"}}`,
+			"context size", false, true},
 		{200, `{"error":{"message":"upstream failed"}}`, "upstream failed", true, false},
 		{200, "<html>Sign in</html>", "not an event stream", false, false},
 	} {
@@ -57,7 +63,8 @@ func (s Suite[O]) statuses(t *testing.T) {
 		err := Failure(t, s.Model("m", s.BaseURL(url)))
 		wantContains(t, err, c.says)
 		if err.Retryable != c.retryable || err.TooLong != c.tooLong || len(received) != 1 {
-			t.Errorf("%d %s: Retryable %t, TooLong %t, after %d requests", c.status, c.body, err.Retryable, err.TooLong, len(received))
+			t.Errorf("%d %s: Retryable %t, TooLong %t, after %d requests", c.status, c.body, err.Retryable, err.TooLong,
+				len(received))
 		}
 	}
 }
@@ -67,7 +74,11 @@ func (s Suite[O]) badImages(t *testing.T) {
 		status int
 		says   string
 		want   bool
-	}{{400, "Could not process image", true}, {400, "Your credit balance is too low", false}, {403, "No access to image models", false}} {
+	}{
+		{400, "Could not process image", true},
+		{400, "Your credit balance is too low", false},
+		{403, "No access to image models", false},
+	} {
 		url, _ := Serve(t, respond(c.status, `{"error":{"message":"`+c.says+`"}}`))
 		if got := Failure(t, s.Model("m", s.BaseURL(url))).BadImage; got != c.want {
 			t.Errorf("%d %s: BadImage is %t", c.status, c.says, got)
@@ -83,12 +94,28 @@ func (s Suite[O]) refusals(t *testing.T) {
 		want   agent.ModelError
 	}{
 		{400, `{"code":400,"message":"Expected last role User or Tool"}`, agent.ModelError{Refused: true}},
-		{400, `{"code":400,"message":"Context size has been exceeded."}`, agent.ModelError{Refused: true, TooLong: true}},
-		{400, `{"code":400,"message":"the model's context length is only 8000 tokens"}`, agent.ModelError{Refused: true, TooLong: true}},
+		{
+			400,
+			`{"code":400,"message":"Context size has been exceeded."}`,
+			agent.ModelError{Refused: true, TooLong: true},
+		},
+		{
+			400,
+			`{"code":400,"message":"the model's context length is only 8000 tokens"}`,
+			agent.ModelError{Refused: true, TooLong: true},
+		},
 		{400, `{"code":"content_filter","message":"No."}`, agent.ModelError{Filtered: true}},
 		{429, `{"code":"insufficient_quota","message":"No."}`, agent.ModelError{OutOfQuota: true}},
-		{404, `{"code":404,"message":"No endpoints found that support image input"}`, agent.ModelError{Refused: true, BadImage: true}},
-		{404, `{"code":404,"message":"Item with id 'rs_1' not found.","param":"input"}`, agent.ModelError{Refused: true}},
+		{
+			404,
+			`{"code":404,"message":"No endpoints found that support image input"}`,
+			agent.ModelError{Refused: true, BadImage: true},
+		},
+		{
+			404,
+			`{"code":404,"message":"Item with id 'rs_1' not found.","param":"input"}`,
+			agent.ModelError{Refused: true},
+		},
 		{500, `{"code":500,"message":"Conversation roles must alternate"}`, agent.ModelError{Refused: true}},
 		{404, `{"code":404,"message":"No such model: image-2"}`, agent.ModelError{}},
 	} {
@@ -131,8 +158,11 @@ func (s Suite[O]) brokenStreams(t *testing.T) {
 		"early EOF":   Stream(begun),
 		"no events":   Stream(""),
 		"garbage":     Stream(begun + "event: content_block_delta\ndata: {\"cut\n\n" + s.End),
-		"reset":       func(w http.ResponseWriter, r *http.Request) { Stream(begun)(w, r); panic(http.ErrAbortHandler) },
-		"hang-up":     func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"reset": func(w http.ResponseWriter, r *http.Request) {
+			Stream(begun)(w, r)
+			panic(http.ErrAbortHandler)
+		},
+		"hang-up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		url, received := Serve(t, handler)
 		if err := Failure(t, s.Model("m", s.BaseURL(url))); !err.Retryable || len(received) != 1 {

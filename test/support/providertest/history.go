@@ -9,7 +9,10 @@ import (
 
 // After returns the request that follows a reply to [Hello], each call having returned "ok".
 func After(resp agent.Response) agent.Request {
-	messages := []agent.Message{Hello.Messages[0], {Role: agent.RoleAssistant, Content: resp.Text, ToolCalls: resp.ToolCalls, Opaque: resp.Opaque}}
+	messages := []agent.Message{
+		Hello.Messages[0],
+		{Role: agent.RoleAssistant, Content: resp.Text, ToolCalls: resp.ToolCalls, Opaque: resp.Opaque},
+	}
 	for _, call := range resp.ToolCalls {
 		messages = append(messages, agent.Message{Role: agent.RoleTool, ToolCallID: call.ID, Content: "ok"})
 	}
@@ -43,7 +46,8 @@ func WithFiles() agent.Request {
 		{Role: agent.RoleUser, Content: "Read.", Files: []agent.File{pdf}},
 		{Role: agent.RoleAssistant, ToolCalls: []agent.ToolCall{{ID: "1", Name: "get", Arguments: "{}"}}},
 		{Role: agent.RoleTool, ToolCallID: "1", Content: "Here.", Files: []agent.File{
-			{Name: "b.csv", MediaType: "text/csv", Data: []byte("x,y")}, pdf, {Name: "c.zip", MediaType: "application/zip", Data: []byte("PK")},
+			{Name: "b.csv", MediaType: "text/csv", Data: []byte("x,y")}, pdf,
+			{Name: "c.zip", MediaType: "application/zip", Data: []byte("PK")},
 		}},
 	}}
 }

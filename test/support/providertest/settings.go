@@ -42,7 +42,8 @@ func (s Suite[O]) keys(t *testing.T) {
 func (s Suite[O]) secrets(t *testing.T) {
 	echo := func(r *http.Request) string {
 		_, password, _ := r.BasicAuth()
-		return fmt.Sprintf(`{"type":"error","error":{"message":%q}}`, fmt.Sprint("echo ", r.URL, r.Header, password, r.FormValue("sig")))
+		return fmt.Sprintf(`{"type":"error","error":{"message":%q}}`,
+			fmt.Sprint("echo ", r.URL, r.Header, password, r.FormValue("sig")))
 	}
 	for name, handler := range map[string]http.HandlerFunc{
 		"status":  func(w http.ResponseWriter, r *http.Request) { respond(http.StatusUnauthorized, echo(r))(w, r) },
@@ -52,7 +53,8 @@ func (s Suite[O]) secrets(t *testing.T) {
 		url, _ := Serve(t, handler)
 		url = strings.Replace(url, "//", "//me:SECRET-1@", 1) + "?sig=SECRET%2F2"
 		for _, key := range []string{"SECRET-3", "none"} {
-			var err error = Failure(t, s.Model("m", s.BaseURL(url), s.APIKey(key), s.Header("X-Token", "Token SECRET-4")))
+			var err error = Failure(t,
+				s.Model("m", s.BaseURL(url), s.APIKey(key), s.Header("X-Token", "Token SECRET-4")))
 			for ; err != nil; err = errors.Unwrap(err) {
 				if text := err.Error(); strings.Contains(text, "SECRET") || strings.Contains(text, "bWU6U0VDUkVULTE") {
 					t.Errorf("%s: %s", name, text)
@@ -67,7 +69,8 @@ func (s Suite[O]) request(t *testing.T) {
 	Generate(t, s.Model("m", s.BaseURL(url+"/prefix/?api-version=1"), s.Header("x-team", "blue"),
 		s.MaxTokens(70), s.Temperature(0), s.BodyField("a.b", map[string]bool{"c": true})), Hello)
 	r := <-received
-	if want := "/prefix" + s.Path + "?api-version=1" + s.Query; r.RequestURI != want || "http://"+r.Host != url || r.Header.Get("X-Team") != "blue" {
+	want := "/prefix" + s.Path + "?api-version=1" + s.Query
+	if r.RequestURI != want || "http://"+r.Host != url || r.Header.Get("X-Team") != "blue" {
 		t.Errorf("got %s%s with %v, want %s", r.Host, r.RequestURI, r.Header, want)
 	}
 	EqualJSON(t, r.Field("a.b"), `{"c":true}`)
