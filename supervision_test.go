@@ -164,8 +164,8 @@ func worker(work agent.Tool) *agent.Agent {
 	return &agent.Agent{Name: "worker", Model: model, Tools: []agent.Tool{work}}
 }
 
-// recoverOneAtATime leaves runs interrupted, and starts a runtime that is recovering the first of them.
-func recoverOneAtATime(t *testing.T, work *slowTool, ids ...string) *supervised {
+// interrupted returns a configuration whose store has runs that are interrupted in their tool.
+func interrupted(t *testing.T, ids ...string) Config {
 	t.Helper()
 	config := Config{Store: memory.New(), ShutdownGrace: time.Millisecond}
 	config.Agents = []*agent.Agent{worker(new(slowTool).tool(agent.ReadOnly()))}
@@ -179,7 +179,13 @@ func recoverOneAtATime(t *testing.T, work *slowTool, ids ...string) *supervised 
 	if err := first.Close(); err != nil {
 		t.Fatal(err)
 	}
+	return config
+}
 
+// recoverOneAtATime starts a runtime that is recovering the first of some interrupted runs.
+func recoverOneAtATime(t *testing.T, work *slowTool, ids ...string) *supervised {
+	t.Helper()
+	config := interrupted(t, ids...)
 	config.Agents = []*agent.Agent{worker(work.tool(agent.ReadOnly()))}
 	// No second sweep comes to the rescue of runs that the first one drops.
 	config.Recovery = &recovery.Config{ConcurrentRequestLimit: 1, Interval: time.Hour}
@@ -218,6 +224,28 @@ func TestRecoveryOutlastsAStop(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestRecoveryLearnsWhatARunWaitsForThoughItsActorStopsAsItLetsGo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := interrupted(t, "a")
+		config.Agents = []*agent.Agent{worker(new(slowTool).tool(agent.NeedsApproval()))}
+		var rt *supervised
+		config.Store = faultstore.Wrap(config.Store, func(call faultstore.Call, apply func() error) error {
+			if len(call.Writes) > 0 && call.Writes[0].Release {
+				rt.stop(runActors)
+				time.Sleep(time.Second)
+			}
+			return apply()
+		})
+		rt = startSupervised(t, config)
+		var pending []agent.Pending
+		err := rt.RecoverAll(t.Context(), func(reply Reply, _ error) { pending = reply.Pending })
+		if err != nil || len(pending) != 1 {
+			t.Errorf("the run waits for %v, with the error %v", pending, err)
+		}
+		rt.wantLogged(1, `an agent's actor has stopped`)
+	})
 }
 
 func TestTheNextSweepReplacesAStoppedRecoveryActor(t *testing.T) {

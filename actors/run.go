@@ -132,7 +132,12 @@ func (a *runActor) notePanic(p *panics.Panic) {
 // loaded again. Tool and model calls go on meanwhile, and the load reattaches to them. Scripts are replayed.
 func (a *runActor) restart() {
 	a.waiters.tellActor(a.self)
-	a.run = nil
+	// A run that is being let go has no effects and reads no inbox, so nothing can have changed it
+	// since its plan. It is kept to tell those who wait what it waits for, since no load will follow.
+	isBeingReleased := a.state == committing && a.write.Release
+	if !isBeingReleased {
+		a.run = nil
+	}
 	a.effects.StopScripts()
 	a.reload()
 	if a.state == unowned {

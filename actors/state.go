@@ -43,7 +43,7 @@ const (
 	idled     cause = "the run is idle, and worth keeping in memory"
 	failed    cause = "the run cannot go on"
 	lost      cause = "the run was given up without a write"
-	restarted cause = "a new actor took over, without the run in memory"
+	restarted cause = "a new actor took over"
 )
 
 // moves is the whole state machine: for each state, the causes that can occur in it and where they lead.
