@@ -10,6 +10,8 @@ package event
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 )
 
 // Data is what an event says. It is a pointer to one of this package's structs.
@@ -80,6 +82,9 @@ func byName(makers ...func() Data) map[string]func() Data {
 	}
 	return named
 }
+
+// Types returns, in alphabetical order, the name of every type that [Decode] knows.
+func Types() []string { return slices.Sorted(maps.Keys(types)) }
 
 // Decode returns the struct for an event's type and its JSON, as they come from
 // the HTTP API. A type that it does not know gives an [*Unknown], and no error.

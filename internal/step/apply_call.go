@@ -248,7 +248,13 @@ func (n *node) forget(c *call) {
 
 func (n *node) setTime(c *call, until time.Time) {
 	c.wait.Until = until
-	if delete(n.timed, c); !until.IsZero() {
+	n.schedule(c, until)
+}
+
+func (n *node) schedule(c *call, due time.Time) {
+	c.wait.due = due
+	delete(n.timed, c)
+	if !due.IsZero() {
 		n.timed[c] = struct{}{}
 	}
 }

@@ -79,7 +79,7 @@ func (r *Run) reconsider(c *call) {
 		// Nobody waits for its result, and it can have changed nothing.
 		r.decide(c, journal.Settlement{Decision: event.Fail, By: "resume", Reason: "the tool is read-only"})
 	case c.reconciler() != nil:
-		c.node.setTime(c, r.now)
+		c.node.schedule(c, r.now)
 	}
 }
 

@@ -29,6 +29,8 @@ type Run struct {
 	stops      []Key
 	// announced holds the waits that the root's channel has yet to be told of.
 	announced []*call
+	// afterEntry is set only by tests. It is called when a new entry has been applied.
+	afterEntry func(*node)
 }
 
 // New returns a run with no history.
@@ -141,6 +143,9 @@ func (r *Run) emit(n *node, e event.Data) {
 	r.observe(n, e)
 	if err := n.apply(e, r.now); err != nil {
 		panic(fmt.Errorf("%s: %w", e.Type(), err))
+	}
+	if r.afterEntry != nil {
+		r.afterEntry(n)
 	}
 }
 

@@ -157,6 +157,8 @@ type wait struct {
 	seq   int64
 	// checks counts the reconciler's answers.
 	checks int
+	// due is when the run acts on the wait, or zero. It is Until, unless a resume has brought it forward.
+	due time.Time
 }
 
 // script is the state of a call of run_code.

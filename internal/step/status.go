@@ -41,7 +41,7 @@ func (r *Run) paceOf(n *node) pace {
 		return busy
 	}
 	for c := range n.timed {
-		if c.wait.Kind != agent.WaitApproval && c.wait.Until.Sub(r.now) <= holdFor {
+		if c.wait.Kind != agent.WaitApproval && c.wait.due.Sub(r.now) <= holdFor {
 			return busy
 		}
 	}
@@ -60,7 +60,7 @@ func (r *Run) paceOf(n *node) pace {
 func (r *Run) wakeAt(n *node) (at time.Time) {
 	for c := range n.timed {
 		if !c.running {
-			at = earliest(at, c.wait.Until)
+			at = earliest(at, c.wait.due)
 		}
 	}
 	if t := n.turn; t != nil && !t.thinking && !r.root.failed {

@@ -14,7 +14,7 @@ import (
 
 func (c *call) pending() agent.Pending {
 	return agent.Pending{ID: c.wait.Request, Kind: c.wait.Kind, AgentID: c.node.id, Tool: c.tool, Arguments: shown(c.arguments),
-		Key: c.idempotencyKey(), Reason: c.wait.Reason, Since: c.wait.since, Until: c.wait.Until}
+		Key: c.idempotencyKey(), Reason: c.wait.Reason, Since: c.wait.since, Until: c.wait.due}
 }
 
 // shown returns a call's arguments as JSON, which they are unless the journal is damaged.

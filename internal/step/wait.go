@@ -66,11 +66,11 @@ func (r *Run) startTimer(c *call) {
 func (r *Run) fireTimers(n *node, by time.Time, kinds ...agent.WaitKind) {
 	var due []*call
 	for c := range n.timed {
-		if !c.running && !c.wait.Until.After(by) && slices.Contains(kinds, c.wait.Kind) {
+		if !c.running && !c.wait.due.After(by) && slices.Contains(kinds, c.wait.Kind) {
 			due = append(due, c)
 		}
 	}
-	slices.SortFunc(due, func(a, b *call) int { return cmp.Or(a.wait.Until.Compare(b.wait.Until), byAge(a, b)) })
+	slices.SortFunc(due, func(a, b *call) int { return cmp.Or(a.wait.due.Compare(b.wait.due), byAge(a, b)) })
 	for _, c := range due {
 		switch {
 		case c.awaitsRetry():

@@ -1,0 +1,283 @@
+package step
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"reflect"
+	"runtime/debug"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
+)
+
+const (
+	usualSeeds    = 40
+	inputsPerSeed = 100
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 0, "the first seed of the random runs")
+	seedCount = flag.Uint64("seeds", usualSeeds, "how many random runs to play")
+)
+
+// notJournaled lists the fields that a replay does not rebuild. Every other field, a new one
+// too, must be the same in a replay as in the live run.
+var notJournaled = map[string]bool{
+	// These say what this process has in flight, or is about to look at.
+	"node.ready":    true,
+	"node.tools":    true,
+	"node.agents":   true,
+	"node.snippets": true,
+	"node.running":  true,
+	"node.tasks":    true,
+	"node.pace":     true,
+	"turn.thinking": true,
+	"call.running":  true,
+	"call.lane":     true,
+	"call.posted":   true,
+	"script.opened": true,
+	"script.fed":    true,
+	"script.made":   true,
+	"script.losses": true,
+	"script.ended":  true,
+	// A resume makes a call in doubt due at once, and stores nothing until the reconciler answers.
+	"wait.due":   true,
+	"node.timed": true,
+	// The check before a call starts mends these. It does so again after a load, from call.written.
+	"call.arguments": true,
+	// These say what the next plan must store.
+	"node.entries": true,
+	"node.stored":  true,
+	"node.isNew":   true,
+	// These link the agents of a run. Load rebuilds them from the heads, which checkLinks tests.
+	"node.delegated": true,
+	"node.depth":     true,
+	"node.children":  true,
+}
+
+// State may change only by applying an entry, or a run would act differently after a crash.
+// So each agent of a random run has a replica, which is built only from its stored entries.
+// The two are compared after every entry, and again after every plan.
+func TestReplayingAnyPrefixOfTheEntriesGivesTheLiveState(t *testing.T) {
+	reached := map[string]bool{}
+	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
+		checker := &replayChecker{t: t, seed: seed, run: newRandomRun(t, seed), reached: reached}
+		checker.check()
+	}
+	if *seedCount < usualSeeds {
+		return
+	}
+	for _, name := range event.Types() {
+		if !reached[name] && name != new(event.TextDelta).Type() {
+			t.Errorf("no random run wrote an entry of type %s, so nothing shows that it can be replayed. "+
+				"In random_test.go, add the input, the result or the tool that leads to it.", name)
+		}
+	}
+}
+
+type replayChecker struct {
+	t        *testing.T
+	seed     uint64
+	run      *randomRun
+	replicas map[uuid.UUID]*node
+	// live is the run that the replicas follow.
+	live *Run
+	// reached holds the types of the entries that were replayed.
+	reached map[string]bool
+}
+
+func (c *replayChecker) fail(format string, args ...any) {
+	const again = "go test ./internal/step -run TestReplayingAnyPrefix -seeds 1 -seed"
+	c.t.Fatalf("%s\nTo see this again: %s %d", fmt.Sprintf(format, args...), again, c.seed)
+}
+
+func (c *replayChecker) check() {
+	defer func() {
+		if p := recover(); p != nil {
+			c.fail("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	c.run.afterCommit = func(Plan) { c.compareAll("a plan") }
+	c.run.afterLoad = c.followLoad
+	c.follow(c.run.run)
+	c.run.play(inputsPerSeed)
+}
+
+func (c *replayChecker) follow(live *Run) {
+	c.live = live
+	c.replicas = map[uuid.UUID]*node{}
+	live.afterEntry = func(n *node) {
+		c.replay(c.replicaOf(n), n.entries[len(n.entries)-1:])
+		c.compare(n, "its entry "+string(n.entries[len(n.entries)-1]))
+	}
+}
+
+// followLoad has the replicas start anew from the entries that a load has just read.
+func (c *replayChecker) followLoad() {
+	before := c.live
+	c.follow(c.run.run)
+	for _, n := range c.live.nodes {
+		stored := c.run.agentOf(n.uid)
+		replica := c.replicaOf(n)
+		replica.seq = stored.Head.Skip
+		c.replay(replica, stored.Entries[stored.Head.Skip:])
+		if stored.Head.Skip > 0 {
+			// Only the head has the totals of the entries that were skipped.
+			replica.skip = stored.Head.Skip
+			replica.usage = UsageOf(stored.Head)
+		}
+	}
+	c.compareAll("a load")
+	if isFork := before.root.uid != c.live.root.uid; !isFork {
+		c.checkLinks(before)
+	}
+}
+
+// checkLinks checks that a load found the same agents, and that each answers the same call.
+func (c *replayChecker) checkLinks(before *Run) {
+	links := func(r *Run) map[string]Key {
+		answers := map[string]Key{}
+		for _, n := range r.nodes {
+			answers[n.id] = Key{}
+			if n.delegated != nil {
+				answers[n.id] = n.delegated.key()
+			}
+		}
+		return answers
+	}
+	if was, is := links(before), links(c.live); !reflect.DeepEqual(was, is) {
+		c.fail("the agents answered the calls %v before a load, and answer %v after it", was, is)
+	}
+}
+
+func (c *replayChecker) replicaOf(n *node) *node {
+	if c.replicas[n.uid] == nil {
+		replica := newNode(n.uid, n.id, n.name, n.parent)
+		replica.def = n.def
+		c.replicas[n.uid] = replica
+	}
+	return c.replicas[n.uid]
+}
+
+func (c *replayChecker) replay(replica *node, entries [][]byte) {
+	if err := replica.replay(entries); err != nil {
+		c.fail("%v", err)
+	}
+	for _, body := range entries {
+		record, _ := journal.Split(body) // It has just been replayed.
+		c.reached[record.Type] = true
+	}
+}
+
+func (c *replayChecker) compareAll(after string) {
+	for _, n := range c.live.nodes {
+		c.compare(n, after)
+	}
+}
+
+func (c *replayChecker) compare(live *node, after string) {
+	compared := pointerPairs{}
+	if found := compared.difference(reflect.ValueOf(live), reflect.ValueOf(c.replicaOf(live))); found != "" {
+		c.fail("agent %s differs from its replay, after %s\n\tnode%s\n"+
+			"Change that field only in apply. If it only says what is in flight, add it to notJournaled.",
+			live.id, after, found)
+	}
+}
+
+// pointerPairs holds the pointers that have been compared, since calls and agents point at each other.
+type pointerPairs map[[2]uintptr]bool
+
+// difference returns the path to the first difference between two values, and what it is.
+// It returns "" if there is none. Nil and empty collections count as the same.
+func (seen pointerPairs) difference(live, replayed reflect.Value) string {
+	switch live.Kind() {
+	case reflect.Pointer:
+		pair := [2]uintptr{live.Pointer(), replayed.Pointer()}
+		if pair[0] == pair[1] || seen[pair] {
+			return ""
+		}
+		if live.IsNil() || replayed.IsNil() {
+			return differs(live, replayed)
+		}
+		seen[pair] = true
+		return seen.difference(live.Elem(), replayed.Elem())
+	case reflect.Struct:
+		return seen.differenceOfStructs(live, replayed)
+	case reflect.Slice:
+		return seen.differenceOfSlices(live, replayed)
+	case reflect.Map:
+		return seen.differenceOfMaps(live, replayed)
+	default:
+		if !live.Equal(replayed) {
+			return differs(live, replayed)
+		}
+		return ""
+	}
+}
+
+func differs(live, replayed any) string {
+	return fmt.Sprintf(" is %.200q in the live run, and %.200q in the replay", fmt.Sprint(live), fmt.Sprint(replayed))
+}
+
+func (seen pointerPairs) differenceOfStructs(live, replayed reflect.Value) string {
+	for _, field := range journaledFields(live.Type()) {
+		if found := seen.difference(live.Field(field.Index[0]), replayed.Field(field.Index[0])); found != "" {
+			return "." + field.Name + found
+		}
+	}
+	return ""
+}
+
+func (seen pointerPairs) differenceOfSlices(live, replayed reflect.Value) string {
+	if live.Type().Elem().Kind() == reflect.Uint8 {
+		if !bytes.Equal(live.Bytes(), replayed.Bytes()) {
+			return differs(string(live.Bytes()), string(replayed.Bytes()))
+		}
+		return ""
+	}
+	if live.Len() != replayed.Len() {
+		return "'s length" + differs(live.Len(), replayed.Len())
+	}
+	for i := range live.Len() {
+		if found := seen.difference(live.Index(i), replayed.Index(i)); found != "" {
+			return fmt.Sprintf("[%d]%s", i, found)
+		}
+	}
+	return ""
+}
+
+func (seen pointerPairs) differenceOfMaps(live, replayed reflect.Value) string {
+	if live.Len() != replayed.Len() {
+		return "'s length" + differs(live.Len(), replayed.Len())
+	}
+	for key, value := range live.Seq2() {
+		other := replayed.MapIndex(key)
+		if !other.IsValid() {
+			return fmt.Sprintf("[%v] is missing in the replay", key)
+		}
+		if found := seen.difference(value, other); found != "" {
+			return fmt.Sprintf("[%v]%s", key, found)
+		}
+	}
+	return ""
+}
+
+// fieldsOfType remembers the answers of journaledFields, which would otherwise take most of the test's time.
+var fieldsOfType = map[reflect.Type][]reflect.StructField{}
+
+func journaledFields(t reflect.Type) []reflect.StructField {
+	fields, known := fieldsOfType[t]
+	if !known {
+		for field := range t.Fields() {
+			if !notJournaled[t.Name()+"."+field.Name] {
+				fields = append(fields, field)
+			}
+		}
+		fieldsOfType[t] = fields
+	}
+	return fields
+}
