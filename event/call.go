@@ -8,120 +8,207 @@ import (
 	"github.com/legion-go/legion/internal/outcome"
 )
 
-// CallMade is a call made by a snippet: of a tool, or of sleep when Sleep is set.
+// CallMade says that a snippet has made a call. The model's own calls are in [ModelReplied].
 type CallMade struct {
-	// Call is the snippet's id and the call's position in it, as in "3.1.7".
-	Call      string          `json:"call"`
-	Snippet   string          `json:"snippet"`
-	Tool      string          `json:"tool"`
+	// Call is the call's id: the snippet's id and the call's position in it, as in "3.1.7".
+	Call string `json:"call"`
+	// Snippet is the id of the call of run_code whose code made this call, as in "3.1".
+	Snippet string `json:"snippet"`
+	// Tool is the name of the tool, or "sleep".
+	Tool string `json:"tool"`
+	// Arguments are those that the code gave. For sleep they are {"ms": 1000}.
 	Arguments json.RawMessage `json:"arguments"`
-	Sleep     bool            `json:"sleep,omitempty"`
+	// Sleep reports that the code called sleep, and not a tool.
+	Sleep bool `json:"sleep,omitempty"`
 }
 
-// CallStarted is the marker that is committed before each attempt at a call that
-// is not read-only. Format version 1 wrote one only for at-most-once calls.
+// Type returns "call_made".
+func (*CallMade) Type() string { return "call_made" }
+
+// CallStarted says that an attempt at a call is about to begin. It is the marker by which a process that takes over
+// knows that the call may have acted. A read-only call has none, and format version 1 wrote one only for at-most-once
+// calls.
 type CallStarted struct {
-	Call     string    `json:"call"`
+	// Call is the call's id, as in "3.1".
+	Call string `json:"call"`
+	// Deadline is when the attempt times out.
 	Deadline time.Time `json:"deadline"`
 	// Repeats is set if the call repeats an earlier one, whose idempotency key it then has.
 	Repeats KeptKey `json:"repeats,omitzero"`
 }
 
-// KeptKey is the idempotency key of a call that may have acted although its model got no
-// result. If a model makes the same call again, that gets the key, and a receiver
-// that deduplicates acts once.
+// Type returns "call_started".
+func (*CallStarted) Type() string { return "call_started" }
+
+// KeptKey is the idempotency key of a call that may have acted although its model got no result. If a model makes the
+// same call again, the repeat gets this key, and so a receiver that deduplicates acts once.
 type KeptKey struct {
-	// Signature is a digest of the call's tool and arguments.
+	// Signature is a digest of the call's tool and arguments, by which a repeat is recognised.
 	Signature string `json:"signature"`
-	Key       string `json:"key"`
-	// Unanswered reports that the call had no answer, so that a repeat is a resend.
+	// Key is the idempotency key.
+	Key string `json:"key"`
+	// Unanswered reports that the call had no answer, so that a refusal of the repeat proves nothing about it.
 	Unanswered bool `json:"unanswered,omitempty"`
-	// Until is when it expires. If zero, it does so with the turn, unless that is given up.
+	// Until is when the key expires. If it is zero, the key expires with its turn, unless that is cancelled or
+	// abandoned.
 	Until time.Time `json:"until,omitzero"`
 }
 
-// KeyTaken reports that a sub-agent's call has one of the keys that this agent kept.
-type KeyTaken struct{ KeptKey }
+// KeyTaken says that a sub-agent has repeated a call, and so has taken one of the keys that this agent kept.
+type KeyTaken struct {
+	// KeptKey is the key that was taken.
+	KeptKey
+}
 
-// AttemptFailed ends an attempt at a call that is to be tried again.
+// Type returns "key_taken".
+func (*KeyTaken) Type() string { return "key_taken" }
+
+// CallOutcome says what is known of the effect of an attempt that ended in an error. It is a string type, and
+// its values are the constants below.
+type CallOutcome = outcome.Kind
+
+// The outcomes of an attempt.
+const (
+	// CallDone ("done") means that the call was carried out, but that its result was of no use.
+	CallDone CallOutcome = outcome.Done
+	// CallNoAnswer ("no_answer") means that it may or may not have been carried out, as after a timeout.
+	CallNoAnswer CallOutcome = outcome.NoAnswer
+	// CallFailed ("failed") means that it answered with an error. It may have done part of its work.
+	CallFailed CallOutcome = outcome.Failed
+	// CallNotDone ("not_done") means that it is proved to have done nothing.
+	CallNotDone CallOutcome = outcome.NotDone
+	// CallNotYet ("not_yet") means that it did nothing, for a cause that may pass, such as a rate limit.
+	CallNotYet CallOutcome = outcome.NotYet
+)
+
+// AttemptFailed says that an attempt at a call has failed, and that the call will be tried again.
 type AttemptFailed struct {
-	Call    string       `json:"call"`
-	Error   string       `json:"error"`
-	Outcome outcome.Kind `json:"outcome"`
+	// Call is the call's id.
+	Call string `json:"call"`
+	// Error is what the attempt failed with.
+	Error string `json:"error"`
+	// Outcome is what is known of the attempt's effect.
+	Outcome CallOutcome `json:"outcome"`
 	// Handover reports that a shutdown cut the attempt short, so that it does not count.
 	Handover bool `json:"handover,omitempty"`
 }
 
-// CallReset lifts the marker of a call that was interrupted and is known to have had no effect.
+// Type returns "attempt_failed".
+func (*AttemptFailed) Type() string { return "attempt_failed" }
+
+// CallReset says that an attempt was interrupted before it had any effect, and that the call will run again.
 type CallReset struct {
+	// Call is the call's id.
 	Call string `json:"call"`
 }
 
+// Type returns "call_reset".
+func (*CallReset) Type() string { return "call_reset" }
+
 // CallEnded is a call's result: an error if Error is set, and otherwise its output.
 type CallEnded struct {
+	// Call is the call's id.
 	Call string `json:"call"`
+	// Output is the whole result, even if the model sees only a part.
 	agent.Output
+	// Error is empty if the call succeeded.
 	Error string `json:"error,omitempty"`
-	// Outcome says, of a tool's call with an error, what is known of its effect.
-	Outcome outcome.Kind `json:"outcome,omitempty"`
-	// Usage is what a sub-agent and its descendants spent, Calls what they did, and Keys what they kept.
-	Usage agent.Usage  `json:"usage,omitzero"`
+	// Outcome is what is known of the call's effect. It is set when the call of a tool ends with an error.
+	Outcome CallOutcome `json:"outcome,omitempty"`
+	// Usage is what a sub-agent and its descendants spent on the call.
+	Usage agent.Usage `json:"usage,omitzero"`
+	// Calls lists the calls of theirs that may have changed something.
 	Calls []CallRecord `json:"calls,omitempty"`
-	Keys  []KeptKey    `json:"keys,omitempty"`
-	// Set and Unset are the variables that a snippet changed.
-	Set   map[string]json.RawMessage `json:"set,omitempty"`
-	Unset []string                   `json:"unset,omitempty"`
+	// Keys lists the keys that they had kept, which pass to this agent.
+	Keys []KeptKey `json:"keys,omitempty"`
+	// Set holds the variables that a snippet made or changed.
+	Set map[string]json.RawMessage `json:"set,omitempty"`
+	// Unset names the variables that a snippet removed.
+	Unset []string `json:"unset,omitempty"`
 	// Final is the turn's result, from a snippet that was to end the turn.
 	Final json.RawMessage `json:"final,omitempty"`
 }
 
-// ChildStarted hands a call to a new sub-agent.
+// Type returns "call_ended".
+func (*CallEnded) Type() string { return "call_ended" }
+
+// ChildStarted says that a new sub-agent has taken a call. Its answer comes in that call's [CallEnded].
 type ChildStarted struct {
-	Call    string `json:"call"`
+	// Call is the call's id.
+	Call string `json:"call"`
+	// AgentID is the sub-agent's id. Its own events are under that id.
 	AgentID string `json:"agent_id"`
 }
 
-// TaskStarted answers a call with its task id, and lets it go on in the background.
+// Type returns "child_started".
+func (*ChildStarted) Type() string { return "child_started" }
+
+// TaskStarted says that a call goes on as a background task. Its caller gets the task's id at once, and the result
+// starts a later turn.
 type TaskStarted struct {
+	// Call is the call's id, which is the task's id too.
 	Call string `json:"call"`
+	// Tool is the name of the tool.
 	Tool string `json:"tool"`
 }
 
-// TaskLost clears a background task that will have no result.
+// Type returns "task_started".
+func (*TaskStarted) Type() string { return "task_started" }
+
+// TaskLost says that a background task will have no result.
 type TaskLost struct {
-	Call   string `json:"call"`
+	// Call is the call's id.
+	Call string `json:"call"`
+	// Reason says why, such as a cancel or the end of its process.
 	Reason string `json:"reason"`
 	// Repeatable reports that the tool is safe to repeat, so that the call is not left in doubt.
 	Repeatable bool `json:"repeatable,omitempty"`
 }
 
-// WaitStarted stops a call until its request is settled.
+// Type returns "task_lost".
+func (*TaskLost) Type() string { return "task_lost" }
+
+// WaitStarted says that a call waits: for an approval, an answer or a timer, or because it is in doubt. The wait
+// ends with a [WaitEnded], or with the call's [CallEnded] or [CallReset].
 type WaitStarted struct {
-	Call    string         `json:"call"`
-	Request string         `json:"request"`
-	Kind    agent.WaitKind `json:"kind"`
-	Tool    string         `json:"tool"`
-	Reason  string         `json:"reason,omitempty"`
-	// Arguments are those that the tool gets, if checking them mended what was written.
+	// Call is the call's id.
+	Call string `json:"call"`
+	// Request is the id by which a person settles the wait, as with legion.Runtime.Approve.
+	Request string `json:"request"`
+	// Kind is what the call waits for.
+	Kind agent.WaitKind `json:"kind"`
+	// Tool is the name of the call's tool.
+	Tool string `json:"tool"`
+	// Reason says, for instance, why the call is in doubt or is to be tried again.
+	Reason string `json:"reason,omitempty"`
+	// Arguments are those that the tool gets. They are set only if they were mended to fit its schema.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
-	// Until is when a timer fires, an approval is denied, or the reconciler is asked.
+	// Until is when a timer fires, an approval is denied, or the reconciler is asked. It is zero if there is no such time.
 	Until time.Time `json:"until,omitzero"`
 }
+
+// Type returns "wait_started".
+func (*WaitStarted) Type() string { return "wait_started" }
 
 // Decision is how a request was settled.
 type Decision string
 
 // The decisions.
 const (
+	// Approve lets a call run that waited for approval.
 	Approve Decision = "approve"
-	Deny    Decision = "deny"
-	Answer  Decision = "answer"
-	// Done, Retry and Fail settle a call in doubt.
-	Done  Decision = "done"
+	// Deny ends such a call without running it.
+	Deny Decision = "deny"
+	// Answer answers a question.
+	Answer Decision = "answer"
+	// Done says that a call in doubt took effect, and gives it its result.
+	Done Decision = "done"
+	// Retry says that a call in doubt did not take effect, and runs it again.
 	Retry Decision = "retry"
-	Fail  Decision = "fail"
-	// Resend is the runtime's own: the call runs again because its tool is safe
-	// to repeat. Unlike Retry, it does not say that the call had no effect.
+	// Fail says that a call in doubt did not take effect, and tells the model so.
+	Fail Decision = "fail"
+	// Resend is the runtime's own decision, at a timer or a resume, to make the next attempt at a call.
+	// Unlike Retry, it does not say that the call had no effect.
 	Resend Decision = "resend"
 )
 
@@ -137,33 +224,34 @@ func (d Decision) Settles() agent.WaitKind {
 	}
 }
 
-// WaitEnded records who settled a request, and why.
+// WaitEnded says how a request was settled, and by whom.
 type WaitEnded struct {
-	Call     string   `json:"call"`
-	Request  string   `json:"request"`
+	// Call is the id of the call that waited.
+	Call string `json:"call"`
+	// Request is the id that [WaitStarted] gave.
+	Request string `json:"request"`
+	// Decision is how it was settled.
 	Decision Decision `json:"decision"`
-	By       string   `json:"by,omitempty"`
-	Reason   string   `json:"reason,omitempty"`
+	// By is the name that the person gave, if any. The runtime's own are "timer", "timeout", "resume" and "reconciler".
+	By string `json:"by,omitempty"`
+	// Reason is the reason that they gave, if any.
+	Reason string `json:"reason,omitempty"`
 }
 
-// Reconciled is a reconciler's answer that left a call in doubt.
+// Type returns "wait_ended".
+func (*WaitEnded) Type() string { return "wait_ended" }
+
+// Reconciled is a reconciler's answer that left a call in doubt. An answer that settles the call is a [WaitEnded].
 type Reconciled struct {
-	Call   string              `json:"call"`
+	// Call is the call's id.
+	Call string `json:"call"`
+	// Status is "unknown", or "not_done" while the call may still be under way.
 	Status agent.VerdictStatus `json:"status"`
-	Error  string              `json:"error,omitempty"`
-	// Until is when it is asked again, if ever.
+	// Error is set if the reconciler failed.
+	Error string `json:"error,omitempty"`
+	// Until is when it is asked again. If that is zero, the call is left to a person.
 	Until time.Time `json:"until,omitzero"`
 }
 
-func (*CallMade) Type() string      { return "call_made" }
-func (*CallStarted) Type() string   { return "call_started" }
-func (*AttemptFailed) Type() string { return "attempt_failed" }
-func (*KeyTaken) Type() string      { return "key_taken" }
-func (*CallReset) Type() string     { return "call_reset" }
-func (*CallEnded) Type() string     { return "call_ended" }
-func (*ChildStarted) Type() string  { return "child_started" }
-func (*TaskStarted) Type() string   { return "task_started" }
-func (*TaskLost) Type() string      { return "task_lost" }
-func (*WaitStarted) Type() string   { return "wait_started" }
-func (*WaitEnded) Type() string     { return "wait_ended" }
-func (*Reconciled) Type() string    { return "reconciled" }
+// Type returns "reconciled".
+func (*Reconciled) Type() string { return "reconciled" }

@@ -2,6 +2,10 @@
 // follows an agent need not guess at JSON. Call Decode on a legion.Event, and
 // switch on the type that it returns.
 //
+// A struct has the name of its type in Go's style: the data of "turn_ended" is a
+// [*TurnEnded]. Events name a call by its id, which is its turn and its position
+// in it, as in "3.1". Call 7 of that snippet is "3.1.7".
+//
 // Every event but [TextDelta] is an entry of the agent's journal, and these
 // structs are its stored format. So a later version may add types and fields,
 // but changes and removes none.
@@ -23,6 +27,7 @@ type Data interface {
 // TextDelta is a piece of the reply that a model is writing. It is not stored and
 // may be missed. The whole text follows in [ModelReplied].
 type TextDelta struct {
+	// Text follows the pieces since the agent's last entry.
 	Text string `json:"text"`
 }
 
@@ -31,14 +36,16 @@ func (*TextDelta) Type() string { return "text_delta" }
 
 // Unknown is an event of a type that this version does not have, as a newer one may write.
 type Unknown struct {
+	// Name is the name of its type.
 	Name string
+	// JSON is its data, as it came.
 	JSON json.RawMessage
 }
 
 // Type returns the name that the event came with.
 func (u *Unknown) Type() string { return u.Name }
 
-// types makes an empty value of each type, by its name.
+// types makes an empty value of each type, by its name. A new type must be listed here.
 var types = byName(
 	empty[TurnStarted],
 	empty[TurnEnded],

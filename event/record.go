@@ -1,17 +1,20 @@
 package event
 
-// CallRecord is what a model is told of a call whose own messages it does not
-// see, so that it does not make the call again. One with no Tool stands for a
-// request of the user's that was given up.
+// CallRecord is what a model is told of a call whose own messages it does not see, so that it does not make the call
+// again. A record with no Tool stands for a request of the user's that was cancelled or abandoned.
 type CallRecord struct {
 	// Agent names the sub-agent that made the call, if one did.
 	Agent string `json:"agent,omitempty"`
-	Tool  string `json:"tool,omitempty"`
-	// Arguments is shortened. It is empty in a record that only counts calls.
+	// Tool is the name of the tool.
+	Tool string `json:"tool,omitempty"`
+	// Arguments holds the call's arguments, or the user's request, shortened. It is empty in a record that only counts.
 	Arguments string `json:"arguments,omitempty"`
-	Fate      Fate   `json:"fate"`
-	Times     int    `json:"times"`
-	ReadOnly  bool   `json:"read_only,omitempty"`
+	// Fate is what became of the call.
+	Fate Fate `json:"fate"`
+	// Times is how many calls the record stands for.
+	Times int `json:"times"`
+	// ReadOnly reports that the call itself changes nothing.
+	ReadOnly bool `json:"read_only,omitempty"`
 }
 
 // Fate is what became of a call, or of a request.
@@ -19,13 +22,18 @@ type Fate string
 
 // The fates.
 const (
-	FateDone    Fate = "done"
-	FateFailed  Fate = "failed"
+	// FateDone is a call that was carried out.
+	FateDone Fate = "done"
+	// FateFailed is a call that answered with an error.
+	FateFailed Fate = "failed"
+	// FateNotDone is a call that is proved to have done nothing.
 	FateNotDone Fate = "not_done"
+	// FateUnknown is a call that may have taken effect.
 	FateUnknown Fate = "unknown"
 	// FateStarted is a call that became a background task.
 	FateStarted Fate = "started"
-	// FateCancelled and FateAbandoned are those of a request.
+	// FateCancelled is a request whose turn was cancelled.
 	FateCancelled Fate = "cancelled"
+	// FateAbandoned is a request whose turn failed, and was then abandoned.
 	FateAbandoned Fate = "abandoned"
 )

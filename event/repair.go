@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// Repair is how a request differs from the stored conversation.
+// Repair is how a request differs from the stored conversation, because a provider refused it as it stood.
 type Repair struct {
+	// Changes lists what was changed or left out.
 	Changes []Change `json:"repair,omitempty"`
 	// Budget, unless zero, is the size in bytes that the request must fit.
 	Budget int `json:"budget,omitempty"`
@@ -22,21 +23,35 @@ type Change string
 // The changes. What is "new" or "unanswered" is what no reply has followed.
 // "Media" are images, and files that are not text.
 const (
-	Alternate           Change = "alternate"
+	// Alternate joins messages so that the user and the model strictly take turns.
+	Alternate Change = "alternate"
+	// NoControlCharacters replaces control characters.
 	NoControlCharacters Change = "no_control_characters"
-	NoReasoning         Change = "no_reasoning"
-	FilesAsText         Change = "files_as_text"
-	NoOldMedia          Change = "no_old_media"
-	NoNewMedia          Change = "no_new_media"
-	NoMedia             Change = "no_media"
-	CallsAsText         Change = "calls_as_text"
-	NoNewResults        Change = "no_new_results"
-	NoUnanswered        Change = "no_unanswered"
-	NoLastTurn          Change = "no_last_turn"
-	NoEarlierTurns      Change = "no_earlier_turns"
-	NoSteps             Change = "no_steps"
-	NoArguments         Change = "no_arguments"
-	// NoRefusedTurn is in no entry: [TurnFailed.Refused] stands for it.
+	// NoReasoning leaves out the opaque data of the model's replies.
+	NoReasoning Change = "no_reasoning"
+	// FilesAsText writes text files into their messages.
+	FilesAsText Change = "files_as_text"
+	// NoOldMedia leaves out the media that a reply has followed.
+	NoOldMedia Change = "no_old_media"
+	// NoNewMedia leaves out the new media.
+	NoNewMedia Change = "no_new_media"
+	// NoMedia leaves out all media.
+	NoMedia Change = "no_media"
+	// CallsAsText writes calls and their results as ordinary text.
+	CallsAsText Change = "calls_as_text"
+	// NoNewResults leaves out the new results of calls.
+	NoNewResults Change = "no_new_results"
+	// NoUnanswered leaves out the unanswered messages of earlier turns.
+	NoUnanswered Change = "no_unanswered"
+	// NoLastTurn leaves out the last earlier turn that had a reply, and any between it and the open turn.
+	NoLastTurn Change = "no_last_turn"
+	// NoEarlierTurns leaves out all turns but the open one.
+	NoEarlierTurns Change = "no_earlier_turns"
+	// NoSteps leaves out all of the open turn but its first message.
+	NoSteps Change = "no_steps"
+	// NoArguments leaves the arguments out of the lists of calls that stand for what was left out.
+	NoArguments Change = "no_arguments"
+	// NoRefusedTurn leaves out a turn that was refused. It is in no event: [TurnFailed.Refused] stands for it.
 	NoRefusedTurn Change = "no_refused_turn"
 )
 

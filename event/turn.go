@@ -7,93 +7,130 @@ import (
 	"github.com/legion-go/legion/agent"
 )
 
-// TurnStarted opens a turn with the message that it answers.
+// TurnStarted says that a message has begun its turn.
 type TurnStarted struct {
+	// Turn is the turn's number. An agent's turns count from 1.
 	Turn int64 `json:"turn"`
+	// Message is the message that the turn answers.
 	Message
 }
 
-// Message is an item of an inbox's message lane, stored as JSON.
+// Type returns "turn_started".
+func (*TurnStarted) Type() string { return "turn_started" }
+
+// Message is what starts a turn: a message from a user, a parent's task, or the result of a background task.
 type Message struct {
-	Content  string            `json:"content"`
-	Images   []agent.Image     `json:"images,omitempty"`
-	Files    []agent.File      `json:"files,omitempty"`
+	// Content is the message's text.
+	Content string `json:"content"`
+	// Images are the images that came with it.
+	Images []agent.Image `json:"images,omitempty"`
+	// Files are the files that came with it.
+	Files []agent.File `json:"files,omitempty"`
+	// Metadata is what the sender attached for the turn's tools.
 	Metadata map[string]string `json:"metadata,omitempty"`
-	// Caller is whose quota the turn counts against.
+	// Caller is a digest that names whose quota the turn counts against.
 	Caller string `json:"caller,omitempty"`
 	// Trace is the W3C traceparent that the turn's spans hang from.
 	Trace string `json:"trace,omitempty"`
-	// Task is set when the message is the result of that background call.
+	// Task is the id of a background task, if the message is that task's result.
 	Task string `json:"task,omitempty"`
 }
 
 // Outcome is how a turn ended.
 type Outcome string
 
-// The outcomes. Only a sub-agent's turn ends as failed: a root's stays open,
-// for resume, until a new message abandons it.
+// The outcomes of a turn.
 const (
-	Replied   Outcome = "replied"
+	// Replied means that the turn has its result.
+	Replied Outcome = "replied"
+	// Cancelled means that someone cancelled the turn.
 	Cancelled Outcome = "cancelled"
+	// Abandoned means that the turn had failed, and that a new message has taken its place.
 	Abandoned Outcome = "abandoned"
-	Failed    Outcome = "failed"
+	// Failed ends only a sub-agent's turn. A root's turn that fails stays open, with a [TurnFailed].
+	Failed Outcome = "failed"
 )
 
-// TurnEnded closes a turn.
+// TurnEnded says that a turn is over, and gives its result.
 type TurnEnded struct {
-	Turn    int64   `json:"turn"`
+	// Turn is the turn's number.
+	Turn int64 `json:"turn"`
+	// Outcome is how it ended.
 	Outcome Outcome `json:"outcome"`
 	// Result is the reply: a JSON string, or the value that the output schema or a snippet gave.
 	Result json.RawMessage `json:"result,omitempty"`
 	// Truncated reports that the model's output limit cut Result off.
-	Truncated    bool        `json:"truncated,omitempty"`
-	Usage        agent.Usage `json:"usage,omitzero"`
-	By           string      `json:"by,omitempty"`
-	Reason       string      `json:"reason,omitempty"`
-	KeepBindings bool        `json:"keep_bindings,omitempty"`
+	Truncated bool `json:"truncated,omitempty"`
+	// Usage is what the whole turn used, with its sub-agents.
+	Usage agent.Usage `json:"usage,omitzero"`
+	// By is who cancelled the turn, if they gave a name.
+	By string `json:"by,omitempty"`
+	// Reason is why the turn was cancelled, or what it failed with.
+	Reason string `json:"reason,omitempty"`
+	// KeepBindings reports that the variables of code mode last into the next turn.
+	KeepBindings bool `json:"keep_bindings,omitempty"`
 }
 
-// TurnFailed stops a root until it is resumed, cancelled or sent a new message.
+// Type returns "turn_ended".
+func (*TurnEnded) Type() string { return "turn_ended" }
+
+// TurnFailed says that a root's turn has stopped. It stays open until it is resumed or cancelled, or a new message
+// abandons it.
 type TurnFailed struct {
-	Turn  int64  `json:"turn"`
+	// Turn is the turn's number.
+	Turn int64 `json:"turn"`
+	// Error is what it failed with.
 	Error string `json:"error"`
 	// Refused reports that a provider will not take the turn's own content.
 	// If the turn ends without a resume, later requests leave it out.
 	Refused bool `json:"refused,omitempty"`
-	// Fallback, if set, is the fallback model that refused it. The others still see the turn.
+	// Fallback, if set, is the fallback model that refused it. The other models still see the turn.
 	Fallback string `json:"fallback,omitempty"`
 }
 
-// Resumed lifts a failure or a wait to retry, and renews the turn's allowances.
+// Type returns "turn_failed".
+func (*TurnFailed) Type() string { return "turn_failed" }
+
+// Resumed says that a resume has lifted a failure or a wait to retry, and has renewed the turn's allowances.
 type Resumed struct{}
 
-// Recovered marks where a process took up an interrupted run.
+// Type returns "resumed".
+func (*Resumed) Type() string { return "resumed" }
+
+// Recovered says that a process has taken up a run that was interrupted, by a crash or by a shutdown.
 type Recovered struct {
-	// Attempt counts takeovers from dead owners since the last result. It is 0 after a handover.
-	Attempt int    `json:"attempt"`
+	// Attempt counts the takeovers after a crash since the run's last result. It is 0 after a shutdown.
+	Attempt int `json:"attempt"`
+	// Process is the id of the process that took the run up.
 	Process string `json:"process"`
-	// Interrupted lists the steps that had no result: call ids, or "model".
+	// Interrupted lists up to 100 steps that had no result: the ids of calls, or "model".
 	Interrupted []string `json:"interrupted,omitempty"`
 }
 
-// Forked follows the entries that a fork copied. Calls still open in them belong to the original.
+// Type returns "recovered".
+func (*Recovered) Type() string { return "recovered" }
+
+// Forked says that the entries before it were copied from another conversation. Calls that are still open in them
+// belong to the original.
 type Forked struct {
+	// From is the original's id.
 	From string `json:"from"`
-	Turn int64  `json:"turn"`
+	// Turn is the last turn that was copied.
+	Turn int64 `json:"turn"`
 }
 
-// Notice is news for the model, which sees it before its next request.
+// Type returns "forked".
+func (*Forked) Type() string { return "forked" }
+
+// Notice is news for the model, such as a lost task. The model sees it in its next request.
 type Notice struct {
+	// Text is what the model is told.
 	Text string `json:"text"`
-	// Settled and MadeAt are set in the news of a call that had been left in doubt.
+	// Settled describes a call that had been left in doubt, if the news is that it has been settled.
 	Settled []CallRecord `json:"settled,omitempty"`
-	MadeAt  time.Time    `json:"made_at,omitzero"`
+	// MadeAt is when that call was made.
+	MadeAt time.Time `json:"made_at,omitzero"`
 }
 
-func (*TurnStarted) Type() string { return "turn_started" }
-func (*TurnEnded) Type() string   { return "turn_ended" }
-func (*TurnFailed) Type() string  { return "turn_failed" }
-func (*Resumed) Type() string     { return "resumed" }
-func (*Recovered) Type() string   { return "recovered" }
-func (*Forked) Type() string      { return "forked" }
-func (*Notice) Type() string      { return "notice" }
+// Type returns "notice".
+func (*Notice) Type() string { return "notice" }
