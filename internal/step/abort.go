@@ -8,34 +8,49 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// Abort plans the failure of a run from its heads alone, for a run that cannot
-// be loaded or whose steps keep taking down their actor or their process.
-// The open turn stays, for resume. Descendants are those marked running.
+// Abort plans the failure of a run from its heads alone. It is for a run that cannot be loaded, or whose steps keep
+// taking down their actor or their process. The open turn stays, for a resume. descendants are the sub-agents that are
+// marked running.
 func Abort(def *Definition, root store.Head, descendants []store.Head, reason string, now time.Time) Plan {
+	reason = errorText(reason)
 	n := newNode(root.UID, root.ID, root.Name, "")
-	n.def, n.seq, n.turns = def, root.Seq, root.Turn
+	n.def = def
+	n.seq = root.Seq
+	n.lastTurn = root.Turn
 	r := &Run{root: n}
 	r.Tick(now)
-	reason = errorText(reason)
 	r.emit(n, &event.TurnFailed{Turn: root.Turn, Error: reason})
-	r.notify(journal.Delivery{Type: journal.DeliveryFailed, Error: reason})
+	r.addDelivery(journal.Delivery{Type: journal.DeliveryFailed, Error: reason})
 
-	p := r.plan
-	for _, h := range append([]store.Head{root}, descendants...) {
-		change := store.Change{UID: h.UID, Checkpoint: h.Checkpoint}
-		change.Status = store.Failed
-		if e := journal.ReadExecution(h.Execution); e != nil {
-			e.Phase = journal.PhaseFailed
-			change.Execution = e.Bytes()
-		}
-		p.Changes, p.IDs = append(p.Changes, change), append(p.IDs, h.ID)
+	rootChange := failedChange(root)
+	rootChange.Seq = n.seq
+	rootChange.Entries = n.entries
+	rootChange.LastError = reason
+
+	plan := r.plan
+	plan.addChange(root.ID, rootChange)
+	for _, head := range descendants {
+		plan.addChange(head.ID, failedChange(head))
 	}
-	p.Changes[0].Seq, p.Changes[0].Entries, p.Changes[0].LastError = n.seq, n.entries, reason
 	// What waits in the inbox gets its turn, unless trying that has just failed in the same way.
-	if (root.Messages > root.Turn || root.Signals > root.SignalsRead) && reason != root.LastError {
-		p.WakeAt = r.now
+	hasUnread := root.Messages > root.Turn || root.Signals > root.SignalsRead
+	if hasUnread && reason != root.LastError {
+		plan.WakeAt = r.now
 	}
-	p.Changed, p.Progress, p.Resting = true, true, true
-	p.Ended = []Reply{{Turn: root.Turn, Outcome: event.Failed, Reason: reason}}
-	return p
+	plan.Changed = true
+	plan.Progress = true
+	plan.Resting = true
+	plan.Ended = []Reply{{Turn: root.Turn, Outcome: event.Failed, Reason: reason}}
+	return plan
+}
+
+// failedChange returns the change that marks a head as failed, and keeps the rest of its checkpoint.
+func failedChange(head store.Head) store.Change {
+	change := store.Change{UID: head.UID, Checkpoint: head.Checkpoint}
+	change.Status = store.Failed
+	if execution := journal.ReadExecution(head.Execution); execution != nil {
+		execution.Phase = journal.PhaseFailed
+		change.Execution = execution.Bytes()
+	}
+	return change
 }

@@ -8,155 +8,168 @@ import (
 	"github.com/legion-go/legion/event"
 )
 
-// asking is how a turn stands with the agent's models.
-type asking struct {
+// modelCalls is what a turn's model calls so far mean for its next one: which model to ask, and what to change.
+type modelCalls struct {
 	// fallback names the model that has taken over, and is empty until one has.
 	fallback string
 	// passedOutage reports that a model before that one failed in a way that may pass.
 	passedOutage bool
-	// retries counts the model's failures in a row, and deferrals how often in a row the run was put off.
-	retries, deferrals int
+	// retries counts the model's failures in a row.
+	retries int
+	// deferrals counts how often in a row the run was put off.
+	deferrals int
 	// budget, unless zero, is a size in bytes that the model took after it had refused a larger one.
 	budget int
 	// summaryTries counts the summaries that were of no use.
 	summaryTries int
 	trial        trial
-	// refusal is the error that the trial is answering.
+	// refusal is the provider's error for which the trial seeks a repair.
 	refusal string
 }
 
 // isRepairing reports that the next request is part of the search for a repair.
-func (a *asking) isRepairing() bool { return len(a.trial.tried) > 0 && a.retries == 0 }
+func (m *modelCalls) isRepairing() bool { return len(m.trial.tried) > 0 && m.retries == 0 }
 
-func (n *node) applyModel(entry event.Data, at time.Time) {
-	switch e := entry.(type) {
-	case *event.ModelReplied:
-		n.modelAnswered(e.Usage)
-		n.keepRepair(e)
-		n.applyReply(e, at)
-	case *event.ModelFailed:
-		n.applyModelFailed(e)
-	case *event.ModelProbed:
-		n.modelAnswered(e.Usage)
-		n.turn.asking.trial.probe, n.turn.asking.trial.takesBare = "", true
-	case *event.ReplyRejected:
-		n.turn.corrections++
-		n.say(agent.Message{Role: agent.RoleSystem, Content: e.Reason}, spokenKind)
-	case *event.Summarized:
-		n.modelAnswered(e.Usage)
-		n.bindings = e.Bindings
-		if e.Trial {
-			n.turn.asking.trial.summary = e
-		} else {
-			n.keepSummary(e)
-		}
-	}
-}
-
-func (n *node) modelAnswered(usage agent.Usage) {
+// applyModelAnswer does what every answer of a model does: it ends a series of failures.
+func (n *node) applyModelAnswer(usage agent.Usage) {
 	n.spend(usage)
-	t := n.turn
-	n.lastError, t.retryAt, t.deferred = "", time.Time{}, false
-	t.asking.retries = 0
+	n.lastError = ""
+	n.turn.retryAt = time.Time{}
+	n.turn.deferred = false
+	n.turn.modelCalls.retries = 0
 }
 
-// applyModelFailed sets up the request that an entry says comes next. An entry
-// holds one decision, and each case below is one of them.
+// applyModelFailed sets up the request that the entry says comes next. An entry holds one decision, and each case
+// below is one of them.
 func (n *node) applyModelFailed(e *event.ModelFailed) {
 	n.spend(e.Usage)
-	t := n.turn
-	n.lastError, t.retryAt, t.deferred = e.Error, e.RetryAt, e.Deferred
-	a := &t.asking
+	n.lastError = e.Error
+	n.turn.retryAt = e.RetryAt
+	n.turn.deferred = e.Deferred
+	m := &n.turn.modelCalls
 	switch {
 	case e.Fallback != "":
-		*a = asking{fallback: e.Fallback, deferrals: a.deferrals, passedOutage: a.passedOutage || e.Cause == event.Unavailable}
-	case e.Deferred && a.fallback != "":
+		passedOutage := m.passedOutage || e.Cause == event.Unavailable
+		*m = modelCalls{fallback: e.Fallback, deferrals: m.deferrals, passedOutage: passedOutage}
+	case e.Deferred && m.fallback != "":
 		// Every model has failed. The next try begins with the first.
-		*a = asking{deferrals: a.deferrals + 1}
+		*m = modelCalls{deferrals: m.deferrals + 1}
 	case e.Deferred:
-		a.retries++
-		a.deferrals++
+		m.retries++
+		m.deferrals++
 	case e.Cause == event.SummaryCut:
-		a.summaryTries++
+		m.summaryTries++
 	case e.Cause == event.SummaryRefused:
-		a.summaryTries = mostSummaryTries
+		m.summaryTries = mostSummaryTries
 	case e.Probe != "" || e.HasRepair():
-		if e.Budget != a.trial.repair.Budget {
-			a.summaryTries = 0
+		if e.Budget != m.trial.repair.Budget {
+			m.summaryTries = 0
 		}
-		a.refusal = e.Error
-		a.trial.next(e)
+		m.refusal = e.Error
+		m.trial.next(e)
 	case e.DropImages && n.def != nil:
-		n.conversation.rewrite((*history).withoutUnansweredImages)
+		n.histories.rewrite((*history).withoutUnansweredImages)
 	default:
 		// The same request is made again.
-		a.retries++
+		m.retries++
 	}
 }
 
-// keepRepair ends the trial. The repair that got a reply holds from now on, for that model.
+// keepRepair ends the trial. If the reply needed a repair, that holds from now on for the model that replied.
 func (n *node) keepRepair(e *event.ModelReplied) {
-	a := &n.turn.asking
-	t, refusal := a.trial, a.refusal
-	a.trial, a.refusal, a.deferrals = trial{}, "", 0
+	m := &n.turn.modelCalls
+	ended := m.trial
+	refusal := m.refusal
+	m.trial = trial{}
+	m.refusal = ""
+	m.deferrals = 0
+
 	reasoningWasCause := slices.Equal(e.Changes, []event.Change{event.NoReasoning})
-	if own := n.conversation.of(e.Model); !reasoningWasCause && !own.takesNoReasoning() {
+	if own := n.histories.of(e.Model); !reasoningWasCause && !own.takesNoReasoning() {
 		own.reasoningRefusals = 0
 	}
 	if !e.HasRepair() {
 		return
 	}
-	if t.summary != nil {
-		n.keepSummary(t.summary)
+	if ended.summary != nil {
+		n.keepSummary(ended.summary)
 	}
-	a.budget = smallest(a.budget, t.ceiling)
-	if n.def == nil {
-		n.repairs = append(n.repairs, Repair{Turn: n.turns, Model: e.Model, Repair: e.Repair, Error: refusal})
-		return
+	m.budget = smallest(m.budget, ended.ceiling)
+	switch {
+	case n.def == nil:
+		// A run that is only read keeps its history whole, and lists the repair.
+		n.repairs = append(n.repairs, Repair{Turn: n.lastTurn, Model: e.Model, Repair: e.Repair, Error: refusal})
+	case n.def.model(e.Model) != nil:
+		repaired := n.histories.of(e.Model).changed(e.Changes)
+		if e.Budget > 0 && repaired.size > e.Budget {
+			repaired = repaired.withItems(fit(repaired.items(), e.Budget))
+		}
+		if reasoningWasCause {
+			repaired.reasoningRefusals++
+		}
+		n.histories.replace(e.Model, repaired)
 	}
-	if n.def.model(e.Model) == nil {
-		return
-	}
-	h := n.conversation.of(e.Model).changed(e.Changes)
-	if e.Budget > 0 && h.size > e.Budget {
-		h = h.holding(fit(h.items(), e.Budget))
-	}
-	if reasoningWasCause {
-		h.reasoningRefusals++
-	}
-	n.conversation.replace(e.Model, h)
 }
 
+// keepSummary puts a summary in place of its turns: for every model, or only for the fallback that wrote it.
 func (n *node) keepSummary(e *event.Summarized) {
 	if !e.ByFallback {
 		n.skip = e.Skip
 	}
 	switch {
 	case n.def == nil:
+		// A run that is only read keeps its history whole.
 	case e.ByFallback:
-		n.conversation.replace(e.Model, n.conversation.of(e.Model).withSummary(e))
+		n.histories.replace(e.Model, n.histories.of(e.Model).withSummary(e))
 	default:
-		n.conversation.summarize(e)
+		n.histories.summarize(e)
 	}
 }
 
-func (n *node) applyReply(e *event.ModelReplied, at time.Time) {
+func (n *node) applyModelReplied(e *event.ModelReplied, at time.Time) {
+	n.applyModelAnswer(e.Usage)
+	n.keepRepair(e)
+
 	t := n.turn
 	t.iteration++
-	t.spent.uncounted = t.spent.uncounted || e.Usage.Total() == 0
+	if e.Usage.Total() == 0 {
+		t.spent.uncounted = true
+	}
 	message := agent.Message{Role: agent.RoleAssistant, Content: e.Text, Opaque: e.Opaque, Truncated: e.Truncated}
 	for i, made := range e.Calls {
 		message.ToolCalls = append(message.ToolCalls, made.ToolCall)
-		c := n.open(made.Call, made.Name, []byte(made.Arguments), at)
+		c := n.addCall(made.Call, made.Name, []byte(made.Arguments), at)
 		c.providerID = made.ID
 		c.cutOff = e.Truncated && i == len(e.Calls)-1
 		if made.Name == runCode {
 			c.script = &script{}
 		}
-		t.step = append(t.step, c)
+		t.replyCalls = append(t.replyCalls, c)
 	}
 	t.numbered += len(e.Calls)
 	t.unanswered = len(e.Calls)
-	n.say(message, spokenKind)
-	n.conversation.replied(e.Model, e.Usage.Total())
+	n.addMessage(message)
+	n.histories.replied(e.Model, e.Usage.Total())
+}
+
+func (n *node) applyModelProbed(e *event.ModelProbed) {
+	n.applyModelAnswer(e.Usage)
+	trial := &n.turn.modelCalls.trial
+	trial.probe = ""
+	trial.takesBare = true
+}
+
+func (n *node) applyReplyRejected(e *event.ReplyRejected) {
+	n.turn.corrections++
+	n.addMessage(agent.Message{Role: agent.RoleSystem, Content: e.Reason})
+}
+
+func (n *node) applySummarized(e *event.Summarized) {
+	n.applyModelAnswer(e.Usage)
+	n.bindings = e.Bindings
+	if e.Trial {
+		n.turn.modelCalls.trial.summary = e
+	} else {
+		n.keepSummary(e)
+	}
 }

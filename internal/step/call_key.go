@@ -20,19 +20,21 @@ func (c *call) idempotencyKey() string { return cmp.Or(c.kept.Key, c.ownKey()) }
 
 func (c *call) ownKey() string { return c.node.uid.String() + "-" + c.id }
 
-// keptKey waits for a repeat of the call that left it.
+// keptKey is the key of a call that may have acted, although its model got no result. If the model makes the same call
+// again, the repeat gets this key, so that a receiver which deduplicates acts once.
 type keptKey struct {
 	event.KeptKey
-	// since is the entry that opens that call's turn.
+	// since is the number of the entry that opens the turn of the call that left the key.
 	since int64
 }
 
-// keptFor is how long the key of a call is kept that the model hears of only in a later turn.
-// Receivers commonly forget a key after a day, and by then the same call is likely a new wish.
-const keptFor = 24 * time.Hour
+// keyLifetime is how long a key is kept when the repeat can come only in a later turn. Receivers commonly forget a
+// key after a day, and by then the same call is likely to be a new wish.
+const keyLifetime = 24 * time.Hour
 
-// signature is the same for calls of one tool with the same arguments, in any order.
+// signature returns a digest that is the same for calls of one tool with the same arguments, in any order.
 func (c *call) signature() string {
+	const signatureBytes = 16
 	arguments := orEmptyObject(c.arguments)
 	if t := c.definition(); t != nil {
 		// Arguments that were read back from the journal have not been mended yet.
@@ -40,47 +42,52 @@ func (c *call) signature() string {
 			arguments = mended
 		}
 	}
+	// Decoding and encoding sorts the keys of objects.
 	decoder := json.NewDecoder(bytes.NewReader(arguments))
 	decoder.UseNumber()
 	var value any
-	if decoder.Decode(&value) == nil {
+	if err := decoder.Decode(&value); err == nil {
 		arguments = text.Marshal(value)
 	}
 	sum := sha256.Sum256(slices.Concat([]byte(c.tool+" "), arguments))
-	return fmt.Sprintf("%x", sum[:16])
+	return fmt.Sprintf("%x", sum[:signatureBytes])
 }
 
 // keepKeysOf keeps the keys that a call leaves as it ends: its own if it ended
 // in an error and may have acted, and those that its sub-agent had kept.
 func (n *node) keepKeysOf(c *call, e *event.CallEnded, at time.Time) {
+	succeeded := e.Error == "" || e.Outcome == outcome.Done
 	// A call that was run again after a doubt has only someone's word that it had not acted.
 	mayHaveActed := e.Outcome == outcome.Failed || c.kept.Key != "" || c.attempts.reruns > 0
 	switch {
 	case e.Outcome == outcome.NoAnswer:
 		n.keepUnanswered(c, at)
-	case e.Error == "", e.Outcome == outcome.Done, !mayHaveActed:
+	case succeeded || !mayHaveActed:
+		// The same call again would be a new one, with a key of its own.
 	case c.isTask:
-		n.keepKey(c, event.KeptKey{Until: at.Add(keptFor)})
+		n.keepKey(c, event.KeptKey{Until: at.Add(keyLifetime)})
 	default:
 		// A repeat hands on the key that it took, for as long as that was to be kept.
 		n.keepKey(c, event.KeptKey{Until: c.kept.Until})
 	}
 	for _, kept := range e.Keys {
-		n.addKey(keptKey{kept, c.turn.seq})
+		n.addKey(keptKey{KeptKey: kept, since: c.turn.seq})
 	}
 }
 
 // keepUnanswered leaves the key of a call that had no answer, and is not in doubt, for a resend.
 func (n *node) keepUnanswered(c *call, at time.Time) {
-	n.keepKey(c, event.KeptKey{Unanswered: true, Until: at.Add(keptFor)})
+	n.keepKey(c, event.KeptKey{Unanswered: true, Until: at.Add(keyLifetime)})
 }
 
-// keepKey leaves c's key for a repeat, on the terms that are filled in.
-func (n *node) keepKey(c *call, terms event.KeptKey) {
-	if n.def != nil && !c.onlyReads() {
-		terms.Signature, terms.Key = c.signature(), c.idempotencyKey()
-		n.addKey(keptKey{terms, c.turn.seq})
+// keepKey leaves c's key for a repeat. The caller gives Unanswered and Until.
+func (n *node) keepKey(c *call, kept event.KeptKey) {
+	if n.def == nil || c.onlyReads() {
+		return
 	}
+	kept.Signature = c.signature()
+	kept.Key = c.idempotencyKey()
+	n.addKey(keptKey{KeptKey: kept, since: c.turn.seq})
 }
 
 func (n *node) addKey(kept keptKey) {
@@ -90,15 +97,16 @@ func (n *node) addKey(kept keptKey) {
 	n.keptKeys[kept.Signature] = append(n.keptKeys[kept.Signature], kept)
 }
 
-// keyToKeep returns the key of an earlier call that c is to have, or none if it has its own. It
-// looks among the ancestors too, since a parent that tries again gives the task to a new sub-agent.
-func (r *Run) keyToKeep(c *call) event.KeptKey {
+// claimKeptKey returns the key of an earlier call that c repeats, or none if c is to have its own. It looks among the
+// ancestors too, since a parent that tries again gives the task to a new sub-agent. An ancestor's journal then
+// records that its key is taken.
+func (r *Run) claimKeptKey(c *call) event.KeptKey {
 	if hasBegun := !c.attempts.deadline.IsZero(); hasBegun {
 		return c.kept
 	}
-	for n := c.node; n != nil; n = n.caller() {
+	for n := c.node; n != nil; n = n.parentNode() {
 		if len(n.keptKeys) == 0 {
-			continue
+			continue // This spares most calls the cost of a signature.
 		}
 		if kept := n.keptKeys[c.signature()]; len(kept) > 0 {
 			oldest := kept[0].KeptKey
@@ -111,18 +119,18 @@ func (r *Run) keyToKeep(c *call) event.KeptKey {
 	return event.KeptKey{}
 }
 
-// takeKey sees to it that no other call gets a kept key.
+// takeKey drops a kept key that a call has been given, so that no other call gets it.
 func (n *node) takeKey(taken event.KeptKey) {
 	n.dropKeys(taken.Signature, func(kept keptKey) bool { return kept.Key == taken.Key })
 }
 
-// prolongKeys has the keys that were kept for a turn outlast it. It is for a turn that
-// is given up: nobody was told of its errors, and the repeat can only come in a later one.
+// prolongKeys makes the keys outlast the turn that they were kept for. It is for a turn that is given up: nobody was
+// told of its errors, and the repeat can come only in a later turn.
 func (n *node) prolongKeys(now time.Time) {
 	for _, keys := range n.keptKeys {
 		for i := range keys {
 			if keys[i].Until.IsZero() {
-				keys[i].Until = now.Add(keptFor)
+				keys[i].Until = now.Add(keyLifetime)
 			}
 		}
 	}

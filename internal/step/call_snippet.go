@@ -28,47 +28,80 @@ func (c *call) code() (args runCodeArguments) {
 	return args
 }
 
-// advanceScript opens a snippet, feeds it new results, or winds it up.
+// advanceScript opens a snippet's script, feeds it new results, or ends the snippet.
 func (r *Run) advanceScript(c *call) {
 	s := c.script
 	switch {
 	case s.ended != nil:
-		r.windUp(c)
-	case s.opened && s.fed == len(s.settled):
+		r.endSnippet(c)
+	case s.isOpen && !s.hasNewResults():
+		// The script waits for its calls.
 	case r.mayStart():
 		r.start(c, r.runScript(c))
 	}
 }
 
+func (s *script) hasNewResults() bool { return s.fed < len(s.results) }
+
+// runScript returns the effect that gives a script the results that it has not had. If the script is not open, the
+// effect opens it and gives it all of them, which replays it.
 func (r *Run) runScript(c *call) *RunScript {
-	s, n := c.script, c.node
-	e := &RunScript{Key: c.key(), Call: r.identify(c)}
-	if !s.opened {
-		code, seed := n.def.Code, fnv.New64a()
-		seed.Write([]byte(e.Call.Key))
-		e.Sandbox, e.Open = code.Sandbox, &agent.Snippet{
-			Code: c.code().Code, Tools: n.def.names, Now: c.madeAt, Seed: seed.Sum64(),
-			Bindings: n.bindings, KeepBindings: code.BindingScope != agent.ScopeIteration,
-			Timeout: code.Timeout, Memory: code.Memory, MaxCalls: code.MaxCalls, MaxBindingBytes: code.MaxBindingBytes,
-		}
+	s := c.script
+	effect := &RunScript{Key: c.key(), Call: r.callInfo(c)}
+	if !s.isOpen {
+		code := c.node.def.Code
+		effect.Sandbox = code.Sandbox
+		effect.Open = c.toSnippet()
 		if len(s.calls) == 0 {
-			e.Guard = code.Guard
+			// Code that has made a call has passed the guard already.
+			effect.Guard = code.Guard
 		}
-		s.opened, s.fed, s.made = true, 0, 0
+		s.isOpen = true
+		s.fed = 0
+		s.made = 0
 	}
-	e.Settlements, s.fed = slices.Clip(s.settled[s.fed:]), len(s.settled)
-	return e
+	effect.Settlements = slices.Clip(s.results[s.fed:])
+	s.fed = len(s.results)
+	return effect
+}
+
+// toSnippet returns what the sandbox needs to run c. Its clock and seed are the same in every replay.
+func (c *call) toSnippet() *agent.Snippet {
+	def := c.node.def
+	seed := fnv.New64a()
+	seed.Write([]byte(c.idempotencyKey()))
+	return &agent.Snippet{
+		Code:            c.code().Code,
+		Tools:           def.names,
+		Now:             c.madeAt,
+		Seed:            seed.Sum64(),
+		Bindings:        c.node.bindings,
+		KeepBindings:    def.Code.BindingScope != agent.ScopeIteration,
+		Timeout:         def.Code.Timeout,
+		Memory:          def.Code.Memory,
+		MaxCalls:        def.Code.MaxCalls,
+		MaxBindingBytes: def.Code.MaxBindingBytes,
+	}
+}
+
+// closeScript has the owner close c's script. If the snippet goes on, the script is opened anew and replayed.
+func (r *Run) closeScript(c *call) {
+	r.stop(c)
+	c.script.isOpen = false
 }
 
 // Early returns the effects that feed new results to open scripts. Those touch
 // nothing outside, so they can start before the results are committed, and the
 // calls that they make can share that commit.
 func (r *Run) Early() []Effect {
+	if r.draining {
+		return nil
+	}
 	var early []Effect
 	for _, n := range r.nodes {
 		for _, c := range n.ready {
-			if s := c.script; s != nil && s.opened && s.ended == nil && s.fed < len(s.settled) && !c.over && !c.running && !r.draining {
-				r.occupy(c)
+			if c.canBeFed() {
+				c.markInFlight()
 				early = append(early, r.runScript(c))
 			}
 		}
@@ -76,14 +109,23 @@ func (r *Run) Early() []Effect {
 	return early
 }
 
+// canBeFed reports that c is a snippet whose script is open and idle, and has results to take.
+func (c *call) canBeFed() bool {
+	if c.script == nil || c.over || c.inFlight {
+		return false
+	}
+	return c.script.isOpen && c.script.ended == nil && c.script.hasNewResults()
+}
+
+// scriptFinished records what a script did with the results that it was fed.
 func (r *Run) scriptFinished(c *call, result Result) {
 	s := c.script
-	c.node.ready = append(c.node.ready, c)
+	c.markReady()
 	progress := result.Progress
 	if result.Err != nil {
-		r.stop(c)
-		s.opened = false
-		if s.losses++; s.losses < mostLosses {
+		r.closeScript(c)
+		s.losses++
+		if s.losses < mostLosses {
 			return
 		}
 		progress = agent.Progress{Done: true, Error: "the sandbox failed: " + result.Err.Error()}
@@ -93,55 +135,81 @@ func (r *Run) scriptFinished(c *call, result Result) {
 		progress = agent.Progress{Done: true, Error: err.Error()}
 	}
 	if progress.Done {
-		r.stop(c)
-		s.opened, s.ended, s.fed = false, &progress, min(max(s.fed-progress.Unused, 0), s.fed)
+		r.closeScript(c)
+		s.ended = &progress
+		// The code never saw the results that were left over when it ended.
+		unused := min(max(progress.Unused, 0), s.fed)
+		s.fed -= unused
 	}
 }
 
-// recordCalls journals the calls that a script made, or checks them against the journal in a replay.
+// recordCalls journals the calls that a script made. In a replay, it checks them against the journal instead.
 func (r *Run) recordCalls(c *call, progress agent.Progress) error {
+	const replayed = "the snippet was run again after an interruption"
 	s := c.script
 	for _, made := range progress.Calls {
-		e := &event.CallMade{Call: c.id + "." + strconv.Itoa(s.made+1), Snippet: c.id, Tool: text.Valid(made.Tool), Sleep: made.Tool == ""}
-		if e.Sleep {
-			e.Tool, made.Arguments = sleep, text.Marshal(sleepArguments{max(made.Sleep, 0).Milliseconds()})
-		}
-		var err error
-		if e.Arguments, err = text.JSON(made.Arguments, c.node.def.Limits.JSONDepth); err != nil {
-			return fmt.Errorf("the arguments of %.64q: %w", e.Tool, err)
-		}
-		if e.Arguments == nil || string(e.Arguments) == "null" {
-			e.Arguments = json.RawMessage("{}")
+		e, err := c.entryForInnerCall(made)
+		if err != nil {
+			return err
 		}
 		if s.made >= len(s.calls) {
 			r.emit(c.node, e)
-		} else if was := s.calls[s.made]; was.tool != e.Tool || was.isSleep != e.Sleep || !bytes.Equal(was.written, e.Arguments) {
-			return fmt.Errorf("the snippet was run again after an interruption, and its call %d was %s(%s) instead of %s(%s)",
-				s.made+1, e.Tool, brief(e.Arguments), was.tool, brief(was.written))
+		} else if was := s.calls[s.made]; !was.isSameAs(e) {
+			return fmt.Errorf("%s, and its call %d was %s(%s) instead of %s(%s)",
+				replayed, s.made+1, e.Tool, brief(e.Arguments), was.tool, brief(was.written))
 		}
 		s.made++
 	}
 	if s.made < len(s.calls) && progress.Error == "" {
-		return fmt.Errorf("the snippet was run again after an interruption, and made %d calls instead of %d", s.made, len(s.calls))
+		return fmt.Errorf("%s, and made %d calls instead of %d", replayed, s.made, len(s.calls))
 	}
-	if !progress.Done && s.open == 0 && s.fed == len(s.settled) {
+	if !progress.Done && s.unanswered == 0 && !s.hasNewResults() {
 		return errors.New("the snippet waits for something that will never happen")
 	}
 	return nil
 }
 
-// windUp gives a snippet whose code has ended its result, once none of its calls is under way.
-func (r *Run) windUp(c *call) {
+// entryForInnerCall returns the entry for the next call of the snippet c.
+func (c *call) entryForInnerCall(made agent.ScriptCall) (*event.CallMade, error) {
+	e := &event.CallMade{
+		Call:    c.id + "." + strconv.Itoa(c.script.made+1),
+		Snippet: c.id,
+		Tool:    text.Valid(made.Tool),
+		Sleep:   made.Tool == "",
+	}
+	if e.Sleep {
+		e.Tool = sleep
+		made.Arguments = text.Marshal(sleepArguments{Milliseconds: max(made.Sleep, 0).Milliseconds()})
+	}
+	var err error
+	if e.Arguments, err = text.JSON(made.Arguments, c.node.def.Limits.JSONDepth); err != nil {
+		return nil, fmt.Errorf("the arguments of %.64q: %w", e.Tool, err)
+	}
+	if e.Arguments == nil || string(e.Arguments) == "null" {
+		e.Arguments = json.RawMessage("{}")
+	}
+	return e, nil
+}
+
+func (c *call) isSameAs(e *event.CallMade) bool {
+	return c.tool == e.Tool && c.isSleep == e.Sleep && bytes.Equal(c.written, e.Arguments)
+}
+
+// endSnippet gives a snippet whose code has ended its result, once none of its calls is under way.
+func (r *Run) endSnippet(c *call) {
 	s := c.script
 	underWay := false
 	for _, inner := range s.calls {
 		switch {
 		case inner.over || inner.detached || inner.inDoubt():
-		case inner.running || inner.childID != "" || inner.attempts.open:
+			// The call has ended, or it outlives the snippet.
+		case inner.inFlight || inner.childID != "" || inner.attempts.open:
 			underWay = true
 		case inner.wait != nil || inner.isSleep || inner.mayHaveRun() || s.ended.Error != "":
+			// The snippet does not stay for a wait or a retry, and code that threw starts no further call.
 			r.refuse(inner, "not run: the snippet had ended")
 		default:
+			// The code made the call and did not await it. It has yet to start.
 			underWay = true
 		}
 	}

@@ -15,36 +15,50 @@ import (
 
 // scriptResult returns what the model is told of a snippet that has ended.
 func (c *call) scriptResult() event.CallEnded {
-	s, n := c.script, c.node
-	p := *s.ended
+	s := c.script
 	var e event.CallEnded
-	e.Set, e.Unset = n.changedBindings(p.Bindings)
+	e.Set, e.Unset = c.node.changedBindings(s.ended.Bindings)
 	log := ""
-	if p.Log != "" {
-		log = "\n\nLog:\n" + text.Valid(p.Log)
+	if s.ended.Log != "" {
+		log = "\n\nLog:\n" + text.Valid(s.ended.Log)
 	}
-	if p.Error == "" {
-		out, err := n.def.Limits.Clean(agent.Output{Value: p.Result})
-		if err == nil && c.code().Final {
-			e.Final, err = n.def.finalOf(out.Value)
-		}
-		if err == nil {
-			e.Value = out.Value
-			rest := s.unfinished()
-			if e.Final != nil && s.missedAFailure() {
-				// Its reply was written in the belief that all would go well.
-				e.Final = nil
-				rest += "\n\nThe turn has not ended, and the user has not seen that result. Await every call, and say what really happened."
-			}
-			if rest += log; rest != "" || out.Value == nil {
-				e.Value = text.Marshal(cmp.Or(text.Plain(out.Value), "(no result)") + rest)
-			}
-			return e
-		}
-		p.Error = err.Error()
+	value, final, err := c.scriptValue()
+	if err != nil {
+		e.Error = errorText(err.Error()) + s.listAllCalls() + log
+		return e
 	}
-	e.Error = errorText(p.Error) + s.account() + log
+
+	notes := s.listUnreportedCalls()
+	if final != nil && s.missedAFailure() {
+		// The reply was written in the belief that all would go well.
+		final = nil
+		notes += "\n\nThe turn has not ended, and the user has not seen that result. " +
+			"Await every call, and say what really happened."
+	}
+	notes += log
+	e.Final = final
+	e.Value = value
+	if notes != "" || value == nil {
+		e.Value = text.Marshal(cmp.Or(text.Plain(value), "(no result)") + notes)
+	}
 	return e
+}
+
+// scriptValue returns the value of a snippet's code and, if the snippet was to end the turn, the turn's result.
+func (c *call) scriptValue() (value, final json.RawMessage, err error) {
+	ended := c.script.ended
+	if ended.Error != "" {
+		return nil, nil, errors.New(ended.Error)
+	}
+	def := c.node.def
+	out, err := def.Limits.Clean(agent.Output{Value: ended.Result})
+	if err != nil {
+		return nil, nil, err
+	}
+	if c.code().Final {
+		final, err = def.finalOf(out.Value)
+	}
+	return out.Value, final, err
 }
 
 // finalOf returns a snippet's result as the turn's.
@@ -62,13 +76,16 @@ func (d *Definition) finalOf(result json.RawMessage) (json.RawMessage, error) {
 	return final, nil
 }
 
+// changedBindings returns how the variables that a snippet kept differ from n's. If kept is nil, nothing changes.
 func (n *node) changedBindings(kept map[string]json.RawMessage) (set map[string]json.RawMessage, unset []string) {
 	if kept == nil {
 		return nil, nil
 	}
 	set = map[string]json.RawMessage{}
-	for name, value := range kept {
-		if value, err := text.JSON(value, n.def.Limits.JSONDepth); err == nil && value != nil && !bytes.Equal(value, n.bindings[name]) {
+	for name, raw := range kept {
+		value, err := text.JSON(raw, n.def.Limits.JSONDepth)
+		isUsable := err == nil && value != nil
+		if isUsable && !bytes.Equal(value, n.bindings[name]) {
 			set[name] = value
 		}
 	}
@@ -81,35 +98,37 @@ func (n *node) changedBindings(kept map[string]json.RawMessage) (set map[string]
 	return set, unset
 }
 
-// account lists a failed snippet's calls, so that the model does not repeat them.
-func (s *script) account() string {
+// listAllCalls lists the calls of a snippet that failed, so that the model does not repeat them.
+func (s *script) listAllCalls() string {
 	return s.list("The snippet had made these calls. "+doNotRepeat, s.calls)
 }
 
-// unfinished lists the calls of a snippet that succeeded, where its result may not tell of them.
-func (s *script) unfinished() string {
-	if s.ended.Unhandled > 0 {
-		return fmt.Sprintf("\n\n%d error(s) were thrown that nothing awaited or caught.", s.ended.Unhandled) + s.account()
-	}
-	if s.didPartOfItsWork() {
+// listUnreportedCalls lists the calls of a snippet that succeeded, where its result may not tell of them.
+func (s *script) listUnreportedCalls() string {
+	switch {
+	case s.ended.Unhandled > 0:
+		thrown := fmt.Sprintf("\n\n%d error(s) were thrown that nothing awaited or caught.", s.ended.Unhandled)
+		return thrown + s.listAllCalls()
+	case s.didPartOfItsWork():
 		// The code may have caught the error and said only that it failed.
-		return s.account()
+		return s.listAllCalls()
+	default:
+		return s.list("The snippet did not wait for these calls:", s.unseen())
 	}
-	return s.list("The snippet did not wait for these calls:", s.unseen())
 }
 
 // didPartOfItsWork reports that one call failed, and that another took effect or may have.
 func (s *script) didPartOfItsWork() bool {
 	acted := func(r event.CallRecord) bool { return !isHarmless(r) && r.Fate != event.FateFailed }
-	threw := func(settled agent.Settlement) bool { return settled.Error != "" }
-	return slices.ContainsFunc(s.settled, threw) && slices.ContainsFunc(recordsOf(s.calls), acted)
+	threw := func(result agent.Settlement) bool { return result.Error != "" }
+	return slices.ContainsFunc(s.results, threw) && slices.ContainsFunc(recordsOf(s.calls), acted)
 }
 
 // unseen returns the calls whose results the code ended without.
 func (s *script) unseen() []*call {
 	seen := map[int]bool{}
-	for _, settled := range s.settled[:s.fed] {
-		seen[settled.Index] = true
+	for _, result := range s.results[:s.fed] {
+		seen[result.Index] = true
 	}
 	return slices.DeleteFunc(slices.Clone(s.calls), func(c *call) bool { return seen[c.index] })
 }
@@ -129,8 +148,8 @@ func (s *script) list(title string, calls []*call) string {
 		return ""
 	}
 	results := map[int]agent.Settlement{}
-	for _, settled := range s.settled {
-		results[settled.Index] = settled
+	for _, result := range s.results {
+		results[result.Index] = result
 	}
 	lines := func(calls []*call) (all string) {
 		for _, c := range calls {
@@ -138,14 +157,16 @@ func (s *script) list(title string, calls []*call) string {
 		}
 		return all
 	}
-	// Where a long run of calls stopped matters as much as where it began.
-	const each = 50
-	if len(calls) <= 2*each {
+	// Where a long series of calls stopped matters as much as where it began.
+	const atEachEnd = 50
+	if len(calls) <= 2*atEachEnd {
 		return "\n\n" + title + lines(calls)
 	}
-	middle := calls[each : len(calls)-each]
+	first := calls[:atEachEnd]
+	middle := calls[atEachEnd : len(calls)-atEachEnd]
+	last := calls[len(calls)-atEachEnd:]
 	between := listing(fmt.Sprintf("\n… and %d more:", len(middle)), condense(recordsOf(middle), gapBytes))
-	return "\n\n" + title + lines(calls[:each]) + between + "\n… up to:" + lines(calls[len(calls)-each:])
+	return "\n\n" + title + lines(first) + between + "\n… up to:" + lines(last)
 }
 
 func (c *call) describeResult(result agent.Settlement) string {

@@ -11,97 +11,133 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
 )
 
-// delegate hands c to a new sub-agent, once there is a place for one.
+// delegate hands c to a new sub-agent, once there is a slot for one.
 func (r *Run) delegate(c *call, def *Definition) {
 	n := c.node
 	var args struct {
 		Task string `json:"task"`
 	}
-	switch err := json.Unmarshal(c.arguments, &args); {
-	case err != nil:
+	if err := json.Unmarshal(c.arguments, &args); err != nil {
 		r.refuse(c, err.Error())
-	case n.depth >= def.Limits.SubAgentDepth:
-		r.refuse(c, fmt.Sprintf("not run: sub-agents may nest only %d deep. Do the task yourself.", def.Limits.SubAgentDepth))
-	case r.mayStart() && n.agents.enter(c, n.def.MaxSubAgents):
-		uid := c.childUID()
-		child := newNode(uid, def.Name+"-"+uid.String(), def.Name, n.id)
-		child.def, child.isNew = def, true
-		r.nodes = append(r.nodes, child)
-		r.emit(n, &event.ChildStarted{Call: c.id, AgentID: child.id})
-		adopt(c, child)
-		r.emit(child, &event.TurnStarted{Turn: 1, Message: event.Message{Content: args.Task, Metadata: c.turn.metadata, Trace: c.turn.trace}})
+		return
 	}
+	if most := def.Limits.SubAgentDepth; n.depth >= most {
+		r.refuse(c, fmt.Sprintf("not run: sub-agents may nest only %d deep. Do the task yourself.", most))
+		return
+	}
+	if !r.mayStart() {
+		return
+	}
+	if n.subAgentSlots.take(c, n.def.MaxSubAgents) {
+		r.startSubAgent(c, def, args.Task)
+	}
+}
+
+func (r *Run) startSubAgent(c *call, def *Definition, task string) {
+	uid := c.childUID()
+	child := newNode(uid, def.Name+"-"+uid.String(), def.Name, c.node.id)
+	child.def = def
+	child.isNew = true
+	r.nodes = append(r.nodes, child)
+	r.emit(c.node, &event.ChildStarted{Call: c.id, AgentID: child.id})
+	linkSubAgent(c, child)
+	message := event.Message{Content: task, Metadata: c.turn.metadata, Trace: c.turn.trace}
+	r.emit(child, &event.TurnStarted{Turn: 1, Message: message})
+}
+
+// subAgentLost ends a call whose sub-agent a load did not find.
+func (r *Run) subAgentLost(c *call) {
+	reason := fmt.Sprintf("the record of sub-agent %s is gone", c.childID)
+	r.warn(c.node, "sub-agent lost", reason)
+	r.failAs(c, outcome.NoAnswer, reason)
 }
 
 // childUID derives a version 7 UUID from the call and the time that it was made.
 func (c *call) childUID() uuid.UUID {
+	// Such a UUID begins with 48 bits of milliseconds, 4 of its version and 12 that order UUIDs of the same time.
+	const (
+		timeShift = 16
+		version7  = 0x7000
+		orderMask = 0xfff
+	)
 	uid := uuid.NewSHA1(c.node.uid, []byte(c.id))
-	// The 12 bits after the version keep siblings in the order of their calls.
-	binary.BigEndian.PutUint64(uid[:], uint64(c.madeAt.UnixMilli())<<16|0x7000|uint64(c.index&0xfff))
+	madeAt := uint64(c.madeAt.UnixMilli())
+	order := uint64(c.index & orderMask)
+	binary.BigEndian.PutUint64(uid[:], madeAt<<timeShift|version7|order)
 	return uid
 }
 
-// adopt links a sub-agent to the call that it answers.
-func adopt(c *call, child *node) {
+// linkSubAgent links a sub-agent to the call that it answers.
+func linkSubAgent(c *call, child *node) {
 	parent := c.node
-	if c.lane == nil {
-		c.lane = &parent.agents
-		c.lane.active++
+	if c.slot == nil {
+		// After a load the sub-agent is already running, so it gets a slot whatever the limit.
+		c.slot = &parent.subAgentSlots
+		c.slot.taken++
 	}
-	child.delegated, child.depth = c, parent.depth+1
+	child.parentCall = c
+	child.depth = parent.depth + 1
 	parent.children = append(parent.children, child)
 }
 
-// caller returns the agent that waits for n's answer, or nil.
-func (n *node) caller() *node {
-	if n.delegated == nil {
+// parentNode returns the agent that waits for n's answer, or nil.
+func (n *node) parentNode() *node {
+	if n.parentCall == nil {
 		return nil
 	}
-	return n.delegated.node
+	return n.parentCall.node
 }
 
+// child returns the sub-agent that is answering c, or nil.
 func (c *call) child() *node {
 	for _, child := range c.node.children {
-		if child.delegated == c {
+		if child.parentCall == c {
 			return child
 		}
 	}
 	return nil
 }
 
-// report gives the outcome of a sub-agent's turn to its parent.
-func (r *Run) report(child *node, e event.TurnEnded) {
-	c := child.delegated
+// reportToParent ends the parent's call with the outcome of its sub-agent's turn.
+func (r *Run) reportToParent(child *node, e event.TurnEnded) {
+	c := child.parentCall
 	if c == nil {
 		return
 	}
-	child.delegated = nil
+	child.parentCall = nil
 	c.node.children = slices.DeleteFunc(c.node.children, func(n *node) bool { return n == child })
-	ended := event.CallEnded{Output: agent.Output{Value: e.Result}, Usage: child.usage, Calls: child.effects(), Keys: child.keysToPassOn()}
+	ended := event.CallEnded{
+		Output: agent.Output{Value: e.Result},
+		Usage:  child.usage,
+		Calls:  child.changingCalls(),
+		Keys:   child.keysToPassOn(),
+	}
 	if e.Outcome != event.Replied {
 		ended.Error = fmt.Sprintf("sub-agent %s %s: %s", child.name, e.Outcome, e.Reason)
 	}
 	if e.Truncated {
-		// As an error, so that a snippet cannot take it for a whole answer either.
+		// This is an error, so that a snippet cannot take it for a whole answer either.
+		const cutOff = "sub-agent %s did its work, but its answer was cut off at the output limit. It began:\n%s"
 		ended.Value = nil
-		ended.Error = fmt.Sprintf("sub-agent %s did its work, but its answer was cut off at the output limit. It began:\n%s", child.name, text.Plain(e.Result))
+		ended.Error = fmt.Sprintf(cutOff, child.name, text.Plain(e.Result))
 	}
 	r.end(c, ended)
 }
 
-// passedOnBytes bounds the calls of a sub-agent that its parent is told of one by one.
-const passedOnBytes = 4 * gapBytes
+// subAgentCallsBytes bounds the calls of a sub-agent that its parent is told of one by one.
+const subAgentCallsBytes = 4 * gapBytes
 
-// effects returns what a sub-agent and its descendants did, or may have done.
-func (n *node) effects() []event.CallRecord {
-	records := effectsIn(recordsIn(n.conversation.shared.items()))
+// changingCalls returns the calls of a sub-agent and its descendants that changed something, or may have.
+func (n *node) changingCalls() []event.CallRecord {
+	records := withoutHarmless(recordsIn(n.histories.shared.items()))
 	for i := range records {
 		records[i].Agent = cmp.Or(records[i].Agent, n.name)
 	}
-	return condense(records, passedOnBytes)
+	return condense(records, subAgentCallsBytes)
 }
 
 // openUsage returns what n's open sub-agents have spent so far.

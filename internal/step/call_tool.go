@@ -11,9 +11,29 @@ import (
 	"github.com/legion-go/legion/internal/text"
 )
 
-// identify returns what c's effects read from their context.
-func (r *Run) identify(c *call) agent.Call {
+// callInfo returns what c's effects read from their context, with agent.CallFrom.
+func (r *Run) callInfo(c *call) agent.Call {
 	return agent.Call{Key: c.idempotencyKey(), AgentID: c.node.id, RootID: r.root.id, Metadata: c.turn.metadata}
+}
+
+// beginTool starts a call of an ordinary tool, unless that could repeat an effect or a person must approve it first.
+func (r *Run) beginTool(c *call, t *tool) {
+	isNew := !c.detached && !c.mayHaveRun()
+	if c.mayHaveRun() && !c.isRepeatable() {
+		r.refuse(c, "the tool is no longer declared safe to repeat")
+		return
+	}
+	if isNew && r.isBarred(c.tool) {
+		r.refuse(c, "not run: an earlier call of this tool may have taken effect, and a person must settle that first")
+		return
+	}
+	if !c.approved {
+		if needs, reason := t.needsApproval(c.arguments); needs {
+			r.askApproval(c, t, reason)
+			return
+		}
+	}
+	r.startTool(c, t)
 }
 
 // definition returns c's tool, or nil if this process does not define it.
@@ -38,23 +58,29 @@ func (c *call) isRepeatable() bool {
 	return guarantee == agent.GuaranteeReadOnly || guarantee == agent.GuaranteeAtLeastOnce
 }
 
-// startTool begins an attempt at c, once there is a place for it.
+// startTool begins an attempt at c, once there is a slot for it. A background task needs none.
 func (r *Run) startTool(c *call, t *tool) {
-	n := c.node
-	becomesTask := t.Background && n == r.root && !c.detached
-	needsPlace := !becomesTask && !c.isTask
-	if !r.mayStart() || (needsPlace && !n.tools.enter(c, n.def.MaxParallelCalls)) {
+	if !r.mayStart() {
 		return
+	}
+	n := c.node
+	// A sub-agent has no later turn for a task's result, so it waits for the call.
+	becomesTask := t.Background && n == r.root && !c.detached
+	if needsSlot := !becomesTask && !c.isTask; needsSlot {
+		if !n.toolSlots.take(c, n.def.MaxParallelCalls) {
+			return
+		}
 	}
 	var deadline time.Time
 	if t.Guarantee != agent.GuaranteeReadOnly {
 		deadline = r.now.Add(t.Timeout)
-		r.emit(n, &event.CallStarted{Call: c.id, Deadline: deadline, Repeats: r.keyToKeep(c)})
+		repeats := r.claimKeptKey(c)
+		r.emit(n, &event.CallStarted{Call: c.id, Deadline: deadline, Repeats: repeats})
 	}
 	if becomesTask {
 		r.emit(n, &event.TaskStarted{Call: c.id, Tool: c.tool})
 	}
-	r.start(c, &RunTool{Key: c.key(), Tool: &t.Tool, Call: r.identify(c), Arguments: c.arguments, Deadline: deadline})
+	r.start(c, &RunTool{Key: c.key(), Tool: &t.Tool, Call: r.callInfo(c), Arguments: c.arguments, Deadline: deadline})
 }
 
 func (r *Run) toolFinished(c *call, result Result) {
@@ -65,6 +91,7 @@ func (r *Run) toolFinished(c *call, result Result) {
 	r.succeed(c, result.Output)
 }
 
+// succeed ends c with its output. If that cannot be stored, c ends with an error that says that it was carried out.
 func (r *Run) succeed(c *call, out agent.Output) {
 	out, err := r.root.def.Limits.Clean(out)
 	if err != nil {
@@ -76,6 +103,22 @@ func (r *Run) succeed(c *call, out agent.Output) {
 
 // Clean makes the output of a call that succeeded fit to be stored.
 func (l Limits) Clean(out agent.Output) (agent.Output, error) {
+	const carriedOut = "the call was carried out, but its result"
+	if size := sizeOfOutput(out); size > l.ResultBytes {
+		return agent.Output{}, fmt.Errorf("%s of %d bytes is over the limit of %d", carriedOut, size, l.ResultBytes)
+	}
+	value, err := text.JSON(out.Value, l.JSONDepth)
+	if err != nil {
+		return agent.Output{}, fmt.Errorf("%s cannot be used: %w", carriedOut, err)
+	}
+	files, err := media.Clean(out.Files)
+	if err != nil {
+		return agent.Output{}, fmt.Errorf("%s cannot be used: %w", carriedOut, err)
+	}
+	return agent.Output{Value: value, Images: out.Images, Files: files}, nil
+}
+
+func sizeOfOutput(out agent.Output) int {
 	size := len(out.Value)
 	for _, image := range out.Images {
 		size += len(image.Data) + len(image.URL)
@@ -83,16 +126,5 @@ func (l Limits) Clean(out agent.Output) (agent.Output, error) {
 	for _, file := range out.Files {
 		size += len(file.Data)
 	}
-	if size > l.ResultBytes {
-		return agent.Output{}, fmt.Errorf("the call was carried out, but its result of %d bytes is over the limit of %d", size, l.ResultBytes)
-	}
-	value, err := text.JSON(out.Value, l.JSONDepth)
-	if err != nil {
-		return agent.Output{}, fmt.Errorf("the call was carried out, but its result cannot be used: %w", err)
-	}
-	files, err := media.Clean(out.Files)
-	if err != nil {
-		return agent.Output{}, fmt.Errorf("the call was carried out, but its result cannot be used: %w", err)
-	}
-	return agent.Output{Value: value, Images: out.Images, Files: files}, nil
+	return size
 }

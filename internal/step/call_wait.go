@@ -14,38 +14,40 @@ import (
 	"github.com/legion-go/legion/internal/journal"
 )
 
-func (r *Run) startWait(c *call, w event.WaitStarted) {
+// startWait stops c until its request is settled. The caller gives the kind of wait, and any reason and time.
+func (r *Run) startWait(c *call, started event.WaitStarted) {
 	n := c.node
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", n.uid, n.seq))
-	w.Call, w.Tool, w.Request = c.id, c.tool, fmt.Sprintf("req_%x", sum[:6])
-	if mended := shown(c.arguments); !bytes.Equal(mended, shown(c.written)) {
-		// Whoever shows the request has no schema to mend them by.
-		w.Arguments = mended
+	started.Call = c.id
+	started.Tool = c.tool
+	started.Request = n.nextRequestID()
+	if mended := displayJSON(c.arguments); !bytes.Equal(mended, displayJSON(c.written)) {
+		// Whoever shows the request has no schema to mend the arguments by.
+		started.Arguments = mended
 	}
-	r.emit(n, &w)
+	r.emit(n, &started)
 	if c.snippet != nil && c.snippet.script.ended != nil {
-		n.ready = append(n.ready, c.snippet)
+		// The snippet's code has ended, and this may have been its last call under way.
+		c.snippet.markReady()
 	}
 	// A person is needed, unless a timer or a reconciler may settle it first.
-	if w.Kind == agent.WaitApproval || w.Until.IsZero() {
-		r.announced = append(r.announced, c)
+	if started.Kind == agent.WaitApproval || started.Until.IsZero() {
+		r.newRequests = append(r.newRequests, c)
 	}
 }
 
-// awaitApproval reports whether c now waits for approval.
-func (r *Run) awaitApproval(c *call, t *tool) bool {
-	if c.approved {
-		return false
+// nextRequestID derives the id of a request from its place in the journal.
+func (n *node) nextRequestID() string {
+	const idBytes = 6
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", n.uid, n.seq))
+	return fmt.Sprintf("req_%x", sum[:idBytes])
+}
+
+func (r *Run) askApproval(c *call, t *tool, reason string) {
+	started := event.WaitStarted{Kind: agent.WaitApproval, Reason: reason}
+	if t.ApprovalTimeout > 0 {
+		started.Until = r.now.Add(t.ApprovalTimeout)
 	}
-	needs, reason := t.needsApproval(c.arguments)
-	if needs {
-		w := event.WaitStarted{Kind: agent.WaitApproval, Reason: reason}
-		if t.ApprovalTimeout > 0 {
-			w.Until = r.now.Add(t.ApprovalTimeout)
-		}
-		r.startWait(c, w)
-	}
-	return needs
+	r.startWait(c, started)
 }
 
 // sleepArguments is how a call of sleep is journaled.
@@ -53,20 +55,22 @@ type sleepArguments struct {
 	Milliseconds int64 `json:"ms"`
 }
 
+// startTimer has a snippet's call of sleep wait. The time counts from when the call was made.
 func (r *Run) startTimer(c *call) {
 	var args sleepArguments
 	if err := json.Unmarshal(c.arguments, &args); err != nil {
 		r.refuse(c, err.Error())
 		return
 	}
-	r.startWait(c, event.WaitStarted{Kind: agent.WaitTimer, Until: c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)})
+	until := c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)
+	r.startWait(c, event.WaitStarted{Kind: agent.WaitTimer, Until: until})
 }
 
 // fireTimers acts on the waits of some kinds that are due by a time, earliest first.
 func (r *Run) fireTimers(n *node, by time.Time, kinds ...agent.WaitKind) {
 	var due []*call
 	for c := range n.timed {
-		if !c.running && !c.wait.due.After(by) && slices.Contains(kinds, c.wait.Kind) {
+		if !c.inFlight && !c.wait.due.After(by) && slices.Contains(kinds, c.wait.Kind) {
 			due = append(due, c)
 		}
 	}
@@ -85,6 +89,7 @@ func (r *Run) fireTimers(n *node, by time.Time, kinds ...agent.WaitKind) {
 	}
 }
 
+// settle gives a person's decision to the call that waits for it, in whichever agent of the run.
 func (r *Run) settle(s *journal.Settlement) {
 	for _, n := range r.nodes {
 		if c := n.waits[s.Request]; c != nil && c.wait.Kind == s.Decision.Settles() {
@@ -92,13 +97,20 @@ func (r *Run) settle(s *journal.Settlement) {
 			return
 		}
 	}
-	r.warn(r.root, "decision came too late", fmt.Sprintf("%s of %s by %q: the request was already over", s.Decision, s.Request, s.By))
+	cause := fmt.Sprintf("%s of %s by %q: the request was already over", s.Decision, s.Request, s.By)
+	r.warn(r.root, "decision came too late", cause)
 }
 
-// decide ends c's wait. An approval or a retry leaves the call to run.
+// decide ends c's wait. After an approval or a retry the call runs, and any other decision ends it.
 func (r *Run) decide(c *call, s journal.Settlement) {
 	r.stop(c)
-	r.emit(c.node, &event.WaitEnded{Call: c.id, Request: c.wait.Request, Decision: s.Decision, By: s.By, Reason: s.Reason})
+	r.emit(c.node, &event.WaitEnded{
+		Call:     c.id,
+		Request:  c.wait.Request,
+		Decision: s.Decision,
+		By:       s.By,
+		Reason:   s.Reason,
+	})
 	because := ""
 	if s.Reason != "" {
 		because = ": " + s.Reason

@@ -16,7 +16,12 @@ import (
 
 // Limits are the bounds that hold for every agent of a runtime. None is zero.
 type Limits struct {
-	ResultBytes, JSONDepth, SubAgentDepth int
+	// ResultBytes bounds a tool's result and a model's reply.
+	ResultBytes int
+	// JSONDepth bounds how deep arguments and results nest.
+	JSONDepth int
+	// SubAgentDepth bounds how deep sub-agents nest.
+	SubAgentDepth int
 }
 
 // Definition is an agent with its defaults filled in and its schemas compiled.
@@ -24,9 +29,13 @@ type Definition struct {
 	agent.Agent
 	Limits Limits
 
+	// models holds the agent's model, and then its fallbacks.
 	models []*Model
-	tools  map[string]*tool
-	names  []string
+	// tools holds, by name, all that the agent can call.
+	tools map[string]*tool
+	// names lists the keys of tools, in the order in which they were defined.
+	names []string
+	// output is the compiled OutputSchema, or nil.
 	output *schema.Schema
 	// request holds the parts of a model request that never change.
 	request agent.Request
@@ -72,12 +81,16 @@ func Compile(agents []*agent.Agent, setting Setting) (*Catalog, error) {
 	return catalog, errors.Join(c.errs...)
 }
 
+// compiler holds what one call of Compile has found so far.
 type compiler struct {
 	Setting
+	// compiled lists the definitions in the order in which they were reached.
 	compiled []*Definition
-	done     map[*agent.Agent]*Definition
-	named    map[string]bool
-	errs     []error
+	// done has the same definitions by their source, so that agents can list each other.
+	done map[*agent.Agent]*Definition
+	// named holds the names that are taken.
+	named map[string]bool
+	errs  []error
 }
 
 // report notes each error of a joined one on a line of its own.
@@ -107,7 +120,7 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 		c.report(where, fmt.Errorf("it delivers to %q, but the channels are %q", a.DeliverTo, c.Channels))
 	}
 	c.report(where, d.check())
-	c.report(where, d.chainModels(c.Prices))
+	c.report(where, d.addModels(c.Prices))
 	c.report(where, d.fillDefaults())
 	c.addTools(d, where)
 	d.describe()
@@ -115,6 +128,7 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 	return d
 }
 
+// check reports what is wrong with the agent's name, output schema and code mode. It compiles the output schema too.
 func (d *Definition) check() error {
 	errs := []error{CheckName(d.Name)}
 	if d.OutputSchema != nil {
@@ -164,4 +178,38 @@ func (d *Definition) fillDefaults() error {
 			defaults.Fill("Code.MaxBindingBytes", &code.MaxBindingBytes, 10<<20))
 	}
 	return errors.Join(errs...)
+}
+
+// subAgent returns d's own sub-agent of a name, or nil. d may be nil.
+func (d *Definition) subAgent(name string) *Definition {
+	if d == nil || d.tools[name] == nil {
+		return nil
+	}
+	return d.tools[name].subAgent
+}
+
+// find looks for a name among d's sub-agents, at any depth.
+func (d *Definition) find(name string) *Definition {
+	if d == nil {
+		return nil
+	}
+	for _, parent := range d.tree() {
+		if found := parent.subAgent(name); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// tree returns d and its sub-agents at any depth, each once.
+func (d *Definition) tree() []*Definition {
+	tree := []*Definition{d}
+	for i := 0; i < len(tree); i++ {
+		for _, name := range tree[i].names {
+			if sub := tree[i].subAgent(name); sub != nil && !slices.Contains(tree, sub) {
+				tree = append(tree, sub)
+			}
+		}
+	}
+	return tree
 }

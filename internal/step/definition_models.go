@@ -45,34 +45,39 @@ func (d *Definition) model(name string) *Model {
 	return nil
 }
 
-// chainModels checks the agent's model and its fallbacks, and names and prices them.
-func (d *Definition) chainModels(prices map[string]agent.Price) error {
+// addModels checks the agent's model and its fallbacks, and names and prices them.
+func (d *Definition) addModels(prices map[string]agent.Price) error {
 	var errs []error
 	for i, given := range append([]agent.Model{d.Model}, d.Fallback...) {
-		if given == nil && i == 0 {
+		switch {
+		case given == nil && i == 0:
 			errs = append(errs, errors.New("it has no model"))
-			continue
-		}
-		if given == nil {
+		case given == nil:
 			errs = append(errs, fmt.Errorf("fallback %d is nil", i))
-			continue
+		default:
+			m, err := newModel(given, prices)
+			errs = append(errs, err)
+			d.addModel(m, i)
 		}
-		m, err := newModel(given, prices)
-		errs = append(errs, err)
-		m.isFallback = i > 0
-		if m.isFallback && m.Name == "" {
-			m.Name = fmt.Sprintf("fallback %d", i)
-		} else if d.model(m.Name) != nil {
-			m.Name = fmt.Sprintf("%s (fallback %d)", m.Name, i)
-		}
-		if len(d.models) > 0 {
-			d.models[len(d.models)-1].next = m
-		}
-		d.models = append(d.models, m)
 	}
 	return errors.Join(errs...)
 }
 
+// addModel adds the model that has a position among the agent's, under a name that none of the others has.
+func (d *Definition) addModel(m *Model, position int) {
+	m.isFallback = position > 0
+	if m.isFallback && m.Name == "" {
+		m.Name = fmt.Sprintf("fallback %d", position)
+	} else if d.model(m.Name) != nil {
+		m.Name = fmt.Sprintf("%s (fallback %d)", m.Name, position)
+	}
+	if len(d.models) > 0 {
+		d.models[len(d.models)-1].next = m
+	}
+	d.models = append(d.models, m)
+}
+
+// newModel asks a model for its name and its price, if it has those methods. It returns a model even with an error.
 func newModel(given agent.Model, prices map[string]agent.Price) (*Model, error) {
 	m := &Model{Model: given}
 	if named, ok := given.(interface{ Identity() (string, string) }); ok {
@@ -110,7 +115,8 @@ func checkPrice(p agent.Price) error {
 
 func isAmount(dollars float64) bool { return dollars >= 0 && dollars <= math.MaxInt32 }
 
-// checkCostLimit refuses a limit on cost that a model of the agent, or of a sub-agent, would slip past.
+// checkCostLimit refuses a limit on cost that could not be kept, because a model of the agent or of a sub-agent has
+// no price.
 func (d *Definition) checkCostLimit() error {
 	if !isAmount(d.MaxTurnCost) {
 		return fmt.Errorf("MaxTurnCost is %v, but must be a number of dollars, zero or more", d.MaxTurnCost)
@@ -118,12 +124,13 @@ func (d *Definition) checkCostLimit() error {
 	if d.MaxTurnCost == 0 {
 		return nil
 	}
+	const noPrice = "max_turn_cost cannot be kept, since the model %q of agent %q has no known price: " +
+		"give it one under prices (Config.Prices in Go)"
 	var errs []error
 	for _, reached := range d.tree() {
 		for _, m := range reached.models {
 			if m.price == nil {
-				errs = append(errs, fmt.Errorf("max_turn_cost cannot be kept, since the model %q of agent %q has no known price: "+
-					"give it one under prices (Config.Prices in Go)", m.Name, reached.Name))
+				errs = append(errs, fmt.Errorf(noPrice, m.Name, reached.Name))
 			}
 		}
 	}
@@ -148,17 +155,4 @@ func (d *Definition) checkToolCount() error {
 		}
 	}
 	return nil
-}
-
-// tree returns d and its sub-agents at any depth, each once.
-func (d *Definition) tree() []*Definition {
-	tree := []*Definition{d}
-	for i := 0; i < len(tree); i++ {
-		for _, name := range tree[i].names {
-			if sub := tree[i].subAgent(name); sub != nil && !slices.Contains(tree, sub) {
-				tree = append(tree, sub)
-			}
-		}
-	}
-	return tree
 }

@@ -21,15 +21,23 @@ const (
 	sleep    = "sleep"
 )
 
-// tool is anything that a model can call: a tool proper, a sub-agent or a built-in.
+// tool is anything that a model can call: an ordinary tool, a sub-agent or a built-in. [Run.begin] tells them apart.
 type tool struct {
 	agent.Tool
-	schema   *schema.Schema
+	// schema is Parameters, compiled.
+	schema *schema.Schema
+	// subAgent is set if a call gives a task to a sub-agent of this definition.
 	subAgent *Definition
+	// question reports that the tool is ask_human.
 	question bool
 	// retry is the tool's policy, or the default one, with its defaults filled in.
 	retry agent.RetryPolicy
 }
+
+const (
+	defaultToolTimeout = time.Minute
+	defaultTaskTimeout = time.Hour
+)
 
 // retryPolicyOf returns a policy, which may be nil, with its defaults filled in.
 func retryPolicyOf(given *agent.RetryPolicy) (policy agent.RetryPolicy, err error) {
@@ -49,60 +57,83 @@ func (t *tool) spec() agent.ToolSpec {
 
 var stringSchema = json.RawMessage(`{"type":"string"}`)
 
+// oneString returns the schema of an object that has one field, a string that is not empty.
 func oneString(field, description string) json.RawMessage {
-	return fmt.Appendf(nil, `{"type":"object","properties":{%q:{"type":"string","minLength":1,"description":%q}},"required":[%[1]q],"additionalProperties":false}`, field, description)
+	const format = `{"type":"object",` +
+		`"properties":{%q:{"type":"string","minLength":1,"description":%q}},` +
+		`"required":[%[1]q],"additionalProperties":false}`
+	return fmt.Appendf(nil, format, field, description)
 }
 
+// runCodeTool is the only tool that a model in code mode is offered.
 var runCodeTool = func() *tool {
 	t := &tool{Tool: agent.Tool{
 		Name:        runCode,
 		Description: "Run a snippet of code that calls the tools.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{"code":{"type":"string"},` +
-			`"final":{"type":"boolean","description":"End the turn with the snippet's result as the reply."}},"required":["code"]}`),
+			`"final":{"type":"boolean","description":"End the turn with the snippet's result as the reply."}},` +
+			`"required":["code"]}`),
 	}}
 	t.schema, _ = schema.Resolve(t.Parameters)
 	return t
 }()
 
+// addTools gives d every kind of tool that its agent asks for. where names the agent in errors.
 func (c *compiler) addTools(d *Definition, where string) {
-	for _, t := range d.Tools {
-		at := fmt.Sprintf("%s: tool %q", where, t.Name)
-		c.report(at, t.Validate())
-		timeout := time.Minute
-		if t.Background {
-			timeout = time.Hour
-		}
-		t.Timeout = cmp.Or(t.Timeout, timeout)
-		retry, err := retryPolicyOf(t.Retry)
+	for _, given := range d.Tools {
+		at := fmt.Sprintf("%s: tool %q", where, given.Name)
+		c.report(at, given.Validate())
+		t, err := ordinaryTool(given)
 		c.report(at, err)
-		c.report(at, d.add(&tool{Tool: t, retry: retry}))
+		c.report(at, d.add(t))
 	}
 	for _, sub := range d.Agents {
 		if sub == nil {
 			c.report(where, errors.New("a sub-agent is nil"))
 			continue
 		}
-		t := &tool{subAgent: c.compile(sub), Tool: agent.Tool{
-			Name:        sub.Name,
-			Description: cmp.Or(sub.Description, "Give a task to the agent "+sub.Name+" and get its answer."),
-			Parameters:  oneString("task", "The whole task. The agent sees nothing of this conversation."),
-			Returns:     sub.OutputSchema,
-		}}
-		if t.Returns == nil && sub.Code == nil {
-			t.Returns = stringSchema
-		}
+		t := subAgentTool(sub, c.compile(sub))
 		c.report(fmt.Sprintf("%s: sub-agent %q", where, sub.Name), d.add(t))
 	}
 	if d.AskHuman {
-		c.report(where+": "+askHuman, d.add(&tool{question: true, Tool: agent.Tool{
-			Name:        askHuman,
-			Description: "Ask a person a question and wait for the answer.",
-			Parameters:  oneString("question", "The question, with all that is needed to answer it."),
-			Returns:     stringSchema,
-		}}))
+		c.report(where+": "+askHuman, d.add(askHumanTool()))
 	}
 }
 
+// ordinaryTool fills in a tool's defaults. It returns a tool even with an error.
+func ordinaryTool(given agent.Tool) (*tool, error) {
+	timeout := defaultToolTimeout
+	if given.Background {
+		timeout = defaultTaskTimeout
+	}
+	given.Timeout = cmp.Or(given.Timeout, timeout)
+	retry, err := retryPolicyOf(given.Retry)
+	return &tool{Tool: given, retry: retry}, err
+}
+
+func subAgentTool(sub *agent.Agent, def *Definition) *tool {
+	t := &tool{subAgent: def, Tool: agent.Tool{
+		Name:        sub.Name,
+		Description: cmp.Or(sub.Description, "Give a task to the agent "+sub.Name+" and get its answer."),
+		Parameters:  oneString("task", "The whole task. The agent sees nothing of this conversation."),
+		Returns:     sub.OutputSchema,
+	}}
+	if t.Returns == nil && sub.Code == nil {
+		t.Returns = stringSchema
+	}
+	return t
+}
+
+func askHumanTool() *tool {
+	return &tool{question: true, Tool: agent.Tool{
+		Name:        askHuman,
+		Description: "Ask a person a question and wait for the answer.",
+		Parameters:  oneString("question", "The question, with all that is needed to answer it."),
+		Returns:     stringSchema,
+	}}
+}
+
+// add checks a tool's name, compiles its schema, and adds it to d.
 func (d *Definition) add(t *tool) (err error) {
 	switch err := CheckName(t.Name); {
 	case err != nil:
@@ -142,23 +173,30 @@ func (d *Definition) describe() {
 		specs = append(specs, d.tools[name].spec())
 	}
 	if d.Code != nil && d.Code.Sandbox != nil {
-		parts = append(parts, "You act by writing code for the tool run_code. "+scopeNotes[d.Code.BindingScope]+
-			" Set final to true to end the turn with the snippet's result as your reply.", d.Code.Sandbox.Describe(specs))
+		howToAct := "You act by writing code for the tool run_code. " + scopeNotes[d.Code.BindingScope] +
+			" Set final to true to end the turn with the snippet's result as your reply."
+		parts = append(parts, howToAct, d.Code.Sandbox.Describe(specs))
 		specs = []agent.ToolSpec{runCodeTool.spec()}
 	}
 	if d.OutputSchema != nil {
-		parts = append(parts, "Your final reply must be only a JSON value that matches this JSON Schema:\n"+string(d.OutputSchema))
+		const howToReply = "Your final reply must be only a JSON value that matches this JSON Schema:\n"
+		parts = append(parts, howToReply+string(d.OutputSchema))
 	}
-	d.request = agent.Request{Instructions: strings.TrimSpace(strings.Join(parts, "\n\n")), Tools: specs, OutputSchema: d.OutputSchema}
+	d.request = agent.Request{
+		Instructions: strings.TrimSpace(strings.Join(parts, "\n\n")),
+		Tools:        specs,
+		OutputSchema: d.OutputSchema,
+	}
 }
 
 // lookup finds the tool that c names, or says what the model can call instead.
 func (d *Definition) lookup(c *call) (*tool, error) {
-	direct := d.Code != nil && c.snippet == nil
-	switch t := d.tools[c.tool]; {
-	case direct && c.tool == runCode:
+	mustBeRunCode := d.Code != nil && c.snippet == nil
+	t := d.tools[c.tool]
+	switch {
+	case mustBeRunCode && c.tool == runCode:
 		return runCodeTool, nil
-	case direct:
+	case mustBeRunCode:
 		return nil, fmt.Errorf("%.64q cannot be called directly: write code for %s", c.tool, runCode)
 	case t == nil:
 		return nil, fmt.Errorf("there is no tool %.64q; the tools are %q", c.tool, d.names)
@@ -176,22 +214,24 @@ func (d *Definition) conform(raw []byte, schema *schema.Schema) (json.RawMessage
 	if clean == nil {
 		return nil, errors.New("not valid JSON: there is nothing")
 	}
+	const mostErrorBytes = 2000
 	conforming, err := schema.Conform(clean)
 	if err == nil {
 		// A value that was written inside a string had not been measured.
 		err = text.CheckDepth(conforming, d.Limits.JSONDepth)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("against the schema: %s", text.Clip(err.Error(), 2000))
+		return nil, fmt.Errorf("against the schema: %s", text.Clip(err.Error(), mostErrorBytes))
 	}
 	return conforming, nil
 }
 
-// needsApproval fails closed: a rule that panics asks a person.
+// needsApproval asks the tool's rule whether a person must approve a call. If the rule panics, a person must.
 func (t *tool) needsApproval(arguments json.RawMessage) (needs bool, reason string) {
 	defer func() {
 		if p := recover(); p != nil {
-			needs, reason = true, errorText(fmt.Sprint("the approval rule panicked: ", p))
+			needs = true
+			reason = errorText(fmt.Sprint("the approval rule panicked: ", p))
 		}
 	}()
 	return t.Approval != nil && t.Approval(arguments), ""

@@ -31,18 +31,20 @@ func (k Key) EffectKey() Key { return k }
 type Generate struct {
 	Key
 	AgentID string
-	// Seq is the agent's last journal entry, which the reply's text follows.
+	// Seq is the agent's last journal entry, which the reply's streamed text follows.
 	Seq     int64
 	Model   *Model
 	Request agent.Request
 	Timeout time.Duration
 	Purpose Purpose
 
-	// repair is what the request changes, and probe its kind if it is one.
+	// repair is how the request differs from the model's history.
 	repair event.Repair
-	probe  event.Probe
-	// through is the last turn that it asks a summary of, and summarized the effects of those turns.
-	through    int64
+	// probe is the kind of probe, if the request is one.
+	probe event.Probe
+	// through is the last turn that the request asks a summary of.
+	through int64
+	// summarized lists the calls of those turns that may have changed something.
 	summarized []event.CallRecord
 }
 
@@ -90,22 +92,26 @@ type RunScript struct {
 // PostReport posts a background task's result to the run's own inbox.
 type PostReport struct {
 	Key
-	// Name is the root's.
+	// Name is the name of the root's definition.
 	Name string
 	// IdempotencyKey makes it one message however often it is posted.
 	IdempotencyKey string
 	Message        event.Message
 }
 
-// Result is the outcome of an effect. Besides Err, only its kind's field is set.
+// Result is the outcome of an effect. Besides Err, only the field for its type of effect is set.
 type Result struct {
-	Effect   Effect
+	Effect Effect
+	// Response is the result of [Generate].
 	Response agent.Response
-	Output   agent.Output
-	Verdict  agent.Verdict
+	// Output is the result of [RunTool].
+	Output agent.Output
+	// Verdict is the result of [AskReconciler].
+	Verdict agent.Verdict
+	// Progress is the result of [RunScript].
 	Progress agent.Progress
 	Err      error
-	// Interrupted reports that Err comes of the runtime cutting the effect short,
-	// as at a shutdown. It is no outcome: the step is left to be taken up again.
+	// Interrupted reports that the runtime cut the effect short, as at a shutdown, and that Err comes from that.
+	// The step then has no outcome, and is left to be taken up again.
 	Interrupted bool
 }

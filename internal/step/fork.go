@@ -1,9 +1,9 @@
 package step
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -13,59 +13,71 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// ErrCopiesDoubt refuses a fork that would hold a call in doubt, but not the bar on its tool.
+// ErrCopiesDoubt refuses a fork that would copy a call in doubt. The fork would not bar that call's tool.
 var ErrCopiesDoubt = errors.New("a fork could repeat a call that may have taken effect")
 
-// Fork returns a new root that has the history of source, whose whole journal is
-// entries, up to the end of a turn. Turn 0 means the last one that has ended.
-func Fork(source store.Loaded, entries [][]byte, turn int64, uid uuid.UUID, id string, now time.Time) (store.Create, error) {
+// Fork returns a new root that has the history of source up to the end of a turn. entries is the whole journal of
+// source. Turn 0 means the last turn that has ended.
+func Fork(
+	source store.Loaded, entries [][]byte, turn int64, uid uuid.UUID, id string, now time.Time,
+) (store.Create, error) {
 	from := source.Head
 	if turn == 0 {
-		if turn = from.Turn; from.Execution != nil {
+		turn = from.Turn
+		if isOpen := from.Execution != nil; isOpen {
 			turn--
 		}
 	}
 	n := newNode(uid, id, from.Name, "")
-	for i := range entries {
-		if err := n.replay(entries[i : i+1]); err != nil {
-			return store.Create{}, err
-		}
-		if n.turns == turn && n.turn == nil {
-			if err := checkNoDoubtBy(source, turn, entries[i]); err != nil {
-				return store.Create{}, err
-			}
-			r := &Run{root: n}
-			r.Tick(now)
-			n.entries = entries[: i+1 : i+1]
-			open := effectsIn(recordsOf(n.detached))
-			r.emit(n, &event.Forked{From: from.ID, Turn: turn})
-			if len(open) > 0 {
-				const heading = "This conversation is a copy, and will get no result of these calls. Do not repeat them:"
-				r.emit(n, &event.Notice{Text: listing(heading, condense(open, gapBytes))})
-			}
-			for _, news := range settlementsAfter(entries, i) {
-				r.emit(n, news)
-			}
-			return store.Create{UID: uid, ID: id, Name: from.Name, Checkpoint: r.checkpoint(n), Entries: n.entries}, nil
-		}
+	last, err := n.replayThrough(turn, entries, from.ID)
+	if err != nil {
+		return store.Create{}, err
 	}
-	return store.Create{}, fmt.Errorf("turn %d of %s has not ended, and a fork starts between turns", max(turn, 1), from.ID)
+	if err := checkNoDoubtBy(source, turn, entries[last]); err != nil {
+		return store.Create{}, err
+	}
+
+	r := &Run{root: n}
+	r.Tick(now)
+	n.entries = slices.Clip(entries[:last+1])
+	stillOpen := withoutHarmless(recordsOf(n.detached))
+	r.emit(n, &event.Forked{From: from.ID, Turn: turn})
+	if len(stillOpen) > 0 {
+		const heading = "This conversation is a copy, and will get no result of these calls. Do not repeat them:"
+		r.emit(n, &event.Notice{Text: listing(heading, condense(stillOpen, gapBytes))})
+	}
+	for _, notice := range settlementsAfter(entries, last) {
+		r.emit(n, notice)
+	}
+	return store.Create{UID: uid, ID: id, Name: from.Name, Checkpoint: r.checkpoint(n), Entries: n.entries}, nil
 }
 
-// settlementsAfter returns the later news of the calls that were in doubt at entry last.
-func settlementsAfter(entries [][]byte, last int) (news []*event.Notice) {
-	end, _ := journal.Split(entries[last]) // It has been replayed.
+// replayThrough applies the entries of the agent sourceID until a turn has ended, and returns the index of the last.
+func (n *node) replayThrough(turn int64, entries [][]byte, sourceID string) (last int, err error) {
+	for i := range entries {
+		if err := n.replay(entries[i : i+1]); err != nil {
+			return 0, err
+		}
+		if n.lastTurn == turn && n.turn == nil {
+			return i, nil
+		}
+	}
+	return 0, fmt.Errorf("turn %d of %s has not ended, and a fork starts between turns", max(turn, 1), sourceID)
+}
+
+// settlementsAfter returns the later notices about the calls that were in doubt at the entry with index last.
+func settlementsAfter(entries [][]byte, last int) (notices []*event.Notice) {
+	end, _ := journal.Split(entries[last]) // It has been replayed, so it is well formed.
 	for _, body := range entries[last+1:] {
 		var notice event.Notice
-		r, err := journal.Split(body)
-		if err != nil || r.Type != notice.Type() || json.Unmarshal(r.Data, &notice) != nil {
+		if !decodeAs(body, &notice) {
 			continue
 		}
 		if notice.Settled != nil && !notice.MadeAt.After(end.At) {
-			news = append(news, &notice)
+			notices = append(notices, &notice)
 		}
 	}
-	return news
+	return notices
 }
 
 // checkNoDoubtBy refuses a run with a call in doubt that was made by the end of a turn, whose last entry is given.

@@ -25,38 +25,45 @@ type history struct {
 	messages []agent.Message
 	// origins has one element for each message.
 	origins []origin
-	size    int
+	// size is the estimate that sizeOf gives for the messages.
+	size int
 	// answered counts the leading messages that a reply has followed.
 	answered int
-	// tokens is the provider's count for the first measured bytes.
-	tokens, measured int
+	// tokens is the provider's count at the last reply.
+	tokens int
+	// measured is what size was then.
+	measured int
 	// summarized is the last turn that a summary covers.
 	summarized int64
-	// alternates has each request sent in strictly alternating roles.
+	// alternates reports that each request is sent in strictly alternating roles.
 	alternates bool
 	// reasoningRefusals counts the replies in a row that came only once the reasoning was left out.
 	reasoningRefusals int
 }
 
-// takesNoReasoning reports a server that refuses even the reasoning that it has just written.
+// takesNoReasoning reports that the server refuses even the reasoning that it has just written.
 // It is sent none again, or every step would need the same repair.
-func (h *history) takesNoReasoning() bool { return h.reasoningRefusals >= 2 }
-
-// origin is what the runtime knows of a message, and no model is sent.
-type origin struct {
-	turn int64
-	kind kind
-	// calls are what the model must still be told of if the message is left out.
-	calls []event.CallRecord
-	// isCompound marks the result of a snippet or a sub-agent, whose calls have no messages of their own.
-	isCompound bool
+func (h *history) takesNoReasoning() bool {
+	const refusalsThatShowIt = 2
+	return h.reasoningRefusals >= refusalsThatShowIt
 }
 
-type kind int
+// origin is what the runtime knows of a message. No model is sent it.
+type origin struct {
+	turn int64
+	kind messageKind
+	// calls are what the model must still be told of if the message is left out.
+	calls []event.CallRecord
+	// hasInnerCalls marks the result of a snippet or a sub-agent, whose calls have no messages of their own.
+	hasInnerCalls bool
+}
+
+// messageKind says what a message of a history stands for.
+type messageKind int
 
 const (
-	// spokenKind is a turn's own message, or a model's.
-	spokenKind kind = iota
+	// ordinaryKind is a turn's own message, or a model's.
+	ordinaryKind messageKind = iota
 	// resultKind is the result of a call, as a tool message or written out as text.
 	resultKind
 	// noticeKind is news from the runtime.
@@ -73,9 +80,11 @@ const (
 type item struct {
 	agent.Message
 	origin
+	// answered reports that a reply has followed the message, which shows that the provider takes it.
 	answered bool
 }
 
+// sizeOf estimates how much of a model's context the messages take, in bytes of text.
 func sizeOf(messages ...agent.Message) (size int) {
 	for _, m := range messages {
 		size += messageBytes + len(m.Content) + len(m.Opaque) + imageBytes*len(m.Images)
@@ -113,13 +122,13 @@ func (h *history) add(m agent.Message, from origin) {
 func (h *history) items() []item {
 	items := make([]item, len(h.messages))
 	for i, m := range h.messages {
-		items[i] = item{m, h.origins[i], i < h.answered}
+		items[i] = item{Message: m, origin: h.origins[i], answered: i < h.answered}
 	}
 	return items
 }
 
-// holding returns a history like h that has other messages.
-func (h *history) holding(items []item) *history {
+// withItems returns a history like h that has other messages.
+func (h *history) withItems(items []item) *history {
 	next := &history{summarized: h.summarized, alternates: h.alternates, reasoningRefusals: h.reasoningRefusals}
 	for i, it := range items {
 		next.add(it.Message, it.origin)
@@ -140,10 +149,12 @@ func (h *history) withSummary(e *event.Summarized) *history {
 		origin:  origin{turn: e.Through, kind: summaryKind},
 	}}
 	if len(e.Calls) > 0 {
-		lead = append(lead, gap(listing("These calls were made in the summarised turns. "+doNotRepeat, e.Calls), e.Through, e.Calls))
+		calls := listing("These calls were made in the summarised turns. "+doNotRepeat, e.Calls)
+		lead = append(lead, gap(calls, e.Through, e.Calls))
 	}
 	items := h.items()
-	next := h.holding(slices.Concat(lead, items[startOfTurn(items, e.Through+1):]))
+	laterTurns := items[startOfTurn(items, e.Through+1):]
+	next := h.withItems(slices.Concat(lead, laterTurns))
 	next.summarized = e.Through
 	return next
 }
@@ -165,16 +176,19 @@ func startOfLastTurn(items []item) int {
 	return startOfTurn(items, items[len(items)-1].turn)
 }
 
-// bytesFor returns how many bytes of this conversation fit in so many tokens.
+// bytesFor returns how many bytes of this history fit in so many tokens. It goes by the provider's last count where
+// that is higher than the estimate from size.
 func (h *history) bytesFor(tokens int) int {
-	estimate := max(h.size/bytesPerToken, h.tokens+(h.size-h.measured)/bytesPerToken, 1)
-	return int(float64(h.size) * float64(tokens) / float64(estimate))
+	fromSize := h.size / bytesPerToken
+	fromCount := h.tokens + (h.size-h.measured)/bytesPerToken
+	tokensNow := max(fromSize, fromCount, 1)
+	return int(float64(h.size) * float64(tokens) / float64(tokensNow))
 }
 
 // request returns the messages to send, shrunk towards limit bytes.
 func (h *history) request(limit int) []agent.Message {
 	if h.size > limit {
-		h = h.holding(fit(h.items(), limit))
+		h = h.withItems(fit(h.items(), limit))
 	}
 	if h.alternates {
 		return alternate(h.messages)

@@ -10,6 +10,7 @@ import (
 // briefBytes is how much of a value goes into a line of a message to the model.
 const briefBytes = 200
 
+// brief returns the start of a value, for a line of a message to the model.
 func brief(value []byte) string { return cut(value, briefBytes) }
 
 func cut(value []byte, most int) string {
@@ -22,7 +23,12 @@ func cut(value []byte, most int) string {
 // briefArguments is [brief] for a call's arguments. It shortens each long string, since
 // what tells one call from the next, such as a recipient, may come after a long text.
 func briefArguments(arguments []byte) string {
-	const most, head, tail = 3 * briefBytes, 50, 20
+	const (
+		most = 3 * briefBytes
+		// A long string keeps so many bytes of its start and of its end.
+		keptAtStart = 50
+		keptAtEnd   = 20
+	)
 	if len(arguments) <= briefBytes {
 		return string(arguments)
 	}
@@ -31,8 +37,8 @@ func briefArguments(arguments []byte) string {
 		size := sizeOfFirstPart(rest)
 		part := rest[:size]
 		rest = rest[size:]
-		if part[0] == '"' && size > 2*(head+tail) {
-			part = []byte(string(part[:head]) + "…" + string(part[size-tail:]))
+		if isLongString := part[0] == '"' && size > 2*(keptAtStart+keptAtEnd); isLongString {
+			part = []byte(string(part[:keptAtStart]) + "…" + string(part[size-keptAtEnd:]))
 		}
 		out = append(out, part[:min(len(part), most+1)]...)
 	}

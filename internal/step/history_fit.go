@@ -16,21 +16,36 @@ const (
 	cutNoteBytes = 50
 )
 
-// fit shrinks items towards limit bytes. It cuts the longest results and text
-// files first, and then leaves out the oldest messages, always a call together
-// with its results. It keeps the open turn's first message and last step.
+// fit shrinks items towards limit bytes. It cuts the longest results and text files first, and then leaves out the
+// oldest messages. It keeps the open turn's first message, and the last message with the results of its calls.
 func fit(items []item, limit int) []item {
 	room := roomForCalls(limit)
 	items = shrink(items, limit, room, isResult)
-	size := sizeOfItems(items)
-	if size <= limit {
+	if sizeOfItems(items) <= limit {
 		return items
 	}
-	size += 2 * (room + gapHeadingBytes)
+	// There may be a gap on each side of the open turn's first message.
+	roomForGaps := 2 * (room + gapHeadingBytes)
 	opening := startOfLastTurn(items)
+	kept := firstToKeep(items, opening, limit-roomForGaps)
+	const why = "to fit the context"
+	if kept > opening {
+		items = leaveOut(items, opening+1, kept, why, room)
+	}
+	items = leaveOut(items, 0, min(kept, opening), why, room)
+	if sizeOfItems(items) > limit && slices.ContainsFunc(items, func(it item) bool { return it.hasInnerCalls }) {
+		// The last results are so many that even their lists of calls must shrink to counts.
+		return shrink(items, limit, 0, isResult)
+	}
+	return items
+}
+
+// firstToKeep returns the index from which items fit in limit bytes, together with the item at opening.
+// It never parts a call from its results.
+func firstToKeep(items []item, opening, limit int) int {
 	kept := 0
-	for size > limit {
-		next := endOfStep(items, kept)
+	for size := sizeOfItems(items); size > limit; {
+		next := endOfResults(items, kept)
 		if next == len(items) {
 			break
 		}
@@ -39,25 +54,16 @@ func fit(items []item, limit int) []item {
 		}
 		kept = next
 	}
-	const why = "to fit the context"
-	if kept > opening {
-		items = leaveOut(items, opening+1, kept, why, room)
-	}
-	items = leaveOut(items, 0, min(kept, opening), why, room)
-	if sizeOfItems(items) > limit && slices.ContainsFunc(items, func(it item) bool { return it.isCompound }) {
-		// The last step's results are so many that even their lists of calls must be counted.
-		return shrink(items, limit, 0, isResult)
-	}
-	return items
+	return kept
 }
 
 func isResult(it item) bool { return it.kind == resultKind }
 
-// roomForCalls returns how many bytes a list of calls may take in a request of limit bytes.
+// roomForCalls returns how many bytes a list of calls may take in a request of limit bytes: at most an eighth.
 func roomForCalls(limit int) int { return min(limit/8, gapBytes) }
 
-// endOfStep returns the index that follows a message and the results of its calls.
-func endOfStep(items []item, start int) int {
+// endOfResults returns the index that follows a message and the results of its calls.
+func endOfResults(items []item, start int) int {
 	end := start + 1
 	for end < len(items) && items[end].kind == resultKind {
 		end++
@@ -65,10 +71,22 @@ func endOfStep(items []item, start int) int {
 	return end
 }
 
-// shrink returns a copy of items in which the text files, and the contents that
-// may be cut, share what is left of limit evenly. The short ones stay whole.
-// One that is cut may take room bytes more, to list its calls.
+// shrink returns a copy of items in which the text files, and the contents that may be cut, share evenly what is
+// left of limit. The short ones stay whole. One that is cut may take room bytes more, to list its calls.
 func shrink(items []item, limit, room int, mayCut func(item) bool) []item {
+	share := max(largestShare(items, limit, mayCut), leastKept)
+	out := slices.Clone(items)
+	for i, it := range out {
+		if mayCut(it) && len(it.Content) > share+cutNoteBytes {
+			out[i].Content = it.clipped(share, room)
+		}
+		out[i].Files = clipFiles(it.Files, share)
+	}
+	return out
+}
+
+// largestShare returns the greatest length to which the texts can be cut so that items fit in limit bytes.
+func largestShare(items []item, limit int, mayCut func(item) bool) int {
 	var lengths []int
 	for _, it := range items {
 		if mayCut(it) {
@@ -81,22 +99,14 @@ func shrink(items []item, limit, room int, mayCut func(item) bool) []item {
 		}
 	}
 	whole := sizeOfItems(items)
-	tooMuch := sort.Search(limit+1, func(share int) bool {
+	firstTooLarge := sort.Search(limit+1, func(share int) bool {
 		size := whole
 		for _, length := range lengths {
 			size -= max(0, length-share-cutNoteBytes)
 		}
 		return size > limit
 	})
-	share := max(tooMuch-1, leastKept)
-	out := slices.Clone(items)
-	for i, it := range out {
-		if mayCut(it) && len(it.Content) > share+cutNoteBytes {
-			out[i].Content = it.clipped(share, room)
-		}
-		out[i].Files = clipFiles(it.Files, share)
-	}
-	return out
+	return firstTooLarge - 1
 }
 
 // clipFiles returns files with each text among them cut to about most bytes.

@@ -17,8 +17,8 @@ const (
 
 const doNotRepeat = "Do not repeat those that are done:"
 
-// leaveOut returns items with a gap in place of those from start up to end. The
-// gap says why, and lists their calls in about room bytes.
+// leaveOut returns items with a gap in place of those from start up to end. A gap is a message that says why they
+// were left out, and lists their calls in about room bytes.
 func leaveOut(items []item, start, end int, why string, room int) []item {
 	if start >= end {
 		return items
@@ -32,7 +32,8 @@ func leaveOut(items []item, start, end int, why string, room int) []item {
 		}
 	}
 	records = condense(records, room)
-	content := "Messages were left out here " + why + "." + listing(" These calls were made in them. "+doNotRepeat, records)
+	calls := listing(" These calls were made in them. "+doNotRepeat, records)
+	content := "Messages were left out here " + why + "." + calls
 	return slices.Concat(items[:start], []item{gap(content, items[end-1].turn, records)}, items[end:])
 }
 
@@ -43,15 +44,17 @@ func gap(content string, turn int64, records []event.CallRecord) item {
 	}
 }
 
-// clipped returns the content of it in about most bytes. The result of a snippet or a sub-agent
-// may be all that tells of its calls, so a cut one ends in a list of them, which may take room bytes.
+// clipped returns the item's content in about most bytes. The result of a snippet or a sub-agent may be all that
+// tells of its calls. So if it is cut, it ends in a list of them, which may take room bytes.
 func (it item) clipped(most, room int) string {
-	effects := effectsIn(it.calls)
-	if len(it.Content) <= most || !it.isCompound || len(effects) == 0 {
+	changing := withoutHarmless(it.calls)
+	if len(it.Content) <= most || !it.hasInnerCalls || len(changing) == 0 {
 		return text.Clip(it.Content, most)
 	}
-	list := listing("\nThese calls were made. "+doNotRepeat, condense(effects, max(room, most/2)))
-	if clipped := text.Clip(it.Content, max(most-len(list), most/4)) + list; len(clipped) < len(it.Content) {
+	// The list may always take half of most, and the content always keeps a quarter.
+	list := listing("\nThese calls were made. "+doNotRepeat, condense(changing, max(room, most/2)))
+	clipped := text.Clip(it.Content, max(most-len(list), most/4)) + list
+	if len(clipped) < len(it.Content) {
 		return clipped
 	}
 	return it.Content

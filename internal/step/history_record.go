@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,15 +49,18 @@ func (c *call) records() []event.CallRecord {
 	if c.script != nil {
 		return recordsOf(c.script.calls)
 	}
-	madeUp := c.definition() == nil && c.fate == event.FateNotDone
-	if c.isSleep || madeUp {
+	toolIsMadeUp := c.definition() == nil && c.fate == event.FateNotDone
+	if c.isSleep || toolIsMadeUp {
 		return nil
 	}
-	own := event.CallRecord{Tool: c.tool, Arguments: briefArguments(orEmptyObject(c.written)), Fate: c.fate, Times: 1, ReadOnly: c.onlyReads()}
-	if own.Fate == "" {
-		own.Fate = event.FateUnknown
+	own := event.CallRecord{
+		Tool:      c.tool,
+		Arguments: briefArguments(orEmptyObject(c.written)),
+		Fate:      cmp.Or(c.fate, event.FateUnknown),
+		Times:     1,
+		ReadOnly:  c.onlyReads(),
 	}
-	return append([]event.CallRecord{own}, c.passedOn...)
+	return append([]event.CallRecord{own}, c.subAgentCalls...)
 }
 
 func recordsOf(calls []*call) (records []event.CallRecord) {
@@ -73,14 +77,15 @@ func recordsIn(items []item) (records []event.CallRecord) {
 	return records
 }
 
-// isHarmless reports a call that can be made again without doing anything twice.
+// isHarmless reports whether a call can be made again without doing anything twice.
 func isHarmless(r event.CallRecord) bool { return r.ReadOnly || r.Fate == event.FateNotDone }
 
-// effectsIn returns the records that no model may lose sight of.
-func effectsIn(records []event.CallRecord) []event.CallRecord {
+// withoutHarmless returns the records of the calls that may have changed something. No model may lose sight of those.
+func withoutHarmless(records []event.CallRecord) []event.CallRecord {
 	return slices.DeleteFunc(slices.Clone(records), isHarmless)
 }
 
+// describe returns the line that tells a model of a record.
 func describe(r event.CallRecord) string {
 	by := ""
 	if r.Agent != "" {
@@ -125,7 +130,7 @@ func condense(records []event.CallRecord, room int) []event.CallRecord {
 	for _, isNext := range byImportance {
 		for i := len(records) - 1; i >= 0 && room > 0; i-- {
 			if r := records[i]; r.Arguments != "" && isNext(r) {
-				room -= len(describe(r)) + 1
+				room -= len(describe(r)) + len("\n")
 				staysWhole[i] = room >= 0
 			}
 		}
@@ -134,18 +139,23 @@ func condense(records []event.CallRecord, room int) []event.CallRecord {
 	for i, r := range records {
 		if staysWhole[i] {
 			whole = append(whole, r)
-			continue
-		}
-		r.Arguments = ""
-		alike := slices.IndexFunc(counted, func(other event.CallRecord) bool {
-			other.Times = r.Times
-			return other == r
-		})
-		if alike < 0 {
-			counted = append(counted, r)
 		} else {
-			counted[alike].Times += r.Times
+			counted = addToCounts(counted, r)
 		}
 	}
 	return append(counted, whole...)
+}
+
+// addToCounts adds a record, without its arguments, to the count of those that are otherwise the same.
+func addToCounts(counts []event.CallRecord, r event.CallRecord) []event.CallRecord {
+	r.Arguments = ""
+	i := slices.IndexFunc(counts, func(other event.CallRecord) bool {
+		other.Times = r.Times
+		return other == r
+	})
+	if i < 0 {
+		return append(counts, r)
+	}
+	counts[i].Times += r.Times
+	return counts
 }

@@ -44,11 +44,12 @@ func (h *history) changed(changes []event.Change) *history {
 			items = r.rewrite(items)
 		}
 	}
-	next := h.holding(items)
+	next := h.withItems(items)
 	next.alternates = h.alternates || slices.Contains(changes, event.Alternate)
 	return next
 }
 
+// each turns a rewrite of one item into a rewrite of all of them.
 func each(rewrite func(item) item) func([]item) []item {
 	return func(items []item) []item {
 		for i, it := range items {
@@ -107,7 +108,8 @@ func withoutMedia(it item) item {
 	if left := len(it.Files) - len(texts); left > 0 {
 		it.Content += fmt.Sprintf("\n[%d file(s) left out here, %s.]", left, refusedByProvider)
 	}
-	it.Images, it.Files = nil, texts
+	it.Images = nil
+	it.Files = texts
 	return it
 }
 
@@ -115,31 +117,47 @@ func withoutResult(it item) item {
 	if it.kind != resultKind {
 		return it
 	}
-	note := leaveOut([]item{it}, 0, 1, refusedByProvider, gapBytes)[0]
-	it.Content, it.Images, it.Files = note.Content, nil, nil
+	it.Content = gapFor(it, gapBytes).Content
+	it.Images = nil
+	it.Files = nil
 	return it
 }
 
-// callsAsText writes each call out with its result. That goes into the runtime's
-// voice, since a model that found such text among its own would imitate it.
+// gapFor returns the gap that stands for one refused item, and lists its calls in room bytes.
+func gapFor(it item, room int) item { return leaveOut([]item{it}, 0, 1, refusedByProvider, room)[0] }
+
+// callsAsText writes each call out with its result. That goes into a message of the runtime,
+// since a model that found such text among its own would imitate it.
 func callsAsText(items []item) []item {
+	// calls holds those of the last reply whose results have not come yet.
 	var calls []agent.ToolCall
 	for i := range items {
 		it := &items[i]
 		switch {
 		case len(it.ToolCalls) > 0:
-			calls, it.ToolCalls, it.Opaque = it.ToolCalls, nil, nil
+			calls = it.ToolCalls
+			it.ToolCalls = nil
+			it.Opaque = nil
 		case it.Role == agent.RoleTool && len(calls) > 0:
-			outcome := "The result"
-			if it.IsError {
-				outcome = "The error"
-			}
-			content := fmt.Sprintf("You called %s with %s\n%s follows. %s", calls[0].Name, calls[0].Arguments, outcome, asToolOutput(it.Content))
-			it.Message = agent.Message{Role: agent.RoleSystem, Content: content, Images: it.Images, Files: it.Files}
+			it.Message = callAsText(calls[0], it.Message)
 			calls = calls[1:]
 		}
 	}
 	return items
+}
+
+func callAsText(c agent.ToolCall, result agent.Message) agent.Message {
+	label := "The result"
+	if result.IsError {
+		label = "The error"
+	}
+	output := asToolOutput(result.Content)
+	return agent.Message{
+		Role:    agent.RoleSystem,
+		Content: fmt.Sprintf("You called %s with %s\n%s follows. %s", c.Name, c.Arguments, label, output),
+		Images:  result.Images,
+		Files:   result.Files,
+	}
 }
 
 // lastAnswered returns the index of the last item before the open turn that a reply has followed, or -1.
@@ -184,7 +202,7 @@ func withoutArguments(items []item) []item {
 	for i, it := range items {
 		items[i].calls = condense(it.calls, 0)
 		if it.kind == gapKind && !slices.Equal(items[i].calls, it.calls) {
-			items[i] = leaveOut([]item{it}, 0, 1, refusedByProvider, 0)[0]
+			items[i] = gapFor(it, 0)
 		}
 	}
 	return items
@@ -195,21 +213,21 @@ func (h *history) withoutRefusedTurn(turn int64) *history {
 	items := h.items()
 	start := startOfTurn(items, turn)
 	notices := slices.DeleteFunc(slices.Clone(items[start:]), func(it item) bool { return it.kind != noticeKind })
-	return h.holding(append(leaveOut(items, start, len(items), refusedByProvider, gapBytes), notices...))
+	return h.withItems(append(leaveOut(items, start, len(items), refusedByProvider, gapBytes), notices...))
 }
 
 // withoutUnansweredImages does what format version 1 did after a refused image.
 func (h *history) withoutUnansweredImages() *history {
 	items := h.items()
 	eachUnanswered(withoutMedia)(items[:startOfLastTurn(items)])
-	return h.holding(items)
+	return h.withItems(items)
 }
 
 // alternate returns the same conversation in the form that the strictest servers
 // ask for: the user and the model take turns, only the model follows a result,
 // and only the user shows images and files.
 func alternate(messages []agent.Message) []agent.Message {
-	const noReply = "(no reply)"
+	noReply := agent.Message{Role: agent.RoleAssistant, Content: "(no reply)"}
 	out := make([]agent.Message, 0, len(messages))
 	// said gathers what has come from the user's side since the model last spoke.
 	var said []agent.Message
@@ -218,7 +236,7 @@ func alternate(messages []agent.Message) []agent.Message {
 			return
 		}
 		if len(out) > 0 && out[len(out)-1].Role == agent.RoleTool {
-			out = append(out, agent.Message{Role: agent.RoleAssistant, Content: noReply})
+			out = append(out, noReply)
 		}
 		out = append(out, joined(said))
 		said = nil
@@ -228,13 +246,15 @@ func alternate(messages []agent.Message) []agent.Message {
 		case agent.RoleAssistant:
 			flush()
 			if strings.TrimSpace(m.Content) == "" && len(m.ToolCalls) == 0 {
-				m = agent.Message{Role: agent.RoleAssistant, Content: noReply}
+				m = noReply
 			}
 			out = append(out, m)
 		case agent.RoleTool:
 			if len(m.Images)+len(m.Files) > 0 {
-				said = append(said, agent.Message{Content: "From the result of a call above:", Images: m.Images, Files: m.Files})
-				m.Images, m.Files = nil, nil
+				const caption = "From the result of a call above:"
+				said = append(said, agent.Message{Content: caption, Images: m.Images, Files: m.Files})
+				m.Images = nil
+				m.Files = nil
 			}
 			out = append(out, m)
 		default:

@@ -16,8 +16,12 @@ import (
 func (h *history) toSummarize(limit int) []item {
 	items := h.items()
 	opening := startOfLastTurn(items)
-	rest, gain := h.size, 0
-	end, written := 0, 0
+	var (
+		rest    = h.size // the size of the turns that have not been looked at
+		gain    int      // the size of those that have, and that no summary covers yet
+		written int      // the size of their transcript
+		end     int      // the index after the last item to summarise
+	)
 	for start := 0; start < opening && rest > limit/2; {
 		next := start + startOfTurn(items[start:], items[start].turn+1)
 		turn := items[start:next]
@@ -34,7 +38,7 @@ func (h *history) toSummarize(limit int) []item {
 		}
 		start = next
 	}
-	if gain <= limit/8 {
+	if leastGain := limit / 8; gain <= leastGain {
 		return nil
 	}
 	return items[:end]
@@ -56,12 +60,14 @@ func transcript(items []item, limit int) string {
 	return earlier + writeOut(fit(items[opening:], max(limit-len(earlier), leastBudget)))
 }
 
+// writeOut returns items as plain text, for the writer of a summary.
 func writeOut(items []item) string {
+	const argumentBytes = 5 * leastKept
 	var b strings.Builder
 	for _, it := range items {
 		fmt.Fprintf(&b, "[%s] %s\n", it.Role, it.Content)
 		for _, c := range it.ToolCalls {
-			fmt.Fprintf(&b, "[call] %s %s\n", c.Name, text.Clip(c.Arguments, 5*leastKept))
+			fmt.Fprintf(&b, "[call] %s %s\n", c.Name, text.Clip(c.Arguments, argumentBytes))
 		}
 		for _, file := range it.Files {
 			fmt.Fprintf(&b, "[file] %q\n", file.Name)

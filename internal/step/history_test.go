@@ -19,12 +19,14 @@ func randomHistory(r *rand.Rand) *history {
 		for range r.IntN(4) {
 			reply := agent.Message{Role: agent.RoleAssistant, Content: words(100)}
 			for range 1 + r.IntN(3) {
-				reply.ToolCalls = append(reply.ToolCalls, agent.ToolCall{ID: fmt.Sprint(r.Uint64()), Name: "pay", Arguments: "{}"})
+				c := agent.ToolCall{ID: fmt.Sprint(r.Uint64()), Name: "pay", Arguments: "{}"}
+				reply.ToolCalls = append(reply.ToolCalls, c)
 			}
 			h.add(reply, origin{turn: turn + 1})
 			for _, c := range reply.ToolCalls {
+				record := event.CallRecord{Tool: c.Name, Arguments: c.Arguments, Fate: event.FateDone, Times: 1}
 				h.add(agent.Message{Role: agent.RoleTool, ToolCallID: c.ID, Content: words(3000)},
-					origin{turn: turn + 1, kind: resultKind, calls: []event.CallRecord{{Tool: c.Name, Arguments: c.Arguments, Fate: event.FateDone, Times: 1}}})
+					origin{turn: turn + 1, kind: resultKind, calls: []event.CallRecord{record}})
 			}
 		}
 	}
@@ -52,12 +54,14 @@ func TestAFittedRequestKeepsPairsCallsAndTheOpenTurnAndLeavesTheHistoryAlone(t *
 
 		var owed []agent.ToolCall
 		for _, m := range fitted {
-			if isResult := m.Role == agent.RoleTool; isResult != (len(owed) > 0) || (isResult && owed[0].ID != m.ToolCallID) {
-				t.Fatalf("a %s message comes while %v lack results", m.Role, owed)
-			} else if isResult {
-				owed = owed[1:]
-			} else {
+			isResult := m.Role == agent.RoleTool
+			switch {
+			case !isResult && len(owed) == 0:
 				owed = m.ToolCalls
+			case isResult && len(owed) > 0 && owed[0].ID == m.ToolCallID:
+				owed = owed[1:]
+			default:
+				t.Fatalf("a %s message comes while %v lack results", m.Role, owed)
 			}
 		}
 		opening := h.messages[startOfLastTurn(h.items())].Content

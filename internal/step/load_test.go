@@ -8,7 +8,8 @@ import (
 )
 
 const sampleJournal = `turn_started 1 {"turn":1,"content":"go"}
-model_replied 2 {"calls":[{"call":"1.1","id":"a","name":"run_code","arguments":"{\"code\":\"x\"}"},{"call":"1.2","id":"b","name":"pay","arguments":""}]}
+model_replied 2 {"calls":[{"call":"1.1","id":"a","name":"run_code","arguments":"{\"code\":\"x\"}"},` +
+	`{"call":"1.2","id":"b","name":"pay","arguments":""}]}
 call_made 3 {"call":"1.1.1","snippet":"1.1","tool":"report","arguments":{}}
 task_started 4 {"call":"1.1.1"}
 wait_started 5 {"call":"1.2","request":"r","kind":"approval"}
@@ -26,7 +27,8 @@ func FuzzLoad(f *testing.F) {
 	f.Add([]byte(sampleJournal))
 	f.Fuzz(func(t *testing.T, journal []byte) {
 		entries := bytes.Split(journal, []byte("\n"))
-		run, err := Load(nil, store.Loaded{Agent: store.Agent{Head: store.Head{Checkpoint: store.Checkpoint{Seq: int64(len(entries))}}, Entries: entries}})
+		head := store.Head{Checkpoint: store.Checkpoint{Seq: int64(len(entries))}}
+		run, err := Load(nil, store.Loaded{Agent: store.Agent{Head: head, Entries: entries}})
 		if err != nil {
 			if string(journal) == sampleJournal {
 				t.Fatal(err)

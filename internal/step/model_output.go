@@ -11,10 +11,12 @@ import (
 )
 
 var (
+	// thinking matches a reply up to the end of the model's thinking.
 	thinking = regexp.MustCompile(`(?is)^.*</(think|thinking|thought|reasoning)>`)
-	// unfinishedThinking is what is left of a reply whose thinking never ended.
+	// unfinishedThinking matches what is left of a reply whose thinking never ended.
 	unfinishedThinking = regexp.MustCompile(`(?i)^\s*<(think|thinking|thought|reasoning)>`)
-	fenced             = regexp.MustCompile("(?is)^\\s*```(?:json\\w*)?(.*)```\\s*$")
+	// fenced matches a reply that is one Markdown code block.
+	fenced = regexp.MustCompile("(?is)^\\s*```(?:json\\w*)?(.*)```\\s*$")
 	// meantAsJSON tells the start of broken JSON from a bracket in a sentence.
 	meantAsJSON = regexp.MustCompile(`^[\[\s]*(\{\s*("|'|\w+\s*:)|")`)
 )
@@ -25,34 +27,37 @@ func (d *Definition) resultOf(reply string) (json.RawMessage, error) {
 	if d.output == nil {
 		return text.Marshal(reply), nil
 	}
-	for _, wrapping := range []struct {
-		pattern *regexp.Regexp
-		inner   string
-	}{{fenced, "$1"}, {thinking, ""}, {fenced, "$1"}} {
-		if !json.Valid([]byte(reply)) {
-			reply = wrapping.pattern.ReplaceAllString(reply, wrapping.inner)
-		}
-	}
+	// A code block may be around the thinking, or come after it.
+	reply = unwrap(reply, fenced, "$1")
+	reply = unwrap(reply, thinking, "")
+	reply = unwrap(reply, fenced, "$1")
 	result, err := d.conform([]byte(strings.TrimSpace(reply)), d.output)
 	if err == nil || json.Valid([]byte(reply)) || unfinishedThinking.MatchString(reply) {
 		return result, err
 	}
-	// A sentence may hold a list such as [1], but seldom an object.
-	objects, lists := valuesIn(reply)
-	if len(objects) == 0 {
-		objects = lists
+	// Objects come first, since a sentence may hold a list such as [1], but seldom an object.
+	values, lists := valuesIn(reply)
+	if len(values) == 0 {
+		values = lists
 	}
-	switch len(objects) {
-	case 0:
+	switch {
+	case len(values) == 0:
 		return nil, err
-	case 1:
-		if isMidSentence(objects[0], reply) {
-			return nil, errors.New("a sentence that only mentions JSON")
-		}
-		return d.conform([]byte(objects[0]), d.output)
-	default:
+	case len(values) > 1:
 		return nil, errors.New("more than one JSON value")
+	case isMidSentence(values[0], reply):
+		return nil, errors.New("a sentence that only mentions JSON")
+	default:
+		return d.conform([]byte(values[0]), d.output)
 	}
+}
+
+// unwrap replaces what matches a pattern, unless the reply is JSON already.
+func unwrap(reply string, pattern *regexp.Regexp, replacement string) string {
+	if json.Valid([]byte(reply)) {
+		return reply
+	}
+	return pattern.ReplaceAllString(reply, replacement)
 }
 
 // isMidSentence reports that a sentence goes on around a value, as in "I would have
@@ -60,10 +65,11 @@ func (d *Definition) resultOf(reply string) (json.RawMessage, error) {
 func isMidSentence(value, reply string) bool {
 	const padding = " \t\r`*\uFEFF"
 	before, after, _ := strings.Cut(reply, value)
-	before, after = strings.TrimRight(before, padding), strings.TrimLeft(after, padding)
-	begins := before == "" || strings.ContainsAny(before[len(before)-1:], "\n.:!?>")
-	ends := after == "" || after[0] == '\n'
-	return !begins && !ends
+	before = strings.TrimRight(before, padding)
+	after = strings.TrimLeft(after, padding)
+	beginsSentence := before == "" || strings.ContainsAny(before[len(before)-1:], "\n.:!?>")
+	endsLine := after == "" || after[0] == '\n'
+	return !beginsSentence && !endsLine
 }
 
 // valuesIn returns the outermost JSON objects and lists in a text, each once. A list

@@ -5,14 +5,15 @@ import (
 	"github.com/legion-go/legion/event"
 )
 
-// blame says whether later requests leave out a turn that fails.
-type blame int
+// laterRequests says what later requests do with a turn that failed. They leave it out if its own content is the cause.
+type laterRequests int
 
 const (
-	blameNothing blame = iota
-	blameTurn
+	keepTurn laterRequests = iota
+	leaveTurnOut
 )
 
+// turnRefused returns the entry for a turn whose own content a model will not take.
 func turnRefused(by *Model, reason string) *event.TurnFailed {
 	e := &event.TurnFailed{Error: reason, Refused: true}
 	if by.isFallback {
@@ -21,10 +22,10 @@ func turnRefused(by *Model, reason string) *event.TurnFailed {
 	return e
 }
 
-// failedBefore reports that an earlier turn got no reply from m's history. A failure that
-// says nothing of the request, such as a firewall's 403, may then be caused by that history.
+// failedBefore reports that m's history holds an earlier turn that got no reply. That history may then be the cause
+// of a failure that says nothing of the request, such as a firewall's 403.
 func (n *node) failedBefore(m *Model) bool {
-	items := n.conversation.of(m.Name).items()
+	items := n.histories.of(m.Name).items()
 	return lastAnswered(items)+1 < startOfLastTurn(items)
 }
 
@@ -33,8 +34,9 @@ func (r *Run) refused(n *node, asked *Generate, refusal *agent.ModelError, e *ev
 	t := n.trialOf(asked.Model)
 	switch {
 	case asked.probe == event.ProbeBare:
-		e.Error += " (a harmless message with no history was refused too, so look at the account, the model's options, the instructions and the tools)"
-		r.giveUpOn(n, asked.Model, e, blameNothing)
+		e.Error += " (a harmless message with no history was refused too, " +
+			"so look at the account, the model's options, the instructions and the tools)"
+		r.giveUpOn(n, asked.Model, e, keepTurn)
 	case asked.Purpose == ForSummary:
 		repair, shrinks := n.shorter(asked, t)
 		if refusal.TooLong && shrinks {
@@ -47,52 +49,57 @@ func (r *Run) refused(n *node, asked *Generate, refusal *agent.ModelError, e *ev
 		r.filtered(n, asked, t, e)
 	default:
 		repair, found := n.nextRepair(asked, refusal)
-		if found {
+		switch {
+		case found:
 			r.tryRepair(n, t, repair, e)
-			return
+		case t.takesBare:
+			// A bare request passes and no repair does, so the cause is the turn's own message.
+			r.giveUpOn(n, asked.Model, e, leaveTurnOut)
+		default:
+			r.giveUpOn(n, asked.Model, e, keepTurn)
 		}
-		cause := blameNothing
-		if t.takesBare {
-			// A bare request passes and no repair does, which leaves the turn's own message.
-			cause = blameTurn
-		}
-		r.giveUpOn(n, asked.Model, e, cause)
 	}
 }
 
-// tryRepair has the next request make a repair. Nothing is lost until a probe has shown
-// that the history is the cause.
+// tryRepair has the next request make a repair. If the repair loses anything, a probe must first show that the
+// history is the cause.
 func (r *Run) tryRepair(n *node, t trial, repair event.Repair, e *event.ModelFailed) {
+	needsNoProbe := t.takesBare || (isLossless(repair) && e.Cause != event.Rejected)
 	switch {
-	case t.takesBare, isLossless(repair) && e.Cause != event.Rejected:
+	case needsNoProbe:
 		e.Repair = repair
 	case e.Cause == event.TooLong, e.Cause == event.Filtered:
-		e.Repair, e.Probe = repair, event.ProbeBare
+		e.Probe = event.ProbeBare
+		e.Repair = repair
 	default:
 		// The refusal may have been a passing fault, so the same request follows the probe once more.
-		e.Repair, e.Probe = t.repair, event.ProbeBare
+		e.Probe = event.ProbeBare
+		e.Repair = t.repair
 	}
 	r.emit(n, e)
 }
 
-// filtered fails a turn that a content policy has refused. If earlier turns may be
-// the cause, it first asks about those alone, or they would fail every turn to come.
+// filtered fails a turn that a content policy has refused. If earlier turns may be the cause, it first probes with
+// those alone, since they would fail every turn to come.
 func (r *Run) filtered(n *node, asked *Generate, t trial, e *event.ModelFailed) {
-	items := n.conversation.of(asked.Model.Name).items()
+	items := n.histories.of(asked.Model.Name).items()
 	opening := startOfLastTurn(items)
+	// The earlier turns are not the cause if there are none, or if this turn has had a reply with them.
 	if opening == 0 || items[opening].answered {
-		r.failOnModel(n, asked.Model, e, blameTurn)
+		r.failOnModel(n, asked.Model, e, leaveTurnOut)
 		return
 	}
-	e.Repair, e.Probe = t.repair, event.ProbeEarlier
+	e.Probe = event.ProbeEarlier
+	e.Repair = t.repair
 	r.emit(n, e)
 }
 
 // probeAnswered goes on from a probe that the model took. Its reply is thrown away.
 func (r *Run) probeAnswered(n *node, asked *Generate, usage agent.Usage) {
-	refusal := n.turn.asking.refusal
+	refusal := n.turn.modelCalls.refusal
 	r.emit(n, &event.ModelProbed{Model: asked.Model.Name, Probe: asked.probe, Usage: usage})
 	if asked.probe == event.ProbeEarlier {
-		r.stopTurn(n, turnRefused(asked.Model, refusal))
+		// The earlier turns pass, so the open turn is the cause.
+		r.failTurnWith(n, turnRefused(asked.Model, refusal))
 	}
 }

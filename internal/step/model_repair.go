@@ -14,19 +14,22 @@ import (
 // [event.ModelFailed]. Applying that entry calls [trial.next]. [node.generate] then
 // makes the request that the trial describes. A reply ends it, in [node.keepRepair].
 type trial struct {
+	// model names the model that refused.
 	model string
-	// repair is what the next request changes. tried has it, and those before it.
+	// repair is what the next request changes.
 	repair event.Repair
-	tried  []event.Repair
-	// ceiling, unless zero, is the budget after the last refusal that was said to be over length.
+	// tried lists the repairs so far, that one too.
+	tried []event.Repair
+	// ceiling, unless zero, is the budget that followed the last refusal for length.
 	ceiling int
-	// summary was written to meet the repair's budget.
+	// summary is set if one was written to meet the repair's budget.
 	summary *event.Summarized
 	// probe, unless empty, is sent before the repair is tried.
 	probe event.Probe
-	// What the probes have shown: the model takes a request with no history, and
-	// refuses the earlier turns even when a harmless message follows them.
-	takesBare, refusesEarlier bool
+	// takesBare reports that a probe has shown that the model takes a request with no history.
+	takesBare bool
+	// refusesEarlier reports that the model refuses the earlier turns, even when a harmless message follows them.
+	refusesEarlier bool
 }
 
 // next moves on to the repair that an entry names.
@@ -41,31 +44,40 @@ func (t *trial) next(e *event.ModelFailed) {
 	if e.Cause == event.TooLong {
 		t.ceiling = e.Budget
 	}
-	t.refusesEarlier = t.refusesEarlier || t.probe == event.ProbeEarlier
-	t.repair, t.probe = e.Repair, e.Probe
+	if t.probe == event.ProbeEarlier {
+		t.refusesEarlier = true
+	}
+	t.repair = e.Repair
+	t.probe = e.Probe
 	t.tried = append(t.tried, e.Repair)
 }
 
-// rung is a repair to try. With a divisor, the request must also shrink to that part of its size.
-type rung struct {
+// repairOption is a repair to try.
+type repairOption struct {
 	changes []event.Change
+	// divisor, unless zero, shrinks the request too. With 4 it must fit in a quarter of its size.
 	divisor int
 }
 
-func only(changes ...event.Change) rung { return rung{changes: changes} }
+func only(changes ...event.Change) repairOption { return repairOption{changes: changes} }
 
-// plain returns the changes that leave nothing but text in alternating messages, and more.
-func plain(more ...event.Change) rung {
-	form := []event.Change{event.Alternate, event.NoControlCharacters, event.NoReasoning,
-		event.FilesAsText, event.NoMedia, event.CallsAsText}
-	return only(append(form, more...)...)
+// plain returns an option that leaves nothing but text in alternating messages, and makes more changes besides.
+func plain(more ...event.Change) repairOption {
+	toText := []event.Change{
+		event.Alternate,
+		event.NoControlCharacters,
+		event.NoReasoning,
+		event.FilesAsText,
+		event.NoMedia,
+		event.CallsAsText,
+	}
+	return only(append(toText, more...)...)
 }
 
-// ladder lists the repairs, those that lose the least first. A history that only
-// grew too long would also pass without its newest part, and the model would then
-// never see anything new. So halving comes before the rungs that leave that out,
-// and old media go before new.
-var ladder = []rung{
+// generalRepairs lists the repairs in the order in which they are tried: those that lose the least come first.
+// A history that only grew too long would also pass without its newest part, and the model would then never see
+// anything new. So halving comes before the options that leave that part out, and old media go before new.
+var generalRepairs = []repairOption{
 	only(event.Alternate),
 	only(event.NoControlCharacters),
 	only(event.NoReasoning),
@@ -86,11 +98,16 @@ var ladder = []rung{
 	plain(event.NoEarlierTurns, event.NoSteps, event.NoArguments),
 }
 
-// mediaRungs come first when the provider speaks of an image or a file.
-var mediaRungs = []rung{only(event.FilesAsText), only(event.NoOldMedia), only(event.NoNewMedia), only(event.NoMedia)}
+// mediaRepairs come first when the provider speaks of an image or a file.
+var mediaRepairs = []repairOption{
+	only(event.FilesAsText),
+	only(event.NoOldMedia),
+	only(event.NoNewMedia),
+	only(event.NoMedia),
+}
 
-// filterRungs are all that is tried against a content policy. None touches the open turn.
-var filterRungs = []rung{
+// filterRepairs are all that is tried against a content policy. None touches the open turn.
+var filterRepairs = []repairOption{
 	only(event.NoUnanswered),
 	only(event.NoUnanswered, event.NoArguments),
 	only(event.NoLastTurn),
@@ -110,16 +127,16 @@ func (n *node) nextRepair(asked *Generate, refusal *agent.ModelError) (event.Rep
 			return repair, true
 		}
 	}
-	under := func(repair event.Repair) []agent.Message {
+	messagesWith := func(repair event.Repair) []agent.Message {
 		return n.messagesUnder(asked.Model, trial{repair: repair})
 	}
-	unrepaired := under(event.Repair{})
+	unrepaired := messagesWith(event.Repair{})
 	refused := [][]agent.Message{unrepaired}
 	for _, repair := range t.tried {
-		refused = append(refused, under(repair))
+		refused = append(refused, messagesWith(repair))
 	}
 	for _, repair := range t.candidates(refusal, sizeOf(unrepaired...)) {
-		messages := under(repair)
+		messages := messagesWith(repair)
 		same := func(other []agent.Message) bool { return slices.EqualFunc(messages, other, sameMessage) }
 		if !slices.ContainsFunc(refused, same) {
 			return repair, true
@@ -131,26 +148,27 @@ func (n *node) nextRepair(asked *Generate, refusal *agent.ModelError) (event.Rep
 // candidates returns the repairs that suit a refusal, in order, for a request of so many bytes.
 func (t trial) candidates(refusal *agent.ModelError, size int) (repairs []event.Repair) {
 	if refusal.Filtered {
-		// The provider had no quarrel with the form of the last request, so that stays.
-		for _, r := range filterRungs {
-			changes := slices.Concat(t.repair.Changes, r.changes)
+		// The provider did not object to the form of the last request, so its changes stay.
+		for _, option := range filterRepairs {
+			changes := slices.Concat(t.repair.Changes, option.changes)
 			slices.Sort(changes)
 			repairs = append(repairs, event.Repair{Changes: slices.Compact(changes), Budget: t.repair.Budget})
 		}
 		return repairs
 	}
-	rungs, ceiling := ladder, t.ceiling
+	options := generalRepairs
 	if refusal.BadImage {
-		rungs = slices.Concat(mediaRungs, ladder)
+		options = slices.Concat(mediaRepairs, generalRepairs)
 	}
+	ceiling := t.ceiling
 	if refusal.TooLong {
 		// Cutting text has not helped, so what is too large is something else.
 		ceiling = 0
 	}
-	for _, r := range rungs {
-		repair := event.Repair{Changes: r.changes, Budget: ceiling}
-		if r.divisor > 0 {
-			repair.Budget = smallest(ceiling, max(size/r.divisor, leastBudget))
+	for _, option := range options {
+		repair := event.Repair{Changes: option.changes, Budget: ceiling}
+		if option.divisor > 0 {
+			repair.Budget = smallest(ceiling, max(size/option.divisor, leastBudget))
 		}
 		repairs = append(repairs, repair)
 	}
@@ -159,16 +177,18 @@ func (t trial) candidates(refusal *agent.ModelError, size int) (repairs []event.
 
 // shorter returns the last repair with a smaller budget, and whether that shrinks the request.
 func (n *node) shorter(asked *Generate, t trial) (event.Repair, bool) {
+	const percentKept = 60
 	sent := sizeOf(asked.Request.Messages...)
 	budget := sent
 	for _, tried := range t.tried {
 		budget = smallest(budget, tried.Budget)
 	}
-	t.repair.Budget = budget * 6 / 10
+	t.repair.Budget = budget * percentKept / 100
 	if t.repair.Budget < leastBudget {
 		return event.Repair{}, false
 	}
-	return t.repair, asked.Purpose == ForSummary || sizeOf(n.messagesUnder(asked.Model, t)...) < sent
+	shrinks := asked.Purpose == ForSummary || sizeOf(n.messagesUnder(asked.Model, t)...) < sent
+	return t.repair, shrinks
 }
 
 // smallest returns the least of the limits. Zero stands for no limit.
@@ -181,7 +201,8 @@ func smallest(limits ...int) (least int) {
 	return least
 }
 
-// sameMessage compares two forms of one message. No change alters an image or a call in place.
+// sameMessage compares two forms of one message. Their sizes tell whether an image or a call was left out, and no
+// change alters one in place.
 func sameMessage(a, b agent.Message) bool {
 	return a.Role == b.Role && a.Content == b.Content && sizeOf(a) == sizeOf(b)
 }

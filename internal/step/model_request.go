@@ -9,50 +9,73 @@ import (
 )
 
 const (
-	summaryInstructions = "Summarise the conversation below for an assistant that will continue it without seeing it. " +
+	summaryInstructions = "Summarise the conversation below for an assistant that will continue it " +
+		"without seeing it. " +
 		"Keep what the user wants, the facts and identifiers found, every action already taken with its outcome, " +
 		"which requests were cancelled, and what is still open. " +
 		"Reply with the summary only."
+	// shorterSummary is added after a summary that was of no use.
 	shorterSummary = " Use at most 200 words."
 	// mostSummaryTries is how often a summary is asked for before the turn does without.
 	mostSummaryTries = 2
 )
 
-// harmless is the message of a probe.
-var harmless = agent.Message{Role: agent.RoleUser, Content: "Reply with the word OK. Do not call a tool."}
+// probeMessage is a message that no provider should object to.
+var probeMessage = agent.Message{Role: agent.RoleUser, Content: "Reply with the word OK. Do not call a tool."}
 
-// generate returns the turn's next model call.
+// generate returns the turn's next model call. That is a probe if the trial asks for one, a summary if the history is
+// too long, and otherwise a request for a reply.
 func (n *node) generate() *Generate {
-	m := n.def.models[0]
-	if n.turn.asking.fallback != "" {
-		m = cmp.Or(n.def.model(n.turn.asking.fallback), m)
-	}
+	m := n.currentModel()
 	t := n.trialOf(m)
-	g := &Generate{Key: Key{Agent: n.uid}, AgentID: n.id, Seq: n.seq, Model: m, Timeout: n.def.ModelTimeout,
-		Purpose: ForReply, Request: n.def.request, repair: t.repair, probe: t.probe}
+	g := &Generate{
+		Key:     n.modelKey(),
+		AgentID: n.id,
+		Seq:     n.seq,
+		Model:   m,
+		Timeout: n.def.ModelTimeout,
+		Request: n.def.request,
+		repair:  t.repair,
+		probe:   t.probe,
+	}
 	h := n.historyUnder(m, t)
 	limit := n.limit(h, t.repair)
 
-	switch t.probe {
-	case event.ProbeBare:
-		g.Purpose, g.Request.Messages = ForProbe, []agent.Message{harmless}
-		return g
-	case event.ProbeEarlier:
-		items := h.items()
-		items = append(items[:startOfLastTurn(items)], item{Message: harmless, origin: origin{turn: n.turns}})
-		g.Purpose, g.Request.Messages = ForProbe, h.holding(items).request(limit)
+	if t.probe == event.ProbeBare || t.probe == event.ProbeEarlier {
+		g.Purpose = ForProbe
+		g.Request.Messages = n.probeMessages(t.probe, h, limit)
 		return g
 	}
-	if tries := n.turn.asking.summaryTries; h.size > limit && tries < mostSummaryTries {
+	if tries := n.turn.modelCalls.summaryTries; h.size > limit && tries < mostSummaryTries {
 		if old := h.toSummarize(limit); len(old) > 0 {
-			g.Purpose, g.through = ForSummary, old[len(old)-1].turn
-			g.summarized = condense(effectsIn(recordsIn(old)), roomForCalls(limit))
+			g.Purpose = ForSummary
 			g.Request = summaryRequest(old, limit, tries)
+			g.through = old[len(old)-1].turn
+			g.summarized = condense(withoutHarmless(recordsIn(old)), roomForCalls(limit))
 			return g
 		}
 	}
+	g.Purpose = ForReply
 	g.Request.Messages = h.request(limit)
 	return g
+}
+
+// currentModel returns the fallback that has taken over the turn, if it is still defined, or else the first model.
+func (n *node) currentModel() *Model {
+	first := n.def.models[0]
+	if name := n.turn.modelCalls.fallback; name != "" {
+		return cmp.Or(n.def.model(name), first)
+	}
+	return first
+}
+
+func (n *node) probeMessages(probe event.Probe, h *history, limit int) []agent.Message {
+	if probe == event.ProbeBare {
+		return []agent.Message{probeMessage}
+	}
+	items := h.items()
+	items = append(items[:startOfLastTurn(items)], item{Message: probeMessage, origin: origin{turn: n.lastTurn}})
+	return h.withItems(items).request(limit)
 }
 
 func summaryRequest(old []item, limit, tries int) agent.Request {
@@ -60,12 +83,13 @@ func summaryRequest(old []item, limit, tries int) agent.Request {
 	if tries > 0 {
 		instructions += shorterSummary
 	}
-	return agent.Request{Instructions: instructions, Messages: []agent.Message{{Role: agent.RoleUser, Content: transcript(old, limit)}}}
+	message := agent.Message{Role: agent.RoleUser, Content: transcript(old, limit)}
+	return agent.Request{Instructions: instructions, Messages: []agent.Message{message}}
 }
 
 // trialOf returns the turn's trial, or an empty one if that is another model's.
 func (n *node) trialOf(m *Model) trial {
-	if t := n.turn.asking.trial; t.model == m.Name {
+	if t := n.turn.modelCalls.trial; t.model == m.Name {
 		return t
 	}
 	return trial{}
@@ -73,7 +97,7 @@ func (n *node) trialOf(m *Model) trial {
 
 // historyUnder returns what m sees during a trial, before it is fitted to a size.
 func (n *node) historyUnder(m *Model, t trial) *history {
-	h := n.conversation.of(m.Name)
+	h := n.histories.of(m.Name)
 	if t.summary != nil {
 		h = h.withSummary(t.summary)
 	}
@@ -88,7 +112,7 @@ func (n *node) messagesUnder(m *Model, t trial) []agent.Message {
 
 // limit returns the size in bytes that a request made of h must fit.
 func (n *node) limit(h *history, repair event.Repair) int {
-	limit := smallest(math.MaxInt, repair.Budget, n.turn.asking.budget)
+	limit := smallest(math.MaxInt, repair.Budget, n.turn.modelCalls.budget)
 	if n.def.ContextTokens > 0 {
 		limit = min(limit, h.bytesFor(n.def.ContextTokens))
 	}

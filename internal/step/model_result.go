@@ -10,6 +10,7 @@ import (
 	"github.com/legion-go/legion/internal/text"
 )
 
+// modelFinished records the result of a model call.
 func (r *Run) modelFinished(n *node, asked *Generate, result Result) {
 	if result.Err != nil {
 		r.modelFailed(n, asked, result.Err)
@@ -33,13 +34,14 @@ func (r *Run) modelReplied(n *node, asked *Generate, resp agent.Response) {
 		r.modelFailed(n, asked, &agent.ModelError{Err: err, Usage: resp.Usage})
 		return
 	}
-	reply.Model, reply.Repair = asked.Model.Name, asked.repair
+	reply.Model = asked.Model.Name
+	reply.Repair = asked.repair
 	if reply.HasRepair() {
-		r.warn(n, "request repaired", fmt.Sprintf("%s, after: %s", asked.repair.Describe(), n.turn.asking.refusal))
+		r.warn(n, "request repaired", fmt.Sprintf("%s, after: %s", asked.repair.Describe(), n.turn.modelCalls.refusal))
 	}
 	r.emit(n, reply)
 	if len(reply.Calls) == 0 {
-		r.conclude(n, reply)
+		r.endWithReply(n, reply)
 	}
 }
 
@@ -52,15 +54,23 @@ func (r *Run) summaryWritten(n *node, asked *Generate, resp agent.Response) {
 		r.emit(n, &event.ModelFailed{Model: m.Name, Cause: event.SummaryCut, Error: problem, Usage: resp.Usage})
 		return
 	}
-	r.emit(n, &event.Summarized{Model: m.Name, Text: text.Valid(resp.Text), Through: asked.through, Usage: resp.Usage,
-		Calls: asked.summarized, Skip: n.skipFor(asked.through), Bindings: n.bindings,
-		Trial: asked.repair.HasRepair(), ByFallback: m.isFallback})
+	r.emit(n, &event.Summarized{
+		Model:      m.Name,
+		Text:       text.Valid(resp.Text),
+		Through:    asked.through,
+		Usage:      resp.Usage,
+		Calls:      asked.summarized,
+		Skip:       n.skipFor(asked.through),
+		Bindings:   n.bindings,
+		Trial:      asked.repair.HasRepair(),
+		ByFallback: m.isFallback,
+	})
 }
 
-// skipFor returns how many entries precede the turns after through, and every call that is
-// still open or whose key is kept.
+// skipFor returns how many leading entries a load can skip, once the turns up to through are summarised. It still
+// needs the later turns, and the turn of every call that is open or whose key is kept.
 func (n *node) skipFor(through int64) int64 {
-	first := n.conversation.startAfter(through)
+	first := n.histories.startAfter(through)
 	for _, c := range n.detached {
 		first = min(first, c.turn.seq)
 	}
@@ -78,21 +88,34 @@ func (n *node) entryFor(resp agent.Response) (*event.ModelReplied, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the model's opaque data is not usable JSON: %w", err)
 	}
-	e := &event.ModelReplied{Text: text.Valid(resp.Text), Opaque: opaque, Usage: resp.Usage, Truncated: resp.Truncated}
+	e := &event.ModelReplied{
+		Text:      text.Valid(resp.Text),
+		Calls:     n.numberCalls(resp.ToolCalls),
+		Opaque:    opaque,
+		Usage:     resp.Usage,
+		Truncated: resp.Truncated,
+	}
 	size := len(e.Text) + len(opaque)
-	taken := map[string]bool{"": true}
-	for i, c := range resp.ToolCalls {
-		id := strconv.FormatInt(n.turns, 10) + "." + strconv.Itoa(n.turn.numbered+i+1)
-		c = agent.ToolCall{ID: text.Valid(c.ID), Name: text.Valid(c.Name), Arguments: text.Valid(c.Arguments)}
-		if taken[c.ID] {
-			c.ID = "call_" + strings.ReplaceAll(id, ".", "_")
-		}
-		taken[c.ID] = true
+	for _, c := range e.Calls {
 		size += len(c.Arguments)
-		e.Calls = append(e.Calls, event.ModelCall{Call: id, ToolCall: c})
 	}
 	if size > n.def.Limits.ResultBytes {
 		return nil, fmt.Errorf("the model's reply of %d bytes is over the limit of %d", size, n.def.Limits.ResultBytes)
 	}
 	return e, nil
+}
+
+// numberCalls gives each of a reply's calls its id. Where the provider's own id is missing or repeated, it makes one.
+func (n *node) numberCalls(calls []agent.ToolCall) (numbered []event.ModelCall) {
+	taken := map[string]bool{}
+	for i, c := range calls {
+		id := strconv.FormatInt(n.lastTurn, 10) + "." + strconv.Itoa(n.turn.numbered+i+1)
+		c = agent.ToolCall{ID: text.Valid(c.ID), Name: text.Valid(c.Name), Arguments: text.Valid(c.Arguments)}
+		if c.ID == "" || taken[c.ID] {
+			c.ID = "call_" + strings.ReplaceAll(id, ".", "_")
+		}
+		taken[c.ID] = true
+		numbered = append(numbered, event.ModelCall{Call: id, ToolCall: c})
+	}
+	return numbered
 }

@@ -9,12 +9,14 @@ import (
 	"github.com/legion-go/legion/event"
 )
 
-// A failed model call is made again after firstRetry, then twice as long each
-// time. Past MaxRetries the run is let go, likewise from firstDeferral on.
 const (
-	firstRetry, longestRetry       = 500 * time.Millisecond, 30 * time.Second
-	firstDeferral, longestDeferral = 30 * time.Second, 10 * time.Minute
-	// longestHeld is the longest Retry-After that an owner waits out.
+	// A model call that failed is made again after firstRetry. Each later wait is twice the last, up to longestRetry.
+	firstRetry   = 500 * time.Millisecond
+	longestRetry = 30 * time.Second
+	// After MaxRetries the run is put off, for waits that grow in the same way.
+	firstDeferral   = 30 * time.Second
+	longestDeferral = 10 * time.Minute
+	// longestHeld is the longest Retry-After for which an owner keeps the run.
 	longestHeld = time.Minute
 )
 
@@ -44,9 +46,15 @@ func CauseOf(class *agent.ModelError) event.Cause {
 	}
 }
 
+// modelFailed decides what follows a model call that gave no reply.
 func (r *Run) modelFailed(n *node, asked *Generate, err error) {
 	class := ClassOf(err)
-	e := &event.ModelFailed{Model: asked.Model.Name, Cause: CauseOf(class), Error: errorText(err.Error()), Usage: asked.Model.Priced(class.Usage)}
+	e := &event.ModelFailed{
+		Model: asked.Model.Name,
+		Cause: CauseOf(class),
+		Error: errorText(err.Error()),
+		Usage: asked.Model.Priced(class.Usage),
+	}
 	switch {
 	case e.Cause == event.Unavailable:
 		r.retry(n, asked.Model, e, class.RetryAfter)
@@ -55,20 +63,20 @@ func (r *Run) modelFailed(n *node, asked *Generate, err error) {
 	case e.Cause == event.Rejected && e.Usage.Total() == 0 && n.failedBefore(asked.Model):
 		r.refused(n, asked, class, e)
 	default:
-		r.giveUpOn(n, asked.Model, e, blameNothing)
+		r.giveUpOn(n, asked.Model, e, keepTurn)
 	}
 }
 
 // retry asks the same model again, or else the next one, or else puts the run off.
 func (r *Run) retry(n *node, m *Model, e *event.ModelFailed, retryAfter time.Duration) {
-	asking := n.turn.asking
+	soFar := n.turn.modelCalls
 	switch {
-	case asking.retries < n.def.MaxRetries && retryAfter <= longestHeld:
-		e.RetryAt = r.after(n, backoff(firstRetry, longestRetry, asking.retries), retryAfter)
+	case soFar.retries < n.def.MaxRetries && retryAfter <= longestHeld:
+		e.RetryAt = r.after(n, backoff(firstRetry, longestRetry, soFar.retries), retryAfter)
 		r.emit(n, e)
 	case m.next != nil:
 		r.fallBack(n, m.next, e)
-	case asking.passedOutage:
+	case soFar.passedOutage:
 		// The wait that this model asks for does not bind the others.
 		r.putOff(n, e, 0)
 	default:
@@ -76,19 +84,18 @@ func (r *Run) retry(n *node, m *Model, e *event.ModelFailed, retryAfter time.Dur
 	}
 }
 
-// giveUpOn decides what follows a failure that asking m again would not cure.
-// The first model hands over only when its quota is used up: any other such
-// failure is a mistake that someone should hear of.
-func (r *Run) giveUpOn(n *node, m *Model, e *event.ModelFailed, cause blame) {
+// giveUpOn decides what follows a failure that asking m again would not cure. A fallback takes over from the first
+// model only when its quota is used up: any other such failure is a mistake that someone should hear of.
+func (r *Run) giveUpOn(n *node, m *Model, e *event.ModelFailed, later laterRequests) {
 	switch {
 	case e.Cause == event.Filtered:
-		r.failOnModel(n, m, e, cause)
+		r.failOnModel(n, m, e, later)
 	case m.next != nil && (m.isFallback || e.Cause == event.OutOfQuota):
 		r.fallBack(n, m.next, e)
-	case n.turn.asking.passedOutage:
+	case n.turn.modelCalls.passedOutage:
 		r.putOff(n, e, 0)
 	default:
-		r.failOnModel(n, m, e, cause)
+		r.failOnModel(n, m, e, later)
 	}
 }
 
@@ -98,33 +105,37 @@ func (r *Run) fallBack(n *node, next *Model, e *event.ModelFailed) {
 	r.warn(n, "falling back", fmt.Sprintf("to %s: %s", next.Name, e.Error))
 }
 
-// putOff lets the run go. It starts again from the first model.
+// putOff has the owner let the run go for a while. It then starts again from the first model.
 func (r *Run) putOff(n *node, e *event.ModelFailed, retryAfter time.Duration) {
-	e.RetryAt = r.after(n, backoff(firstDeferral, longestDeferral, n.turn.asking.deferrals), retryAfter)
+	e.RetryAt = r.after(n, backoff(firstDeferral, longestDeferral, n.turn.modelCalls.deferrals), retryAfter)
 	e.Deferred = true
 	r.emit(n, e)
 	r.warn(n, "run deferred", fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
 }
 
-// failOnModel fails the turn over m's failure, which is journaled too if it cost anything.
-func (r *Run) failOnModel(n *node, m *Model, e *event.ModelFailed, cause blame) {
+// failOnModel fails the turn because m failed. That failure gets an entry of its own only if it cost anything.
+func (r *Run) failOnModel(n *node, m *Model, e *event.ModelFailed, later laterRequests) {
 	if e.Usage.Total() > 0 {
 		r.emit(n, e)
 	}
-	switch offered := len(n.def.request.Tools); {
-	case cause == blameTurn:
-		r.stopTurn(n, turnRefused(m, e.Error))
+	offered := len(n.def.request.Tools)
+	switch {
+	case later == leaveTurnOut:
+		r.failTurnWith(n, turnRefused(m, e.Error))
 	case offered > usualMostTools && e.Cause == event.Refused:
-		r.failTurn(n, fmt.Sprintf("%s (the agent has %d tools, and many providers take at most %d: %s)", e.Error, offered, usualMostTools, fewerTools))
+		const withHint = "%s (the agent has %d tools, and many providers take at most %d: %s)"
+		r.failTurn(n, fmt.Sprintf(withHint, e.Error, offered, usualMostTools, fewerTools))
 	default:
 		r.failTurn(n, e.Error)
 	}
 }
 
-// after returns the time at which a wait ends, but not before the provider's own has passed.
+// after returns the time at which a wait ends, with jitter, but not before the provider's retryAfter has passed.
 func (r *Run) after(n *node, wait, retryAfter time.Duration) time.Time {
-	// The last byte of the UID spreads out the runs that failed together.
-	wait += wait / 1024 * time.Duration(n.uid[15])
+	// The last byte of the UID adds up to a quarter, which spreads out the runs that failed together.
+	const jitterSteps = 4 * 256
+	lastByte := n.uid[len(n.uid)-1]
+	wait += wait / jitterSteps * time.Duration(lastByte)
 	return r.now.Add(max(wait, retryAfter)).Truncate(time.Millisecond)
 }
 

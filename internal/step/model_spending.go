@@ -26,51 +26,71 @@ func (s spending) plus(usage agent.Usage) spending {
 	return s
 }
 
-func billionths(dollars float64) int64 { return int64(math.Round(dollars * 1e9)) }
+// nanoUSDPerDollar converts dollars to the unit in which a head stores cost.
+const nanoUSDPerDollar = 1e9
 
-// checkSpending reports the agent, n or an ancestor, whose turn has used its tokens or its money.
+func billionths(dollars float64) int64 { return int64(math.Round(dollars * nanoUSDPerDollar)) }
+
+// checkSpending returns an error if the turn of n, or of an ancestor, has used up its tokens or its money.
 func (n *node) checkSpending() error {
-	if n.turn.asking.isRepairing() {
+	if n.turn.modelCalls.isRepairing() {
 		// A repair that a limit cut short would be begun, paid for and cut short again in every turn.
 		return nil
 	}
-	uncounted := n.turn.spent.uncounted
-	for {
-		d := n.def
-		if d.MaxTurnTokens > 0 || d.MaxTurnCost > 0 {
-			spent := n.turn.spent.plus(n.openUsage())
-			if d.MaxTurnTokens > 0 && spent.tokens >= int64(d.MaxTurnTokens) {
-				return fmt.Errorf("agent %s has used its max_turn_tokens (%d)", n.name, d.MaxTurnTokens)
-			}
-			if d.MaxTurnCost > 0 && uncounted {
-				return fmt.Errorf("the max_turn_cost of agent %s cannot be kept, since the model's server reports no token counts", n.name)
-			}
-			if d.MaxTurnCost > 0 && spent.cost >= max(billionths(d.MaxTurnCost), 1) {
-				return fmt.Errorf("agent %s has used its max_turn_cost ($%v)", n.name, d.MaxTurnCost)
-			}
+	for limited := n; limited != nil; limited = limited.parentNode() {
+		if err := limited.checkOwnLimits(n.turn.spent.uncounted); err != nil {
+			return err
 		}
-		if n.delegated == nil {
-			return nil
-		}
-		n = n.delegated.node
+	}
+	return nil
+}
+
+// checkOwnLimits checks n's limits against what its turn and its open sub-agents have spent. uncounted reports that
+// the model which is about to be asked gives no token counts.
+func (n *node) checkOwnLimits(uncounted bool) error {
+	limitsTokens := n.def.MaxTurnTokens > 0
+	limitsCost := n.def.MaxTurnCost > 0
+	if !limitsTokens && !limitsCost {
+		return nil
+	}
+	spent := n.turn.spent.plus(n.openUsage())
+	switch {
+	case limitsTokens && spent.tokens >= int64(n.def.MaxTurnTokens):
+		return fmt.Errorf("agent %s has used its max_turn_tokens (%d)", n.name, n.def.MaxTurnTokens)
+	case limitsCost && uncounted:
+		const why = "since the model's server reports no token counts"
+		return fmt.Errorf("the max_turn_cost of agent %s cannot be kept, %s", n.name, why)
+	case limitsCost && spent.cost >= max(billionths(n.def.MaxTurnCost), 1):
+		return fmt.Errorf("agent %s has used its max_turn_cost ($%v)", n.name, n.def.MaxTurnCost)
+	default:
+		return nil
 	}
 }
 
 // UsageOf returns the usage that a head records.
 func UsageOf(h store.Head) agent.Usage {
-	usage := agent.Usage{InputTokens: h.InputTokens, OutputTokens: h.OutputTokens, CachedTokens: h.CachedTokens,
-		CacheWriteTokens: h.CacheWriteTokens, ReasoningTokens: h.ReasoningTokens}
+	usage := agent.Usage{
+		InputTokens:      h.InputTokens,
+		OutputTokens:     h.OutputTokens,
+		CachedTokens:     h.CachedTokens,
+		CacheWriteTokens: h.CacheWriteTokens,
+		ReasoningTokens:  h.ReasoningTokens,
+	}
 	if h.Priced {
-		usage.CostUSD = new(float64(h.CostNanoUSD) / 1e9)
+		usage.CostUSD = new(float64(h.CostNanoUSD) / nanoUSDPerDollar)
 	}
 	return usage
 }
 
 // recordUsage is the reverse of [UsageOf].
 func recordUsage(c *store.Checkpoint, usage agent.Usage) {
-	c.InputTokens, c.OutputTokens, c.CachedTokens = usage.InputTokens, usage.OutputTokens, usage.CachedTokens
-	c.CacheWriteTokens, c.ReasoningTokens = usage.CacheWriteTokens, usage.ReasoningTokens
+	c.InputTokens = usage.InputTokens
+	c.OutputTokens = usage.OutputTokens
+	c.CachedTokens = usage.CachedTokens
+	c.CacheWriteTokens = usage.CacheWriteTokens
+	c.ReasoningTokens = usage.ReasoningTokens
 	if usage.CostUSD != nil {
-		c.CostNanoUSD, c.Priced = billionths(*usage.CostUSD), true
+		c.CostNanoUSD = billionths(*usage.CostUSD)
+		c.Priced = true
 	}
 }

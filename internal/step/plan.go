@@ -11,16 +11,16 @@ import (
 // Plan is what a run has decided since the last plan. Changes and Deliveries
 // are committed in one write; only then do Effects start.
 type Plan struct {
-	// Changes has the root first, with the status that it has if it is let go.
+	// Changes has the root first, with the status that it has if it is let go. The sub-agents that changed follow.
 	Changes []store.Change
-	// IDs names the agent of each change.
+	// IDs has the id of each change's agent.
 	IDs        []string
 	Deliveries []store.NewDelivery
 	// Changed reports that there is something to commit.
 	Changed bool
-	// Progress reports that a result is among the entries.
+	// Progress reports that a result is among the entries, which sets the count of takeovers back to zero.
 	Progress bool
-	// Tokens were spent for Caller.
+	// Caller is whose quota Tokens count against.
 	Caller string
 	Tokens int64
 
@@ -28,51 +28,80 @@ type Plan struct {
 
 	// Ended lists the root's turns that ended or failed.
 	Ended []Reply
-	// Resting reports that the open turn cannot go on by itself, or none is open.
-	// Keep reports that the run has work in flight or near, and should stay owned.
-	Resting, Keep bool
+	// Resting reports that the open turn cannot go on by itself, or that none is open.
+	Resting bool
+	// Keep reports that the run has work in flight or due soon, so that its owner should not let it go.
+	Keep bool
 	// WakeAt is the next time at which the run has something to do, or zero.
 	WakeAt time.Time
-	Needs  store.Needs
+	// Needs counts the requests that wait for a person, in the whole run.
+	Needs store.Needs
 
+	// Warnings are for the log.
 	Warnings []Warning
-	Tally    Tally
-	Closed   []Closed
+	// Tally is for metrics.
+	Tally Tally
+	// Closed lists the turns and snippets whose spans end with this plan.
+	Closed []Closed
 }
 
-// Warning is an outcome that is not ok, for the log.
+func (p *Plan) addChange(agentID string, change store.Change) {
+	p.Changes = append(p.Changes, change)
+	p.IDs = append(p.IDs, agentID)
+}
+
+// Warning is a bad outcome, for the log.
 type Warning struct {
-	AgentID, What, Cause string
+	AgentID string
+	// What is the log's message, such as "call in doubt".
+	What  string
+	Cause string
 }
 
 func (r *Run) warn(n *node, what, cause string) {
-	r.plan.Warnings = append(r.plan.Warnings, Warning{n.id, what, cause})
+	r.plan.Warnings = append(r.plan.Warnings, Warning{AgentID: n.id, What: what, Cause: cause})
 }
 
-// Plan makes every decision that is due, and hands them over. Take [Run.Stops]
-// next: a new effect may have the key of one that is given up.
+// Plan makes every decision that is due, and returns all decisions since the last plan. Call [Run.Stops] before
+// starting its effects: a new effect may have the key of one that was given up.
 func (r *Run) Plan() Plan {
 	r.advance()
-	r.announce()
-	r.setPaces()
-	p := r.plan
+	r.deliverNewRequests()
+	r.setActivities()
+
+	plan := r.plan
 	r.plan = Plan{}
 	for _, n := range r.nodes {
-		change := store.Change{UID: n.uid, Checkpoint: r.checkpoint(n), Entries: n.entries}
-		if n.isNew {
-			change.New = &store.NewAgent{ID: n.id, Name: n.name, Parent: n.parent}
-		}
-		changed := len(n.entries) > 0 || !bytes.Equal(change.Execution, n.stored.Execution) || (n != r.root && change.Status != n.stored.Status)
+		change, changed := r.takeChange(n)
 		if changed || n == r.root {
-			p.Changes, p.IDs = append(p.Changes, change), append(p.IDs, n.id)
+			plan.addChange(n.id, change)
 		}
-		p.Changed = p.Changed || changed
-		p.WakeAt = earliest(p.WakeAt, r.wakeAt(n))
-		p.Needs = store.Needs{Requests: p.Needs.Requests + n.needs.Requests, InDoubt: p.Needs.InDoubt + n.needs.InDoubt}
-		n.entries, n.stored, n.isNew = nil, change.Checkpoint, false
+		plan.Changed = plan.Changed || changed
+		plan.WakeAt = earliest(plan.WakeAt, r.wakeAt(n))
+		plan.Needs.Requests += n.needs.Requests
+		plan.Needs.InDoubt += n.needs.InDoubt
 	}
-	p.Resting = r.root.pace != busy
-	p.Keep = !p.Resting || r.root.tasks > 0
-	r.nodes = slices.DeleteFunc(r.nodes, func(n *node) bool { return n != r.root && n.turn == nil && len(n.calls) == 0 })
-	return p
+	plan.Resting = r.root.activity != activityBusy
+	plan.Keep = !plan.Resting || r.root.tasksInFlight > 0
+
+	isFinishedSubAgent := func(n *node) bool { return n != r.root && n.turn == nil && len(n.calls) == 0 }
+	r.nodes = slices.DeleteFunc(r.nodes, isFinishedSubAgent)
+	return plan
+}
+
+// takeChange returns n's part of the next write, and whether that changes anything. From then on it counts as stored.
+func (r *Run) takeChange(n *node) (change store.Change, changed bool) {
+	change = store.Change{UID: n.uid, Checkpoint: r.checkpoint(n), Entries: n.entries}
+	if n.isNew {
+		change.New = &store.NewAgent{ID: n.id, Name: n.name, Parent: n.parent}
+	}
+	// The root's status does not count here, since the one that is stored depends on whether its owner lets it go.
+	statusChanged := n != r.root && change.Status != n.stored.Status
+	executionChanged := !bytes.Equal(change.Execution, n.stored.Execution)
+	changed = len(n.entries) > 0 || executionChanged || statusChanged
+
+	n.entries = nil
+	n.stored = change.Checkpoint
+	n.isNew = false
+	return change, changed
 }

@@ -11,32 +11,43 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// notify adds a delivery to the root's channel, if it has one.
-func (r *Run) notify(what journal.Delivery) {
+// addDelivery plans a delivery to the root's channel, if it has one.
+func (r *Run) addDelivery(delivery journal.Delivery) {
 	root := r.root
 	if root.def.DeliverTo == "" {
 		return
 	}
-	// A sub-agent's wait moves only that agent's journal on, so that counts too.
-	name := fmt.Appendf(nil, "%s %d", what.Type, root.seq)
-	for _, p := range what.Pending {
-		name = fmt.Appendf(name, " %s %d", p.ID, r.byID(p.AgentID).seq)
+	id := r.deliveryID(delivery)
+	delivery.ID = id.String()
+	delivery.AgentID = root.id
+	delivery.Turn = root.lastTurn
+	if delivery.Pending == nil {
+		delivery.Pending = []agent.Pending{} // It is stored as [], not as null.
 	}
-	id := uuid.NewSHA1(root.uid, name)
-	what.ID, what.AgentID, what.Turn = id.String(), root.id, root.turns
-	what.Pending = append([]agent.Pending{}, what.Pending...)
-	r.plan.Deliveries = append(r.plan.Deliveries, store.NewDelivery{ID: id, Channel: root.def.DeliverTo, Body: text.Marshal(what)})
+	stored := store.NewDelivery{ID: id, Channel: root.def.DeliverTo, Body: text.Marshal(delivery)}
+	r.plan.Deliveries = append(r.plan.Deliveries, stored)
 }
 
-// announce tells the channel of the new requests that are still open.
-func (r *Run) announce() {
+// deliveryID derives an id from how far the journals have come. A sub-agent's request moves only that agent's
+// journal on, so those count too.
+func (r *Run) deliveryID(delivery journal.Delivery) uuid.UUID {
+	name := fmt.Appendf(nil, "%s %d", delivery.Type, r.root.seq)
+	for _, p := range delivery.Pending {
+		name = fmt.Appendf(name, " %s %d", p.ID, r.byID(p.AgentID).seq)
+	}
+	return uuid.NewSHA1(r.root.uid, name)
+}
+
+// deliverNewRequests tells the channel, in one delivery, of the new requests that are still open.
+func (r *Run) deliverNewRequests() {
 	var pending []agent.Pending
-	for _, c := range r.announced {
+	for _, c := range r.newRequests {
 		if c.wait != nil {
 			pending = append(pending, c.pending())
 		}
 	}
-	if r.announced = nil; pending != nil {
-		r.notify(journal.Delivery{Type: journal.DeliveryWaiting, Pending: pending})
+	r.newRequests = nil
+	if pending != nil {
+		r.addDelivery(journal.Delivery{Type: journal.DeliveryWaiting, Pending: pending})
 	}
 }

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,66 +10,82 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// pace is what an agent and its sub-agents are doing, from least to most.
-type pace int
+// activity is what an agent is doing. The values are in order, and an agent has the highest of its own and its
+// sub-agents'.
+type activity int
 
 const (
-	still pace = iota
-	waiting
-	deferred
-	busy
+	// activityNone means that nothing is open, or that the turn has failed.
+	activityNone activity = iota
+	// activityWaiting means that calls wait for a person, or for a time that is far off.
+	activityWaiting
+	// activityDeferred means that a model call has been put off.
+	activityDeferred
+	// activityBusy means that a step is in flight, or is due so soon that the owner keeps the run.
+	activityBusy
 )
 
 // holdFor is how near a timer must be for the owner to keep the run until then.
 const holdFor = 10 * time.Second
 
-// setPaces works out each agent's pace, with that of its sub-agents.
-func (r *Run) setPaces() {
+// setActivities works out each agent's activity, with that of its sub-agents.
+func (r *Run) setActivities() {
 	for _, n := range r.nodes {
-		n.pace = r.paceOf(n)
+		n.activity = r.activityOf(n)
 	}
+	// Children come after their parents in r.nodes, so going backward carries each activity up to the root.
 	for _, n := range slices.Backward(r.nodes) {
-		parent := r.root
-		if n.delegated != nil {
-			parent = n.delegated.node
-		}
-		parent.pace = max(parent.pace, n.pace)
+		parent := cmp.Or(n.parentNode(), r.root)
+		parent.activity = max(parent.activity, n.activity)
 	}
 }
 
-func (r *Run) paceOf(n *node) pace {
-	if n.running > 0 || (r.stalled && (n == r.root || n.turn != nil)) {
-		return busy
+// activityOf returns what n itself is doing.
+func (r *Run) activityOf(n *node) activity {
+	isStalled := r.stalled && r.takesPart(n)
+	awaitsModelRetry := n.turn != nil && !n.turn.retryAt.IsZero() && !r.root.failed
+	switch {
+	case n.stepsInFlight > 0, isStalled, r.hasTimerSoon(n):
+		return activityBusy
+	case awaitsModelRetry && n.turn.deferred:
+		return activityDeferred
+	case awaitsModelRetry:
+		return activityBusy
+	case len(n.waits) > 0:
+		return activityWaiting
+	default:
+		return activityNone
 	}
+}
+
+// takesPart reports whether n is the root or has a turn open. Any other agent is in the run only for a call in doubt.
+func (r *Run) takesPart(n *node) bool { return n == r.root || n.turn != nil }
+
+// hasTimerSoon reports whether a wait is due within holdFor. An approval's timeout does not count, since that call
+// waits for a person.
+func (r *Run) hasTimerSoon(n *node) bool {
 	for c := range n.timed {
 		if c.wait.Kind != agent.WaitApproval && c.wait.due.Sub(r.now) <= holdFor {
-			return busy
+			return true
 		}
 	}
-	switch t := n.turn; {
-	case t != nil && !t.retryAt.IsZero() && !r.root.failed && t.deferred:
-		return deferred
-	case t != nil && !t.retryAt.IsZero() && !r.root.failed:
-		return busy
-	case len(n.waits) > 0:
-		return waiting
-	default:
-		return still
-	}
+	return false
 }
 
+// wakeAt returns the next time at which n has something to do, or zero.
 func (r *Run) wakeAt(n *node) (at time.Time) {
 	for c := range n.timed {
-		if !c.running {
+		if !c.inFlight {
 			at = earliest(at, c.wait.due)
 		}
 	}
-	if t := n.turn; t != nil && !t.thinking && !r.root.failed {
+	if t := n.turn; t != nil && !t.modelInFlight && !r.root.failed {
 		at = earliest(at, t.retryAt)
 	}
 	return at
 }
 
+// earliest returns the earlier of two times. Zero stands for never.
 func earliest(a, b time.Time) time.Time {
 	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
 		return b
@@ -76,42 +93,58 @@ func earliest(a, b time.Time) time.Time {
 	return a
 }
 
+// checkpoint returns what n's head is to hold.
 func (r *Run) checkpoint(n *node) store.Checkpoint {
-	p := n.pace
-	c := store.Checkpoint{Seq: n.seq, Skip: n.skip, Turn: n.turns, LastError: n.lastError}
-	recordUsage(&c, n.usage)
-	halted := r.root.failed && (n == r.root || n.turn != nil)
+	checkpoint := store.Checkpoint{
+		Status:    r.statusOf(n),
+		Seq:       n.seq,
+		Skip:      n.skip,
+		Turn:      n.lastTurn,
+		LastError: n.lastError,
+	}
+	recordUsage(&checkpoint, n.usage)
+	if t := n.turn; t != nil {
+		checkpoint.Execution = journal.Execution{
+			Turn:      n.lastTurn,
+			Phase:     r.phaseOf(n),
+			Iteration: t.iteration,
+			Retries:   t.modelCalls.retries,
+			Marked:    !n.lacksMarkers,
+		}.Bytes()
+	}
+	return checkpoint
+}
+
+func (r *Run) statusOf(n *node) store.Status {
 	switch {
-	case n != r.root && n.turn == nil && len(n.calls) > 0:
-		// With no turn open, only this status has it loaded with its root.
-		c.Status = store.Waiting
-	case p >= deferred || n.tasks > 0:
-		c.Status = store.Running
-	case halted:
-		c.Status = store.Failed
-	case p == waiting:
-		c.Status = store.Waiting
+	case !r.takesPart(n) && len(n.calls) > 0:
+		// A sub-agent with no open turn is loaded with its root only if it has this status.
+		return store.Waiting
+	case n.activity >= activityDeferred || n.tasksInFlight > 0:
+		return store.Running
+	case r.root.failed && r.takesPart(n):
+		return store.Failed
+	case n.activity == activityWaiting:
+		return store.Waiting
 	case n.failed:
-		c.Status = store.Failed
+		return store.Failed
 	default:
-		c.Status = store.Idle
+		return store.Idle
 	}
-	t := n.turn
-	if t == nil {
-		return c
-	}
-	e := journal.Execution{Turn: n.turns, Phase: journal.PhaseModel, Iteration: t.iteration, Retries: t.asking.retries,
-		Marked: !n.lacksMarkers}
+}
+
+// phaseOf returns what n's open turn is doing.
+func (r *Run) phaseOf(n *node) journal.Phase {
 	switch {
-	case halted:
-		e.Phase = journal.PhaseFailed
-	case p == deferred:
-		e.Phase = journal.PhaseDeferred
-	case p == waiting:
-		e.Phase = journal.PhaseWaiting
-	case t.unanswered > 0:
-		e.Phase = journal.PhaseTools
+	case r.root.failed:
+		return journal.PhaseFailed
+	case n.activity == activityDeferred:
+		return journal.PhaseDeferred
+	case n.activity == activityWaiting:
+		return journal.PhaseWaiting
+	case n.turn.unanswered > 0:
+		return journal.PhaseTools
+	default:
+		return journal.PhaseModel
 	}
-	c.Execution = e.Bytes()
-	return c
 }

@@ -1,25 +1,31 @@
 package step
 
 import (
-	"slices"
-
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 )
 
 // Tally counts what a plan records, in the whole run.
 type Tally struct {
-	Models, Calls, Turns int64
-	Usage                agent.Usage
+	// Models counts the model calls that were answered.
+	Models int64
+	// Calls counts the tool calls that ended.
+	Calls int64
+	// Turns counts the turns that ended.
+	Turns int64
+	Usage agent.Usage
 }
 
-// Scope is a turn or, when its key has a call, a snippet.
+// Scope is something that has a span around its steps: a turn or, when its key has a call, a snippet.
 type Scope struct {
 	Key
-	// Name is the agent's, or the snippet's tool's.
-	Name, AgentID string
-	Turn          int64
-	Arguments     []byte
+	// Name is the agent's name for a turn, and the tool's for a snippet.
+	Name    string
+	AgentID string
+	// Turn is set for a turn.
+	Turn int64
+	// Arguments is set for a snippet.
+	Arguments []byte
 }
 
 // Place is where an effect stands in a trace.
@@ -30,61 +36,70 @@ type Place struct {
 	Scopes []Scope
 }
 
-// Closed is a scope that is over, with the kind of its failure and the reason, if it failed.
+// Closed is a scope that is over.
 type Closed struct {
 	Key
-	Failure, Reason string
+	// Failure is the kind of its failure, and is empty if it succeeded.
+	Failure string
+	Reason  string
 }
 
-// observe notes an entry that is about to be applied to n.
+// OtherFailure is what OpenTelemetry calls an error of no particular kind.
+const OtherFailure = "_OTHER"
+
+// observe adds to the plan's counts what an entry says. It runs before the entry is applied to n.
 func (r *Run) observe(n *node, entry event.Data) {
-	p := &r.plan
+	plan := &r.plan
 	switch e := entry.(type) {
 	case *event.ModelReplied:
 		r.charge(e.Usage)
-		p.Tally.Models++
+		plan.Tally.Models++
 	case *event.Summarized:
 		r.charge(e.Usage)
-		p.Tally.Models++
+		plan.Tally.Models++
 	case *event.ModelProbed:
 		r.charge(e.Usage)
-		p.Tally.Models++
+		plan.Tally.Models++
 	case *event.ModelFailed:
 		r.charge(e.Usage)
 	case *event.Resumed:
-		p.Progress = true
+		plan.Progress = true
 	case *event.CallEnded:
-		p.Progress = true
-		p.Tally.Calls++
-		if c := n.calls[e.Call]; c.script != nil && e.Error != "" {
-			p.Closed = append(p.Closed, Closed{c.key(), "_OTHER", e.Error})
-		} else if c.script != nil {
-			p.Closed = append(p.Closed, Closed{Key: c.key()})
+		plan.Progress = true
+		plan.Tally.Calls++
+		if c := n.calls[e.Call]; c.script != nil {
+			closed := Closed{Key: c.key(), Reason: e.Error}
+			if e.Error != "" {
+				closed.Failure = OtherFailure
+			}
+			plan.Closed = append(plan.Closed, closed)
 		}
 	case *event.TurnFailed:
-		p.Closed = append(p.Closed, Closed{Key{Agent: n.uid}, string(event.Failed), e.Error})
+		plan.Closed = append(plan.Closed, Closed{Key: n.modelKey(), Failure: string(event.Failed), Reason: e.Error})
 	case *event.TurnEnded:
-		p.Progress = true
-		p.Tally.Turns++
-		closed := Closed{Key: Key{Agent: n.uid}}
+		plan.Progress = true
+		plan.Tally.Turns++
+		closed := Closed{Key: n.modelKey()}
 		if e.Outcome != event.Replied {
-			closed.Failure, closed.Reason = string(e.Outcome), e.Reason
+			closed.Failure = string(e.Outcome)
+			closed.Reason = e.Reason
 		}
-		p.Closed = append(p.Closed, closed)
+		plan.Closed = append(plan.Closed, closed)
 	}
 }
 
-// charge counts the outcome of a model call, against the caller's quota too.
+// charge counts what a model call used, in the tally and against the caller's quota.
 func (r *Run) charge(usage agent.Usage) {
-	p := &r.plan
-	p.Progress, p.Tally.Usage = true, p.Tally.Usage.Add(usage)
+	plan := &r.plan
+	plan.Progress = true
+	plan.Tally.Usage = plan.Tally.Usage.Add(usage)
 	if t := r.root.turn; t != nil && t.caller != "" && usage.Total() > 0 {
-		p.Caller = t.caller
-		p.Tokens += usage.Total()
+		plan.Caller = t.caller
+		plan.Tokens += usage.Total()
 	}
 }
 
-// Place returns where an effect that was just planned stands.
+// Place returns where in a trace an effect stands that was just planned.
 func (r *Run) Place(key Key) Place {
 	n, c := r.find(key)
 	switch {
@@ -94,31 +109,22 @@ func (r *Run) Place(key Key) Place {
 		return Place{Trace: c.turn.trace}
 	case n.turn == nil || n.turn.trace == "":
 		return Place{}
-	}
-	place := Place{Trace: n.turn.trace}
-	for {
-		if c != nil && c.snippet != nil {
-			c = c.snippet
-		}
-		if c != nil && c.script != nil {
-			place.Scopes = append(place.Scopes, Scope{Key: c.key(), Name: c.tool, AgentID: n.id, Arguments: c.arguments})
-		}
-		place.Scopes = append(place.Scopes, Scope{Key: Key{Agent: n.uid}, Name: n.name, AgentID: n.id, Turn: n.turns})
-		if c = n.delegated; c == nil {
-			slices.Reverse(place.Scopes)
-			return place
-		}
-		n = c.node
+	default:
+		return Place{Trace: n.turn.trace, Scopes: scopesAround(n, c)}
 	}
 }
 
-// SubAgent is an open descendant.
-type SubAgent struct{ ID, Name, Parent string }
-
-// SubAgents returns the open descendants, each after its parent.
-func (r *Run) SubAgents() (list []SubAgent) {
-	for _, n := range r.nodes[1:] {
-		list = append(list, SubAgent{n.id, n.name, n.parent})
+// scopesAround returns the scopes around a call of n, the outermost first. For a model call, c is nil.
+func scopesAround(n *node, c *call) (scopes []Scope) {
+	if n.parentCall != nil {
+		scopes = scopesAround(n.parentCall.node, n.parentCall)
 	}
-	return list
+	scopes = append(scopes, Scope{Key: n.modelKey(), Name: n.name, AgentID: n.id, Turn: n.lastTurn})
+	if c != nil && c.snippet != nil {
+		c = c.snippet
+	}
+	if c != nil && c.script != nil {
+		scopes = append(scopes, Scope{Key: c.key(), Name: c.tool, AgentID: n.id, Arguments: c.arguments})
+	}
+	return scopes
 }

@@ -28,35 +28,39 @@ var (
 // too, must be the same in a replay as in the live run.
 var notJournaled = map[string]bool{
 	// These say what this process has in flight, or is about to look at.
-	"node.ready":    true,
-	"node.tools":    true,
-	"node.agents":   true,
-	"node.snippets": true,
-	"node.running":  true,
-	"node.tasks":    true,
-	"node.pace":     true,
-	"turn.thinking": true,
-	"call.running":  true,
-	"call.lane":     true,
-	"call.posted":   true,
-	"script.opened": true,
-	"script.fed":    true,
-	"script.made":   true,
-	"script.losses": true,
-	"script.ended":  true,
+	"node.ready":         true,
+	"node.toolSlots":     true,
+	"node.subAgentSlots": true,
+	"node.snippetSlots":  true,
+	"node.stepsInFlight": true,
+	"node.tasksInFlight": true,
+	"node.activity":      true,
+	"turn.modelInFlight": true,
+	"call.inFlight":      true,
+	"call.slot":          true,
+	"call.posted":        true,
+	"script.isOpen":      true,
+	"script.fed":         true,
+	"script.made":        true,
+	"script.losses":      true,
+	"script.ended":       true,
+
 	// A resume makes a call in doubt due at once, and stores nothing until the reconciler answers.
 	"wait.due":   true,
 	"node.timed": true,
-	// The check before a call starts mends these. It does so again after a load, from call.written.
+
+	// The check before a call begins mends its arguments. After a load it does so again, from call.written.
 	"call.arguments": true,
+
 	// These say what the next plan must store.
 	"node.entries": true,
 	"node.stored":  true,
 	"node.isNew":   true,
+
 	// These link the agents of a run. Load rebuilds them from the heads, which checkLinks tests.
-	"node.delegated": true,
-	"node.depth":     true,
-	"node.children":  true,
+	"node.parentCall": true,
+	"node.depth":      true,
+	"node.children":   true,
 }
 
 // State may change only by applying an entry, or a run would act differently after a crash.
@@ -143,8 +147,8 @@ func (c *replayChecker) checkLinks(before *Run) {
 		answers := map[string]Key{}
 		for _, n := range r.nodes {
 			answers[n.id] = Key{}
-			if n.delegated != nil {
-				answers[n.id] = n.delegated.key()
+			if n.parentCall != nil {
+				answers[n.id] = n.parentCall.key()
 			}
 		}
 		return answers

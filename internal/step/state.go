@@ -1,11 +1,3 @@
-// Package step is the step function. Given a run's state and what happened, it
-// decides which entries to journal, what the checkpoint becomes and which
-// effects to start. It has no I/O, clock or goroutine, so a live run and a
-// recovered one take the same path.
-//
-// Durable state changes only in apply, one entry at a time, whether the entry
-// was just decided or is being read back. Fields marked "live" describe what
-// this process has in flight, and start out empty after a load.
 package step
 
 import (
@@ -21,166 +13,246 @@ import (
 
 // node is one agent of a run: the root or a sub-agent.
 type node struct {
-	uid              uuid.UUID
-	id, name, parent string
-	// def is nil when the run is only read, or this process does not define the agent.
+	uid  uuid.UUID
+	id   string
+	name string
+	// parent is the parent's id, and is empty for the root.
+	parent string
+	// def is nil when the run is only read, or when this process does not define the agent.
 	def *Definition
-	// delegated is the call of the parent that this agent answers, while that is open.
-	delegated *call
-	depth     int
 
-	seq, skip int64
-	turns     int64
-	turn      *turn
+	// Journaled state, which only apply changes.
+
+	// seq is the number of the last entry.
+	seq int64
+	// skip is how many leading entries a load can leave out, because a summary covers them.
+	skip int64
+	// lastTurn is the number of the last turn that was started.
+	lastTurn int64
+	// turn is nil between turns.
+	turn *turn
+	// failed reports that the last turn failed. A root's turn then stays open.
 	failed    bool
 	lastError string
-	// usage includes sub-agents that have ended.
-	usage        agent.Usage
-	conversation conversation
+	// usage includes the sub-agents that have ended.
+	usage     agent.Usage
+	histories histories
 	// repairs is kept only when the run is read without a definition.
-	repairs  []Repair
-	notices  []*event.Notice
+	repairs []Repair
+	// notices holds news for the model until the calls of its last reply all have results.
+	notices []*event.Notice
+	// bindings holds the variables that snippets have left.
 	bindings map[string]json.RawMessage
-
-	// calls holds every call that is not over; waits, by request id, those that wait.
+	// calls holds, by id, every call that is not over.
 	calls map[string]*call
+	// waits holds the calls that wait, by the id of their request.
 	waits map[string]*call
 	// needs counts the waits that a person can settle.
 	needs store.Needs
-	// timed holds the waiting calls that have a time.
-	timed map[*call]struct{}
 	// detached lists the calls that their turn or snippet no longer waits for.
 	detached []*call
 	// keptKeys holds, by signature, the keys that repeats of earlier calls are to have.
 	keptKeys map[string][]keptKey
+
+	// Links to the run's other agents, which linkSubAgent makes.
+
+	// parentCall is the parent's call that this agent is answering, or nil once it has answered.
+	parentCall *call
+	// depth counts the agent's ancestors.
+	depth int
+	// children lists the sub-agents that have not answered yet.
 	children []*node
 
-	// Live: calls to look at, and the queues of those that wait for a place.
-	ready                   []*call
-	tools, agents, snippets lane
-	// Live: running counts effects other than background tasks, which tasks counts.
-	running, tasks int
-	// Live: the open turn was written in format version 1, and its calls have yet to get their markers.
+	// Live state.
+
+	// ready lists the calls that something has happened to. The next advance looks at them.
+	ready []*call
+	// timed holds the waiting calls that are due at some time.
+	timed         map[*call]struct{}
+	toolSlots     slots
+	subAgentSlots slots
+	snippetSlots  slots
+	// stepsInFlight counts the agent's effects in flight, other than background tasks.
+	stepsInFlight int
+	tasksInFlight int
+	// lacksMarkers reports that format version 1 wrote the open turn, and that its calls have no markers yet.
 	lacksMarkers bool
-	// Live: pace is as of the last plan.
-	pace pace
+	// activity is what the agent was doing at the last plan.
+	activity activity
 
-	// What the next plan commits.
+	// What the next plan must store.
+
+	// entries holds the entries since the last plan, encoded.
 	entries [][]byte
-	stored  store.Checkpoint
-	isNew   bool
-}
-
-// lane limits how many calls of one kind run at once.
-type lane struct {
-	active int
-	queue  []*call
+	// stored is the checkpoint of the last plan.
+	stored store.Checkpoint
+	// isNew reports a sub-agent that the store does not have yet.
+	isNew bool
 }
 
 // turn is an open turn.
 type turn struct {
-	number, seq int64
+	number int64
+	// seq is the number of the entry that opened the turn.
+	seq int64
 	// request is the start of the message that opened the turn.
-	request       string
-	metadata      map[string]string
-	caller, trace string
+	request string
+	// metadata, caller and trace are copied from that message.
+	metadata map[string]string
+	caller   string
+	trace    string
 
-	iteration, corrections int
-	// usage includes sub-agents that have ended. spent is its part since the last resume.
+	// iteration counts the model's replies since the turn began or was resumed.
+	iteration int
+	// corrections counts those of them that broke the output schema.
+	corrections int
+	// usage includes the sub-agents that have ended.
 	usage agent.Usage
+	// spent is the part of usage since the last resume, which counts against the turn's limits.
 	spent spending
 
-	asking   asking
-	retryAt  time.Time
+	modelCalls modelCalls
+	// retryAt, unless zero, is when a model call that failed is made again.
+	retryAt time.Time
+	// deferred reports that the run is let go until retryAt.
 	deferred bool
 	// refused is set while the turn has failed because a provider will not take its content.
 	refused *event.TurnFailed
 
-	// numbered counts the model's calls in this turn. step holds those of its
-	// last reply, until the last of them has a result.
-	numbered   int
-	step       []*call
+	// numbered counts the model's calls in this turn, which gives the next one its id.
+	numbered int
+	// replyCalls holds the calls of the model's last reply, until they all have results.
+	replyCalls []*call
+	// unanswered counts those of them that have no result yet.
 	unanswered int
-	final      json.RawMessage
+	// final is the turn's result, once a snippet has given it one.
+	final json.RawMessage
 
-	// Live: a model call is in flight.
-	thinking bool
+	// modelInFlight is live state. It reports that a model call is in flight.
+	modelInFlight bool
 }
 
-// call is a tool call, by the model or by a snippet.
+// call is a tool call, made by the model or by a snippet.
 type call struct {
-	node      *node
-	id, tool  string
+	node *node
+	// id is the turn and the call's position in it, as in "3.1". Call 7 of that snippet is "3.1.7".
+	id   string
+	tool string
+	// written holds the arguments as the model or the snippet wrote them.
+	written []byte
+	// arguments starts as written. The check before the call begins mends it to fit the tool's schema.
 	arguments []byte
-	// written is the arguments as the call was made. Checking them may mend the others.
-	written         []byte
-	providerID      string
-	cutOff, isSleep bool
-	// madeAt, seq and turn say when it was made.
-	madeAt time.Time
-	seq    int64
-	turn   *turn
-	// snippet is the call whose code made this one, at position index.
+	// providerID is the provider's id for the call, which its result must repeat.
+	providerID string
+	// cutOff reports that the model's reply reached its output limit in this call.
+	cutOff bool
+	// isSleep reports a snippet's call of sleep.
+	isSleep bool
+	madeAt  time.Time
+	// seq is the number of the entry that made the call.
+	seq int64
+	// turn is the turn in which it was made. A detached call outlives that.
+	turn *turn
+	// snippet is the call of run_code whose code made this call, or nil if the model made it.
 	snippet *call
-	index   int
+	// index is its position among that snippet's calls.
+	index int
 
+	// approved reports that the call needs no further approval.
 	approved bool
 	attempts attempts
 	// kept is set if this call has the idempotency key of an earlier one.
 	kept event.KeptKey
-	// fate is set once the call has a result.
-	fate event.Fate
-	// passedOn is what the call's sub-agent did, once that has ended.
-	passedOn []event.CallRecord
-	wait     *wait
-	childID  string
-	script   *script
-	// isTask is set while it is a background task. Once that has its result,
-	// report holds the message that will carry it.
+	// wait is set while the call waits for a person, a timer or its reconciler.
+	wait *wait
+	// script is set if the call is a snippet.
+	script *script
+	// childID is set once a sub-agent has taken the call.
+	childID string
+	// subAgentCalls is what that sub-agent did, once it has ended.
+	subAgentCalls []event.CallRecord
+	// isTask is set while the call is a background task.
 	isTask bool
+	// report is the message that will carry a background task's result, once it has one.
 	report *event.Message
 
-	detached, over bool
-	// answer is the message for the model, once it has one.
+	// fate is set once the call has a result.
+	fate event.Fate
+	// answer is the message that tells the model of that result.
 	answer *item
+	// detached reports that the turn or snippet that made the call has gone on without it.
+	// Such a call is a background task, or was left in doubt.
+	detached bool
+	// over reports that the call has left node.calls. Lists such as node.ready may still hold it.
+	over bool
 
-	// Live: an effect is in flight; the lane it has a place in; its report is posted.
-	running bool
-	lane    *lane
-	posted  bool
+	// Live state.
+
+	// inFlight reports that an effect is in flight for the call.
+	inFlight bool
+	// slot is the limit of which the call holds a slot, or nil.
+	slot *slots
+	// posted reports that the task's report is in the inbox.
+	posted bool
 }
 
 // wait is a call's open request.
 type wait struct {
 	event.WaitStarted
 	since time.Time
-	seq   int64
+	// seq is the number of the entry that started the wait.
+	seq int64
 	// checks counts the reconciler's answers.
 	checks int
-	// due is when the run acts on the wait, or zero. It is Until, unless a resume has brought it forward.
+
+	// due is live state. It is when the run acts on the wait: at Until, unless a resume has made that sooner.
 	due time.Time
 }
 
 // script is the state of a call of run_code.
 type script struct {
-	calls   []*call
-	open    int
-	settled []agent.Settlement
+	// calls lists the calls that the code has made, in order.
+	calls []*call
+	// unanswered counts those that have no result yet.
+	unanswered int
+	// results holds the results of the others, in the order in which they came.
+	results []agent.Settlement
 
-	// Live: whether the sandbox has it open, how many settlements that has been
-	// fed and how many calls it has made, and how often it was lost in a row.
-	opened            bool
-	fed, made, losses int
-	// Live: how the code ended, while its last calls are awaited.
+	// Live state.
+
+	// isOpen reports that the sandbox has the script open.
+	isOpen bool
+	// fed counts the results that it has been given since it was opened.
+	fed int
+	// made counts the calls that it has made since it was opened. That is less than len(calls) during a replay.
+	made int
+	// losses counts how often in a row the sandbox has lost it.
+	losses int
+	// ended says how the code ended. The snippet itself ends once none of its calls is under way.
 	ended *agent.Progress
 }
 
 func newNode(uid uuid.UUID, id, name, parent string) *node {
-	return &node{uid: uid, id: id, name: name, parent: parent, conversation: conversation{shared: &history{}},
-		calls: map[string]*call{}, waits: map[string]*call{}, timed: map[*call]struct{}{}}
+	return &node{
+		uid:       uid,
+		id:        id,
+		name:      name,
+		parent:    parent,
+		histories: histories{shared: &history{}},
+		calls:     map[string]*call{},
+		waits:     map[string]*call{},
+		timed:     map[*call]struct{}{},
+	}
 }
 
-func (c *call) key() Key { return Key{c.node.uid, c.id} }
+// modelKey returns the key of the agent's model call.
+func (n *node) modelKey() Key { return Key{Agent: n.uid} }
+
+// markReady has the next advance look at c.
+func (c *call) markReady() { c.node.ready = append(c.node.ready, c) }
+
+// key returns the key of c's effect.
+func (c *call) key() Key { return Key{Agent: c.node.uid, Call: c.id} }
 
 func (c *call) inDoubt() bool { return c.wait != nil && c.wait.Kind == agent.WaitInDoubt }
 

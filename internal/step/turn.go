@@ -14,23 +14,34 @@ import (
 // advanceTurn takes the next step of a turn whose calls all have results.
 func (r *Run) advanceTurn(n *node) {
 	t := n.turn
-	switch overspent := n.checkSpending(); {
+	overspent := n.checkSpending()
+	switch {
 	case t.final != nil:
 		r.endTurn(n, event.TurnEnded{Outcome: event.Replied, Result: t.final})
 	case t.retryAt.After(r.now):
+		// The last model call failed, and it is too soon for the next.
 	case t.iteration >= n.def.MaxIterations:
 		r.failTurn(n, fmt.Sprintf("no final reply within max_iterations (%d)", n.def.MaxIterations))
 	case overspent != nil:
 		r.failTurn(n, overspent.Error())
 	case r.mayStart():
-		t.thinking = true
-		n.running++
+		n.markModelInFlight()
 		r.plan.Effects = append(r.plan.Effects, n.generate())
 	}
 }
 
-// conclude ends the turn with a reply, or sends the model back to correct it.
-func (r *Run) conclude(n *node, reply *event.ModelReplied) {
+func (n *node) markModelInFlight() {
+	n.turn.modelInFlight = true
+	n.stepsInFlight++
+}
+
+func (n *node) clearModelInFlight() {
+	n.turn.modelInFlight = false
+	n.stepsInFlight--
+}
+
+// endWithReply ends the turn with a reply that has no calls, or sends the model back to correct it.
+func (r *Run) endWithReply(n *node, reply *event.ModelReplied) {
 	result, err := n.def.resultOf(reply.Text)
 	if reply.Truncated && n.def.output != nil {
 		// What is left may be valid and still wrong, as 12 is for 1250.
@@ -45,39 +56,43 @@ func (r *Run) conclude(n *node, reply *event.ModelReplied) {
 	case n.turn.corrections >= n.def.MaxRetries:
 		r.failTurn(n, fmt.Sprintf("the reply does not fit the output schema: it is %v", err))
 	default:
-		r.emit(n, &event.ReplyRejected{Reason: errorText(fmt.Sprintf("That reply is %v. Reply with only JSON that matches the schema.", err))})
+		correction := fmt.Sprintf("That reply is %v. Reply with only JSON that matches the schema.", err)
+		r.emit(n, &event.ReplyRejected{Reason: errorText(correction)})
 	}
 }
 
-func (r *Run) failTurn(n *node, reason string) { r.stopTurn(n, &event.TurnFailed{Error: reason}) }
+func (r *Run) failTurn(n *node, reason string) { r.failTurnWith(n, &event.TurnFailed{Error: reason}) }
 
-// stopTurn stops a root, for resume. A sub-agent's failure is its parent's to deal with.
-func (r *Run) stopTurn(n *node, e *event.TurnFailed) {
-	e.Turn, e.Error = n.turns, errorText(e.Error)
+// failTurnWith fails n's turn. A root's turn stays open, for a resume. A sub-agent's ends, and its parent gets the error.
+func (r *Run) failTurnWith(n *node, e *event.TurnFailed) {
+	e.Turn = n.lastTurn
+	e.Error = errorText(e.Error)
 	r.warn(n, "turn failed", e.Error)
 	if n != r.root {
 		r.endTurn(n, event.TurnEnded{Outcome: event.Failed, Reason: e.Error})
 		return
 	}
 	r.emit(n, e)
-	r.plan.Ended = append(r.plan.Ended, Reply{Turn: n.turns, Outcome: event.Failed, Reason: e.Error, Usage: n.turn.usage})
-	r.notify(journal.Delivery{Type: journal.DeliveryFailed, Error: e.Error})
+	reply := Reply{Turn: n.lastTurn, Outcome: event.Failed, Reason: e.Error, Usage: n.turn.usage}
+	r.plan.Ended = append(r.plan.Ended, reply)
+	r.addDelivery(journal.Delivery{Type: journal.DeliveryFailed, Error: e.Error})
 }
 
-// stopThinking gives up n's model call, if one is in flight.
-func (r *Run) stopThinking(n *node) {
-	if t := n.turn; t != nil && t.thinking {
-		t.thinking = false
-		n.running--
-		r.stops = append(r.stops, Key{Agent: n.uid})
-		// One that is only planned so far must not start either.
-		r.plan.Effects = slices.DeleteFunc(r.plan.Effects, func(e Effect) bool { return e.EffectKey() == Key{Agent: n.uid} })
+// stopModelCall gives up n's model call, if one is in flight.
+func (r *Run) stopModelCall(n *node) {
+	if n.turn == nil || !n.turn.modelInFlight {
+		return
 	}
+	n.clearModelInFlight()
+	key := n.modelKey()
+	r.stops = append(r.stops, key)
+	// A call that is only planned so far must not start either.
+	r.plan.Effects = slices.DeleteFunc(r.plan.Effects, func(e Effect) bool { return e.EffectKey() == key })
 }
 
 // interrupt ends a turn from outside, with all that it has under way.
 func (r *Run) interrupt(n *node, e event.TurnEnded) {
-	r.stopThinking(n)
+	r.stopModelCall(n)
 	// Youngest first, so that a snippet's calls end before it does.
 	for _, c := range slices.Backward(inOrder(n.calls)) {
 		if !c.detached {
@@ -87,11 +102,13 @@ func (r *Run) interrupt(n *node, e event.TurnEnded) {
 	r.endTurn(n, e)
 }
 
-// withdraw ends a call that has no result. One that may have run is left in
-// doubt, unless its tool is safe to repeat: then the model is told that it may have.
+// withdraw ends a call that has no result, because nobody wants it any more. One that may have run is left in doubt,
+// unless its tool is safe to repeat: then the model is told that it may have run.
 func (r *Run) withdraw(c *call, why string) {
-	switch child := c.child(); {
+	child := c.child()
+	switch {
 	case c.inDoubt():
+		// It stays in doubt.
 	case c.mayHaveRun() && c.guarantee() == agent.GuaranteeAtLeastOnce:
 		r.failAs(c, outcome.NoAnswer, "It may have taken effect: "+why+" while the call was under way.")
 	case c.mayHaveRun() && c.guarantee() != agent.GuaranteeReadOnly:
@@ -101,31 +118,36 @@ func (r *Run) withdraw(c *call, why string) {
 			// No resume would run it, since its turn is ending.
 			remedy = stateAGuarantee + "."
 		}
-		r.doubtWith(c, outcome.Unanswered(why+" while the call was under way"), remedy)
+		r.putInDoubtWith(c, outcome.Unanswered(why+" while the call was under way"), remedy)
 	case child != nil:
 		r.interrupt(child, event.TurnEnded{Outcome: event.Cancelled, Reason: why})
 	case c.script != nil:
-		r.end(c, event.CallEnded{Error: "stopped: " + why + c.script.account()})
-	case c.running:
+		r.end(c, event.CallEnded{Error: "stopped: " + why + c.script.listAllCalls()})
+	case c.inFlight:
 		r.failAs(c, outcome.NoAnswer, "stopped before it had a result: "+why)
 	default:
 		r.failAs(c, outcome.NotDone, "not run: "+why)
 	}
 }
 
+// endTurn journals the end of n's turn, and tells whoever waits for it: the parent, or the sender and the channel.
 func (r *Run) endTurn(n *node, e event.TurnEnded) {
-	e.Turn = n.turns
-	e.KeepBindings = len(n.bindings) > 0 && n.def != nil && n.def.Code != nil && n.def.Code.BindingScope == agent.ScopeConversation
+	e.Turn = n.lastTurn
+	e.KeepBindings = len(n.bindings) > 0 && n.keepsBindingsAcrossTurns()
 	if n.turn != nil {
 		e.Usage = n.turn.usage
 	}
 	r.emit(n, &e)
 	if n != r.root {
-		r.report(n, e)
+		r.reportToParent(n, e)
 		return
 	}
 	r.plan.Ended = append(r.plan.Ended, replyOf(&e))
 	if e.Outcome == event.Replied {
-		r.notify(journal.Delivery{Type: journal.DeliveryReply, Result: e.Result, Truncated: e.Truncated})
+		r.addDelivery(journal.Delivery{Type: journal.DeliveryReply, Result: e.Result, Truncated: e.Truncated})
 	}
+}
+
+func (n *node) keepsBindingsAcrossTurns() bool {
+	return n.def != nil && n.def.Code != nil && n.def.Code.BindingScope == agent.ScopeConversation
 }

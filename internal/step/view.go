@@ -13,12 +13,21 @@ import (
 )
 
 func (c *call) pending() agent.Pending {
-	return agent.Pending{ID: c.wait.Request, Kind: c.wait.Kind, AgentID: c.node.id, Tool: c.tool, Arguments: shown(c.arguments),
-		Key: c.idempotencyKey(), Reason: c.wait.Reason, Since: c.wait.since, Until: c.wait.due}
+	return agent.Pending{
+		ID:        c.wait.Request,
+		Kind:      c.wait.Kind,
+		AgentID:   c.node.id,
+		Tool:      c.tool,
+		Arguments: displayJSON(c.arguments),
+		Key:       c.idempotencyKey(),
+		Reason:    c.wait.Reason,
+		Since:     c.wait.since,
+		Until:     c.wait.due,
+	}
 }
 
-// shown returns a call's arguments as JSON, which they are unless the journal is damaged.
-func shown(arguments []byte) json.RawMessage {
+// displayJSON returns a call's arguments as JSON. They are JSON already, unless the journal is damaged.
+func displayJSON(arguments []byte) json.RawMessage {
 	if arguments := orEmptyObject(arguments); json.Valid(arguments) {
 		return text.Marshal(json.RawMessage(arguments))
 	}
@@ -64,18 +73,18 @@ type Task struct {
 func (r *Run) Tasks() []Task {
 	var tasks []Task
 	for _, c := range r.root.detached {
-		if c.isTask && c.report == nil {
-			tasks = append(tasks, Task{c.id, c.tool, shown(c.arguments), c.madeAt})
+		if c.isUnfinishedTask() {
+			tasks = append(tasks, Task{ID: c.id, Tool: c.tool, Arguments: displayJSON(c.arguments), Since: c.madeAt})
 		}
 	}
 	return tasks
 }
 
-// Messages returns the root's conversation, with the results that its open step has so far.
+// Messages returns the root's history, with the results that the calls of its last reply have so far.
 func (r *Run) Messages() []agent.Message {
-	messages := slices.Clip(r.root.conversation.shared.messages)
+	messages := slices.Clip(r.root.histories.shared.messages)
 	if t := r.root.turn; t != nil {
-		for _, c := range t.step {
+		for _, c := range t.replyCalls {
 			if c.answer != nil {
 				messages = append(messages, c.answer.Message)
 			}
@@ -120,33 +129,59 @@ type Reply struct {
 }
 
 func replyOf(e *event.TurnEnded) Reply {
-	return Reply{Turn: e.Turn, Outcome: e.Outcome, Result: e.Result, Truncated: e.Truncated, Usage: e.Usage, Reason: e.Reason}
+	return Reply{
+		Turn:      e.Turn,
+		Outcome:   e.Outcome,
+		Result:    e.Result,
+		Truncated: e.Truncated,
+		Usage:     e.Usage,
+		Reason:    e.Reason,
+	}
 }
 
 // FindReply looks through stored entries for the end of a turn.
 func FindReply(entries [][]byte, turn int64) (Reply, bool) {
 	for _, body := range slices.Backward(entries) {
 		var ended event.TurnEnded
-		if r, err := journal.Split(body); err == nil && r.Type == ended.Type() && json.Unmarshal(r.Data, &ended) == nil && ended.Turn == turn {
+		if !decodeAs(body, &ended) {
+			continue
+		}
+		if ended.Turn == turn {
 			return replyOf(&ended), true
 		}
 	}
 	return Reply{}, false
 }
 
+// decodeAs decodes a stored entry into entry. It reports false if the entry has another type, or is damaged.
+func decodeAs(body []byte, entry event.Data) bool {
+	record, err := journal.Split(body)
+	if err != nil || record.Type != entry.Type() {
+		return false
+	}
+	return json.Unmarshal(record.Data, entry) == nil
+}
+
 // Standing returns the reply for a turn that has not ended, while the run is at rest. Turn 0 stands for the last.
 func (r *Run) Standing(turn int64) Reply {
-	reply := Reply{Turn: cmp.Or(turn, r.root.turns), Pending: r.Pending()}
+	reply := Reply{Turn: cmp.Or(turn, r.root.lastTurn), Pending: r.Pending()}
 	if t := r.root.turn; t != nil && t.number == turn {
 		reply.Usage = t.usage.Add(r.root.openUsage())
 	}
 	if r.root.failed {
-		reply.Outcome, reply.Reason = event.Failed, r.root.lastError
+		reply.Outcome = event.Failed
+		reply.Reason = r.root.lastError
 		return reply
 	}
+	// Of the agents that were put off, the reply tells of the one that goes on first.
 	for _, n := range r.nodes {
-		if t := n.turn; t != nil && t.deferred && earliest(t.retryAt, reply.RetryAt).Equal(t.retryAt) {
-			reply.RetryAt, reply.Reason = t.retryAt, n.lastError
+		t := n.turn
+		if t == nil || !t.deferred {
+			continue
+		}
+		if isFirst := earliest(t.retryAt, reply.RetryAt).Equal(t.retryAt); isFirst {
+			reply.RetryAt = t.retryAt
+			reply.Reason = n.lastError
 		}
 	}
 	return reply
@@ -154,3 +189,14 @@ func (r *Run) Standing(turn int64) Reply {
 
 // Open reports whether the root has a turn that is open or failed.
 func (r *Run) Open() bool { return r.root.turn != nil || r.root.failed }
+
+// SubAgent is an open descendant.
+type SubAgent struct{ ID, Name, Parent string }
+
+// SubAgents returns the open descendants, each after its parent.
+func (r *Run) SubAgents() (list []SubAgent) {
+	for _, n := range r.nodes[1:] {
+		list = append(list, SubAgent{ID: n.id, Name: n.name, Parent: n.parent})
+	}
+	return list
+}

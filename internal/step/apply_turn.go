@@ -1,0 +1,181 @@
+package step
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/text"
+)
+
+func (n *node) applyTurnStarted(e *event.TurnStarted, at time.Time) {
+	n.lastTurn = e.Turn
+	n.clearFailure()
+	n.histories.starts = append(n.histories.starts, turnStart{turn: e.Turn, seq: n.seq})
+	n.turn = &turn{number: e.Turn, seq: n.seq, metadata: e.Metadata, caller: e.Caller, trace: e.Trace}
+	n.expireKeys(at)
+
+	message := agent.Message{Role: agent.RoleUser, Content: e.Content, Images: e.Images, Files: e.Files}
+	if isTaskReport := e.Task != ""; isTaskReport {
+		message.Role = agent.RoleSystem
+		n.withCall(e.Task, n.forget)
+	} else {
+		// The clone lets a long message be freed.
+		n.turn.request = strings.Clone(text.Prefix(e.Content, briefBytes))
+	}
+	n.addMessage(message)
+}
+
+func (n *node) clearFailure() {
+	n.failed = false
+	n.lastError = ""
+}
+
+func (n *node) applyTurnFailed(e *event.TurnFailed) {
+	n.failed = true
+	n.lastError = e.Error
+	if n.turn != nil && e.Refused {
+		n.turn.refused = e
+	}
+}
+
+// applyResumed lifts a failure or a wait to retry, and renews the turn's allowances.
+func (n *node) applyResumed() {
+	n.clearFailure()
+	t := n.turn
+	if t == nil {
+		return
+	}
+	t.iteration = 0
+	t.corrections = 0
+	t.spent = spending{}
+	t.retryAt = time.Time{}
+	t.deferred = false
+	t.refused = nil
+	t.modelCalls = modelCalls{refusal: t.modelCalls.refusal}
+}
+
+func (n *node) applyTurnEnded(e *event.TurnEnded, at time.Time) {
+	if n.turn != nil {
+		n.detachUnanswered()
+		n.closeTurnInHistory(e)
+	}
+	if _, isGivenUp := givenUpFates[e.Outcome]; isGivenUp {
+		n.prolongKeys(at)
+	}
+	n.turn = nil
+	n.clearFailure()
+	if e.Outcome == event.Failed {
+		n.failed = true
+		n.lastError = e.Reason
+	}
+	n.ready = append(n.ready, n.detached...)
+	if !e.KeepBindings {
+		n.bindings = nil
+	}
+	n.flushNotices()
+}
+
+const unknownOutcome = "the turn ended while this call was under way. It may have taken effect. " +
+	"Do not make it again: a person will find out."
+
+// detachUnanswered lets the calls that have no result outlive their turn. They are all in doubt.
+// Providers demand a result for every call, so the model gets one that says so.
+func (n *node) detachUnanswered() {
+	for _, c := range slices.Clone(n.turn.replyCalls) {
+		if c.answer == nil {
+			n.answer(c, agent.Output{}, unknownOutcome)
+			n.detach(c)
+		}
+	}
+}
+
+// closeTurnInHistory has later requests show how the open turn ended.
+func (n *node) closeTurnInHistory(e *event.TurnEnded) {
+	t := n.turn
+	if e.Outcome == event.Replied && t.final != nil {
+		// The reply came from a snippet, so no message of the model holds it.
+		n.addMessage(agent.Message{Role: agent.RoleAssistant, Content: n.clip(text.Plain(e.Result))})
+	}
+	if e.Truncated && n.def != nil {
+		n.addMessage(agent.Message{Role: agent.RoleSystem, Content: "That reply was cut off at the output limit."})
+	}
+	if someModelSeesTurn := t.refused == nil || t.refused.Fallback != ""; someModelSeesTurn {
+		n.noteGivenUp(e.Outcome)
+	}
+	if t.refused != nil {
+		n.leaveOutTurn(t.refused)
+	}
+}
+
+// givenUpFates has the ways in which a turn is given up, and what the model is told of its request.
+var givenUpFates = map[event.Outcome]event.Fate{
+	event.Cancelled: event.FateCancelled,
+	event.Abandoned: event.FateAbandoned,
+}
+
+// noteGivenUp tells the model that the turn that is ending was cancelled or abandoned.
+// It would otherwise take that turn's request for a part of the next.
+func (n *node) noteGivenUp(how event.Outcome) {
+	fate, isGivenUp := givenUpFates[how]
+	if !isGivenUp || n.def == nil || n.parent != "" {
+		return
+	}
+	note := agent.Message{Role: agent.RoleSystem, Content: "The request above: " + fateWords[fate] + "."}
+	record := event.CallRecord{Arguments: n.turn.request, Fate: fate, Times: 1}
+	n.histories.add(note, origin{turn: n.lastTurn, kind: givenUpKind, calls: []event.CallRecord{record}})
+}
+
+// leaveOutTurn keeps the turn that is ending, which a provider refused, out of later requests.
+// If a fallback refused it, the other models still see it.
+func (n *node) leaveOutTurn(e *event.TurnFailed) {
+	switch {
+	case n.def == nil:
+		refused := event.Repair{Changes: []event.Change{event.NoRefusedTurn}}
+		n.repairs = append(n.repairs, Repair{Turn: n.lastTurn, Model: e.Fallback, Repair: refused, Error: e.Error})
+	case e.Fallback == "":
+		n.histories.rewrite(func(h *history) *history { return h.withoutRefusedTurn(n.lastTurn) })
+	case n.def.model(e.Fallback) != nil:
+		n.histories.replace(e.Fallback, n.histories.of(e.Fallback).withoutRefusedTurn(n.lastTurn))
+	}
+}
+
+// applyForked drops the calls that are still open, since they belong to the original conversation.
+func (n *node) applyForked() {
+	for _, c := range n.calls {
+		n.forget(c)
+	}
+}
+
+func (n *node) applyNotice(e *event.Notice) {
+	n.notices = append(n.notices, e)
+	n.flushNotices()
+}
+
+// flushNotices adds the notices that are held to the history, but never between a call and its result.
+func (n *node) flushNotices() {
+	if n.turn != nil && n.turn.unanswered > 0 {
+		return
+	}
+	for _, notice := range n.notices {
+		message := agent.Message{Role: agent.RoleSystem, Content: notice.Text}
+		n.histories.add(message, origin{turn: n.lastTurn, kind: noticeKind, calls: notice.Settled})
+	}
+	n.notices = nil
+}
+
+// addMessage adds an ordinary message to the history of every model.
+func (n *node) addMessage(m agent.Message) {
+	n.histories.add(m, origin{turn: n.lastTurn, kind: ordinaryKind})
+}
+
+// spend adds usage to the totals of the agent and of its open turn.
+func (n *node) spend(usage agent.Usage) {
+	n.usage = n.usage.Add(usage)
+	if n.turn != nil {
+		n.turn.usage = n.turn.usage.Add(usage)
+		n.turn.spent = n.turn.spent.plus(usage)
+	}
+}

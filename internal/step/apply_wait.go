@@ -1,0 +1,81 @@
+package step
+
+import (
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
+)
+
+func (n *node) applyWaitStarted(c *call, e *event.WaitStarted, at time.Time) {
+	n.clearWait(c)
+	c.wait = &wait{WaitStarted: *e, since: at, seq: n.seq}
+	n.waits[e.Request] = c
+	if e.Arguments != nil {
+		c.arguments = e.Arguments
+	}
+	n.countWait(e.Kind, 1)
+	n.schedule(c, e.Until)
+}
+
+func (n *node) applyWaitEnded(c *call, e *event.WaitEnded) {
+	switch {
+	case e.Decision != event.Resend:
+		// Whoever decided has taken all the attempts so far into account.
+		c.attempts.startOver()
+		c.attempts.unanswered = false
+		if e.Decision == event.Retry {
+			c.attempts.reruns++
+		}
+	case c.inDoubt():
+		// Nobody has looked, so the earlier attempts may still have acted.
+		c.attempts.startOver()
+		c.attempts.unanswered = true
+	}
+	n.clearWait(c)
+	c.approved = true
+	c.markReady()
+}
+
+// startOver closes the last attempt, and gives the call its full number of attempts again.
+func (a *attempts) startOver() {
+	a.open = false
+	a.failed = 0
+}
+
+func (n *node) applyReconciled(c *call, e *event.Reconciled) {
+	if c.wait == nil {
+		return
+	}
+	c.wait.checks++
+	c.wait.Until = e.Until
+	n.schedule(c, e.Until)
+}
+
+// schedule sets when the run acts on c's wait. With a zero time it never does.
+func (n *node) schedule(c *call, due time.Time) {
+	c.wait.due = due
+	delete(n.timed, c)
+	if !due.IsZero() {
+		n.timed[c] = struct{}{}
+	}
+}
+
+func (n *node) clearWait(c *call) {
+	if c.wait != nil {
+		delete(n.waits, c.wait.Request)
+		delete(n.timed, c)
+		n.countWait(c.wait.Kind, -1)
+		c.wait = nil
+	}
+}
+
+// countWait keeps n.needs up to date, as a wait of a kind starts (+1) or ends (-1).
+func (n *node) countWait(kind agent.WaitKind, change int64) {
+	if kind != agent.WaitTimer {
+		n.needs.Requests += change
+	}
+	if kind == agent.WaitInDoubt {
+		n.needs.InDoubt += change
+	}
+}

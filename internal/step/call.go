@@ -1,0 +1,165 @@
+package step
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/outcome"
+)
+
+// advanceCall takes a call as far as it can go. Looking at one twice does no harm.
+func (r *Run) advanceCall(c *call) {
+	switch {
+	case c.over || c.inFlight || c.wait != nil:
+		// There is nothing to do until a result, a decision or a timer comes.
+	case c.report != nil:
+		// The report is a message, and would abandon a turn that failed. Only a person should do that.
+		if !r.root.failed {
+			r.postReport(c)
+		}
+	case c.isTask:
+		// A task that is neither in flight nor waiting was lost with its process.
+		r.taskStopped(c, outcome.Unanswered("the process that ran it stopped"))
+	case c.attempts.open:
+		// So was an attempt that has a marker and is not in flight.
+		r.attemptLost(c)
+	case r.root.failed && !c.detached:
+		// The calls of a turn that failed wait for a resume.
+	case c.childID != "":
+		// A call holds a slot for as long as it is linked to its sub-agent.
+		if c.slot == nil {
+			r.subAgentLost(c)
+		}
+	case c.isSleep:
+		r.startTimer(c)
+	case c.script != nil && c.slot != nil:
+		r.advanceScript(c)
+	default:
+		r.begin(c)
+	}
+}
+
+// begin checks a call that is not under way, and starts it as the kind of its tool demands.
+func (r *Run) begin(c *call) {
+	n := c.node
+	t, err := n.check(c)
+	switch {
+	case err != nil && c.script != nil:
+		// The snippet may have calls under way from before a load, so it ends as if its code had thrown.
+		c.script.ended = &agent.Progress{Error: err.Error()}
+		r.advanceScript(c)
+	case err != nil:
+		r.refuse(c, err.Error())
+	case t == runCodeTool:
+		if n.snippetSlots.take(c, snippetsAtOnce) {
+			r.advanceScript(c)
+		}
+	case t.subAgent != nil:
+		r.delegate(c, t.subAgent)
+	case t.question:
+		r.startWait(c, event.WaitStarted{Kind: agent.WaitQuestion})
+	default:
+		r.beginTool(c, t)
+	}
+}
+
+// check finds c's tool, and leaves c with arguments that match its schema.
+func (n *node) check(c *call) (*tool, error) {
+	if n.def == nil {
+		return nil, fmt.Errorf("agent %s is no longer defined", n.name)
+	}
+	t, err := n.def.lookup(c)
+	if err != nil {
+		return nil, err
+	}
+	if c.cutOff {
+		return nil, errors.New("not run: the reply reached the output limit, so the arguments may be cut off")
+	}
+	arguments, err := n.def.conform(orEmptyObject(c.arguments), t.schema)
+	if err != nil {
+		return nil, fmt.Errorf("not run: the arguments are %w", err)
+	}
+	c.arguments = arguments
+	return t, nil
+}
+
+func orEmptyObject(arguments []byte) []byte {
+	if trimmed := bytes.TrimSpace(arguments); len(trimmed) > 0 && string(trimmed) != "null" {
+		return trimmed
+	}
+	return []byte("{}")
+}
+
+// start plans an effect for c.
+func (r *Run) start(c *call, e Effect) {
+	c.markInFlight()
+	r.plan.Effects = append(r.plan.Effects, e)
+}
+
+func (c *call) markInFlight() {
+	c.inFlight = true
+	c.countInFlight(1)
+}
+
+// clearInFlight notes that c's effect is no longer in flight. A tool holds its slot only during an attempt, whereas
+// a snippet or a sub-agent holds its own until the call ends.
+func (c *call) clearInFlight() {
+	if c.inFlight {
+		c.inFlight = false
+		c.countInFlight(-1)
+	}
+	if c.slot == &c.node.toolSlots {
+		c.releaseSlot()
+	}
+}
+
+func (c *call) countInFlight(change int) {
+	if c.isTask {
+		c.node.tasksInFlight += change
+	} else {
+		c.node.stepsInFlight += change
+	}
+}
+
+// stop gives up c's effect, if it has one in flight or a script open.
+func (r *Run) stop(c *call) {
+	hasOpenScript := c.script != nil && c.script.isOpen
+	if c.inFlight || hasOpenScript {
+		r.stops = append(r.stops, c.key())
+	}
+	c.clearInFlight()
+}
+
+// end gives c its result.
+func (r *Run) end(c *call, e event.CallEnded) {
+	r.stop(c)
+	c.releaseSlot()
+	e.Call = c.id
+	wasLeftInDoubt := c.isLeftInDoubt()
+	r.emit(c.node, &e)
+	if wasLeftInDoubt {
+		r.addSettledNotice(c, e)
+	}
+}
+
+// failAs ends c with an error, and with what is known of its effect.
+func (r *Run) failAs(c *call, kind outcome.Kind, reason string) {
+	r.end(c, event.CallEnded{Error: errorText(reason), Outcome: kind})
+}
+
+// refuse ends a call that is not to be begun. If an earlier attempt may have acted, it is in doubt instead.
+func (r *Run) refuse(c *call, reason string) {
+	if !c.mayHaveRun() {
+		r.failAs(c, outcome.NotDone, reason)
+		return
+	}
+	cause := outcome.Quoting("an attempt had no answer, and the next was refused", " ("+reason+")")
+	if c.isTask {
+		r.taskInDoubt(c, cause)
+	} else {
+		r.putInDoubt(c, cause)
+	}
+}

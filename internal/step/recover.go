@@ -1,0 +1,95 @@
+package step
+
+import "github.com/legion-go/legion/event"
+
+// Recover journals the takeover of a run that was just loaded, if it was interrupted. attempt counts the takeovers
+// since the run's last result, and is 0 after a handover.
+func (r *Run) Recover(attempt int, process string) {
+	r.afterCrash = attempt > 0
+	for _, n := range r.nodes {
+		r.addMissingMarkers(n)
+	}
+	if r.root.failed {
+		return
+	}
+	for _, n := range r.nodes {
+		steps := n.interrupted()
+		// The root records a crash even if only its sub-agents had steps in flight.
+		isCrashedRoot := n == r.root && r.afterCrash && n.turn != nil
+		if len(steps) > 0 || isCrashedRoot {
+			r.emit(n, &event.Recovered{Attempt: attempt, Process: process, Interrupted: steps})
+		}
+	}
+}
+
+// mostInterrupted bounds the steps that a recovered entry lists.
+const mostInterrupted = 100
+
+// interrupted lists the steps that wait for nothing. The last owner would have had those in flight.
+func (n *node) interrupted() []string {
+	var steps []string
+	if t := n.turn; t != nil && t.unanswered == 0 && t.retryAt.IsZero() {
+		steps = append(steps, "model")
+	}
+	subAgentsFull := n.def != nil && n.subAgentSlots.taken >= n.def.MaxSubAgents
+	snippetWaits := false
+	for _, c := range inOrder(n.calls) {
+		waitsForSlot := subAgentsFull && n.def.subAgent(c.tool) != nil
+		waits := c.wait != nil || c.childID != "" || c.report != nil || waitsForSlot
+		if c.script != nil {
+			// A snippet waits for its own calls, and for the snippet before it.
+			snippetWaits = snippetWaits || c.script.unanswered > 0
+			waits = snippetWaits
+		}
+		if !waits && len(steps) < mostInterrupted {
+			steps = append(steps, c.id)
+		}
+	}
+	return steps
+}
+
+// Attach tells a reloaded run of an effect that is still in flight, or whose
+// result is not yet committed. It reports false if the run has no use for it.
+func (r *Run) Attach(e Effect) bool {
+	n, c := r.find(e.EffectKey())
+	switch e.(type) {
+	case *Generate:
+		if n == nil || n.turn == nil || n.turn.unanswered > 0 {
+			return false
+		}
+		n.markModelInFlight()
+		return true
+	case *RunTool, *AskReconciler:
+		if c == nil {
+			return false
+		}
+		c.markInFlight()
+		return true
+	default:
+		return false
+	}
+}
+
+// addMissingMarkers gives a marker to each open call of a turn that format version 1 left interrupted. Such a call
+// may have begun without one.
+func (r *Run) addMissingMarkers(n *node) {
+	for _, c := range inOrder(n.calls) {
+		if c.mayHaveRunUnmarked() {
+			timeout := defaultToolTimeout
+			if t := c.definition(); t != nil {
+				timeout = t.Timeout
+			}
+			r.emit(n, &event.CallStarted{Call: c.id, Deadline: r.now.Add(timeout)})
+		}
+	}
+	n.lacksMarkers = false
+}
+
+// mayHaveRunUnmarked reports whether format version 1 may have begun c with no marker.
+func (c *call) mayHaveRunUnmarked() bool {
+	isToolCall := c.script == nil && !c.isSleep && c.childID == ""
+	seemsNotBegun := c.wait == nil && c.report == nil && !c.mayHaveRun()
+	// A task of the current format always has a marker, so one without is from version 1.
+	isVersion1 := c.node.lacksMarkers || c.isTask
+	return isToolCall && seemsNotBegun && isVersion1 && !c.onlyReads()
+}
