@@ -25,7 +25,8 @@ func (c *checker) cancelsTakeEffect() {
 			for _, body := range w.Changes[0].Entries {
 				if e := parse(body); e.kind == "turn_ended" && e.Turn == cancel.turn {
 					endedUnaware := w.Epoch == first.Epoch && e.unixMilli <= first.at.UnixMilli()
-					c.require(e.Outcome == "cancelled" || endedUnaware, 1, "turn %d ended %s after its cancel", e.Turn, e.Outcome)
+					c.require(e.Outcome == "cancelled" || endedUnaware, 1,
+						"turn %d ended %s after its cancel", e.Turn, e.Outcome)
 				}
 			}
 		}
@@ -43,7 +44,8 @@ func (c *checker) repliesAreDelivered() {
 					Type string
 					Turn int64
 				}
-				return d.AgentID == h.ID && json.Unmarshal(d.Body, &m) == nil && m.Type == "reply" && m.Turn == e.Turn
+				err := json.Unmarshal(d.Body, &m)
+				return err == nil && d.AgentID == h.ID && m.Type == "reply" && m.Turn == e.Turn
 			}), 5, "turn %d of %s has no delivery", e.Turn, h.ID)
 		}
 	}
@@ -61,7 +63,8 @@ func (c *checker) doubtsAreLogged() {
 		for _, change := range w.Changes {
 			for _, body := range change.Entries {
 				if e := parse(body); e.kind == "wait_started" && e.Kind == "in_doubt" && !c.stopped[w.process] {
-					c.require(c.logged("call in doubt", "agent_id=", e.Request), 5, "the doubt %s was not logged", e.Request)
+					isLogged := c.logged("call in doubt", "agent_id=", e.Request)
+					c.require(isLogged, 5, "the doubt %s was not logged", e.Request)
 				}
 			}
 		}

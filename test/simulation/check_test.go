@@ -23,11 +23,18 @@ type stored struct {
 
 // entry is a journal entry, read by the documented format with no code of the runtime.
 type entry struct {
-	kind                                   string
-	unixMilli                              int64
-	Turn                                   int64
-	Content, Outcome, Call, Request, Error string
-	Opaque, Kind                           string
+	// kind is the entry's type. The exported fields are from its JSON.
+	kind      string
+	unixMilli int64
+
+	Turn    int64
+	Call    string
+	Content string
+	Error   string
+	Kind    string
+	Opaque  string
+	Outcome string
+	Request string
 }
 
 func parse(body []byte) (e entry) {
@@ -56,11 +63,16 @@ func snapshot(w *world) stored {
 	return s
 }
 
+// unfinished describes each agent and each delivery that still has something to do.
 func (s stored) unfinished() (list []string) {
 	for _, h := range s.heads {
-		isOver := h.Status == store.Idle || (h.Status == store.Failed && h.Name == quitter && h.Execution == nil)
-		if !isOver || (h.Parent == "" && (h.Messages != h.Turn || h.Signals != h.SignalsRead)) {
-			list = append(list, fmt.Sprintf("%s is %s at %s with %d unread (%s)", h.ID, h.Status, h.Execution, h.Messages-h.Turn+h.Signals-h.SignalsRead, h.LastError))
+		hasQuit := h.Status == store.Failed && h.Name == quitter && h.Execution == nil
+		isOver := h.Status == store.Idle || hasQuit
+		hasUnread := h.Parent == "" && (h.Messages != h.Turn || h.Signals != h.SignalsRead)
+		if !isOver || hasUnread {
+			unread := h.Messages - h.Turn + h.Signals - h.SignalsRead
+			list = append(list,
+				fmt.Sprintf("%s is %s at %s with %d unread (%s)", h.ID, h.Status, h.Execution, unread, h.LastError))
 		}
 	}
 	for _, d := range s.deliveries {
@@ -81,15 +93,21 @@ type violation struct {
 type checker struct {
 	*record
 	stored
-	scenario     *scenario
-	roots, names map[uuid.UUID]string
-	violations   []violation
+	scenario *scenario
+	// roots has the id of each agent's root.
+	roots map[uuid.UUID]string
+	// names has the name of each agent's definition.
+	names      map[uuid.UUID]string
+	violations []violation
 }
 
 func check(s *scenario, r *record, final stored) []violation {
-	c := &checker{record: r, stored: final, scenario: s, roots: map[uuid.UUID]string{}, names: map[uuid.UUID]string{}}
+	c := &checker{record: r, stored: final, scenario: s}
+	c.roots = map[uuid.UUID]string{}
+	c.names = map[uuid.UUID]string{}
 	for _, h := range final.heads {
-		c.roots[h.UID], c.names[h.UID] = h.Root, h.Name
+		c.roots[h.UID] = h.Root
+		c.names[h.UID] = h.Name
 	}
 	c.acceptedMeansStored()
 	c.cancelsTakeEffect()
@@ -109,7 +127,7 @@ func check(s *scenario, r *record, final stored) []violation {
 
 func (c *checker) require(holds bool, promise int, format string, args ...any) {
 	if !holds {
-		c.violations = append(c.violations, violation{promise, fmt.Sprintf(format, args...)})
+		c.violations = append(c.violations, violation{promise: promise, what: fmt.Sprintf(format, args...)})
 	}
 }
 
@@ -128,13 +146,15 @@ func (c *checker) find(root string, match func(entry) bool) (found []entry) {
 func (c *checker) acceptedMeansStored() {
 	for label, receipt := range c.accepted {
 		turns := c.find(receipt.AgentID, func(e entry) bool { return e.kind == "turn_started" && e.Content == label })
-		c.require(len(turns) == 1 && turns[0].Turn == receipt.Turn, 1, "message %s, accepted as turn %d, started %v", label, receipt.Turn, turns)
+		c.require(len(turns) == 1 && turns[0].Turn == receipt.Turn, 1,
+			"message %s, accepted as turn %d, started %v", label, receipt.Turn, turns)
 	}
 	for _, d := range c.decisions {
 		ended := c.find(d.root, func(e entry) bool { return e.kind == "wait_ended" && e.Request == d.request.ID })
 		// A cancel, or the call's own late result, may have come first.
 		mayLapse := c.cancelled[d.root] || d.request.Kind == agent.WaitInDoubt
-		c.require(len(ended) == 1 || (len(ended) == 0 && mayLapse), 1, "the decision on %s was journaled %d times", d.request.ID, len(ended))
+		c.require(len(ended) == 1 || (len(ended) == 0 && mayLapse), 1,
+			"the decision on %s was journaled %d times", d.request.ID, len(ended))
 	}
 }
 
@@ -158,7 +178,8 @@ func (c *checker) finishedStepsNeverRunAgain() {
 		if e.kind == kindModel {
 			name = e.label
 		}
-		c.require(finished[name] == 0 || e.tick < finished[name], 2, "%s %s began again after its result was committed", e.kind, e.label)
+		c.require(finished[name] == 0 || e.tick < finished[name], 2,
+			"%s %s began again after its result was committed", e.kind, e.label)
 	}
 	// No two calls give a sub-agent the same task.
 	tasks := map[string]bool{}
@@ -173,7 +194,8 @@ func (c *checker) finishedStepsNeverRunAgain() {
 
 // effectsHappenOnce counts effects by what they do, which is their label, whatever their keys.
 func (c *checker) effectsHappenOnce() {
-	effects, labels := map[string]int{}, map[string]string{}
+	effects := map[string]int{}
+	labels := map[string]string{}
 	for _, e := range c.applied {
 		if !slices.Contains(acting, e.kind) {
 			continue
@@ -187,7 +209,7 @@ func (c *checker) effectsHappenOnce() {
 	for label, tool := range c.scenario.tools {
 		c.require(effects[label] <= 1, 3, "%s %s took effect %d times", tool, label, effects[label])
 		// A background task may be lost before it begins, and then it is not run again.
-		isOwed := slices.Contains(acting, tool) && tool != task && tool != keyedTask
+		isOwed := slices.Contains(acting, tool) && !isTask(tool)
 		if isOwed && !c.cancelled[rootOf(label)] && !c.expired[label] {
 			c.require(effects[label] > 0, 3, "%s %s never ran", tool, label)
 		}
@@ -206,7 +228,9 @@ func (c *checker) deliveriesArriveOnceAndInOrder() {
 	last := map[string]int{}
 	for _, d := range slices.Backward(c.deliveries) {
 		id := d.ID.String()
-		c.require(arrivals[id] == 1 || (arrivals[id] == 0 && d.Status != store.DeliverySent), 3, "delivery %d is %s, and arrived %d times", d.N, d.Status, arrivals[id])
+		isUnsent := arrivals[id] == 0 && d.Status != store.DeliverySent
+		c.require(arrivals[id] == 1 || isUnsent, 3,
+			"delivery %d is %s, and arrived %d times", d.N, d.Status, arrivals[id])
 		if at := slices.Index(sent, id); at >= 0 {
 			c.require(at >= last[d.AgentID], 3, "delivery %d arrived out of order", d.N)
 			last[d.AgentID] = at
@@ -214,14 +238,8 @@ func (c *checker) deliveriesArriveOnceAndInOrder() {
 	}
 }
 
-// resultsReachTheirCalls checks each request that a model was sent.
+// resultsReachTheirCalls checks that in each request that a model was sent, every call is followed by its own result.
 func (c *checker) resultsReachTheirCalls() {
-	right := func(label, result string) {
-		// A list of a sub-agent's calls may follow its result.
-		result, _, _ = strings.Cut(result, "\n")
-		isTask := c.scenario.tools[label] == task || c.scenario.tools[label] == keyedTask
-		c.require(result == resultOf(label) || (isTask && strings.Contains(result, "task_id")), 2, "%s was given %q", label, result)
-	}
 	for _, messages := range c.requests {
 		var owed []agent.ToolCall
 		for _, m := range messages {
@@ -230,33 +248,49 @@ func (c *checker) resultsReachTheirCalls() {
 				owed = m.ToolCalls
 				continue
 			}
-			if c.require(len(owed) > 0 && owed[0].ID == m.ToolCallID, 2, "a request has a stray result for %s", m.ToolCallID); len(owed) == 0 {
-				continue
+			isOwed := len(owed) > 0 && owed[0].ID == m.ToolCallID
+			c.require(isOwed, 2, "a request has a stray result for %s", m.ToolCallID)
+			if len(owed) > 0 {
+				c.checkResult(owed[0], m)
+				owed = owed[1:]
 			}
-			var seen map[string]json.RawMessage
-			switch label := labelOf(m.ToolCallID); {
-			case strings.Contains(m.Content, "[cut: showing"):
-			case m.IsError:
-				c.require(c.mayFail(label, m.Content), 2, "%s failed: %s", label, m.Content)
-			case owed[0].Name != "run_code":
-				right(label, m.Content)
-			default:
-				c.require(json.NewDecoder(strings.NewReader(m.Content)).Decode(&seen) == nil, 2, "snippet %s gave %s", label, m.Content)
-			}
-			for label, result := range seen {
-				right(label, strings.Trim(string(result), `"`))
-			}
-			owed = owed[1:]
 		}
 		c.require(len(owed) == 0, 2, "a request lacks the results of %v", owed)
 	}
 }
 
+func (c *checker) checkResult(call agent.ToolCall, result agent.Message) {
+	label := labelOf(result.ToolCallID)
+	switch {
+	case strings.Contains(result.Content, "[cut: showing"):
+		// A result that was cut cannot be checked.
+	case result.IsError:
+		c.require(c.mayFail(label, result.Content), 2, "%s failed: %s", label, result.Content)
+	case call.Name != "run_code":
+		c.checkValue(label, result.Content)
+	default:
+		var byLabel map[string]json.RawMessage
+		err := json.NewDecoder(strings.NewReader(result.Content)).Decode(&byLabel)
+		c.require(err == nil, 2, "snippet %s gave %s", label, result.Content)
+		for inner, value := range byLabel {
+			c.checkValue(inner, strings.Trim(string(value), `"`))
+		}
+	}
+}
+
+func (c *checker) checkValue(label, value string) {
+	// A list of a sub-agent's calls may follow its result.
+	value, _, _ = strings.Cut(value, "\n")
+	isTaskID := isTask(c.scenario.tools[label]) && strings.Contains(value, "task_id")
+	c.require(value == resultOf(label) || isTaskID, 2, "%s was given %q", label, value)
+}
+
 // mayFail reports that the scenario or its faults explain an error that the model was given.
 func (c *checker) mayFail(label, failure string) bool {
+	isMeantToFail := c.scenario.mishaps[label] != noMishap || c.scenario.tools[label] == quitter
 	isBarred := strings.Contains(failure, "a person must settle")
 	isLate := c.froze && strings.HasPrefix(failure, "timed out")
-	return len(c.cancelled) > 0 || c.scenario.mishaps[label] != noMishap || c.scenario.tools[label] == quitter || isBarred || isLate
+	return len(c.cancelled) > 0 || isMeantToFail || isBarred || isLate
 }
 
 // owner returns the process whose claim of a root was the last before tick.
@@ -275,7 +309,8 @@ func (c *checker) oneOwner() {
 		c.require(c.owner(root, w.tick) == w.process, 4, "process %d wrote to %s after losing it", w.process, root)
 	}
 	for _, e := range c.began {
-		c.require(e.root == "" || c.owner(e.root, e.tick) == e.process, 4, "process %d began %s after losing its run", e.process, e.label)
+		mayBegin := e.root == "" || c.owner(e.root, e.tick) == e.process
+		c.require(mayBegin, 4, "process %d began %s after losing its run", e.process, e.label)
 	}
 }
 
@@ -284,40 +319,51 @@ func (c *checker) nothingIsStuck() {
 		c.require(false, 5, "%s", what)
 	}
 	for uid, journal := range c.journals {
+		root := c.roots[uid]
+		mayEndWithoutReply := c.cancelled[root] || c.names[uid] == quitter
 		open := int64(0)
 		for _, e := range journal {
 			switch e.kind {
 			case "turn_started":
-				c.require(open == 0, 5, "turn %d of %s began before turn %d ended", e.Turn, c.roots[uid], open)
+				c.require(open == 0, 5, "turn %d of %s began before turn %d ended", e.Turn, root, open)
 				open = e.Turn
 			case "turn_ended":
-				c.require(open == e.Turn && (e.Outcome == "replied" || c.cancelled[c.roots[uid]] || c.names[uid] == quitter), 5, "turn %d of %s ended %s", e.Turn, c.roots[uid], e.Outcome)
+				endedWell := e.Outcome == "replied" || mayEndWithoutReply
+				c.require(open == e.Turn && endedWell, 5, "turn %d of %s ended %s", e.Turn, root, e.Outcome)
 				open = 0
 			}
 		}
-		c.require(open == 0, 5, "turn %d of %s never ended", open, c.roots[uid])
+		c.require(open == 0, 5, "turn %d of %s never ended", open, root)
 	}
 }
 
-// theHostStaysUp adds to what the bubble shows: that nothing crashed, and no goroutine was left.
+// theHostStaysUp checks that only the scenario's tools panicked. The synctest bubble already shows that nothing
+// crashed, and that no goroutine was left.
 func (c *checker) theHostStaysUp() {
-	for line := range bytes.Lines(c.log) {
-		c.require(!bytes.Contains(line, []byte("panic")) || bytes.Contains(line, []byte("a tool of the scenario")) || !bytes.Contains(line, []byte("stack=")), 6, "%s", line)
+	for line := range strings.Lines(string(c.log)) {
+		isPanic := strings.Contains(line, "panic") && strings.Contains(line, "stack=")
+		c.require(!isPanic || strings.Contains(line, "a tool of the scenario"), 6, "%s", line)
 	}
 }
 
 func (c *checker) costFollowsTheWork() {
+	const mostCheckpointBytes = 100
 	// Each write is sent once, or again after a fault: none holds what an earlier one stored.
 	written := map[uuid.UUID]int64{}
 	for _, w := range c.writes {
 		for _, change := range w.Changes {
-			first := change.Seq - int64(len(change.Entries))
-			c.require(first == written[change.UID] || change.Seq == written[change.UID], 7, "a write of %s starts at entry %d, after %d", c.roots[change.UID], first+1, written[change.UID])
-			c.require(len(change.Execution) < 100, 7, "a checkpoint has %d bytes", len(change.Execution))
+			last := written[change.UID]
+			follows := change.Seq - int64(len(change.Entries))
+			isResent := change.Seq == last
+			c.require(follows == last || isResent, 7,
+				"a write of %s starts at entry %d, after %d", c.roots[change.UID], follows+1, last)
+			size := len(change.Execution)
+			c.require(size < mostCheckpointBytes, 7, "a checkpoint has %d bytes", size)
 			written[change.UID] = change.Seq
 		}
-		execution := w.Changes[0].Execution
-		c.require(w.Release || w.Changes[0].Status == store.Running, 7, "%s is held while at %s", c.roots[w.Changes[0].UID], execution)
+		root := w.Changes[0]
+		c.require(w.Release || root.Status == store.Running, 7,
+			"%s is held while at %s", c.roots[root.UID], root.Execution)
 	}
 	for _, h := range c.heads {
 		c.require(h.Status != store.Idle || h.Owner == uuid.Nil, 7, "%s is idle and still owned", h.ID)

@@ -28,9 +28,14 @@ type weakness struct {
 // run plays a scenario under a plan.
 func run(t *testing.T, s *scenario, faults plan, weak weakness) (w *world, violations []violation) {
 	synctest.Test(t, func(t *testing.T) {
-		w = &world{ctx: t.Context(), scenario: s, plan: faults, store: memory.New(), weakness: weak,
-			record: &record{accepted: map[string]legion.Receipt{}, cancelled: map[string]bool{}, expired: map[string]bool{},
-				attempts: map[string]int{}, approved: map[string]int{}, stopped: map[int]bool{}}}
+		w = &world{
+			ctx:      t.Context(),
+			scenario: s,
+			plan:     faults,
+			store:    memory.New(),
+			weakness: weak,
+			record:   newRecord(),
+		}
 		if weak.store != nil {
 			w.store = weak.store(w.store)
 		}
@@ -39,7 +44,7 @@ func run(t *testing.T, s *scenario, faults plan, weak weakness) (w *world, viola
 		for _, m := range s.messages {
 			w.do(func() { w.send(m, nil) })
 		}
-		for began := time.Now(); time.Since(began) < patience && !w.settled(); {
+		for began := time.Now(); time.Since(began) < patience && !w.isOver(); {
 			time.Sleep(300 * time.Millisecond)
 			w.operate()
 		}
@@ -78,9 +83,11 @@ func (w *world) cancel(not *process) {
 		id := w.scenario.messages[0].id
 		w.record.with(func(int) { w.record.cancelled[id] = true })
 		before, _ := w.store.List(w.ctx, store.Filter{IDs: []string{id}})
-		if p.Cancel(w.ctx, id) == nil && len(before) > 0 && before[0].Execution != nil {
+		wasOpen := len(before) > 0 && before[0].Execution != nil
+		if err := p.Cancel(w.ctx, id); err == nil && wasOpen {
 			w.record.with(func(tick int) {
-				w.record.cancels = append(w.record.cancels, cancellation{before[0].UID, before[0].Turn, tick})
+				accepted := cancellation{root: before[0].UID, turn: before[0].Turn, tick: tick}
+				w.record.cancels = append(w.record.cancels, accepted)
 			})
 		}
 	}
@@ -100,13 +107,15 @@ func (w *world) operate() {
 		}
 		state, _ := p.Show(w.ctx, head.ID)
 		for _, request := range state.Pending {
-			if w.settle(p, head.ID, request) {
-				w.record.with(func(int) { w.record.decisions = append(w.record.decisions, decision{head.ID, request}) })
+			if accepted := w.settle(p, head.ID, request); accepted {
+				made := decision{root: head.ID, request: request}
+				w.record.with(func(int) { w.record.decisions = append(w.record.decisions, made) })
 			}
 		}
 	}
 }
 
+// settle answers a request, and reports whether Legion accepted the answer.
 func (w *world) settle(p *process, id string, request agent.Pending) bool {
 	var args struct{ Label, Question string }
 	_ = json.Unmarshal(request.Arguments, &args)
@@ -127,8 +136,8 @@ func (w *world) settle(p *process, id string, request agent.Pending) bool {
 	return p.Resolve(w.ctx, id, request.ID, resolution) == nil
 }
 
-// settled reports that there is nothing left to happen.
-func (w *world) settled() bool {
+// isOver reports that there is nothing left to happen.
+func (w *world) isOver() bool {
 	synctest.Wait()
 	return w.busy.Load() == 0 && len(snapshotHeads(w).unfinished()) == 0
 }

@@ -17,9 +17,11 @@ import (
 // scenario anew whenever the request shows it as failed, or does not show it at all.
 
 const (
-	// mostTries is how often it makes one call in a turn, and mostReplies how many steps a turn takes at most.
-	mostTries, mostReplies = 3, 10
-	contextTokens          = 8000
+	// mostTries is how often it makes one call in a turn.
+	mostTries = 3
+	// mostReplies is how many replies it gives in a turn at most.
+	mostReplies   = 10
+	contextTokens = 8000
 	// padding is what a reply of a crowded scenario adds. Two of them fit in the context, and three do not.
 	padding = 12_000
 )
@@ -58,8 +60,8 @@ type view struct {
 	request, label string
 	isReport       bool
 	replies        int
-	// settled holds the calls that are shown as done, or as not to be repeated.
-	settled map[string]bool
+	// finished holds the calls that are shown as done, or as not to be repeated.
+	finished map[string]bool
 	// tries counts the calls that the open turn is seen to have made.
 	tries map[string]int
 }
@@ -75,7 +77,7 @@ var (
 )
 
 func viewOf(messages []agent.Message, hidesLists bool) view {
-	v := view{settled: map[string]bool{}, tries: map[string]int{}}
+	v := view{finished: map[string]bool{}, tries: map[string]int{}}
 	for _, m := range messages {
 		switch {
 		case m.Role == agent.RoleUser:
@@ -98,7 +100,7 @@ func viewOf(messages []agent.Message, hidesLists bool) view {
 		}
 		if m.Role != agent.RoleAssistant && !hidesLists {
 			for _, match := range listed.FindAllStringSubmatch(m.Content, -1) {
-				v.settled[match[1]] = true
+				v.finished[match[1]] = true
 			}
 		}
 	}
@@ -107,13 +109,16 @@ func viewOf(messages []agent.Message, hidesLists bool) view {
 
 const skipping = " skipping "
 
-// begin reads the message that opens a turn. That of a sub-agent says which calls its parent knows to be settled.
+// begin reads the message that opens a turn. That of a sub-agent says which calls its parent knows to be finished.
 func (v *view) begin(message string) {
-	v.request, v.isReport, v.replies, v.tries = message, false, 0, map[string]int{}
+	v.request = message
+	v.isReport = false
+	v.replies = 0
+	v.tries = map[string]int{}
 	v.label, _, _ = strings.Cut(message, " ")
 	_, skipped, _ := strings.Cut(message, skipping)
 	for label := range strings.FieldsSeq(skipped) {
-		v.settled[label] = true
+		v.finished[label] = true
 	}
 }
 
@@ -124,10 +129,10 @@ func (v *view) readResult(m agent.Message) {
 	case label == snippetLabel:
 		result, _, _ := strings.Cut(m.Content, "\n")
 		for _, match := range returned.FindAllStringSubmatch(result, -1) {
-			v.settled[match[1]] = true
+			v.finished[match[1]] = true
 		}
 	default:
-		v.settled[label] = true
+		v.finished[label] = true
 	}
 }
 
@@ -139,11 +144,12 @@ func labelOf(callID string) string {
 	return label
 }
 
-// nextCalls returns the first of the turn's groups that is not settled, or a snippet for all of them.
+// nextCalls returns the first of the turn's groups that is not finished, or a snippet for all of them.
 func (v view) nextCalls(s *scenario, writesCode bool) (calls []agent.ToolCall) {
 	var open [][]call
+	needsNoCall := func(c call) bool { return v.isFinished(s, c) || v.tries[c.label] >= mostTries }
 	for _, group := range s.steps[v.label] {
-		group = slices.DeleteFunc(slices.Clone(group), func(c call) bool { return v.isSettled(s, c) || v.tries[c.label] >= mostTries })
+		group = slices.DeleteFunc(slices.Clone(group), needsNoCall)
 		if len(group) > 0 {
 			open = append(open, group)
 		}
@@ -162,10 +168,11 @@ func (v view) nextCalls(s *scenario, writesCode bool) (calls []agent.ToolCall) {
 	return calls
 }
 
-// isSettled also holds for a quitter whose calls all are, since that never reports success.
-func (v view) isSettled(s *scenario, c call) bool {
-	isOpen := func(inner call) bool { return !v.settled[inner.label] }
-	return v.settled[c.label] || (c.tool == quitter && !slices.ContainsFunc(slices.Concat(s.steps[c.label]...), isOpen))
+// isFinished also holds for a quitter whose calls all are, since that never reports success.
+func (v view) isFinished(s *scenario, c call) bool {
+	isOpen := func(inner call) bool { return !v.finished[inner.label] }
+	isFinishedQuitter := c.tool == quitter && !slices.ContainsFunc(slices.Concat(s.steps[c.label]...), isOpen)
+	return v.finished[c.label] || isFinishedQuitter
 }
 
 func (v view) arguments(c call) string {
@@ -176,7 +183,7 @@ func (v view) arguments(c call) string {
 		return fmt.Sprintf(`{"label":%q}`, c.label)
 	}
 	var skipped []string
-	for label := range v.settled {
+	for label := range v.finished {
 		if strings.HasPrefix(label, c.label+".") {
 			skipped = append(skipped, label)
 		}
@@ -184,10 +191,11 @@ func (v view) arguments(c call) string {
 	slices.Sort(skipped)
 	// Naming the step that gives the task makes each sub-agent's own steps distinct.
 	asker, _, _ := strings.Cut(v.request, skipping)
-	return fmt.Sprintf(`{"task":%q}`, fmt.Sprint(c.label, " for ", asker, "#", v.replies, skipping, strings.Join(skipped, " ")))
+	text := fmt.Sprint(c.label, " for ", asker, "#", v.replies, skipping, strings.Join(skipped, " "))
+	return fmt.Sprintf(`{"task":%q}`, text)
 }
 
-// snippet returns code that makes groups of calls, and whose result maps the label of each that succeeded to its outcome.
+// snippet returns code that makes groups of calls. Its result has that of each call that succeeded, by label.
 func (v view) snippet(s *scenario, groups [][]call) string {
 	var b strings.Builder
 	b.WriteString("const seen = {};\nconst note = (label, p) => p.then(v => { seen[label] = v }, () => {});\n")
@@ -196,7 +204,8 @@ func (v view) snippet(s *scenario, groups [][]call) string {
 		for _, c := range group {
 			if c.tool == nap {
 				// Some are long enough for the run to be let go.
-				fmt.Fprintf(&b, "note(%q, sleep(%d).then(() => %q)), ", c.label, 100*s.lasts(c.label).Milliseconds(), resultOf(c.label))
+				ms := 100 * s.lasts(c.label).Milliseconds()
+				fmt.Fprintf(&b, "note(%q, sleep(%d).then(() => %q)), ", c.label, ms, resultOf(c.label))
 			} else {
 				fmt.Fprintf(&b, "note(%q, tools.%s(%s)), ", c.label, c.tool, v.arguments(c))
 			}

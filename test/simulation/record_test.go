@@ -74,6 +74,18 @@ type record struct {
 	log   []byte
 }
 
+func newRecord() *record {
+	return &record{
+		accepted:  map[string]legion.Receipt{},
+		attempts:  map[string]int{},
+		approved:  map[string]int{},
+		stopped:   map[int]bool{},
+		cancelled: map[string]bool{},
+		expired:   map[string]bool{},
+	}
+}
+
+// with runs change under the lock, at the next tick.
 func (r *record) with(change func(tick int)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -103,7 +115,8 @@ func (r *record) saw(messages []agent.Message) {
 func (r *record) appliedWith(key string) (e effect, found bool) {
 	r.with(func(int) {
 		if i := slices.IndexFunc(r.applied, func(e effect) bool { return e.key == key }); i >= 0 {
-			e, found = r.applied[i], true
+			e = r.applied[i]
+			found = true
 		}
 	})
 	return e, found
@@ -120,16 +133,26 @@ func (o observed) Post(ctx context.Context, posts []store.Post) (posted []store.
 	o.record.with(func(tick int) {
 		posted, err = o.Store.Post(ctx, posts)
 		for i, p := range posted {
-			if p.Claimed {
-				o.record.claims = append(o.record.claims, claim{p.Head.ID, o.process, tick - 1})
+			if !p.Claimed {
+				continue
 			}
-			if p.Claimed && p.Head.Epoch == 1 && p.Head.Seq == 1 {
-				first := store.Change{UID: p.Head.UID, Checkpoint: p.Head.Checkpoint, Entries: [][]byte{posts[i].Opening.Entry}}
-				o.record.writes = append(o.record.writes, write{store.Write{Changes: []store.Change{first}}, o.process, tick, time.Now()})
+			o.addClaim(p.Head.ID, tick-1)
+			if startedItsTurn := p.Head.Epoch == 1 && p.Head.Seq == 1; startedItsTurn {
+				entries := [][]byte{posts[i].Opening.Entry}
+				first := store.Change{UID: p.Head.UID, Checkpoint: p.Head.Checkpoint, Entries: entries}
+				o.addWrite(store.Write{Changes: []store.Change{first}}, tick)
 			}
 		}
 	})
 	return posted, err
+}
+
+func (o observed) addClaim(root string, tick int) {
+	o.record.claims = append(o.record.claims, claim{root: root, process: o.process, tick: tick})
+}
+
+func (o observed) addWrite(w store.Write, tick int) {
+	o.record.writes = append(o.record.writes, write{Write: w, process: o.process, tick: tick, at: time.Now()})
 }
 
 func (o observed) Claim(ctx context.Context, claims []store.Claim) (claimed []store.Claimed, err error) {
@@ -137,7 +160,7 @@ func (o observed) Claim(ctx context.Context, claims []store.Claim) (claimed []st
 		claimed, err = o.Store.Claim(ctx, claims)
 		for _, c := range claimed {
 			if c.Err == nil {
-				o.record.claims = append(o.record.claims, claim{c.Head.ID, o.process, tick})
+				o.addClaim(c.Head.ID, tick)
 			}
 		}
 	})
@@ -149,7 +172,7 @@ func (o observed) Commit(ctx context.Context, writes []store.Write) (committed [
 		committed, err = o.Store.Commit(ctx, writes)
 		for i, c := range committed {
 			if c.Err == nil {
-				o.record.writes = append(o.record.writes, write{writes[i], o.process, tick, time.Now()})
+				o.addWrite(writes[i], tick)
 			}
 		}
 	})

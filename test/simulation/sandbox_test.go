@@ -26,7 +26,10 @@ func (b *beyondBubble) serve() {
 func (b *beyondBubble) do(work func()) {
 	var done sync.Mutex
 	done.Lock()
-	b.work <- func() { defer done.Unlock(); work() }
+	b.work <- func() {
+		defer done.Unlock()
+		work()
+	}
 	done.Lock()
 	defer done.Unlock()
 }

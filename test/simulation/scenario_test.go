@@ -30,6 +30,8 @@ var acting = []string{keyed, unstated, once, reconciled, gated, task, keyedTask}
 
 func deduplicates(tool string) bool { return tool == keyed || tool == keyedTask }
 
+func isTask(tool string) bool { return tool == task || tool == keyedTask }
+
 func isSubAgent(tool string) bool { return tool == helper || tool == quitter || tool == coder }
 
 // mishap is what goes wrong in the first attempt at a call. All but the last
@@ -81,7 +83,12 @@ type scenario struct {
 const again = " again"
 
 func emptyScenario(seed uint64) *scenario {
-	return &scenario{seed: seed, steps: map[string][][]call{}, tools: map[string]string{}, mishaps: map[string]mishap{}}
+	return &scenario{
+		seed:    seed,
+		steps:   map[string][][]call{},
+		tools:   map[string]string{},
+		mishaps: map[string]mishap{},
+	}
 }
 
 func newScenario(seed uint64) *scenario {
@@ -95,19 +102,27 @@ func newScenario(seed uint64) *scenario {
 		name := []string{helper, coder}[r.IntN(2)]
 		for m := range 1 + r.IntN(2) {
 			label := fmt.Sprintf("c%dm%d", c, m)
-			s.messages = append(s.messages, message{name, fmt.Sprint("c", c), label, time.Duration(r.IntN(1500)) * time.Millisecond})
+			at := time.Duration(r.IntN(1500)) * time.Millisecond
+			s.messages = append(s.messages, message{agent: name, id: fmt.Sprint("c", c), label: label, at: at})
 			s.addTurn(r, name, label, 0)
 		}
 	}
-	first := s.messages[0]
-	s.messages = append(s.messages, message{first.agent, first.id, first.label + again, 1600 * time.Millisecond})
+	repeat := s.messages[0]
+	repeat.label += again
+	repeat.at = 1600 * time.Millisecond
+	s.messages = append(s.messages, repeat)
 	s.crowded = r.IntN(2) == 0
 	return s
 }
 
-// addOneOfEach is a scenario with every kind of tool, in a turn, a snippet or a sub-agent, and a message that is queued.
+// addOneOfEach makes a scenario with every kind of tool, in a turn, a snippet or a sub-agent, and with a message that
+// is queued.
 func (s *scenario) addOneOfEach() {
-	s.messages = []message{{helper, "c0", "c0m0", 0}, {helper, "c0", "c0m1", 300 * time.Millisecond}, {helper, "c0", "c0m0" + again, 400 * time.Millisecond}}
+	s.messages = []message{
+		{agent: helper, id: "c0", label: "c0m0"},
+		{agent: helper, id: "c0", label: "c0m1", at: 300 * time.Millisecond},
+		{agent: helper, id: "c0", label: "c0m0" + again, at: 400 * time.Millisecond},
+	}
 	s.addSteps("c0m0", [][]string{{task, once}, {coder, keyed}})
 	s.addSteps("c0m0.1a", [][]string{{look, gated}, {nap, quitter}})
 	s.addSteps("c0m0.1a.1b", [][]string{{reconciled}})
@@ -119,7 +134,7 @@ func (s *scenario) addOneOfEach() {
 // a process that took the run over still holds it when a frozen one wakes.
 func oneSlowTurn() *scenario {
 	s := emptyScenario(0)
-	s.messages = []message{{helper, "c0", "c0m0", 0}}
+	s.messages = []message{{agent: helper, id: "c0", label: "c0m0"}}
 	s.addSteps("c0m0", [][]string{{once}, {look}, {look}})
 	s.mishaps = map[string]mishap{"c0m0.1a": timesOut, "c0m0.2a": timesOut}
 	return s
@@ -128,7 +143,11 @@ func oneSlowTurn() *scenario {
 // oneMishap is a scenario in which each tool that acts has the same mishap, and the user asks twice.
 func oneMishap(name string, m mishap) *scenario {
 	s := emptyScenario(0)
-	s.messages, s.crowded = []message{{name, "c0", "c0m0", 0}, {name, "c0", "c0m0" + again, time.Second}}, true
+	s.messages = []message{
+		{agent: name, id: "c0", label: "c0m0"},
+		{agent: name, id: "c0", label: "c0m0" + again, at: time.Second},
+	}
+	s.crowded = true
 	s.addSteps("c0m0", [][]string{acting, {look}, {quitter}, {look}})
 	s.addSteps("c0m0.2a", [][]string{acting})
 	for label, tool := range s.tools {
@@ -144,8 +163,9 @@ func (s *scenario) addSteps(label string, groups [][]string) {
 	for i, tools := range groups {
 		var group []call
 		for j, tool := range tools {
-			c := call{tool, fmt.Sprintf("%s.%d%c", label, i, 'a'+j)}
-			s.tools[c.label], group = tool, append(group, c)
+			c := call{tool: tool, label: fmt.Sprintf("%s.%d%c", label, i, 'a'+j)}
+			s.tools[c.label] = tool
+			group = append(group, c)
 		}
 		s.steps[label] = append(s.steps[label], group)
 	}
@@ -166,7 +186,7 @@ func (s *scenario) addTurn(r *rand.Rand, name, label string, depth int) {
 	for i := range 1 + r.IntN(3-depth) {
 		var group []call
 		for j := range 1 + r.IntN(3-depth) {
-			c := call{tools[r.IntN(len(tools))], fmt.Sprintf("%s.%d%c", label, i, 'a'+j)}
+			c := call{tool: tools[r.IntN(len(tools))], label: fmt.Sprintf("%s.%d%c", label, i, 'a'+j)}
 			s.tools[c.label] = c.tool
 			if isSubAgent(c.tool) {
 				s.addTurn(r, c.tool, c.label, depth+1)

@@ -37,7 +37,8 @@ func mustHold(t *testing.T, s *scenario, faults plan) *world {
 	t.Helper()
 	w, violations := run(t, s, faults, weakness{})
 	if len(violations) > 0 {
-		t.Fatalf("seed %d, plan %v, %q:\n%v\nscenario: %v\nmishaps: %v\n%s", s.seed, faults, w.struck, violations, s.steps, s.mishaps, w.record.log)
+		t.Fatalf("seed %d, plan %v, %q:\n%v\nscenario: %v\nmishaps: %v\n%s",
+			s.seed, faults, w.injected, violations, s.steps, s.mishaps, w.record.log)
 	}
 	return w
 }
@@ -78,7 +79,7 @@ func TestEveryFaultAtEveryPoint(t *testing.T) {
 	})
 }
 
-// Faults that come close together strike recovery itself.
+// Faults that come close together happen during recovery itself.
 func TestSeveralFaultsInOneRun(t *testing.T) {
 	eachSeed(t, 12, func(t *testing.T, s *scenario) {
 		points := len(mustHold(t, s, nil).points)
@@ -121,26 +122,32 @@ func tellingTheModel(pick func(agent.Tool, error) bool) weakness {
 }
 
 func TestTheCheckerFailsUnderLaxerRules(t *testing.T) {
+	repeatUnstated := weakness{tool: func(t agent.Tool) agent.Tool {
+		t.Guarantee = cmp.Or(t.Guarantee, agent.GuaranteeAtLeastOnce)
+		return t
+	}}
+	ofKeyedTool := func(t agent.Tool, _ error) bool { return t.Name == keyed }
+	is503 := func(_ agent.Tool, err error) bool { return strings.Contains(err.Error(), "503") }
+	anyError := func(agent.Tool, error) bool { return true }
 	for name, c := range map[string]struct {
 		mishap mishap
 		weakness
 		doubled string
 	}{
-		"a tool that states nothing is repeated": {breaks, weakness{tool: func(t agent.Tool) agent.Tool {
-			t.Guarantee = cmp.Or(t.Guarantee, agent.GuaranteeAtLeastOnce)
-			return t
-		}}, unstated},
-		"the model is told of a timeout": {timesOut, tellingTheModel(func(t agent.Tool, _ error) bool { return t.Name == keyed }), keyed},
-		"a 503 is proof":                 {"503", tellingTheModel(func(_ agent.Tool, err error) bool { return strings.Contains(err.Error(), "503") }), once},
-		"an error in answer is proof":    {failsAfter, tellingTheModel(func(agent.Tool, error) bool { return true }), once},
-		"calls are left out in silence":  {noMishap, weakness{hidesLists: true}, once},
+		"a tool that states nothing is repeated": {breaks, repeatUnstated, unstated},
+		"the model is told of a timeout":         {timesOut, tellingTheModel(ofKeyedTool), keyed},
+		"a 503 is proof":                         {"503", tellingTheModel(is503), once},
+		"an error in answer is proof":            {failsAfter, tellingTheModel(anyError), once},
+		"calls are left out in silence":          {noMishap, weakness{hidesLists: true}, once},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			_, violations := run(t, oneMishap(helper, c.mishap), nil, c.weakness)
-			if !slices.ContainsFunc(violations, func(v violation) bool {
-				return v.promise == 3 && strings.HasPrefix(v.what, c.doubled+" ") && strings.Contains(v.what, "took effect")
-			}) {
+			isDoubled := func(v violation) bool {
+				isOfTool := strings.HasPrefix(v.what, c.doubled+" ")
+				return v.promise == 3 && isOfTool && strings.Contains(v.what, "took effect")
+			}
+			if !slices.ContainsFunc(violations, isDoubled) {
 				t.Errorf("no effect of %s was doubled: %v", c.doubled, violations)
 			}
 		})
@@ -173,7 +180,9 @@ func TestTheCheckerFailsWhenASafeguardIsTakenOut(t *testing.T) {
 	}{
 		"fencing": {freeze, 4, "after losing it", func(w *store.Write, root store.Head) {
 			if w.Epoch != root.Epoch {
-				w.Epoch, w.N, w.Changes[0].Seq = root.Epoch, root.Writes+1, root.Seq+int64(len(w.Changes[0].Entries))
+				w.Epoch = root.Epoch
+				w.N = root.Writes + 1
+				w.Changes[0].Seq = root.Seq + int64(len(w.Changes[0].Entries))
 			}
 		}},
 		"started marker": {crash, 3, "took effect 2 times", func(w *store.Write, _ store.Head) {

@@ -37,8 +37,14 @@ func (p *process) agents() []*agent.Agent {
 		{Name: coder, Code: &agent.Code{Sandbox: outside}},
 	}
 	for _, a := range agents {
-		a.Model, a.Tools, a.Agents, a.AskHuman, a.DeliverTo = p.model(a.Code != nil), tools, agents, true, "out"
-		a.MaxSubAgents, a.MaxParallelCalls, a.ContextTokens = 1, 2, contextTokens
+		a.Model = p.model(a.Code != nil)
+		a.Tools = tools
+		a.Agents = agents
+		a.AskHuman = true
+		a.DeliverTo = "out"
+		a.MaxSubAgents = 1
+		a.MaxParallelCalls = 2
+		a.ContextTokens = contextTokens
 	}
 	return agents
 }
@@ -47,7 +53,10 @@ func (p *process) agents() []*agent.Agent {
 // Like a real system, it takes no effect once its deadline has passed.
 func (p *process) effect(ctx context.Context, e effect) error {
 	w := p.world
-	alive := p.begin(e) && p.point("before "+e.label)
+	alive := p.begin(e)
+	if alive {
+		alive = p.point("before " + e.label)
+	}
 	err := ctx.Err()
 	if errors.Is(err, context.DeadlineExceeded) {
 		w.record.with(func(int) { w.record.expired[e.label] = true })
@@ -86,7 +95,8 @@ func (p *process) tool(name string, options ...agent.ToolOption) agent.Tool {
 
 // attempt is one attempt at a call, with the mishap that the scenario has for it.
 func (p *process) attempt(ctx context.Context, e effect) error {
-	m, nth := p.world.scenario.mishaps[e.label], p.world.record.countAttempt(e.label)
+	m := p.world.scenario.mishaps[e.label]
+	nth := p.world.record.countAttempt(e.label)
 	switch {
 	case nth == 1 && m == refuses:
 		return agent.NotDone(errors.New("refused"))
@@ -117,7 +127,8 @@ func (p *process) attempt(ctx context.Context, e effect) error {
 
 // answerOfGateway returns the error that the real HTTP adapter makes of a status.
 func answerOfGateway(ctx context.Context, status int) error {
-	tool, err := httptool.Tool("gateway", "", nil, httptool.Endpoint{URL: "http://gateway.invalid", Client: &http.Client{Transport: gateway(status)}})
+	endpoint := httptool.Endpoint{URL: "http://gateway.invalid", Client: &http.Client{Transport: gateway(status)}}
+	tool, err := httptool.Tool("gateway", "", nil, endpoint)
 	if err != nil {
 		panic(err)
 	}
@@ -149,7 +160,8 @@ const (
 )
 
 func (p *process) channel() delivery.Channel {
-	return delivery.Channel{Name: "out", Timeout: effectTimeout, Reconcile: p.reconcile, Send: func(ctx context.Context, m delivery.Message) error {
+	send := func(ctx context.Context, m delivery.Message) error {
 		return p.effect(ctx, effect{kind: kindSend, label: fmt.Sprint(m.AgentID, " ", m.Type, " ", m.Turn), key: m.ID})
-	}}
+	}
+	return delivery.Channel{Name: "out", Timeout: effectTimeout, Reconcile: p.reconcile, Send: send}
 }

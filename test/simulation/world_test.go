@@ -64,8 +64,10 @@ type world struct {
 
 	mu        sync.Mutex
 	processes []*process
-	// points names each point that was reached; struck, those at which a fault struck.
-	points, struck []string
+	// points names each point that was reached.
+	points []string
+	// injected describes each fault that has happened.
+	injected []string
 }
 
 // process is one runtime.
@@ -93,16 +95,20 @@ func (w *world) start() {
 	w.processes = append(w.processes, p)
 	w.mu.Unlock()
 	started := make(chan struct{})
+	intercept := func(call faultstore.Call, apply func() error) error {
+		if call.Changes() {
+			<-started
+		}
+		return p.intercept(call, apply)
+	}
 	rt, err := legion.Start(w.ctx, legion.Config{
-		Store: faultstore.Wrap(observed{w.store, w.record, p.number}, func(call faultstore.Call, apply func() error) error {
-			if call.Changes() {
-				<-started
-			}
-			return p.intercept(call, apply)
-		}),
-		Agents: p.agents(), Channels: []delivery.Channel{p.channel()},
-		Recovery: &recovery.Config{}, Lease: lease, ShutdownGrace: 50 * time.Millisecond,
-		Logger: slog.New(slog.NewTextHandler(w.record, nil)).With("process", p.number),
+		Store:         faultstore.Wrap(observed{Store: w.store, record: w.record, process: p.number}, intercept),
+		Agents:        p.agents(),
+		Channels:      []delivery.Channel{p.channel()},
+		Recovery:      &recovery.Config{},
+		Lease:         lease,
+		ShutdownGrace: 50 * time.Millisecond,
+		Logger:        slog.New(slog.NewTextHandler(w.record, nil)).With("process", p.number),
 	})
 	if err != nil {
 		panic(err)
@@ -130,11 +136,17 @@ func (p *process) intercept(call faultstore.Call, apply func() error) error {
 	// An outbox's poll that finds nothing changes nothing, and would drown the other points.
 	isPoint := call.Changes() && (call.Method != "ClaimDeliveries" || p.world.hasOpenDeliveries())
 	time.Sleep(latency)
-	if !p.runs() || (isPoint && !p.point(beforeWrite+call.Method)) {
+	if !p.runs() {
+		return errDead
+	}
+	if !isPoint {
+		return apply()
+	}
+	if !p.point(beforeWrite + call.Method) {
 		return errDead
 	}
 	err := apply()
-	if isPoint && !p.point(afterWrite+call.Method) {
+	if !p.point(afterWrite + call.Method) {
 		return errDead
 	}
 	return err
@@ -153,7 +165,8 @@ func (w *world) hasOpenDeliveries() bool {
 func (p *process) runs() bool {
 	for {
 		p.world.mu.Lock()
-		dead, left := p.dead, time.Until(p.frozenUntil)
+		dead := p.dead
+		left := time.Until(p.frozenUntil)
 		p.world.mu.Unlock()
 		if dead || left <= 0 {
 			return !dead
@@ -168,33 +181,21 @@ func (p *process) begin(e effect) bool {
 	defer p.world.mu.Unlock()
 	if r := p.world.record; !p.dead {
 		r.with(func(tick int) {
-			e.process, e.tick = p.number, tick
+			e.process = p.number
+			e.tick = tick
 			r.began = append(r.began, e)
 		})
 	}
 	return !p.dead
 }
 
-// point is a place where a fault can strike. It reports whether what was being done goes on.
+// point is a place where a fault can happen. It reports whether what was being done goes on.
 func (p *process) point(name string) bool {
 	if !p.runs() {
 		return false
 	}
 	w := p.world
-	w.mu.Lock()
-	w.points = append(w.points, name)
-	kind := w.plan[len(w.points)]
-	if kind != "" {
-		w.struck = append(w.struck, fmt.Sprintf("%s of process %d %s", kind, p.number, name))
-	}
-	replace := (kind == crash || kind == deploy) && !p.leaving
-	p.dead, p.leaving = p.dead || kind == crash, p.leaving || replace
-	if kind == freeze {
-		p.frozenUntil = time.Now().Add(lease + 3*w.scenario.lasts(name)*10 + time.Second)
-	}
-	label := fmt.Sprint("c0extra", len(w.points))
-	w.mu.Unlock()
-
+	kind, number, replace := p.reach(name)
 	if kind == crash || kind == deploy || kind == freeze {
 		w.record.with(func(int) { w.record.stopped[p.number] = true })
 	}
@@ -209,13 +210,38 @@ func (p *process) point(name string) bool {
 		return !isWrite(name)
 	case kind == post:
 		first := w.scenario.messages[0]
-		w.do(func() { w.send(message{agent: first.agent, id: first.id, label: label}, p) })
+		extra := message{agent: first.agent, id: first.id, label: fmt.Sprint("c0extra", number)}
+		w.do(func() { w.send(extra, p) })
 		time.Sleep(3 * latency)
 	case kind == cancel:
 		w.do(func() { w.cancel(p) })
 		time.Sleep(5 * latency)
 	}
 	return p.runs()
+}
+
+// reach counts a point, and marks p as the fault that is planned for it demands. It returns that fault, the point's
+// number, and whether another process must be started in p's place.
+func (p *process) reach(name string) (kind faultKind, number int, replace bool) {
+	w := p.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.points = append(w.points, name)
+	number = len(w.points)
+	kind = w.plan[number]
+	if kind != "" {
+		w.injected = append(w.injected, fmt.Sprintf("%s of process %d %s", kind, p.number, name))
+	}
+	switch kind {
+	case crash, deploy:
+		replace = !p.leaving
+		p.leaving = true
+		p.dead = p.dead || kind == crash
+	case freeze:
+		pastLease := time.Second + 30*w.scenario.lasts(name)
+		p.frozenUntil = time.Now().Add(lease + pastLease)
+	}
+	return kind, number, replace
 }
 
 func isWrite(point string) bool {
