@@ -183,7 +183,7 @@ type WaitStarted struct {
 	Reason string `json:"reason,omitempty"`
 	// Arguments are those that the tool gets. They are set only if they were mended to fit its schema.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
-	// Until is when a timer fires, an approval is denied, or the reconciler is asked. It is zero if there is no such time.
+	// Until is when a timer fires, an approval is denied, or the reconciler is asked. It may be zero.
 	Until time.Time `json:"until,omitzero"`
 }
 

@@ -26,7 +26,9 @@ func Example() {
 	support := &agent.Agent{
 		Name:  "support",
 		Model: agenttest.Script(agenttest.Call("refund", `{"id": "1017"}`), agenttest.Echo()),
-		Tools: []agent.Tool{agent.Func("refund", "Refund an order.", refund, agent.AtLeastOnce(), agent.NeedsApproval())},
+		Tools: []agent.Tool{
+			agent.Func("refund", "Refund an order.", refund, agent.AtLeastOnce(), agent.NeedsApproval()),
+		},
 	}
 	rt, err := legion.Start(ctx, legion.Config{Store: memory.New(), Agents: []*agent.Agent{support}})
 	if err != nil {

@@ -23,21 +23,22 @@ func (p Phase) AtRest() bool { return p == PhaseWaiting || p == PhaseDeferred ||
 
 // Execution is the checkpoint of an open turn, stored in the head as JSON.
 type Execution struct {
-	Turn      int64 `json:"turn"`
-	Phase     Phase `json:"phase"`
-	Iteration int   `json:"iteration"`
-	Retries   int   `json:"retries"`
+	Turn  int64 `json:"turn"`
+	Phase Phase `json:"phase"`
+	// Iteration counts the model's replies since the turn began or was resumed.
+	Iteration int `json:"iteration"`
+	// Retries counts the model's failures in a row.
+	Retries int `json:"retries"`
 	// Marked reports that each call of the turn that has begun has a marker, unless
-	// it is read-only. Format version 1 did not see to that.
+	// it is read-only. Format version 1 did not ensure that.
 	Marked bool `json:"marked,omitempty"`
 }
 
 // Bytes returns the checkpoint as it is stored.
 func (e Execution) Bytes() []byte { return text.Marshal(e) }
 
-// ReadExecution parses a head's checkpoint. It returns nil when no turn is
-// open, and a checkpoint with no phase for one that it cannot read: the journal
-// is the record, and the next write replaces the checkpoint.
+// ReadExecution parses a head's checkpoint, and returns nil when no turn is open. For one that it cannot read, it
+// returns a checkpoint with no phase. That loses nothing: the journal is the record, and the next write replaces it.
 func ReadExecution(stored []byte) *Execution {
 	if stored == nil {
 		return nil

@@ -37,16 +37,17 @@ type Settlement struct {
 
 // LateResult is the definite outcome of an attempt that its run had stopped waiting for.
 type LateResult struct {
+	// AgentID is the agent that made the call: the root or a sub-agent.
 	AgentID string `json:"agent_id"`
 	Call    string `json:"call"`
 	// Deadline tells the attempts of one call apart.
 	Deadline time.Time    `json:"deadline"`
 	Output   agent.Output `json:"output,omitzero"`
 	Error    string       `json:"error,omitempty"`
-	// Outcome goes with Error. Where format version 1 left it empty, the call was not done.
+	// Outcome is set when Error is. Where format version 1 left it empty, the call was not done.
 	Outcome outcome.Kind `json:"outcome,omitempty"`
 	// Repeatable reports that the tool is safe to repeat, so that another attempt may have ended the call.
 	Repeatable bool `json:"repeatable,omitempty"`
-	// CutShort reports that Error comes of the runtime stopping the call, which may therefore run again.
+	// CutShort reports that the runtime caused Error by stopping the call, which may therefore run again.
 	CutShort bool `json:"cut_short,omitempty"`
 }

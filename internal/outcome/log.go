@@ -5,7 +5,7 @@ import "errors"
 // Quoting returns an error that reads as headline followed by quote. The headline
 // is in Legion's own words, as "the endpoint answered 500" is. The quote is what
 // the other side said, which may hold a customer's data, and so reaches no log.
-func Quoting(headline, quote string) error { return &quoting{headline, quote} }
+func Quoting(headline, quote string) error { return &quoting{headline: headline, quote: quote} }
 
 // Unanswered returns the error of an attempt that had no answer, for a reason in Legion's own words.
 func Unanswered(reason string) error { return Mark(NoAnswer, Quoting(reason, "")) }

@@ -36,7 +36,7 @@ const (
 	NotYet Kind = "not_yet"
 )
 
-// DidNothing reports that the attempt is proved to have had no effect.
+// DidNothing reports whether the attempt is proved to have had no effect.
 func (k Kind) DidNothing() bool { return k == NotDone || k == NotYet }
 
 // ErrNotDone matches the errors of attempts that did nothing.
@@ -53,6 +53,7 @@ func MarkWithWait(kind Kind, err error, wait time.Duration) error {
 	return &marked{error: err, kind: kind, wait: wait}
 }
 
+// marked is an error that says how its attempt ended.
 type marked struct {
 	error
 	kind Kind
@@ -96,7 +97,7 @@ var cutOffErrors = []error{
 	syscall.ECONNRESET, syscall.ECONNABORTED, syscall.EPIPE,
 }
 
-// wasCutOff reports an error that says that an exchange ended before its answer came.
+// wasCutOff reports whether an error says that an exchange ended before its answer came.
 func wasCutOff(err error) bool {
 	for _, known := range cutOffErrors {
 		if errors.Is(err, known) {

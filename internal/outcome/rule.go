@@ -9,6 +9,7 @@ const (
 
 // Call is what the rule needs to know of a call or a delivery.
 type Call struct {
+	// Guarantee is one of the constants above, or is empty if the tool states none.
 	Guarantee string
 	// Unanswered reports that an earlier attempt had no answer.
 	Unanswered bool
@@ -33,18 +34,17 @@ const (
 
 // After returns what follows an attempt that ended as kind says.
 func (c Call) After(kind Kind) Next {
+	// Proof covers one attempt. A resend that is refused says nothing of an earlier one that had no answer.
+	mayHaveActed := c.Guarantee != ReadOnly && (kind == NoAnswer || c.Unanswered)
 	switch {
 	case kind == Done:
 		return Report
-	case c.Guarantee == ReadOnly && kind == NoAnswer:
-		return c.retryIfPatient()
-	case c.Guarantee != ReadOnly && (kind == NoAnswer || c.Unanswered):
-		// Proof covers one attempt. A resend that is refused says nothing of the first.
-		if c.Guarantee == AtLeastOnce && c.MayRetry {
-			return Retry
-		}
+	case mayHaveActed && c.Guarantee == AtLeastOnce && c.MayRetry:
+		return Retry
+	case mayHaveActed:
 		return Doubt
-	case kind == NotYet:
+	case kind == NoAnswer, kind == NotYet:
+		// The call only reads, or it did nothing. So it is safe both to retry it and to report it.
 		return c.retryIfPatient()
 	case kind == Failed && c.Guarantee == AtMostOnce:
 		return Doubt

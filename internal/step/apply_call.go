@@ -81,7 +81,8 @@ func (n *node) applyTaskStarted(c *call, at time.Time) {
 	n.detach(c)
 }
 
-// applyTaskLost forgets a task, unless it may have acted and is not safe to repeat. That call stays, to be put in doubt.
+// applyTaskLost forgets a task, unless it may have acted and is not safe to repeat. That call stays, and is
+// put in doubt next.
 func (n *node) applyTaskLost(c *call, e *event.TaskLost, at time.Time) {
 	c.isTask = false
 	switch {

@@ -63,7 +63,8 @@ func (r *Run) endWithReply(n *node, reply *event.ModelReplied) {
 
 func (r *Run) failTurn(n *node, reason string) { r.failTurnWith(n, &event.TurnFailed{Error: reason}) }
 
-// failTurnWith fails n's turn. A root's turn stays open, for a resume. A sub-agent's ends, and its parent gets the error.
+// failTurnWith fails n's turn. A root's turn stays open, for a resume. A sub-agent's turn ends, and its parent gets
+// the error.
 func (r *Run) failTurnWith(n *node, e *event.TurnFailed) {
 	e.Turn = n.lastTurn
 	e.Error = errorText(e.Error)

@@ -12,11 +12,12 @@ const (
 	bucketCount = 180
 )
 
-// Bucket is what was committed in the five seconds from At.
+// Bucket counts what was committed in the five seconds from At.
 type Bucket struct {
-	At           time.Time
-	Steps, Turns int
-	Tokens       int64
+	At     time.Time
+	Steps  int
+	Turns  int
+	Tokens int64
 }
 
 // activity is a ring of the latest buckets.
@@ -25,7 +26,8 @@ type activity struct {
 	buckets [bucketCount]Bucket
 }
 
-// at returns the bucket that holds a time, emptied if it was last used a lap ago. It needs the lock.
+// at returns the bucket for a time. If that still holds the counts of an earlier time, it is emptied first.
+// The caller holds the lock.
 func (a *activity) at(t time.Time) *Bucket {
 	start := t.Truncate(bucketWidth).UTC()
 	b := &a.buckets[start.UnixNano()/int64(bucketWidth)%bucketCount]
@@ -48,9 +50,10 @@ func (a *activity) add(now time.Time, tally step.Tally) {
 func (t *Telemetry) Activity() []Bucket {
 	t.recent.mu.Lock()
 	defer t.recent.mu.Unlock()
-	now, list := time.Now(), make([]Bucket, bucketCount)
+	oldest := time.Now().Add(-(bucketCount - 1) * bucketWidth)
+	list := make([]Bucket, bucketCount)
 	for i := range list {
-		list[i] = *t.recent.at(now.Add(time.Duration(i+1-bucketCount) * bucketWidth))
+		list[i] = *t.recent.at(oldest.Add(time.Duration(i) * bucketWidth))
 	}
 	return list
 }

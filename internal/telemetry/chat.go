@@ -12,7 +12,7 @@ import (
 	"github.com/legion-go/legion/internal/text"
 )
 
-// message and part are a message as the conventions write it.
+// message is a message in the form that OpenTelemetry's conventions give it.
 type message struct {
 	Role         agent.Role `json:"role"`
 	Parts        []part     `json:"parts"`
@@ -41,21 +41,32 @@ func messageOf(m agent.Message) message {
 	return out
 }
 
+// startChat starts the span of a model call.
 func (t *Telemetry) startChat(ctx context.Context, e *step.Generate) (context.Context, trace.Span) {
 	attributes := []attribute.KeyValue{operationName.String("chat"), conversationID.String(e.AgentID)}
 	if e.Model.ID != "" {
 		attributes = append(attributes, providerName.String(e.Model.Provider), requestModel.String(e.Model.ID))
 	}
-	ctx, span := t.tracer.Start(ctx, strings.TrimSpace("chat "+e.Model.ID), trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attributes...))
+	name := strings.TrimSpace("chat " + e.Model.ID)
+	ctx, span := t.tracer.Start(ctx, name,
+		trace.WithSpanKind(trace.SpanKindClient),
+		trace.WithAttributes(attributes...))
 	if t.content && span.IsRecording() {
-		var messages []message
-		for _, m := range e.Request.Messages {
-			messages = append(messages, messageOf(m))
-		}
-		span.SetAttributes(attribute.String("gen_ai.input.messages", string(text.Marshal(messages))),
-			attribute.String("gen_ai.system_instructions", string(text.Marshal([]part{{Type: "text", Content: clip(e.Request.Instructions)}}))))
+		describeRequest(span, e.Request)
 	}
 	return ctx, span
+}
+
+func describeRequest(span trace.Span, request agent.Request) {
+	var messages []message
+	for _, m := range request.Messages {
+		messages = append(messages, messageOf(m))
+	}
+	instructions := []part{{Type: "text", Content: clip(request.Instructions)}}
+	span.SetAttributes(
+		attribute.String("gen_ai.input.messages", string(text.Marshal(messages))),
+		attribute.String("gen_ai.system_instructions", string(text.Marshal(instructions))),
+	)
 }
 
 func (t *Telemetry) describeReply(span trace.Span, resp agent.Response) {

@@ -13,9 +13,12 @@ import (
 
 // Watch reports the store's totals, whenever metrics are collected, until stop is called.
 func (t *Telemetry) Watch(s store.Store) (stop func() error, err error) {
+	const totalsTimeout = 2 * time.Second
+	var errs []error
 	gauge := func(name, description string) metric.Int64ObservableGauge {
-		g, failed := t.meter.Int64ObservableGauge(name, metric.WithDescription(description+" Every process reports the same."))
-		err = errors.Join(err, failed)
+		description += " Every process reports the same."
+		g, err := t.meter.Int64ObservableGauge(name, metric.WithDescription(description))
+		errs = append(errs, err)
 		return g
 	}
 	runs := gauge("legion.runs", "Roots in the store that are not idle.")
@@ -23,24 +26,25 @@ func (t *Telemetry) Watch(s store.Store) (stop func() error, err error) {
 	requests := gauge("legion.requests", "Approvals, questions and calls in doubt that are open.")
 	inDoubt := gauge("legion.calls.in_doubt", "At-most-once calls whose outcome is still unknown.")
 	undelivered := gauge("legion.deliveries.failed", "Deliveries that have failed.")
-	if err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	registration, err := t.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	observe := func(ctx context.Context, o metric.Observer) error {
+		ctx, cancel := context.WithTimeout(ctx, totalsTimeout)
 		defer cancel()
 		// While the store is down the gauges are left out, and the other metrics are still served.
-		if n, err := s.Totals(ctx); err == nil {
-			o.ObserveInt64(runs, n.Running, withStatus(store.Running))
-			o.ObserveInt64(runs, n.Waiting, withStatus(store.Waiting))
-			o.ObserveInt64(runs, n.Failed, withStatus(store.Failed))
-			o.ObserveInt64(stalled, n.Unowned)
-			o.ObserveInt64(requests, n.Needs.Requests)
-			o.ObserveInt64(inDoubt, n.Needs.InDoubt)
-			o.ObserveInt64(undelivered, n.FailedDeliveries)
+		if totals, err := s.Totals(ctx); err == nil {
+			o.ObserveInt64(runs, totals.Running, withStatus(store.Running))
+			o.ObserveInt64(runs, totals.Waiting, withStatus(store.Waiting))
+			o.ObserveInt64(runs, totals.Failed, withStatus(store.Failed))
+			o.ObserveInt64(stalled, totals.Unowned)
+			o.ObserveInt64(requests, totals.Needs.Requests)
+			o.ObserveInt64(inDoubt, totals.Needs.InDoubt)
+			o.ObserveInt64(undelivered, totals.FailedDeliveries)
 		}
 		return nil
-	}, runs, stalled, requests, inDoubt, undelivered)
+	}
+	registration, err := t.meter.RegisterCallback(observe, runs, stalled, requests, inDoubt, undelivered)
 	if err != nil {
 		return nil, err
 	}

@@ -15,9 +15,10 @@ import (
 
 // modelMeters measure requests to models, whether or not their results are committed.
 type modelMeters struct {
-	seconds, secondsToText metric.Float64Histogram
-	errors                 metric.Int64Counter
-	cost                   metric.Float64Counter
+	seconds       metric.Float64Histogram
+	secondsToText metric.Float64Histogram
+	errors        metric.Int64Counter
+	cost          metric.Float64Counter
 }
 
 func newModelMeters(meter metric.Meter) (m modelMeters, err error) {
@@ -42,7 +43,7 @@ type ModelCall struct {
 	firstText sync.Once
 }
 
-// BeginModelCall starts the clock.
+// BeginModelCall starts to time a request.
 func (t *Telemetry) BeginModelCall(e *step.Generate) *ModelCall {
 	return &ModelCall{meters: &t.models, model: e.Model, began: time.Now()}
 }
@@ -63,10 +64,12 @@ func (c *ModelCall) Text() {
 
 // End notes the outcome of the request.
 func (c *ModelCall) End(usage agent.Usage, err error) {
-	ctx, outcome := context.Background(), "ok"
+	ctx := context.Background()
+	outcome := "ok"
 	if err != nil {
+		outcome = "error"
 		class := step.ClassOf(err)
-		usage, outcome = class.Usage, "error"
+		usage = class.Usage
 		c.meters.errors.Add(ctx, 1, c.labelled(attribute.String("cause", string(step.CauseOf(class)))))
 	}
 	if c.meters.seconds.Enabled(ctx) {

@@ -53,7 +53,8 @@ type Spans struct {
 	open map[step.Key]trace.Span
 }
 
-// Enter starts the spans of a place that are not yet open, and returns the innermost. It is nil if the place is not traced.
+// Enter starts the spans of a place that are not yet open, and returns the innermost.
+// It returns nil if the place is not traced.
 func (t *Telemetry) Enter(s *Spans, place step.Place) trace.Span {
 	if place.Trace == "" {
 		return nil
@@ -61,7 +62,8 @@ func (t *Telemetry) Enter(s *Spans, place step.Place) trace.Span {
 	if s.open == nil {
 		s.open = map[step.Key]trace.Span{}
 	}
-	ctx := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{traceparent: place.Trace})
+	carrier := propagation.MapCarrier{traceparent: place.Trace}
+	ctx := propagation.TraceContext{}.Extract(context.Background(), carrier)
 	for _, scope := range place.Scopes {
 		if s.open[scope.Key] == nil {
 			s.open[scope.Key] = t.startScope(ctx, scope)
@@ -71,19 +73,30 @@ func (t *Telemetry) Enter(s *Spans, place step.Place) trace.Span {
 	return trace.SpanFromContext(ctx)
 }
 
+// startScope starts the span of a snippet or of a turn.
 func (t *Telemetry) startScope(ctx context.Context, scope step.Scope) trace.Span {
-	if scope.Call != "" {
+	if isSnippet := scope.Call != ""; isSnippet {
 		_, span := t.startTool(ctx, scope.Name, scope.Call, scope.AgentID, scope.Arguments)
 		return span
 	}
-	_, span := t.tracer.Start(ctx, "invoke_agent "+scope.Name, trace.WithAttributes(operationName.String("invoke_agent"),
-		agentName.String(scope.Name), conversationID.String(scope.AgentID), attribute.Int64("legion.turn", scope.Turn)))
+	_, span := t.tracer.Start(ctx, "invoke_agent "+scope.Name, trace.WithAttributes(
+		operationName.String("invoke_agent"),
+		agentName.String(scope.Name),
+		conversationID.String(scope.AgentID),
+		attribute.Int64("legion.turn", scope.Turn),
+	))
 	return span
 }
 
-func (t *Telemetry) startTool(ctx context.Context, name, call, agentID string, arguments []byte) (context.Context, trace.Span) {
-	ctx, span := t.tracer.Start(ctx, "execute_tool "+name, trace.WithAttributes(operationName.String("execute_tool"),
-		toolName.String(name), toolCallID.String(call), conversationID.String(agentID)))
+func (t *Telemetry) startTool(
+	ctx context.Context, name, call, agentID string, arguments []byte,
+) (context.Context, trace.Span) {
+	ctx, span := t.tracer.Start(ctx, "execute_tool "+name, trace.WithAttributes(
+		operationName.String("execute_tool"),
+		toolName.String(name),
+		toolCallID.String(call),
+		conversationID.String(agentID),
+	))
 	if t.content {
 		span.SetAttributes(toolArguments.String(clip(string(arguments))))
 	}
@@ -109,7 +122,8 @@ func (s *Spans) LeaveAll() {
 	s.open = nil
 }
 
-// end ends a span, as an error of the kind failure unless that is empty. An error's text may quote content.
+// end ends a span. Unless failure is empty, the span is marked as an error of that kind. The reason is recorded only
+// if content is, since it may quote some.
 func (t *Telemetry) end(span trace.Span, failure, reason string) {
 	if failure != "" {
 		if !t.content {
@@ -122,8 +136,10 @@ func (t *Telemetry) end(span trace.Span, failure, reason string) {
 }
 
 // Effect starts the span of a model or tool call under parent, which may be nil.
-// It returns the context for the call, and the function that ends the span.
-func (t *Telemetry) Effect(ctx context.Context, parent trace.Span, effect step.Effect) (context.Context, func(step.Result)) {
+// It returns the context for the call, and the function that ends the span, which is nil if there is no span.
+func (t *Telemetry) Effect(
+	ctx context.Context, parent trace.Span, effect step.Effect,
+) (context.Context, func(step.Result)) {
 	if parent == nil {
 		return ctx, nil
 	}
@@ -161,9 +177,12 @@ func failureOf(r step.Result) string {
 	case errors.Is(r.Err, agent.ErrNotDone):
 		return "not_done"
 	default:
-		return "_OTHER"
+		return step.OtherFailure
 	}
 }
 
-// clip keeps an attribute within what collectors accept.
-func clip(s string) string { return text.Clip(text.Valid(s), 32<<10) }
+// attributeBytes is the size of an attribute that collectors accept.
+const attributeBytes = 32 << 10
+
+// clip makes a text fit to be an attribute.
+func clip(s string) string { return text.Clip(text.Valid(s), attributeBytes) }

@@ -17,22 +17,26 @@ import (
 
 const scope = "github.com/legion-go/legion"
 
-// Telemetry is one runtime's.
+// Telemetry holds the tracer and the instruments of one runtime.
 type Telemetry struct {
 	tracer trace.Tracer
-	// content puts messages, arguments and results on spans.
+	// content reports that spans are to hold messages, arguments and results.
 	content bool
 
-	meter                                      metric.Meter
-	steps, turns, tokens, recoveries, delivers metric.Int64Counter
-	commitSeconds                              metric.Float64Histogram
-	commitSize                                 metric.Int64Histogram
-	models                                     modelMeters
+	meter         metric.Meter
+	steps         metric.Int64Counter
+	turns         metric.Int64Counter
+	tokens        metric.Int64Counter
+	recoveries    metric.Int64Counter
+	deliveries    metric.Int64Counter
+	commitSeconds metric.Float64Histogram
+	commitSize    metric.Int64Histogram
+	models        modelMeters
 
 	recent activity
 }
 
-// New makes the instruments.
+// New makes the instruments. With content, spans also hold messages, arguments and results.
 func New(tracers trace.TracerProvider, meters metric.MeterProvider, content bool) (*Telemetry, error) {
 	t := &Telemetry{tracer: tracers.Tracer(scope), meter: meters.Meter(scope), content: content}
 	var errs []error
@@ -45,14 +49,22 @@ func New(tracers trace.TracerProvider, meters metric.MeterProvider, content bool
 	t.turns = counter("legion.turns", "Turns of roots that ended or failed.")
 	t.tokens = counter("legion.tokens", "Tokens of committed model calls, by the root's agent.")
 	t.recoveries = counter("legion.recovery.outcomes", "Interrupted runs that a sweep took up or had to leave.")
-	t.delivers = counter("legion.deliveries", "Attempts to send or reconcile a delivery, by the status that they left it in.")
-	var err1, err2, err3 error
-	t.commitSeconds, err1 = t.meter.Float64Histogram("legion.commit.duration", metric.WithUnit("s"), metric.WithDescription("The time that one group commit took."),
+	t.deliveries = counter("legion.deliveries",
+		"Attempts to send or reconcile a delivery, by the status that they left it in.")
+
+	var err error
+	t.commitSeconds, err = t.meter.Float64Histogram("legion.commit.duration",
+		metric.WithUnit("s"),
+		metric.WithDescription("The time that one group commit took."),
 		metric.WithExplicitBucketBoundaries(.00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 5))
-	t.commitSize, err2 = t.meter.Int64Histogram("legion.commit.batch_size", metric.WithDescription("The writes that shared one group commit."),
+	errs = append(errs, err)
+	t.commitSize, err = t.meter.Int64Histogram("legion.commit.batch_size",
+		metric.WithDescription("The writes that shared one group commit."),
 		metric.WithExplicitBucketBoundaries(1, 2, 4, 8, 16, 32, 64, 128, 256))
-	t.models, err3 = newModelMeters(t.meter)
-	return t, errors.Join(append(errs, err1, err2, err3)...)
+	errs = append(errs, err)
+	t.models, err = newModelMeters(t.meter)
+	errs = append(errs, err)
+	return t, errors.Join(errs...)
 }
 
 // add counts n under labels, which are pairs of a name and a value.
@@ -68,7 +80,7 @@ func add(c metric.Int64Counter, n int64, labels ...string) {
 	c.Add(ctx, n, metric.WithAttributes(attributes...))
 }
 
-// Committed counts what a plan of a root of this name recorded.
+// Committed counts what a committed plan recorded. name is that of the root's definition.
 func (t *Telemetry) Committed(name string, plan *step.Plan) {
 	tally := plan.Tally
 	t.recent.add(time.Now(), tally)
@@ -92,5 +104,5 @@ func (t *Telemetry) Recovered(outcome string) { add(t.recoveries, 1, "outcome", 
 
 // Delivered counts an attempt at a delivery.
 func (t *Telemetry) Delivered(channel string, status store.DeliveryStatus) {
-	add(t.delivers, 1, "channel", channel, "status", string(status))
+	add(t.deliveries, 1, "channel", channel, "status", string(status))
 }
