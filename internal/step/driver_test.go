@@ -153,10 +153,12 @@ func (d *driver) signal(s journal.Signal) {
 
 var errNeverCalled = errors.New("the step function calls no model, tool or reconciler")
 
-// stubModel is a model that has only a name.
+// stubModel is a model that has only a name and a price.
 type stubModel string
 
 func (m stubModel) Identity() (provider, id string) { return "test", string(m) }
+
+func (stubModel) Price() (agent.Price, bool) { return agent.Price{Input: 1, Output: 2}, true }
 
 func (stubModel) Generate(context.Context, agent.Request) (agent.Response, error) {
 	panic(errNeverCalled)

@@ -74,6 +74,8 @@ func (r *randomRun) randomAgent() *agent.Agent {
 		a.MaxParallelCalls = 2
 		a.MaxSubAgents = 1
 		a.ContextTokens = pick(r.rand, 0, 500)
+		a.MaxTurnTokens = pick(r.rand, 0, 0, 300)
+		a.MaxTurnCost = pick(r.rand, 0, 0, 0.0003)
 		if r.oneIn(4) {
 			a.OutputSchema = json.RawMessage(`{"type":"integer"}`)
 		}
@@ -134,7 +136,7 @@ func (r *randomRun) randomInput() {
 }
 
 func (r *randomRun) startTurn() {
-	m := event.Message{Content: r.words(), Metadata: map[string]string{"from": "ann"}, Caller: "ann"}
+	m := event.Message{Content: r.words(), Metadata: map[string]string{"from": "ann"}, Caller: "ann", Trace: "00-1"}
 	if r.oneIn(5) {
 		m.Images = []agent.Image{{MediaType: "image/png", Data: []byte("png")}}
 	}

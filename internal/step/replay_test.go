@@ -2,10 +2,13 @@ package step
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
+	"maps"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/google/uuid"
@@ -15,13 +18,15 @@ import (
 )
 
 const (
-	usualSeeds    = 40
 	inputsPerSeed = 100
+	// Unless -seeds is given, the test plays leastSeeds runs, and then more until it has seen every type of entry.
+	leastSeeds = 12
+	mostSeeds  = 200
 )
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed of the random runs")
-	seedCount = flag.Uint64("seeds", usualSeeds, "how many random runs to play")
+	seedCount = flag.Uint64("seeds", 0, "play exactly this many random runs")
 )
 
 // notJournaled lists the fields that a replay does not rebuild. Every other field, a new one
@@ -67,19 +72,25 @@ var notJournaled = map[string]bool{
 // So each agent of a random run has a replica, which is built only from its stored entries.
 // The two are compared after every entry, and again after every plan.
 func TestReplayingAnyPrefixOfTheEntriesGivesTheLiveState(t *testing.T) {
-	reached := map[string]bool{}
-	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
-		checker := &replayChecker{t: t, seed: seed, run: newRandomRun(t, seed), reached: reached}
-		checker.check()
-	}
-	if *seedCount < usualSeeds {
-		return
-	}
+	unreached := map[string]bool{}
 	for _, name := range event.Types() {
-		if !reached[name] && name != new(event.TextDelta).Type() {
-			t.Errorf("no random run wrote an entry of type %s, so nothing shows that it can be replayed. "+
-				"In random_test.go, add the input, the result or the tool that leads to it.", name)
+		unreached[name] = true
+	}
+	delete(unreached, new(event.TextDelta).Type()) // It is streamed, and never stored.
+
+	isExact := *seedCount > 0
+	for i := range cmp.Or(*seedCount, mostSeeds) {
+		seed := *firstSeed + i
+		checker := &replayChecker{t: t, seed: seed, run: newRandomRun(t, seed), unreached: unreached}
+		checker.check()
+		if !isExact && i+1 >= leastSeeds && len(unreached) == 0 {
+			break
 		}
+	}
+	if !isExact && len(unreached) > 0 {
+		t.Errorf("no random run wrote an entry of the types %v, so nothing shows that they can be replayed. "+
+			"In random_test.go, add the input, the result or the tool that leads to each.",
+			slices.Sorted(maps.Keys(unreached)))
 	}
 }
 
@@ -90,8 +101,8 @@ type replayChecker struct {
 	replicas map[uuid.UUID]*node
 	// live is the run that the replicas follow.
 	live *Run
-	// reached holds the types of the entries that were replayed.
-	reached map[string]bool
+	// unreached holds the types of entry that no run has written yet.
+	unreached map[string]bool
 }
 
 func (c *replayChecker) fail(format string, args ...any) {
@@ -120,7 +131,8 @@ func (c *replayChecker) follow(live *Run) {
 	}
 }
 
-// followLoad has the replicas start anew from the entries that a load has just read.
+// followLoad has the replicas start anew from the entries that a load has just read. After a summary,
+// those are not all of them.
 func (c *replayChecker) followLoad() {
 	before := c.live
 	c.follow(c.run.run)
@@ -173,7 +185,7 @@ func (c *replayChecker) replay(replica *node, entries [][]byte) {
 	}
 	for _, body := range entries {
 		record, _ := journal.Split(body) // It has just been replayed.
-		c.reached[record.Type] = true
+		delete(c.unreached, record.Type)
 	}
 }
 
