@@ -12,7 +12,6 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/event"
-	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -137,7 +136,7 @@ func (n *Narrator) end(c call, e *event.CallEnded) Note {
 	switch {
 	case e.Error == "":
 		return note(markSucceeded, n.tool(c), text.Plain(e.Value))
-	case e.Outcome == outcome.Done:
+	case e.Outcome == event.CallDone:
 		return note(markWarning, n.tool(c), e.Error)
 	default:
 		return note(markFailed, n.tool(c), e.Error)
