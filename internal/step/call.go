@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
@@ -128,9 +129,15 @@ func (c *call) countInFlight(change int) {
 func (r *Run) stop(c *call) {
 	hasOpenScript := c.script != nil && c.script.isOpen
 	if c.inFlight || hasOpenScript {
-		r.stops = append(r.stops, c.key())
+		r.stopEffect(c.key())
 	}
 	c.clearInFlight()
+}
+
+// stopEffect has the owner give up the effect of a key. One that is only planned so far does not start.
+func (r *Run) stopEffect(key Key) {
+	r.stops = append(r.stops, key)
+	r.plan.Effects = slices.DeleteFunc(r.plan.Effects, func(e Effect) bool { return e.EffectKey() == key })
 }
 
 // end gives c its result.

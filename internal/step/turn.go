@@ -85,10 +85,7 @@ func (r *Run) stopModelCall(n *node) {
 		return
 	}
 	n.clearModelInFlight()
-	key := n.modelKey()
-	r.stops = append(r.stops, key)
-	// A call that is only planned so far must not start either.
-	r.plan.Effects = slices.DeleteFunc(r.plan.Effects, func(e Effect) bool { return e.EffectKey() == key })
+	r.stopEffect(n.modelKey())
 }
 
 // interrupt ends a turn from outside, with all that it has under way.
