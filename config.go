@@ -172,7 +172,7 @@ func (c Config) resolve() (settings, error) {
 	errs = append(errs, s.checkLateAgents()...)
 	errs = append(errs, err)
 	if err := errors.Join(errs...); err != nil {
-		return s, refuse(ErrInvalid, "%w", err)
+		return s, refusal{error: err, kind: ErrInvalid}
 	}
 	return s, nil
 }

@@ -123,7 +123,7 @@ func (a *runActor) publish(w *write) {
 		config.Log.Warn(warning.What, "agent_id", warning.AgentID, "cause", warning.Cause)
 	}
 	if w.failure != nil {
-		config.Log.Error("turn failed", "agent_id", a.id, "cause", a.ownership.head.LastError)
+		config.Log.Error(step.WarnTurnFailed, "agent_id", a.id, "cause", a.ownership.head.LastError)
 	}
 	for i, change := range w.Changes {
 		a.host.publishChange(w.plan.IDs[i], change)

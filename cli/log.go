@@ -10,6 +10,7 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/internal/step"
 )
 
 // verbosity is how much a command logs on stderr when the configuration sets no level.
@@ -114,7 +115,7 @@ type withoutOutcomes struct{ slog.Handler }
 
 func (h withoutOutcomes) Handle(ctx context.Context, r slog.Record) error {
 	switch r.Message {
-	case "turn failed", "run deferred", "call in doubt", "reply cut off":
+	case step.WarnTurnFailed, step.WarnRunDeferred, step.WarnCallInDoubt, step.WarnReplyCutOff:
 		return nil
 	}
 	return h.Handler.Handle(ctx, r)

@@ -3,11 +3,11 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/legion-go/legion"
 	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/internal/step"
 )
 
 // ErrInvalid matches, with [errors.Is], every error that is a mistake in the file
@@ -68,21 +68,24 @@ func (b *builder) refuse(cause string, keys ...doc.At) {
 	}
 }
 
-// aboutAgent matches the start of a line in which the runtime reports a mistake in an agent.
-var aboutAgent = regexp.MustCompile(`^agent "([\w-]+)": `)
-
 // validate notes what only the runtime finds: mistakes in Go parts, and in the tools that MCP servers list.
-func (b *builder) validate(config legion.Config) {
-	err := config.Validate()
-	if err == nil {
+func (b *builder) validate(config legion.Config) { b.noteRuntimeMistakes(config.Validate()) }
+
+// noteRuntimeMistakes takes a joined error apart. A mistake in an agent of the file is noted at that agent's line.
+func (b *builder) noteRuntimeMistakes(err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			b.noteRuntimeMistakes(each)
+		}
 		return
 	}
-	for line := range strings.SplitSeq(err.Error(), "\n") {
-		var at doc.At
-		if m := aboutAgent.FindStringSubmatch(line); m != nil && b.keys.Agents.ByName[m[1]] != nil {
-			at = b.keys.Agents.ByName[m[1]].At
-			line = strings.TrimPrefix(line, m[0])
-		}
-		b.Fail(at, "%s", line)
+	inAgent, isInAgent := errors.AsType[*step.DefinitionError](err)
+	switch {
+	case errors.Is(err, legion.ErrInvalid):
+		// This is the kind that all the mistakes have, and not one of them.
+	case isInAgent && b.keys.Agents.ByName[inAgent.Agent] != nil:
+		b.check(b.keys.Agents.ByName[inAgent.Agent].At, inAgent.Err)
+	default:
+		b.check(doc.At{}, err)
 	}
 }

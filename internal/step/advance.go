@@ -25,7 +25,7 @@ func (r *Run) advanceNode(n *node) {
 	isWorkingSubAgent := n != r.root && n.turn != nil
 	if isWorkingSubAgent && (n.parentCall == nil || n.def == nil) {
 		const reason = "its parent or its definition is gone"
-		r.warn(n, "turn failed", reason)
+		r.warn(n, WarnTurnFailed, reason)
 		r.interrupt(n, event.TurnEnded{Outcome: event.Failed, Reason: reason})
 	}
 	r.fireTimers(n, r.now, agent.WaitApproval, agent.WaitTimer, agent.WaitInDoubt)

@@ -25,7 +25,7 @@ func (r *Run) putInDoubtWith(c *call, cause error, remedy string) {
 		started.Until = r.now
 	}
 	r.startWait(c, started)
-	r.warn(c.node, "call in doubt", fmt.Sprintf("%s (request %s): %s", c.tool, c.wait.Request, logged))
+	r.warn(c.node, WarnCallInDoubt, fmt.Sprintf("%s (request %s): %s", c.tool, c.wait.Request, logged))
 }
 
 const stateAGuarantee = "The tool states no guarantee. If it is safe to repeat, declare it read_only or at_least_once"

@@ -73,10 +73,12 @@ func Compile(agents []*agent.Agent, setting Setting) (*Catalog, error) {
 	}
 	// Agents may list each other, so only now is every sub-agent complete.
 	for _, d := range c.compiled {
-		c.report(fmt.Sprintf("agent %q", d.Name), d.checkCostLimit())
+		c.report(d, "", d.checkCostLimit())
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Prices)) {
-		c.report(fmt.Sprintf("the price of %q", name), checkPrice(c.Prices[name]))
+		if err := checkPrice(c.Prices[name]); err != nil {
+			c.errs = append(c.errs, fmt.Errorf("the price of %q: %w", name, err))
+		}
 	}
 	return catalog, errors.Join(c.errs...)
 }
@@ -93,15 +95,32 @@ type compiler struct {
 	errs  []error
 }
 
-// report notes each error of a joined one on a line of its own.
-func (c *compiler) report(where string, err error) {
+// DefinitionError is one mistake in the definition of an agent.
+type DefinitionError struct {
+	// Agent is the definition's name.
+	Agent string
+	Err   error
+}
+
+func (e *DefinitionError) Error() string { return fmt.Sprintf("agent %q: %v", e.Agent, e.Err) }
+
+func (e *DefinitionError) Unwrap() error { return e.Err }
+
+// report notes a mistake in d, or each of several that are joined. part, if set, says where in d, such as which tool.
+func (c *compiler) report(d *Definition, part string, err error) {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, e := range joined.Unwrap() {
-			c.report(where, e)
+			c.report(d, part, e)
 		}
-	} else if err != nil {
-		c.errs = append(c.errs, fmt.Errorf("%s: %w", where, err))
+		return
 	}
+	if err == nil {
+		return
+	}
+	if part != "" {
+		err = fmt.Errorf("%s: %w", part, err)
+	}
+	c.errs = append(c.errs, &DefinitionError{Agent: d.Name, Err: err})
 }
 
 func (c *compiler) compile(a *agent.Agent) *Definition {
@@ -111,20 +130,19 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 	d := &Definition{Agent: *a, Limits: c.Limits, tools: map[string]*tool{}}
 	c.done[a] = d
 	c.compiled = append(c.compiled, d)
-	where := fmt.Sprintf("agent %q", a.Name)
 	if c.named[a.Name] {
-		c.report(where, errors.New("two different agents have this name"))
+		c.report(d, "", errors.New("two different agents have this name"))
 	}
 	c.named[a.Name] = true
 	if a.DeliverTo != "" && !slices.Contains(c.Channels, a.DeliverTo) {
-		c.report(where, fmt.Errorf("it delivers to %q, but the channels are %q", a.DeliverTo, c.Channels))
+		c.report(d, "", fmt.Errorf("it delivers to %q, but the channels are %q", a.DeliverTo, c.Channels))
 	}
-	c.report(where, d.check())
-	c.report(where, d.addModels(c.Prices))
-	c.report(where, d.fillDefaults())
-	c.addTools(d, where)
+	c.report(d, "", d.check())
+	c.report(d, "", d.addModels(c.Prices))
+	c.report(d, "", d.fillDefaults())
+	c.addTools(d)
 	d.describe()
-	c.report(where, d.checkToolCount())
+	c.report(d, "", d.checkToolCount())
 	return d
 }
 

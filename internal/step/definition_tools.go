@@ -78,25 +78,25 @@ var runCodeTool = func() *tool {
 	return t
 }()
 
-// addTools gives d every kind of tool that its agent asks for. where names the agent in errors.
-func (c *compiler) addTools(d *Definition, where string) {
+// addTools gives d every kind of tool that its agent asks for.
+func (c *compiler) addTools(d *Definition) {
 	for _, given := range d.Tools {
-		at := fmt.Sprintf("%s: tool %q", where, given.Name)
-		c.report(at, given.Validate())
+		at := fmt.Sprintf("tool %q", given.Name)
+		c.report(d, at, given.Validate())
 		t, err := ordinaryTool(given)
-		c.report(at, err)
-		c.report(at, d.add(t))
+		c.report(d, at, err)
+		c.report(d, at, d.add(t))
 	}
 	for _, sub := range d.Agents {
 		if sub == nil {
-			c.report(where, errors.New("a sub-agent is nil"))
+			c.report(d, "", errors.New("a sub-agent is nil"))
 			continue
 		}
 		t := subAgentTool(sub, c.compile(sub))
-		c.report(fmt.Sprintf("%s: sub-agent %q", where, sub.Name), d.add(t))
+		c.report(d, fmt.Sprintf("sub-agent %q", sub.Name), d.add(t))
 	}
 	if d.AskHuman {
-		c.report(where+": "+askHuman, d.add(askHumanTool()))
+		c.report(d, askHuman, d.add(askHumanTool()))
 	}
 }
 

@@ -110,7 +110,7 @@ func (r *Run) putOff(n *node, e *event.ModelFailed, retryAfter time.Duration) {
 	e.RetryAt = r.after(n, backoff(firstDeferral, longestDeferral, n.turn.modelCalls.deferrals), retryAfter)
 	e.Deferred = true
 	r.emit(n, e)
-	r.warn(n, "run deferred", fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
+	r.warn(n, WarnRunDeferred, fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
 }
 
 // failOnModel fails the turn because m failed. That failure gets an entry of its own only if it cost anything.

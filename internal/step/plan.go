@@ -50,6 +50,14 @@ func (p *Plan) addChange(agentID string, change store.Change) {
 	p.IDs = append(p.IDs, agentID)
 }
 
+// The warnings of outcomes that a reply shows too, so that a caller who prints the reply can leave them out of the log.
+const (
+	WarnTurnFailed  = "turn failed"
+	WarnRunDeferred = "run deferred"
+	WarnCallInDoubt = "call in doubt"
+	WarnReplyCutOff = "reply cut off"
+)
+
 // Warning is a bad outcome, for the log.
 type Warning struct {
 	AgentID string

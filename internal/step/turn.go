@@ -50,7 +50,7 @@ func (r *Run) endWithReply(n *node, reply *event.ModelReplied) {
 	switch {
 	case err == nil:
 		if reply.Truncated {
-			r.warn(n, "reply cut off", "it reached the model's output limit")
+			r.warn(n, WarnReplyCutOff, "it reached the model's output limit")
 		}
 		r.endTurn(n, event.TurnEnded{Outcome: event.Replied, Result: result, Truncated: reply.Truncated})
 	case n.turn.corrections >= n.def.MaxRetries:
@@ -68,7 +68,7 @@ func (r *Run) failTurn(n *node, reason string) { r.failTurnWith(n, &event.TurnFa
 func (r *Run) failTurnWith(n *node, e *event.TurnFailed) {
 	e.Turn = n.lastTurn
 	e.Error = errorText(e.Error)
-	r.warn(n, "turn failed", e.Error)
+	r.warn(n, WarnTurnFailed, e.Error)
 	if n != r.root {
 		r.endTurn(n, event.TurnEnded{Outcome: event.Failed, Reason: e.Error})
 		return
