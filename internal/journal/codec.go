@@ -18,8 +18,8 @@ import (
 // Encode returns an entry as it is stored: its type, the time in Unix
 // milliseconds and its JSON, with a space between them.
 func Encode(entry event.Data, at time.Time) []byte {
-	prefix := fmt.Appendf(nil, "%s %d ", entry.Type(), at.UnixMilli())
-	return text.Append(prefix, entry, 0)
+	prefix := entry.Type() + " " + strconv.FormatInt(at.UnixMilli(), 10) + " "
+	return text.Append([]byte(prefix), entry, 0)
 }
 
 // Record is a stored entry whose JSON has not been parsed.
