@@ -8,7 +8,7 @@ import { asText, joinParts, shortID, totalTokens } from "./format.js";
 //   name       what it is called
 //   key        the key of the item that shows it
 //   work       "model", "code", "tool" or "agent": the kind of its spans while it runs
-//   lane       the lane of the timeline that its spans are in
+//   row       the row of the timeline that its spans are in
 //   span       its open span, if it has one
 //   usage      what it spent
 //   repeated   whether it has run again
@@ -34,7 +34,7 @@ const mostLinkedSubAgents = 5;
 export class Story {
   // items are the messages, calls and notes of the conversation.
   items = [];
-  // spans are { lane, kind, step, from, to }. from and to index the entries, and to is absent while the span lasts.
+  // spans are { row, kind, step, from, to }. from and to index the entries, and to is absent while the span lasts.
   spans = [];
   // marks are the crashes and handovers, as { at, seq, crash, process, text }. at indexes the entries.
   marks = [];
@@ -283,7 +283,7 @@ export class Story {
   // #startSpan ends the step's open span, since it has one at a time, and starts the next.
   #startSpan(step, kind = step.work) {
     this.#endSpan(step);
-    step.span = { lane: step.lane, kind, step, from: this.#index };
+    step.span = { row: step.row, kind, step, from: this.#index };
     this.spans.push(step.span);
   }
 
@@ -302,7 +302,7 @@ export class Story {
   // No entry records that a model call has started. One does as soon as the model waits for no result.
   #startModelCall() {
     if (this.#modelCall || this.#unanswered.size > 0) return;
-    this.#modelCall = { work: "model", lane: "Model", name: "Model call" };
+    this.#modelCall = { work: "model", row: "Model", name: "Model call" };
     this.#startSpan(this.#modelCall);
   }
 
@@ -323,7 +323,7 @@ export class Story {
       items: [],
       began: this.#entry.time,
       work: isSnippet ? "code" : "tool",
-      lane: isSnippet ? "Code" : name,
+      row: isSnippet ? "Code" : name,
     };
     this.#calls.set(id, call);
     this.#startSpan(call);

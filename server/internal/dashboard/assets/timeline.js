@@ -1,16 +1,16 @@
-// The picture of a story: a lane for the model and for each tool and sub-agent, cut through by each crash.
+// The picture of a story: a row for the model and for each tool and sub-agent, cut through by each crash.
 import { h, widthOf } from "./dom.js";
 import { clockTime, count, duration, joinParts, minute, number, shortID, totalTokens } from "./format.js";
 
-// These are in pixels. The rule .lanes in charts.css repeats the first two.
-const laneHeight = 28;
+// These are in pixels. The rule .row-names in charts.css repeats the first two.
+const rowHeight = 28;
 const topMargin = 30;
 const bottomMargin = 24;
 const sideMargin = 12;
-// barInset is the space above and below a bar in its lane.
+// barInset is the space above and below a bar in its row.
 const barInset = 7;
 
-const mostLanes = 9;
+const mostRows = 9;
 
 const kindNames = {
   model: "Model",
@@ -38,16 +38,16 @@ export function timeline(story, reveal) {
 function picture(story, room, reveal) {
   const { spans, marks, entries } = story;
   const xs = positions(story, room);
-  const lanes = lanesOf(spans);
-  const height = topMargin + lanes.length * laneHeight;
+  const rows = rowsOf(spans);
+  const height = topMargin + rows.length * rowHeight;
   // One pixel short of the margin, so that an error of rounding cannot make a picture that fits scroll.
   const width = Math.max(room, Math.floor(xs.at(-1) + (sideMargin - 1)));
-  const layout = { entries, xs, lanes, width, height, reveal };
+  const layout = { entries, xs, rows, width, height, reveal };
 
   const svg = h(
     "svg",
     { width, height: height + bottomMargin },
-    laneLines(layout),
+    rowLines(layout),
     timeTicks(layout),
     takeoverMarks(marks, layout),
     bars(spans, layout),
@@ -55,7 +55,7 @@ function picture(story, room, reveal) {
   const crashes = count(marks.filter((mark) => mark.crash).length, "crash", "crashes");
   const label = `${count(spans.length, "step")} and ${crashes}, as in the conversation below`;
   const scroller = h("div.scroll", { id: "timeline", tabindex: 0, role: "group", "aria-label": label }, svg);
-  return [h("div.timeline", laneNames(lanes), scroller), legend(spans, width > room)];
+  return [h("div.timeline", rowNames(rows), scroller), legend(spans, width > room)];
 }
 
 // The gap between two entries is in units, which positions scales to pixels. It grows with
@@ -101,23 +101,23 @@ function isOpen(span) {
   return span.to === undefined;
 }
 
-// lanesOf names the lanes: the model, code, and then the rest in order of appearance.
-function lanesOf(spans) {
-  const used = new Set(spans.map((span) => span.lane));
+// rowsOf names the rows: the model, code, and then the rest in order of appearance.
+function rowsOf(spans) {
+  const used = new Set(spans.map((span) => span.row));
   const leading = ["Model", "Code"].filter((name) => used.has(name));
   const names = [...new Set([...leading, ...used])];
-  if (names.length <= mostLanes) return names;
-  return [...names.slice(0, mostLanes - 1), "Others"];
+  if (names.length <= mostRows) return names;
+  return [...names.slice(0, mostRows - 1), "Others"];
 }
 
-function laneNames(lanes) {
-  const names = lanes.map((name) => h("div", { title: name }, name));
-  return h("div.lanes", { "aria-hidden": "true" }, names);
+function rowNames(rows) {
+  const names = rows.map((name) => h("div", { title: name }, name));
+  return h("div.row-names", { "aria-hidden": "true" }, names);
 }
 
-function laneLines({ lanes, width }) {
-  return lanes.map((_, i) => {
-    const y = topMargin + (i + 0.5) * laneHeight;
+function rowLines({ rows, width }) {
+  return rows.map((_, i) => {
+    const y = topMargin + (i + 0.5) * rowHeight;
     return h("line.rule", { x1: 0, x2: width, y1: y, y2: y });
   });
 }
@@ -156,19 +156,19 @@ function bars(spans, layout) {
   return [...others, ...repeats].map((span) => bar(span, layout));
 }
 
-function bar(span, { entries, xs, lanes, reveal }) {
+function bar(span, { entries, xs, rows, reveal }) {
   const { from, to, kind, step } = span;
-  // A span whose lane did not fit goes in the last, which is "Others".
-  const lane = lanes.includes(span.lane) ? lanes.indexOf(span.lane) : lanes.length - 1;
+  // A span whose row did not fit goes in the last, which is "Others".
+  const row = rows.includes(span.row) ? rows.indexOf(span.row) : rows.length - 1;
   const endX = kind === "cut" ? crashX(xs, to) : xs[to ?? entries.length];
   const leastWidth = kind === "repeated" ? 6 : 2.5;
   const attributes = {
     class: isOpen(span) ? `${kind} open` : kind,
     x: xs[from],
-    y: topMargin + lane * laneHeight + barInset,
+    y: topMargin + row * rowHeight + barInset,
     rx: 3,
     width: Math.max(endX - xs[from] - 1, leastWidth),
-    height: laneHeight - 2 * barInset,
+    height: rowHeight - 2 * barInset,
     onclick: () => reveal(step.key),
   };
   const tokens = totalTokens(step.usage);
