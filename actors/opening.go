@@ -35,11 +35,20 @@ func (a *runActor) planOpening(p *post) *store.Opening {
 		run := step.New(a.host.config.Catalog.Get(p.Name), p.UID, p.ID)
 		run.Tick(a.host.Now())
 		run.Start(message)
-		p.opening = &opening{run: run, plan: run.Plan()}
+		plan := run.Plan()
+		if !fitsOpening(&plan) {
+			return nil
+		}
+		p.opening = &opening{run: run, plan: plan}
 	}
 	p.opening.sentAt = time.Now()
 	root := p.opening.plan.Changes[0]
 	return &store.Opening{Entry: root.Entries[0], Execution: root.Execution}
+}
+
+// fitsOpening reports that a plan stores no more than an opening can: one entry of the root.
+func fitsOpening(plan *step.Plan) bool {
+	return len(plan.Changes) == 1 && len(plan.Changes[0].Entries) == 1 && len(plan.Deliveries) == 0
 }
 
 // openedConversation reports that a root stands as p's opening leaves it.
@@ -51,7 +60,7 @@ func (p *post) openedConversation(root store.Head) bool {
 // afterOpening goes on as after the write of the opening's plan, which the post has stood in for.
 func (a *runActor) afterOpening(o *opening) {
 	w := &write{plan: o.plan, Write: store.Write{Changes: o.plan.Changes}, sentAt: o.sentAt}
-	a.ownership.owed = owed{}
+	a.ownership.firstSteps = firstSteps{}
 	// If a shutdown has begun since the plan was made, the model is not called. The run is loaded and let go.
 	if a.shutdown == serving {
 		a.run = o.run

@@ -61,6 +61,8 @@ func Example() {
 			}
 		case *event.CallEnded:
 			fmt.Printf("call %s gave %s\n", data.Call, data.Value)
+		case *event.TurnFailed:
+			log.Fatal(data.Error)
 		case *event.TurnEnded:
 			fmt.Printf("turn %d %s: %s\n", data.Turn, data.Outcome, data.Result)
 			return
