@@ -248,20 +248,70 @@ func TestRecoveryLearnsWhatARunWaitsForThoughItsActorStopsAsItLetsGo(t *testing.
 	})
 }
 
-func TestTheNextSweepReplacesAStoppedRecoveryActor(t *testing.T) {
+func TestAStoppedRecoveryActorKeepsItsLimitItsQueueAndItsWatches(t *testing.T) {
 	for name, ids := range map[string]*regexp.Regexp{"itself": recoveryActor, "with the sweeper": sweeper} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var work slowTool
 				rt := recoverOneAtATime(t, &work, "a", "b")
 				rt.stopOne(ids)
-				rt.wantLogged(1, `ERROR msg="recovery has stopped`)
-				pass(time.Hour + time.Minute)
+				rt.wantLogged(1, `the Recovery actor has stopped`)
+				rt.sweeper.Sweep()
+				rt.stopOne(runActors)
+				rt.wantLogged(1, `being recovered has stopped" agent_id=a`)
+				work.wantCalls(t, 1)
+
+				pass(time.Minute)
 				rt.wantReplies("a", "b")
-				work.wantCalls(t, 2)
+				rt.wantLogged(2, `recovered interrupted run.*outcome=finished`)
 			})
 		})
 	}
+}
+
+func TestRecoverAllCarriesOnPastAPanicOfItsCallerAndReturnsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rt := startSupervised(t, interrupted(t, "a", "b"))
+		err := rt.RecoverAll(t.Context(), func(Reply, error) { panic("in the caller") })
+		if err == nil || err.Error() != "panic: in the caller" {
+			t.Errorf("got the error %v", err)
+		}
+		rt.wantReplies("a", "b")
+	})
+}
+
+func TestAReplyListsTheOpenRequestsThoughItsActorStopsDuringTheLastWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// The background task keeps the run owned after its turn has ended.
+		task := new(slowTool).tool(agent.ReadOnly(), agent.Background())
+		pay := new(slowTool).tool(agent.AtMostOnce())
+		pay.Name = "pay"
+		model := agenttest.Script(agenttest.Call("pay", "{}"), agenttest.Call("work", "{}"), agenttest.Say("done"))
+		var rt *supervised
+		stopping := faultstore.Wrap(memory.New(), func(call faultstore.Call, apply func() error) error {
+			if len(call.Writes) > 0 && !call.Writes[0].Release && call.Writes[0].Changes[0].Execution == nil {
+				rt.stop(runActors)
+				time.Sleep(time.Second)
+			}
+			return apply()
+		})
+		shop := &agent.Agent{Name: "shop", Model: model, Tools: []agent.Tool{task, pay}}
+		rt = startSupervised(t, Config{Store: stopping, Agents: []*agent.Agent{shop}})
+
+		// A cancel leaves the payment in doubt.
+		if _, err := rt.Agent("shop", "a").Cast(t.Context(), "Pay."); err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait()
+		if err := rt.Cancel(t.Context(), "a"); err != nil {
+			t.Fatal(err)
+		}
+		reply, err := rt.Agent("shop", "a").Call(t.Context(), "Work.")
+		if err != nil || reply.Text != "done" || len(reply.Pending) != 1 {
+			t.Errorf("got the reply %+v, and the error %v", reply, err)
+		}
+		rt.wantLogged(1, `an agent's actor has stopped`)
+	})
 }
 
 func TestAMessageThatComesJustAfterAStopIsAnswered(t *testing.T) {

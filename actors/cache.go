@@ -22,7 +22,7 @@ type cache struct {
 // cacheOrRetire is what an actor does that owns nothing and has nothing to do.
 func (a *runActor) cacheOrRetire() {
 	a.releaseSlot()
-	a.ownership.alone.release()
+	a.ownership.retryingAlone.release()
 
 	// Only an idle run is worth keeping. One that waits for a person may wait for days.
 	isIdle := a.run != nil && a.ownership.head.Status == store.Idle
@@ -41,7 +41,7 @@ func (a *runActor) cacheOrRetire() {
 // enterCache makes the state cached, if the host has room.
 func (a *runActor) enterCache() {
 	if a.cache.slot.take() {
-		a.move(idled)
+		a.move(keptIdle)
 		a.cache.until = time.Now().Add(a.host.config.IdleTimeout)
 	}
 }

@@ -101,7 +101,7 @@ func (a *runActor) sendClaim() {
 		return
 	}
 	if a.host.IsSuspect(c.Head) && !c.Resume {
-		isAlone := a.ownership.alone.take()
+		isAlone := a.ownership.retryingAlone.take()
 		if !isAlone {
 			a.actAgainIn(fastPoll)
 			return
@@ -123,7 +123,7 @@ func (a *runActor) claimAnswered(answer store.Claimed, err error) {
 	c := a.waiters.takeClaim()
 	a.host.waker.slotsChanged()
 	if answer.Err != nil {
-		a.ownership.alone.release()
+		a.ownership.retryingAlone.release()
 		c.refuse(answer.Err)
 		return
 	}
@@ -132,16 +132,18 @@ func (a *runActor) claimAnswered(answer store.Claimed, err error) {
 		a.waiters.addTurn(c.waiterFor(answer.Head), answer.Head)
 	}
 	// Only a person claims a root in any status, and wants one more attempt at it.
-	a.own(answer.Head, terms{resume: c.Resume, cache: c.Cache, extraAttempt: c.When == store.Always})
+	a.own(answer.Head, claimOptions{resume: c.Resume, cache: c.Cache, extraAttempt: c.When == store.Always})
 }
 
 // waiterFor returns what waits for the claim's outcome, once it has won the root with this head.
 func (c *Claim) waiterFor(head store.Head) *turnWaiter {
-	w := &turnWaiter{turn: c.turn, until: c.turn, onDone: c.OnDone, onProgress: c.OnProgress, onActor: c.OnActor}
+	w := &turnWaiter{onDone: c.OnDone, onProgress: c.OnProgress, onActor: c.OnActor}
 	if c.turn != 0 {
+		w.turn = c.turn
+		w.lastTurn = c.turn
 		return w
 	}
-	w.until = head.Messages
+	w.lastTurn = head.Messages
 	if head.Execution != nil {
 		w.turn = head.Turn
 	} else if head.Messages > head.Turn {

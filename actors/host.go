@@ -31,7 +31,8 @@ var (
 	ErrUnavailable = errors.New("the store is unavailable")
 	ErrUndefined   = errors.New("this program does not define the agent")
 	ErrFull        = errors.New("this process is running as many turns as it may")
-	// ErrElsewhere tells someone who waits for a turn that this process is not, or no longer, running it.
+	// ErrElsewhere tells someone who waits for a turn that no actor here will answer: another
+	// process has the run, or the turn is over already. [Host.Await] then looks in the store.
 	ErrElsewhere = errors.New("another process has taken the run over")
 )
 

@@ -62,10 +62,10 @@ func (a *runActor) beginWork() {
 	if a.shutdown != serving {
 		a.run.Drain()
 	}
-	if a.ownership.owed.takeover {
+	if a.ownership.firstSteps.takeover {
 		a.run.Recover(a.ownership.head.Attempts, a.host.Process().String())
 	}
-	if a.ownership.owed.resume {
+	if a.ownership.firstSteps.resume {
 		a.run.Resume()
 	}
 }

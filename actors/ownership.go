@@ -14,26 +14,27 @@ type ownership struct {
 	// head is the root as of the last write, except that its Counts are the highest known from anywhere.
 	// It is kept after the run is let go, to tell at the next claim whether another process has had the run.
 	head store.Head
-	// reported are the Counts that the last write told the store this owner knows of.
-	reported store.Counts
-	// signalsRead counts the signals that the run in memory has taken. The next write stores it.
+	// acknowledged is how many inbox items the last write told the store that this owner knows of.
+	acknowledged store.Counts
+	// signalsRead counts the signals that the run in memory has taken.
+	// It is ahead of head.SignalsRead until the next write stores it.
 	signalsRead int64
 
-	// slot counts the run against [Config.MaxRunning]. It is taken before the claim.
-	slot permit
-	// alone is held by a suspect, from before its claim until it has finished a step. See [Host.IsSuspect].
-	alone permit
+	// runningSlot counts the run against [Config.MaxRunning]. It is taken before the claim.
+	runningSlot permit
+	// retryingAlone is held by a suspect from before its claim until it finishes a step. See [Host.IsSuspect].
+	retryingAlone permit
 
-	// owed is what the claim asks of the run. It is done again after each load, until a write has stored it.
-	owed owed
-	// unproven reports that the lease had a break, so that only a write can show whether the run is still owned.
-	unproven bool
+	// firstSteps are done again after each load, until a write has stored them.
+	firstSteps firstSteps
+	// leaseLapsed reports that the lease had a break, so that only a write can show whether the run is still owned.
+	leaseLapsed bool
 	// failure, if set, is why the run is to be marked failed.
 	failure error
 }
 
-// owed is what a run must do first when it has been claimed.
-type owed struct {
+// firstSteps are what a run must do when it has just been claimed.
+type firstSteps struct {
 	// takeover journals that the run was interrupted, if it was.
 	takeover bool
 	// resume lifts a failure or a wait to retry, because a person asked.
@@ -48,9 +49,9 @@ func (o *ownership) learn(uid uuid.UUID, counts store.Counts) {
 	}
 }
 
-// hasUnreportedItems reports that items have come which no write has acknowledged.
+// hasUnacknowledgedItems reports that items have come which no write has acknowledged.
 // The store keeps the root due until one does.
-func (o *ownership) hasUnreportedItems() bool { return o.reported != o.head.Counts }
+func (o *ownership) hasUnacknowledgedItems() bool { return o.acknowledged != o.head.Counts }
 
 // isUnchangedIn reports that nobody else has owned the run between the last write and the claim that returned head.
 func (o *ownership) isUnchangedIn(head store.Head) bool {
@@ -65,12 +66,12 @@ func (o *ownership) afterWrite(w store.Write, counts store.Counts) {
 	if w.Needs != nil {
 		o.head.Needs = *w.Needs
 	}
-	o.reported = w.Seen
+	o.acknowledged = w.Seen
 	o.learn(o.head.UID, counts)
 }
 
-// terms say how a run is taken up.
-type terms struct {
+// claimOptions say how a run is taken up.
+type claimOptions struct {
 	// resume and cache are as in [Claim].
 	resume bool
 	cache  bool
@@ -79,23 +80,23 @@ type terms struct {
 }
 
 // own takes up a run that the store has just given to this process.
-func (a *runActor) own(head store.Head, on terms) {
+func (a *runActor) own(head store.Head, options claimOptions) {
 	cacheHolds := a.run != nil && a.ownership.isUnchangedIn(head)
 	if !cacheHolds {
 		a.run = nil
 	}
 	a.move(claimed)
 	a.cache.slot.release()
-	a.cache.wanted = on.cache
+	a.cache.wanted = options.cache
 	a.ownership.head = head
-	a.ownership.reported = head.Counts
-	a.ownership.owed = owed{takeover: !cacheHolds, resume: on.resume}
+	a.ownership.acknowledged = head.Counts
+	a.ownership.firstSteps = firstSteps{takeover: !cacheHolds, resume: options.resume}
 	a.ownership.failure = nil
 	a.snapshot.setName(head.Name)
 	a.waiters.refuseClaims(store.ErrOwned)
 
 	switch {
-	case a.host.isOutOfAttempts(head) && !on.extraAttempt:
+	case a.host.isOutOfAttempts(head) && !options.extraAttempt:
 		const format = "its process died %d times in a row before a step finished (max_attempts is %d)"
 		a.fail(fmt.Errorf(format, head.Attempts, a.host.config.MaxAttempts))
 	case cacheHolds:
@@ -129,28 +130,28 @@ func (a *runActor) lose(reason error) {
 func (a *runActor) dropWork() {
 	a.write = nil
 	a.effects.DropAll()
-	a.ownership.unproven = false
-	a.ownership.alone.release()
+	a.ownership.leaseLapsed = false
+	a.ownership.retryingAlone.release()
 }
 
 // proveOwnership has a run show, with a write, that it is still owned.
 type proveOwnership struct{}
 
-func (proveOwnership) handle(a *runActor) { a.ownership.unproven = a.state.isOwned() }
+func (proveOwnership) handle(a *runActor) { a.ownership.leaseLapsed = a.state.isOwned() }
 
 // takeSlot reserves the right to own the run, within the host's limit, and reports whether there was room.
 func (a *runActor) takeSlot() bool {
 	slotChanges := a.host.waker.slotChanges.Load()
-	if a.ownership.slot.take() {
+	if a.ownership.runningSlot.take() {
 		return true
 	}
-	a.host.waker.waitForSlot(slotChanges)
+	a.host.waker.lookWhenSlotsChange(slotChanges)
 	return false
 }
 
 func (a *runActor) releaseSlot() {
-	if a.ownership.slot.held {
-		a.ownership.slot.release()
+	if a.ownership.runningSlot.held {
+		a.ownership.runningSlot.release()
 		a.host.waker.slotsChanged()
 	}
 }

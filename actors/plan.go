@@ -27,6 +27,9 @@ func (a *runActor) plan() {
 	}
 	w := a.newWrite(plan, release)
 	w.starts = append(a.effects.TakeHeldBack(), starts...)
+	if plan.Resting && len(plan.Ended) > 0 {
+		w.pending = a.run.Pending()
+	}
 	w.SignalsRead = a.ownership.signalsRead
 	if plan.Needs != a.ownership.head.Needs {
 		w.Needs = &w.plan.Needs
@@ -35,8 +38,8 @@ func (a *runActor) plan() {
 		a.setHandoverTime(w)
 	}
 	a.effects.ResultsInWrite()
-	a.ownership.owed = owed{}
-	a.ownership.unproven = false
+	a.ownership.firstSteps = firstSteps{}
+	a.ownership.leaseLapsed = false
 	a.commit(w)
 }
 
@@ -54,9 +57,9 @@ func (a *runActor) needsWrite(plan *step.Plan) bool {
 	switch {
 	case plan.Changed, len(plan.Warnings) > 0:
 		return true
-	case own.hasUnreportedItems(), own.signalsRead != own.head.SignalsRead:
+	case own.hasUnacknowledgedItems(), own.signalsRead != own.head.SignalsRead:
 		return true
-	case own.unproven, len(plan.Effects) > 0:
+	case own.leaseLapsed, len(plan.Effects) > 0:
 		// An effect starts only after a write, even an empty one, since that is what proves ownership.
 		return true
 	default:

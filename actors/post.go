@@ -78,7 +78,7 @@ func (a *runActor) postAnswered(answer store.Posted, err error) {
 	}
 	head := answer.Head
 	// The owner is what counts, since the answer to a resend does not say that the first try claimed the run.
-	wonClaim := !a.state.isOwned() && a.ownership.slot.held && head.Owner == a.host.Process()
+	wonClaim := !a.state.isOwned() && a.ownership.runningSlot.held && head.Owner == a.host.Process()
 	ownedBefore := a.state.isOwned() && head.UID == a.ownership.head.UID
 	if !wonClaim && !ownedBefore {
 		p.leaveToOthers()
@@ -107,7 +107,7 @@ func (p *post) leaveToOthers() {
 func (p *post) waitForTurn(a *runActor, turn int64, head store.Head) {
 	if p.waiter != nil {
 		p.waiter.turn = turn
-		p.waiter.until = turn
+		p.waiter.lastTurn = turn
 		a.waiters.addTurn(p.waiter, head)
 	}
 }
@@ -115,7 +115,7 @@ func (p *post) waitForTurn(a *runActor, turn int64, head store.Head) {
 func (a *runActor) ownAfterPost(p *post, answer store.Posted) {
 	// A conversation whose id was generated seldom has a second turn.
 	hasChosenID := a.id != answer.Head.UID.String()
-	a.own(answer.Head, terms{cache: hasChosenID || answer.N > 1})
+	a.own(answer.Head, claimOptions{cache: hasChosenID || answer.N > 1})
 	if p.openedConversation(answer.Head) {
 		a.afterOpening(p.opening)
 	}

@@ -23,7 +23,7 @@ func (a *runActor) afterRelease(w *write) {
 	a.dropWork()
 
 	isDue := !w.WakeAt.IsZero() && !w.WakeAt.After(a.host.Now())
-	if isDue || a.ownership.hasUnreportedItems() {
+	if isDue || a.ownership.hasUnacknowledgedItems() {
 		// The waker would find it too, but later.
 		wake{a.ownership.head}.handle(a)
 	}

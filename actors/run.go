@@ -6,7 +6,6 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/legion-go/legion/actors/internal/effect"
-	"github.com/legion-go/legion/actors/internal/mailbox"
 	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/step"
 )
@@ -20,7 +19,7 @@ import (
 type runActor struct {
 	host    *Host
 	id      string
-	mailbox *mailbox.Mailbox
+	mailbox *Mailbox
 	self    *actor.PID
 
 	state    state
@@ -48,21 +47,20 @@ type runActor struct {
 	timer    *time.Timer
 }
 
-// mostRestarts is how often a run's actor is restarted after a panic, with no
-// result committed in between. The next panic fails the run.
-const mostRestarts = 3
-
 func newRunActor(h *Host, id string, shutdown shutdownStage) *runActor {
-	box := mailbox.New(h.tree.system)
+	box := h.tree.NewMailbox()
 	return &runActor{
-		host:      h,
-		id:        id,
-		mailbox:   box,
-		state:     unowned,
-		shutdown:  shutdown,
-		ownership: ownership{slot: permit{pool: h.slots}, alone: permit{pool: h.config.RetryingAlone}},
-		effects:   effect.NewSet(&h.forEffects, id, func(finished *effect.Handle) { box.Send(finished) }),
-		cache:     cache{slot: permit{pool: h.cacheSlots}},
+		host:     h,
+		id:       id,
+		mailbox:  box,
+		state:    unowned,
+		shutdown: shutdown,
+		ownership: ownership{
+			runningSlot:   permit{pool: h.slots},
+			retryingAlone: permit{pool: h.config.RetryingAlone},
+		},
+		effects: effect.NewSet(&h.forEffects, id, func(finished *effect.Handle) { box.Send(finished) }),
+		cache:   cache{slot: permit{pool: h.cacheSlots}},
 	}
 }
 
@@ -119,54 +117,13 @@ func (a *runActor) receive(ctx actor.Context) {
 	a.act()
 }
 
-func (a *runActor) notePanic(p *panics.Panic) {
-	a.host.config.Log.Error("an agent's actor panicked",
-		"agent_id", a.id, "restarts", a.panics, "error", p.Value, "stack", p.Stack)
-	a.panics++
-	if a.panics > mostRestarts {
-		a.ownership.failure = p
-	}
-}
-
-// restart is the first thing that a replacement does. The run in memory may be half changed, so it is
-// loaded again. Tool and model calls go on meanwhile, and the load reattaches to them. Scripts are replayed.
-func (a *runActor) restart() {
-	a.waiters.tellActor(a.self)
-	// A run that is being let go has no effects and reads no inbox, so nothing can have changed it
-	// since its plan. It is kept to tell those who wait what it waits for, since no load will follow.
-	isBeingReleased := a.state == committing && a.write.Release
-	if !isBeingReleased {
-		a.run = nil
-	}
-	a.effects.StopScripts()
-	a.reload()
-	if a.state == unowned {
-		// The last actor may have panicked halfway through letting the run go.
-		a.effects.DropAll()
-		a.waiters.dismissTurns(ErrElsewhere)
-	}
-	if a.panics > 2*mostRestarts {
-		// Even failing the run panics. It is given up, and the waker takes it up again later.
-		a.panics = 0
-		a.lose(a.ownership.failure)
-	}
-}
-
-// reload goes on without the run in memory: to a load or, after too many panics, to failing the run.
-func (a *runActor) reload() {
-	a.move(restarted)
-	if a.state == loading && a.ownership.failure != nil {
-		a.fail(a.ownership.failure)
-	}
-}
-
 // abandon frees what a run still holds when its host leaves. It holds something only
 // if the shutdown ran out of time. Its actor must have stopped for good.
 func (a *runActor) abandon() {
 	if a.state.isOwned() {
 		a.lose(ErrClosed)
 	}
-	a.ownership.alone.release()
+	a.ownership.retryingAlone.release()
 	a.waiters.refusePostsAndClaims(ErrClosed)
 }
 

@@ -126,11 +126,13 @@ func (h *Host) Leave() error {
 	for _, stop := range h.stopServices {
 		stop()
 	}
-	<-h.agents.stopped
-	h.supervisor.abandonRuns()
-
 	ctx, cancel := context.WithTimeout(context.Background(), releaseWait)
 	defer cancel()
 	h.hub.Leave(ctx)
-	return h.lease.Session().Close(ctx)
+	err := h.lease.Session().Close(ctx)
+
+	// This comes last, so that an actor that is stuck in the user's OnEvent keeps no peer waiting.
+	<-h.agents.stopped
+	h.supervisor.abandonRuns()
+	return err
 }

@@ -40,7 +40,7 @@ const (
 	planned   cause = "a write is ready"
 	committed cause = "a write is durable, and the run is still owned"
 	released  cause = "a write is durable, and has let the run go"
-	idled     cause = "the run is idle, and worth keeping in memory"
+	keptIdle  cause = "the run is idle, and worth keeping in memory"
 	failed    cause = "the run cannot go on"
 	lost      cause = "the run was given up without a write"
 	restarted cause = "a new actor took over"
@@ -50,7 +50,7 @@ const (
 var moves = map[state]map[cause]state{
 	unowned: {
 		claimed:   loading,
-		idled:     cached,
+		keptIdle:  cached,
 		lost:      unowned,
 		restarted: unowned,
 	},
@@ -140,7 +140,7 @@ func (a *runActor) whileWorking() {
 	switch {
 	case a.hasInboxToRead() && a.shutdown != halting:
 		a.readInbox()
-	case !a.planIsCurrent, a.ownership.hasUnreportedItems(), a.effects.AnyHeldBack():
+	case !a.planIsCurrent, a.ownership.hasUnacknowledgedItems(), a.effects.AnyHeldBack():
 		a.plan()
 	}
 }

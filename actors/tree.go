@@ -67,6 +67,12 @@ func answerWatchOfDeadActor(system *actor.ActorSystem, published any) {
 	}
 }
 
+// Mailbox holds an actor's messages so that they outlast it. It is for an actor that is not a child of the root.
+type Mailbox = mailbox.Mailbox
+
+// NewMailbox returns a mailbox for an actor of the tree.
+func (t *Tree) NewMailbox() *Mailbox { return mailbox.New(t.system) }
+
 // Close stops every actor, and waits until they have stopped.
 func (t *Tree) Close() {
 	t.system.Root.Stop(t.root)
@@ -111,7 +117,7 @@ func (t *Tree) newChild(name string, receive func(actor.Context, any), describe 
 		name:     name,
 		receive:  receive,
 		describe: describe,
-		mailbox:  mailbox.New(t.system),
+		mailbox:  t.NewMailbox(),
 		stopped:  make(chan struct{}),
 	}
 }

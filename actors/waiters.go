@@ -24,8 +24,9 @@ type waiters struct {
 type turnWaiter struct {
 	// turn is the one whose reply it wants, or 0 if none was open or next.
 	turn int64
-	// until is the turn that must have ended before it is answered. A run that comes to rest answers it sooner.
-	until int64
+	// lastTurn is the one that must have ended before it is answered, unless the run comes to rest first.
+	// It is later than turn for recovery, which waits for the messages that were queued behind that.
+	lastTurn int64
 	// reply is that of turn, once there is one.
 	reply *step.Reply
 
@@ -38,7 +39,7 @@ type turnWaiter struct {
 // newTurnWaiter returns a waiter for one turn, and the channel that gets its outcome.
 func newTurnWaiter(turn int64) (*turnWaiter, <-chan Outcome) {
 	outcomes := make(chan Outcome, 1)
-	return &turnWaiter{turn: turn, until: turn, onDone: func(o Outcome) { outcomes <- o }}, outcomes
+	return &turnWaiter{turn: turn, lastTurn: turn, onDone: func(o Outcome) { outcomes <- o }}, outcomes
 }
 
 func (w *turnWaiter) handle(a *runActor) {
@@ -112,43 +113,42 @@ func (ws *waiters) tellActor(replacement *actor.PID) {
 	}
 }
 
-// tellCommitted answers those whose wait a committed write ends. Run is nil if it is not in memory.
-func (ws *waiters) tellCommitted(done *write, run *step.Run) {
+// tellCommitted answers those whose wait a committed write ends.
+func (ws *waiters) tellCommitted(done *write) {
 	ws.turns = slices.DeleteFunc(ws.turns, func(w *turnWaiter) bool {
 		if done.plan.Progress && w.onProgress != nil {
 			w.onProgress()
 			w.onProgress = nil
 		}
-		isOver := w.noteReplies(done)
-		if !isOver {
+		w.keepReply(done)
+		if w.reply == nil || !w.isOverAfter(done) {
 			return false
 		}
 		outcome := Outcome{Reply: *w.reply}
+		outcome.Reply.Pending = slices.Clone(done.pending)
 		errors.As(done.failure, &outcome.Panic)
-		if run != nil && done.plan.Resting {
-			outcome.Reply.Pending = run.Pending()
-		}
 		w.onDone(outcome)
 		return true
 	})
 }
 
-// noteReplies keeps the waiter's reply if a write has it, and reports whether the wait is over.
-func (w *turnWaiter) noteReplies(done *write) bool {
-	failsRun := done.failure != nil
-	// A run that is failed and not due again will start no later turn, so its failure is every waiter's reply.
-	failsForAll := failsRun && done.WakeAt.IsZero()
-	reachedUntil := false
+// keepReply keeps the waiter's reply, if a write has it. The first one counts, so
+// a turn that failed and was then abandoned is reported as failed.
+func (w *turnWaiter) keepReply(done *write) {
+	// A run that is marked failed and is not due again starts no later turn. Those who wait for one get this reply.
+	isLastReply := done.failure != nil && done.WakeAt.IsZero()
 	for _, reply := range done.plan.Ended {
-		// The first reply counts, so a turn that failed and was then abandoned is reported as failed.
-		if w.reply == nil && (reply.Turn == w.turn || failsForAll) {
+		if w.reply == nil && (reply.Turn == w.turn || isLastReply) {
 			w.reply = &reply
 		}
-		if reply.Turn >= w.until || failsRun {
-			reachedUntil = true
-		}
 	}
-	return reachedUntil && w.reply != nil
+}
+
+// isOverAfter reports that a write ends the last turn that w waits for, or marks the run failed.
+func (w *turnWaiter) isOverAfter(done *write) bool {
+	return slices.ContainsFunc(done.plan.Ended, func(reply step.Reply) bool {
+		return reply.Turn >= w.lastTurn || done.failure != nil
+	})
 }
 
 // tellResting answers those who wait for a run that cannot go on by itself.

@@ -29,17 +29,17 @@ type waker struct {
 
 func newWaker(h *Host) *waker { return &waker{host: h, lookNow: pace.NewBell()} }
 
-// waitForSlot has the waker look again when the slots change. Seen is slotChanges from before the caller
-// found no slot free. If that has moved since, the change has come already, and the waker looks now.
-func (w *waker) waitForSlot(seen uint64) {
+// lookWhenSlotsChange is for a caller that found no slot free. Seen is slotChanges from just
+// before it looked. If that has moved since, the change has come already, and the waker looks now.
+func (w *waker) lookWhenSlotsChange(seen uint64) {
 	w.wantsSlot.Store(true)
 	if w.slotChanges.Load() != seen {
 		w.lookNow.Ring()
 	}
 }
 
-// slotsChanged is called when a slot is given back, and also when a claim is answered. Until
-// then its run holds a slot and is still listed as due, so the waker counts it twice.
+// slotsChanged is called when a slot is given back, and also when a claim is answered. A run whose claim is out
+// holds a slot and is still listed as due. The waker may have set a second slot aside for it, which is now free.
 func (w *waker) slotsChanged() {
 	w.slotChanges.Add(1)
 	if w.wantsSlot.Swap(false) {
@@ -97,7 +97,7 @@ func (w *waker) wakeUnowned(ctx context.Context) {
 	slotChanges := w.slotChanges.Load()
 	freeSlots := cap(h.slots) - len(h.slots)
 	if freeSlots == 0 {
-		w.waitForSlot(slotChanges)
+		w.lookWhenSlotsChange(slotChanges)
 		return
 	}
 	for head, err := range Heads(ctx, h.Store, store.Filter{Due: true, Unowned: true, Names: names}) {
@@ -105,7 +105,7 @@ func (w *waker) wakeUnowned(ctx context.Context) {
 			return
 		}
 		if freeSlots == 0 {
-			w.waitForSlot(slotChanges)
+			w.lookWhenSlotsChange(slotChanges)
 			return
 		}
 		freeSlots--

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/actors/internal/effect"
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
@@ -17,6 +18,8 @@ type write struct {
 	plan step.Plan
 	// starts are the effects that may start once it is committed.
 	starts []*effect.Handle
+	// pending are the requests that are open after it, if it ends a turn and leaves the run at rest.
+	pending []agent.Pending
 	// sentAt is when it was last sent, on this machine's clock.
 	sentAt time.Time
 	// failure is set if the write is the one that marks the run failed, and says why.
@@ -94,7 +97,7 @@ func (a *runActor) afterCommit(w *write) {
 	a.followWrite(w)
 	if a.run == nil {
 		// The actor was replaced while the write was out.
-		a.reload()
+		a.moveAfterRestart()
 	}
 }
 
@@ -102,7 +105,7 @@ func (a *runActor) afterCommit(w *write) {
 func (a *runActor) followWrite(w *write) {
 	if w.Progress {
 		a.panics = 0
-		a.ownership.alone.release()
+		a.ownership.retryingAlone.release()
 	}
 	a.publish(w)
 	if len(w.starts) > 0 && !a.host.HasLease(w.sentAt) {
@@ -111,7 +114,7 @@ func (a *runActor) followWrite(w *write) {
 	} else {
 		a.effects.Start(w.starts...)
 	}
-	a.waiters.tellCommitted(w, a.run)
+	a.waiters.tellCommitted(w)
 }
 
 // publish tells telemetry, the log, subscribers and the outbox of a committed write.

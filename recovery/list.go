@@ -53,7 +53,7 @@ func (r *recoveryActor) list(source int) {
 			}
 			return err
 		})
-		r.send(result)
+		r.mailbox.Send(result)
 	}()
 }
 
@@ -74,32 +74,30 @@ func findInterrupted(ctx context.Context, host *actors.Host) (heads []store.Head
 
 // takeListing queues the runs that a source has, and records the sweep.
 func (r *recoveryActor) takeListing(m listed) {
+	again := r.listings[m.source] == listingThenAgain
+	r.listings[m.source] = notListing
+	if again {
+		r.list(m.source)
+	}
+
 	s := r.sweeper
 	record := &Record{At: time.Now().UTC(), Store: s.config.Sources[m.source].Name, Outcomes: map[string]int{}}
 	isClosing := s.ctx.Err() != nil || errors.Is(m.err, actors.ErrClosed)
 	if m.err != nil && !isClosing {
-		r.noteError(record, m.err)
+		r.noteError(m.source, record, m.err)
 	}
 	r.enqueue(m, record)
 	s.history.add(record)
 	if record.Found > 0 {
 		s.config.Log.Info(fmt.Sprintf("resuming %d interrupted run(s)", record.Found), "store", record.Store)
 	}
-
-	again := r.listings[m.source] == listingThenAgain
-	r.listings[m.source] = notListing
-	if again {
-		r.list(m.source)
-	}
 }
 
-func (r *recoveryActor) noteError(record *Record, err error) {
+func (r *recoveryActor) noteError(source int, record *Record, err error) {
 	r.sweeper.config.Log.Error("cannot look for interrupted runs; a later sweep tries again",
 		"store", record.Store, "error", err)
 	record.Error = err.Error()
-	// A store that stays down fails every sweep, so only the first errors and the last are kept.
-	kept := min(len(r.errs), len(r.listings))
-	r.errs = append(r.errs[:kept], fmt.Errorf("%s: %w", record.Store, err))
+	r.sourceErrs[source] = fmt.Errorf("%s: %w", record.Store, err)
 }
 
 // enqueue queues the listed runs that are new and that this process defines, and counts them in record.

@@ -13,18 +13,20 @@ import (
 )
 
 // recoveryActor is the temporary Recovery actor. It lists the interrupted runs, and has a limited
-// number of them carried on at a time. It is never restarted: the next sweep starts a new one.
+// number of them carried on at a time. It ends when none is left. If it stops before that,
+// the sweeper starts a new actor on this same value, so the limit holds and no outcome is lost.
 type recoveryActor struct {
 	sweeper *Sweeper
-	// send gives this actor a message, from any goroutine.
-	send func(message any)
+	mailbox *actors.Mailbox
 
 	// sweeps counts those that it was asked for.
 	sweeps int
 	// listings says, for each source, whether it is being read.
 	listings []listing
-	// errs are the errors of the sources that could not be read.
-	errs []error
+	// sourceErrs has, for each source, the last error with which it could not be read.
+	sourceErrs []error
+	// lastPanic is that of this actor, if it has had one. The caller's OnOutcome may be the cause.
+	lastPanic error
 
 	// runs holds those that are queued or have a slot, by their UID.
 	runs map[uuid.UUID]*interruptedRun
@@ -37,8 +39,8 @@ type recoveryActor struct {
 	// retryingAlone is the one suspect that has a slot and has not yet finished
 	// a step. More would only fill slots while they waited for that one.
 	retryingAlone *interruptedRun
-	// watched holds the runs whose actors are watched, by the actor's id.
-	watched map[string]*interruptedRun
+	// watched holds the actors that are watched, by their id.
+	watched map[string]hasActor
 }
 
 // interruptedRun is a run that a sweep found.
@@ -69,14 +71,16 @@ type (
 
 func newRecoveryActor(s *Sweeper) *recoveryActor {
 	return &recoveryActor{
-		sweeper:  s,
-		listings: make([]listing, len(s.config.Sources)),
-		runs:     map[uuid.UUID]*interruptedRun{},
-		watched:  map[string]*interruptedRun{},
+		sweeper:    s,
+		mailbox:    s.tree.NewMailbox(),
+		listings:   make([]listing, len(s.config.Sources)),
+		sourceErrs: make([]error, len(s.config.Sources)),
+		runs:       map[uuid.UUID]*interruptedRun{},
+		watched:    map[string]hasActor{},
 	}
 }
 
-// Receive handles one message. If that panics, the actor stops.
+// Receive handles one message. If that panics, the actor stops, and the sweeper replaces it.
 func (r *recoveryActor) Receive(ctx actor.Context) {
 	err := panics.Try(func() error {
 		r.receive(ctx)
@@ -85,16 +89,18 @@ func (r *recoveryActor) Receive(ctx actor.Context) {
 	if err != nil {
 		p := panics.AsPanic(err)
 		r.sweeper.config.Log.Error("recovery panicked", "error", p.Value, "stack", p.Stack)
+		r.lastPanic = p
 		ctx.Stop(ctx.Self())
 	}
 }
 
 func (r *recoveryActor) receive(ctx actor.Context) {
-	switch m := ctx.Message().(type) {
+	switch m := r.mailbox.Receive(ctx).(type) {
 	case *actor.Started:
-		root, self := ctx.ActorSystem().Root, ctx.Self()
-		r.send = func(message any) { root.Send(self, message) }
-		return
+		// A replacement takes over the watches of the actor before it.
+		for _, each := range r.watched {
+			ctx.Watch(each.actor)
+		}
 	case sweep:
 		r.sweeps++
 		for source := range r.listings {
@@ -103,11 +109,11 @@ func (r *recoveryActor) receive(ctx actor.Context) {
 	case listed:
 		r.takeListing(m)
 	case hasActor:
-		r.watched[m.actor.Id] = m.run
+		r.watched[m.actor.Id] = m
 		ctx.Watch(m.actor)
 	case *actor.Terminated:
 		// Terminated overtakes other messages. Put at the back, it follows any outcome that the actor sent.
-		r.send(actorStopped{m.Who})
+		r.mailbox.Send(actorStopped{m.Who})
 		return
 	case actorStopped:
 		r.noteStop(m.actor)
@@ -120,8 +126,9 @@ func (r *recoveryActor) receive(ctx actor.Context) {
 		return
 	}
 	r.fillSlots()
-	if len(r.runs) == 0 && !r.isListing() {
-		ctx.Request(ctx.Parent(), finished{sweeps: r.sweeps, err: errors.Join(r.errs...)})
+	if r.sweeps > 0 && len(r.runs) == 0 && !r.isListing() {
+		err := errors.Join(errors.Join(r.sourceErrs...), r.lastPanic)
+		r.sweeper.address.Send(finished{from: r, sweeps: r.sweeps, err: err})
 	}
 }
 
@@ -136,9 +143,9 @@ func (r *recoveryActor) fillSlots() {
 		run.host.Claim(actors.Claim{
 			Head:       run.head,
 			When:       store.IfInterrupted,
-			OnActor:    func(pid *actor.PID) { r.send(hasActor{run: run, actor: pid}) },
-			OnProgress: func() { r.send(progressed{run}) },
-			OnDone:     func(o actors.Outcome) { r.send(ended{run: run, outcome: o}) },
+			OnActor:    func(pid *actor.PID) { r.mailbox.Send(hasActor{run: run, actor: pid}) },
+			OnProgress: func() { r.mailbox.Send(progressed{run}) },
+			OnDone:     func(o actors.Outcome) { r.mailbox.Send(ended{run: run, outcome: o}) },
 		})
 	}
 }
@@ -166,7 +173,7 @@ func (r *recoveryActor) endRetryAlone(run *interruptedRun) {
 // noteStop reports an actor that stopped before its run had an outcome. Its supervisor replaces
 // it, and the run's calls go on meanwhile. So the run keeps its slot, or the limit would be passed.
 func (r *recoveryActor) noteStop(stopped *actor.PID) {
-	run := r.watched[stopped.Id]
+	run := r.watched[stopped.Id].run
 	delete(r.watched, stopped.Id)
 	if run != nil && r.runs[run.head.UID] == run {
 		r.sweeper.config.Log.Warn("the actor of a run that is being recovered has stopped",

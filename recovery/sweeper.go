@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/store"
 )
@@ -36,6 +36,7 @@ type SweeperConfig struct {
 // Sweeper starts sweeps, and remembers the last ones.
 type Sweeper struct {
 	config  SweeperConfig
+	tree    *actors.Tree
 	address *actors.Child
 	// ctx ends at Close.
 	ctx     context.Context
@@ -58,7 +59,10 @@ type Sweeper struct {
 
 // recoveryChild is what the sweeper knows of its Recovery actor.
 type recoveryChild struct {
-	pid *actor.PID
+	state *recoveryActor
+	// actor is nil from when one has stopped until its replacement starts.
+	actor    *actor.PID
+	restarts int
 	// sweepsAsked counts the sweeps that it was asked for.
 	sweepsAsked int
 }
@@ -69,14 +73,17 @@ type (
 	sweep struct{ done chan error }
 	// finished is a Recovery actor's word that it has done so many sweeps, and has no run left.
 	finished struct {
+		from   *recoveryActor
 		sweeps int
 		err    error
 	}
+	// replaceActor says that the pause after a stop of the Recovery actor is over.
+	replaceActor struct{ of *recoveryChild }
 )
 
 // NewSweeper returns a sweeper that sweeps only when asked.
 func NewSweeper(tree *actors.Tree, config SweeperConfig) *Sweeper {
-	s := &Sweeper{config: config, reportedUndefined: make([]map[uuid.UUID]bool, len(config.Sources))}
+	s := &Sweeper{config: config, tree: tree, reportedUndefined: make([]map[uuid.UUID]bool, len(config.Sources))}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.address = tree.Spawn("sweeper", s.receive, s.describe)
 	return s
@@ -132,41 +139,55 @@ func (s *Sweeper) receive(ctx actor.Context, message any) {
 		s.passOn(ctx, m)
 	case finished:
 		// If another sweep is on its way to the Recovery actor, that stays.
-		if s.isRecovery(ctx.Sender()) && m.sweeps == s.recovery.sweepsAsked {
-			ctx.Stop(s.recovery.pid)
-			s.forgetRecovery(m.err)
+		if s.recovery != nil && s.recovery.state == m.from && s.recovery.sweepsAsked == m.sweeps {
+			s.endRecovery(ctx, m.err)
 		}
 	case *actor.Terminated:
-		if s.isRecovery(m.Who) && s.ctx.Err() == nil {
-			s.config.Log.Error("recovery has stopped; the next sweep starts it again")
-			s.forgetRecovery(errStopped)
+		s.actorStopped(m.Who)
+	case replaceActor:
+		if s.recovery == m.of {
+			s.startActor(ctx)
 		}
 	}
 }
-
-var errStopped = errors.New("recovery stopped before every run had an outcome")
 
 // passOn gives a sweep to the Recovery actor, which it starts if there is none. A sweep that
 // comes while runs are still being recovered goes to the same actor, so that one limit covers both.
 func (s *Sweeper) passOn(ctx actor.Context, m sweep) {
 	if s.recovery == nil {
-		props := actor.PropsFromProducer(func() actor.Actor { return newRecoveryActor(s) })
-		s.recovery = &recoveryChild{pid: ctx.Spawn(props)}
+		s.recovery = &recoveryChild{state: newRecoveryActor(s)}
 		s.isRecovering.Store(true)
+		s.startActor(ctx)
 	}
 	if m.done != nil {
 		s.waiters = append(s.waiters, m.done)
 	}
 	s.recovery.sweepsAsked++
-	ctx.Send(s.recovery.pid, sweep{})
+	s.recovery.state.mailbox.Send(sweep{})
 }
 
-func (s *Sweeper) isRecovery(pid *actor.PID) bool {
-	return s.recovery != nil && s.recovery.pid.Equal(pid)
+func (s *Sweeper) startActor(ctx actor.Context) {
+	state := s.recovery.state
+	s.recovery.actor = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return state }))
 }
 
-// forgetRecovery notes that the Recovery actor is over, and gives the waiters err.
-func (s *Sweeper) forgetRecovery(err error) {
+// actorStopped has the Recovery actor replaced, if it stopped before it had finished.
+func (s *Sweeper) actorStopped(stopped *actor.PID) {
+	child := s.recovery
+	if child == nil || !stopped.Equal(child.actor) || s.ctx.Err() != nil {
+		return
+	}
+	child.actor = nil
+	child.restarts++
+	s.config.Log.Warn("the Recovery actor has stopped; a new one takes its place")
+	time.AfterFunc(pace.Backoff(child.restarts), func() { s.address.Send(replaceActor{child}) })
+}
+
+// endRecovery stops a Recovery actor that has finished, and gives the waiters err.
+func (s *Sweeper) endRecovery(ctx actor.Context, err error) {
+	if s.recovery.actor != nil {
+		ctx.Stop(s.recovery.actor)
+	}
 	s.recovery = nil
 	s.isRecovering.Store(false)
 	for _, done := range s.waiters {
