@@ -153,6 +153,8 @@ func (p *player) defineAgent(words []string) {
 			a.Fallback = []agent.Model{stubModel("second")}
 		case "output":
 			a.OutputSchema = json.RawMessage(value)
+		case "max_iterations":
+			a.MaxIterations = p.number(value)
 		case "max_retries":
 			a.MaxRetries = p.number(value)
 		case "max_parallel_calls":
