@@ -2,6 +2,7 @@ package config
 
 import (
 	"github.com/legion-go/legion/agent"
+	doc "github.com/legion-go/legion/config/internal/document"
 )
 
 // agent returns the agent of a name that is known to exist.
@@ -63,30 +64,25 @@ func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 // addToolsAndSubAgents resolves both lists together, since the model calls both by name and no two may share one.
 func (b *builder) addToolsAndSubAgents(a *agent.Agent, k *agentKeys) {
 	taken := map[string]bool{"ask_human": a.AskHuman, "run_code": true}
-	const nameTaken = "the agent already has a tool, a sub-agent or a built-in named %.64q"
-	for _, ref := range k.Tools.Items {
-		name, ok := b.tools.resolve(b, ref)
-		if !ok {
-			continue
-		}
+	take := func(at doc.At, name string) bool {
 		if taken[name] {
-			b.Fail(ref.At, nameTaken, name)
-			continue
+			b.Fail(at, "the agent already has a tool, a sub-agent or a built-in named %.64q", name)
+			return false
 		}
 		taken[name] = true
-		b.addTool(a, name)
+		return true
+	}
+	for _, ref := range k.Tools.Items {
+		name, ok := b.tools.resolve(b, ref)
+		if ok && take(ref.At, name) {
+			b.addTool(a, name)
+		}
 	}
 	for _, ref := range k.Agents.Items {
 		name, ok := b.agents.resolve(b, ref)
-		if !ok {
-			continue
+		if ok && take(ref.At, name) {
+			a.Agents = append(a.Agents, b.agent(name))
 		}
-		if taken[name] {
-			b.Fail(ref.At, nameTaken, name)
-			continue
-		}
-		taken[name] = true
-		a.Agents = append(a.Agents, b.agent(name))
 	}
 }
 
