@@ -134,13 +134,9 @@ func (s *joinedStore) takeOverFromPeer() {
 
 // callOnEvent calls the user's function, whose panic must not reach the run's actor.
 func (rt *Runtime) callOnEvent(e actors.Event) {
-	err := panics.Try(func() error {
-		rt.settings.OnEvent(eventOf(e))
-		return nil
-	})
-	if err != nil {
-		stack := panics.AsPanic(err).Stack
-		rt.settings.Logger.Error("OnEvent panicked", "agent_id", e.AgentID, "error", err, "stack", stack)
+	p := panics.Catch(func() { rt.settings.OnEvent(eventOf(e)) })
+	if p != nil {
+		rt.settings.Logger.Error("OnEvent panicked", "agent_id", e.AgentID, "error", p, "stack", p.Stack)
 	}
 }
 

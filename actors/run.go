@@ -72,12 +72,9 @@ type actAgain struct{}
 
 // Receive handles one message. If that panics, the actor stops, and the supervisor replaces it.
 func (a *runActor) Receive(ctx actor.Context) {
-	err := panics.Try(func() error {
-		a.receive(ctx)
-		return nil
-	})
-	if err != nil {
-		a.notePanic(panics.AsPanic(err))
+	p := panics.Catch(func() { a.receive(ctx) })
+	if p != nil {
+		a.notePanic(p)
 		ctx.Stop(ctx.Self())
 	}
 }

@@ -50,13 +50,11 @@ func (s *service) receive(_ actor.Context, message any) {
 func (s *service) serve() {
 	s.inRun <- struct{}{}
 	defer func() { <-s.inRun }()
-	err := panics.Try(func() error {
-		if s.ctx.Err() == nil {
-			s.run(s.ctx)
-		}
-		return nil
-	})
-	if err != nil {
-		s.child.Send(panics.AsPanic(err))
+	if s.ctx.Err() != nil {
+		return
+	}
+	p := panics.Catch(func() { s.run(s.ctx) })
+	if p != nil {
+		s.child.Send(p)
 	}
 }

@@ -144,12 +144,8 @@ func (c *Child) Stop() {
 
 // handle is the child's actor.
 func (c *Child) handle(ctx actor.Context) {
-	err := panics.Try(func() error {
-		c.receive(ctx, c.mailbox.Receive(ctx))
-		return nil
-	})
-	if err != nil {
-		p := panics.AsPanic(err)
+	p := panics.Catch(func() { c.receive(ctx, c.mailbox.Receive(ctx)) })
+	if p != nil {
 		c.tree.log.Error("restarting a part of the runtime after a panic",
 			"actor", c.name, "error", p.Value, "stack", p.Stack)
 		ctx.Stop(ctx.Self())

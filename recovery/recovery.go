@@ -82,12 +82,8 @@ func newRecoveryActor(s *Sweeper) *recoveryActor {
 
 // Receive handles one message. If that panics, the actor stops, and the sweeper replaces it.
 func (r *recoveryActor) Receive(ctx actor.Context) {
-	err := panics.Try(func() error {
-		r.receive(ctx)
-		return nil
-	})
-	if err != nil {
-		p := panics.AsPanic(err)
+	p := panics.Catch(func() { r.receive(ctx) })
+	if p != nil {
 		r.sweeper.config.Log.Error("recovery panicked", "error", p.Value, "stack", p.Stack)
 		r.lastPanic = p
 		ctx.Stop(ctx.Self())

@@ -15,7 +15,7 @@ type Panic struct {
 func (p *Panic) Error() string { return "panic: " + p.Value }
 
 // AsPanic describes what recover returned. Call it in the deferred function, while the stack still stands.
-// A value that is a [Panic] already, such as the error of [Try], is returned as it is.
+// A value that is a [Panic] already, because it was caught and raised again, is returned as it is.
 func AsPanic(recovered any) *Panic {
 	if p, ok := recovered.(*Panic); ok {
 		return p
@@ -23,12 +23,21 @@ func AsPanic(recovered any) *Panic {
 	return &Panic{Value: fmt.Sprint(recovered), Stack: string(debug.Stack())}
 }
 
-// Try calls fn, and returns its panic as a [Panic].
-func Try(fn func() error) (err error) {
+// Catch calls fn, and returns its panic, or nil if it had none.
+func Catch(fn func()) (p *Panic) {
 	defer func() {
-		if p := recover(); p != nil {
-			err = AsPanic(p)
+		if recovered := recover(); recovered != nil {
+			p = AsPanic(recovered)
 		}
 	}()
-	return fn()
+	fn()
+	return nil
+}
+
+// Try calls fn, and returns its error, or its panic as a [Panic].
+func Try(fn func() error) (err error) {
+	if p := Catch(func() { err = fn() }); p != nil {
+		return p
+	}
+	return err
 }
