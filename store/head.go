@@ -103,6 +103,8 @@ type Needs struct {
 	Requests int64
 	// InDoubt counts those of the Requests that are calls in doubt.
 	InDoubt int64
+	// Since is when the oldest of the Requests began to wait, in Unix milliseconds. It is zero if there is none.
+	Since int64
 	// Process, unless empty, says what a process must define to carry the run on. It is opaque UTF-8, without NUL.
 	Process string
 }

@@ -108,6 +108,8 @@ type DeliveryFilter struct {
 	Status  DeliveryStatus
 	// Open selects the deliveries that are open. It must not get slower as the others pile up.
 	Open bool
+	// Erred selects those that have a LastError.
+	Erred bool
 	// ExceptChannels leaves out the deliveries to these channels.
 	ExceptChannels []string
 	// Before selects deliveries with a lower N. Set it to the last N of the previous page.

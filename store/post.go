@@ -23,7 +23,8 @@ const (
 //     sub-agent gets [ErrNotRoot], and a message with another Name gets [ErrOtherName].
 //  2. It looks up Key. If the root has seen that key, nothing changes. The answer is then that
 //     of the first post with Duplicate set, or [ErrKeyReused] if Digest differs.
-//  3. It refuses a message past MaxUnread with [ErrInboxFull], and one past Quota with a [QuotaError].
+//  3. If First is set and the root existed, it refuses with [ErrExists]. It refuses a message past
+//     MaxUnread with [ErrInboxFull], and one past Quota with a [QuotaError].
 //  4. It stores the item, and raises the count of its lane.
 //  5. If Claim is set and the root has no owner, not even a dead one, it claims the root for Process.
 //     Otherwise it brings WakeAt forward to now and, unless Process is the owner, sends a
@@ -41,6 +42,8 @@ type Post struct {
 	// Digest stands for the content. It tells a resend from another post under the same Key.
 	Digest uuid.UUID
 
+	// First is set for a message that must create its root.
+	First bool
 	// MaxUnread, unless zero, bounds the messages that have not started a turn.
 	MaxUnread int
 	// Quota applies to messages, when its Caller is set.

@@ -56,7 +56,7 @@ type Filter struct {
 	// Names selects agents with any of these names.
 	Names  []string
 	Status Status
-	// Search selects agents whose ID contains this text.
+	// Search selects agents whose ID contains this text, in upper or lower case. Both are ASCII.
 	Search string
 
 	// Owner selects the roots that this process owns.
@@ -76,10 +76,14 @@ type Filter struct {
 
 	UpdatedBefore time.Time
 
+	// ByWait orders the list by [Needs.Since], and only then by UID. It is set only together with Asking.
+	ByWait bool
 	// Newest reverses the order, so that the newest agent comes first.
 	Newest bool
 	// After continues a list. Set it to the last UID of the previous page.
 	After uuid.UUID
+	// AfterSince goes with After in a list that is ByWait. Set it to that agent's [Needs.Since].
+	AfterSince int64
 	// Limit bounds the page. Zero means no bound.
 	Limit int
 }
@@ -90,7 +94,7 @@ type Totals struct {
 	Running, Waiting, Failed int64
 	// Stalled counts the roots that [Filter.Stalled] selects.
 	Stalled int64
-	// Needs has the sums of Requests and InDoubt over all roots.
+	// Needs has the sums of Requests and InDoubt over all roots, and nothing else.
 	Needs            Needs
 	FailedDeliveries int64
 }

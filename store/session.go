@@ -18,6 +18,17 @@ type Process struct {
 	StartedAt, ExpiresAt time.Time
 }
 
+// Death is a process that a peer has reaped. One that was only frozen may have registered again since.
+// If it is reaped again, the new record replaces the old.
+type Death struct {
+	// Process is as it was last registered.
+	Process
+	ReapedAt time.Time
+}
+
+// DeathsKept is how many deaths a store remembers.
+const DeathsKept = 20
+
 // Session is a process's registration. It is safe for concurrent use, and works
 // while the store's other connections are all busy.
 //
@@ -31,9 +42,9 @@ type Session interface {
 	// Unless definitions is nil, it also registers those as what the process
 	// defines, in place of any earlier ones. See [Definitions].
 	Renew(ctx context.Context, definitions []byte) (Renewal, error)
-	// Reap unregisters the other processes that are dead, and returns them. A process is dead if
-	// its lease has ended, or if its lock stays free for about 250 ms. Reap waits that long only
-	// when it finds a free lock.
+	// Reap unregisters the other processes that are dead, records them for [Store.Deaths], and returns
+	// them. A process is dead if its lease has ended, or if its lock stays free for about 250 ms.
+	// Reap waits that long only when it finds a free lock.
 	//
 	// A restart of the database costs every process its lock and its renewals. So after one,
 	// no process is dead until the length of its lease has passed again.

@@ -46,7 +46,7 @@ type Store interface {
 	Load(ctx context.Context, loads []Load) ([]Loaded, error)
 	// Entries reads part of a journal, oldest first. An unknown agent has none.
 	Entries(ctx context.Context, r Range) ([][]byte, error)
-	// List reads heads in UID order.
+	// List reads heads, in UID order unless the filter says otherwise.
 	List(ctx context.Context, filter Filter) ([]Head, error)
 	// Totals counts the unfinished work. It must not get slower as idle roots and sent deliveries pile up.
 	Totals(ctx context.Context) (Totals, error)
@@ -62,6 +62,8 @@ type Store interface {
 	Join(ctx context.Context, p Process) (Session, error)
 	// Definitions returns what processes have registered within [DefinitionsKept], in any order.
 	Definitions(ctx context.Context) ([]Definitions, error)
+	// Deaths returns the last [DeathsKept] processes that were reaped, the latest first.
+	Deaths(ctx context.Context) ([]Death, error)
 }
 
 // Poster writes to inboxes. It is the only way for a non-owner to reach an agent.

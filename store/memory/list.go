@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -15,7 +16,7 @@ import (
 // List implements [store.Store].
 func (s *Store) List(ctx context.Context, f store.Filter) (heads []store.Head, err error) {
 	err = s.locked(ctx, func(now time.Time) error {
-		for _, m := range s.candidates(f, now).from(f.After, f.Newest) {
+		for _, m := range s.candidates(f, now).inOrderOf(f) {
 			if !m.agent.matches(f) || !s.matchesAsRoot(m.agent, f, now) {
 				continue
 			}
@@ -76,6 +77,25 @@ func (s *Store) isStalled(a *agent, now time.Time) bool {
 	return !s.registered(a.head.Owner) && (a.head.Status == store.Running || a.due(now))
 }
 
+// inOrderOf yields the members as f orders them, from where f continues.
+func (s set) inOrderOf(f store.Filter) iter.Seq2[int, member] {
+	if !f.ByWait {
+		return s.from(f.After, f.Newest)
+	}
+	compare := func(m member, since int64, uid uuid.UUID) int {
+		order := cmp.Or(cmp.Compare(m.agent.head.Needs.Since, since), compareIDs(m.uid, uid))
+		if f.Newest {
+			return -order
+		}
+		return order
+	}
+	rest := slices.DeleteFunc(slices.Clone(s), func(m member) bool {
+		return f.After != uuid.Nil && compare(m, f.AfterSince, f.After) <= 0
+	})
+	slices.SortFunc(rest, func(a, b member) int { return compare(a, b.agent.head.Needs.Since, b.uid) })
+	return slices.All(rest)
+}
+
 // from yields the members that follow after, or all if that is zero.
 func (s set) from(after uuid.UUID, backward bool) iter.Seq2[int, member] {
 	i, found := s.search(after)
@@ -104,7 +124,7 @@ func (a *agent) matches(f store.Filter) bool {
 	case !f.UpdatedBefore.IsZero() && !h.UpdatedAt.Before(f.UpdatedBefore):
 		return false
 	}
-	return strings.Contains(h.ID, f.Search)
+	return f.Search == "" || strings.Contains(strings.ToLower(h.ID), strings.ToLower(f.Search))
 }
 
 // matchesAsRoot checks the conditions of f that only a root can meet.

@@ -35,6 +35,8 @@ type Store struct {
 	sessions  map[uuid.UUID]*session
 	// definitions holds what each process last registered.
 	definitions map[uuid.UUID]store.Definitions
+	// deaths has the latest first.
+	deaths []store.Death
 }
 
 var _ store.Store = (*Store)(nil)

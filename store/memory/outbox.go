@@ -196,6 +196,8 @@ func deliveryMatches(d *store.Delivery, f store.DeliveryFilter) bool {
 		return false
 	case f.Status != "" && d.Status != f.Status:
 		return false
+	case f.Erred && d.LastError == "":
+		return false
 	case f.Open && !isOpen(d.Status), slices.Contains(f.ExceptChannels, d.Channel):
 		return false
 	}

@@ -85,6 +85,9 @@ func (s *Store) answerUnchanged(a *agent, p store.Post) (answer store.Posted, do
 
 // admit refuses a message that is past a limit. a is nil for a new root.
 func (s *Store) admit(a *agent, p store.Post, now time.Time) error {
+	if a != nil && p.First {
+		return store.ErrExists
+	}
 	if a != nil && p.MaxUnread > 0 && len(a.messages) >= p.MaxUnread {
 		return store.ErrInboxFull
 	}

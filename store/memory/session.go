@@ -100,11 +100,27 @@ func (n *session) Reap(ctx context.Context) (dead []store.Process, err error) {
 		for _, p := range n.store.listProcesses() {
 			if p.ID != n.process.ID && !p.ExpiresAt.After(now) {
 				delete(n.store.processes, p.ID)
+				n.store.recordDeath(p, now)
 				dead = append(dead, p)
 			}
 		}
 	})
 	return dead, err
+}
+
+func (s *Store) recordDeath(p store.Process, now time.Time) {
+	earlier := slices.DeleteFunc(s.deaths, func(d store.Death) bool { return d.ID == p.ID })
+	earlier = earlier[:min(len(earlier), store.DeathsKept-1)]
+	s.deaths = slices.Insert(earlier, 0, store.Death{Process: p, ReapedAt: now})
+}
+
+// Deaths implements [store.Store].
+func (s *Store) Deaths(ctx context.Context) (deaths []store.Death, err error) {
+	err = s.locked(ctx, func(time.Time) error {
+		deaths = slices.Clone(s.deaths)
+		return nil
+	})
+	return deaths, err
 }
 
 func (n *session) Notices() <-chan store.Notice { return n.notices }

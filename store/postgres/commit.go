@@ -55,7 +55,7 @@ const (
 	stepParameters = 21
 	// usualCommitParameters leaves out those of legion_v2_commit that have defaults.
 	usualCommitParameters = 28
-	fullCommitParameters  = 58
+	fullCommitParameters  = 59
 )
 
 var (
@@ -231,15 +231,16 @@ func usageArguments(writes []store.Write) []any {
 }
 
 func needsArguments(writes []store.Write) []any {
-	var places, requests, inDoubt []int64
+	var places, requests, inDoubt, sinces []int64
 	var processes []string
 	for i, w := range writes {
 		if w.Needs != nil {
 			places = append(places, int64(i+1))
 			requests = append(requests, w.Needs.Requests)
 			inDoubt = append(inDoubt, w.Needs.InDoubt)
+			sinces = append(sinces, w.Needs.Since)
 			processes = append(processes, w.Needs.Process)
 		}
 	}
-	return []any{places, requests, inDoubt, processes}
+	return []any{places, requests, inDoubt, sinces, processes}
 }

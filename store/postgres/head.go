@@ -13,7 +13,7 @@ const headColumns = `(head).uid, (head).id, (head).name, (head).parent, (head).r
 	(head).cache_write_tokens, (head).reasoning_tokens, (head).cost_nano_usd, (head).priced,
 	(head).created_at, (head).updated_at,
 	(head).messages, (head).signals, (head).signals_read, (head).wake_at,
-	(head).requests, (head).in_doubt, (head).needs_process,
+	(head).requests, (head).in_doubt, (head).asking_since_ms, (head).needs_process,
 	(head).owner, ` + ownerLive + `, (head).epoch, (head).writes, (head).attempts, (head).taken_over`
 
 const ownerLive = `coalesce((head).owner = ANY ((SELECT {schema}.legion_v2_live())::uuid[]), false)`
@@ -27,7 +27,7 @@ func scanHead(rows pgx.Rows, leading ...any) (h store.Head, err error) {
 		&h.CacheWriteTokens, &h.ReasoningTokens, &h.CostNanoUSD, &h.Priced,
 		&h.CreatedAt, &h.UpdatedAt,
 		&h.Messages, &h.Signals, &h.SignalsRead, (*instant)(&h.WakeAt),
-		&h.Needs.Requests, &h.Needs.InDoubt, &h.Needs.Process,
+		&h.Needs.Requests, &h.Needs.InDoubt, &h.Needs.Since, &h.Needs.Process,
 		(*id)(&h.Owner), &h.Live, &h.Epoch, &h.Writes, &h.Attempts, &h.TakenOver,
 	}
 	if rows.RawValues()[len(leading)] == nil {

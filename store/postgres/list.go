@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -18,7 +19,8 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	q.whereIf(f.Root != "", `root = ? AND parent <> ''`, f.Root)
 	q.whereIf(len(f.Names) > 0, `name = ANY (?)`, onlyText(f.Names))
 	q.whereIf(f.Status != "", `status = ?`, string(f.Status))
-	q.whereIf(f.Search != "", `strpos(id, ?) > 0`, f.Search)
+	// In another collation, such as Turkish, the lower case of I is not i.
+	q.whereIf(f.Search != "", `strpos(lower(id COLLATE "C"), ?) > 0`, strings.ToLower(f.Search))
 	q.whereIf(f.Owner != uuid.Nil, `owner = ?`, id(f.Owner))
 	q.whereIf(f.Unowned, `NOT `+ownerLive)
 	q.whereIf(f.Due, `wake_at <= statement_timestamp()`)
@@ -38,7 +40,13 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	if f.Newest {
 		comparison, direction = ` < `, ` DESC`
 	}
-	q.whereIf(f.After != uuid.Nil, order+comparison+after, id(f.After))
+	if f.ByWait {
+		follows := `(asking_since_ms, ` + order + `)` + comparison + `(?, ` + after + `)`
+		q.whereIf(f.After != uuid.Nil, follows, f.AfterSince, id(f.After))
+		order = `asking_since_ms` + direction + `, ` + order
+	} else {
+		q.whereIf(f.After != uuid.Nil, order+comparison+after, id(f.After))
+	}
 
 	st := q.statement(`SELECT `+headColumns+` FROM {schema}.legion_agents head`, order+direction, f.Limit)
 	return collect(ctx, s, st, func(rows pgx.Rows) (store.Head, error) { return scanHead(rows) })

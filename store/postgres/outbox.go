@@ -73,6 +73,7 @@ func (s *Store) Deliveries(ctx context.Context, f store.DeliveryFilter) ([]store
 	q.whereIf(f.AgentID != "", `agent_id = ?`, f.AgentID)
 	q.whereIf(f.Status != "", `status = ?`, string(f.Status))
 	q.whereIf(f.Open, `open_n IS NOT NULL`)
+	q.whereIf(f.Erred, `length(last_error) > 0`)
 	q.whereIf(len(f.ExceptChannels) > 0, `channel <> ALL (?)`, onlyText(f.ExceptChannels))
 	q.whereIf(f.Before != 0, `n < ?`, f.Before)
 	order := `n DESC`

@@ -152,8 +152,8 @@ func (n *session) probe(ctx context.Context, suspects []id, final bool) (dead []
 	err = n.heartbeat.runAgainIfCut(ctx, func() statement {
 		dead, free = nil, nil
 		return statement{
-			sql:  `SELECT dead, ` + processColumns + ` FROM {schema}.legion_v2_reap($1, $2, $3)`,
-			args: []any{id(n.process.ID), suspects, final},
+			sql:  `SELECT dead, ` + processColumns + ` FROM {schema}.legion_v2_reap($1, $2, $3, $4)`,
+			args: []any{id(n.process.ID), suspects, final, store.DeathsKept},
 			row: func(rows pgx.Rows) error {
 				var isDead bool
 				p, err := scanProcess(rows, &isDead)

@@ -32,7 +32,7 @@ type indexed struct {
 
 const (
 	fixedColumns   = `uid, id, name, parent, root, created_at`
-	indexedColumns = `status, owner, wake_at, open, active_for, requests, in_doubt, needs_process`
+	indexedColumns = `status, owner, wake_at, open, active_for, requests, in_doubt, asking_since_ms, needs_process`
 	// stepColumns are the rest, which no index depends on. An ordinary step changes only these.
 	stepColumns = `updated_at, epoch, writes, attempts, taken_over, messages, signals, signals_read, seq, skip, turn,
 		input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
@@ -40,7 +40,7 @@ const (
 
 	ownerIsLive  = `EXISTS (SELECT 1 FROM legion_processes p WHERE p.id = owner)`
 	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `,
-		status, owner, wake_at, requests, in_doubt, needs_process, ` + stepColumns + ` FROM legion_agents`
+		status, owner, wake_at, requests, in_doubt, asking_since_ms, needs_process, ` + stepColumns + ` FROM legion_agents`
 )
 
 var (
@@ -61,7 +61,8 @@ func assign(columns, operator string) string {
 func (a *agent) fields() []any {
 	return []any{
 		&a.ref, &a.Live, &a.UID, &a.ID, &a.Name, &a.Parent, &a.Root, (*stamp)(&a.CreatedAt),
-		(*string)(&a.Status), &a.Owner, (*stamp)(&a.WakeAt), &a.Needs.Requests, &a.Needs.InDoubt, &a.Needs.Process,
+		(*string)(&a.Status), &a.Owner, (*stamp)(&a.WakeAt),
+		&a.Needs.Requests, &a.Needs.InDoubt, &a.Needs.Since, &a.Needs.Process,
 		(*stamp)(&a.UpdatedAt), &a.Epoch, &a.Writes, &a.Attempts, &a.TakenOver,
 		&a.Messages, &a.Signals, &a.SignalsRead, &a.Seq, &a.Skip, &a.Turn,
 		&a.InputTokens, &a.OutputTokens, &a.CachedTokens, &a.CacheWriteTokens, &a.ReasoningTokens,
@@ -83,7 +84,7 @@ func (a *agent) appendAll(args ...any) []any {
 	x := a.indexed()
 	args = append(args,
 		string(x.status), idOrNull(x.owner), x.wakeAt, x.open, x.activeFor,
-		x.needs.Requests, x.needs.InDoubt, x.needs.Process)
+		x.needs.Requests, x.needs.InDoubt, x.needs.Since, x.needs.Process)
 	return a.appendStep(args...)
 }
 

@@ -29,7 +29,7 @@ func listQuery(f store.Filter, now time.Time) (query string, args []any) {
 	c.addIf(len(f.Names) > 0, `name IN (SELECT value FROM json_each(?))`, array(f.Names))
 	c.addIf(f.Status != "", `status = ?`, string(f.Status))
 	c.addIf(notIdle(f), `status <> 'idle'`) // SQLite cannot infer a partial index's condition.
-	c.addIf(f.Search != "", `instr(id, ?) > 0`, f.Search)
+	c.addIf(f.Search != "", `instr(lower(id), lower(?)) > 0`, f.Search)
 	c.addIf(f.Owner != uuid.Nil, `owner = ?`, f.Owner[:])
 	c.addIf(f.Unowned, `NOT `+ownerIsLive)
 	c.addIf(f.Due, `wake_at <= ?`, micros(now))
@@ -39,11 +39,17 @@ func listQuery(f store.Filter, now time.Time) (query string, args []any) {
 	c.addIf(f.Asking, `requests > 0`)
 	c.addIf(!f.UpdatedBefore.IsZero(), `updated_at < ?`, micros(f.UpdatedBefore))
 
-	after, order := `uid > ?`, ` ORDER BY uid`
+	comparison, direction := ` > `, ` ASC`
 	if f.Newest {
-		after, order = `uid < ?`, ` ORDER BY uid DESC`
+		comparison, direction = ` < `, ` DESC`
 	}
-	c.addIf(f.After != uuid.Nil, after, f.After[:])
+	order := ` ORDER BY uid` + direction
+	if f.ByWait {
+		order = ` ORDER BY asking_since_ms` + direction + `, uid` + direction
+		c.addIf(f.After != uuid.Nil, `(asking_since_ms, uid)`+comparison+`(?, ?)`, f.AfterSince, f.After[:])
+	} else {
+		c.addIf(f.After != uuid.Nil, `uid`+comparison+`?`, f.After[:])
+	}
 	query = selectAgents + ` INDEXED BY ` + indexFor(f) + c.where() + order + limit
 	return query, append(c.args, bound(f.Limit))
 }

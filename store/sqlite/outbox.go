@@ -124,6 +124,7 @@ func deliveriesQuery(f store.DeliveryFilter) (query string, args []any) {
 	c.addIf(f.AgentID != "", `agent_id = ?`, f.AgentID)
 	c.addIf(f.Status != "", `status = ?`, string(f.Status))
 	c.addIf(f.Open, deliveryIsOpen)
+	c.addIf(f.Erred, `length(last_error) > 0`)
 	c.addIf(len(f.ExceptChannels) > 0, `channel NOT IN (SELECT value FROM json_each(?))`, array(f.ExceptChannels))
 	c.addIf(f.Before != 0, `n < ?`, f.Before)
 	from := ` FROM legion_deliveries`

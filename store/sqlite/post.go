@@ -35,6 +35,8 @@ func (t *tx) post(p store.Post) (store.Posted, error) {
 	switch {
 	case err != nil:
 		return store.Posted{}, err
+	case !seen && p.First:
+		return store.Posted{Err: store.ErrExists}, nil
 	case !seen:
 		return t.accept(a, p)
 	case digest != p.Digest:

@@ -116,6 +116,9 @@ func (n *session) Reap(ctx context.Context) ([]store.Process, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := t.recordDeaths(dead); err != nil {
+			return nil, err
+		}
 		return dead, t.unregister(dead...)
 	})
 	if len(dead) > 0 {
@@ -165,9 +168,13 @@ func (t *tx) registered(process uuid.UUID) (bool, error) {
 }
 
 func (t *tx) processes() ([]store.Process, error) {
-	return collect(t, func(p *store.Process) []any {
-		return []any{&p.ID, &p.Host, &p.PID, (*int64)(&p.Lease), (*stamp)(&p.StartedAt), (*stamp)(&p.ExpiresAt)}
-	}, `SELECT id, host, pid, lease_nanos, started_at, expires_at FROM legion_processes ORDER BY id`)
+	return collect(t, processFields, `SELECT `+processColumns+` FROM legion_processes ORDER BY id`)
+}
+
+const processColumns = `id, host, pid, lease_nanos, started_at, expires_at`
+
+func processFields(p *store.Process) []any {
+	return []any{&p.ID, &p.Host, &p.PID, (*int64)(&p.Lease), (*stamp)(&p.StartedAt), (*stamp)(&p.ExpiresAt)}
 }
 
 func (t *tx) unregister(processes ...store.Process) error {

@@ -14,6 +14,8 @@ import (
 var listChecks = []check{
 	{"Filters", listFilters},
 	{"Needs", listNeeds},
+	{"ByWait", listByWait},
+	{"SearchIgnoresCase", listSearchIgnoresCase},
 	{"SearchIsLiteral", listSearchIsLiteral},
 	{"UIDOrder", listUIDOrder},
 }
@@ -45,7 +47,9 @@ func (f *fixture) pages(filter store.Filter) (ids []string) {
 			if slices.Contains(ids, h.ID) {
 				f.Fatalf("List(%+v) repeats %s", filter, h.ID)
 			}
-			ids, filter.After = append(ids, h.ID), h.UID
+			ids = append(ids, h.ID)
+			filter.After = h.UID
+			filter.AfterSince = h.Needs.Since
 		}
 		if filter.Limit == 0 || len(page) < filter.Limit {
 			return ids
@@ -156,6 +160,25 @@ func listNeeds(f *fixture) {
 	f.selects(store.Filter{Asking: true}, "resting")
 	f.ok(f.store.Delete(f.ctx, store.Delete{UID: resting.UID}))
 	equal(f, "the totals", f.totals(), store.Totals{Running: 2})
+}
+
+func listByWait(f *fixture) {
+	const year2027 = 1_798_761_600_000
+	for i, waitBegan := range []int64{30, 10, 20, 10} {
+		r := f.start(fmt.Sprint("r", i), f.self())
+		w := r.release(store.Waiting, never)
+		w.Needs = &store.Needs{Requests: 1, Since: year2027 + waitBegan}
+		r.commit(w)
+	}
+	f.post(message("quiet"))
+	equal(f, "Since", f.head("r0").Needs.Since, year2027+30)
+	f.selects(store.Filter{Asking: true, ByWait: true}, "r1 r3 r2 r0")
+}
+
+func listSearchIgnoresCase(f *fixture) {
+	f.postAll(message("Invoice-7"), message("INVOICE-8"), message("order-9"))
+	f.selects(store.Filter{Search: "invoice"}, "Invoice-7 INVOICE-8")
+	f.selects(store.Filter{Search: "ORDER"}, "order-9")
 }
 
 func listSearchIsLiteral(f *fixture) {

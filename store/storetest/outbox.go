@@ -202,6 +202,9 @@ func outboxFilters(f *fixture) {
 	f.setStatus(b1, store.DeliveryFailed, 0)
 	equal(f, "the failed deliveries", f.totals().FailedDeliveries, 2)
 	f.setStatus(a2, store.DeliverySent, 0)
+	erred := store.DeliveryUpdate{ID: a3, Version: f.delivery(a3).Version, Status: store.DeliveryPending}
+	erred.LastError = "\x00 no connection"
+	f.ok(f.store.UpdateDelivery(f.ctx, erred))
 	for _, c := range []struct {
 		filter store.DeliveryFilter
 		want   []uuid.UUID
@@ -217,6 +220,8 @@ func outboxFilters(f *fixture) {
 		{store.DeliveryFilter{Open: true, AgentID: "b"}, nil},
 		{store.DeliveryFilter{Open: true, ExceptChannels: []string{"mail", "ops"}}, nil},
 		{store.DeliveryFilter{ExceptChannels: []string{"ops", "nowhere"}}, []uuid.UUID{a2}},
+		{store.DeliveryFilter{Open: true, Erred: true}, []uuid.UUID{a3}},
+		{store.DeliveryFilter{Erred: true, Status: store.DeliverySent}, nil},
 		{store.DeliveryFilter{Limit: 2}, []uuid.UUID{a3, a2}},
 		{store.DeliveryFilter{Before: f.delivery(a2).N}, []uuid.UUID{b1, a1}},
 		{store.DeliveryFilter{Before: f.delivery(a3).N, AgentID: "a", Limit: 1}, []uuid.UUID{a2}},

@@ -14,6 +14,7 @@ var postChecks = []check{
 	{"Opening", postOpening},
 	{"Refusals", postRefusals},
 	{"Keys", postKeys},
+	{"First", postFirst},
 	{"MaxUnread", postMaxUnread},
 	{"Batch", postBatch},
 }
@@ -36,6 +37,20 @@ func postCreatesARoot(f *fixture) {
 	h.Counts, h.UpdatedAt = store.Counts{Messages: 2, Signals: 1}, second.Head.UpdatedAt
 	equal(f, "the second answer", second, store.Posted{N: 2, Head: h})
 	equal(f, "the stored head", f.head("a"), h)
+}
+
+func postFirst(f *fixture) {
+	first := message("a")
+	first.First = true
+	first.Key = newID()
+	before := f.post(first).Head
+
+	rival := message("a")
+	rival.First = true
+	rival.Key = newID()
+	f.is("another first message", f.postAll(rival)[0].Err, store.ErrExists)
+	equal(f, "whether a resend is a duplicate", f.post(first).Duplicate, true)
+	equal(f, "the head", f.head("a"), before)
 }
 
 func postOpening(f *fixture) {

@@ -13,6 +13,7 @@ import (
 var sessionChecks = []check{
 	{"Renew", sessionRenew},
 	{"Reap", sessionReap},
+	{"Deaths", sessionDeaths},
 	{"Close", sessionClose},
 	{"Definitions", sessionDefinitions},
 	{"Publish", sessionPublish},
@@ -85,6 +86,53 @@ func sessionReap(f *fixture) {
 	equal(f, "Attempts", f.claim(r.UID, f.self()).Attempts, 1)
 	f.renew(frozen)
 	f.is("a write after waking", f.tryCommit(r.step("late")).Err, store.ErrFenced)
+}
+
+func (f *fixture) deaths() []store.Death {
+	f.Helper()
+	deaths, err := f.store.Deaths(f.ctx)
+	f.ok(err)
+	return deaths
+}
+
+func sessionDeaths(f *fixture) {
+	reapOne := func() (dead []store.Process) {
+		f.await("a dead process", func() bool {
+			dead = f.reap(f.self())
+			return len(dead) > 0
+		})
+		return dead
+	}
+	joinBriefly := func() *process {
+		return f.joinAs(store.Process{ID: newID(), Host: "höst", PID: 2, Lease: time.Millisecond})
+	}
+	deathsOf := func(p *process) []store.Death {
+		return slices.DeleteFunc(f.deaths(), func(d store.Death) bool { return d.ID != p.id })
+	}
+	leaver := f.join()
+	f.leave(leaver)
+	equal(f, "the deaths of a process that has left", len(deathsOf(leaver)), 0)
+
+	frozen := joinBriefly()
+	reapOne()
+	f.renew(frozen)
+	before := f.now()
+	dead := reapOne()
+	deaths := deathsOf(frozen)
+	if len(deaths) != 1 {
+		f.Fatalf("a process that was reaped twice has %d deaths, want 1", len(deaths))
+	}
+	equal(f, "the process that died", deaths[0].Process, dead[0])
+	f.between("ReapedAt", deaths[0].ReapedAt, before, f.tick())
+
+	for range store.DeathsKept {
+		p := joinBriefly()
+		dead = reapOne()
+		f.leave(p)
+	}
+	deaths = f.deaths()
+	equal(f, "the number of deaths", len(deaths), store.DeathsKept)
+	equal(f, "the latest death", deaths[0].Process, dead[0])
 }
 
 func sessionClose(f *fixture) {

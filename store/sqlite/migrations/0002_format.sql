@@ -16,6 +16,21 @@ ALTER TABLE legion_agents ADD COLUMN priced INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE legion_agents ADD COLUMN taken_over INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE legion_agents ADD COLUMN needs_process TEXT NOT NULL DEFAULT '';
 
+-- Version 1 did not record when a root began to ask. Its last change is the nearest time that it has.
+ALTER TABLE legion_agents ADD COLUMN asking_since_ms INTEGER NOT NULL DEFAULT 0;
+UPDATE legion_agents SET asking_since_ms = updated_at / 1000 WHERE requests > 0;
+
+-- The last processes that were reaped.
+CREATE TABLE legion_deaths (
+	id          BLOB NOT NULL PRIMARY KEY,
+	host        TEXT NOT NULL,
+	pid         INTEGER NOT NULL,
+	lease_nanos INTEGER NOT NULL,
+	started_at  INTEGER NOT NULL,
+	expires_at  INTEGER NOT NULL,
+	reaped_at   INTEGER NOT NULL
+) STRICT;
+
 -- What each process defines. A row outlasts its process by a few minutes.
 CREATE TABLE legion_definitions (
 	process    BLOB NOT NULL PRIMARY KEY,

@@ -104,6 +104,11 @@ func (w *wrapped) Definitions(ctx context.Context) ([]store.Definitions, error) 
 	return pass(w.intercept, call, func() ([]store.Definitions, error) { return w.Store.Definitions(ctx) })
 }
 
+func (w *wrapped) Deaths(ctx context.Context) ([]store.Death, error) {
+	call := Call{Context: ctx, Method: "Deaths"}
+	return pass(w.intercept, call, func() ([]store.Death, error) { return w.Store.Deaths(ctx) })
+}
+
 func (w *wrapped) Join(ctx context.Context, p store.Process) (store.Session, error) {
 	call := Call{Context: ctx, Method: "Join"}
 	return pass(w.intercept, call, func() (store.Session, error) {

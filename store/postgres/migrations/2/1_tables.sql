@@ -15,6 +15,22 @@ ALTER TABLE {schema}.legion_agents
 	ADD COLUMN taken_over    boolean NOT NULL DEFAULT false,
 	ADD COLUMN needs_process text NOT NULL DEFAULT '';
 
+-- Version 1 did not record when a root began to ask. Its last change is the nearest time that it has.
+ALTER TABLE {schema}.legion_agents ADD COLUMN asking_since_ms bigint NOT NULL DEFAULT 0;
+UPDATE {schema}.legion_agents SET asking_since_ms = floor(extract(epoch FROM updated_at) * 1000)
+WHERE requests > 0;
+
+-- The last processes that were reaped.
+CREATE TABLE {schema}.legion_deaths (
+	id         uuid PRIMARY KEY,
+	host       text NOT NULL,
+	pid        bigint NOT NULL,
+	lease      interval NOT NULL,
+	started_at timestamptz NOT NULL,
+	expires_at timestamptz NOT NULL,
+	reaped_at  timestamptz NOT NULL
+);
+
 -- Behind a transaction pooler, each process polls for the runs that a shutdown has handed over.
 CREATE INDEX legion_agents_handed_over ON {schema}.legion_agents (uuid_send(uid))
 	WHERE parent = '' AND status = 'running' AND owner IS NULL AND wake_at IS NULL;

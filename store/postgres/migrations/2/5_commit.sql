@@ -60,7 +60,7 @@ CREATE FUNCTION {schema}.legion_v2_commit(
 	usage_write bigint[] = NULL, usage_callers text[] = NULL, usage_tokens bigint[] = NULL,
 
 	needs_write bigint[] = NULL, needs_requests bigint[] = NULL, needs_in_doubt bigint[] = NULL,
-	needs_processes text[] = NULL)
+	needs_sinces bigint[] = NULL, needs_processes text[] = NULL)
 RETURNS TABLE (i bigint, outcome text, message_count bigint, signal_count bigint)
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
@@ -152,7 +152,8 @@ BEGIN
 	FOR k IN 1 .. coalesce(cardinality(needs_write), 0) LOOP
 		CONTINUE WHEN roots[needs_write[k]] IS NULL;
 		UPDATE {schema}.legion_agents SET
-			requests = needs_requests[k], in_doubt = needs_in_doubt[k], needs_process = needs_processes[k]
+			requests = needs_requests[k], in_doubt = needs_in_doubt[k], asking_since_ms = needs_sinces[k],
+			needs_process = needs_processes[k]
 		WHERE uid = uids[needs_write[k]];
 	END LOOP;
 

@@ -42,10 +42,24 @@ BEGIN
 	RETURN QUERY SELECT previous, p FROM {schema}.legion_processes p ORDER BY p.id;
 END $body$;
 
+-- Records that a process was reaped, and forgets all but the latest deaths.
+CREATE FUNCTION {schema}.legion_v2_record_death(p {schema}.legion_processes, kept bigint) RETURNS void
+LANGUAGE plpgsql AS $body$
+BEGIN
+	INSERT INTO {schema}.legion_deaths
+	VALUES (p.id, p.host, p.pid, p.lease, p.started_at, p.expires_at, clock_timestamp())
+	ON CONFLICT (id) DO UPDATE SET
+		started_at = excluded.started_at, expires_at = excluded.expires_at, reaped_at = excluded.reaped_at;
+	DELETE FROM {schema}.legion_deaths WHERE ctid = ANY (ARRAY(
+		SELECT ctid FROM {schema}.legion_deaths
+		WHERE id NOT IN (SELECT id FROM {schema}.legion_deaths ORDER BY reaped_at DESC LIMIT kept)
+		FOR UPDATE SKIP LOCKED));
+END $body$;
+
 -- Unregisters the other processes whose lease has ended, and returns them as dead.
 -- Also returns those of the suspects whose lock is free; null suspects means all processes.
 -- If final is set, those are unregistered and returned as dead too.
-CREATE FUNCTION {schema}.legion_v2_reap(self uuid, suspects uuid[], final boolean)
+CREATE FUNCTION {schema}.legion_v2_reap(self uuid, suspects uuid[], final boolean, deaths_kept bigint)
 RETURNS TABLE (dead boolean, process {schema}.legion_processes)
 LANGUAGE plpgsql AS $body$
 DECLARE
@@ -70,6 +84,7 @@ BEGIN
 			-- It may have renewed just now, or a peer may have reaped it.
 			DELETE FROM {schema}.legion_processes WHERE id = process.id AND expires_at = process.expires_at;
 			CONTINUE WHEN NOT FOUND;
+			PERFORM {schema}.legion_v2_record_death(process, deaths_kept);
 		END IF;
 		RETURN NEXT;
 	END LOOP;
