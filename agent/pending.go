@@ -12,7 +12,9 @@ type Pending struct {
 	Kind WaitKind `json:"kind"`
 	// AgentID is the agent that made the call: the root or a sub-agent.
 	AgentID string `json:"agent_id"`
-	Tool    string `json:"tool"`
+	// Agent is the name of that agent's definition.
+	Agent string `json:"agent,omitempty"`
+	Tool  string `json:"tool"`
 	// Arguments are the call's. Those of a question are {"question": "…"}.
 	Arguments json.RawMessage `json:"arguments"`
 	// Key is the call's idempotency key. Use it to look up a call in doubt in the system behind the tool.
@@ -22,6 +24,9 @@ type Pending struct {
 	Since  time.Time `json:"since"`
 	// Until is when a timer fires, an approval is denied, or the reconciler is asked again.
 	Until time.Time `json:"until,omitzero"`
+	// TurnOutcome is set if the turn that made the call is over: to "cancelled", "abandoned", "failed" or "replied".
+	// Nothing waits for the call's result then, but a retry still runs it.
+	TurnOutcome string `json:"turn_outcome,omitempty"`
 }
 
 // WaitKind is what a call waits for.

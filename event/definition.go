@@ -15,6 +15,8 @@ type Definition struct {
 	Tools []DefinedTool `json:"tools,omitempty"`
 	// Code reports that the model called them through code.
 	Code bool `json:"code,omitempty"`
+	// MaxParallelCalls is how many calls of tools ran at once.
+	MaxParallelCalls int `json:"max_parallel_calls,omitempty"`
 }
 
 // DefinedTool is a tool of a [Definition]. Its description and schema can be long, so it has digests of them.
@@ -27,6 +29,8 @@ type DefinedTool struct {
 	Description string `json:"description"`
 	// Schema is a digest of the schema of its arguments.
 	Schema string `json:"schema"`
+	// ReadOnly reports that it was declared to change nothing, so that its calls have no [CallStarted].
+	ReadOnly bool `json:"read_only,omitempty"`
 }
 
 // Changes says, for a person, how d differs from an earlier definition, as in "instructions changed" and
@@ -42,6 +46,9 @@ func (d *Definition) Changes(earlier *Definition) (changes []string) {
 		changes = append(changes, "code mode turned on")
 	} else if earlier.Code && !d.Code {
 		changes = append(changes, "code mode turned off")
+	}
+	if before, after := earlier.MaxParallelCalls, d.MaxParallelCalls; before != after {
+		changes = append(changes, fmt.Sprintf("max_parallel_calls changed from %d to %d", before, after))
 	}
 	return append(changes, toolChanges(earlier.Tools, d.Tools)...)
 }
@@ -61,6 +68,10 @@ func toolChanges(before, after []DefinedTool) (changes []string) {
 			changes = append(changes, fmt.Sprintf("tool %s added", t.Name))
 		case t.Description != was.Description, t.Schema != was.Schema, !slices.Equal(t.Aliases, was.Aliases):
 			changes = append(changes, fmt.Sprintf("tool %s changed", t.Name))
+		case t.ReadOnly && !was.ReadOnly:
+			changes = append(changes, fmt.Sprintf("tool %s now read-only", t.Name))
+		case was.ReadOnly && !t.ReadOnly:
+			changes = append(changes, fmt.Sprintf("tool %s no longer read-only", t.Name))
 		}
 		delete(unmatched, was.Name)
 	}

@@ -85,6 +85,8 @@ const (
 	Filtered Cause = "filtered"
 	// Rejected is any other lasting failure, such as a wrong key.
 	Rejected Cause = "rejected"
+	// Shutdown means that the process shut down, and cut the call short. It counts as no retry.
+	Shutdown Cause = "shutdown"
 	// SummaryCut means that a summary came back cut off, empty or too large.
 	SummaryCut Cause = "summary_cut"
 	// SummaryRefused means that the provider refused a request for a summary.

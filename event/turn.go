@@ -51,6 +51,20 @@ const (
 	Failed Outcome = "failed"
 )
 
+// LastModelCall says what became of a model call that ended with its turn, and that has no entry of its own.
+// It is empty if there was no such call, and always in format version 1.
+type LastModelCall string
+
+// The ends of such a call.
+const (
+	// ModelCallFailed means that the call's failure is the turn's.
+	ModelCallFailed LastModelCall = "failed"
+	// ModelCallStopped means that it was under way, and was given up.
+	ModelCallStopped LastModelCall = "stopped"
+	// ModelCallLost means that it may have been under way when its process or its actor died.
+	ModelCallLost LastModelCall = "lost"
+)
+
 // TurnEnded says that a turn is over, and gives its result.
 type TurnEnded struct {
 	// Turn is the turn's number.
@@ -67,6 +81,8 @@ type TurnEnded struct {
 	By string `json:"by,omitempty"`
 	// Reason is why the turn was cancelled, or what it failed with.
 	Reason string `json:"reason,omitempty"`
+	// ModelCall is set if a model call ended with the turn.
+	ModelCall LastModelCall `json:"model_call,omitempty"`
 	// KeepBindings reports that the variables of code mode last into the next turn.
 	KeepBindings bool `json:"keep_bindings,omitempty"`
 }
@@ -86,6 +102,8 @@ type TurnFailed struct {
 	Refused bool `json:"refused,omitempty"`
 	// Fallback, if set, is the fallback model that refused it. The other models still see the turn.
 	Fallback string `json:"fallback,omitempty"`
+	// ModelCall is set if a model call ended with the turn.
+	ModelCall LastModelCall `json:"model_call,omitempty"`
 }
 
 // Type returns "turn_failed".
@@ -103,8 +121,10 @@ type Recovered struct {
 	Attempt int `json:"attempt"`
 	// Process is the id of the process that took the run up.
 	Process string `json:"process"`
-	// Interrupted lists up to 100 steps that had no result: the ids of calls, or "model".
+	// Interrupted lists up to 100 steps that had no result: the ids of calls, or "model". They need not have begun.
 	Interrupted []string `json:"interrupted,omitempty"`
+	// SubAgents lists, after a crash, up to 100 descendants at any depth that had such steps.
+	SubAgents []string `json:"sub_agents,omitempty"`
 }
 
 // Type returns "recovered".

@@ -16,6 +16,14 @@ import (
 	"github.com/legion-go/legion/internal/text"
 )
 
+// Readers know an attempt that ended with its process by how its error begins.
+const (
+	// ProcessStopped is written by a later process, which cannot know whether the attempt began.
+	ProcessStopped = "the process that ran it stopped"
+	// ProcessShutDown is written by the process that began the attempt, and cut it short.
+	ProcessShutDown = ProcessStopped + " in a shutdown"
+)
+
 // Encode returns an entry as it is stored: its type, the time in Unix
 // milliseconds and its JSON, with a space between them.
 func Encode(entry event.Data, at time.Time) []byte {

@@ -19,7 +19,11 @@ func Abort(def *Definition, root store.Head, descendants []store.Head, reason st
 	n.lastTurn = root.Turn
 	r := &Run{root: n}
 	r.Tick(now)
-	r.emit(n, &event.TurnFailed{Turn: root.Turn, Error: reason})
+	failure := &event.TurnFailed{Turn: root.Turn, Error: reason}
+	if execution := journal.ReadExecution(root.Execution); execution != nil && execution.Phase == journal.PhaseModel {
+		failure.ModelCall = event.ModelCallLost
+	}
+	r.emit(n, failure)
 	r.addDelivery(journal.Delivery{Type: journal.DeliveryFailed, Error: reason})
 
 	rootChange := failedChange(root)

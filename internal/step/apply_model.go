@@ -42,6 +42,9 @@ func (n *node) applyModelAnswer(usage agent.Usage) {
 // applyModelFailed sets up the request that the entry says comes next. An entry holds one decision, and each case
 // below is one of them.
 func (n *node) applyModelFailed(e *event.ModelFailed) {
+	if e.Cause == event.Shutdown {
+		return // The next process makes the same request.
+	}
 	n.spend(e.Usage)
 	n.lastError = e.Error
 	n.turn.retryAt = e.RetryAt

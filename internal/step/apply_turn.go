@@ -59,6 +59,7 @@ func (n *node) applyResumed() {
 
 func (n *node) applyTurnEnded(e *event.TurnEnded, at time.Time) {
 	if n.turn != nil {
+		n.turn.outcome = e.Outcome
 		n.detachUnanswered()
 		n.closeTurnInHistory(e)
 	}

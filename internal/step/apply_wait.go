@@ -14,7 +14,7 @@ func (n *node) applyWaitStarted(c *call, e *event.WaitStarted, at time.Time) {
 	if e.Arguments != nil {
 		c.arguments = e.Arguments
 	}
-	n.countWait(e.Kind, 1)
+	n.countWait(c.wait, 1)
 	n.schedule(c, e.Until)
 }
 
@@ -65,17 +65,32 @@ func (n *node) clearWait(c *call) {
 	if c.wait != nil {
 		delete(n.waits, c.wait.Request)
 		delete(n.timed, c)
-		n.countWait(c.wait.Kind, -1)
+		n.countWait(c.wait, -1)
 		c.wait = nil
 	}
 }
 
-// countWait keeps n.needs up to date, as a wait of a kind starts (+1) or ends (-1).
-func (n *node) countWait(kind agent.WaitKind, change int64) {
-	if kind != agent.WaitTimer {
-		n.needs.Requests += change
+// countWait keeps n.needs up to date, as a wait starts (+1) or ends (-1).
+func (n *node) countWait(w *wait, change int64) {
+	if w.Kind == agent.WaitTimer {
+		return
 	}
-	if kind == agent.WaitInDoubt {
+	n.needs.Requests += change
+	if w.Kind == agent.WaitInDoubt {
 		n.needs.InDoubt += change
 	}
+	if change > 0 {
+		n.asking = append(n.asking, w)
+	}
+	for len(n.asking) > 0 && n.waits[n.asking[0].Request] == nil {
+		n.asking = n.asking[1:]
+	}
+}
+
+// askingSince returns when the oldest of n's requests to a person began to wait, or zero.
+func (n *node) askingSince() time.Time {
+	if len(n.asking) == 0 {
+		return time.Time{}
+	}
+	return n.asking[0].since
 }

@@ -25,7 +25,7 @@ func (r *Run) advanceCall(c *call) {
 		// Only a process that has the tool can tell what should follow an attempt that was lost.
 	case c.isTask:
 		// A task that is neither in flight nor waiting was lost with its process.
-		r.taskStopped(c, outcome.Unanswered("the process that ran it stopped"))
+		r.taskStopped(c, c.whyLost())
 	case c.attempts.open:
 		// So was an attempt that has a marker and is not in flight.
 		r.attemptLost(c)

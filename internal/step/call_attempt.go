@@ -6,6 +6,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
 )
 
@@ -33,7 +34,18 @@ type attempts struct {
 	reruns int
 }
 
-var errProcessStopped = outcome.Unanswered("the process that ran it stopped before it had a result")
+var (
+	errProcessStopped  = outcome.Unanswered(journal.ProcessStopped + " before it had a result")
+	errProcessShutDown = outcome.Unanswered(journal.ProcessShutDown + ", before it had a result")
+)
+
+// whyLost returns the error of an attempt at c that ended with its process, whether that is this one or the last.
+func (c *call) whyLost() error {
+	if c.cutByShutdown {
+		return errProcessShutDown
+	}
+	return errProcessStopped
+}
 
 // isWanted reports whether another attempt at c is of any use. It is not if the code of c's snippet has just ended.
 func (c *call) isWanted() bool {
@@ -107,16 +119,20 @@ func (r *Run) attemptLost(c *call) {
 	}
 	runsAgain := c.guarantee() == agent.GuaranteeReadOnly || rule.After(outcome.NoAnswer) == outcome.Retry
 	if !runsAgain {
-		r.putInDoubt(c, errProcessStopped)
+		r.putInDoubt(c, c.whyLost())
 		return
 	}
+	r.emitAttemptLost(c, handover)
+	c.markReady()
+}
+
+func (r *Run) emitAttemptLost(c *call, handover bool) {
 	r.emit(c.node, &event.AttemptFailed{
 		Call:     c.id,
-		Error:    errProcessStopped.Error(),
+		Error:    c.whyLost().Error(),
 		Outcome:  outcome.NoAnswer,
 		Handover: handover,
 	})
-	c.markReady()
 }
 
 // resend ends c's wait so that it runs again. Unlike a person's retry, it does not claim that c has had no effect.

@@ -8,14 +8,18 @@ type slots struct {
 	taken int
 	// queue holds the calls that wait for a slot, oldest first.
 	queue []*call
+	// next is the call that has just left the queue, while it is being advanced.
+	next *call
 }
 
-// take gives c a slot and reports true, or queues it for one and reports false.
+// take gives c a slot and reports true, or queues it for one and reports false. The calls of a turn
+// start in the order in which they ask. That is how a reader of the journal knows when one with no marker began.
 func (s *slots) take(c *call, limit int) bool {
 	if c.slot != nil {
 		return true
 	}
-	if s.taken >= limit {
+	wouldOvertake := len(s.queue) > 0 && c != s.next && !c.detached
+	if s.taken >= limit || wouldOvertake {
 		s.queue = append(s.queue, c)
 		return false
 	}
@@ -34,8 +38,9 @@ func (c *call) releaseSlot() {
 // startQueued advances the queued calls for as long as a slot is free.
 func (r *Run) startQueued(s *slots, limit int) {
 	for s.taken < limit && len(s.queue) > 0 {
-		c := s.queue[0]
+		s.next = s.queue[0]
 		s.queue = s.queue[1:]
-		r.advanceCall(c)
+		r.advanceCall(s.next)
 	}
+	s.next = nil
 }

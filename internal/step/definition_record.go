@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"slices"
 
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 )
@@ -21,7 +22,7 @@ func digestOf(content string) string {
 
 // makeRecord returns d as a journal records it.
 func (d *Definition) makeRecord() *event.Definition {
-	record := &event.Definition{Instructions: d.Instructions, Code: d.Code != nil}
+	record := &event.Definition{Instructions: d.Instructions, Code: d.Code != nil, MaxParallelCalls: d.MaxParallelCalls}
 	if len(d.models) > 0 {
 		record.Model = d.models[0].Name
 	}
@@ -32,6 +33,7 @@ func (d *Definition) makeRecord() *event.Definition {
 			Aliases:     t.Aliases,
 			Description: digestOf(t.Description + string(t.Returns)),
 			Schema:      t.schemaDigest,
+			ReadOnly:    t.Guarantee == agent.GuaranteeReadOnly,
 		})
 	}
 	return record

@@ -92,6 +92,9 @@ func (r *Run) Finish(result Result) {
 		n.clearModelInFlight()
 		if !result.Interrupted {
 			r.modelFinished(n, asked, result)
+		} else if r.draining {
+			stopped := errProcessShutDown.Error()
+			r.emit(n, &event.ModelFailed{Model: asked.Model.Name, Cause: event.Shutdown, Error: stopped})
 		}
 		return
 	}
@@ -117,9 +120,14 @@ func (r *Run) Finish(result Result) {
 // effectCutShort leaves c as a load would find it. If its tool proved that it did nothing, the marker is lifted too.
 func (r *Run) effectCutShort(c *call, result Result) {
 	_, wasTool := result.Effect.(*RunTool)
+	c.cutByShutdown = r.draining
+	didNothing := outcome.Of(result.Err).DidNothing()
 	switch {
-	case wasTool && c.attempts.open && outcome.Of(result.Err).DidNothing():
+	case wasTool && c.attempts.open && didNothing:
 		r.emit(c.node, &event.CallReset{Call: c.id})
+	case wasTool && !c.attempts.open && !didNothing && r.draining:
+		// A read-only call has no marker, so nothing else would say that it had begun.
+		r.emitAttemptLost(c, true)
 	case c.script != nil:
 		r.closeScript(c)
 	}

@@ -115,19 +115,21 @@ func (r *Run) putOff(n *node, e *event.ModelFailed, retryAfter time.Duration) {
 
 // failOnModel fails the turn because m failed. That failure gets an entry of its own only if it cost anything.
 func (r *Run) failOnModel(n *node, m *Model, e *event.ModelFailed, later laterRequests) {
-	if e.Usage.Total() > 0 {
-		r.emit(n, e)
-	}
+	failure := &event.TurnFailed{Error: e.Error}
 	offered := len(n.def.request.Tools)
 	switch {
 	case later == leaveTurnOut:
-		r.failTurnWith(n, turnRefused(m, e.Error))
+		failure = turnRefused(m, e.Error)
 	case offered > usualMostTools && e.Cause == event.Refused:
 		const withHint = "%s (the agent has %d tools, and many providers take at most %d: %s)"
-		r.failTurn(n, fmt.Sprintf(withHint, e.Error, offered, usualMostTools, fewerTools))
-	default:
-		r.failTurn(n, e.Error)
+		failure.Error = fmt.Sprintf(withHint, e.Error, offered, usualMostTools, fewerTools)
 	}
+	if e.Usage.Total() > 0 {
+		r.emit(n, e)
+	} else {
+		failure.ModelCall = event.ModelCallFailed
+	}
+	r.failTurnWith(n, failure)
 }
 
 // after returns the time at which a wait ends, with jitter, but not before the provider's retryAfter has passed.

@@ -81,6 +81,7 @@ func (r *Run) Plan() Plan {
 
 	plan := r.plan
 	r.plan = Plan{}
+	var askingSince time.Time
 	for _, n := range r.nodes {
 		change, changed := r.takeChange(n)
 		if changed || n == r.root {
@@ -90,6 +91,10 @@ func (r *Run) Plan() Plan {
 		plan.WakeAt = earliest(plan.WakeAt, r.wakeAt(n))
 		plan.Needs.Requests += n.needs.Requests
 		plan.Needs.InDoubt += n.needs.InDoubt
+		askingSince = earliest(askingSince, n.askingSince())
+	}
+	if !askingSince.IsZero() {
+		plan.Needs.Since = askingSince.UnixMilli()
 	}
 	plan.Needs.Process = r.needsOfProcess()
 	plan.Resting = r.root.activity < activityStranded

@@ -61,7 +61,9 @@ func (r *Run) observe(n *node, entry event.Data) {
 		r.charge(e.Usage)
 		plan.Tally.Models++
 	case *event.ModelFailed:
-		r.charge(e.Usage)
+		if e.Cause != event.Shutdown {
+			r.charge(e.Usage)
+		}
 	case *event.Resumed:
 		plan.Progress = true
 	case *event.CallEnded:

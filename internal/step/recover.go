@@ -16,12 +16,26 @@ func (r *Run) Recover(attempt int, process string) {
 	if r.root.failed {
 		return
 	}
+	entries := make(map[*node]*event.Recovered, len(r.nodes))
 	for _, n := range r.nodes {
-		steps := n.interrupted()
-		// The root records a crash even if only its sub-agents had steps in flight.
+		e := &event.Recovered{Attempt: attempt, Process: process, Interrupted: r.interrupted(n)}
+		entries[n] = e
+		if !r.afterCrash || len(e.Interrupted) == 0 {
+			continue
+		}
+		// A parent comes before its children in r.nodes, so each ancestor has its entry already.
+		for above := n.parentNode(); above != nil; above = above.parentNode() {
+			if theirs := entries[above]; len(theirs.SubAgents) < mostInterrupted {
+				theirs.SubAgents = append(theirs.SubAgents, n.id)
+			}
+		}
+	}
+	for _, n := range r.nodes {
+		e := entries[n]
+		// The root records a crash even if its turn only waited.
 		isCrashedRoot := n == r.root && r.afterCrash && n.turn != nil
-		if len(steps) > 0 || isCrashedRoot {
-			r.emit(n, &event.Recovered{Attempt: attempt, Process: process, Interrupted: steps})
+		if len(e.Interrupted) > 0 || len(e.SubAgents) > 0 || isCrashedRoot {
+			r.emit(n, e)
 		}
 	}
 }
@@ -32,18 +46,22 @@ func (r *Run) OnlyWaits() bool {
 	return !slices.ContainsFunc(r.nodes, func(n *node) bool {
 		wakeAt := r.wakeAt(n)
 		isDue := !wakeAt.IsZero() && !wakeAt.After(r.now)
-		return isDue || len(n.interrupted()) > 0
+		return isDue || len(r.interrupted(n)) > 0
 	})
 }
 
-// mostInterrupted bounds the steps that a recovered entry lists.
+// mostInterrupted bounds the steps, and the sub-agents, that a recovered entry lists.
 const mostInterrupted = 100
 
 // interrupted lists the steps that wait for nothing. The last owner would have had those in flight.
-func (n *node) interrupted() []string {
+func (r *Run) interrupted(n *node) []string {
 	var steps []string
-	if t := n.turn; t != nil && t.unanswered == 0 && t.retryAt.IsZero() {
-		steps = append(steps, "model")
+	if t := n.turn; t != nil && t.unanswered == 0 {
+		// A run that was let go until a retry has not begun it, but one whose owner died may have.
+		mayBeRetrying := r.afterCrash && !t.retryAt.After(r.now)
+		if t.retryAt.IsZero() || mayBeRetrying {
+			steps = append(steps, "model")
+		}
 	}
 	subAgentsFull := n.def != nil && n.subAgentSlots.taken >= n.def.MaxSubAgents
 	snippetWaits := false

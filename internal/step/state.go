@@ -53,6 +53,8 @@ type node struct {
 	waits map[string]*call
 	// needs counts the waits that a person can settle.
 	needs store.Needs
+	// asking lists those waits, oldest first. It may hold some that have ended, but never at its start.
+	asking []*wait
 	// detached lists the calls that their turn or snippet no longer waits for.
 	detached []*call
 	// keptKeys holds, by signature, the keys that repeats of earlier calls are to have.
@@ -133,6 +135,8 @@ type turn struct {
 	unanswered int
 	// final is the turn's result, once a snippet has given it one.
 	final json.RawMessage
+	// outcome is set once the turn has ended. Only the calls that outlive it then hold it.
+	outcome event.Outcome
 
 	// modelInFlight is live state. It reports that a model call is in flight.
 	modelInFlight bool
@@ -200,6 +204,8 @@ type call struct {
 	inFlight bool
 	// slot is the limit of which the call holds a slot, or nil.
 	slot *slots
+	// cutByShutdown reports that this process began an attempt, and stopped it in order to shut down.
+	cutByShutdown bool
 	// posted reports that the task's report is in the inbox.
 	posted bool
 	// stranded reports that the call is left to another process.

@@ -70,7 +70,7 @@ func (r *Run) failTurnWith(n *node, e *event.TurnFailed) {
 	e.Error = errorText(e.Error)
 	r.warn(n, WarnTurnFailed, e.Error)
 	if n != r.root {
-		r.endTurn(n, event.TurnEnded{Outcome: event.Failed, Reason: e.Error})
+		r.endTurn(n, event.TurnEnded{Outcome: event.Failed, Reason: e.Error, ModelCall: e.ModelCall})
 		return
 	}
 	r.emit(n, e)
@@ -90,6 +90,9 @@ func (r *Run) stopModelCall(n *node) {
 
 // interrupt ends a turn from outside, with all that it has under way.
 func (r *Run) interrupt(n *node, e event.TurnEnded) {
+	if n.turn != nil && n.turn.modelInFlight {
+		e.ModelCall = event.ModelCallStopped
+	}
 	r.stopModelCall(n)
 	// Youngest first, so that a snippet's calls end before it does.
 	for _, c := range slices.Backward(inOrder(n.calls)) {

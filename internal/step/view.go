@@ -17,12 +17,15 @@ func (c *call) pending() agent.Pending {
 		ID:        c.wait.Request,
 		Kind:      c.wait.Kind,
 		AgentID:   c.node.id,
+		Agent:     c.node.name,
 		Tool:      c.tool,
 		Arguments: displayJSON(c.arguments),
 		Key:       c.idempotencyKey(),
 		Reason:    c.wait.Reason,
 		Since:     c.wait.since,
 		Until:     c.wait.due,
+
+		TurnOutcome: string(c.turn.outcome),
 	}
 }
 

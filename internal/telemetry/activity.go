@@ -22,6 +22,9 @@ type Bucket struct {
 
 // activity is a ring of the latest buckets.
 type activity struct {
+	// since is when counting began.
+	since time.Time
+
 	mu      sync.Mutex
 	buckets [bucketCount]Bucket
 }
@@ -46,14 +49,17 @@ func (a *activity) add(now time.Time, tally step.Tally) {
 	b.Tokens += tally.Usage.Total()
 }
 
-// Activity returns the last quarter of an hour, oldest first.
-func (t *Telemetry) Activity() []Bucket {
+// Activity returns the last quarter of an hour, oldest first. It leaves out the
+// time before this process began, since zeros would say that nothing ran then.
+func (t *Telemetry) Activity() (list []Bucket) {
 	t.recent.mu.Lock()
 	defer t.recent.mu.Unlock()
 	oldest := time.Now().Add(-(bucketCount - 1) * bucketWidth)
-	list := make([]Bucket, bucketCount)
-	for i := range list {
-		list[i] = *t.recent.at(oldest.Add(time.Duration(i) * bucketWidth))
+	for i := range bucketCount {
+		bucket := *t.recent.at(oldest.Add(time.Duration(i) * bucketWidth))
+		if bucket.At.Add(bucketWidth).After(t.recent.since) {
+			list = append(list, bucket)
+		}
 	}
 	return list
 }

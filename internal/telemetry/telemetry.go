@@ -40,6 +40,7 @@ type Telemetry struct {
 // New makes the instruments. With content, spans also hold messages, arguments and results.
 func New(tracers trace.TracerProvider, meters metric.MeterProvider, content bool) (*Telemetry, error) {
 	t := &Telemetry{tracer: tracers.Tracer(scope), meter: meters.Meter(scope), content: content}
+	t.recent.since = time.Now()
 	var errs []error
 	counter := func(name, description string) metric.Int64Counter {
 		c, err := t.meter.Int64Counter(name, metric.WithDescription(description))

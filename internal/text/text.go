@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -136,4 +137,13 @@ func Plain(value json.RawMessage) string {
 		}
 	}
 	return string(value)
+}
+
+// blankBraille is a symbol by its category, but is drawn as a space.
+const blankBraille = '\u2800'
+
+// IsInk reports whether r leaves a mark that a person can see. Spaces, controls and marks of formatting do not.
+func IsInk(r rune) bool {
+	ignorable := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+	return unicode.IsPrint(r) && !ignorable && r != ' ' && r != blankBraille
 }

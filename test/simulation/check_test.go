@@ -7,11 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/account"
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/story"
 )
 
 // stored is what the store holds at the end of a run.
@@ -19,6 +22,8 @@ type stored struct {
 	heads      []store.Head
 	journals   map[uuid.UUID][]entry
 	deliveries []store.Delivery
+	// stories has the runtime's own account of each agent.
+	stories []story.Story
 }
 
 // entry is a journal entry, read by the documented format with no code of the runtime.
@@ -59,6 +64,7 @@ func snapshot(w *world) stored {
 		for _, body := range bodies {
 			s.journals[h.UID] = append(s.journals[h.UID], parse(body))
 		}
+		s.stories = append(s.stories, account.Of(bodies, account.Standing{Now: time.Now()}))
 	}
 	return s
 }
@@ -83,7 +89,7 @@ func (s stored) unfinished() (list []string) {
 	return list
 }
 
-// violation is a broken promise, by its number in docs/crash-recovery.md.
+// violation is a broken promise, by its number in docs/crash-recovery.md, or else a falseStory.
 type violation struct {
 	promise int
 	what    string
@@ -122,6 +128,7 @@ func check(s *scenario, r *record, final stored) []violation {
 	c.nothingIsStuck()
 	c.theHostStaysUp()
 	c.costFollowsTheWork()
+	c.storiesAreTrue()
 	return c.violations
 }
 

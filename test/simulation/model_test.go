@@ -29,6 +29,7 @@ const (
 func (p *process) model(writesCode bool) agent.Model {
 	w := p.world
 	return agenttest.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
+		p.countModelCall()
 		if strings.HasPrefix(req.Instructions, "Summarise") {
 			return agent.Response{Text: "Nothing worth telling has happened."}, nil
 		}

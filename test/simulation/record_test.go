@@ -20,6 +20,7 @@ type effect struct {
 	root string
 	// process started it, at tick.
 	process, tick int
+	at            time.Time
 }
 
 // claim and write are what the store accepted, from which process, and when.
@@ -59,6 +60,8 @@ type record struct {
 	accepted       map[string]legion.Receipt
 	decisions      []decision
 	cancels        []cancellation
+	// modelCalls counts every call of a model by a process that was alive, summaries included.
+	modelCalls int
 	// attempts counts, by label, how often a tool was asked.
 	attempts map[string]int
 	// approved says when a person first set out to approve a call of each label.
@@ -71,7 +74,11 @@ type record struct {
 	expired map[string]bool
 	// froze is set once a process was frozen, which can last longer than a call may take.
 	froze bool
-	log   []byte
+	// hadFault is set once any fault was injected.
+	hadFault bool
+	// lostProcess is set once a process crashed or froze, and so could not journal what it had under way.
+	lostProcess bool
+	log         []byte
 }
 
 func newRecord() *record {

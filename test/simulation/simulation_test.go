@@ -171,6 +171,16 @@ func (s weakened) Commit(ctx context.Context, writes []store.Write) ([]store.Com
 	return s.Store.Commit(ctx, writes)
 }
 
+// replaceEntryType has a write store another type of entry in place of one. Give one that changes nothing.
+func replaceEntryType(w *store.Write, from, to string) {
+	for i, change := range w.Changes {
+		w.Changes[i].Entries = slices.Clone(change.Entries)
+		for j, body := range change.Entries {
+			w.Changes[i].Entries[j] = bytes.Replace(body, []byte(from+" "), []byte(to+" "), 1)
+		}
+	}
+}
+
 func TestTheCheckerFailsWhenASafeguardIsTakenOut(t *testing.T) {
 	for name, c := range map[string]struct {
 		fault   faultKind
@@ -187,12 +197,10 @@ func TestTheCheckerFailsWhenASafeguardIsTakenOut(t *testing.T) {
 			}
 		}},
 		"started marker": {crash, 3, "took effect 2 times", func(w *store.Write, _ store.Head) {
-			for i, change := range w.Changes {
-				w.Changes[i].Entries = slices.Clone(change.Entries)
-				for j, body := range change.Entries {
-					w.Changes[i].Entries[j] = bytes.Replace(body, []byte("call_started "), []byte("recovered "), 1)
-				}
-			}
+			replaceEntryType(w, "call_started", "recovered")
+		}},
+		"record of a crash": {crash, falseStory, "the model was called", func(w *store.Write, _ store.Head) {
+			replaceEntryType(w, "recovered", "key_taken")
 		}},
 		"inbox counter": {post, 1, "started []", func(w *store.Write, root store.Head) { w.Seen = root.Counts }},
 	} {

@@ -183,10 +183,19 @@ func (p *process) begin(e effect) bool {
 		r.with(func(tick int) {
 			e.process = p.number
 			e.tick = tick
+			e.at = time.Now()
 			r.began = append(r.began, e)
 		})
 	}
 	return !p.dead
+}
+
+func (p *process) countModelCall() {
+	p.world.mu.Lock()
+	defer p.world.mu.Unlock()
+	if r := p.world.record; !p.dead {
+		r.with(func(int) { r.modelCalls++ })
+	}
 }
 
 // point is a place where a fault can happen. It reports whether what was being done goes on.
@@ -196,8 +205,14 @@ func (p *process) point(name string) bool {
 	}
 	w := p.world
 	kind, number, replace := p.reach(name)
+	if kind != "" {
+		w.record.with(func(int) { w.record.hadFault = true })
+	}
 	if kind == crash || kind == deploy || kind == freeze {
-		w.record.with(func(int) { w.record.stopped[p.number] = true })
+		w.record.with(func(int) {
+			w.record.stopped[p.number] = true
+			w.record.lostProcess = w.record.lostProcess || kind != deploy
+		})
 	}
 	switch {
 	case replace:

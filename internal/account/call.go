@@ -1,0 +1,169 @@
+package account
+
+import (
+	"encoding/json"
+
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/story"
+)
+
+// codeTool is the tool whose calls are snippets.
+const codeTool = "run_code"
+
+// withCall applies an entry to a call. It passes over one that is not known, as after an entry that was unreadable.
+func (r *reader) withCall(id string, apply func(*call)) {
+	if c := r.calls.byID[id]; c != nil {
+		c.item.Changed = r.seq
+		apply(c)
+	}
+}
+
+func (r *reader) addCall(id, tool, arguments string) *call {
+	step := &story.Step{Name: tool, Call: id, Arguments: arguments}
+	item := r.add(story.Item{Kind: story.Call, Step: step})
+	var snippet struct{ Code string }
+	if tool == codeTool && json.Unmarshal([]byte(arguments), &snippet) == nil {
+		item.Kind = story.Code
+		step.Arguments = snippet.Code
+	}
+	c := &call{item: item, step: step, line: r.calls.lineOf(item)}
+	r.calls.byID[id] = c
+	c.makeReady()
+	return c
+}
+
+func (r *reader) callMade(e *event.CallMade) {
+	c := r.addCall(e.Call, e.Tool, string(e.Arguments))
+	if snippet := r.calls.byID[e.Snippet]; snippet != nil {
+		c.step.Snippet = snippet.item.N
+	}
+}
+
+func (r *reader) callStarted(c *call) {
+	// The marker is the truth, whatever was presumed.
+	c.leaveLine()
+	c.line = nil
+	r.endAttempt(c, story.Interrupted, "")
+	c.begin(r.at)
+	if !c.step.Background {
+		c.holdsSlot = true
+		r.calls.tools.marked++
+	}
+}
+
+func (r *reader) childStarted(c *call, e *event.ChildStarted) {
+	c.leaveLine()
+	c.line = nil
+	c.item.Kind = story.SubAgent
+	c.step.SubAgent = e.AgentID
+	// Only format version 1 can have left an attempt here, which was a wrong presumption.
+	c.step.Attempts = nil
+	c.begin(r.at)
+}
+
+func (r *reader) attemptFailed(c *call, e *event.AttemptFailed) {
+	c.confirmStart()
+	end := endOf(e.Outcome, e.Error)
+	if e.Handover && c.hasOpenAttempt() {
+		// No takeover has ended the attempt, so it is the process that ran it which says so.
+		end = story.Stopped
+		r.cutShort = append(r.cutShort, c.item.N)
+	}
+	r.endAttempt(c, end, e.Error)
+	c.step.State = story.Queued
+}
+
+func (r *reader) callReset(c *call) {
+	r.endAttempt(c, story.NoEffect, "")
+	if last := c.lastAttempt(); last != nil {
+		last.End = story.NoEffect
+	}
+	r.endWait(c)
+	c.makeReady()
+}
+
+func (r *reader) callEnded(c *call, e *event.CallEnded) {
+	end := story.Succeeded
+	if e.Error != "" {
+		end = endOf(e.Outcome, e.Error)
+	}
+	c.step.Result = e.Value
+	if e.Final != nil && e.Value == nil {
+		c.step.Result = e.Final
+	}
+	c.step.Error = e.Error
+	c.step.Usage = e.Usage
+	c.item.Images = e.Images
+	c.item.Files = e.Files
+
+	r.endLastAttempt(c, end)
+	r.endWait(c)
+	state := stateAfter(end)
+	switch c.decision {
+	case event.Deny:
+		state = story.Denied
+	case event.Fail:
+		state = story.NotRun
+	}
+	r.closeCall(c, state)
+}
+
+// endLastAttempt works out what a call's result says of its attempts.
+func (r *reader) endLastAttempt(c *call, end story.End) {
+	if end == story.NoEffect {
+		// A call with no marker that did nothing is not told apart from one that never began.
+		c.leaveLine()
+	}
+	wasQueued := c.queued
+	c.confirmStart()
+	last := c.lastAttempt()
+	switch {
+	case c.hasOpenAttempt():
+		r.endAttempt(c, end, "")
+	case c.decision != "" && !resumes(c.decision):
+		// The result is a person's or a reconciler's.
+	case last != nil && !wasQueued && (end == story.Succeeded || end == story.NoEffect && last.End != story.Erred):
+		// An attempt that was given up has answered after all.
+		if c.step.State == story.Waiting || end == story.Succeeded {
+			last.End = end
+		}
+	case c.step.State == story.Queued && (end == story.Succeeded || end == story.Erred):
+		// It began although that was not presumed, as when a deploy has made its tool read-only.
+		c.begin(r.at)
+		r.endAttempt(c, end, "")
+	}
+}
+
+func (r *reader) taskStarted(c *call) {
+	c.confirmStart()
+	c.step.Background = true
+	r.releaseSlot(c)
+	r.answered(c)
+}
+
+func (r *reader) taskLost(c *call, e *event.TaskLost) {
+	r.endAttempt(c, endOf(event.CallNoAnswer, e.Reason), e.Reason)
+	r.endWait(c)
+	c.step.Error = e.Reason
+	// The call stays known, since the next entries may put it in doubt.
+	c.step.State = story.Unanswered
+}
+
+func (r *reader) closeCall(c *call, state story.State) {
+	c.leaveLine()
+	r.releaseSlot(c)
+	c.step.State = state
+	delete(r.calls.byID, c.step.Call)
+	r.answered(c)
+}
+
+// answered notes that the model no longer waits for c. Once it waits for none, its next call is due.
+func (r *reader) answered(c *call) {
+	if !r.calls.awaited[c] {
+		return
+	}
+	delete(r.calls.awaited, c)
+	if len(r.calls.awaited) == 0 && !r.calls.halted {
+		r.model.dueAt = r.at
+	}
+}

@@ -1,0 +1,123 @@
+package account
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/story"
+)
+
+func (r *reader) recovered(e *event.Recovered) {
+	isCrash := e.Attempt > 0
+	// Format version 1 did not journal what a shutdown cut short, and recorded no definition.
+	mayHaveBegun := func(step string) bool {
+		return isCrash || (r.definition == nil && len(r.cutShort) == 0 && slices.Contains(e.Interrupted, step))
+	}
+	takeover := &story.Takeover{Process: e.Process, SubAgents: e.SubAgents}
+	if r.model.isDue(r.at) {
+		if mayHaveBegun("model") {
+			takeover.Interrupted = append(takeover.Interrupted, r.addModelCall("", story.Interrupted).N)
+		}
+		r.model.dueAt = r.at
+	}
+	for _, c := range r.calls.inOrder() {
+		if c.item.Kind == story.Call && !mayHaveBegun(c.step.Call) {
+			c.leaveLine()
+		}
+		if r.interrupt(c) {
+			takeover.Interrupted = append(takeover.Interrupted, c.item.N)
+		}
+	}
+	takeover.Interrupted = append(r.cutShort, takeover.Interrupted...)
+	r.cutShort = nil
+
+	item := story.Item{Kind: story.Handover, Level: story.Info, Title: "Handover", Takeover: takeover}
+	if isCrash {
+		item = story.Item{Kind: story.Crash, Level: story.Failure, Title: "Crash", Takeover: takeover}
+	}
+	r.add(item)
+}
+
+// interrupt leaves c as a process that takes over finds it, and reports whether it had an attempt under way.
+// A snippet is replayed, and a sub-agent goes on from its own journal, so neither is interrupted as a whole.
+func (r *reader) interrupt(c *call) (wasUnderWay bool) {
+	if c.item.Kind != story.Call || c.step.State == story.Waiting || c.step.State.IsOver() {
+		return false
+	}
+	c.confirmStart()
+	wasUnderWay = c.hasOpenAttempt()
+	if wasUnderWay {
+		c.item.Changed = r.seq
+		r.endAttempt(c, story.Interrupted, "")
+	}
+	c.makeReady()
+	return wasUnderWay
+}
+
+// describeTakeover gives a crash or a handover its text, once it is known what became of the steps that it interrupted.
+func (r *reader) describeTakeover(item *story.Item) {
+	takeover := item.Takeover
+	namesByFate := map[string][]string{}
+	for _, n := range takeover.Interrupted {
+		interrupted := r.items[n]
+		item.Changed = max(item.Changed, interrupted.Changed)
+		name := interrupted.Step.Name
+		if interrupted.Kind == story.Model {
+			name = "the model call"
+		}
+		fate := fateOf(interrupted.Step)
+		namesByFate[fate] = append(namesByFate[fate], name)
+	}
+	const shortID = 8
+	sentences := []string{fmt.Sprintf("Process %s took over.", takeover.Process[max(len(takeover.Process)-shortID, 0):])}
+	for _, fate := range []string{ranAgain, mayHaveRunAgain, inDoubt, notRepeated} {
+		if names := namesByFate[fate]; len(names) > 0 {
+			sentences = append(sentences, fate+": "+listNames(names)+".")
+		}
+	}
+	if len(takeover.Interrupted) == 0 {
+		sentences = append(sentences, "No step of this agent was under way.")
+	}
+	item.Text = strings.Join(sentences, " ")
+}
+
+// The fates of a step that was interrupted.
+const (
+	ranAgain        = "Ran again"
+	mayHaveRunAgain = "Started again, and so may have run twice"
+	inDoubt         = "In doubt"
+	notRepeated     = "Interrupted, and not repeated"
+)
+
+func fateOf(step *story.Step) string {
+	switch {
+	case step.Repeat == story.RanAgain:
+		return ranAgain
+	case step.Repeat == story.MayHaveRunAgain:
+		return mayHaveRunAgain
+	case step.State == story.Waiting:
+		return inDoubt
+	default:
+		return notRepeated
+	}
+}
+
+// listNames gives each name once, as in "lookup (3 calls), pay".
+func listNames(names []string) string {
+	times := map[string]int{}
+	var distinct []string
+	for _, name := range names {
+		if times[name] == 0 {
+			distinct = append(distinct, name)
+		}
+		times[name]++
+	}
+	for i, name := range distinct {
+		if times[name] > 1 {
+			distinct[i] = fmt.Sprintf("%s (%d calls)", name, times[name])
+		}
+	}
+	return strings.Join(distinct, ", ")
+}

@@ -1,0 +1,102 @@
+package account
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/text"
+	"github.com/legion-go/legion/story"
+)
+
+func (r *reader) turnStarted(e *event.TurnStarted) {
+	r.turn = e.Turn
+	r.cutShort = nil
+	kind := story.Message
+	if e.Task != "" {
+		kind = story.TaskReport
+	}
+	r.add(story.Item{Kind: kind, Text: e.Content, Images: e.Images, Files: e.Files})
+	r.model = modelCalls{dueAt: r.at}
+}
+
+func (r *reader) turnEnded(e *event.TurnEnded) {
+	r.lastModelCall(e.ModelCall, e.Reason)
+	r.model.dueAt = never
+	clear(r.calls.awaited)
+	r.calls.halted = false
+	switch e.Outcome {
+	case event.Replied:
+		r.result(e)
+	case event.Failed:
+		r.note(story.Failure, "The turn failed", e.Reason)
+	case event.Abandoned:
+		r.note(story.Warning, "A new message abandoned the failed turn", "")
+	default:
+		title := "The turn was " + string(e.Outcome)
+		if e.By != "" {
+			title += " by " + e.By
+		}
+		r.note(story.Warning, title, e.Reason)
+	}
+}
+
+// result shows a turn's result once: in the reply that gave it, or else as an item of its own.
+func (r *reader) result(e *event.TurnEnded) {
+	reply := r.model.lastReply
+	if reply == nil {
+		r.add(story.Item{Kind: story.Result, Text: text.Plain(e.Result)})
+		return
+	}
+	isText := len(e.Result) > 0 && e.Result[0] == '"'
+	if isText {
+		reply.Text = text.Plain(e.Result)
+	} else {
+		reply.Step.Result = e.Result
+	}
+	reply.Changed = r.seq
+}
+
+func (r *reader) turnFailed(e *event.TurnFailed) {
+	r.lastModelCall(e.ModelCall, e.Error)
+	r.model.dueAt = never
+	// A turn fails with calls under way only if its process, or its actor, kept dying.
+	for _, c := range r.calls.inOrder() {
+		if !c.step.Background {
+			r.interrupt(c)
+		}
+	}
+	r.calls.halted = true
+	title := "The turn failed"
+	if e.Refused {
+		title = "The turn was refused, and later requests leave it out"
+	}
+	r.note(story.Failure, title, e.Error)
+}
+
+func (r *reader) resumed() {
+	r.note(story.Info, "Resumed", "")
+	r.calls.halted = false
+	if len(r.calls.awaited) == 0 {
+		r.model.dueAt = r.at
+	}
+}
+
+func (r *reader) notice(e *event.Notice) {
+	// A reply that is being written without the news of an effect is given up, and asked for again.
+	tookEffect := slices.ContainsFunc(e.Settled, func(c event.CallRecord) bool { return c.Fate == event.FateDone })
+	if tookEffect && r.model.isDue(r.at) && r.model.dueAt.Before(r.at) {
+		r.addModelCall("", story.Interrupted)
+	}
+	r.note(story.Info, "The model is told", e.Text)
+}
+
+func (r *reader) forked(e *event.Forked) {
+	for _, c := range r.calls.inOrder() {
+		c.item.Changed = r.seq
+		c.step.Attempts = nil
+		c.step.Waits = nil
+		r.closeCall(c, story.NotInherited)
+	}
+	r.note(story.Info, fmt.Sprintf("Forked from %s after turn %d", e.From, e.Turn), "")
+}
