@@ -9,8 +9,8 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// OnlyTurn has [Runtime.Cancel] refuse with [ErrNotRecoverable] unless this is the turn that is open. Give it
-// the turn that the person was looking at, so that a cancel which comes late does not end the next.
+// OnlyTurn has a cancel, a resume, a recovery or a decision refuse with [ErrNotRecoverable] unless this is the root's
+// open turn. Give it the turn that the person was looking at, so that what comes late does not reach the next.
 func OnlyTurn(turn int64) DecisionOption { return func(d *decision) { d.turn = &turn } }
 
 // Cancel ends a root's open or failed turn, with its sub-agents and background
@@ -27,7 +27,7 @@ func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOpt
 	if err != nil {
 		return err
 	}
-	if err := checkTurnIsOpen(head, d.turn); err != nil {
+	if err := checkTurnIsOpen(head, d.turn, "cancelled"); err != nil {
 		return err
 	}
 	// A background task that waits to be retried shows only in the wake-up time.
@@ -47,8 +47,9 @@ func turnToCancel(head store.Head) int64 {
 	return openTurn(head)
 }
 
-// checkTurnIsOpen refuses a cancel that names another turn than the open one. turn is nil if it names none.
-func checkTurnIsOpen(head store.Head, turn *int64) error {
+// checkTurnIsOpen refuses an action that names another turn than the open one. turn is nil if it names none.
+// done is what the action would have done, as in "cancelled".
+func checkTurnIsOpen(head store.Head, turn *int64, done string) error {
 	switch open := turnToCancel(head); {
 	case turn == nil:
 		return nil
@@ -57,9 +58,9 @@ func checkTurnIsOpen(head store.Head, turn *int64) error {
 	case *turn == open:
 		return nil
 	case open > 0:
-		return refuse(ErrNotRecoverable, "turn %d of %s is not open, so nothing was cancelled: turn %d is",
-			*turn, head.ID, open)
+		return refuse(ErrNotRecoverable, "turn %d of %s is not open, so nothing was %s: turn %d is",
+			*turn, head.ID, done, open)
 	default:
-		return refuse(ErrNotRecoverable, "turn %d of %s is not open, so nothing was cancelled", *turn, head.ID)
+		return refuse(ErrNotRecoverable, "turn %d of %s is not open, so nothing was %s", *turn, head.ID, done)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -36,17 +36,23 @@ const (
 
 // Delivery is an item of the outbox.
 type Delivery struct {
-	ID        string         `json:"id"`
-	AgentID   string         `json:"agent_id"`
+	ID      string `json:"id"`
+	AgentID string `json:"agent_id"`
+	// Agent is the name of that root's definition.
+	Agent     string         `json:"agent,omitempty"`
 	Channel   string         `json:"channel"`
 	Status    DeliveryStatus `json:"status"`
 	Attempts  int            `json:"attempts"`
 	LastError string         `json:"last_error,omitempty"`
 	// Stalled says why an open delivery is not being sent, if no live process has its channel.
-	Stalled   string           `json:"stalled,omitempty"`
-	Message   delivery.Message `json:"message"`
-	CreatedAt time.Time        `json:"created_at"`
-	UpdatedAt time.Time        `json:"updated_at"`
+	Stalled string `json:"stalled,omitempty"`
+	// DueAt is when a pending delivery is next tried.
+	DueAt   time.Time        `json:"due_at,omitzero"`
+	Message delivery.Message `json:"message"`
+	// Unreadable, unless empty, says why what is stored of Message cannot be read.
+	Unreadable string    `json:"unreadable,omitempty"`
+	CreatedAt  time.Time `json:"created_at"`
+	UpdatedAt  time.Time `json:"updated_at"`
 }
 
 // DeliveryFilter selects the deliveries that meet every condition that is set.
@@ -56,8 +62,10 @@ type DeliveryFilter struct {
 	Status      DeliveryStatus
 	// Stalled selects those that have [Delivery.Stalled].
 	Stalled bool
-	Cursor  string
-	Limit   int
+	// Retrying selects those that are still to be sent, although an attempt has failed.
+	Retrying bool
+	Cursor   string
+	Limit    int
 }
 
 var deliveryStatuses = []DeliveryStatus{
@@ -75,10 +83,15 @@ func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Deliv
 	if more {
 		page.Next = strconv.FormatInt(stored[len(stored)-1].N, 10)
 	}
+	names, err := rt.agentNames(ctx, stored)
+	if err != nil {
+		return page, err
+	}
 	for _, s := range stored {
 		d := Delivery{
 			ID:        s.ID.String(),
 			AgentID:   s.AgentID,
+			Agent:     names[s.AgentID],
 			Channel:   s.Channel,
 			Status:    s.Status,
 			Attempts:  s.Attempts,
@@ -87,7 +100,10 @@ func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Deliv
 			UpdatedAt: s.UpdatedAt.UTC(),
 		}
 		if err := json.Unmarshal(s.Body, &d.Message); err != nil {
-			return page, fmt.Errorf("delivery %s: %w", s.ID, err)
+			d.Unreadable = err.Error()
+		}
+		if s.Status == DeliveryPending {
+			d.DueAt = s.DueAt.UTC()
 		}
 		if d.Stalled, err = stalls.whyNotSent(ctx, s); err != nil {
 			return page, err
@@ -95,6 +111,25 @@ func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Deliv
 		page.Items = append(page.Items, d)
 	}
 	return page, nil
+}
+
+// agentNames returns, by id, the names of the definitions of the roots that some deliveries come from.
+func (rt *Runtime) agentNames(ctx context.Context, deliveries []store.Delivery) (map[string]string, error) {
+	names := map[string]string{}
+	for _, d := range deliveries {
+		names[d.AgentID] = ""
+	}
+	if len(names) == 0 {
+		return names, nil
+	}
+	heads, err := rt.settings.Store.List(ctx, store.Filter{IDs: slices.Collect(maps.Keys(names))})
+	if err != nil {
+		return nil, actors.Unavailable(ctx, err)
+	}
+	for _, head := range heads {
+		names[head.ID] = head.Name
+	}
+	return names, nil
 }
 
 // deliveries returns a page as it is stored, and whether another follows.
@@ -126,6 +161,8 @@ func (rt *Runtime) deliveries(ctx context.Context, f DeliveryFilter) (page []sto
 func (f DeliveryFilter) forStore() (store.DeliveryFilter, error) {
 	size, err := pageSize(f.Limit)
 	filter := store.DeliveryFilter{AgentID: f.AgentID, Status: f.Status, Limit: size + 1}
+	filter.Open = f.Retrying
+	filter.Erred = f.Retrying
 	if err != nil {
 		return filter, err
 	}
@@ -151,11 +188,20 @@ func errNoDelivery(id string) error {
 	return refuse(ErrNotFound, "there is no delivery with id %.64q in this store", id)
 }
 
+// DeliveryOption adds to a retry or a discard.
+type DeliveryOption func(*deliveryMove)
+
+// OnlyAsOf has a retry or a discard refuse with [ErrSettled] if the delivery has changed since it had
+// this [Delivery.UpdatedAt]. Give it what the person saw, so that they do not undo what another has just done.
+func OnlyAsOf(updatedAt time.Time) DeliveryOption {
+	return func(m *deliveryMove) { m.asOf = updatedAt }
+}
+
 // RetryDelivery has a failed or discarded delivery sent again, with the same id,
 // and returns once that is stored. If its outcome was unknown, it may then arrive
 // twice. One that waits for its next retry is sent now. Any other delivery gets [ErrSettled].
-func (rt *Runtime) RetryDelivery(ctx context.Context, id string) error {
-	return rt.moveDelivery(ctx, id, deliveryMove{
+func (rt *Runtime) RetryDelivery(ctx context.Context, id string, options ...DeliveryOption) error {
+	return rt.moveDelivery(ctx, id, options, deliveryMove{
 		from: [2]DeliveryStatus{DeliveryFailed, DeliveryDiscarded},
 		to:   DeliveryPending,
 		verb: "retried",
@@ -164,8 +210,8 @@ func (rt *Runtime) RetryDelivery(ctx context.Context, id string) error {
 
 // DiscardDelivery gives up a failed or pending delivery, which stays listed as
 // discarded. Any other delivery gets [ErrSettled].
-func (rt *Runtime) DiscardDelivery(ctx context.Context, id string) error {
-	return rt.moveDelivery(ctx, id, deliveryMove{
+func (rt *Runtime) DiscardDelivery(ctx context.Context, id string, options ...DeliveryOption) error {
+	return rt.moveDelivery(ctx, id, options, deliveryMove{
 		from: [2]DeliveryStatus{DeliveryFailed, DeliveryPending},
 		to:   DeliveryDiscarded,
 		verb: "discarded",
@@ -178,9 +224,14 @@ type deliveryMove struct {
 	to   DeliveryStatus
 	// verb names the change in a refusal.
 	verb string
+	// asOf, unless zero, is when the delivery must last have changed.
+	asOf time.Time
 }
 
-func (rt *Runtime) moveDelivery(ctx context.Context, id string, move deliveryMove) error {
+func (rt *Runtime) moveDelivery(ctx context.Context, id string, options []DeliveryOption, move deliveryMove) error {
+	for _, apply := range options {
+		apply(&move)
+	}
 	found, _, err := rt.deliveries(ctx, DeliveryFilter{ID: id, Limit: 1})
 	if err != nil {
 		return err
@@ -189,6 +240,9 @@ func (rt *Runtime) moveDelivery(ctx context.Context, id string, move deliveryMov
 		return errNoDelivery(id)
 	}
 	d := found[0]
+	if !move.asOf.IsZero() && !move.asOf.Equal(d.UpdatedAt) {
+		return refuse(ErrSettled, "delivery %s has changed, and is now %s: it was not %s", id, d.Status, move.verb)
+	}
 	host, err := rt.host(ctx)
 	if err != nil {
 		return err

@@ -19,7 +19,8 @@ var (
 	ErrNotFound = store.ErrNotFound
 	// ErrUndefined means that this runtime has no agent of the name.
 	ErrUndefined = actors.ErrUndefined
-	// ErrIDTaken means that the id belongs to an agent of another name. For a fork, any agent is in the way.
+	// ErrIDTaken means that the id belongs to an agent of another name.
+	// For a fork, and for a message with [First], any agent is in the way.
 	ErrIDTaken = store.ErrExists
 	// ErrSubAgent means that the id is a sub-agent's, where only a root's will do.
 	ErrSubAgent = store.ErrNotRoot

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/legion-go/legion/actors"
@@ -107,14 +108,24 @@ func (rt *Runtime) readEvents(ctx context.Context, head store.Head, after int64,
 //
 // The sequence ends with an error: that of ctx, [ErrClosed], [ErrNotFound] if the agent
 // does not exist or is deleted, or [ErrRewound] if the store has lost the entry at the cursor.
-func (rt *Runtime) Events(ctx context.Context, id string, after int64) iter.Seq2[Event, error] {
+func (rt *Runtime) Events(ctx context.Context, id string, after int64, options ...EventsOption) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		f := follower{rt: rt, cursor: after, yield: func(e Event) bool { return yield(e, nil) }}
+		f := follower{rt: rt, cursor: after, wants: actors.NewText, yield: func(e Event) bool { return yield(e, nil) }}
+		for _, apply := range options {
+			apply(&f)
+		}
 		if err := f.follow(ctx, id); !errors.Is(err, errReaderStopped) {
 			yield(Event{}, err)
 		}
 	}
 }
+
+// EventsOption changes what [Runtime.Events] yields.
+type EventsOption func(*follower)
+
+// WholeReply has a reader that starts in the middle of a reply get the text so far, too.
+// Without it, the reader gets only the pieces that are written from then on.
+func WholeReply() EventsOption { return func(f *follower) { f.wants = actors.WholeText } }
 
 // errReaderStopped means that the reader has left its loop, so nothing more may be yielded.
 var errReaderStopped = errors.New("the reader has stopped")
@@ -128,6 +139,7 @@ type follower struct {
 	cursor int64
 	// checksum is that entry's. It is zero if the reader had the entry before this loop.
 	checksum uint32
+	wants    actors.Wants
 	// text is streamed text that is held back until the reader has the entry before it.
 	text  actors.Text
 	yield func(Event) bool
@@ -141,13 +153,13 @@ func (f *follower) follow(ctx context.Context, id string) (err error) {
 	if f.host, err = f.rt.host(ctx); err != nil {
 		return err
 	}
-	sub := f.host.Subscribe(id, true)
+	sub := f.host.Subscribe(id, f.wants)
 	defer sub.Close()
 	// mustRead is set at first and after a failed read, when the store may have entries that no notice will announce.
 	mustRead := true
 	for {
-		var changed bool
-		f.text, changed = sub.Take()
+		text, changed := sub.Take()
+		f.holdText(text)
 		textIsAhead := len(f.text.Bytes) > 0 && f.text.After > f.cursor
 		err := f.catchUp(ctx, mustRead || changed || textIsAhead)
 		mustRead = errors.Is(err, ErrUnavailable)
@@ -165,6 +177,17 @@ func (f *follower) follow(ctx context.Context, id string) (err error) {
 		case <-f.host.Closing():
 			return ErrClosed
 		}
+	}
+}
+
+// holdText adds to the text that is held back, or replaces it if that is of an earlier reply.
+func (f *follower) holdText(text actors.Text) {
+	switch {
+	case len(text.Bytes) == 0:
+	case len(f.text.Bytes) > 0 && text.After == f.text.After:
+		f.text.Bytes = slices.Concat(f.text.Bytes, text.Bytes)
+	default:
+		f.text = text
 	}
 }
 

@@ -118,6 +118,8 @@ func explainPost(p store.Post, posted store.Posted, err error) error {
 	case errors.Is(err, store.ErrOtherName):
 		return refuse(ErrIDTaken, "id %s belongs to agent %q, not %q: use that name or another id",
 			p.ID, posted.Head.Name, p.Name)
+	case errors.Is(err, store.ErrExists) && p.First:
+		return refuse(ErrIDTaken, "a conversation with id %s exists, so nothing was sent: choose another id", p.ID)
 	case errors.Is(err, store.ErrKeyReused):
 		return refuse(ErrKeyReused, "this idempotency key came with another message to %s: "+
 			"send the same message, or use a new key", p.ID)

@@ -8,12 +8,14 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// Inspection is the cluster as one process sees it. All but Processes is that
+// Inspection is the cluster as one process sees it. All but Processes and Deaths is that
 // process's own, since it started.
 type Inspection struct {
 	// Now is the store's clock, which judges leases.
 	Now       time.Time `json:"now"`
 	Processes []Process `json:"processes"`
+	// Deaths are the last 20 processes that were found dead, the latest first. One that shut down is not among them.
+	Deaths []Death `json:"deaths"`
 	// Tree is the live supervision tree.
 	Tree Actor `json:"tree"`
 	// Sweeps are the last sweeps that found something, and the very last, newest first.
@@ -21,6 +23,7 @@ type Inspection struct {
 	// Faults are those of [Runtime.Faults].
 	Faults []Fault `json:"faults"`
 	// Activity is the last quarter of an hour in steps of five seconds, oldest first.
+	// It is shorter if the process has not run for so long.
 	Activity []Activity `json:"activity"`
 }
 
@@ -36,6 +39,17 @@ type Process struct {
 	LeaseEnds time.Time `json:"lease_ends"`
 	// Runs counts the roots that it owns, up to 1,000.
 	Runs int `json:"runs"`
+}
+
+// Death is a process that another found dead. If it was only frozen, it may be among the processes again.
+type Death struct {
+	ID        string    `json:"id"`
+	Host      string    `json:"host"`
+	PID       int       `json:"pid"`
+	StartedAt time.Time `json:"started_at"`
+	// LastSeenAt is when it last renewed its lease.
+	LastSeenAt time.Time `json:"last_seen_at"`
+	FoundAt    time.Time `json:"found_at"`
 }
 
 // Actor is a part of the supervision tree, or a sub-agent of a run's actor.
@@ -55,6 +69,10 @@ type Sweep struct {
 	Store string    `json:"store"`
 	// Found counts the runs that it took up.
 	Found int `json:"found"`
+	// Underway counts those that are still being carried on, or wait for their turn.
+	Underway int `json:"underway,omitempty"`
+	// Left counts the interrupted runs that it did not take up, since this process lacks their agent or a tool.
+	Left int `json:"left,omitempty"`
 	// Outcomes counts those that are over by their outcome in the log, such as "finished" or "failed".
 	Outcomes map[string]int `json:"outcomes"`
 	// Error is why the store could not be read.
@@ -98,6 +116,9 @@ func (rt *Runtime) Inspect(ctx context.Context) (Inspection, error) {
 			Runs:      len(owned),
 		})
 	}
+	if in.Deaths, err = deathsIn(ctx, host.Store); err != nil {
+		return Inspection{}, err
+	}
 	for _, s := range rt.sweeper.History() {
 		in.Sweeps = append(in.Sweeps, Sweep(s))
 	}
@@ -105,6 +126,25 @@ func (rt *Runtime) Inspect(ctx context.Context) (Inspection, error) {
 		in.Activity = append(in.Activity, Activity(a))
 	}
 	return in, nil
+}
+
+func deathsIn(ctx context.Context, s store.Store) ([]Death, error) {
+	stored, err := s.Deaths(ctx)
+	if err != nil {
+		return nil, actors.Unavailable(ctx, err)
+	}
+	deaths := []Death{}
+	for _, d := range stored {
+		deaths = append(deaths, Death{
+			ID:         d.ID.String(),
+			Host:       d.Host,
+			PID:        d.PID,
+			StartedAt:  d.StartedAt.UTC(),
+			LastSeenAt: d.ExpiresAt.Add(-d.Lease).UTC(),
+			FoundAt:    d.ReapedAt.UTC(),
+		})
+	}
+	return deaths, nil
 }
 
 func actorOf(n actors.Node) Actor {

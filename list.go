@@ -3,7 +3,10 @@ package legion
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -21,7 +24,9 @@ type Summary struct {
 	Agent string `json:"agent"`
 	// ParentAgentID is nil for a root.
 	ParentAgentID *string `json:"parent_agent_id"`
-	Status        Status  `json:"status"`
+	// RootAgentID is set for a sub-agent.
+	RootAgentID string `json:"root_agent_id,omitempty"`
+	Status      Status `json:"status"`
 	// Turn is the number of the last turn that started.
 	Turn int64 `json:"turn"`
 	// OpenTurn is the turn that a cancel would end, or zero if there is none. See [OnlyTurn].
@@ -35,12 +40,14 @@ type Summary struct {
 	Requests int `json:"requests,omitempty"`
 	// InDoubt counts those of the Requests that are calls in doubt.
 	InDoubt int `json:"in_doubt,omitempty"`
+	// AskingSince is when the oldest of the Requests began to wait.
+	AskingSince time.Time `json:"asking_since,omitzero"`
 	// Unread counts the messages of a root whose turns have not started.
 	Unread int64 `json:"unread,omitempty"`
-	// Owner is the live process that is running a root. A running root with
-	// no owner and no WakeAt was interrupted. A killed owner is listed until
-	// another process has noticed.
+	// Owner is the live process that is running the agent. A killed owner is listed until another process has noticed.
 	Owner string `json:"owner,omitempty"`
+	// Unowned says why an agent that is [Running] has no Owner. A sub-agent has its root's.
+	Unowned Unowned `json:"unowned,omitempty"`
 	// Stalled says why no process takes up a root that has work to do, if that is for want of a definition.
 	// A runtime with [Config.OnDemand] takes up nothing by itself, and so does not count.
 	Stalled string `json:"stalled,omitempty"`
@@ -48,6 +55,33 @@ type Summary struct {
 	WakeAt    time.Time `json:"wake_at,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
+}
+
+// Unowned is why no process is running an agent that has work to do.
+type Unowned string
+
+const (
+	// UnownedInterrupted was left by a process that died or shut down. Recovery takes it up.
+	UnownedInterrupted Unowned = "interrupted"
+	// UnownedDeferred is put off until its [Summary.WakeAt].
+	UnownedDeferred Unowned = "deferred"
+	// UnownedQueued is due, and waits for a process that defines it and has room.
+	UnownedQueued Unowned = "queued"
+)
+
+// setOwner says who is running an agent of this root, or else why nobody is.
+func (s *Summary) setOwner(root store.Head) {
+	switch {
+	case root.Live:
+		s.Owner = root.Owner.String()
+	case s.Status != Running:
+	case root.WakeAt.IsZero():
+		s.Unowned = UnownedInterrupted
+	case root.WakeAt.After(root.UpdatedAt):
+		s.Unowned = UnownedDeferred
+	default:
+		s.Unowned = UnownedQueued
+	}
 }
 
 func summaryOf(h store.Head) Summary {
@@ -66,15 +100,17 @@ func summaryOf(h store.Head) Summary {
 	}
 	if h.Parent != "" {
 		s.ParentAgentID = &h.Parent
+		s.RootAgentID = h.Root
 	} else {
 		s.Unread = h.Messages - h.Turn
 		s.OpenTurn = turnToCancel(h)
+		s.setOwner(h)
 	}
 	if h.LastError != "" {
 		s.LastError = &h.LastError
 	}
-	if h.Live {
-		s.Owner = h.Owner.String()
+	if h.Needs.Since != 0 {
+		s.AskingSince = time.UnixMilli(h.Needs.Since).UTC()
 	}
 	return s
 }
@@ -93,7 +129,7 @@ type Filter struct {
 	Status Status
 	// Agent is the name of a definition.
 	Agent string
-	// Search is part of an id.
+	// Search is part of an id, in upper or lower case.
 	Search string
 	// Asking selects the roots that have [Summary.Requests], whatever their status.
 	Asking bool
@@ -105,13 +141,24 @@ type Filter struct {
 	// SubAgents selects roots and sub-agents alike.
 	SubAgents bool
 
+	Order Order
 	// Cursor is the Next of the page before.
 	Cursor string
 	// Limit is the size of a page. Default 100, at most 1,000.
 	Limit int
 }
 
-// Page is part of a list, newest first.
+// Order is the order of a list of agents.
+type Order string
+
+// The orders. The last two are by [Summary.AskingSince], and select only what [Filter.Asking] does.
+const (
+	NewestFirst         Order = ""
+	LongestWaitingFirst Order = "longest_waiting"
+	LatestWaitingFirst  Order = "latest_waiting"
+)
+
+// Page is part of a list, newest first unless its filter says otherwise.
 type Page[T any] struct {
 	Items []T `json:"items"`
 	// Next is the cursor of the next page, and empty on the last.
@@ -154,7 +201,7 @@ func (rt *Runtime) List(ctx context.Context, f Filter) (Page[Summary], error) {
 	}
 	if len(heads) == filter.Limit {
 		heads = heads[:len(heads)-1]
-		page.Next = heads[len(heads)-1].UID.String()
+		page.Next = cursorAfter(heads[len(heads)-1], filter)
 	}
 	stalls := rt.newStallFinder()
 	for _, h := range heads {
@@ -181,11 +228,12 @@ func (f Filter) forStore() (store.Filter, error) {
 	filter := store.Filter{
 		Status:  f.Status,
 		Search:  f.Search,
-		Asking:  f.Asking,
+		Asking:  f.Asking || f.Order != NewestFirst,
 		Root:    f.Root,
 		Roots:   f.Root == "" && !f.SubAgents,
 		Stalled: f.Stalled,
-		Newest:  true,
+		ByWait:  f.Order != NewestFirst,
+		Newest:  f.Order != LongestWaitingFirst,
 		Limit:   size + 1,
 	}
 	statuses := []Status{Idle, Running, Waiting, Failed}
@@ -195,10 +243,32 @@ func (f Filter) forStore() (store.Filter, error) {
 	if f.Agent != "" {
 		filter.Names = []string{f.Agent}
 	}
+	if f.Order != NewestFirst && f.Order != LongestWaitingFirst && f.Order != LatestWaitingFirst {
+		return filter, refuse(ErrInvalid, "order %.40q is not %s or %s", f.Order, LongestWaitingFirst, LatestWaitingFirst)
+	}
 	if f.Cursor != "" {
-		if filter.After, err = uuid.Parse(f.Cursor); err != nil {
-			return filter, errCursor(f.Cursor)
-		}
+		return withCursor(filter, f.Cursor)
+	}
+	return filter, nil
+}
+
+// cursorAfter returns the cursor of the page that follows an agent: its UID and, in a list by wait, its time.
+func cursorAfter(last store.Head, filter store.Filter) string {
+	if filter.ByWait {
+		return fmt.Sprintf("%s.%d", last.UID, last.Needs.Since)
+	}
+	return last.UID.String()
+}
+
+func withCursor(filter store.Filter, cursor string) (store.Filter, error) {
+	uid, since, hasSince := strings.Cut(cursor, ".")
+	var err error
+	filter.After, err = uuid.Parse(uid)
+	if err == nil && hasSince {
+		filter.AfterSince, err = strconv.ParseInt(since, 10, 64)
+	}
+	if err != nil || hasSince != filter.ByWait {
+		return filter, errCursor(cursor)
 	}
 	return filter, nil
 }

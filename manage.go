@@ -115,7 +115,7 @@ const signalsWait = 5 * time.Second
 // afterSignals returns a root's head once its owner has acted on the signals that are stored. A cancel
 // returns before that, and a deletion that follows it should not be refused for the turn that it is ending.
 func (rt *Runtime) afterSignals(ctx context.Context, host *actors.Host, head store.Head) (store.Head, error) {
-	changes := host.Subscribe(head.ID, false)
+	changes := host.Subscribe(head.ID, actors.NoText)
 	defer changes.Close()
 	timeUp := time.After(signalsWait)
 	for head.Signals > head.SignalsRead {

@@ -25,12 +25,16 @@ type message struct {
 	key    string
 	caller string
 	via    store.Poster
+	first  bool
 }
 
 // Key makes a message idempotent. Sent again to the same agent with the same
 // key, from any process, it starts no second turn and gets the first one's
 // reply. With other content it gets [ErrKeyReused]. A key lasts as long as its agent.
 func Key(key string) MessageOption { return func(m *message) { m.key = key } }
+
+// First has a message refused with [ErrIDTaken] unless it starts its conversation. A resend under its [Key] passes.
+func First() MessageOption { return func(m *message) { m.first = true } }
 
 // Metadata gives the turn values, such as the user that it acts for, which its
 // tools read with [agent.CallFrom]. They are stored, and never shown to the model.
@@ -162,6 +166,7 @@ func (h Handle) newPost(ctx context.Context, content string, options []MessageOp
 		Lane: store.Message,
 		// Every post has a key, so that the runtime itself can send it again when an answer is lost.
 		Key:       uid,
+		First:     m.first,
 		MaxUnread: set.Limits.UnreadMessages,
 		Quota:     set.RateLimit.quotaOf(m.caller),
 		Claim:     true,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
 )
@@ -16,10 +17,11 @@ import (
 // owns, in any of the runtime's stores, and returns the interrupted turn's
 // reply as [Handle.Call] would. A turn that was put off is retried at once.
 //
+// It takes the options [OnlyTurn] and [Detach].
 // It refuses with [ErrNotFound], [ErrNotRecoverable], [ErrAlreadyRunning] or [ErrUndefined].
-func (rt *Runtime) Recover(ctx context.Context, id string) (Reply, error) {
+func (rt *Runtime) Recover(ctx context.Context, id string, options ...DecisionOption) (Reply, error) {
 	claim := actors.Claim{When: store.IfRunning, Resume: true}
-	return rt.carryOn(ctx, id, claim, func(head store.Head) error {
+	return rt.carryOn(ctx, id, claim, options, func(head store.Head) error {
 		switch head.Status {
 		case Running:
 			return nil
@@ -36,10 +38,10 @@ func (rt *Runtime) Recover(ctx context.Context, id string) (Reply, error) {
 // Resume carries on any open turn, a failed one too, which gets fresh
 // allowances of iterations, retries and tokens. A call that waits to be retried runs
 // at once. So does one in doubt whose tool is now declared safe to repeat; for any other, its
-// reconciler is asked again. It returns and refuses as [Runtime.Recover] does.
-func (rt *Runtime) Resume(ctx context.Context, id string) (Reply, error) {
+// reconciler is asked again. Its options, results and refusals are those of [Runtime.Recover].
+func (rt *Runtime) Resume(ctx context.Context, id string, options ...DecisionOption) (Reply, error) {
 	claim := actors.Claim{When: store.Always, Resume: true, Cache: true}
-	return rt.carryOn(ctx, id, claim, func(head store.Head) error {
+	return rt.carryOn(ctx, id, claim, options, func(head store.Head) error {
 		if head.Status == Idle && head.Messages == head.Turn {
 			return refuse(ErrNotRecoverable, "%s has no open turn to resume", id)
 		}
@@ -49,8 +51,12 @@ func (rt *Runtime) Resume(ctx context.Context, id string) (Reply, error) {
 
 // carryOn claims a stored root that passes check, and waits for its turn.
 func (rt *Runtime) carryOn(
-	ctx context.Context, id string, claim actors.Claim, check func(store.Head) error,
+	ctx context.Context, id string, claim actors.Claim, options []DecisionOption, check func(store.Head) error,
 ) (Reply, error) {
+	d, err := rt.decisionOf(options, 0)
+	if err != nil {
+		return Reply{}, err
+	}
 	host, head, err := rt.locate(ctx, id)
 	if err != nil {
 		return Reply{}, err
@@ -61,13 +67,24 @@ func (rt *Runtime) carryOn(
 	if err := check(head); err != nil {
 		return Reply{}, err
 	}
+	if err := checkTurnIsOpen(head, d.turn, "carried on"); err != nil {
+		return Reply{}, err
+	}
 	if head.Live {
 		if head, err = rt.afterReaping(ctx, host, id); err != nil {
 			return Reply{}, err
 		}
 	}
 	claim.Head = head
-	reply, err := host.ClaimAndWait(ctx, claim)
+	if d.turn != nil {
+		claim.LastTurn = *d.turn
+	}
+	var reply step.Reply
+	if d.detach {
+		err = host.ClaimOnly(ctx, claim)
+	} else {
+		reply, err = host.ClaimAndWait(ctx, claim)
+	}
 	switch {
 	case errors.Is(err, store.ErrOwned):
 		return Reply{}, errOwned(id)
@@ -75,6 +92,10 @@ func (rt *Runtime) carryOn(
 		return Reply{}, refuse(ErrNotRecoverable, "%s is no longer running", id)
 	case errors.Is(err, actors.ErrUndefined):
 		return Reply{}, rt.errUndefined(head.Name)
+	case d.detach && err == nil:
+		return Reply{AgentID: id, Turn: openTurn(head), Status: Running}, nil
+	case d.detach && errors.Is(err, actors.ErrFull):
+		return Reply{}, refuse(ErrNotRecoverable, "this process has no room for %s now: %w", id, err)
 	case errors.Is(err, actors.ErrElsewhere), errors.Is(err, actors.ErrFull) && claim.When == store.IfRunning:
 		reply, err = host.Await(ctx, head, openTurn(head))
 	}

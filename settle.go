@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -18,13 +19,13 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// DecisionOption adds to a decision on a request, or to a cancel.
+// DecisionOption adds to a decision on a request, a cancel, a resume or a recovery.
 type DecisionOption func(*decision)
 
 type decision struct {
 	by, reason string
 	detach     bool
-	// turn, if set, is the only turn that a cancel may end.
+	// turn, if set, is the only turn that may be acted on.
 	turn *int64
 }
 
@@ -37,6 +38,7 @@ func Because(reason string) DecisionOption {
 }
 
 // Detach only stores the decision. With [Config.OnDemand], the runtime then leaves the run to another process.
+// A resume or a recovery returns as soon as this process has taken the run up, with the status [Running].
 func Detach() DecisionOption { return func(d *decision) { d.detach = true } }
 
 // Approve lets the call behind an approval request run. The id is that of the
@@ -54,8 +56,11 @@ func (rt *Runtime) Deny(ctx context.Context, id, request string, options ...Deci
 	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: event.Deny}, options)
 }
 
-// Answer answers a question that an agent asked with ask_human.
+// Answer answers a question that an agent asked with ask_human. It refuses a blank answer with [ErrInvalid].
 func (rt *Runtime) Answer(ctx context.Context, id, request, answer string, options ...DecisionOption) error {
+	if !strings.ContainsFunc(answer, text.IsInk) {
+		return refuse(ErrInvalid, "the answer is blank: write one, or cancel the turn")
+	}
 	value := text.Marshal(text.Valid(answer))
 	return rt.settle(ctx, id, journal.Settlement{Request: request, Decision: event.Answer, Value: value}, options)
 }
@@ -120,6 +125,9 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 	if err := checkRequest(id, s, undecided(run.Pending(), loaded), now); err != nil {
 		return err
 	}
+	if err := checkTurnGoesOn(loaded, d.turn); err != nil {
+		return err
+	}
 	// All decisions on a request share one key, and each has a digest of its own. So the store
 	// takes the first, and refuses the others as a reuse of the key.
 	err = rt.signal(ctx, loaded.Head, journal.Signal{At: now, Settle: &s}, digest("request", s.Request), d)
@@ -127,6 +135,20 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 		return refuse(ErrSettled, "request %s of %s is already settled", s.Request, id)
 	}
 	return err
+}
+
+// checkTurnGoesOn refuses a decision that names a turn which is over, or will be once a stored cancel has been read.
+func checkTurnGoesOn(root store.Loaded, turn *int64) error {
+	if turn != nil && hasUnreadCancel(root) {
+		return refuse(ErrNotRecoverable, "turn %d of %s is being cancelled, so nothing was decided", *turn, root.Head.ID)
+	}
+	return checkTurnIsOpen(root.Head, turn, "decided")
+}
+
+func hasUnreadCancel(root store.Loaded) bool {
+	return slices.ContainsFunc(signalsOf(root), func(s journal.Signal) bool {
+		return s.Cancel != nil && s.Cancel.Turn >= root.Head.Turn
+	})
 }
 
 // mostRequestsNamed bounds the open requests that a refusal lists.
@@ -173,22 +195,24 @@ var settledBy = map[agent.WaitKind]string{
 
 // undecided leaves out the requests that are over once the signals in the inbox have been read:
 // those that have a decision there, and those that a cancel there withdraws.
+// A call in doubt outlasts that cancel, and is marked with it.
 func undecided(pending []agent.Pending, root store.Loaded) []agent.Pending {
 	decided := map[string]bool{}
-	cancelled := false
-	for _, item := range root.Signals {
-		var s journal.Signal
-		if err := json.Unmarshal(item.Body, &s); err != nil {
-			continue // The run fails on it, with the reason.
-		}
+	for _, s := range signalsOf(root) {
 		if s.Settle != nil {
 			decided[s.Settle.Request] = true
 		}
-		cancelled = cancelled || (s.Cancel != nil && s.Cancel.Turn >= root.Head.Turn)
 	}
-	return slices.DeleteFunc(pending, func(p agent.Pending) bool {
+	cancelled := hasUnreadCancel(root)
+	pending = slices.DeleteFunc(pending, func(p agent.Pending) bool {
 		return decided[p.ID] || (cancelled && p.Kind != agent.WaitInDoubt)
 	})
+	for i, p := range pending {
+		if cancelled && p.TurnOutcome == "" {
+			pending[i].TurnOutcome = string(event.Cancelled)
+		}
+	}
+	return pending
 }
 
 // decisionOf applies the options, and refuses a decision that is too large together with its value.

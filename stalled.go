@@ -2,6 +2,7 @@ package legion
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -16,9 +17,13 @@ type stallFinder struct {
 	store store.Store
 	// roster is nil until it has been read.
 	roster journal.Roster
+	// roots holds, by id, those that were read for their sub-agents.
+	roots map[string]store.Head
 }
 
-func (rt *Runtime) newStallFinder() *stallFinder { return &stallFinder{store: rt.settings.Store} }
+func (rt *Runtime) newStallFinder() *stallFinder {
+	return &stallFinder{store: rt.settings.Store, roots: map[string]store.Head{}}
+}
 
 func (f *stallFinder) readRoster(ctx context.Context) (roster journal.Roster, err error) {
 	if f.roster == nil {
@@ -27,9 +32,14 @@ func (f *stallFinder) readRoster(ctx context.Context) (roster journal.Roster, er
 	return f.roster, err
 }
 
-// summaryOf returns an agent's summary, with [Summary.Stalled] filled in.
+// summaryOf returns an agent's summary, with what its own head does not say.
 func (f *stallFinder) summaryOf(ctx context.Context, head store.Head) (Summary, error) {
 	summary := summaryOf(head)
+	if head.Parent != "" && head.Status == Running {
+		root, err := f.rootOf(ctx, head)
+		summary.setOwner(root)
+		return summary, err
+	}
 	hasUnreadSignal := head.Signals > head.SignalsRead
 	isDue := !head.WakeAt.IsZero() && (hasUnreadSignal || head.WakeAt.Before(time.Now()))
 	if head.Parent != "" || head.Live || (head.Status != Running && !isDue) {
@@ -53,6 +63,19 @@ func (f *stallFinder) summaryOf(ctx context.Context, head store.Head) (Summary, 
 		summary.Stalled = "no live process has " + needs[0].String()
 	}
 	return summary, nil
+}
+
+// rootOf returns an empty head if the root has just been deleted.
+func (f *stallFinder) rootOf(ctx context.Context, head store.Head) (store.Head, error) {
+	if root, isRead := f.roots[head.Root]; isRead {
+		return root, nil
+	}
+	root, err := actors.Find(ctx, f.store, head.Root)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return store.Head{}, err
+	}
+	f.roots[head.Root] = root
+	return root, nil
 }
 
 // whyNotSent returns what [Delivery.Stalled] holds.

@@ -54,7 +54,7 @@ func (h *Host) awaitOutcome(ctx context.Context, outcomes <-chan Outcome) (step.
 // Await waits until a turn of a root has ended or the run is at rest, in whichever process.
 // It takes the run up here if nobody else is running it, and it outlasts an outage of the store.
 func (h *Host) Await(ctx context.Context, root store.Head, turn int64) (step.Reply, error) {
-	subscription := h.Subscribe(root.ID, false)
+	subscription := h.Subscribe(root.ID, NoText)
 	defer subscription.Close()
 	for {
 		reply, err := h.awaitOnce(ctx, root, turn)

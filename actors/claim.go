@@ -19,11 +19,15 @@ type Claim struct {
 	When store.When
 	// Resume is set when a person asks. It lifts a failure or a wait to retry.
 	Resume bool
+	// LastTurn, unless zero, is the last turn that Resume applies to.
+	LastTurn int64
 	// Cache keeps the run in memory for a while once it is idle. Without it, its actor stops at once.
 	Cache bool
 
 	// OnActor is given the actor that takes the claim, and then each actor that replaces it, to watch.
 	OnActor func(*actor.PID)
+	// OnOwned is called when the store has granted the claim.
+	OnOwned func()
 	// OnProgress is called when the first result is committed.
 	OnProgress func()
 	// OnDone is called once: when the turns that were accepted before the claim
@@ -61,6 +65,17 @@ func (h *Host) ClaimAndWait(ctx context.Context, c Claim) (step.Reply, error) {
 	c.OnDone = func(o Outcome) { outcomes <- o }
 	h.Claim(c)
 	return h.awaitOutcome(ctx, outcomes)
+}
+
+// ClaimOnly makes a claim, and returns once it has been granted or refused.
+func (h *Host) ClaimOnly(ctx context.Context, c Claim) error {
+	// There is room for both, since OnDone follows OnOwned.
+	outcomes := make(chan Outcome, 2)
+	c.OnOwned = func() { outcomes <- Outcome{} }
+	c.OnDone = func(o Outcome) { outcomes <- o }
+	h.Claim(c)
+	_, err := h.awaitOutcome(ctx, outcomes)
+	return err
 }
 
 func (c *Claim) refuse(err error) {
@@ -131,8 +146,12 @@ func (a *runActor) claimAnswered(answer store.Claimed, err error) {
 	if c.OnDone != nil {
 		a.waiters.addTurn(c.waiterFor(answer.Head), answer.Head)
 	}
+	if c.OnOwned != nil {
+		c.OnOwned()
+	}
+	resume := c.Resume && (c.LastTurn == 0 || answer.Head.Turn <= c.LastTurn)
 	// Only a person claims a root in any status, and wants one more attempt at it.
-	a.own(answer.Head, claimOptions{resume: c.Resume, cache: c.Cache, extraAttempt: c.When == store.Always})
+	a.own(answer.Head, claimOptions{resume: resume, cache: c.Cache, extraAttempt: c.When == store.Always})
 }
 
 // waiterFor returns what waits for the claim's outcome, once it has won the root with this head.

@@ -3,6 +3,7 @@ package actors
 import (
 	"time"
 
+	"github.com/legion-go/legion/actors/internal/effect"
 	"github.com/legion-go/legion/actors/internal/notice"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
@@ -26,9 +27,19 @@ func TextRecord(piece string, at time.Time) journal.Record {
 	return journal.Record{Type: delta.Type(), At: at.UTC(), Data: text.Marshal(delta)}
 }
 
-// Subscribe follows an agent, and its model's text if asked, until the subscription is closed.
-func (h *Host) Subscribe(id string, takesText bool) *notice.Subscription {
-	return h.hub.Subscribe(id, takesText)
+// Wants says which of a model's text a subscriber takes.
+type Wants = notice.Wants
+
+// These are as in package notice.
+const (
+	NoText    = notice.NoText
+	NewText   = notice.NewText
+	WholeText = notice.WholeText
+)
+
+// Subscribe follows an agent until the subscription is closed.
+func (h *Host) Subscribe(id string, wants Wants) *notice.Subscription {
+	return h.hub.Subscribe(id, wants)
 }
 
 // Changed tells subscribers, here and in other processes, that an agent has changed.
@@ -48,10 +59,21 @@ func (h *Host) publishChange(agentID string, change store.Change) {
 	}
 }
 
-// publishText gives subscribers and OnEvent a piece of the reply that follows the entry numbered after.
-func (h *Host) publishText(agentID string, after int64, piece string) {
-	h.hub.Text(agentID, after, piece)
-	if h.config.OnEvent != nil {
-		h.config.OnEvent(Event{AgentID: agentID, Record: TextRecord(piece, h.Now())})
+// textWriter gives subscribers and OnEvent the pieces of one reply.
+type textWriter struct {
+	*notice.Writer
+	host    *Host
+	agentID string
+}
+
+// newTextWriter returns the writer of the reply that follows the entry numbered after.
+func (h *Host) newTextWriter(agentID string, after int64) effect.TextWriter {
+	return textWriter{Writer: h.hub.NewWriter(agentID, after), host: h, agentID: agentID}
+}
+
+func (w textWriter) Add(piece string) {
+	w.Writer.Add(piece)
+	if onEvent := w.host.config.OnEvent; onEvent != nil {
+		onEvent(Event{AgentID: w.agentID, Record: TextRecord(piece, w.host.Now())})
 	}
 }

@@ -162,7 +162,7 @@ func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
 		Limits:    config.Limits,
 		Alive:     h.alive,
 		Now:       h.Now,
-		OnText:    h.publishText,
+		NewText:   h.newTextWriter,
 		Post:      h.postFromEffect,
 	}
 	h.makeBatchers()

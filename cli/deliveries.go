@@ -24,6 +24,7 @@ func (p *program) deliveriesCommand() *cobra.Command {
 		"only those whose `STATUS` is pending, send_attempt_started, unknown_after_send, sent, failed or discarded")
 	cmd.Flags().StringVar(&filter.AgentID, "id", "", "only those of the agent with this `ID`")
 	cmd.Flags().BoolVar(&filter.Stalled, "stalled", false, "only the open ones whose channel no live process has")
+	cmd.Flags().BoolVar(&filter.Retrying, "retrying", false, "only the open ones of which an attempt has failed")
 	addLimit(cmd, &limit)
 	completeWith(cmd, "status", "pending", "send_attempt_started", "unknown_after_send", "sent", "failed", "discarded")
 	cmd.AddCommand(p.retryDeliveryCommand(), p.discardDeliveryCommand())

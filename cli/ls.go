@@ -40,7 +40,8 @@ func (p *program) lsCommand() *cobra.Command {
 		"only those whose `STATUS` is idle, running, waiting, failed, interrupted or deferred")
 	cmd.Flags().StringVar(&filter.Agent, "agent", "", "only those of the agent with this `NAME`")
 	cmd.Flags().StringVar(&filter.Search, "search", "", "only those whose id contains `TEXT`")
-	cmd.Flags().BoolVar(&filter.Asking, "asking", false, "only those with an open approval, question or call in doubt")
+	cmd.Flags().BoolVar(&filter.Asking, "asking", false,
+		"only those with an open approval, question or call in doubt, the longest waiting first")
 	cmd.Flags().BoolVar(&filter.Stalled, "stalled", false, "only those that have work to do, and no process doing it")
 	cmd.Flags().BoolVar(&filter.SubAgents, "sub-agents", false, "list sub-agents too")
 	cmd.Flags().StringVar(&filter.Root, "root", "", "list the sub-agents of the root with this `ID`")
@@ -49,6 +50,9 @@ func (p *program) lsCommand() *cobra.Command {
 	return p.withAction(cmd, func(c *command, _ []string) error {
 		if status != "" && !slices.Contains(statuses, status) {
 			return usagef("--status %.40q is not one of %q%s", status, statuses, suggest(status, statuses))
+		}
+		if filter.Asking {
+			filter.Order = legion.LongestWaitingFirst
 		}
 		return c.ls(filter, status, limit)
 	})
@@ -140,10 +144,10 @@ func (c *command) printAgents(agents []listed, more bool) {
 }
 
 func statusOf(a legion.Summary) string {
-	switch {
-	case interrupted(a):
+	switch a.Unowned {
+	case legion.UnownedInterrupted:
 		return statusInterrupted
-	case a.Status == legion.Running && a.Owner == "" && a.WakeAt.After(a.UpdatedAt):
+	case legion.UnownedDeferred:
 		return statusDeferred
 	}
 	return string(a.Status)

@@ -156,6 +156,5 @@ func (s openedStore) reapDead(ctx context.Context) bool {
 
 // interrupted reports that a root has work to do, and that nobody is doing it or is due to.
 func interrupted(s legion.Summary) bool {
-	runningRoot := s.Status == legion.Running && s.ParentAgentID == nil
-	return runningRoot && s.Owner == "" && s.WakeAt.IsZero()
+	return s.Unowned == legion.UnownedInterrupted && s.ParentAgentID == nil
 }

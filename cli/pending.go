@@ -9,6 +9,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/event"
 )
 
 // settleCommands returns the commands that settle a request of a run.
@@ -69,12 +70,22 @@ func printRequest(s *screen.Screen, id string, p agent.Pending) {
 		printCause(s, p.Reason)
 	}
 	if p.Kind == agent.WaitInDoubt {
+		if p.TurnOutcome != "" {
+			s.Line("  %s", s.Paint(screen.Yellow, turnIsOver(p.TurnOutcome)+", but --retry would still run the call."))
+		}
 		s.Line("  Look it up by its idempotency key, %s", p.Key)
 		s.Line("  Give --result if it took effect. Both --retry and --fail say that it did not.")
 	}
 	if !p.Until.IsZero() {
 		s.Line("  %s %s", untilLabel(p.Kind), localTime(p.Until))
 	}
+}
+
+func turnIsOver(outcome string) string {
+	if outcome == string(event.Cancelled) || outcome == string(event.Abandoned) {
+		return "Its turn was " + outcome
+	}
+	return "Its turn is over"
 }
 
 func requestTitle(p agent.Pending) string {
@@ -111,7 +122,7 @@ func untilLabel(kind agent.WaitKind) string {
 	case agent.WaitQuestion, agent.WaitInDoubt:
 		return "The reconciler is asked at"
 	}
-	return "A server carries the run on, or else this command, from"
+	return "The wait is over at"
 }
 
 // printCause prints the last line of a reason by itself. That line

@@ -45,29 +45,33 @@ func (p *program) resumeCommand() *cobra.Command {
 		SuggestFor:        []string{"continue", "retry"},
 		ValidArgsFunction: p.completeID(""),
 	}
+	turn := cmd.Flags().Int64("turn", 0, "resume only if the open turn has this `NUMBER`")
 	return p.withAction(cmd, func(c *command, args []string) error {
+		if cmd.Flags().Changed("turn") {
+			return c.carryOn(args[0], (*legion.Runtime).Resume, legion.OnlyTurn(*turn))
+		}
 		return c.carryOn(args[0], (*legion.Runtime).Resume)
 	})
 }
 
 // continuation is [legion.Runtime.Recover] or [legion.Runtime.Resume].
-type continuation func(rt *legion.Runtime, ctx context.Context, id string) (legion.Reply, error)
+type continuation func(*legion.Runtime, context.Context, string, ...legion.DecisionOption) (legion.Reply, error)
 
-func (c *command) carryOn(id string, verb continuation) error {
+func (c *command) carryOn(id string, verb continuation, options ...legion.DecisionOption) error {
 	f, err := c.find(id)
 	if err != nil {
 		return err
 	}
 	// The runtime that has no agents is asked first. It gives every other refusal
 	// before it misses the agent, so those need no API key.
-	if _, err := verb(f.Runtime, c.ctx, id); !errors.Is(err, legion.ErrUndefined) {
+	if _, err := verb(f.Runtime, c.ctx, id, options...); !errors.Is(err, legion.ErrUndefined) {
 		return c.explainRefusal(f, err)
 	}
 	d, err := c.driveStored(f)
 	if err != nil {
 		return err
 	}
-	return d.finish(verb(d.rt, d.waitCtx, id))
+	return d.finish(verb(d.rt, d.waitCtx, id, options...))
 }
 
 // explainRefusal adds to a refusal the commands that suit the state of the run.

@@ -18,6 +18,7 @@ import (
 type runFlags struct {
 	id, key             string
 	meta, images, files []string
+	first               bool
 }
 
 func (p *program) runCommand() *cobra.Command {
@@ -33,6 +34,7 @@ func (p *program) runCommand() *cobra.Command {
 		ValidArgsFunction: p.completeAgent(),
 	}
 	cmd.Flags().StringVar(&f.id, "id", "", "the `ID` of the conversation to start or continue (default: a new one)")
+	cmd.Flags().BoolVar(&f.first, "first", false, "refuse if the conversation of --id exists")
 	cmd.Flags().StringVar(&f.key, "key", "", "an idempotency `KEY`: the same command again starts no second turn")
 	cmd.Flags().StringArrayVar(&f.meta, "meta", nil,
 		"`NAME=VALUE` for the turn's tools, hidden from the model (repeatable)")
@@ -130,5 +132,8 @@ func (f runFlags) options(limit int) ([]legion.MessageOption, error) {
 	images, imageErr := attachAll("--image", f.images, limit, attachImage)
 	files, fileErr := attachAll("--file", f.files, limit, attachFile)
 	options := []legion.MessageOption{legion.Key(f.key), legion.Metadata(metadata)}
+	if f.first {
+		options = append(options, legion.First())
+	}
 	return slices.Concat(options, images, files), cmp.Or(imageErr, fileErr)
 }

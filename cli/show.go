@@ -15,7 +15,7 @@ import (
 )
 
 func (p *program) showCommand() *cobra.Command {
-	var full bool
+	var full, steps bool
 	cmd := &cobra.Command{
 		Use:               "show ID",
 		Short:             "Print an agent's state, its conversation and what it waits on",
@@ -24,10 +24,11 @@ func (p *program) showCommand() *cobra.Command {
 		ValidArgsFunction: p.completeID(""),
 	}
 	cmd.Flags().BoolVar(&full, "full", false, "print the instructions, and the arguments and results of calls, whole")
-	return p.withAction(cmd, func(c *command, args []string) error { return c.show(args[0], full) })
+	cmd.Flags().BoolVar(&steps, "steps", false, "list each step with its attempts, in place of the conversation")
+	return p.withAction(cmd, func(c *command, args []string) error { return c.show(args[0], full, steps) })
 }
 
-func (c *command) show(id string, full bool) error {
+func (c *command) show(id string, full, steps bool) error {
 	f, err := c.find(id)
 	if err != nil {
 		return err
@@ -39,8 +40,16 @@ func (c *command) show(id string, full bool) error {
 			}
 		}
 	}
-	if c.json {
+	if c.json && !steps {
 		printJSON(c, f.State)
+		return nil
+	}
+	told, err := f.Story(c.ctx, id)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		printJSON(c, told)
 		return nil
 	}
 	if len(f.Pending) > 0 {
@@ -52,8 +61,14 @@ func (c *command) show(id string, full bool) error {
 		f.Queued = root.Queued
 	}
 	c.printSummary(f.State)
-	c.printMessages(f.State, full)
+	if steps {
+		c.printSteps(told)
+	} else {
+		c.printMessages(f.State, full)
+	}
 	c.printRepairs(f.Repairs)
+	c.printInterruptions(told)
+	c.printStored(told)
 	c.printOpenWork(f.State)
 	return nil
 }

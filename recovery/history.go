@@ -15,6 +15,8 @@ type Record struct {
 	At       time.Time
 	Store    string
 	Found    int
+	Underway int
+	Left     int
 	Outcomes map[string]int
 	Error    string
 }
@@ -44,6 +46,13 @@ func (h *history) count(r *Record, outcome string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	r.Outcomes[outcome]++
+}
+
+// end notes that one of the runs which a sweep took up is no longer being carried on.
+func (h *history) end(r *Record) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r.Underway--
 }
 
 // History returns the sweeps that are remembered, newest first.

@@ -31,7 +31,9 @@ type listed struct {
 	source int
 	host   *actors.Host
 	heads  []store.Head
-	err    error
+	// forPeers counts the interrupted runs that are left to another process, and so are not in heads.
+	forPeers int
+	err      error
 }
 
 func (r *recoveryActor) isListing() bool {
@@ -50,7 +52,7 @@ func (r *recoveryActor) list(source int) {
 		result.err = panics.Try(func() (err error) {
 			result.host, err = r.sweeper.config.Sources[source].Host(r.sweeper.ctx)
 			if err == nil {
-				result.heads, err = findInterrupted(r.sweeper.ctx, result.host)
+				err = result.findInterrupted(r.sweeper.ctx)
 			}
 			return err
 		})
@@ -58,25 +60,27 @@ func (r *recoveryActor) list(source int) {
 	}()
 }
 
-// findInterrupted returns the roots that are marked running, have no live owner, and wait for no timer or peer.
-func findInterrupted(ctx context.Context, host *actors.Host) (heads []store.Head, err error) {
-	if _, err := host.Reap(ctx); err != nil {
-		return nil, err
+// findInterrupted lists the roots that are marked running, have no live owner, and wait for no timer or peer.
+func (l *listed) findInterrupted(ctx context.Context) error {
+	if _, err := l.host.Reap(ctx); err != nil {
+		return err
 	}
 	interrupted := store.Filter{Roots: true, Status: store.Running, Unowned: true, Awake: true}
-	for head, err := range actors.Heads(ctx, host.Store, interrupted) {
+	for head, err := range actors.Heads(ctx, l.host.Store, interrupted) {
 		isForPeer := false
 		if err == nil {
-			isForPeer, err = host.LeavesToPeer(ctx, head)
+			isForPeer, err = l.host.LeavesToPeer(ctx, head)
 		}
-		if err != nil {
-			return heads, err
-		}
-		if !isForPeer {
-			heads = append(heads, head)
+		switch {
+		case err != nil:
+			return err
+		case isForPeer:
+			l.forPeers++
+		default:
+			l.heads = append(l.heads, head)
 		}
 	}
-	return heads, nil
+	return nil
 }
 
 // takeListing queues the runs that a source has, and records the sweep.
@@ -129,9 +133,11 @@ func (r *recoveryActor) enqueue(m listed, record *Record) {
 		}
 		r.runs[head.UID] = run
 		record.Found++
+		record.Underway++
 		run.needsSlot = s.config.ConcurrentRequestLimit > 0 || head.Owner != uuid.Nil
 		r.addToQueue(run)
 	}
+	record.Left = m.forPeers + len(undefined)
 	if m.err == nil {
 		s.reportedUndefined[m.source] = undefined
 	}

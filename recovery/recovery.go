@@ -232,11 +232,16 @@ func (r *recoveryActor) end(run *interruptedRun, outcome actors.Outcome) {
 		return
 	}
 	r.crowded = 0
-	delete(r.runs, run.head.UID)
+	r.forget(run)
 	r.sweeper.report(run, outcome)
 	if errors.Is(outcome.Err, actors.ErrClosed) {
 		r.leaveQueue()
 	}
+}
+
+func (r *recoveryActor) forget(run *interruptedRun) {
+	delete(r.runs, run.head.UID)
+	r.sweeper.history.end(run.foundBy)
 }
 
 // pause stops claiming for a while, because the process is running as many turns as it may.
@@ -251,7 +256,7 @@ func (r *recoveryActor) pause() {
 // leaveQueue leaves the queued runs to the next process, because this one is shutting down.
 func (r *recoveryActor) leaveQueue() {
 	for _, run := range slices.Concat(r.handedOver, r.queue, r.suspects) {
-		delete(r.runs, run.head.UID)
+		r.forget(run)
 	}
 	r.handedOver = nil
 	r.queue = nil

@@ -46,7 +46,8 @@ func TestTokens(t *testing.T) {
 	p.get("/nothing").problem(401, "unauthenticated")
 	equal(t, p.store.posts.Load(), 0)
 	p.eachOperation(func(op string, got response) {
-		allowed := among(op, chatOperations)
+		// A story is refused too, but only once its agent has been found.
+		allowed := among(op, chatOperations) || op == "getStory"
 		if got.status == 401 || (got.status == 403) == allowed {
 			t.Errorf("%s with the chat token: %d", op, got.status)
 		}
@@ -111,6 +112,8 @@ func TestAuthorizeIsAskedOnEveryRoute(t *testing.T) {
 		"forkAgent":       "{manage  1}",
 		"deleteAgent":     "{manage  1}",
 		"getOverview":     "{read  1}",
+		"getStory":        "{read  1}",
+		"getTotals":       "{list  }",
 		"listDefinitions": "{list  }",
 		"getCluster":      "{inspect  }",
 		"getMetrics":      "{inspect  }",

@@ -18,6 +18,7 @@ type chatRequest struct {
 	Metadata map[string]string `json:"metadata,omitempty"`
 	Images   []agent.Image     `json:"images,omitempty"`
 	Files    []agent.File      `json:"files,omitempty"`
+	First    bool              `json:"first,omitempty"`
 }
 
 func (chatRequest) fieldDescriptions() map[string]string {
@@ -29,6 +30,7 @@ func (chatRequest) fieldDescriptions() map[string]string {
 		"metadata": "Values for the turn's tools. The model never sees them, and the chat token cannot set them.",
 		"images":   "Each has a url, or base64 data with its media_type.",
 		"files":    "PDFs and text files, each as base64 data with its media_type.",
+		"first":    "The message must start its conversation. If agent_id is in use, the answer is 409.",
 	}
 }
 
@@ -121,13 +123,17 @@ func (x *exchange) messageOptions(in chatRequest) ([]legion.MessageOption, error
 		// An address would not do for a user: it may change between a request and its resend.
 		key = fmt.Sprintf("%q %s", identify(x.r), key)
 	}
-	return []legion.MessageOption{
+	options := []legion.MessageOption{
 		legion.Key(key),
 		legion.Caller(x.caller()),
 		legion.Metadata(in.Metadata),
 		legion.Images(in.Images...),
 		legion.Files(in.Files...),
-	}, nil
+	}
+	if in.First {
+		options = append(options, legion.First())
+	}
+	return options, nil
 }
 
 // getReply answers GET /chat/{id}/turns/{turn}.

@@ -28,8 +28,10 @@ func (x *exchange) authorizeChat(a Access) error {
 	case SetMetadata:
 		return kindForbidden.errorf("the chat token cannot set metadata, which tools trust: use the server's token")
 	}
-	return kindForbidden.errorf("the chat token can only send and read messages: use the server's token")
+	return errNeedsFullToken
 }
+
+var errNeedsFullToken = kindForbidden.errorf("the chat token can only send and read messages: use the server's token")
 
 // exposesConversation reports whether id is a root whose definition is exposed to the chat token.
 func (x *exchange) exposesConversation(id string) (bool, error) {
@@ -60,7 +62,7 @@ func (x *exchange) hideOtherNames(name string, err error) error {
 	case errors.Is(err, legion.ErrUndefined):
 		return errNotServed(name)
 	case errors.Is(err, legion.ErrIDTaken), errors.Is(err, legion.ErrSubAgent):
-		return kindIDTaken.errorf("this id belongs to another agent: choose another")
+		return kindIDTaken.errorf("this id is in use: choose another")
 	case errors.Is(err, legion.ErrKeyReused):
 		return kindKeyReused.errorf("this idempotency key came with another message: use a new key")
 	}

@@ -9,9 +9,10 @@ import (
 	"github.com/legion-go/legion/server/internal/dashboard"
 )
 
-// pageRoutes serve the dashboard's own files, which hold no data, and its sign-in. They are no part of the API.
+// pageRoutes serve the dashboard: its files, which hold no data, its sign-in, and its own views.
+// They are no part of the API.
 func (s *Server) pageRoutes() []route {
-	return []route{
+	return append(s.viewRoutes(), []route{
 		s.signInRoute(),
 		{method: "GET", path: "/{$}", action: public, serve: servePage},
 		{
@@ -21,7 +22,7 @@ func (s *Server) pageRoutes() []route {
 			params: []param{{in: inPath, name: "file"}},
 			serve:  serveFile,
 		},
-	}
+	}...)
 }
 
 func servePage(x *exchange) error {

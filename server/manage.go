@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/legion-go/legion"
 )
@@ -40,6 +41,7 @@ type decisionRequest struct {
 	Result   json.RawMessage `json:"result,omitempty"`
 	Retry    bool            `json:"retry,omitempty"`
 	Fail     bool            `json:"fail,omitempty"`
+	Turn     *int64          `json:"turn,omitempty"`
 	attribution
 }
 
@@ -50,6 +52,7 @@ func (d decisionRequest) fieldDescriptions() map[string]string {
 		"result":   "Settles a call in doubt: it took effect, with this result, which may be null.",
 		"retry":    "Settles a call in doubt: it did not take effect, and runs again.",
 		"fail":     "Settles a call in doubt: it did not take effect, and the model gets an error.",
+		"turn":     "The root's turn that the person saw. If that has ended or is being cancelled, the answer is 409.",
 	}
 	maps.Copy(descriptions, d.attribution.fieldDescriptions())
 	return descriptions
@@ -68,7 +71,7 @@ func (d decisionRequest) countDecisions() (n int) {
 func (s *Server) settleRequest(ctx context.Context, x *exchange, in decisionRequest) (none, error) {
 	id := x.id()
 	request := x.path.Get("request")
-	options := x.decisionOptions(in.attribution)
+	options := append(x.decisionOptions(in.attribution), onlyTurn(in.Turn)...)
 	switch {
 	case in.countDecisions() != 1:
 		return none{}, kindInvalid.errorf("a decision is exactly one of approved, answer, result, retry and fail")
@@ -90,19 +93,37 @@ type cancelRequest struct {
 }
 
 func (s *Server) cancelTurn(ctx context.Context, x *exchange, in cancelRequest) (none, error) {
-	options := x.decisionOptions(in.attribution)
-	if in.Turn != nil {
-		options = append(options, legion.OnlyTurn(*in.Turn))
-	}
+	options := append(x.decisionOptions(in.attribution), onlyTurn(in.Turn)...)
 	return none{}, s.rt.Cancel(ctx, x.id(), options...)
 }
 
-func (s *Server) recoverAgent(ctx context.Context, x *exchange, _ none) (reply, error) {
-	return x.turnReply(s.rt.Recover(ctx, x.id()))
+// onlyTurn returns the option for a turn that a request names, if it names one.
+func onlyTurn(turn *int64) []legion.DecisionOption {
+	if turn == nil {
+		return nil
+	}
+	return []legion.DecisionOption{legion.OnlyTurn(*turn)}
 }
 
-func (s *Server) resumeAgent(ctx context.Context, x *exchange, _ none) (reply, error) {
-	return x.turnReply(s.rt.Resume(ctx, x.id()))
+type continueRequest struct {
+	Turn *int64 `json:"turn,omitempty" jsonschema:"If this turn is not the open one, the answer is 409."`
+}
+
+func (x *exchange) continueOptions(in continueRequest) []legion.DecisionOption {
+	options := onlyTurn(in.Turn)
+	if prefer := preferencesOf(x.r); prefer.async && prefer.wait == 0 {
+		x.w.Header().Set("Preference-Applied", "respond-async")
+		options = append(options, legion.Detach())
+	}
+	return options
+}
+
+func (s *Server) recoverAgent(ctx context.Context, x *exchange, in continueRequest) (reply, error) {
+	return x.turnReply(s.rt.Recover(ctx, x.id(), x.continueOptions(in)...))
+}
+
+func (s *Server) resumeAgent(ctx context.Context, x *exchange, in continueRequest) (reply, error) {
+	return x.turnReply(s.rt.Resume(ctx, x.id(), x.continueOptions(in)...))
 }
 
 type forkRequest struct {
@@ -140,10 +161,14 @@ func (s *Server) deleteAgent(ctx context.Context, x *exchange, _ none) (none, er
 	return none{}, s.rt.Delete(ctx, x.id())
 }
 
-func (s *Server) discardDelivery(ctx context.Context, x *exchange, _ none) (none, error) {
-	return none{}, s.rt.DiscardDelivery(ctx, x.path.Get("delivery"))
+type deliveryRequest struct {
+	UpdatedAt time.Time `json:"updated_at,omitzero" jsonschema:"If the delivery has changed since, the answer is 409."`
 }
 
-func (s *Server) retryDelivery(ctx context.Context, x *exchange, _ none) (none, error) {
-	return none{}, s.rt.RetryDelivery(ctx, x.path.Get("delivery"))
+func (s *Server) discardDelivery(ctx context.Context, x *exchange, in deliveryRequest) (none, error) {
+	return none{}, s.rt.DiscardDelivery(ctx, x.path.Get("delivery"), legion.OnlyAsOf(in.UpdatedAt))
+}
+
+func (s *Server) retryDelivery(ctx context.Context, x *exchange, in deliveryRequest) (none, error) {
+	return none{}, s.rt.RetryDelivery(ctx, x.path.Get("delivery"), legion.OnlyAsOf(in.UpdatedAt))
 }

@@ -86,3 +86,7 @@ func (s *Server) listDefinitions(context.Context, *exchange, none) (definitions,
 func (s *Server) getCluster(ctx context.Context, _ *exchange, _ none) (legion.Inspection, error) {
 	return s.rt.Inspect(ctx)
 }
+
+func (s *Server) getTotals(ctx context.Context, _ *exchange, _ none) (legion.Totals, error) {
+	return s.rt.Totals(ctx)
+}

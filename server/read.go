@@ -17,6 +17,7 @@ func (s *Server) listAgents(ctx context.Context, x *exchange, _ none) (legion.Pa
 		Stalled:   x.boolean("stalled"),
 		Root:      x.query.Get("root"),
 		SubAgents: x.boolean("sub_agents"),
+		Order:     legion.Order(x.query.Get("order")),
 		Cursor:    x.query.Get("cursor"),
 		Limit:     x.limit(),
 	})
@@ -64,12 +65,13 @@ func (s *Server) getJournal(ctx context.Context, x *exchange, _ none) (journalPa
 
 func (s *Server) listDeliveries(ctx context.Context, x *exchange, _ none) (legion.Page[legion.Delivery], error) {
 	return s.rt.Deliveries(ctx, legion.DeliveryFilter{
-		ID:      x.query.Get("id"),
-		AgentID: x.query.Get("agent_id"),
-		Status:  legion.DeliveryStatus(x.query.Get("status")),
-		Stalled: x.boolean("stalled"),
-		Cursor:  x.query.Get("cursor"),
-		Limit:   x.limit(),
+		ID:       x.query.Get("id"),
+		AgentID:  x.query.Get("agent_id"),
+		Status:   legion.DeliveryStatus(x.query.Get("status")),
+		Stalled:  x.boolean("stalled"),
+		Retrying: x.boolean("retrying"),
+		Cursor:   x.query.Get("cursor"),
+		Limit:    x.limit(),
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/story"
 )
 
 // valueSchemas describe the types whose JSON form their kind does not tell.
@@ -55,6 +56,8 @@ var (
 		reflect.TypeFor[chatRequest]():     "ChatRequest",
 		reflect.TypeFor[decisionRequest](): "DecisionRequest",
 		reflect.TypeFor[cancelRequest]():   "CancelRequest",
+		reflect.TypeFor[continueRequest](): "ContinueRequest",
+		reflect.TypeFor[deliveryRequest](): "DeliveryRequest",
 		reflect.TypeFor[forkRequest]():     "ForkRequest",
 		reflect.TypeFor[command]():         "Command",
 	}
@@ -70,6 +73,10 @@ var (
 		reflect.TypeFor[legion.Delivery]():              "Delivery",
 		reflect.TypeFor[legion.Page[legion.Delivery]](): "DeliveryPage",
 		reflect.TypeFor[overview]():                     "Overview",
+		reflect.TypeFor[storyPage]():                    "StoryPage",
+		reflect.TypeFor[story.Item]():                   "StoryItem",
+		reflect.TypeFor[story.Step]():                   "StoryStep",
+		reflect.TypeFor[legion.Totals]():                "Totals",
 		reflect.TypeFor[definitions]():                  "Definitions",
 		reflect.TypeFor[legion.Inspection]():            "Cluster",
 		reflect.TypeFor[legion.Actor]():                 "Actor",

@@ -59,7 +59,7 @@ func (s *Server) followEvents(x *exchange) error {
 	}
 	ctx, stream := openStream(x)
 	defer stream.close()
-	for event, err := range s.rt.Events(ctx, x.id(), after) {
+	for event, err := range s.rt.Events(ctx, x.id(), after, eventsOptions(x.boolean("whole_reply"))...) {
 		if ctx.Err() != nil {
 			break
 		}
@@ -68,6 +68,13 @@ func (s *Server) followEvents(x *exchange) error {
 		} else if seen, ok := x.visibleEvent(event); ok {
 			stream.send(frame(seen))
 		}
+	}
+	return nil
+}
+
+func eventsOptions(wholeReply bool) []legion.EventsOption {
+	if wholeReply {
+		return []legion.EventsOption{legion.WholeReply()}
 	}
 	return nil
 }

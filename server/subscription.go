@@ -20,14 +20,16 @@ const (
 
 // command is a message from a WebSocket's client.
 type command struct {
-	Type    commandType `json:"type"`
-	AgentID string      `json:"agent_id"`
-	After   int64       `json:"after,omitempty"`
+	Type       commandType `json:"type"`
+	AgentID    string      `json:"agent_id"`
+	After      int64       `json:"after,omitempty"`
+	WholeReply bool        `json:"whole_reply,omitempty"`
 }
 
 func (command) fieldDescriptions() map[string]string {
 	return map[string]string{
-		"after": "Start after the entry with this seq. Default 0: from the first.",
+		"after":       "Start after the entry with this seq. Default 0: from the first.",
+		"whole_reply": "Also send the text so far of a reply that is being written.",
 	}
 }
 
@@ -95,14 +97,15 @@ func (c *socket) runCommand(cmd command) error {
 	if cmd.Type == unsubscribe {
 		return c.confirm(cmd.AgentID, "unsubscribed")
 	}
-	return c.subscribe(cmd.AgentID, cmd.After)
+	return c.subscribe(cmd)
 }
 
 func (c *socket) confirm(id, what string) error {
 	return c.send(legion.Event{AgentID: id, Type: what, Time: time.Now().UTC(), Data: json.RawMessage("{}")})
 }
 
-func (c *socket) subscribe(id string, after int64) error {
+func (c *socket) subscribe(cmd command) error {
+	id := cmd.AgentID
 	if most := c.x.s.options.MaxSubscriptions; len(c.following) >= most {
 		return kindSubscriptions.errorf("this connection has reached the limit of %d subscriptions: "+
 			"end one, or open another connection", most)
@@ -110,7 +113,7 @@ func (c *socket) subscribe(id string, after int64) error {
 	if err := c.x.authorize(Access{Action: Read, AgentID: id}); err != nil {
 		return err
 	}
-	if err := c.x.s.checkCursor(c.ctx, id, after); err != nil {
+	if err := c.x.s.checkCursor(c.ctx, id, cmd.After); err != nil {
 		return err
 	}
 	if err := c.confirm(id, "subscribed"); err != nil {
@@ -119,14 +122,15 @@ func (c *socket) subscribe(id string, after int64) error {
 	sub := &subscription{done: make(chan struct{})}
 	sub.ctx, sub.cancel = context.WithCancel(c.ctx)
 	c.following[id] = sub
-	c.spawn(func() error { return c.follow(sub, id, after) })
+	c.spawn(func() error { return c.follow(sub, cmd) })
 	return nil
 }
 
 // follow sends an agent's events until the subscription ends.
-func (c *socket) follow(sub *subscription, id string, after int64) error {
+func (c *socket) follow(sub *subscription, cmd command) error {
 	defer close(sub.done)
-	for event, err := range c.x.s.rt.Events(sub.ctx, id, after) {
+	id := cmd.AgentID
+	for event, err := range c.x.s.rt.Events(sub.ctx, id, cmd.After, eventsOptions(cmd.WholeReply)...) {
 		if sub.ctx.Err() != nil {
 			break
 		}

@@ -81,7 +81,9 @@ func (s *Server) chatRoutes() []route {
 			params: []param{
 				queryParam("status", "string", "idle, running, waiting or failed."),
 				queryParam("agent", "string", "The name of a definition."),
-				queryParam("search", "string", "Part of an id."),
+				queryParam("search", "string", "Part of an id, in upper or lower case."),
+				queryParam("order", "string",
+					"longest_waiting or latest_waiting: list only the roots that ask, by asking_since."),
 				queryParam("asking", "boolean",
 					"List only the roots with an open approval, question or call in doubt."),
 				queryParam("stalled", "boolean", "List only the roots that are running or due, with no live owner."),
@@ -126,6 +128,7 @@ func (s *Server) eventRoutes() []route {
 			params: []param{
 				paramID,
 				paramAfter,
+				queryParam("whole_reply", "boolean", "Also send the text so far of a reply that is being written."),
 				headerParam("Last-Event-ID", "integer", "As after, which it overrides."),
 			},
 			answers:  okAnswers("Server-sent events. The data of each is an Event, and its id the Event's seq."),
@@ -147,6 +150,10 @@ func (s *Server) eventRoutes() []route {
 
 func (s *Server) manageRoutes() []route {
 	byID := []param{paramID}
+	continueParams := []param{
+		paramID,
+		headerParam("Prefer", "string", "respond-async answers 202 once this process has taken the run up."),
+	}
 	continueRefusals := []*kind{kindNotFound, kindUndefined, kindNotRecoverable, kindRunning}
 	return []route{
 		withJSON(s.settleRequest, route{
@@ -157,7 +164,7 @@ func (s *Server) manageRoutes() []route {
 			summary:  "Settle a pending request, with exactly one decision",
 			params:   []param{paramID, pathParam("request", "The id of an item of pending.")},
 			answers:  storedAnswers,
-			refusals: []*kind{kindNotFound, kindSettled},
+			refusals: []*kind{kindNotFound, kindSettled, kindNotRecoverable},
 		}),
 		withJSON(s.recoverAgent, route{
 			method:   "POST",
@@ -165,7 +172,7 @@ func (s *Server) manageRoutes() []route {
 			name:     "recoverAgent",
 			action:   Manage,
 			summary:  "Finish an interrupted run, and wait for its reply",
-			params:   byID,
+			params:   continueParams,
 			answers:  turnAnswers,
 			refusals: continueRefusals,
 		}),
@@ -175,7 +182,7 @@ func (s *Server) manageRoutes() []route {
 			name:     "resumeAgent",
 			action:   Manage,
 			summary:  "Continue any open turn, a failed one too, and wait for its reply",
-			params:   byID,
+			params:   continueParams,
 			answers:  turnAnswers,
 			refusals: continueRefusals,
 		}),
@@ -224,6 +231,24 @@ func (s *Server) overviewRoutes() []route {
 			answers:  okAnswers("The agent."),
 			refusals: []*kind{kindNotFound},
 		}),
+		withJSON(s.getStory, route{
+			method:   "GET",
+			path:     "/chat/{id}/story",
+			name:     "getStory",
+			action:   Read,
+			summary:  "Read which of an agent's steps began, were interrupted and ran again, oldest first",
+			params:   []param{paramID, paramCursor, paramLimit},
+			answers:  okAnswers("A page of the story."),
+			refusals: []*kind{kindNotFound},
+		}),
+		withJSON(s.getTotals, route{
+			method:  "GET",
+			path:    "/totals",
+			name:    "getTotals",
+			action:  List,
+			summary: "Count the unfinished work",
+			answers: okAnswers("The counts."),
+		}),
 		withJSON(s.listDefinitions, route{
 			method:  "GET",
 			path:    "/definitions",
@@ -237,7 +262,7 @@ func (s *Server) overviewRoutes() []route {
 			path:    "/cluster",
 			name:    "getCluster",
 			action:  Inspect,
-			summary: "Read the processes, and this one's supervision tree, sweeps and activity",
+			summary: "Read the processes and their deaths, and this one's supervision tree, sweeps and activity",
 			answers: okAnswers("The cluster."),
 		}),
 	}
@@ -269,6 +294,7 @@ func (s *Server) operatorRoutes() []route {
 				queryParam("status", "string",
 					"pending, send_attempt_started, unknown_after_send, sent, failed or discarded."),
 				queryParam("stalled", "boolean", "List only the open ones whose channel no live process has."),
+				queryParam("retrying", "boolean", "List only the open ones of which an attempt has failed."),
 				queryParam("agent_id", "string", "The root that they come from."),
 				queryParam("id", "string", "One delivery's id."),
 				paramCursor,

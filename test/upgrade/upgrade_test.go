@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
@@ -75,6 +76,14 @@ func TestWhatTheReleasedProgramStoredInEveryStatusCarriesOn(t *testing.T) {
 			got := s.state(s.today, id)
 			want.OpenTurn = got.OpenTurn // Nor did it print these, which are not stored.
 			want.Stalled = got.Stalled
+			want.Unowned = got.Unowned
+			for i := range min(len(want.Pending), len(got.Pending)) {
+				want.Pending[i].Agent = want.Agent
+			}
+			if want.Requests > 0 {
+				// The migration takes the last change for the start of the wait.
+				want.AskingSince = want.UpdatedAt.Truncate(time.Millisecond)
+			}
 			if diff := cmp.Diff(want, got); diff != "" {
 				s.Errorf("%s (-before +after):\n%s", id, diff)
 			}

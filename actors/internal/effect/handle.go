@@ -32,10 +32,16 @@ type Host struct {
 	Alive context.Context
 	// Now returns the store's time.
 	Now func() time.Time
-	// OnText takes a piece of the reply that an agent's model is writing after the entry numbered after.
-	OnText func(agentID string, after int64, piece string)
+	// NewText returns what takes the reply that an agent's model writes after the entry numbered after.
+	NewText func(agentID string, after int64) TextWriter
 	// Post stores an item in an inbox, and keeps trying until it has or its context ends.
 	Post func(context.Context, store.Post) error
+}
+
+// TextWriter takes the pieces of one reply, and is closed when the model call has ended.
+type TextWriter interface {
+	Add(piece string)
+	Close()
 }
 
 // Handle stands for one effect, from the plan that asks for it until its result is committed.

@@ -101,9 +101,11 @@ func (h *Handle) generate(e *step.Generate) (response agent.Response, err error)
 	request := e.Request
 	measure := h.host.Telemetry.BeginModelCall(e)
 	if e.Purpose == step.ForReply {
+		writer := h.host.NewText(e.AgentID, e.Seq)
+		defer writer.Close()
 		request.OnText = func(piece string) {
 			measure.Text()
-			h.host.OnText(e.AgentID, e.Seq, text.Valid(piece))
+			writer.Add(text.Valid(piece))
 		}
 	}
 	err = h.withTimeout(h.ctx, e.Timeout, e.Timeout, func(ctx context.Context) (err error) {

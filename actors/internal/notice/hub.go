@@ -51,6 +51,8 @@ type Hub struct {
 	peersUntil time.Time
 	// textWantedUntil says, for an agent's id, until when another process wants its text.
 	textWantedUntil map[string]time.Time
+	// writing holds, by the agent's id, the replies that models are writing in this process.
+	writing map[string]*draft
 }
 
 // topic is the subscribers to one agent.
@@ -58,6 +60,8 @@ type topic struct {
 	subscribers map[*Subscription]struct{}
 	// textReaders counts the subscribers that take text.
 	textReaders int
+	// draft is the last reply that they were shown, or nil.
+	draft *draft
 	// lastPolled is the agent as the last poll found it.
 	lastPolled version
 }
@@ -72,6 +76,7 @@ func NewHub(config Config) *Hub {
 		topics:            map[string]*topic{},
 		changedInOutgoing: map[string]bool{},
 		textWantedUntil:   map[string]time.Time{},
+		writing:           map[string]*draft{},
 	}
 }
 
@@ -86,33 +91,12 @@ func (h *Hub) Changed(id string) {
 	}
 }
 
-// Text gives subscribers, here and in other processes, a piece of the reply that an
-// agent's model is writing. The reply follows the journal entry numbered after.
-func (h *Hub) Text(id string, after int64, piece string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.textHereLocked(id, after, piece)
-	until, wanted := h.textWantedUntil[id]
-	if wanted && !time.Now().After(until) {
-		h.queueTextLocked(id, after, piece)
-	}
-}
-
 // changedHereLocked tells this process's subscribers of a change.
 func (h *Hub) changedHereLocked(id string) {
 	if t := h.topics[id]; t != nil {
 		for s := range t.subscribers {
 			s.changed = true
 			s.Changed.Ring()
-		}
-	}
-}
-
-// textHereLocked gives this process's subscribers a piece of text.
-func (h *Hub) textHereLocked(id string, after int64, piece string) {
-	if t := h.topics[id]; t != nil {
-		for s := range t.subscribers {
-			s.addTextLocked(after, piece)
 		}
 	}
 }

@@ -3,12 +3,9 @@ package notice
 import (
 	"context"
 	"maps"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/legion-go/legion/internal/pace"
-	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
 
@@ -19,11 +16,15 @@ const (
 	// kindWantText asks for an agent's text, for the time wantTextFor.
 	// With no id, it comes from a new process, and asks the others to repeat what they want.
 	kindWantText store.NoticeKind = "want"
-	// kindText holds the number of an entry, a space, and a piece of the reply that follows that entry.
+	// kindText holds the number of an entry, an offset in the reply that follows that entry, and the
+	// piece of the reply at that offset. Spaces stand between the three.
 	kindText store.NoticeKind = "text"
 	// kindGone says that a process has died, or has let runs go as it shuts down.
 	kindGone store.NoticeKind = "gone"
 )
+
+// fromTheStart is the data of a kindWantText that also asks for what has been written already.
+const fromTheStart = "all"
 
 const (
 	wantTextFor = time.Minute
@@ -77,16 +78,6 @@ func (h *Hub) queueLocked(n store.Notice) {
 	}
 	h.outgoing = append(h.outgoing, n)
 	h.publishNow.Ring()
-}
-
-// queueTextLocked queues a piece of text, in as many notices as it takes.
-func (h *Hub) queueTextLocked(id string, after int64, piece string) {
-	prefix := strconv.FormatInt(after, 10) + " "
-	for piece != "" {
-		part := text.Prefix(piece, store.MaxNoticeData-len(prefix))
-		h.queueLocked(store.Notice{Kind: kindText, ID: id, Data: prefix + part})
-		piece = piece[len(part):]
-	}
 }
 
 func (h *Hub) takeOutgoing() []store.Notice {
@@ -177,10 +168,10 @@ func (h *Hub) receiveAboutAgent(n store.Notice) {
 		h.changedHereLocked(n.ID)
 	case kindWantText:
 		h.textWantedUntil[n.ID] = time.Now().Add(wantTextFor)
-	case kindText:
-		number, piece, _ := strings.Cut(n.Data, " ")
-		if after, err := strconv.ParseInt(number, 10, 64); err == nil {
-			h.textHereLocked(n.ID, after, piece)
+		if d := h.writing[n.ID]; d != nil && n.Data == fromTheStart {
+			h.queueTextLocked(n.ID, d.after, 0, string(d.bytes))
 		}
+	case kindText:
+		h.receiveTextLocked(n)
 	}
 }

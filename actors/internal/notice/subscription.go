@@ -5,39 +5,39 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// mostText bounds the text that waits for a slow subscriber, which gets the whole reply in the journal anyway.
-const mostText = 32 << 10
+// Wants says which of a model's text a subscriber takes.
+type Wants int
+
+const (
+	// NoText takes none.
+	NoText Wants = iota
+	// NewText takes what is written from now on.
+	NewText
+	// WholeText also takes the beginning of a reply that is being written.
+	WholeText
+)
 
 // Subscription follows one agent.
 type Subscription struct {
 	// Changed rings when the agent may have changed, or text has come.
 	Changed pace.Bell
 
-	hub       *Hub
-	id        string
-	takesText bool
+	hub   *Hub
+	id    string
+	wants Wants
 
 	// The hub's lock guards the rest.
 
-	// text has come since the last Take.
-	text Text
 	// changed reports that the journal may have grown since the last Take.
 	changed bool
-	// missedText reports that a piece of the present reply was dropped. The rest would
-	// not join up with what came before, so it is dropped too.
-	missedText bool
+	// replyAfter is the entry before the reply that it has taken from, and taken is up to where in that reply.
+	replyAfter int64
+	taken      int
 }
 
-// Text is part of a reply that a model is writing.
-type Text struct {
-	// After is the number of the journal entry that the reply follows.
-	After int64
-	Bytes []byte
-}
-
-// Subscribe follows an agent, and its model's text if asked, until the subscription is closed.
-func (h *Hub) Subscribe(id string, takesText bool) *Subscription {
-	s := &Subscription{Changed: pace.NewBell(), hub: h, id: id, takesText: takesText}
+// Subscribe follows an agent until the subscription is closed.
+func (h *Hub) Subscribe(id string, wants Wants) *Subscription {
+	s := &Subscription{Changed: pace.NewBell(), hub: h, id: id, wants: wants}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	t := h.topics[id]
@@ -46,11 +46,21 @@ func (h *Hub) Subscribe(id string, takesText bool) *Subscription {
 		h.topics[id] = t
 	}
 	t.subscribers[s] = struct{}{}
-	if takesText {
-		t.textReaders++
-		if t.textReaders == 1 {
-			h.queueLocked(store.Notice{Kind: kindWantText, ID: id})
-		}
+	if wants == NoText {
+		return s
+	}
+	t.textReaders++
+	if own := h.writing[id]; own != nil {
+		t.draft = own
+	}
+	if wants == NewText && t.draft != nil {
+		s.replyAfter = t.draft.after
+		s.taken = t.draft.end()
+	}
+	if wants == WholeText {
+		h.queueLocked(store.Notice{Kind: kindWantText, ID: id, Data: fromTheStart})
+	} else if t.textReaders == 1 {
+		h.queueLocked(store.Notice{Kind: kindWantText, ID: id})
 	}
 	return s
 }
@@ -60,8 +70,11 @@ func (s *Subscription) Close() {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
 	t := s.hub.topics[s.id]
-	if s.takesText {
+	if s.wants != NoText {
 		t.textReaders--
+	}
+	if t.textReaders == 0 {
+		t.draft = nil
 	}
 	delete(t.subscribers, s)
 	if len(t.subscribers) == 0 {
@@ -73,24 +86,24 @@ func (s *Subscription) Close() {
 func (s *Subscription) Take() (text Text, changed bool) {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
-	text = s.text
 	changed = s.changed
-	s.text.Bytes = nil
 	s.changed = false
+	d := s.hub.topics[s.id].draft
+	if d == nil || s.wants == NoText {
+		return Text{}, changed
+	}
+	if isNewReply := d.after != s.replyAfter; isNewReply {
+		s.replyAfter = d.after
+		s.taken = 0
+		if s.wants == NewText {
+			s.taken = d.start
+		}
+	}
+	// If it lacks the start, the peer is about to send that.
+	if s.taken < d.start || s.taken >= d.end() {
+		return Text{}, changed
+	}
+	text = Text{After: d.after, Bytes: d.bytes[s.taken-d.start:]}
+	s.taken = d.end()
 	return text, changed
-}
-
-func (s *Subscription) addTextLocked(after int64, piece string) {
-	isNewReply := s.text.After != after
-	if isNewReply {
-		s.text = Text{After: after}
-		s.missedText = false
-	}
-	if len(s.text.Bytes)+len(piece) > mostText {
-		s.missedText = true
-	}
-	if s.takesText && !s.missedText {
-		s.text.Bytes = append(s.text.Bytes, piece...)
-		s.Changed.Ring()
-	}
 }

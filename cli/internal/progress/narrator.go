@@ -197,6 +197,8 @@ func describe(entry event.Data) (Note, bool) {
 func describeFailure(e *event.ModelFailed) string {
 	failed := cmp.Or(e.Model, "the model") + " failed"
 	switch {
+	case e.Cause == event.Shutdown:
+		return "the model call was cut short:"
 	case e.Fallback != "":
 		return failed + "; " + e.Fallback + " takes over"
 	case !e.RetryAt.IsZero():

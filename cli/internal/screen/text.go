@@ -46,17 +46,8 @@ func Indent(s, prefix string) string {
 	return prefix + strings.ReplaceAll(strings.TrimRight(Clean(s), "\n"), "\n", "\n"+prefix)
 }
 
-// blankBraille is a symbol by its category, but is drawn as a space.
-const blankBraille = '\u2800'
-
 // invisible reports whether a person could miss r, or take it for a plain space.
-func invisible(r rune) bool {
-	if r == '\n' || r == '\t' {
-		return false
-	}
-	ignorable := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
-	return ignorable || !unicode.IsPrint(r) || r == blankBraille
-}
+func invisible(r rune) bool { return !text.IsInk(r) && r != ' ' && r != '\n' && r != '\t' }
 
 // Visible spells out invisible characters, and those that [Clean] would remove,
 // as JSON's escapes. The value of JSON text stays the same.

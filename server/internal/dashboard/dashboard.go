@@ -1,5 +1,5 @@
-// Package dashboard holds the files of the operator's page. The page is a
-// client of the HTTP API like any other, and has no data of its own.
+// Package dashboard holds the files of the operator's page, and shapes a story for it to draw.
+// The page acts only through the HTTP API, like any other client, and has no data of its own.
 package dashboard
 
 import (

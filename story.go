@@ -1,0 +1,48 @@
+package legion
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/legion-go/legion/internal/account"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/story"
+)
+
+// Story returns the account of an agent, a root or a sub-agent: what was said, which steps began,
+// which were interrupted, and which ran again or may have. Like [Runtime.Show], it reads the whole
+// journal and needs no definition. An entry that cannot be read becomes a note, and the rest is still told.
+func (rt *Runtime) Story(ctx context.Context, id string) (story.Story, error) {
+	head, err := rt.find(ctx, id)
+	if err != nil {
+		return story.Story{}, err
+	}
+	root, err := rt.load(ctx, store.Load{ID: head.Root})
+	if err != nil {
+		return story.Story{}, err
+	}
+	// The journal is read after the signals. So a decision that has left the inbox is in the journal.
+	if head.Parent == "" {
+		head = root.Head
+	} else if head, err = rt.find(ctx, id); err != nil {
+		return story.Story{}, err
+	}
+	entries, err := rt.entries(ctx, head, head.Seq)
+	if err != nil {
+		return story.Story{}, err
+	}
+	return account.Of(entries, account.Standing{Now: time.Now().UTC(), Root: root.Head, Signals: signalsOf(root)}), nil
+}
+
+// signalsOf returns a root's unread signals. It leaves out one that cannot be read: the run fails on it, and says why.
+func signalsOf(root store.Loaded) (signals []journal.Signal) {
+	for _, item := range root.Signals {
+		var s journal.Signal
+		if json.Unmarshal(item.Body, &s) == nil {
+			signals = append(signals, s)
+		}
+	}
+	return signals
+}
