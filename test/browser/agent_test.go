@@ -17,13 +17,12 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/agent/agenttest"
-	"github.com/legion-go/legion/server"
 	"github.com/legion-go/legion/store/memory"
 )
 
 func TestACallThatWaitsToBeRetriedSaysWhyAndThenThatItRanAgain(t *testing.T) {
 	t.Parallel()
-	a, b := newApp(t, server.Options{NoToken: true}), newTab(t)
+	a, b := newApp(t, open), newTab(t)
 	must(a.rt.Agent("ship", "c").Call(t.Context(), "{}"))
 	b.open(a.url + "#/agents/c")
 	b.sees(".note", "To be retried", "attempt 1 of 5 failed: 504 from the gateway")
@@ -37,7 +36,7 @@ func TestACallThatWaitsToBeRetriedSaysWhyAndThenThatItRanAgain(t *testing.T) {
 func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
 	t.Parallel()
 	b, st, thinking := newTab(t), memory.New(), make(chan struct{})
-	hangs := agenttest.Step(func(ctx context.Context, _ agent.Request) (agent.Response, error) {
+	thinks := agenttest.Step(func(ctx context.Context, _ agent.Request) (agent.Response, error) {
 		close(thinking)
 		<-ctx.Done()
 		return agent.Response{}, ctx.Err()
@@ -46,13 +45,13 @@ func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
 		Store:         st,
 		ShutdownGrace: time.Millisecond,
 		Logger:        slog.New(slog.DiscardHandler),
-		Agents:        []*agent.Agent{{Name: "echo", Model: hangs}},
+		Agents:        []*agent.Agent{{Name: "echo", Model: thinks}},
 	}))
 	must(old.Agent("echo", "c").Cast(t.Context(), "Hello"))
 	<-thinking
 	must(0, old.Close())
 
-	a := newAppOn(t, st, server.Options{NoToken: true})
+	a := newAppOn(t, st, open)
 	must(0, a.rt.RecoverAll(t.Context(), nil))
 	a.replies("c", "Hello")
 	b.open(a.url + "#/agents/c")
@@ -68,7 +67,7 @@ func TestADeployIsAHandoverAndNoCrash(t *testing.T) {
 
 func TestADeferredRunIsMarkedAndResumed(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
+	b, a := newTab(t), newApp(t, open)
 	a.cast("limited", "report", "Hello")
 	b.open(a.url)
 	b.sees(".card", "Stalled run", "the quota is used up")
@@ -86,7 +85,7 @@ func TestADeferredRunIsMarkedAndResumed(t *testing.T) {
 
 func TestImagesAreShownButNotFetched(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
+	b, a := newTab(t), newApp(t, open)
 	var picture bytes.Buffer
 	must(0, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 900, 7))))
 	must(a.rt.Agent("echo", "c").Call(t.Context(), "Look.",
@@ -128,12 +127,12 @@ func TestFallbacksRepairsFilesAndCostAreShown(t *testing.T) {
 		legion.Files(agent.File{Name: hostile, MediaType: "application/pdf", Data: []byte("%PDF-")})))
 	must(0, rt.Close())
 
-	b.open(newAppOn(t, st, server.Options{NoToken: true}).url + "#/agents/c")
-	b.sees(".message.user", "File: "+hostile+" (application/pdf)")
+	b.open(newAppOn(t, st, open).url + "#/agents/c")
+	b.sees(".message.user", "File: "+hostile+" (application/pdf, 5 bytes)")
 	b.sees(".note", "test:first failed, and test:spare takes over", "no credit", "Refused, and tried again", "no PDFs",
-		"the model sees the earlier messages changed", "Cut short")
-	b.counts(".message", 2)
-	b.sees(".byline", "test:spare", "$0.003")
+		"the model sees the earlier messages changed")
+	b.counts(".markdown", 1)
+	b.sees(".byline", "test:spare", "$0.003", "Cut short")
 	b.sees("main", "$0.006")
 	b.fits("fallback")
 }

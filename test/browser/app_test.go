@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -27,6 +29,10 @@ type app struct {
 	rt  *legion.Runtime
 	api *server.Server
 	url string
+	// runs counts the calls of the tools "refund", "charge" and "ship".
+	runs atomic.Int64
+	// front, if set, sees each request first, as a proxy would. It reports whether it has answered.
+	front atomic.Pointer[func(http.ResponseWriter, *http.Request) bool]
 	// mended ends the failures of the models of "flaky" and "limited", of the tool "ship", and of the channel.
 	mended atomic.Bool
 	// finish lets the model of "writer" go past its first words.
@@ -44,13 +50,17 @@ func (a *app) agents() []*agent.Agent {
 		call := func(ctx context.Context, req agent.Request) (agent.Response, error) {
 			return agenttest.Call(name, last(req))(ctx, req)
 		}
-		tool := agent.Func(name, "", func(context.Context, map[string]any) (string, error) { return run() }, options...)
+		tool := agent.Func(name, "", func(context.Context, map[string]any) (string, error) {
+			a.runs.Add(1)
+			return run()
+		}, options...)
 		model := agenttest.Script(call, agenttest.Echo(), agenttest.Echo())
 		return &agent.Agent{Name: name, Tools: []agent.Tool{tool}, Model: model}
 	}
 	return []*agent.Agent{
 		{Name: "echo", Model: agenttest.Echo()},
 		{Name: "notifier", Model: agenttest.Echo(), DeliverTo: "ops"},
+		{Name: "pager", Model: agenttest.Echo(), DeliverTo: "busy"},
 		{Name: "asker", AskHuman: true, Model: agenttest.Script(
 			agenttest.Call("ask_human", `{"question":"Which address should the parcel go to?"}`),
 			agenttest.Echo(),
@@ -90,10 +100,22 @@ func (a *app) agents() []*agent.Agent {
 	}
 }
 
-func newApp(t testing.TB, options server.Options) *app { return newAppOn(t, memory.New(), options) }
+// newApp also defines the agents in more.
+func newApp(t testing.TB, options server.Options, more ...*agent.Agent) *app {
+	return newAppOn(t, memory.New(), options, more...)
+}
 
-func newAppOn(t testing.TB, st store.Store, options server.Options) *app {
+// open is the options of a server that asks for no sign-in.
+var open = server.Options{NoToken: true}
+
+func newAppOn(t testing.TB, st store.Store, options server.Options, more ...*agent.Agent) *app {
 	a := &app{TB: t, finish: make(chan struct{})}
+	busy := delivery.Channel{Name: "busy", Send: func(context.Context, delivery.Message) error {
+		if !a.mended.Load() {
+			return agent.TryLater(errors.New("429 Too Many Requests"), time.Hour)
+		}
+		return nil
+	}}
 	ops := delivery.Channel{Name: "ops", Send: func(context.Context, delivery.Message) error {
 		if !a.mended.Load() {
 			return delivery.Reject(errors.New("410 Gone"))
@@ -103,15 +125,19 @@ func newAppOn(t testing.TB, st store.Store, options server.Options) *app {
 	options.Logger = slog.New(slog.DiscardHandler)
 	a.rt = must(legion.Start(t.Context(), legion.Config{
 		Store:    st,
-		Agents:   a.agents(),
-		Channels: []delivery.Channel{ops},
+		Agents:   append(a.agents(), more...),
+		Channels: []delivery.Channel{ops, busy},
 		Logger:   options.Logger,
 	}))
 	a.api = must(server.New(a.rt, options))
 	mux, api := http.NewServeMux(), http.StripPrefix("/ops/legion", a.api)
 	mux.Handle("/ops/legion", api)
 	mux.Handle("/ops/legion/", api)
-	web := httptest.NewServer(mux)
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if front := a.front.Load(); front == nil || !(*front)(w, r) {
+			mux.ServeHTTP(w, r)
+		}
+	}))
 	t.Cleanup(func() {
 		_ = a.rt.Close()
 		web.Close()
@@ -127,4 +153,64 @@ func (a *app) replies(id, want string) {
 	if got, err := a.rt.Wait(a.Context(), id, 1); err != nil || got.Text != want {
 		a.Fatalf("%s replied %q (%v), want %q", id, got.Text, err, want)
 	}
+}
+
+// call returns once the turn has ended or come to rest, however it did.
+func (a *app) call(name, id, message string) legion.Reply {
+	reply, err := a.rt.Agent(name, id).Call(a.Context(), message)
+	if reply.Turn == 0 {
+		a.Fatal(err)
+	}
+	return reply
+}
+
+func (a *app) state(id string) legion.State { return must(a.rt.Show(a.Context(), id)) }
+
+func (a *app) setFront(front func(http.ResponseWriter, *http.Request) bool) { a.front.Store(&front) }
+
+func (a *app) clearFront() { a.front.Store(nil) }
+
+// hold keeps the requests that match waiting, until release is called. Each one that comes is told on arrived.
+func (a *app) hold(match func(*http.Request) bool) (arrived <-chan struct{}, release func()) {
+	came := make(chan struct{}, 1)
+	released := make(chan struct{})
+	a.setFront(func(_ http.ResponseWriter, r *http.Request) bool {
+		if match(r) {
+			select {
+			case came <- struct{}{}:
+			default:
+			}
+			<-released
+		}
+		return false
+	})
+	release = sync.OnceFunc(func() { close(released) })
+	a.Cleanup(release)
+	return came, release
+}
+
+func isPost(r *http.Request) bool { return r.Method == http.MethodPost }
+
+// holds is a model that answers only when it is let, or else not until its call is stopped.
+func holds(let <-chan struct{}) agenttest.Step {
+	return func(ctx context.Context, _ agent.Request) (agent.Response, error) {
+		select {
+		case <-let:
+		case <-ctx.Done():
+		}
+		return agent.Response{Text: "Done."}, ctx.Err()
+	}
+}
+
+// hangs is a tool that never answers.
+func hangs(name string, options ...agent.ToolOption) agent.Tool {
+	return agent.Func(name, "", func(ctx context.Context, _ map[string]any) (string, error) {
+		<-ctx.Done()
+		return "", ctx.Err()
+	}, options...)
+}
+
+// times is one reply that has a step so many times.
+func times(n int, step agenttest.Step) agenttest.Step {
+	return agenttest.Together(slices.Repeat([]agenttest.Step{step}, n)...)
 }

@@ -4,7 +4,6 @@ package browser
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -14,7 +13,7 @@ import (
 
 func TestEverythingIsSettledOnTheFirstScreen(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
+	b, a := newTab(t), newApp(t, open)
 	a.cast("refund", "order-7", `{"order":9007199254740993,"to":{"card":"visa"}}`)
 	a.cast("refund", "order-7", "Wait, I found the parcel.")
 	a.cast("asker", "parcel-3", "Send it.")
@@ -22,7 +21,7 @@ func TestEverythingIsSettledOnTheFirstScreen(t *testing.T) {
 	a.cast("flaky", "report-9", "Hello")
 	a.cast("notifier", "alert-1", "Hello")
 	b.open(a.url + "/")
-	b.counts(".card", 5)
+	b.counts(openCards, 5)
 	b.sees(
 		".card",
 		"9007199254740993",
@@ -38,53 +37,46 @@ func TestEverythingIsSettledOnTheFirstScreen(t *testing.T) {
 	b.write("[name=result]", "{paid")
 	b.click("It took effect")
 	b.sees(".failure", "must be JSON")
-	b.until(`(document.querySelector("[name=result]").value = '"paid"')`)
+	b.write("[name=result]", strings.Repeat("\b", len("{paid"))+`"paid"`)
 	b.click("It took effect")
-	b.counts(".card", 4)
+	b.counts(openCards, 4)
 	a.replies("invoice-12", "paid")
 
 	b.write("[name=answer]", "The office")
 	b.click("Answer")
-	b.counts(".card", 3)
+	b.counts(openCards, 3)
 	a.replies("parcel-3", "The office")
 
-	b.write("[name=reason]", "it was found")
+	b.write(cardOf("order-7")+" [name=reason]", "it was found")
 	b.click("Deny")
-	b.counts(".card", 2)
+	b.counts(openCards, 2)
 	if got := must(a.rt.Wait(t.Context(), "order-7", 1)).Text; !strings.Contains(got, "it was found") {
 		t.Errorf("the model was told %q", got)
 	}
 
 	a.cast("notifier", "alert-2", "Hello")
-	b.counts(".card", 3)
-	b.click("Discard")
-	b.counts(".card", 2)
+	b.counts(openCards, 3)
+	b.clickIn(cardOf("alert-1"), "Discard")
+	b.click("Discard it")
+	b.counts(openCards, 2)
 	b.sees(".card", "alert-2")
 
 	a.mended.Store(true)
 	b.click("Resume")
-	b.counts(".card", 1)
+	b.counts(openCards, 1)
 	a.replies("report-9", "mended")
 	b.click("Send again")
+	b.sees(cardOf("alert-2"), "It has arrived.")
+	b.sees(cardOf("report-9"), "Turn 1 is over")
+	b.sees(cardOf("parcel-3"), "Answered")
+	b.fits("settled")
+	b.click("Clear settled")
 	b.sees("main", "Nothing needs you")
-}
-
-func TestANewCardDoesNotMoveTheOthers(t *testing.T) {
-	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
-	a.cast("refund", "small", "{}")
-	b.open(a.url)
-	b.counts(".card", 1)
-	a.cast("refund", "large", "{}")
-	b.counts(".card", 2)
-	b.click("Approve")
-	b.counts(".card", 1)
-	b.sees(".card", "large")
 }
 
 func TestHostileTextStaysText(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
+	b, a := newTab(t), newApp(t, open)
 	inert := func() {
 		b.until(`!window.ran && !document.querySelector("main img, main script, [href^=javascript]")`)
 	}
@@ -97,7 +89,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	b.sees("dd", `a\u202eb`)
 	inert()
 	b.click("Approve")
-	b.counts(".card", 0)
+	b.counts(openCards, 0)
 	b.click("x")
 	b.write("summary", "\r")
 	for _, place := range []string{".call pre", ".message.user", ".message:not(.user)"} {
@@ -116,7 +108,7 @@ func TestHostileTextStaysText(t *testing.T) {
 
 func TestChatStreamCancelAndFork(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
+	b, a := newTab(t), newApp(t, open)
 	b.open(a.url + "#/agents/user:1@app") // With no trailing slash.
 	b.sees("main", "There is no such agent")
 	a.cast("writer", "user:1@app", "First")
@@ -160,20 +152,6 @@ func TestSigningIn(t *testing.T) {
 	b.sees("td", "secret-1")
 	b.click("Sign out")
 	b.until(`sessionStorage.length === 0 && localStorage.length === 0 && !document.querySelector("td")`)
-
-	a = newApp(t, server.Options{Authorize: func(r *http.Request, _ server.Access) error {
-		if _, err := r.Cookie("session"); err != nil {
-			return server.ErrUnauthenticated
-		}
-		return nil
-	}})
-	a.cast("refund", "order-1", "{}")
-	b.open(a.url)
-	b.sees("main", "You are not signed in")
-	b.until(`(document.cookie = "session=1; path=/")`)
-	b.click("Try again")
-	b.click("Approve")
-	b.sees("td", "Idle")
 }
 
 func TestALinkSignsInAndLeavesNoToken(t *testing.T) {
@@ -206,8 +184,8 @@ func TestALinkSignsInAndLeavesNoToken(t *testing.T) {
 
 func TestPaging(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, server.Options{NoToken: true})
-	for n := range 300 {
+	b, a := newTab(t), newApp(t, open)
+	for n := range 350 {
 		must(a.rt.Agent("echo", "long").Call(t.Context(), fmt.Sprintf("message %d.", n)))
 	}
 	for n := range 60 {
@@ -228,16 +206,17 @@ func TestPaging(t *testing.T) {
 	b.open(a.url + "#/?agent=asker&status=waiting")
 	b.counts("tbody tr", 1)
 
-	// A turn is three entries, and a page 400.
+	// A turn is two items, and a page 300.
 	b.open(a.url + "#/agents/long")
-	b.sees(".conversation", "message 299.", "500 more entries")
-	b.counts(".message.user", 133)
+	b.sees(".conversation", "message 349.", "400 earlier items")
+	b.counts(".message.user", 150)
+	at := b.pointAt(".earlier", "Load earlier")
+	const place = `document.getElementById("item-400").getBoundingClientRect().top`
+	before := evaluate[float64](b, place)
+	b.clickAt(at)
+	b.sees(".conversation", "100 earlier items")
+	b.now(fmt.Sprintf(`Math.abs(%s - %v) < 2`, place, before))
 	b.click("Load earlier")
-	b.sees(".conversation", "100 more entries")
-	// What was being read stays in view.
-	b.until(`Math.abs(document.getElementById("message-502").getBoundingClientRect().top -
-		document.querySelector(".conversation").getBoundingClientRect().top) < 300`)
-	b.click("Load earlier")
-	b.counts(".message.user", 300)
+	b.counts(".message.user", 350)
 	b.counts(".earlier", 0)
 }

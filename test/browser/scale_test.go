@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/legion-go/legion/server"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/postgres"
 	"github.com/legion-go/legion/store/sqlite"
@@ -19,7 +18,7 @@ import (
 
 // filled returns an app with so many agents, behind them one that asks, and one with a journal of so many turns.
 func filled(b *testing.B, st store.Store, agents, turns int) *app {
-	a := newAppOn(b, st, server.Options{NoToken: true})
+	a := newAppOn(b, st, open)
 	must(a.rt.Agent("asker", "oldest").Call(b.Context(), "Hello"))
 	const workers = 100
 	var wg sync.WaitGroup

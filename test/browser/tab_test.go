@@ -5,14 +5,12 @@ package browser
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -35,6 +33,8 @@ func must[T any](value T, err error) T {
 type tab struct {
 	testing.TB
 	ctx context.Context
+	// unhurried leaves the page to its own pace. Otherwise it is made to read again whenever a test waits.
+	unhurried bool
 
 	mu     sync.Mutex
 	faults []string
@@ -65,6 +65,8 @@ func newTab(t testing.TB) *tab {
 	return b
 }
 
+var pageFile = regexp.MustCompile(`/dashboard/[^/]+\.(js|css)$`)
+
 func (b *tab) observe(event any) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -75,7 +77,8 @@ func (b *tab) observe(event any) {
 		b.faults = append(b.faults, string(text.Marshal(e.Args)))
 	case *log.EventEntryAdded:
 		// The browser logs each refusal of the API, and each request to a dead server.
-		refusal := e.Entry.Source == "network" && !strings.Contains(e.Entry.URL, "/dashboard/")
+		refusal := e.Entry.Source == "network" && !pageFile.MatchString(e.Entry.URL)
+		refusal = refusal || strings.HasPrefix(e.Entry.Text, "WebSocket connection to")
 		if !refusal && e.Entry.Level == "error" {
 			b.faults = append(b.faults, e.Entry.Text+" "+e.Entry.URL)
 		}
@@ -101,20 +104,75 @@ func (b *tab) open(url string) {
 	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(url))
 }
 
-// until waits for the page to change so that a JavaScript condition holds.
+// evaluate returns the value of a JavaScript expression.
+func evaluate[T any](b *tab, expression string) T {
+	b.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.Fatalf("%.300s: %v", expression, err)
+	}
+	return value
+}
+
+// waitScript looks at a condition whenever the page changes, and often besides, since scrolling and the focus
+// change no element. The page reads everything again when its tab comes into view, which is how it is hurried.
+const waitScript = `new Promise((resolve, reject) => {
+	const holds = () => (%s);
+	const observer = new MutationObserver(look);
+	const timers = [
+		setInterval(look, 50),
+		setInterval(() => %t || document.dispatchEvent(new Event("visibilitychange")), 400),
+		setTimeout(() => end(reject, new Error("it never held")), 12000),
+	];
+	function end(settle, value) {
+		observer.disconnect();
+		timers.forEach(clearInterval);
+		settle(value);
+	}
+	function look() {
+		if (holds()) end(resolve, true);
+	}
+	observer.observe(document, {subtree: true, childList: true, attributes: true, characterData: true});
+	look();
+})`
+
+// until waits for a JavaScript condition to hold.
 func (b *tab) until(condition string) {
 	b.Helper()
-	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`new Promise((resolve, reject) => {
-		const look = () => (`+condition+`) && (observer.disconnect(), resolve(true));
-		const observer = new MutationObserver(look);
-		observer.observe(document, {subtree: true, childList: true, attributes: true, characterData: true});
-		setTimeout(() => reject(new Error("it never held")), 60000);
-		look();
-	})`, chromedp.EvalAwaitPromise))
-	if err != nil {
+	script := fmt.Sprintf(waitScript, condition, b.unhurried)
+	if _, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](script, chromedp.EvalAwaitPromise)); err != nil {
 		b.Fatalf("waiting for %s: %v", condition, err)
 	}
 }
+
+// now fails unless a JavaScript condition holds at once.
+func (b *tab) now(condition string) {
+	b.Helper()
+	if !evaluate[bool](b, "Boolean("+condition+")") {
+		b.Fatalf("it does not hold that %s", condition)
+	}
+}
+
+// lacks fails if any of the texts is in one of the elements that a CSS selector finds.
+func (b *tab) lacks(selector string, texts ...string) {
+	b.Helper()
+	for _, unwanted := range texts {
+		const absent = `[...document.querySelectorAll(%q)].every((e) => !e.textContent.includes(%s))`
+		b.now(fmt.Sprintf(absent, selector, text.Marshal(unwanted)))
+	}
+}
+
+// hasValue waits for a control to hold a text.
+func (b *tab) hasValue(selector, want string) {
+	b.Helper()
+	b.until(fmt.Sprintf(`document.querySelector(%q)?.value === %s`, selector, text.Marshal(want)))
+}
+
+// cardOf is the selector of the cards of a conversation.
+func cardOf(id string) string { return fmt.Sprintf(`.card:has(header a[href="#/agents/%s"])`, id) }
+
+// openCards is the selector of the cards that are not settled.
+const openCards = ".card:not(.settled)"
 
 // sees waits for each text to be shown in one of the elements that a CSS selector finds.
 func (b *tab) sees(selector string, texts ...string) {
@@ -130,38 +188,26 @@ func (b *tab) counts(selector string, n int) {
 	b.until(fmt.Sprintf(`document.querySelectorAll(%q).length === %d`, selector, n))
 }
 
-// click presses a button or a link with the mouse.
-func (b *tab) click(label string) {
-	b.Helper()
-	b.sees("a, button", label)
-	// While a dialog is open, only what is in it can be pressed.
-	const first = `(//*[self::a or self::button][.=%q][ancestor::dialog or not(//dialog[@open])])[1]`
-	b.do(chromedp.Click(fmt.Sprintf(first, label)))
-}
-
 func (b *tab) write(selector, keys string) {
 	b.Helper()
 	b.until(fmt.Sprintf(`document.querySelector(%q)`, selector))
 	b.do(chromedp.SendKeys(chromedp.CSS(selector), keys))
 }
 
-// fits checks that a phone need not scroll sideways. With LEGION_TEST_SCREENSHOTS
-// set to a folder, it also saves the page there: light, dark and on the phone.
-func (b *tab) fits(name string) {
+// press sends keys to whatever has the focus.
+func (b *tab) press(keys string) {
 	b.Helper()
-	save := func(look, scheme string) {
-		if dir := os.Getenv("LEGION_TEST_SCREENSHOTS"); dir != "" {
-			b.until(`(scrollTo(0, 0), !document.querySelector(".toast p"))`)
-			features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-			must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}))
-			picture := must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))
-			must(0, os.WriteFile(filepath.Join(dir, name+"-"+look+".png"), picture, 0o600))
+	b.do(chromedp.KeyEvent(keys))
+}
+
+// tabTo presses Tab until the focus is on what a selector finds, and fails if that takes more than so many presses.
+func (b *tab) tabTo(selector string, most int) {
+	b.Helper()
+	for range most {
+		b.press("\t")
+		if evaluate[bool](b, fmt.Sprintf(`document.activeElement.matches(%q)`, selector)) {
+			return
 		}
 	}
-	save("dark", "dark")
-	save("light", "light")
-	b.do(chromedp.EmulateViewport(375, 740))
-	b.until(`innerWidth === 375 && document.documentElement.scrollWidth <= 375`)
-	save("phone", "light")
-	b.do(chromedp.EmulateViewport(1280, 900))
+	b.Fatalf("%d presses of Tab do not reach %s", most, selector)
 }

@@ -1,30 +1,29 @@
 // What a person can do to an agent, apart from settling its requests.
-import { agentPath, post } from "./api.js";
+import { agentPath, get, post } from "./api.js";
 import { h } from "./dom.js";
-import { announce, attributionFields, form, openDialog, submitButton } from "./form.js";
+import { draft, dropSent } from "./drafts.js";
+import { announce, attributionFields, openDialog, submitButton } from "./form.js";
 import { capitalize } from "./format.js";
-import { agentHref, button, field, stateOf } from "./parts.js";
+import { agentHref, field, stateOf } from "./parts.js";
+import { isDefinedElsewhere } from "./server.js";
 
-// unsent is the JSON and the idempotency key of the last message, until that is known to be stored.
-let unsent = {};
+// The browser would otherwise keep a connection open until the turn has ended.
+const doNotWait = { Prefer: "respond-async" };
+
+// unsentKeys holds, by its JSON, the idempotency key of each message that is not known to be stored.
+const unsentKeys = new Map();
 
 // sendMessage keeps its key until the message is stored, so that trying again cannot send it twice.
 export async function sendMessage(body) {
   const json = JSON.stringify(body);
-  if (unsent.json !== json) {
-    unsent = { json, key: randomKey() };
-  }
-  const reply = await post("chat", body, { "Idempotency-Key": unsent.key, Prefer: "respond-async" });
-  unsent = {};
+  if (!unsentKeys.has(json)) unsentKeys.set(json, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const reply = await post("chat", body, { "Idempotency-Key": unsentKeys.get(json), ...doNotWait });
+  unsentKeys.delete(json);
   return reply;
 }
 
-function randomKey() {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
-}
-
-function idInput() {
-  return h("input", { name: "id", placeholder: "Generated if left empty", autocomplete: "off" });
+function idInput(key) {
+  return h("input", { name: "id", placeholder: "Generated if left empty", autocomplete: "off", ...draft(key) });
 }
 
 // openNewConversationDialog offers the definitions that have these names.
@@ -34,79 +33,95 @@ export function openNewConversationDialog(names) {
     title: "New conversation",
     about: "The first message creates the agent.",
     action: "Send",
-    inputs: [
-      field("Agent", h("select", { name: "agent" }, options)),
-      field("Id", idInput()),
-      field("Message", h("textarea", { name: "message", rows: 4, required: true })),
+    inputs: () => [
+      field("Agent", h("select", { name: "agent", required: true, ...draft("new agent", names[0]) }, options)),
+      field("Id", idInput("new id")),
+      field("Message", h("textarea", { name: "message", rows: 4, required: true, ...draft("new message") })),
     ],
     async send({ agent, id, message }) {
-      const reply = await sendMessage({ agent, agent_id: id.trim() || null, message });
+      const reply = await sendMessage({ agent, agent_id: id.trim() || null, message, first: true });
+      dropSent("new id", id);
+      dropSent("new message", message);
       location.hash = agentHref(reply.agent_id);
     },
   });
 }
 
-function openCancelDialog(agent, onChange) {
-  const id = agent.agent_id;
+export function canCancel(agent) {
+  return agent.open_turn !== undefined || agent.status === "running" || agent.wake_at !== undefined;
+}
+
+// openCancelDialog cancels the turn that agent shows as open, and no later one.
+export function openCancelDialog(agent, onStored) {
+  const { agent_id: id, open_turn: turn } = agent;
+  const what = turn ? `turn ${turn}` : "the background tasks";
+  const key = `cancel ${id} ${turn}`;
   openDialog({
-    title: "Cancel this turn?",
-    about:
-      `The open turn of ${id} ends, with its sub-agents and background tasks. ` +
-      "Queued messages still get their turns.",
-    action: "Cancel the turn",
+    title: `Cancel ${what} of ${id}?`,
+    about: turn
+      ? "It ends, with its sub-agents and background tasks. Queued messages still get their turns."
+      : "No turn is open. A task that was under way may have taken effect.",
+    action: turn ? "Cancel the turn" : "Cancel the tasks",
     tone: "danger",
-    inputs: attributionFields(),
+    inputs: () => attributionFields(key),
     async send(values) {
-      await post(agentPath(id, "/cancel"), { ...values, turn: agent.open_turn });
-      announce(`Cancelled the turn of ${id}.`);
-      onChange();
+      if (!turn) await checkNoTurnBegan(agent);
+      await post(agentPath(id, "/cancel"), { ...values, turn });
+      dropSent(`why ${key}`, values.reason);
+      announce(`Stored: a cancel of ${what} of ${id}.`);
+      onStored();
     },
   });
 }
 
+// A cancel can name only an open turn. With none, the page has to look for itself that it would not end a new one.
+async function checkNoTurnBegan({ agent_id: id, turn }) {
+  const now = await get(agentPath(id, "/overview"), {});
+  if (now.open_turn || now.turn !== turn) throw new Error("Another turn has begun, so nothing was cancelled.");
+}
+
 export function openForkDialog(agent) {
-  const turnInput = h("input", {
-    name: "turn",
-    type: "number",
-    min: 1,
-    max: agent.turn,
-    placeholder: "The last that has ended",
-  });
+  const id = agent.agent_id;
+  // The last turn that had ended when the person looked, even if another ends before they press the button.
+  const lastEnded = agent.open_turn === agent.turn ? agent.turn - 1 : agent.turn;
+  const turnInput = { name: "turn", type: "number", min: 1, max: agent.turn, placeholder: lastEnded };
   openDialog({
     title: "Fork this conversation",
-    about: `A new agent starts with the history of ${agent.agent_id}, which stays as it is.`,
+    about: `A new agent starts with the history of ${id}, which stays as it is.`,
     action: "Create the fork",
-    inputs: [field("Up to turn", turnInput), field("New id", idInput())],
-    async send({ turn, id }) {
-      const fork = await post(agentPath(agent.agent_id, "/fork"), { turn: Number(turn), agent_id: id.trim() });
+    inputs: () => [field("Up to turn", h("input", turnInput)), field("New id", idInput(`fork ${id}`))],
+    async send(values) {
+      const turn = Number(values.turn) || lastEnded;
+      const fork = await post(agentPath(id, "/fork"), { turn, agent_id: values.id.trim() });
+      dropSent(`fork ${id}`, values.id);
       location.hash = agentHref(fork.agent_id);
     },
   });
 }
 
-const refusalWaitMs = 1000;
-
-// continueButton has a run go on. verb is "recover" or "resume". The server answers
-// only when the turn has ended, so the button waits just long enough to see a refusal.
-function continueButton(agent, verb, onChange) {
-  async function send() {
-    const reply = post(agentPath(agent.agent_id, `/${verb}`));
-    const waited = new Promise((resolve) => setTimeout(resolve, refusalWaitMs));
-    await Promise.race([reply, waited]);
-    reply.catch((error) => announce(capitalize(error.message)));
-    announce(`Asked to ${verb} ${agent.agent_id}.`);
-    onChange();
-  }
-  return form(`${verb} ${agent.agent_id}`, send, submitButton(capitalize(verb)));
+// verbOf returns how a person has a root go on from its state: "recover", "resume", or null if there is no need.
+function verbOf(agent) {
+  const state = stateOf(agent);
+  if (state === "interrupted") return "recover";
+  const awaitsRetry = agent.pending?.some(({ kind, reason }) => kind === "timer" && reason) && state === "waiting";
+  return state === "failed" || state === "deferred" || awaitsRetry ? "resume" : null;
 }
 
-// runButtons offers those of recover, resume and cancel that apply to a root in its present state.
-export function runButtons(agent, onChange) {
-  const state = stateOf(agent);
-  const canResume = state === "failed" || state === "deferred";
-  return [
-    state === "interrupted" && continueButton(agent, "recover", onChange),
-    canResume && continueButton(agent, "resume", onChange),
-    state !== "idle" && button("Cancel turn", () => openCancelDialog(agent, onChange)),
-  ];
+// continueRun has this server take up the turn that agent shows as open, and no later one.
+export function continueRun(agent) {
+  return post(agentPath(agent.agent_id, `/${verbOf(agent)}`), { turn: agent.open_turn }, doNotWait);
+}
+
+// continueButton keeps its place when there is nothing to carry on, so that no other button takes that.
+// It is absent only if this server could never run the agent.
+export function continueButton(agent, disabled = false) {
+  if (isDefinedElsewhere(agent.agent)) return null;
+  const verb = verbOf(agent);
+  return submitButton(capitalize(verb ?? "resume"), { value: "continue", disabled: disabled || !verb });
+}
+
+// whyNotHere explains a button that is absent.
+export function whyNotHere(agent) {
+  if (!isDefinedElsewhere(agent.agent)) return null;
+  return h("p.muted", "This program does not define ", h("code", agent.agent), ", and so cannot carry the run on.");
 }

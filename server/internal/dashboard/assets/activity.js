@@ -10,11 +10,16 @@ const bottomMargin = 22;
 const timeLabelSpacing = 130;
 const timeLabelWidth = 56;
 
+// A quarter of an hour has so many samples. A process that is younger has fewer, which go at the right.
+const fullSamples = 180;
+
 // activityPlot draws one measure of each sample: "steps", "turns" or "tokens".
 export function activityPlot(samples, measure) {
   const values = samples.map((sample) => sample[measure]);
   const width = widthOf("activity");
-  const barSpacing = (width - leftMargin) / samples.length;
+  const barSpacing = (width - leftMargin) / fullSamples;
+  const startX = leftMargin + (fullSamples - samples.length) * barSpacing;
+  const isYoung = samples.length < fullSamples;
   // The top of the scale is even, so that its middle is a whole number.
   const top = Math.max(2, ...values.map((value) => value + (value % 2)));
   const yOf = (value) => plotHeight - (value / top) * (plotHeight - topMargin);
@@ -36,7 +41,7 @@ export function activityPlot(samples, measure) {
   }
 
   function column(sample, i) {
-    const x = leftMargin + i * barSpacing;
+    const x = startX + i * barSpacing;
     const hasLabel = i % samplesPerLabel === 0 && x < width - timeLabelWidth;
     return [
       sample[measure] > 0 && bar(sample, x),
@@ -46,12 +51,26 @@ export function activityPlot(samples, measure) {
 
   const sum = values.reduce((a, b) => a + b, 0);
   const total = count(sum, measure.slice(0, -1), measure);
-  const caption = h("p.muted", h("strong", total), " in this process in the last 15 minutes. A bar is five seconds.");
+  const period = isYoung ? `since it started, at about ${clockTime(samples[0].at)}` : "in the last 15 minutes";
+  const caption = h("p.muted", h("strong", total), ` in this process ${period}. A bar is five seconds.`);
+  const unknown = isYoung && unknownTime(startX);
   const chart = h(
     "svg",
     { width, height: plotHeight + bottomMargin, role: "img", "aria-label": `A plot of ${total}` },
     [0, top / 2, top].map(gridLine),
+    unknown,
     samples.map(column),
   );
   return h("div.plot", caption, h("div", { id: "activity" }, chart));
+}
+
+// unknownTime covers the time before the process started. Others may have worked then, so it is not drawn as none.
+function unknownTime(endX) {
+  const width = endX - leftMargin;
+  const labelWidth = 230;
+  const label = { x: leftMargin + width / 2, y: plotHeight / 2 };
+  return [
+    h("rect.unknown", { x: leftMargin, y: 0, width, height: plotHeight + 1 }),
+    width > labelWidth && h("text.middle", label, "Not known: before this process started"),
+  ];
 }

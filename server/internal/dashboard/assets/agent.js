@@ -1,95 +1,107 @@
-// One agent's page: where it stands, its timeline and its conversation.
-import { openForkDialog, runButtons, sendMessage } from "./actions.js";
+// One agent's page: where it stands, its conversation, what it asks of a person, and its timeline.
+import { canCancel, continueButton, continueRun, openCancelDialog, openForkDialog } from "./actions.js";
 import { agentPath, get } from "./api.js";
-import { deliveryCard, queuedMessages, requestCards } from "./cards.js";
-import { h } from "./dom.js";
-import { form, submitButton } from "./form.js";
-import { capitalize, cost, count, joinParts, number, second, shortID, shortNumber, totalTokens } from "./format.js";
-import { Journal } from "./journal.js";
-import { agentLink, button, empty, loaded, pager, panel, stateBadge, stateOf, wakeUpPhrase, when } from "./parts.js";
+import { Board } from "./board.js";
+import { conversationPanel } from "./conversation.js";
+import { deliverySources } from "./deliveries.js";
+import { alone, h } from "./dom.js";
+import { announce, form } from "./form.js";
+import { byWhomAndWhy, capitalize, cost, count, joinParts, number } from "./format.js";
+import { second, shortID, shortNumber, totalTokens } from "./format.js";
+import { Live } from "./live.js";
+import { agentLink, button, loaded, note, pager, panel, Rows, stateBadge, stateOf } from "./parts.js";
+import { wakeUpPhrase, when } from "./parts.js";
 import { Pages, Poll } from "./poll.js";
+import { requestsOf } from "./requests.js";
+import { isDefinedElsewhere } from "./server.js";
+import { Story } from "./story.js";
 import { timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
+import { prose } from "./values.js";
+import { Writing } from "./writing.js";
 
 const subAgentsPageSize = 12;
-const mostFailedDeliveries = 5;
-// New entries refresh the page at most this often, since an overview reads the whole journal.
-const refreshDelayMs = 400;
+// New entries refresh the page at most this often, since that reads the whole journal.
+const refreshDelayMs = 250;
 
-export function agentView(signal, id) {
-  const transcript = new Transcript();
-  let journal;
-  // journalCreatedAt is when the journal's agent was created. An id can be deleted and used again.
-  let journalCreatedAt;
-  // journalRequests is aborted to stop the journal's stream.
-  let journalRequests;
+export function agentView(id) {
+  const story = new Story(id);
+  const transcript = new Transcript(story);
+  const writing = new Writing(id);
+  const overview = new Poll(loadAgent);
+  const subAgents = new Pages((cursor, signal) => get("chat", { root: id, limit: subAgentsPageSize, cursor }, signal));
+  const subAgentRows = new Rows(".rows");
+  const board = new Board([requestsOf(loadRequests), ...deliverySources(id, 5 * second)], refresh);
+  let live;
   let refreshTimer = null;
 
-  const overview = new Poll(signal, loadOverview);
-  const subAgents = new Pages(signal, (cursor) => get("chat", { root: id, limit: subAgentsPageSize, cursor }, signal));
-  const definitions = new Poll(signal, () => get("definitions", {}, signal), 30 * second);
-  const deliveryFilter = { agent_id: id, status: "failed", limit: mostFailedDeliveries };
-  const failedDeliveries = new Poll(signal, () => get("deliveries", deliveryFilter, signal), 5 * second);
-
-  async function loadOverview() {
-    const agent = await get(agentPath(id, "/overview"), {}, signal);
-    if (agent.created_at !== journalCreatedAt) startJournal(agent);
-    await journal.keepUp(agent.seq);
+  async function loadAgent(signal) {
+    let agent = await get(agentPath(id, "/overview"), {}, signal).catch(unlessUnreadable);
+    if (!agent || story.isBehind(agent)) await story.load(signal);
+    agent ??= { ...story.agent, pending: [], isUnreadable: true };
+    live.keepUp(story.seq);
+    const requestsHaveChanged = JSON.stringify(agent.pending) !== JSON.stringify(overview.value?.pending);
+    if (requestsHaveChanged) board.refresh();
     return agent;
   }
 
-  function startJournal(agent) {
-    journalRequests?.abort();
-    journalRequests = new AbortController();
-    journalCreatedAt = agent.created_at;
-    journal = new Journal(id, agent.seq, AbortSignal.any([signal, journalRequests.signal]), refreshSoon);
+  // A request is shown with its root, whose turn it belongs to and whose queued messages may take it back.
+  async function loadRequests(signal) {
+    const agent = await get(agentPath(id, "/overview"), {}, signal).catch(unlessUnreadable);
+    if (!agent?.root_agent_id || agent.pending.length === 0) return agent ?? { pending: [] };
+    const root = await get(agentPath(agent.root_agent_id, "/overview"), {}, signal);
+    return { ...root, pending: agent.pending };
   }
 
   function refresh() {
     overview.refresh();
     subAgents.refresh();
-    failedDeliveries.refresh();
   }
 
   function refreshSoon() {
-    if (refreshTimer !== null) return;
-    refreshTimer = setTimeout(() => {
+    refreshTimer ??= setTimeout(() => {
       refreshTimer = null;
       refresh();
     }, refreshDelayMs);
   }
 
-  function conversationPanel(agent) {
-    const log = conversationLog(agent, journal, transcript);
-    const isRoot = !agent.parent_agent_id;
-    return panel("Conversation", null, log, isRoot && composer(agent, definitions.value, refresh));
-  }
-
-  function timelinePanel() {
-    if (journal.story.spans.length === 0) return null;
-    const reveal = (key) => transcript.reveal(key);
-    return panel("Timeline", null, timeline(journal.story, reveal));
+  function start(signal) {
+    live = new Live(id, signal, { onEntry: refreshSoon, onText: (seq, text) => writing.receive(seq, text) });
+    overview.start(signal);
+    subAgents.start(signal);
+    board.start(signal);
   }
 
   function page(agent) {
-    const deliveryCards = failedDeliveries.value?.items.map((delivery) => deliveryCard(delivery, refresh));
+    const items = transcript.describe(writing.after(story.seq));
+    const cards = board.describe();
+    const picture = alone("timeline", () => timeline(story.items, (n) => transcript.reveal(n)));
     return [
-      heading(agent, refresh),
-      stateNote(agent),
-      h("div.cards", requestCards(agent, refresh), deliveryCards),
-      stats(agent, journal),
-      timelinePanel(),
-      h("div.columns", conversationPanel(agent), subAgentList(subAgents)),
+      heading(agent, story, refresh),
+      h("div.standing", { role: "status" }, stateNotes(agent, story)),
+      h(
+        "div.columns",
+        h("div.asks", board.hasCards && h("div.actions", board.clearButton()), cards),
+        conversationPanel(agent, story, items, refresh),
+        h("div.side", { id: "facts", tabindex: -1 }, stats(agent, story), subAgentList(subAgents, subAgentRows)),
+      ),
+      picture && panel("Timeline", null, picture),
     ];
   }
 
   function describe() {
     const status = overview.error?.status;
     const isMissing = status === 400 || status === 404;
-    return isMissing ? noSuchAgent(id) : loaded(overview, page);
+    return isMissing ? noSuchAgent(id) : loaded(overview, "The agent", page);
   }
 
-  return { title: id, describe };
+  return { title: id, start, describe };
+}
+
+// An overview fails on a journal that cannot be read. Its story still tells the rest, and names the entry.
+function unlessUnreadable(error) {
+  if (error.status !== 500) throw error;
+  return null;
 }
 
 function noSuchAgent(id) {
@@ -98,10 +110,10 @@ function noSuchAgent(id) {
     " is not in this store. If it is about to start, it appears here. ",
     h("a", { href: "#/" }, "See all agents"),
   ];
-  return h("div.panel", empty("There is no such agent", advice));
+  return h("div.panel.empty", h("h1", "There is no such agent"), h("p", advice));
 }
 
-function heading(agent, onChange) {
+function heading(agent, story, onChange) {
   const parent = agent.parent_agent_id;
   const name = h("div.heading", h("h1.id", agent.agent_id), stateBadge(agent));
   const facts = h(
@@ -111,60 +123,81 @@ function heading(agent, onChange) {
     [" · started ", when(agent.created_at)],
     agent.owner && [" · on process ", h("a.id", { href: "#/cluster" }, shortID(agent.owner))],
   );
-  const forkButton = button("Fork", () => openForkDialog(agent));
-  const actions = !parent && h("div.actions", runButtons(agent, onChange), forkButton);
-  return h("header.title", h("div", name, facts), actions);
+  return h("header.title", h("div", name, facts), !parent && actions(agent, story, onChange));
 }
 
-// stateNote explains why an agent is not moving, where no card does.
+// actions has the same buttons in every state, so that none slides under the pointer.
+function actions(agent, story, onChange) {
+  async function carryOn() {
+    await continueRun(agent);
+    announce(`A process has taken ${agent.agent_id} up.`);
+    onChange();
+  }
+  const cancel = () => openCancelDialog(agent, onChange);
+  const hasEndedTurn = agent.turn > (agent.open_turn === agent.turn ? 1 : 0);
+  const buttons = h(
+    "div.actions",
+    continueButton(agent),
+    button("Cancel turn", cancel, { disabled: !canCancel(agent) || Boolean(story.cancel) }),
+    button("Fork", () => openForkDialog(agent), { disabled: !hasEndedTurn }),
+  );
+  return form(`continue ${agent.agent_id} ${agent.open_turn}`, carryOn, buttons);
+}
+
+// stateNotes explain why an agent is not moving, where no card does.
+function stateNotes(agent, { cancel }) {
+  const unread = "An entry of its journal cannot be read, so its requests cannot be shown or settled.";
+  const notYet = cancel && `a cancel of turn ${cancel.turn}${byWhomAndWhy(cancel)}. No process has acted on it yet.`;
+  return [
+    agent.isUnreadable && note("bad", "Unreadable", unread),
+    cancel && note("info", "Stored:", prose(notYet)),
+    stateNote(agent),
+  ];
+}
+
 function stateNote(agent) {
   if (agent.stalled) return note("warn", "Stalled", `${capitalize(agent.stalled)}.`);
+  const lastError = prose(agent.last_error ?? "");
   switch (stateOf(agent)) {
     case "queued":
-      if (agent.last_error) return note("info", "Queued", capitalize(agent.last_error));
+      if (agent.last_error) return note("info", "Queued", lastError);
       break;
     case "interrupted":
-      return note(
-        "bad",
-        "Interrupted",
-        "No process is running this agent. A process with recovery on takes it up, or you can recover it here.",
-      );
+      return note("bad", "Interrupted", ["No process is running this agent. ", howToRecover(agent)]);
     case "deferred":
-      return note("warn", "Put off", ["It ", wakeUpPhrase(agent), ". ", agent.last_error]);
+      return note("warn", "Put off", [agent.wake_at && ["It ", wakeUpPhrase(agent), ". "], lastError]);
     case "failed":
-      return note("bad", "Failed", agent.last_error);
+      return note("bad", "Failed", lastError);
   }
   const timer = agent.pending.find((request) => request.kind === "timer");
   if (!timer) return null;
   // Only the timer of a retry has a reason.
-  if (timer.reason) {
-    return note("warn", "To be retried", [`${timer.tool} runs again `, when(timer.until), `, since ${timer.reason}`]);
-  }
-  return note("info", "Sleeping", ["It wakes ", when(timer.until), "."]);
+  if (!timer.reason) return note("info", "Sleeping", ["It wakes ", when(timer.until), "."]);
+  const next = [`${timer.tool} runs again `, when(timer.until), ", since ", prose(timer.reason)];
+  return note("warn", "To be retried", next);
 }
 
-function note(tone, title, text) {
-  return h("div.note", { class: tone, role: "status" }, h("strong", title), h("span.text", text));
+function howToRecover({ root_agent_id: root, agent }) {
+  if (root) return ["It goes on when its root, ", agentLink(root), ", is recovered."];
+  const takenUp = "One that defines it, and has recovery on, takes it up";
+  return isDefinedElsewhere(agent) ? `${takenUp}.` : `${takenUp}, or you can recover it here.`;
 }
 
-function stats({ usage, turn, seq }, { story, earlierCount }) {
-  const crashes = story.marks.filter((mark) => mark.crash).length;
-  const handovers = story.marks.length - crashes;
-  const repeats = story.spans.filter((span) => span.kind === "repeated").length;
-  // Those counts cover only the entries that are loaded, which is said if there are others.
-  const scope = earlierCount > 0 ? `in the last ${number(story.entries.length)} entries` : null;
-  const spending = joinParts([
+function stats({ usage, turn, seq }, { counts }) {
+  const tokens = joinParts([
     `${shortNumber(usage.input_tokens)} in`,
     `${shortNumber(usage.output_tokens)} out`,
     usage.cached_tokens && `${shortNumber(usage.cached_tokens)} cached`,
-    cost(usage),
   ]);
+  const { crashes, handovers, ran_again: ranAgain, may_have_run_again: mayHave } = counts;
   return h(
     "dl.stats.panel",
-    stat("Tokens", shortNumber(totalTokens(usage)), spending),
+    stat("Tokens", shortNumber(totalTokens(usage)), tokens),
+    stat("Cost", cost(usage) || "Unknown", cost(usage) ? "with its sub-agents" : "no price is known"),
     stat("Turns", number(turn), count(seq, "journal entry", "journal entries")),
-    stat("Crashes survived", number(crashes), scope ?? count(handovers, "handover"), crashes > 0 && "bad"),
-    stat("Steps run again", number(repeats), scope ?? "not counting sub-agents", repeats > 0 && "warn"),
+    stat("Crashes survived", number(crashes), count(handovers, "handover"), crashes > 0 && "bad"),
+    stat("Steps that ran again", number(ranAgain), "not counting sub-agents", ranAgain > 0 && "warn"),
+    stat("Steps that may have", number(mayHave), "after a crash", mayHave > 0 && "warn"),
   );
 }
 
@@ -172,75 +205,11 @@ function stat(label, value, detail, tone) {
   return h("div", h("dt", label), h("dd", h("strong", { class: tone }, value), h("span", detail)));
 }
 
-function conversationLog(agent, journal, transcript) {
-  const { story, draft } = journal;
-  const items =
-    story.items.length > 0
-      ? transcript.describe(story)
-      : empty("Nothing has happened yet", "The first turn appears here when it starts.");
-  const modelIsWriting = draft !== "" || (story.awaitsModel && stateOf(agent) === "running");
-  const content = h(
-    "div",
-    journal.earlierCount > 0 && loadEarlierButton(journal),
-    items,
-    modelIsWriting && draftMessage(draft),
-    queuedMessages(agent),
-  );
-  return h("div.conversation", { tabindex: 0, role: "log", "aria-label": "Conversation" }, content);
-}
-
-function loadEarlierButton(journal) {
-  const remaining = h("span.muted", `${number(journal.earlierCount)} more entries`);
-  const row = h("div.earlier", submitButton("Load earlier", { tone: "" }), remaining);
-  return form("earlier", () => journal.loadEarlier(), row);
-}
-
-function draftMessage(text) {
-  const byline = h("div.byline", h("strong", "Model"));
-  return h("div.message.draft", { "aria-hidden": "true" }, byline, h("div.text", text));
-}
-
-const placeholders = {
-  idle: "Send a message",
-  failed: "Send a message, which abandons the failed turn",
-};
-
-// composer is where a message is typed. definitions is undefined until they have loaded.
-function composer(agent, definitions, onChange) {
-  const definedElsewhere = definitions && !definitions.items.some(({ name }) => name === agent.agent);
-  if (definedElsewhere) {
-    const name = h("code", agent.agent);
-    const advice = h("span", "This program does not define the agent ", name, ", so send messages to one that does.");
-    return h("p.composer.muted", advice);
-  }
-
-  async function send({ message }) {
-    await sendMessage({ agent: agent.agent, agent_id: agent.agent_id, message });
-    onChange();
-  }
-
-  const input = h("textarea", {
-    name: "message",
-    rows: 1,
-    required: true,
-    placeholder: placeholders[agent.status] ?? "Queue a message",
-    "aria-label": "Message",
-    onkeydown: submitOnEnter,
-  });
-  return form(`message ${agent.agent_id}`, send, h("div.composer", input, submitButton("Send")));
-}
-
-function submitOnEnter(event) {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  event.target.form.requestSubmit();
-}
-
-function subAgentList(pages) {
-  const rows = pages.value?.items.map(subAgentRow) ?? [];
-  const isFirstPage = pages.cursors.length === 0;
-  if (rows.length === 0 && isFirstPage) return null;
-  return h("aside", panel("Sub-agents", null, h("ul.rows", rows)), pager(pages, "Sub-agents"));
+function subAgentList(pages, rows) {
+  const { items = [], cursors = [] } = pages.value ?? {};
+  if (items.length === 0 && cursors.length === 0) return null;
+  const list = h("ul.rows", rows.of(items, cursors.join()).map(subAgentRow));
+  return h("div", panel("Sub-agents", null, list), pager(pages, "Sub-agents"));
 }
 
 function subAgentRow(agent) {

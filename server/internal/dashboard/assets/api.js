@@ -1,16 +1,14 @@
-// The client of the HTTP API. It also keeps the token, and knows whether the server can be reached.
+// The client of the HTTP API. It also keeps the token.
 import { redraw } from "./dom.js";
 
-const apiRoot = new URL("..", import.meta.url);
+export const apiRoot = new URL("..", import.meta.url);
 const tokenKey = `legion.token ${apiRoot.pathname}`;
-const getTimeoutMs = 20_000;
+const usualTimeoutMs = 15_000;
 
 export const session = {
   token: sessionStorage.getItem(tokenKey) ?? "",
   // signInWith is null until the server refuses us. Then it is how to sign in: "token" or "application".
   signInWith: null,
-  // outage says why the server is not answering, if it is not.
-  outage: "",
 };
 
 export function setToken(token) {
@@ -42,11 +40,10 @@ const noAnswer = 0;
 
 // Problem is a request that failed.
 export class Problem extends Error {
-  // rewound reports that a journal no longer has the entry at the request's cursor.
-  constructor(status, detail, rewound = false) {
+  constructor(status, detail, title = detail) {
     super(detail);
     this.status = status;
-    this.rewound = rewound;
+    this.title = title;
   }
 
   // temporary reports that the same request may work in a moment.
@@ -64,50 +61,51 @@ export function parseJSON(json) {
   });
 }
 
-function setOutage(outage) {
-  if (session.outage !== outage) redraw();
-  session.outage = outage;
-}
-
-// throwUnreachable turns a failure of the network into an outage and a Problem.
-function throwUnreachable(error) {
-  if (error.name === "AbortError") throw error;
-  setOutage("The server cannot be reached.");
-  throw new Problem(noAnswer, "The server cannot be reached. Try again when it is back.");
-}
-
-// request returns a response that succeeded, and throws a Problem for any other.
-async function request(path, { headers, ...options }) {
+// request returns the body of an answer that succeeded, and throws a Problem for any other.
+// Every request ends by its timeout, so that none keeps one of the browser's few connections to the server.
+async function request(path, { headers, signal, timeoutMs = usualTimeoutMs, ...options }) {
   if (session.token) {
     headers = { ...headers, Authorization: `Bearer ${session.token}` };
   }
-  const response = await fetch(new URL(path, apiRoot), { headers, ...options }).catch(throwUnreachable);
-  if (response.ok) {
-    setOutage("");
-    return response;
+  const signals = [AbortSignal.timeout(timeoutMs), signal].filter(Boolean);
+  let response;
+  let text;
+  try {
+    response = await fetch(new URL(path, apiRoot), { headers, signal: AbortSignal.any(signals), ...options });
+    text = await response.text();
+  } catch (error) {
+    if (error.name === "AbortError") throw error;
+    const timedOut = error.name === "TimeoutError";
+    throw new Problem(noAnswer, timedOut ? "The server does not answer" : "The server cannot be reached");
   }
-
-  const body = await response.json().catch(() => ({}));
-  const problem = new Problem(response.status, body.detail ?? `The server answered ${response.status}.`, body.rewound);
-  const title = body.title ?? "The server is not ready";
-  setOutage(problem.temporary ? `${title}.` : "");
   if (response.status === 401) {
     const wantsToken = response.headers.get("WWW-Authenticate") === "Bearer";
     session.signInWith = wantsToken ? "token" : "application";
     redraw();
   }
-  throw problem;
+  if (!response.ok) throw problemOf(response, text);
+  return text === "" ? null : bodyOf(response, text);
 }
 
-async function bodyOf(response) {
-  if (response.status === 204) return null;
-  const text = await response.text().catch(throwUnreachable);
+function bodyOf(response, text) {
+  // An application may answer with its sign-in page, once its session has ended.
+  if (!response.headers.get("Content-Type")?.includes("json")) {
+    session.signInWith = "application";
+    redraw();
+    throw new Problem(401, "You are not signed in.");
+  }
   return parseJSON(text);
+}
+
+function problemOf(response, text) {
+  const isOwn = response.headers.get("Content-Type") === "application/problem+json";
+  const { detail, title } = isOwn ? JSON.parse(text) : { detail: `The server answered ${response.status}` };
+  return new Problem(response.status, detail, title);
 }
 
 // query encodes parameters, and leaves out those that are empty.
 export function query(values) {
-  const given = Object.entries(values).filter(([, value]) => value);
+  const given = Object.entries(values).filter(([, value]) => value || value === 0);
   return new URLSearchParams(given);
 }
 
@@ -116,38 +114,43 @@ export function agentPath(id, rest = "") {
   return `chat/${encodeURIComponent(id)}${rest}`;
 }
 
-export async function get(path, values, signal) {
-  const timeout = AbortSignal.timeout(getTimeoutMs);
-  const response = await request(`${path}?${query(values)}`, {
-    signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
-  });
-  return bodyOf(response);
+// viewPath is agentPath for the routes that only this page uses.
+export function viewPath(id, rest = "") {
+  return `dashboard/agents/${encodeURIComponent(id)}${rest}`;
 }
 
-export async function post(path, body = {}, headers = {}) {
-  const response = await request(path, {
+export function get(path, values, signal, timeoutMs) {
+  return request(`${path}?${query(values)}`, { signal, timeoutMs });
+}
+
+export function post(path, body = {}, headers = {}) {
+  return request(path, {
     method: "POST",
     headers: { "Content-Type": "application/json", ...headers },
     body: JSON.stringify(body),
   });
-  return bodyOf(response);
 }
 
-const dataPrefix = "data: ";
-
-// events yields an agent's events after a seq, until the stream ends or breaks.
-export async function* events(id, after, signal) {
-  const response = await request(agentPath(id, `/events?after=${after}`), { signal });
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinishedLine = "";
-  while (true) {
-    const { done, value } = await reader.read().catch(throwUnreachable);
-    if (done) return;
-    const lines = value.split("\n");
-    lines[0] = unfinishedLine + lines[0];
-    unfinishedLine = lines.pop();
-    for (const line of lines) {
-      if (line.startsWith(dataPrefix)) yield parseJSON(line.slice(dataPrefix.length));
-    }
+// getUnlessGone gives null for what has been deleted, or may not be read.
+export async function getUnlessGone(path, values, signal) {
+  try {
+    return await get(path, values, signal);
+  } catch (error) {
+    if (error.status === 403 || error.status === 404) return null;
+    throw error;
   }
+}
+
+// A browser has six connections to a server, for all its tabs. A batch of requests leaves some free.
+const mostAtOnce = 3;
+
+// inBatch is map for a function that makes a request.
+export async function inBatch(items, load) {
+  const results = [];
+  const remaining = items.entries();
+  async function work() {
+    for (const [i, item] of remaining) results[i] = await load(item);
+  }
+  await Promise.all(Array.from({ length: mostAtOnce }, work));
+  return results;
 }

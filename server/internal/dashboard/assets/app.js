@@ -3,38 +3,53 @@ import { agentView } from "./agent.js";
 import { get, session, setToken, tokenFor } from "./api.js";
 import { clusterView } from "./cluster.js";
 import { draw, h, mount } from "./dom.js";
+import { forgetDrafts, forgetName } from "./drafts.js";
 import { closeDialog, form, overlays, submitButton } from "./form.js";
-import { homeView } from "./home.js";
-import { button, empty, field } from "./parts.js";
+import { number } from "./format.js";
+import { homeView, isAtHome } from "./home.js";
+import { button, field } from "./parts.js";
+import { outage, totals, watchServer } from "./server.js";
+import { returnTo, savePlace } from "./steady.js";
 
-// view is what the address shows, as { title, describe }.
-let view;
-// viewRequests is aborted to stop the view's polls and streams.
-let viewRequests = new AbortController();
-// visits is the key of the main element, so that each visit starts with new elements and nothing typed.
-let visits = 0;
+// A visit is an entry of the tab's history: { id, view, place }. Its view is { title, start, describe }.
+// The last few are kept, so that Back finds a page as it was left.
+const visits = new Map();
+const mostVisits = 5;
+let visit;
+// requests is aborted to stop the present page's polls and its live connection.
+let requests = new AbortController();
 
 // route shows the view that the address names.
 function route() {
-  viewRequests.abort();
-  viewRequests = new AbortController();
-  visits++;
-  view = viewOfAddress(viewRequests.signal);
-  document.title = `${view.title} · Legion`;
+  requests.abort();
+  requests = new AbortController();
+  if (visit) visit.place = savePlace();
+  visit = visitOfAddress();
+  document.title = `${visit.view.title} · Legion`;
+  watchServer(requests.signal);
+  visit.view.start(requests.signal);
   closeDialog();
   draw();
 }
 
-function viewOfAddress(signal) {
-  const [path, search] = location.hash.slice(1).split("?");
-  const escapedID = path.match(/^\/agents\/(.+)/)?.[1];
+function visitOfAddress() {
+  const [page, search] = location.hash.slice(1).split("?");
+  const known = visits.get(history.state?.visit);
+  const found = known ?? { id: Math.random(), view: viewOf(page, new URLSearchParams(search)) };
+  history.replaceState({ visit: found.id }, "");
+  visits.delete(found.id);
+  visits.set(found.id, found);
+  if (visits.size > mostVisits) visits.delete(visits.keys().next().value);
+  return found;
+}
+
+function viewOf(page, parameters) {
+  const escapedID = page.match(/^\/agents\/(.+)/)?.[1];
   if (escapedID) {
     // Of the characters that an id can have, a link escapes only ":" and "@".
-    const id = escapedID.replace(/%3A|%40/gi, decodeURIComponent);
-    return agentView(signal, id);
+    return agentView(escapedID.replace(/%3A|%40/gi, decodeURIComponent));
   }
-  if (path === "/cluster") return clusterView(signal);
-  return homeView(signal, new URLSearchParams(search));
+  return page === "/cluster" ? clusterView() : homeView(parameters);
 }
 
 // A token is printable ASCII with no space. A header could not carry most other text.
@@ -73,19 +88,27 @@ async function signIn(values) {
 
 function leaveSignIn() {
   session.signInWith = null;
+  // What was read under the last sign-in may not be this one's to see.
+  visits.clear();
   route();
+  returnTo();
 }
 
 function signOut() {
   setToken("");
+  forgetDrafts();
   session.signInWith = "token";
   draw();
+  document.querySelector("[name=token]").focus();
 }
 
 function applicationSignIn() {
+  // The application has signed the person out, and the next may be another.
+  forgetName();
   return h(
     "div.panel.gate",
-    empty("You are not signed in", "Sign in to the application that serves this page, and then try again."),
+    h("h1", "You are not signed in"),
+    h("p.muted", "Sign in to the application that serves this page, and then try again."),
     button("Try again", leaveSignIn, { tone: "primary" }),
   );
 }
@@ -113,9 +136,9 @@ function tokenSignIn() {
 }
 
 function mainContent() {
-  if (!session.signInWith) return view.describe();
+  if (!session.signInWith) return visit.view.describe();
   // The view's requests would only be refused.
-  viewRequests.abort();
+  requests.abort();
   return session.signInWith === "application" ? applicationSignIn() : tokenSignIn();
 }
 
@@ -125,30 +148,41 @@ function navigation() {
   return h("nav", { "aria-label": "Main" }, link("#/", "Agents", !inCluster), link("#/cluster", "Cluster", inCluster));
 }
 
+// attentionLink leads from any other page to what needs a person.
+function attentionLink() {
+  const { requests: open = 0, failed = 0, failed_deliveries: undelivered = 0 } = totals.value ?? {};
+  const total = open + failed + undelivered;
+  if (total === 0 || isAtHome()) return null;
+  const words = total === 1 ? " needs attention" : " need attention";
+  return h("a.badge.warn.attention", { href: "#/" }, number(total), h("span.roomy", words));
+}
+
 function connectionBadge() {
-  const { tone, text } = session.outage ? { tone: "warn", text: "Offline" } : { tone: "good", text: "Live" };
-  return h("span.badge.dot.link", { class: tone }, text);
+  const hasAnswered = totals.value || totals.error;
+  if (!hasAnswered) return h("span.badge.dot.link", "Connecting");
+  return outage() ? h("span.badge.dot.link.warn", "Offline") : h("span.badge.dot.link.good", "Live");
 }
 
 function topBar() {
   const icon = h("img", { src: new URL("icon.svg", import.meta.url).href, alt: "" });
-  const brand = h("a.brand", { href: "#/" }, icon, "Legion");
+  const brand = h("a.brand", { href: "#/" }, icon, h("span.roomy", "Legion"));
   const signOutButton = session.token !== "" && button("Sign out", signOut);
-  const controls = !session.signInWith && [navigation(), connectionBadge(), signOutButton];
-  const outage = session.outage && h("p", `${session.outage} Reconnecting… What you see may be out of date.`);
-  return h("header.top", h("div", brand, controls), h("div.outage", { role: "alert" }, outage));
+  const isSignedIn = !session.signInWith;
+  const controls = isSignedIn && [navigation(), attentionLink(), connectionBadge(), signOutButton];
+  const warning = isSignedIn && outage() && h("p", `${outage()}. Reconnecting… What you see may be out of date.`);
+  return h("header.top", h("div", brand, controls), h("div.outage", { role: "alert" }, warning));
 }
 
 function page() {
-  return [topBar(), h("main", { key: visits, tabindex: -1 }, mainContent()), overlays()];
+  return [topBar(), h("main", { key: visit.id, tabindex: -1 }, mainContent()), overlays()];
 }
 
+history.scrollRestoration = "manual";
 await signInFromLink();
 mount(page);
 route();
 addEventListener("hashchange", async () => {
   await signInFromLink();
   route();
-  scrollTo(0, 0);
-  document.querySelector("main").focus({ preventScroll: true });
+  returnTo(visit.place);
 });

@@ -1,4 +1,4 @@
-// The cluster's page: its processes, and this one's faults, activity, supervision tree and sweeps.
+// The cluster's page: its processes and their deaths, and one process's faults, activity, supervision tree and sweeps.
 import { activityPlot } from "./activity.js";
 import { get } from "./api.js";
 import { h, redraw } from "./dom.js";
@@ -8,9 +8,43 @@ import { Poll } from "./poll.js";
 
 const measures = ["steps", "turns", "tokens"];
 
-export function clusterView(signal) {
-  const inspection = new Poll(signal, () => get("cluster", {}, signal));
+export function clusterView() {
+  const inspection = new Poll(load);
+  // Behind a load balancer, each answer may be another process's. answers holds the last of each, by its id.
+  const answers = new Map();
+  let chosenProcess;
   let chosenMeasure = "steps";
+
+  async function load(signal) {
+    const answer = await get("cluster", {}, signal);
+    const processes = answer.processes ?? [];
+    const self = processes.find((process) => process.self)?.id ?? "";
+    for (const id of answers.keys()) {
+      if (!processes.some((process) => process.id === id)) answers.delete(id);
+    }
+    answers.set(self, answer);
+    if (!answers.has(chosenProcess)) chosenProcess = self;
+    return { ...answer, processes };
+  }
+
+  // processChoice says whose the panels below it are, and offers the others that have answered.
+  function processChoice() {
+    function processButton(id) {
+      function onclick() {
+        chosenProcess = id;
+        redraw();
+      }
+      const attributes = { key: id, type: "button", "aria-pressed": String(id === chosenProcess), onclick };
+      return h("button", attributes, shortID(id));
+    }
+    const buttons = [...answers.keys()].map(processButton);
+    return h(
+      "header.heading",
+      h("h2", `In process ${shortID(chosenProcess)}`),
+      h("span.muted", "as of ", when(answers.get(chosenProcess).now)),
+      answers.size > 1 && h("div.choice", { role: "group", "aria-label": "Which process" }, buttons),
+    );
+  }
 
   function measureButton(measure) {
     function onclick() {
@@ -29,11 +63,14 @@ export function clusterView(signal) {
     return panel("Activity", choice, body);
   }
 
-  function panels({ processes, now, activity, tree, sweeps, faults }) {
-    const treePanel = panel("Supervision tree", null, h("ul.tree", actorItem(tree)));
+  function panels({ processes, deaths, now }) {
+    const { activity, tree, sweeps, faults } = answers.get(chosenProcess);
+    const treePanel = panel("Supervision tree", null, h("ul.tree", { tabindex: 0 }, actorItem(tree)));
     const sweepsPanel = panel("Sweeps", null, sweepTable(sweeps));
     return [
-      panel("Processes", null, processTable(processes ?? [], now)),
+      panel("Processes", null, processTable(processes, now, chosenProcess)),
+      deaths.length > 0 && panel("Processes that died", null, deathTable(deaths, processes)),
+      processChoice(),
       faults?.length > 0 && panel("Faults in the last 15 minutes", null, table(faultColumns, faults.map(faultRow))),
       activityPanel(activity),
       h("div.halves", treePanel, sweepsPanel),
@@ -42,13 +79,13 @@ export function clusterView(signal) {
 
   return {
     title: "Cluster",
-    describe: () => [h("header.heading", h("h1", "Cluster")), loaded(inspection, panels)],
+    start: (signal) => inspection.start(signal),
+    describe: () => [h("header.heading", h("h1", "Cluster")), loaded(inspection, "The cluster", panels)],
   };
 }
 
 const processColumns = [
   { title: "Process" },
-  { title: "Host", classes: "wide" },
   { title: "Started", classes: "wide" },
   { title: "Lease" },
   { title: "Runs", classes: "number" },
@@ -58,23 +95,43 @@ const processColumns = [
 const mostCountedRuns = 1000;
 
 // processTable measures leases against now, which is the store's clock and not the browser's.
-function processTable(processes, now) {
-  const rows = processes.map((process) => processRow(process, now));
+function processTable(processes, now, chosen) {
+  const rows = processes.map((process) => processRow(process, now, chosen));
   return table(processColumns, rows);
 }
 
-function processRow(process, now) {
+function processRow(process, now, chosen) {
   const leaseLeftMs = new Date(process.lease_ends) - new Date(now);
   return {
     key: process.id,
     cells: [
-      [h("code", { title: process.id }, shortID(process.id)), " ", process.self && badge("info", "This one")],
-      `${process.host} · pid ${process.pid}`,
+      [processName(process), " ", process.id === chosen && badge("info", "Shown below")],
       when(process.started_at),
       leaseLeftMs > 0 ? badge("good", `${duration(leaseLeftMs)} left`) : badge("bad", "Expired"),
       process.runs >= mostCountedRuns ? `${number(mostCountedRuns)}+` : number(process.runs),
     ],
   };
+}
+
+function processName({ id, host, pid }) {
+  return [h("code", { title: id }, shortID(id)), h("span.muted", ` ${host} · pid ${pid}`)];
+}
+
+const deathColumns = [
+  { title: "Process" },
+  { title: "Started", classes: "wide" },
+  { title: "Last seen", classes: "wide" },
+  { title: "Found dead" },
+];
+
+function deathTable(deaths, processes) {
+  function row(death) {
+    const isBack = processes.some(({ id }) => id === death.id);
+    const fate = isBack ? badge("warn", "Was frozen, and is back") : badge("bad", "Died");
+    const cells = [[processName(death), " ", fate], when(death.started_at), when(death.last_seen_at)];
+    return { key: death.id, cells: [...cells, when(death.found_at)] };
+  }
+  return table(deathColumns, deaths.map(row));
 }
 
 const faultColumns = [{ title: "Last" }, { title: "Fault" }, { title: "In all", classes: "number" }];
@@ -105,20 +162,28 @@ function sweepTable(sweeps) {
     const advice = "A process with recovery on looks for interrupted runs when it starts, and then at intervals.";
     return empty("No sweeps yet", advice);
   }
-  return table(sweepColumns, sweeps.map(sweepRow));
+  const rows = sweeps.map((sweep) => sweepRow(sweep, sweeps));
+  return table(sweepColumns, rows);
 }
 
-function sweepRow(sweep) {
+function sweepRow(sweep, all) {
   return {
     key: sweep.at + sweep.store,
-    cells: [when(sweep.at), sweep.store, number(sweep.found), sweepOutcomes(sweep)],
+    cells: [when(sweep.at), sweep.store, number(sweep.found), sweepOutcomes(sweep, all)],
   };
 }
 
 const outcomeTones = { finished: "good", failed: "bad" };
 
-function sweepOutcomes({ error, found, outcomes }) {
-  if (error) return h("span.failure", error);
-  if (!found) return h("span.muted", "Nothing to recover");
-  return Object.entries(outcomes ?? {}).map(([name, runs]) => [badge(outcomeTones[name], `${runs} ${name}`), " "]);
+function sweepOutcomes({ error, underway, left, outcomes }, all) {
+  // The runs whose agent is undefined are among those that were left.
+  const ended = Object.entries(outcomes ?? {}).filter(([name]) => name !== "undefined" || !left);
+  const badges = [
+    underway && badge("info", `${underway} in progress`),
+    left && badge("warn", `${left} left for another process`),
+    ...ended.map(([name, runs]) => badge(outcomeTones[name], `${runs} ${name.replace("_", " ")}`)),
+  ].filter(Boolean);
+  if (error) return [h("span.failure", error), badges];
+  if (badges.length > 0) return badges.map((each) => [each, " "]);
+  return h("span.muted", all.some((sweep) => sweep.underway) ? "Nothing new" : "Nothing to recover");
 }

@@ -1,5 +1,6 @@
 // Draws the page. Views describe it with h, and draw changes only what differs from the last description.
 // So focus, scroll positions and typed text outlive a refresh. A string only ever becomes a text node.
+import { holdStill } from "./steady.js";
 
 const svgNamespace = "http://www.w3.org/2000/svg";
 
@@ -16,6 +17,15 @@ export function h(selector, ...children) {
 
 function isAttributes(value) {
   return value?.constructor === Object && !value.tag;
+}
+
+// alone describes one of many things, such as a card. If that throws, the fault takes its place and the rest is drawn.
+export function alone(key, describe) {
+  try {
+    return describe();
+  } catch (error) {
+    return h("p.failure", { key: `${key} fault` }, `This cannot be shown (${key}): ${error.message}`);
+  }
 }
 
 // An item is a result of h, or a piece of text. lastItems holds the one that each node was last drawn from.
@@ -71,9 +81,17 @@ function updateNode(node, item) {
   }
   for (const name in { ...before?.attributes, ...item.attributes }) {
     const value = item.attributes[name];
-    if (value !== before?.attributes[name]) setAttribute(node, name, value);
+    const isControlValue = name === "value" && isControl(node);
+    if (value !== before?.attributes[name] && !isControlValue) setAttribute(node, name, value);
   }
   patchChildren(node, item.children);
+  // An attribute would only set the first value of a control. Setting the same one again would move the caret.
+  const { value } = item.attributes;
+  if (isControl(node) && value !== undefined && node.value !== value) node.value = value;
+}
+
+function isControl(node) {
+  return node.matches("input, textarea, select");
 }
 
 function setAttribute(node, name, value) {
@@ -105,7 +123,7 @@ export function mount(describe) {
 // draw brings the page up to date at once.
 export function draw() {
   drawScheduled = false;
-  patchChildren(document.getElementById("app"), [describePage()]);
+  holdStill(() => patchChildren(document.getElementById("app"), [describePage()]));
 }
 
 // redraw brings the page up to date before the next frame.

@@ -1,5 +1,6 @@
 // Forms that send something, the one dialog, and what is announced afterwards.
 import { draw, h, redraw } from "./dom.js";
+import { draft, nameKey } from "./drafts.js";
 import { button, failure, field } from "./parts.js";
 
 const announcementMs = 5000;
@@ -22,81 +23,71 @@ function clearAnnouncement() {
 // formStates holds, by key, { busy } for a form that is being sent and { error } for one that was refused.
 const formStates = new Map();
 
+export function forgetError(key) {
+  if (formStates.get(key)?.error) formStates.delete(key);
+}
+
 // form calls send with its values and the value of the button that was pressed.
-// What was typed stays until send has succeeded.
 export function form(key, send, ...children) {
   async function onsubmit(event) {
     event.preventDefault();
     if (formStates.get(key)?.busy) return;
-    const element = event.currentTarget;
+    const values = Object.fromEntries(new FormData(event.currentTarget));
     formStates.set(key, { busy: true });
     redraw();
     try {
-      const values = Object.fromEntries(new FormData(element));
       await send(values, event.submitter?.value);
       formStates.delete(key);
-      element.reset();
-      moveFocusOutOfCard(element);
     } catch (error) {
-      formStates.set(key, { error });
+      formStates.set(key, { error: error.temporary ? unanswered : error });
     }
     redraw();
   }
 
   const { busy, error } = formStates.get(key) ?? {};
-  return h("form", { key, onsubmit, "aria-busy": busy && "true" }, children, error && failure(error));
+  return h("form", { onsubmit, "aria-busy": busy && "true" }, children, error && failure(error));
 }
 
-// A card may go once its form is sent, and the keyboard's place would go with it.
-function moveFocusOutOfCard(formElement) {
-  const card = formElement.closest(".card");
-  if (card?.contains(document.activeElement)) {
-    formElement.closest("main").focus({ preventScroll: true });
+// This stays true once the server is back. Every form names what it acts on, or has a key, so a second try is safe.
+const unanswered = new Error("No answer came, so this may or may not be stored. It is safe to try again.");
+
+// submitButton does not use the disabled attribute, which would drop the keyboard's focus.
+export function submitButton(text, { tone = "primary", value = text, disabled = false } = {}) {
+  function onclick(event) {
+    // The second click of a double click was not aimed at whatever the first has brought about.
+    if (disabled || event.detail > 1) event.preventDefault();
   }
+  return h("button", { key: value, class: tone, value, "aria-disabled": disabled && "true", onclick }, text);
 }
-
-export function submitButton(text, { tone = "primary", value = text } = {}) {
-  return h("button", { key: text, class: tone, value, onclick: ignoreSecondClick }, text);
-}
-
-// The second click of a double click could hit the next card, once this one has gone.
-function ignoreSecondClick(event) {
-  if (event.detail > 1) event.preventDefault();
-}
-
-const nameKey = "legion.by";
 
 // attributionFields ask who decides, and why. The name is kept for the next decision.
-export function attributionFields() {
-  const name = h("input", {
-    name: "by",
-    value: localStorage.getItem(nameKey),
-    placeholder: "Optional",
-    autocomplete: "name",
-    onchange: (event) => localStorage.setItem(nameKey, event.target.value),
-  });
-  const reason = h("input", { name: "reason", placeholder: "Optional", autocomplete: "off" });
-  // Enter in a field presses the form's first button, which must not be Approve.
-  const inertButton = h("input", { type: "submit", disabled: true, hidden: true });
-  return [field("Your name", name), field("Reason", reason), inertButton];
+export function attributionFields(key) {
+  const name = h("input", { name: "by", placeholder: "Optional", autocomplete: "name", ...draft(nameKey) });
+  const reason = h("input", { name: "reason", placeholder: "Optional", autocomplete: "off", ...draft(`why ${key}`) });
+  return [field("Your name", name), field("Reason", reason)];
 }
 
 // describeDialog is null while the dialog is closed.
 let describeDialog = null;
 
 // openDialog shows a form in a modal dialog, which closes once send has succeeded.
-// action is the text of its submit button, and tone is that button's.
-export function openDialog({ title, about, inputs, action, tone, send }) {
+// inputs is a function that describes its fields. action is the text of its submit button, and tone is that button's.
+export function openDialog({ title, about, inputs = () => null, action, tone, send }) {
+  // Each opening has a key of its own, so that a slow answer neither closes the next dialog nor shows in it.
+  const key = Symbol(title);
+
   async function sendAndClose(values) {
     await send(values);
-    closeDialog();
+    if (describeDialog === describe) closeDialog();
   }
 
-  formStates.delete("dialog");
-  describeDialog = () => {
+  function describe() {
     const buttons = h("div.actions", button("Close", closeDialog), submitButton(action, { tone }));
-    return [h("h2", { id: "dialog-title" }, title), h("p.muted", about), form("dialog", sendAndClose, inputs, buttons)];
-  };
+    const heading = h("h2", { id: "dialog-title" }, title);
+    return [heading, h("p.muted", about), form(key, sendAndClose, inputs(), buttons)];
+  }
+
+  describeDialog = describe;
   draw();
   document.querySelector("dialog").showModal();
 }

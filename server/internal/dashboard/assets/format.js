@@ -98,13 +98,15 @@ export function isObject(value) {
   return !Array.isArray(value) && !JSON.isRawJSON?.(value);
 }
 
-// These are the control characters but tab and newline, those of no width, and those that set the direction of text.
-const hiddenCharacters = /[\0-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069\ufeff]/g;
+// fileSize gives bytes as in "12 kB".
+export function fileSize(bytes) {
+  if (bytes < 1000) return count(bytes, "byte");
+  return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
 
-// escapeHidden spells out the characters that would hide or reorder what a person decides on, as in \u202e.
-export function escapeHidden(text) {
-  return text.replace(hiddenCharacters, (character) => {
-    const code = character.charCodeAt(0).toString(16);
-    return `\\u${code.padStart(4, "0")}`;
-  });
+// byWhomAndWhy gives " by ann: it was found", or as much of that as is known.
+export function byWhomAndWhy({ by, reason }) {
+  const who = by ? ` by ${by}` : "";
+  const why = reason ? `: ${reason}` : "";
+  return who + why;
 }

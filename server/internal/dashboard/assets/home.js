@@ -1,46 +1,73 @@
 // The first screen: what needs a person, and below that the list of agents.
 import { openNewConversationDialog } from "./actions.js";
 import { get, query } from "./api.js";
-import { Attention } from "./attention.js";
-import { h } from "./dom.js";
-import { capitalize, count, number, second, shortNumber, totalTokens } from "./format.js";
-import { agentLink, button, empty, loaded, pager, stateBadge, stateOf, table, wakeUpPhrase, when } from "./parts.js";
-import { Pages, Poll } from "./poll.js";
+import { attentionBoard, attentionSection } from "./attention.js";
+import { alone, h, redraw } from "./dom.js";
+import { capitalize, cost, count, number, shortNumber, totalTokens } from "./format.js";
+import { agentLink, button, empty, loaded, pager, Rows, stateBadge, stateOf, table } from "./parts.js";
+import { wakeUpPhrase, when } from "./parts.js";
+import { Pages } from "./poll.js";
+import { definedAgents } from "./server.js";
 
 const pageSize = 25;
 
-// homeView takes its first filter from the parameters of the address.
-export function homeView(signal, parameters) {
-  const initialFilter = {
+export function isAtHome() {
+  return /^(#\/?)?(\?|$)/.test(location.hash);
+}
+
+// homeView keeps its filter and its page in the parameters of the address.
+export function homeView(parameters) {
+  // filter is as it was typed.
+  const filter = {
     search: parameters.get("search") ?? "",
     status: parameters.get("status") ?? "",
     agent: parameters.get("agent") ?? "",
   };
-  const filter = { ...initialFilter };
-  const agents = new Pages(signal, (cursor) => get("chat", { ...apiFilter(filter), limit: pageSize, cursor }, signal));
-  const definitions = new Poll(signal, () => get("definitions", {}, signal), 30 * second);
-  const attention = new Attention(signal, () => agents.refresh());
+  const agents = new Pages(loadAgents, parameters.get("pages")?.split(",") ?? []);
+  const rows = new Rows("#agents tbody");
+  const board = attentionBoard(() => agents.refresh());
+
+  async function loadAgents(cursor, signal) {
+    const used = { search: filter.search.trim(), status: filter.status, agent: filter.agent.trim() };
+    const address = `#/?${query({ ...used, pages: agents.wanted.cursors.join(",") })}`.replace(/\?$/, "");
+    if (isAtHome() && address !== (location.hash || "#/")) history.replaceState(history.state, "", address);
+    const page = await get("chat", { ...apiFilter(used), limit: pageSize, cursor }, signal);
+    return { ...page, filter: used, address };
+  }
 
   function onFilterInput({ target }) {
-    filter[target.name] = target.value.trim();
-    history.replaceState(null, "", `#/?${query(filter)}`);
-    agents.first();
+    filter[target.name] = target.value;
+    agents.goTo([]);
+    redraw();
+  }
+
+  function list(page) {
+    const shown = rows.of(page.items, page.address);
+    return shown.length > 0 ? table(columns, shown.map(agentRow)) : noAgents(page);
   }
 
   function agentsSection() {
-    const names = definitions.value?.items.map(({ name }) => name) ?? [];
+    const names = definedAgents();
     const newButton = button("New conversation", () => openNewConversationDialog(names), { tone: "primary" });
-    const list = loaded(agents, (page) => agentTable(page.items, filter));
+    const listed = loaded(agents, "The agents", list);
+    const behind = h("span.muted.behind", rows.isBehind && "The list is held still while you are in it.");
     return h(
       "section",
       { id: "agents" },
-      h("header.heading", h("h2", "Agents"), names.length > 0 && newButton),
-      h("div.panel", filterBar(initialFilter, names, onFilterInput), list),
+      h("header.heading", h("h2", "Agents"), behind, names.length > 0 && newButton),
+      h("div.panel", filterBar(filter, names, onFilterInput), listed),
       pager(agents, "Agents"),
     );
   }
 
-  return { title: "Agents", describe: () => [attention.describe(), agentsSection()] };
+  return {
+    title: "Agents",
+    start(signal) {
+      board.start(signal);
+      agents.start(signal);
+    },
+    describe: () => [attentionSection(board), agentsSection()],
+  };
 }
 
 // The page offers "stalled" as a status, but the API has a parameter of its own for it.
@@ -51,34 +78,31 @@ function apiFilter(filter) {
 
 const statusChoices = ["", "running", "stalled", "waiting", "failed", "idle"];
 
-// filterBar is described with its initial values only. From then on, the inputs hold what was typed.
-function filterBar(initial, names, oninput) {
+function filterBar(filter, names, oninput) {
   const idInput = h("input", {
     type: "search",
     name: "search",
-    value: initial.search,
+    value: filter.search,
     placeholder: "Search by id",
     "aria-label": "Search by id",
   });
   const nameInput = h("input", {
     type: "search",
     name: "agent",
-    value: initial.agent,
+    value: filter.agent,
     list: "names",
     placeholder: "Agent name",
     "aria-label": "Agent name",
   });
   const nameOptions = names.map((name) => h("option", name));
-  const statusOptions = statusChoices.map((value) =>
-    h("option", { value, selected: value === initial.status }, capitalize(value || "any status")),
-  );
+  const statusOptions = statusChoices.map((value) => h("option", { value }, capitalize(value || "any status")));
   return h(
     "div.filters",
     { role: "search", oninput },
     idInput,
     nameInput,
     h("datalist", { id: "names" }, nameOptions),
-    h("select", { name: "status", "aria-label": "Status" }, statusOptions),
+    h("select", { name: "status", value: filter.status, "aria-label": "Status" }, statusOptions),
   );
 }
 
@@ -88,11 +112,12 @@ const columns = [
   { title: "Status" },
   { title: "Turns", classes: "number wide" },
   { title: "Tokens", classes: "number wide" },
+  { title: "Cost", classes: "number wide" },
   { title: "Updated", classes: "number" },
 ];
 
-function agentTable(agents, filter) {
-  if (agents.length > 0) return table(columns, agents.map(agentRow));
+function noAgents({ filter, cursors }) {
+  if (cursors.length > 0) return empty("This page is empty now", "The agents that it had are gone. Go to a newer one.");
   const isFiltered = Object.values(filter).some(Boolean);
   if (isFiltered) return empty("No agent matches", "Search looks for part of an id. A name must match in full.");
   return empty(
@@ -111,9 +136,10 @@ function agentRow(agent) {
     cells: [
       agentLink(agent.agent_id),
       agent.agent,
-      [stateBadge(agent), h("span.muted.wide", " ", waitsFor(agent))],
+      alone(agent.agent_id, () => [stateBadge(agent), h("span.muted.wide", " ", waitsFor(agent))]),
       number(agent.turn),
       shortNumber(totalTokens(agent.usage)),
+      cost(agent.usage),
       when(agent.updated_at),
     ],
   };

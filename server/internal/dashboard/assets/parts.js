@@ -1,6 +1,7 @@
 // The small pieces that every view is made of. A tone is a class that sets a colour, such as "good" or "bad".
 import { h } from "./dom.js";
-import { asText, capitalize, escapeHidden, isObject, relativeTime, second } from "./format.js";
+import { capitalize, relativeTime, second } from "./format.js";
+import { outage } from "./server.js";
 
 export function agentHref(id) {
   return `#/agents/${encodeURIComponent(id)}`;
@@ -54,10 +55,26 @@ export function button(text, onclick, { disabled = false, tone = "" } = {}) {
   return h("button", attributes, text);
 }
 
-// loaded describes a poll's last value, with its error if it has one.
-export function loaded({ value, error }, describe) {
-  if (value) return [error && failure(error), describe(value)];
-  return error ? failure(error) : loading();
+// pollFailure shows why a poll failed. An outage is said once, at the top of the page, and not by every poll.
+export function pollFailure({ error }, what) {
+  if (!error || (error.temporary && outage())) return null;
+  return failure(new Error(`${what} could not be read: ${error.message}`));
+}
+
+// loaded describes a poll's last value, and below that its failure, so that the value does not move.
+export function loaded(poll, what, describe) {
+  const failed = pollFailure(poll, what);
+  return poll.value ? [describe(poll.value), failed] : (failed ?? loading());
+}
+
+// note is a line about something that has happened, or about how things stand.
+export function note(tone, title, text) {
+  return h("div.note", { key: title, class: tone }, h("strong", title), text && h("span.text", text));
+}
+
+// skipLink lets the keyboard pass a long list. It is seen only while it has the focus.
+export function skipLink(text, selector) {
+  return button(text, () => document.querySelector(selector)?.focus(), { tone: "skip" });
 }
 
 // states are what stateOf returns.
@@ -71,19 +88,14 @@ const states = {
   queued: { tone: "info", meaning: "It waits for a process that defines its agent and has room" },
 };
 
-// stateOf returns an agent's status, except for a running root that no process owns.
-// That is interrupted, deferred or queued, as its wake-up time tells.
+// stateOf returns an agent's status or, for a running one that no process owns, why none does.
 export function stateOf(agent) {
-  const stalled = agent.status === "running" && !agent.owner && !agent.parent_agent_id;
-  if (!stalled) return agent.status;
-  if (!agent.wake_at) return "interrupted";
-  const putOff = Date.parse(agent.wake_at) > Date.parse(agent.updated_at);
-  return putOff ? "deferred" : "queued";
+  return agent.unowned ?? agent.status;
 }
 
 export function stateBadge(agent) {
   const state = stateOf(agent);
-  const { tone, meaning } = states[state];
+  const { tone, meaning } = states[state] ?? {};
   return h("span.badge.dot", { class: tone, title: meaning }, capitalize(state));
 }
 
@@ -91,16 +103,6 @@ export function stateBadge(agent) {
 export function wakeUpPhrase(agent) {
   const isAhead = Date.parse(agent.wake_at) > Date.now() + second;
   return [isAhead ? "goes on " : "was due ", when(agent.wake_at)];
-}
-
-// argumentList lays out all of a call's arguments.
-export function argumentList(args) {
-  if (!isObject(args)) return h("pre", escapeHidden(asText(args)));
-  const rows = Object.entries(args).map(([name, value]) => [
-    h("dt", escapeHidden(name)),
-    h("dd", escapeHidden(asText(value))),
-  ]);
-  return rows.length > 0 ? h("dl.fields", rows) : h("p.muted", "No arguments.");
 }
 
 // table takes columns as { title, classes }, and rows as { key, cells }.
@@ -114,15 +116,43 @@ export function table(columns, rows) {
 
 // pager moves through Pages, and is absent when there is only one.
 export function pager(pages, label) {
-  const page = pages.cursors.length + 1;
+  if (!pages.value) return null;
+  const page = pages.value.cursors.length + 1;
   const isFirst = page === 1;
-  const isLast = !pages.value?.next_cursor;
+  const isLast = !pages.value.next_cursor;
   if (isFirst && isLast) return null;
   return h(
     "nav.pager",
-    { key: label, "aria-label": label },
-    h("span.muted", `${label}, page ${page}`),
+    { key: label, "aria-label": `Pages of ${label.toLowerCase()}` },
+    h("span.muted", { role: "status" }, `${label}, page ${page}`),
     button("Newer", () => pages.newer(), { disabled: isFirst }),
     button("Older", () => pages.older(), { disabled: isLast }),
   );
+}
+
+// Rows keeps the rows of a list in place while a person is in it. They are brought up to date, but none comes or goes.
+export class Rows {
+  #selector;
+  #shown = [];
+  #page;
+  // isBehind reports that the list would have other rows if the person left it.
+  isBehind = false;
+
+  // selector finds the element that holds the rows.
+  constructor(selector) {
+    this.#selector = selector;
+  }
+
+  // of returns the agents to show. page stands for the page and the filter that the person has asked for.
+  of(agents, page) {
+    const selector = this.#selector;
+    const isInUse = document.querySelector(`${selector}:hover, ${selector} :focus-visible`);
+    const fresh = new Map(agents.map((agent) => [agent.agent_id, agent]));
+    const holds = isInUse && page === this.#page;
+    this.#shown = holds ? this.#shown.map((agent) => fresh.get(agent.agent_id) ?? agent) : agents;
+    this.#page = page;
+    const idsOf = (list) => list.map((agent) => agent.agent_id).join(" ");
+    this.isBehind = idsOf(this.#shown) !== idsOf(agents);
+    return this.#shown;
+  }
 }

@@ -6,37 +6,42 @@ const usualIntervalMs = 2000;
 const slowFactor = 4;
 const mostSlowPauseMs = 5000;
 
-// Poll keeps the value of an async function fresh while the tab is visible, until signal aborts.
+// Poll keeps the value of an async function fresh while the tab is visible.
 // Through an outage it keeps the last value, and goes on trying.
 export class Poll {
   // value is undefined until a load has succeeded.
   value;
-  // error is a refusal that waiting will not cure.
+  // error is why the last load failed, if it did.
   error;
+  #load;
+  #intervalMs;
   #refreshWanted = false;
   #endPause = () => {};
 
-  constructor(signal, load, intervalMs = usualIntervalMs) {
+  // load is given a signal that aborts its requests.
+  constructor(load, intervalMs = usualIntervalMs) {
+    this.#load = load;
+    this.#intervalMs = intervalMs;
+  }
+
+  // start polls until signal aborts. It may then be called again, and the last value is kept meanwhile.
+  async start(signal) {
     document.addEventListener("visibilitychange", () => this.refresh(), { signal });
-    this.#run(signal, load, intervalMs);
+    while (!signal.aborted) {
+      this.#refreshWanted = false;
+      const began = performance.now();
+      if (!document.hidden) await this.#loadOnce(signal);
+      if (this.#refreshWanted || signal.aborted) continue;
+      const tookMs = performance.now() - began;
+      const slowPauseMs = Math.min(slowFactor * tookMs, mostSlowPauseMs);
+      await this.#pause(Math.max(this.error ? usualIntervalMs : this.#intervalMs, slowPauseMs));
+    }
   }
 
   // refresh loads again now, or right after the load that is under way.
   refresh() {
     this.#refreshWanted = true;
     this.#endPause();
-  }
-
-  async #run(signal, load, intervalMs) {
-    while (!signal.aborted) {
-      this.#refreshWanted = false;
-      const began = performance.now();
-      if (!document.hidden) await this.#load(load);
-      if (this.#refreshWanted) continue;
-      const tookMs = performance.now() - began;
-      const slowPauseMs = Math.min(slowFactor * tookMs, mostSlowPauseMs);
-      await this.#pause(Math.max(intervalMs, slowPauseMs));
-    }
   }
 
   #pause(ms) {
@@ -46,40 +51,41 @@ export class Poll {
     });
   }
 
-  async #load(load) {
+  async #loadOnce(signal) {
     try {
-      this.value = await load();
+      this.value = await this.#load(signal);
       this.error = undefined;
     } catch (error) {
-      if (!error.temporary && error.name !== "AbortError") this.error = error;
+      if (!signal.aborted) this.error = error;
     }
     redraw();
   }
 }
 
-// Pages polls one page of a list at a time. load is given the page's cursor.
+// Pages polls one page of a list at a time. Its value has the cursors that led to it, so that
+// the number of a page is never shown over the rows of another.
 export class Pages extends Poll {
-  constructor(signal, load, intervalMs) {
-    // These lead to the present page, whose cursor is the last. The first page has none.
-    const cursors = [];
-    super(signal, () => load(cursors.at(-1)), intervalMs);
-    this.cursors = cursors;
+  // load is given the page's cursor, and a signal. cursors lead to the first page to show.
+  constructor(load, cursors = []) {
+    const wanted = { cursors };
+    super(async (signal) => {
+      const { cursors } = wanted;
+      return { ...(await load(cursors.at(-1), signal)), cursors };
+    });
+    this.wanted = wanted;
+  }
+
+  // goTo takes the cursors that lead to a page. The first has none.
+  goTo(cursors) {
+    this.wanted.cursors = cursors;
+    this.refresh();
   }
 
   older() {
-    const next = this.value.next_cursor;
-    // A second click can come before the page has loaded, and finds the same cursor.
-    if (next && next !== this.cursors.at(-1)) this.cursors.push(next);
-    this.refresh();
+    this.goTo([...this.value.cursors, this.value.next_cursor]);
   }
 
   newer() {
-    this.cursors.pop();
-    this.refresh();
-  }
-
-  first() {
-    this.cursors.length = 0;
-    this.refresh();
+    this.goTo(this.value.cursors.slice(0, -1));
   }
 }

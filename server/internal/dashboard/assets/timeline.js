@@ -1,16 +1,13 @@
 // The picture of a story: a row for the model and for each tool and sub-agent, cut through by each crash.
+// It draws only what the story says has begun, or may have.
 import { h, widthOf } from "./dom.js";
 import { clockTime, count, duration, joinParts, minute, number, shortID, totalTokens } from "./format.js";
+import { layOut, topMargin } from "./layout.js";
+import { endWords } from "./steps.js";
 
-// These are in pixels. The rule .row-names in charts.css repeats the first two.
-const rowHeight = 28;
-const topMargin = 30;
+// These are in pixels.
 const bottomMargin = 24;
-const sideMargin = 12;
-// barInset is the space above and below a bar in its row.
-const barInset = 7;
-
-const mostRows = 9;
+const namesWidth = 104;
 
 const kindNames = {
   model: "Model",
@@ -19,123 +16,63 @@ const kindNames = {
   agent: "Sub-agent",
   waiting: "Waiting",
   cut: "Interrupted",
-  repeated: "Ran again",
+  repeated: "Started again",
   failed: "Failed",
+  void: "Had no effect",
 };
 
-// drawings holds each story's last picture, with the room that it was drawn for.
+// drawings holds the last picture of some items, with the room that it was drawn for.
 const drawings = new WeakMap();
 
-// timeline calls reveal with the key of the step or crash that is chosen.
-export function timeline(story, reveal) {
+// timeline calls reveal with the n of the step or crash that is chosen. It gives null if nothing has run.
+export function timeline(items, reveal) {
+  if (!items.some(({ step }) => step?.attempts || step?.waits)) return null;
   const room = widthOf("timeline");
-  if (drawings.get(story)?.room !== room) {
-    drawings.set(story, { room, picture: picture(story, room, reveal) });
+  if (drawings.get(items)?.room !== room) {
+    drawings.set(items, { room, picture: picture(layOut(items, room), room, reveal) });
   }
-  return drawings.get(story).picture;
+  return drawings.get(items).picture;
 }
 
-function picture(story, room, reveal) {
-  const { spans, marks, entries } = story;
-  const xs = positions(story, room);
-  const rows = rowsOf(spans);
-  const height = topMargin + rows.length * rowHeight;
-  // One pixel short of the margin, so that an error of rounding cannot make a picture that fits scroll.
-  const width = Math.max(room, Math.floor(xs.at(-1) + (sideMargin - 1)));
-  const layout = { entries, xs, rows, width, height, reveal };
-
+function picture(layout, room, reveal) {
+  const { spans, marks, width, height } = layout;
   const svg = h(
     "svg",
     { width, height: height + bottomMargin },
-    rowLines(layout),
+    layout.rows.slice(1).map(({ y }) => h("line.rule", { x1: 0, x2: width, y1: y, y2: y })),
     timeTicks(layout),
-    takeoverMarks(marks, layout),
-    bars(spans, layout),
+    marks.map((mark, i) => takeoverMark(mark, marks[i + 1]?.stopX ?? width, layout, reveal)),
+    spans.map((span) => bar(span, reveal)),
   );
-  const crashes = count(marks.filter((mark) => mark.crash).length, "crash", "crashes");
-  const label = `${count(spans.length, "step")} and ${crashes}, as in the conversation below`;
+  const steps = count(new Set(spans.map(({ item }) => item)).size, "step");
+  const crashes = count(marks.filter(({ item }) => item.kind === "crash").length, "crash", "crashes");
+  const label = `${steps} and ${crashes}, as in the conversation`;
   const scroller = h("div.scroll", { id: "timeline", tabindex: 0, role: "group", "aria-label": label }, svg);
-  return [h("div.timeline", rowNames(rows), scroller), legend(spans, width > room)];
+  return [h("div.timeline", rowNames(layout), scroller), legend(spans, width > room)];
 }
 
-// The gap between two entries is in units, which positions scales to pixels. It grows with
-// the logarithm of its time, so that milliseconds and a night's wait both show.
-function gapOf(ms) {
-  const msOfSecondUnit = 20;
-  return 1 + Math.log2(1 + Math.max(ms, 0) / msOfSecondUnit);
-}
-
-// A picture that would need a smaller scale than this scrolls instead.
-const leastPixelsPerUnit = 1.5;
-
-// positions gives each entry an x, and adds one more for the present.
-function positions({ entries, marks, spans }, room) {
-  const times = entries.map((entry) => Date.parse(entry.time));
-  // gaps[i] is the gap before entry i.
-  const gaps = times.map((time, i) => (i === 0 ? 0 : gapOf(time - times[i - 1])));
-
-  // The gaps on either side of a takeover are widened, so that it shows in a long story too.
-  const noticeableGap = Math.max(sum(gaps) / 40, 2);
-  for (const { at } of marks) {
-    gaps[at] = Math.max(gaps[at], noticeableGap);
-    if (at + 1 < gaps.length) gaps[at + 1] = Math.max(gaps[at + 1], noticeableGap);
+function rowNames({ rows, height }) {
+  const mostLetters = 15;
+  function rowName({ name, y }) {
+    const short = name.length > mostLetters ? `${name.slice(0, mostLetters - 1)}…` : name;
+    return h("text", { x: 0, y: y + 18 }, short, h("title", name));
   }
-  gaps.push(spans.some(isOpen) ? 2 * noticeableGap : 0);
-
-  const units = sum(gaps) || 1;
-  const pixelsPerUnit = Math.max((room - 2 * sideMargin) / units, leastPixelsPerUnit);
-  const xs = [];
-  let x = sideMargin;
-  for (const gap of gaps) {
-    x += gap * pixelsPerUnit;
-    xs.push(x);
-  }
-  return xs;
-}
-
-function sum(numbers) {
-  return numbers.reduce((a, b) => a + b, 0);
-}
-
-function isOpen(span) {
-  return span.to === undefined;
-}
-
-// rowsOf names the rows: the model, code, and then the rest in order of appearance.
-function rowsOf(spans) {
-  const used = new Set(spans.map((span) => span.row));
-  const leading = ["Model", "Code"].filter((name) => used.has(name));
-  const names = [...new Set([...leading, ...used])];
-  if (names.length <= mostRows) return names;
-  return [...names.slice(0, mostRows - 1), "Others"];
-}
-
-function rowNames(rows) {
-  const names = rows.map((name) => h("div", { title: name }, name));
-  return h("div.row-names", { "aria-hidden": "true" }, names);
-}
-
-function rowLines({ rows, width }) {
-  return rows.map((_, i) => {
-    const y = topMargin + (i + 0.5) * rowHeight;
-    return h("line.rule", { x1: 0, x2: width, y1: y, y2: y });
-  });
+  return h("svg.row-names", { width: namesWidth, height, "aria-hidden": "true" }, rows.map(rowName));
 }
 
 const tickSpacing = 150;
 const tickLabelWidth = 80;
 
-// timeTicks labels some entries with their times: those that have room, and read differently from the last.
-function timeTicks({ entries, xs, height }) {
-  const isBrief = msBetween(entries[0], entries.at(-1)) < minute;
+// timeTicks labels some points with their times: those that have room, and read differently from the last.
+function timeTicks({ points, width, height }) {
+  const isBrief = points.at(-1).time - points[0].time < minute;
   const ticks = [];
   let nextFreeX = 0;
   let lastLabel = "";
-  for (const [i, entry] of entries.entries()) {
-    const x = xs[i];
-    const hasRoom = x >= nextFreeX && x <= xs.at(-1) - tickLabelWidth;
+  for (const { x, time } of points) {
+    const hasRoom = x >= nextFreeX && x <= width - tickLabelWidth;
     if (!hasRoom) continue;
-    const label = clockTime(entry.time, isBrief);
+    const label = clockTime(time, isBrief);
     if (label === lastLabel) continue;
     ticks.push(h("line.rule", { x1: x, x2: x, y1: topMargin, y2: height + 4 }));
     ticks.push(h("text", { x, y: height + 17 }, label));
@@ -145,110 +82,75 @@ function timeTicks({ entries, xs, height }) {
   return ticks;
 }
 
-function msBetween(earlier, later) {
-  return Date.parse(later.time) - Date.parse(earlier.time);
-}
-
-// bars puts the repeats last, so that they are drawn over the others.
-function bars(spans, layout) {
-  const repeats = spans.filter((span) => span.kind === "repeated");
-  const others = spans.filter((span) => span.kind !== "repeated");
-  return [...others, ...repeats].map((span) => bar(span, layout));
-}
-
-function bar(span, { entries, xs, rows, reveal }) {
-  const { from, to, kind, step } = span;
-  // A span whose row did not fit goes in the last, which is "Others".
-  const row = rows.includes(span.row) ? rows.indexOf(span.row) : rows.length - 1;
-  const endX = kind === "cut" ? crashX(xs, to) : xs[to ?? entries.length];
-  const leastWidth = kind === "repeated" ? 6 : 2.5;
+function bar(span, reveal) {
+  const { item, kind, attempt, x, endX, y, height } = span;
+  const isUnderWay = span.to === undefined && item.step.state === "running";
   const attributes = {
-    class: isOpen(span) ? `${kind} open` : kind,
-    x: xs[from],
-    y: topMargin + row * rowHeight + barInset,
-    rx: 3,
-    width: Math.max(endX - xs[from] - 1, leastWidth),
-    height: rowHeight - 2 * barInset,
-    onclick: () => reveal(step.key),
+    class: isUnderWay ? `${kind} open` : kind,
+    x,
+    y,
+    rx: Math.min(3, height / 2),
+    width: Math.max(endX - x - 1, 1),
+    height,
+    onclick: () => reveal(item.n),
   };
-  const tokens = totalTokens(step.usage);
+  const tokens = attempt && totalTokens(item.step.usage);
   const tooltip = joinParts([
-    step.name,
-    kindNames[kind],
-    timeTaken(span, entries),
+    item.step.name || "Model call",
+    attempt ? endWords[attempt.end] : kindNames[kind],
+    attempt?.again && kindNames.repeated,
+    timeTaken(span),
     tokens && `${number(tokens)} tokens`,
   ]);
   return h("rect.span", attributes, h("title", tooltip));
 }
 
 // timeTaken is empty for a span that a crash cut, since nobody knows when that was.
-function timeTaken(span, entries) {
-  if (isOpen(span)) return "not over";
-  if (span.kind === "cut") return "";
-  return duration(msBetween(entries[span.from], entries[span.to]));
-}
-
-// crashX is halfway between a takeover and the entry before it, since the process died somewhere in between.
-function crashX(xs, takeover) {
-  const before = Math.max(takeover - 1, 0);
-  return (xs[before] + xs[takeover]) / 2;
+function timeTaken({ from, to, attempt }) {
+  if (to === undefined) return "not over";
+  return attempt?.end === "interrupted" ? "" : duration(to - from);
 }
 
 // A mark names the process that took over only if the next mark is more than this many pixels away.
 const processLabelRoom = 190;
 
-function takeoverMarks(marks, layout) {
-  const { entries, xs } = layout;
-  return marks.map((mark, i) => {
-    const nextAt = marks[i + 1]?.at ?? entries.length;
-    const namesProcess = xs[nextAt] - xs[mark.at] > processLabelRoom;
-    return takeoverMark(mark, namesProcess, layout);
-  });
-}
-
 // takeoverMark draws a line where a process stopped and one where another took over, under a flag.
-function takeoverMark({ at, seq, crash, text, process }, namesProcess, { xs, height, reveal }) {
-  const name = crash ? "Crash" : "Handover";
-  const stopX = crashX(xs, at);
-  const takeoverX = xs[at];
+function takeoverMark({ item, stopX, x }, nextX, { width, height }, reveal) {
   const lineTop = topMargin - 8;
-
   const letterWidth = 7;
-  const flagWidth = name.length * letterWidth + 10;
+  const flagWidth = item.title.length * letterWidth + 10;
   // The flag is centred on the first line, unless that would push it out of the picture.
-  const rightmostFlagX = xs.at(-1) - flagWidth + 10;
-  const flagX = Math.min(Math.max(stopX - flagWidth / 2, 0), rightmostFlagX);
+  const flagX = Math.min(Math.max(stopX - flagWidth / 2, 0), width - flagWidth);
   const textY = 16.5;
-
-  function showNote() {
-    reveal(`note-${seq}`);
-  }
+  const tookOver = `${shortID(item.takeover.process)} took over`;
 
   function onkeydown(event) {
     if (event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();
-    showNote();
+    reveal(item.n);
   }
 
   const attributes = {
-    class: crash ? "crash" : "handover",
+    class: item.kind,
     tabindex: 0,
     role: "button",
-    "aria-label": `${name}. ${text}`,
-    onclick: showNote,
+    "aria-label": `${item.title}. ${item.text}`,
+    onclick: () => reveal(item.n),
     onkeydown,
   };
-  return h(
-    "g.mark",
-    attributes,
-    h("title", text),
-    h("rect.gap", { x: stopX, y: lineTop, width: takeoverX - stopX, height: height - lineTop }),
-    h("line.down", { x1: stopX, x2: stopX, y1: lineTop, y2: height }),
-    h("line.up", { x1: takeoverX, x2: takeoverX, y1: lineTop, y2: height }),
-    h("rect.flag", { x: flagX, y: 3, width: flagWidth, height: 19, rx: 9.5 }),
-    h("text.name", { x: flagX + flagWidth / 2, y: textY }, name),
-    namesProcess && h("text", { x: flagX + flagWidth + 6, y: textY }, `${shortID(process)} took over`),
-  );
+  return [
+    h(
+      "g.mark",
+      attributes,
+      h("title", item.text),
+      h("rect.gap", { x: stopX, y: lineTop, width: x - stopX, height: height - lineTop }),
+      h("line.down", { x1: stopX, x2: stopX, y1: lineTop, y2: height }),
+      h("line.up", { x1: x, x2: x, y1: lineTop, y2: height }),
+      h("rect.flag", { x: flagX, y: 3, width: flagWidth, height: 19, rx: 9.5 }),
+      h("text.name", { x: flagX + flagWidth / 2, y: textY }, item.title),
+    ),
+    nextX - x > processLabelRoom && h("text", { x: flagX + flagWidth + 6, y: textY }, tookOver),
+  ];
 }
 
 function legend(spans, scrolls) {

@@ -1,210 +1,252 @@
-// Shows the items of a story as a conversation: messages, code, the calls inside it, and notes.
-import { draw, h, redraw } from "./dom.js";
-import {
-  asText,
-  clockTime,
-  cost,
-  count,
-  duration,
-  escapeHidden,
-  isObject,
-  joinParts,
-  number,
-  shortID,
-  totalTokens,
-} from "./format.js";
-import { agentLink, argumentList, badge, button } from "./parts.js";
+// Shows the items of a story as a conversation: messages, replies, code, calls and notes.
+import { alone, draw, h, redraw } from "./dom.js";
+import { announce } from "./form.js";
+import { asText, capitalize, clockTime, count, fileSize, joinParts, shortID } from "./format.js";
+import { highlight } from "./highlight.js";
+import { markdown } from "./markdown.js";
+import { agentLink, button } from "./parts.js";
+import { setFollowing } from "./steady.js";
+import { history, outcome } from "./steps.js";
+import { argumentList, box, errorBox, exact, preview, prose, readJSON } from "./values.js";
 
-// Longer text is cut until someone asks for all of it, and longer code is not highlighted.
-const mostCharacters = 6000;
-const mostPreviewCharacters = 200;
+const levelTones = { info: "info", warning: "warn", failure: "bad" };
+const mostLinkedSubAgents = 10;
 
 export class Transcript {
-  // These are the keys of the calls and long texts that were opened.
+  #story;
+  // #opened has the n of each call that was opened, and of each reply whose source is shown.
   #opened = new Set();
-  // #description was made from #describedStory, which is null if it is out of date.
-  #description;
-  #describedStory = null;
+  // #wholes holds, by n, the items that were read with nothing left out.
+  #wholes = new Map();
+  // #descriptions holds that of each item, until the item or the way in which it is shown changes.
+  #descriptions = new WeakMap();
 
-  // describe does no work for the story that it saw last, which comes again with each piece of streamed text.
-  describe(story) {
-    if (story !== this.#describedStory) {
-      this.#description = h("div.items", this.#items(story.items));
-      this.#describedStory = story;
-    }
-    return this.#description;
+  constructor(story) {
+    this.#story = story;
   }
 
-  // reveal scrolls to an item, and opens it if it is a call.
-  reveal(key) {
-    this.#setOpen(key, true);
-    draw();
-    const element = document.getElementById(key);
-    if (!element) return;
-    element.scrollIntoView({ block: "center" });
-    const focusable = element.querySelector("summary") ?? element;
-    focusable.focus({ preventScroll: true });
+  // describe takes what is shown of the reply that is being written, if anything is.
+  describe(writing) {
+    const { items, from } = this.#story;
+    const inside = Map.groupBy(items, ({ step }) => (step?.snippet >= from ? step.snippet : null));
+    const describeItem = (item) =>
+      alone(`item ${item.n}`, () => {
+        if (item.kind === "code") return this.#snippet(item, inside.get(item.n)?.map(describeItem) ?? []);
+        if (item.kind === "model" && item.step.state === "running") return this.#reply({ ...item, ...writing });
+        return this.#remembered(item);
+      });
+    return h("div.items", inside.get(null)?.map(describeItem));
   }
 
-  #setOpen(key, open) {
-    if (open) {
-      this.#opened.add(key);
-    } else {
-      this.#opened.delete(key);
-    }
-    this.#describedStory = null;
-    redraw();
-  }
-
-  // #clipped cuts a long text short, with a button that shows all of it.
-  #clipped(itemKey, text = "") {
-    const key = `all ${itemKey}`;
-    if (text.length <= mostCharacters || this.#opened.has(key)) return text;
-    const showAll = button(`Show all ${number(text.length)} characters`, () => this.#setOpen(key, true));
-    return [text.slice(0, mostCharacters), "… ", showAll];
-  }
-
-  #items(items) {
-    return items.map((item) => this.#item(item));
+  #remembered(item) {
+    if (!this.#descriptions.has(item)) this.#descriptions.set(item, this.#item(this.#wholeOr(item)));
+    return this.#descriptions.get(item);
   }
 
   #item(item) {
-    if (item.kind === "message") return this.#message(item);
-    if (item.kind === "note") return this.#note(item);
-    if (item.work === "code") return this.#snippet(item);
-    return this.#call(item);
+    if (item.kind === "message" || item.kind === "task_report") return this.#message(item);
+    if (item.kind === "model" || item.kind === "result") return this.#reply(item);
+    return item.step ? this.#call(item) : this.#note(item);
   }
 
-  // Only the message that starts a turn has a turn.
-  #message({ key, role, turn, text, images, files, model, usage, time }) {
+  // reveal scrolls to an item, and opens it if it is a call.
+  reveal(n) {
+    if (this.#held(n)?.step?.call) this.#setOpen(n, true);
+    draw();
+    const element = document.getElementById(`item-${n}`);
+    element?.scrollIntoView({ block: "center" });
+    (element?.querySelector(":scope > summary") ?? element)?.focus({ preventScroll: true });
+    setFollowing(false);
+  }
+
+  #held(n) {
+    return this.#story.items[n - this.#story.from];
+  }
+
+  #changeView(n) {
+    // The person is reading here, so the conversation no longer runs on to its end.
+    setFollowing(false);
+    this.#descriptions.delete(this.#held(n));
+    redraw();
+  }
+
+  #setOpen(n, open) {
+    if (open === this.#opened.has(n)) return;
+    if (open) {
+      this.#opened.add(n);
+    } else {
+      this.#opened.delete(n);
+    }
+    this.#changeView(n);
+  }
+
+  // #wholeOr gives the item with its long parts whole, if those were read and have not changed since.
+  #wholeOr(item) {
+    const whole = this.#wholes.get(item.n);
+    if (whole?.changed !== item.changed) return item;
+    const step = item.step && { ...item.step, arguments: whole.step.arguments, error: whole.step.error };
+    return { ...whole, step };
+  }
+
+  async #readWhole(n) {
+    try {
+      return await this.#story.whole(n);
+    } catch (error) {
+      announce(capitalize(error.message));
+      return null;
+    }
+  }
+
+  #showAllButton({ n, shortened }) {
+    if (!shortened) return null;
+    const showAll = async () => {
+      const whole = await this.#readWhole(n);
+      if (whole) this.#wholes.set(n, whole);
+      this.#changeView(n);
+    };
+    return h("p.muted", { "data-loose": true }, "Only a part is shown. ", button("Show all", showAll));
+  }
+
+  #message(item) {
+    const speaker = item.kind === "task_report" ? "Background task" : "User";
+    const role = this.#story.agent.parent_agent_id ? "Task" : speaker;
+    return h(
+      "div.message.user",
+      itemAttributes(item),
+      h("div.byline", h("strong", role), h("span", `turn ${item.turn}`), h("span", clockTime(item.at))),
+      item.text && h("div.text", prose(item.text)),
+      this.#showAllButton(item),
+      this.#attachments(item),
+    );
+  }
+
+  // A reply keeps its element from its first word to its last, so that nothing moves under the reader when it ends.
+  #reply(item) {
+    const { n, step, text, result } = item;
+    const isWriting = step?.state === "running";
+    const showsSource = this.#opened.has(n);
+    const hasSource = Boolean(text) && Boolean(item.markdown || result);
+    const toggle = { type: "button", "aria-pressed": String(showsSource) };
     const byline = h(
       "div.byline",
-      h("strong", role),
-      turn && h("span", `turn ${turn}`),
-      model && h("span", model),
-      h("span", clockTime(time)),
-      usageLabel(usage),
+      h("strong", step ? "Model" : "Result"),
+      step?.name && h("span", step.name),
+      !isWriting && h("span", clockTime(item.at)),
+      hasSource && h("button.source", { ...toggle, onclick: () => this.#setOpen(n, !showsSource) }, "Source"),
+      step && outcome(item),
     );
+    let body = text && h("div.text", prose(text));
+    if (result && !showsSource) {
+      body = h("pre", exact(indented(result)));
+    } else if (item.markdown && !showsSource) {
+      body = h("div.markdown", markdown(item.markdown));
+    }
     return h(
       "div.message",
-      { key, id: key, tabindex: -1, class: turn && "user" },
+      { ...itemAttributes(item), class: isWriting && "draft", "aria-busy": isWriting && "true" },
       byline,
-      text && h("div.text", this.#clipped(key, text)),
-      attachments(images, files),
+      body,
+      step?.truncated && h("p.cut-short", "The reply reached the model's limit on output, and ends here."),
+      this.#showAllButton(item),
     );
   }
 
-  #note({ key, tone, title, text, subAgents = [], time }) {
-    const links = subAgents.map((id) => [" See ", agentLink(id, `sub-agent ${shortID(id)}`), "."]);
+  #note(item) {
+    const subAgents = item.takeover?.sub_agents ?? [];
+    const link = (id) => [" It interrupted ", agentLink(id, `sub-agent ${shortID(id)}`), "."];
+    const unlinked = subAgents.length - mostLinkedSubAgents;
     return h(
       "div.note",
-      { key, id: key, tabindex: -1, class: tone },
-      h("strong", title),
-      h("span.text", this.#clipped(key, text), links),
-      h("span.at", clockTime(time)),
+      { ...itemAttributes(item), class: levelTones[item.level] },
+      h("strong", prose(item.title ?? "")),
+      h(
+        "div.text",
+        prose(item.text ?? ""),
+        subAgents.slice(0, mostLinkedSubAgents).map(link),
+        unlinked > 0 && ` And ${unlinked} more.`,
+        this.#showAllButton(item),
+      ),
+      h("span.at", clockTime(item.at)),
     );
   }
 
-  #call(call) {
-    const { key } = call;
-    const open = this.#opened.has(key);
-    const ontoggle = (event) => this.#setOpen(key, event.target.open);
-    const summary = h("summary", h("code", call.name), h("span.preview", preview(call.args)), outcome(call));
-    return h("details.call", { key, id: key, open, ontoggle }, summary, open && this.#callDetails(call));
+  #call(item) {
+    const { n, step } = item;
+    const open = this.#opened.has(n);
+    const ontoggle = (event) => this.#setOpen(n, event.target.open);
+    const name = h("code", exact(step.name ?? ""));
+    const summary = h("summary", name, h("span.preview", preview(step.arguments ?? "")), outcome(item));
+    return h("details.call", { ...itemAttributes(item), open, ontoggle }, summary, open && this.#callDetails(item));
   }
 
-  #callDetails(call) {
+  #callDetails(item) {
+    const { arguments: written, sub_agent: subAgent } = item.step;
+    const args = readJSON(written || "{}");
     return h(
       "div.body",
-      call.args !== undefined && argumentList(call.args),
-      call.notes.map((note) => h("p", note)),
-      call.subAgent && h("p", "Handed to ", agentLink(call.subAgent)),
-      this.#result(call),
+      args === undefined ? box(written, { label: "Arguments" }) : argumentList(args),
+      history(item.step),
+      subAgent && h("p", "Handed to ", agentLink(subAgent)),
+      this.#result(item),
     );
   }
 
-  #snippet(snippet) {
-    const { key, items } = snippet;
-    const callCount = items.filter((item) => item.kind === "call").length;
-    const header = h("header", h("strong", "Code"), h("span.preview", count(callCount, "call")), outcome(snippet));
-    const calls = items.length > 0 && h("div.calls", h("div", this.#items(items)));
-    return h("div.snippet", { key, id: key, tabindex: -1 }, header, source(snippet), calls, this.#result(snippet));
+  #snippet(held, calls) {
+    const item = this.#wholeOr(held);
+    const header = h("header", h("strong", "Code"), h("span.preview", count(calls.length, "call")), outcome(item));
+    return h(
+      "div.snippet",
+      { ...itemAttributes(item), "data-item": false },
+      header,
+      h("pre.code", { "data-item": true }, highlight(item.step.arguments ?? "")),
+      calls.length > 0 && h("div.calls", calls),
+      h("div.body", this.#result(item)),
+    );
   }
 
-  #result(call) {
-    if (!call.ended) return null;
-    const text = this.#clipped(call.key, call.error || asText(call.value));
-    return [h("pre", { class: call.error && "error" }, text), attachments(call.images, call.files)];
+  #result(item) {
+    const { result, step } = item;
+    return [
+      errorBox(step.error),
+      result && box(indented(result), { label: "Result", reveal: prose }),
+      this.#showAllButton(item),
+      this.#attachments(item),
+    ];
+  }
+
+  #attachments({ n, images = [], files = [], file_bytes: sizes = [] }) {
+    const file = ({ name, media_type: type }, i) => {
+      const about = `File: ${name || "no name"} (${joinParts([type, fileSize(sizes[i])], ", ")}) `;
+      return h("p.muted", exact(about), button("Save", () => this.#saveFile(n, i), { tone: "small" }));
+    };
+    return [images.map(image), files.map(file)];
+  }
+
+  // A file is saved and never opened, since it may hold anything.
+  async #saveFile(n, i) {
+    const file = (await this.#readWhole(n))?.files[i];
+    if (!file) return;
+    const bytes = Uint8Array.from(atob(file.data), (character) => character.charCodeAt(0));
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+    link.download = file.name || "file";
+    link.click();
+    URL.revokeObjectURL(link.href);
   }
 }
 
-const waitLabels = {
-  approval: "Needs approval",
-  question: "Needs an answer",
-  in_doubt: "In doubt",
-  timer: "Sleeping",
-  retry: "To be retried",
-};
-
-// outcome says in a few badges how a call went, or where it stands.
-function outcome(call) {
-  return h(
-    "span.outcome",
-    usageLabel(call.usage),
-    call.subAgent && badge("agent", "Sub-agent"),
-    call.repeated && badge("warn", "Ran again"),
-    call.error && badge("bad", "Error"),
-    call.wait && badge("warn", waitLabels[call.wait]),
-    call.ended && duration(new Date(call.ended) - new Date(call.began)),
-    !call.ended && !call.wait && badge("info", "No result yet"),
-  );
+function itemAttributes({ n }) {
+  return { key: n, id: `item-${n}`, tabindex: -1, "data-item": true };
 }
 
-function usageLabel(usage) {
-  const spentTokens = totalTokens(usage) > 0;
-  if (!spentTokens) return null;
-  const parts = [`${number(usage.input_tokens)} in`, `${number(usage.output_tokens)} out`, cost(usage)];
-  return h("span.usage", joinParts(parts));
-}
-
-// preview gives the beginning of a call's arguments, on one line.
-function preview(args) {
-  const pair = ([name, value]) => `${name}: ${asText(value, 0)}`;
-  const text = isObject(args) ? Object.entries(args).map(pair).join(", ") : asText(args ?? "", 0);
-  return escapeHidden(text.slice(0, mostPreviewCharacters));
-}
-
-function attachments(images = [], files = []) {
-  return [images.map(image), files.map(file)];
+// indented lays JSON out. It gives a string as it is, and leaves alone text that was cut.
+function indented(json) {
+  const value = readJSON(json);
+  return value === undefined ? json : asText(value);
 }
 
 // An image that is given by its URL is named and not fetched.
 function image({ url, media_type: type, data }) {
   if (url) return h("p.muted", `Image: ${url}`);
   return h("img", { src: `data:${type};base64,${data}`, alt: "An attached image" });
-}
-
-// A file is named and never opened, since it may hold anything.
-function file({ name, media_type: type }) {
-  return h("p.muted", escapeHidden(`File: ${name ?? "no name"} (${type})`));
-}
-
-function source({ args }) {
-  if (args === undefined) return h("p.muted", "The code is in an earlier part of the journal.");
-  return h("pre.code", highlight(asText(args?.code ?? args)));
-}
-
-const comment = /\/\/.*/;
-const string = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/;
-const keyword = /await|async|break|catch|const|continue|else|for|function|if|let|new|of|return|throw|try|while/;
-const syntax = new RegExp(`(${comment.source})|(${string.source})|\\b(${keyword.source})\\b`);
-// Splitting on syntax gives plain text and then its three groups, over and over. These are their classes.
-const partClasses = [null, "comment", "string", "keyword"];
-
-function highlight(code) {
-  if (code.length > mostCharacters) return code;
-  return code.split(syntax).map((part, i) => {
-    const partClass = partClasses[i % partClasses.length];
-    return part && partClass ? h(`span.${partClass}`, part) : part;
-  });
 }

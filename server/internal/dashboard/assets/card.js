@@ -1,0 +1,52 @@
+// The frame of a card, and the parts that several kinds of card share.
+import { h } from "./dom.js";
+import { count } from "./format.js";
+import { agentLink, badge, when } from "./parts.js";
+import { exact } from "./values.js";
+
+// cardFrame describes a card of a board. origin is { agent, id, since }: whose it is, and since when it waits.
+// The outcome has its room from the start, so that the card keeps its size when it is settled.
+export function cardFrame({ key, outcome }, { tone, label, title, origin, body, status }) {
+  const from = h("span.from", origin.agent && h("strong", origin.agent), agentLink(origin.id), when(origin.since));
+  const header = h("header", badge(outcome ? "" : tone, label), h("h2", title), from);
+  const line = outcome ?? status;
+  const statusLine = h("p.status", { role: "status", class: line?.tone }, line?.text);
+  return h("article.card", { key, tabindex: -1, class: outcome && "settled" }, header, body, statusLine);
+}
+
+// stored is the outcome of an action that the server has taken, and that no process has carried out yet.
+export function stored(text) {
+  return { text: `Stored: ${text}`, tone: "info", isFinal: false };
+}
+
+export function settled(tone, text) {
+  return { text, tone, isFinal: true };
+}
+
+export const gone = settled("", "It has been deleted, or is no longer yours to see.");
+
+export function facts(...pairs) {
+  return h("dl.facts", pairs.filter(Boolean).map(([name, value]) => [h("dt", name), h("dd", value)]));
+}
+
+// queuedMessages shows what waits behind the open turn.
+export function queuedMessages({ queued, queued_count: total }) {
+  if (!total) return null;
+  const omitted = total - queued.length;
+  return h(
+    "div.queued",
+    h("strong", `${count(total, "message")} queued behind this turn`),
+    queued.map(queuedMessage),
+    omitted > 0 && h("p.muted", `And ${omitted} more.`),
+  );
+}
+
+function queuedMessage({ content, cut, images, files }) {
+  return h(
+    "blockquote",
+    exact(content),
+    cut && "…",
+    images && ` (${count(images, "image")})`,
+    files && ` (${count(files, "file")})`,
+  );
+}

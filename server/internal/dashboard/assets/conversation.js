@@ -1,0 +1,85 @@
+// The panel of an agent's conversation, with the box in which a message is typed.
+import { sendMessage } from "./actions.js";
+import { queuedMessages } from "./card.js";
+import { h } from "./dom.js";
+import { draft, dropSent } from "./drafts.js";
+import { form, submitButton } from "./form.js";
+import { count } from "./format.js";
+import { button, empty, skipLink } from "./parts.js";
+import { isDefinedElsewhere } from "./server.js";
+import { setFollowing } from "./steady.js";
+
+// conversationPanel takes the description of the story's items. onChange has the agent read again.
+// The box comes before the conversation, for the keyboard, although it is drawn below.
+export function conversationPanel(agent, story, items, onChange) {
+  const isRoot = !agent.parent_agent_id;
+  const nothingYet = empty("Nothing has happened yet", "The first turn appears here when it starts.");
+  const log = h(
+    "div.conversation",
+    { tabindex: 0, role: "log", "aria-label": "Conversation", "data-follow": true },
+    story.from > 0 && earlierButton(story, onChange),
+    story.items.length > 0 ? items : nothingYet,
+    queuedMessages(agent),
+  );
+  return h(
+    "section.panel.talk",
+    h("header", h("h2", "Conversation")),
+    isRoot && composer(agent, onChange),
+    skipLink("Skip the conversation", "#facts"),
+    log,
+    button("Go to the latest", goToLatest, { tone: "latest" }),
+  );
+}
+
+function goToLatest() {
+  setFollowing(true);
+  document.querySelector(".conversation").focus({ preventScroll: true });
+}
+
+function earlierButton(story, onChange) {
+  function loadEarlier() {
+    setFollowing(false);
+    story.showEarlier();
+    onChange();
+  }
+  const remaining = h("span.muted", count(story.from, "earlier item"));
+  return h("div.earlier", { "data-loose": true }, button("Load earlier", loadEarlier), remaining);
+}
+
+const placeholders = {
+  idle: "Send a message",
+  failed: "Send a message, which abandons the failed turn",
+};
+
+function composer(agent, onChange) {
+  if (isDefinedElsewhere(agent.agent)) {
+    const name = h("code", agent.agent);
+    const advice = h("span", "This program does not define the agent ", name, ", so send messages to one that does.");
+    return h("p.composer.muted", advice);
+  }
+  const key = `message ${agent.agent_id}`;
+
+  async function send({ message }) {
+    await sendMessage({ agent: agent.agent, agent_id: agent.agent_id, message });
+    dropSent(key, message);
+    setFollowing(true);
+    onChange();
+  }
+
+  const input = h("textarea", {
+    name: "message",
+    rows: 1,
+    required: true,
+    placeholder: placeholders[agent.status] ?? "Queue a message",
+    "aria-label": "Message",
+    onkeydown: submitOnEnter,
+    ...draft(key),
+  });
+  return form(key, send, h("div.composer", input, submitButton("Send")));
+}
+
+function submitOnEnter(event) {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
+}

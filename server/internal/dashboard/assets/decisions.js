@@ -1,0 +1,37 @@
+// Says what has become of a request. A decision is only "stored" until a process has acted on it.
+import { getUnlessGone, viewPath } from "./api.js";
+import { settled, stored } from "./card.js";
+import { byWhomAndWhy } from "./format.js";
+
+// decisions has, for each, what it is called while it is only stored, and once it has happened.
+export const decisions = {
+  approve: { noun: "an approval", done: "Approved", tone: "good" },
+  deny: { noun: "a denial", done: "Denied", tone: "warn" },
+  answer: { noun: "an answer", done: "Answered", tone: "good" },
+  done: { noun: "word that it took effect", done: "Confirmed as done", tone: "good" },
+  retry: { noun: "a decision to run it again", done: "Let run again", tone: "warn" },
+  fail: { noun: "a decision to fail it", done: "Failed, as having had no effect,", tone: "warn" },
+  resend: { noun: "a resend", done: "Sent again under the same key", tone: "warn" },
+};
+
+export function storedDecision(wait) {
+  return stored(`${decisions[wait.decision].noun}${byWhomAndWhy(wait)}. No process has acted on it yet.`);
+}
+
+// outcomeOf reads what has become of a request. It gives null while that is open.
+export async function outcomeOf(request, signal) {
+  const wait = await getUnlessGone(viewPath(request.agent_id, `/requests/${request.id}`), {}, signal);
+  if (!wait) return settled("", "It is no longer open.");
+  const isOver = Boolean(wait.to);
+  if (wait.decision && !isOver) return storedDecision(wait);
+  if (wait.decision) {
+    const { done, tone } = decisions[wait.decision];
+    return settled(tone, `${done}${byWhomAndWhy(wait)}.`);
+  }
+  if (isOver && request.kind === "in_doubt") return settled("good", "The call answered after all, which settled it.");
+  if (isOver) return settled("", "Withdrawn, since its turn or its code ended first. Nobody decided it.");
+  if (wait.cancel && request.kind !== "in_doubt") {
+    return stored(`a cancel of its turn${byWhomAndWhy(wait.cancel)}. That will withdraw this request.`);
+  }
+  return null;
+}

@@ -1,0 +1,179 @@
+// The card on which a person settles an approval, a question or a call in doubt.
+import { agentPath, post } from "./api.js";
+import { cardFrame, facts, queuedMessages } from "./card.js";
+import { outcomeOf, storedDecision } from "./decisions.js";
+import { h } from "./dom.js";
+import { draft } from "./drafts.js";
+import { attributionFields, form, openDialog, submitButton } from "./form.js";
+import { asText, capitalize, count } from "./format.js";
+import { agentLink, field, note, when } from "./parts.js";
+import { argumentList, box, errorBox, exact, isBlank, prose, readJSON } from "./values.js";
+
+// Each kind of request says what its card shows. A choice is a button: the decision that it stands for,
+// its text, and a function that makes the body to post from the form's values.
+
+const approval = {
+  tone: "warn",
+  label: "Approval",
+  title: (request) => h("code", exact(request.tool)),
+  body: (request) => [
+    argumentList(request.arguments),
+    request.reason && h("p.muted", prose(request.reason)),
+    request.until && h("p.muted", "Unless it is settled, it is denied ", when(request.until), "."),
+  ],
+  choices: [
+    { decision: "approve", text: "Approve", body: () => ({ approved: true }) },
+    { decision: "deny", text: "Deny", body: () => ({ approved: false }) },
+  ],
+};
+
+const question = {
+  tone: "info",
+  label: "Question",
+  title: () => "The agent asks",
+  body(request) {
+    const asked = asText(request.arguments?.question ?? request.arguments);
+    return h("div.question", box(asked, { label: "Question" }));
+  },
+  input: (key) => field("Your answer", h("textarea", { name: "answer", rows: 2, ...draft(`answer ${key}`) })),
+  choices: [{ decision: "answer", text: "Answer", body: ({ answer }) => ({ answer: notBlank(answer) }) }],
+};
+
+const inDoubt = {
+  tone: "bad",
+  label: "In doubt",
+  title: (request) => [h("code", exact(request.tool)), " may or may not have taken effect"],
+  body: (request) => [
+    request.turn_outcome && note("bad", turnIsOver(request), "Run it again would still carry the call out."),
+    argumentList(request.arguments),
+    facts(
+      ["Cause", box(request.reason ?? "", { label: "Cause", reveal: prose })],
+      ["Look it up by key", h("code.key", request.key)],
+      request.until && ["The reconciler is asked", when(request.until)],
+    ),
+  ],
+  input(key) {
+    const attributes = { name: "result", rows: 1, placeholder: '"done"', ...draft(`result ${key}`) };
+    return field("If it took effect, its result as JSON", h("textarea.mono", attributes));
+  },
+  choices: [
+    { decision: "done", text: "It took effect", body: ({ result }) => ({ result: parseResult(result) }) },
+    { decision: "retry", text: "Run it again", body: () => ({ retry: true }) },
+    { decision: "fail", text: "Fail the call", body: () => ({ fail: true }) },
+  ],
+};
+
+// A timer is not among these, since it asks nothing of a person.
+const kinds = { approval, question, in_doubt: inDoubt };
+
+export function asksAPerson(request) {
+  return Object.hasOwn(kinds, request.kind);
+}
+
+function notBlank(answer) {
+  if (isBlank(answer)) throw new Error("The answer is blank. Write one, or cancel the turn.");
+  return answer;
+}
+
+function parseResult(text) {
+  const result = readJSON(text);
+  if (result === undefined) throw new Error('The result must be JSON, such as "done", {"id": 7} or null.');
+  return result;
+}
+
+function turnIsOver({ turn_outcome: outcome }) {
+  const wasGivenUp = outcome === "cancelled" || outcome === "abandoned";
+  return wasGivenUp ? `Its turn was ${outcome}.` : "Its turn is over.";
+}
+
+// refusedChoices holds, for a card, the button that was pressed after the request had been settled.
+const refusedChoices = new WeakMap();
+
+// decide posts a decision on the request that the card showed when the button was pressed.
+async function decide(card, { root, request }, choice, values) {
+  const body = { ...choice.body(values), by: values.by, reason: values.reason };
+  // The person takes the turn to be open. If it has been cancelled meanwhile, the call must not run.
+  if (choice.decision === "retry" && !request.turn_outcome) body.turn = root.open_turn;
+  try {
+    await post(agentPath(root.agent_id, `/requests/${request.id}`), body);
+    card.acted(storedDecision({ ...values, decision: choice.decision }));
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    const outcome = await outcomeOf(request).catch(() => null);
+    card.acted(outcome);
+    if (!outcome) throw error;
+    refusedChoices.set(card, choice.text);
+  }
+}
+
+function confirmRetry(request, send) {
+  openDialog({
+    title: `Run ${request.tool} although its turn is over?`,
+    about:
+      `${turnIsOver(request)} Nobody waits for this call any more, but running it again carries it out. ` +
+      "If it did not take effect and is no longer wanted, fail the call instead.",
+    action: "Run it anyway",
+    tone: "danger",
+    send,
+  });
+}
+
+export function requestCard(card) {
+  const { key, data, outcome } = card;
+  const refusedChoice = refusedChoices.get(card);
+  const { root, request } = data;
+  const kind = kinds[request.kind];
+
+  async function send(values, pressed) {
+    const choice = kind.choices.find(({ decision }) => decision === pressed);
+    if (!choice || card.outcome) return;
+    const decideNow = () => decide(card, data, choice, values);
+    if (choice.decision === "retry" && request.turn_outcome) {
+      confirmRetry(request, decideNow);
+    } else {
+      await decideNow();
+    }
+  }
+
+  const buttons = kind.choices.map(({ decision, text }, i) =>
+    submitButton(text, { value: decision, tone: i === 0 ? "primary" : "", disabled: Boolean(outcome) }),
+  );
+  // Enter in a field presses the form's first button, which must not be Approve.
+  const inertButton = h("input", { type: "submit", disabled: true, hidden: true });
+  const controls = h("div.decision", attributionFields(key), inertButton, h("div.actions", buttons));
+  const fromSubAgent = request.agent_id !== root.agent_id;
+  // The outcome is someone else's, and must not pass for this person's own.
+  const didNotCount = refusedChoice &&
+    outcome && { tone: "bad", text: `Your “${refusedChoice}” came too late, and did not count. ${outcome.text}` };
+  return cardFrame(
+    { key, outcome: didNotCount || outcome },
+    {
+      tone: kind.tone,
+      label: kind.label,
+      title: kind.title(request),
+      origin: { agent: root.agent, id: root.agent_id, since: request.since },
+      body: [
+        fromSubAgent && h("p.muted", "From its sub-agent ", agentLink(request.agent_id, request.agent)),
+        kind.body(request),
+        // These come before the decision, since a message may take the request back.
+        queuedMessages(root),
+        form(key, send, kind.input?.(key), controls),
+      ],
+    },
+  );
+}
+
+// unreadableCard stands for the requests of a conversation that cannot be read.
+export function unreadableCard(card) {
+  const { root, error } = card.data;
+  return cardFrame(card, {
+    tone: "bad",
+    label: "Unreadable",
+    title: `${count(root.requests ?? 0, "request")} cannot be shown`,
+    origin: { agent: root.agent, id: root.agent_id, since: root.asking_since },
+    body: [
+      h("p.muted", "The conversation could not be read. Its own page shows as much of it as can be."),
+      errorBox(capitalize(error.message)),
+    ],
+  });
+}

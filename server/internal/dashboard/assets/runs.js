@@ -1,0 +1,121 @@
+// The cards of runs that have failed or stalled.
+import { continueButton, continueRun, openCancelDialog, whyNotHere } from "./actions.js";
+import { agentPath, get, getUnlessGone } from "./api.js";
+import { cardFrame, gone, settled, stored } from "./card.js";
+import { h } from "./dom.js";
+import { form } from "./form.js";
+import { capitalize, count, second } from "./format.js";
+import { button, stateOf, wakeUpPhrase } from "./parts.js";
+import { totals } from "./server.js";
+import { errorBox } from "./values.js";
+
+// The data of a card is the summary of its root. A card is about one turn, so the next turn gets another.
+
+function runSource({ name, filter, needsCard, total, look }) {
+  async function list(size, signal) {
+    const page = await get("chat", { ...filter, limit: size }, signal);
+    const entry = (agent) => ({ key: `${name} ${agent.agent_id} ${turnOf(agent)}`, data: agent });
+    return { entries: page.items.filter(needsCard).map(entry), hasMore: Boolean(page.next_cursor) };
+  }
+
+  async function follow(before, signal) {
+    const agent = await getUnlessGone(agentPath(before.agent_id, "/overview"), {}, signal);
+    if (!agent) return { outcome: gone };
+    const isAsBefore = turnOf(agent) === turnOf(before) && stateOf(agent) === stateOf(before);
+    return isAsBefore ? { data: agent } : { outcome: outcomeOf(turnOf(before), agent) };
+  }
+
+  const describe = (card) => runCard(card, look(card.data));
+  return { noun: [name, `${name}s`], size: 10, list, follow, describe, total };
+}
+
+function turnOf(agent) {
+  return agent.open_turn ?? agent.turn;
+}
+
+// outcomeOf says where a turn stands that is no longer failed or stalled as it was.
+function outcomeOf(turn, agent) {
+  if (agent.open_turn !== turn) return settled("", `Turn ${turn} is over. Its conversation says how it ended.`);
+  const state = stateOf(agent);
+  if (state === "running") return { text: `Turn ${turn} is running again.`, tone: "info", isFinal: false };
+  return settled("", `Turn ${turn} has gone on, and is now ${state}.`);
+}
+
+export const failedRuns = runSource({
+  name: "failed run",
+  filter: { status: "failed" },
+  needsCard: () => true,
+  total: () => totals.value?.failed,
+  look: (agent) => ({ tone: "bad", label: "Failed run", title: `Turn ${agent.turn} stopped` }),
+});
+
+// A run that is due is mostly taken up within moments, so it gets a card only after this long.
+const dueGraceMs = 30 * second;
+
+function isStuck(agent) {
+  const isDue = !["interrupted", "deferred"].includes(stateOf(agent));
+  return !isDue || Boolean(agent.stalled) || Date.now() - Date.parse(agent.wake_at) >= dueGraceMs;
+}
+
+export const stalledRuns = runSource({
+  name: "stalled run",
+  filter: { stalled: true },
+  needsCard: isStuck,
+  total: () => totals.value?.stalled,
+  look: (agent) => ({ label: "Stalled run", ...whyStalled(agent) }),
+});
+
+function whyStalled(agent) {
+  const turn = `Turn ${turnOf(agent)}`;
+  switch (stateOf(agent)) {
+    case "interrupted":
+      return {
+        tone: "bad",
+        title: `${turn} was interrupted`,
+        explanation: "No process is running it. One that defines it, and has recovery on, takes it up.",
+      };
+    case "deferred":
+      return { tone: "warn", title: `${turn} is put off`, explanation: ["It ", wakeUpPhrase(agent), "."] };
+    default:
+      return {
+        tone: "warn",
+        title: `${turn} waits for a process`,
+        explanation: "It has work to do, and none has taken it up.",
+      };
+  }
+}
+
+// cancelsStored holds the cards on which a cancel was stored. One stays listed until a process has read that.
+const cancelsStored = new WeakSet();
+
+function runCard(card, { tone, label, title, explanation }) {
+  const agent = card.data;
+  const disabled = Boolean(card.outcome) || cancelsStored.has(card);
+
+  async function carryOn() {
+    await continueRun(agent);
+    card.acted({ text: `A process has taken turn ${turnOf(agent)} up.`, tone: "info", isFinal: false });
+  }
+
+  function onCancelStored() {
+    cancelsStored.add(card);
+    card.acted();
+  }
+
+  const cancelButton = button("Cancel turn", () => openCancelDialog(agent, onCancelStored), { disabled });
+  const behind = agent.unread > 0 && agent.open_turn === agent.turn;
+  return cardFrame(card, {
+    tone,
+    label,
+    title,
+    origin: { agent: agent.agent, id: agent.agent_id, since: agent.updated_at },
+    status: cancelsStored.has(card) ? stored("a cancel. No process has acted on it yet.") : null,
+    body: [
+      explanation && h("p.muted", explanation),
+      agent.stalled ? h("p", `${capitalize(agent.stalled)}.`) : whyNotHere(agent),
+      errorBox(agent.last_error),
+      behind && h("p.muted", `${count(agent.unread, "message")} queued behind this turn.`),
+      form(card.key, carryOn, h("div.actions", continueButton(agent, disabled), cancelButton)),
+    ],
+  });
+}
