@@ -179,7 +179,7 @@ func bearerToken(r *http.Request) string {
 // checkSameSite keeps another site's page from acting with a user's cookies.
 func (x *exchange) checkSameSite(action Action) error {
 	r := *x.r
-	if action == Connect {
+	if action == Connect || r.Header.Get("Upgrade") != "" {
 		// A handshake is a GET, but browsers let any page read what follows it.
 		r.Method = http.MethodPost
 	}

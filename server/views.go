@@ -22,6 +22,8 @@ func (s *Server) viewRoutes() []route {
 			queryParam("after", "integer", "Leave out the items that have not changed since this entry."))),
 		withJSON(s.viewItem, view("GET", "/items/{n}", pathParam("n", ""))),
 		withJSON(s.viewRequest, view("GET", "/requests/{request}", pathParam("request", ""))),
+		// This is /ws under the action Read, since an application need not allow Connect for the dashboard.
+		withStream(s.openWebSocket, "", view("GET", "/live")),
 		withJSON(s.viewMarkdown, view("POST", "/markdown")),
 	}
 }

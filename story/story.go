@@ -110,6 +110,8 @@ type Takeover struct {
 	Process string `json:"process"`
 	// Interrupted has the N of each step that was under way, or may have been.
 	Interrupted []int `json:"interrupted,omitempty"`
+	// Snippet is the N of the snippet that was running, or zero.
+	Snippet int `json:"snippet,omitempty"`
 	// SubAgents has the ids of the descendants that a crash interrupted, up to 100.
 	SubAgents []string `json:"sub_agents,omitempty"`
 }

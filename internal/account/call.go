@@ -88,8 +88,9 @@ func (r *reader) callEnded(c *call, e *event.CallEnded) {
 		end = endOf(e.Outcome, e.Error)
 	}
 	c.step.Result = e.Value
-	if e.Final != nil && e.Value == nil {
-		c.step.Result = e.Final
+	if e.Final != nil {
+		// It is the turn's result, and is shown as that.
+		c.step.Result = nil
 	}
 	c.step.Error = e.Error
 	c.step.Usage = e.Usage

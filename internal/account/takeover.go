@@ -16,6 +16,9 @@ func (r *reader) recovered(e *event.Recovered) {
 		return isCrash || (r.definition == nil && len(r.cutShort) == 0 && slices.Contains(e.Interrupted, step))
 	}
 	takeover := &story.Takeover{Process: e.Process, SubAgents: e.SubAgents}
+	if running := r.calls.snippets.presumed; len(running) > 0 {
+		takeover.Snippet = running[0].item.N
+	}
 	if r.model.isDue(r.at) {
 		if mayHaveBegun("model") {
 			takeover.Interrupted = append(takeover.Interrupted, r.addModelCall("", story.Interrupted).N)

@@ -70,6 +70,21 @@ func TestThePageWorksBehindAProxyThatStripsAPrefix(t *testing.T) {
 	}
 }
 
+func TestThePageFollowsAnAgentWhereNoSocketGetsThrough(t *testing.T) {
+	t.Parallel()
+	b, a := newTab(t), newApp(t, open)
+	b.unhurried = true
+	a.setFront(func(_ http.ResponseWriter, r *http.Request) bool {
+		r.Header.Del("Upgrade")
+		return false
+	})
+	a.cast("writer", "c", "Hello")
+	b.open(a.url + "#/agents/c")
+	b.sees(".draft", "Running")
+	close(a.finish)
+	b.sees(".message", "Once upon a time")
+}
+
 func TestAnApplicationsCookieSignsIn(t *testing.T) {
 	t.Parallel()
 	userOf := func(r *http.Request) string {
@@ -103,14 +118,13 @@ func TestAnApplicationsCookieSignsIn(t *testing.T) {
 	b.sees("main", "You are not signed in")
 	b.fits("application")
 
-	// One who may only look is told so, and has no live connection, but the page follows all the same.
+	// One who may only look is told so.
 	signInAs("viewer")
 	b.write("[name=by]", "someone")
 	b.click("Approve")
 	b.sees(".card .failure", "You may not do this")
 	b.click("c")
-	a.cast("writer", "c", "And another")
-	b.sees(".queued", "And another")
+	b.sees(".draft", "Once upon")
 
 	signOut()
 	signInAs("ann")

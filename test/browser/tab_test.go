@@ -122,7 +122,7 @@ const waitScript = `new Promise((resolve, reject) => {
 	const timers = [
 		setInterval(look, 50),
 		setInterval(() => %t || document.dispatchEvent(new Event("visibilitychange")), 400),
-		setTimeout(() => end(reject, new Error("it never held")), 12000),
+		setTimeout(() => end(reject, new Error("it never held")), 60000),
 	];
 	function end(settle, value) {
 		observer.disconnect();

@@ -13,14 +13,14 @@ import { agentLink, button, loaded, note, pager, panel, Rows, stateBadge, stateO
 import { wakeUpPhrase, when } from "./parts.js";
 import { Pages, Poll } from "./poll.js";
 import { requestsOf } from "./requests.js";
-import { isDefinedElsewhere } from "./server.js";
+import { isDefinedElsewhere, totals } from "./server.js";
 import { Story } from "./story.js";
 import { timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
 import { prose } from "./values.js";
 import { Writing } from "./writing.js";
 
-const subAgentsPageSize = 12;
+const subAgentsPageSize = 8;
 // New entries refresh the page at most this often, since that reads the whole journal.
 const refreshDelayMs = 250;
 
@@ -41,7 +41,10 @@ export function agentView(id) {
     agent ??= { ...story.agent, pending: [], isUnreadable: true };
     live.keepUp(story.seq);
     const requestsHaveChanged = JSON.stringify(agent.pending) !== JSON.stringify(overview.value?.pending);
-    if (requestsHaveChanged) board.refresh();
+    if (requestsHaveChanged) {
+      board.refresh();
+      totals.refresh();
+    }
     return agent;
   }
 
@@ -196,8 +199,8 @@ function stats({ usage, turn, seq }, { counts }) {
     stat("Cost", cost(usage) || "Unknown", cost(usage) ? "with its sub-agents" : "no price is known"),
     stat("Turns", number(turn), count(seq, "journal entry", "journal entries")),
     stat("Crashes survived", number(crashes), count(handovers, "handover"), crashes > 0 && "bad"),
-    stat("Steps that ran again", number(ranAgain), "not counting sub-agents", ranAgain > 0 && "warn"),
-    stat("Steps that may have", number(mayHave), "after a crash", mayHave > 0 && "warn"),
+    stat("Steps run again", number(ranAgain), "not counting sub-agents", ranAgain > 0 && "warn"),
+    stat("Perhaps run again", number(mayHave), "after a crash", mayHave > 0 && "warn"),
   );
 }
 

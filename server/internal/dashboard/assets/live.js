@@ -1,7 +1,7 @@
 // The tab's one live connection. It is a WebSocket, which takes none of the browser's six connections to a server.
 // It brings only the text of a reply, and word that an agent has changed. Everything else is read over
-// HTTP, so the page still works, a little later, where a proxy or an application refuses the socket.
-import { apiRoot, session } from "./api.js";
+// HTTP, so the page still works, a little later, where a proxy refuses the socket.
+import { apiRoot, session, viewPath } from "./api.js";
 import { second } from "./format.js";
 
 // A socket that stays behind the journal for so long is taken for dead.
@@ -44,7 +44,7 @@ export class Live {
   }
 
   #open(after) {
-    const url = new URL("ws", apiRoot);
+    const url = new URL(viewPath(this.#id, "/live"), apiRoot);
     url.protocol = url.protocol.replace("http", "ws");
     const socket = new WebSocket(url, protocols());
     this.#socket = socket;

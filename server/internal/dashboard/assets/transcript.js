@@ -28,10 +28,11 @@ export class Transcript {
   // describe takes what is shown of the reply that is being written, if anything is.
   describe(writing) {
     const { items, from } = this.#story;
-    const inside = Map.groupBy(items, ({ step }) => (step?.snippet >= from ? step.snippet : null));
+    const snippetOf = (item) => (item.step ?? item.takeover)?.snippet;
+    const inside = Map.groupBy(items, (item) => (snippetOf(item) >= from ? snippetOf(item) : null));
     const describeItem = (item) =>
       alone(`item ${item.n}`, () => {
-        if (item.kind === "code") return this.#snippet(item, inside.get(item.n)?.map(describeItem) ?? []);
+        if (item.kind === "code") return this.#snippet(item, inside.get(item.n) ?? [], describeItem);
         if (item.kind === "model" && item.step.state === "running") return this.#reply({ ...item, ...writing });
         return this.#remembered(item);
       });
@@ -191,15 +192,16 @@ export class Transcript {
     );
   }
 
-  #snippet(held, calls) {
+  #snippet(held, inner, describeItem) {
     const item = this.#wholeOr(held);
+    const calls = inner.filter(({ step }) => step);
     const header = h("header", h("strong", "Code"), h("span.preview", count(calls.length, "call")), outcome(item));
     return h(
       "div.snippet",
       { ...itemAttributes(item), "data-item": false },
       header,
       h("pre.code", { "data-item": true }, highlight(item.step.arguments ?? "")),
-      calls.length > 0 && h("div.calls", calls),
+      inner.length > 0 && h("div.calls", inner.map(describeItem)),
       h("div.body", this.#result(item)),
     );
   }
