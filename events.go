@@ -108,7 +108,9 @@ func (rt *Runtime) readEvents(ctx context.Context, head store.Head, after int64,
 //
 // The sequence ends with an error: that of ctx, [ErrClosed], [ErrNotFound] if the agent
 // does not exist or is deleted, or [ErrRewound] if the store has lost the entry at the cursor.
-func (rt *Runtime) Events(ctx context.Context, id string, after int64, options ...EventsOption) iter.Seq2[Event, error] {
+func (rt *Runtime) Events(
+	ctx context.Context, id string, after int64, options ...EventsOption,
+) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		f := follower{rt: rt, cursor: after, wants: actors.NewText, yield: func(e Event) bool { return yield(e, nil) }}
 		for _, apply := range options {

@@ -244,7 +244,8 @@ func (f Filter) forStore() (store.Filter, error) {
 		filter.Names = []string{f.Agent}
 	}
 	if f.Order != NewestFirst && f.Order != LongestWaitingFirst && f.Order != LatestWaitingFirst {
-		return filter, refuse(ErrInvalid, "order %.40q is not %s or %s", f.Order, LongestWaitingFirst, LatestWaitingFirst)
+		return filter, refuse(ErrInvalid, "order %.40q is not %s or %s",
+			f.Order, LongestWaitingFirst, LatestWaitingFirst)
 	}
 	if f.Cursor != "" {
 		return withCursor(filter, f.Cursor)

@@ -140,7 +140,8 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 // checkTurnGoesOn refuses a decision that names a turn which is over, or will be once a stored cancel has been read.
 func checkTurnGoesOn(root store.Loaded, turn *int64) error {
 	if turn != nil && hasUnreadCancel(root) {
-		return refuse(ErrNotRecoverable, "turn %d of %s is being cancelled, so nothing was decided", *turn, root.Head.ID)
+		return refuse(ErrNotRecoverable, "turn %d of %s is being cancelled, so nothing was decided",
+			*turn, root.Head.ID)
 	}
 	return checkTurnIsOpen(root.Head, turn, "decided")
 }

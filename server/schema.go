@@ -75,7 +75,6 @@ var (
 		reflect.TypeFor[overview]():                     "Overview",
 		reflect.TypeFor[storyPage]():                    "StoryPage",
 		reflect.TypeFor[story.Item]():                   "StoryItem",
-		reflect.TypeFor[story.Step]():                   "StoryStep",
 		reflect.TypeFor[legion.Totals]():                "Totals",
 		reflect.TypeFor[definitions]():                  "Definitions",
 		reflect.TypeFor[legion.Inspection]():            "Cluster",

@@ -62,6 +62,9 @@ func (r *reader) interrupt(c *call) (wasUnderWay bool) {
 // describeTakeover gives a crash or a handover its text, once it is known what became of the steps that it interrupted.
 func (r *reader) describeTakeover(item *story.Item) {
 	takeover := item.Takeover
+	// In format version 1, only its later start shows that a call was a sub-agent's, which had not begun.
+	isSubAgent := func(n int) bool { return r.items[n].Kind == story.SubAgent }
+	takeover.Interrupted = slices.DeleteFunc(takeover.Interrupted, isSubAgent)
 	namesByFate := map[string][]string{}
 	for _, n := range takeover.Interrupted {
 		interrupted := r.items[n]
@@ -74,7 +77,8 @@ func (r *reader) describeTakeover(item *story.Item) {
 		namesByFate[fate] = append(namesByFate[fate], name)
 	}
 	const shortID = 8
-	sentences := []string{fmt.Sprintf("Process %s took over.", takeover.Process[max(len(takeover.Process)-shortID, 0):])}
+	process := takeover.Process[max(len(takeover.Process)-shortID, 0):]
+	sentences := []string{"Process " + process + " took over."}
 	for _, fate := range []string{ranAgain, mayHaveRunAgain, inDoubt, notRepeated} {
 		if names := namesByFate[fate]; len(names) > 0 {
 			sentences = append(sentences, fate+": "+listNames(names)+".")

@@ -3,6 +3,7 @@ package account
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
@@ -37,7 +38,12 @@ func (r *reader) turnEnded(e *event.TurnEnded) {
 		if e.By != "" {
 			title += " by " + e.By
 		}
-		r.note(story.Warning, title, e.Reason)
+		reason := e.Reason
+		if strings.EqualFold(reason, title) {
+			// A sub-agent's reason is only that its parent's turn was cancelled.
+			reason = ""
+		}
+		r.note(story.Warning, title, reason)
 	}
 }
 

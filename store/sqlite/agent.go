@@ -40,7 +40,8 @@ const (
 
 	ownerIsLive  = `EXISTS (SELECT 1 FROM legion_processes p WHERE p.id = owner)`
 	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `,
-		status, owner, wake_at, requests, in_doubt, asking_since_ms, needs_process, ` + stepColumns + ` FROM legion_agents`
+		status, owner, wake_at, requests, in_doubt, asking_since_ms, needs_process,
+		` + stepColumns + ` FROM legion_agents`
 )
 
 var (

@@ -126,7 +126,7 @@ func TestApprovalAfterSIGKILL(t *testing.T) {
 		".span.model":    4,
 		".span.open":     0,
 		".call":          3,
-		openCards: 0,
+		openCards:        0,
 	} {
 		b.counts(selector, n)
 	}

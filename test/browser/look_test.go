@@ -58,7 +58,7 @@ func (b *tab) adopt(l look) {
 	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}))
 	b.do(chromedp.EmulateViewport(l.width, l.height))
 	// The page draws itself anew in the frame after a change of size.
-	evaluate[bool](b, `new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(() => resolve(true))))`)
+	evaluate[bool](b, `new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))`)
 }
 
 // audit runs axe-core's rules for WCAG 2.2 at level AA, and its best practices.
@@ -72,7 +72,8 @@ func (b *tab) audit(name string) {
 		runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"],
 		resultTypes: ["violations"],
 		preload: false,
-	}).then(({violations}) => violations.map(({id, nodes}) => [id, nodes[0].html, nodes[0].failureSummary].join("\n")))`)
+	}).then(({violations}) => violations.map(({id, nodes: [first]}) =>
+		[id, first.html, first.failureSummary].join("\n")))`)
 	for _, fault := range faults {
 		b.Errorf("%s: %s", name, fault)
 	}

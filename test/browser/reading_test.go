@@ -94,7 +94,7 @@ func TestAReplyInProgressIsWholeInSightAndStaysPut(t *testing.T) {
 	b.sees(".draft h3", "The beginning")
 
 	for n := range 120 {
-		pieces <- fmt.Sprintf("Paragraph %d, which is long enough for the reply to pass any limit on what is shown.\n\n", n)
+		pieces <- fmt.Sprintf("Paragraph %d, which takes the reply past the length at which other text is cut.\n\n", n)
 	}
 	pieces <- "The latest.\n\n"
 	b.until(inSight("The latest."))
@@ -105,7 +105,8 @@ func TestAReplyInProgressIsWholeInSightAndStaysPut(t *testing.T) {
 
 	// The reader goes back to the middle, and stays there while the reply goes on and ends.
 	const middle = `document.querySelectorAll(".markdown p")[100]`
-	before := evaluate[float64](b, `(`+middle+`.scrollIntoView({block: "nearest"}), `+middle+`.getBoundingClientRect().y)`)
+	b.now(`(` + middle + `.scrollIntoView({block: "nearest"}), true)`)
+	before := evaluate[float64](b, middle+`.getBoundingClientRect().y`)
 	pieces <- "The end."
 	b.sees(".draft", "The end.")
 	close(pieces)

@@ -66,11 +66,13 @@ func TestTheTimelineDrawsOnlyModelCallsThatHappened(t *testing.T) {
 	t.Parallel()
 	quick := agent.Func("quick", "", func(context.Context, struct{}) (string, error) { return "ok", nil })
 	b, a := newTab(t), newApp(t, open,
-		&agent.Agent{Name: "looper", MaxIterations: 2, Tools: []agent.Tool{quick}, Model: agenttest.Call("quick", "{}")},
+		&agent.Agent{Name: "looper", MaxIterations: 2, Tools: []agent.Tool{quick},
+			Model: agenttest.Call("quick", "{}")},
 		&agent.Agent{Name: "stuck", Tools: []agent.Tool{hangs("look", agent.ReadOnly())},
 			Model: agenttest.Call("look", "{}")},
 	)
-	const modelBars = `[...document.querySelectorAll(".span")].filter((e) => e.textContent.includes("Model call")).length`
+	const modelBars = `[...document.querySelectorAll(".span")]
+		.filter((e) => e.textContent.includes("Model call")).length`
 
 	a.call("looper", "iterations", "Go.")
 	b.open(a.url + "#/agents/iterations")

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -73,6 +74,7 @@ func TestStoredRunsCarryOn(t *testing.T) {
 			}
 			for _, s := range must(rt.List(ctx, legion.Filter{SubAgents: true})).Items {
 				equal(t, "the status of "+s.AgentID, s.Status, legion.Idle)
+				hasAWholeStory(ctx, t, rt, s.AgentID)
 			}
 			must(0, rt.Close())
 			equal(t, "the calls that ran", a.calls, map[string]int{"slow": 1, "inner": 1, "pay": 1})
@@ -144,4 +146,14 @@ func settleAll(ctx context.Context, t *testing.T, rt *legion.Runtime) {
 	lost := must(rt.Show(ctx, "background")).Pending[0]
 	must(0, rt.Resolve(ctx, "background", lost.ID, legion.Resolution{Fail: true}))
 	equal(t, "a turn after the lost task", must(rt.Agent("background", "background").Call(ctx, "well?")).Text, "well?")
+}
+
+// hasAWholeStory checks that a journal which began in an earlier format is told to its end, with no step left open.
+func hasAWholeStory(ctx context.Context, t *testing.T, rt *legion.Runtime, id string) {
+	for _, item := range must(rt.Story(ctx, id)).Items {
+		isUnreadable := strings.Contains(item.Title, "cannot be read")
+		if isUnreadable || (item.Step != nil && !item.Step.State.IsOver()) {
+			t.Errorf("the story of %s has %+v, %+v", id, item, item.Step)
+		}
+	}
 }

@@ -11,7 +11,7 @@ const (
 	// usualItems is how many items a page opens on. It goes further back, up to mostItems, to begin with a turn.
 	usualItems = 300
 	mostItems  = 1500
-	// mostShownBytes bounds each text of an item, until the page asks for the whole of it. A reply has markdown's bound.
+	// mostShownBytes bounds each text but a reply, until the page asks for the whole item.
 	mostShownBytes = 6000
 )
 

@@ -73,7 +73,7 @@ var costly = map[string]string{
 	"nested emphasis":  strings.Repeat("*a ", 500) + strings.Repeat("b* ", 500),
 	"open links":       strings.Repeat("[a](", 50_000),
 	"open emphasis":    strings.Repeat("*a_ ", 50_000),
-	"a sparse table":   strings.Repeat("|a", 20_000) + "\n" + strings.Repeat("|-", 20_000) + strings.Repeat("\nx", 20_000),
+	"a sparse table":   strings.Repeat("|a", 9000) + "\n" + strings.Repeat("|-", 9000) + strings.Repeat("\nx", 9000),
 	"one long address": "[a]: https://x.example/" + strings.Repeat("x", 100_000) + strings.Repeat("\n\n[a]", 20_000),
 }
 

@@ -87,7 +87,7 @@ export function clusterView() {
 const processColumns = [
   { title: "Process" },
   { title: "Started", classes: "wide" },
-  { title: "Lease" },
+  { title: "Lease", classes: "number" },
   { title: "Runs", classes: "number" },
 ];
 

@@ -88,6 +88,8 @@ function turnIsOver({ turn_outcome: outcome }) {
 
 // refusedChoices holds, for a card, the button that was pressed after the request had been settled.
 const refusedChoices = new WeakMap();
+// unansweredChoices holds the one whose answer was lost. Pressed again, it may be refused for having counted.
+const unansweredChoices = new WeakMap();
 
 // decide posts a decision on the request that the card showed when the button was pressed.
 async function decide(card, { root, request }, choice, values) {
@@ -98,11 +100,12 @@ async function decide(card, { root, request }, choice, values) {
     await post(agentPath(root.agent_id, `/requests/${request.id}`), body);
     card.acted(storedDecision({ ...values, decision: choice.decision }));
   } catch (error) {
+    if (error.temporary) unansweredChoices.set(card, choice);
     if (error.status !== 409) throw error;
     const outcome = await outcomeOf(request).catch(() => null);
     card.acted(outcome);
     if (!outcome) throw error;
-    refusedChoices.set(card, choice.text);
+    if (unansweredChoices.get(card) !== choice) refusedChoices.set(card, choice.text);
   }
 }
 

@@ -69,7 +69,8 @@ function timeTicks({ points, width, height }) {
   const ticks = [];
   let nextFreeX = 0;
   let lastLabel = "";
-  for (const { x, time } of points) {
+  // The end of an interrupted span has the time of the takeover, so only starts are labelled.
+  for (const { x, time } of points.filter(({ sets }) => sets === "x")) {
     const hasRoom = x >= nextFreeX && x <= width - tickLabelWidth;
     if (!hasRoom) continue;
     const label = clockTime(time, isBrief);
