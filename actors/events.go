@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"slices"
 	"time"
 
 	"github.com/legion-go/legion/actors/internal/effect"
@@ -48,6 +49,9 @@ func (h *Host) Changed(id string) { h.hub.Changed(id) }
 // publishChange tells subscribers and OnEvent of one agent's part in a committed write.
 func (h *Host) publishChange(agentID string, change store.Change) {
 	h.Changed(agentID)
+	if h.hub.IsWriting(agentID) && !slices.ContainsFunc(change.Entries, endsModelCall) {
+		h.hub.WriteOnAfter(agentID, change.Seq)
+	}
 	if h.config.OnEvent == nil {
 		return
 	}
@@ -56,6 +60,22 @@ func (h *Host) publishChange(agentID string, change store.Change) {
 		if record, err := journal.Split(body); err == nil {
 			h.config.OnEvent(Event{AgentID: agentID, Seq: firstSeq + int64(i), Record: record})
 		}
+	}
+}
+
+// endsModelCall reports that a model call which is under way does not outlast an entry.
+// It does outlast those about other calls, such as the end of a background task.
+func endsModelCall(body []byte) bool {
+	entry, _, _ := journal.Decode(body)
+	switch e := entry.(type) {
+	case *event.CallStarted, *event.AttemptFailed, *event.CallReset, *event.CallEnded, *event.TaskLost:
+		return false
+	case *event.WaitStarted, *event.WaitEnded, *event.Reconciled, *event.KeyTaken:
+		return false
+	case *event.Notice:
+		return slices.ContainsFunc(e.Settled, func(c event.CallRecord) bool { return c.Fate == event.FateDone })
+	default:
+		return true
 	}
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,7 +30,7 @@ func stepName(item story.Item) string {
 func attemptEnds(step *story.Step) string {
 	var ends []string
 	for _, attempt := range step.Attempts {
-		ends = append(ends, cmp.Or(words(attempt.End), "under way"))
+		ends = append(ends, cmp.Or(words(attempt.End), "not over"))
 	}
 	return strings.Join(ends, ", ")
 }
@@ -60,7 +61,7 @@ func (c *command) printSteps(told story.Story) {
 	}
 }
 
-// printInterruptions prints each crash and handover, and each other step that ran again or is interrupted now.
+// printInterruptions prints each crash and handover, and each other step that ran again or was cut short.
 func (c *command) printInterruptions(told story.Story) {
 	inTakeover := map[int]bool{}
 	for _, item := range told.Items {
@@ -82,13 +83,18 @@ func (c *command) printInterruptions(told story.Story) {
 		case step == nil:
 		case step.State == story.Suspended:
 			lines = append(lines, at+stepName(item)+" was interrupted, and no process has taken over")
-		case step.Repeat != "" && !inTakeover[item.N]:
+		case inTakeover[item.N]:
+		case step.Repeat != "":
 			repeat := fmt.Sprintf("%s %s (%s)", stepName(item), repeatWords[step.Repeat], attemptEnds(step))
 			lines = append(lines, at+repeat)
+		case slices.ContainsFunc(step.Attempts, wasCutShort):
+			lines = append(lines, at+stepName(item)+" was cut short")
 		}
 	}
 	c.printSection("Interruptions and repeats", lines)
 }
+
+func wasCutShort(a story.Attempt) bool { return a.End == story.Stopped || a.End == story.Interrupted }
 
 // printStored prints the decisions and the cancel that no process has acted on yet.
 func (c *command) printStored(told story.Story) {

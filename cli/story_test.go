@@ -9,6 +9,7 @@ import (
 func TestShowTellsWhatWasInterruptedAndRanAgain(t *testing.T) {
 	r := newRig(t)
 	r.interrupted("support", "hold", "c")
+	r.run(0, "show", "c").shows("Interruptions and repeats", "was cut short")
 	close(r.healed)
 	r.run(0, "recover", "c")
 	r.run(0, "show", "c").shows("Interruptions and repeats", "Handover.", "Ran again: the model call.")

@@ -26,8 +26,8 @@ type Options struct {
 	// Requests from other machines, proxies, other sites' pages and Legion's HTTP tools are refused.
 	NoToken bool
 	// Authorize is an application's own check, in place of tokens and the Host
-	// check. It is asked on every route but /health, /ready and the dashboard's own
-	// routes, and for each WebSocket subscription. An error refuses with 403; with 401 if it is
+	// check. It is asked on every route but /health, /ready and the dashboard's
+	// files, and for each WebSocket subscription. An error refuses with 403; with 401 if it is
 	// [ErrUnauthenticated], and with 503 if it is [legion.ErrUnavailable].
 	// Its text is not sent to the client.
 	Authorize func(r *http.Request, a Access) error

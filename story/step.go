@@ -50,7 +50,7 @@ const (
 	Running State = "running"
 	// Waiting waits for what its last [Wait] says, which may be a person's word on a call in doubt.
 	Waiting State = "waiting"
-	// Suspended was interrupted, and no process has yet decided what follows.
+	// Suspended was cut short by a crash or a shutdown, and no process has yet decided what follows.
 	Suspended State = "suspended"
 )
 
@@ -62,7 +62,7 @@ const (
 	Failed State = "failed"
 	// Denied was refused its approval, and did not run.
 	Denied State = "denied"
-	// NotRun never began, or is proved to have done nothing.
+	// NotRun never began, is proved to have done nothing, or was failed by a person who found so.
 	NotRun State = "not_run"
 	// Unanswered began or may have, and never had an answer.
 	Unanswered State = "unanswered"
@@ -111,7 +111,7 @@ const (
 	Stopped End = "stopped"
 	// Interrupted was lost with its process, and may not have begun.
 	Interrupted End = "interrupted"
-	// NoEffect did nothing, as the tool, a reconciler or a person found.
+	// NoEffect did nothing, as the tool or its reconciler has proved.
 	NoEffect End = "no_effect"
 )
 

@@ -41,7 +41,11 @@ func (r *reader) settleOpenSteps(standing Standing) {
 		if isLive || ownerDied || c.item.Kind == story.Code {
 			c.confirmStart()
 		}
+		last := c.lastAttempt()
+		wasCutShort := last != nil && (last.End == story.Stopped || last.End == story.Interrupted)
 		switch {
+		case !isLive && wasCutShort && c.step.State == story.Queued:
+			c.step.State = story.Suspended
 		case isLive || !c.hasOpenAttempt():
 		case c.item.Kind == story.Call:
 			r.endAttempt(c, story.Interrupted, "")

@@ -79,7 +79,7 @@ func (r *reader) describeTakeover(item *story.Item) {
 	const shortID = 8
 	process := takeover.Process[max(len(takeover.Process)-shortID, 0):]
 	sentences := []string{"Process " + process + " took over."}
-	for _, fate := range []string{ranAgain, mayHaveRunAgain, inDoubt, notRepeated} {
+	for _, fate := range []string{ranAgain, mayHaveRunAgain, ranOnce, inDoubt, notRepeated} {
 		if names := namesByFate[fate]; len(names) > 0 {
 			sentences = append(sentences, fate+": "+listNames(names)+".")
 		}
@@ -94,6 +94,7 @@ func (r *reader) describeTakeover(item *story.Item) {
 const (
 	ranAgain        = "Ran again"
 	mayHaveRunAgain = "Started again, and so may have run twice"
+	ranOnce         = "Proved to have done nothing, and so started again"
 	inDoubt         = "In doubt"
 	notRepeated     = "Interrupted, and not repeated"
 )
@@ -106,6 +107,8 @@ func fateOf(step *story.Step) string {
 		return mayHaveRunAgain
 	case step.State == story.Waiting:
 		return inDoubt
+	case len(step.Attempts) > 1 && step.Attempts[0].End == story.NoEffect:
+		return ranOnce
 	default:
 		return notRepeated
 	}

@@ -1,8 +1,8 @@
 package account
 
 import (
-	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/story"
 )
 
@@ -50,8 +50,9 @@ func (r *reader) waitEnded(c *call, e *event.WaitEnded) {
 	wait.By = e.By
 	wait.Reason = e.Reason
 	c.decision = e.Decision
-	foundNoEffect := wait.Kind == agent.WaitInDoubt && (e.Decision == event.Retry || e.Decision == event.Fail)
-	if foundNoEffect {
+	// Only a reconciler's word is proof. A person may have a call run again without knowing what became of it.
+	isProvedNotDone := e.By == journal.ByReconciler && (e.Decision == event.Retry || e.Decision == event.Fail)
+	if isProvedNotDone {
 		for i := range c.step.Attempts {
 			c.step.Attempts[i].End = story.NoEffect
 		}

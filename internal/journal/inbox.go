@@ -35,6 +35,9 @@ type Settlement struct {
 	Reason string          `json:"reason,omitempty"`
 }
 
+// ByReconciler is the [Settlement.By] of a decision that a tool's reconciler made.
+const ByReconciler = "reconciler"
+
 // LateResult is the definite outcome of an attempt that its run had stopped waiting for.
 type LateResult struct {
 	// AgentID is the agent that made the call: the root or a sub-agent.

@@ -44,7 +44,7 @@ func (r *Run) askReconciler(c *call) {
 // reconciled acts on a reconciler's answer. "Not done" is proof only after the call's deadline, since until then the
 // call may still be under way somewhere.
 func (r *Run) reconciled(c *call, asked *AskReconciler, result Result) {
-	const by = "reconciler"
+	const by = journal.ByReconciler
 	status := result.Verdict.Status
 	isProvedNotDone := status == agent.VerdictNotDone && asked.Final
 	switch {

@@ -6,7 +6,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
@@ -46,6 +49,52 @@ func TestNothingMovesUnderThePointer(t *testing.T) {
 	}
 	b.click("Clear settled")
 	b.counts(".card", 2)
+}
+
+func TestATapLandsOnTheCardThatItWasAimedAt(t *testing.T) {
+	t.Parallel()
+	b, a := newTab(t), newApp(t, open)
+	for _, id := range []string{"first", "second", "third"} {
+		a.call("refund", id, "{}")
+	}
+	b.do(chromedp.EmulateViewport(390, 844, chromedp.EmulateTouch))
+	b.open(a.url)
+	b.counts(".card", 3)
+	placeOf := func(id string) spot {
+		return evaluate[spot](b, `(({x, y}) => ({X: x + 20, Y: y + 20}))(`+
+			control(cardOf(id), "Approve")+`.getBoundingClientRect())`)
+	}
+	at := placeOf("second")
+	a.cast("refund", "first", strings.Repeat("A line.\n", 14))
+	b.sees(cardOf("first"), "1 message queued")
+	b.now(isAt(control(cardOf("second"), "Approve"), at))
+
+	// The buttons above and below a card that grows cannot both stay. The tap comes in the same instant.
+	b.until(`(new MutationObserver(() => document.querySelector(` + fmt.Sprintf("%q", cardOf("second")+" .queued") + `) &&
+		!window.tapped && (window.tapped = true) && ` + control(cardOf("first"), "Approve") + `
+			.dispatchEvent(new PointerEvent("click", {pointerType: "touch", bubbles: true, cancelable: true})))
+		.observe(document.body, {subtree: true, childList: true}), true)`)
+	a.cast("refund", "second", strings.Repeat("A line.\n", 14))
+	b.sees(".toast", "that tap was not taken")
+	if runs := a.runs.Load(); runs != 0 {
+		t.Errorf("%d refunds were made", runs)
+	}
+}
+
+func TestACancelDoesNotReachANewConversationOfTheSameID(t *testing.T) {
+	t.Parallel()
+	b, a := newTab(t), newApp(t, open)
+	a.call("flaky", "c", "Hello")
+	b.open(a.url)
+	b.click("Cancel turn")
+	must(0, a.rt.Delete(t.Context(), "c", legion.Force()))
+	a.call("refund", "c", "{}")
+	b.sees(".card", "It has been deleted")
+	b.click("Cancel the turn")
+	b.sees("dialog .failure", "another has its id")
+	if len(a.state("c").Pending) != 1 {
+		t.Error("the new conversation was cancelled")
+	}
 }
 
 func TestNothingMovesUnderTheFocus(t *testing.T) {

@@ -164,7 +164,8 @@ func TestDemoLeavesTheApprovalToTheBrowser(t *testing.T) {
 	demo.says("The dashboard stays")
 
 	b.click("refund-run")
-	b.sees(".snippet", "tools.list_orders()", "get_order", "Sub-agent", "Refunded 6 orders.")
+	b.sees(".snippet", "tools.list_orders()", "get_order", "Sub-agent", "Crash")
+	b.sees(".message", "Refunded 6 orders.")
 	b.counts(".mark.crash", 2)
 	b.counts(".span.agent", 50)
 	b.sees(".rows", "reviewer")

@@ -56,8 +56,15 @@ func TestAReplyIsRenderedAndLoadsNothing(t *testing.T) {
 	b.sees(".message:not(.user)", "## Order 1017")
 }
 
+// streams is a model that streams its own text. An [agenttest.Step] would stream the whole of it once more.
+type streams func(context.Context, agent.Request) (agent.Response, error)
+
+func (s streams) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
+	return s(ctx, req)
+}
+
 // dictated is a model that writes the pieces that it is given, and ends its reply when there are no more.
-func dictated(pieces <-chan string) agenttest.Step {
+func dictated(pieces <-chan string) streams {
 	return func(ctx context.Context, req agent.Request) (agent.Response, error) {
 		var whole strings.Builder
 		for {

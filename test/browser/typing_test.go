@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/server"
@@ -63,6 +65,54 @@ func TestWhatIsTypedOutlastsOtherCardsPagesAndSignIns(t *testing.T) {
 	b.write("[name=token]", "barley\r")
 	b.hasValue("[name=message]", "half typed")
 	b.hasValue(answer, "The office")
+}
+
+func TestTryingAgainAfterALostAnswerDoesNothingTwice(t *testing.T) {
+	t.Parallel()
+	b, a := newTab(t), newApp(t, open)
+	a.call("echo", "c", "Hello")
+	loseAnswers := func() {
+		a.setFront(func(w http.ResponseWriter, r *http.Request) bool {
+			if !isPost(r) {
+				return false
+			}
+			http.StripPrefix("/ops/legion", a.api).ServeHTTP(httptest.NewRecorder(), r)
+			w.WriteHeader(http.StatusGatewayTimeout)
+			return true
+		})
+	}
+	b.open(a.url + "#/agents/c")
+	loseAnswers()
+	b.write("[name=message]", "Refund 480")
+	b.click("Send")
+	b.sees(".failure", "safe to try again")
+	a.clearFront()
+	b.open(a.url + "#/agents/c")
+	b.hasValue("[name=message]", "Refund 480")
+	b.click("Send")
+	b.hasValue("[name=message]", "")
+
+	loseAnswers()
+	b.click("Fork")
+	b.click("Create the fork")
+	b.sees("dialog .failure", "safe to try again")
+	a.clearFront()
+	b.click("Create the fork")
+	b.sees(".conversation", "Forked from c")
+	all := must(a.rt.List(t.Context(), legion.Filter{})).Items
+	if original := a.state("c"); len(all) != 2 || original.Turn+original.Unread != 2 {
+		t.Errorf("there are %d conversations, and the first has %d turns", len(all), original.Turn)
+	}
+}
+
+func TestTheMessageBoxWarnsOfAFailedTurnEvenWhenItHasText(t *testing.T) {
+	t.Parallel()
+	b, a := newTab(t), newApp(t, open)
+	a.call("flaky", "c", "Hello")
+	b.open(a.url + "#/agents/c")
+	b.write("[name=message]", "And")
+	b.sees(".composer", "A message abandons the failed turn")
+	b.fits("failed")
 }
 
 func TestResumingSlowRunsFreezesNothing(t *testing.T) {

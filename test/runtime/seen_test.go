@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -132,10 +133,17 @@ func TestAResumeCanNameItsTurnAndNeedNotWait(t *testing.T) {
 	})
 }
 
+// streams is a model that streams its own text. An [agenttest.Step] would stream the whole of it once more.
+type streams func(context.Context, agent.Request) (agent.Response, error)
+
+func (s streams) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
+	return s(ctx, req)
+}
+
 func TestAFollowerCanAskForTheStartOfAReply(t *testing.T) {
 	inWorld(t, func(w *world) {
 		beginning := "Once upon " + strings.Repeat("é", 3000)
-		a := testAgent(agenttest.Step(func(_ context.Context, req agent.Request) (agent.Response, error) {
+		a := testAgent(streams(func(_ context.Context, req agent.Request) (agent.Response, error) {
 			req.OnText(beginning)
 			time.Sleep(20 * time.Second)
 			req.OnText("a time")
@@ -193,5 +201,45 @@ func TestEveryProcessKnowsWhichHaveDied(t *testing.T) {
 				w.Errorf("the deaths are %+v, want only that of %s", deaths, victimID)
 			}
 		}
+	})
+}
+
+func TestAReplyIsStreamedAgainAfterAnEntryThatItOutlasts(t *testing.T) {
+	inWorld(t, func(w *world) {
+		export := newProbe("export", taking(10*time.Second), agent.Background())
+		writes := func(ctx context.Context, req agent.Request) (agent.Response, error) {
+			if len(req.Messages) == 1 {
+				return agenttest.Call("export", "{}")(ctx, req)
+			}
+			for _, piece := range []string{"It has ", "begun."} {
+				req.OnText(piece)
+				time.Sleep(20 * time.Second)
+			}
+			return agent.Response{Text: "It has begun."}, nil
+		}
+		a := testAgent(streams(writes), export.Tool)
+		writer, other := w.start(a), w.start(a)
+		w.cast(writer, "Export.")
+		var followers sync.WaitGroup
+		for _, p := range []*process{writer, other} {
+			followers.Go(func() {
+				sinceLastEntry := ""
+				for e := range p.Events(w.ctx, "a", 0, legion.WholeReply()) {
+					switch data, _ := e.Decode(); data := data.(type) {
+					case *event.TextDelta:
+						sinceLastEntry += data.Text
+						continue
+					case *event.ModelReplied:
+						if data.Text != "" {
+							equal(w, "the text before the reply", sinceLastEntry, data.Text)
+							return
+						}
+					}
+					sinceLastEntry = ""
+				}
+			})
+		}
+		followers.Wait()
+		w.pass(time.Minute)
 	})
 }

@@ -90,6 +90,9 @@ func TestAStoryIsSureOfWhatAShutdownCutShort(t *testing.T) {
 		w.cast(p, "Go.")
 		for range 2 {
 			must(0, p.Close())
+			between := w.steps(w.startWith(legion.Config{OnDemand: true}))
+			contains(w, between[len(between)-1], "[stopped]")
+			equal(w, "whether it reads as not begun", strings.Contains(between[len(between)-1], "queued"), false)
 			p = w.start(a)
 			synctest.Wait()
 		}
@@ -104,21 +107,41 @@ func TestAStoryIsSureOfWhatAShutdownCutShort(t *testing.T) {
 	})
 }
 
-func TestACallThatWasFoundToHaveDoneNothingDidNotRunAgain(t *testing.T) {
-	inWorld(t, func(w *world) {
-		pay := newProbe("pay", func(_ context.Context, n int) (string, error) {
-			if n == 1 {
-				return "", agent.NoAnswer(errors.New("504"))
-			}
-			return "paid", nil
-		})
-		p := w.start(testAgent(callThenEcho("pay"), pay.Tool))
-		request := must(w.call(p, "Pay.")).Pending[0]
-		equal(w, "the call in doubt", w.steps(p)[1], "call pay waiting [no_answer]")
-		must(0, p.Resolve(w.ctx, "a", request.ID, legion.Resolution{Retry: true}))
-		w.wait(p)
-		equal(w, "the call", w.steps(p)[1], "call pay done [no_effect succeeded]")
+func TestOnlyAReconcilerProvesThatARetryWasNoRepeat(t *testing.T) {
+	notDone := agent.Reconcile(func(context.Context, string) (agent.Verdict, error) {
+		return agent.Verdict{Status: agent.VerdictNotDone}, nil
 	})
+	for name, c := range map[string]struct {
+		option      agent.ToolOption
+		call, crash string
+	}{
+		"a person": {
+			option: agent.AtMostOnce(),
+			call:   "call pay done [interrupted succeeded] may_have_run_again",
+			crash:  "Crash: Started again, and so may have run twice: pay.",
+		},
+		"a reconciler": {
+			option: notDone,
+			call:   "call pay done [no_effect succeeded]",
+			crash:  "Crash: Proved to have done nothing, and so started again: pay.",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				a := testAgent(callThenEcho("pay"), newProbe("pay", hangFirst, c.option).Tool)
+				first := w.start(a)
+				w.cast(first, "Pay.")
+				w.lose(first)
+				second := w.start(a)
+				w.pass(5 * time.Minute)
+				for _, request := range w.show(second, "a").Pending {
+					must(0, second.Resolve(w.ctx, "a", request.ID, legion.Resolution{Retry: true}))
+				}
+				w.wait(second)
+				equal(w, "the steps", w.steps(second)[1:3], []string{c.call, c.crash})
+			})
+		})
+	}
 }
 
 func TestAStoryHasAModelCallThatACrashInterruptedInItsRetry(t *testing.T) {

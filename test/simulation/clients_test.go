@@ -102,7 +102,7 @@ func (w *world) operate() {
 	}
 	heads, _ := w.store.List(w.ctx, store.Filter{Roots: true})
 	for _, head := range heads {
-		if head.Status == store.Idle {
+		if head.Needs.Requests == 0 {
 			continue
 		}
 		state, _ := p.Show(w.ctx, head.ID)

@@ -51,8 +51,8 @@ type Hub struct {
 	peersUntil time.Time
 	// textWantedUntil says, for an agent's id, until when another process wants its text.
 	textWantedUntil map[string]time.Time
-	// writing holds, by the agent's id, the replies that models are writing in this process.
-	writing map[string]*draft
+	// writers holds, by the agent's id, those of the model calls that are under way in this process.
+	writers map[string]*Writer
 }
 
 // topic is the subscribers to one agent.
@@ -76,7 +76,7 @@ func NewHub(config Config) *Hub {
 		topics:            map[string]*topic{},
 		changedInOutgoing: map[string]bool{},
 		textWantedUntil:   map[string]time.Time{},
-		writing:           map[string]*draft{},
+		writers:           map[string]*Writer{},
 	}
 }
 

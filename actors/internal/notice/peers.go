@@ -168,8 +168,8 @@ func (h *Hub) receiveAboutAgent(n store.Notice) {
 		h.changedHereLocked(n.ID)
 	case kindWantText:
 		h.textWantedUntil[n.ID] = time.Now().Add(wantTextFor)
-		if d := h.writing[n.ID]; d != nil && n.Data == fromTheStart {
-			h.queueTextLocked(n.ID, d.after, 0, string(d.bytes))
+		if w := h.writers[n.ID]; w != nil && n.Data == fromTheStart {
+			h.queueTextLocked(n.ID, w.draft.after, 0, string(w.draft.bytes))
 		}
 	case kindText:
 		h.receiveTextLocked(n)

@@ -50,8 +50,8 @@ func (h *Hub) Subscribe(id string, wants Wants) *Subscription {
 		return s
 	}
 	t.textReaders++
-	if own := h.writing[id]; own != nil {
-		t.draft = own
+	if w := h.writers[id]; w != nil {
+		t.draft = w.draft
 	}
 	if wants == NewText && t.draft != nil {
 		s.replyAfter = t.draft.after

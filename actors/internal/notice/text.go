@@ -43,16 +43,20 @@ func (d *draft) add(piece string) bool {
 
 // Writer passes on the text of one model call. Close it when the call has ended.
 type Writer struct {
-	hub   *Hub
-	id    string
-	draft draft
-	// closed is guarded by the hub's lock.
-	closed bool
+	hub *Hub
+	id  string
+	// draft is guarded by the hub's lock.
+	draft *draft
 }
 
 // NewWriter returns the writer of a reply of an agent that follows the journal entry numbered after.
+// An earlier writer of that agent, whose call was given up, passes on nothing more.
 func (h *Hub) NewWriter(id string, after int64) *Writer {
-	return &Writer{hub: h, id: id, draft: draft{after: after}}
+	w := &Writer{hub: h, id: id, draft: &draft{after: after}}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.writers[id] = w
+	return w
 }
 
 // Add gives subscribers, here and in other processes, the next piece of the reply.
@@ -61,19 +65,18 @@ func (w *Writer) Add(piece string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	offset := w.draft.end()
-	if w.closed || piece == "" || !w.draft.add(piece) {
-		return
+	if h.writers[w.id] == w && w.draft.add(piece) {
+		w.passOnLocked(offset)
 	}
-	if offset == 0 {
-		h.writing[w.id] = &w.draft
-	}
-	if wasReplaced := h.writing[w.id] != &w.draft; wasReplaced {
-		return
-	}
-	h.showLocked(w.id, &w.draft)
+}
+
+// passOnLocked gives subscribers what has been written from an offset on.
+func (w *Writer) passOnLocked(offset int) {
+	h := w.hub
+	h.showLocked(w.id, w.draft)
 	until, wanted := h.textWantedUntil[w.id]
 	if wanted && !time.Now().After(until) {
-		h.queueTextLocked(w.id, w.draft.after, offset, piece)
+		h.queueTextLocked(w.id, w.draft.after, offset, string(w.draft.bytes[offset:]))
 	}
 }
 
@@ -82,9 +85,26 @@ func (w *Writer) Close() {
 	h := w.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	w.closed = true
-	if h.writing[w.id] == &w.draft {
-		delete(h.writing, w.id)
+	if h.writers[w.id] == w {
+		delete(h.writers, w.id)
+	}
+}
+
+// IsWriting reports that an agent's model is being called in this process.
+func (h *Hub) IsWriting(id string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.writers[id] != nil
+}
+
+// WriteOnAfter says that an agent's model is still writing, although its journal has grown up to the entry
+// numbered after. Readers drop the text before any entry, so they are given the reply again from its start.
+func (h *Hub) WriteOnAfter(id string, after int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if w := h.writers[id]; w != nil && w.draft.after < after {
+		w.draft = &draft{after: after, bytes: w.draft.bytes}
+		w.passOnLocked(0)
 	}
 }
 

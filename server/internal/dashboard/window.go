@@ -1,6 +1,9 @@
 package dashboard
 
 import (
+	"slices"
+	"time"
+
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/server/internal/markdown"
@@ -13,6 +16,8 @@ const (
 	mostItems  = 1500
 	// mostShownBytes bounds each text but a reply, until the page asks for the whole item.
 	mostShownBytes = 6000
+	// mostParsingTime bounds the time for all of a window's replies. Those that are left are shown as plain text.
+	mostParsingTime = 3 * time.Second
 )
 
 // Window is the end of a story, or what has changed in it.
@@ -51,20 +56,25 @@ func LatestFrom(s story.Story) int {
 // WindowOf returns the items from one on, without those that a page which has read up to an entry already holds.
 func WindowOf(s story.Story, from int, after int64) Window {
 	w := Window{Seq: s.Seq, Counts: s.Counts, Cancel: s.Cancel, From: from, Total: len(s.Items), Items: []Item{}}
-	for _, item := range s.Items[from:] {
+	// The latest replies are parsed first, in case the time for that runs out.
+	deadline := time.Now().Add(mostParsingTime)
+	for _, item := range slices.Backward(s.Items[from:]) {
 		// These two can change with no entry of their own.
 		isOpen := item.Step != nil && !item.Step.State.IsOver()
 		if item.Changed > after || isOpen || item.Takeover != nil {
-			w.Items = append(w.Items, shortened(Whole(item)))
+			w.Items = append(w.Items, shortened(itemOf(item, time.Now().Before(deadline))))
 		}
 	}
+	slices.Reverse(w.Items)
 	return w
 }
 
 // Whole returns an item with nothing left out.
-func Whole(from story.Item) Item {
+func Whole(from story.Item) Item { return itemOf(from, true) }
+
+func itemOf(from story.Item, parses bool) Item {
 	item := Item{Item: from}
-	if isReply(from) {
+	if parses && isReply(from) {
 		item.Markdown = markdown.Parse(from.Text)
 	}
 	for _, file := range from.Files {
@@ -81,7 +91,7 @@ func Whole(from story.Item) Item {
 
 func isReply(item story.Item) bool { return item.Kind == story.Model || item.Kind == story.Result }
 
-// shortened takes an item that Whole has made, and so may change its step.
+// shortened takes an item that itemOf has made, and so may change its step.
 func shortened(item Item) Item {
 	cut := func(s *string, limit int) {
 		if len(*s) > limit {

@@ -8,40 +8,64 @@ const (
 	// MostBytes is the longest text that is parsed. It has room for a reply of 64,000 tokens.
 	MostBytes = 300 << 10
 	// mostCells bounds a text's lines times its widest row, since each short row of a table is filled up.
-	mostCells = 200_000
+	mostCells = 30_000
 	// mostPairs bounds the pairs of marks, such as * and [, that share a paragraph. The parser may try each pair.
 	mostPairs = 100_000_000
+	// mostScanned bounds the bytes that are read to find what closes a link, a tag or code, which may be nothing.
+	mostScanned = 50_000_000
+	// mostNodes bounds what the page has to draw.
+	mostNodes = 40_000
 	// mostDepth bounds how deeply quotes, lists and emphasis nest.
 	mostDepth = 40
 	// mostHrefBytes bounds the addresses of all links, since a short reference can repeat a long address.
 	mostHrefBytes = 1 << 20
 )
 
+// block is a paragraph or a table, or so much of one as has been read.
+type block struct{ lines, columns, bytes, marks, openers int }
+
+// cost is what some blocks may cost the parser.
+type cost struct{ cells, pairs, scanned int }
+
+func (c cost) plus(b block) cost {
+	return cost{
+		cells:   c.cells + b.lines*b.columns,
+		pairs:   c.pairs + b.marks*b.marks,
+		scanned: c.scanned + b.openers*b.bytes,
+	}
+}
+
 func isCheapToParse(source string) bool {
 	if len(source) > MostBytes {
 		return false
 	}
-	// These are of the present paragraph or table.
-	var lines, columns, marks int
-	// These are of all that came before it.
-	var cells, pairs int
+	var before cost
+	var present block
 	for line := range strings.Lines(source) {
 		if strings.Trim(line, " \t\r\n") == "" {
-			cells += lines * columns
-			pairs += marks * marks
-			lines, columns, marks = 0, 0, 0
+			before = before.plus(present)
+			present = block{}
 			continue
 		}
-		lines++
-		columns = max(columns, strings.Count(line, "|"))
-		for _, mark := range []string{"*", "_", "~", "[", "<", "`"} {
-			marks += strings.Count(line, mark)
-		}
-		if cells+lines*columns > mostCells || pairs+marks*marks > mostPairs || nestingOf(line) > mostDepth {
+		openers := countAny(line, "[<`")
+		present.lines++
+		present.columns = max(present.columns, strings.Count(line, "|"))
+		present.bytes += len(line)
+		present.marks += openers + countAny(line, "*_~")
+		present.openers += openers
+		c := before.plus(present)
+		if c.cells > mostCells || c.pairs > mostPairs || c.scanned > mostScanned || nestingOf(line) > mostDepth {
 			return false
 		}
 	}
 	return true
+}
+
+func countAny(line, marks string) (n int) {
+	for _, mark := range marks {
+		n += strings.Count(line, string(mark))
+	}
+	return n
 }
 
 // nestingOf counts the marks of quotes and lists that begin a line.

@@ -55,6 +55,7 @@ type converter struct {
 	headings []int
 
 	depth         int
+	nodes         int
 	hrefBytesLeft int
 	tooLarge      bool
 }
@@ -64,6 +65,8 @@ func (c *converter) children(parent ast.Node) (nodes []Node) {
 	c.tooLarge = c.tooLarge || c.depth > mostDepth
 	for n := parent.FirstChild(); n != nil && !c.tooLarge; n = n.NextSibling() {
 		nodes = append(nodes, c.convert(n)...)
+		c.nodes++
+		c.tooLarge = c.tooLarge || c.nodes > mostNodes
 	}
 	c.depth--
 	return nodes

@@ -1,7 +1,7 @@
 // What a person can do to an agent, apart from settling its requests.
 import { agentPath, get, post } from "./api.js";
 import { h } from "./dom.js";
-import { draft, dropSent } from "./drafts.js";
+import { draft, dropSent, idempotencyKey, randomID } from "./drafts.js";
 import { announce, attributionFields, openDialog, submitButton } from "./form.js";
 import { capitalize } from "./format.js";
 import { agentHref, field, stateOf } from "./parts.js";
@@ -10,15 +10,11 @@ import { isDefinedElsewhere } from "./server.js";
 // The browser would otherwise keep a connection open until the turn has ended.
 const doNotWait = { Prefer: "respond-async" };
 
-// unsentKeys holds, by its JSON, the idempotency key of each message that is not known to be stored.
-const unsentKeys = new Map();
-
-// sendMessage keeps its key until the message is stored, so that trying again cannot send it twice.
+// sendMessage keeps its key until the message is known to be stored, so that trying again cannot send it twice.
 export async function sendMessage(body) {
-  const json = JSON.stringify(body);
-  if (!unsentKeys.has(json)) unsentKeys.set(json, crypto.getRandomValues(new Uint32Array(4)).join("-"));
-  const reply = await post("chat", body, { "Idempotency-Key": unsentKeys.get(json), ...doNotWait });
-  unsentKeys.delete(json);
+  const { key, forget } = idempotencyKey(JSON.stringify(body));
+  const reply = await post("chat", body, { "Idempotency-Key": key, ...doNotWait });
+  forget();
   return reply;
 }
 
@@ -65,7 +61,7 @@ export function openCancelDialog(agent, onStored) {
     tone: "danger",
     inputs: () => attributionFields(key),
     async send(values) {
-      if (!turn) await checkNoTurnBegan(agent);
+      await checkIsAsSeen(agent);
       await post(agentPath(id, "/cancel"), { ...values, turn });
       dropSent(`why ${key}`, values.reason);
       announce(`Stored: a cancel of ${what} of ${id}.`);
@@ -74,10 +70,19 @@ export function openCancelDialog(agent, onStored) {
   });
 }
 
-// A cancel can name only an open turn. With none, the page has to look for itself that it would not end a new one.
-async function checkNoTurnBegan({ agent_id: id, turn }) {
-  const now = await get(agentPath(id, "/overview"), {});
-  if (now.open_turn || now.turn !== turn) throw new Error("Another turn has begun, so nothing was cancelled.");
+// The server checks the turn that an action names. This checks what an action cannot name: that the id
+// has not gone to a new conversation, and, if no turn was open, that none has begun.
+async function checkIsAsSeen(seen) {
+  const now = await get(agentPath(seen.agent_id, "/overview"), {}).catch((error) => {
+    // A run whose journal cannot be read must still be open to a cancel.
+    if (error.status === 500) return seen;
+    throw error;
+  });
+  if (now.created_at !== seen.created_at) {
+    throw new Error("That conversation was deleted, and another has its id. Nothing was done.");
+  }
+  const turnBegan = !seen.open_turn && (now.open_turn || now.turn !== seen.turn);
+  if (turnBegan) throw new Error("Another turn has begun, so nothing was done.");
 }
 
 export function openForkDialog(agent) {
@@ -85,6 +90,8 @@ export function openForkDialog(agent) {
   // The last turn that had ended when the person looked, even if another ends before they press the button.
   const lastEnded = agent.open_turn === agent.turn ? agent.turn - 1 : agent.turn;
   const turnInput = { name: "turn", type: "number", min: 1, max: agent.turn, placeholder: lastEnded };
+  // The id is chosen here, so that a second try cannot make a second fork.
+  const ownID = randomID();
   openDialog({
     title: "Fork this conversation",
     about: `A new agent starts with the history of ${id}, which stays as it is.`,
@@ -92,9 +99,13 @@ export function openForkDialog(agent) {
     inputs: () => [field("Up to turn", h("input", turnInput)), field("New id", idInput(`fork ${id}`))],
     async send(values) {
       const turn = Number(values.turn) || lastEnded;
-      const fork = await post(agentPath(id, "/fork"), { turn, agent_id: values.id.trim() });
+      const forkID = values.id.trim() || ownID;
+      await post(agentPath(id, "/fork"), { turn, agent_id: forkID }).catch((error) => {
+        const firstTryCounted = forkID === ownID && error.type?.endsWith("id-taken");
+        if (!firstTryCounted) throw error;
+      });
       dropSent(`fork ${id}`, values.id);
-      location.hash = agentHref(fork.agent_id);
+      location.hash = agentHref(forkID);
     },
   });
 }
@@ -108,7 +119,8 @@ function verbOf(agent) {
 }
 
 // continueRun has this server take up the turn that agent shows as open, and no later one.
-export function continueRun(agent) {
+export async function continueRun(agent) {
+  await checkIsAsSeen(agent);
   return post(agentPath(agent.agent_id, `/${verbOf(agent)}`), { turn: agent.open_turn }, doNotWait);
 }
 

@@ -40,10 +40,11 @@ const noAnswer = 0;
 
 // Problem is a request that failed.
 export class Problem extends Error {
-  constructor(status, detail, title = detail) {
+  constructor(status, detail, title = detail, type = "") {
     super(detail);
     this.status = status;
     this.title = title;
+    this.type = type;
   }
 
   // temporary reports that the same request may work in a moment.
@@ -99,8 +100,8 @@ function bodyOf(response, text) {
 
 function problemOf(response, text) {
   const isOwn = response.headers.get("Content-Type") === "application/problem+json";
-  const { detail, title } = isOwn ? JSON.parse(text) : { detail: `The server answered ${response.status}` };
-  return new Problem(response.status, detail, title);
+  const { detail, title, type } = isOwn ? JSON.parse(text) : { detail: `The server answered ${response.status}` };
+  return new Problem(response.status, detail, title, type);
 }
 
 // query encodes parameters, and leaves out those that are empty.

@@ -20,7 +20,7 @@ import { button, pollFailure } from "./parts.js";
 import { Poll } from "./poll.js";
 
 // mostNews is how many cards a source may have beyond its size, for what arrives while the person looks.
-const mostNews = 25;
+export const mostNews = 50;
 const mostFollowedAtOnce = 10;
 // mostSize is the longest page of the API.
 const mostSize = 1000;

@@ -33,11 +33,18 @@ export function facts(...pairs) {
 export function queuedMessages({ queued, queued_count: total }) {
   if (!total) return null;
   const omitted = total - queued.length;
+  const text = queued.map(({ content }) => content).join("\n");
+  const isLong = text.split("\n").length > 5 || text.length > 200;
   return h(
     "div.queued",
-    h("strong", `${count(total, "message")} queued behind this turn`),
-    queued.map(queuedMessage),
-    omitted > 0 && h("p.muted", `And ${omitted} more.`),
+    h("strong", `${count(total, "message")} queued behind this turn`, isLong && ". Scroll to read all."),
+    // Whoever sends the messages must not decide how far the card grows, so they scroll.
+    h(
+      "div",
+      { tabindex: 0, role: "group", "aria-label": "Queued messages" },
+      queued.map(queuedMessage),
+      omitted > 0 && h("p.muted", `And ${omitted} more.`),
+    ),
   );
 }
 

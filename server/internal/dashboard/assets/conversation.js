@@ -46,11 +46,6 @@ function earlierButton(story, onChange) {
   return h("div.earlier", { "data-loose": true }, button("Load earlier", loadEarlier), remaining);
 }
 
-const placeholders = {
-  idle: "Send a message",
-  failed: "Send a message, which abandons the failed turn",
-};
-
 function composer(agent, onChange) {
   if (isDefinedElsewhere(agent.agent)) {
     const name = h("code", agent.agent);
@@ -70,12 +65,14 @@ function composer(agent, onChange) {
     name: "message",
     rows: 1,
     required: true,
-    placeholder: placeholders[agent.status] ?? "Queue a message",
+    placeholder: ["idle", "failed"].includes(agent.status) ? "Send a message" : "Queue a message",
     "aria-label": "Message",
     onkeydown: submitOnEnter,
     ...draft(key),
   });
-  return form(key, send, h("div.composer", input, submitButton("Send")));
+  const warning = agent.status === "failed" && "A message abandons the failed turn. To try that again, press Resume.";
+  const row = h("div.composer", h("p.warning", { role: "status" }, warning), input, submitButton("Send"));
+  return form(key, send, row);
 }
 
 function submitOnEnter(event) {

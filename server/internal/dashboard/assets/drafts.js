@@ -32,6 +32,18 @@ export function dropSent(key, sent) {
   if (text.startsWith(sent)) setDraft(key, text.slice(sent.length).trimStart());
 }
 
+// idempotencyKey gives the same key for a request until forget is called, also after a reload.
+export function idempotencyKey(json) {
+  const draftKey = `unsent ${json}`;
+  if (!drafts.has(draftKey)) setDraft(draftKey, randomID());
+  return { key: drafts.get(draftKey), forget: () => setDraft(draftKey, "") };
+}
+
+export function randomID() {
+  const words = [...crypto.getRandomValues(new Uint32Array(4))];
+  return words.map((word) => word.toString(16).padStart(8, "0")).join("-");
+}
+
 // nameKey is the draft of the person's name, which every decision shares.
 export const nameKey = "name";
 

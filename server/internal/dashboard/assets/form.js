@@ -2,6 +2,7 @@
 import { draw, h, redraw } from "./dom.js";
 import { draft, nameKey } from "./drafts.js";
 import { button, failure, field } from "./parts.js";
+import { mayHaveMissed } from "./steady.js";
 
 const announcementMs = 5000;
 let announcement = "";
@@ -55,7 +56,12 @@ const unanswered = new Error("No answer came, so this may or may not be stored. 
 export function submitButton(text, { tone = "primary", value = text, disabled = false } = {}) {
   function onclick(event) {
     // The second click of a double click was not aimed at whatever the first has brought about.
-    if (disabled || event.detail > 1) event.preventDefault();
+    if (disabled || event.detail > 1) {
+      event.preventDefault();
+    } else if (mayHaveMissed(event)) {
+      event.preventDefault();
+      announce("The cards have just moved, so that tap was not taken. Look, and tap again.");
+    }
   }
   return h("button", { key: value, class: tone, value, "aria-disabled": disabled && "true", onclick }, text);
 }

@@ -51,6 +51,7 @@ const inDoubt = {
       ["Look it up by key", h("code.key", request.key)],
       request.until && ["The reconciler is asked", when(request.until)],
     ),
+    h("p.muted", "Run it again or fail it only if it did not take effect. Otherwise it may happen twice."),
   ],
   input(key) {
     const attributes = { name: "result", rows: 1, placeholder: '"done"', ...draft(`result ${key}`) };

@@ -1,5 +1,6 @@
 // Finds the open requests for a board, and what became of one that is open no longer.
 import { agentPath, get, getUnlessGone, inBatch } from "./api.js";
+import { mostNews } from "./board.js";
 import { gone, settled } from "./card.js";
 import { outcomeOf } from "./decisions.js";
 import { asksAPerson, requestCard, unreadableCard } from "./requestcard.js";
@@ -25,9 +26,6 @@ export function requestsOf(load) {
   return { ...common, list: async (_, signal) => ({ entries: entriesOf(await load(signal)), hasMore: false }) };
 }
 
-// So many of the conversations that began to ask last are read too, when not all fit.
-const latestSize = 5;
-
 // allRequests is the source of every request, the longest waiting first.
 export function allRequests() {
   // An overview costs its whole journal, so it is read again only once its root has changed.
@@ -49,11 +47,18 @@ export function allRequests() {
     }
   }
 
+  // latestRoots gives those that have begun to ask since the page opened. At first it gives the last that did.
+  async function latestRoots(signal) {
+    const isFirst = newsAfter === undefined;
+    const { items } = await get("chat", { order: "latest_waiting", limit: isFirst ? 1 : mostNews }, signal);
+    return items.filter((root) => isFirst || Date.parse(root.asking_since) > newsAfter);
+  }
+
   async function list(size, signal) {
     const page = await get("chat", { order: "longest_waiting", limit: size }, signal);
     const hasMore = Boolean(page.next_cursor);
-    const latest = hasMore ? await get("chat", { order: "latest_waiting", limit: latestSize }, signal) : { items: [] };
-    const summaries = new Map([...page.items, ...latest.items].map((root) => [root.agent_id, root]));
+    const latest = hasMore ? await latestRoots(signal) : [];
+    const summaries = new Map([...page.items, ...latest].map((root) => [root.agent_id, root]));
     entriesByVersion = new Map(await inBatch([...summaries.values()], (summary) => read(summary, signal)));
 
     const all = [...entriesByVersion.values()].flat().toSorted((a, b) => a.since - b.since);

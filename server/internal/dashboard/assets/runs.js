@@ -14,13 +14,13 @@ import { errorBox } from "./values.js";
 function runSource({ name, filter, needsCard, total, look }) {
   async function list(size, signal) {
     const page = await get("chat", { ...filter, limit: size }, signal);
-    const entry = (agent) => ({ key: `${name} ${agent.agent_id} ${turnOf(agent)}`, data: agent });
+    const entry = (agent) => ({ key: `${name} ${agent.agent_id} ${agent.created_at} ${turnOf(agent)}`, data: agent });
     return { entries: page.items.filter(needsCard).map(entry), hasMore: Boolean(page.next_cursor) };
   }
 
   async function follow(before, signal) {
     const agent = await getUnlessGone(agentPath(before.agent_id, "/overview"), {}, signal);
-    if (!agent) return { outcome: gone };
+    if (agent?.created_at !== before.created_at) return { outcome: gone };
     const isAsBefore = turnOf(agent) === turnOf(before) && stateOf(agent) === stateOf(before);
     return isAsBefore ? { data: agent } : { outcome: outcomeOf(turnOf(before), agent) };
   }

@@ -24,10 +24,29 @@ export function holdStill(change) {
   const focusPath = focusableAncestors(document.activeElement);
   const anchor = placeOf(anchorElement());
   const reading = readingPlace(anchor?.element);
+  const buttonRows = buttonRowsInView().map(placeOf);
   change();
   restoreFocus(focusPath);
   restoreReading(reading);
   if (anchor?.element.isConnected) scrollPageBy(topOf(anchor.element) - anchor.top);
+  const hasMoved = ({ element, top }) => element.isConnected && Math.abs(topOf(element) - top) > nudgePx;
+  if (buttonRows.some(hasMoved)) movedAt = performance.now();
+}
+
+function buttonRowsInView() {
+  return [...document.querySelectorAll(".card .actions")].filter(isInView);
+}
+
+// A finger gives no sign of where it is about to land, and not every button can be held still.
+// So for a moment after any has moved by more than a nudge, a tap on one is not taken.
+const nudgePx = 20;
+const reactionMs = 1500;
+let movedAt = -Infinity;
+
+// mayHaveMissed reports that a click is a tap on a card which may have been aimed at something else.
+export function mayHaveMissed(click) {
+  const isTap = click.pointerType === "touch" || click.pointerType === "pen";
+  return isTap && Boolean(click.target.closest(".card")) && performance.now() - movedAt < reactionMs;
 }
 
 function topOf(element) {
@@ -39,6 +58,7 @@ function placeOf(element) {
 }
 
 // anchorElement is the control under the pointer, or else the one with the focus, or else what the pointer is in.
+// With none of those, as on a phone, it is the last row of a card's buttons that is in view.
 function anchorElement() {
   const pointedAt = pointer && document.elementFromPoint(pointer.x, pointer.y);
   const focused = document.activeElement;
@@ -46,6 +66,7 @@ function anchorElement() {
     pointedAt?.closest(controls),
     usesKeyboard && focused?.matches(`${controls}, .card`) && isInView(focused) && focused,
     pointedAt?.closest(".card, .rows li, #agents tr"),
+    buttonRowsInView().at(-1),
   ];
   return candidates.find((element) => element && element.closest("main") && !element.closest("[data-loose]"));
 }

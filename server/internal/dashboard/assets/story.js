@@ -37,8 +37,9 @@ export class Story {
   isBehind(agent) {
     const held = this.agent;
     const isSame = held?.updated_at === agent.updated_at && this.seq === agent.seq && held.owner === agent.owner;
-    // The steps of an agent that is not idle also change with the clock, and with its root.
-    return !isSame || agent.status === "running" || agent.parent_agent_id !== null || this.#wantedFrom !== undefined;
+    // Steps also change with the clock, and a sub-agent's with the decisions that are stored for its root.
+    const changesUnseen = agent.status === "running" || (agent.status === "waiting" && agent.root_agent_id);
+    return !isSame || changesUnseen || this.#wantedFrom !== undefined;
   }
 
   async load(signal) {
