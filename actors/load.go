@@ -153,7 +153,7 @@ func (a *runActor) consumeSignals(items []store.Item) error {
 			return err
 		}
 		a.ownership.signalsRead++
-		a.run.Signal(signal)
+		a.run.Signal(signal, a.effects.HeldBackKeys()...)
 	}
 	return nil
 }

@@ -115,6 +115,8 @@ type CallEnded struct {
 	Error string `json:"error,omitempty"`
 	// Outcome is what is known of the call's effect. It is set when the call of a tool ends with an error.
 	Outcome CallOutcome `json:"outcome,omitempty"`
+	// Late reports that the result is that of an earlier attempt than the last.
+	Late bool `json:"late,omitempty"`
 	// Usage is what a sub-agent and its descendants spent on the call.
 	Usage agent.Usage `json:"usage,omitzero"`
 	// Calls lists the calls of theirs that may have changed something.

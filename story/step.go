@@ -109,7 +109,7 @@ const (
 	NoAnswer End = "no_answer"
 	// Stopped began, and was cut short by a shutdown or a cancel.
 	Stopped End = "stopped"
-	// Interrupted was lost with its process, and may not have begun.
+	// Interrupted may not have begun. It was lost with its process, or an earlier attempt answered after all.
 	Interrupted End = "interrupted"
 	// NoEffect did nothing, as the tool or its reconciler has proved.
 	NoEffect End = "no_effect"

@@ -97,7 +97,13 @@ func (r *reader) callEnded(c *call, e *event.CallEnded) {
 	c.item.Images = e.Images
 	c.item.Files = e.Files
 
-	r.endLastAttempt(c, end)
+	if e.Late && len(c.step.Attempts) > 1 {
+		// An earlier attempt has answered, so the last was given up, perhaps before it began.
+		r.endAttempt(c, story.Interrupted, "")
+		lateAttempt(c.step.Attempts).End = end
+	} else {
+		r.endLastAttempt(c, end)
+	}
 	r.endWait(c)
 	state := stateAfter(end)
 	switch c.decision {
@@ -107,6 +113,15 @@ func (r *reader) callEnded(c *call, e *event.CallEnded) {
 		state = story.NotRun
 	}
 	r.closeCall(c, state)
+}
+
+// lateAttempt guesses which earlier attempt has answered: the latest that may have acted.
+func lateAttempt(attempts []story.Attempt) *story.Attempt {
+	i := len(attempts) - 2
+	for i > 0 && attempts[i].End == story.NoEffect {
+		i--
+	}
+	return &attempts[i]
 }
 
 // endLastAttempt works out what a call's result says of its attempts.

@@ -144,6 +144,23 @@ func (r *Run) stopEffect(key Key) {
 	r.plan.Effects = slices.DeleteFunc(r.plan.Effects, func(e Effect) bool { return e.EffectKey() == key })
 }
 
+// hasYetToBegin reports that an effect which counts as in flight is only planned so far, or is held back.
+func (r *Run) hasYetToBegin(key Key) bool {
+	isPlanned := slices.ContainsFunc(r.plan.Effects, func(e Effect) bool { return e.EffectKey() == key })
+	return isPlanned || slices.Contains(r.heldBack, key)
+}
+
+// takeBackIfNotBegun gives up an attempt at c that has yet to begin, and lifts its marker.
+func (r *Run) takeBackIfNotBegun(c *call) {
+	if !c.inFlight || c.wait != nil || !r.hasYetToBegin(c.key()) {
+		return
+	}
+	r.stop(c)
+	if c.attempts.open {
+		r.emit(c.node, &event.CallReset{Call: c.id})
+	}
+}
+
 // end gives c its result.
 func (r *Run) end(c *call, e event.CallEnded) {
 	r.stop(c)

@@ -114,10 +114,13 @@ func (r *Run) lateResult(late *journal.LateResult) {
 				Cause:   "call " + late.Call,
 			})
 		}
-	case late.Error == "":
-		r.succeed(c, late.Output)
 	case tookEffect:
-		r.failAs(c, outcome.Done, late.Error)
+		ended := event.CallEnded{Error: errorText(late.Error), Outcome: outcome.Done}
+		if late.Error == "" {
+			ended = r.success(late.Output)
+		}
+		ended.Late = !late.Deadline.Equal(c.attempts.deadline)
+		r.end(c, ended)
 	case c.attempts.unanswered || !late.Deadline.Equal(c.attempts.deadline):
 		// Proof that one attempt did nothing says nothing of another.
 	case late.CutShort && !c.detached:

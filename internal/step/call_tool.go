@@ -105,14 +105,16 @@ func (r *Run) toolFinished(c *call, result Result) {
 	r.succeed(c, result.Output)
 }
 
-// succeed ends c with its output. If that cannot be stored, c ends with an error that says that it was carried out.
-func (r *Run) succeed(c *call, out agent.Output) {
+// succeed ends c with its output.
+func (r *Run) succeed(c *call, out agent.Output) { r.end(c, r.success(out)) }
+
+// success returns the end of a call that was carried out. It has an error if the output cannot be stored.
+func (r *Run) success(out agent.Output) event.CallEnded {
 	out, err := r.root.def.Limits.Clean(out)
 	if err != nil {
-		r.failAs(c, outcome.Done, err.Error())
-		return
+		return event.CallEnded{Error: errorText(err.Error()), Outcome: outcome.Done}
 	}
-	r.end(c, event.CallEnded{Output: out})
+	return event.CallEnded{Output: out}
 }
 
 // Clean makes the output of a call that succeeded fit to be stored.

@@ -29,7 +29,10 @@ func (r *Run) Start(m event.Message) {
 }
 
 // Signal acts on a cancel, a decision or a late result. One that no longer applies changes nothing, and is logged.
-func (r *Run) Signal(s journal.Signal) {
+// heldBack lists the effects of earlier plans that the owner has not started, as after a break in its lease.
+func (r *Run) Signal(s journal.Signal, heldBack ...Key) {
+	r.heldBack = heldBack
+	defer func() { r.heldBack = nil }()
 	// What was due before the signal was accepted comes first: an approval cannot overtake its own timeout.
 	for _, n := range r.nodes {
 		r.fireTimers(n, s.At, agent.WaitApproval, agent.WaitTimer)
@@ -49,6 +52,7 @@ func (r *Run) cancel(cancel *journal.Cancel) {
 	root := r.root
 	for _, c := range inOrder(root.calls) {
 		if c.isUnfinishedTask() && c.turn.number <= cancel.Turn {
+			r.takeBackIfNotBegun(c)
 			r.taskStopped(c, outcome.Unanswered("it was cancelled"))
 		}
 	}

@@ -45,6 +45,7 @@ var notJournaled = map[string]bool{
 	"call.slot":          true,
 	"node.stranded":      true,
 	"call.stranded":      true,
+	"call.cutByShutdown": true,
 	"call.posted":        true,
 	"script.isOpen":      true,
 	"script.fed":         true,

@@ -33,6 +33,8 @@ type Run struct {
 	plan Plan
 	// stops lists the effects that were given up since the last call of Stops.
 	stops []Key
+	// heldBack is set while a signal is acted on. It lists the effects that count as in flight, but have not begun.
+	heldBack []Key
 	// newRequests lists the calls whose requests the root's channel has not been told of.
 	newRequests []*call
 	// afterEntry is set only by tests. It is called when a new entry has been applied.

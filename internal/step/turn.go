@@ -90,7 +90,7 @@ func (r *Run) stopModelCall(n *node) {
 
 // interrupt ends a turn from outside, with all that it has under way.
 func (r *Run) interrupt(n *node, e event.TurnEnded) {
-	if n.turn != nil && n.turn.modelInFlight {
+	if n.turn != nil && n.turn.modelInFlight && !r.hasYetToBegin(n.modelKey()) {
 		e.ModelCall = event.ModelCallStopped
 	}
 	r.stopModelCall(n)
@@ -106,6 +106,7 @@ func (r *Run) interrupt(n *node, e event.TurnEnded) {
 // withdraw ends a call that has no result, because nobody wants it any more. One that may have run is left in doubt,
 // unless its tool is safe to repeat: then the model is told that it may have run.
 func (r *Run) withdraw(c *call, why string) {
+	r.takeBackIfNotBegun(c)
 	child := c.child()
 	switch {
 	case c.inDoubt():

@@ -95,6 +95,17 @@ func TestSeveralFaultsInOneRun(t *testing.T) {
 	})
 }
 
+// In each of these runs, a step is planned and then given up before it begins.
+func TestAStoryDoesNotSayThatAStepBeganWhichNeverDid(t *testing.T) {
+	t.Parallel()
+	// A model call is held back after a freeze, and a cancel comes first.
+	mustHold(t, newScenario(37), plan{197: freeze, 201: deploy, 213: crash, 222: cancel})
+	// A task's retry falls due in the same plan as a cancel.
+	mustHold(t, newScenario(177), plan{172: crash, 175: lose, 176: deploy, 181: cancel})
+	// The first attempt answers from a frozen process, just as the second is marked.
+	mustHold(t, newScenario(105), plan{33: crash, 45: freeze, 47: lose, 50: freeze})
+}
+
 func TestNoWayOfLosingAnAnswerDoublesAnEffect(t *testing.T) {
 	for _, m := range mishaps {
 		for _, name := range []string{helper, coder} {

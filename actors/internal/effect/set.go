@@ -107,6 +107,16 @@ func (s *Set) HoldBack(handles []*Handle) { s.heldBack = handles }
 // AnyHeldBack reports that effects are held back.
 func (s *Set) AnyHeldBack() bool { return len(s.heldBack) > 0 }
 
+// HeldBackKeys returns the keys of the effects that are held back, and have not been stopped.
+func (s *Set) HeldBackKeys() (keys []step.Key) {
+	for _, h := range s.heldBack {
+		if s.isOpen(h) {
+			keys = append(keys, h.key())
+		}
+	}
+	return keys
+}
+
 // TakeHeldBack returns the effects that are held back, for the next write to start.
 func (s *Set) TakeHeldBack() []*Handle {
 	handles := s.heldBack
