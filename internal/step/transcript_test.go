@@ -123,11 +123,15 @@ func (p *player) do(command string) {
 	case "late":
 		name, value, _ := strings.Cut(rest, " ")
 		key := p.keyOf(name)
-		p.driver.signal(journal.Signal{Late: &journal.LateResult{
+		late := &journal.LateResult{
 			AgentID: p.driver.agentOf(key.Agent).Head.ID,
 			Call:    key.Call,
 			Output:  agent.Output{Value: json.RawMessage(value)},
-		}})
+		}
+		if _, c := p.driver.run.find(key); c != nil {
+			late.Deadline = c.attempts.deadline
+		}
+		p.driver.signal(journal.Signal{Late: late})
 	case "pass":
 		p.driver.pass(p.duration(rest))
 	case "drain":

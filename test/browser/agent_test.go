@@ -135,4 +135,10 @@ func TestFallbacksRepairsFilesAndCostAreShown(t *testing.T) {
 	b.sees(".byline", "test:spare", "$0.003", "Cut short")
 	b.sees("main", "$0.006")
 	b.fits("fallback")
+
+	// What the page hands the browser to save is the file's bytes, with a type that nothing opens.
+	b.now(`URL.createObjectURL = (blob) => (blob.text().then((text) => (window.saved = blob.type + " " + text)), "")`)
+	b.now(`HTMLAnchorElement.prototype.click = () => {}`)
+	b.click("Save")
+	b.until(`window.saved === "application/octet-stream %PDF-"`)
 }

@@ -70,7 +70,8 @@ func TestATapLandsOnTheCardThatItWasAimedAt(t *testing.T) {
 	b.now(isAt(control(cardOf("second"), "Approve"), at))
 
 	// The buttons above and below a card that grows cannot both stay. The tap comes in the same instant.
-	b.until(`(new MutationObserver(() => document.querySelector(` + fmt.Sprintf("%q", cardOf("second")+" .queued") + `) &&
+	hasGrown := fmt.Sprintf("document.querySelector(%q)", cardOf("second")+" .queued")
+	b.until(`(new MutationObserver(() => ` + hasGrown + ` &&
 		!window.tapped && (window.tapped = true) && ` + control(cardOf("first"), "Approve") + `
 			.dispatchEvent(new PointerEvent("click", {pointerType: "touch", bubbles: true, cancelable: true})))
 		.observe(document.body, {subtree: true, childList: true}), true)`)

@@ -182,7 +182,6 @@ const officeConfig = `
 server: {token: sesame}
 store: {url: %[3]q}
 recovery: %[4]t
-lease: 1s
 providers:
   fake: {api: openai, base_url: %[1]q, api_key: none}
 agents:

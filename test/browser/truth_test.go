@@ -292,9 +292,7 @@ func TestAFrozenServerIsNotLive(t *testing.T) {
 	b.open(a.url)
 	b.sees(".top", "Live")
 	_, release := a.hold(func(*http.Request) bool { return true })
-	began := time.Now()
 	b.sees(".outage", "does not answer")
-	t.Logf("the page noticed after %v", time.Since(began).Round(time.Second))
 	release()
 	b.sees(".top", "Live")
 }

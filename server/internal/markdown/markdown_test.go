@@ -67,18 +67,18 @@ func TestParse(t *testing.T) {
 
 // costly has texts that would take the parser seconds, or give a tree far larger than themselves.
 var costly = map[string]string{
-	"too long":               strings.Repeat("a", MostBytes+1),
-	"nested quotes":          strings.Repeat(">", 100_000) + " a",
-	"nested lists":           strings.Repeat("- ", 100_000) + "a",
-	"nested emphasis":        strings.Repeat("*a ", 500) + strings.Repeat("b* ", 500),
-	"open links":             strings.Repeat("[a](", 50_000),
-	"links that never close": strings.Repeat("[a](b", 9000) + strings.Repeat("x", 250_000),
-	"many references":        strings.Repeat("[a]: b\n", 9000) + strings.Repeat("x\n", 100_000),
-	"many short rows":        strings.Repeat("|a", 8) + "\n" + strings.Repeat("|-", 8) + strings.Repeat("\nx", 20_000),
-	"many paragraphs":        strings.Repeat("a\n\n", 50_000),
-	"open emphasis":          strings.Repeat("*a_ ", 50_000),
-	"a sparse table":         strings.Repeat("|a", 9000) + "\n" + strings.Repeat("|-", 9000) + strings.Repeat("\nx", 9000),
-	"one long address":       "[a]: https://x.example/" + strings.Repeat("x", 100_000) + strings.Repeat("\n\n[a]", 20_000),
+	"too long":         strings.Repeat("a", MostBytes+1),
+	"nested quotes":    strings.Repeat(">", 100_000) + " a",
+	"nested lists":     strings.Repeat("- ", 100_000) + "a",
+	"nested emphasis":  strings.Repeat("*a ", 500) + strings.Repeat("b* ", 500),
+	"open links":       strings.Repeat("[a](", 50_000),
+	"unclosed links":   strings.Repeat("[a](b", 9000) + strings.Repeat("x", 250_000),
+	"many references":  strings.Repeat("[a]: b\n", 9000) + strings.Repeat("x\n", 100_000),
+	"many short rows":  strings.Repeat("|a", 8) + "\n" + strings.Repeat("|-", 8) + strings.Repeat("\nx", 20_000),
+	"many paragraphs":  strings.Repeat("a\n\n", 50_000),
+	"open emphasis":    strings.Repeat("*a_ ", 50_000),
+	"a sparse table":   strings.Repeat("|a", 9000) + "\n" + strings.Repeat("|-", 9000) + strings.Repeat("\nx", 9000),
+	"one long address": "[a]: https://x.example/" + strings.Repeat("x", 100_000) + strings.Repeat("\n\n[a]", 20_000),
 }
 
 func TestCostlyTextIsLeftAsItIs(t *testing.T) {
