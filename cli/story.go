@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/internal/account"
 	"github.com/legion-go/legion/story"
 )
 
@@ -87,14 +88,12 @@ func (c *command) printInterruptions(told story.Story) {
 		case step.Repeat != "":
 			repeat := fmt.Sprintf("%s %s (%s)", stepName(item), repeatWords[step.Repeat], attemptEnds(step))
 			lines = append(lines, at+repeat)
-		case slices.ContainsFunc(step.Attempts, wasCutShort):
+		case slices.ContainsFunc(step.Attempts, account.IsCutShort):
 			lines = append(lines, at+stepName(item)+" was cut short")
 		}
 	}
 	c.printSection("Interruptions and repeats", lines)
 }
-
-func wasCutShort(a story.Attempt) bool { return a.End == story.Stopped || a.End == story.Interrupted }
 
 // printStored prints the decisions and the cancel that no process has acted on yet.
 func (c *command) printStored(told story.Story) {

@@ -74,6 +74,9 @@ func endOf(outcome event.CallOutcome, failure string) story.End {
 	}
 }
 
+// IsCutShort reports that an attempt was stopped or lost before it could answer.
+func IsCutShort(a story.Attempt) bool { return a.End == story.Stopped || a.End == story.Interrupted }
+
 // stateAfter returns the state of a step whose last attempt ended so, and that has no other to come.
 func stateAfter(end story.End) story.State {
 	switch end {

@@ -42,7 +42,7 @@ func (r *reader) settleOpenSteps(standing Standing) {
 			c.confirmStart()
 		}
 		last := c.lastAttempt()
-		wasCutShort := last != nil && (last.End == story.Stopped || last.End == story.Interrupted)
+		wasCutShort := last != nil && IsCutShort(*last)
 		switch {
 		case !isLive && wasCutShort && c.step.State == story.Queued:
 			c.step.State = story.Suspended

@@ -44,7 +44,7 @@ func (r *reader) addModelCall(name string, end story.End) *story.Item {
 	m.dueAt = r.at
 	m.lastReply = nil
 	m.lost = nil
-	if end == story.Interrupted || end == story.Stopped {
+	if IsCutShort(attempt) {
 		m.lost = []*story.Item{item}
 	}
 	return item
