@@ -47,6 +47,9 @@ type Head struct {
 	Counts
 	// SignalsRead is how many signals have been consumed. Turn says the same of messages.
 	SignalsRead int64
+	// LargestUnread is the size of the largest message that was stored since the root last had no unread one.
+	// Only a post changes it, so it means nothing unless Messages is above Turn.
+	LargestUnread int64
 	// WakeAt is when a process should next claim the root, as for a timer or an unread post.
 	// It is zero if there is no such time.
 	WakeAt time.Time
@@ -107,4 +110,6 @@ type Needs struct {
 	Since int64
 	// Process, unless empty, says what a process must define to carry the run on. It is opaque UTF-8, without NUL.
 	Process string
+	// Memory is about how many bytes the run holds once it is loaded. It is zero for a small run.
+	Memory int64
 }

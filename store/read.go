@@ -11,6 +11,11 @@ type Load struct {
 	ID string
 	// Journals asks for the agent's entries too. For a root, it also asks for the open descendants.
 	Journals bool
+	// After leaves out the agent's own entries up to this number, which the caller has already.
+	After int64
+	// ShortThrough asks for the agent's own entries up to this number in their [Change.Short] form,
+	// where they have one. The store does not read the whole form of those.
+	ShortThrough int64
 	// Messages is the most unconsumed messages to read.
 	Messages int
 }
@@ -29,7 +34,7 @@ type Loaded struct {
 	Err error
 }
 
-// Agent is a head with its entries from Skip+1 to Seq.
+// Agent is a head with its entries up to Seq. They begin after Skip, or after [Load.After] if that is higher.
 type Agent struct {
 	Head    Head
 	Entries [][]byte
@@ -40,6 +45,9 @@ type Range struct {
 	UID   uuid.UUID
 	After int64
 	Limit int
+	// Bytes, unless zero, ends the range with the entry that brings its size to this or more.
+	// The store does not read the bodies of later entries.
+	Bytes int
 }
 
 // Filter selects the heads that meet every condition that is set. An empty list counts as not set.
@@ -78,12 +86,17 @@ type Filter struct {
 
 	// ByWait orders the list by [Needs.Since], and only then by UID. It is set only together with Asking.
 	ByWait bool
+	// ByDue orders the list by WakeAt, and only then by UID. It is set only together with Due, and not with Newest.
+	// A page must cost the same however many more roots are due.
+	ByDue bool
 	// Newest reverses the order, so that the newest agent comes first.
 	Newest bool
 	// After continues a list. Set it to the last UID of the previous page.
 	After uuid.UUID
 	// AfterSince goes with After in a list that is ByWait. Set it to that agent's [Needs.Since].
 	AfterSince int64
+	// AfterWake goes with After in a list that is ByDue. Set it to that agent's WakeAt.
+	AfterWake time.Time
 	// Limit bounds the page. Zero means no bound.
 	Limit int
 }

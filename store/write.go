@@ -89,6 +89,9 @@ type Change struct {
 	Checkpoint
 	// Entries are appended to the journal. The last is number Seq.
 	Entries [][]byte
+	// Short is nil, or has an element for each of Entries: nil, or a shorter form of that entry.
+	// The store keeps it beside the entry, for [Load.ShortThrough].
+	Short [][]byte
 }
 
 // NewAgent names a sub-agent.
