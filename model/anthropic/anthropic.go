@@ -43,7 +43,7 @@ type model struct {
 
 func (m *model) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
 	return m.Exchange(ctx, func(ctx context.Context, exchange *provider.Exchange) (agent.Response, error) {
-		params, betas := m.params(req)
+		params, betas := m.params(req, m.form().Prepare(exchange, req.Messages))
 		// A service made without sdk.NewClient takes no credential from the environment or from disk.
 		service := sdk.NewMessageService(m.route(exchange)...)
 		options := []option.RequestOption{option.WithMaxRetries(0), option.WithoutOpenTelemetry()}

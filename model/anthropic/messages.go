@@ -8,14 +8,18 @@ import (
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/encoded"
 	"github.com/legion-go/legion/internal/media"
-	"github.com/legion-go/legion/internal/rawjson"
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
 type contentBlock = sdk.ContentBlockParamUnion
 
-// wireMessage is a message as the API has it: all that one side says before the other speaks.
+func (m *model) form() provider.Form[wireMessage] {
+	return provider.Form[wireMessage]{Name: "anthropic", ValidID: validCallID, Encode: encode, Join: m.join}
+}
+
+// wireMessage is one message, encoded, or several that the API has as one.
 type wireMessage struct {
 	byModel bool
 	blocks  []json.RawMessage
@@ -24,25 +28,32 @@ type wireMessage struct {
 	// opensWithResult reports that the first block is a tool's result.
 	opensWithResult bool
 	hasThinking     bool
+	// tools names those that the message calls.
+	tools []string
 }
 
-// wireMessages encodes a repaired history. It merges neighbours from one side, since roles must alternate.
-func wireMessages(history []agent.Message) (out []wireMessage) {
-	for _, m := range history {
-		next := encode(m)
-		last := len(out) - 1
-		if last < 0 || out[last].byModel != next.byModel {
-			out = append(out, next)
+func (w wireMessage) Size() int { return provider.SizeOf(w.blocks) }
+
+// merge makes one message of all that one side says before the other speaks, since roles must alternate.
+func merge(pieces []wireMessage) []wireMessage {
+	merged := make([]wireMessage, 0, len(pieces))
+	for _, next := range pieces {
+		last := len(merged) - 1
+		if last < 0 || merged[last].byModel != next.byModel {
+			// A piece is shared, so nothing may be appended to its own blocks.
+			next.blocks = slices.Clip(next.blocks)
+			merged = append(merged, next)
 			continue
 		}
-		out[last].blocks = append(out[last].blocks, next.blocks...)
-		out[last].hasThinking = out[last].hasThinking || next.hasThinking
+		merged[last].blocks = append(merged[last].blocks, next.blocks...)
+		merged[last].hasThinking = merged[last].hasThinking || next.hasThinking
 	}
-	return out
+	return merged
 }
 
 // encode encodes one message. The result does not depend on the rest of the history.
-func encode(m agent.Message) wireMessage {
+func encode(source encoded.Source) wireMessage {
+	m := source.Message
 	var blocks []contentBlock
 	switch m.Role {
 	case agent.RoleAssistant:
@@ -59,33 +70,49 @@ func encode(m agent.Message) wireMessage {
 		hasThinking:       slices.ContainsFunc(blocks, isThinking),
 	}
 	for _, block := range blocks {
-		encoded, _ := json.Marshal(block) // The only raw JSON is arguments, which Repair made valid.
-		wire.blocks = append(wire.blocks, encoded)
+		data, _ := json.Marshal(block) // The only raw JSON is arguments, which have been repaired.
+		wire.blocks = append(wire.blocks, data)
+	}
+	for _, call := range m.ToolCalls {
+		wire.tools = append(wire.tools, call.Name)
 	}
 	return wire
 }
 
 func isThinking(b contentBlock) bool { return b.OfThinking != nil || b.OfRedactedThinking != nil }
 
-// join returns the field "messages" of a request.
-func join(conversation []wireMessage) json.RawMessage {
-	messages := make([]json.RawMessage, len(conversation))
-	for i, message := range conversation {
-		opening := `{"role":"user","content":`
-		if message.byModel {
-			opening = `{"role":"assistant","content":`
-		}
-		messages[i] = provider.Splice(opening, rawjson.Array(message.blocks), `}`)
-	}
-	return rawjson.Array(messages)
+// join writes the field "messages" of a request.
+//
+// It marks two places for the prompt cache: the end of this request, and the end of the request before. That second
+// mark is needed because the cache is searched only some twenty blocks back, and parallel calls can add more.
+func (m *model) join(body *provider.Body, pieces []wireMessage) {
+	conversation := merge(pieces)
+	left := len(conversation)
+	provider.List(body, conversation, func(message wireMessage) {
+		// Roles alternate and the last message is the user's.
+		endsRequest := left == 1 || left == 3
+		message.addTo(body, endsRequest && !m.noCache)
+		left--
+	})
 }
 
-// markForCache puts a breakpoint on the message's last block.
-func (w *wireMessage) markForCache() {
-	w.blocks = slices.Clone(w.blocks)
-	last := &w.blocks[len(w.blocks)-1]
-	members := (*last)[len("{"):]
-	*last = provider.Splice(`{"cache_control":{"type":"ephemeral"},`, members, "")
+// addTo writes the message. With hasBreakpoint, its last block is marked for the prompt cache.
+func (w wireMessage) addTo(body *provider.Body, hasBreakpoint bool) {
+	if w.byModel {
+		body.Text(`{"role":"assistant","content":`)
+	} else {
+		body.Text(`{"role":"user","content":`)
+	}
+	left := len(w.blocks)
+	provider.List(body, w.blocks, func(block json.RawMessage) {
+		if hasBreakpoint && left == 1 {
+			body.Text(`{"cache_control":{"type":"ephemeral"},`)
+			block = block[len("{"):]
+		}
+		body.Add(block)
+		left--
+	})
+	body.Text(`}`)
 }
 
 func toolResult(m agent.Message) contentBlock {

@@ -24,9 +24,8 @@ const (
 	thinkingThatDropsStaleBlocks = `{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`
 )
 
-// params returns a request, and the value of its betaHeader.
-func (m *model) params(req agent.Request) (p sdk.MessageNewParams, betas string) {
-	history := provider.Repair(req.Messages, validCallID)
+// params returns a request whose messages have these pieces, and the value of its betaHeader.
+func (m *model) params(req agent.Request, pieces []wireMessage) (p sdk.MessageNewParams, betas string) {
 	p = sdk.MessageNewParams{
 		Model:        m.name,
 		MaxTokens:    int64(m.maxTokens()),
@@ -38,29 +37,28 @@ func (m *model) params(req agent.Request) (p sdk.MessageNewParams, betas string)
 	}
 	if len(p.Tools) == 0 {
 		// Some hosts reject a history of calls in a request that defines no tools.
-		p.Tools = tools(calledTools(history))
+		p.Tools = tools(calledTools(pieces))
 		if len(p.Tools) > 0 {
 			p.ToolChoice.OfNone = &sdk.ToolChoiceNoneParam{}
 		}
 	}
-	conversation := wireMessages(history)
 	if !m.noCache {
-		addBreakpoints(&p, conversation)
+		addBreakpoint(&p)
 	}
 
 	// The SDK has no field for temperature, and would print warnings about thinking.
-	fields := map[string]any{"messages": join(conversation)}
+	fields := map[string]any{"messages": provider.Conversation}
 	if m.Temperature != nil {
 		fields["temperature"] = *m.Temperature
 	}
 	betas = m.betas
 	switch {
-	case m.needsBindingControl(conversation):
+	case m.needsBindingControl(pieces):
 		fields["thinking"] = json.RawMessage(thinkingThatDropsStaleBlocks)
 		betas = strings.TrimPrefix(betas+","+bindingBeta, ",")
 	case m.adaptive:
 		fields["thinking"] = sdk.ThinkingConfigAdaptiveParam{}
-	case m.budget != nil && canThink(conversation):
+	case m.budget != nil && canThink(merge(pieces)):
 		fields["thinking"] = sdk.ThinkingConfigEnabledParam{BudgetTokens: int64(*m.budget)}
 	}
 	maps.Copy(fields, m.Fields)
@@ -103,33 +101,25 @@ func tools(specs []agent.ToolSpec) (out []sdk.ToolUnionParam) {
 	return out
 }
 
-func calledTools(history []agent.Message) (specs []agent.ToolSpec) {
+func calledTools(pieces []wireMessage) (specs []agent.ToolSpec) {
 	seen := map[string]bool{}
-	for _, m := range history {
-		for _, call := range m.ToolCalls {
-			if !seen[call.Name] {
-				seen[call.Name] = true
-				specs = append(specs, agent.ToolSpec{Name: call.Name})
+	for _, piece := range pieces {
+		for _, name := range piece.tools {
+			if !seen[name] {
+				seen[name] = true
+				specs = append(specs, agent.ToolSpec{Name: name})
 			}
 		}
 	}
 	return specs
 }
 
-// addBreakpoints marks three places for the prompt cache: the end of what all conversations of a
-// definition share, the end of this request, and the end of the request before. That last mark is needed
-// because the cache is searched only some twenty blocks back from a mark, and parallel calls can add more.
-func addBreakpoints(p *sdk.MessageNewParams, conversation []wireMessage) {
+// addBreakpoint marks for the prompt cache the end of what all conversations of a definition share.
+func addBreakpoint(p *sdk.MessageNewParams) {
 	mark := sdk.NewCacheControlEphemeralParam()
 	if len(p.System) > 0 {
 		p.System[0].CacheControl = mark
 	} else if len(p.Tools) > 0 {
 		p.Tools[len(p.Tools)-1].OfTool.CacheControl = mark
-	}
-	// Roles alternate and the last message is the user's.
-	for _, i := range []int{len(conversation) - 1, len(conversation) - 3} {
-		if i >= 0 {
-			conversation[i].markForCache()
-		}
 	}
 }

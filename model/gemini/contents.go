@@ -11,14 +11,13 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/encoded"
 	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
-// content is one message of a request, whose parts are encoded.
-type content struct {
-	Role  string            `json:"role"`
-	Parts []json.RawMessage `json:"parts"`
+func (m *model) form() provider.Form[piece] {
+	return provider.Form[piece]{Name: "gemini " + m.name, ValidID: validCallID, Encode: m.encode, Join: join}
 }
 
 // part stands in for [genai.Part], which cannot hold an empty text, a call's
@@ -39,74 +38,76 @@ type functionCall struct {
 	Args json.RawMessage `json:"args"`
 }
 
-// pieces are one message, encoded.
-type pieces struct {
+// piece is one message, encoded, or several that share a content.
+type piece struct {
+	role  agent.Role
 	parts []json.RawMessage
 	// attachments are what a tool's result cannot hold. They follow the last
 	// result of the same reply, in a message of the user's.
 	attachments []json.RawMessage
 }
 
-// contents encodes a repaired history. Neighbours of one role share a content. Results share
-// theirs with nothing else, since the API wants as many parts there as there were calls.
-func (m *model) contents(history []agent.Message) []content {
-	var merged []content
-	var attachments []json.RawMessage
-	var latest agent.Role
+func (p piece) Size() int { return provider.SizeOf(p.parts) + provider.SizeOf(p.attachments) }
+
+// join writes the field "contents" of a request.
+func join(body *provider.Body, pieces []piece) {
+	provider.List(body, merge(pieces), func(content piece) {
+		if content.role == agent.RoleAssistant {
+			body.Text(`{"role":"model","parts":`)
+		} else {
+			body.Text(`{"role":"user","parts":`)
+		}
+		body.Array(content.parts)
+		body.Text(`}`)
+	})
+}
+
+// merge has neighbours of one role share a content. Results share theirs
+// with nothing else, since the API wants as many parts there as there were calls.
+func merge(pieces []piece) []piece {
+	merged := make([]piece, 0, len(pieces))
 	add := func(role agent.Role, parts []json.RawMessage) {
 		if len(parts) == 0 {
 			return
 		}
-		if role != latest {
-			merged = append(merged, content{Role: wireRole(role)})
-			latest = role
+		if len(merged) == 0 || merged[len(merged)-1].role != role {
+			merged = append(merged, piece{role: role})
 		}
 		last := &merged[len(merged)-1]
-		last.Parts = append(last.Parts, parts...)
+		last.parts = append(last.parts, parts...)
 	}
-	called := map[string]string{} // the tool of each call, by id
-	for _, message := range history {
-		for _, call := range message.ToolCalls {
-			called[call.ID] = call.Name
-		}
-		if message.Role != agent.RoleTool {
+	var attachments []json.RawMessage
+	for _, p := range pieces {
+		if p.role != agent.RoleTool {
 			add(agent.RoleUser, attachments)
 			attachments = nil
 		}
-		encoded := m.encode(message, called[message.ToolCallID])
-		add(message.Role, encoded.parts)
-		attachments = append(attachments, encoded.attachments...)
+		add(p.role, p.parts)
+		attachments = append(attachments, p.attachments...)
 	}
 	add(agent.RoleUser, attachments)
 	return merged
 }
 
-func wireRole(role agent.Role) string {
-	if role == agent.RoleAssistant {
-		return genai.RoleModel
-	}
-	return genai.RoleUser
-}
-
 // encode encodes one message. That depends only on the model, the message and, for a result, its tool's name.
-func (m *model) encode(message agent.Message, tool string) pieces {
-	switch message.Role {
+func (m *model) encode(source encoded.Source) piece {
+	switch source.Role {
 	case agent.RoleAssistant:
-		return pieces{parts: encodeParts(m.replyParts(message))}
+		return piece{role: source.Role, parts: encodeParts(m.replyParts(source.Message))}
 	case agent.RoleTool:
-		result, attachments := m.resultParts(message, tool)
-		return pieces{parts: encodeParts([]part{result}), attachments: encodeParts(attachments)}
+		result, attachments := m.resultParts(source.Message, source.Tool)
+		return piece{role: source.Role, parts: encodeParts([]part{result}), attachments: encodeParts(attachments)}
 	default:
-		return pieces{parts: encodeParts(userParts(message))}
+		return piece{role: source.Role, parts: encodeParts(userParts(source.Message))}
 	}
 }
 
 func encodeParts(parts []part) []json.RawMessage {
-	encoded := make([]json.RawMessage, len(parts))
+	all := make([]json.RawMessage, len(parts))
 	for i, p := range parts {
-		encoded[i], _ = json.Marshal(p) // the only raw JSON is arguments, which Repair made valid
+		all[i], _ = json.Marshal(p) // The only raw JSON is arguments, which have been repaired.
 	}
-	return encoded
+	return all
 }
 
 func userParts(message agent.Message) (parts []part) {

@@ -60,6 +60,7 @@ func (m *model) mistakes() []error {
 
 func (m *model) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
 	return m.Exchange(ctx, func(ctx context.Context, exchange *provider.Exchange) (agent.Response, error) {
+		m.form().Prepare(exchange, req.Messages)
 		return m.readReply(stream(ctx, exchange, m.name, m.config(req)), exchange, req)
 	})
 }

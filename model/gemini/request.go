@@ -15,7 +15,7 @@ import (
 
 var validCallID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
-// config returns the whole request. The conversation and the tools go in already
+// config returns the request. The conversation and the tools go in already
 // encoded: the SDK would pass them through maps, which round long numbers and
 // lose the order of a schema's properties.
 func (m *model) config(req agent.Request) *genai.GenerateContentConfig {
@@ -34,7 +34,7 @@ func (m *model) config(req agent.Request) *genai.GenerateContentConfig {
 		config.Temperature = new(float32(*m.Temperature))
 	}
 	extra := m.bodyFields()
-	extra["contents"] = m.contents(provider.Repair(req.Messages, validCallID))
+	extra["contents"] = provider.Conversation
 	if len(req.Tools) > 0 {
 		extra["tools"] = tools(req.Tools)
 	} else if m.structured && req.OutputSchema != nil {

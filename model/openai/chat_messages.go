@@ -2,19 +2,32 @@ package openai
 
 import (
 	"encoding/json"
+	"slices"
 
 	sdk "github.com/openai/openai-go/v3"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/encoded"
 	"github.com/legion-go/legion/internal/media"
-	"github.com/legion-go/legion/internal/rawjson"
 	"github.com/legion-go/legion/model/internal/provider"
 )
+
+// chatForm returns the form of a conversation under some instructions.
+func chatForm(instructions string) provider.Form[chatPiece] {
+	return provider.Form[chatPiece]{
+		Name:    "openai chat",
+		ValidID: validCallID,
+		Encode:  encodeChat,
+		Join:    func(body *provider.Body, pieces []chatPiece) { joinChat(body, instructions, pieces) },
+	}
+}
 
 // chatPiece is one message, encoded. It does not depend on the rest of the history.
 type chatPiece struct {
 	// message is the model's reply or a tool's result.
 	message json.RawMessage
+	// byModel reports that it is the model's reply.
+	byModel bool
 	// said goes into the user's next message.
 	said []userPart
 }
@@ -22,32 +35,59 @@ type chatPiece struct {
 // userPart is a JSON string, or else a content part that holds an image or a PDF.
 type userPart struct{ text, media json.RawMessage }
 
-// chatMessages joins the pieces of a request. What the user says between two
+func (p chatPiece) Size() int {
+	size := len(p.message)
+	for _, part := range p.said {
+		size += len(part.text) + len(part.media)
+	}
+	return size
+}
+
+// joinChat writes the messages of a request. What the user says between two
 // replies goes as one message, after any tool results, since many chat templates
 // demand that roles alternate.
-func chatMessages(req agent.Request) []json.RawMessage {
-	var out []json.RawMessage
-	if req.Instructions != "" {
-		out = append(out, encode(sdk.SystemMessage(req.Instructions)))
+func joinChat(body *provider.Body, instructions string, pieces []chatPiece) {
+	// Each of these has either a message or what the user has said.
+	messages := make([]chatPiece, 0, len(pieces)+1)
+	if instructions != "" {
+		messages = append(messages, chatPiece{message: textMessage(`{"role":"system"`, instructions)})
 	}
 	var said []userPart
-	for _, m := range provider.Repair(req.Messages, validCallID) {
-		if m.Role == agent.RoleAssistant {
-			out = appendUser(out, said)
+	endUserMessage := func() {
+		if len(said) > 0 {
+			messages = append(messages, chatPiece{said: said})
 			said = nil
 		}
-		piece := encodeChat(m)
+	}
+	for _, piece := range pieces {
+		if piece.byModel {
+			endUserMessage()
+		}
 		if piece.message != nil {
-			out = append(out, piece.message)
+			messages = append(messages, chatPiece{message: piece.message})
 		}
 		said = append(said, piece.said...)
 	}
-	return appendUser(out, said)
+	endUserMessage()
+	provider.List(body, messages, func(m chatPiece) {
+		if m.message != nil {
+			body.Add(m.message)
+		} else {
+			addUserMessage(body, m.said)
+		}
+	})
 }
 
-func encodeChat(m agent.Message) chatPiece {
+// textMessage returns a message that begins with opening, and has text for its content.
+// The SDK would read that text three more times.
+func textMessage(opening, text string) json.RawMessage {
+	return provider.Splice(opening+`,"content":`, encode(text), `}`)
+}
+
+func encodeChat(source encoded.Source) chatPiece {
+	m := source.Message
 	if m.Role == agent.RoleAssistant {
-		return chatPiece{message: encode(assistantMessage(m))}
+		return chatPiece{message: encode(assistantMessage(m)), byModel: true}
 	}
 	m = media.InlineText(m)
 	if m.Role != agent.RoleTool {
@@ -63,7 +103,7 @@ func encodeChat(m agent.Message) chatPiece {
 	if provider.IsBlank(text) {
 		text = "(the result follows)"
 	}
-	piece.message = encode(sdk.ToolMessage(text, m.ToolCallID))
+	piece.message = textMessage(`{"role":"tool","tool_call_id":`+string(encode(m.ToolCallID)), text)
 	return piece
 }
 
@@ -84,39 +124,38 @@ func userParts(m agent.Message) (parts []userPart) {
 	return parts
 }
 
-// appendUser adds one message of these parts. Text alone goes as a string, which every server takes.
-func appendUser(out []json.RawMessage, said []userPart) []json.RawMessage {
-	if len(said) == 0 {
-		return out
+// addUserMessage adds one message of these parts. Text alone goes as a string, which every server takes.
+func addUserMessage(body *provider.Body, said []userPart) {
+	body.Text(`{"role":"user","content":`)
+	if slices.ContainsFunc(said, func(part userPart) bool { return part.media != nil }) {
+		provider.List(body, said, func(part userPart) { addPart(body, part) })
+	} else {
+		addParagraphs(body, said)
 	}
-	content := joinTexts(said)
-	if content == nil {
-		parts := make([]json.RawMessage, len(said))
-		for i, part := range said {
-			parts[i] = part.media
-			if part.text != nil {
-				parts[i] = provider.Splice(`{"type":"text","text":`, part.text, `}`)
-			}
-		}
-		content = rawjson.Array(parts)
-	}
-	return append(out, provider.Splice(`{"role":"user","content":`, content, `}`))
+	body.Text(`}`)
 }
 
-// joinTexts returns the parts as the paragraphs of one JSON string, or nil unless all are text.
-func joinTexts(said []userPart) json.RawMessage {
-	joined := json.RawMessage(`"`)
-	for i, part := range said {
-		if part.text == nil {
-			return nil
-		}
+func addPart(body *provider.Body, part userPart) {
+	if part.media != nil {
+		body.Add(part.media)
+		return
+	}
+	body.Text(`{"type":"text","text":`)
+	body.Add(part.text)
+	body.Text(`}`)
+}
+
+// addParagraphs adds texts as the paragraphs of one JSON string.
+func addParagraphs(body *provider.Body, texts []userPart) {
+	body.Text(`"`)
+	for i, part := range texts {
 		if i > 0 {
-			joined = append(joined, `\n\n`...)
+			body.Text(`\n\n`)
 		}
 		unquoted := part.text[1 : len(part.text)-1]
-		joined = append(joined, unquoted...)
+		body.Add(unquoted)
 	}
-	return append(joined, '"')
+	body.Text(`"`)
 }
 
 func assistantMessage(m agent.Message) sdk.ChatCompletionAssistantMessageParam {

@@ -12,7 +12,6 @@ import (
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/legion-go/legion/agent"
-	"github.com/legion-go/legion/internal/rawjson"
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
@@ -24,6 +23,7 @@ var openAIName = regexp.MustCompile(`^(o|gpt-)\d`)
 func (m *model) chat(
 	ctx context.Context, options []option.RequestOption, exchange *provider.Exchange, req agent.Request,
 ) (agent.Response, error) {
+	chatForm(req.Instructions).Prepare(exchange, req.Messages)
 	service := sdk.NewChatCompletionService(options...)
 	resp, err := readReply(service.NewStreaming(ctx, m.chatParams(req)).WithEventsMode(), exchange, req.OnText)
 	// OpenAI names its other API when a model is served only there.
@@ -61,6 +61,6 @@ func (m *model) chatParams(req agent.Request) sdk.ChatCompletionNewParams {
 			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "result", Schema: req.OutputSchema},
 		}
 	}
-	p.SetExtraFields(m.FieldsWith("messages", rawjson.Array(chatMessages(req))))
+	p.SetExtraFields(m.FieldsWith("messages", provider.Conversation))
 	return p
 }

@@ -3,6 +3,7 @@ package openai
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -10,8 +11,8 @@ import (
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/encoded"
 	"github.com/legion-go/legion/internal/media"
-	"github.com/legion-go/legion/internal/rawjson"
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
@@ -20,6 +21,7 @@ import (
 func (m *model) respond(
 	ctx context.Context, options []option.RequestOption, exchange *provider.Exchange, req agent.Request,
 ) (agent.Response, error) {
+	m.inputForm().Prepare(exchange, req.Messages)
 	service := responses.NewResponseService(options...)
 	stream := service.NewStreaming(ctx, m.responseParams(req)).WithEventsMode()
 	return m.readResponse(stream, exchange, req.OnText)
@@ -55,12 +57,22 @@ func (m *model) responseParams(req agent.Request) responses.ResponseNewParams {
 		format.SetExtraFields(map[string]any{"schema": req.OutputSchema})
 		p.Text.Format.OfJSONSchema = format
 	}
-	var input []json.RawMessage
-	for _, message := range provider.Repair(req.Messages, validCallID) {
-		input = append(input, m.encodeItems(message)...)
-	}
-	p.SetExtraFields(m.FieldsWith("input", rawjson.Array(input)))
+	p.SetExtraFields(m.FieldsWith("input", provider.Conversation))
 	return p
+}
+
+// inputItems are one message, encoded.
+type inputItems []json.RawMessage
+
+func (items inputItems) Size() int { return provider.SizeOf(items) }
+
+func (m *model) inputForm() provider.Form[inputItems] {
+	return provider.Form[inputItems]{
+		Name:    "openai responses " + m.fullName(),
+		ValidID: validCallID,
+		Encode:  m.encodeItems,
+		Join:    func(body *provider.Body, pieces []inputItems) { body.Array(slices.Concat(pieces...)) },
+	}
 }
 
 // inputItem is a message, a call or a result in a request.
@@ -88,7 +100,8 @@ type inputPart struct {
 }
 
 // encodeItems returns the items of one message. They do not depend on the rest of the history.
-func (m *model) encodeItems(message agent.Message) []json.RawMessage {
+func (m *model) encodeItems(source encoded.Source) inputItems {
+	message := source.Message
 	if message.Role == agent.RoleAssistant {
 		return m.replyItems(message)
 	}

@@ -35,6 +35,12 @@ type Exchange struct {
 	sinceEvent int
 	// signed holds the credentials that an SDK put on a request that failed.
 	signed *redact.Secrets
+	// conversation is what [Form.Prepare] has made of the messages, and conversationAgain makes the same anew.
+	conversation      *Body
+	conversationAgain func() *Body
+	// stream is the response, once there is one that streams.
+	stream *http.Response
+	cancel context.CancelCauseFunc
 }
 
 // Exchange calls send, which makes one request with the exchange and its context.
@@ -47,13 +53,35 @@ func (c *Client) Exchange(
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	x := &Exchange{client: c, ctx: ctx}
+	x := &Exchange{client: c, ctx: ctx, cancel: cancel}
 	x.stall = time.AfterFunc(c.stallTimeout, func() {
 		cancel(fmt.Errorf("the server sent nothing for %s (StallTimeout)", c.stallTimeout))
 	})
 	defer x.stall.Stop()
+	defer x.closeStream()
 	resp, err := send(ctx, x)
+	if err == nil {
+		x.readToEnd()
+	}
 	return resp, x.asModelError(err)
+}
+
+// readToEnd reads what follows a reply's last event, since HTTP/1 cannot use the connection again otherwise.
+// That is most often only the end of the body. A server that keeps the stream open is soon given up.
+func (x *Exchange) readToEnd() {
+	const patience = 100 * time.Millisecond
+	if x.stream == nil || x.stream.ProtoMajor != 1 {
+		return
+	}
+	giveUp := time.AfterFunc(patience, func() { x.cancel(nil) })
+	defer giveUp.Stop()
+	_, _ = io.Copy(io.Discard, x.stream.Body) // The reply is whole, whatever becomes of the rest.
+}
+
+func (x *Exchange) closeStream() {
+	if x.stream != nil {
+		x.stream.Body.Close()
+	}
 }
 
 // asModelError classifies and redacts an error. One that has no class yet is retryable.
@@ -76,6 +104,10 @@ func (x *Exchange) asModelError(err error) error {
 
 // Do sends the request. Any response but a stream is returned as an error.
 func (x *Exchange) Do(req *http.Request) (*http.Response, error) {
+	req, err := x.withConversation(req)
+	if err != nil {
+		return nil, err
+	}
 	return x.watch(x.client.endpoint.Do(req))
 }
 
@@ -83,6 +115,10 @@ func (x *Exchange) Do(req *http.Request) (*http.Response, error) {
 func (x *Exchange) Through(
 	req *http.Request, next func(*http.Request) (*http.Response, error),
 ) (*http.Response, error) {
+	req, err := x.withConversation(req)
+	if err != nil {
+		return nil, err
+	}
 	x.client.endpoint.SetHeaders(req)
 	resp, err := next(req)
 	if err == nil && resp.StatusCode/100 != 2 && resp.Request != nil {
@@ -109,11 +145,11 @@ func (x *Exchange) watch(resp *http.Response, err error) (*http.Response, error)
 		defer resp.Body.Close()
 		return nil, notStreamError(endpoint.ErrorBody(body))
 	}
-	resp.Body = struct {
-		io.Reader
-		io.Closer
-	}{Reader: body, Closer: resp.Body}
-	return resp, nil
+	// The exchange closes the stream itself, once it has read it to its end.
+	x.stream = resp
+	forSDK := *resp
+	forSDK.Body = io.NopCloser(body)
+	return &forSDK, nil
 }
 
 // Keep is called after each event, with the bytes that it added to the reply.

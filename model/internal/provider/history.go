@@ -7,50 +7,60 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/encoded"
 	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/rawjson"
 )
 
-// Repair returns a copy of a history in the form that providers accept:
+// repair yields a history in the form that providers accept:
 //   - it has only user, assistant and tool messages, none of them empty, and
 //     neither begins nor ends with the assistant;
-//   - call ids are unique and match validID, names are valid, and arguments are a JSON object;
+//   - call ids are unique and match validID;
 //   - images are of a type that models read, and files are named PDFs or text.
 //
-// A message's repair depends only on those before it, so prompt caches keep hitting.
-func Repair(history []agent.Message, validID *regexp.Regexp) []agent.Message {
-	ids := callIDs{valid: validID, used: map[string]bool{}, open: map[string][]string{}}
-	repaired := make([]agent.Message, 0, len(history)+1)
-	for _, m := range history {
-		switch m.Role {
-		case agent.RoleAssistant:
-			if IsBlank(m.Content) && len(m.ToolCalls) == 0 {
-				continue
-			}
-			if len(repaired) == 0 {
-				opening := agent.Message{Role: agent.RoleUser, Content: "(earlier messages are not shown)"}
-				repaired = append(repaired, opening)
-			}
-			m.ToolCalls = repairCalls(m.ToolCalls, &ids)
-		case agent.RoleTool:
-			m.ToolCallID = ids.forResult(m.ToolCallID)
-			m = repairContent(m, "(no output)")
-		default:
-			m.Role = agent.RoleUser
-			m = repairContent(m, "(empty message)")
+// A message's repair depends only on those before it, so prompt caches keep hitting. Every
+// request pays for it, so what must read a whole message is left to [repairCalls].
+func repair(history []agent.Message, validID *regexp.Regexp) iter.Seq[encoded.Source] {
+	return func(yield func(encoded.Source) bool) {
+		ids := callIDs{valid: validID, used: map[string]bool{}}
+		var lastRole agent.Role
+		wantsMore := true
+		add := func(m agent.Message, tool string) {
+			lastRole = m.Role
+			wantsMore = wantsMore && yield(encoded.Source{Message: m, Tool: tool})
 		}
-		repaired = append(repaired, m)
+		for _, m := range history {
+			switch m.Role {
+			case agent.RoleAssistant:
+				if IsBlank(m.Content) && len(m.ToolCalls) == 0 {
+					continue
+				}
+				if lastRole == "" {
+					add(agent.Message{Role: agent.RoleUser, Content: "(earlier messages are not shown)"}, "")
+				}
+				m.ToolCalls = ids.forCalls(m.ToolCalls)
+				add(m, "")
+			case agent.RoleTool:
+				answered := ids.forResult(m.ToolCallID)
+				m.ToolCallID = answered.ID
+				add(repairContent(m, "(no output)"), answered.Name)
+			default:
+				m.Role = agent.RoleUser
+				add(repairContent(m, "(empty message)"), "")
+			}
+		}
+		if lastRole == "" || lastRole == agent.RoleAssistant {
+			add(agent.Message{Role: agent.RoleUser, Content: "Continue."}, "")
+		}
 	}
-	if len(repaired) == 0 || repaired[len(repaired)-1].Role == agent.RoleAssistant {
-		repaired = append(repaired, agent.Message{Role: agent.RoleUser, Content: "Continue."})
-	}
-	return repaired
 }
 
 // IsBlank reports whether text is empty or only white space.
@@ -121,18 +131,19 @@ var (
 // longestName is the longest name of a tool that providers take.
 const longestName = 64
 
-func repairCalls(calls []agent.ToolCall, ids *callIDs) []agent.ToolCall {
-	clear(ids.open)
-	repaired := make([]agent.ToolCall, len(calls))
+// repairCalls returns a copy of calls whose names are valid, and whose arguments are a JSON object.
+func repairCalls(calls []agent.ToolCall) []agent.ToolCall {
+	calls = slices.Clone(calls)
 	for i, call := range calls {
-		name := cmp.Or(notInName.ReplaceAllString(call.Name, "_"), "unnamed")
-		repaired[i] = agent.ToolCall{
-			ID:        ids.forCall(call.ID),
-			Name:      name[:min(len(name), longestName)],
-			Arguments: repairArguments(call.Arguments),
-		}
+		calls[i].Name = repairName(call.Name)
+		calls[i].Arguments = repairArguments(call.Arguments)
 	}
-	return repaired
+	return calls
+}
+
+func repairName(tool string) string {
+	name := cmp.Or(notInName.ReplaceAllString(tool, "_"), "unnamed")
+	return name[:min(len(name), longestName)]
 }
 
 // repairArguments replaces what is not a JSON object with an empty one. The
@@ -159,30 +170,41 @@ func repairArguments(arguments string) string {
 type callIDs struct {
 	valid *regexp.Regexp
 	used  map[string]bool
-	// open holds the ids given to the latest reply's unanswered calls, by their stored ids.
-	open map[string][]string
+	// stored and sent hold the latest reply's unanswered calls: as the history has them, and with the ids to send.
+	stored, sent []agent.ToolCall
 }
 
-// forCall returns the id to send for a call.
-func (c *callIDs) forCall(stored string) string {
+// forCalls returns a copy of a reply's calls that has the ids to send.
+func (c *callIDs) forCalls(stored []agent.ToolCall) []agent.ToolCall {
+	c.stored = stored
+	c.sent = slices.Clone(stored)
+	for i := range c.sent {
+		c.sent[i].ID = c.forCall(stored[i].ID)
+	}
+	return c.sent
+}
+
+func (c *callIDs) forCall(id string) string {
 	// Nine letters and digits suit even the strictest servers.
 	const length = 9
-	id := stored
 	for c.used[id] || !c.valid.MatchString(id) {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", len(c.used), id))
 		id = hex.EncodeToString(sum[:])[:length]
 	}
 	c.used[id] = true
-	c.open[stored] = append(c.open[stored], id)
 	return id
 }
 
-// forResult returns the id that was sent for the call that a result answers.
-func (c *callIDs) forResult(stored string) string {
-	ids := c.open[stored]
-	if len(ids) == 0 {
-		return stored
+// forResult returns the call that a result answers, as that is sent. Results come in the order of their calls.
+func (c *callIDs) forResult(storedID string) agent.ToolCall {
+	i := slices.IndexFunc(c.stored, func(call agent.ToolCall) bool { return call.ID == storedID })
+	if i < 0 {
+		return agent.ToolCall{ID: storedID}
 	}
-	c.open[stored] = ids[1:]
-	return ids[0]
+	answered := c.sent[i]
+	if i == 0 {
+		c.stored = c.stored[1:]
+		c.sent = c.sent[1:]
+	}
+	return answered
 }

@@ -26,7 +26,7 @@ func TestRepairKeepsCallsPairedAndPrefixesStable(t *testing.T) {
 		history = append(history, results...)
 	}
 	before, _ := json.Marshal(history)
-	repaired := Repair(history, plainID)
+	repaired := sent(history, plainID)
 	if after, _ := json.Marshal(history); string(after) != string(before) {
 		t.Error("the shared history was changed")
 	}
@@ -43,7 +43,7 @@ func TestRepairKeepsCallsPairedAndPrefixesStable(t *testing.T) {
 	if len(seen) != 7 || !seen["a"] || repaired[0].Role != agent.RoleUser {
 		t.Errorf("got %+v", repaired)
 	}
-	if diff := cmp.Diff(repaired[:7], Repair(history[:6], plainID)); diff != "" {
+	if diff := cmp.Diff(repaired[:7], sent(history[:6], plainID)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -62,7 +62,7 @@ func TestRepairArguments(t *testing.T) {
 }
 
 func TestRepairLeavesOutUnreadableImagesAndEndsWithTheUser(t *testing.T) {
-	got := Repair([]agent.Message{
+	got := sent([]agent.Message{
 		{Role: agent.RoleUser, Images: []agent.Image{{MediaType: "image/svg+xml", Data: []byte("<svg/>")}, {}}},
 		{Role: agent.RoleAssistant, Content: "Hm."},
 	}, plainID)
@@ -90,4 +90,13 @@ func TestARepeatedKeyIsNotSentBackToTheProvider(t *testing.T) {
 	if got := repairArguments(`{"a":1,"a":1234567890123456789}`); got != `{"a":1234567890123456789}` {
 		t.Errorf("got %s", got)
 	}
+}
+
+// sent returns the messages that an adapter is given to encode.
+func sent(history []agent.Message, validID *regexp.Regexp) (messages []agent.Message) {
+	for source := range repair(history, validID) {
+		source.ToolCalls = repairCalls(source.ToolCalls)
+		messages = append(messages, source.Message)
+	}
+	return messages
 }

@@ -139,7 +139,7 @@ func Check(ok bool, format string, args ...any) error {
 
 func (c *Client) setEndpoint(api API, s Settings) (err error) {
 	if s.SDKRoutes {
-		c.endpoint, err = endpoint.New(PlaceholderURL, s.headers, cmp.Or(s.HTTPClient, http.DefaultClient))
+		c.endpoint, err = endpoint.New(PlaceholderURL, s.headers, cmp.Or(s.HTTPClient, defaultClient()))
 		return errors.Join(err, Check(s.BaseURL == nil && s.APIKey == "",
 			"with RequestOptions, the SDK's own options give the address and the credentials: "+
 				"remove BaseURL and APIKey"))
@@ -154,7 +154,7 @@ func (c *Client) setEndpoint(api API, s Settings) (err error) {
 	if _, given := s.headers[api.KeyHeader]; !given && key != "" && key != "none" {
 		s.SetHeader(api.KeyHeader, api.KeyPrefix+key)
 	}
-	if c.endpoint, err = endpoint.New(base, s.headers, cmp.Or(s.HTTPClient, http.DefaultClient)); err != nil {
+	if c.endpoint, err = endpoint.New(base, s.headers, cmp.Or(s.HTTPClient, defaultClient())); err != nil {
 		return fmt.Errorf("base URL (or %s), key or headers: %w", api.URLVariable, err)
 	}
 	c.Hosted = strings.HasPrefix(api.DefaultURL+"/", c.endpoint.Origin()+"/")

@@ -52,6 +52,10 @@ func (s Suite[O]) Run(t *testing.T) {
 	t.Run("secrets", s.secrets)
 	t.Run("request", s.request)
 	t.Run("digits", s.digits)
+	t.Run("same bytes", s.sameBytes)
+	t.Run("large media", s.largeMedia)
+	t.Run("encodes once", s.encodesOnce)
+	t.Run("connections", s.connections)
 	t.Run("Validate", s.validate)
 }
 
