@@ -49,6 +49,7 @@ type Head struct {
 	SignalsRead int64
 	// LargestUnread is the size of the largest message that was stored since the root last had no unread one.
 	// Only a post changes it, so it means nothing unless Messages is above Turn.
+	// A message that was applied as an [Opening] is not stored, and does not count.
 	LargestUnread int64
 	// WakeAt is when a process should next claim the root, as for a timer or an unread post.
 	// It is zero if there is no such time.

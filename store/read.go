@@ -25,6 +25,7 @@ type Loaded struct {
 	Agent
 	// Descendants are the root's open descendants, in UID order. One is open if it has an Execution
 	// or is waiting. A load must not get slower as the others pile up.
+	// Their entries come whole, whatever [Load.After] and [Load.ShortThrough] say.
 	Descendants []Agent
 	// Messages are the first unconsumed messages, in order.
 	Messages []Item

@@ -90,7 +90,8 @@ type Change struct {
 	// Entries are appended to the journal. The last is number Seq.
 	Entries [][]byte
 	// Short is nil, or has an element for each of Entries: nil, or a shorter form of that entry.
-	// The store keeps it beside the entry, for [Load.ShortThrough].
+	// The store keeps it beside the entry, for [Load.ShortThrough]. It does so for a descendant too.
+	// A write in which Short has any other length is refused.
 	Short [][]byte
 }
 

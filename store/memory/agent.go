@@ -16,6 +16,8 @@ import (
 type agent struct {
 	head    store.Head
 	entries [][]byte
+	// short holds the short forms of the entries that have one, by number.
+	short map[int64][]byte
 
 	// The fields below are zero except on roots.
 
@@ -38,6 +40,20 @@ func (a *agent) save(c store.Checkpoint, entries [][]byte) {
 	c.Execution = bytes.Clone(c.Execution)
 	a.head.Checkpoint = c
 	a.entries = append(a.entries, cloneEach(entries)...)
+}
+
+// apply saves a change, with its short forms.
+func (a *agent) apply(c store.Change) {
+	for i, short := range c.Short {
+		if short == nil {
+			continue
+		}
+		if a.short == nil {
+			a.short = map[int64][]byte{}
+		}
+		a.short[a.head.Seq+int64(i+1)] = bytes.Clone(short)
+	}
+	a.save(c.Checkpoint, c.Entries)
 }
 
 func cloneEach(entries [][]byte) [][]byte {

@@ -45,7 +45,7 @@ func (s *Store) commit(w store.Write, now time.Time) store.Committed {
 			s.add(head, now)
 		}
 		a := s.byUID[c.UID]
-		s.update(a, now, func() { a.save(c.Checkpoint, c.Entries) })
+		s.update(a, now, func() { a.apply(c) })
 	}
 	for _, d := range w.Deliveries {
 		s.outbox.add(root.head.ID, d, now)
@@ -78,6 +78,9 @@ func (s *Store) checkChanges(root *agent, changes []store.Change) error {
 			return fmt.Errorf("the journal of %s ends at %d, so %d entries do not bring it to %d",
 				c.UID, seq, len(c.Entries), c.Seq)
 		}
+		if c.Short != nil && len(c.Short) != len(c.Entries) {
+			return fmt.Errorf("agent %s has %d short forms for %d entries", c.UID, len(c.Short), len(c.Entries))
+		}
 		changed[c.UID] = true
 	}
 	return nil
@@ -85,7 +88,7 @@ func (s *Store) checkChanges(root *agent, changes []store.Change) error {
 
 // commit applies the root's own part of w.
 func (a *agent) commit(w store.Write) {
-	a.save(w.Changes[0].Checkpoint, w.Changes[0].Entries)
+	a.apply(w.Changes[0])
 	h := &a.head
 	h.Writes = w.N
 	h.SignalsRead = w.SignalsRead

@@ -73,6 +73,18 @@ func (s *alarms) move(a *agent, from, to time.Time) {
 	}
 }
 
+// after returns the alarms that follow the given one, or all if uid is zero.
+func (s alarms) after(at time.Time, uid uuid.UUID) alarms {
+	if uid == uuid.Nil {
+		return s
+	}
+	i := s.search(alarm{at: at.Round(0), member: member{uid: uid}})
+	if i < len(s) && s[i].uid == uid && s[i].at.Equal(at) {
+		i++
+	}
+	return s[i:]
+}
+
 func (s alarms) search(target alarm) int {
 	i, _ := slices.BinarySearchFunc(s, target, func(a, b alarm) int {
 		return cmp.Or(a.at.Compare(b.at), compareIDs(a.uid, b.uid))

@@ -16,7 +16,7 @@ import (
 // List implements [store.Store].
 func (s *Store) List(ctx context.Context, f store.Filter) (heads []store.Head, err error) {
 	err = s.locked(ctx, func(now time.Time) error {
-		for _, m := range s.candidates(f, now).inOrderOf(f) {
+		for _, m := range s.inOrder(f, now) {
 			if !m.agent.matches(f) || !s.matchesAsRoot(m.agent, f, now) {
 				continue
 			}
@@ -28,6 +28,25 @@ func (s *Store) List(ctx context.Context, f store.Filter) (heads []store.Head, e
 		return nil
 	})
 	return heads, err
+}
+
+// inOrder yields the candidates for f in its order, from where it continues.
+func (s *Store) inOrder(f store.Filter, now time.Time) iter.Seq2[int, member] {
+	if !f.ByDue {
+		return s.candidates(f, now).inOrderOf(f)
+	}
+	return func(yield func(int, member) bool) {
+		for i, alarm := range s.index.alarms.after(f.AfterWake, f.After) {
+			if alarm.at.After(now) {
+				return
+			}
+			named := len(f.IDs) == 0 || slices.Contains(f.IDs, alarm.agent.head.ID)
+			// Only roots have alarms, and f.Root selects none of those.
+			if named && f.Root == "" && !yield(i, alarm.member) {
+				return
+			}
+		}
+	}
 }
 
 // candidates returns a small set that holds every agent that f selects. All of

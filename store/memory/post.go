@@ -39,16 +39,17 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 
 	answer := store.Posted{Claimed: p.Claim && p.Process != uuid.Nil && a.head.Owner == uuid.Nil}
 	s.update(a, now, func() {
-		answer.N = a.receive(p)
 		if answer.Claimed {
 			a.claim(p.Process)
 		} else if !a.due(now) {
 			a.head.WakeAt = now
 		}
+		answer.N = a.count(p)
 		if isNew && answer.Claimed && p.Opening != nil {
-			a.messages = nil
 			first := store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}
 			a.save(first, [][]byte{p.Opening.Entry})
+		} else {
+			a.addItem(p, answer.N)
 		}
 	})
 	if p.Process == uuid.Nil || p.Process != a.head.Owner {
@@ -94,17 +95,16 @@ func (s *Store) admit(a *agent, p store.Post, now time.Time) error {
 	return s.checkQuota(a, p.Quota, now)
 }
 
-// receive stores the item and returns its number.
-func (a *agent) receive(p store.Post) int64 {
-	lane, count := &a.signals, &a.head.Signals
+// count raises the count of p's lane, remembers p's key, and returns p's number.
+func (a *agent) count(p store.Post) int64 {
+	count := &a.head.Signals
 	if p.Lane == store.Message {
-		lane, count = &a.messages, &a.head.Messages
+		count = &a.head.Messages
 		if p.Quota.Caller != "" {
 			a.caller = p.Quota.Caller
 		}
 	}
 	*count++
-	*lane = append(*lane, store.Item{N: *count, Body: bytes.Clone(p.Body)})
 	if p.Key != uuid.Nil {
 		if a.keys == nil {
 			a.keys = map[uuid.UUID]receipt{}
@@ -112,4 +112,18 @@ func (a *agent) receive(p store.Post) int64 {
 		a.keys[p.Key] = receipt{digest: p.Digest, n: *count}
 	}
 	return *count
+}
+
+// addItem stores p as item n of its lane.
+func (a *agent) addItem(p store.Post, n int64) {
+	item := store.Item{N: n, Body: bytes.Clone(p.Body)}
+	if p.Lane == store.Signal {
+		a.signals = append(a.signals, item)
+		return
+	}
+	if len(a.messages) == 0 {
+		a.head.LargestUnread = 0
+	}
+	a.head.LargestUnread = max(a.head.LargestUnread, int64(len(p.Body)))
+	a.messages = append(a.messages, item)
 }

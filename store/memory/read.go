@@ -25,28 +25,49 @@ func (s *Store) load(l store.Load, _ time.Time) store.Loaded {
 		Signals:  cloneItems(a.signals),
 	}
 	if l.Journals {
-		loaded.Entries = a.journal()
+		loaded.Entries = a.journal(l.After, l.ShortThrough)
 		for _, m := range s.index.open[l.ID] {
-			descendant := store.Agent{Head: s.head(m.agent), Entries: m.agent.journal()}
+			descendant := store.Agent{Head: s.head(m.agent), Entries: m.agent.journal(0, 0)}
 			loaded.Descendants = append(loaded.Descendants, descendant)
 		}
 	}
 	return loaded
 }
 
-func (a *agent) journal() [][]byte {
-	return cloneEach(window(a.entries, a.head.Skip, len(a.entries)))
+func (a *agent) journal(after, shortThrough int64) (entries [][]byte) {
+	seq := max(a.head.Skip, after)
+	for _, entry := range window(a.entries, seq, len(a.entries)) {
+		seq++
+		if seq <= shortThrough && a.short[seq] != nil {
+			entry = a.short[seq]
+		}
+		entries = append(entries, bytes.Clone(entry))
+	}
+	return entries
 }
 
 // Entries implements [store.Store]. A Limit of zero is no bound.
 func (s *Store) Entries(ctx context.Context, r store.Range) (entries [][]byte, err error) {
 	err = s.locked(ctx, func(time.Time) error {
 		if a := s.byUID[r.UID]; a != nil {
-			entries = cloneEach(window(a.entries, r.After, cmp.Or(r.Limit, len(a.entries))))
+			counted := window(a.entries, r.After, cmp.Or(r.Limit, len(a.entries)))
+			entries = cloneEach(upToSize(counted, r.Bytes))
 		}
 		return nil
 	})
 	return entries, err
+}
+
+// upToSize ends entries with the one that brings their size to bound or more. A bound of zero is none.
+func upToSize(entries [][]byte, bound int) [][]byte {
+	size := 0
+	for i, entry := range entries {
+		size += len(entry)
+		if bound > 0 && size >= bound {
+			return entries[:i+1]
+		}
+	}
+	return entries
 }
 
 // window returns up to limit items after the first skip.

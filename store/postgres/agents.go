@@ -31,10 +31,12 @@ func (s *Store) Load(ctx context.Context, loads []store.Load) ([]store.Loaded, e
 func loadStatement(loads []store.Load, answers []store.Loaded) statement {
 	var current *store.Agent // An agent's entries follow its head.
 	return statement{
-		sql: `SELECT i, part, coalesce(item, 0), content, ` + headColumns + ` FROM {schema}.legion_v2_load($1, $2, $3)`,
+		sql: `SELECT i, part, coalesce(item, 0), content, ` + headColumns + ` FROM ` + call("legion_v2_load", 5),
 		args: []any{
 			column(loads, func(l store.Load) string { return l.ID }),
 			column(loads, func(l store.Load) bool { return l.Journals }),
+			column(loads, func(l store.Load) int64 { return l.After }),
+			column(loads, func(l store.Load) int64 { return l.ShortThrough }),
 			column(loads, func(l store.Load) int64 { return int64(l.Messages) }),
 		},
 		row: func(rows pgx.Rows) error {
@@ -66,14 +68,14 @@ func loadStatement(loads []store.Load, answers []store.Loaded) statement {
 
 // Entries implements [store.Store].
 func (s *Store) Entries(ctx context.Context, r store.Range) ([][]byte, error) {
-	var q selection
-	q.where(`uid = ?`, id(r.UID))
-	q.where(`seq > ?`, r.After)
-	return collect(ctx, s, q.statement(`SELECT body FROM {schema}.legion_journal`, `seq`, r.Limit),
-		func(rows pgx.Rows) (body []byte, err error) {
-			err = rows.Scan(&body)
-			return body, err
-		})
+	st := statement{
+		sql:  `SELECT * FROM {schema}.legion_v2_entries($1, $2, $3, $4)`,
+		args: []any{id(r.UID), r.After, max(r.Limit, 0), r.Bytes},
+	}
+	return collect(ctx, s, st, func(rows pgx.Rows) (body []byte, err error) {
+		err = rows.Scan(&body)
+		return body, err
+	})
 }
 
 // Create implements [store.Store].

@@ -19,6 +19,9 @@ func (s *Store) Commit(ctx context.Context, writes []store.Write) ([]store.Commi
 			if slices.ContainsFunc(writes, func(w store.Write) bool { return len(w.Changes) == 0 }) {
 				return errNoChange
 			}
+			if slices.ContainsFunc(writes, hasUnevenShortForms) {
+				return errUnevenShortForms
+			}
 			if len(writes) == 1 && isPlainStep(writes[0]) {
 				// If the fast path does not apply the write, the general statement finds out why.
 				if applied, err := commitStep(run, writes[0], &answers[0]); applied || err != nil {
@@ -47,7 +50,17 @@ func isPlainStep(w store.Write) bool {
 // isUnusual reports that a write needs the parameters of legion_v2_commit that have defaults.
 func isUnusual(w store.Write) bool {
 	changesDescendants := len(w.Changes) > 1
-	return changesDescendants || len(w.Deliveries) > 0 || spends(w) || w.Needs != nil
+	return changesDescendants || len(w.Deliveries) > 0 || spends(w) || w.Needs != nil || hasShortForm(w.Changes[0])
+}
+
+func hasShortForm(c store.Change) bool {
+	return slices.ContainsFunc(c.Short, func(short []byte) bool { return short != nil })
+}
+
+func hasUnevenShortForms(w store.Write) bool {
+	return slices.ContainsFunc(w.Changes, func(c store.Change) bool {
+		return c.Short != nil && len(c.Short) != len(c.Entries)
+	})
 }
 
 // These are the numbers of parameters that the SQL functions are called with.
@@ -55,7 +68,7 @@ const (
 	stepParameters = 21
 	// usualCommitParameters leaves out those of legion_v2_commit that have defaults.
 	usualCommitParameters = 28
-	fullCommitParameters  = 59
+	fullCommitParameters  = 61
 )
 
 var (
@@ -81,13 +94,19 @@ func commitStep(run runner, w store.Write, answer *store.Committed) (applied boo
 	return messages.Valid, err
 }
 
-var errNoChange = errors.New("the write has no change for its root")
+var (
+	errNoChange         = errors.New("the write has no change for its root")
+	errUnevenShortForms = errors.New("the write has more or fewer short forms than entries")
+)
 
 func writeSize(w store.Write) (size int) {
 	for _, c := range w.Changes {
 		size += len(c.Execution) + len(c.LastError)
 		for _, entry := range c.Entries {
 			size += len(entry)
+		}
+		for _, short := range c.Short {
+			size += len(short)
 		}
 	}
 	for _, d := range w.Deliveries {
@@ -101,7 +120,7 @@ func commitStatement(writes []store.Write, answers []store.Committed) statement 
 	args := slices.Concat(rootArguments(writes), entryArguments(writes))
 	if slices.ContainsFunc(writes, isUnusual) {
 		sql = fullCommitSQL
-		args = slices.Concat(args,
+		args = slices.Concat(args, []any{shortForms(writes)},
 			descendantArguments(writes), deliveryArguments(writes), usageArguments(writes), needsArguments(writes))
 	}
 	var i int64
@@ -181,6 +200,21 @@ func entryArguments(writes []store.Write) []any {
 	return []any{places, uids, seqs, bodies}
 }
 
+// shortForms goes with entryArguments. It leaves out the entries at the end that have none.
+func shortForms(writes []store.Write) (forms [][]byte) {
+	entries := 0
+	for _, w := range writes {
+		for _, c := range w.Changes {
+			if hasShortForm(c) {
+				forms = append(forms, make([][]byte, entries-len(forms))...)
+				forms = append(forms, c.Short...)
+			}
+			entries += len(c.Entries)
+		}
+	}
+	return forms
+}
+
 func descendantArguments(writes []store.Write) []any {
 	var places []int64
 	var changes []*store.Change
@@ -231,7 +265,7 @@ func usageArguments(writes []store.Write) []any {
 }
 
 func needsArguments(writes []store.Write) []any {
-	var places, requests, inDoubt, sinces []int64
+	var places, requests, inDoubt, sinces, memories []int64
 	var processes []string
 	for i, w := range writes {
 		if w.Needs != nil {
@@ -240,7 +274,8 @@ func needsArguments(writes []store.Write) []any {
 			inDoubt = append(inDoubt, w.Needs.InDoubt)
 			sinces = append(sinces, w.Needs.Since)
 			processes = append(processes, w.Needs.Process)
+			memories = append(memories, w.Needs.Memory)
 		}
 	}
-	return []any{places, requests, inDoubt, sinces, processes}
+	return []any{places, requests, inDoubt, sinces, processes, memories}
 }

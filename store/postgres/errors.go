@@ -86,7 +86,7 @@ func (s *Store) perform(ctx context.Context, function string, args ...any) error
 func rejection(err error) error {
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	switch {
-	case errors.Is(err, errNoChange):
+	case errors.Is(err, errNoChange), errors.Is(err, errUnevenShortForms):
 		return err
 	case !ok, errors.Is(err, errUnconfirmed):
 		return nil

@@ -12,8 +12,8 @@ const headColumns = `(head).uid, (head).id, (head).name, (head).parent, (head).r
 	(head).input_tokens, (head).output_tokens, (head).cached_tokens,
 	(head).cache_write_tokens, (head).reasoning_tokens, (head).cost_nano_usd, (head).priced,
 	(head).created_at, (head).updated_at,
-	(head).messages, (head).signals, (head).signals_read, (head).wake_at,
-	(head).requests, (head).in_doubt, (head).asking_since_ms, (head).needs_process,
+	(head).messages, (head).signals, (head).signals_read, (head).largest_unread, (head).wake_at,
+	(head).requests, (head).in_doubt, (head).asking_since_ms, (head).needs_process, (head).needs_memory,
 	(head).owner, ` + ownerLive + `, (head).epoch, (head).writes, (head).attempts, (head).taken_over`
 
 const ownerLive = `coalesce((head).owner = ANY ((SELECT {schema}.legion_v2_live())::uuid[]), false)`
@@ -26,8 +26,8 @@ func scanHead(rows pgx.Rows, leading ...any) (h store.Head, err error) {
 		&h.InputTokens, &h.OutputTokens, &h.CachedTokens,
 		&h.CacheWriteTokens, &h.ReasoningTokens, &h.CostNanoUSD, &h.Priced,
 		&h.CreatedAt, &h.UpdatedAt,
-		&h.Messages, &h.Signals, &h.SignalsRead, (*instant)(&h.WakeAt),
-		&h.Needs.Requests, &h.Needs.InDoubt, &h.Needs.Since, &h.Needs.Process,
+		&h.Messages, &h.Signals, &h.SignalsRead, &h.LargestUnread, (*instant)(&h.WakeAt),
+		&h.Needs.Requests, &h.Needs.InDoubt, &h.Needs.Since, &h.Needs.Process, &h.Needs.Memory,
 		(*id)(&h.Owner), &h.Live, &h.Epoch, &h.Writes, &h.Attempts, &h.TakenOver,
 	}
 	if rows.RawValues()[len(leading)] == nil {

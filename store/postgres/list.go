@@ -40,11 +40,15 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	if f.Newest {
 		comparison, direction = ` < `, ` DESC`
 	}
-	if f.ByWait {
+	switch {
+	case f.ByWait:
 		follows := `(asking_since_ms, ` + order + `)` + comparison + `(?, ` + after + `)`
 		q.whereIf(f.After != uuid.Nil, follows, f.AfterSince, id(f.After))
 		order = `asking_since_ms` + direction + `, ` + order
-	} else {
+	case f.ByDue:
+		q.whereIf(f.After != uuid.Nil, `(wake_at, uid) > (?, ?)`, instant(f.AfterWake), id(f.After))
+		order = `wake_at, uid`
+	default:
 		q.whereIf(f.After != uuid.Nil, order+comparison+after, id(f.After))
 	}
 

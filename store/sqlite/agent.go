@@ -36,7 +36,7 @@ const (
 	// stepColumns are the rest, which no index depends on. An ordinary step changes only these.
 	stepColumns = `updated_at, epoch, writes, attempts, taken_over, messages, signals, signals_read, seq, skip, turn,
 		input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
-		cost_nano_usd, priced, caller, execution, last_error`
+		cost_nano_usd, priced, largest_unread, needs_memory, caller, execution, last_error`
 
 	ownerIsLive  = `EXISTS (SELECT 1 FROM legion_processes p WHERE p.id = owner)`
 	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `,
@@ -67,7 +67,7 @@ func (a *agent) fields() []any {
 		(*stamp)(&a.UpdatedAt), &a.Epoch, &a.Writes, &a.Attempts, &a.TakenOver,
 		&a.Messages, &a.Signals, &a.SignalsRead, &a.Seq, &a.Skip, &a.Turn,
 		&a.InputTokens, &a.OutputTokens, &a.CachedTokens, &a.CacheWriteTokens, &a.ReasoningTokens,
-		&a.CostNanoUSD, &a.Priced, &a.caller, &a.Execution, &a.LastError,
+		&a.CostNanoUSD, &a.Priced, &a.LargestUnread, &a.Needs.Memory, &a.caller, (*blob)(&a.Execution), &a.LastError,
 	}
 }
 
@@ -77,7 +77,7 @@ func (a *agent) appendStep(args ...any) []any {
 		micros(a.UpdatedAt), a.Epoch, a.Writes, a.Attempts, a.TakenOver,
 		a.Messages, a.Signals, a.SignalsRead, a.Seq, a.Skip, a.Turn,
 		a.InputTokens, a.OutputTokens, a.CachedTokens, a.CacheWriteTokens, a.ReasoningTokens,
-		a.CostNanoUSD, a.Priced, a.caller, a.Execution, []byte(a.LastError))
+		a.CostNanoUSD, a.Priced, a.LargestUnread, a.Needs.Memory, a.caller, a.Execution, []byte(a.LastError))
 }
 
 // appendAll appends the values of indexedColumns, and then of stepColumns, to args.
@@ -97,6 +97,7 @@ func (a *agent) indexed() indexed {
 		wakeAt: sql.NullInt64{Int64: a.WakeAt.UnixMicro(), Valid: !a.WakeAt.IsZero()},
 		open:   !a.isRoot() && (a.Execution != nil || a.Status == store.Waiting),
 	}
+	x.needs.Memory = 0 // It is one of stepColumns.
 	aboutToRun := a.Status == store.Idle && a.Messages > a.Turn
 	if a.caller != "" && (a.Status == store.Running || aboutToRun) {
 		x.activeFor = sql.NullString{String: a.caller, Valid: true}
@@ -162,6 +163,28 @@ func (t *tx) advance(a *agent, c store.Checkpoint, entries [][]byte) error {
 	for _, entry := range entries {
 		seq++
 		err := t.exec(`INSERT INTO legion_journal (agent, seq, body) VALUES (?, ?, ?)`, a.ref, seq, entry)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// change is advance, with the short forms of the entries.
+func (t *tx) change(a *agent, c store.Change) error {
+	if c.Short != nil && len(c.Short) != len(c.Entries) {
+		return refuse("agent %s has %d short forms for %d entries", a.ID, len(c.Short), len(c.Entries))
+	}
+	seq := a.Seq
+	if err := t.advance(a, c.Checkpoint, c.Entries); err != nil {
+		return err
+	}
+	for _, short := range c.Short {
+		seq++
+		if short == nil {
+			continue
+		}
+		err := t.exec(`INSERT INTO legion_short_forms (agent, seq, body) VALUES (?, ?, ?)`, a.ref, seq, short)
 		if err != nil {
 			return err
 		}

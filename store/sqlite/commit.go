@@ -70,7 +70,7 @@ func (t *tx) changeRoot(root *agent, w store.Write) error {
 	if w.Release {
 		root.Owner = uuid.Nil
 	}
-	return t.advance(root, c.Checkpoint, c.Entries)
+	return t.change(root, c)
 }
 
 // consume drops the items that a write has read, if it has read any.
@@ -87,7 +87,7 @@ func (t *tx) changeDescendant(root *agent, c store.Change) error {
 			return refuse("sub-agent %s has no parent", n.ID)
 		}
 		a := &agent{Head: store.Head{UID: c.UID, ID: n.ID, Name: n.Name, Parent: n.Parent, Root: root.ID}}
-		return t.advance(a, c.Checkpoint, c.Entries)
+		return t.change(a, c)
 	}
 	a, err := t.byUID(c.UID)
 	if err != nil {
@@ -96,5 +96,5 @@ func (t *tx) changeDescendant(root *agent, c store.Change) error {
 	if a == nil || a.isRoot() || a.Root != root.ID {
 		return refuse("descendant %s of %s: %w", c.UID, root.ID, store.ErrNotFound)
 	}
-	return t.advance(a, c.Checkpoint, c.Entries)
+	return t.change(a, c)
 }

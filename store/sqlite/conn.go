@@ -119,7 +119,14 @@ func (c *conn) row(query string, args []any, fields ...any) (found bool, err err
 }
 
 // collect returns a value for each row. fields says where a value's columns go.
-func collect[T any](t *tx, fields func(*T) []any, query string, args ...any) (all []T, err error) {
+func collect[T any](t *tx, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	return collectUntil(t, func(T) bool { return false }, fields, query, args...)
+}
+
+// collectUntil is like collect, but reads no row after the one for which isLast reports true.
+func collectUntil[T any](
+	t *tx, isLast func(T) bool, fields func(*T) []any, query string, args ...any,
+) (all []T, err error) {
 	statement, err := t.statement(query)
 	if err != nil {
 		return nil, err
@@ -135,6 +142,9 @@ func collect[T any](t *tx, fields func(*T) []any, query string, args ...any) (al
 			return nil, err
 		}
 		all = append(all, value)
+		if isLast(value) {
+			break
+		}
 	}
 	return all, rows.Err()
 }

@@ -44,10 +44,14 @@ func listQuery(f store.Filter, now time.Time) (query string, args []any) {
 		comparison, direction = ` < `, ` DESC`
 	}
 	order := ` ORDER BY uid` + direction
-	if f.ByWait {
+	switch {
+	case f.ByWait:
 		order = ` ORDER BY asking_since_ms` + direction + `, uid` + direction
 		c.addIf(f.After != uuid.Nil, `(asking_since_ms, uid)`+comparison+`(?, ?)`, f.AfterSince, f.After[:])
-	} else {
+	case f.ByDue:
+		order = ` ORDER BY wake_at, uid`
+		c.addIf(f.After != uuid.Nil, `(wake_at, uid) > (?, ?)`, f.AfterWake.UnixMicro(), f.After[:])
+	default:
 		c.addIf(f.After != uuid.Nil, `uid`+comparison+`?`, f.After[:])
 	}
 	query = selectAgents + ` INDEXED BY ` + indexFor(f) + c.where() + order + limit
@@ -63,7 +67,7 @@ func indexFor(f store.Filter) string {
 		return `legion_agents_root`
 	case f.Owner != uuid.Nil:
 		return `legion_agents_owner`
-	case f.Stalled:
+	case f.Stalled && !f.ByDue:
 		return `legion_agents_uid`
 	case f.Due:
 		return `legion_agents_wake`

@@ -53,10 +53,12 @@ func (t *tx) checkIdle(a *agent, since time.Time) error {
 	return err
 }
 
+const selectFamily = `SELECT ?1 UNION ALL SELECT ref FROM legion_agents WHERE root = ?2 AND parent <> ''`
+
 // removals delete all that belongs to a root. Their parameters are its ref and its ID.
 var removals = []string{
-	`DELETE FROM legion_journal
-		WHERE agent IN (SELECT ?1 UNION ALL SELECT ref FROM legion_agents WHERE root = ?2 AND parent <> '')`,
+	`DELETE FROM legion_journal WHERE agent IN (` + selectFamily + `)`,
+	`DELETE FROM legion_short_forms WHERE agent IN (` + selectFamily + `)`,
 	`DELETE FROM legion_inbox WHERE agent = ?1`,
 	`DELETE FROM legion_keys WHERE agent = ?1`,
 	`DELETE FROM legion_deliveries WHERE agent_id = ?2`,

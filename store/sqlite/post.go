@@ -85,6 +85,17 @@ func (a *agent) count(p store.Post) int64 {
 	return a.Messages
 }
 
+// measure brings LargestUnread up to date with a post that has been counted.
+func (a *agent) measure(p store.Post) {
+	if p.Lane != store.Message {
+		return
+	}
+	if a.Messages == a.Turn+1 {
+		a.LargestUnread = 0
+	}
+	a.LargestUnread = max(a.LargestUnread, int64(len(p.Body)))
+}
+
 // addItem saves a, and stores the post's key, its use of the quota, and its item.
 // With an opening that applies, it starts the first turn in place of storing the item.
 func (t *tx) addItem(a *agent, p store.Post, answer store.Posted) (err error) {
@@ -94,6 +105,7 @@ func (t *tx) addItem(a *agent, p store.Post, answer store.Posted) (err error) {
 		first := store.Checkpoint{Status: store.Running, Seq: 1, Turn: 1, Execution: p.Opening.Execution}
 		err = t.advance(a, first, [][]byte{p.Opening.Entry})
 	} else {
+		a.measure(p)
 		err = t.save(a)
 	}
 	if err != nil {

@@ -9,7 +9,11 @@ import (
 const (
 	selectOpen    = selectAgents + ` INDEXED BY legion_agents_open WHERE root = ? AND open ORDER BY uid`
 	selectJournal = `SELECT body FROM legion_journal WHERE agent = ? AND seq > ? ORDER BY seq`
-	selectRange   = `SELECT body FROM legion_journal
+	// selectShortened reads the body of an entry only if it does not take the short form.
+	selectShortened = `SELECT CASE WHEN s.seq IS NULL THEN j.body ELSE s.body END FROM legion_journal j
+		LEFT JOIN legion_short_forms s ON s.agent = j.agent AND s.seq = j.seq AND j.seq <= ?3
+		WHERE j.agent = ?1 AND j.seq > ?2 ORDER BY j.seq`
+	selectRange = `SELECT body FROM legion_journal
 		WHERE agent = (SELECT ref FROM legion_agents WHERE uid = ?) AND seq > ? ORDER BY seq` + limit
 	selectInbox = `SELECT n, body FROM legion_inbox WHERE agent = ? AND lane = ? ORDER BY n` + limit
 )
@@ -35,7 +39,7 @@ func (t *tx) load(l store.Load) (loaded store.Loaded, err error) {
 	if !l.Journals {
 		return loaded, nil
 	}
-	if loaded.Agent, err = t.withJournal(a); err != nil {
+	if loaded.Agent, err = t.withJournal(a, l.After, l.ShortThrough); err != nil {
 		return loaded, err
 	}
 	loaded.Descendants, err = t.openDescendants(a.ID)
@@ -47,8 +51,10 @@ func (t *tx) inbox(a *agent, lane store.Lane, n int64) ([]store.Item, error) {
 	if n <= 0 {
 		return nil, nil
 	}
-	return collect(t, func(i *store.Item) []any { return []any{&i.N, &i.Body} }, selectInbox, a.ref, lane, n)
+	return collect(t, itemFields, selectInbox, a.ref, lane, n)
 }
+
+func itemFields(i *store.Item) []any { return []any{&i.N, (*blob)(&i.Body)} }
 
 func (t *tx) openDescendants(rootID string) (all []store.Agent, err error) {
 	open, err := collect(t, (*agent).fields, selectOpen, rootID)
@@ -56,7 +62,7 @@ func (t *tx) openDescendants(rootID string) (all []store.Agent, err error) {
 		return nil, err
 	}
 	for i := range open {
-		descendant, err := t.withJournal(&open[i])
+		descendant, err := t.withJournal(&open[i], 0, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -65,16 +71,26 @@ func (t *tx) openDescendants(rootID string) (all []store.Agent, err error) {
 	return all, nil
 }
 
-func (t *tx) withJournal(a *agent) (store.Agent, error) {
-	entries, err := collect(t, entryFields, selectJournal, a.ref, a.Skip)
+func (t *tx) withJournal(a *agent, after, shortThrough int64) (store.Agent, error) {
+	after = max(after, a.Skip)
+	query, args := selectJournal, []any{a.ref, after}
+	if shortThrough > after {
+		query, args = selectShortened, append(args, shortThrough)
+	}
+	entries, err := collect(t, entryFields, query, args...)
 	return store.Agent{Head: a.Head, Entries: entries}, err
 }
 
-func entryFields(body *[]byte) []any { return []any{body} }
+func entryFields(body *[]byte) []any { return []any{(*blob)(body)} }
 
 // Entries implements [store.Store]. A Limit of zero is no bound.
 func (s *Store) Entries(ctx context.Context, r store.Range) ([][]byte, error) {
 	return fetch(ctx, s, reading, func(t *tx) ([][]byte, error) {
-		return collect(t, entryFields, selectRange, r.UID[:], r.After, bound(r.Limit))
+		size := 0
+		fills := func(entry []byte) bool {
+			size += len(entry)
+			return r.Bytes > 0 && size >= r.Bytes
+		}
+		return collectUntil(t, fills, entryFields, selectRange, r.UID[:], r.After, bound(r.Limit))
 	})
 }

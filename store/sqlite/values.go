@@ -24,6 +24,21 @@ func (s *stamp) Scan(src any) error {
 	return nil
 }
 
+// blob scans bytes without the second copy that database/sql would make. The driver's own is new for each row.
+type blob []byte
+
+func (b *blob) Scan(src any) error {
+	switch v := src.(type) {
+	case nil:
+		*b = nil
+	case []byte:
+		*b = v
+	default:
+		return fmt.Errorf("bytes are stored as %T", src)
+	}
+	return nil
+}
+
 func micros(t time.Time) any {
 	if t.IsZero() {
 		return nil

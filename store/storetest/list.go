@@ -15,6 +15,7 @@ var listChecks = []check{
 	{"Filters", listFilters},
 	{"Needs", listNeeds},
 	{"ByWait", listByWait},
+	{"ByDue", listByDue},
 	{"SearchIgnoresCase", listSearchIgnoresCase},
 	{"SearchIsLiteral", listSearchIsLiteral},
 	{"UIDOrder", listUIDOrder},
@@ -50,6 +51,7 @@ func (f *fixture) pages(filter store.Filter) (ids []string) {
 			ids = append(ids, h.ID)
 			filter.After = h.UID
 			filter.AfterSince = h.Needs.Since
+			filter.AfterWake = h.WakeAt
 		}
 		if filter.Limit == 0 || len(page) < filter.Limit {
 			return ids
@@ -154,9 +156,14 @@ func listNeeds(f *fixture) {
 
 	w := asking(busy.step(), 0, 0)
 	w.Needs.Process = `["réfund"]`
+	w.Needs.Memory = 1 << 40
 	busy.commit(w)
 	busy.commit(busy.step("one more"))
 	equal(f, "Needs, of a process", f.head("busy").Needs, *w.Needs)
+	w = busy.step()
+	w.Needs = &store.Needs{Process: `["réfund"]`, Memory: 7}
+	busy.commit(w)
+	equal(f, "Needs, when only Memory changes", f.head("busy").Needs, *w.Needs)
 	f.selects(store.Filter{Asking: true}, "resting")
 	f.ok(f.store.Delete(f.ctx, store.Delete{UID: resting.UID}))
 	equal(f, "the totals", f.totals(), store.Totals{Running: 2})
@@ -173,6 +180,39 @@ func listByWait(f *fixture) {
 	f.post(message("quiet"))
 	equal(f, "Since", f.head("r0").Needs.Since, year2027+30)
 	f.selects(store.Filter{Asking: true, ByWait: true}, "r1 r3 r2 r0")
+}
+
+func listByDue(f *fixture) {
+	now := f.now()
+	for i, minutes := range []time.Duration{-1, -3, 60, -2, -3, -3} {
+		f.rest(fmt.Sprint("r", i), store.Waiting, now.Add(minutes*time.Minute))
+	}
+	f.rest("idle", store.Idle, never)
+	f.start("owned", f.self())
+	f.post(message("owned"))
+	f.tick()
+	billing := message("posted")
+	billing.Name = "billing"
+	f.post(billing)
+	f.tick()
+
+	for want, filter := range map[string]store.Filter{
+		"r1 r4 r5 r3 r0 owned posted": {},
+		"r1 r4 r5 r3 r0 posted":       {Stalled: true},
+		"r1 r4 r5 r3 r0":              {Unowned: true, Names: []string{name}},
+		"r3 r0":                       {IDs: []string{"r0", "r2", "r3"}},
+		"owned":                       {Owner: f.self().id},
+	} {
+		filter.Due, filter.ByDue = true, true
+		for _, filter.Limit = range []int{0, 1, 2} {
+			equal(f, fmt.Sprintf("List(%+v)", filter), f.pages(filter), strings.Fields(want))
+		}
+	}
+
+	last := f.head("r4")
+	f.claim(last.UID, f.self())
+	rest := f.pages(store.Filter{Due: true, ByDue: true, After: last.UID, AfterWake: last.WakeAt})
+	equal(f, "after a root that is no longer due", rest, strings.Fields("r5 r3 r0 owned posted"))
 }
 
 func listSearchIgnoresCase(f *fixture) {

@@ -16,6 +16,7 @@ var postChecks = []check{
 	{"Keys", postKeys},
 	{"First", postFirst},
 	{"MaxUnread", postMaxUnread},
+	{"LargestUnread", postLargestUnread},
 	{"Batch", postBatch},
 }
 
@@ -29,6 +30,7 @@ func postCreatesARoot(f *fixture) {
 	equal(f, "the answer", first, store.Posted{N: 1, Head: store.Head{
 		UID: p.UID, ID: "a", Name: name, Root: "a", Checkpoint: store.Checkpoint{Status: store.Idle},
 		Counts: store.Counts{Messages: 1}, CreatedAt: h.CreatedAt, UpdatedAt: h.UpdatedAt, WakeAt: h.WakeAt,
+		LargestUnread: int64(len(p.Body)),
 	}})
 
 	equal(f, "the first signal's number", f.post(signal(h)).N, 1)
@@ -37,6 +39,44 @@ func postCreatesARoot(f *fixture) {
 	h.Counts, h.UpdatedAt = store.Counts{Messages: 2, Signals: 1}, second.Head.UpdatedAt
 	equal(f, "the second answer", second, store.Posted{N: 2, Head: h})
 	equal(f, "the stored head", f.head("a"), h)
+}
+
+func postLargestUnread(f *fixture) {
+	sized := func(p store.Post, size int) store.Post {
+		p.Body = make([]byte, size)
+		return p
+	}
+	after := func(what string, p store.Post, want int64) {
+		f.Helper()
+		equal(f, "LargestUnread in the answer to "+what, f.post(p).Head.LargestUnread, want)
+		equal(f, "LargestUnread after "+what, f.head(p.ID).LargestUnread, want)
+	}
+	after("the first message", sized(message("a"), 20), 20)
+	large := sized(message("a"), 100_000)
+	after("a larger one", large, 100_000)
+	after("a smaller one", sized(message("a"), 10), 100_000)
+
+	r := f.claim(f.head("a").UID, f.self())
+	w := r.step()
+	w.Changes[0].Turn = 2
+	r.commit(w)
+	after("a message behind an unread one", sized(message("a"), 30), 100_000)
+	r.Counts = f.head("a").Counts
+	r.commit(r.step())
+	after("a message once all were read", sized(message("a"), 3), 3)
+	after("a signal", sized(signal(r.Head), 50), 3)
+	after("a duplicate", large, 3)
+	refused := sized(message("a"), 60)
+	refused.MaxUnread = 1
+	f.is("a message too many", f.tryPost(refused).Err, store.ErrInboxFull)
+	equal(f, "LargestUnread after a refusal", f.head("a").LargestUnread, 3)
+
+	opening := claiming(sized(message("b"), 40), f.self())
+	opening.Opening = &store.Opening{Entry: []byte("entry"), Execution: []byte("open")}
+	if opened := f.post(opening).Head; opened.Turn == 1 {
+		equal(f, "LargestUnread after an opening", opened.LargestUnread, 0)
+		after("the message after an opening", sized(message("b"), 2), 2)
+	}
 }
 
 func postFirst(f *fixture) {

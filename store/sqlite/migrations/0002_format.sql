@@ -20,6 +20,25 @@ ALTER TABLE legion_agents ADD COLUMN needs_process TEXT NOT NULL DEFAULT '';
 ALTER TABLE legion_agents ADD COLUMN asking_since_ms INTEGER NOT NULL DEFAULT 0;
 UPDATE legion_agents SET asking_since_ms = updated_at / 1000 WHERE requests > 0;
 
+ALTER TABLE legion_agents ADD COLUMN needs_memory INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE legion_agents ADD COLUMN largest_unread INTEGER NOT NULL DEFAULT 0;
+UPDATE legion_agents SET largest_unread = (
+	SELECT coalesce(max(length(body)), 0) FROM legion_inbox WHERE agent = ref AND lane = 0
+) WHERE messages > turn;
+
+-- The short forms of the entries that have one. As a column of legion_journal, one
+-- would come after the body, and could be reached only through all of the body's pages.
+CREATE TABLE legion_short_forms (
+	agent INTEGER NOT NULL,
+	seq   INTEGER NOT NULL,
+	body  BLOB
+) STRICT;
+CREATE UNIQUE INDEX legion_short_forms_seq ON legion_short_forms (agent, seq);
+
+-- Due roots are read a page at a time, and any number can be due at the same instant.
+DROP INDEX legion_agents_wake;
+CREATE INDEX legion_agents_wake ON legion_agents (wake_at, uid) WHERE wake_at IS NOT NULL;
+
 -- The last processes that were reaped.
 CREATE TABLE legion_deaths (
 	id          BLOB NOT NULL PRIMARY KEY,

@@ -20,6 +20,20 @@ ALTER TABLE {schema}.legion_agents ADD COLUMN asking_since_ms bigint NOT NULL DE
 UPDATE {schema}.legion_agents SET asking_since_ms = floor(extract(epoch FROM updated_at) * 1000)
 WHERE requests > 0;
 
+ALTER TABLE {schema}.legion_agents
+	ADD COLUMN needs_memory   bigint NOT NULL DEFAULT 0,
+	ADD COLUMN largest_unread bigint NOT NULL DEFAULT 0;
+UPDATE {schema}.legion_agents a SET largest_unread = (
+	SELECT coalesce(max(octet_length(body)), 0) FROM {schema}.legion_inbox i WHERE i.uid = a.uid AND NOT signal
+) WHERE messages > turn;
+
+-- A large body lies outside its row, so the short form can be read without it.
+ALTER TABLE {schema}.legion_journal ADD COLUMN short bytea;
+
+-- Due roots are read a page at a time, and any number can be due at the same instant.
+DROP INDEX {schema}.legion_agents_wake;
+CREATE INDEX legion_agents_wake ON {schema}.legion_agents (wake_at, uid) WHERE wake_at IS NOT NULL;
+
 -- The last processes that were reaped.
 CREATE TABLE {schema}.legion_deaths (
 	id         uuid PRIMARY KEY,

@@ -166,6 +166,9 @@ BEGIN
 			PERFORM {schema}.legion_v2_announce(p_id);
 		END IF;
 	END IF;
+	IF NOT p_signal THEN
+		a.largest_unread := greatest(octet_length(p_body), CASE WHEN a.messages > a.turn THEN a.largest_unread END);
+	END IF;
 	a.messages := a.messages + (NOT p_signal)::int;
 	a.signals := a.signals + p_signal::int;
 	a.caller := coalesce(p_caller, a.caller);
@@ -174,6 +177,7 @@ BEGIN
 	UPDATE {schema}.legion_agents SET
 		messages = a.messages, signals = a.signals, wake_at = a.wake_at, updated_at = statement_timestamp(),
 		owner = a.owner, status = a.status, epoch = a.epoch, writes = a.writes, taken_over = a.taken_over,
+		largest_unread = a.largest_unread,
 		caller = a.caller, active_for = {schema}.legion_v2_active_for(a.caller, a.status, a.messages - turn)
 	WHERE uid = a.uid RETURNING * INTO head;
 	INSERT INTO {schema}.legion_inbox (uid, signal, n, body) VALUES (a.uid, p_signal, item, p_body);

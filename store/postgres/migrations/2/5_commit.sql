@@ -36,7 +36,7 @@ END $body$;
 -- Applies a batch of writes, which it takes as groups of parallel arrays.
 -- The first two groups have one element for each write. In each later group, the
 -- first array says which write an element belongs to, counting from 1.
--- The usual batch leaves the last four groups out.
+-- The usual batch leaves out entry_shorts and the last four groups.
 CREATE FUNCTION {schema}.legion_v2_commit(
 	uids uuid[], from_seqs bigint[], statuses text[], seqs bigint[], skips bigint[], turns bigint[],
 	executions bytea[], errors bytea[], inputs bigint[], outputs bigint[], cacheds bigint[],
@@ -45,7 +45,7 @@ CREATE FUNCTION {schema}.legion_v2_commit(
 	writers uuid[], epochs bigint[], ns bigint[], seen_messages bigint[], seen_signals bigint[], signals_reads bigint[],
 	attempt_counts bigint[], releases boolean[], wakes timestamptz[],
 
-	entry_write bigint[], entry_uids uuid[], entry_seqs bigint[], entry_bodies bytea[],
+	entry_write bigint[], entry_uids uuid[], entry_seqs bigint[], entry_bodies bytea[], entry_shorts bytea[] = NULL,
 
 	sub_write bigint[] = NULL, sub_ids text[] = NULL, sub_names text[] = NULL, sub_parents text[] = NULL,
 	sub_uids uuid[] = NULL, sub_from_seqs bigint[] = NULL, sub_statuses text[] = NULL, sub_seqs bigint[] = NULL,
@@ -60,7 +60,7 @@ CREATE FUNCTION {schema}.legion_v2_commit(
 	usage_write bigint[] = NULL, usage_callers text[] = NULL, usage_tokens bigint[] = NULL,
 
 	needs_write bigint[] = NULL, needs_requests bigint[] = NULL, needs_in_doubt bigint[] = NULL,
-	needs_sinces bigint[] = NULL, needs_processes text[] = NULL)
+	needs_sinces bigint[] = NULL, needs_processes text[] = NULL, needs_memories bigint[] = NULL)
 RETURNS TABLE (i bigint, outcome text, message_count bigint, signal_count bigint)
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
@@ -120,8 +120,8 @@ BEGIN
 		WHERE roots[s.write] IS NOT NULL;
 	END IF;
 
-	INSERT INTO {schema}.legion_journal (uid, seq, body)
-	SELECT entry_uids[e.k], entry_seqs[e.k], e.body
+	INSERT INTO {schema}.legion_journal (uid, seq, body, short)
+	SELECT entry_uids[e.k], entry_seqs[e.k], e.body, entry_shorts[e.k]
 	FROM (SELECT generate_series(1, cardinality(entry_write)) AS k, unnest(entry_bodies) AS body) e
 	WHERE roots[entry_write[e.k]] IS NOT NULL;
 
@@ -153,7 +153,7 @@ BEGIN
 		CONTINUE WHEN roots[needs_write[k]] IS NULL;
 		UPDATE {schema}.legion_agents SET
 			requests = needs_requests[k], in_doubt = needs_in_doubt[k], asking_since_ms = needs_sinces[k],
-			needs_process = needs_processes[k]
+			needs_process = needs_processes[k], needs_memory = needs_memories[k]
 		WHERE uid = uids[needs_write[k]];
 	END LOOP;
 

@@ -1,6 +1,7 @@
 -- Reads a batch of agents. The function is STABLE, so all of its queries see the same snapshot.
 -- Each head is followed by its entries.
-CREATE FUNCTION {schema}.legion_v2_load(ids text[], journals boolean[], max_messages bigint[])
+CREATE FUNCTION {schema}.legion_v2_load(
+	ids text[], journals boolean[], afters bigint[], short_throughs bigint[], max_messages bigint[])
 RETURNS TABLE (i bigint, part text, item bigint, content bytea, head {schema}.legion_agents)
 LANGUAGE plpgsql STABLE {plans} AS $body$
 DECLARE
@@ -8,6 +9,8 @@ DECLARE
 	member {schema}.legion_agents;
 	k bigint := 0;
 	p_id text;
+	p_after bigint;
+	short_through bigint;
 BEGIN
 	FOREACH p_id IN ARRAY ids LOOP
 		k := k + 1;
@@ -22,9 +25,13 @@ BEGIN
 			part := CASE WHEN member.uid = agent.uid THEN 'agent' ELSE 'descendant' END;
 			head := member;
 			RETURN NEXT;
-			IF journals[k] AND member.seq > member.skip THEN
-				RETURN QUERY SELECT k, 'entry', seq, body, NULL::{schema}.legion_agents FROM {schema}.legion_journal
-				WHERE uid = member.uid AND seq > member.skip ORDER BY seq;
+			p_after := greatest(member.skip, CASE WHEN part = 'agent' THEN afters[k] END);
+			short_through := CASE WHEN part = 'agent' THEN short_throughs[k] END;
+			IF journals[k] AND member.seq > p_after THEN
+				RETURN QUERY
+				SELECT k, 'entry', seq, coalesce(CASE WHEN seq <= short_through THEN short END, body),
+					NULL::{schema}.legion_agents
+				FROM {schema}.legion_journal WHERE uid = member.uid AND seq > p_after ORDER BY seq;
 			END IF;
 		END LOOP;
 
@@ -36,6 +43,25 @@ BEGIN
 			RETURN QUERY SELECT k, 'signal', n, body, NULL::{schema}.legion_agents FROM {schema}.legion_inbox
 			WHERE uid = agent.uid AND signal = true AND n > agent.signals_read ORDER BY n;
 		END IF;
+	END LOOP;
+END $body$;
+
+-- Reads a store.Range. The loop fetches a few rows ahead, but a large body lies
+-- outside its row, and is read only when it is sent. A bound of zero is none.
+CREATE FUNCTION {schema}.legion_v2_entries(p_uid uuid, p_after bigint, max_count bigint, max_bytes bigint)
+RETURNS SETOF bytea
+LANGUAGE plpgsql STABLE {plans} AS $body$
+DECLARE
+	entry bytea;
+	size bigint := 0;
+BEGIN
+	FOR entry IN
+		SELECT body FROM {schema}.legion_journal WHERE uid = p_uid AND seq > p_after
+		ORDER BY seq LIMIT nullif(max_count, 0)
+	LOOP
+		RETURN NEXT entry;
+		size := size + octet_length(entry);
+		EXIT WHEN max_bytes > 0 AND size >= max_bytes;
 	END LOOP;
 END $body$;
 
