@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -15,9 +16,12 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/defaults"
+	"github.com/legion-go/legion/internal/process"
+	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
@@ -92,6 +96,21 @@ type Limits struct {
 	RunningTurns int
 	// SubAgentDepth bounds how deep sub-agents nest. Default 5.
 	SubAgentDepth int
+	// TurnSubAgents bounds the sub-agents that one turn starts, at any depth. Default 1,000.
+	TurnSubAgents int
+
+	// The rest bound what this process does at once. More waits.
+
+	// MemoryBytes is about the most that turns and messages add to the process's memory.
+	// Default 1 GB, or three quarters of Go's memory limit if that is less.
+	MemoryBytes int
+	// SubAgentSteps bounds the model calls and tool calls of sub-agents. Default 1,000, or RunningTurns if that is less.
+	SubAgentSteps int
+	// RunningTasks bounds the background tasks. Default 10,000.
+	RunningTasks int
+	// RunningCommands bounds the calls of tools that start a program.
+	// Default 256, or as many as half of the limit on open files allows.
+	RunningCommands int
 }
 
 // RateLimit bounds the messages of each [Caller], across all processes. A zero
@@ -189,6 +208,11 @@ func (s *settings) fillDefaults() []error {
 		defaults.Fill("Limits.UnreadMessages", &s.Limits.UnreadMessages, 1000),
 		defaults.Fill("Limits.RunningTurns", &s.Limits.RunningTurns, 10_000),
 		defaults.Fill("Limits.SubAgentDepth", &s.Limits.SubAgentDepth, 5),
+		defaults.Fill("Limits.TurnSubAgents", &s.Limits.TurnSubAgents, 1000),
+		defaults.Fill("Limits.MemoryBytes", &s.Limits.MemoryBytes, defaultMemory()),
+		defaults.Fill("Limits.SubAgentSteps", &s.Limits.SubAgentSteps, min(cmp.Or(s.Limits.RunningTurns, 1000), 1000)),
+		defaults.Fill("Limits.RunningTasks", &s.Limits.RunningTasks, 10_000),
+		defaults.Fill("Limits.RunningCommands", &s.Limits.RunningCommands, process.MostAtOnce()),
 		defaults.Fill("RateLimit.Window", &s.RateLimit.Window, time.Minute),
 		defaults.Fill("RateLimit.Turns", &s.RateLimit.Turns, 0),
 		defaults.Fill("RateLimit.Tokens", &s.RateLimit.Tokens, 0),
@@ -199,10 +223,25 @@ func (s *settings) fillDefaults() []error {
 	}
 }
 
+// defaultMemory leaves a quarter of Go's memory limit to the rest of the program.
+func defaultMemory() int {
+	const onlyRead = -1
+	return int(min(debug.SetMemoryLimit(onlyRead)/4*3, 1e9))
+}
+
+func (s *settings) capacity() *actors.Capacity {
+	return actors.NewCapacity(int64(s.Limits.MemoryBytes), &actors.Pools{
+		SubAgentSteps: slot.NewPool(s.Limits.SubAgentSteps),
+		Tasks:         slot.NewPool(s.Limits.RunningTasks),
+		Commands:      slot.NewPool(s.Limits.RunningCommands),
+	})
+}
+
 func (s *settings) stepLimits() step.Limits {
 	return step.Limits{
 		ResultBytes:   s.Limits.ResultBytes,
 		JSONDepth:     s.Limits.JSONDepth,
 		SubAgentDepth: s.Limits.SubAgentDepth,
+		TurnSubAgents: s.Limits.TurnSubAgents,
 	}
 }

@@ -40,6 +40,8 @@ var (
 	// ErrInDoubt refuses a fork that could repeat a call in doubt. It also comes with
 	// ErrUnfinished when a deletion would erase the record of one.
 	ErrInDoubt = errors.New("a call is in doubt")
+	// ErrOverloaded means that the process has no memory free for a request. Send it again shortly.
+	ErrOverloaded = errors.New("the process is overloaded")
 	// ErrClosed means that the runtime is shutting down. A turn that was accepted is not lost.
 	ErrClosed = actors.ErrClosed
 )

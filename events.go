@@ -40,13 +40,17 @@ func eventOf(e actors.Event) Event {
 const (
 	// eventPage is how many entries a follower reads, and holds, at a time.
 	eventPage = 64
+	// eventPageBytes ends such a page sooner. It counts the entries as they are stored.
+	eventPageBytes = 256 << 10
 	// outagePause is how long a follower waits before it asks again a store that did not answer.
 	outagePause = 500 * time.Millisecond
 )
 
 // Journal returns up to limit entries of an agent, from the one after Seq after.
 // The limit defaults to 100, and is at most 1,000.
-func (rt *Runtime) Journal(ctx context.Context, id string, after int64, limit int) ([]Event, error) {
+func (rt *Runtime) Journal(
+	ctx context.Context, id string, after int64, limit int, options ...JournalOption,
+) ([]Event, error) {
 	limit, err := pageSize(limit)
 	if err != nil {
 		return nil, err
@@ -55,8 +59,36 @@ func (rt *Runtime) Journal(ctx context.Context, id string, after int64, limit in
 	if err != nil {
 		return nil, err
 	}
-	return rt.readEvents(ctx, head, after, limit)
+	page := store.Range{UID: head.UID, After: after, Limit: limit}
+	for _, apply := range options {
+		apply(&page)
+	}
+	bodies, err := rt.readEntries(ctx, page)
+	if err != nil {
+		return nil, err
+	}
+	events := make([]Event, 0, len(bodies))
+	bytes := 0
+	for i, body := range bodies {
+		e, err := eventAt(head, after+int64(i)+1, body)
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, e)
+		// The store has counted the entries before they were decompressed.
+		bytes += len(e.Data)
+		if page.Bytes > 0 && bytes >= page.Bytes {
+			break
+		}
+	}
+	return events, nil
 }
+
+// JournalOption changes what [Runtime.Journal] returns.
+type JournalOption func(*store.Range)
+
+// PageBytes ends the page with the entry that brings it to about so many bytes. Only an empty page is then the last.
+func PageBytes(bytes int) JournalOption { return func(page *store.Range) { page.Bytes = bytes } }
 
 // findCursor returns an agent's head, and refuses a cursor that is outside its journal.
 func (rt *Runtime) findCursor(ctx context.Context, id string, after int64) (store.Head, error) {
@@ -85,20 +117,21 @@ func (rt *Runtime) rewound(id, mismatch string) error {
 	return refusal{error: err, kind: ErrRewound}
 }
 
-func (rt *Runtime) readEvents(ctx context.Context, head store.Head, after int64, limit int) ([]Event, error) {
-	bodies, err := rt.settings.Store.Entries(ctx, store.Range{UID: head.UID, After: after, Limit: limit})
+func (rt *Runtime) readEntries(ctx context.Context, page store.Range) ([][]byte, error) {
+	bodies, err := rt.settings.Store.Entries(ctx, page)
 	if err != nil {
 		return nil, actors.Unavailable(ctx, err)
 	}
-	events := make([]Event, len(bodies))
-	for i, body := range bodies {
-		e := actors.Event{AgentID: head.ID, Seq: after + int64(i) + 1}
-		if e.Record, err = journal.Split(body); err != nil {
-			return nil, fmt.Errorf("journal of %s, entry %d: %w", head.ID, e.Seq, err)
-		}
-		events[i] = eventOf(e)
+	return bodies, nil
+}
+
+// eventAt returns the event of an agent's stored entry.
+func eventAt(head store.Head, seq int64, body []byte) (Event, error) {
+	record, err := journal.Split(body)
+	if err != nil {
+		return Event{}, fmt.Errorf("journal of %s, entry %d: %w", head.ID, seq, err)
 	}
-	return events, nil
+	return eventOf(actors.Event{AgentID: head.ID, Seq: seq, Record: record}), nil
 }
 
 // Events follows an agent, whichever process runs it: first its entries after
@@ -199,53 +232,60 @@ func (f *follower) catchUp(ctx context.Context, read bool) error {
 		return err
 	}
 	for {
-		events, err := f.readOn(ctx)
+		bodies, isLast, err := f.readOn(ctx)
 		if err != nil {
 			return err
 		}
-		for _, e := range events {
-			if err := f.yieldEntry(e); err != nil {
+		for _, body := range bodies {
+			if err := f.yieldEntry(body); err != nil {
 				return err
 			}
 		}
-		if len(events) < eventPage {
+		if isLast {
 			return nil
 		}
 	}
 }
 
-// readOn returns a page of the entries after the cursor. It reads the one at the cursor again,
-// since a store that has lost commits may have no such entry, or by now another of that number.
-func (f *follower) readOn(ctx context.Context) ([]Event, error) {
-	if f.cursor == 0 {
-		events, err := f.rt.readEvents(ctx, f.head, 0, eventPage)
-		if err == nil && len(events) == 0 {
-			err = f.checkExists(ctx)
-		}
-		return events, err
+// readOn returns a page of the entries after the cursor, and reports whether that is the last. It reads the one at
+// the cursor again, since a store that has lost commits may have no such entry, or by now another of that number.
+func (f *follower) readOn(ctx context.Context) (bodies [][]byte, isLast bool, err error) {
+	bodies, isLast, err = f.readPage(ctx, max(f.cursor-1, 0))
+	if err == nil && len(bodies) == 0 {
+		err = f.checkExists(ctx)
 	}
-	events, err := f.rt.readEvents(ctx, f.head, f.cursor-1, eventPage+1)
 	switch {
-	case err != nil:
-		return nil, err
-	case len(events) == 0:
-		if err := f.checkExists(ctx); err != nil {
-			return nil, err
-		}
-		return nil, f.rt.rewound(f.head.ID, fmt.Sprintf("no entry %d", f.cursor))
-	case f.checksum != 0 && checksumOf(events[0]) != f.checksum:
-		return nil, f.rt.rewound(f.head.ID, fmt.Sprintf("another entry %d than it had", f.cursor))
+	case err != nil || f.cursor == 0:
+		return bodies, isLast, err
+	case len(bodies) == 0:
+		return nil, false, f.rt.rewound(f.head.ID, fmt.Sprintf("no entry %d", f.cursor))
+	case f.checksum != 0 && crc32.ChecksumIEEE(bodies[0]) != f.checksum:
+		return nil, false, f.rt.rewound(f.head.ID, fmt.Sprintf("another entry %d than it had", f.cursor))
+	case len(bodies) == 1 && !isLast:
+		// The entry at the cursor fills a page by itself.
+		return f.readPage(ctx, f.cursor)
 	default:
-		return events[1:], nil
+		return bodies[1:], isLast, nil
 	}
 }
 
-func checksumOf(e Event) uint32 { return crc32.ChecksumIEEE(e.Data) ^ uint32(e.Time.UnixMilli()) }
+func (f *follower) readPage(ctx context.Context, after int64) (bodies [][]byte, isLast bool, err error) {
+	bodies, err = f.rt.readEntries(ctx, store.Range{UID: f.head.UID, After: after, Limit: eventPage, Bytes: eventPageBytes})
+	bytes := 0
+	for _, body := range bodies {
+		bytes += len(body)
+	}
+	return bodies, len(bodies) < eventPage && bytes < eventPageBytes, err
+}
 
-// yieldEntry yields an entry, and then any text that follows it.
-func (f *follower) yieldEntry(e Event) error {
+// yieldEntry yields the entry after the cursor, and then any text that follows it.
+func (f *follower) yieldEntry(body []byte) error {
+	e, err := eventAt(f.head, f.cursor+1, body)
+	if err != nil {
+		return err
+	}
 	f.cursor = e.Seq
-	f.checksum = checksumOf(e)
+	f.checksum = crc32.ChecksumIEEE(body)
 	if !f.yield(e) {
 		return errReaderStopped
 	}

@@ -38,23 +38,31 @@ func (rt *Runtime) Execute(ctx context.Context, name, message string, options ..
 // Ending ctx ends the wait, not the turn. If the message was stored, the reply
 // has the AgentID and Turn to [Runtime.Wait] for, whatever the error.
 func (h Handle) Call(ctx context.Context, message string, options ...MessageOption) (Reply, error) {
-	p, m, err := h.newPost(ctx, message, options)
+	turn, err := h.postForReply(ctx, message, options)
 	if err != nil {
 		return Reply{}, err
 	}
+	reply, err := turn.Await(ctx)
+	return replyOf(turn.Head.ID, reply, err)
+}
+
+// postForReply stores the message of a Call. Nothing holds the message once it has returned.
+func (h Handle) postForReply(ctx context.Context, message string, options []MessageOption) (actors.Turn, error) {
+	p, m, err := h.newPost(ctx, message, options)
+	if err != nil {
+		return actors.Turn{}, err
+	}
+	defer m.memory.Release()
 	if m.via != nil {
-		return Reply{}, refuse(ErrInvalid,
+		return actors.Turn{}, refuse(ErrInvalid,
 			"a Call cannot wait for a turn that starts only when the transaction commits: use Cast")
 	}
 	host, err := h.rt.host(ctx)
 	if err != nil {
-		return Reply{}, err
+		return actors.Turn{}, err
 	}
-	posted, reply, err := host.Call(ctx, p)
-	if stored := posted.Err == nil && posted.N != 0; !stored {
-		return Reply{}, explainPost(p, posted, err)
-	}
-	return replyOf(p.ID, reply, err)
+	turn, err := host.PostForReply(ctx, p)
+	return turn, explainPost(p, turn.Posted, err)
 }
 
 // Receipt says that a message is stored.
@@ -72,6 +80,7 @@ func (h Handle) Cast(ctx context.Context, message string, options ...MessageOpti
 	if err != nil {
 		return Receipt{}, err
 	}
+	defer m.memory.Release()
 	var posted store.Posted
 	if m.via != nil {
 		posted, err = postVia(ctx, m.via, p)

@@ -22,6 +22,8 @@ type Inspection struct {
 	Sweeps []Sweep `json:"sweeps"`
 	// Faults are those of [Runtime.Faults].
 	Faults []Fault `json:"faults"`
+	// Load is that of [Runtime.Load].
+	Load []LimitUse `json:"load"`
 	// Activity is the last quarter of an hour in steps of five seconds, oldest first.
 	// It is shorter if the process has not run for so long.
 	Activity []Activity `json:"activity"`
@@ -101,6 +103,7 @@ func (rt *Runtime) Inspect(ctx context.Context) (Inspection, error) {
 		return Inspection{}, err
 	}
 	in := Inspection{Now: host.Now().UTC(), Tree: actorOf(rt.tree.Describe()), Sweeps: []Sweep{}, Faults: rt.Faults()}
+	in.Load = rt.Load()
 	for _, p := range host.Processes() {
 		owned, err := host.Store.List(ctx, store.Filter{Owner: p.ID, Limit: mostRunsCounted})
 		if err != nil {

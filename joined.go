@@ -121,7 +121,7 @@ func (s *joinedStore) hostConfig() actors.Config {
 		GraceBeforeDoubt: settings.graceBeforeDoubt,
 		MaxAttempts:      settings.recovery.MaxAttempts,
 		MaxRunning:       settings.Limits.RunningTurns,
-		RetryingAlone:    s.rt.retryingAlone,
+		Capacity:         s.rt.capacity,
 		OnDemand:         s.onDemand(),
 		OnDelivery:       s.outbox.Added,
 		OnPeerGone:       s.takeOverFromPeer,

@@ -12,6 +12,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/media"
+	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
@@ -26,6 +27,8 @@ type message struct {
 	caller string
 	via    store.Poster
 	first  bool
+	// memory is held from before the message is encoded until it is stored.
+	memory *slot.Slot
 }
 
 // Key makes a message idempotent. Sent again to the same agent with the same
@@ -83,24 +86,32 @@ func checkID(id string, limit int) error {
 	return nil
 }
 
-func (m *message) check(limit int) error {
+func (m *message) size() int {
 	size := len(m.Content)
 	for name, value := range m.Metadata {
 		size += len(name) + len(value)
+	}
+	for _, image := range m.Images {
+		size += len(image.Data) + len(image.URL)
+	}
+	for _, file := range m.Files {
+		size += len(file.Name) + len(file.MediaType) + len(file.Data)
+	}
+	return size
+}
+
+func (m *message) check(limit int) error {
+	for name, value := range m.Metadata {
 		if !utf8.ValidString(name) || !utf8.ValidString(value) {
 			return refuse(ErrInvalid, "metadata %.64q is not valid UTF-8", name)
 		}
 	}
 	for i, image := range m.Images {
-		size += len(image.Data) + len(image.URL)
 		if err := checkImage(image); err != nil {
 			return refuse(ErrInvalid, "image %d %w", i+1, err)
 		}
 	}
-	for _, file := range m.Files {
-		size += len(file.Name) + len(file.MediaType) + len(file.Data)
-	}
-	switch {
+	switch size := m.size(); {
 	case size > limit:
 		return refuse(ErrTooLarge, "the message is %d bytes, over the limit of %d", size, limit)
 	case strings.TrimSpace(m.Content) == "" && len(m.Images)+len(m.Files) == 0:
@@ -134,7 +145,7 @@ func digest(parts ...string) uuid.UUID {
 	return uuid.NewHash(sha256.New(), uuid.Nil, h.Sum(nil), customUUIDVersion)
 }
 
-// newPost checks a message to h, and returns the post that stores it.
+// newPost checks a message to h, and returns the post that stores it. The caller must release the message's memory.
 func (h Handle) newPost(ctx context.Context, content string, options []MessageOption) (store.Post, *message, error) {
 	set := &h.rt.settings
 	m := &message{Message: event.Message{Content: content}}
@@ -147,17 +158,31 @@ func (h Handle) newPost(ctx context.Context, content string, options []MessageOp
 	if err := m.check(set.Limits.MessageBytes); err != nil {
 		return store.Post{}, nil, err
 	}
+	var err error
+	if m.memory, err = h.rt.memoryForMessage(ctx, m.size()); err != nil {
+		return store.Post{}, nil, err
+	}
+	p, err := h.postOf(ctx, m)
+	if err != nil {
+		m.memory.Release()
+	}
+	return p, m, err
+}
+
+// postOf cleans and encodes a message that has been checked.
+func (h Handle) postOf(ctx context.Context, m *message) (store.Post, error) {
+	set := &h.rt.settings
 	files, err := media.Clean(m.Files)
 	if err != nil {
-		return store.Post{}, nil, refuse(ErrInvalid, "%w", err)
+		return store.Post{}, refuse(ErrInvalid, "%w", err)
 	}
 	m.Files = files
-	m.Content = text.Valid(content)
+	m.Content = text.Valid(m.Content)
 
 	uid := uuid.Must(uuid.NewV7())
 	id, err := h.agentID(uid, m.key)
 	if err != nil {
-		return store.Post{}, nil, err
+		return store.Post{}, err
 	}
 	p := store.Post{
 		UID:  uid,
@@ -182,7 +207,7 @@ func (h Handle) newPost(ctx context.Context, content string, options []MessageOp
 	}
 	m.Trace = h.rt.telemetry.Accept(ctx, h.name, p.ID)
 	p.Body = text.Marshal(m.Message)
-	return p, m, nil
+	return p, nil
 }
 
 // agentID returns the id of the agent that a message goes to. uid is the UID that a new agent would get.

@@ -96,7 +96,7 @@ func (rt *Runtime) carryOn(
 		return Reply{AgentID: id, Turn: openTurn(head), Status: Running}, nil
 	case d.detach && errors.Is(err, actors.ErrFull):
 		return Reply{}, refuse(ErrNotRecoverable, "this process has no room for %s now: %w", id, err)
-	case errors.Is(err, actors.ErrElsewhere), errors.Is(err, actors.ErrFull) && claim.When == store.IfRunning:
+	case errors.Is(err, actors.ErrElsewhere):
 		reply, err = host.Await(ctx, head, openTurn(head))
 	}
 	return replyOf(id, reply, err)

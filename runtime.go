@@ -23,9 +23,9 @@ type Runtime struct {
 	trouble   *trouble.Reporter
 	// stores has the runtime's own store first, and then those that recovery also sweeps.
 	stores []*joinedStore
-	// retryingAlone is shared by the hosts of those stores. See [actors.Config].
-	retryingAlone chan struct{}
-	sweeper       *recovery.Sweeper
+	// capacity is shared by the hosts of those stores.
+	capacity *actors.Capacity
+	sweeper  *recovery.Sweeper
 
 	// These end what boot has started. They do nothing until then.
 	stopSweeps     func()
@@ -54,7 +54,7 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 		tree:           actors.NewTree(s.Logger),
 		telemetry:      measures,
 		trouble:        trouble.NewReporter(s.Logger, measures.Fault),
-		retryingAlone:  make(chan struct{}, 1),
+		capacity:       s.capacity(),
 		stopSweeps:     func() {},
 		stopLateAgents: func() {},
 		stopGauges:     func() error { return nil },

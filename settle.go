@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
@@ -105,15 +106,10 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 	}
 	s.By = d.by
 	s.Reason = d.reason
-	head, err := rt.find(ctx, id)
-	if err != nil {
-		return err
+	loaded, err := rt.load(ctx, store.Load{ID: id})
+	if err == nil && loaded.Head.Parent != "" {
+		loaded, err = rt.load(ctx, store.Load{ID: loaded.Head.Root})
 	}
-	loaded, err := rt.load(ctx, store.Load{ID: head.Root, Journals: true})
-	if err != nil {
-		return err
-	}
-	run, err := step.Load(nil, loaded)
 	if err != nil {
 		return err
 	}
@@ -121,8 +117,12 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 	if err != nil {
 		return err
 	}
+	loaded, pending, err := rt.pendingFor(ctx, host, loaded, s.Request)
+	if err != nil {
+		return err
+	}
 	now := host.Now()
-	if err := checkRequest(id, s, undecided(run.Pending(), loaded), now); err != nil {
+	if err := checkRequest(id, s, pending, now); err != nil {
 		return err
 	}
 	if err := checkTurnGoesOn(loaded, d.turn); err != nil {
@@ -135,6 +135,26 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 		return refuse(ErrSettled, "request %s of %s is already settled", s.Request, id)
 	}
 	return err
+}
+
+// pendingFor returns a root as it stands now, with enough of its undecided requests to check a decision on one of them.
+func (rt *Runtime) pendingFor(
+	ctx context.Context, host *actors.Host, root store.Loaded, request string,
+) (store.Loaded, []agent.Pending, error) {
+	if p, found := host.RequestInMemory(ctx, root.Head, request); found {
+		if pending := undecided([]agent.Pending{p}, root); len(pending) > 0 {
+			return root, pending, nil
+		}
+	}
+	root, err := rt.load(ctx, step.ShortLoad(root.Head))
+	if err != nil {
+		return root, nil, err
+	}
+	run, err := step.Load(nil, root)
+	if err != nil {
+		return root, nil, err
+	}
+	return root, undecided(run.Pending(), root), nil
 }
 
 // checkTurnGoesOn refuses a decision that names a turn which is over, or will be once a stored cancel has been read.

@@ -67,7 +67,7 @@ type Conversation struct {
 // Execution is the checkpoint of an open turn.
 type Execution struct {
 	Turn int64 `json:"turn"`
-	// Phase is "model", "tools", "waiting", "deferred" or "failed".
+	// Phase is "model", "tools", "queued", "waiting", "deferred" or "failed".
 	Phase string `json:"phase"`
 	// Iteration counts the model's replies in this turn.
 	Iteration int `json:"iteration"`

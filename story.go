@@ -33,7 +33,13 @@ func (rt *Runtime) Story(ctx context.Context, id string) (story.Story, error) {
 	if err != nil {
 		return story.Story{}, err
 	}
-	return account.Of(entries, account.Standing{Now: time.Now().UTC(), Root: root.Head, Signals: signalsOf(root)}), nil
+	standing := account.Standing{
+		Now:      time.Now().UTC(),
+		Root:     root.Head,
+		IsQueued: journal.IsQueued(head.Execution),
+		Signals:  signalsOf(root),
+	}
+	return account.Of(entries, standing), nil
 }
 
 // signalsOf returns a root's unread signals. It leaves out one that cannot be read: the run fails on it, and says why.

@@ -17,21 +17,29 @@ const (
 	clockLag = 250 * time.Millisecond
 )
 
-// Call posts a message, and waits for its turn as [Host.Await] does. Once the
-// message is stored, the reply has the turn's number even if there is an error.
-func (h *Host) Call(ctx context.Context, p store.Post) (store.Posted, step.Reply, error) {
+// Turn is the turn of a message that is stored.
+type Turn struct {
+	store.Posted
+	host     *Host
+	outcomes <-chan Outcome
+}
+
+// PostForReply posts a message, as [Host.Post] does, and returns what waits for its turn.
+func (h *Host) PostForReply(ctx context.Context, p store.Post) (Turn, error) {
 	// The waiter learns its turn when the message is stored.
 	waiter, outcomes := newTurnWaiter(0)
 	posted, err := h.post(ctx, p, waiter)
-	if err != nil {
-		return posted, step.Reply{}, err
-	}
-	reply, err := h.awaitOutcome(ctx, outcomes)
+	return Turn{Posted: posted, host: h, outcomes: outcomes}, err
+}
+
+// Await waits for the turn as [Host.Await] does. The reply has the turn's number even if there is an error.
+func (t Turn) Await(ctx context.Context) (step.Reply, error) {
+	reply, err := t.host.awaitOutcome(ctx, t.outcomes)
 	if errors.Is(err, ErrElsewhere) {
-		reply, err = h.Await(ctx, posted.Head, posted.N)
+		reply, err = t.host.Await(ctx, t.Head, t.N)
 	}
-	reply.Turn = posted.N
-	return posted, reply, err
+	reply.Turn = t.N
+	return reply, err
 }
 
 func (h *Host) awaitOutcome(ctx context.Context, outcomes <-chan Outcome) (step.Reply, error) {
@@ -63,9 +71,9 @@ func (h *Host) Await(ctx context.Context, root store.Head, turn int64) (step.Rep
 		case errors.Is(err, ErrStranded):
 			// Nothing will tell of it if the process that the run waits for never comes.
 			retry = time.After(rosterAge)
-		case errors.Is(err, ErrElsewhere), errors.Is(err, store.ErrOwned):
-			// The owner's next commit is noticed.
-		case errors.Is(err, ErrUnavailable), errors.Is(err, ErrFull), errors.Is(err, store.ErrCondition):
+		case errors.Is(err, ErrElsewhere), errors.Is(err, store.ErrOwned), errors.Is(err, ErrFull):
+			// The next commit is noticed, whether the run has an owner or waits for the waker.
+		case errors.Is(err, ErrUnavailable), errors.Is(err, store.ErrCondition):
 			retry = time.After(awaitRetry)
 		default:
 			return reply, err
@@ -106,9 +114,11 @@ func (h *Host) awaitOnce(ctx context.Context, root store.Head, turn int64) (step
 	case isForPeer:
 		return step.Reply{}, ErrStranded
 	case needsOwner && h.Defines(head.Name):
-		return h.ClaimAndWait(ctx, Claim{Head: head, When: when, Cache: true, turn: turn})
+		claim := Claim{Head: head, When: when, Cache: true, turn: turn}
+		claim.onlyIfRoom = when == store.IfDue && h.wakerAdmits(head)
+		return h.ClaimAndWait(ctx, claim)
 	case isAtRest(head, turn):
-		return h.readStanding(ctx, head.ID, turn)
+		return h.readStanding(ctx, head, turn)
 	}
 	return step.Reply{}, ErrElsewhere
 }

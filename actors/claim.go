@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/internal/panics"
+	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
@@ -36,6 +37,8 @@ type Claim struct {
 
 	// turn, if set, is the one turn that OnDone is about.
 	turn int64
+	// onlyIfRoom has the claim refused with [ErrFull], where it would otherwise wait for a slot.
+	onlyIfRoom bool
 }
 
 // Outcome is what someone who waits for a run learns.
@@ -67,8 +70,9 @@ func (h *Host) ClaimAndWait(ctx context.Context, c Claim) (step.Reply, error) {
 	return h.awaitOutcome(ctx, outcomes)
 }
 
-// ClaimOnly makes a claim, and returns once it has been granted or refused.
+// ClaimOnly makes a claim, and returns once it has been granted or refused. It does not wait for a slot.
 func (h *Host) ClaimOnly(ctx context.Context, c Claim) error {
+	c.onlyIfRoom = true
 	// There is room for both, since OnDone follows OnOwned.
 	outcomes := make(chan Outcome, 2)
 	c.OnOwned = func() { outcomes <- Outcome{} }
@@ -96,14 +100,32 @@ func (c *Claim) handle(a *runActor) {
 }
 
 // wake says that a root is due, or that its inbox holds what its head says.
-type wake struct{ head store.Head }
+type wake struct {
+	head store.Head
+	// slot, if set, has been granted for the root.
+	slot *slot.Slot
+}
 
 func (w wake) handle(a *runActor) {
-	switch {
-	case a.state.isOwned():
-		a.ownership.learn(w.head.UID, w.head.Counts)
-	case len(a.waiters.claims) == 0 && a.host.Defines(w.head.Name):
-		a.waiters.claims = append(a.waiters.claims, &Claim{Head: w.head, When: store.IfDue, Cache: true})
+	if w.slot != nil && a.ownership.slot.IsGranted() {
+		w.slot.Release()
+	} else if w.slot != nil {
+		a.ownership.slot.Release()
+		a.ownership.slot = w.slot
+	}
+	if a.state.isOwned() {
+		a.ownership.learnFrom(w.head)
+	} else {
+		a.claimDue(Claim{Head: w.head, onlyIfRoom: a.host.wakerAdmits(w.head)})
+	}
+}
+
+// claimDue has the run claimed if it is due, unless another claim waits already.
+func (a *runActor) claimDue(c Claim) {
+	if len(a.waiters.claims) == 0 && a.host.Defines(c.Head.Name) {
+		c.When = store.IfDue
+		c.Cache = true
+		a.waiters.claims = append(a.waiters.claims, &c)
 	}
 }
 
@@ -116,15 +138,24 @@ func (a *runActor) sendClaim() {
 		return
 	}
 	if a.host.IsSuspect(c.Head) && !c.Resume {
-		isAlone := a.ownership.retryingAlone.take()
-		if !isAlone {
-			a.actAgainIn(fastPoll)
+		if a.ownership.retryingAlone.IsReleased() {
+			a.ownership.retryingAlone = a.host.config.Capacity.retryingAlone.Ask("", 0, a.actWhenGranted)
+		}
+		if !a.ownership.retryingAlone.IsGranted() {
+			// The suspect whose turn it is may need this one's slot.
+			a.ownership.slot.Release()
+			c.onlyIfRoom = false
 			return
 		}
 	}
-	if !a.takeSlot() {
-		a.waiters.refusePostsAndClaims(ErrFull)
-		a.cacheOrRetire()
+	if c.onlyIfRoom && !a.trySlot(memoryToLoad(c.Head)) {
+		a.waiters.takeClaim().refuse(ErrFull)
+		a.host.waker.lookNow.Ring()
+		// No answer will come from the store to make the actor act again.
+		a.mailbox.Send(actAgain{})
+		return
+	}
+	if !a.awaitSlot(memoryToLoad(c.Head)) {
 		return
 	}
 	claim := store.Claim{UID: c.Head.UID, Process: a.host.Process(), When: c.When}
@@ -136,9 +167,8 @@ func (a *runActor) claimAnswered(answer store.Claimed, err error) {
 		return
 	}
 	c := a.waiters.takeClaim()
-	a.host.waker.slotsChanged()
 	if answer.Err != nil {
-		a.ownership.retryingAlone.release()
+		a.ownership.retryingAlone.Release()
 		c.refuse(answer.Err)
 		return
 	}
@@ -151,7 +181,11 @@ func (a *runActor) claimAnswered(answer store.Claimed, err error) {
 	}
 	resume := c.Resume && (c.LastTurn == 0 || answer.Head.Turn <= c.LastTurn)
 	// Only a person claims a root in any status, and wants one more attempt at it.
-	a.own(answer.Head, claimOptions{resume: resume, cache: c.Cache, extraAttempt: c.When == store.Always})
+	options := claimOptions{resume: resume, cache: c.Cache, extraAttempt: c.When == store.Always}
+	if c.Head.WakeAt.Before(a.host.Now()) {
+		options.dueSince = c.Head.WakeAt
+	}
+	a.own(answer.Head, options)
 }
 
 // waiterFor returns what waits for the claim's outcome, once it has won the root with this head.

@@ -134,6 +134,6 @@ func (h *Host) reportLoss(committed, stored store.Head, vanished bool) {
 	}
 	h.WentBack(committed.ID, cause)
 	if stored.Owner == h.Process() {
-		h.route(stored.ID, wake{stored})
+		h.route(stored.ID, wake{head: stored})
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/legion-go/legion/actors/internal/lease"
 	"github.com/legion-go/legion/actors/internal/notice"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/internal/trouble"
@@ -37,8 +38,15 @@ var (
 	// process has the run, or the turn is over already. [Host.Await] then looks in the store.
 	ErrElsewhere = errors.New("another process has taken the run over")
 	// ErrStranded is the [ErrElsewhere] of a run that is left to a process with other definitions.
-	ErrStranded error = strandedError{}
+	ErrStranded error = elsewhereError("the run is left to a process that has its tool or sub-agent")
+	// ErrQueued is the [ErrElsewhere] of a run that has given way to others, and waits in the store.
+	ErrQueued error = elsewhereError("the run waits for a process to have room for it")
 )
+
+type elsewhereError string
+
+func (e elsewhereError) Error() string { return string(e) }
+func (elsewhereError) Unwrap() error   { return ErrElsewhere }
 
 // Config is what a host runs with. Every field is required but the callbacks.
 type Config struct {
@@ -62,8 +70,7 @@ type Config struct {
 	MaxAttempts int
 	// MaxRunning bounds the runs that the host owns at once.
 	MaxRunning int
-	// RetryingAlone has a capacity of one, and is shared by the hosts of a process. See [Host.IsSuspect].
-	RetryingAlone chan struct{}
+	Capacity   *Capacity
 	// OnDemand keeps the host from waking runs that nobody in this process asked for, and so from registering
 	// its definitions: no run should wait for it.
 	OnDemand bool
@@ -105,10 +112,10 @@ type Host struct {
 	// failedWrites is what [Host.Ready] knows of the batches that change the store.
 	failedWrites failedWrites
 
-	// slots is the pool of a permit for each run that is owned.
-	slots chan struct{}
-	// cacheSlots is the pool of a permit for each idle run that is kept in memory.
-	cacheSlots chan struct{}
+	// slots has one for each run that is owned, or is about to be.
+	slots *slot.Pool
+	// cacheSlots has one for each run that is kept in memory although it is not owned.
+	cacheSlots *slot.Pool
 
 	// closing ends when a shutdown begins. From then on, nothing new is accepted.
 	closing      context.Context
@@ -139,8 +146,8 @@ func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
 		config:     config,
 		tree:       tree,
 		lease:      processLease,
-		slots:      make(chan struct{}, config.MaxRunning),
-		cacheSlots: make(chan struct{}, mostCached),
+		slots:      config.Capacity.Memory.Runs(config.MaxRunning),
+		cacheSlots: config.Capacity.Memory.IdleRuns(mostCached),
 	}
 	h.closing, h.beginClosing = context.WithCancel(context.Background())
 	h.alive, h.endAlive = context.WithCancel(context.Background())
@@ -160,6 +167,8 @@ func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
 		Telemetry: config.Telemetry,
 		Trouble:   config.Trouble,
 		Limits:    config.Limits,
+		Pools:     config.Capacity.Steps,
+		Context:   config.Capacity.forEffects,
 		Alive:     h.alive,
 		Now:       h.Now,
 		NewText:   h.newTextWriter,

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/legion-go/legion/event"
@@ -11,9 +12,15 @@ import (
 	"github.com/legion-go/legion/store"
 )
 
-// sendLoad asks the store for the run's journals, and for the start of its inbox.
+// sendLoad asks the store for as much of the run's journals as it needs, and for the start of its inbox.
 func (a *runActor) sendLoad() {
-	load := store.Load{ID: a.id, Journals: true, Messages: 1}
+	load := step.ShortLoad(a.ownership.head)
+	load.Messages = 1
+	if a.cache.needsWhole {
+		load.ShortThrough = 0
+	} else if a.cache.behind != nil {
+		load.After = a.cache.behind.CatchUpAfter()
+	}
 	a.host.loads.Add(load, expectAnswer(a, a.loadAnswered))
 }
 
@@ -38,21 +45,35 @@ func (a *runActor) acceptLoad(sentIn state, answer store.Loaded, err error) bool
 		a.loseClaim()
 		return false
 	}
-	a.ownership.learn(answer.Head.UID, answer.Head.Counts)
+	a.ownership.learnFrom(answer.Head)
 	return true
 }
 
 // rebuild replays what is stored into a run, and connects that to the effects that are in flight.
 func (a *runActor) rebuild(stored store.Loaded) {
-	run, err := step.Load(a.host.config.Catalog.Get(a.ownership.head.Name), stored)
+	run, err := a.replay(stored)
+	if errors.Is(err, step.ErrNeedsMore) && !a.cache.needsWhole {
+		a.cache.needsWhole = true
+		return
+	}
+	a.cache.needsWhole = false
 	if err != nil {
 		a.fail(err)
 		return
 	}
 	a.run = run
+	run.SetGate(a.effects.Gate)
 	a.ownership.signalsRead = stored.Head.SignalsRead
 	a.effects.Reattach(run)
 	a.beginWork()
+}
+
+func (a *runActor) replay(stored store.Loaded) (*step.Run, error) {
+	if behind := a.cache.behind; behind != nil {
+		a.cache.behind = nil
+		return behind.CatchUp(stored)
+	}
+	return step.Load(a.host.config.Catalog.Get(a.ownership.head.Name), stored)
 }
 
 // beginWork does what the claim asks of a run that is now in memory. That comes before its inbox is read.
@@ -84,8 +105,8 @@ func (a *runActor) hasMessageToStart() bool {
 // hasInboxToRead reports that the inbox holds an item that the run can take now.
 func (a *runActor) hasInboxToRead() bool {
 	if a.hasMessageToStart() {
-		// During a shutdown no turn starts. The signals wait too, since they may be meant for that turn.
-		return a.shutdown == serving
+		// A run that is leaving starts no turn. The signals wait too, since they may be meant for that turn.
+		return !a.isLeaving()
 	}
 	return a.ownership.head.Signals > a.ownership.signalsRead
 }
@@ -125,7 +146,7 @@ func (a *runActor) consume(messages, signals []store.Item) {
 func (a *runActor) consumeMessages(items []store.Item) error {
 	for _, item := range items {
 		isNext := item.N == a.run.Turn()+1
-		if !isNext || !a.run.WantsMessage() || a.shutdown != serving {
+		if !isNext || !a.run.WantsMessage() || a.isLeaving() {
 			continue
 		}
 		message, err := decodeItem[event.Message](item)

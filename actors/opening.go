@@ -33,6 +33,7 @@ func (a *runActor) planOpening(p *post) *store.Opening {
 			return nil
 		}
 		run := step.New(a.host.config.Catalog.Get(p.Name), p.UID, p.ID)
+		run.SetGate(a.effects.Gate)
 		run.Tick(a.host.Now())
 		run.Start(message)
 		plan := run.Plan()
@@ -66,6 +67,7 @@ func (a *runActor) afterOpening(o *opening) {
 		a.run = o.run
 		a.ownership.signalsRead = 0
 		a.move(loaded)
+		a.noteMemory(o.plan.Memory)
 		w.starts = a.effects.Prepare(a.run, a.ownership.head.UID, o.plan.Effects)
 	}
 	a.followWrite(w)

@@ -1,11 +1,13 @@
 package actors
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/store"
 )
 
@@ -22,10 +24,17 @@ type ownership struct {
 	// claimedAt is when the run was last taken up, on this machine's clock.
 	claimedAt time.Time
 
-	// runningSlot counts the run against [Config.MaxRunning]. It is taken before the claim.
-	runningSlot permit
+	// dueSince is when the run began to wait for this claim, on the store's clock.
+	dueSince time.Time
+
+	// slot is taken before the claim. See capacity.go.
+	slot *slot.Slot
+	// memory is what the run was last known to need.
+	memory int64
+	// givesWay reports that the run is being let go for other runs.
+	givesWay bool
 	// retryingAlone is held by a suspect from before its claim until it finishes a step. See [Host.IsSuspect].
-	retryingAlone permit
+	retryingAlone *slot.Slot
 
 	// firstSteps are done again after each load, until a write has stored them.
 	firstSteps firstSteps
@@ -52,6 +61,14 @@ func (o *ownership) learn(uid uuid.UUID, counts store.Counts) {
 		o.head.Messages = max(o.head.Messages, counts.Messages)
 		o.head.Signals = max(o.head.Signals, counts.Signals)
 	}
+}
+
+// learnFrom is learn for a whole head, which also says how large the unread messages are.
+func (o *ownership) learnFrom(head store.Head) {
+	if head.UID == o.head.UID && head.Messages >= o.head.Messages {
+		o.head.LargestUnread = head.LargestUnread
+	}
+	o.learn(head.UID, head.Counts)
 }
 
 // hasUnacknowledgedItems reports that items have come which no write has acknowledged.
@@ -85,23 +102,27 @@ type claimOptions struct {
 	cache  bool
 	// extraAttempt lets a run go on however often it has been taken over.
 	extraAttempt bool
+	// dueSince is the root's wake-up time before the claim, if that had come.
+	dueSince time.Time
 }
 
 // own takes up a run that the store has just given to this process.
 func (a *runActor) own(head store.Head, options claimOptions) {
 	cacheHolds := a.run != nil && a.ownership.isUnchangedIn(head)
 	if !cacheHolds {
-		a.run = nil
+		a.setRunAside(head)
 	}
 	if cause := wentBack(a.ownership.head, head); cause != nil {
 		a.host.WentBack(a.id, cause)
 	}
 	a.move(claimed)
-	a.cache.slot.release()
+	a.cache.slot.Release()
 	a.cache.wanted = options.cache
 	a.ownership.head = head
 	a.ownership.acknowledged = head.Counts
 	a.ownership.claimedAt = time.Now()
+	a.ownership.dueSince = cmp.Or(options.dueSince, a.host.Now().Add(-clockLag))
+	a.ownership.memory = memoryToLoad(head)
 	// A run that was let go for want of a tool had nothing in flight, and so was not interrupted.
 	wasStranded := head.Needs.Process != "" && !head.TakenOver
 	a.ownership.firstSteps = firstSteps{takeover: !cacheHolds && !wasStranded, resume: options.resume}
@@ -145,30 +166,20 @@ func (a *runActor) loseClaim() {
 
 // dropWork gives up the write, every effect, and every result that is not committed.
 func (a *runActor) dropWork() {
-	a.write = nil
 	a.effects.DropAll()
+	a.endOwnership()
+}
+
+// endOwnership resets what held only under the last claim.
+func (a *runActor) endOwnership() {
+	a.write = nil
+	a.cache.behind = nil
 	a.ownership.leaseLapsed = false
-	a.ownership.retryingAlone.release()
+	a.ownership.givesWay = false
+	a.ownership.retryingAlone.Release()
 }
 
 // proveOwnership has a run show, with a write, that it is still owned.
 type proveOwnership struct{}
 
 func (proveOwnership) handle(a *runActor) { a.ownership.leaseLapsed = a.state.isOwned() }
-
-// takeSlot reserves the right to own the run, within the host's limit, and reports whether there was room.
-func (a *runActor) takeSlot() bool {
-	slotChanges := a.host.waker.slotChanges.Load()
-	if a.ownership.runningSlot.take() {
-		return true
-	}
-	a.host.waker.lookWhenSlotsChange(slotChanges)
-	return false
-}
-
-func (a *runActor) releaseSlot() {
-	if a.ownership.runningSlot.held {
-		a.ownership.runningSlot.release()
-		a.host.waker.slotsChanged()
-	}
-}

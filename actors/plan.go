@@ -17,7 +17,8 @@ func (a *runActor) plan() {
 	a.effects.Stop(a.run.Stops()...)
 	starts := a.effects.Prepare(a.run, a.ownership.head.UID, plan.Effects)
 	onlyAwaitsEffects := plan.Keep && !plan.Resting && plan.WakeAt.IsZero() && !a.run.HasNeedsToLocate()
-	a.planIsCurrent = onlyAwaitsEffects && a.shutdown == serving
+	a.planIsCurrent = onlyAwaitsEffects && !a.isLeaving()
+	a.noteMemory(plan.Memory)
 	a.snapshot.setSubAgents(a.run.SubAgents())
 
 	release := a.shouldRelease(&plan)
@@ -39,6 +40,8 @@ func (a *runActor) plan() {
 		w.WakeAt = a.host.Now().Add(-clockLag)
 	} else if release && a.shutdown != serving {
 		a.setHandoverTime(w)
+	} else if release && a.ownership.givesWay {
+		a.setTimeInLine(w)
 	}
 	a.effects.ResultsInWrite()
 	a.ownership.firstSteps = firstSteps{}
@@ -48,7 +51,7 @@ func (a *runActor) plan() {
 
 // shouldRelease reports that the write of a plan is to let the run go.
 func (a *runActor) shouldRelease(plan *step.Plan) bool {
-	if a.shutdown != serving {
+	if a.isLeaving() {
 		return !a.effects.AnyOpen()
 	}
 	return !plan.Keep && !a.hasInboxToRead() && len(a.waiters.posts) == 0

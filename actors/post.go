@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
 
@@ -58,7 +59,7 @@ func (a *runActor) sendPost() {
 	item := p.Post
 	item.Claim = false
 	if p.Claim && !a.state.isOwned() && a.shutdown == serving {
-		item.Claim = a.takeSlot()
+		item.Claim = a.trySlot(max(a.ownership.memory, step.LeastMemory) + step.MemoryFor(int64(len(p.Body))))
 	}
 	if item.Claim {
 		item.Opening = a.planOpening(p)
@@ -78,7 +79,7 @@ func (a *runActor) postAnswered(answer store.Posted, err error) {
 	}
 	head := answer.Head
 	// The owner is what counts, since the answer to a resend does not say that the first try claimed the run.
-	wonClaim := !a.state.isOwned() && a.ownership.runningSlot.held && head.Owner == a.host.Process()
+	wonClaim := !a.state.isOwned() && a.ownership.slot.IsGranted() && head.Owner == a.host.Process()
 	ownedBefore := a.state.isOwned() && head.UID == a.ownership.head.UID
 	if !wonClaim && !ownedBefore {
 		p.leaveToOthers()
@@ -92,7 +93,7 @@ func (a *runActor) postAnswered(answer store.Posted, err error) {
 	} else {
 		p.waitForTurn(a, answer.N, a.ownership.head)
 	}
-	a.ownership.learn(head.UID, head.Counts)
+	a.ownership.learnFrom(head)
 	if a.state == working {
 		a.consumePosted(p, answer.N)
 	}
@@ -119,6 +120,8 @@ func (a *runActor) ownAfterPost(p *post, answer store.Posted) {
 	if p.openedConversation(answer.Head) {
 		a.afterOpening(p.opening)
 	}
+	// The post could not know how large the conversation is. A claim does, and so has its memory already.
+	a.ownership.givesWay = a.state == loading && !a.ownership.slot.TryResize(a.ownership.memory)
 }
 
 // consumePosted gives the run an item that was just stored as number n, which saves
@@ -142,7 +145,7 @@ func (h *Host) postFromEffect(ctx context.Context, item store.Post) error {
 		cancel()
 		if err == nil && !errors.Is(answers[0].Err, store.ErrBusy) {
 			if answers[0].Err == nil {
-				h.route(item.ID, wake{answers[0].Head})
+				h.route(item.ID, wake{head: answers[0].Head})
 			}
 			return answers[0].Err
 		}

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -11,10 +12,10 @@ import (
 // pageSize is how many heads or entries one query reads.
 const pageSize = 500
 
-// Heads pages through all the heads that match a filter.
+// Heads pages through all the heads that match a filter. Its Limit, if set, is the size of a page.
 func Heads(ctx context.Context, s store.Store, filter store.Filter) iter.Seq2[store.Head, error] {
 	return func(yield func(store.Head, error) bool) {
-		filter.Limit = pageSize
+		filter.Limit = cmp.Or(filter.Limit, pageSize)
 		for {
 			pageCtx, cancel := context.WithTimeout(ctx, storeTimeout)
 			page, err := s.List(pageCtx, filter)
@@ -28,8 +29,11 @@ func Heads(ctx context.Context, s store.Store, filter store.Filter) iter.Seq2[st
 					return
 				}
 				filter.After = head.UID
+				if filter.ByDue {
+					filter.AfterWake = head.WakeAt
+				}
 			}
-			if len(page) < pageSize {
+			if len(page) < filter.Limit {
 				return
 			}
 		}

@@ -16,7 +16,7 @@ func (h *Host) readReply(ctx context.Context, head store.Head, turn int64) (step
 	if err != nil || head.Status != store.Waiting {
 		return reply, err
 	}
-	stored, err := LoadOne(ctx, h.Store, store.Load{ID: head.ID, Journals: true})
+	stored, err := LoadOne(ctx, h.Store, step.ShortLoad(head))
 	if err != nil {
 		return reply, err
 	}
@@ -52,8 +52,8 @@ func (h *Host) findEndOfTurn(ctx context.Context, head store.Head, turn int64) (
 
 // readStanding reads from the store what a turn at rest waits for.
 // It returns [store.ErrCondition] if the run has moved on since its head was read.
-func (h *Host) readStanding(ctx context.Context, id string, turn int64) (step.Reply, error) {
-	stored, err := LoadOne(ctx, h.Store, store.Load{ID: id, Journals: true})
+func (h *Host) readStanding(ctx context.Context, head store.Head, turn int64) (step.Reply, error) {
+	stored, err := LoadOne(ctx, h.Store, step.ShortLoad(head))
 	if err != nil {
 		return step.Reply{}, err
 	}

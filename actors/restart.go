@@ -45,6 +45,7 @@ func (a *runActor) forgetRun() {
 	isBeingReleased := a.state == committing && a.write.Release
 	if !isBeingReleased {
 		a.run = nil
+		a.ownership.givesWay = false
 	}
 }
 

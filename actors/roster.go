@@ -26,14 +26,6 @@ type datedRoster struct {
 	readAt time.Time
 }
 
-type strandedError struct{}
-
-func (strandedError) Error() string {
-	return "the run is left to a process that has its tool or sub-agent"
-}
-
-func (strandedError) Unwrap() error { return ErrElsewhere }
-
 func (c Config) manifest() journal.Manifest { return c.Catalog.Manifest(c.Channels) }
 
 func (c Config) definitionsToRegister() []byte {

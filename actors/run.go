@@ -49,19 +49,9 @@ type runActor struct {
 
 func newRunActor(h *Host, id string, shutdown shutdownStage) *runActor {
 	box := h.tree.NewMailbox()
-	return &runActor{
-		host:     h,
-		id:       id,
-		mailbox:  box,
-		state:    unowned,
-		shutdown: shutdown,
-		ownership: ownership{
-			runningSlot:   permit{pool: h.slots},
-			retryingAlone: permit{pool: h.config.RetryingAlone},
-		},
-		effects: effect.NewSet(&h.forEffects, id, func(finished *effect.Handle) { box.Send(finished) }),
-		cache:   cache{slot: permit{pool: h.cacheSlots}},
-	}
+	a := &runActor{host: h, id: id, mailbox: box, state: unowned, shutdown: shutdown}
+	a.effects = effect.NewSet(&h.forEffects, id, func(finished *effect.Handle) { box.Send(finished) }, a.actWhenGranted)
+	return a
 }
 
 // routable is a message that reaches a run's actor through the supervisor.
@@ -91,7 +81,7 @@ func (a *runActor) receive(ctx actor.Context) {
 		a.restart()
 	case *actor.Stopping:
 		a.stopTimer()
-		a.cache.slot.release()
+		a.cache.slot.Release()
 		return
 	case routable:
 		a.received++
@@ -120,7 +110,9 @@ func (a *runActor) abandon() {
 	if a.state.isOwned() {
 		a.lose(ErrClosed)
 	}
-	a.ownership.retryingAlone.release()
+	a.effects.StopScripts()
+	a.ownership.slot.Release()
+	a.ownership.retryingAlone.Release()
 	a.waiters.refusePostsAndClaims(ErrClosed)
 }
 

@@ -81,7 +81,7 @@ func (h *Host) Drain() error {
 		}
 	}
 	const format = "%w: %d run(s) could not be let go, and will be recovered as after a crash"
-	return fmt.Errorf(format, ErrUnavailable, len(h.slots))
+	return fmt.Errorf(format, ErrUnavailable, h.slots.Taken())
 }
 
 // timedStage is a stage of a shutdown, with the longest that it may last.

@@ -60,7 +60,7 @@ var moves = map[state]map[cause]state{
 	},
 	loading: {
 		loaded:    working,
-		planned:   committing, // A shutdown has no time left for the load.
+		planned:   committing, // There is no time or no memory for the load.
 		failed:    failing,
 		lost:      unowned,
 		restarted: loading,
@@ -129,7 +129,7 @@ func (a *runActor) whileUnowned() {
 }
 
 func (a *runActor) whileLoading() {
-	if a.shutdown == halting {
+	if a.shutdown == halting || a.ownership.givesWay {
 		a.releaseUnloaded()
 	} else {
 		a.sendLoad()
@@ -137,6 +137,7 @@ func (a *runActor) whileLoading() {
 }
 
 func (a *runActor) whileWorking() {
+	a.considerGivingWay()
 	switch {
 	case a.hasInboxToRead() && a.shutdown != halting:
 		a.readInbox()

@@ -2,10 +2,14 @@ package actors
 
 import (
 	"context"
+	"maps"
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/store"
 )
 
@@ -21,32 +25,26 @@ const (
 type waker struct {
 	host    *Host
 	lookNow pace.Bell
-	// wantsSlot reports that a due run was passed over because no slot was free.
-	wantsSlot atomic.Bool
-	// slotChanges counts the calls of slotsChanged.
-	slotChanges atomic.Uint64
+	// slots holds the one that was last asked for each root, by its UID. A root stays due until it is claimed.
+	slots map[uuid.UUID]*slot.Slot
+	// inLine counts those of them that wait.
+	inLine atomic.Int64
+	// hasMore reports that roots were left in the store because the line was long enough.
+	hasMore atomic.Bool
 	// handovers stands in for the peers' notices, where the store carries none.
 	handovers handoverPoll
 }
 
-func newWaker(h *Host) *waker { return &waker{host: h, lookNow: pace.NewBell()} }
+// longestLine is how many due roots wait for a slot here. The rest wait only in the store, where they cost nothing.
+const longestLine = 64
 
-// lookWhenSlotsChange is for a caller that found no slot free. Seen is slotChanges from just
-// before it looked. If that has moved since, the change has come already, and the waker looks now.
-func (w *waker) lookWhenSlotsChange(seen uint64) {
-	w.wantsSlot.Store(true)
-	if w.slotChanges.Load() != seen {
-		w.lookNow.Ring()
-	}
+func newWaker(h *Host) *waker {
+	return &waker{host: h, lookNow: pace.NewBell(), slots: map[uuid.UUID]*slot.Slot{}}
 }
 
-// slotsChanged is called when a slot is given back, and also when a claim is answered. A run whose claim is out
-// holds a slot and is still listed as due. The waker may have set a second slot aside for it, which is now free.
-func (w *waker) slotsChanged() {
-	w.slotChanges.Add(1)
-	if w.wantsSlot.Swap(false) {
-		w.lookNow.Ring()
-	}
+// wakerAdmits reports that a root which is due can be left to the waker, if there is no slot for it now.
+func (h *Host) wakerAdmits(root store.Head) bool {
+	return !h.config.OnDemand && root.Owner != h.Process()
 }
 
 func (w *waker) serve(ctx context.Context) {
@@ -61,7 +59,7 @@ func (w *waker) serve(ctx context.Context) {
 	checkOwned := time.NewTicker(h.config.Lease)
 	defer checkOwned.Stop()
 	for {
-		if len(h.slots) > 0 {
+		if h.slots.Taken() > 0 {
 			w.wakeOwned(ctx, store.Filter{Owner: h.Process(), Due: true})
 		}
 		if !h.config.OnDemand && !h.isClosing() {
@@ -70,6 +68,7 @@ func (w *waker) serve(ctx context.Context) {
 				w.handovers.look(ctx, h)
 			}
 		}
+		w.freeCache()
 		select {
 		case <-ctx.Done():
 			return
@@ -89,24 +88,25 @@ func (w *waker) wakeOwned(ctx context.Context, filter store.Filter) {
 			w.host.StoreFailed(ctx, "find due runs", err)
 			return
 		}
-		w.host.route(head.ID, wake{head})
+		w.host.route(head.ID, wake{head: head})
 	}
 }
 
-// wakeUnowned passes on the due roots that this process defines, as far as it has slots for them.
+// wakeUnowned asks for slots for the due roots that this process defines, the longest due first.
 func (w *waker) wakeUnowned(ctx context.Context) {
 	h := w.host
 	names := h.config.Catalog.Names()
 	if len(names) == 0 {
 		return
 	}
-	slotChanges := w.slotChanges.Load()
-	freeSlots := cap(h.slots) - len(h.slots)
-	if freeSlots == 0 {
-		w.lookWhenSlotsChange(slotChanges)
+	// This is set first, so that a slot which is granted meanwhile has the waker look again.
+	w.hasMore.Store(true)
+	if w.inLine.Load() > longestLine/2 {
 		return
 	}
-	for head, err := range Heads(ctx, h.Store, store.Filter{Due: true, Unowned: true, Names: names}) {
+	maps.DeleteFunc(w.slots, func(_ uuid.UUID, s *slot.Slot) bool { return s.IsReleased() })
+	due := store.Filter{Due: true, Unowned: true, Names: names, ByDue: true, Limit: 2 * longestLine}
+	for head, err := range Heads(ctx, h.Store, due) {
 		isForPeer := false
 		if err == nil {
 			isForPeer, err = h.LeavesToPeer(ctx, head)
@@ -115,14 +115,35 @@ func (w *waker) wakeUnowned(ctx context.Context) {
 			h.StoreFailed(ctx, "find due runs", err)
 			return
 		}
-		if isForPeer {
-			continue
-		}
-		if freeSlots == 0 {
-			w.lookWhenSlotsChange(slotChanges)
+		if w.inLine.Load() >= longestLine {
 			return
 		}
-		freeSlots--
-		h.route(head.ID, wake{head})
+		if !isForPeer && w.slots[head.UID].IsReleased() {
+			w.slots[head.UID] = w.askSlot(head)
+		}
+	}
+	w.hasMore.Store(false)
+}
+
+// askSlot has a root woken once it has a slot.
+func (w *waker) askSlot(head store.Head) *slot.Slot {
+	h := w.host
+	memory := memoryToLoad(head)
+	wakeWith := func(s *slot.Slot) {
+		h.route(head.ID, wake{head: head, slot: s})
+		if w.inLine.Add(-1) == longestLine/2 && w.hasMore.Load() {
+			w.lookNow.Ring()
+		}
+	}
+	w.inLine.Add(1)
+	return h.slots.Grant("due", memory, wakeWith)
+}
+
+// freeCache has the cached runs leave memory, if runs or requests wait for that.
+func (w *waker) freeCache() {
+	h := w.host
+	runsWait := h.slots.Waiting() > 0 && h.slots.Taken() < h.config.MaxRunning
+	if (runsWait || h.config.Capacity.Memory.RequestsWaiting() > 0) && h.cacheSlots.Taken() > 0 {
+		h.broadcast(leaveCache{})
 	}
 }

@@ -118,7 +118,7 @@ func (a *runActor) afterCommit(w *write) {
 func (a *runActor) followWrite(w *write) {
 	if w.isProgress {
 		a.panics = 0
-		a.ownership.retryingAlone.release()
+		a.ownership.retryingAlone.Release()
 	}
 	a.publish(w)
 	if len(w.starts) > 0 && !a.host.HasLease(w.sentAt) {

@@ -64,7 +64,8 @@ type Agent struct {
 	ContextTokens int
 	// MaxSubAgents is how many sub-agents run at once; more wait. Default 10.
 	MaxSubAgents int
-	// MaxParallelCalls is how many tool calls run at once; more wait. Default 100.
+	// MaxParallelCalls is how many tool calls run at once; more wait. As many
+	// background tasks can run beside them. Default 100.
 	MaxParallelCalls int
 }
 

@@ -18,6 +18,8 @@ import (
 //   - Price() (Price, bool) gives its price, unless the runtime is given another.
 //   - MaxTools() (int, bool) gives the most tools that it takes. An agent that has more
 //     is reported as a mistake when the runtime starts.
+//   - RateLimitKey() string is the same for the models whose requests count against one rate limit.
+//     Without it, those that have the same Identity do.
 type Model interface {
 	Generate(ctx context.Context, req Request) (Response, error)
 }
@@ -64,6 +66,9 @@ type ModelError struct {
 	Retryable bool
 	// RetryAfter is the wait that the provider asked for, or zero.
 	RetryAfter time.Duration
+	// RateLimited reports that a retryable request was refused for a rate limit, as with status 429.
+	// The runtime then sends the provider fewer requests at once.
+	RateLimited bool
 	// OutOfQuota reports that the account's quota or credit is used up.
 	// The agent's next fallback model takes over.
 	OutOfQuota bool

@@ -48,6 +48,9 @@ type Tool struct {
 	// Background makes a call return a task id at once; the result starts a
 	// later turn. In a sub-agent, which has no later turn, the call is awaited.
 	Background bool
+	// StartsProgram makes each call count against the runtime's limit on the
+	// commands that run at once. Package command sets it.
+	StartsProgram bool
 
 	// invalid is a mistake found while building the tool, kept for Validate.
 	invalid error

@@ -50,13 +50,18 @@ func (b *builder) limits() legion.Limits {
 		return min(n, most)
 	}
 	return legion.Limits{
-		IDLength:       bounded(k.IDLength),
-		MessageBytes:   k.MessageBytes.Get(r),
-		ResultBytes:    k.ResultBytes.Get(r),
-		JSONDepth:      bounded(k.JSONDepth),
-		UnreadMessages: k.UnreadMessages.Get(r),
-		RunningTurns:   k.RunningTurns.Get(r),
-		SubAgentDepth:  k.SubAgentDepth.Get(r),
+		IDLength:        bounded(k.IDLength),
+		MessageBytes:    k.MessageBytes.Get(r),
+		ResultBytes:     k.ResultBytes.Get(r),
+		JSONDepth:       bounded(k.JSONDepth),
+		UnreadMessages:  k.UnreadMessages.Get(r),
+		RunningTurns:    k.RunningTurns.Get(r),
+		SubAgentDepth:   k.SubAgentDepth.Get(r),
+		TurnSubAgents:   k.TurnSubAgents.Get(r),
+		MemoryBytes:     k.MemoryBytes.Get(r),
+		SubAgentSteps:   k.SubAgentSteps.Get(r),
+		RunningTasks:    k.RunningTasks.Get(r),
+		RunningCommands: k.RunningCommands.Get(r),
 	}
 }
 

@@ -89,24 +89,34 @@ func (recoveryKeys) Descriptions() map[string]string {
 
 type limitKeys struct {
 	doc.At
-	IDLength       doc.Positive `key:"id_length"`
-	MessageBytes   doc.Size     `key:"message_bytes"`
-	ResultBytes    doc.Size     `key:"result_bytes"`
-	JSONDepth      doc.Positive `key:"json_depth"`
-	UnreadMessages doc.Positive `key:"unread_messages"`
-	RunningTurns   doc.Positive `key:"running_turns"`
-	SubAgentDepth  doc.Positive `key:"sub_agent_depth"`
+	IDLength        doc.Positive `key:"id_length"`
+	MessageBytes    doc.Size     `key:"message_bytes"`
+	ResultBytes     doc.Size     `key:"result_bytes"`
+	JSONDepth       doc.Positive `key:"json_depth"`
+	UnreadMessages  doc.Positive `key:"unread_messages"`
+	RunningTurns    doc.Positive `key:"running_turns"`
+	SubAgentDepth   doc.Positive `key:"sub_agent_depth"`
+	TurnSubAgents   doc.Positive `key:"turn_sub_agents"`
+	MemoryBytes     doc.Size     `key:"memory_bytes"`
+	SubAgentSteps   doc.Positive `key:"sub_agent_steps"`
+	RunningTasks    doc.Positive `key:"running_tasks"`
+	RunningCommands doc.Positive `key:"running_commands"`
 }
 
 func (limitKeys) Descriptions() map[string]string {
 	return map[string]string{
-		"id_length":       "The length of an agent id. Default 128, at most 1000.",
-		"message_bytes":   "A message with its images, files and metadata. Default 16MiB.",
-		"result_bytes":    "A tool's result or a model's reply. Default 16MiB.",
-		"json_depth":      "The nesting of arguments and results. Default 200, at most 1000.",
-		"unread_messages": "The messages that wait for one agent. Default 1000.",
-		"running_turns":   "The turns that one process runs at once. Default 10000.",
-		"sub_agent_depth": "How deep sub-agents nest. Default 5.",
+		"id_length":        "The length of an agent id. Default 128, at most 1000.",
+		"message_bytes":    "A message with its images, files and metadata. Default 16MiB.",
+		"result_bytes":     "A tool's result or a model's reply. Default 16MiB.",
+		"json_depth":       "The nesting of arguments and results. Default 200, at most 1000.",
+		"unread_messages":  "The messages that wait for one agent. Default 1000.",
+		"running_turns":    "The turns that one process runs at once. Default 10000.",
+		"sub_agent_depth":  "How deep sub-agents nest. Default 5.",
+		"turn_sub_agents":  "The sub-agents that one turn may start, at any depth. Default 1000.",
+		"memory_bytes":     "About the most memory that turns and messages take in one process. Default 1GB.",
+		"sub_agent_steps":  "The calls that sub-agents make at once in one process. Default 1000.",
+		"running_tasks":    "The background tasks that one process runs at once. Default 10000.",
+		"running_commands": "The commands that one process runs at once. Default 256, or fewer if open files are short.",
 	}
 }
 

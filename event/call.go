@@ -119,6 +119,8 @@ type CallEnded struct {
 	Late bool `json:"late,omitempty"`
 	// Usage is what a sub-agent and its descendants spent on the call.
 	Usage agent.Usage `json:"usage,omitzero"`
+	// SubAgents counts those descendants.
+	SubAgents int `json:"sub_agents,omitempty"`
 	// Calls lists the calls of theirs that may have changed something.
 	Calls []CallRecord `json:"calls,omitempty"`
 	// Keys lists the keys that they had kept, which pass to this agent.
@@ -145,8 +147,20 @@ type ChildStarted struct {
 // Type returns "child_started".
 func (*ChildStarted) Type() string { return "child_started" }
 
-// TaskStarted says that a call goes on as a background task. Its caller gets the task's id at once, and the result
-// starts a later turn.
+// TaskQueued says that a call has become a background task, but waits for a slot. Its caller gets the task's id
+// at once. A [TaskStarted] follows when it begins.
+type TaskQueued struct {
+	// Call is the call's id, which is the task's id too.
+	Call string `json:"call"`
+	// Tool is the name of the tool.
+	Tool string `json:"tool"`
+}
+
+// Type returns "task_queued".
+func (*TaskQueued) Type() string { return "task_queued" }
+
+// TaskStarted says that a call goes on as a background task. Its caller gets the task's id at once, unless a
+// [TaskQueued] has given it that. The result starts a later turn.
 type TaskStarted struct {
 	// Call is the call's id, which is the task's id too.
 	Call string `json:"call"`

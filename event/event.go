@@ -66,6 +66,7 @@ var types = byName(
 	empty[CallReset],
 	empty[CallEnded],
 	empty[ChildStarted],
+	empty[TaskQueued],
 	empty[TaskStarted],
 	empty[TaskLost],
 	empty[WaitStarted],

@@ -74,6 +74,8 @@ func (l *listed) findInterrupted(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
+		case actors.IsQueued(head):
+			// The waker takes it up in its turn.
 		case isForPeer:
 			l.forPeers++
 		default:

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/actors"
-	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/store"
 )
@@ -43,10 +41,6 @@ type recoveryActor struct {
 	claimed int
 	// slotsTaken counts those of them that have a slot.
 	slotsTaken int
-	// crowded counts the pauses since a host last had room for a run.
-	crowded int
-	// paused reports that a host had no room, and that no run is claimed until a goOn comes.
-	paused bool
 	// retryingAlone is the one suspect that has a slot and has not yet finished
 	// a step. More would only fill slots while they waited for that one.
 	retryingAlone *interruptedRun
@@ -66,9 +60,6 @@ type interruptedRun struct {
 
 // crashedAtOnce is the limit if none is set. It is for runs that a crash interrupted, since they may have caused it.
 const crashedAtOnce = 256
-
-// goOn ends the Recovery actor's pause.
-type goOn struct{}
 
 // The Recovery actor's messages about a run.
 type (
@@ -135,8 +126,6 @@ func (r *recoveryActor) receive(ctx actor.Context) {
 		return
 	case progressed:
 		r.endRetryAlone(m.run)
-	case goOn:
-		r.paused = false
 	case ended:
 		r.end(m.run, m.outcome)
 	default:
@@ -151,7 +140,7 @@ func (r *recoveryActor) receive(ctx actor.Context) {
 
 // fillSlots claims queued runs until the limit is reached.
 func (r *recoveryActor) fillSlots() {
-	for !r.paused && r.claimed < r.sweeper.config.MaxRunning {
+	for r.claimed < r.sweeper.config.MaxRunning {
 		run := r.takeNext()
 		if run == nil {
 			return
@@ -226,12 +215,6 @@ func (r *recoveryActor) noteStop(stopped *actor.PID) {
 func (r *recoveryActor) end(run *interruptedRun, outcome actors.Outcome) {
 	r.count(run, -1)
 	r.endRetryAlone(run)
-	if errors.Is(outcome.Err, actors.ErrFull) {
-		r.addToQueue(run)
-		r.pause()
-		return
-	}
-	r.crowded = 0
 	r.forget(run)
 	r.sweeper.report(run, outcome)
 	if errors.Is(outcome.Err, actors.ErrClosed) {
@@ -242,15 +225,6 @@ func (r *recoveryActor) end(run *interruptedRun, outcome actors.Outcome) {
 func (r *recoveryActor) forget(run *interruptedRun) {
 	delete(r.runs, run.head.UID)
 	r.sweeper.history.end(run.foundBy)
-}
-
-// pause stops claiming for a while, because the process is running as many turns as it may.
-func (r *recoveryActor) pause() {
-	if !r.paused {
-		r.paused = true
-		r.crowded++
-		time.AfterFunc(pace.Backoff(r.crowded), func() { r.mailbox.Send(goOn{}) })
-	}
 }
 
 // leaveQueue leaves the queued runs to the next process, because this one is shutting down.

@@ -71,6 +71,8 @@ func describeError(err error) description {
 		return warning("shutdown", "the runtime is shutting down; the run is left for the next")
 	case errors.Is(err, actors.ErrStranded):
 		return warning("stranded", err.Error())
+	case errors.Is(err, actors.ErrQueued):
+		return good("queued")
 	case errors.Is(err, actors.ErrElsewhere):
 		return warning("lost", err.Error())
 	default:

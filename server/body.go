@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -48,7 +50,10 @@ func (x *exchange) readBody() ([]byte, error) {
 	if encoding := x.r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return nil, kindMediaType.errorf("the Content-Encoding is %.100q: send the body uncompressed", encoding)
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, limit))
+	body, err := x.readWithinMemory(http.MaxBytesReader(x.w, x.r.Body, limit), limit)
+	if errors.Is(err, legion.ErrOverloaded) {
+		return nil, err
+	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, kindTooLarge.errorf("the request is over the limit of %d bytes", tooLarge.Limit)
 	}
@@ -61,6 +66,36 @@ func (x *exchange) readBody() ([]byte, error) {
 	x.bodyUnread = false
 	_ = x.conn.SetReadDeadline(time.Time{})
 	return body, nil
+}
+
+// smallBody is the size up to which a body needs no memory set aside. So a cancel or a decision never waits for any.
+const smallBody = 16 << 10
+
+// readWithinMemory reads a body of at most limit bytes. It reads a large one only once the runtime has room for it.
+func (x *exchange) readWithinMemory(body io.Reader, limit int64) ([]byte, error) {
+	start, err := io.ReadAll(io.LimitReader(body, smallBody))
+	if err != nil || len(start) < smallBody {
+		return start, err
+	}
+	size := x.r.ContentLength
+	if size < 0 {
+		size = limit
+	}
+	ctx, release, err := x.s.rt.Reserve(x.r.Context(), size)
+	if err != nil {
+		// Many clients read no answer until they have sent everything.
+		_, cutOff := io.Copy(io.Discard, body)
+		x.bodyUnread = cutOff != nil
+		return nil, err
+	}
+	x.r = x.r.WithContext(ctx)
+	x.releaseMemory = release
+
+	var whole bytes.Buffer
+	whole.Grow(int(max(x.r.ContentLength, 0)) + bytes.MinRead)
+	whole.Write(start)
+	_, err = whole.ReadFrom(body)
+	return whole.Bytes(), err
 }
 
 // decode reads one JSON value that has exactly the given shape.

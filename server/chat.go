@@ -54,8 +54,10 @@ func (s *Server) sendMessage(ctx context.Context, x *exchange, in chatRequest) (
 	if err := x.authorizeMessage(in); err != nil {
 		return reply{}, err
 	}
+	// Nothing here may hold the message while its turn is awaited, since its memory is free by then.
+	name := in.Agent
 	outcome, err := s.postMessage(ctx, x, in)
-	return outcome, x.hideOtherNames(in.Agent, err)
+	return outcome, x.hideOtherNames(name, err)
 }
 
 // authorizeMessage asks whether the caller may send the message, and then whether it may set its metadata.

@@ -26,7 +26,14 @@ func (x *exchange) dispatch() error {
 	if err := x.authorizeRoute(); err != nil {
 		return err
 	}
+	defer x.endReservation()
 	return x.route.serve(x)
+}
+
+func (x *exchange) endReservation() {
+	if x.releaseMemory != nil {
+		x.releaseMemory()
+	}
 }
 
 // authorizeRoute asks about the route's action, on the agent that the path or the query names.

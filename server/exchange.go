@@ -33,6 +33,8 @@ type exchange struct {
 	status int
 	// bodyUnread reports that some of the request's body is still to come.
 	bodyUnread bool
+	// releaseMemory is set if memory has been set aside for that body.
+	releaseMemory func()
 	// started reports that the answer has begun, so that it is too late to send a problem.
 	started bool
 }

@@ -167,6 +167,12 @@ var (
 		title:        "Agent not ready",
 		runtimeError: legion.ErrNotReady,
 	}
+	kindOverloaded = &kind{
+		name:         "overloaded",
+		status:       http.StatusServiceUnavailable,
+		title:        "Overloaded",
+		runtimeError: legion.ErrOverloaded,
+	}
 	kindClosed = &kind{
 		name:         "shutting-down",
 		status:       http.StatusServiceUnavailable,
@@ -189,6 +195,7 @@ var runtimeKinds = []*kind{
 	kindUnavailable,
 	kindClosed,
 	kindNotReady,
+	kindOverloaded,
 	kindNotRecoverable,
 	kindInvalid,
 	kindTooLarge,

@@ -163,7 +163,7 @@ func (r *route) possibleProblems() []*kind {
 		kinds = append(kinds, kindNotReady)
 	}
 	if r.method == http.MethodPost {
-		kinds = append(kinds, kindTimeout, kindTooLarge, kindMediaType)
+		kinds = append(kinds, kindTimeout, kindTooLarge, kindMediaType, kindOverloaded)
 	}
 	return append(kinds, r.refusals...)
 }

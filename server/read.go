@@ -30,6 +30,9 @@ func (s *Server) getAgent(ctx context.Context, x *exchange, _ none) (legion.Stat
 
 const defaultJournalPage = 100
 
+// journalPageBytes ends a page before its limit.
+const journalPageBytes = 4 << 20
+
 // journalPage is part of a journal, oldest first.
 type journalPage struct {
 	Items []legion.Event `json:"items"`
@@ -44,18 +47,18 @@ func (journalPage) fieldDescriptions() map[string]string {
 
 func (s *Server) getJournal(ctx context.Context, x *exchange, _ none) (journalPage, error) {
 	limit := cmp.Or(x.limit(), defaultJournalPage)
-	events, err := s.rt.Journal(ctx, x.id(), x.number("after"), limit)
+	events, err := s.rt.Journal(ctx, x.id(), x.number("after"), limit, legion.PageBytes(journalPageBytes))
 	page := journalPage{Items: []legion.Event{}}
 	for _, event := range events {
 		if seen, ok := x.visibleEvent(event); ok {
 			page.Items = append(page.Items, seen)
 		}
 	}
-	if err != nil || len(events) < limit {
+	if err != nil || len(events) == 0 {
 		return page, err
 	}
-	// The page is full. It gets a cursor only if an entry follows it.
-	last := events[limit-1].Seq
+	// The page gets a cursor only if an entry follows it.
+	last := events[len(events)-1].Seq
 	more, err := s.rt.Journal(ctx, x.id(), last, 1)
 	if len(more) > 0 {
 		page.Next = strconv.FormatInt(last, 10)

@@ -60,7 +60,7 @@ func withJSON[In, Out any](handle func(context.Context, *exchange, In) (Out, err
 		}
 		var out Out
 		err = x.s.outages.guard(x.r.Context(), func(ctx context.Context) (err error) {
-			out, err = handle(ctx, x, in)
+			out, err = handle(ctx, x, take(&in))
 			return err
 		})
 		if err != nil {
@@ -75,6 +75,13 @@ func withJSON[In, Out any](handle func(context.Context, *exchange, In) (Out, err
 		return nil
 	}
 	return r
+}
+
+// take returns a value and leaves zero in its place, so that the value can be freed.
+func take[T any](place *T) T {
+	value := *place
+	*place = *new(T)
+	return value
 }
 
 // withStream completes a route that writes its own answer.

@@ -26,6 +26,8 @@ type Standing struct {
 	Now time.Time
 	// Root is the head of the agent's root, or its own if it is one.
 	Root store.Head
+	// IsQueued reports that the agent's open turn has no step in flight, and waits for room in a process.
+	IsQueued bool
 	// Signals are the root's unread ones.
 	Signals []journal.Signal
 }
@@ -109,6 +111,8 @@ func (r *reader) read(entry event.Data) {
 		r.withCall(e.Call, r.callReset)
 	case *event.CallEnded:
 		r.withCall(e.Call, func(c *call) { r.callEnded(c, e) })
+	case *event.TaskQueued:
+		r.withCall(e.Call, r.taskQueued)
 	case *event.TaskStarted:
 		r.withCall(e.Call, r.taskStarted)
 	case *event.TaskLost:

@@ -150,8 +150,21 @@ func (r *reader) endLastAttempt(c *call, end story.End) {
 	}
 }
 
+// taskQueued takes c out of its line, since an entry will say when it begins.
+func (r *reader) taskQueued(c *call) {
+	c.leaveLine()
+	c.line = nil
+	c.step.State = story.Queued
+	c.step.Background = true
+	r.answered(c)
+}
+
 func (r *reader) taskStarted(c *call) {
 	c.confirmStart()
+	if c.step.Background && !c.hasOpenAttempt() {
+		// It was queued, and is read-only, so it has had no marker.
+		c.begin(r.at)
+	}
 	c.step.Background = true
 	r.releaseSlot(c)
 	r.answered(c)
@@ -163,6 +176,9 @@ func (r *reader) taskLost(c *call, e *event.TaskLost) {
 	c.step.Error = e.Reason
 	// The call stays known, since the next entries may put it in doubt.
 	c.step.State = story.Unanswered
+	if c.step.Background && len(c.step.Attempts) == 0 {
+		c.step.State = story.NotRun
+	}
 }
 
 func (r *reader) closeCall(c *call, state story.State) {

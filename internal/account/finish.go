@@ -31,14 +31,16 @@ func (r *reader) finish(standing Standing) story.Story {
 func (r *reader) settleOpenSteps(standing Standing) {
 	isLive := standing.Root.Live
 	ownerDied := !isLive && standing.Root.Owner != uuid.Nil
-	if r.model.isDue(r.at) && isLive {
+	if r.model.isDue(r.at) && standing.IsQueued {
+		r.add(story.Item{Kind: story.Model, Step: &story.Step{State: story.Queued}})
+	} else if r.model.isDue(r.at) && isLive {
 		r.addModelCall("", "").Step.Attempts[0].To = never
 	} else if r.model.isDue(r.at) && ownerDied {
 		r.addModelCall("", story.Interrupted).Step.State = story.Suspended
 	}
 	for _, c := range r.calls.inOrder() {
 		// A snippet stays open while its run is let go, as it does when a call of its waits for a person.
-		if isLive || ownerDied || c.item.Kind == story.Code {
+		if ((isLive || ownerDied) && !standing.IsQueued) || c.item.Kind == story.Code {
 			c.confirmStart()
 		}
 		last := c.lastAttempt()

@@ -4,7 +4,9 @@
 package endpoint
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -77,6 +79,13 @@ func checkedHeader(headers map[string]string) (http.Header, error) {
 
 // Origin returns the scheme, host and port, which are safe to show.
 func (e *Endpoint) Origin() string { return e.url.Scheme + "://" + e.url.Host }
+
+// Digest tells this URL with these headers from any other, and shows neither.
+func (e *Endpoint) Digest() string {
+	sum := sha256.New()
+	fmt.Fprintln(sum, e.url.String(), e.header)
+	return hex.EncodeToString(sum.Sum(nil))
+}
 
 // address returns a copy of req that goes to the endpoint, with its headers.
 func (e *Endpoint) address(req *http.Request) *http.Request {

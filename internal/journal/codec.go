@@ -25,10 +25,10 @@ const (
 )
 
 // Encode returns an entry as it is stored: its type, the time in Unix
-// milliseconds and its JSON, with a space between them.
+// milliseconds and its JSON, with a space between them. Long JSON is compressed.
 func Encode(entry event.Data, at time.Time) []byte {
 	prefix := entry.Type() + " " + strconv.FormatInt(at.UnixMilli(), 10) + " "
-	return text.Append([]byte(prefix), entry, 0)
+	return text.Use(entry, func(data []byte) []byte { return appendData([]byte(prefix), data) })
 }
 
 // Record is a stored entry whose JSON has not been parsed.
@@ -40,6 +40,24 @@ type Record struct {
 
 // Split takes a stored entry apart.
 func Split(body []byte) (Record, error) {
+	record, err := splitStored(body)
+	if err != nil {
+		return Record{}, err
+	}
+	if record.Data, err = dataOf(record.Data); err != nil {
+		return Record{}, fmt.Errorf("its compressed data is damaged: %w", err)
+	}
+	return record, nil
+}
+
+// Heading returns a stored entry's type and time, without reading its data. Both are zero if it is no entry.
+func Heading(body []byte) (typeName string, at time.Time) {
+	record, _ := splitStored(body)
+	return record.Type, record.At
+}
+
+// splitStored is Split, but leaves the data as it is stored.
+func splitStored(body []byte) (Record, error) {
 	typeName, rest, _ := bytes.Cut(body, []byte{' '})
 	stamp, data, found := bytes.Cut(rest, []byte{' '})
 	ms, err := strconv.ParseInt(string(stamp), 10, 64)
@@ -55,6 +73,10 @@ func Decode(body []byte) (event.Data, time.Time, error) {
 	record, err := Split(body)
 	if err != nil {
 		return nil, time.Time{}, err
+	}
+	if record.Type == shortCallEnded {
+		short := &ShortCallEnded{}
+		return short, record.At, json.Unmarshal(record.Data, short)
 	}
 	entry, err := event.Decode(record.Type, record.Data)
 	switch entry.(type) {

@@ -11,8 +11,10 @@ type Phase string
 
 // The phases. In the last three the turn, with all its sub-agents, is at rest.
 const (
-	PhaseModel    Phase = "model"
-	PhaseTools    Phase = "tools"
+	PhaseModel Phase = "model"
+	PhaseTools Phase = "tools"
+	// PhaseQueued is a turn with no step in flight, whose next step waits for room in a process.
+	PhaseQueued   Phase = "queued"
 	PhaseWaiting  Phase = "waiting"
 	PhaseDeferred Phase = "deferred"
 	PhaseFailed   Phase = "failed"
@@ -32,6 +34,8 @@ type Execution struct {
 	// Marked reports that each call of the turn that has begun has a marker, unless
 	// it is read-only. Format version 1 did not ensure that.
 	Marked bool `json:"marked,omitempty"`
+	// Earlier counts the entries before the turn. Format version 1 did not record it.
+	Earlier int64 `json:"earlier,omitempty"`
 }
 
 // Bytes returns the checkpoint as it is stored.
@@ -48,4 +52,10 @@ func ReadExecution(stored []byte) *Execution {
 		return &Execution{}
 	}
 	return &e
+}
+
+// IsQueued reports that a head's checkpoint is that of a turn in [PhaseQueued].
+func IsQueued(stored []byte) bool {
+	execution := ReadExecution(stored)
+	return execution != nil && execution.Phase == PhaseQueued
 }

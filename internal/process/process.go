@@ -163,3 +163,6 @@ func closeAll(files ...io.Closer) {
 		_ = f.Close()
 	}
 }
+
+// usualAtOnce is how many programs may run at once where open files are not short.
+const usualAtOnce = 256

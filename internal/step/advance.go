@@ -10,6 +10,13 @@ import (
 // a sub-agent ends, so it goes round until no agent has a new entry.
 func (r *Run) advance() {
 	r.retryStranded()
+	r.subAgents = 0
+	for _, n := range r.nodes {
+		r.askGateAgain(n)
+		if n.turn != nil {
+			r.subAgents += n.subAgents
+		}
+	}
 	for moved := true; moved; {
 		moved = false
 		// r.nodes grows in this loop when a sub-agent starts.
@@ -30,6 +37,11 @@ func (r *Run) advanceNode(n *node) {
 	r.fireTimers(n, r.now, agent.WaitApproval, agent.WaitTimer, agent.WaitInDoubt)
 	r.advanceReadyCalls(n)
 	n.stranded = false
+	n.modelAtGate = false
+	if n.def != nil {
+		// Background tasks go on even if the turn has failed.
+		r.startQueued(&n.taskSlots, n.def.MaxParallelCalls)
+	}
 	if r.root.failed {
 		return
 	}

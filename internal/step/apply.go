@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
 )
 
 var (
@@ -17,6 +18,7 @@ var (
 // a case here. No case may decide anything, or read live state or the clock.
 func (n *node) apply(entry event.Data, at time.Time) error {
 	n.seq++
+	n.lastAt = at
 	if needsOpenTurn(entry) && n.turn == nil {
 		return errOutOfTurn
 	}
@@ -63,7 +65,10 @@ func (n *node) apply(entry event.Data, at time.Time) error {
 	case *event.CallEnded:
 		n.withCall(e.Call, func(c *call) { n.applyCallEnded(c, e, at) })
 	case *event.ChildStarted:
+		n.subAgents++
 		n.withCall(e.Call, func(c *call) { c.childID = e.AgentID })
+	case *event.TaskQueued:
+		n.withCall(e.Call, func(c *call) { n.applyTaskQueued(c, at) })
 	case *event.TaskStarted:
 		n.withCall(e.Call, func(c *call) { n.applyTaskStarted(c, at) })
 	case *event.TaskLost:
@@ -76,6 +81,12 @@ func (n *node) apply(entry event.Data, at time.Time) error {
 		n.withCall(e.Call, func(c *call) { n.applyWaitEnded(c, e) })
 	case *event.Reconciled:
 		n.withCall(e.Call, func(c *call) { n.applyReconciled(c, e) })
+
+	// This is applied in short.go.
+	case *journal.ShortCallEnded:
+		if c := n.calls[e.Call]; c != nil {
+			return n.applyShortCallEnded(e, c, at)
+		}
 
 	default:
 		return fmt.Errorf("%w: add a case for %T to node.apply, in internal/step/apply.go", errNotApplied, entry)

@@ -26,6 +26,9 @@ func (n *node) addCall(id, tool string, arguments []byte, at time.Time) *call {
 		turn:      n.turn,
 	}
 	n.calls[id] = c
+	if n.turn != nil {
+		n.turn.heldByCalls += callMemory + len(arguments)
+	}
 	c.markReady()
 	return c
 }
@@ -74,8 +77,25 @@ func (n *node) applyCallReset(c *call) {
 	c.markReady()
 }
 
-// applyTaskStarted gives the caller a task id for a result, and lets the call go on by itself.
+func (n *node) applyTaskQueued(c *call, at time.Time) {
+	c.isQueuedTask = true
+	c.approved = true
+	// A task is queued again if its next attempt must wait.
+	if !c.isTask {
+		n.makeTask(c, at)
+	}
+}
+
 func (n *node) applyTaskStarted(c *call, at time.Time) {
+	if c.isQueuedTask {
+		c.isQueuedTask = false
+	} else {
+		n.makeTask(c, at)
+	}
+}
+
+// makeTask gives the caller a task id for a result, and lets the call go on by itself.
+func (n *node) makeTask(c *call, at time.Time) {
 	c.isTask = true
 	c.fate = event.FateStarted
 	started := agent.Output{Value: fmt.Appendf(nil, `{"task_id":%q,"status":"started"}`, c.id)}
@@ -87,6 +107,7 @@ func (n *node) applyTaskStarted(c *call, at time.Time) {
 // put in doubt next.
 func (n *node) applyTaskLost(c *call, e *event.TaskLost, at time.Time) {
 	c.isTask = false
+	c.isQueuedTask = false
 	switch {
 	case !c.mayHaveRun():
 		n.forget(c)
@@ -98,6 +119,7 @@ func (n *node) applyTaskLost(c *call, e *event.TaskLost, at time.Time) {
 
 func (n *node) applyCallEnded(c *call, e *event.CallEnded, at time.Time) {
 	n.spend(e.Usage)
+	n.subAgents += e.SubAgents
 	n.updateBindings(e.Set, e.Unset)
 	n.keepKeysOf(c, e, at)
 	c.fate = fateOf(e)
@@ -106,6 +128,7 @@ func (n *node) applyCallEnded(c *call, e *event.CallEnded, at time.Time) {
 	if c.isTask {
 		// The call stays until the turn of its report starts.
 		n.clearWait(c)
+		c.isQueuedTask = false
 		c.report = n.reportOf(c, e)
 		c.markReady()
 		return

@@ -20,6 +20,7 @@ func (n *node) giveResult(c *call, out agent.Output, failure string, at time.Tim
 	}
 	s := c.snippet.script
 	s.unanswered--
+	c.turn.heldByCalls += len(out.Value)
 	s.results = append(s.results, agent.Settlement{Index: c.index, Value: out.Value, Error: failure, At: at})
 	c.snippet.markReady()
 }
@@ -29,6 +30,7 @@ func (n *node) giveResult(c *call, out agent.Output, failure string, at time.Tim
 func (n *node) answer(c *call, out agent.Output, failure string) {
 	t := c.turn
 	c.answer = n.resultOf(c, out, failure)
+	t.heldByCalls += bytesIn(&c.answer.Message)
 	t.unanswered--
 	if t.unanswered > 0 {
 		return
@@ -37,6 +39,7 @@ func (n *node) answer(c *call, out agent.Output, failure string) {
 		n.histories.add(each.answer.Message, each.answer.origin)
 	}
 	t.replyCalls = nil
+	t.heldByCalls = 0
 	n.flushNotices()
 }
 
@@ -65,7 +68,9 @@ func (n *node) resultOf(c *call, out agent.Output, failure string) *item {
 		bySubAgents := slices.DeleteFunc(slices.Clone(result.calls), isOwn)
 		result.Content += listing("\n\nSub-agents made these calls. "+doNotRepeat, bySubAgents)
 	}
-	if n.def != nil {
+	if c.shown != "" {
+		result.Content = c.shown
+	} else if n.def != nil {
 		result.Content = result.clipped(n.def.MaxMessageLength, gapBytes)
 	}
 	return result

@@ -12,6 +12,7 @@ import (
 
 func (n *node) applyTurnStarted(e *event.TurnStarted, at time.Time) {
 	n.lastTurn = e.Turn
+	n.subAgents = 0
 	n.clearFailure()
 	n.histories.starts = append(n.histories.starts, turnStart{turn: e.Turn, seq: n.seq})
 	n.turn = &turn{number: e.Turn, seq: n.seq, metadata: e.Metadata, caller: e.Caller, trace: e.Trace}
@@ -48,6 +49,7 @@ func (n *node) applyResumed() {
 	if t == nil {
 		return
 	}
+	n.subAgents = 0
 	t.iteration = 0
 	t.corrections = 0
 	t.spent = spending{}

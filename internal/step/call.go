@@ -23,8 +23,10 @@ func (r *Run) advanceCall(c *call) {
 		}
 	case (c.isTask || c.attempts.open) && r.strandCall(c):
 		// Only a process that has the tool can tell what should follow an attempt that was lost.
+	case c.isQueuedTask:
+		r.begin(c)
 	case c.isTask:
-		// A task that is neither in flight nor waiting was lost with its process.
+		// Any other task that is neither in flight nor waiting was lost with its process.
 		r.taskStopped(c, c.whyLost())
 	case c.attempts.open:
 		// So was an attempt that has a marker and is not in flight.
@@ -116,7 +118,7 @@ func (c *call) clearInFlight() {
 		c.inFlight = false
 		c.countInFlight(-1)
 	}
-	if c.slot == &c.node.toolSlots {
+	if c.slot == &c.node.toolSlots || c.slot == &c.node.taskSlots {
 		c.releaseSlot()
 	}
 }
@@ -168,6 +170,7 @@ func (r *Run) end(c *call, e event.CallEnded) {
 	e.Call = c.id
 	wasLeftInDoubt := c.isLeftInDoubt()
 	r.emit(c.node, &e)
+	r.shortenCallEnded(c, e)
 	if wasLeftInDoubt {
 		r.addSettledNotice(c, e)
 	}

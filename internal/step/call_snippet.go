@@ -90,20 +90,18 @@ func (r *Run) closeScript(c *call) {
 	c.script.isOpen = false
 }
 
-// Early returns the effects that feed new results to open scripts. Those touch
-// nothing outside, so they can start before the results are committed, and the
+// Early returns the effects that feed new results to the open scripts of the agent whose effect had a key.
+// Those touch nothing outside, so they can start before the results are committed, and the
 // calls that they make can share that commit.
-func (r *Run) Early() []Effect {
+func (r *Run) Early(key Key) (early []Effect) {
 	if r.draining {
 		return nil
 	}
-	var early []Effect
-	for _, n := range r.nodes {
-		for _, c := range n.ready {
-			if c.canBeFed() {
-				c.markInFlight()
-				early = append(early, r.runScript(c))
-			}
+	n, _ := r.find(key)
+	for _, c := range n.ready {
+		if c.canBeFed() {
+			c.markInFlight()
+			early = append(early, r.runScript(c))
 		}
 	}
 	return early

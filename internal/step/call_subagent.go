@@ -29,6 +29,10 @@ func (r *Run) delegate(c *call, def *Definition) {
 		r.refuse(c, fmt.Sprintf("not run: sub-agents may nest only %d deep. Do the task yourself.", most))
 		return
 	}
+	if most := def.Limits.TurnSubAgents; r.subAgents >= most {
+		r.refuse(c, fmt.Sprintf("not run: a turn may start only %d sub-agents in all. Do the task yourself.", most))
+		return
+	}
 	if !r.mayStart() {
 		return
 	}
@@ -42,7 +46,8 @@ func (r *Run) startSubAgent(c *call, def *Definition, task string) {
 	child := newNode(uid, def.Name+"-"+uid.String(), def.Name, c.node.id)
 	child.def = def
 	child.isNew = true
-	r.nodes = append(r.nodes, child)
+	r.addNode(child)
+	r.subAgents++
 	r.emit(c.node, &event.ChildStarted{Call: c.id, AgentID: child.id})
 	linkSubAgent(c, child)
 	message := event.Message{Content: task, Metadata: c.turn.metadata, Trace: c.turn.trace}
@@ -111,10 +116,11 @@ func (r *Run) reportToParent(child *node, e event.TurnEnded) {
 	child.parentCall = nil
 	c.node.children = slices.DeleteFunc(c.node.children, func(n *node) bool { return n == child })
 	ended := event.CallEnded{
-		Output: agent.Output{Value: e.Result},
-		Usage:  child.usage,
-		Calls:  child.changingCalls(),
-		Keys:   child.keysToPassOn(),
+		Output:    agent.Output{Value: e.Result},
+		Usage:     child.usage,
+		SubAgents: child.subAgents,
+		Calls:     child.changingCalls(),
+		Keys:      child.keysToPassOn(),
 	}
 	if e.Outcome != event.Replied {
 		ended.Error = fmt.Sprintf("sub-agent %s %s: %s", child.name, e.Outcome, e.Reason)

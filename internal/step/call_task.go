@@ -24,10 +24,14 @@ func (r *Run) taskStopped(c *call, cause error) { r.clearTask(c, cause, c.isRepe
 // repeatable, its call is put in doubt.
 func (r *Run) clearTask(c *call, cause error, repeatable bool) {
 	n := c.node
+	const news = "Background task %s (%s) will have no result: %s. %s"
+	fate := "It may have been partly or wholly carried out."
+	if c.isQueuedTask && c.attempts.failed == 0 && !c.mayHaveRun() {
+		fate = "It had not begun."
+	}
 	r.stop(c)
 	r.emit(n, &event.TaskLost{Call: c.id, Reason: errorText(cause.Error()), Repeatable: repeatable})
-	const news = "Background task %s (%s) will have no result: %s. It may have been partly or wholly carried out."
-	r.emit(n, &event.Notice{Text: fmt.Sprintf(news, c.id, c.tool, outcome.ForLog(cause))})
+	r.emit(n, &event.Notice{Text: fmt.Sprintf(news, c.id, c.tool, outcome.ForLog(cause), fate)})
 	r.warn(n, "background task lost", fmt.Sprintf("%s (%s): %s", c.id, c.tool, outcome.ForLog(cause)))
 	if !c.over {
 		r.putInDoubt(c, cause)

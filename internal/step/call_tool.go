@@ -70,7 +70,7 @@ func (c *call) isRepeatable() bool {
 	return guarantee == agent.GuaranteeReadOnly || guarantee == agent.GuaranteeAtLeastOnce
 }
 
-// startTool begins an attempt at c, once there is a slot for it. A background task needs none.
+// startTool begins an attempt at c, once it has its slots. A background task does not keep its caller waiting for them.
 func (r *Run) startTool(c *call, t *tool) {
 	if !r.mayStart() {
 		return
@@ -78,10 +78,16 @@ func (r *Run) startTool(c *call, t *tool) {
 	n := c.node
 	// A sub-agent has no later turn for a task's result, so it waits for the call.
 	becomesTask := t.Background && n == r.root && !c.detached
-	if needsSlot := !becomesTask && !c.isTask; needsSlot {
-		if !n.toolSlots.take(c, n.def.MaxParallelCalls) {
-			return
+	want := Want{SubAgent: n != r.root, Task: becomesTask || c.isTask, Command: t.StartsProgram}
+	own := &n.toolSlots
+	if want.Task {
+		own = &n.taskSlots
+	}
+	if !own.take(c, n.def.MaxParallelCalls) || !r.callPasses(c, want) {
+		if want.Task && !c.isQueuedTask {
+			r.emit(n, &event.TaskQueued{Call: c.id, Tool: c.tool})
 		}
+		return
 	}
 	var deadline time.Time
 	if t.Guarantee != agent.GuaranteeReadOnly {
@@ -89,7 +95,7 @@ func (r *Run) startTool(c *call, t *tool) {
 		repeats := r.claimKeptKey(c)
 		r.emit(n, &event.CallStarted{Call: c.id, Deadline: deadline, Repeats: repeats})
 	}
-	if becomesTask {
+	if becomesTask || c.isQueuedTask {
 		r.emit(n, &event.TaskStarted{Call: c.id, Tool: c.tool})
 	}
 	r.start(c, &RunTool{Key: c.key(), Tool: &t.Tool, Call: r.callInfo(c), Arguments: c.arguments, Deadline: deadline})

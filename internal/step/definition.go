@@ -23,6 +23,8 @@ type Limits struct {
 	JSONDepth int
 	// SubAgentDepth bounds how deep sub-agents nest.
 	SubAgentDepth int
+	// TurnSubAgents bounds the sub-agents that one turn of a root starts, at any depth.
+	TurnSubAgents int
 }
 
 // Definition is an agent with its defaults filled in and its schemas compiled.

@@ -17,6 +17,8 @@ type Model struct {
 	// Name tells the model from the agent's others, in the journal. It is
 	// "provider:id", and empty for a first model that has no identity.
 	Name string
+	// RateLimitKey is the same for the models whose requests count against one rate limit.
+	RateLimitKey string
 
 	price      *agent.Price
 	isFallback bool
@@ -71,6 +73,9 @@ func (d *Definition) addModel(m *Model, position int) {
 	} else if d.model(m.Name) != nil {
 		m.Name = fmt.Sprintf("%s (fallback %d)", m.Name, position)
 	}
+	if m.RateLimitKey == "" {
+		m.RateLimitKey = d.Name + " " + m.Name
+	}
 	if len(d.models) > 0 {
 		d.models[len(d.models)-1].next = m
 	}
@@ -83,6 +88,10 @@ func newModel(given agent.Model, prices map[string]agent.Price) (*Model, error) 
 	if named, ok := given.(interface{ Identity() (string, string) }); ok {
 		m.Provider, m.ID = named.Identity()
 		m.Name = m.Provider + ":" + m.ID
+	}
+	m.RateLimitKey = m.Name
+	if keyed, ok := given.(interface{ RateLimitKey() string }); ok {
+		m.RateLimitKey = keyed.RateLimitKey()
 	}
 	if checked, ok := given.(interface{ Validate() error }); ok {
 		if err := checked.Validate(); err != nil {

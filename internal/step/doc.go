@@ -33,6 +33,8 @@
 //	model_*.go      the next model request, and what follows a reply, a failure or a refusal
 //	apply*.go       what each entry does to the state
 //	histor*.go      the messages that a model sees, and how they are shortened or repaired
+//	gate.go         steps that wait for a slot of the process; memory.go has how much memory a run needs
+//	short.go        the short forms of large entries, which a load reads in their place
 //	need.go         work that is left to another process, because this one lacks its tool or sub-agent
 //	plan*.go        the Plan: statuses, deliveries and what telemetry needs
 //	effect.go       the effects, and their results

@@ -27,6 +27,8 @@ type history struct {
 	origins []origin
 	// size is the estimate that sizeOf gives for the messages.
 	size int
+	// held is how many bytes they take in memory, and largest how many the largest of them does.
+	held, largest int
 	// answered counts the leading messages that a reply has followed.
 	answered int
 	// tokens is the provider's count at the last reply.
@@ -116,6 +118,9 @@ func (h *history) add(m agent.Message, from origin) {
 	h.messages = append(h.messages, m)
 	h.origins = append(h.origins, from)
 	h.size += sizeOf(m)
+	held := bytesIn(&m)
+	h.held += held
+	h.largest = max(h.largest, held)
 }
 
 // items returns a copy of the messages. What they point to is still shared.

@@ -146,10 +146,17 @@ func (r *Run) Stops() []Key {
 	return stops
 }
 
-// Park forgets the open scripts, which the owner closes when it lets the run go.
-// Each is opened and replayed when its next result comes. It also forgets which processes there were.
+// Park forgets what held only while the owner had the run. Call it when the run is let go.
 func (r *Run) Park() {
 	r.stranding.located = nil
+	r.draining = false
+	r.givesWay = false
+	r.stalled = false
+}
+
+// ForgetScripts says that the owner has closed the open scripts of a run that it has let go.
+// Each is opened and replayed when its next result comes.
+func (r *Run) ForgetScripts() {
 	for _, n := range r.nodes {
 		if n.turn == nil {
 			continue

@@ -9,9 +9,38 @@ import (
 
 // Load rebuilds a run from what is stored. With no definition it can only be read.
 func Load(def *Definition, loaded store.Loaded) (*Run, error) {
-	r := &Run{}
-	var err error
-	if r.root, err = r.load(def, loaded.Agent); err != nil {
+	return loadOnto(nodeOf(def, loaded.Head), loaded)
+}
+
+// CanCatchUp reports that the run, which was let go, can be brought up to date with a root's head.
+// Another process may have added turns since.
+func (r *Run) CanCatchUp(root store.Head) bool {
+	isIdle := len(r.nodes) == 1 && r.root.turn == nil && len(r.root.calls) == 0
+	return isIdle && root.UID == r.root.uid && root.Skip < r.root.seq && r.root.seq <= root.Seq
+}
+
+// CatchUpAfter returns the [store.Load.After] for [Run.CatchUp]. That reads the run's last entry again.
+func (r *Run) CatchUpAfter() int64 { return r.root.seq - 1 }
+
+// CatchUp is [Load] for the entries that the run lacks. The run itself is of no further use.
+func (r *Run) CatchUp(loaded store.Loaded) (*Run, error) {
+	first := loaded.Head.Seq - int64(len(loaded.Entries)) + 1
+	if first != r.root.seq || len(loaded.Entries) == 0 {
+		return nil, ErrNeedsMore
+	}
+	// A store that has lost commits may by now have another entry of that number.
+	if _, at := journal.Heading(loaded.Entries[0]); !at.Equal(r.root.lastAt) {
+		return nil, ErrNeedsMore
+	}
+	loaded.Entries = loaded.Entries[1:]
+	return loadOnto(r.root, loaded)
+}
+
+// loadOnto makes a run of a root that has had the entries before those that are loaded.
+func loadOnto(root *node, loaded store.Loaded) (*Run, error) {
+	def := root.def
+	r := &Run{root: root}
+	if err := r.load(root, loaded.Agent); err != nil {
 		return nil, err
 	}
 	byParent := map[string][]store.Agent{}
@@ -29,7 +58,7 @@ func Load(def *Definition, loaded store.Loaded) (*Run, error) {
 	// The rest have outlived their parents, which a call in doubt can cause.
 	for _, d := range loaded.Descendants {
 		if byParent[d.Head.Parent] != nil {
-			if _, err := r.load(def.find(d.Head.Name), d); err != nil {
+			if err := r.load(nodeOf(def.find(d.Head.Name), d.Head), d); err != nil {
 				return nil, err
 			}
 		}
@@ -37,15 +66,19 @@ func Load(def *Definition, loaded store.Loaded) (*Run, error) {
 	return r, nil
 }
 
-// load replays one agent's entries, and adds it to the run.
-func (r *Run) load(def *Definition, stored store.Agent) (*node, error) {
-	head := stored.Head
+func nodeOf(def *Definition, head store.Head) *node {
 	n := newNode(head.UID, head.ID, head.Name, head.Parent)
 	n.def = def
+	return n
+}
+
+// load replays one agent's entries, and adds it to the run.
+func (r *Run) load(n *node, stored store.Agent) error {
+	head := stored.Head
 	n.stored = head.Checkpoint
 	n.seq = head.Seq - int64(len(stored.Entries))
 	if err := n.replay(stored.Entries); err != nil {
-		return nil, err
+		return err
 	}
 	// The head also counts the entries that were skipped.
 	n.skip = head.Skip
@@ -53,8 +86,8 @@ func (r *Run) load(def *Definition, stored store.Agent) (*node, error) {
 	if execution := journal.ReadExecution(head.Execution); execution != nil {
 		n.lacksMarkers = !execution.Marked
 	}
-	r.nodes = append(r.nodes, n)
-	return n, nil
+	r.addNode(n)
+	return nil
 }
 
 // loadChildren loads a parent's sub-agents, and links each to the call that it is answering.
@@ -72,8 +105,8 @@ func (r *Run) loadChildren(parent *node, children []store.Agent) error {
 			// A sub-agent that has begun can finish, although a deploy has given it to another parent.
 			def = r.root.def.find(stored.Head.Name)
 		}
-		child, err := r.load(def, stored)
-		if err != nil {
+		child := nodeOf(def, stored.Head)
+		if err := r.load(child, stored); err != nil {
 			return err
 		}
 		if c := callOfChild[child.id]; c != nil && child.turn != nil {

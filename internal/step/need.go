@@ -162,7 +162,7 @@ func (r *Run) strandedReason() string {
 
 // needsOfProcess returns what the process that next takes the run up should define, as a head holds it.
 func (r *Run) needsOfProcess() string {
-	if r.root.activity != activityStranded || r.root.tasksInFlight > 0 {
+	if r.root.activity != activityStranded || r.root.hasTasksUnderWay() {
 		return ""
 	}
 	needs := r.stranding.needs

@@ -38,6 +38,8 @@ type Plan struct {
 	WakeAt time.Time
 	// Needs says what the whole run needs of people, and of its next owner.
 	Needs store.Needs
+	// Memory is about how many bytes the run needs. Needs has it rounded.
+	Memory int64
 
 	// Warnings are for the log.
 	Warnings []Warning
@@ -98,17 +100,31 @@ func (r *Run) Plan() Plan {
 	}
 	plan.Needs.Process = r.needsOfProcess()
 	plan.Resting = r.root.activity < activityStranded
-	plan.Keep = r.root.activity == activityBusy || r.root.tasksInFlight > 0
+	plan.Keep = r.root.activity == activityBusy || r.root.hasTasksUnderWay()
 	plan.Stranded = !plan.Resting && !plan.Keep
 
-	isFinishedSubAgent := func(n *node) bool { return n != r.root && n.turn == nil && len(n.calls) == 0 }
-	r.nodes = slices.DeleteFunc(r.nodes, isFinishedSubAgent)
+	r.dropFinishedSubAgents()
+	plan.Memory = r.memory()
+	plan.Needs.Memory = storedMemory(plan.Memory)
 	return plan
+}
+
+func (r *Run) dropFinishedSubAgents() {
+	r.nodes = slices.DeleteFunc(r.nodes, func(n *node) bool {
+		isFinished := n != r.root && n.turn == nil && len(n.calls) == 0
+		if isFinished {
+			delete(r.byUID, n.uid)
+		}
+		return isFinished
+	})
 }
 
 // takeChange returns n's part of the next write, and whether that changes anything. From then on it counts as stored.
 func (r *Run) takeChange(n *node) (change store.Change, changed bool) {
 	change = store.Change{UID: n.uid, Checkpoint: r.checkpoint(n), Entries: n.entries}
+	if n.short != nil {
+		change.Short = append(n.short, make([][]byte, len(n.entries)-len(n.short))...)
+	}
 	if n.isNew {
 		change.New = &store.NewAgent{ID: n.id, Name: n.name, Parent: n.parent}
 	}
@@ -118,6 +134,7 @@ func (r *Run) takeChange(n *node) (change store.Change, changed bool) {
 	changed = len(n.entries) > 0 || executionChanged || statusChanged
 
 	n.entries = nil
+	n.short = nil
 	n.stored = change.Checkpoint
 	n.isNew = false
 	return change, changed

@@ -48,7 +48,7 @@ func (r *Run) activityOf(n *node) activity {
 	isStalled := r.stalled && r.takesPart(n)
 	awaitsModelRetry := n.turn != nil && !n.turn.retryAt.IsZero() && !r.root.failed
 	switch {
-	case n.stepsInFlight > 0, isStalled, r.hasTimerSoon(n):
+	case n.stepsInFlight > 0, n.waitsAtGate(), isStalled, r.hasTimerSoon(n):
 		return activityBusy
 	case n.stranded:
 		return activityStranded
@@ -84,7 +84,7 @@ func (r *Run) wakeAt(n *node) (at time.Time) {
 			at = earliest(at, c.wait.due)
 		}
 	}
-	if t := n.turn; t != nil && !t.modelInFlight && !n.stranded && !r.root.failed {
+	if t := n.turn; t != nil && !t.modelInFlight && !n.modelAtGate && !n.stranded && !r.root.failed {
 		at = earliest(at, t.retryAt)
 	}
 	return at
@@ -118,6 +118,7 @@ func (r *Run) checkpoint(n *node) store.Checkpoint {
 			Iteration: t.iteration,
 			Retries:   t.modelCalls.retries,
 			Marked:    !n.lacksMarkers,
+			Earlier:   t.seq - 1,
 		}.Bytes()
 	}
 	return checkpoint
@@ -128,7 +129,7 @@ func (r *Run) statusOf(n *node) store.Status {
 	case !r.takesPart(n) && len(n.calls) > 0:
 		// A sub-agent with no open turn is loaded with its root only if it has this status.
 		return store.Waiting
-	case n.activity >= activityDeferred || n.tasksInFlight > 0:
+	case n.activity >= activityDeferred || n.hasTasksUnderWay():
 		return store.Running
 	case r.root.failed && r.takesPart(n):
 		return store.Failed
@@ -150,6 +151,8 @@ func (r *Run) phaseOf(n *node) journal.Phase {
 		return journal.PhaseDeferred
 	case n.activity == activityWaiting:
 		return journal.PhaseWaiting
+	case r.isQueued(n):
+		return journal.PhaseQueued
 	case n.turn.unanswered > 0:
 		return journal.PhaseTools
 	default:

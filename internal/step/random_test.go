@@ -106,12 +106,14 @@ func (r *randomRun) commitPlan() {
 	}
 	if !plan.Keep {
 		r.run.Park()
+		r.run.ForgetScripts()
 	}
 	r.afterCommit(plan)
 }
 
 func (r *randomRun) randomInput() {
 	r.pass(time.Duration(r.rand.IntN(2000)) * time.Microsecond)
+	r.run.SetGate(func(Key, Want) bool { return !r.oneIn(5) })
 	switch roll := r.rand.IntN(100); {
 	case roll < 2:
 		r.signal(journal.Signal{Cancel: &journal.Cancel{Turn: r.run.Turn(), By: "ann"}})
@@ -128,8 +130,9 @@ func (r *randomRun) randomInput() {
 	case r.run.WantsMessage() && (len(r.inFlight) == 0 || r.oneIn(2)):
 		r.startTurn()
 	case len(r.inFlight) > 0:
-		r.finish(r.randomResult(pick(r.rand, r.inFlight...)))
-		r.inFlight = append(r.inFlight, r.run.Early()...)
+		finished := pick(r.rand, r.inFlight...)
+		r.finish(r.randomResult(finished))
+		r.inFlight = append(r.inFlight, r.run.Early(finished.EffectKey())...)
 	case r.oneIn(2):
 		r.settleRequest()
 	default:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
 )
 
 // Recover journals the takeover of a run that was just loaded, if it was interrupted. attempt counts the takeovers
@@ -56,7 +57,8 @@ const mostInterrupted = 100
 // interrupted lists the steps that wait for nothing. The last owner would have had those in flight.
 func (r *Run) interrupted(n *node) []string {
 	var steps []string
-	if t := n.turn; t != nil && t.unanswered == 0 {
+	wasQueued := journal.IsQueued(n.stored.Execution)
+	if t := n.turn; t != nil && t.unanswered == 0 && !wasQueued {
 		// A run that was let go until a retry has not begun it, but one whose owner died may have.
 		mayBeRetrying := r.afterCrash && !t.retryAt.After(r.now)
 		if t.retryAt.IsZero() || mayBeRetrying {
@@ -73,7 +75,9 @@ func (r *Run) interrupted(n *node) []string {
 			snippetWaits = snippetWaits || c.script.unanswered > 0
 			waits = snippetWaits
 		}
-		if !waits && len(steps) < mostInterrupted {
+		// A background task may have been in flight beside a turn that was queued.
+		hadNotBegun := c.isQueuedTask || (wasQueued && !c.isTask)
+		if !waits && !hadNotBegun && len(steps) < mostInterrupted {
 			steps = append(steps, c.id)
 		}
 	}
@@ -121,7 +125,7 @@ func (r *Run) addMissingMarkers(n *node) {
 func (c *call) mayHaveRunUnmarked() bool {
 	isToolCall := c.script == nil && !c.isSleep && c.childID == ""
 	seemsNotBegun := c.wait == nil && c.report == nil && !c.mayHaveRun()
-	// A task of the current format always has a marker, so one without is from version 1.
-	isVersion1 := c.node.lacksMarkers || c.isTask
+	// A task of the current format has a marker unless it is queued, so any other without one is from version 1.
+	isVersion1 := c.node.lacksMarkers || (c.isTask && !c.isQueuedTask)
 	return isToolCall && seemsNotBegun && isVersion1 && !c.onlyReads()
 }

@@ -35,6 +35,10 @@ var notJournaled = map[string]bool{
 	// These say what this process has in flight, or is about to look at.
 	"node.ready":         true,
 	"node.toolSlots":     true,
+	"node.taskSlots":     true,
+	"node.atGate":        true,
+	"node.modelAtGate":   true,
+	"call.wants":         true,
 	"node.subAgentSlots": true,
 	"node.snippetSlots":  true,
 	"node.stepsInFlight": true,
@@ -62,6 +66,7 @@ var notJournaled = map[string]bool{
 
 	// These say what the next plan must store.
 	"node.entries": true,
+	"node.short":   true,
 	"node.stored":  true,
 	"node.isNew":   true,
 

@@ -19,15 +19,22 @@ type Run struct {
 	root *node
 	// nodes holds the root first, and a parent before its children.
 	nodes []*node
+	// byUID holds the same agents.
+	byUID map[uuid.UUID]*node
 	// now is the time that the last Tick gave.
-	now time.Time
-	// draining reports that the process is shutting down, so that no effect may start.
+	now  time.Time
+	gate Gate
+	// draining reports that the owner is letting the run go, so that no effect may start.
 	draining bool
+	// givesWay reports that it does so for other runs, and not because it is shutting down.
+	givesWay bool
 	// stalled reports that draining has held an effect back. The run then still has work to do.
 	stalled bool
 	// afterCrash reports that the run was taken over from a process that died.
 	afterCrash bool
 	stranding  stranding
+	// subAgents is set during an advance. It counts the sub-agents of the root's turn, at any depth.
+	subAgents int
 
 	// plan collects the decisions since the last plan.
 	plan Plan
@@ -45,7 +52,17 @@ type Run struct {
 func New(def *Definition, uid uuid.UUID, id string) *Run {
 	root := newNode(uid, id, def.Name, "")
 	root.def = def
-	return &Run{root: root, nodes: []*node{root}}
+	r := &Run{root: root}
+	r.addNode(root)
+	return r
+}
+
+func (r *Run) addNode(n *node) {
+	if r.byUID == nil {
+		r.byUID = map[uuid.UUID]*node{}
+	}
+	r.nodes = append(r.nodes, n)
+	r.byUID[n.uid] = n
 }
 
 // Tick sets the time at which the following decisions are made. It keeps only milliseconds, as an entry does, so
@@ -86,10 +103,8 @@ func (r *Run) byID(id string) *node {
 
 // find returns the agent and the call that a key names. Either may be gone.
 func (r *Run) find(key Key) (*node, *call) {
-	for _, n := range r.nodes {
-		if n.uid == key.Agent {
-			return n, n.calls[key.Call]
-		}
+	if n := r.byUID[key.Agent]; n != nil {
+		return n, n.calls[key.Call]
 	}
 	return nil, nil
 }

@@ -25,6 +25,8 @@ type node struct {
 
 	// seq is the number of the last entry.
 	seq int64
+	// lastAt is the time of that entry.
+	lastAt time.Time
 	// skip is how many leading entries a load can leave out, because a summary covers them.
 	skip int64
 	// lastTurn is the number of the last turn that was started.
@@ -34,6 +36,9 @@ type node struct {
 	// failed reports that the last turn failed. A root's turn then stays open.
 	failed    bool
 	lastError string
+	// subAgents counts those that the last turn has started since it began or was resumed,
+	// with the descendants of those that have ended.
+	subAgents int
 	// usage includes the sub-agents that have ended.
 	usage     agent.Usage
 	histories histories
@@ -76,8 +81,13 @@ type node struct {
 	// timed holds the waiting calls that are due at some time.
 	timed         map[*call]struct{}
 	toolSlots     slots
+	taskSlots     slots
 	subAgentSlots slots
 	snippetSlots  slots
+	// atGate lists the calls that wait for a slot of the process.
+	atGate []*call
+	// modelAtGate reports that the next model call does.
+	modelAtGate bool
 	// stepsInFlight counts the agent's effects in flight, other than background tasks.
 	stepsInFlight int
 	tasksInFlight int
@@ -92,6 +102,8 @@ type node struct {
 
 	// entries holds the entries since the last plan, encoded.
 	entries [][]byte
+	// short holds the short forms of the first of them. It is nil if none has one.
+	short [][]byte
 	// stored is the checkpoint of the last plan.
 	stored store.Checkpoint
 	// isNew reports a sub-agent that the store does not have yet.
@@ -133,6 +145,8 @@ type turn struct {
 	replyCalls []*call
 	// unanswered counts those of them that have no result yet.
 	unanswered int
+	// heldByCalls is about how many bytes those calls hold, with the calls of their snippets.
+	heldByCalls int
 	// final is the turn's result, once a snippet has given it one.
 	final json.RawMessage
 	// outcome is set once the turn has ended. Only the calls that outlive it then hold it.
@@ -185,11 +199,15 @@ type call struct {
 	subAgentCalls []event.CallRecord
 	// isTask is set while the call is a background task.
 	isTask bool
+	// isQueuedTask is set until that task has begun, if it had to wait for a slot.
+	isQueuedTask bool
 	// report is the message that will carry a background task's result, once it has one.
 	report *event.Message
 
 	// fate is set once the call has a result.
 	fate event.Fate
+	// shown is the text of that result as the model is sent it, if it was read from a short form.
+	shown string
 	// answer is the message that tells the model of that result.
 	answer *item
 	// detached reports that the turn or snippet that made the call has gone on without it.
@@ -204,6 +222,8 @@ type call struct {
 	inFlight bool
 	// slot is the limit of which the call holds a slot, or nil.
 	slot *slots
+	// wants is set while the call is at the gate.
+	wants Want
 	// cutByShutdown reports that this process began an attempt, and stopped it in order to shut down.
 	cutByShutdown bool
 	// posted reports that the task's report is in the inbox.

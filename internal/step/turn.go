@@ -24,7 +24,7 @@ func (r *Run) advanceTurn(n *node) {
 		r.failTurn(n, fmt.Sprintf("no final reply within max_iterations (%d)", n.def.MaxIterations))
 	case overspent != nil:
 		r.failTurn(n, overspent.Error())
-	case r.mayStart():
+	case r.mayStart() && r.modelPasses(n):
 		n.markModelInFlight()
 		r.plan.Effects = append(r.plan.Effects, n.generate())
 	}
@@ -139,10 +139,14 @@ func (r *Run) endTurn(n *node, e event.TurnEnded) {
 	if n.turn != nil {
 		e.Usage = n.turn.usage
 	}
+	repeatsReply := n.turn != nil && n.turn.final == nil
 	r.emit(n, &e)
 	if n != r.root {
 		r.reportToParent(n, e)
 		return
+	}
+	if repeatsReply {
+		r.shortenTurnEnded(e)
 	}
 	r.plan.Ended = append(r.plan.Ended, replyOf(&e))
 	if e.Outcome == event.Replied {

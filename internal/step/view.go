@@ -51,6 +51,16 @@ func (r *Run) Pending() []agent.Pending {
 	return all
 }
 
+// Request returns the open request of an id, and reports whether there is one.
+func (r *Run) Request(id string) (agent.Pending, bool) {
+	for _, n := range r.nodes {
+		if c := n.waits[id]; c != nil {
+			return c.pending(), true
+		}
+	}
+	return agent.Pending{}, false
+}
+
 // Unsettled names, in order, the tools of the calls that may have taken effect and have no outcome.
 func (r *Run) Unsettled() (tools []string) {
 	for _, n := range r.nodes {
@@ -158,11 +168,11 @@ func FindReply(entries [][]byte, turn int64) (Reply, bool) {
 
 // decodeAs decodes a stored entry into entry. It reports false if the entry has another type, or is damaged.
 func decodeAs(body []byte, entry event.Data) bool {
-	record, err := journal.Split(body)
-	if err != nil || record.Type != entry.Type() {
+	if typeName, _ := journal.Heading(body); typeName != entry.Type() {
 		return false
 	}
-	return json.Unmarshal(record.Data, entry) == nil
+	record, err := journal.Split(body)
+	return err == nil && json.Unmarshal(record.Data, entry) == nil
 }
 
 // Standing returns the reply for a turn that has not ended, while the run is at rest. Turn 0 stands for the last.

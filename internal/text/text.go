@@ -56,14 +56,22 @@ var encoders = sync.Pool{New: func() any {
 
 // Append appends what [Marshal] returns to dst, and leaves room for so many bytes more.
 func Append[T any](dst []byte, v T, room int) []byte {
+	return Use(v, func(encoded []byte) []byte { return append(slices.Grow(dst, len(encoded)+room), encoded...) })
+}
+
+// Use returns what use makes of the JSON that [Marshal] would return. That saves a copy, but use must not keep it.
+func Use[T any](v T, use func(encoded []byte) []byte) []byte {
+	// A pool would hand a large buffer from one small use to the next, and so never let it go.
+	const mostPooled = 1 << 20
 	e := encoders.Get().(*encoder)
 	e.out.Reset()
 	if err := e.Encode(v); err != nil {
 		panic(err)
 	}
-	defer encoders.Put(e)
-	encoded := e.out.Bytes()[:e.out.Len()-len("\n")]
-	return append(slices.Grow(dst, len(encoded)+room), encoded...)
+	if e.out.Cap() <= mostPooled {
+		defer encoders.Put(e)
+	}
+	return use(e.out.Bytes()[:e.out.Len()-len("\n")])
 }
 
 // JSON returns raw compact and in valid UTF-8, or an error if it is not

@@ -105,6 +105,13 @@ var (
 		level:   slog.LevelError,
 		subject: "need",
 	}
+	// Overloaded is a request that was refused, or a run that was let go, for want of memory.
+	Overloaded = &Kind{
+		Name:    "overloaded",
+		Message: "memory is short, so large requests are refused and turns wait in the store",
+		level:   slog.LevelWarn,
+		subject: "what",
+	}
 	// RunStalled is a root that no live process can take up.
 	RunStalled = &Kind{
 		Name:    "run_stalled",

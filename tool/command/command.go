@@ -64,7 +64,7 @@ func Tool(
 		return agent.Tool{}, fmt.Errorf("command tool %q: %w", name, err)
 	}
 	r := &runner{spec: spec, limit: limit}
-	tool := agent.Tool{Name: name, Description: description, Parameters: parameters, Run: r.run}
+	tool := agent.Tool{Name: name, Description: description, Parameters: parameters, Run: r.run, StartsProgram: true}
 	return tool.With(options...), nil
 }
 

@@ -28,6 +28,9 @@ type Host struct {
 	Telemetry *telemetry.Telemetry
 	Trouble   *trouble.Reporter
 	Limits    step.Limits
+	Pools     *Pools
+	// Context is the parent of every effect's. It never ends.
+	Context context.Context
 	// Alive ends when the process may write nothing more.
 	Alive context.Context
 	// Now returns the store's time.
@@ -58,6 +61,8 @@ type Handle struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
+	// pass holds the effect's slots until it has a result. It is nil if the effect needs none.
+	pass *pass
 	// place is where the effect stands in a trace.
 	place step.Place
 	// started is set by the run's actor, just before the effect's goroutine starts.
@@ -100,6 +105,7 @@ func (h *Handle) report(result step.Result) {
 	if h.ctx.Err() != nil && outcome.Of(result.Err) != outcome.Done {
 		result.Interrupted = true
 	}
+	h.pass.end(result)
 	if h.endSpan != nil {
 		h.endSpan(result)
 	}

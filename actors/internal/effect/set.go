@@ -11,6 +11,7 @@ import (
 
 	"github.com/legion-go/legion/actors/internal/stack"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/telemetry"
 )
@@ -24,6 +25,10 @@ type Set struct {
 	host     *Host
 	rootID   string
 	onResult func(*Handle)
+
+	// passes holds the slots that steps have asked for at the gate, until they are planned.
+	passes    map[step.Key]*pass
+	onGranted func(*slot.Slot)
 
 	// open holds the effects that are planned or running, and whose result the run has not been given.
 	open map[step.Key]*Handle
@@ -48,20 +53,25 @@ type Set struct {
 // result of one call and the start of the next share a commit.
 const earlyWait = 2 * time.Millisecond
 
-// NewSet returns the empty set of a root. OnResult is called, from any goroutine,
-// with each handle that is ready for [Set.Record]. It must not block.
-func NewSet(host *Host, rootID string, onResult func(*Handle)) *Set {
+// NewSet returns the empty set of a root. OnResult is called with each handle that is ready for [Set.Record], and
+// onGranted when a step that waited at the gate may pass. Both are called from any goroutine, and must not block.
+func NewSet(host *Host, rootID string, onResult func(*Handle), onGranted func(*slot.Slot)) *Set {
 	return &Set{
-		host:     host,
-		rootID:   rootID,
-		onResult: onResult,
-		open:     map[step.Key]*Handle{},
-		scripts:  map[step.Key]agent.Script{},
+		host:      host,
+		rootID:    rootID,
+		onResult:  onResult,
+		onGranted: onGranted,
+		passes:    map[step.Key]*pass{},
+		open:      map[step.Key]*Handle{},
+		scripts:   map[step.Key]agent.Script{},
 	}
 }
 
 // AnyOpen reports that an effect is planned or running.
 func (s *Set) AnyOpen() bool { return len(s.open) > 0 }
+
+// AnyRecorded reports that the run has been given a result since its last plan.
+func (s *Set) AnyRecorded() bool { return len(s.recorded) > 0 }
 
 // Prepare adds the effects that a run has just planned, without starting them.
 func (s *Set) Prepare(run *step.Run, rootUID uuid.UUID, effects []step.Effect) []*Handle {
@@ -69,14 +79,17 @@ func (s *Set) Prepare(run *step.Run, rootUID uuid.UUID, effects []step.Effect) [
 	for _, effect := range effects {
 		h := s.add(rootUID, effect)
 		h.place = run.Place(h.key())
+		h.pass = s.passes[h.key()]
+		delete(s.passes, h.key())
 		handles = append(handles, h)
 	}
+	s.releaseUnwanted()
 	return handles
 }
 
 func (s *Set) add(rootUID uuid.UUID, effect step.Effect) *Handle {
 	h := &Handle{host: s.host, rootID: s.rootID, rootUID: rootUID, effect: effect, onResult: s.onResult}
-	h.ctx, h.cancel = context.WithCancel(context.Background())
+	h.ctx, h.cancel = context.WithCancel(s.host.Context)
 	s.open[h.key()] = h
 	if advance, ok := effect.(*step.RunScript); ok && advance.Open != nil {
 		s.scripts[h.key()] = advance.Sandbox.Open(*advance.Open)
@@ -94,6 +107,7 @@ func (s *Set) Start(handles ...*Handle) {
 		}
 		h.started = true
 		h.setRunning(true)
+		h.pass.begin()
 		parent := s.host.Telemetry.Enter(&s.spans, h.place)
 		h.ctx, h.endSpan = s.host.Telemetry.Effect(h.ctx, parent, h.effect)
 		script := s.scripts[h.key()]
@@ -141,7 +155,7 @@ func (s *Set) Record(run *step.Run, h *Handle) {
 	if h == s.early {
 		s.early = nil
 	}
-	for _, effect := range run.Early() {
+	for _, effect := range run.Early(h.key()) {
 		s.early = s.add(h.rootUID, effect)
 		// Only the first result of a write starts the wait, so that a busy script cannot put the write off.
 		if len(s.recorded) == 1 {
@@ -223,8 +237,14 @@ func (s *Set) StopScripts() {
 	s.early = nil
 }
 
-// DropAll gives up every effect, and every result that is not committed.
+// DropAll gives up every effect and script, and every result that is not committed.
 func (s *Set) DropAll() {
+	s.DropAllButScripts()
+	s.StopScripts()
+}
+
+// DropAllButScripts leaves open the scripts that wait for their calls.
+func (s *Set) DropAllButScripts() {
 	for _, h := range slices.Concat(s.recorded, s.inWrite) {
 		h.drop()
 	}
@@ -232,7 +252,7 @@ func (s *Set) DropAll() {
 	s.inWrite = nil
 	s.heldBack = nil
 	s.StopOpen(All)
-	s.StopScripts()
+	s.ReleasePasses()
 	s.spans.LeaveAll()
 }
 

@@ -170,6 +170,8 @@ func describe(entry event.Data) (Note, bool) {
 			detail += " until " + e.Until.Local().Format(time.TimeOnly)
 		}
 		return note(markWaiting, cmp.Or(e.Tool, "sleep")+" waits:", detail), true
+	case *event.TaskQueued:
+		return note(markBackground, e.Tool+" waits for its turn in the background", ""), true
 	case *event.TaskStarted:
 		return note(markBackground, e.Tool+" goes on in the background", ""), true
 	case *event.TaskLost:

@@ -86,7 +86,9 @@ func classify(status int, r report) *agent.ModelError {
 	switch status {
 	case http.StatusBadRequest, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity:
 		return &agent.ModelError{Refused: true, BadImage: r.aboutMedia()}
-	case 0, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
+	case http.StatusTooManyRequests:
+		return &agent.ModelError{Retryable: true, RetryAfter: r.retryAfter, RateLimited: true}
+	case 0, http.StatusRequestTimeout, http.StatusConflict:
 		return &agent.ModelError{Retryable: true, RetryAfter: r.retryAfter}
 	}
 	if status >= http.StatusInternalServerError {

@@ -114,6 +114,15 @@ func (c *Client) Validate() error {
 // Identity returns the names of the provider and the model.
 func (c *Client) Identity() (provider, model string) { return c.name, c.model }
 
+// RateLimitKey tells the server, the credentials and the model from others. Providers limit each model by itself,
+// so a fallback to another of the same account is not held up.
+func (c *Client) RateLimitKey() string {
+	if c.endpoint == nil {
+		return c.model
+	}
+	return c.name + " " + c.endpoint.Digest() + " " + c.model
+}
+
 // Price returns the model's list price. Any other host may charge otherwise, and has none.
 func (c *Client) Price() (agent.Price, bool) {
 	if !c.FirstParty {

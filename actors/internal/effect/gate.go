@@ -1,0 +1,150 @@
+package effect
+
+import (
+	"sync"
+
+	"github.com/legion-go/legion/internal/slot"
+	"github.com/legion-go/legion/internal/step"
+)
+
+// Pools are the limits of a process that the steps of all its runs share.
+type Pools struct {
+	SubAgentSteps *slot.Pool
+	Tasks         *slot.Pool
+	Commands      *slot.Pool
+
+	// providers holds a *provider by [step.Model.RateLimitKey].
+	providers sync.Map
+}
+
+type provider struct {
+	*slot.Provider
+	// model is the name of a model that counts against the limit.
+	model string
+}
+
+func (p *Pools) providerOf(m *step.Model) *provider {
+	known, found := p.providers.Load(m.RateLimitKey)
+	if !found {
+		known, _ = p.providers.LoadOrStore(m.RateLimitKey, &provider{Provider: slot.NewProvider(), model: m.Name})
+	}
+	return known.(*provider)
+}
+
+// Providers yields the limit of each provider that has been asked, with the name of its model.
+func (p *Pools) Providers(yield func(model string, limit *slot.Provider) bool) {
+	for _, known := range p.providers.Range {
+		if each := known.(*provider); !yield(each.model, each.Provider) {
+			return
+		}
+	}
+}
+
+// pass is the slots of one step. It takes them one after another, and
+// always in the same order, so that two steps never wait for each other's.
+type pass struct {
+	want step.Want
+	// provider is set for a model call.
+	provider *provider
+	// pools are those that it has yet to ask.
+	pools []*slot.Pool
+	// slots are those that it has asked for. All but the last are granted.
+	slots []*slot.Slot
+	// isAwaited reports that the run has been told, since its last plan, that the step must wait.
+	isAwaited bool
+}
+
+func (p *Pools) newPass(want step.Want) *pass {
+	made := &pass{want: want}
+	if want.Task {
+		made.pools = append(made.pools, p.Tasks)
+	}
+	if want.SubAgent {
+		made.pools = append(made.pools, p.SubAgentSteps)
+	}
+	if want.Command {
+		made.pools = append(made.pools, p.Commands)
+	}
+	if want.Model != nil {
+		made.provider = p.providerOf(want.Model)
+		made.pools = append(made.pools, made.provider.Pool)
+	}
+	return made
+}
+
+// advance asks for the next slots, and reports whether the pass now has them all.
+func (p *pass) advance(holder string, onGranted func(*slot.Slot)) bool {
+	for len(p.slots) == 0 || p.last().IsGranted() {
+		if len(p.pools) == 0 {
+			return true
+		}
+		p.slots = append(p.slots, p.pools[0].Ask(holder, 0, onGranted))
+		p.pools = p.pools[1:]
+	}
+	return false
+}
+
+func (p *pass) last() *slot.Slot { return p.slots[len(p.slots)-1] }
+
+// begin says that the step is starting. The pass may be nil.
+func (p *pass) begin() {
+	if p != nil && p.provider != nil {
+		p.provider.Sent(p.last())
+	}
+}
+
+// end releases the slots of a step that has a result, and tells its provider's limit of that. The pass may be nil.
+func (p *pass) end(result step.Result) {
+	if p == nil {
+		return
+	}
+	if p.provider != nil && p.last().IsGranted() {
+		if result.Err == nil {
+			p.provider.Answered(p.last())
+		} else if class := step.ClassOf(result.Err); class.RateLimited {
+			p.provider.Refused(p.last(), class.RetryAfter)
+		}
+	}
+	p.release()
+}
+
+func (p *pass) release() {
+	for _, s := range p.slots {
+		s.Release()
+	}
+}
+
+// Gate is the [step.Gate] of the set's run.
+func (s *Set) Gate(key step.Key, want step.Want) bool {
+	p := s.passes[key]
+	if p != nil && p.want != want {
+		p.release()
+		p = nil
+	}
+	if p == nil {
+		p = s.host.Pools.newPass(want)
+		s.passes[key] = p
+	}
+	hasAll := p.advance(s.rootID, s.onGranted)
+	p.isAwaited = !hasAll
+	return hasAll
+}
+
+// releaseUnwanted releases the slots that the plan which was just made has neither used nor waits for.
+func (s *Set) releaseUnwanted() {
+	for key, p := range s.passes {
+		if !p.isAwaited {
+			p.release()
+			delete(s.passes, key)
+		}
+		p.isAwaited = false
+	}
+}
+
+// ReleasePasses releases every slot that no effect has been given.
+func (s *Set) ReleasePasses() {
+	for _, p := range s.passes {
+		p.release()
+	}
+	clear(s.passes)
+}

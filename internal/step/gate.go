@@ -1,0 +1,82 @@
+package step
+
+import "slices"
+
+// Some steps need a slot of a limit that all the runs of a process share. The run asks its owner's gate for it
+// just before it would plan the step. If the gate says no, nothing of the step is journaled, so it has no marker, no
+// deadline and no timeout yet. The run asks again in each later plan, and the owner plans when a slot has come free.
+
+// Want says which of the process's limits a step counts against.
+type Want struct {
+	// SubAgent is set for a model call or a tool call that a sub-agent makes.
+	SubAgent bool
+	// Task is set for a background task.
+	Task bool
+	// Command is set for a call that starts a program.
+	Command bool
+	// Model is set for a call of that model.
+	Model *Model
+}
+
+// Gate reports whether the step of a key has the slots that it wants.
+type Gate func(Key, Want) bool
+
+// SetGate gives the run its gate. Without one, no step waits.
+func (r *Run) SetGate(gate Gate) { r.gate = gate }
+
+func (r *Run) passes(key Key, want Want) bool {
+	return r.gate == nil || want == Want{} || r.gate(key, want)
+}
+
+// modelPasses reports whether n's next model call may start.
+func (r *Run) modelPasses(n *node) bool {
+	n.modelAtGate = !r.passes(n.modelKey(), Want{SubAgent: n != r.root, Model: n.currentModel()})
+	return !n.modelAtGate
+}
+
+// callPasses reports whether an attempt at c may start. If it may not, c waits at the gate.
+func (r *Run) callPasses(c *call, want Want) bool {
+	if r.passes(c.key(), want) {
+		return true
+	}
+	if c.wants == (Want{}) {
+		c.node.atGate = append(c.node.atGate, c)
+	}
+	c.wants = want
+	return false
+}
+
+// askGateAgain makes ready those of n's calls at the gate that may now pass it.
+func (r *Run) askGateAgain(n *node) {
+	n.atGate = slices.DeleteFunc(n.atGate, func(c *call) bool {
+		waitsOn := !c.over && !c.inFlight && c.wait == nil && !r.draining && !r.passes(c.key(), c.wants)
+		if !waitsOn {
+			c.wants = Want{}
+			c.markReady()
+		}
+		return !waitsOn
+	})
+}
+
+// waitsAtGate reports that n's turn has a step there. A background task is no part of the turn.
+func (n *node) waitsAtGate() bool {
+	return n.modelAtGate || slices.ContainsFunc(n.atGate, func(c *call) bool { return !c.isTask && !c.over })
+}
+
+// hasTasksUnderWay reports that a background task of n is in flight, or waits at the gate.
+func (n *node) hasTasksUnderWay() bool {
+	return n.tasksInFlight > 0 || slices.ContainsFunc(n.atGate, func(c *call) bool { return c.isTask && !c.over })
+}
+
+// GiveWay is [Run.Drain] for an owner that lets the run go so that other runs get their turn.
+// The run must have no effect in flight. Its next plan says that it is queued, and was not interrupted.
+func (r *Run) GiveWay() {
+	r.draining = true
+	r.givesWay = true
+}
+
+// isQueued reports that n's open turn has a step to take, and that none is in flight.
+func (r *Run) isQueued(n *node) bool {
+	isHeldUp := n.waitsAtGate() || (r.givesWay && r.stalled)
+	return isHeldUp && n.stepsInFlight == 0
+}
