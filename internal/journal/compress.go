@@ -14,7 +14,11 @@ const leastCompressed = 4 << 10
 var frameMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
 
 var compressor = sync.OnceValue(func() *zstd.Encoder {
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20))
+	encoder, err := zstd.NewWriter(nil,
+		zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithWindowSize(1<<20),
+		// An image in base64 repeats nothing, but still shrinks by a quarter.
+		zstd.WithAllLitEntropyCompression(true))
 	if err != nil {
 		panic(err) // Only an option can be wrong.
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
+	"github.com/legion-go/legion/internal/text"
 )
 
 // randomRun gives a run random inputs, of every kind that its actor can give it.
@@ -31,6 +32,9 @@ type randomRun struct {
 	attempts []*RunTool
 	// releases, if there are any, are the definitions of the processes that take the run over.
 	releases []*Definition
+
+	// isWordy has some texts be long enough for a short form.
+	isWordy bool
 
 	// These are called after each commit, and after each load or fork before anything else happens.
 	afterCommit func(Plan)
@@ -152,7 +156,13 @@ func (r *randomRun) startTurn() {
 	r.run.Start(m)
 }
 
-func (r *randomRun) words() string { return strings.Repeat("wörd <&> ", 1+r.rand.IntN(60)) }
+func (r *randomRun) words() string {
+	count := 1 + r.rand.IntN(60)
+	if r.isWordy && r.oneIn(2) {
+		count *= 50
+	}
+	return strings.Repeat("wörd <&> ", count)
+}
 
 // changeOwner has the process crash, or shut down and cut short what it has in flight.
 func (r *randomRun) changeOwner() {
@@ -262,6 +272,10 @@ func (r *randomRun) randomResult(effect Effect) Result {
 			r.scripts[e.Key] = &randomScript{rand: rand.New(rand.NewPCG(e.Open.Seed, 0))}
 		}
 		result.Progress = r.scripts[e.Key].advance(e.Open != nil, len(e.Settlements))
+		if r.isWordy && result.Progress.Result != nil {
+			result.Progress.Result = text.Marshal(r.words())
+			result.Progress.Bindings["long"] = text.Marshal(r.words())
+		}
 		if r.oneIn(10) {
 			result.Err = errors.New("the sandbox died")
 		}
