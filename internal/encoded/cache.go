@@ -157,7 +157,11 @@ func (s *Source) hash(seed maphash.Seed) uint64 {
 	h.SetSeed(seed)
 	h.WriteString(s.Form)
 	h.WriteString(string(s.Role))
-	h.WriteString(s.Content)
+	// Each request asks for every message, so of a long text only the length and both ends are read.
+	const end = 256
+	maphash.WriteComparable(&h, len(s.Content))
+	h.WriteString(s.Content[:min(end, len(s.Content))])
+	h.WriteString(s.Content[max(len(s.Content)-end, 0):])
 	h.WriteString(s.ToolCallID)
 	h.Write(s.Opaque)
 	for _, call := range s.ToolCalls {

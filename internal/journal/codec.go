@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -28,7 +29,20 @@ const (
 // milliseconds and its JSON, with a space between them. Long JSON is compressed.
 func Encode(entry event.Data, at time.Time) []byte {
 	prefix := entry.Type() + " " + strconv.FormatInt(at.UnixMilli(), 10) + " "
+	if ended, ok := entry.(*event.CallEnded); ok && len(ended.Value) >= leastCompressed {
+		return appendData([]byte(prefix), marshalAroundValue(*ended))
+	}
 	return text.Use(entry, func(data []byte) []byte { return appendData([]byte(prefix), data) })
+}
+
+// marshalAroundValue returns the same JSON as [text.Marshal]. That would parse the value, which has passed
+// [text.JSON] already, and so take a tenth of the time of a turn with long results.
+func marshalAroundValue(e event.CallEnded) []byte {
+	value := e.Value
+	e.Value = json.RawMessage("0")
+	const field = `,"value":`
+	before, after, _ := bytes.Cut(text.Marshal(&e), []byte(field+"0"))
+	return slices.Concat(before, []byte(field), value, after)
 }
 
 // Record is a stored entry whose JSON has not been parsed.

@@ -16,7 +16,7 @@ import (
 type contentBlock = sdk.ContentBlockParamUnion
 
 func (m *model) form() provider.Form[wireMessage] {
-	return provider.Form[wireMessage]{Name: "anthropic", ValidID: validCallID, Encode: encode, Join: m.join}
+	return provider.Form[wireMessage]{Name: "anthropic", IDs: callIDs, Encode: encode, Join: m.join}
 }
 
 // wireMessage is one message, encoded, or several that the API has as one.

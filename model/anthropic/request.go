@@ -3,7 +3,6 @@ package anthropic
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
-var validCallID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+var callIDs = provider.IDRule{Longest: 64, Punctuation: "_-"}
 
 const (
 	betaHeader  = "Anthropic-Beta"

@@ -17,7 +17,7 @@ import (
 )
 
 func (m *model) form() provider.Form[piece] {
-	return provider.Form[piece]{Name: "gemini " + m.name, ValidID: validCallID, Encode: m.encode, Join: join}
+	return provider.Form[piece]{Name: "gemini " + m.name, IDs: callIDs, Encode: m.encode, Join: join}
 }
 
 // part stands in for [genai.Part], which cannot hold an empty text, a call's

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
-	"regexp"
 	"strings"
 
 	"google.golang.org/genai"
@@ -13,7 +12,7 @@ import (
 	"github.com/legion-go/legion/model/internal/provider"
 )
 
-var validCallID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+var callIDs = provider.IDRule{Longest: 64, Punctuation: "_-"}
 
 // config returns the request. The conversation and the tools go in already
 // encoded: the SDK would pass them through maps, which round long numbers and

@@ -15,10 +15,10 @@ import (
 // chatForm returns the form of a conversation under some instructions.
 func chatForm(instructions string) provider.Form[chatPiece] {
 	return provider.Form[chatPiece]{
-		Name:    "openai chat",
-		ValidID: validCallID,
-		Encode:  encodeChat,
-		Join:    func(body *provider.Body, pieces []chatPiece) { joinChat(body, instructions, pieces) },
+		Name:   "openai chat",
+		IDs:    callIDs,
+		Encode: encodeChat,
+		Join:   func(body *provider.Body, pieces []chatPiece) { joinChat(body, instructions, pieces) },
 	}
 }
 

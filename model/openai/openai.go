@@ -62,7 +62,7 @@ func (m *model) Generate(ctx context.Context, req agent.Request) (agent.Response
 	})
 }
 
-var validCallID = regexp.MustCompile(`^[!-~]{1,40}$`)
+var callIDs = provider.IDRule{Longest: 40, Punctuation: "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"}
 
 func imageURL(image agent.Image) string {
 	if image.URL != "" {

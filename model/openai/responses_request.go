@@ -68,10 +68,10 @@ func (items inputItems) Size() int { return provider.SizeOf(items) }
 
 func (m *model) inputForm() provider.Form[inputItems] {
 	return provider.Form[inputItems]{
-		Name:    "openai responses " + m.fullName(),
-		ValidID: validCallID,
-		Encode:  m.encodeItems,
-		Join:    func(body *provider.Body, pieces []inputItems) { body.Array(slices.Concat(pieces...)) },
+		Name:   "openai responses " + m.fullName(),
+		IDs:    callIDs,
+		Encode: m.encodeItems,
+		Join:   func(body *provider.Body, pieces []inputItems) { body.Array(slices.Concat(pieces...)) },
 	}
 }
 

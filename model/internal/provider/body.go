@@ -20,6 +20,8 @@ type Body struct {
 	chunks []chunk
 	// media holds the data of the images and PDFs, by the number in their stand-in.
 	media [][]byte
+	// punctuation holds the text that has been added since the last chunk, and room for more.
+	punctuation []byte
 	// unread is what is left of the chunk, or the part of one, that is being read.
 	unread []byte
 	// scratch holds that part, if it is of an image or a PDF.
@@ -33,10 +35,23 @@ type chunk struct {
 }
 
 // Text adds punctuation, or other JSON that the adapter has written itself.
-func (b *Body) Text(text string) { b.chunks = append(b.chunks, chunk{data: []byte(text)}) }
+func (b *Body) Text(text string) {
+	const room = 1024
+	if cap(b.punctuation)-len(b.punctuation) < len(text) {
+		b.punctuation = slices.Grow(b.punctuation, room)
+	}
+	b.punctuation = append(b.punctuation, text...)
+}
+
+// endText makes a chunk of the text that has been added.
+func (b *Body) endText() {
+	b.chunks = append(b.chunks, chunk{data: b.punctuation})
+	b.punctuation = b.punctuation[len(b.punctuation):]
+}
 
 // Add adds a part of a piece, with the images and PDFs in place of their stand-ins.
 func (b *Body) Add(part []byte) {
+	b.endText()
 	for len(b.media) > 0 {
 		before, after, found := bytes.Cut(part, []byte(standInPrefix))
 		if !found {
@@ -99,7 +114,7 @@ func (b *Body) standInFor(data []byte) []byte {
 
 // wrap puts the body between two texts.
 func (b *Body) wrap(before, after []byte) {
-	b.chunks = append(b.chunks, chunk{data: after})
+	b.Add(after)
 	b.unread = before
 }
 

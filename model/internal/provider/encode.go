@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -25,8 +24,7 @@ var Conversation = json.RawMessage(`"` + rand.Text() + `"`)
 type Form[Piece encoded.Piece] struct {
 	// Name tells this form from all others. It includes any setting on which Encode depends.
 	Name string
-	// ValidID matches the ids that a call may have.
-	ValidID *regexp.Regexp
+	IDs  IDRule
 	// Encode encodes one message, which has been repaired.
 	Encode func(encoded.Source) Piece
 	// Join writes the value of the field that holds the messages.
@@ -51,9 +49,10 @@ func (f Form[Piece]) body(cache *encoded.Cache, history []agent.Message) (*Body,
 		source.ToolCalls = repairCalls(source.ToolCalls)
 		return f.Encode(source)
 	}
-	body := &Body{}
+	// Most messages are one chunk, with one of punctuation before it.
+	body := &Body{chunks: make([]chunk, 0, 2*len(history)+2)}
 	pieces := make([]Piece, 0, len(history)+1)
-	for source := range repair(history, f.ValidID) {
+	for source := range repair(history, f.IDs) {
 		source.Form = f.Name
 		source.Message = body.withStandIns(source.Message)
 		pieces = append(pieces, encoded.Get(cache, source, repairAndEncode))

@@ -23,14 +23,14 @@ import (
 // repair yields a history in the form that providers accept:
 //   - it has only user, assistant and tool messages, none of them empty, and
 //     neither begins nor ends with the assistant;
-//   - call ids are unique and match validID;
+//   - call ids are unique and keep the rule;
 //   - images are of a type that models read, and files are named PDFs or text.
 //
 // A message's repair depends only on those before it, so prompt caches keep hitting. Every
 // request pays for it, so what must read a whole message is left to [repairCalls].
-func repair(history []agent.Message, validID *regexp.Regexp) iter.Seq[encoded.Source] {
+func repair(history []agent.Message, rule IDRule) iter.Seq[encoded.Source] {
 	return func(yield func(encoded.Source) bool) {
-		ids := callIDs{valid: validID, used: map[string]bool{}}
+		ids := callIDs{rule: rule, used: make(map[string]bool, len(history)/2)}
 		var lastRole agent.Role
 		wantsMore := true
 		add := func(m agent.Message, tool string) {
@@ -166,10 +166,27 @@ func repairArguments(arguments string) string {
 	return string(data)
 }
 
+// IDRule says which ids an API lets a call have. It is no regular expression, since each request checks every id.
+type IDRule struct {
+	Longest int
+	// Punctuation is what an id may hold besides the letters and digits of ASCII.
+	Punctuation string
+}
+
+func (r IDRule) allows(id string) bool {
+	for _, c := range []byte(id) {
+		isPlain := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if !isPlain && strings.IndexByte(r.Punctuation, c) < 0 {
+			return false
+		}
+	}
+	return id != "" && len(id) <= r.Longest
+}
+
 // callIDs gives calls acceptable ids, and their results the same ones.
 type callIDs struct {
-	valid *regexp.Regexp
-	used  map[string]bool
+	rule IDRule
+	used map[string]bool
 	// stored and sent hold the latest reply's unanswered calls: as the history has them, and with the ids to send.
 	stored, sent []agent.ToolCall
 }
@@ -187,7 +204,7 @@ func (c *callIDs) forCalls(stored []agent.ToolCall) []agent.ToolCall {
 func (c *callIDs) forCall(id string) string {
 	// Nine letters and digits suit even the strictest servers.
 	const length = 9
-	for c.used[id] || !c.valid.MatchString(id) {
+	for c.used[id] || !c.rule.allows(id) {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", len(c.used), id))
 		id = hex.EncodeToString(sum[:])[:length]
 	}

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -11,7 +10,7 @@ import (
 	"github.com/legion-go/legion/agent"
 )
 
-var plainID = regexp.MustCompile(`^\w+$`)
+var plainID = IDRule{Longest: 64, Punctuation: "_"}
 
 func TestRepairKeepsCallsPairedAndPrefixesStable(t *testing.T) {
 	var history []agent.Message
@@ -33,7 +32,7 @@ func TestRepairKeepsCallsPairedAndPrefixesStable(t *testing.T) {
 	seen := map[string]bool{}
 	for i, m := range repaired {
 		for j, call := range m.ToolCalls {
-			if seen[call.ID] || !plainID.MatchString(call.ID) || repaired[i+1+j].ToolCallID != call.ID ||
+			if seen[call.ID] || !plainID.allows(call.ID) || repaired[i+1+j].ToolCallID != call.ID ||
 				call.Name == "" {
 				t.Errorf("call %+v is followed by %+v", call, repaired[i+1+j])
 			}
@@ -93,8 +92,8 @@ func TestARepeatedKeyIsNotSentBackToTheProvider(t *testing.T) {
 }
 
 // sent returns the messages that an adapter is given to encode.
-func sent(history []agent.Message, validID *regexp.Regexp) (messages []agent.Message) {
-	for source := range repair(history, validID) {
+func sent(history []agent.Message, rule IDRule) (messages []agent.Message) {
+	for source := range repair(history, rule) {
 		source.ToolCalls = repairCalls(source.ToolCalls)
 		messages = append(messages, source.Message)
 	}
