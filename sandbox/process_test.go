@@ -12,7 +12,7 @@ import (
 
 func TestAWorkerThatBreaksTheProtocolIsKilled(t *testing.T) {
 	ready := wire.Signal(wire.Ready, 0)
-	reply := wire.ProgressFrame(wire.Reply, 1, agent.Progress{Done: true, Log: "longer than ten bytes"})
+	reply := wire.ProgressFrame(wire.Reply, 1, agent.Progress{Done: true, Log: "longer than ten bytes"}, wire.Usage{})
 	for name, c := range map[string]struct {
 		output  [][]byte
 		crashed bool
@@ -34,8 +34,8 @@ func TestAReplyThatNobodyAwaitsIsSkipped(t *testing.T) {
 	p := newProcess(t.Context())
 	defer p.kill(nil)
 	payload := p.ask(2, nil, 10)
-	stray := wire.ProgressFrame(wire.Reply, 1, agent.Progress{Done: true, Log: "longer than ten bytes"})
-	p.read(bytes.NewReader(append(stray, wire.ProgressFrame(wire.Reply, 2, agent.Progress{})...)))
+	stray := wire.ProgressFrame(wire.Reply, 1, agent.Progress{Done: true, Log: "longer than ten bytes"}, wire.Usage{})
+	p.read(bytes.NewReader(append(stray, wire.ProgressFrame(wire.Reply, 2, agent.Progress{}, wire.Usage{})...)))
 	if p.dead() || len(payload) != 1 {
 		t.Errorf("got %v and %d replies", context.Cause(p.ctx), len(payload))
 	}

@@ -24,6 +24,8 @@ var errSandboxClosed = errors.New("the sandbox is closed")
 type Sandbox struct {
 	maxWorkers  int
 	idleTimeout time.Duration
+	memory      int
+	budget      *budget
 
 	ctx     context.Context
 	close   context.CancelCauseFunc
@@ -49,6 +51,10 @@ func Workers(n int) Option { return func(s *Sandbox) { s.maxWorkers = n } }
 // which a value of zero or less also selects, is one minute.
 func IdleTimeout(d time.Duration) Option { return func(s *Sandbox) { s.idleTimeout = d } }
 
+// Memory sets how many bytes the workers may use between them. Snippets that do not fit wait their turn, but one
+// always runs, whatever its own limit. The default, which a value below 1 also selects, is 1 GB.
+func Memory(bytes int) Option { return func(s *Sandbox) { s.memory = bytes } }
+
 // New returns a sandbox. It starts no process or goroutine until a snippet runs.
 func New(options ...Option) *Sandbox {
 	s := &Sandbox{}
@@ -62,13 +68,20 @@ func New(options ...Option) *Sandbox {
 	if s.idleTimeout <= 0 {
 		s.idleTimeout = time.Minute
 	}
+	if s.memory < 1 {
+		s.memory = 1_000_000_000
+	}
+	// The rest is for the workers themselves, and for what a running snippet uses beside its heap.
+	const percentForSnippets = 80
+	s.budget = newBudget(max(int64(s.memory)/100*percentForSnippets, 1))
 	s.ctx, s.close = context.WithCancelCause(context.Background())
 	return s
 }
 
-// Open returns a script that has not begun. It does no I/O.
+// Open returns a script that has not begun. It does no I/O. The script keeps
+// the settlements that it is given, so their values must not be changed afterwards.
 func (s *Sandbox) Open(snippet agent.Snippet) agent.Script {
-	return &script{sandbox: s, snippet: snippet, closed: make(chan struct{})}
+	return newScript(s, snippet)
 }
 
 // Close kills the workers and waits until they have ended. Advancing an

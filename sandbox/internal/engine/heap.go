@@ -11,22 +11,24 @@ import (
 // of larger blocks, so there are few. Sizes are counted as requested, which
 // makes the point at which code runs out of memory the same on every run.
 type heap struct {
-	blocks map[uintptr]lib.Tsize_t
-	used   lib.Tsize_t
-	limit  lib.Tsize_t
+	storage storage
+	blocks  map[uintptr]block
+	used    lib.Tsize_t
+	limit   lib.Tsize_t
 }
 
 func newHeap() heap {
-	return heap{blocks: make(map[uintptr]lib.Tsize_t, 128), limit: math.MaxInt}
+	return heap{blocks: make(map[uintptr]block, 128), limit: math.MaxInt}
 }
 
 // LimitMemory abandons the VM with [ErrMemory] when it needs more than limit bytes.
 func (vm *VM) LimitMemory(limit int) { vm.heap.limit = lib.Tsize_t(max(limit, 0)) }
 
+// Resident returns roughly how much real memory the VM's heap takes.
+func (vm *VM) Resident() int { return vm.heap.storage.resident() }
+
 func (h *heap) release(tls *libc.TLS) {
-	for block := range h.blocks {
-		libc.Xfree(tls, block)
-	}
+	h.storage.close(tls, h.blocks)
 	h.blocks = nil
 }
 
@@ -41,28 +43,26 @@ func malloc(tls *libc.TLS, state uintptr, size lib.Tsize_t) uintptr {
 	return realloc(tls, state, 0, size)
 }
 
-func realloc(tls *libc.TLS, state, block uintptr, size lib.Tsize_t) uintptr {
+func realloc(tls *libc.TLS, state, address uintptr, size lib.Tsize_t) uintptr {
 	if size == 0 {
-		free(tls, state, block)
+		free(tls, state, address)
 		return 0
 	}
 	vm := vmOf(tls)
 	vm.checkInterrupt()
 	h := &vm.heap
-	others := h.used - h.blocks[block]
+	old := h.blocks[address]
+	others := h.used - lib.Tsize_t(old.size)
 	if size > h.limit || others+size > h.limit {
 		Abandon(ErrMemory)
 	}
-	moved := libc.Xrealloc(tls, block, size)
-	if moved == 0 {
-		Abandon(ErrMemory)
-	}
-	delete(h.blocks, block)
-	h.blocks[moved] = size
+	resized := h.storage.resize(tls, old, int(size))
+	delete(h.blocks, address)
+	h.blocks[resized.address] = resized
 	h.used = others + size
 	at[lib.TJSMallocState](state).Fmalloc_size = h.used
 	vm.collectBeforeLimit()
-	return moved
+	return resized.address
 }
 
 // collectBeforeLimit brings the next collection of cycles forward if the engine
@@ -79,14 +79,18 @@ func (vm *VM) collectBeforeLimit() {
 	}
 }
 
-func free(tls *libc.TLS, state, block uintptr) {
+func free(tls *libc.TLS, state, address uintptr) {
+	if address == 0 {
+		return
+	}
 	h := &vmOf(tls).heap
-	h.used -= h.blocks[block]
-	delete(h.blocks, block)
+	b := h.blocks[address]
+	h.used -= lib.Tsize_t(b.size)
+	delete(h.blocks, address)
 	at[lib.TJSMallocState](state).Fmalloc_size = h.used
-	libc.Xfree(tls, block)
+	h.storage.free(tls, b)
 }
 
-func usableSize(tls *libc.TLS, block uintptr) lib.Tsize_t {
-	return vmOf(tls).heap.blocks[block]
+func usableSize(tls *libc.TLS, address uintptr) lib.Tsize_t {
+	return lib.Tsize_t(vmOf(tls).heap.blocks[address].size)
 }

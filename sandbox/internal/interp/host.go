@@ -52,7 +52,7 @@ func (s *Script) call(tool, argument string) {
 	} else {
 		call.Arguments = []byte(argument)
 	}
-	if err := s.budget.Spend(call, s.snippet); err != nil {
+	if err := s.spending.Add(call, s.snippet); err != nil {
 		engine.Abandon(err)
 	}
 	s.open[s.made] = tool == ""

@@ -25,7 +25,7 @@ type Script struct {
 	commands engine.Value
 	snippet  *agent.Snippet
 
-	budget wire.Budget
+	spending wire.Spending
 	// open maps each call that awaits its result to whether it is a sleep.
 	open map[int]bool
 	// made counts the calls so far, and so is the index of the next.
@@ -48,6 +48,9 @@ func New() *Script {
 
 // Close frees the script.
 func (s *Script) Close() { s.vm.Close() }
+
+// Resident returns roughly how much real memory the script's heap takes.
+func (s *Script) Resident() int { return s.vm.Resident() }
 
 // Interrupt ends the script as out of time. Any goroutine may call it.
 func (s *Script) Interrupt() { s.vm.Interrupt() }

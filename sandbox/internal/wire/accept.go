@@ -12,13 +12,20 @@ import (
 
 // Accept decodes a worker's reply and holds it to every limit of the snippet,
 // as if the worker had enforced none. Its Bindings are complete, or nil.
-func Accept(payload []byte, snippet *agent.Snippet, budget *Budget) (agent.Progress, error) {
-	p, err := decodeProgress(payload, snippet)
-	if err != nil {
-		return p, err
+func Accept(payload []byte, snippet *agent.Snippet, spending *Spending) (agent.Progress, Usage, error) {
+	d := &decoder{b: payload}
+	usage := d.usage()
+	p := d.progress(snippet)
+	if err := d.end(); err != nil {
+		return p, usage, err
 	}
+	p, err := acceptProgress(p, snippet, spending)
+	return p, usage, err
+}
+
+func acceptProgress(p agent.Progress, snippet *agent.Snippet, spending *Spending) (_ agent.Progress, err error) {
 	for _, call := range p.Calls {
-		if err := budget.Spend(call, snippet); err != nil {
+		if err := spending.Add(call, snippet); err != nil {
 			return p, err
 		}
 	}

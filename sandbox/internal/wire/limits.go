@@ -58,14 +58,14 @@ func CheckValue(value []byte) error {
 // Size formats a number of bytes.
 func Size(bytes int) string { return humanize.IBytes(uint64(max(bytes, 0))) }
 
-// Budget is what a script has spent on calls. The worker holds the code to it,
+// Spending is what a script has spent on calls. The worker holds the code to it,
 // and the host holds the worker to it.
-type Budget struct{ calls, bytes int }
+type Spending struct{ calls, bytes int }
 
-// Spend admits a call, or says which limit it breaks.
-func (b *Budget) Spend(call agent.ScriptCall, snippet *agent.Snippet) error {
-	b.calls++
-	if b.calls > snippet.MaxCalls {
+// Add admits a call, or says which limit it breaks.
+func (s *Spending) Add(call agent.ScriptCall, snippet *agent.Snippet) error {
+	s.calls++
+	if s.calls > snippet.MaxCalls {
 		return fmt.Errorf("call limit: the code tried to make more than %d calls", snippet.MaxCalls)
 	}
 	if call.Tool == "" {
@@ -84,8 +84,8 @@ func (b *Budget) Spend(call agent.ScriptCall, snippet *agent.Snippet) error {
 		return fmt.Errorf("the argument of %s is not an object", call.Tool)
 	}
 	// A replay reports all its calls in one reply, so their sum needs a bound.
-	b.bytes += len(call.Arguments)
-	if b.bytes > snippet.Memory {
+	s.bytes += len(call.Arguments)
+	if s.bytes > snippet.Memory {
 		return fmt.Errorf("memory limit: the arguments of the code's calls come to more than %s", Size(snippet.Memory))
 	}
 	return nil

@@ -12,6 +12,16 @@ type Request struct {
 	// Snippet is set in a script's first request only.
 	Snippet     *agent.Snippet
 	Settlements []agent.Settlement
+	// TimeLeft is how long the code may run.
+	TimeLeft time.Duration
+}
+
+// Usage is what a script cost its worker during one Advance.
+type Usage struct {
+	// Elapsed is how long the code ran.
+	Elapsed time.Duration
+	// Memory is roughly how many bytes the script holds now.
+	Memory int
 }
 
 // Frame encodes the request.
@@ -28,6 +38,7 @@ func (r Request) Frame(script uint64) []byte {
 		e.string(s.Error)
 		e.int64(s.At.UnixMilli())
 	}
+	e.int64(int64(r.TimeLeft))
 	return e.frame(Advance, script)
 }
 
@@ -43,6 +54,7 @@ func DecodeRequest(payload []byte) (Request, error) {
 			Index: d.int(), Value: d.json(), Error: d.string(), At: time.UnixMilli(d.int64()),
 		})
 	}
+	r.TimeLeft = time.Duration(d.int64())
 	return r, d.end()
 }
 
@@ -82,8 +94,10 @@ func (d *decoder) snippet() *agent.Snippet {
 
 // ProgressFrame encodes a Reply or Stuck frame. Between the two sides Bindings
 // holds only the variables that changed, with nil for one that is gone.
-func ProgressFrame(kind Kind, script uint64, p agent.Progress) []byte {
+func ProgressFrame(kind Kind, script uint64, p agent.Progress, usage Usage) []byte {
 	e := newEncoder()
+	e.int64(int64(usage.Elapsed))
+	e.int(usage.Memory)
 	e.int(len(p.Calls))
 	for _, call := range p.Calls {
 		e.string(call.Tool)
@@ -102,10 +116,17 @@ func ProgressFrame(kind Kind, script uint64, p agent.Progress) []byte {
 	return e.frame(kind, script)
 }
 
-// decodeProgress returns progress that refers to payload. It bounds sizes, and
+func (d *decoder) usage() Usage {
+	usage := Usage{Elapsed: time.Duration(d.int64()), Memory: d.int()}
+	if usage.Elapsed < 0 || usage.Memory < 0 {
+		d.fail()
+	}
+	return usage
+}
+
+// progress returns progress that refers to the payload. It bounds sizes, and
 // leaves the contents to be checked.
-func decodeProgress(payload []byte, snippet *agent.Snippet) (agent.Progress, error) {
-	d := &decoder{b: payload}
+func (d *decoder) progress(snippet *agent.Snippet) agent.Progress {
 	var p agent.Progress
 	for range d.count(snippet.MaxCalls) {
 		p.Calls = append(p.Calls, agent.ScriptCall{
@@ -121,5 +142,5 @@ func decodeProgress(payload []byte, snippet *agent.Snippet) (agent.Progress, err
 		p.Log = string(d.bytes(maxText))
 		p.Bindings = d.bindings(MaxBindings + len(snippet.Bindings))
 	}
-	return p, d.end()
+	return p
 }

@@ -18,10 +18,13 @@ var snippet = &agent.Snippet{
 	Now: time.UnixMilli(-5), Seed: 1<<64 - 1, Timeout: time.Second, Memory: 500, MaxCalls: 2, MaxBindingBytes: 20,
 }
 
-func payload(p agent.Progress) []byte { return ProgressFrame(Reply, 1, p)[headerSize:] }
+var usage = Usage{Elapsed: time.Second, Memory: 7}
+
+func payload(p agent.Progress) []byte { return ProgressFrame(Reply, 1, p, usage)[headerSize:] }
 
 func TestRequestRoundTrip(t *testing.T) {
-	want := Request{snippet, []agent.Settlement{{Index: 3, Value: []byte(` "<" `), Error: "e", At: time.UnixMilli(7)}}}
+	settlement := agent.Settlement{Index: 3, Value: []byte(` "<" `), Error: "e", At: time.UnixMilli(7)}
+	want := Request{Snippet: snippet, Settlements: []agent.Settlement{settlement}, TimeLeft: time.Minute}
 	got, err := DecodeRequest(want.Frame(1)[headerSize:])
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
@@ -36,7 +39,7 @@ var valid = agent.Progress{
 func TestAcceptMergesBindings(t *testing.T) {
 	want := valid
 	want.Bindings = bindings{"old": []byte(`1`), "new": []byte(`3`)}
-	got, err := Accept(payload(valid), snippet, &Budget{})
+	got, _, err := Accept(payload(valid), snippet, &Spending{})
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
@@ -61,16 +64,28 @@ func TestAcceptRefuses(t *testing.T) {
 		"invalid binding":   {Done: true, Bindings: bindings{"a": []byte(`x`)}},
 		"large bindings":    {Done: true, Bindings: bindings{"a": []byte(`123456789012`)}},
 	} {
-		if _, err := Accept(payload(p), snippet, &Budget{}); err == nil {
+		if _, _, err := Accept(payload(p), snippet, &Spending{}); err == nil {
 			t.Errorf("%s was accepted", name)
 		}
 	}
 }
 
+func TestUsageCrossesUnlessItIsNegative(t *testing.T) {
+	if _, got, err := Accept(payload(valid), snippet, &Spending{}); err != nil || got != usage {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for _, negative := range []Usage{{Elapsed: -1}, {Memory: -1}} {
+		frame := ProgressFrame(Reply, 1, valid, negative)
+		if _, _, err := Accept(frame[headerSize:], snippet, &Spending{}); err == nil {
+			t.Errorf("%v was accepted", negative)
+		}
+	}
+}
+
 func TestCallsAreCountedOverReplies(t *testing.T) {
-	var budget Budget
+	var spending Spending
 	for i := range 3 {
-		_, err := Accept(payload(agent.Progress{Calls: make([]agent.ScriptCall, 1)}), snippet, &budget)
+		_, _, err := Accept(payload(agent.Progress{Calls: make([]agent.ScriptCall, 1)}), snippet, &spending)
 		if (err != nil) != (i == 2) {
 			t.Errorf("reply %d: got %v", i, err)
 		}
@@ -83,7 +98,7 @@ func FuzzAccept(f *testing.F) {
 		f.Add(whole[:n+1])
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		p, err := Accept(data, snippet, &Budget{})
+		p, _, err := Accept(data, snippet, &Spending{})
 		if err != nil {
 			return
 		}

@@ -14,8 +14,14 @@ import (
 	"github.com/legion-go/legion/sandbox/internal/wire"
 )
 
-// grace is how long a script has to notice an interrupt before it counts as stuck.
-const grace = time.Second
+const (
+	// grace is how long a script has to notice an interrupt before it counts as stuck.
+	grace = time.Second
+	// shortRun is too little time for code to grow a large stack.
+	shortRun = time.Millisecond
+	// jobBytes is roughly what a script's goroutine and the records of its VM take.
+	jobBytes = 64 << 10
+)
 
 // worker gives each script a goroutine, so that Go's scheduler shares the
 // processors between them and a runaway script delays no other.
@@ -32,8 +38,10 @@ type worker struct {
 
 // job is a script that has begun.
 type job struct {
-	id       uint64
-	snippet  *agent.Snippet
+	id      uint64
+	snippet *agent.Snippet
+	// overhead is roughly what the script holds beside its heap.
+	overhead int
 	requests chan wire.Request
 	ctx      context.Context
 	stop     context.CancelFunc
@@ -75,7 +83,7 @@ func (w *worker) receive(r io.Reader) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if request.Snippet != nil {
-		w.jobs[header.Script] = w.start(header.Script, request.Snippet)
+		w.jobs[header.Script] = w.start(header.Script, request.Snippet, len(payload))
 	}
 	if j := w.jobs[header.Script]; j != nil {
 		j.requests <- request // has room: a script's requests do not overlap
@@ -83,8 +91,9 @@ func (w *worker) receive(r io.Reader) error {
 	return nil
 }
 
-func (w *worker) start(id uint64, snippet *agent.Snippet) *job {
-	j := &job{id: id, snippet: snippet, requests: make(chan wire.Request, 1)}
+// start begins a script. Its snippet refers to the request that it came in, and so keeps all of that in memory.
+func (w *worker) start(id uint64, snippet *agent.Snippet, requestSize int) *job {
+	j := &job{id: id, snippet: snippet, overhead: jobBytes + requestSize, requests: make(chan wire.Request, 1)}
 	j.ctx, j.stop = context.WithCancel(context.Background())
 	select {
 	case w.spare <- j:
@@ -112,24 +121,29 @@ func (w *worker) standBy() {
 	w.run(j, script)
 }
 
+// run answers a script's requests until it ends or is closed, and then frees it.
 func (w *worker) run(j *job, script *interp.Script) {
-	defer script.Close()
-	defer w.forget(j.id)
-	left := j.snippet.Timeout
 	for request := range j.requests {
 		start := time.Now()
-		progress := w.advance(j, script, request, left)
-		left -= time.Since(start)
-		w.send(wire.ProgressFrame(wire.Reply, j.id, progress))
+		progress := w.advance(j, script, request)
+		usage := wire.Usage{Elapsed: time.Since(start), Memory: j.overhead + script.Resident()}
+		w.send(wire.ProgressFrame(wire.Reply, j.id, progress, usage))
 		if progress.Done {
+			break
+		}
+		if usage.Elapsed > shortRun {
+			// Recursion may have grown this goroutine's stack by megabytes, which an idle script must not keep.
+			go w.run(j, script)
 			return
 		}
 	}
+	w.forget(j.id)
+	script.Close()
 }
 
 // advance interrupts the script when its time is up or it is closed.
-func (w *worker) advance(j *job, script *interp.Script, request wire.Request, left time.Duration) agent.Progress {
-	ctx, cancel := context.WithTimeout(j.ctx, left)
+func (w *worker) advance(j *job, script *interp.Script, request wire.Request) agent.Progress {
+	ctx, cancel := context.WithTimeout(j.ctx, request.TimeLeft)
 	defer cancel()
 	if ctx.Err() != nil {
 		script.Interrupt()
@@ -141,7 +155,7 @@ func (w *worker) advance(j *job, script *interp.Script, request wire.Request, le
 		select {
 		case <-returned:
 		case <-time.After(grace):
-			w.send(wire.ProgressFrame(wire.Stuck, j.id, script.Stuck(j.snippet)))
+			w.send(wire.ProgressFrame(wire.Stuck, j.id, script.Stuck(j.snippet), wire.Usage{}))
 		}
 	})
 	defer stop()

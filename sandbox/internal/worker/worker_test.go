@@ -25,10 +25,10 @@ func TestCloseStopsARunningScriptAndEndOfInputStopsServing(t *testing.T) {
 	}
 	expect(wire.Ready)
 
-	snippet := &agent.Snippet{Code: `await sleep(0); for (;;) {}`, Timeout: time.Hour, Memory: 1 << 20, MaxCalls: 1}
-	_, _ = requests.Write(wire.Request{Snippet: snippet}.Frame(1))
+	snippet := &agent.Snippet{Code: `await sleep(0); for (;;) {}`, Memory: 1 << 20, MaxCalls: 1}
+	_, _ = requests.Write(wire.Request{Snippet: snippet, TimeLeft: time.Hour}.Frame(1))
 	expect(wire.Reply)
-	_, _ = requests.Write(wire.Request{Settlements: []agent.Settlement{{}}}.Frame(1))
+	_, _ = requests.Write(wire.Request{Settlements: []agent.Settlement{{}}, TimeLeft: time.Hour}.Frame(1))
 	_, _ = requests.Write(wire.Signal(wire.Close, 1))
 	expect(wire.Reply)
 
