@@ -80,6 +80,15 @@ func (vm *VM) Close() {
 	vm.tls.Close()
 }
 
+// FreeStack frees the engine's call stack, which otherwise stays as large as it has ever been.
+// Unlike the other methods, it must be called outside Run.
+func (vm *VM) FreeStack() {
+	vms.Delete(vm.tls)
+	vm.tls.Close()
+	vm.tls = libc.NewTLS()
+	vms.Store(vm.tls, vm)
+}
+
 // Seed decides what Math.random returns. The state must not be zero.
 func (vm *VM) Seed(state uint64) { at[lib.TJSContext](vm.context).Frandom_state = state }
 

@@ -52,6 +52,9 @@ func (s *Script) Close() { s.vm.Close() }
 // Resident returns roughly how much real memory the script's heap takes.
 func (s *Script) Resident() int { return s.vm.Resident() }
 
+// FreeStack frees the call stack of a script that waits.
+func (s *Script) FreeStack() { s.vm.FreeStack() }
+
 // Interrupt ends the script as out of time. Any goroutine may call it.
 func (s *Script) Interrupt() { s.vm.Interrupt() }
 

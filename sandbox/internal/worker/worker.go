@@ -132,7 +132,8 @@ func (w *worker) run(j *job, script *interp.Script) {
 			break
 		}
 		if usage.Elapsed > shortRun {
-			// Recursion may have grown this goroutine's stack by megabytes, which an idle script must not keep.
+			// Recursion may have grown the engine's stack and this goroutine's by megabytes.
+			script.FreeStack()
 			go w.run(j, script)
 			return
 		}
