@@ -9,7 +9,7 @@ import (
 )
 
 func TestBindings(t *testing.T) {
-	box := newSandbox(t)
+	box := newFastSandbox(t)
 	const old = `{"n":1,"user":{"id":7}}`
 	for _, c := range []struct {
 		code string

@@ -49,13 +49,13 @@ func serve(pipes string) error {
 }
 
 // run starts the worker, and returns when it and the goroutines that serve it have ended.
-func (p *process) run() {
+func (p *process) run(program func() (string, error)) {
 	// Linux kills the worker when the thread that started it ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
 	var stderr excerpt
-	cmd, requests, replies, err := p.start(&stderr)
+	cmd, requests, replies, err := p.start(program, &stderr)
 	if err != nil {
 		p.kill(fmt.Errorf("starting a worker: %w", err))
 		return
@@ -70,8 +70,10 @@ func (p *process) run() {
 	pumps.Wait()
 }
 
-func (p *process) start(stderr io.Writer) (cmd *exec.Cmd, requests, replies *os.File, err error) {
-	path, err := executable()
+func (p *process) start(
+	program func() (string, error), stderr io.Writer,
+) (cmd *exec.Cmd, requests, replies *os.File, err error) {
+	path, err := program()
 	if err != nil {
 		return nil, nil, nil, err
 	}

@@ -2,11 +2,17 @@ package sandbox_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"go.uber.org/goleak"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/sandbox"
@@ -14,7 +20,38 @@ import (
 
 var epoch = time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// buildDirectory holds the fast worker, once a test has asked for it.
+var buildDirectory string
+
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.Cleanup(func(status int) {
+		os.RemoveAll(buildDirectory)
+		os.Exit(status)
+	}))
+}
+
+var buildFastWorker = sync.OnceValues(func() (path string, err error) {
+	if buildDirectory, err = os.MkdirTemp("", "sandbox"); err != nil {
+		return "", err
+	}
+	path = filepath.Join(buildDirectory, "worker.exe")
+	output, err := exec.Command("go", "build", "-race=false", "-o", path, "./testdata/worker").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, output)
+	}
+	return path, nil
+})
+
+// newFastSandbox returns a sandbox whose workers have no race detector, which makes the engine
+// many times slower and larger. It is for tests of much computation, and of real memory.
+func newFastSandbox(t testing.TB, options ...sandbox.Option) *sandbox.Sandbox {
+	t.Helper()
+	path, err := buildFastWorker()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return newSandbox(t, append(options, sandbox.Program(path))...)
+}
 
 func newSandbox(t testing.TB, options ...sandbox.Option) *sandbox.Sandbox {
 	box := sandbox.New(options...)
@@ -49,6 +86,33 @@ func advance(t testing.TB, script agent.Script, settlements ...agent.Settlement)
 		t.Fatal(err)
 	}
 	return progress
+}
+
+// advanceAll gives all the scripts the same settlements, at the same time.
+func advanceAll(t testing.TB, scripts []agent.Script, settlements ...agent.Settlement) []agent.Progress {
+	t.Helper()
+	progress := make([]agent.Progress, len(scripts))
+	var group errgroup.Group
+	for i, script := range scripts {
+		group.Go(func() (err error) {
+			progress[i], err = script.Advance(t.Context(), settlements)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	return progress
+}
+
+// await returns once something has happened that can only be polled for.
+func await(t testing.TB, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !happened(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
 }
 
 // run answers each call in order, and returns the last progress with all the calls.

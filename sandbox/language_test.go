@@ -141,7 +141,7 @@ func TestCallsAreReportedInOrder(t *testing.T) {
 }
 
 func TestLog(t *testing.T) {
-	box := newSandbox(t)
+	box := newFastSandbox(t)
 	progress := run(t, box, snippet(`console.log("a", 1, {b: new Set([2])}, undefined);
 		await sleep(1); console.error(new Error("c")); null.x`))
 	if want := "a 1 {\"b\":[2]} undefined\nError: c"; progress.Log != want {
@@ -159,7 +159,7 @@ func TestLog(t *testing.T) {
 }
 
 func TestResultsArriveAsData(t *testing.T) {
-	box := newSandbox(t)
+	box := newFastSandbox(t)
 	const echo = `try { await tools.echo() } catch (e) { e.message }`
 	for _, c := range []struct {
 		name, code string

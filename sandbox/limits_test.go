@@ -60,7 +60,7 @@ func TestWaitingIsNotRunningTime(t *testing.T) {
 }
 
 func TestMemoryLimit(t *testing.T) {
-	box := newSandbox(t)
+	box := newFastSandbox(t)
 	for _, code := range []string{
 		`const a = []; for (;;) a.push({})`,
 		`let s = "x"; for (;;) s = (s + s).toUpperCase()`,
@@ -88,7 +88,7 @@ func TestGarbageDoesNotCountAgainstMemory(t *testing.T) {
 }
 
 func TestDeepRecursion(t *testing.T) {
-	box := newSandbox(t)
+	box := newFastSandbox(t)
 	for _, code := range []string{
 		`(function f() { f() })()`,
 		`const o = {get a() { return [1].map(() => o.a) }}; o.a`,
@@ -114,7 +114,7 @@ func TestCallLimit(t *testing.T) {
 }
 
 func TestSizeAndNestingLimits(t *testing.T) {
-	box := newSandbox(t)
+	box := newFastSandbox(t)
 	nest := func(depth int) string {
 		return fmt.Sprintf(`let a = []; for (let i = 1; i < %d; i++) a = [a];`, depth)
 	}

@@ -132,7 +132,7 @@ func TestAResultOfLongNumbersFitsAHeapSixteenTimesItsSize(t *testing.T) {
 	rows := `[` + strings.Repeat(`{"id":`+longID+`,"n":1,"s":"some text"},`, 2000) + `0]`
 	s := snippet(`(await tools.echo())[1999].id`)
 	s.Memory = 16 * len(rows)
-	wantResult(t, advance(t, newSandbox(t).Open(s), value(0, rows)), longID)
+	wantResult(t, advance(t, newFastSandbox(t).Open(s), value(0, rows)), longID)
 }
 
 func TestOrdinaryConversionsWork(t *testing.T) {

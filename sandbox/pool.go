@@ -61,7 +61,7 @@ func (s *Sandbox) spawn() *process {
 		}
 	})
 	s.running.Go(func() {
-		p.run()
+		p.run(s.program)
 		p.idle.Stop()
 	})
 	return p

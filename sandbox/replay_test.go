@@ -57,7 +57,7 @@ func TestALargeReplayIsOneAdvance(t *testing.T) {
 	for i := range 3 {
 		settlements = append(settlements, value(i, `"`+strings.Repeat("x", 2<<20)+`"`))
 	}
-	script := newSandbox(t).Open(
+	script := newFastSandbox(t).Open(
 		snippet(`let n = 0; for (let i = 0; i < 3; i++) n += (await tools.echo()).length; n >> 20`))
 	progress := advance(t, script, settlements...)
 	wantResult(t, progress, `6`)
@@ -128,7 +128,7 @@ func replay(
 }
 
 func TestReplayInAnySplitIsTheSame(t *testing.T) {
-	live, other := newSandbox(t), newSandbox(t, sandbox.Workers(1))
+	live, other := newFastSandbox(t), newFastSandbox(t, sandbox.Workers(1))
 	for seed := range uint64(30) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		s := snippet("let n = 0; const out = await " + program(r, 4) + "; out")

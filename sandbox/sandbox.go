@@ -26,6 +26,8 @@ type Sandbox struct {
 	idleTimeout time.Duration
 	memory      int
 	budget      *budget
+	// program returns the path of the file that a worker runs.
+	program func() (string, error)
 
 	ctx     context.Context
 	close   context.CancelCauseFunc
@@ -57,7 +59,7 @@ func Memory(bytes int) Option { return func(s *Sandbox) { s.memory = bytes } }
 
 // New returns a sandbox. It starts no process or goroutine until a snippet runs.
 func New(options ...Option) *Sandbox {
-	s := &Sandbox{}
+	s := &Sandbox{program: executable}
 	for _, option := range options {
 		option(s)
 	}

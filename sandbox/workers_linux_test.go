@@ -15,7 +15,6 @@ import (
 
 	seccomp "github.com/elastic/go-seccomp-bpf"
 	"github.com/elastic/go-seccomp-bpf/arch"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/sandbox"
@@ -129,19 +128,14 @@ func TestAWorkerKilledFromOutsideBlamesNobody(t *testing.T) {
 }
 
 func TestAThousandWaitingSnippetsShareAFewWorkers(t *testing.T) {
-	box := newSandbox(t)
+	box := newFastSandbox(t)
 	scripts := make([]agent.Script, 1000)
-	var group errgroup.Group
-	group.SetLimit(16)
 	for i := range scripts {
 		scripts[i] = box.Open(snippet(fmt.Sprintf(`await tools.echo() + %d`, i)))
-		group.Go(func() error {
-			_, err := scripts[i].Advance(t.Context(), nil)
-			return err
-		})
 	}
-	if err := group.Wait(); err != nil {
-		t.Fatal(err)
+	advanceAll(t, scripts)
+	if n := box.InMemory(); n != len(scripts) {
+		t.Errorf("only %d scripts are in memory", n)
 	}
 	if pids := children(os.Getpid()); len(pids) > 4 {
 		t.Errorf("%d workers are running", len(pids))
@@ -152,7 +146,7 @@ func TestAThousandWaitingSnippetsShareAFewWorkers(t *testing.T) {
 }
 
 func TestRunawayAllocationLeavesMemoryFlat(t *testing.T) {
-	box := newSandbox(t, sandbox.Workers(1))
+	box := newFastSandbox(t, sandbox.Workers(1))
 	s := snippet(`const a = []; for (;;) a.push(new ArrayBuffer(1e5))`)
 	s.Memory = 16 << 20
 	measure := func(runs int) (host, worker int) {
@@ -162,8 +156,7 @@ func TestRunawayAllocationLeavesMemoryFlat(t *testing.T) {
 		var stats runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&stats)
-		pages, _ := strconv.Atoi(strings.Fields(proc(onlyChild(t, os.Getpid()), "statm"))[1])
-		return int(stats.HeapAlloc), pages * os.Getpagesize()
+		return int(stats.HeapAlloc), workerMemory(t, "VmRSS")
 	}
 	host, worker := measure(3)
 	hostAfter, workerAfter := measure(30)

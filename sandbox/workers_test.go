@@ -112,7 +112,7 @@ func TestAnOverrunInNativeCodeKillsTheWorker(t *testing.T) {
 }
 
 func TestOnlyTheSnippetThatCrashesItsWorkerIsBlamed(t *testing.T) {
-	box := newSandbox(t, sandbox.Workers(1))
+	box := newFastSandbox(t, sandbox.Workers(1))
 	innocent := snippet(`if (await tools.echo() === 1) for (;;) {} "fine"`)
 	innocent.Timeout = time.Hour
 	_, running := launch(t.Context(), t, box, innocent)
