@@ -5,6 +5,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/sandbox"
 )
 
 // agent returns the agent of a name that is known to exist.
@@ -124,16 +125,28 @@ func (b *builder) code(k *codeKeys) *agent.Code {
 	code := &agent.Code{
 		BindingScope:    agent.BindingScope(k.BindingScope.Get(r)),
 		Timeout:         k.SandboxTimeout.Get(r),
-		Memory:          k.SandboxMemory.Get(r),
+		Memory:          b.memory(k.SandboxMemory, "64MiB"),
 		MaxCalls:        k.SandboxMaxCalls.Get(r),
 		MaxBindingBytes: k.MaxBindingBytes.Get(r),
 	}
-	const leastMemory = 1_000_000
-	if code.Memory > 0 && code.Memory < leastMemory {
-		b.Fail(k.SandboxMemory.At, "it must be at least 1MB: give a unit, as in 64MiB")
+	shared := &b.keys.Sandbox
+	options := []sandbox.Option{
+		sandbox.Workers(shared.Workers.Get(r)),
+		sandbox.Memory(b.memory(shared.Memory, "1GB")),
+		sandbox.IdleTimeout(shared.IdleTimeout.Get(r)),
 	}
 	if !b.onlyChecking() {
-		code.Sandbox = b.started.sandbox(b.keys.Sandbox.Workers.Get(r), b.keys.Sandbox.IdleTimeout.Get(r))
+		code.Sandbox = b.started.sandbox(options...)
 	}
 	return code
+}
+
+// memory reads an amount of memory, and refuses one so small that its unit must be missing.
+func (b *builder) memory(k doc.Size, example string) int {
+	const least = 1_000_000
+	bytes := k.Get(b.Reader)
+	if bytes > 0 && bytes < least {
+		b.Fail(k.At, "it must be at least 1MB: give a unit, as in %s", example)
+	}
+	return bytes
 }

@@ -175,12 +175,14 @@ func (rateLimitKeys) Descriptions() map[string]string {
 type sandboxKeys struct {
 	doc.At
 	Workers     doc.Positive `key:"workers"`
+	Memory      doc.Size     `key:"memory"`
 	IdleTimeout doc.Duration `key:"idle_timeout"`
 }
 
 func (sandboxKeys) Descriptions() map[string]string {
 	return map[string]string{
 		"workers":      "How many workers run snippets. Default 2 to 4, by the number of CPUs.",
+		"memory":       "The memory of all the workers together. Snippets that do not fit wait. Default 1GB.",
 		"idle_timeout": "How long a worker with no snippet lives on. Default 1m.",
 	}
 }

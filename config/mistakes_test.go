@@ -136,6 +136,7 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{agent("thinking: 2000"), "2: agents.a.thinking: it is for the anthropic and gemini APIs"},
 		{agent("extra_body: {model: x}"), `2: agents.a.model: extra_body field "model" cannot be set`},
 		{agent("mode: code, sandbox_memory: 64"), "2: agents.a.sandbox_memory: it must be at least 1MB"},
+		{agent("mode: code") + "\nsandbox: {memory: 512}", "3: sandbox.memory: it must be at least 1MB"},
 		{
 			agent("output_schema: {properties: {a: string}}"),
 			`2: agents.a.output_schema: not a valid JSON Schema: expected a schema`,

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"sync"
-	"time"
 
 	"github.com/legion-go/legion/sandbox"
 )
@@ -17,11 +16,11 @@ type resources struct {
 }
 
 // sandbox returns the one that all agents share. It has no process until a snippet runs.
-func (r *resources) sandbox(workers int, idleTimeout time.Duration) *sandbox.Sandbox {
+func (r *resources) sandbox(options ...sandbox.Option) *sandbox.Sandbox {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.shared == nil {
-		r.shared = sandbox.New(sandbox.Workers(workers), sandbox.IdleTimeout(idleTimeout))
+		r.shared = sandbox.New(options...)
 		r.closers = append(r.closers, r.shared)
 	}
 	return r.shared

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -133,7 +134,8 @@ func TestCodeModeSharesOneSandbox(t *testing.T) {
 	})
 	t.Cleanup(model.Close)
 	t.Setenv("OPENAI_BASE_URL", model.URL)
-	file := load(t, "store: 'memory:'\nagents: {a: &a {model: 'openai:m', mode: code}, b: *a}", config.Options{})
+	const source = "store: 'memory:'\nsandbox: {memory: 300MB}\nagents: {a: &a {model: 'openai:m', mode: code}, b: *a}"
+	file := load(t, source, config.Options{})
 	if reply := call(t, file, "a"); reply.Text != "42" {
 		t.Errorf("got %+v", reply)
 	}
@@ -141,6 +143,10 @@ func TestCodeModeSharesOneSandbox(t *testing.T) {
 	must(t, err)
 	if built.Agents[0].Code.Sandbox != built.Agents[1].Code.Sandbox {
 		t.Error("the agents have a sandbox each")
+	}
+	// A sandbox does not export its settings.
+	if got := reflect.ValueOf(built.Agents[0].Code.Sandbox).Elem().FieldByName("memory").Int(); got != 300e6 {
+		t.Errorf("the sandbox has %d bytes of memory", got)
 	}
 }
 
