@@ -239,9 +239,15 @@ func (s *settings) capacity() *actors.Capacity {
 
 func (s *settings) stepLimits() step.Limits {
 	return step.Limits{
-		ResultBytes:   s.Limits.ResultBytes,
-		JSONDepth:     s.Limits.JSONDepth,
-		SubAgentDepth: s.Limits.SubAgentDepth,
-		TurnSubAgents: s.Limits.TurnSubAgents,
+		ResultBytes:        s.Limits.ResultBytes,
+		JSONDepth:          s.Limits.JSONDepth,
+		SubAgentDepth:      s.Limits.SubAgentDepth,
+		TurnSubAgents:      s.Limits.TurnSubAgents,
+		SnippetResultBytes: s.snippetResultBytes(),
 	}
+}
+
+// snippetResultBytes keeps one run within the process's memory, but allows for a few of the largest results.
+func (s *settings) snippetResultBytes() int {
+	return max(s.Limits.MemoryBytes/4, 2*s.Limits.ResultBytes)
 }

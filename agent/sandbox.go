@@ -45,6 +45,7 @@ type Script interface {
 	// Advance starts the code if it has not begun. It then gives the code one settlement
 	// at a time, and after each runs it until it can only wait. If the code ends, the remaining
 	// settlements are ignored. The runtime makes one call of Advance at a time.
+	// The script may keep the settlements. Advance may wait for memory, which uses none of the snippet's Timeout.
 	//
 	// Whatever the code does wrong is reported in the Progress. An error means that the script
 	// was lost through no fault of the code, so the runtime may run the snippet again.

@@ -2,10 +2,13 @@ package journal
 
 import (
 	"bytes"
+	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/text"
 )
 
 func FuzzDecode(f *testing.F) {
@@ -28,4 +31,20 @@ func FuzzDecode(f *testing.F) {
 			t.Fatalf("%q was read back as %q", once, twice)
 		}
 	})
+}
+
+func TestALongResultIsStoredCompressedAndAsTheSameJSON(t *testing.T) {
+	ended := &event.CallEnded{Call: `1.1,"value":0`, Late: true, Set: map[string]json.RawMessage{"a": []byte(`0`)}}
+	ended.Value = text.Marshal(map[string]string{"log": strings.Repeat("a \"line\" <é>\n", 1000)})
+	stored := Encode(ended, time.UnixMilli(1))
+	record, err := Split(stored)
+	if want := text.Marshal(ended); err != nil || !bytes.Equal(record.Data, want) {
+		t.Errorf("got %.100s, %v; want %.100s", record.Data, err, want)
+	}
+	if len(stored) > len(ended.Value)/10 {
+		t.Errorf("%d bytes take %d", len(ended.Value), len(stored))
+	}
+	if _, _, err := Decode(stored[:len(stored)-1]); err == nil {
+		t.Error("a frame that is cut short was read")
+	}
 }

@@ -161,6 +161,9 @@ func (r *Run) recordCalls(c *call, progress agent.Progress) error {
 	if s.made < len(s.calls) && progress.Error == "" {
 		return fmt.Errorf("%s, and made %d calls instead of %d", replayed, s.made, len(s.calls))
 	}
+	if most := c.node.def.Limits.SnippetResultBytes; !progress.Done && c.turn.heldByCalls > most {
+		return fmt.Errorf("the results of the calls are over the limit of %d bytes: go on in another snippet", most)
+	}
 	if !progress.Done && s.unanswered == 0 && !s.hasNewResults() {
 		return errors.New("the snippet waits for something that will never happen")
 	}

@@ -25,6 +25,8 @@ type Limits struct {
 	SubAgentDepth int
 	// TurnSubAgents bounds the sub-agents that one turn of a root starts, at any depth.
 	TurnSubAgents int
+	// SnippetResultBytes bounds the results that the snippets of one reply get, all of which are kept for a replay.
+	SnippetResultBytes int
 }
 
 // Definition is an agent with its defaults filled in and its schemas compiled.

@@ -54,7 +54,9 @@ func mustCompile(t *testing.T, root *agent.Agent) *Definition {
 func catalogOf(t *testing.T, root *agent.Agent) *Catalog {
 	t.Helper()
 	catalog, err := Compile([]*agent.Agent{root}, Setting{
-		Limits:   Limits{ResultBytes: 1 << 20, JSONDepth: 50, SubAgentDepth: 2, TurnSubAgents: 1000},
+		Limits: Limits{
+			ResultBytes: 1 << 20, JSONDepth: 50, SubAgentDepth: 2, TurnSubAgents: 1000, SnippetResultBytes: 1 << 30,
+		},
 		Channels: []string{testChannel},
 	})
 	if err != nil {

@@ -50,7 +50,7 @@ func joinChat(body *provider.Body, instructions string, pieces []chatPiece) {
 	// Each of these has either a message or what the user has said.
 	messages := make([]chatPiece, 0, len(pieces)+1)
 	if instructions != "" {
-		messages = append(messages, chatPiece{message: textMessage(`{"role":"system"`, instructions)})
+		messages = append(messages, chatPiece{message: encode(textMessage{Role: "system", Content: instructions})})
 	}
 	var said []userPart
 	endUserMessage := func() {
@@ -78,10 +78,11 @@ func joinChat(body *provider.Body, instructions string, pieces []chatPiece) {
 	})
 }
 
-// textMessage returns a message that begins with opening, and has text for its content.
-// The SDK would read that text three more times.
-func textMessage(opening, text string) json.RawMessage {
-	return provider.Splice(opening+`,"content":`, encode(text), `}`)
+// textMessage is a message that has only text. The SDK's own type would read that text three more times.
+type textMessage struct {
+	Role       string  `json:"role"`
+	ToolCallID *string `json:"tool_call_id,omitempty"`
+	Content    string  `json:"content"`
 }
 
 func encodeChat(source encoded.Source) chatPiece {
@@ -103,7 +104,7 @@ func encodeChat(source encoded.Source) chatPiece {
 	if provider.IsBlank(text) {
 		text = "(the result follows)"
 	}
-	piece.message = textMessage(`{"role":"tool","tool_call_id":`+string(encode(m.ToolCallID)), text)
+	piece.message = encode(textMessage{Role: "tool", ToolCallID: &m.ToolCallID, Content: text})
 	return piece
 }
 

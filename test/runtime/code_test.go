@@ -279,3 +279,16 @@ func TestASnippetWhoseArgumentsWereMendedIsReplayed(t *testing.T) {
 		equal(w, "result", string(w.wait(p).Result), `["late"]`)
 	})
 }
+
+func TestASnippetCannotFillTheProcessWithResultsThatItDoesNotKeep(t *testing.T) {
+	onRealTime(t, func(w *world, code *agent.Code) {
+		read := newProbe("read", func(context.Context, int) (string, error) { return strings.Repeat("x", 100_000), nil })
+		model := at.Script(
+			at.RunCode(`for (;;) await tools.read({})`, false),
+			at.RunCode(`(await tools.read({})).length`, true))
+		p := w.startLimited(legion.Limits{MemoryBytes: 4_000_000, ResultBytes: 200_000}, coder(code, model, read.Tool))
+		equal(w, "reply", must(w.call(p, "go")).Text, "100000")
+		contains(w, w.show(p, "a").Conversation.Messages[2].Content, "over the limit of 1000000 bytes")
+		equal(w, "reads", read.count(), 10+1)
+	})
+}
