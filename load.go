@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/internal/slot"
+	"github.com/legion-go/legion/internal/telemetry"
 )
 
 // LimitUse says how much of one of a process's limits is in use.
@@ -61,4 +62,11 @@ func (rt *Runtime) Load() []LimitUse {
 
 func useOf(limit string, pool *slot.Pool, most int) LimitUse {
 	return LimitUse{Limit: limit, Used: int64(pool.Taken()), Most: int64(most), Waiting: pool.Waiting()}
+}
+
+func (rt *Runtime) loadForMetrics() (load []telemetry.LimitUse) {
+	for _, use := range rt.Load() {
+		load = append(load, telemetry.LimitUse(use))
+	}
+	return load
 }

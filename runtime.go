@@ -85,11 +85,15 @@ func (rt *Runtime) boot(ctx context.Context) error {
 		return err
 	}
 	rt.logUnstated(rt.settings.Agents...)
-	stopGauges, err := rt.telemetry.Watch(rt.settings.Store, host.StoreFailed)
+	stopTotals, err := rt.telemetry.Watch(rt.settings.Store, host.StoreFailed)
 	if err != nil {
 		return err
 	}
-	rt.stopGauges = stopGauges
+	stopLimits, err := rt.telemetry.WatchLimits(rt.loadForMetrics)
+	if err != nil {
+		return errors.Join(err, stopTotals())
+	}
+	rt.stopGauges = func() error { return errors.Join(stopTotals(), stopLimits()) }
 	if rt.settings.sweeps {
 		rt.stopSweeps = rt.tree.Go("sweep timer", rt.sweeper.Repeat)
 	}

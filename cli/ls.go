@@ -17,6 +17,7 @@ import (
 const (
 	statusInterrupted = "interrupted"
 	statusDeferred    = "deferred"
+	statusQueued      = "queued"
 )
 
 // listed is an agent as ls prints it.
@@ -29,7 +30,7 @@ func (p *program) lsCommand() *cobra.Command {
 	var filter legion.Filter
 	var status string
 	var limit uint
-	statuses := []string{"idle", "running", "waiting", "failed", statusInterrupted, statusDeferred}
+	statuses := []string{"idle", "running", "waiting", "failed", statusInterrupted, statusDeferred, statusQueued}
 	cmd := &cobra.Command{
 		Use:        "ls",
 		Short:      "List agents, newest first",
@@ -37,7 +38,7 @@ func (p *program) lsCommand() *cobra.Command {
 		SuggestFor: []string{"list", "ps", "status"},
 	}
 	cmd.Flags().StringVar(&status, "status", "",
-		"only those whose `STATUS` is idle, running, waiting, failed, interrupted or deferred")
+		"only those whose `STATUS` is idle, running, waiting, failed, interrupted, deferred or queued")
 	cmd.Flags().StringVar(&filter.Agent, "agent", "", "only those of the agent with this `NAME`")
 	cmd.Flags().StringVar(&filter.Search, "search", "", "only those whose id contains `TEXT`")
 	cmd.Flags().BoolVar(&filter.Asking, "asking", false,
@@ -88,8 +89,8 @@ func (c *command) ls(filter legion.Filter, status string, limit uint) error {
 
 // agents yields those that match the filter and, unless that is empty, have the status.
 func (s openedStore) agents(ctx context.Context, filter legion.Filter, status string) iter.Seq2[listed, error] {
-	// The store does not know these two statuses. It lists the stalled agents, among which they are found here.
-	derived := status == statusInterrupted || status == statusDeferred
+	// The store does not know these statuses. It lists the stalled agents, among which they are found here.
+	derived := status == statusInterrupted || status == statusDeferred || status == statusQueued
 	if derived {
 		filter.Stalled = true
 	} else {
@@ -149,6 +150,8 @@ func statusOf(a legion.Summary) string {
 		return statusInterrupted
 	case legion.UnownedDeferred:
 		return statusDeferred
+	case legion.UnownedQueued:
+		return statusQueued
 	}
 	return string(a.Status)
 }
@@ -190,7 +193,7 @@ func statusCell(status string) screen.Cell {
 	switch status {
 	case "failed", statusInterrupted, "unknown_after_send":
 		return screen.Cell{Text: status, Style: screen.Red}
-	case "waiting", statusDeferred, "undefined", "pending":
+	case "waiting", statusDeferred, statusQueued, "undefined", "pending":
 		return screen.Cell{Text: status, Style: screen.Yellow}
 	case "running", "finished", "sent":
 		return screen.Cell{Text: status, Style: screen.Green}

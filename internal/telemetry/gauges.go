@@ -19,10 +19,7 @@ func (t *Telemetry) Watch(
 	const totalsTimeout = 2 * time.Second
 	var errs []error
 	gauge := func(name, description string) metric.Int64ObservableGauge {
-		description += " Every process reports the same."
-		g, err := t.meter.Int64ObservableGauge(name, metric.WithDescription(description))
-		errs = append(errs, err)
-		return g
+		return t.gauge(name, description+" Every process reports the same.", &errs)
 	}
 	runs := gauge("legion.runs", "Roots in the store that are not idle.")
 	stalled := gauge("legion.runs.stalled", "Roots that are running or due, and that no live process owns.")
@@ -59,4 +56,46 @@ func (t *Telemetry) Watch(
 
 func withStatus(status store.Status) metric.ObserveOption {
 	return metric.WithAttributes(attribute.String("status", string(status)))
+}
+
+func (t *Telemetry) gauge(name, description string, errs *[]error) metric.Int64ObservableGauge {
+	g, err := t.meter.Int64ObservableGauge(name, metric.WithDescription(description))
+	*errs = append(*errs, err)
+	return g
+}
+
+// LimitUse is how much of one of the process's limits is in use.
+type LimitUse struct {
+	Limit, Model string
+	Used, Most   int64
+	Waiting      int
+}
+
+// WatchLimits reports what load returns, whenever metrics are collected, until stop is called.
+func (t *Telemetry) WatchLimits(load func() []LimitUse) (stop func() error, err error) {
+	var errs []error
+	used := t.gauge("legion.limit.used", "How much of a limit this process uses.", &errs)
+	most := t.gauge("legion.limit.most", "How much of a limit this process may use.", &errs)
+	waiting := t.gauge("legion.limit.waiting", "What waits in this process for room under a limit.", &errs)
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	observe := func(_ context.Context, o metric.Observer) error {
+		for _, use := range load() {
+			labels := []attribute.KeyValue{attribute.String("limit", use.Limit)}
+			if use.Model != "" {
+				labels = append(labels, attribute.String("model", use.Model))
+			}
+			labelled := metric.WithAttributes(labels...)
+			o.ObserveInt64(used, use.Used, labelled)
+			o.ObserveInt64(most, use.Most, labelled)
+			o.ObserveInt64(waiting, int64(use.Waiting), labelled)
+		}
+		return nil
+	}
+	registration, err := t.meter.RegisterCallback(observe, used, most, waiting)
+	if err != nil {
+		return nil, err
+	}
+	return registration.Unregister, nil
 }

@@ -142,6 +142,8 @@ func TestMetricsAndInspectionFollowARecovery(t *testing.T) {
 		contains(w, collect(w, reader),
 			"legion.runs status=waiting 1\n",
 			"legion.calls.in_doubt  1\n",
+			"legion.limit.most limit=running_turns 10000\n",
+			"legion.limit.used limit=running_turns 0\n",
 			"legion.requests  1\n",
 			"legion.recovery.outcomes outcome=in_doubt 1\n",
 			"legion.deliveries channel=ops,status=sent 1\n",

@@ -1,8 +1,8 @@
-// The cluster's page: its processes and their deaths, and one process's faults, activity, supervision tree and sweeps.
+// The cluster's page: its processes and their deaths, and one process's faults, limits, activity, tree and sweeps.
 import { activityPlot } from "./activity.js";
 import { get } from "./api.js";
 import { h, redraw } from "./dom.js";
-import { capitalize, count, duration, joinParts, number, shortID } from "./format.js";
+import { capitalize, count, duration, fileSize, joinParts, number, shortID } from "./format.js";
 import { agentLink, badge, empty, loaded, panel, table, when } from "./parts.js";
 import { Poll } from "./poll.js";
 
@@ -64,7 +64,7 @@ export function clusterView() {
   }
 
   function panels({ processes, deaths, now }) {
-    const { activity, tree, sweeps, faults } = answers.get(chosenProcess);
+    const { activity, tree, sweeps, faults, load: limits } = answers.get(chosenProcess);
     const treePanel = panel("Supervision tree", null, h("ul.tree", { tabindex: 0 }, actorItem(tree)));
     const sweepsPanel = panel("Sweeps", null, sweepTable(sweeps));
     return [
@@ -73,6 +73,7 @@ export function clusterView() {
       processChoice(),
       faults?.length > 0 && panel("Faults in the last 15 minutes", null, table(faultColumns, faults.map(faultRow))),
       activityPanel(activity),
+      panel("Limits", null, table(limitColumns, limits.map(limitRow))),
       h("div.halves", treePanel, sweepsPanel),
     ];
   }
@@ -140,6 +141,20 @@ function faultRow({ kind, message, count: total, at, agent_id: id, subject, erro
   const detail = joinParts([subject, error]);
   const about = h("div.muted", id && agentLink(id), id && detail && " · ", detail);
   return { key: kind, cells: [when(at), [h("div", capitalize(message)), about], number(total)] };
+}
+
+const limitColumns = [
+  { title: "Limit" },
+  { title: "In use", classes: "number" },
+  { title: "At most", classes: "number" },
+  { title: "Waiting", classes: "number" },
+];
+
+function limitRow({ limit, model, used, most, waiting }) {
+  const amount = limit === "memory_bytes" ? fileSize : number;
+  const name = model ? ["Requests that ", h("code", model), " takes at once"] : h("code", limit);
+  const held = waiting > 0 ? badge("warn", number(waiting)) : "0";
+  return { key: limit + model, cells: [name, amount(used), amount(most), held] };
 }
 
 // actorItem shows an actor of the supervision tree, with all that is under it.
