@@ -193,5 +193,11 @@ func (db *database) run(ctx context.Context, st statement) error {
 // runOn runs a statement on the connection of w.
 func (db *database) runOn(w *watch, st statement) error {
 	st.sql = db.qualify(st.sql)
-	return db.confirmIfWarned(w, st.run(w.ctx, w.conn))
+	hadLargeRow := false
+	st.onLargeRow = func() { hadLargeRow = true }
+	err := db.confirmIfWarned(w, st.run(w.ctx, w.conn))
+	if hadLargeRow {
+		dropReadBuffer(w.ctx, w.conn)
+	}
+	return err
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -28,6 +26,8 @@ type statement struct {
 	limit time.Duration
 	// forgetRows is called before the statement is sent again. It is nil if row may be given the same rows twice.
 	forgetRows func()
+	// onLargeRow, unless nil, is called for each row that is larger than maxKeptBuffer.
+	onLargeRow func()
 }
 
 // preferIndexes does for an ad hoc query what [plans] does for a function.
@@ -110,29 +110,17 @@ func (st statement) finish(ctx context.Context, conn *pgx.Conn, readErr error, r
 	return err
 }
 
-// buffers holds the encoded arguments of the statements in flight.
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
 // runPrepared is the usual case of run, where the statement is prepared and needs none around it.
-// It encodes the arguments into a reused buffer, so that large entries are not copied more than they must be.
 func (st statement) runPrepared(ctx context.Context, conn *pgx.Conn) error {
 	description, err := conn.Prepare(ctx, st.sql, st.sql)
 	if err != nil {
 		return err
 	}
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	*buffer = slices.Grow((*buffer)[:0], 1) // Encode returns nil for NULL, so the buffer must not be nil.
-	values := make([][]byte, len(st.args))
-	for i, arg := range st.args {
-		encoded, err := conn.TypeMap().Encode(description.ParamOIDs[i], pgx.BinaryFormatCode, arg, *buffer)
-		if err != nil {
-			return err
-		}
-		if encoded != nil {
-			values[i] = encoded[len(*buffer):]
-			*buffer = encoded
-		}
+	buffer := takeBuffer()
+	defer buffer.release()
+	values, err := buffer.encode(conn.TypeMap(), description.ParamOIDs, st.args)
+	if err != nil {
+		return err
 	}
 	// Unlike a plain call, a pipeline lets the rows be read apart from the answer to the commit.
 	pipeline := conn.PgConn().StartPipeline(ctx)
@@ -159,14 +147,16 @@ func (st statement) queue(ctx context.Context, conn *pgx.Conn, batch *pgconn.Bat
 	if err != nil {
 		return err
 	}
-	var q pgx.ExtendedQueryBuilder
-	if err := q.Build(conn.TypeMap(), description, st.args); err != nil {
+	buffer := takeBuffer()
+	defer buffer.release()
+	values, err := buffer.encode(conn.TypeMap(), description.ParamOIDs, st.args)
+	if err != nil {
 		return err
 	}
 	if prepare {
-		batch.ExecStatement(description, q.ParamValues, q.ParamFormats, binaryFormat)
+		batch.ExecStatement(description, values, binaryFormat, binaryFormat)
 	} else {
-		batch.ExecParams(st.sql, q.ParamValues, description.ParamOIDs, q.ParamFormats, binaryFormat)
+		batch.ExecParams(st.sql, values, description.ParamOIDs, binaryFormat, binaryFormat)
 	}
 	return nil
 }
@@ -174,6 +164,9 @@ func (st statement) queue(ctx context.Context, conn *pgx.Conn, batch *pgconn.Bat
 func (st statement) read(rows pgx.Rows) error {
 	defer rows.Close()
 	for st.row != nil && rows.Next() {
+		if st.onLargeRow != nil && sizeOf(rows.RawValues()) > maxKeptBuffer {
+			st.onLargeRow()
+		}
 		if err := st.row(rows); err != nil {
 			return err
 		}
