@@ -9,7 +9,7 @@ import (
 
 // Outbox holds the deliveries, which are what is to be sent to channels. A [Write] adds them.
 type Outbox interface {
-	// ClaimDeliveries takes deliveries for a process to work on, oldest first.
+	// ClaimDeliveries takes deliveries for a process to work on, the longest due first: by DueAt, and then by N.
 	ClaimDeliveries(ctx context.Context, c DeliveryClaim) ([]Delivery, error)
 	// UpdateDelivery changes a delivery and raises its Version. It returns [ErrFenced] if the
 	// delivery is no longer at the update's Version, and [ErrNotFound] if it is gone.
@@ -78,7 +78,8 @@ type Delivery struct {
 // committed before the send. A started one becomes unknown, since its sender is gone.
 // An unknown one stays unknown.
 //
-// A claim must not get slower as deliveries that are no longer open pile up.
+// Adding, claiming and updating a delivery must each cost the same however many others are stored: whether
+// those are closed, due, not yet due, behind the oldest of their queue, or for other channels.
 type DeliveryClaim struct {
 	Process  uuid.UUID
 	Channels []string
@@ -110,7 +111,8 @@ type DeliveryFilter struct {
 	Open bool
 	// Erred selects those that have a LastError.
 	Erred bool
-	// ExceptChannels leaves out the deliveries to these channels.
+	// ExceptChannels leaves out the deliveries to these channels. Together with Open, it must
+	// not get slower as their deliveries pile up, as long as no other channel has an open one.
 	ExceptChannels []string
 	// Before selects deliveries with a lower N. Set it to the last N of the previous page.
 	Before int64

@@ -26,7 +26,11 @@ type outbox struct {
 	// byAgent holds all the deliveries of each root, oldest first.
 	byAgent map[string][]*store.Delivery
 	// open holds the open deliveries of each queue, oldest first.
-	open   map[queue][]*store.Delivery
+	open map[queue][]*store.Delivery
+	// leaders holds the oldest open delivery of each queue, by channel, the longest due first.
+	leaders map[string][]*store.Delivery
+	// owned holds the deliveries of each queue that have an owner.
+	owned  map[queue][]*store.Delivery
 	failed map[uuid.UUID]struct{}
 }
 
@@ -35,6 +39,8 @@ func newOutbox() outbox {
 		byID:    map[uuid.UUID]*store.Delivery{},
 		byAgent: map[string][]*store.Delivery{},
 		open:    map[queue][]*store.Delivery{},
+		leaders: map[string][]*store.Delivery{},
+		owned:   map[queue][]*store.Delivery{},
 		failed:  map[uuid.UUID]struct{}{},
 	}
 }
@@ -56,7 +62,48 @@ func (o *outbox) add(agentID string, n store.NewDelivery, now time.Time) {
 	d := &store.Delivery{NewDelivery: n, N: o.last, AgentID: agentID, DueAt: now, CreatedAt: now, UpdatedAt: now}
 	o.byID[d.ID] = d
 	o.byAgent[agentID] = append(o.byAgent[agentID], d)
-	o.setStatus(d, store.DeliveryPending)
+	o.changeQueue(queueOf(d), func() { o.setStatus(d, store.DeliveryPending) })
+}
+
+// changeQueue runs change, which changes deliveries of q, and brings the leaders up to date.
+func (o *outbox) changeQueue(q queue, change func()) {
+	leaders := o.leaders[q.channel]
+	if open := o.open[q]; len(open) > 0 {
+		i, _ := slices.BinarySearchFunc(leaders, open[0], longestDueFirst)
+		leaders = without(leaders, i)
+	}
+	change()
+	if open := o.open[q]; len(open) > 0 {
+		i, _ := slices.BinarySearchFunc(leaders, open[0], longestDueFirst)
+		leaders = slices.Insert(leaders, i, open[0])
+	}
+	setList(o.leaders, q.channel, leaders)
+}
+
+// without removes item i. It moves those before it, since deliveries mostly leave from the front.
+func without(list []*store.Delivery, i int) []*store.Delivery {
+	copy(list[1:], list[:i])
+	list[0] = nil
+	return list[1:]
+}
+
+// setList keeps no empty list.
+func setList[K comparable](lists map[K][]*store.Delivery, key K, list []*store.Delivery) {
+	if len(list) == 0 {
+		delete(lists, key)
+	} else {
+		lists[key] = list
+	}
+}
+
+func (o *outbox) setOwner(d *store.Delivery, owner uuid.UUID) {
+	d.Owner = owner
+	q := queueOf(d)
+	owned := slices.DeleteFunc(o.owned[q], func(other *store.Delivery) bool { return other == d })
+	if owner != uuid.Nil {
+		owned = append(owned, d)
+	}
+	setList(o.owned, q, owned)
 }
 
 // setStatus keeps d in its queue for as long as it is open.
@@ -74,10 +121,7 @@ func (o *outbox) setStatus(d *store.Delivery, status store.DeliveryStatus) {
 	case open && !queued:
 		o.open[q] = slices.Insert(o.open[q], i, d)
 	case !open && queued:
-		o.open[q] = slices.Delete(o.open[q], i, i+1)
-		if len(o.open[q]) == 0 {
-			delete(o.open, q)
-		}
+		setList(o.open, q, without(o.open[q], i))
 	}
 }
 
@@ -99,12 +143,18 @@ func (o *outbox) removeAgent(agentID string) {
 	for _, d := range o.byAgent[agentID] {
 		delete(o.byID, d.ID)
 		delete(o.failed, d.ID)
-		delete(o.open, queueOf(d))
+		q := queueOf(d)
+		delete(o.owned, q)
+		o.changeQueue(q, func() { delete(o.open, q) })
 	}
 	delete(o.byAgent, agentID)
 }
 
 func oldestFirst(a, b *store.Delivery) int { return cmp.Compare(a.N, b.N) }
+
+func longestDueFirst(a, b *store.Delivery) int {
+	return cmp.Or(a.DueAt.Compare(b.DueAt), oldestFirst(a, b))
+}
 
 func cloneDelivery(d *store.Delivery) store.Delivery {
 	clone := *d
@@ -124,7 +174,7 @@ func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) (cla
 				d.Status = store.DeliveryUnknown
 			}
 			d.Version++
-			d.Owner = c.Process
+			s.outbox.setOwner(d, c.Process)
 			d.UpdatedAt = now
 			claimed = append(claimed, cloneDelivery(d))
 		}
@@ -138,17 +188,33 @@ func (s *Store) claimable(c store.DeliveryClaim, now time.Time) (found []*store.
 		answerWasLost := d.Owner == c.Process && !slices.Contains(c.Working, d.ID)
 		return s.registered(d.Owner) && !answerWasLost
 	}
-	for q, open := range s.outbox.open {
-		wantsAgent := c.AgentIDs == nil || slices.Contains(c.AgentIDs, q.agentID)
-		if !wantsAgent || !slices.Contains(c.Channels, q.channel) {
-			continue
-		}
-		if !open[0].DueAt.After(now) && !slices.ContainsFunc(open, isWorkedOn) {
-			found = append(found, open[0])
+	for _, channel := range slices.Compact(slices.Sorted(slices.Values(c.Channels))) {
+		enough := len(found) + c.Limit
+		for _, d := range s.outbox.leadersOf(channel, c.AgentIDs) {
+			if len(found) >= enough || d.DueAt.After(now) {
+				break
+			}
+			if !slices.ContainsFunc(s.outbox.owned[queueOf(d)], isWorkedOn) {
+				found = append(found, d)
+			}
 		}
 	}
-	slices.SortFunc(found, oldestFirst)
+	slices.SortFunc(found, longestDueFirst)
 	return found
+}
+
+// leadersOf returns a channel's leaders, the longest due first. Nil agentIDs stand for all agents.
+func (o *outbox) leadersOf(channel string, agentIDs []string) (leaders []*store.Delivery) {
+	if agentIDs == nil {
+		return o.leaders[channel]
+	}
+	for _, agentID := range agentIDs {
+		if open := o.open[queue{agentID: agentID, channel: channel}]; len(open) > 0 {
+			leaders = append(leaders, open[0])
+		}
+	}
+	slices.SortFunc(leaders, longestDueFirst)
+	return slices.Compact(leaders)
 }
 
 // UpdateDelivery implements [store.Outbox].
@@ -162,12 +228,14 @@ func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) erro
 			return store.ErrFenced
 		}
 		d.Version++
-		d.Owner = uuid.Nil
-		d.DueAt = now.Add(u.Delay)
+		s.outbox.setOwner(d, uuid.Nil)
 		d.UpdatedAt = now
 		d.Attempts = u.Attempts
 		d.LastError = u.LastError
-		s.outbox.setStatus(d, u.Status)
+		s.outbox.changeQueue(queueOf(d), func() {
+			d.DueAt = now.Add(u.Delay)
+			s.outbox.setStatus(d, u.Status)
+		})
 		return nil
 	})
 }
@@ -214,7 +282,15 @@ func (o *outbox) candidates(f store.DeliveryFilter) []*store.Delivery {
 	case f.AgentID != "":
 		return o.byAgent[f.AgentID]
 	case f.Open:
-		open := slices.Concat(slices.Collect(maps.Values(o.open))...)
+		var open []*store.Delivery
+		for channel, leaders := range o.leaders {
+			if slices.Contains(f.ExceptChannels, channel) {
+				continue
+			}
+			for _, leader := range leaders {
+				open = append(open, o.open[queueOf(leader)]...)
+			}
+		}
 		slices.SortFunc(open, oldestFirst)
 		return open
 	}

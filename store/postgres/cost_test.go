@@ -130,9 +130,7 @@ func TestPlansMadeOnTinyTablesSuitLargeOnes(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := open(t, newPool(t, pgtest.URL(t), oneConnection))
-			f.exec(`DO $$ DECLARE t text; BEGIN FOR t IN SELECT relname FROM pg_stat_user_tables LOOP
-				EXECUTE format('ALTER TABLE %I SET (autovacuum_enabled = off)', t); END LOOP; END $$`)
+			f := counting(t)
 			prepare(f)
 			life(f, "early", func(string) {})
 			f.exec(growth)

@@ -27,7 +27,7 @@ func (s *Store) ClaimDeliveries(ctx context.Context, c store.DeliveryClaim) ([]s
 	// to read a long answer has not committed, and would hold up every other claim.
 	claimed, err := collect(ctx, s, statement{
 		sql: `SELECT ` + deliveryColumns + `, NULL::bytea
-			FROM {schema}.legion_v2_claim_deliveries($1, $2, $3, $4, nullif($5::bigint, 0)) ORDER BY n`,
+			FROM {schema}.legion_v2_claim_deliveries($1, $2, $3, $4, nullif($5::bigint, 0)) ORDER BY due_at, n`,
 		args:   []any{id(c.Process), onlyText(c.Channels), onlyText(c.AgentIDs), column(c.Working, toID), c.Limit},
 		writes: true,
 	}, scanDelivery)
@@ -66,6 +66,15 @@ func (s *Store) UpdateDelivery(ctx context.Context, u store.DeliveryUpdate) erro
 		id(u.ID), u.Version, string(u.Status), u.Delay, u.Attempts, []byte(u.LastError))
 }
 
+// otherChannelIsOpen is checked once, before any row is read. It hops from each channel to the next.
+const otherChannelIsOpen = `EXISTS (
+	WITH RECURSIVE open (channel) AS (
+		SELECT min(channel) FROM {schema}.legion_deliveries WHERE leads
+		UNION ALL
+		SELECT (SELECT min(channel) FROM {schema}.legion_deliveries WHERE leads AND channel > open.channel)
+		FROM open WHERE channel IS NOT NULL
+	) SELECT FROM open WHERE channel <> ALL (?))`
+
 // Deliveries implements [store.Outbox].
 func (s *Store) Deliveries(ctx context.Context, f store.DeliveryFilter) ([]store.Delivery, error) {
 	var q selection
@@ -75,6 +84,7 @@ func (s *Store) Deliveries(ctx context.Context, f store.DeliveryFilter) ([]store
 	q.whereIf(f.Open, `open_n IS NOT NULL`)
 	q.whereIf(f.Erred, `length(last_error) > 0`)
 	q.whereIf(len(f.ExceptChannels) > 0, `channel <> ALL (?)`, onlyText(f.ExceptChannels))
+	q.whereIf(f.Open && len(f.ExceptChannels) > 0, otherChannelIsOpen, onlyText(f.ExceptChannels))
 	q.whereIf(f.Before != 0, `n < ?`, f.Before)
 	order := `n DESC`
 	if f.Open {

@@ -54,10 +54,10 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 		uses("SEARCH legion_agents USING INDEX legion_agents_"+c.want, query, args...)
 	}
 
-	query, args := claimableQuery(store.DeliveryClaim{Channels: []string{"ops"}}, now)
-	uses("SCAN legion_deliveries USING INDEX legion_deliveries_open", query, args...)
-	query, args = claimableQuery(store.DeliveryClaim{Channels: []string{"ops"}, AgentIDs: []string{"a"}}, now)
-	uses("SEARCH legion_deliveries USING INDEX legion_deliveries_open (agent_id=?", query, args...)
+	query, args := claimableQuery(store.DeliveryClaim{}, "ops", now)
+	uses("legion_deliveries_due (channel=? AND due_at<?)", query, args...)
+	query, args = claimableQuery(store.DeliveryClaim{AgentIDs: []string{"a"}}, "ops", now)
+	uses("SEARCH d USING INTEGER PRIMARY KEY", query, args...)
 	query, args = deliveriesQuery(store.DeliveryFilter{Status: store.DeliveryFailed})
 	uses("legion_deliveries_status (status=?)", query, args...)
 

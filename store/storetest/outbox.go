@@ -13,6 +13,8 @@ var outboxChecks = []check{
 	{"Markers", outboxMarkers},
 	{"Update", outboxUpdate},
 	{"Order", outboxOrder},
+	{"LongestDueFirst", outboxLongestDueFirst},
+	{"Retries", outboxRetries},
 	{"ClaimScope", outboxClaimScope},
 	{"Filters", outboxFilters},
 }
@@ -178,6 +180,45 @@ func outboxOrder(f *fixture) {
 	f.takes("behind those that were sent or discarded", deliveryClaim(other), third)
 }
 
+func outboxLongestDueFirst(f *fixture) {
+	a := f.start("a", f.self()).deliver("ops")[0]
+	b := f.start("b", f.self()).deliver("mail")[0]
+	c := f.start("c", f.self()).deliver("ops")[0]
+	f.tick()
+	f.setStatus(a, store.DeliveryPending, 0)
+	claim := deliveryClaim(f.self(), a, b, c)
+	claim.Channels = []string{"ops", "mail", "ops"}
+	claim.Limit = 2
+	f.takes("of several channels", claim, b, c)
+	claim.AgentIDs = []string{"a", "b", "a"}
+	f.takes("of an agent that is named twice", claim, a)
+}
+
+// outboxRetries opens several failed deliveries again, ahead of one that is being sent.
+func outboxRetries(f *fixture) {
+	sender, r := f.join(), f.start("a", f.self())
+	ids := r.deliver("ops", "ops", "ops", "ops", "ops")
+	for _, id := range ids[:3] {
+		f.setStatus(id, store.DeliveryFailed, 0)
+	}
+	f.takes("behind those that failed", deliveryClaim(sender), ids[3])
+	for _, i := range []int{1, 0, 2} {
+		f.setStatus(ids[i], store.DeliveryPending, 0)
+		f.takes("while a later one is being sent", deliveryClaim(f.self()))
+	}
+	f.leave(sender)
+	f.setStatus(ids[1], store.DeliveryDiscarded, 0)
+	for _, i := range []int{0, 2, 3, 4} {
+		f.takes("in order", deliveryClaim(f.self()), ids[i])
+		f.setStatus(ids[i], store.DeliverySent, 0)
+	}
+	f.takes("in a queue that was empty", deliveryClaim(f.self()), r.deliver("ops")[0])
+
+	r.commit(r.release(store.Idle, never))
+	f.ok(f.store.Delete(f.ctx, store.Delete{UID: r.UID}))
+	f.takes("of a deleted agent", deliveryClaim(f.self()))
+}
+
 func outboxClaimScope(f *fixture) {
 	ids := map[string]uuid.UUID{}
 	for _, id := range []string{"d", "c", "b", "a"} {
@@ -219,6 +260,7 @@ func outboxFilters(f *fixture) {
 		{store.DeliveryFilter{Open: true}, []uuid.UUID{a3}},
 		{store.DeliveryFilter{Open: true, AgentID: "b"}, nil},
 		{store.DeliveryFilter{Open: true, ExceptChannels: []string{"mail", "ops"}}, nil},
+		{store.DeliveryFilter{Open: true, ExceptChannels: []string{"mail"}}, []uuid.UUID{a3}},
 		{store.DeliveryFilter{ExceptChannels: []string{"ops", "nowhere"}}, []uuid.UUID{a2}},
 		{store.DeliveryFilter{Open: true, Erred: true}, []uuid.UUID{a3}},
 		{store.DeliveryFilter{Erred: true, Status: store.DeliverySent}, nil},

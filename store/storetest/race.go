@@ -17,6 +17,7 @@ var raceChecks = []check{
 	{"Quota", raceQuota},
 	{"LoadAndCommit", raceLoadAndCommit},
 	{"Deliveries", raceDeliveries},
+	{"AddingAndClosingDeliveries", raceAddingAndClosing},
 }
 
 // together runs n calls at once and returns their results.
@@ -180,4 +181,29 @@ func raceDeliveries(f *fixture) {
 		return len(got) >= len(want) || f.Failed()
 	})
 	equal(f, "how often each delivery was taken", got, want)
+}
+
+// raceAddingAndClosing adds a delivery just as all those ahead of it are closed, which must not leave it waiting.
+func raceAddingAndClosing(f *fixture) {
+	r := f.start("a", f.self())
+	for range 20 {
+		ahead := r.deliver("ops", "ops")
+		var updates []store.DeliveryUpdate
+		for _, id := range ahead {
+			update := store.DeliveryUpdate{ID: id, Version: f.delivery(id).Version, Status: store.DeliveryDiscarded}
+			updates = append(updates, update)
+		}
+		w := delivering(r.step(), "ops")
+		for _, err := range together(len(ahead)+1, func(i int) error {
+			if i == len(ahead) {
+				return f.tryCommit(w).Err
+			}
+			return f.store.UpdateDelivery(f.ctx, updates[i])
+		}) {
+			f.ok(err)
+		}
+		r.commit(w)
+		f.takes("once those ahead are closed", deliveryClaim(f.self()), w.Deliveries[0].ID)
+		f.setStatus(w.Deliveries[0].ID, store.DeliverySent, 0)
+	}
 }

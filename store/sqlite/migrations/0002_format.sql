@@ -39,6 +39,15 @@ CREATE UNIQUE INDEX legion_short_forms_seq ON legion_short_forms (agent, seq);
 DROP INDEX legion_agents_wake;
 CREATE INDEX legion_agents_wake ON legion_agents (wake_at, uid) WHERE wake_at IS NOT NULL;
 
+-- The oldest open delivery of each queue leads it, and a claim looks at no others.
+ALTER TABLE legion_deliveries ADD COLUMN leads INTEGER NOT NULL DEFAULT 0;
+UPDATE legion_deliveries SET leads = 1 WHERE n IN (
+	SELECT min(n) FROM legion_deliveries WHERE status <> 'sent' AND status <> 'failed' AND status <> 'discarded'
+	GROUP BY agent_id, channel
+);
+CREATE INDEX legion_deliveries_due ON legion_deliveries (channel, due_at) WHERE leads;
+CREATE INDEX legion_deliveries_owned ON legion_deliveries (agent_id, channel) WHERE owner IS NOT NULL;
+
 -- The last processes that were reaped.
 CREATE TABLE legion_deaths (
 	id          BLOB NOT NULL PRIMARY KEY,

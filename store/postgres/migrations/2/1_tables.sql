@@ -34,6 +34,16 @@ ALTER TABLE {schema}.legion_journal ADD COLUMN short bytea;
 DROP INDEX {schema}.legion_agents_wake;
 CREATE INDEX legion_agents_wake ON {schema}.legion_agents (wake_at, uid) WHERE wake_at IS NOT NULL;
 
+-- The oldest open delivery of each queue leads it, and a claim looks at no others. 7_outbox.sql keeps this up.
+ALTER TABLE {schema}.legion_deliveries ADD COLUMN leads boolean NOT NULL DEFAULT false;
+UPDATE {schema}.legion_deliveries SET leads = true
+WHERE n IN (SELECT min(n) FROM {schema}.legion_deliveries WHERE queue IS NOT NULL GROUP BY queue);
+CREATE INDEX legion_deliveries_due ON {schema}.legion_deliveries (channel, due_at, n) WHERE leads;
+
+-- The key is an expression, so that a query for a queue's owned deliveries can take no other index.
+CREATE INDEX legion_deliveries_owned ON {schema}.legion_deliveries ((ARRAY[agent_id, channel]))
+	WHERE owner IS NOT NULL;
+
 -- The last processes that were reaped.
 CREATE TABLE {schema}.legion_deaths (
 	id         uuid PRIMARY KEY,

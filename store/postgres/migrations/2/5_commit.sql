@@ -137,8 +137,7 @@ BEGIN
 	END IF;
 
 	IF delivery_write IS NOT NULL THEN
-		INSERT INTO {schema}.legion_deliveries (id, agent_id, channel, body)
-		SELECT id, roots[d.write], channel, body
+		PERFORM {schema}.legion_v2_add_delivery(id, roots[d.write], channel, body)
 		FROM unnest(delivery_write, delivery_ids, delivery_channels, delivery_bodies) d (write, id, channel, body)
 		WHERE roots[d.write] IS NOT NULL;
 	END IF;

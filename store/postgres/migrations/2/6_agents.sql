@@ -112,6 +112,7 @@ BEGIN
 	DELETE FROM {schema}.legion_journal WHERE uid = ANY (family);
 	DELETE FROM {schema}.legion_inbox WHERE uid = p_uid;
 	DELETE FROM {schema}.legion_keys WHERE uid = p_uid;
+	PERFORM pg_advisory_xact_lock({schema}.legion_v2_lock_key('deliveries', a.id));
 	DELETE FROM {schema}.legion_deliveries WHERE agent_id = a.id;
 	DELETE FROM {schema}.legion_results WHERE root = a.id;
 	RETURN 'ok';
