@@ -14,6 +14,7 @@ const eraseInterval = time.Second
 
 // eraser removes what deleted conversations leave in the files. secure_delete zeroes the rows
 // themselves, but not their versions in the log, nor the copies that [database.scrub] describes.
+// It also gives their space back, with [database.shrink].
 //
 // That takes a read of the whole file, so it is done in the background, once for all the deletions
 // so far. The table legion_erasure counts them, so any process can finish the work of one that died.
@@ -87,6 +88,10 @@ func (e *eraser) erase(ctx context.Context) error {
 		return err
 	}
 	if e.scrubbed < deletions {
+		// A smaller file is quicker to scrub. But the text must go even if there is no room to move pages.
+		if err := e.db.shrink(ctx); err != nil && ctx.Err() == nil {
+			e.db.report("cannot shrink the store's file", explain(err))
+		}
 		if err := e.db.scrub(ctx); err != nil {
 			return err
 		}
@@ -101,10 +106,11 @@ func (e *eraser) erase(ctx context.Context) error {
 }
 
 // rebuild writes the file anew, without the rows that were deleted while secure_delete was off.
+// From then on the file can shrink a few pages at a time.
 func (db *database) rebuild(ctx context.Context) error {
 	return db.pools[writing].use(ctx, func(c *conn) error {
 		// The copy is as large as the database, so it cannot be in memory.
-		err := c.execWhenFree(ctx, `PRAGMA temp_store = FILE; VACUUM`)
+		err := c.execWhenFree(ctx, `PRAGMA temp_store = FILE;`+allowShrinking+`; VACUUM`)
 		return errors.Join(err, c.exec(`PRAGMA temp_store = MEMORY`), c.emptyLog(ctx))
 	})
 }

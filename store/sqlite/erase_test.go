@@ -44,6 +44,7 @@ func (c *conversation) step(random *rand.Rand) store.Write {
 	c.steps++
 	w := step(c.owner, c.uid, c.steps)
 	w.Changes[0].Entries[0], w.Changes[0].Execution = c.text(random), c.text(random)
+	w.Changes[0].Short = [][]byte{c.text(random)}
 	w.Deliveries = []store.NewDelivery{{ID: newID(), Channel: "c", Body: c.text(random)}}
 	return w
 }

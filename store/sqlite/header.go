@@ -14,19 +14,22 @@ import (
 type header struct {
 	// rollbackMode and walMode are both false for a file that is not a database.
 	rollbackMode, walMode bool
-	autoVacuum            bool
-	pages                 uint32
+	// shrinksAtEachCommit reports auto_vacuum = FULL, which only another program sets.
+	shrinksAtEachCommit bool
+	pages, freePages    int64
 	mark
 }
 
 // These are the offsets of the fields that we read from the header.
 const (
-	writeVersionAt    = 18
-	pageCountAt       = 28
-	schemaCookieAt    = 40
-	largestRootPageAt = 52 // The field is zero unless auto_vacuum is on.
-	applicationIDAt   = 68
-	headerBytesRead   = applicationIDAt + 4
+	writeVersionAt      = 18
+	pageCountAt         = 28
+	freePageCountAt     = 36
+	schemaCookieAt      = 40
+	largestRootPageAt   = 52 // The field is zero unless auto_vacuum is on.
+	incrementalVacuumAt = 64
+	applicationIDAt     = 68
+	headerBytesRead     = applicationIDAt + 4
 )
 
 // These are the values of the field at writeVersionAt.
@@ -47,20 +50,22 @@ func readHeader(file *os.File) (header, error) {
 	if string(b[:len(headerPrefix)]) != headerPrefix {
 		return header{}, nil
 	}
+	field := func(at int) uint32 { return binary.BigEndian.Uint32(b[at:]) }
 	return header{
-		rollbackMode: b[writeVersionAt] == rollbackVersion,
-		walMode:      b[writeVersionAt] == walVersion,
-		pages:        binary.BigEndian.Uint32(b[pageCountAt:]),
-		autoVacuum:   binary.BigEndian.Uint32(b[largestRootPageAt:]) != 0,
+		rollbackMode:        b[writeVersionAt] == rollbackVersion,
+		walMode:             b[writeVersionAt] == walVersion,
+		shrinksAtEachCommit: field(largestRootPageAt) != 0 && field(incrementalVacuumAt) == 0,
+		pages:               int64(field(pageCountAt)),
+		freePages:           int64(field(freePageCountAt)),
 		mark: mark{
-			schemaChanges: int32(binary.BigEndian.Uint32(b[schemaCookieAt:])),
-			storeID:       int32(binary.BigEndian.Uint32(b[applicationIDAt:])),
+			schemaChanges: int32(field(schemaCookieAt)),
+			storeID:       int32(field(applicationIDAt)),
 		},
 	}, nil
 }
 
 // canFollow reports whether SQLite can have changed earlier into h while we had the file open.
-// A VACUUM shrinks the file, but counts as a change of the schema.
+// A VACUUM shrinks the file, as [database.shrink] does, but both count as a change of the schema.
 func (h header) canFollow(earlier header) bool {
 	switch {
 	case !earlier.walMode:
@@ -72,7 +77,15 @@ func (h header) canFollow(earlier header) bool {
 	case h.schemaChanges != earlier.schemaChanges:
 		return h.schemaChanges > earlier.schemaChanges
 	}
-	return h.pages >= earlier.pages || h.autoVacuum
+	return h.pages >= earlier.pages || h.shrinksAtEachCommit || h.lostOnlyFreePages(earlier)
+}
+
+// lostOnlyFreePages recognises another program's incremental_vacuum, which drops free pages and their pointer maps.
+func (h header) lostOnlyFreePages(earlier header) bool {
+	const fewestPagesPerMap = 96
+	dropped := earlier.freePages - h.freePages
+	maps := earlier.pages - h.pages - dropped
+	return dropped > 0 && maps >= 0 && maps <= dropped/fewestPagesPerMap+2
 }
 
 // keptOpen holds a descriptor for each database, on systems where closing one would drop SQLite's locks.

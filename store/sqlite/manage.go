@@ -17,7 +17,7 @@ func (s *Store) Create(ctx context.Context, c store.Create) error {
 }
 
 // Delete implements [store.Store]. What it deleted is erased from the files soon afterwards, and
-// by the end of Close. The file does not shrink: later writes reuse the space.
+// by the end of Close. The file then shrinks too, if a tenth of it is free.
 func (s *Store) Delete(ctx context.Context, d store.Delete) error {
 	return s.transact(ctx, writing, func(t *tx) error {
 		a, err := t.byUID(d.UID)

@@ -38,12 +38,25 @@ func (c *conn) raiseMark(inFile mark) (mark, error) {
 	if s.storeID != 0 && s.schemaChanges > inFile.schemaChanges {
 		return s, nil
 	}
+	return c.writeMarkAfter(s)
+}
+
+// forceMarkUp raises the mark even if it is ahead of the main file's.
+func (c *conn) forceMarkUp() error {
+	s, err := c.readMark()
+	if err == nil {
+		_, err = c.writeMarkAfter(s)
+	}
+	return err
+}
+
+func (c *conn) writeMarkAfter(s mark) (mark, error) {
 	if s.storeID == 0 {
 		s.storeID = 1 + rand.Int32N(math.MaxInt32)
 	}
 	s.schemaChanges++
 	// Unlike exec, this keeps no prepared statement for a text that never comes again.
-	_, err = c.session.ExecContext(context.Background(),
+	_, err := c.session.ExecContext(context.Background(),
 		fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA schema_version = %d`, s.storeID, s.schemaChanges))
 	return s, err
 }

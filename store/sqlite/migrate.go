@@ -49,7 +49,7 @@ func (db *database) prepare(ctx context.Context, options store.OpenOptions) erro
 	if err != nil || found != 1 {
 		return err
 	}
-	// Version 1 left old copies of what it wrote in the file's free space.
+	// Version 1 left old copies of what it wrote in the file's free space, and its files cannot shrink.
 	if err := db.rebuild(ctx); err != nil {
 		db.log.Warn("text from before the upgrade can outlast its deletion until you VACUUM the store",
 			"error", err)

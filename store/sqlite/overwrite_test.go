@@ -115,6 +115,18 @@ func TestACopyThatWasUsedElsewhereIsNoticed(t *testing.T) {
 	})
 }
 
+func TestASmallerCopyWithTheSameMarkIsNoticed(t *testing.T) {
+	needLinux(t)
+	wantOverwriteNoticed(t, func(s *Store) []byte {
+		runAsOutsider(t, s.path, `CREATE TABLE ballast (b); PRAGMA wal_checkpoint(TRUNCATE)`)
+		smaller := read(t, s.path)
+		runAsOutsider(t, s.path, `INSERT INTO ballast VALUES (zeroblob(100000)); PRAGMA wal_checkpoint(TRUNCATE)`)
+		_, err := s.Totals(t.Context())
+		ok(t, err)
+		return smaller
+	})
+}
+
 func TestMaintenanceIsNotTakenForAnOverwrite(t *testing.T) {
 	path := tempPath(t)
 	writers := []*runs{startRuns(t, opened(t, path), 2), startRuns(t, opened(t, path), 2)}

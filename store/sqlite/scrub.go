@@ -7,6 +7,8 @@ import (
 )
 
 const (
+	// firstScrubbedPage comes after the one that holds only the file's header and the schema.
+	firstScrubbedPage = 2
 	// pagesPerScrub keeps each transaction of a scrub short.
 	pagesPerScrub = 256
 	// maxScrubbedPages bounds the files that are scrubbed. A b-tree page is known by its first byte, but other
@@ -16,23 +18,22 @@ const (
 
 // scrub zeroes the unused middle of every b-tree page. When SQLite moves rows between pages it
 // leaves copies of them there, which outlast the rows even with secure_delete.
+//
+// It goes from the end of the file to its start. A peer's shrink moves pages the same way, so none can slip past.
 func (db *database) scrub(ctx context.Context) error {
-	const firstPage = 2 // Page 1 holds only the file's header and the schema.
-	more := true
-	for first := int64(firstPage); more; first += pagesPerScrub {
-		var stale []int64
-		err := db.transact(ctx, reading, func(t *tx) error {
-			last, err := t.lastScrubbedPage()
-			if err != nil {
-				return err
-			}
-			next := first + pagesPerScrub
-			more = next <= last
-			stale, err = t.stalePages(first, min(next-1, last))
+	s, err := db.space(ctx)
+	if err != nil || s.pages >= maxScrubbedPages {
+		return err
+	}
+	for last := s.pages; last >= firstScrubbedPage; last -= pagesPerScrub {
+		first := max(last-pagesPerScrub+1, firstScrubbedPage)
+		var stale map[int64][]byte
+		err := db.transact(ctx, reading, func(t *tx) (err error) {
+			stale, err = t.stalePages(first, last)
 			return err
 		})
 		if err == nil && len(stale) > 0 {
-			err = db.transact(ctx, writing, func(t *tx) error { return t.scrubPages(stale) })
+			err = db.transact(ctx, writing, func(t *tx) error { return t.scrubPages(first, last) })
 		}
 		if err != nil {
 			return err
@@ -41,37 +42,55 @@ func (db *database) scrub(ctx context.Context) error {
 	return nil
 }
 
-// stalePages returns the pages from first to last that have something in their unused middle.
-func (t *tx) stalePages(first, last int64) (stale []int64, err error) {
-	for n := first; n <= last; n++ {
+// stalePages returns the pages from first to last that have something in their unused middle, with that zeroed.
+func (t *tx) stalePages(first, last int64) (map[int64][]byte, error) {
+	s, err := t.space()
+	if err != nil || s.pages >= maxScrubbedPages {
+		return nil, err
+	}
+	var reserved []byte
+	if _, err := t.row(selectReservedBytes, nil, &reserved); err != nil {
+		return nil, err
+	}
+	stale := map[int64][]byte{}
+	for n := first; n <= min(last, s.pages); n++ {
+		if s.canShrink && isPointerMap(n, s.pageSize, int64(reserved[0])) {
+			continue
+		}
 		scrubbed, err := t.scrubbedPage(n)
 		if err != nil {
 			return nil, err
 		}
 		if scrubbed != nil {
-			stale = append(stale, n)
+			stale[n] = scrubbed
 		}
 	}
 	return stale, nil
 }
 
-// lastScrubbedPage returns the number of the file's last page. It returns 0, so that nothing is scrubbed,
-// if the first byte of a page does not tell its kind. That is so in a very large file, and in one
-// with auto_vacuum, which Legion never turns on.
-func (t *tx) lastScrubbedPage() (last int64, err error) {
-	_, err = t.row(`SELECT page_count FROM pragma_page_count, pragma_auto_vacuum
-		WHERE page_count < ? AND auto_vacuum = 0`, []any{maxScrubbedPages}, &last)
-	return last, err
+// selectReservedBytes reads from the file's header how many bytes of each page SQLite leaves to extensions.
+const selectReservedBytes = `SELECT substr(data, 21, 1) FROM sqlite_dbpage WHERE pgno = 1`
+
+// isPointerMap tells a map by its place, since its first byte can be that of a b-tree page.
+// See "Pointer Map or Ptrmap Pages" in https://sqlite.org/fileformat.html.
+func isPointerMap(n, pageSize, reservedBytes int64) bool {
+	const firstMap, entrySize, lockByteAt = 2, 5, 1 << 30
+	period := (pageSize-reservedBytes)/entrySize + 1
+	nearest := (n-firstMap)/period*period + firstMap
+	if nearest == lockByteAt/pageSize+1 {
+		nearest++ // SQLite never uses the page of the lock byte.
+	}
+	return n == nearest
 }
 
-// scrubPages reads the pages again, since they may have changed before this transaction began.
-func (t *tx) scrubPages(numbers []int64) error {
-	for _, n := range numbers {
-		page, err := t.scrubbedPage(n)
-		if err == nil && page != nil {
-			err = t.exec(`UPDATE sqlite_dbpage SET data = ? WHERE pgno = ?`, page, n)
-		}
-		if err != nil {
+// scrubPages reads the pages again, since they may have changed or moved before this transaction began.
+func (t *tx) scrubPages(first, last int64) error {
+	stale, err := t.stalePages(first, last)
+	if err != nil {
+		return err
+	}
+	for n, page := range stale {
+		if err := t.exec(`UPDATE sqlite_dbpage SET data = ? WHERE pgno = ?`, page, n); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,19 @@ import (
 func (c *conn) useWAL(ctx context.Context) error {
 	// The size applies only to an empty file. Entries of about 1.1 kB fill
 	// 94% of such a page, and 80% of one of the default size.
-	return c.execWhenFree(ctx, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL`)
+	script := `PRAGMA page_size = 8192;`
+	var pages int64
+	err := whileBusy(ctx, func() error {
+		_, err := c.row(`PRAGMA page_count`, nil, &pages)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if pages == 0 {
+		script += allowShrinking + `;`
+	}
+	return c.execWhenFree(ctx, script+`PRAGMA journal_mode = WAL`)
 }
 
 var errLogInUse = errors.New("another connection is still using the write-ahead log")
