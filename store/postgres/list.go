@@ -21,9 +21,15 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	q.whereIf(f.Status != "", `status = ?`, string(f.Status))
 	// In another collation, such as Turkish, the lower case of I is not i.
 	q.whereIf(f.Search != "", `strpos(lower(id COLLATE "C"), ?) > 0`, strings.ToLower(f.Search))
-	q.whereIf(f.Owner != uuid.Nil, `owner = ?`, id(f.Owner))
+	if f.Owner != uuid.Nil && f.Due {
+		// Written like this, they fit only the index legion_agents_owner_due.
+		q.where(`CASE WHEN wake_at IS NOT NULL THEN owner END = ?`, id(f.Owner))
+		q.where(`coalesce(wake_at <= statement_timestamp(), false)`)
+	} else {
+		q.whereIf(f.Owner != uuid.Nil, `owner = ?`, id(f.Owner))
+		q.whereIf(f.Due, `wake_at <= statement_timestamp()`)
+	}
 	q.whereIf(f.Unowned, `NOT `+ownerLive)
-	q.whereIf(f.Due, `wake_at <= statement_timestamp()`)
 	q.whereIf(f.Awake, `(wake_at > statement_timestamp()) IS NOT TRUE`)
 	q.whereIf(f.Stalled, `uid = ANY (ARRAY(`+selectStalled+`))`)
 	q.whereIf(f.HandedOver, `parent = '' AND status = 'running' AND owner IS NULL AND wake_at IS NULL`)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/test/support/pgtest"
@@ -121,6 +122,10 @@ func TestAPageOfDueRootsCostsTheSameHoweverManyAreDue(t *testing.T) {
 			equal(t, "roots", len(page), 10)
 		})
 	}
+	f.readsAtMost(20, "the due roots of one owner", func() {
+		_, err := f.List(t.Context(), store.Filter{Owner: uuid.New(), Due: true})
+		ok(t, err)
+	})
 }
 
 func incompressible(size int) []byte {
@@ -167,4 +172,39 @@ func (f fixture) readsLargeBody(read any) bool {
 	}
 	ok(f.t, err)
 	return f.statistic(blocks, view) > before
+}
+
+func TestAnOpenSnapshotDoesNotMakeStepsAndPollsReadOldVersions(t *testing.T) {
+	t.Parallel()
+	f := counting(t)
+	process := uuid.New()
+	posted := post(t, f, claiming("a", process))[0]
+	w := firstWrite(posted.Head, entry())
+	w.Changes[0].Execution = incompressible(1500) // Few versions fit on a page, so most get an entry in each index.
+	sub := store.Change{UID: uuid.New(), New: &store.NewAgent{ID: "a.1", Parent: "a"}}
+	sub.Status, sub.Execution = store.Running, w.Changes[0].Execution
+	unusual := func() {
+		w.Changes, w.Needs = append(w.Changes, sub), &store.Needs{Memory: w.N}
+		ok(t, f.commit(w)[0].Err)
+		w, sub.New = next(w, entry()), nil
+		w.Needs = nil
+	}
+
+	other := newPool(t, f.pool.Config().ConnString())
+	snapshot, err := other.BeginTx(t.Context(), pgx.TxOptions{IsoLevel: pgx.RepeatableRead})
+	ok(t, err)
+	defer func() { ok(t, snapshot.Rollback(t.Context())) }()
+	_, err = snapshot.Exec(t.Context(), `SELECT FROM legion_schema`)
+	ok(t, err)
+	for range 100 {
+		unusual()
+	}
+
+	const most = 10
+	f.readsAtMost(most, "a write with a descendant and needs", unusual)
+	f.readsAtMost(most, "a plain step", func() { ok(t, f.commit(w)[0].Err) })
+	f.readsAtMost(most, "the poll for owned roots that are due", func() {
+		_, err := f.List(t.Context(), store.Filter{Owner: process, Due: true, Limit: 100})
+		ok(t, err)
+	})
 }

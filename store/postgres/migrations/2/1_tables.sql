@@ -34,6 +34,11 @@ ALTER TABLE {schema}.legion_journal ADD COLUMN short bytea;
 DROP INDEX {schema}.legion_agents_wake;
 CREATE INDEX legion_agents_wake ON {schema}.legion_agents (wake_at, uid) WHERE wake_at IS NOT NULL;
 
+-- Each process polls for its own roots that are due. Under an old snapshot, the index of owners has an entry for
+-- many of the steps since then, and the index of wake-up times has every root that waits for a process.
+CREATE INDEX legion_agents_owner_due ON {schema}.legion_agents ((CASE WHEN wake_at IS NOT NULL THEN owner END))
+	WHERE CASE WHEN wake_at IS NOT NULL THEN owner END IS NOT NULL;
+
 -- The oldest open delivery of each queue leads it, and a claim looks at no others. 7_outbox.sql keeps this up.
 ALTER TABLE {schema}.legion_deliveries ADD COLUMN leads boolean NOT NULL DEFAULT false;
 UPDATE {schema}.legion_deliveries SET leads = true

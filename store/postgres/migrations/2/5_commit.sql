@@ -1,3 +1,7 @@
+-- While some transaction holds an old snapshot, every version of a row since then stays in the indexes, and
+-- the newest is usually last. So a commit finds its agents by reading the primary key backwards, and stops at the
+-- first match. It selects them with BETWEEN, since with = the planner would drop the ORDER BY.
+
 -- Creates or changes one descendant. What cannot be done raises an error, which undoes the write.
 CREATE FUNCTION {schema}.legion_v2_save_descendant(
 	p_root text, p_uid uuid, new_id text, new_name text, new_parent text, from_seq bigint,
@@ -17,7 +21,8 @@ BEGIN
 		VALUES (p_uid, new_id, new_name, new_parent, p_root, p_status);
 	END IF;
 
-	SELECT root, parent, seq INTO a FROM {schema}.legion_agents WHERE uid = p_uid;
+	SELECT ctid, root, parent, seq INTO a FROM {schema}.legion_agents
+	WHERE uid BETWEEN p_uid AND p_uid ORDER BY uid DESC LIMIT 1;
 	IF (a.root = p_root AND a.parent <> '') IS NOT TRUE THEN
 		RAISE no_data_found USING MESSAGE = format('%s is not a descendant of %s', p_uid, p_root);
 	ELSIF a.seq <> from_seq THEN
@@ -30,7 +35,7 @@ BEGIN
 		cache_write_tokens = p_cache_write, reasoning_tokens = p_reasoning,
 		cost_nano_usd = p_cost, priced = p_priced,
 		open_in = p_open_in, updated_at = statement_timestamp()
-	WHERE uid = p_uid;
+	WHERE ctid = a.ctid;
 END $body$;
 
 -- Applies a batch of writes, which it takes as groups of parallel arrays.
@@ -94,9 +99,10 @@ BEGIN
 				unnest(errors) AS error, unnest(wakes) AS wake
 		) w, LATERAL (
 			SELECT ctid, turn + signals_read AS items_read FROM {schema}.legion_agents
-			WHERE uid = uids[w.i] AND epoch = epochs[w.i] AND writes = ns[w.i] - 1 AND seq = from_seqs[w.i]
+			WHERE uid BETWEEN uids[w.i] AND uids[w.i]
+				AND epoch = epochs[w.i] AND writes = ns[w.i] - 1 AND seq = from_seqs[w.i]
 				AND (owner = writers[w.i]) IS TRUE -- With = alone, the planner might use the index of owners.
-			FOR NO KEY UPDATE SKIP LOCKED
+			ORDER BY uid DESC LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 		) prior
 		WHERE a.ctid = prior.ctid
 		RETURNING w.i, a.id, a.turn + a.signals_read <> prior.items_read, a.messages, a.signals
@@ -153,7 +159,9 @@ BEGIN
 		UPDATE {schema}.legion_agents SET
 			requests = needs_requests[k], in_doubt = needs_in_doubt[k], asking_since_ms = needs_sinces[k],
 			needs_process = needs_processes[k], needs_memory = needs_memories[k]
-		WHERE uid = uids[needs_write[k]];
+		WHERE ctid = (
+			SELECT ctid FROM {schema}.legion_agents WHERE uid BETWEEN uids[needs_write[k]] AND uids[needs_write[k]]
+			ORDER BY uid DESC LIMIT 1);
 	END LOOP;
 
 	-- Say why each of the remaining writes was not applied. One that was applied before is a success.
@@ -193,12 +201,14 @@ CREATE FUNCTION {schema}.legion_v2_commit_step(
 	OUT message_count bigint, OUT signal_count bigint)
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
+	place tid;
 	items_read bigint;
 BEGIN
-	SELECT messages, signals, turn + signals_read INTO message_count, signal_count, items_read
+	SELECT ctid, messages, signals, turn + signals_read INTO place, message_count, signal_count, items_read
 	FROM {schema}.legion_agents
-	WHERE uid = p_uid AND epoch = p_epoch AND writes = p_n - 1 AND seq = p_seq - 1 AND (owner = writer) IS TRUE
-	FOR NO KEY UPDATE SKIP LOCKED;
+	WHERE uid BETWEEN p_uid AND p_uid
+		AND epoch = p_epoch AND writes = p_n - 1 AND seq = p_seq - 1 AND (owner = writer) IS TRUE
+	ORDER BY uid DESC LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
 	IF NOT FOUND THEN
 		RETURN;
 	END IF;
@@ -210,7 +220,7 @@ BEGIN
 		writes = p_n, signals_read = p_signals_read, updated_at = statement_timestamp(),
 		attempts = p_attempts,
 		wake_at = CASE WHEN message_count > seen_messages OR signal_count > seen_signals THEN wake_at END
-	WHERE uid = p_uid;
+	WHERE ctid = place;
 	INSERT INTO {schema}.legion_journal (uid, seq, body) VALUES (p_uid, p_seq, p_body);
 	IF items_read <> p_turn + p_signals_read THEN
 		DELETE FROM {schema}.legion_inbox
