@@ -3,6 +3,7 @@ package postgres_test
 import (
 	"crypto/rand"
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -207,4 +208,20 @@ func TestAnOpenSnapshotDoesNotMakeStepsAndPollsReadOldVersions(t *testing.T) {
 		_, err := f.List(t.Context(), store.Filter{Owner: process, Due: true, Limit: 100})
 		ok(t, err)
 	})
+}
+
+func TestAnUpgradeMeasuresUnreadMessages(t *testing.T) {
+	t.Parallel()
+	versionOne, err := os.ReadFile("../../test/stored/testdata/v1.sql")
+	ok(t, err)
+	url := pgtest.URL(t)
+	_, err = newPool(t, url).Exec(t.Context(), string(versionOne))
+	ok(t, err)
+	s := openURL(t, url)
+	heads, err := s.List(t.Context(), store.Filter{})
+	ok(t, err)
+	i := slices.IndexFunc(heads, func(h store.Head) bool { return h.Messages > h.Turn && h.Parent == "" })
+	if got, want := heads[i].LargestUnread, int64(len(`{"content":"and another thing"}`)); got != want {
+		t.Errorf("LargestUnread is %d, want %d", got, want)
+	}
 }

@@ -56,7 +56,8 @@ func (r *runs) deliver(t *testing.T, channels ...string) {
 	for _, uid := range r.uids {
 		w := step(r.owner, uid, r.steps)
 		for _, channel := range channels {
-			w.Deliveries = append(w.Deliveries, store.NewDelivery{ID: newID(), Channel: channel, Body: make([]byte, 1000)})
+			d := store.NewDelivery{ID: newID(), Channel: channel, Body: make([]byte, 1000)}
+			w.Deliveries = append(w.Deliveries, d)
 		}
 		writes = append(writes, w)
 	}
@@ -172,5 +173,15 @@ func TestALargeBodyIsCopiedOnceOnItsWayOut(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > size*3/2 {
 		t.Errorf("the load allocated %d MiB", allocated>>20)
+	}
+}
+
+func TestAnUpgradeMeasuresUnreadMessages(t *testing.T) {
+	s := opened(t, versionOne(t))
+	heads, err := s.List(t.Context(), store.Filter{})
+	ok(t, err)
+	i := slices.IndexFunc(heads, func(h store.Head) bool { return h.Messages > h.Turn && h.Parent == "" })
+	if got, want := heads[i].LargestUnread, int64(len(`{"content":"and another thing"}`)); got != want {
+		t.Errorf("LargestUnread is %d, want %d", got, want)
 	}
 }

@@ -146,7 +146,8 @@ func (t *tx) chooseLeader(agentID, channel string) error {
 		return err
 	}
 	for i, n := range firstTwo {
-		if err := t.exec(`UPDATE legion_deliveries SET leads = ?2 WHERE n = ?1 AND leads <> ?2`, n, i == 0); err != nil {
+		err := t.exec(`UPDATE legion_deliveries SET leads = ?2 WHERE n = ?1 AND leads <> ?2`, n, i == 0)
+		if err != nil {
 			return err
 		}
 	}
