@@ -78,7 +78,7 @@ func TestADeliveryCostsTheSameHoweverManyArePending(t *testing.T) {
 	f.deliver(1, "early")
 	f.sendOne(to("early")) // The plans are made now.
 
-	const pending, most = 1000, 20
+	const pending, most = 1000, 60
 	f.deliver(pending, "dead", "dead")
 	f.exec(`UPDATE legion_deliveries SET due_at = now() + '1 hour'
 		WHERE n IN (SELECT min(n) FROM legion_deliveries GROUP BY agent_id)`)

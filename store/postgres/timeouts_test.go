@@ -50,7 +50,7 @@ func TestWorkThatExceedsTheServersTimeoutsIsDone(t *testing.T) {
 			ok(t, post(t, f, slow)[0].Err)
 
 			admin.exec(`ALTER TABLE legion_journal RENAME TO journal;
-				CREATE VIEW legion_journal AS SELECT uid, seq, body FROM journal, pg_sleep(1.1)`)
+				CREATE VIEW legion_journal AS SELECT journal.* FROM journal, pg_sleep(1.1)`)
 			equal(t, "entries loaded", len(f.load("b").Entries), 1)
 			entries, err := f.Entries(bounded(t), store.Range{UID: writes[1].Changes[0].UID})
 			ok(t, err)
