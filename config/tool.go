@@ -38,6 +38,7 @@ func (b *builder) tool(name string) agent.Tool {
 		Timeout:     k.Timeout.Get(r),
 		Background:  k.Background.Get(r),
 	}
+	t.StartsProgram = k.Command.Given()
 	t.Guarantee, t.Reconcile = b.guarantee(k)
 	t.Approval, t.ApprovalTimeout = b.approval(k, t.Parameters)
 	if k.MCP.Given() {

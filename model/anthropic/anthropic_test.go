@@ -2,8 +2,10 @@ package anthropic_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -161,5 +163,16 @@ func TestArgumentsArriveAsTheyWereWritten(t *testing.T) {
 	} {
 		model, _ := streaming(t, start+call+stop("tool_use"))
 		providertest.WantExactArguments(t, model)
+	}
+}
+
+func TestAStreamThatStaysOpenDoesNotHoldUpItsReply(t *testing.T) {
+	url, _ := providertest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		providertest.Stream(suite.Start+suite.Text("Hi.")+suite.End)(w, r)
+		<-r.Context().Done()
+	})
+	model := anthropic.Model("m", anthropic.BaseURL(url), anthropic.StallTimeout(time.Hour))
+	if resp := providertest.Generate(t, model, providertest.Hello); resp.Text != "Hi." {
+		t.Errorf("got %q", resp.Text)
 	}
 }

@@ -71,6 +71,7 @@ func TestTheClusterPageListsRecentFaults(t *testing.T) {
 	b.sees(".panel", "Faults in the last 15 minutes", "A follower is ahead of the journal",
 		"c · memory: · the journal of c has no entry 99")
 	b.sees(".panel", "1 step in this process")
+	b.sees(".panel", "Limits", "running_turns", "10,000")
 	b.fits("faults")
 }
 

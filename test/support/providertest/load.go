@@ -132,3 +132,24 @@ func (s Suite[O]) connections(t *testing.T) {
 		t.Errorf("%d rounds of %d requests opened %d connections", rounds, atOnce, opened.Load())
 	}
 }
+
+// rateLimits checks what the runtime needs in order to share one limit among a provider's requests.
+func (s Suite[O]) rateLimits(t *testing.T) {
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		if err := Failure(t, s.against(t, respond(status, ""))); err.RateLimited != (status == http.StatusTooManyRequests) {
+			t.Errorf("%d gives %+v", status, *err)
+		}
+	}
+	keyOf := func(model, url, apiKey string, more ...O) string {
+		options := append(more, s.BaseURL(url), s.APIKey(apiKey))
+		return s.Model(model, options...).(interface{ RateLimitKey() string }).RateLimitKey()
+	}
+	const url, apiKey = "http://127.0.0.1:1", "the-secret"
+	key := keyOf("m", url, apiKey)
+	if key != keyOf("m", url, apiKey, s.MaxTokens(5)) || strings.Contains(key, apiKey) {
+		t.Errorf("the key is %q", key)
+	}
+	if slices.Contains([]string{keyOf("n", url, apiKey), keyOf("m", url+"0", apiKey), keyOf("m", url, "other")}, key) {
+		t.Error("another model, server or account has the same key")
+	}
+}

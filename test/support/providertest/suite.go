@@ -56,6 +56,7 @@ func (s Suite[O]) Run(t *testing.T) {
 	t.Run("large media", s.largeMedia)
 	t.Run("encodes once", s.encodesOnce)
 	t.Run("connections", s.connections)
+	t.Run("rate limits", s.rateLimits)
 	t.Run("Validate", s.validate)
 }
 
