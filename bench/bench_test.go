@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,7 +23,7 @@ func TestEveryPart(t *testing.T) {
 	t.Setenv(pgtest.Variable, pgtest.URL(t))
 	cpu := filepath.Join(t.TempDir(), "cpu.prof")
 	args := strings.Fields(`-json -rounds 1 -duration 1ns -concurrency 1,3 -killed 5 -stored-turns 6
-		-waiting 8 -dbos-waiting 7 -fill-agents 20 -fill-rows 400 -cpuprofile`)
+		-waiting 8 -dbos-waiting 7 -fill-agents 20 -fill-rows 400 -shrink 50 -processes 1,2 -cpuprofile`)
 	var stdout bytes.Buffer
 	ok(t, run(t.Context(), append(args, cpu), &stdout, t.Output()))
 	lines := strings.Split(strings.TrimSpace(stdout.String()), "\n")
@@ -46,7 +47,11 @@ func TestEveryPart(t *testing.T) {
 	}
 	equal(t, "waiting runs", [2]int{r.Memory[0].Runs, r.Memory[1].Runs}, [2]int{8, 7})
 	equal(t, "filled", r.Scale.Agents >= 20 && r.Scale.Rows >= 400, true)
-	equal(t, "targets", len(r.Targets), 5)
+	equal(t, "targets", len(r.Targets), 21)
+	for _, target := range r.Targets {
+		isNumber := target.Measured >= 0 && !math.IsInf(target.Measured, 0)
+		equal(t, target.Name+" is measured", isNumber, true)
+	}
 
 	data, err := os.ReadFile(cpu)
 	ok(t, err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,12 @@ const (
 	roleSuccessor role = "successor"
 	// roleWaiter starts runs that wait for a person, and measures its memory.
 	roleWaiter role = "waiter"
+	// roleProvider stands in for a model's provider.
+	roleProvider role = "provider"
+	// roleService serves Legion's HTTP API.
+	roleService role = "service"
+	// roleWorker is one of several processes that run turns on one database.
+	roleWorker role = "worker"
 )
 
 // order tells a child process what to do.
@@ -30,7 +37,12 @@ type order struct {
 	Contender contender
 	Address   string
 	Runs      int
+	AtOnce    int
 	Profile   bool
+	Behaviour behaviour
+	// Provider is the URL of a service's provider, and MemoryBytes its limit or zero.
+	Provider    string
+	MemoryBytes int
 }
 
 // news is what a child writes when it has reached the next point in its role.
@@ -40,12 +52,19 @@ type news struct {
 	// Bytes is how much its memory grew.
 	Bytes   int64
 	Profile []byte
+	// URL is where it serves.
+	URL     string
+	Traffic traffic
+	// Statements counts those that it has sent since its last news.
+	Statements int
 }
 
 // parent is a child's view of the process that started it.
 type parent struct {
 	// released is closed when the parent lets the child go, or dies.
 	released chan struct{}
+	// goOn gets a value each time that the parent tells the child to go on. It is closed with released.
+	goOn chan struct{}
 }
 
 func (parent) tell(n news) error { return json.NewEncoder(os.Stdout).Encode(n) }
@@ -69,9 +88,12 @@ func serveIfChild() {
 }
 
 func serve(o order) error {
-	p := parent{released: make(chan struct{})}
+	p := parent{released: make(chan struct{}), goOn: make(chan struct{})}
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+			p.goOn <- struct{}{}
+		}
+		close(p.goOn)
 		close(p.released)
 	}()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -81,6 +103,12 @@ func serve(o order) error {
 		return serveVictim(ctx, o, p)
 	case roleSuccessor:
 		return serveSuccessor(ctx, o, p)
+	case roleProvider:
+		return serveProvider(o, p)
+	case roleService:
+		return serveService(ctx, o, p)
+	case roleWorker:
+		return serveWorker(ctx, o, p)
 	default:
 		return serveWaiter(ctx, o, p)
 	}
@@ -89,7 +117,7 @@ func serve(o order) error {
 type child struct {
 	role  role
 	cmd   *exec.Cmd
-	stdin io.Closer
+	stdin io.WriteCloser
 	news  *json.Decoder
 }
 
@@ -118,6 +146,11 @@ func (c *child) next() (n news, err error) {
 		err = fmt.Errorf("the %s process ended early: %w", c.role, err)
 	}
 	return n, err
+}
+
+func (c *child) goOn() error {
+	_, err := fmt.Fprintln(c.stdin)
+	return err
 }
 
 // release lets the child go, and returns its last news.

@@ -15,6 +15,8 @@ const (
 	kindSQLite kind = "sqlite"
 	kindDBOS   kind = "dbos"
 	kindFloor  kind = "floor"
+	// kindPlain is a loop on OpenAI's SDK that stores nothing. It runs only the long turn.
+	kindPlain kind = "plain"
 )
 
 var kinds = []kind{kindLegion, kindSQLite, kindDBOS, kindFloor}
@@ -33,6 +35,8 @@ func (c contender) name() string {
 		return "Legion on SQLite"
 	case kindDBOS:
 		return fmt.Sprintf("DBOS, pool %d", c.Pool)
+	case kindPlain:
+		return "the plain loop"
 	default:
 		return "the floor"
 	}

@@ -24,7 +24,7 @@ type dbosEngine struct {
 	w   *workload
 }
 
-func startDBOS(ctx context.Context, address string, pool int, w *workload) (engine, error) {
+func newDBOS(ctx context.Context, address string, pool int) (dbos.Context, error) {
 	u, err := url.Parse(address)
 	if err != nil {
 		return nil, err
@@ -32,17 +32,21 @@ func startDBOS(ctx context.Context, address string, pool int, w *workload) (engi
 	query := u.Query()
 	query.Set("pool_max_conns", strconv.Itoa(pool))
 	u.RawQuery = query.Encode()
-	e := &dbosEngine{w: w}
-	e.ctx, err = dbos.NewContext(ctx, dbos.Config{
+	return dbos.NewContext(ctx, dbos.Config{
 		AppName: "bench",
 		// Without a version of its own, each boot would spend time hashing this binary.
 		ApplicationVersion: "1",
 		DatabaseURL:        u.String(),
 		Logger:             quiet,
 	})
+}
+
+func startDBOS(ctx context.Context, address string, pool int, w *workload) (engine, error) {
+	root, err := newDBOS(ctx, address, pool)
 	if err != nil {
 		return nil, err
 	}
+	e := &dbosEngine{ctx: root, w: w}
 	// Names are stored with every workflow and step, and the default ones are long.
 	dbos.RegisterWorkflow(e.ctx, e.worker, dbos.WithWorkflowName("worker"))
 	dbos.RegisterWorkflow(e.ctx, e.asker, dbos.WithWorkflowName("asker"))

@@ -32,6 +32,10 @@ func startLegion(ctx context.Context, k kind, address string, w *workload) (engi
 	if err != nil {
 		return nil, err
 	}
+	return startLegionOn(ctx, st, w)
+}
+
+func startLegionOn(ctx context.Context, st store.Store, w *workload) (engine, error) {
 	work := agent.Func("work", "Take a step.", func(_ context.Context, at position) (string, error) {
 		return w.step(at.Turn, at.Step), nil
 	}, agent.AtLeastOnce()) // as a step of DBOS is

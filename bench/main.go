@@ -38,6 +38,18 @@ type bench struct {
 	results  results
 }
 
+// note records a figure that has no target.
+func (b *bench) note(name string, value float64) {
+	fmt.Fprintf(b.progress, "%s: %.4g\n", name, value)
+	b.results.Figures = append(b.results.Figures, namedFigure{Name: name, Value: value})
+}
+
+// aim records a figure with its target.
+func (b *bench) aim(t target) {
+	fmt.Fprintf(b.progress, "%s: %.4g\n", t.Name, t.Measured)
+	b.results.Targets = append(b.results.Targets, t)
+}
+
 type part struct {
 	name    string
 	measure func(*bench, context.Context) error
@@ -49,6 +61,16 @@ var parts = []part{
 	{"recovery", (*bench).recovery},
 	{"storage", (*bench).storage},
 	{"memory", (*bench).memory},
+	{"requests", (*bench).requests},
+	{"long-turn", (*bench).longTurn},
+	{"connections", (*bench).connections},
+	{"rate-limit", (*bench).rateLimit},
+	{"peaks", (*bench).peaks},
+	{"overload", (*bench).overload},
+	{"cold", (*bench).cold},
+	{"fairness", (*bench).fairness},
+	{"held", (*bench).heldSnapshot},
+	{"processes", (*bench).processes},
 	{"scale", (*bench).scale},
 }
 

@@ -11,20 +11,23 @@ import (
 )
 
 type options struct {
-	parts       []string
-	kinds       []kind
-	concurrency []int
-	dbosPools   []int
-	rounds      int
-	duration    time.Duration
-	cpuProfile  string
-	json        bool
+	parts         []string
+	kinds         []kind
+	concurrency   []int
+	dbosPools     []int
+	processCounts []int
+	rounds        int
+	duration      time.Duration
+	cpuProfile    string
+	json          bool
 	sizes
 }
 
 // sizes say how much work the parts other than steps do.
 type sizes struct {
 	killed, storedTurns, waiting, dbosWaiting, fillAgents, fillRows int
+	// shrink divides the sizes of the parts from requests to processes.
+	shrink int
 }
 
 // fullSizes are those at which the targets apply.
@@ -35,17 +38,21 @@ var fullSizes = sizes{
 	dbosWaiting: 2000,
 	fillAgents:  100_000,
 	fillRows:    1_000_000,
+	shrink:      1,
 }
+
+func (s sizes) shrunk(size int) int { return max(size/s.shrink, 1) }
 
 const fullRounds = 3
 
 func parseOptions(args []string, stderr io.Writer) (options, error) {
 	o := options{
-		kinds:       kinds,
-		concurrency: []int{1, 64, 256},
-		dbosPools:   []int{10},
-		rounds:      fullRounds,
-		sizes:       fullSizes,
+		kinds:         kinds,
+		concurrency:   []int{1, 64, 256},
+		dbosPools:     []int{10},
+		processCounts: []int{1, 4, 16},
+		rounds:        fullRounds,
+		sizes:         fullSizes,
 	}
 	for _, p := range parts {
 		o.parts = append(o.parts, p.name)
@@ -57,6 +64,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	listFlag(f, "concurrency", "turns at once; storage and scale take the middle one", &o.concurrency, positive)
 	listFlag(f, "dbos-pools", "DBOS pool sizes to sweep, such as 4,6,10,20,40; ratios take the best",
 		&o.dbosPools, positive)
+	listFlag(f, "processes", "processes that share the database", &o.processCounts, positive)
 	countFlag(f, "rounds", "rounds of each timed measurement", &o.rounds)
 	f.DurationVar(&o.duration, "duration", 2*time.Second,
 		"how long a round starts new turns, after a warm-up of a quarter of that")
@@ -69,6 +77,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	countFlag(f, "dbos-waiting", "memory: DBOS's waiting workflows", &o.dbosWaiting)
 	countFlag(f, "fill-agents", "scale: least agents stored", &o.fillAgents)
 	countFlag(f, "fill-rows", "scale: least journal rows stored", &o.fillRows)
+	countFlag(f, "shrink", "the other parts: divide their work by this", &o.shrink)
 	switch err := f.Parse(args); {
 	case err != nil:
 		return o, err

@@ -35,6 +35,12 @@ func report(stdout io.Writer, o options, r results) error {
 		fmt.Fprintf(w, "empty\t%s\n", s.Empty.PerSecond.text(0))
 		fmt.Fprintf(w, "%d agents, %d journal rows\t%s\n", s.Agents, s.Rows, s.Full.PerSecond.text(0))
 	}
+	if len(r.Figures) > 0 {
+		fmt.Fprintln(w, "\nUnder load")
+	}
+	for _, f := range r.Figures {
+		fmt.Fprintf(w, "%s\t%.3f\n", f.Name, f.Value)
+	}
 	reportTargets(w, o, r.Targets)
 	return w.Flush()
 }

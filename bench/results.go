@@ -6,6 +6,7 @@ import "fmt"
 type results struct {
 	// The ratios are of medians, and above 1 where DBOS is slower. Maps are by turns at once.
 	StepsVsDBOS    map[int]float64 `json:"steps_vs_dbos,omitempty"`
+	StepsVsFloor   map[int]float64 `json:"steps_vs_floor,omitempty"`
 	RecoveryVsDBOS float64         `json:"recovery_vs_dbos,omitempty"`
 	FloorVsDBOS    map[int]float64 `json:"floor_vs_dbos,omitempty"`
 	FullVsEmpty    float64         `json:"full_vs_empty,omitempty"`
@@ -15,8 +16,14 @@ type results struct {
 	Storage  []footprint    `json:"storage,omitempty"`
 	Memory   []footprint    `json:"memory,omitempty"`
 	Scale    *scaling       `json:"scale,omitempty"`
+	Figures  []namedFigure  `json:"figures,omitempty"`
 	Targets  []target       `json:"targets,omitempty"`
 	Machine  machine        `json:"machine"`
+}
+
+type namedFigure struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
 }
 
 type target struct {
@@ -34,12 +41,16 @@ func under(name string, measured, goal float64) target {
 	return target{Name: name, Measured: measured, Goal: fmt.Sprintf("under %g", goal), Met: measured < goal}
 }
 
-// stepGoals are by turns at once.
-var stepGoals = map[int]float64{1: 2, 64: 5, 256: 7}
+// The goals for the step rate are by turns at once.
+var (
+	stepGoals  = map[int]float64{1: 2, 64: 5, 256: 7}
+	floorGoals = map[int]float64{1: 0.72, 64: 0.6, 256: 0.7}
+)
 
 // compare works out the ratios, and holds them against the targets.
 func (r *results) compare() {
 	r.compareSteps()
+	r.compareWithFloor()
 	r.compareRecovery()
 	r.compareFootprints("stored kB per turn", r.Storage, 30)
 	r.compareFootprints("kB of memory per waiting run", r.Memory, 0.2)
@@ -77,6 +88,26 @@ func (r *results) compareSteps() {
 				name := fmt.Sprintf("step rate over DBOS's, %d at once", s.AtOnce)
 				r.Targets = append(r.Targets, atLeast(name, ratio, goal))
 			}
+		}
+	}
+}
+
+func (r *results) compareWithFloor() {
+	floor := map[int]float64{}
+	for _, s := range r.Steps {
+		if s.Kind == kindFloor {
+			floor[s.AtOnce] = s.PerSecond.Median
+		}
+	}
+	r.StepsVsFloor = map[int]float64{}
+	for _, s := range r.Steps {
+		if s.Kind != kindLegion || floor[s.AtOnce] == 0 {
+			continue
+		}
+		share := s.PerSecond.Median / floor[s.AtOnce]
+		r.StepsVsFloor[s.AtOnce] = share
+		if goal, ok := floorGoals[s.AtOnce]; ok {
+			r.Targets = append(r.Targets, atLeast(fmt.Sprintf("step rate over the floor's, %d at once", s.AtOnce), share, goal))
 		}
 	}
 }

@@ -57,10 +57,16 @@ func (b *bench) steps(ctx context.Context) error {
 }
 
 // sampleRate warms a contender up and times it.
-func (b *bench) sampleRate(ctx context.Context, db *database, atOnce int) (s rateSample, err error) {
+func (b *bench) sampleRate(ctx context.Context, db *database, atOnce int) (rateSample, error) {
+	return b.sampleRateAfter(ctx, db, atOnce, b.duration/4)
+}
+
+func (b *bench) sampleRateAfter(
+	ctx context.Context, db *database, atOnce int, warmUp time.Duration,
+) (s rateSample, err error) {
 	w := newWorkload()
 	err = withEngine(ctx, db, w, func(e engine) error {
-		if _, err := timeTurns(ctx, e, w, atOnce, b.duration/4); err != nil {
+		if _, err := timeTurns(ctx, e, w, atOnce, warmUp); err != nil {
 			return err
 		}
 		// No contender pays for another's garbage.
