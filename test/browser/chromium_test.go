@@ -40,10 +40,12 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 	return ctx, chromedp.Do(ctx)
 })
 
-// findChromium looks where scripts/install-chromium does.
+// findChromium looks where scripts/install-chromium does. The headless shell comes first: it is the same engine
+// without the browser's own interface, which costs more for each window than most tests do.
 func findChromium() (path string, err error) {
 	for _, name := range []string{
 		os.Getenv("LEGION_TEST_BROWSER"),
+		"chromium-headless-shell",
 		"chromium",
 		"google-chrome",
 		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
