@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -21,7 +22,26 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed")
 	seedCount = flag.Uint64("seeds", 1, "how many seeds to run")
+	every     = flag.Int("every", defaultEvery(), "play one in so many of the runs with faults")
 )
+
+// defaultEvery samples under the race detector, which makes a run several times slower. The number is odd, so that each
+// kind of fault meets both the points before a write and those after one.
+func defaultEvery() int {
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 5
+	}
+	return 1
+}
+
+// sample returns the plans that -every picks. Consecutive offsets pick different ones.
+func sample(plans []plan, offset int) (picked []plan) {
+	for i := offset % *every; i < len(plans); i += *every {
+		picked = append(picked, plans[i])
+	}
+	return picked
+}
 
 func TestMain(m *testing.M) {
 	box := sandbox.New()
@@ -67,11 +87,11 @@ func singleFaults(points []string, kinds ...faultKind) (plans []plan) {
 func TestEveryFaultAtEveryPoint(t *testing.T) {
 	eachSeed(t, 1, func(t *testing.T, s *scenario) {
 		points := mustHold(t, s, nil).points
-		t.Logf("%d points, %d runs", len(points), len(singleFaults(points, faultKinds...)))
-		for _, kind := range faultKinds {
+		t.Logf("%d points, %d runs, one in %d played", len(points), len(singleFaults(points, faultKinds...)), *every)
+		for i, kind := range faultKinds {
 			t.Run(string(kind), func(t *testing.T) {
 				t.Parallel()
-				for _, faults := range singleFaults(points, kind) {
+				for _, faults := range sample(singleFaults(points, kind), i) {
 					mustHold(t, s, faults)
 				}
 			})
@@ -84,12 +104,16 @@ func TestSeveralFaultsInOneRun(t *testing.T) {
 	eachSeed(t, 12, func(t *testing.T, s *scenario) {
 		points := len(mustHold(t, s, nil).points)
 		r := rand.New(rand.NewPCG(s.seed, 1))
+		var plans []plan
 		for range 10 {
 			faults := plan{}
 			for at := r.IntN(points); len(faults) < 4; {
 				at += 1 + r.IntN(12)
 				faults[at] = faultKinds[r.IntN(len(faultKinds))]
 			}
+			plans = append(plans, faults)
+		}
+		for _, faults := range sample(plans, 0) {
 			mustHold(t, s, faults)
 		}
 	})
