@@ -45,7 +45,7 @@ func newShell(t *testing.T) shell {
 	}))
 	os.Unsetenv("LEGION_STORE") // The developer's own store is not for tests.
 	s := shell{T: t, dir: t.TempDir(), env: os.Environ()}
-	return s.with("CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false", "GOWORK=off",
+	return s.with("CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false -ldflags=-s", "GOWORK=off",
 		"OPENAI_API_KEY=", "ANTHROPIC_API_KEY=", "GEMINI_API_KEY=")
 }
 

@@ -30,8 +30,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	binary = filepath.Join(dir, "legion")
-	info, _ := debug.ReadBuildInfo()
-	withRaceDetector := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	withRaceDetector := buildSetting("-race") == "true"
 	code := 1
 	if err := build(binary, withRaceDetector); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -42,12 +41,28 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// buildSetting returns the value of a flag that this test was built with, or "" if it had none.
+func buildSetting(flag string) string {
+	info, _ := debug.ReadBuildInfo()
+	for _, setting := range info.Settings {
+		if setting.Key == flag {
+			return setting.Value
+		}
+	}
+	return ""
+}
+
 // build writes cmd/legion to path. Without the race detector, it is built as a release is.
 func build(path string, withRaceDetector bool) error {
-	cmd := exec.Command("go", "build", "-o", path, fmt.Sprint("-race=", withRaceDetector), "../../cmd/legion")
-	if !withRaceDetector {
+	// Symbols for a debugger take most of the time of linking.
+	cmd := exec.Command("go", "build", "-o", path, "-ldflags=-s -w")
+	if withRaceDetector {
+		cmd.Args = append(cmd.Args, "-race", "-gcflags="+buildSetting("-gcflags"))
+	} else {
+		cmd.Args = append(cmd.Args, "-trimpath")
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}
+	cmd.Args = append(cmd.Args, "../../cmd/legion")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build cmd/legion: %w\n%s", err, out)
 	}

@@ -51,9 +51,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// With -trimpath, the build cache serves although the folder is new each time.
 var buildReleased = sync.OnceValue(func() error {
 	const script = `git -C ../.. archive "$1" | tar -x -C "$2" && cd "$2" &&
-		CGO_ENABLED=0 go build -buildvcs=false -o legion ./cmd/legion`
+		CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags="-s -w" -o legion ./cmd/legion`
 	if out, err := exec.Command("sh", "-c", script, "sh", versionOne, buildDir).CombinedOutput(); err != nil {
 		return fmt.Errorf("build the released program: %w\n%s", err, out)
 	}
