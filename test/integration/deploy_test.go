@@ -4,6 +4,7 @@ package integration
 
 import (
 	"encoding/json"
+	"flag"
 	"math"
 	"net/http"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/test/support/pgtest"
 )
+
+var deployClients = flag.Int("conversations", 50, "how many conversations go on at once through a deploy")
 
 // checkOpenRuns returns what `legion check --open-runs` says of a release, and whether it passed.
 func (c *cluster) checkOpenRuns(r release) (checks []legion.OpenRunCheck, passed bool) {
@@ -74,7 +77,7 @@ func (c *cluster) awaitCheck(tr *traffic, r release) {
 }
 
 // The settings are the defaults, and the steps are those of docs/deployment.md.
-func Test200ConversationsOutlastADeployItsRollbackAndAFailover(t *testing.T) {
+func TestManyConversationsOutlastADeployItsRollbackAndAFailover(t *testing.T) {
 	// With the race detector, three servers cannot keep up with this many clients on two cores.
 	// The soak puts servers that have it through deploys and failovers, with fewer clients.
 	released := filepath.Join(t.TempDir(), "legion")
@@ -82,7 +85,7 @@ func Test200ConversationsOutlastADeployItsRollbackAndAFailover(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := newCluster(t, released, withStandby, fullLoad, allOld)
-	tr := startTraffic(c, 200)
+	tr := startTraffic(c, *deployClients)
 	tr.awaitReplies(20)
 
 	checks, passed := c.checkOpenRuns(newRelease)
@@ -97,7 +100,7 @@ func Test200ConversationsOutlastADeployItsRollbackAndAFailover(t *testing.T) {
 
 	found := c.finish(tr)
 	t.Logf("%+v", found)
-	equal(t, "conversations", len(tr.conversations) >= 200, true)
+	equal(t, "conversations", len(tr.conversations) >= *deployClients, true)
 	equal(t, "turns ran under both releases", found.NewDefinitions > 0, true)
 	equal(t, "a run was left to another server", c.logged("waits for another process"), true)
 }

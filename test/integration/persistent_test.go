@@ -87,10 +87,15 @@ func (l *ledger) reply(req fakeopenai.Request) fakeopenai.Reply {
 // showsDone reports that a request has the result of a deed, or lists its call as done.
 func showsDone(req fakeopenai.Request, d deed) bool {
 	names := strings.Replace(d.tool, "charge", "charge|bill", 1)
-	arguments := regexp.QuoteMeta(fmt.Sprintf(`({"label":%q})`, d.label))
-	listed := regexp.MustCompile("(" + names + ")" + arguments + `( by \w+)?:? done`)
+	arguments := fmt.Sprintf(`({"label":%q})`, d.label)
+	// Few messages list a call, and a pattern is slow to compile.
+	lists := func(content string) bool {
+		listed := "(" + names + ")" + regexp.QuoteMeta(arguments) + `( by \w+)?:? done`
+		return strings.Contains(content, arguments) && regexp.MustCompile(listed).MatchString(content)
+	}
+	result := d.result()
 	return slices.ContainsFunc(req.Messages, func(m fakeopenai.Message) bool {
-		return m.Role == "tool" && (strings.Contains(m.Content, d.result()) || listed.MatchString(m.Content))
+		return m.Role == "tool" && (strings.Contains(m.Content, result) || lists(m.Content))
 	})
 }
 
