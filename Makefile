@@ -10,8 +10,7 @@ build:
 test:
 	sh scripts/install-postgres
 	sh scripts/install-chromium
-	go run ./test/support/pgtest/withdb go test -race -timeout 15m $(ARGS) $(PACKAGES)
-	if go list $(PACKAGES) | grep -q '/store/postgres$$'; then sh scripts/test-postgres-versions $(ARGS); fi
+	PACKAGES='$(PACKAGES)' sh scripts/test $(ARGS)
 
 lint:
 	sh scripts/lint $(ARGS) $(PACKAGES)
@@ -22,14 +21,15 @@ bench:
 	@sh scripts/install-postgres >&2
 	@go run -C bench . $(ARGS)
 
-# 1,500 kills in all; ARGS='-seed 2' picks other faults.
+# 1,500 kills in all, and a deploy under 200 conversations; ARGS='-seed 2' picks other faults.
 .PHONY: soak simulate
 soak:
 	sh scripts/install-postgres
-	go test -count=1 -timeout 2h -v -run '^TestSoak$$' ./test/integration -kills 500 $(ARGS)
+	go test -count=1 -timeout 2h -v -run '^TestSoak$$|^TestManyConversations' ./test/integration \
+		-kills 500 -conversations 200 $(ARGS)
 
 simulate:
-	go test -count=1 -timeout 2h -v ./test/simulation -seeds 8 $(ARGS)
+	go test -count=1 -timeout 2h -v ./test/simulation -seeds 8 -every 1 $(ARGS)
 
 # make dist PLATFORMS='linux/amd64 darwin/arm64'; all six by default.
 .PHONY: dist

@@ -11,6 +11,10 @@ import (
 	"strconv"
 )
 
+// dirVariable names the environment variable that holds a folder for the servers' files, in place of the one for
+// temporary files. Every account must be able to write to it.
+const dirVariable = "LEGION_TEST_SERVER_DIR"
+
 // workspace is a server's temporary directory, and the account that runs it.
 type workspace struct {
 	dir     string
@@ -26,7 +30,7 @@ func newWorkspace() (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "legion-pgtest-")
+	dir, err := os.MkdirTemp(os.Getenv(dirVariable), "legion-pgtest-")
 	if err != nil {
 		return nil, err
 	}
