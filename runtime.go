@@ -31,6 +31,7 @@ type Runtime struct {
 	stopSweeps     func()
 	stopLateAgents func()
 	stopGauges     func() error
+	stopCollector  func()
 
 	// done is closed when Close begins.
 	done  chan struct{}
@@ -60,6 +61,7 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 		stopGauges:     func() error { return nil },
 		done:           make(chan struct{}),
 	}
+	rt.stopCollector = rt.tree.Go("collector", rt.capacity.Memory.CollectSooner)
 	rt.close = sync.OnceValue(rt.shutDown)
 	for _, each := range append([]store.Store{s.Store}, s.recovery.Stores...) {
 		rt.stores = append(rt.stores, newJoinedStore(rt, each))
@@ -154,6 +156,7 @@ func (rt *Runtime) shutDown() error {
 	}
 	wg.Wait()
 	rt.sweeper.Close()
+	rt.stopCollector()
 	rt.tree.Close()
 	return errors.Join(append(errs, gaugesErr)...)
 }

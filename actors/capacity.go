@@ -99,7 +99,7 @@ func (a *runActor) considerGivingWay() {
 	hasHadItsTurn := a.hasMessageToStart() && (h.slots.Waiting() > 0 || !a.makeRoomFor(a.ownership.head.LargestUnread))
 	isTooLarge := h.config.Capacity.Memory.IsOverdrawn() && h.slots.Taken() > 1
 	if isTooLarge {
-		h.config.Trouble.Report(trouble.Fault{Kind: trouble.Overloaded, AgentID: a.id, Subject: "a turn gave way"})
+		h.config.Trouble.Report(trouble.Fault{Kind: trouble.Overloaded, Subject: "a turn gave way"})
 	}
 	if hasHadItsTurn || isTooLarge {
 		a.ownership.givesWay = true

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -29,20 +28,22 @@ const (
 // milliseconds and its JSON, with a space between them. Long JSON is compressed.
 func Encode(entry event.Data, at time.Time) []byte {
 	prefix := entry.Type() + " " + strconv.FormatInt(at.UnixMilli(), 10) + " "
-	if ended, ok := entry.(*event.CallEnded); ok && len(ended.Value) >= leastCompressed {
-		return appendData([]byte(prefix), marshalAroundValue(*ended))
+	if ended, ok := entry.(*event.CallEnded); ok && len(ended.Value) > 0 {
+		return encodeAroundValue(prefix, *ended)
 	}
-	return text.Use(entry, func(data []byte) []byte { return appendData([]byte(prefix), data) })
+	return text.Use(entry, func(data []byte) []byte { return join(prefix, data) })
 }
 
-// marshalAroundValue returns the same JSON as [text.Marshal]. That would parse the value, which has passed
-// [text.JSON] already, and so take a tenth of the time of a turn with long results.
-func marshalAroundValue(e event.CallEnded) []byte {
+// encodeAroundValue gives the same bytes as encoding all of e. That would parse the value, which has
+// passed [text.JSON] already, and so take a tenth of the time of a turn with long results.
+func encodeAroundValue(prefix string, e event.CallEnded) []byte {
 	value := e.Value
 	e.Value = json.RawMessage("0")
 	const field = `,"value":`
-	before, after, _ := bytes.Cut(text.Marshal(&e), []byte(field+"0"))
-	return slices.Concat(before, []byte(field), value, after)
+	return text.Use(&e, func(data []byte) []byte {
+		before, after, _ := bytes.Cut(data, []byte(field+"0"))
+		return join(prefix, before, []byte(field), value, after)
+	})
 }
 
 // Record is a stored entry whose JSON has not been parsed.

@@ -34,15 +34,26 @@ var decompressor = sync.OnceValue(func() *zstd.Decoder {
 	return decoder
 })
 
-// appendData appends an entry's JSON as it is stored.
-func appendData(entry, data []byte) []byte {
-	if len(data) < leastCompressed {
-		return append(entry, data...)
+// join returns an entry as it is stored, from its prefix and the parts of its JSON.
+func join(prefix string, parts ...[]byte) []byte {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
 	}
-	return compressor().EncodeAll(data, entry)
+	if size >= leastCompressed && len(parts) == 1 {
+		return compressor().EncodeAll(parts[0], []byte(prefix))
+	}
+	entry := append(make([]byte, 0, len(prefix)+size), prefix...)
+	for _, part := range parts {
+		entry = append(entry, part...)
+	}
+	if size >= leastCompressed {
+		return join(prefix, entry[len(prefix):])
+	}
+	return entry
 }
 
-// dataOf is the reverse of [appendData].
+// dataOf returns the JSON that [join] has stored.
 func dataOf(stored []byte) ([]byte, error) {
 	if !bytes.HasPrefix(stored, frameMagic) {
 		return stored, nil

@@ -3,6 +3,8 @@ package slot
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/legion-go/legion/internal/pace"
 )
 
 // Memory is a process's budget of bytes. Runs, idle runs and requests take their slots from it.
@@ -16,6 +18,8 @@ import (
 //	a sixteenth more  is for small requests, which so never wait behind large ones
 type Memory struct {
 	limit int64
+	// muchInUse wakes [Memory.CollectSooner].
+	muchInUse pace.Bell
 
 	mu sync.Mutex
 	// used changes only with the lock held.
@@ -29,7 +33,7 @@ type Memory struct {
 
 // NewMemory returns a budget of so many bytes.
 func NewMemory(limit int64) *Memory {
-	m := &Memory{limit: limit}
+	m := &Memory{limit: limit, muchInUse: pace.NewBell()}
 	m.largeRequests = m.addPool(&share{memory: m, upTo: limit / 4 * 3, mostBytes: limit / 2, admitsOne: true})
 	m.smallRequests = m.addPool(&share{memory: m, upTo: noBound, mostBytes: limit / 16, admitsOne: true})
 	return m
@@ -109,7 +113,9 @@ func (r *share) fits(more int64) bool {
 
 func (r *share) add(bytes int64) {
 	r.bytes += bytes
-	r.memory.used.Add(bytes)
+	if r.memory.used.Add(bytes) >= collectFrom {
+		r.memory.muchInUse.Ring()
+	}
 }
 
 func (r *share) free(bytes int64) {

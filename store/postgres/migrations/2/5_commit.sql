@@ -186,7 +186,7 @@ BEGIN
 	END IF;
 END $body$;
 
--- The fast path of legion_v2_commit, for a batch of one write that adds one entry to a root and keeps
+-- The fast path of legion_v2_commit, for a batch of one write that adds one or two entries to a root and keeps
 -- the root owned. That is what a process sends when it is not busy. For so small a batch, starting the
 -- larger plan over arrays would be much of a step's cost, so this does the same work on plain values.
 -- A change to what a write does must be made in both functions.
@@ -197,17 +197,18 @@ CREATE FUNCTION {schema}.legion_v2_commit_step(
 	p_input bigint, p_output bigint, p_cached bigint,
 	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean,
 	writer uuid, p_epoch bigint, p_n bigint, seen_messages bigint, seen_signals bigint, p_signals_read bigint,
-	p_attempts bigint, p_body bytea,
+	p_attempts bigint, first_body bytea, second_body bytea,
 	OUT message_count bigint, OUT signal_count bigint)
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
+	from_seq bigint := p_seq - num_nonnulls(first_body, second_body);
 	place tid;
 	items_read bigint;
 BEGIN
 	SELECT ctid, messages, signals, turn + signals_read INTO place, message_count, signal_count, items_read
 	FROM {schema}.legion_agents
 	WHERE uid BETWEEN p_uid AND p_uid
-		AND epoch = p_epoch AND writes = p_n - 1 AND seq = p_seq - 1 AND (owner = writer) IS TRUE
+		AND epoch = p_epoch AND writes = p_n - 1 AND seq = from_seq AND (owner = writer) IS TRUE
 	ORDER BY uid DESC LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
 	IF NOT FOUND THEN
 		RETURN;
@@ -221,7 +222,12 @@ BEGIN
 		attempts = p_attempts,
 		wake_at = CASE WHEN message_count > seen_messages OR signal_count > seen_signals THEN wake_at END
 	WHERE ctid = place;
-	INSERT INTO {schema}.legion_journal (uid, seq, body) VALUES (p_uid, p_seq, p_body);
+	IF second_body IS NULL THEN
+		INSERT INTO {schema}.legion_journal (uid, seq, body) VALUES (p_uid, p_seq, first_body);
+	ELSE
+		INSERT INTO {schema}.legion_journal (uid, seq, body)
+		VALUES (p_uid, p_seq - 1, first_body), (p_uid, p_seq, second_body);
+	END IF;
 	IF items_read <> p_turn + p_signals_read THEN
 		DELETE FROM {schema}.legion_inbox
 		WHERE uid = p_uid AND n <= CASE WHEN signal THEN p_signals_read ELSE p_turn END;
