@@ -47,7 +47,7 @@ func TestEveryPart(t *testing.T) {
 	}
 	equal(t, "waiting runs", [2]int{r.Memory[0].Runs, r.Memory[1].Runs}, [2]int{8, 7})
 	equal(t, "filled", r.Scale.Agents >= 20 && r.Scale.Rows >= 400, true)
-	equal(t, "targets", len(r.Targets), 21)
+	equal(t, "targets", len(r.Targets), 23)
 	for _, target := range r.Targets {
 		isNumber := target.Measured >= 0 && !math.IsInf(target.Measured, 0)
 		equal(t, target.Name+" is measured", isNumber, true)

@@ -25,7 +25,7 @@ func (b *bench) peaks(ctx context.Context) error {
 	}
 	b.note(fmt.Sprintf("MB of memory with %d turns of 420 kB of history at once", seen.Gathered), peak)
 	textMB := float64(seen.Gathered*heavyCalls*longPageBytes) / 1e6
-	b.aim(under("that over their text", peak/textMB, 3))
+	b.aim(under("memory with those 600 turns, over their text", peak/textMB, 3))
 
 	var refusals int64
 	peak, _, err = b.withService(ctx, behaviour{Delay: time.Second / 2}, 0, func(s *service) error {
@@ -80,7 +80,8 @@ func (b *bench) overload(ctx context.Context) error {
 	if want := turns*(heavyCalls+1) + b.shrunk(50); seen.Requests != want {
 		return fmt.Errorf("the provider got %d requests, but should get %d", seen.Requests, want)
 	}
-	b.aim(under("memory at ten times the load, over limits.memory_bytes of 250 MB", peak*1e6/memoryBytes, 1.25))
+	b.note("MB of memory at ten times the load, with limits.memory_bytes at 250 MB", peak)
+	b.aim(under("that, less the 100 MB that the manual allows the program, over the limit", max(peak-100, 0)*1e6/memoryBytes, 1))
 	b.aim(under("seconds for the slowest /health, cancel or approval meanwhile", slowest.Seconds(), 2))
 	return nil
 }

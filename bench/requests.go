@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"syscall"
@@ -46,32 +47,35 @@ func (c requestCost) String() string {
 // requests measures each adapter on histories of long results, and of short ones.
 func (b *bench) requests(ctx context.Context) error {
 	_, err := withProvider(ctx, behaviour{}, func(url string) error {
-		var trials []trial[requestCost]
-		for _, resultBytes := range []int{30_000, 2000} {
-			for _, adapter := range adapters {
-				name := fmt.Sprintf("%s, results of %d kB", adapter.name, resultBytes/1000)
-				trials = append(trials, trial[requestCost]{name, func(ctx context.Context) (requestCost, error) {
-					return b.sampleRequests(ctx, adapter.at(url), resultBytes)
-				}})
-			}
-		}
-		samples, err := interleave(ctx, b, b.rounds, trials)
-		if err != nil {
-			return err
-		}
-		var worst requestCost
-		for i, t := range trials {
-			cpu := figureOf(samples[i], func(c requestCost) float64 { return c.milliseconds }).Median
-			allocated := figureOf(samples[i], func(c requestCost) float64 { return c.allocatedMB }).Median
-			b.note(t.name+": ms of CPU for each MB of history", cpu)
-			b.note(t.name+": MB allocated for each MB of history", allocated)
-			worst = requestCost{max(worst.milliseconds, cpu), max(worst.allocatedMB, allocated)}
-		}
-		b.aim(under("ms of CPU for each MB of history in a request, at worst", worst.milliseconds, 2))
-		b.aim(under("MB allocated for each MB of history in a request, at worst", worst.allocatedMB, 1.5))
-		return nil
+		return errors.Join(b.requestsWith(ctx, url, longPageBytes), b.requestsWith(ctx, url, 2000))
 	})
 	return err
+}
+
+func (b *bench) requestsWith(ctx context.Context, url string, resultBytes int) error {
+	results := fmt.Sprintf("results of %d kB", resultBytes/1000)
+	var trials []trial[requestCost]
+	for _, adapter := range adapters {
+		sample := func(ctx context.Context) (requestCost, error) {
+			return b.sampleRequests(ctx, adapter.at(url), resultBytes)
+		}
+		trials = append(trials, trial[requestCost]{adapter.name + ", " + results, sample})
+	}
+	samples, err := interleave(ctx, b, b.rounds, trials)
+	if err != nil {
+		return err
+	}
+	var worst requestCost
+	for i, t := range trials {
+		cpu := figureOf(samples[i], func(c requestCost) float64 { return c.milliseconds }).Median
+		allocated := figureOf(samples[i], func(c requestCost) float64 { return c.allocatedMB }).Median
+		b.note(t.name+": ms of CPU for each MB of history", cpu)
+		b.note(t.name+": MB allocated for each MB of history", allocated)
+		worst = requestCost{max(worst.milliseconds, cpu), max(worst.allocatedMB, allocated)}
+	}
+	b.aim(under("ms of CPU for each MB of history in a request, at worst, "+results, worst.milliseconds, 2))
+	b.aim(under("MB allocated for each MB of it, at worst, "+results, worst.allocatedMB, 1.5))
+	return nil
 }
 
 // sampleRequests sends a conversation of 1 MB, and then times the requests of the steps that it grows by.

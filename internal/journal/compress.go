@@ -40,10 +40,10 @@ func join(prefix string, parts ...[]byte) []byte {
 	for _, part := range parts {
 		size += len(part)
 	}
-	if size >= leastCompressed && len(parts) == 1 {
-		return compressor().EncodeAll(parts[0], []byte(prefix))
-	}
 	entry := append(make([]byte, 0, len(prefix)+size), prefix...)
+	if size >= leastCompressed && len(parts) == 1 {
+		return compressor().EncodeAll(parts[0], entry)
+	}
 	for _, part := range parts {
 		entry = append(entry, part...)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"runtime/metrics"
+	"sync"
 	"time"
 
 	"github.com/legion-go/legion/internal/pace"
@@ -26,36 +27,54 @@ func (m *Memory) CollectSooner(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-m.muchInUse:
+			m.watchHeap(ctx)
 		}
-		for m.Used() >= collectFrom && pace.Sleep(ctx, lookEvery) {
-			if readHeap().isWorthCollecting() {
-				runtime.GC()
-			}
+	}
+}
+
+func (m *Memory) watchHeap(ctx context.Context) {
+	var collections sync.WaitGroup
+	defer collections.Wait()
+	collected := readHeap()
+	hasAsked := false
+	for m.Used() >= collectFrom && pace.Sleep(ctx, lookEvery) {
+		switch now := readHeap(); {
+		case now.collections > collected.collections:
+			collected = now
+			hasAsked = false
+		case !hasAsked && now.allocated > collected.allocated+collected.allowedGrowth():
+			hasAsked = true
+			// In a busy process the call returns only long after the collection, when the next may be overdue.
+			collections.Go(runtime.GC)
 		}
 	}
 }
 
 type heap struct {
-	// objects counts garbage too. live and withPointers are as of the last collection.
-	objects, live, withPointers uint64
+	// collections and allocated count since the process started.
+	collections, allocated uint64
+	// live and withPointers are as of the last collection.
+	live, withPointers uint64
 }
 
 func readHeap() heap {
 	samples := []metrics.Sample{
-		{Name: "/memory/classes/heap/objects:bytes"},
+		{Name: "/gc/cycles/total:gc-cycles"},
+		{Name: "/gc/heap/allocs:bytes"},
 		{Name: "/gc/heap/live:bytes"},
 		{Name: "/gc/scan/total:bytes"},
 	}
 	metrics.Read(samples)
 	return heap{
-		objects:      samples[0].Value.Uint64(),
-		live:         samples[1].Value.Uint64(),
-		withPointers: samples[2].Value.Uint64(),
+		collections:  samples[0].Value.Uint64(),
+		allocated:    samples[1].Value.Uint64(),
+		live:         samples[2].Value.Uint64(),
+		withPointers: samples[3].Value.Uint64(),
 	}
 }
 
-// isWorthCollecting never has a collection cost more, for each byte that it frees, than Go's own pace allows.
-func (h heap) isWorthCollecting() bool {
-	const leastGrowth = 16 << 20
-	return h.objects > h.live+max(h.withPointers, h.live/8, leastGrowth)
+// allowedGrowth is Go's own for a heap that is all pointers, so a program whose heap is mostly its own sees no change.
+func (h heap) allowedGrowth() uint64 {
+	const least = 16 << 20
+	return max(h.withPointers, h.live/8, least)
 }
