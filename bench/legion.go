@@ -13,8 +13,6 @@ import (
 	"github.com/legion-go/legion/store/sqlite"
 )
 
-const recoveryLimit = 256
-
 // legionAudit counts among the rows that meet a condition, on either store.
 func legionAudit(where string) audit {
 	return audit{
@@ -26,7 +24,7 @@ func legionAudit(where string) audit {
 
 type legionEngine struct{ rt *legion.Runtime }
 
-// startLegion leaves every setting at its default, but for the limits that the workload needs raised.
+// startLegion leaves every setting of the runtime at its default.
 func startLegion(ctx context.Context, k kind, address string, w *workload) (engine, error) {
 	st, err := legionStore(k, address)
 	if err != nil {
@@ -54,7 +52,7 @@ func startLegionOn(ctx context.Context, st store.Store, w *workload) (engine, er
 				Tools: []agent.Tool{work.With(agent.NeedsApproval())},
 			},
 		},
-		Recovery: &recovery.Config{ConcurrentRequestLimit: recoveryLimit},
+		Recovery: &recovery.Config{},
 		Logger:   quiet,
 	})
 	return legionEngine{rt}, err
