@@ -104,7 +104,8 @@ type Limits struct {
 	// MemoryBytes is about the most that turns and messages add to the process's memory.
 	// Default 1 GB, or three quarters of Go's memory limit if that is less.
 	MemoryBytes int
-	// SubAgentSteps bounds the model calls and tool calls of sub-agents. Default 1,000, or RunningTurns if that is less.
+	// SubAgentSteps bounds the model calls and tool calls of sub-agents.
+	// Default 1,000, or RunningTurns if that is less.
 	SubAgentSteps int
 	// RunningTasks bounds the background tasks. Default 10,000.
 	RunningTasks int

@@ -270,7 +270,8 @@ func (f *follower) readOn(ctx context.Context) (bodies [][]byte, isLast bool, er
 }
 
 func (f *follower) readPage(ctx context.Context, after int64) (bodies [][]byte, isLast bool, err error) {
-	bodies, err = f.rt.readEntries(ctx, store.Range{UID: f.head.UID, After: after, Limit: eventPage, Bytes: eventPageBytes})
+	page := store.Range{UID: f.head.UID, After: after, Limit: eventPage, Bytes: eventPageBytes}
+	bodies, err = f.rt.readEntries(ctx, page)
 	bytes := 0
 	for _, body := range bodies {
 		bytes += len(body)

@@ -57,7 +57,8 @@ func (b *bench) cold(ctx context.Context) error {
 	}
 	b.note("MB read for a conversation of 5 MB whose turns start cold", float64(read.stored.Load())/1e6)
 	b.note("the same, decompressed", float64(read.expanded.Load())/1e6)
-	b.aim(under("that over what the model is sent", float64(read.expanded.Load())/float64(seen.OpeningBytes), 1.1))
+	overSent := float64(read.expanded.Load()) / float64(seen.OpeningBytes)
+	b.aim(under("bytes read for turns that start cold, over what the model is sent", overSent, 1.1))
 
 	read, _, err = b.meter(ctx, func(with runtimes) error {
 		return with(func(one *legion.Runtime) error {
@@ -71,8 +72,8 @@ func (b *bench) cold(ctx context.Context) error {
 		return err
 	}
 	b.note("MB read for it by two processes that take turns", float64(read.stored.Load())/1e6)
-	whole := float64(turns * coldPageBytes)
-	b.aim(under("that, decompressed, over the conversation", float64(read.expanded.Load())/whole, 1))
+	overWhole := float64(read.expanded.Load()) / float64(turns*coldPageBytes)
+	b.aim(under("bytes read by two processes that take turns, over the conversation", overWhole, 1))
 	return nil
 }
 

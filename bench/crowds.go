@@ -17,7 +17,8 @@ func (b *bench) connections(ctx context.Context) error {
 	seen, err := b.withReader(ctx, does, 100, legion.Limits{}, func(rt *legion.Runtime) error {
 		return askAll(ctx, rt, turns, atOnce)
 	})
-	b.note(fmt.Sprintf("connections opened for %d requests, %d at once", seen.Requests, atOnce), float64(seen.Connections))
+	name := fmt.Sprintf("connections opened for %d requests, %d at once", seen.Requests, atOnce)
+	b.note(name, float64(seen.Connections))
 	b.aim(under("connections opened, over the requests at once", float64(seen.Connections)/atOnce, 1.5))
 	return err
 }

@@ -105,7 +105,8 @@ func measureDBOS(ctx context.Context, db *database, url string, measure func(tur
 	loop := newSDKLoop(url)
 	workflow := func(flow dbos.Context, _ int) (string, error) {
 		complete := func(_ context.Context, messages []sdkMessage) (sdkReply, error) {
-			return dbos.RunAsStep(flow, func(ctx context.Context) (sdkReply, error) { return loop.complete(ctx, messages) })
+			step := func(ctx context.Context) (sdkReply, error) { return loop.complete(ctx, messages) }
+			return dbos.RunAsStep(flow, step)
 		}
 		read := func(context.Context) (string, error) { return dbos.RunAsStep(flow, loop.read) }
 		return lastWord, loop.run(flow, complete, read)

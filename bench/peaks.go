@@ -80,8 +80,9 @@ func (b *bench) overload(ctx context.Context) error {
 	if want := turns*(heavyCalls+1) + b.shrunk(50); seen.Requests != want {
 		return fmt.Errorf("the provider got %d requests, but should get %d", seen.Requests, want)
 	}
-	b.note("MB of memory at ten times the load, with limits.memory_bytes at 250 MB", peak)
-	b.aim(under("that, less the 100 MB that the manual allows the program, over the limit", max(peak-100, 0)*1e6/memoryBytes, 1))
+	// The manual allows the program so much beside the limit.
+	const programMB = 100
+	b.aim(under("MB of memory at ten times the load of a limit of 250 MB", peak, memoryBytes/1e6+programMB))
 	b.aim(under("seconds for the slowest /health, cancel or approval meanwhile", slowest.Seconds(), 2))
 	return nil
 }

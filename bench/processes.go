@@ -15,7 +15,7 @@ import (
 	"github.com/legion-go/legion/store/postgres"
 )
 
-// processes measures what one PostgreSQL is asked to do for each step, as the same turns are spread over more processes.
+// processes measures what one PostgreSQL does for each step, as the same turns are spread over more processes.
 func (b *bench) processes(ctx context.Context) error {
 	for _, count := range b.processCounts {
 		_, err := withDatabase(ctx, b.server, contender{Kind: kindLegion}, func(db *database) (struct{}, error) {

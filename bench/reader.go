@@ -28,7 +28,7 @@ var logs = sync.OnceValue(func() string {
 	return text.String()
 })
 
-// page returns so many bytes of the logs, from anywhere in them. No two results are the same, so nothing can share them.
+// page returns so many bytes of the logs, from anywhere in them. So results differ, and nothing can share them.
 func page(bytes int) string {
 	at := rand.IntN(len(logs()) - bytes)
 	return logs()[at : at+bytes]
@@ -55,7 +55,9 @@ func reader(url string, pageBytes int) *agent.Agent {
 func withRuntime(
 	ctx context.Context, st store.Store, limits legion.Limits, a *agent.Agent, use func(*legion.Runtime) error,
 ) error {
-	config := legion.Config{Store: st, Agents: []*agent.Agent{a}, Limits: limits, Recovery: &recovery.Config{}, Logger: quiet}
+	config := legion.Config{
+		Store: st, Agents: []*agent.Agent{a}, Limits: limits, Recovery: &recovery.Config{}, Logger: quiet,
+	}
 	rt, err := legion.Start(ctx, config)
 	if err != nil {
 		return err

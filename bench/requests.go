@@ -32,7 +32,9 @@ var adapters = []struct {
 	at   func(url string) agent.Model
 }{
 	{"Chat Completions", func(url string) agent.Model { return openai.Model("bench", openai.BaseURL(url)) }},
-	{"Responses", func(url string) agent.Model { return openai.Model("bench", openai.BaseURL(url), openai.Responses()) }},
+	{"Responses", func(url string) agent.Model {
+		return openai.Model("bench", openai.BaseURL(url), openai.Responses())
+	}},
 	{"Anthropic", func(url string) agent.Model { return anthropic.Model("bench", anthropic.BaseURL(url)) }},
 	{"Gemini", func(url string) agent.Model { return gemini.Model("bench", gemini.BaseURL(url)) }},
 }

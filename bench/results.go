@@ -107,7 +107,8 @@ func (r *results) compareWithFloor() {
 		share := s.PerSecond.Median / floor[s.AtOnce]
 		r.StepsVsFloor[s.AtOnce] = share
 		if goal, ok := floorGoals[s.AtOnce]; ok {
-			r.Targets = append(r.Targets, atLeast(fmt.Sprintf("step rate over the floor's, %d at once", s.AtOnce), share, goal))
+			name := fmt.Sprintf("step rate over the floor's, %d at once", s.AtOnce)
+			r.Targets = append(r.Targets, atLeast(name, share, goal))
 		}
 	}
 }

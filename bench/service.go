@@ -33,7 +33,8 @@ func serveService(ctx context.Context, o order, p parent) error {
 	viewer := reader(o.Provider, 0)
 	viewer.Name = "viewer"
 	viewer.Tools = []agent.Tool{agent.Func("read", "Take a picture.", takePicture, agent.ReadOnly())}
-	asker := &agent.Agent{Name: "asker", Model: agenttest.Script(agenttest.Call("read", `{"page":1}`), agenttest.Echo())}
+	asker := &agent.Agent{Name: "asker"}
+	asker.Model = agenttest.Script(agenttest.Call("read", `{"page":1}`), agenttest.Echo())
 	asker.Tools = []agent.Tool{reader(o.Provider, 100).Tools[0].With(agent.NeedsApproval())}
 	rt, err := legion.Start(ctx, legion.Config{
 		Store:    st,
@@ -77,7 +78,8 @@ func (b *bench) withService(
 ) (peakMB float64, seen traffic, err error) {
 	seen, err = withDatabase(ctx, b.server, contender{Kind: kindLegion}, func(db *database) (traffic, error) {
 		return withProvider(ctx, does, func(url string) error {
-			c, err := startChild(ctx, order{Role: roleService, Address: db.address, Provider: url, MemoryBytes: memoryBytes})
+			o := order{Role: roleService, Address: db.address, Provider: url, MemoryBytes: memoryBytes}
+			c, err := startChild(ctx, o)
 			if err != nil {
 				return err
 			}

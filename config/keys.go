@@ -116,7 +116,7 @@ func (limitKeys) Descriptions() map[string]string {
 		"memory_bytes":     "About the most memory that turns and messages take in one process. Default 1GB.",
 		"sub_agent_steps":  "The calls that sub-agents make at once in one process. Default 1000.",
 		"running_tasks":    "The background tasks that one process runs at once. Default 10000.",
-		"running_commands": "The commands that one process runs at once. Default 256, or fewer if open files are short.",
+		"running_commands": "The commands that one process runs at once. Default 256, or fewer if files are short.",
 	}
 }
 

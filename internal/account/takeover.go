@@ -11,10 +11,13 @@ import (
 
 func (r *reader) recovered(e *event.Recovered) {
 	isCrash := e.Attempt > 0
-	// Format version 1 did not journal what a shutdown cut short, and recorded no definition.
 	mayHaveBegun := func(step string) bool {
 		// A turn that was queued has no step that a crash could have interrupted.
-		return (isCrash && len(e.Interrupted) > 0) || (r.definition == nil && len(r.cutShort) == 0 && slices.Contains(e.Interrupted, step))
+		if isCrash && len(e.Interrupted) > 0 {
+			return true
+		}
+		// Format version 1 did not journal what a shutdown cut short, and recorded no definition.
+		return r.definition == nil && len(r.cutShort) == 0 && slices.Contains(e.Interrupted, step)
 	}
 	takeover := &story.Takeover{Process: e.Process, SubAgents: e.SubAgents}
 	if running := r.calls.snippets.presumed; len(running) > 0 {

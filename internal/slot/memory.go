@@ -98,7 +98,8 @@ type share struct {
 func (r *share) take(s *Slot) bool {
 	isOnlyOne := s.pool.taken == 0 && r.admitsOne
 	isFull := r.most > 0 && s.pool.taken >= r.most
-	if isFull || !(isOnlyOne || r.fits(s.bytes)) {
+	hasMemory := isOnlyOne || r.fits(s.bytes)
+	if isFull || !hasMemory {
 		return false
 	}
 	r.add(s.bytes)

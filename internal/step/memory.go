@@ -3,7 +3,7 @@ package step
 import "github.com/legion-go/legion/agent"
 
 // A process admits runs by an estimate of the memory that each needs. The factors are from the benchmark's
-// workloads on memory. They allow for the garbage collector, which lets the heap grow to twice what is in use.
+// workloads on memory. They allow for the garbage that lies between two collections.
 const (
 	// agentMemory is what an agent needs however short its history, with its connection to a provider.
 	agentMemory = 64 << 10

@@ -26,7 +26,8 @@ type shortLoadChecker struct {
 func TestALoadOfShortFormsOrOfOnlyNewEntriesGivesTheSameRun(t *testing.T) {
 	var shortLoads, catchUps int
 	for seed := range uint64(12) {
-		c := &shortLoadChecker{randomRun: newRandomRun(t, seed), seed: seed, shortLoads: &shortLoads, catchUps: &catchUps}
+		run := newRandomRun(t, seed)
+		c := &shortLoadChecker{randomRun: run, seed: seed, shortLoads: &shortLoads, catchUps: &catchUps}
 		c.short = map[int64][]byte{}
 		c.isWordy = true
 		for _, d := range c.def.tree() {

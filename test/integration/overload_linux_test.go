@@ -98,7 +98,8 @@ tools: {pay: {description: Pay., command: [echo, paid], guarantee: at_most_once,
 	clients.Wait()
 	running := await(t, underWay, "a request to the model")
 	equal(t, "health", server.get("/health", new(struct{})), http.StatusOK)
-	equal(t, "approval", server.postPatiently("/chat/asks/requests/"+request, `{"approved":true}`), http.StatusNoContent)
+	approval := server.postPatiently("/chat/asks/requests/"+request, `{"approved":true}`)
+	equal(t, "approval", approval, http.StatusNoContent)
 	equal(t, "cancel", server.postPatiently("/chat/"+running+"/cancel", "{}")/100, 2)
 
 	close(released)
@@ -119,7 +120,8 @@ func TestAHundredCommandsWaitForOpenFiles(t *testing.T) {
 			succeeded := slices.DeleteFunc(req.Messages, func(m fakeopenai.Message) bool { return m.Content != "ok" })
 			return fakeopenai.Reply{Text: fmt.Sprint(len(succeeded), " succeeded")}
 		}
-		return fakeopenai.Reply{ToolCalls: slices.Repeat([]fakeopenai.ToolCall{{Name: "work", Arguments: "{}"}}, commands)}
+		calls := slices.Repeat([]fakeopenai.ToolCall{{Name: "work", Arguments: "{}"}}, commands)
+		return fakeopenai.Reply{ToolCalls: calls}
 	})
 	t.Cleanup(model.Close)
 	p := newProject(t, "sqlite:legion.db", model.URL, `

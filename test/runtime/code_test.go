@@ -282,7 +282,8 @@ func TestASnippetWhoseArgumentsWereMendedIsReplayed(t *testing.T) {
 
 func TestASnippetCannotFillTheProcessWithResultsThatItDoesNotKeep(t *testing.T) {
 	onRealTime(t, func(w *world, code *agent.Code) {
-		read := newProbe("read", func(context.Context, int) (string, error) { return strings.Repeat("x", 100_000), nil })
+		page := strings.Repeat("x", 100_000)
+		read := newProbe("read", func(context.Context, int) (string, error) { return page, nil })
 		model := at.Script(
 			at.RunCode(`for (;;) await tools.read({})`, false),
 			at.RunCode(`(await tools.read({})).length`, true))

@@ -36,7 +36,9 @@ func (p *limitedProvider) Generate(ctx context.Context, _ agent.Request) (agent.
 	p.mu.Unlock()
 	if isFull {
 		time.Sleep(network)
-		refusal := agent.ModelError{Err: errors.New("429"), Retryable: true, RateLimited: true, RetryAfter: p.retryAfter}
+		refusal := agent.ModelError{
+			Err: errors.New("429"), Retryable: true, RateLimited: true, RetryAfter: p.retryAfter,
+		}
 		return agent.Response{}, &refusal
 	}
 	_, err := taking(time.Second/2)(ctx, 0)

@@ -44,7 +44,8 @@ func (c *crowd) counts() (now, most, inAll int) {
 }
 
 func (c *crowd) tool(name string, d time.Duration, options ...agent.ToolOption) agent.Tool {
-	return newProbe(name, func(ctx context.Context, _ int) (string, error) { return "ok", c.stay(ctx, d) }, options...).Tool
+	run := func(ctx context.Context, _ int) (string, error) { return "ok", c.stay(ctx, d) }
+	return newProbe(name, run, options...).Tool
 }
 
 func callsOf(count int, tool, arguments string) agent.Response {
@@ -150,7 +151,8 @@ func TestACommandThatWaitsHasNoTimeoutAndIsNotInDoubtAfterACrash(t *testing.T) {
 		var commands crowd
 		command := commands.tool("run", 50*time.Second, agent.AtMostOnce())
 		command.StartsProgram = true
-		a := testAgent(at.Script(at.Together(slices.Repeat([]at.Step{at.Call("run", "{}")}, 9)...), at.Say("done")), command)
+		calls := slices.Repeat([]at.Step{at.Call("run", "{}")}, 9)
+		a := testAgent(at.Script(at.Together(calls...), at.Say("done")), command)
 		limits := legion.Limits{RunningCommands: 2}
 		first := w.startLimited(limits, a)
 		w.cast(first, "go")
@@ -310,7 +312,8 @@ func TestRecoveryGetsItsTurnBesideABacklog(t *testing.T) {
 		first := w.start(slowReplies(&requests))
 		w.cast(first, "go")
 		w.lose(first)
-		p := w.startWith(legion.Config{Agents: []*agent.Agent{slowReplies(&requests)}, Limits: legion.Limits{RunningTurns: 1}})
+		limits := legion.Limits{RunningTurns: 1}
+		p := w.startWith(legion.Config{Agents: []*agent.Agent{slowReplies(&requests)}, Limits: limits})
 		for range 100 {
 			must(p.NewAgent("test").Cast(w.ctx, "hello"))
 		}

@@ -136,7 +136,8 @@ func (s Suite[O]) connections(t *testing.T) {
 // rateLimits checks what the runtime needs in order to share one limit among a provider's requests.
 func (s Suite[O]) rateLimits(t *testing.T) {
 	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
-		if err := Failure(t, s.against(t, respond(status, ""))); err.RateLimited != (status == http.StatusTooManyRequests) {
+		err := Failure(t, s.against(t, respond(status, "")))
+		if err.RateLimited != (status == http.StatusTooManyRequests) {
 			t.Errorf("%d gives %+v", status, *err)
 		}
 	}
