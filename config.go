@@ -109,7 +109,7 @@ type Limits struct {
 	SubAgentSteps int
 	// RunningTasks bounds the background tasks. Default 10,000.
 	RunningTasks int
-	// RunningCommands bounds the calls of tools that start a program.
+	// RunningCommands bounds the calls of tools that start a program. Background tasks may be half of them.
 	// Default 256, or as many as half of the limit on open files allows.
 	RunningCommands int
 }
@@ -147,6 +147,9 @@ type settings struct {
 
 const recoverOnStart = "LEGION_RECOVER_ON_START"
 
+// leastMemory catches a [Limits.MemoryBytes] that was meant as megabytes.
+const leastMemory = 1_000_000
+
 // mostJSONDepth bounds [Limits.JSONDepth].
 const mostJSONDepth = 1000
 
@@ -172,6 +175,9 @@ func (c Config) resolve() (settings, error) {
 	}
 	if s.Lease > 0 && s.Lease < time.Second {
 		errs = append(errs, fmt.Errorf("the lease is %v, but must be at least 1s", s.Lease))
+	}
+	if s.Limits.MemoryBytes > 0 && s.Limits.MemoryBytes < leastMemory {
+		errs = append(errs, fmt.Errorf("the limit on memory must be at least %d bytes", leastMemory))
 	}
 	if s.Limits.IDLength > mostIDLength || s.Limits.JSONDepth > mostJSONDepth {
 		errs = append(errs, errors.New("the limits on id length and JSON depth must be at most 1000"))
@@ -227,7 +233,7 @@ func (s *settings) fillDefaults() []error {
 // defaultMemory leaves a quarter of Go's memory limit to the rest of the program.
 func defaultMemory() int {
 	const onlyRead = -1
-	return int(min(debug.SetMemoryLimit(onlyRead)/4*3, 1e9))
+	return max(int(min(debug.SetMemoryLimit(onlyRead)/4*3, 1e9)), leastMemory)
 }
 
 func (s *settings) capacity() *actors.Capacity {
@@ -235,6 +241,7 @@ func (s *settings) capacity() *actors.Capacity {
 		SubAgentSteps: slot.NewPool(s.Limits.SubAgentSteps),
 		Tasks:         slot.NewPool(s.Limits.RunningTasks),
 		Commands:      slot.NewPool(s.Limits.RunningCommands),
+		TaskCommands:  slot.NewPool(max(s.Limits.RunningCommands/2, 1)),
 	})
 }
 

@@ -46,7 +46,8 @@ type Summary struct {
 	Unread int64 `json:"unread,omitempty"`
 	// Owner is the live process that is running the agent. A killed owner is listed until another process has noticed.
 	Owner string `json:"owner,omitempty"`
-	// Unowned says why an agent that is [Running] has no Owner. A sub-agent has its root's.
+	// Unowned says why an agent that is [Running], or [Idle] with a message to read, has no Owner.
+	// A sub-agent has its root's.
 	Unowned Unowned `json:"unowned,omitempty"`
 	// Stalled says why no process takes up a root that has work to do, if that is for want of a definition.
 	// A runtime with [Config.OnDemand] takes up nothing by itself, and so does not count.
@@ -74,6 +75,8 @@ func (s *Summary) setOwner(root store.Head) {
 	switch {
 	case root.Live:
 		s.Owner = root.Owner.String()
+	case s.Status == Idle && s.Unread > 0:
+		s.Unowned = UnownedQueued
 	case s.Status != Running:
 	case root.WakeAt.IsZero():
 		s.Unowned = UnownedInterrupted

@@ -58,7 +58,7 @@ func (b *builder) limits() legion.Limits {
 		RunningTurns:    k.RunningTurns.Get(r),
 		SubAgentDepth:   k.SubAgentDepth.Get(r),
 		TurnSubAgents:   k.TurnSubAgents.Get(r),
-		MemoryBytes:     k.MemoryBytes.Get(r),
+		MemoryBytes:     b.memory(k.MemoryBytes, "300MB"),
 		SubAgentSteps:   k.SubAgentSteps.Get(r),
 		RunningTasks:    k.RunningTasks.Get(r),
 		RunningCommands: k.RunningCommands.Get(r),

@@ -72,6 +72,9 @@ func TestTheFileAndTheRuntimeAgreeOnBounds(t *testing.T) {
 		cases[fmt.Sprintf("limits: {id_length: %d}", n)] = legion.Config{Limits: legion.Limits{IDLength: n}}
 		cases[fmt.Sprintf("limits: {json_depth: %d}", n)] = legion.Config{Limits: legion.Limits{JSONDepth: n}}
 	}
+	for _, n := range []int{999_999, 1_000_000} {
+		cases[fmt.Sprintf("limits: {memory_bytes: %d}", n)] = legion.Config{Limits: legion.Limits{MemoryBytes: n}}
+	}
 	for source, inGo := range cases {
 		inGo.Store = memory.New()
 		fileErr := loadError(t, source)

@@ -69,7 +69,7 @@ func TestEverySettingArrives(t *testing.T) {
 					`"zip":{"enum":["01234","5","yes","2024-01-02",null]},` +
 					`"amount":{"type":"number","minimum":0.5,"maximum":12345678901234567890}},` +
 					`"additionalProperties":false}`),
-			}, {Name: "report", Returns: json.RawMessage(`{"type":"string"}`), Background: true}},
+			}, {Name: "report", Returns: json.RawMessage(`{"type":"string"}`), Background: true, StartsProgram: true}},
 		}},
 	}
 	source := readSample(t)

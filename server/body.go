@@ -72,30 +72,38 @@ func (x *exchange) readBody() ([]byte, error) {
 const smallBody = 16 << 10
 
 // readWithinMemory reads a body of at most limit bytes. It reads a large one only once the runtime has room for it.
+// If the length was not given, it asks for room in growing steps.
 func (x *exchange) readWithinMemory(body io.Reader, limit int64) ([]byte, error) {
-	start, err := io.ReadAll(io.LimitReader(body, smallBody))
-	if err != nil || len(start) < smallBody {
-		return start, err
-	}
-	size := x.r.ContentLength
-	if size < 0 {
-		size = limit
-	}
-	ctx, release, err := x.s.rt.Reserve(x.r.Context(), size)
-	if err != nil {
-		// Many clients read no answer until they have sent everything.
-		_, cutOff := io.Copy(io.Discard, body)
-		x.bodyUnread = cutOff != nil
-		return nil, err
-	}
-	x.r = x.r.WithContext(ctx)
-	x.releaseMemory = release
-
 	var whole bytes.Buffer
-	whole.Grow(int(max(x.r.ContentLength, 0)) + bytes.MinRead)
-	whole.Write(start)
-	_, err = whole.ReadFrom(body)
-	return whole.Bytes(), err
+	for room := int64(smallBody); ; {
+		// The further byte tells a body that fills its room from one that goes on.
+		_, err := whole.ReadFrom(io.LimitReader(body, room+1-int64(whole.Len())))
+		if err != nil || int64(whole.Len()) <= room {
+			return whole.Bytes(), err
+		}
+		room = min(4*room, limit)
+		if x.r.ContentLength > 0 {
+			room = x.r.ContentLength
+		}
+		if err := x.reserve(room); err != nil {
+			// Many clients read no answer until they have sent everything.
+			_, cutOff := io.Copy(io.Discard, body)
+			x.bodyUnread = cutOff != nil
+			return nil, err
+		}
+		whole.Grow(int(room) - whole.Len() + bytes.MinRead + 1)
+	}
+}
+
+// reserve sets memory aside for a body of so many bytes, in place of any that the request has.
+func (x *exchange) reserve(bodyBytes int64) error {
+	x.endReservation()
+	ctx, release, err := x.s.rt.Reserve(x.r.Context(), bodyBytes)
+	if err == nil {
+		x.r = x.r.WithContext(ctx)
+		x.releaseMemory = release
+	}
+	return err
 }
 
 // decode reads one JSON value that has exactly the given shape.

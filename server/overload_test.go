@@ -28,3 +28,21 @@ func TestWithNoMemoryFreeOnlyLargeRequestsAreRefused(t *testing.T) {
 	release()
 	p.chat("echo", "large", large).reply(200, legion.Idle)
 }
+
+func TestABodyOfUnknownLengthNeedsMemoryOnlyForWhatItHolds(t *testing.T) {
+	p := start(t, setup{})
+	chunked := func(message string) response {
+		r := p.request("POST", "/chat", `{"agent":"echo","message":"`+message+`"}`)
+		r.ContentLength = -1
+		return p.send(r)
+	}
+	_, release, err := p.rt.Reserve(t.Context(), 40_000_000)
+	equal(t, err, nil)
+	chunked(strings.Repeat("x", 20_000)).reply(200, legion.Idle)
+	release()
+	const envelope = len(`{"agent":"echo","message":""}`)
+	for _, size := range []int{16 << 10, 16<<10 + 1, 64 << 10, 64<<10 + 1, 300_000} {
+		message := strings.Repeat("x", size-envelope)
+		equal(t, len(chunked(message).reply(200, legion.Idle).Result), len(message)+len(`""`))
+	}
+}

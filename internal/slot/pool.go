@@ -1,4 +1,4 @@
-// Package slot shares out what a process has only so much of: memory, running turns, and a provider's patience.
+// Package slot shares out what a process has only so much of: memory, running turns, and a provider's rate limit.
 // Nobody blocks on a limit. One asks a [Pool] for a [Slot], and is told when that has been granted.
 package slot
 

@@ -44,6 +44,8 @@ const (
 	refusalTime = 250 * time.Millisecond
 	// longestPause is the longest that requests are held back while the provider takes none.
 	longestPause = time.Minute
+	// longestPauseWithFallback takes its place for requests that have somewhere else to go.
+	longestPauseWithFallback = 5 * time.Second
 
 	// The calm after a refusal is so many times the pause, so that trials cost a tenth of the time at most.
 	calmPerPause = 10
@@ -133,10 +135,29 @@ func (p *Provider) Answered(s *Slot) {
 	s.releaseLocked()
 }
 
-// Refused releases a slot whose request has met a rate limit. Pause is the wait that the provider asked for, or zero.
-func (p *Provider) Refused(s *Slot, pause time.Duration) {
+// Refusal describes a request that has met a rate limit.
+type Refusal struct {
+	// Pause is the wait that the provider asked for, or zero.
+	Pause time.Duration
+	// OfRetry reports that the request has failed before.
+	OfRetry bool
+	// HasFallback reports that another model would take it over.
+	HasFallback bool
+}
+
+// Refused releases a slot whose request has met a rate limit.
+func (p *Provider) Refused(s *Slot, r Refusal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	defer s.releaseLocked()
+	now := time.Now()
+	if p.refusingSince.IsZero() {
+		p.refusingSince = now
+		if r.OfRetry {
+			// Others have been answered since it was last refused, so the cause may be its own size.
+			return
+		}
+	}
 	if s.trial.round == p.round {
 		p.round++
 		p.known = p.taken
@@ -144,14 +165,13 @@ func (p *Provider) Refused(s *Slot, pause time.Duration) {
 	}
 	p.known = max(p.known-1, 0)
 
-	now := time.Now()
-	if p.refusingSince.IsZero() {
-		p.refusingSince = now
+	patience := longestPause
+	if r.HasFallback {
+		patience = longestPauseWithFallback
 	}
-	takesNothing := p.known == 0 && now.Sub(p.refusingSince) >= longestPause
-	p.isDown = p.isDown || takesNothing || pause > longestPause
-	p.holdBack(now, pause)
-	s.releaseLocked()
+	takesNothing := p.known == 0 && now.Sub(p.refusingSince) >= patience
+	p.isDown = p.isDown || takesNothing || r.Pause > longestPause
+	p.holdBack(now, r.Pause)
 }
 
 // holdBack sets the pause and the calm that follow a refusal.

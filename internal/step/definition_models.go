@@ -26,6 +26,9 @@ type Model struct {
 	next *Model
 }
 
+// HasFallback reports that another model can take over from this one.
+func (m *Model) HasFallback() bool { return m.next != nil }
+
 // Priced returns the usage of one request with its cost, if that is known.
 func (m *Model) Priced(usage agent.Usage) agent.Usage {
 	usage.CostUSD = nil

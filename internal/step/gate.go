@@ -16,6 +16,8 @@ type Want struct {
 	Command bool
 	// Model is set for a call of that model.
 	Model *Model
+	// Retry is set if that call has failed before.
+	Retry bool
 }
 
 // Gate reports whether the step of a key has the slots that it wants.
@@ -30,7 +32,8 @@ func (r *Run) passes(key Key, want Want) bool {
 
 // modelPasses reports whether n's next model call may start.
 func (r *Run) modelPasses(n *node) bool {
-	n.modelAtGate = !r.passes(n.modelKey(), Want{SubAgent: n != r.root, Model: n.currentModel()})
+	want := Want{SubAgent: n != r.root, Model: n.currentModel(), Retry: n.turn.modelCalls.retries > 0}
+	n.modelAtGate = !r.passes(n.modelKey(), want)
 	return !n.modelAtGate
 }
 

@@ -109,7 +109,8 @@ func TestAProviderThatTakesMoreIsSoonSentMore(t *testing.T) {
 func TestTurnsReachTheirFallbackWhenAProviderTakesNothing(t *testing.T) {
 	for retryAfter, most := range map[time.Duration]time.Duration{
 		0:                10 * time.Second,
-		20 * time.Second: 3 * time.Minute,
+		5 * time.Second:  30 * time.Second,
+		20 * time.Second: 2 * time.Minute,
 		time.Hour:        time.Second,
 	} {
 		t.Run(fmt.Sprint("Retry-After ", retryAfter), func(t *testing.T) {
@@ -147,5 +148,29 @@ func TestATurnThatWaitsForItsProviderIsQueuedAndNotInterrupted(t *testing.T) {
 		p := w.start(testAgent(provider))
 		equal(w, "reply", w.wait(p).Text, "hi")
 		equal(w, "story", must(p.Story(w.ctx, "a")).Counts, story.Counts{Crashes: 1})
+	})
+}
+
+func TestARequestThatIsAlwaysRefusedPausesTheOthersOnlyOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		const pause = 10 * time.Second
+		p := w.start(testAgent(at.Step(func(_ context.Context, req agent.Request) (agent.Response, error) {
+			if req.Messages[0].Content == "too large" {
+				time.Sleep(20 * time.Millisecond)
+				refusal := agent.ModelError{Err: errors.New("429"), Retryable: true, RateLimited: true}
+				refusal.RetryAfter = pause
+				return agent.Response{}, &refusal
+			}
+			return agent.Response{Text: "hi"}, nil
+		})))
+		w.cast(p, "too large")
+		var waited time.Duration
+		for range 20 {
+			w.pass(time.Second)
+			waited += w.timeTurns(p, 1, "hi")
+		}
+		if waited > pause {
+			w.Errorf("the others waited %v in all", waited)
+		}
 	})
 }

@@ -427,3 +427,39 @@ func TestAReservationIsRefusedWhileOthersHaveTheMemory(t *testing.T) {
 		w.allFree(p)
 	})
 }
+
+func TestCommandsThatWaitHoldUpNothingElse(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var commands crowd
+		export := commands.tool("export", time.Minute, agent.Background(), agent.ReadOnly())
+		export.StartsProgram = true
+		run := commands.tool("run", 10*time.Second, agent.ReadOnly())
+		run.StartsProgram = true
+		runner := &agent.Agent{Name: "runner", Tools: []agent.Tool{run}}
+		runner.Model = at.Script(at.Call("run", "{}"), at.Say("ran"))
+		thinker := &agent.Agent{Name: "thinker", Model: at.Script(at.Say("found"))}
+		p := w.startLimited(legion.Limits{RunningCommands: 2, SubAgentSteps: 2},
+			startsTasks(3, export), delegating("runs", 5, runner), delegating("thinks", 1, thinker))
+		w.cast(p, "go")
+		must(p.NewAgent("runs").Cast(w.ctx, "go"))
+		w.pass(time.Second)
+		began := time.Now()
+		must(p.Execute(w.ctx, "thinks", "go"))
+		equal(w, "wait of a sub-agent that needs no command", time.Since(began), time.Duration(0))
+		w.pass(54 * time.Second)
+		_, most, inAll := commands.counts()
+		equal(w, "at once, and in all: one task and five calls", []int{most, inAll}, []int{2, 6})
+	})
+}
+
+func TestAMessageThatWaitsForASlotShowsAsQueued(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var requests crowd
+		p := w.startLimited(legion.Limits{RunningTurns: 1}, slowReplies(&requests))
+		w.cast(p, "go")
+		must(p.Agent("test", "b").Cast(w.ctx, "go"))
+		equal(w, "while it waits", must(p.Lookup(w.ctx, "b")).Unowned, legion.UnownedQueued)
+		w.pass(3 * time.Second)
+		equal(w, "afterwards", must(p.Lookup(w.ctx, "b")).Unowned, "")
+	})
+}

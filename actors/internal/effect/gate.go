@@ -12,6 +12,8 @@ type Pools struct {
 	SubAgentSteps *slot.Pool
 	Tasks         *slot.Pool
 	Commands      *slot.Pool
+	// TaskCommands keeps background tasks, which may run for hours, from taking all of Commands.
+	TaskCommands *slot.Pool
 
 	// providers holds a *provider by [step.Model.RateLimitKey].
 	providers sync.Map
@@ -59,7 +61,11 @@ func (p *Pools) newPass(want step.Want) *pass {
 	if want.Task {
 		made.pools = append(made.pools, p.Tasks)
 	}
-	if want.SubAgent {
+	if want.Task && want.Command {
+		made.pools = append(made.pools, p.TaskCommands)
+	}
+	// A command has a bound of its own. Waiting for that, it would keep other sub-agents from this one.
+	if want.SubAgent && !want.Command {
 		made.pools = append(made.pools, p.SubAgentSteps)
 	}
 	if want.Command {
@@ -102,7 +108,11 @@ func (p *pass) end(result step.Result) {
 		if result.Err == nil {
 			p.provider.Answered(p.last())
 		} else if class := step.ClassOf(result.Err); class.RateLimited {
-			p.provider.Refused(p.last(), class.RetryAfter)
+			p.provider.Refused(p.last(), slot.Refusal{
+				Pause:       class.RetryAfter,
+				OfRetry:     p.want.Retry,
+				HasFallback: p.want.Model.HasFallback(),
+			})
 		}
 	}
 	p.release()
