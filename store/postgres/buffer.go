@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 
@@ -29,7 +28,10 @@ func (b *argumentBuffer) release() {
 // encode returns args in the binary format. The values are valid until release.
 func (b *argumentBuffer) encode(types *pgtype.Map, oids []uint32, args []any) ([][]byte, error) {
 	// Growing the buffer on the way would copy the bodies again.
-	b.bytes = slices.Grow(b.bytes[:0], roomFor(args))
+	if room := roomFor(args); room > cap(b.bytes) {
+		b.bytes = make([]byte, room)
+	}
+	b.bytes = b.bytes[:0]
 	values := make([][]byte, len(args))
 	for i, arg := range args {
 		if raw, isBytes := arg.([]byte); isBytes && oids[i] == pgtype.ByteaOID {

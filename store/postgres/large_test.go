@@ -14,7 +14,7 @@ func TestALargeBodyIsCopiedLittleAndNotKept(t *testing.T) {
 	for name, url := range map[string]string{"direct": pgtest.URL(t), "pooled": pgtest.Bouncer(t, pgtest.URL(t))} {
 		f := open(t, newPool(t, url, oneConnection))
 		body := make([]byte, size)
-		step, batched := f.start("step", body), f.start("batched", body, nil)
+		step, batched := f.start("step", body), f.start("batched", body, nil, nil)
 		p := message("posted")
 		p.Body = body
 		for _, c := range []struct {
@@ -24,7 +24,7 @@ func TestALargeBodyIsCopiedLittleAndNotKept(t *testing.T) {
 			work   func()
 		}{
 			{"a step", 1, func() { ok(t, f.commit(step)[0].Err) }},
-			{"a write of two entries", 2, func() { ok(t, f.commit(batched)[0].Err) }},
+			{"a write of three entries", 2, func() { ok(t, f.commit(batched)[0].Err) }},
 			{"a post", 2, func() { ok(t, post(t, f, p)[0].Err) }},
 			{"a load", 3, func() { ok(t, f.load("posted").Err) }},
 			{"a range", 3, func() {

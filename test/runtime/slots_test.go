@@ -94,8 +94,13 @@ func TestOneMessageStartsOnlySoManySubAgentsAndOnlySomeRunAtOnce(t *testing.T) {
 		_, most, _ := requests.counts()
 		equal(w, "requests at once", most, 7)
 
-		refused := w.descendants(p)[59].AgentID
-		contains(w, w.show(p, refused).Conversation.Messages[2].Content, "only 60 sub-agents in all")
+		refusals := 0
+		for _, each := range w.descendants(p) {
+			for _, m := range w.show(p, each.AgentID).Conversation.Messages {
+				refusals += strings.Count(m.Content, "only 60 sub-agents in all")
+			}
+		}
+		equal(w, "refusals: all calls of the sub-agents, but for fifty", refusals, 60*10-50)
 		w.allFree(p)
 	})
 }
