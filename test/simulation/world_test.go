@@ -107,6 +107,7 @@ func (w *world) start() {
 		Channels:      []delivery.Channel{p.channel()},
 		Recovery:      &recovery.Config{},
 		Lease:         lease,
+		Limits:        limitsOf(p.number),
 		ShutdownGrace: 50 * time.Millisecond,
 		Logger:        slog.New(slog.NewTextHandler(w.record, nil)).With("process", p.number),
 	})
@@ -261,4 +262,12 @@ func (p *process) reach(name string) (kind faultKind, number int, replace bool) 
 
 func isWrite(point string) bool {
 	return strings.HasPrefix(point, beforeWrite) || strings.HasPrefix(point, afterWrite)
+}
+
+// limitsOf gives every other process so little room that its runs and steps wait for each other.
+func limitsOf(process int) legion.Limits {
+	if process%2 == 0 {
+		return legion.Limits{}
+	}
+	return legion.Limits{RunningTurns: 2, SubAgentSteps: 1, RunningTasks: 1}
 }
