@@ -49,12 +49,16 @@ func (s *Server) getJournal(ctx context.Context, x *exchange, _ none) (journalPa
 	limit := cmp.Or(x.limit(), defaultJournalPage)
 	events, err := s.rt.Journal(ctx, x.id(), x.number("after"), limit, legion.PageBytes(journalPageBytes))
 	page := journalPage{Items: []legion.Event{}}
+	bytes := 0
 	for _, event := range events {
+		bytes += len(event.Data)
 		if seen, ok := x.visibleEvent(event); ok {
 			page.Items = append(page.Items, seen)
 		}
 	}
-	if err != nil || len(events) == 0 {
+	// The store counts a few more bytes for each entry than its data has.
+	mayBeFull := len(events) == limit || bytes > journalPageBytes/2
+	if err != nil || !mayBeFull {
 		return page, err
 	}
 	// The page gets a cursor only if an entry follows it.
