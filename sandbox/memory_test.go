@@ -2,7 +2,6 @@ package sandbox_test
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -142,17 +141,7 @@ func TestStoppingAScriptThatWaitsForRoom(t *testing.T) {
 			defer cancel()
 			script := box.Open(snippet(`1`))
 			ended := enqueue(ctx, t, box, script)
-			switch how {
-			case "context":
-				cancel()
-			case "script":
-				script.Close()
-			case "sandbox":
-				box.Close()
-			}
-			if got := <-ended; got.err == nil || errors.Is(got.err, context.Canceled) != (how == "context") {
-				t.Errorf("got %v", got)
-			}
+			endBy(t, how, cancel, script, box, ended)
 			if box.Waiting() > 0 {
 				t.Error("the script is still in the queue")
 			}

@@ -60,17 +60,7 @@ func TestStoppingARunningScript(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			script, ended := launch(ctx, t, box, snippet(endless))
-			switch how {
-			case "context":
-				cancel()
-			case "script":
-				script.Close()
-			case "sandbox":
-				box.Close()
-			}
-			if got := <-ended; got.err == nil || errors.Is(got.err, context.Canceled) != (how == "context") {
-				t.Errorf("got %v", got)
-			}
+			endBy(t, how, cancel, script, box, ended)
 			if _, err := script.Advance(t.Context(), nil); err == nil {
 				t.Error("a stopped script advanced")
 			}
@@ -135,4 +125,20 @@ func TestOnlyTheSnippetThatCrashesItsWorkerIsBlamed(t *testing.T) {
 		t.Errorf("the other script got %v, want to be lost", progress)
 	}
 	wantResult(t, run(t, box, innocent), `"fine"`)
+}
+
+// endBy ends the context, the script or the sandbox of an Advance, and checks the error that it then returns.
+func endBy(t *testing.T, how string, cancel func(), script agent.Script, box *sandbox.Sandbox, ended <-chan outcome) {
+	t.Helper()
+	switch how {
+	case "context":
+		cancel()
+	case "script":
+		script.Close()
+	case "sandbox":
+		box.Close()
+	}
+	if got := <-ended; got.err == nil || errors.Is(got.err, context.Canceled) != (how == "context") {
+		t.Errorf("got %v", got)
+	}
 }
