@@ -68,6 +68,7 @@ type Config struct {
 	// OnEvent, if set, sees every event of the agents that this process runs,
 	// sub-agents too, once it is committed. It is called from many goroutines and
 	// holds the agent up while it runs, so it must be quick and not call the runtime.
+	// It has seen a turn's events by the time that [Handle.Call] or [Runtime.Wait] returns its reply.
 	OnEvent func(Event)
 }
 

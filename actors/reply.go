@@ -12,6 +12,9 @@ const firstPage = 4
 
 // readReply reads from the store the reply of a turn that is over.
 func (h *Host) readReply(ctx context.Context, head store.Head, turn int64) (step.Reply, error) {
+	if err := h.awaitPublished(ctx, head); err != nil {
+		return step.Reply{}, err
+	}
 	reply, err := h.findEndOfTurn(ctx, head, turn)
 	if err != nil || head.Status != store.Waiting {
 		return reply, err
@@ -59,6 +62,9 @@ func (h *Host) readStanding(ctx context.Context, head store.Head, turn int64) (s
 	}
 	if !isAtRest(stored.Head, turn) || hasEnded(stored.Head, turn) {
 		return step.Reply{}, store.ErrCondition
+	}
+	if err := h.awaitPublished(ctx, stored.Head); err != nil {
+		return step.Reply{}, err
 	}
 	run, err := step.Load(nil, stored)
 	if err != nil {

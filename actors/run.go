@@ -101,6 +101,7 @@ func (a *runActor) receive(ctx actor.Context) {
 	default:
 		return
 	}
+	a.waiters.releaseReaders(a.write)
 	a.act()
 }
 

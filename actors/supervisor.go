@@ -69,6 +69,8 @@ func (s *supervisor) receive(ctx actor.Context, message any) {
 	switch m := message.(type) {
 	case toRun:
 		s.findOrStart(ctx, m.id).send(m.message)
+	case reader:
+		s.sendIfRunning(m)
 	case toAllRuns:
 		s.sendToAll(m.message)
 	case retire:
@@ -93,6 +95,15 @@ func (s *supervisor) receive(ctx actor.Context, message any) {
 func (r *supervised) send(message routable) {
 	r.routed++
 	r.run.mailbox.Send(message)
+}
+
+// sendIfRunning starts no actor for a reader: a run that has none has nothing to publish.
+func (s *supervisor) sendIfRunning(m reader) {
+	if r := s.runs[m.head.ID]; r != nil {
+		r.send(m)
+	} else {
+		close(m.published)
+	}
 }
 
 func (s *supervisor) sendToAll(message routable) {

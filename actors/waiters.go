@@ -18,6 +18,8 @@ type waiters struct {
 	claims []*Claim
 	// turns wait for a turn of the run, which is owned.
 	turns []*turnWaiter
+	// readers wait for the write in flight to be published.
+	readers []reader
 }
 
 // turnWaiter waits for a turn of a run that this process owns.
