@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"maps"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -103,7 +102,7 @@ type Limits struct {
 	// The rest bound what this process does at once. More waits.
 
 	// MemoryBytes is about the most that turns and messages add to the process's memory.
-	// Default 1 GB, or three quarters of Go's memory limit if that is less.
+	// Default 1 GB, or half of Go's memory limit if that is less.
 	MemoryBytes int
 	// SubAgentSteps bounds the model calls and tool calls of sub-agents.
 	// Default 1,000, or RunningTurns if that is less.
@@ -148,9 +147,6 @@ type settings struct {
 
 const recoverOnStart = "LEGION_RECOVER_ON_START"
 
-// leastMemory catches a [Limits.MemoryBytes] that was meant as megabytes.
-const leastMemory = 1_000_000
-
 // mostJSONDepth bounds [Limits.JSONDepth].
 const mostJSONDepth = 1000
 
@@ -177,8 +173,8 @@ func (c Config) resolve() (settings, error) {
 	if s.Lease > 0 && s.Lease < time.Second {
 		errs = append(errs, fmt.Errorf("the lease is %v, but must be at least 1s", s.Lease))
 	}
-	if s.Limits.MemoryBytes > 0 && s.Limits.MemoryBytes < leastMemory {
-		errs = append(errs, fmt.Errorf("the limit on memory must be at least %d bytes", leastMemory))
+	if s.Limits.MemoryBytes > 0 && s.Limits.MemoryBytes < defaults.LeastMemory {
+		errs = append(errs, fmt.Errorf("the limit on memory must be at least %d bytes", defaults.LeastMemory))
 	}
 	if s.Limits.IDLength > mostIDLength || s.Limits.JSONDepth > mostJSONDepth {
 		errs = append(errs, errors.New("the limits on id length and JSON depth must be at most 1000"))
@@ -217,7 +213,7 @@ func (s *settings) fillDefaults() []error {
 		defaults.Fill("Limits.RunningTurns", &s.Limits.RunningTurns, 10_000),
 		defaults.Fill("Limits.SubAgentDepth", &s.Limits.SubAgentDepth, 5),
 		defaults.Fill("Limits.TurnSubAgents", &s.Limits.TurnSubAgents, 1000),
-		defaults.Fill("Limits.MemoryBytes", &s.Limits.MemoryBytes, defaultMemory()),
+		defaults.Fill("Limits.MemoryBytes", &s.Limits.MemoryBytes, defaults.TurnMemory()),
 		defaults.Fill("Limits.SubAgentSteps", &s.Limits.SubAgentSteps, min(cmp.Or(s.Limits.RunningTurns, 1000), 1000)),
 		defaults.Fill("Limits.RunningTasks", &s.Limits.RunningTasks, 10_000),
 		defaults.Fill("Limits.RunningCommands", &s.Limits.RunningCommands, process.MostAtOnce()),
@@ -229,12 +225,6 @@ func (s *settings) fillDefaults() []error {
 		defaults.Fill("Recovery.Interval", &s.recovery.Interval, 30*time.Second),
 		defaults.Fill("Recovery.MaxAttempts", &s.recovery.MaxAttempts, 5),
 	}
-}
-
-// defaultMemory leaves a quarter of Go's memory limit to the rest of the program.
-func defaultMemory() int {
-	const onlyRead = -1
-	return max(int(min(debug.SetMemoryLimit(onlyRead)/4*3, 1e9)), leastMemory)
 }
 
 func (s *settings) capacity() *actors.Capacity {

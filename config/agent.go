@@ -5,6 +5,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/internal/defaults"
 	"github.com/legion-go/legion/sandbox"
 )
 
@@ -143,9 +144,8 @@ func (b *builder) code(k *codeKeys) *agent.Code {
 
 // memory reads an amount of memory, and refuses one so small that its unit must be missing.
 func (b *builder) memory(k doc.Size, example string) int {
-	const least = 1_000_000
 	bytes := k.Get(b.Reader)
-	if bytes > 0 && bytes < least {
+	if bytes > 0 && bytes < defaults.LeastMemory {
 		b.Fail(k.At, "it must be at least 1MB: give a unit, as in %s", example)
 	}
 	return bytes

@@ -113,7 +113,7 @@ func (limitKeys) Descriptions() map[string]string {
 		"running_turns":    "The turns that one process runs at once. Default 10000.",
 		"sub_agent_depth":  "How deep sub-agents nest. Default 5.",
 		"turn_sub_agents":  "The sub-agents that one turn may start, at any depth. Default 1000.",
-		"memory_bytes":     "About the most memory that turns and messages take in one process. Default 1GB.",
+		"memory_bytes":     "About the most memory that turns and messages take in one process. Default 1GB at most.",
 		"sub_agent_steps":  "The calls that sub-agents make at once in one process. Default 1000.",
 		"running_tasks":    "The background tasks that one process runs at once. Default 10000.",
 		"running_commands": "The commands that one process runs at once. Default 256, or fewer if files are short.",
@@ -182,7 +182,7 @@ type sandboxKeys struct {
 func (sandboxKeys) Descriptions() map[string]string {
 	return map[string]string{
 		"workers":      "How many workers run snippets. Default 2 to 4, by the number of CPUs.",
-		"memory":       "The memory of all the workers together. Snippets that do not fit wait. Default 1GB.",
+		"memory":       "The memory of all the workers together. Snippets that do not fit wait. Default 1GB at most.",
 		"idle_timeout": "How long a worker with no snippet lives on. Default 1m.",
 	}
 }

@@ -3,6 +3,7 @@ package sandbox_test
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -21,32 +22,47 @@ func workerMemory(t *testing.T, field string) int {
 	return kilobytes << 10
 }
 
+const holdTwentyMiB = `const a = new Uint8Array(20 << 20).fill(1);`
+
+// peakOfTwelve runs twelve copies of a snippet that awaits two calls, and returns the peak memory of the only worker.
+func peakOfTwelve(t *testing.T, box *sandbox.Sandbox, code string) int {
+	t.Helper()
+	s := snippet(code)
+	s.Memory = 24 << 20
+	scripts := make([]agent.Script, 12)
+	for i := range scripts {
+		scripts[i] = box.Open(s)
+	}
+	advanceAll(t, scripts)
+	advanceAll(t, scripts, value(0, `1`))
+	for _, progress := range advanceAll(t, scripts, value(1, `1`)) {
+		wantResult(t, progress, `1`)
+	}
+	return workerMemory(t, "VmHWM")
+}
+
 func TestAWorkerStaysWithinTheBudget(t *testing.T) {
-	const (
-		budget = 150 << 20
-		hold   = `const a = new Uint8Array(20 << 20).fill(1);`
-	)
+	const budget = 150 << 20
 	for name, code := range map[string]string{
-		"from the start": hold + `await tools.echo(); await tools.echo(); 1`,
-		"after an await": `await tools.echo();` + hold + `await tools.echo(); 1`,
+		"from the start": holdTwentyMiB + `await tools.echo(); await tools.echo(); 1`,
+		"after an await": `await tools.echo();` + holdTwentyMiB + `await tools.echo(); 1`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			box := newFastSandbox(t, sandbox.Workers(1), sandbox.Memory(budget))
-			s := snippet(code)
-			s.Memory = 24 << 20
-			scripts := make([]agent.Script, 12)
-			for i := range scripts {
-				scripts[i] = box.Open(s)
-			}
-			advanceAll(t, scripts)
-			advanceAll(t, scripts, value(0, `1`))
-			for _, progress := range advanceAll(t, scripts, value(1, `1`)) {
-				wantResult(t, progress, `1`)
-			}
-			if peak := workerMemory(t, "VmHWM"); peak > budget {
+			if peak := peakOfTwelve(t, box, code); peak > budget {
 				t.Errorf("the worker used %d MiB", peak>>20)
 			}
 		})
+	}
+}
+
+func TestByDefaultAWorkerStaysWithinAQuarterOfGosMemoryLimit(t *testing.T) {
+	const limit = 600 << 20
+	before := debug.SetMemoryLimit(limit)
+	defer debug.SetMemoryLimit(before)
+	box := newFastSandbox(t, sandbox.Workers(1))
+	if peak := peakOfTwelve(t, box, holdTwentyMiB+`await tools.echo(); await tools.echo(); 1`); peak > limit/4 {
+		t.Errorf("the worker used %d MiB", peak>>20)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/defaults"
 )
 
 var errSandboxClosed = errors.New("the sandbox is closed")
@@ -54,7 +55,8 @@ func Workers(n int) Option { return func(s *Sandbox) { s.maxWorkers = n } }
 func IdleTimeout(d time.Duration) Option { return func(s *Sandbox) { s.idleTimeout = d } }
 
 // Memory sets how many bytes the workers may use between them. Snippets that do not fit wait their turn, but one
-// always runs, whatever its own limit. The default, which a value below 1 also selects, is 1 GB.
+// always runs, whatever its own limit. The default, which a value below 1 also selects, is 1 GB, or a quarter of
+// Go's memory limit if that is less.
 func Memory(bytes int) Option { return func(s *Sandbox) { s.memory = bytes } }
 
 // New returns a sandbox. It starts no process or goroutine until a snippet runs.
@@ -71,7 +73,7 @@ func New(options ...Option) *Sandbox {
 		s.idleTimeout = time.Minute
 	}
 	if s.memory < 1 {
-		s.memory = 1_000_000_000
+		s.memory = defaults.SandboxMemory()
 	}
 	// The rest is for the workers themselves, and for what a running snippet uses beside its heap.
 	const percentForSnippets = 80
