@@ -35,6 +35,24 @@ func TestWhatIsTypedWhileAMessageIsSentStays(t *testing.T) {
 	b.hasValue("[name=message]", "And then")
 }
 
+func TestAKeyPressedAsASendEndsDoesNotBringTheMessageBack(t *testing.T) {
+	t.Parallel()
+	b, a := newTab(t), newApp(t, open)
+	a.call("echo", "c", "Hello")
+	b.open(a.url + "#/agents/c")
+	arrived, release := a.hold(isPost)
+	b.write("[name=message]", "First.\r")
+	<-arrived
+	b.press("And")
+
+	// From here on no frame comes, so the next keys fall between the answer and the frame that would follow it.
+	b.now(`window.requestAnimationFrame = () => 0`)
+	release()
+	b.until(`!JSON.stringify(sessionStorage).includes("First.")`)
+	b.press(" then")
+	b.now(`document.querySelector("[name=message]").value === "And then"`)
+}
+
 func TestWhatIsTypedOutlastsOtherCardsPagesAndSignIns(t *testing.T) {
 	t.Parallel()
 	b, a := newTab(t), newApp(t, server.Options{Token: "sesame"})

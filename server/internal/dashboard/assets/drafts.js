@@ -1,7 +1,7 @@
 // What a person has typed and not sent. It is kept apart from the page's elements, in the tab's own storage,
 // so that it outlives a refresh, another page, a reload and a new sign-in.
 import { apiRoot } from "./api.js";
-import { redraw } from "./dom.js";
+import { draw, redraw } from "./dom.js";
 
 const storageKey = `legion.drafts ${apiRoot.pathname}`;
 const mostDrafts = 200;
@@ -29,7 +29,10 @@ export function draft(key, initial = "") {
 // dropSent takes out of a draft the text that has been sent. What was typed since then stays.
 export function dropSent(key, sent) {
   const text = drafts.get(key) ?? "";
-  if (text.startsWith(sent)) setDraft(key, text.slice(sent.length).trimStart());
+  if (!text.startsWith(sent)) return;
+  setDraft(key, text.slice(sent.length).trimStart());
+  // The control must change at once. A key pressed before the next frame would put its old text back in the draft.
+  draw();
 }
 
 // idempotencyKey gives the same key for a request until forget is called, also after a reload.
