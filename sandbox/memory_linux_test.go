@@ -29,15 +29,7 @@ func peakOfTwelve(t *testing.T, box *sandbox.Sandbox, code string) int {
 	t.Helper()
 	s := snippet(code)
 	s.Memory = 24 << 20
-	scripts := make([]agent.Script, 12)
-	for i := range scripts {
-		scripts[i] = box.Open(s)
-	}
-	advanceAll(t, scripts)
-	advanceAll(t, scripts, value(0, `1`))
-	for _, progress := range advanceAll(t, scripts, value(1, `1`)) {
-		wantResult(t, progress, `1`)
-	}
+	runCopies(t, box, s, 12, `1`)
 	return workerMemory(t, "VmHWM")
 }
 

@@ -153,13 +153,19 @@ func TestScriptsThatDropEachOtherAllFinish(t *testing.T) {
 	box := newSandbox(t, sandbox.Memory(8<<20))
 	s := snippet(`const a = new ArrayBuffer(2 << 20); await tools.echo() + await tools.echo()`)
 	s.Memory = 3 << 20
-	scripts := make([]agent.Script, 6)
+	runCopies(t, box, s, 6, `3`)
+}
+
+// runCopies runs copies of a snippet side by side. Each must await two calls, which give 1 and 2, and end with want.
+func runCopies(t *testing.T, box *sandbox.Sandbox, s agent.Snippet, copies int, want string) {
+	t.Helper()
+	scripts := make([]agent.Script, copies)
 	for i := range scripts {
 		scripts[i] = box.Open(s)
 	}
 	advanceAll(t, scripts)
 	advanceAll(t, scripts, value(0, `1`))
 	for _, progress := range advanceAll(t, scripts, value(1, `2`)) {
-		wantResult(t, progress, `3`)
+		wantResult(t, progress, want)
 	}
 }

@@ -21,14 +21,21 @@ import (
 
 // These tests are of one rule: nothing typed is lost, and nothing freezes.
 
-func TestWhatIsTypedWhileAMessageIsSentStays(t *testing.T) {
-	t.Parallel()
+// sendHeld sends a message from a conversation's page. The server holds the request until release is called.
+func sendHeld(t *testing.T, message string) (b *tab, release func()) {
+	t.Helper()
 	b, a := newTab(t), newApp(t, open)
 	a.call("echo", "c", "Hello")
 	b.open(a.url + "#/agents/c")
 	arrived, release := a.hold(isPost)
-	b.write("[name=message]", "First.\r")
+	b.write("[name=message]", message+"\r")
 	<-arrived
+	return b, release
+}
+
+func TestWhatIsTypedWhileAMessageIsSentStays(t *testing.T) {
+	t.Parallel()
+	b, release := sendHeld(t, "First.")
 	b.press("And then")
 	release()
 	b.sees(".message.user", "First.")
@@ -37,12 +44,7 @@ func TestWhatIsTypedWhileAMessageIsSentStays(t *testing.T) {
 
 func TestAKeyPressedAsASendEndsDoesNotBringTheMessageBack(t *testing.T) {
 	t.Parallel()
-	b, a := newTab(t), newApp(t, open)
-	a.call("echo", "c", "Hello")
-	b.open(a.url + "#/agents/c")
-	arrived, release := a.hold(isPost)
-	b.write("[name=message]", "First.\r")
-	<-arrived
+	b, release := sendHeld(t, "First.")
 	b.press("And")
 
 	// From here on no frame comes, so the next keys fall between the answer and the frame that would follow it.
