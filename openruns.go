@@ -35,7 +35,7 @@ func (c Config) CheckOpenRuns(ctx context.Context) (checks []OpenRunCheck, err e
 	}
 	defer func() { err = errors.Join(err, s.Store.Close()) }()
 
-	heads, err := openRoots(ctx, s.Store)
+	heads, err := openRoots(ctx, s.Store, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,8 @@ func (c Config) CheckOpenRuns(ctx context.Context) (checks []OpenRunCheck, err e
 }
 
 // openRoots returns the roots that are not idle, or have something unread, oldest first.
-func openRoots(ctx context.Context, s store.Store) ([]store.Head, error) {
+// If there are names, it returns only the roots that have one of them.
+func openRoots(ctx context.Context, s store.Store, names []string) ([]store.Head, error) {
 	var heads []store.Head
 	// A run can change its status between two lists. Those that run are listed twice, so that none slips through.
 	for _, filter := range []store.Filter{
@@ -62,6 +63,7 @@ func openRoots(ctx context.Context, s store.Store) ([]store.Head, error) {
 		{Roots: true, Status: Running},
 		{Due: true},
 	} {
+		filter.Names = names
 		for head, err := range actors.Heads(ctx, s, filter) {
 			if err != nil {
 				return nil, actors.Unavailable(ctx, err)
