@@ -121,7 +121,8 @@ func TestALiveReplayComparesEachStepAndSaysWhatItCost(t *testing.T) {
 		replaysAlike(w, w.replay(generous, legion.ReplayOptions{Live: true, AnyArguments: []string{"refund"}}))
 		replayDiffers(w, w.replay(shop(lookTwice, at.Say("no"), at.Say("done")), online), "makes no call, and says: no")
 		replayDiffers(w, w.replay(shop(lookTwice, payBack, payBack), online), "makes calls, where it said: done")
-		replayDiffers(w, w.replay(shop(lookTwice, at.Together(payBack, payBack), at.Say("")), online), "today:    refund")
+		replayDiffers(w, w.replay(shop(lookTwice, at.Together(payBack, payBack), at.Say("")), online),
+			"today:    refund")
 		equal(w, "calls that ran", []int{look.count(), refund.count()}, []int{2, 1})
 	})
 }
@@ -210,7 +211,8 @@ func TestAReplayComparesSnippetsByTheirCalls(t *testing.T) {
 			sandbox := rewriting{code.Sandbox, old, new}
 			return w.replay(shop(&agent.Code{Sandbox: sandbox}, second), offline)
 		}
-		replayDiffers(w, changed("50", "51"), "call 1.2: the snippet now makes other calls", `"amount":50`, `"amount":51`)
+		replayDiffers(w, changed("50", "51"),
+			"call 1.2: the snippet now makes other calls", `"amount":50`, `"amount":51`)
 		replayDiffers(w, changed("await tools.refund", "throw Error"), "the snippet now fails")
 		replayDiffers(w, changed("await sleep(1)", ""), "call 1.1: the snippet now makes fewer calls", "sleep")
 
