@@ -16,6 +16,7 @@ func OnlyTurn(turn int64) DecisionOption { return func(d *decision) { d.turn = &
 // Cancel ends a root's open or failed turn, with its sub-agents and background
 // tasks, and returns once that is stored. Messages that were queued still get
 // their turns. A call that was under way stays pending, in doubt, unless its tool is safe to repeat.
+// A workflow finishes the calls that may have acted, runs its compensations, and only then ends.
 // A turn that ends before its process hears of the cancel keeps its reply.
 // With nothing to cancel it returns [ErrNotRecoverable].
 func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOption) error {

@@ -75,7 +75,7 @@ func (rt *Runtime) checkJobs(id string, jobs []Job) error {
 		return refuse(ErrInvalid, "there are no jobs")
 	}
 	for i, job := range jobs {
-		if rt.settings.catalog.Get(job.Agent) == nil {
+		if rt.settings.catalog.Lookup(job.Agent) == nil {
 			return fmt.Errorf("job %d: %w", i+1, rt.errUndefined(job.Agent))
 		}
 	}

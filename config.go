@@ -24,6 +24,7 @@ import (
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/workflow"
 )
 
 // Config is what a [Runtime] is started with. Only Store is required; a zero
@@ -32,7 +33,10 @@ type Config struct {
 	Store store.Store
 	// Agents can be sent messages. Their sub-agents need not be listed.
 	Agents []*agent.Agent
-	// LateAgents join them when they can be defined.
+	// Workflows can be started, run as children of other workflows, and given to agents as tools.
+	// They share one set of names with the agents.
+	Workflows []workflow.Definition
+	// LateAgents join the agents when they can be defined.
 	LateAgents []LateAgent
 	// Channels are the destinations that agents deliver to.
 	Channels []delivery.Channel
@@ -92,6 +96,11 @@ type Limits struct {
 	JSONDepth int
 	// UnreadMessages bounds the messages that wait for one agent. Default 1,000.
 	UnreadMessages int
+	// SignalBytes bounds the value of a signal. Default 256 KiB.
+	SignalBytes int
+	// UnreadSignals bounds the signals that a root keeps because no wait has taken them.
+	// For a signal that the run is waiting for, the bound is twice that. Default 1,000.
+	UnreadSignals int
 	// RunningTurns bounds the runs of this process, in each store. More wait there. Default 10,000.
 	RunningTurns int
 	// SubAgentDepth bounds how deep sub-agents nest. Default 5.
@@ -191,6 +200,7 @@ func (c Config) resolve() (settings, error) {
 	s.Channels, names, err = delivery.FillDefaults(c.Channels)
 	errs = append(errs, err)
 	s.agentSetting = step.Setting{Limits: s.stepLimits(), Channels: names, Prices: maps.Clone(c.Prices)}
+	s.agentSetting.Workflows = programsOf(c.Workflows)
 	s.catalog, err = step.Compile(c.Agents, s.agentSetting)
 	errs = append(errs, s.checkLateAgents()...)
 	errs = append(errs, err)
@@ -210,6 +220,8 @@ func (s *settings) fillDefaults() []error {
 		defaults.Fill("Limits.ResultBytes", &s.Limits.ResultBytes, 16<<20),
 		defaults.Fill("Limits.JSONDepth", &s.Limits.JSONDepth, 200),
 		defaults.Fill("Limits.UnreadMessages", &s.Limits.UnreadMessages, 1000),
+		defaults.Fill("Limits.SignalBytes", &s.Limits.SignalBytes, 256<<10),
+		defaults.Fill("Limits.UnreadSignals", &s.Limits.UnreadSignals, 1000),
 		defaults.Fill("Limits.RunningTurns", &s.Limits.RunningTurns, 10_000),
 		defaults.Fill("Limits.SubAgentDepth", &s.Limits.SubAgentDepth, 5),
 		defaults.Fill("Limits.TurnSubAgents", &s.Limits.TurnSubAgents, 1000),

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
 )
 
@@ -13,26 +14,27 @@ import (
 var (
 	// ErrInvalid is a mistake in the configuration or in an argument.
 	ErrInvalid = errors.New("invalid argument")
-	// ErrTooLarge is a message or an answer past [Limits.MessageBytes].
+	// ErrTooLarge is a message or an answer past [Limits.MessageBytes], or a signal past [Limits.SignalBytes].
 	ErrTooLarge = errors.New("too large")
 	// ErrNotFound means that no agent or delivery has the id.
 	ErrNotFound = store.ErrNotFound
-	// ErrUndefined means that this runtime has no agent of the name.
+	// ErrUndefined means that this runtime has no agent or workflow of the name.
 	ErrUndefined = actors.ErrUndefined
 	// ErrIDTaken means that the id belongs to an agent of another name.
-	// For a fork, and for a message with [First], any agent is in the way.
+	// For a fork, and for a message with [First], any agent is in the way. So is a workflow with another input.
 	ErrIDTaken = store.ErrExists
 	// ErrSubAgent means that the id is a sub-agent's, where only a root's will do.
 	ErrSubAgent = store.ErrNotRoot
 	// ErrKeyReused means that the idempotency key came with another message before.
 	ErrKeyReused = store.ErrKeyReused
-	// ErrInboxFull means that the agent has [Limits.UnreadMessages] waiting.
+	// ErrInboxFull means that the agent has [Limits.UnreadMessages] or [Limits.UnreadSignals] waiting.
 	ErrInboxFull = store.ErrInboxFull
 	// ErrAlreadyRunning means that a live process, perhaps this one, owns the run.
 	ErrAlreadyRunning = store.ErrOwned
 	// ErrNotRecoverable means that there is nothing to recover, resume or cancel.
 	ErrNotRecoverable = errors.New("nothing to carry on")
-	// ErrSettled means that a request is no longer open, or a delivery is past retrying or discarding.
+	// ErrSettled means that a request or a call is no longer open, that a workflow
+	// has ended, or that a delivery is past retrying or discarding.
 	ErrSettled = errors.New("already settled")
 	// ErrUnfinished means that deleting the run would lose something that is not over,
 	// such as an unread message, an open request or an unsent delivery. See [Force].
@@ -59,11 +61,13 @@ var ErrNotReady = errors.New("the agent is not ready")
 
 // These errors say why a turn gave no reply. They come with a [Reply] that has the details.
 var (
-	// ErrFailed means that the turn failed. [Runtime.Resume] tries it again.
+	// ErrFailed means that the turn failed. [Runtime.Resume] tries it again,
+	// unless it is a workflow that returned an error: that has been undone, and is over.
 	ErrFailed = errors.New("the turn failed")
 	// ErrCancelled means that the turn was cancelled.
 	ErrCancelled = errors.New("the turn was cancelled")
-	// ErrDeferred means that the model kept failing, and the turn goes on at [Reply.RetryAt].
+	// ErrDeferred means that the model kept failing or that a workflow is held.
+	// The turn is tried again at [Reply.RetryAt].
 	ErrDeferred = errors.New("the turn was put off")
 )
 
@@ -108,6 +112,11 @@ func (rt *Runtime) errUndefined(name string) error {
 	if rt.settings.isLate(name) {
 		return refuse(ErrNotReady, "agent %q is not served yet: the log says what it waits for", name)
 	}
-	defined := rt.settings.catalog.Names()
-	return refuse(ErrUndefined, "this program does not define an agent named %q; it has %q", name, defined)
+	name, _ = journal.SplitName(name)
+	if workflows := rt.Workflows(); len(workflows) > 0 {
+		const format = "this program does not define an agent or a workflow named %q; " +
+			"it has the agents %q and the workflows %q"
+		return refuse(ErrUndefined, format, name, rt.Agents(), workflows)
+	}
+	return refuse(ErrUndefined, "this program does not define an agent named %q; it has %q", name, rt.Agents())
 }

@@ -9,7 +9,7 @@ import (
 // Exposes reports whether the agent of a name is served at a door, as [agent.Agent.Expose]
 // describes. It fails with [ErrNotReady] if that may depend on a [LateAgent] that is not defined yet.
 func (rt *Runtime) Exposes(name string, door agent.Door) (bool, error) {
-	definition := rt.settings.catalog.Get(name)
+	definition := rt.settings.catalog.Lookup(name)
 	if definition != nil && definition.Expose != nil {
 		return slices.Contains(definition.Expose, door), nil
 	}

@@ -3,9 +3,11 @@ package legion
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
 )
 
@@ -15,10 +17,14 @@ type Handle struct {
 	name, id string
 	// fresh gives each message an agent of its own.
 	fresh bool
+	// isTypedWorkflow reports that the message is the JSON of a Go value of the workflow's input type.
+	isTypedWorkflow bool
 }
 
 // Agent returns the handle of the conversation with this id, which runs under
 // the definition of this name. An id belongs to one name for as long as it exists.
+//
+// The name may be a workflow's. Its one message is then its input, as JSON. See [StartWorkflow].
 func (rt *Runtime) Agent(name, id string) Handle { return Handle{rt: rt, name: name, id: id} }
 
 // NewAgent returns a handle on which each message starts a new conversation,
@@ -119,14 +125,17 @@ const leastRetryAfter = time.Second
 // explainPost puts the store's refusal of a message in the caller's terms.
 func explainPost(p store.Post, posted store.Posted, err error) error {
 	var quota *store.QuotaError
+	isTaken := errors.Is(err, store.ErrKeyReused) || errors.Is(err, store.ErrExists)
 	switch {
+	case isTaken && journal.IsWorkflow(p.Name):
+		return refuse(ErrIDTaken, "workflow %s was started with another input: a workflow runs once for each id", p.ID)
 	case errors.As(err, &quota):
 		return &RateLimitError{Limit: string(quota.Limit), RetryAfter: max(quota.RetryAfter, leastRetryAfter)}
 	case errors.Is(err, store.ErrNotRoot):
 		return errSubAgent(posted.Head)
 	case errors.Is(err, store.ErrOtherName):
-		return refuse(ErrIDTaken, "id %s belongs to agent %q, not %q: use that name or another id",
-			p.ID, posted.Head.Name, p.Name)
+		return refuse(ErrIDTaken, "id %s belongs to %s, not %s: use that name or another id",
+			p.ID, quoted(posted.Head.Name), quoted(p.Name))
 	case errors.Is(err, store.ErrExists) && p.First:
 		return refuse(ErrIDTaken, "a conversation with id %s exists, so nothing was sent: choose another id", p.ID)
 	case errors.Is(err, store.ErrKeyReused):
@@ -137,6 +146,14 @@ func explainPost(p store.Post, posted store.Posted, err error) error {
 			"let it catch up, or settle what it waits on", p.ID, p.MaxUnread)
 	}
 	return err
+}
+
+// quoted names a definition in a refusal, as in `agent "support"`.
+func quoted(stored string) string {
+	if name, isWorkflow := journal.SplitName(stored); isWorkflow {
+		return fmt.Sprintf("workflow %q", name)
+	}
+	return fmt.Sprintf("agent %q", stored)
 }
 
 // Wait returns as [Handle.Call] does, for a turn whose message is already

@@ -71,7 +71,7 @@ func (s *settings) checkLateAgents() (errs []error) {
 	taken := map[string]bool{}
 	for _, late := range s.LateAgents {
 		err := step.CheckName(late.Name)
-		nameInUse := taken[late.Name] || s.catalog.Get(late.Name) != nil
+		nameInUse := taken[late.Name] || s.catalog.Lookup(late.Name) != nil
 		if late.Define == nil || nameInUse {
 			err = errors.New("it needs a function Define, and a name that no other agent has")
 		}

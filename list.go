@@ -13,6 +13,8 @@ import (
 
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
@@ -22,6 +24,11 @@ type Summary struct {
 	AgentID string `json:"agent_id"`
 	// Agent is the name of its definition.
 	Agent string `json:"agent"`
+	// Workflow reports that the definition is a workflow.
+	Workflow bool `json:"workflow,omitempty"`
+	// Outcome is set once a workflow has ended: to "replied", or to "failed" or "cancelled" with a LastError.
+	// That end is final and needs nobody, so the status is then [Idle].
+	Outcome event.Outcome `json:"outcome,omitempty"`
 	// ParentAgentID is nil for a root.
 	ParentAgentID *string `json:"parent_agent_id"`
 	// RootAgentID is set for a sub-agent.
@@ -42,6 +49,8 @@ type Summary struct {
 	InDoubt int `json:"in_doubt,omitempty"`
 	// AskingSince is when the oldest of the Requests began to wait.
 	AskingSince time.Time `json:"asking_since,omitzero"`
+	// WaitsFor names a signal or a posted result that a root is waiting for, as in `the signal "paid"`.
+	WaitsFor string `json:"waits_for,omitempty"`
 	// Unread counts the messages of a root whose turns have not started.
 	Unread int64 `json:"unread,omitempty"`
 	// Owner is the live process that is running the agent. A killed owner is listed until another process has noticed.
@@ -90,7 +99,6 @@ func (s *Summary) setOwner(root store.Head) {
 func summaryOf(h store.Head) Summary {
 	s := Summary{
 		AgentID:   h.ID,
-		Agent:     h.Name,
 		Status:    h.Status,
 		Turn:      h.Turn,
 		Seq:       h.Seq,
@@ -100,6 +108,13 @@ func summaryOf(h store.Head) Summary {
 		WakeAt:    h.WakeAt.UTC(),
 		CreatedAt: h.CreatedAt.UTC(),
 		UpdatedAt: h.UpdatedAt.UTC(),
+	}
+	s.Agent, s.Workflow = journal.SplitName(h.Name)
+	if s.Workflow && hasEndedForGood(h) {
+		s.Outcome = outcomeOfWorkflow(h)
+	}
+	if h.Status == Waiting {
+		s.WaitsFor = cmp.Or(journal.ReadExecution(h.Execution), &journal.Execution{}).WaitsFor
 	}
 	if h.Parent != "" {
 		s.ParentAgentID = &h.Parent
@@ -118,6 +133,18 @@ func summaryOf(h store.Head) Summary {
 	return s
 }
 
+// outcomeOfWorkflow reads from its head how a workflow ended.
+func outcomeOfWorkflow(h store.Head) event.Outcome {
+	switch {
+	case h.LastError == "":
+		return event.Replied
+	case strings.HasPrefix(h.LastError, journal.WorkflowCancelled):
+		return event.Cancelled
+	default:
+		return event.Failed
+	}
+}
+
 // Lookup reads an agent's summary, which costs the same however long its history is.
 func (rt *Runtime) Lookup(ctx context.Context, id string) (Summary, error) {
 	head, err := rt.find(ctx, id)
@@ -130,7 +157,7 @@ func (rt *Runtime) Lookup(ctx context.Context, id string) (Summary, error) {
 // Filter selects the agents that meet every condition that is set.
 type Filter struct {
 	Status Status
-	// Agent is the name of a definition.
+	// Agent is the name of an agent or a workflow.
 	Agent string
 	// Search is part of an id, in upper or lower case.
 	Search string
@@ -244,7 +271,7 @@ func (f Filter) forStore() (store.Filter, error) {
 		return filter, refuse(ErrInvalid, "status %.40q is not one of %q", f.Status, statuses)
 	}
 	if f.Agent != "" {
-		filter.Names = []string{f.Agent}
+		filter.Names = []string{f.Agent, journal.WorkflowName(f.Agent)}
 	}
 	if f.Order != NewestFirst && f.Order != LongestWaitingFirst && f.Order != LatestWaitingFirst {
 		return filter, refuse(ErrInvalid, "order %.40q is not %s or %s",

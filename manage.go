@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
@@ -26,6 +27,9 @@ func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string
 	head, err := rt.findRoot(ctx, id)
 	if err != nil {
 		return Summary{}, err
+	}
+	if journal.IsWorkflow(head.Name) {
+		return Summary{}, refuse(ErrInvalid, "%s is a workflow, and only a conversation can be forked", id)
 	}
 	if turn < 0 || turn > head.Turn {
 		return Summary{}, refuse(ErrInvalid, "%s has no turn %d: its last is %d", id, turn, head.Turn)

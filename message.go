@@ -13,6 +13,7 @@ import (
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/media"
 	"github.com/legion-go/legion/internal/slot"
+	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
@@ -145,14 +146,20 @@ func digest(parts ...string) uuid.UUID {
 	return uuid.NewHash(sha256.New(), uuid.Nil, h.Sum(nil), customUUIDVersion)
 }
 
-// newPost checks a message to h, and returns the post that stores it. The caller must release the message's memory.
-func (h Handle) newPost(ctx context.Context, content string, options []MessageOption) (store.Post, *message, error) {
-	set := &h.rt.settings
+func messageOf(content string, options []MessageOption) *message {
 	m := &message{Message: event.Message{Content: content}}
 	for _, apply := range options {
 		apply(m)
 	}
-	if set.catalog.Get(h.name) == nil {
+	return m
+}
+
+// newPost checks a message to h, and returns the post that stores it. The caller must release the message's memory.
+func (h Handle) newPost(ctx context.Context, content string, options []MessageOption) (store.Post, *message, error) {
+	set := &h.rt.settings
+	m := messageOf(content, options)
+	definition := set.catalog.Lookup(h.name)
+	if definition == nil || (h.isTypedWorkflow && definition.Program() == nil) {
 		return store.Post{}, nil, h.rt.errUndefined(h.name)
 	}
 	if err := m.check(set.Limits.MessageBytes); err != nil {
@@ -162,7 +169,7 @@ func (h Handle) newPost(ctx context.Context, content string, options []MessageOp
 	if m.memory, err = h.rt.memoryForMessage(ctx, m.size()); err != nil {
 		return store.Post{}, nil, err
 	}
-	p, err := h.postOf(ctx, m)
+	p, err := h.postOf(ctx, m, definition)
 	if err != nil {
 		m.memory.Release()
 	}
@@ -170,8 +177,14 @@ func (h Handle) newPost(ctx context.Context, content string, options []MessageOp
 }
 
 // postOf cleans and encodes a message that has been checked.
-func (h Handle) postOf(ctx context.Context, m *message) (store.Post, error) {
+func (h Handle) postOf(ctx context.Context, m *message, definition *step.Definition) (store.Post, error) {
 	set := &h.rt.settings
+	isWorkflow := definition.Program() != nil
+	if isWorkflow {
+		if err := h.takeAsInput(m, definition); err != nil {
+			return store.Post{}, err
+		}
+	}
 	files, err := media.Clean(m.Files)
 	if err != nil {
 		return store.Post{}, refuse(ErrInvalid, "%w", err)
@@ -187,7 +200,7 @@ func (h Handle) postOf(ctx context.Context, m *message) (store.Post, error) {
 	p := store.Post{
 		UID:  uid,
 		ID:   id,
-		Name: h.name,
+		Name: definition.Name,
 		Lane: store.Message,
 		// Every post has a key, so that the runtime itself can send it again when an answer is lost.
 		Key:       uid,
@@ -196,7 +209,9 @@ func (h Handle) postOf(ctx context.Context, m *message) (store.Post, error) {
 		Quota:     set.RateLimit.quotaOf(m.caller),
 		Claim:     true,
 	}
-	if m.key != "" {
+	if isWorkflow {
+		startOnce(&p, m)
+	} else if m.key != "" {
 		p.Key = digest("message", m.key)
 		// The digest is taken before Caller and Trace are set, since a resend may differ in them.
 		p.Digest = digest(string(text.Marshal(m.Message)))

@@ -23,7 +23,7 @@ const (
 	Idle = store.Idle
 	// Running means that there is work to do, whether or not a process is doing it.
 	Running = store.Running
-	// Waiting means that only a person or a timer can move the run on.
+	// Waiting means that only a person, a timer or another system can move the run on.
 	Waiting = store.Waiting
 	// Failed means that the turn stopped with an error. It can be resumed.
 	Failed = store.Failed

@@ -161,9 +161,6 @@ func (rt *Runtime) shutDown() error {
 	return errors.Join(append(errs, gaugesErr)...)
 }
 
-// Agents returns the names of the agents that can be sent messages, in order.
-func (rt *Runtime) Agents() []string { return rt.settings.catalog.Names() }
-
 // Limits returns the limits in force, with their defaults filled in.
 func (rt *Runtime) Limits() Limits { return rt.settings.Limits }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
-	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
@@ -146,11 +145,7 @@ func (rt *Runtime) pendingFor(
 			return root, pending, nil
 		}
 	}
-	root, err := rt.load(ctx, step.ShortLoad(root.Head))
-	if err != nil {
-		return root, nil, err
-	}
-	run, err := step.Load(nil, root)
+	root, run, err := rt.readRun(ctx, root.Head)
 	if err != nil {
 		return root, nil, err
 	}
@@ -212,21 +207,28 @@ var settledBy = map[agent.WaitKind]string{
 	agent.WaitQuestion: "an answer",
 	agent.WaitInDoubt:  "resolve",
 	agent.WaitTimer:    "only time, or a cancel",
+	agent.WaitSignal:   "a signal",
+	agent.WaitResult:   "a result that is posted under its key",
 }
 
 // undecided leaves out the requests that are over once the signals in the inbox have been read:
-// those that have a decision there, and those that a cancel there withdraws.
+// those that have a decision or a result there, and those that a cancel there withdraws.
 // A call in doubt outlasts that cancel, and is marked with it.
 func undecided(pending []agent.Pending, root store.Loaded) []agent.Pending {
 	decided := map[string]bool{}
+	completed := map[string]bool{}
 	for _, s := range signalsOf(root) {
 		if s.Settle != nil {
 			decided[s.Settle.Request] = true
 		}
+		if s.Result != nil {
+			completed[s.Result.Key] = true
+		}
 	}
 	cancelled := hasUnreadCancel(root)
 	pending = slices.DeleteFunc(pending, func(p agent.Pending) bool {
-		return decided[p.ID] || (cancelled && p.Kind != agent.WaitInDoubt)
+		outlastsCancel := p.Kind == agent.WaitInDoubt || p.Kind == agent.WaitResult
+		return decided[p.ID] || completed[p.Key] || (cancelled && !outlastsCancel)
 	})
 	for i, p := range pending {
 		if cancelled && p.TurnOutcome == "" {

@@ -56,9 +56,9 @@ func (f *stallFinder) summaryOf(ctx context.Context, head store.Head) (Summary, 
 	needs := journal.ReadNeeds(head)
 	switch {
 	case !roster.Runs(head.Name) && hasUnreadSignal:
-		summary.Stalled = "no live process defines the agent " + head.Name + ", so a decision or a cancel waits"
+		summary.Stalled = "no live process defines " + journal.Describe(head.Name) + ", so a decision or a cancel waits"
 	case !roster.Runs(head.Name):
-		summary.Stalled = "no live process defines the agent " + head.Name
+		summary.Stalled = "no live process defines " + journal.Describe(head.Name)
 	case len(needs) > 0 && !slices.ContainsFunc(needs, isMetByLiveProcess):
 		summary.Stalled = "no live process has " + needs[0].String()
 	}

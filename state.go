@@ -25,6 +25,8 @@ type State struct {
 	Queued []Queued `json:"queued"`
 	// Tasks are the background tasks that have no result yet.
 	Tasks []Task `json:"tasks"`
+	// Signals are those of a root that no wait has taken, oldest first. One with no ID has not been journaled yet.
+	Signals []event.SignalReceived `json:"signals,omitempty"`
 	// Repairs say where what a model is sent differs from the conversation, because a provider refused it.
 	Repairs []Repair `json:"repairs,omitempty"`
 	// Definitions say which instructions, model and tools were behind the model's replies, oldest first.
@@ -102,11 +104,14 @@ func (rt *Runtime) Show(ctx context.Context, id string) (State, error) {
 		return State{}, err
 	}
 	head := loaded.Head
-	skipped, err := rt.entries(ctx, head, head.Skip)
-	if err != nil {
-		return State{}, err
+	// What a workflow skips is from before it started afresh, which may have gone on for years.
+	if !journal.IsWorkflow(head.Name) {
+		skipped, err := rt.entries(ctx, head, head.Skip)
+		if err != nil {
+			return State{}, err
+		}
+		loaded.Entries = append(skipped, loaded.Entries...)
 	}
-	loaded.Entries = append(skipped, loaded.Entries...)
 	root := loaded
 	if head.Parent != "" && head.Status != Idle {
 		// The store loads descendants and signals only with a root.
@@ -135,6 +140,7 @@ func stateOf(summary Summary, loaded store.Loaded, run *step.Run) (State, error)
 		Conversation: conversationOf(loaded.Head, run),
 		Queued:       []Queued{},
 		Tasks:        []Task{},
+		Signals:      keptSignals(loaded, run),
 	}
 	s.Usage = run.Usage()
 	for _, task := range run.Tasks() {

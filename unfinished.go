@@ -67,12 +67,19 @@ func (u *unfinished) addRun(loaded store.Loaded) {
 			u.addDoubt(request.Tool)
 		case agent.WaitApproval:
 			u.add("an open approval of %s", request.Tool)
+		case agent.WaitSignal:
+			u.add("a wait for the signal %q", request.Signal)
+		case agent.WaitResult:
+			u.add("a wait for the result of %s", request.Tool)
 		default:
 			u.add("an open %s", request.Kind)
 		}
 	}
 	for _, task := range run.Tasks() {
 		u.add("a background call of %s", task.Tool)
+	}
+	if run.HasOpenWorkflow() {
+		u.add("a workflow that has not ended, whose compensations would never run")
 	}
 	if len(u.parts) == 0 && run.Open() && loaded.Head.Status != Failed {
 		u.add("an unfinished turn")

@@ -72,6 +72,8 @@ func endsModelCall(body []byte) bool {
 		return false
 	case *event.WaitStarted, *event.WaitEnded, *event.Reconciled, *event.KeyTaken:
 		return false
+	case *event.SignalReceived, *event.SignalTaken:
+		return false
 	case *event.Notice:
 		return slices.ContainsFunc(e.Settled, func(c event.CallRecord) bool { return c.Fate == event.FateDone })
 	default:

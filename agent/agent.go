@@ -30,6 +30,8 @@ type Agent struct {
 	PhaseOut []string
 	// AskHuman offers the built-in tool ask_human. The run waits for the answer.
 	AskHuman bool
+	// Signals names those that the agent can be sent, and offers the built-in tool wait_for, which waits for one.
+	Signals []string
 	// Code, when set, has the model write code that calls the tools.
 	Code *Code
 	// DeliverTo names the channel that is told when a turn ends, waits or fails.

@@ -26,7 +26,7 @@ func Func[In, Out any](
 	t := Tool{Name: name, Description: description}
 	t.Parameters, t.invalid = schemaOf[In]()
 	if t.invalid == nil {
-		t.invalid = checkInput(gotype.Base(reflect.TypeFor[In]()))
+		t.invalid = gotype.CheckExported(reflect.TypeFor[In]())
 	}
 	if reflect.TypeFor[Out]() != reflect.TypeFor[Output]() {
 		// A result that JSON cannot hold is reported by the call that returns it.

@@ -42,6 +42,9 @@ func Timeout(d time.Duration) ToolOption { return func(t *Tool) { t.Timeout = d 
 // Background makes a tool a background task. See [Tool.Background].
 func Background() ToolOption { return func(t *Tool) { t.Background = true } }
 
+// Later has a call wait for a result that another system posts. See [Tool.Later].
+func Later() ToolOption { return func(t *Tool) { t.Later = true } }
+
 // NeedsApproval makes every call of a tool wait for a person's decision.
 func NeedsApproval() ToolOption {
 	return func(t *Tool) {

@@ -17,12 +17,15 @@ type Pending struct {
 	Tool  string `json:"tool"`
 	// Arguments are the call's. Those of a question are {"question": "…"}.
 	Arguments json.RawMessage `json:"arguments"`
-	// Key is the call's idempotency key. Use it to look up a call in doubt in the system behind the tool.
+	// Signal is the name of the signal that a call of the kind [WaitSignal] waits for.
+	Signal string `json:"signal,omitempty"`
+	// Key is the call's idempotency key. Use it to look up a call in doubt in the system
+	// behind the tool, or to post the result that a call waits for.
 	Key string `json:"key"`
 	// Reason says why a call is in doubt.
 	Reason string    `json:"reason,omitempty"`
 	Since  time.Time `json:"since"`
-	// Until is when a timer fires, an approval is denied, or the reconciler is asked again.
+	// Until is when a timer fires, an approval is denied, a wait times out, or the reconciler is asked again.
 	Until time.Time `json:"until,omitzero"`
 	// TurnOutcome is set if the turn that made the call is over: to "cancelled", "abandoned", "failed" or "replied".
 	// Nothing waits for the call's result then, but a retry still runs it.
@@ -41,4 +44,11 @@ const (
 	WaitTimer WaitKind = "timer"
 	// WaitInDoubt is a wait for a reconciler or a person to say whether the call took effect.
 	WaitInDoubt WaitKind = "in_doubt"
+	// WaitSignal is a wait for a signal.
+	WaitSignal WaitKind = "signal"
+	// WaitResult is a wait for another system to post the result of a call. See [Tool.Later].
+	WaitResult WaitKind = "result"
 )
+
+// NeedsPerson reports that a wait of this kind is a request to a person, and not for time or another system.
+func (k WaitKind) NeedsPerson() bool { return k == WaitApproval || k == WaitQuestion || k == WaitInDoubt }

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -67,16 +66,4 @@ func missingFieldIn(wanted, offered *jsonschema.Schema) string {
 func listsItsFields(s *jsonschema.Schema) bool {
 	forbidsOthers := s.AdditionalProperties != nil && s.AdditionalProperties.Not != nil
 	return len(s.Properties) > 0 || forbidsOthers
-}
-
-// checkInput refuses a struct that has fields, none of which JSON can fill.
-func checkInput(t reflect.Type) error {
-	if t.Kind() != reflect.Struct || t.NumField() == 0 {
-		return nil
-	}
-	if slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported) {
-		return nil
-	}
-	return fmt.Errorf("no field of its input %s is exported, so the model could set none: "+
-		"begin their names with a capital", t)
 }

@@ -37,6 +37,7 @@ type Tool struct {
 	// Reconcile finds out what became of a call in doubt. Optional.
 	Reconcile Reconciler
 	// Timeout bounds one attempt. Default 60 seconds, or one hour in the background.
+	// With Later it bounds the wait for the result too, and the default is a day.
 	Timeout time.Duration
 
 	// Approval reports whether a person must approve a call with these
@@ -48,6 +49,11 @@ type Tool struct {
 	// Background makes a call return a task id at once; the result starts a
 	// later turn. In a sub-agent, which has no later turn, the call is awaited.
 	Background bool
+	// Later is for a tool that only hands work to another system, within a minute. When Run succeeds, its output is
+	// dropped, and the call waits until its result is posted under its [Call.Key], as with legion.Runtime.Complete.
+	Later bool
+	// Workflow, in place of Run, names a workflow of the runtime that carries a call out. See workflow.Workflow.Tool.
+	Workflow string
 	// StartsProgram makes each call count against the runtime's limit on the
 	// commands that run at once. Package command sets it.
 	StartsProgram bool
@@ -70,8 +76,12 @@ type Output struct {
 // schemas, which the runtime checks against the agent's other tools.
 func (t Tool) Validate() error {
 	errs := []error{t.invalid}
-	if t.Run == nil {
+	if t.Run == nil && t.Workflow == "" {
 		errs = append(errs, errors.New("it has no function to run"))
+	}
+	if t.Workflow != "" && t.saysHowToRun() {
+		errs = append(errs, errors.New("it is a workflow, so it takes only an approval and aliases: "+
+			"give a guarantee, retries or a timeout to the workflow's own steps"))
 	}
 	stated := []Guarantee{GuaranteeReadOnly, GuaranteeAtLeastOnce, GuaranteeAtMostOnce}
 	if t.Guarantee != "" && !slices.Contains(stated, t.Guarantee) {
@@ -94,4 +104,10 @@ func (t Tool) Validate() error {
 		errs = append(errs, errors.New("an approval timeout is set, but the tool needs no approval"))
 	}
 	return errors.Join(errs...)
+}
+
+// saysHowToRun reports that the tool has a setting which only one with a function can use.
+func (t Tool) saysHowToRun() bool {
+	hasAttempts := t.Guarantee != "" || t.Retry != nil || t.Reconcile != nil || t.Timeout != 0
+	return t.Run != nil || hasAttempts || t.Background || t.Later
 }

@@ -8,26 +8,32 @@ import (
 	"github.com/legion-go/legion/internal/outcome"
 )
 
-// CallMade says that a snippet has made a call. The model's own calls are in [ModelReplied].
+// CallMade says that a snippet or a workflow has made a call. The model's own calls are in [ModelReplied].
 type CallMade struct {
-	// Call is the call's id: the snippet's id and the call's position in it, as in "3.1.7".
+	// Call is the call's id: the snippet's id and the call's position in it, as in "3.1.7". A workflow's is like "1.7".
 	Call string `json:"call"`
-	// Snippet is the id of the call of run_code whose code made this call, as in "3.1".
-	Snippet string `json:"snippet"`
+	// Snippet is the id of the call of run_code whose code made this call, as in "3.1". It is empty in a workflow.
+	Snippet string `json:"snippet,omitempty"`
+	// Kind is set in a workflow, and says what Tool and Arguments hold.
+	Kind CallKind `json:"kind,omitempty"`
 	// Tool is the name of the tool, or "sleep".
 	Tool string `json:"tool"`
-	// Arguments are those that the code gave. For sleep they are {"ms": 1000}.
-	Arguments json.RawMessage `json:"arguments"`
+	// Arguments are those that the code gave. For sleep they are {"ms": 1000}, or {"until": a time}.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
 	// Sleep reports that the code called sleep, and not a tool.
 	Sleep bool `json:"sleep,omitempty"`
+	// ReadOnly reports that a workflow's step or tool was declared to change nothing.
+	ReadOnly bool `json:"read_only,omitempty"`
+	// Undo reports that the call is a compensation.
+	Undo bool `json:"undo,omitempty"`
 }
 
 // Type returns "call_made".
 func (*CallMade) Type() string { return "call_made" }
 
 // CallStarted says that an attempt at a call is about to begin. It is the marker by which a process that takes over
-// knows that the call may have acted. A read-only call has none, and format version 1 wrote one only for at-most-once
-// calls.
+// knows that the call may have acted. A read-only call has none, unless its result comes later. Format version 1
+// wrote one only for at-most-once calls.
 type CallStarted struct {
 	// Call is the call's id, as in "3.1".
 	Call string `json:"call"`
@@ -35,6 +41,10 @@ type CallStarted struct {
 	Deadline time.Time `json:"deadline"`
 	// Repeats is set if the call repeats an earlier one, whose idempotency key it then has.
 	Repeats KeptKey `json:"repeats,omitzero"`
+	// Later reports that the attempt only hands the work over, and that another system posts the result.
+	Later bool `json:"later,omitempty"`
+	// AtMostOnce is set with Later if an error that is posted leaves the call in doubt.
+	AtMostOnce bool `json:"at_most_once,omitempty"`
 }
 
 // Type returns "call_started".
@@ -115,6 +125,10 @@ type CallEnded struct {
 	Error string `json:"error,omitempty"`
 	// Outcome is what is known of the call's effect. It is set when the call of a tool ends with an error.
 	Outcome CallOutcome `json:"outcome,omitempty"`
+	// Cause is set if the error comes from a cancel, a timeout or a denial, and not from the tool.
+	Cause CallCause `json:"cause,omitempty"`
+	// Posted reports that another system posted the result.
+	Posted bool `json:"posted,omitempty"`
 	// Late reports that the result is that of an earlier attempt than the last.
 	Late bool `json:"late,omitempty"`
 	// Usage is what a sub-agent and its descendants spent on the call.
@@ -136,7 +150,21 @@ type CallEnded struct {
 // Type returns "call_ended".
 func (*CallEnded) Type() string { return "call_ended" }
 
-// ChildStarted says that a new sub-agent has taken a call. Its answer comes in that call's [CallEnded].
+// CallCause is why the runtime ended a call with an error.
+type CallCause string
+
+// The causes.
+const (
+	// CallCancelled means that the call, or the workflow that made it, was cancelled.
+	CallCancelled CallCause = "cancelled"
+	// CallTimedOut means that no signal, posted result or approval came in time.
+	CallTimedOut CallCause = "timed_out"
+	// CallDenied means that a person denied the call's approval.
+	CallDenied CallCause = "denied"
+)
+
+// ChildStarted says that a new sub-agent, or a child workflow, has taken a call.
+// Its answer comes in that call's [CallEnded].
 type ChildStarted struct {
 	// Call is the call's id.
 	Call string `json:"call"`
@@ -184,8 +212,8 @@ type TaskLost struct {
 // Type returns "task_lost".
 func (*TaskLost) Type() string { return "task_lost" }
 
-// WaitStarted says that a call waits: for an approval, an answer or a timer, or because it is in doubt. The wait
-// ends with a [WaitEnded], or with the call's [CallEnded] or [CallReset].
+// WaitStarted says that a call waits: for a person, a timer, a signal or a posted result, or because it is in doubt.
+// The wait ends with a [WaitEnded], or with the call's [CallEnded] or [CallReset].
 type WaitStarted struct {
 	// Call is the call's id.
 	Call string `json:"call"`
@@ -195,11 +223,13 @@ type WaitStarted struct {
 	Kind agent.WaitKind `json:"kind"`
 	// Tool is the name of the call's tool.
 	Tool string `json:"tool"`
+	// Signal is the name of the signal that the call waits for, if it does.
+	Signal string `json:"signal,omitempty"`
 	// Reason says, for instance, why the call is in doubt or is to be tried again.
 	Reason string `json:"reason,omitempty"`
 	// Arguments are those that the tool gets. They are set only if they were mended to fit its schema.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
-	// Until is when a timer fires, an approval is denied, or the reconciler is asked. It may be zero.
+	// Until is when a timer fires, an approval is denied, a wait times out, or the reconciler is asked. It may be zero.
 	Until time.Time `json:"until,omitzero"`
 }
 

@@ -72,6 +72,11 @@ var types = byName(
 	empty[WaitStarted],
 	empty[WaitEnded],
 	empty[Reconciled],
+	empty[SignalReceived],
+	empty[SignalTaken],
+	empty[WorkflowHeld],
+	empty[CancelRequested],
+	empty[StartedAfresh],
 	empty[TextDelta],
 )
 

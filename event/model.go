@@ -143,6 +143,8 @@ type Summarized struct {
 	Skip int64 `json:"skip"`
 	// Bindings holds the variables of code mode, which those entries may have set.
 	Bindings map[string]json.RawMessage `json:"bindings,omitempty"`
+	// Signals holds those that no wait has taken, which may have come in those entries.
+	Signals []SignalReceived `json:"signals,omitempty"`
 	// Trial reports that the summary is part of a repair, and lasts only if that gets a reply.
 	Trial bool `json:"trial,omitempty"`
 	// ByFallback reports that a fallback model wrote the summary, and that no other model sees it.

@@ -20,7 +20,7 @@ func (*TurnStarted) Type() string { return "turn_started" }
 
 // Message is what starts a turn: a message from a user, a parent's task, or the result of a background task.
 type Message struct {
-	// Content is the message's text.
+	// Content is the message's text. For a workflow it is the input, as JSON.
 	Content string `json:"content"`
 	// Images are the images that came with it.
 	Images []agent.Image `json:"images,omitempty"`
@@ -34,6 +34,8 @@ type Message struct {
 	Trace string `json:"trace,omitempty"`
 	// Task is the id of a background task, if the message is that task's result.
 	Task string `json:"task,omitempty"`
+	// OutputSchema is what a workflow asks the reply to match, if the agent has no schema of its own.
+	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
 }
 
 // Outcome is how a turn ended.
@@ -47,7 +49,8 @@ const (
 	Cancelled Outcome = "cancelled"
 	// Abandoned means that the turn had failed, and that a new message has taken its place.
 	Abandoned Outcome = "abandoned"
-	// Failed ends only a sub-agent's turn. A root's turn that fails stays open, with a [TurnFailed].
+	// Failed ends a sub-agent's turn, or a workflow that has returned an error and has been undone.
+	// A conversation's turn that fails stays open, with a [TurnFailed].
 	Failed Outcome = "failed"
 )
 
@@ -110,6 +113,7 @@ type TurnFailed struct {
 func (*TurnFailed) Type() string { return "turn_failed" }
 
 // Resumed says that a resume has lifted a failure or a wait to retry, and has renewed the turn's allowances.
+// It also follows a [WorkflowHeld], once the workflow's code fits.
 type Resumed struct{}
 
 // Type returns "resumed".

@@ -10,13 +10,15 @@ import (
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
 
 // report logs and counts what became of a run.
 func (s *Sweeper) report(run *interruptedRun, o actors.Outcome) {
-	log := s.config.Log.With("agent_id", run.head.ID, "agent", run.head.Name)
+	name, _ := journal.SplitName(run.head.Name)
+	log := s.config.Log.With("agent_id", run.head.ID, "agent", name)
 	if wasTakenByAnother(o.Err) {
 		log.Debug("run no longer needs recovery", "cause", o.Err)
 		s.history.count(run.foundBy, "taken by another")
@@ -83,6 +85,10 @@ func describeError(err error) description {
 func describeReply(reply step.Reply) description {
 	firstInDoubt := slices.IndexFunc(reply.Pending, func(p agent.Pending) bool { return p.Kind == agent.WaitInDoubt })
 	switch {
+	case reply.IsUndone:
+		return good("finished")
+	case reply.IsHeld:
+		return warning("deferred", "a workflow is held: its last_error says why")
 	case reply.Outcome == event.Failed || reply.Outcome == event.Abandoned:
 		return bad("failed", reply.Reason)
 	case reply.Outcome == event.Cancelled:

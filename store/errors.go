@@ -19,7 +19,7 @@ var (
 	ErrOtherName = errors.New("the id belongs to an agent of another name")
 	// ErrKeyReused means that the root has seen a post's Key with another Digest.
 	ErrKeyReused = errors.New("the idempotency key was used for other content")
-	// ErrInboxFull means that the root has [Post.MaxUnread] messages waiting.
+	// ErrInboxFull means that the root has [Post.MaxUnread] messages waiting, or has had [Post.LastSignal].
 	ErrInboxFull = errors.New("too many unread messages")
 	// ErrOwned means that a registered process owns the root.
 	ErrOwned = errors.New("a live process owns the agent")

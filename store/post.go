@@ -24,7 +24,7 @@ const (
 //  2. It looks up Key. If the root has seen that key, nothing changes. The answer is then that
 //     of the first post with Duplicate set, or [ErrKeyReused] if Digest differs.
 //  3. If First is set and the root existed, it refuses with [ErrExists]. It refuses a message past
-//     MaxUnread with [ErrInboxFull], and one past Quota with a [QuotaError].
+//     MaxUnread or a signal past LastSignal with [ErrInboxFull], and a message past Quota with a [QuotaError].
 //  4. It stores the item, and raises the count of its lane.
 //  5. If Claim is set and the root has no owner, not even a dead one, it claims the root for Process.
 //     Otherwise it brings WakeAt forward to now and, unless Process is the owner, sends a
@@ -46,6 +46,9 @@ type Post struct {
 	First bool
 	// MaxUnread, unless zero, bounds the messages that have not started a turn.
 	MaxUnread int
+	// LastSignal, unless zero, is the highest number that a signal may get.
+	// With a negative one nothing is stored, so the post only asks whether the root has seen Key.
+	LastSignal int64
 	// Quota applies to messages, when its Caller is set.
 	Quota Quota
 

@@ -1,6 +1,7 @@
 package gotype
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -43,7 +44,7 @@ func decode(data []byte, v any) (long json.Number, err error) {
 		return "", err
 	}
 	if holdsDuration(t) {
-		if data, err = withNanoseconds(data, t, false); err != nil {
+		if data, err = rewriteDurations(data, t, false, asNanoseconds); err != nil {
 			return "", err
 		}
 	}
@@ -84,27 +85,63 @@ func partsOf(t reflect.Type) (parts []reflect.Type) {
 	return parts
 }
 
-// withNanoseconds rewrites each duration in a value of type t as encoding/json reads one.
-// Quoted is set for a field with the option "string".
-func withNanoseconds(value json.RawMessage, t reflect.Type, quoted bool) (_ json.RawMessage, err error) {
+// Encode is [json.Marshal], except that it writes a [time.Duration] as text, as a schema from [SchemaToDecode] asks.
+func Encode(v any) (json.RawMessage, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return nil, err
+	}
+	value := bytes.TrimSpace(out.Bytes())
+	if v == nil {
+		return value, nil
+	}
+	return rewriteDurations(value, reflect.TypeOf(v), false, asText)
+}
+
+// durationRewrite returns a duration's JSON in another form. Quoted is set for a field with the option "string".
+type durationRewrite func(value json.RawMessage, quoted bool) (json.RawMessage, error)
+
+// asNanoseconds writes a duration as encoding/json reads one.
+func asNanoseconds(value json.RawMessage, quoted bool) (json.RawMessage, error) {
+	if rawjson.Kind(value) != "string" {
+		return value, nil
+	}
+	d, err := time.ParseDuration(rawjson.String(value))
+	if err != nil {
+		return nil, fmt.Errorf(`%.50s is not a duration such as "30s" or "1h30m"`, value)
+	}
+	if quoted {
+		return text.Marshal(strconv.FormatInt(int64(d), 10)), nil
+	}
+	return text.Marshal(d), nil
+}
+
+// asText is the reverse of asNanoseconds.
+func asText(value json.RawMessage, _ bool) (json.RawMessage, error) {
+	if rawjson.Kind(value) == "null" {
+		return value, nil
+	}
+	nanoseconds, err := strconv.ParseInt(text.Plain(value), 10, 64)
+	return text.Marshal(time.Duration(nanoseconds).String()), err
+}
+
+// rewriteDurations rewrites each duration in a value of type t.
+func rewriteDurations(
+	value json.RawMessage, t reflect.Type, quoted bool, rewrite durationRewrite,
+) (_ json.RawMessage, err error) {
 	t = Base(t)
 	if !holdsDuration(t) {
 		return value, nil
 	}
 	switch kind := rawjson.Kind(value); {
-	case kind == "string" && t == durationType:
-		d, err := time.ParseDuration(rawjson.String(value))
-		if err != nil {
-			return nil, fmt.Errorf(`%.50s is not a duration such as "30s" or "1h30m"`, value)
-		}
-		if quoted {
-			return text.Marshal(strconv.FormatInt(int64(d), 10)), nil
-		}
-		return text.Marshal(d), nil
+	case t == durationType:
+		return rewrite(value, quoted)
 	case kind == "array" && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array):
 		items := rawjson.Items(value)
 		for i, item := range items {
-			if items[i], err = withNanoseconds(item, t.Elem(), false); err != nil {
+			if items[i], err = rewriteDurations(item, t.Elem(), false, rewrite); err != nil {
 				return nil, err
 			}
 		}
@@ -116,7 +153,7 @@ func withNanoseconds(value json.RawMessage, t reflect.Type, quoted bool) (_ json
 			if !found {
 				continue
 			}
-			if members[i].Value, err = withNanoseconds(member.Value, f.Type, f.quoted); err != nil {
+			if members[i].Value, err = rewriteDurations(member.Value, f.Type, f.quoted, rewrite); err != nil {
 				return nil, err
 			}
 		}

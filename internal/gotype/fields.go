@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -124,4 +125,19 @@ func encodesItself(t reflect.Type) bool {
 
 func decodesItself(t reflect.Type) bool {
 	return implements[json.Unmarshaler](t) || implements[encoding.TextUnmarshaler](t)
+}
+
+// CheckExported refuses a struct that has fields, none of which its JSON holds. t may be nil.
+func CheckExported(t reflect.Type) error {
+	if t == nil {
+		return nil
+	}
+	t = Base(t)
+	if t.Kind() != reflect.Struct || t.NumField() == 0 || t.Field(0).IsExported() || decodesItself(t) {
+		return nil
+	}
+	if slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported) {
+		return nil
+	}
+	return fmt.Errorf("no field of %s is exported, so its JSON can hold none: begin their names with a capital", t)
 }

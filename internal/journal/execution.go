@@ -31,6 +31,8 @@ type Execution struct {
 	Iteration int `json:"iteration"`
 	// Retries counts the model's failures in a row.
 	Retries int `json:"retries"`
+	// WaitsFor names, in the phase of waiting, a signal or a posted result that the run waits for.
+	WaitsFor string `json:"waits_for,omitempty"`
 	// Marked reports that each call of the turn that has begun has a marker, unless
 	// it is read-only. Format version 1 did not ensure that.
 	Marked bool `json:"marked,omitempty"`

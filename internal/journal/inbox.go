@@ -16,6 +16,17 @@ type Signal struct {
 	Cancel *Cancel     `json:"cancel,omitempty"`
 	Settle *Settlement `json:"settle,omitempty"`
 	Late   *LateResult `json:"late,omitempty"`
+	// Sent is what users call a signal. Its ID is given when it is journaled.
+	Sent   *event.SignalReceived `json:"sent,omitempty"`
+	Result *PostedResult         `json:"result,omitempty"`
+}
+
+// PostedResult is what another system says of a call that it had accepted. Unless Error is set, the call succeeded.
+type PostedResult struct {
+	// Key is the call's idempotency key.
+	Key   string          `json:"key"`
+	Value json.RawMessage `json:"value,omitempty"`
+	Error string          `json:"error,omitempty"`
 }
 
 // Cancel ends a turn and the background tasks. It spares a later turn than Turn.
@@ -51,6 +62,8 @@ type LateResult struct {
 	Outcome outcome.Kind `json:"outcome,omitempty"`
 	// Repeatable reports that the tool is safe to repeat, so that another attempt may have ended the call.
 	Repeatable bool `json:"repeatable,omitempty"`
+	// AcceptedUntil is set if the attempt only handed the work over. It says how long to wait for the result.
+	AcceptedUntil time.Time `json:"accepted_until,omitzero"`
 	// CutShort reports that the runtime caused Error by stopping the call, which may therefore run again.
 	CutShort bool `json:"cut_short,omitempty"`
 }

@@ -16,6 +16,8 @@ type Manifest struct {
 	// Agents has the tools of each of those.
 	Agents   map[string]Tools `json:"agents"`
 	Channels []string         `json:"channels"`
+	// Signals has the signals of those that take any.
+	Signals map[string][]string `json:"signals,omitempty"`
 }
 
 // Tools maps each name that an agent can call, aliases too, to the digest of that tool's schema.
@@ -104,6 +106,18 @@ func (r Roster) Meets(root string, need Need) bool {
 func (r Roster) Runs(root string) bool {
 	return r.Meets(root, Need{Agent: root, LiveOnly: true})
 }
+
+// TakesSignal reports that one of the processes has a run of the definition root wait for signals of a name.
+// A workflow may wait for any.
+func (r Roster) TakesSignal(root, signal string) bool {
+	return slices.ContainsFunc(r, func(e RosterEntry) bool {
+		takes := func(name string) bool { return IsWorkflow(name) || slices.Contains(e.Signals[name], signal) }
+		return slices.ContainsFunc(e.Roots[root], takes)
+	})
+}
+
+// Knows reports that one of the processes defines root.
+func (r Roster) Knows(root string) bool { return r.Meets(root, Need{Agent: root}) }
 
 // Channels returns those that a live process sends to.
 func (r Roster) Channels() (names []string) {

@@ -13,7 +13,8 @@ func (r *Run) advance() {
 	r.subAgents = 0
 	for _, n := range r.nodes {
 		r.askGateAgain(n)
-		if n.turn != nil {
+		// A workflow's children are as many as its code says, so the limit is only for what models start.
+		if n.turn != nil && !n.isWorkflow() {
 			r.subAgents += n.subAgents
 		}
 	}
@@ -31,10 +32,13 @@ func (r *Run) advance() {
 
 // advanceNode acts on one agent's timers, then on its calls, and then on its turn.
 func (r *Run) advanceNode(n *node) {
-	if n != r.root && n.turn != nil && n.parentCall == nil {
+	isOrphan := n != r.root && n.turn != nil && n.parentCall == nil
+	if isOrphan && n.isWorkflow() {
+		r.cancelWorkflow(n, "", "its parent is gone")
+	} else if isOrphan {
 		r.failSubAgent(n, "its parent is gone")
 	}
-	r.fireTimers(n, r.now, agent.WaitApproval, agent.WaitTimer, agent.WaitInDoubt)
+	r.fireTimers(n, r.now, agent.WaitApproval, agent.WaitTimer, agent.WaitInDoubt, agent.WaitSignal, agent.WaitResult)
 	r.advanceReadyCalls(n)
 	n.stranded = false
 	n.modelAtGate = false
@@ -45,14 +49,17 @@ func (r *Run) advanceNode(n *node) {
 	if r.root.failed {
 		return
 	}
-	if n.def == nil {
-		r.advanceUndefined(n)
-		return
+	if n.def != nil {
+		r.startQueued(&n.toolSlots, n.def.MaxParallelCalls)
+		r.startQueued(&n.subAgentSlots, n.def.MaxSubAgents)
+		r.startQueued(&n.snippetSlots, snippetsAtOnce)
 	}
-	r.startQueued(&n.toolSlots, n.def.MaxParallelCalls)
-	r.startQueued(&n.subAgentSlots, n.def.MaxSubAgents)
-	r.startQueued(&n.snippetSlots, snippetsAtOnce)
-	if t := n.turn; t != nil && t.unanswered == 0 && !t.modelInFlight {
+	switch t := n.turn; {
+	case n.workflow() != nil:
+		r.advanceWorkflow(n)
+	case n.def == nil:
+		r.advanceUndefined(n)
+	case t != nil && t.unanswered == 0 && !t.modelInFlight:
 		r.advanceTurn(n)
 	}
 }
@@ -62,6 +69,10 @@ func (r *Run) advanceNode(n *node) {
 func (r *Run) advanceUndefined(n *node) {
 	t := n.turn
 	if t == nil || t.unanswered > 0 || t.retryAt.After(r.now) {
+		return
+	}
+	if n.parentCall != nil && n.parentCall.awaitsCode() {
+		// Its workflow is about to be held for want of it. An error would have that workflow undone.
 		return
 	}
 	n.stranded = r.strand(journal.Need{Agent: n.name})

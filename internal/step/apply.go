@@ -53,6 +53,7 @@ func (n *node) apply(entry event.Data, at time.Time) error {
 
 	// Entries about tool calls are applied in apply_call.go.
 	case *event.CallMade:
+		n.withWorkflow(func(w *workflowTurn) { n.applyWorkflowCallMade(w, e, at) })
 		n.withCall(e.Snippet, func(snippet *call) { n.applyCallMade(snippet, e, at) })
 	case *event.CallStarted:
 		n.withCall(e.Call, func(c *call) { n.applyCallStarted(c, e) })
@@ -81,6 +82,20 @@ func (n *node) apply(entry event.Data, at time.Time) error {
 		n.withCall(e.Call, func(c *call) { n.applyWaitEnded(c, e) })
 	case *event.Reconciled:
 		n.withCall(e.Call, func(c *call) { n.applyReconciled(c, e) })
+
+	// Entries about signals are applied here, and in call_signal.go.
+	case *event.SignalReceived:
+		n.signals = append(n.signals, *e)
+	case *event.SignalTaken:
+		n.applySignalTaken(e)
+
+	// Entries about workflows are applied in apply_workflow.go.
+	case *event.WorkflowHeld:
+		n.withWorkflow(func(w *workflowTurn) { n.applyWorkflowHeld(w, e, at) })
+	case *event.CancelRequested:
+		n.withWorkflow(func(w *workflowTurn) { n.applyCancelRequested(w, e) })
+	case *event.StartedAfresh:
+		n.applyStartedAfresh(e, at)
 
 	// This is applied in short.go.
 	case *journal.ShortCallEnded:

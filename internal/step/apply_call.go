@@ -33,10 +33,10 @@ func (n *node) addCall(id, tool string, arguments []byte, at time.Time) *call {
 	return c
 }
 
-func (n *node) applyCallMade(snippet *call, e *event.CallMade, at time.Time) {
+func (n *node) applyCallMade(snippet *call, e *event.CallMade, at time.Time) *call {
 	s := snippet.script
 	if s == nil {
-		return
+		return nil
 	}
 	c := n.addCall(e.Call, e.Tool, e.Arguments, at)
 	c.snippet = snippet
@@ -46,6 +46,7 @@ func (n *node) applyCallMade(snippet *call, e *event.CallMade, at time.Time) {
 	c.madeUnder = snippet.madeUnder
 	s.calls = append(s.calls, c)
 	s.unanswered++
+	return c
 }
 
 func (n *node) applyCallStarted(c *call, e *event.CallStarted) {
@@ -53,6 +54,8 @@ func (n *node) applyCallStarted(c *call, e *event.CallStarted) {
 	c.approved = true
 	c.attempts.open = true
 	c.attempts.deadline = e.Deadline
+	c.attempts.later = e.Later
+	c.attempts.atMostOnce = e.AtMostOnce
 	if e.Repeats.Key != c.kept.Key {
 		n.takeKey(e.Repeats)
 		c.kept = e.Repeats
@@ -123,6 +126,8 @@ func (n *node) applyCallEnded(c *call, e *event.CallEnded, at time.Time) {
 	n.updateBindings(e.Set, e.Unset)
 	n.keepKeysOf(c, e, at)
 	c.fate = fateOf(e)
+	c.outcome = e.Outcome
+	c.cause = e.Cause
 	c.subAgentCalls = e.Calls
 	c.attempts = attempts{}
 	if c.isTask {
@@ -174,6 +179,7 @@ func (n *node) detach(c *call) {
 // forget drops a call that is over.
 func (n *node) forget(c *call) {
 	c.over = true
+	c.own = nil
 	n.clearWait(c)
 	delete(n.calls, c.id)
 	if c.detached {

@@ -17,6 +17,10 @@ func (n *node) applyTurnStarted(e *event.TurnStarted, at time.Time) {
 	n.histories.starts = append(n.histories.starts, turnStart{turn: e.Turn, seq: n.seq})
 	n.turn = &turn{number: e.Turn, seq: n.seq, metadata: e.Metadata, caller: e.Caller, trace: e.Trace}
 	n.expireKeys(at)
+	n.def = n.def.withOutput(e.OutputSchema)
+	if n.isWorkflow() {
+		n.openWorkflow(e.Content, at)
+	}
 
 	message := agent.Message{Role: agent.RoleUser, Content: e.Content, Images: e.Images, Files: e.Files}
 	if isTaskReport := e.Task != ""; isTaskReport {
@@ -57,11 +61,13 @@ func (n *node) applyResumed() {
 	t.deferred = false
 	t.refused = nil
 	t.modelCalls = modelCalls{refusal: t.modelCalls.refusal}
+	n.withWorkflow(func(w *workflowTurn) { w.heldFor = "" })
 }
 
 func (n *node) applyTurnEnded(e *event.TurnEnded, at time.Time) {
 	if n.turn != nil {
 		n.turn.outcome = e.Outcome
+		n.forgetWorkflowCode()
 		n.detachUnanswered()
 		n.closeTurnInHistory(e)
 	}
@@ -74,6 +80,9 @@ func (n *node) applyTurnEnded(e *event.TurnEnded, at time.Time) {
 		n.failed = true
 		n.lastError = e.Reason
 	}
+	if n.isWorkflow() {
+		n.noteEndOfWorkflow(e)
+	}
 	n.ready = append(n.ready, n.detached...)
 	if !e.KeepBindings {
 		n.bindings = nil
@@ -84,22 +93,29 @@ func (n *node) applyTurnEnded(e *event.TurnEnded, at time.Time) {
 const unknownOutcome = "the turn ended while this call was under way. It may have taken effect. " +
 	"Do not make it again: a person will find out."
 
-// detachUnanswered lets the calls that have no result outlive their turn. They are all in doubt.
-// Providers demand a result for every call, so the model gets one that says so.
+const resultToCome = "the turn ended after this call was accepted. Do not make it again: you will be told its result."
+
+// detachUnanswered lets the calls that have no result outlive their turn. They are in doubt, or wait for a
+// posted result. Providers demand a result for every call, so the model gets one that says so.
 func (n *node) detachUnanswered() {
 	for _, c := range slices.Clone(n.turn.replyCalls) {
-		if c.answer == nil {
-			n.answer(c, agent.Output{}, unknownOutcome)
-			n.detach(c)
+		if c.answer != nil {
+			continue
 		}
+		if c.awaitsResult() {
+			n.answer(c, agent.Output{}, resultToCome)
+		} else {
+			n.answer(c, agent.Output{}, unknownOutcome)
+		}
+		n.detach(c)
 	}
 }
 
 // closeTurnInHistory has later requests show how the open turn ended.
 func (n *node) closeTurnInHistory(e *event.TurnEnded) {
 	t := n.turn
-	if e.Outcome == event.Replied && t.final != nil {
-		// The reply came from a snippet, so no message of the model holds it.
+	if e.Outcome == event.Replied && t.repliesByCode() {
+		// The reply came from a snippet or a workflow, so no message of the model holds it.
 		n.addMessage(agent.Message{Role: agent.RoleAssistant, Content: n.clip(text.Plain(e.Result))})
 	}
 	if e.Truncated && n.def != nil {
@@ -112,6 +128,9 @@ func (n *node) closeTurnInHistory(e *event.TurnEnded) {
 		n.leaveOutTurn(t.refused)
 	}
 }
+
+// repliesByCode reports that the turn's result does not come from a reply of a model.
+func (t *turn) repliesByCode() bool { return t.final != nil || t.workflow != nil }
 
 // givenUpFates has the ways in which a turn is given up, and what the model is told of its request.
 var givenUpFates = map[event.Outcome]event.Fate{
@@ -145,8 +164,9 @@ func (n *node) leaveOutTurn(e *event.TurnFailed) {
 	}
 }
 
-// applyForked drops the calls that are still open, since they belong to the original conversation.
+// applyForked drops the calls that are still open and the signals that are kept, since they belong to the original.
 func (n *node) applyForked() {
+	n.signals = nil
 	for _, c := range n.calls {
 		n.forget(c)
 	}

@@ -56,7 +56,7 @@ func (n *node) applyReconciled(c *call, e *event.Reconciled) {
 func (n *node) schedule(c *call, due time.Time) {
 	c.wait.due = due
 	delete(n.timed, c)
-	if !due.IsZero() {
+	if !due.IsZero() && !c.endsOnlyWhenAwaited() {
 		n.timed[c] = struct{}{}
 	}
 }
@@ -72,7 +72,7 @@ func (n *node) clearWait(c *call) {
 
 // countWait keeps n.needs up to date, as a wait starts (+1) or ends (-1).
 func (n *node) countWait(w *wait, change int64) {
-	if w.Kind == agent.WaitTimer {
+	if !w.Kind.NeedsPerson() {
 		return
 	}
 	n.needs.Requests += change

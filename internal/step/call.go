@@ -13,9 +13,14 @@ import (
 
 // advanceCall takes a call as far as it can go. Looking at one twice does no harm.
 func (r *Run) advanceCall(c *call) {
+	if c.isCancelled && !c.over {
+		r.stopCancelled(c)
+	}
 	switch {
 	case c.over || c.inFlight || c.wait != nil:
 		// There is nothing to do until a result, a decision or a timer comes.
+	case c.isWorkflowCode(), c.awaitsCode():
+		// The code is up to advanceWorkflow.
 	case c.report != nil:
 		// The report is a message, and would abandon a turn that failed. Only a person should do that.
 		if !r.root.failed {
@@ -65,7 +70,11 @@ func (r *Run) begin(c *call) {
 			r.advanceScript(c)
 		}
 	case t.subAgent != nil:
-		r.delegate(c, t.subAgent)
+		if !r.awaitsApproval(c, t) {
+			r.delegate(c, t)
+		}
+	case t.waitsForSignal:
+		r.startSignalWait(c)
 	case t.question:
 		r.startWait(c, event.WaitStarted{Kind: agent.WaitQuestion})
 	default:
@@ -84,6 +93,9 @@ func (n *node) check(c *call) (*tool, error) {
 	}
 	if c.cutOff {
 		return nil, errors.New("not run: the reply reached the output limit, so the arguments may be cut off")
+	}
+	if c.isOfWorkflow() && t.schema == nil {
+		return t, nil
 	}
 	arguments, err := n.def.conform(orEmptyObject(c.arguments), t.schema)
 	if err != nil {
@@ -187,10 +199,5 @@ func (r *Run) refuse(c *call, reason string) {
 		r.failAs(c, outcome.NotDone, reason)
 		return
 	}
-	cause := outcome.Quoting("an attempt had no answer, and the next was refused", " ("+reason+")")
-	if c.isTask {
-		r.taskInDoubt(c, cause)
-	} else {
-		r.putInDoubt(c, cause)
-	}
+	r.leaveInDoubt(c, outcome.Quoting("an attempt had no answer, and the next was refused", " ("+reason+")"))
 }

@@ -26,6 +26,9 @@ type attempts struct {
 	open bool
 	// deadline is the last marker's.
 	deadline time.Time
+	// later and atMostOnce are the last marker's too.
+	later      bool
+	atMostOnce bool
 	// unanswered reports that an earlier attempt ended with no answer.
 	unanswered bool
 	// failed counts the attempts that are used up.
@@ -60,6 +63,10 @@ func (c *call) rule() outcome.Call {
 		rule.MayRetry = c.isWanted() && hasAttemptLeft
 		rule.Patient = t.Retry != nil
 	}
+	if c.awaitsResult() && (!rule.Patient || c.isLeftInDoubt()) {
+		// The timeout says how long the user will wait, so it is repeated only if they have asked for retries.
+		rule.MayRetry = false
+	}
 	return rule
 }
 
@@ -68,19 +75,32 @@ func (r *Run) attemptFailed(c *call, err error) {
 	kind := outcome.Of(err)
 	switch c.rule().After(kind) {
 	case outcome.Report:
-		r.failAs(c, kind, err.Error())
+		if c.isUndo {
+			r.compensationFailed(c, err)
+		} else {
+			r.failAs(c, kind, err.Error())
+		}
 	case outcome.Retry:
 		r.retryLater(c, err)
 	case outcome.Doubt:
 		if c.attempts.unanswered && kind != outcome.NoAnswer {
 			err = fmt.Errorf("an earlier attempt had no answer, and the last one failed: %w", err)
 		}
-		if c.isTask {
-			r.taskInDoubt(c, err)
-		} else {
-			r.putInDoubt(c, err)
-		}
+		r.leaveInDoubt(c, err)
 	}
+}
+
+// compensationFailed follows an error that any other call would have ended with. Nobody could act on the error of a
+// compensation, so it is tried again, and then left to a person.
+func (r *Run) compensationFailed(c *call, err error) {
+	if c.rule().MayRetry {
+		r.retryLater(c, err)
+		return
+	}
+	r.emit(c.node, &event.AttemptFailed{Call: c.id, Error: errorText(err.Error()), Outcome: outcome.Of(err)})
+	keepsFailing := outcome.Quoting("the compensation keeps failing", ": "+err.Error())
+	r.startWait(c, event.WaitStarted{Kind: agent.WaitInDoubt, Reason: errorText(keepsFailing.Error())})
+	r.warn(c.node, WarnCallInDoubt, fmt.Sprintf("%s (request %s): %s", c.tool, c.wait.Request, outcome.ForLog(keepsFailing)))
 }
 
 // retryLater ends an attempt, and sets a timer for the next.

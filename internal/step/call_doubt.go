@@ -14,6 +14,15 @@ import (
 // putInDoubt has a call whose outcome is unknown wait for its reconciler or a person.
 func (r *Run) putInDoubt(c *call, cause error) { r.putInDoubtWith(c, cause, c.remedy()) }
 
+// leaveInDoubt is putInDoubt for a call that may be a background task.
+func (r *Run) leaveInDoubt(c *call, cause error) {
+	if c.isTask {
+		r.taskInDoubt(c, cause)
+	} else {
+		r.putInDoubt(c, cause)
+	}
+}
+
 // putInDoubtWith is putInDoubt with the advice that the person is given, which may be empty.
 func (r *Run) putInDoubtWith(c *call, cause error, remedy string) {
 	started := event.WaitStarted{Kind: agent.WaitInDoubt, Reason: errorText(cause.Error())}
@@ -85,6 +94,9 @@ func (r *Run) addSettledNotice(c *call, e event.CallEnded) {
 // resumeInDoubt does what a resume can for a call in doubt. If it can do nothing, the call still waits for a person.
 func (r *Run) resumeInDoubt(c *call) {
 	switch {
+	case c.isUndo && !c.mayHaveRun():
+		// Each attempt at the compensation had an answer.
+		r.decide(c, journal.Settlement{Decision: event.Retry, By: "resume"})
 	case c.isRepeatable() && !c.detached:
 		r.resend(c, "resume")
 	case c.guarantee() == agent.GuaranteeReadOnly:
@@ -105,6 +117,12 @@ func (r *Run) lateResult(late *journal.LateResult) {
 	}
 	tookEffect := late.Error == "" || late.Outcome == outcome.Done
 	switch {
+	case !late.AcceptedUntil.IsZero():
+		// The result itself may have overtaken this.
+		if c != nil && c.inDoubt() && c.mayHaveRun() {
+			r.stop(c)
+			r.awaitResult(c, late.AcceptedUntil)
+		}
 	case c == nil || !c.acceptsLateResult(late):
 		if tookEffect && !late.Repeatable {
 			// If a person had it retried or failed, this is the only sign that they were wrong.
@@ -123,7 +141,7 @@ func (r *Run) lateResult(late *journal.LateResult) {
 		r.end(c, ended)
 	case c.attempts.unanswered || !late.Deadline.Equal(c.attempts.deadline):
 		// Proof that one attempt did nothing says nothing of another.
-	case late.CutShort && !c.detached:
+	case (late.CutShort || c.isUndo) && !c.detached:
 		r.stop(c)
 		r.emit(c.node, &event.CallReset{Call: c.id})
 	default:
@@ -135,5 +153,5 @@ func (r *Run) lateResult(late *journal.LateResult) {
 // run again, only the attempt in flight can end it.
 func (c *call) acceptsLateResult(late *journal.LateResult) bool {
 	isRerunning := c.inFlight && !c.inDoubt() && !late.Repeatable
-	return c.mayHaveRun() && !isRerunning
+	return c.mayHaveRun() && !isRerunning && !c.awaitsResult()
 }

@@ -1,10 +1,8 @@
 package step
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,20 +36,14 @@ func (c *call) signatures() (digests []string) {
 	const signatureBytes = 16
 	names := []string{c.tool}
 	arguments := orEmptyObject(c.arguments)
-	if t := c.definition(); t != nil {
+	if t := c.definition(); t != nil && !c.isOfWorkflow() {
 		names = append([]string{t.Name}, t.Aliases...)
 		// Arguments that were read back from the journal have not been mended yet.
 		if mended, err := c.node.def.conform(arguments, t.schema); err == nil {
 			arguments = mended
 		}
 	}
-	// Decoding and encoding sorts the keys of objects.
-	decoder := json.NewDecoder(bytes.NewReader(arguments))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err == nil {
-		arguments = text.Marshal(value)
-	}
+	arguments = text.SortKeys(arguments)
 	for _, name := range names {
 		sum := sha256.Sum256(slices.Concat([]byte(name+" "), arguments))
 		digests = append(digests, fmt.Sprintf("%x", sum[:signatureBytes]))
@@ -68,7 +60,7 @@ func (n *node) keepKeysOf(c *call, e *event.CallEnded, at time.Time) {
 	switch {
 	case e.Outcome == outcome.NoAnswer:
 		n.keepUnanswered(c, at)
-	case succeeded || !mayHaveActed:
+	case succeeded || !mayHaveActed || e.Posted:
 		// The same call again would be a new one, with a key of its own.
 	case c.isTask:
 		n.keepKey(c, event.KeptKey{Until: at.Add(keyLifetime)})
@@ -88,7 +80,8 @@ func (n *node) keepUnanswered(c *call, at time.Time) {
 
 // keepKey leaves c's key for a repeat. The caller gives Unanswered and Until.
 func (n *node) keepKey(c *call, kept event.KeptKey) {
-	if n.def == nil || c.onlyReads() {
+	// A step has no arguments, so nothing says whether another of its name is a repeat.
+	if n.def == nil || c.onlyReads() || c.kind == event.KindStep {
 		return
 	}
 	kept.Signature = c.signatures()[0]
@@ -107,7 +100,7 @@ func (n *node) addKey(kept keptKey) {
 // ancestors too, since a parent that tries again gives the task to a new sub-agent. An ancestor's journal then
 // records that its key is taken.
 func (r *Run) claimKeptKey(c *call) event.KeptKey {
-	if hasBegun := !c.attempts.deadline.IsZero(); hasBegun {
+	if hasBegun := !c.attempts.deadline.IsZero(); hasBegun || c.kind == event.KindStep {
 		return c.kept
 	}
 	for n := c.node; n != nil; n = n.parentNode() {

@@ -37,7 +37,7 @@ func (r *Run) askReconciler(c *call) {
 		r.emit(c.node, &event.Reconciled{Call: c.id, Status: agent.VerdictUnknown, Error: gone})
 	case r.mayStart():
 		isFinal := r.now.After(c.attempts.deadline)
-		r.start(c, &AskReconciler{Key: c.key(), Tool: t, Call: r.callInfo(c), Final: isFinal})
+		r.start(c, &AskReconciler{Key: c.key(), Tool: t, Call: r.callInfo(c), Final: isFinal, compiled: c.definition()})
 	}
 }
 
@@ -54,6 +54,9 @@ func (r *Run) reconciled(c *call, asked *AskReconciler, result Result) {
 		r.decide(c, journal.Settlement{Decision: event.Done, Value: result.Verdict.Result, By: by})
 	case isProvedNotDone && c.detached:
 		r.decide(c, journal.Settlement{Decision: event.Fail, By: by})
+	case isProvedNotDone && c.attempts.reruns >= mostReruns && c.isUndo:
+		// Only a person may give a compensation up.
+		r.stayInDoubt(c, asked, result)
 	case isProvedNotDone && c.attempts.reruns >= mostReruns:
 		r.decide(c, journal.Settlement{Decision: event.Fail, By: by, Reason: c.wait.Reason})
 	case isProvedNotDone:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -99,15 +100,20 @@ func (r *Run) Early(key Key) (early []Effect) {
 	}
 	n, _ := r.find(key)
 	for _, c := range n.ready {
-		if c.canBeFed() {
-			c.markInFlight()
+		if !c.canBeFed() {
+			continue
+		}
+		c.markInFlight()
+		if c.isWorkflowCode() {
+			early = append(early, runWorkflow(n))
+		} else {
 			early = append(early, r.runScript(c))
 		}
 	}
 	return early
 }
 
-// canBeFed reports that c is a snippet whose script is open and idle, and has results to take.
+// canBeFed reports that c is a snippet or a workflow whose script is open and idle, and has results to take.
 func (c *call) canBeFed() bool {
 	if c.script == nil || c.over || c.inFlight {
 		return false
@@ -180,7 +186,7 @@ func (c *call) entryForInnerCall(made agent.ScriptCall) (*event.CallMade, error)
 	}
 	if e.Sleep {
 		e.Tool = sleep
-		made.Arguments = text.Marshal(sleepArguments{Milliseconds: max(made.Sleep, 0).Milliseconds()})
+		made.Arguments = text.Marshal(program.Sleep{Milliseconds: max(made.Sleep, 0).Milliseconds()})
 	}
 	var err error
 	if e.Arguments, err = text.JSON(made.Arguments, c.node.def.Limits.JSONDepth); err != nil {

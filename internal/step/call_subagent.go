@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,25 +12,26 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/text"
 )
 
-// delegate hands c to a new sub-agent, once there is a slot for one.
-func (r *Run) delegate(c *call, def *Definition) {
+// delegate hands c to a new sub-agent or child workflow, once there is a slot for one.
+func (r *Run) delegate(c *call, t *tool) {
 	n := c.node
-	var args struct {
-		Task string `json:"task"`
-	}
-	if err := json.Unmarshal(c.arguments, &args); err != nil {
-		r.refuse(c, err.Error())
+	def := t.subAgent
+	task, err := c.taskFor(def)
+	if err != nil {
+		r.refuse(c, "not run: "+err.Error())
 		return
 	}
 	if most := def.Limits.SubAgentDepth; n.depth >= most {
 		r.refuse(c, fmt.Sprintf("not run: sub-agents may nest only %d deep. Do the task yourself.", most))
 		return
 	}
-	if most := def.Limits.TurnSubAgents; r.subAgents >= most {
+	if most := def.Limits.TurnSubAgents; r.subAgents >= most && !c.isOfWorkflow() {
 		r.refuse(c, fmt.Sprintf("not run: a turn may start only %d sub-agents in all. Do the task yourself.", most))
 		return
 	}
@@ -37,20 +39,37 @@ func (r *Run) delegate(c *call, def *Definition) {
 		return
 	}
 	if n.subAgentSlots.take(c, n.def.MaxSubAgents) {
-		r.startSubAgent(c, def, args.Task)
+		r.startSubAgent(c, def, event.Message{Content: task, OutputSchema: t.outputSchema})
 	}
 }
 
-func (r *Run) startSubAgent(c *call, def *Definition, task string) {
+// taskFor returns the text of the message that c gives to an agent or a workflow.
+func (c *call) taskFor(def *Definition) (string, error) {
+	if def.program != nil {
+		return string(c.arguments), def.program.CheckInput(c.arguments)
+	}
+	var args program.Task
+	err := json.Unmarshal(c.arguments, &args)
+	if err == nil && args.Task == "" {
+		err = errors.New("the message is empty")
+	}
+	return args.Task, err
+}
+
+func (r *Run) startSubAgent(c *call, def *Definition, message event.Message) {
 	uid := c.childUID()
-	child := newNode(uid, def.Name+"-"+uid.String(), def.Name, c.node.id)
+	name, _ := journal.SplitName(def.Name)
+	child := newNode(uid, name+"-"+uid.String(), def.Name, c.node.id)
 	child.def = def
 	child.isNew = true
 	r.addNode(child)
-	r.subAgents++
+	if !c.isOfWorkflow() {
+		r.subAgents++
+	}
 	r.emit(c.node, &event.ChildStarted{Call: c.id, AgentID: child.id})
 	linkSubAgent(c, child)
-	message := event.Message{Content: task, Metadata: c.turn.metadata, Trace: c.turn.trace}
+	message.Metadata = c.turn.metadata
+	message.Trace = c.turn.trace
 	r.emit(child, &event.TurnStarted{Turn: 1, Message: message})
 }
 
@@ -107,8 +126,8 @@ func (c *call) child() *node {
 	return nil
 }
 
-// reportToParent ends the parent's call with the outcome of its sub-agent's turn.
-func (r *Run) reportToParent(child *node, e event.TurnEnded) {
+// reportToParent ends the parent's call with the outcome of its sub-agent's turn, and with the calls that it made.
+func (r *Run) reportToParent(child *node, e event.TurnEnded, calls []event.CallRecord) {
 	c := child.parentCall
 	if c == nil {
 		return
@@ -119,11 +138,22 @@ func (r *Run) reportToParent(child *node, e event.TurnEnded) {
 		Output:    agent.Output{Value: e.Result},
 		Usage:     child.usage,
 		SubAgents: child.subAgents,
-		Calls:     child.changingCalls(),
+		Calls:     calls,
 		Keys:      child.keysToPassOn(),
 	}
-	if e.Outcome != event.Replied {
-		ended.Error = fmt.Sprintf("sub-agent %s %s: %s", child.name, e.Outcome, e.Reason)
+	name, isWorkflow := journal.SplitName(child.name)
+	switch {
+	case e.Outcome == event.Replied:
+	case c.isOfWorkflow():
+		// The workflow's own error names the call.
+		ended.Error = cmp.Or(e.Reason, string(e.Outcome))
+	case isWorkflow:
+		ended.Error = fmt.Sprintf("workflow %s %s: %s", name, e.Outcome, e.Reason)
+	default:
+		ended.Error = fmt.Sprintf("sub-agent %s %s: %s", name, e.Outcome, e.Reason)
+	}
+	if e.Outcome == event.Cancelled && c.isOfWorkflow() {
+		ended.Cause = event.CallCancelled
 	}
 	if e.Truncated {
 		// This is an error, so that a snippet cannot take it for a whole answer either.
@@ -139,9 +169,14 @@ const subAgentCallsBytes = 4 * gapBytes
 
 // changingCalls returns the calls of a sub-agent and its descendants that changed something, or may have.
 func (n *node) changingCalls() []event.CallRecord {
-	records := withoutHarmless(recordsIn(n.histories.shared.items()))
+	records := recordsIn(n.histories.shared.items())
+	if w := n.workflow(); w != nil {
+		records = slices.Concat(w.earlierEffects, w.code.records())
+	}
+	records = withoutHarmless(records)
+	name, _ := journal.SplitName(n.name)
 	for i := range records {
-		records[i].Agent = cmp.Or(records[i].Agent, n.name)
+		records[i].Agent = cmp.Or(records[i].Agent, name)
 	}
 	return condense(records, subAgentCallsBytes)
 }

@@ -23,22 +23,33 @@ func (r *Run) beginTool(c *call, t *tool) {
 		r.refuse(c, "the tool is no longer declared safe to repeat")
 		return
 	}
-	if isNew && r.isBarred(t) {
+	if isNew && !c.isUndo && r.isBarred(t) {
 		r.refuse(c, "not run: an earlier call of this tool may have taken effect, and a person must settle that first")
 		return
 	}
-	if !c.approved {
-		if needs, reason := t.needsApproval(c.arguments); needs {
-			r.askApproval(c, t, reason)
-			return
-		}
+	if !r.awaitsApproval(c, t) {
+		r.startTool(c, t)
 	}
-	r.startTool(c, t)
+}
+
+// awaitsApproval asks a person to approve c if its tool says so, and reports whether it did.
+func (r *Run) awaitsApproval(c *call, t *tool) bool {
+	if c.approved {
+		return false
+	}
+	needs, reason := t.needsApproval(c.arguments)
+	if needs {
+		r.askApproval(c, t, reason)
+	}
+	return needs
 }
 
 // definition returns c's tool, or nil if this process does not define it. If the tool had aliases
 // when c was made, one of them will do too. That is what keeps the call when a rename is rolled back.
 func (c *call) definition() *tool {
+	if c.isOfWorkflow() {
+		return c.own
+	}
 	def := c.node.def
 	if def == nil {
 		return nil
@@ -48,7 +59,7 @@ func (c *call) definition() *tool {
 	}
 	if offered := c.offeredTool(); offered != nil {
 		for _, name := range append([]string{offered.Name}, offered.Aliases...) {
-			if t := def.tools[name]; t != nil && t.subAgent == nil && !t.question {
+			if t := def.tools[name]; t != nil && !t.isBuiltIn() {
 				return t
 			}
 		}
@@ -76,8 +87,8 @@ func (r *Run) startTool(c *call, t *tool) {
 		return
 	}
 	n := c.node
-	// A sub-agent has no later turn for a task's result, so it waits for the call.
-	becomesTask := t.Background && n == r.root && !c.detached
+	// A sub-agent or a workflow has no later turn for a task's result, so it waits for the call.
+	becomesTask := t.Background && n == r.root && !c.detached && !c.isOfWorkflow()
 	want := Want{SubAgent: n != r.root, Task: becomesTask || c.isTask, Command: t.StartsProgram}
 	own := &n.toolSlots
 	if want.Task {
@@ -90,25 +101,37 @@ func (r *Run) startTool(c *call, t *tool) {
 		return
 	}
 	var deadline time.Time
-	if t.Guarantee != agent.GuaranteeReadOnly {
+	if t.Guarantee != agent.GuaranteeReadOnly || t.Later {
 		deadline = r.now.Add(t.Timeout)
-		repeats := r.claimKeptKey(c)
-		r.emit(n, &event.CallStarted{Call: c.id, Deadline: deadline, Repeats: repeats})
+		marker := &event.CallStarted{Call: c.id, Deadline: deadline, Repeats: r.claimKeptKey(c), Later: t.Later}
+		marker.AtMostOnce = t.Later && t.Guarantee == agent.GuaranteeAtMostOnce
+		r.emit(n, marker)
 	}
 	if becomesTask || c.isQueuedTask {
 		r.emit(n, &event.TaskStarted{Call: c.id, Tool: c.tool})
 	}
-	r.start(c, &RunTool{Key: c.key(), Tool: &t.Tool, Call: r.callInfo(c), Arguments: c.arguments, Deadline: deadline})
+	r.start(c, &RunTool{
+		Key:           c.key(),
+		Tool:          &t.Tool,
+		Call:          r.callInfo(c),
+		Arguments:     c.arguments,
+		Deadline:      deadline,
+		ResultTimeout: t.resultTimeout,
+		compiled:      t,
+	})
 }
 
-func (r *Run) toolFinished(c *call, result Result) {
+func (r *Run) toolFinished(c *call, attempt *RunTool, result Result) {
 	// Even an attempt that failed has shown that it does not kill its process.
 	r.plan.Progress = true
-	if result.Err != nil {
+	switch {
+	case attempt.Tool.Later && outcome.Of(result.Err) == outcome.Done:
+		r.awaitResult(c, r.now.Add(attempt.ResultTimeout))
+	case result.Err != nil:
 		r.attemptFailed(c, result.Err)
-		return
+	default:
+		r.succeed(c, result.Output)
 	}
-	r.succeed(c, result.Output)
 }
 
 // succeed ends c with its output.

@@ -12,6 +12,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/program"
 )
 
 // startWait stops c until its request is settled. The caller gives the kind of wait, and any reason and time.
@@ -29,8 +30,13 @@ func (r *Run) startWait(c *call, started event.WaitStarted) {
 		// The snippet's code has ended, and this may have been its last call under way.
 		c.snippet.markReady()
 	}
-	// A person is needed, unless a timer or a reconciler may settle it first.
-	if started.Kind == agent.WaitApproval || started.Until.IsZero() {
+	if c.isCancelled {
+		// Its attempt may just have proved to have done nothing.
+		c.markReady()
+	}
+	// Nobody is told of a call in doubt that its reconciler may settle first.
+	awaitsReconciler := started.Kind == agent.WaitInDoubt && !started.Until.IsZero()
+	if started.Kind.NeedsPerson() && !awaitsReconciler {
 		r.newRequests = append(r.newRequests, c)
 	}
 }
@@ -50,27 +56,27 @@ func (r *Run) askApproval(c *call, t *tool, reason string) {
 	r.startWait(c, started)
 }
 
-// sleepArguments is how a call of sleep is journaled.
-type sleepArguments struct {
-	Milliseconds int64 `json:"ms"`
-}
-
-// startTimer has a snippet's call of sleep wait. The time counts from when the call was made.
+// startTimer has a call of sleep wait. The time counts from when the call was made.
 func (r *Run) startTimer(c *call) {
-	var args sleepArguments
+	var args program.Sleep
 	if err := json.Unmarshal(c.arguments, &args); err != nil {
 		r.refuse(c, err.Error())
 		return
 	}
 	until := c.madeAt.Add(time.Duration(args.Milliseconds) * time.Millisecond)
-	r.startWait(c, event.WaitStarted{Kind: agent.WaitTimer, Until: until})
+	r.startWait(c, event.WaitStarted{Kind: agent.WaitTimer, Until: cmp.Or(args.Until, until)})
+}
+
+// hasRunningTimer reports that the run can act on c's wait when it is due.
+func (c *call) hasRunningTimer() bool {
+	return !c.inFlight && (c.wait.Kind == agent.WaitApproval || !c.awaitsCode())
 }
 
 // fireTimers acts on the waits of some kinds that are due by a time, earliest first.
 func (r *Run) fireTimers(n *node, by time.Time, kinds ...agent.WaitKind) {
 	var due []*call
 	for c := range n.timed {
-		if !c.inFlight && !c.wait.due.After(by) && slices.Contains(kinds, c.wait.Kind) {
+		if c.hasRunningTimer() && !c.wait.due.After(by) && slices.Contains(kinds, c.wait.Kind) {
 			due = append(due, c)
 		}
 	}
@@ -82,7 +88,13 @@ func (r *Run) fireTimers(n *node, by time.Time, kinds ...agent.WaitKind) {
 		case c.wait.Kind == agent.WaitTimer:
 			r.end(c, event.CallEnded{})
 		case c.wait.Kind == agent.WaitApproval:
-			r.decide(c, journal.Settlement{Decision: event.Deny, By: "timeout", Reason: "nobody approved it in time"})
+			denial := journal.Settlement{Decision: event.Deny, By: "timeout", Reason: "nobody approved it in time"}
+			r.endWait(c, denial)
+			r.deny(c, denial, event.CallTimedOut)
+		case c.wait.Kind == agent.WaitSignal:
+			r.signalTimedOut(c)
+		case c.wait.Kind == agent.WaitResult:
+			r.resultTimedOut(c)
 		default:
 			r.askReconciler(c)
 		}
@@ -103,6 +115,18 @@ func (r *Run) settle(s *journal.Settlement) {
 
 // decide ends c's wait. After an approval or a retry the call runs, and any other decision ends it.
 func (r *Run) decide(c *call, s journal.Settlement) {
+	r.endWait(c, s)
+	switch s.Decision {
+	case event.Deny:
+		r.deny(c, s, event.CallDenied)
+	case event.Fail:
+		r.refuse(c, "the call did not take effect"+because(s))
+	case event.Answer, event.Done:
+		r.succeed(c, agent.Output{Value: s.Value})
+	}
+}
+
+func (r *Run) endWait(c *call, s journal.Settlement) {
 	r.stop(c)
 	r.emit(c.node, &event.WaitEnded{
 		Call:     c.id,
@@ -111,16 +135,16 @@ func (r *Run) decide(c *call, s journal.Settlement) {
 		By:       s.By,
 		Reason:   s.Reason,
 	})
-	because := ""
-	if s.Reason != "" {
-		because = ": " + s.Reason
+}
+
+func (r *Run) deny(c *call, s journal.Settlement, cause event.CallCause) {
+	reason := errorText("not run: approval was denied" + because(s))
+	r.end(c, event.CallEnded{Error: reason, Outcome: event.CallNotDone, Cause: cause})
+}
+
+func because(s journal.Settlement) string {
+	if s.Reason == "" {
+		return ""
 	}
-	switch s.Decision {
-	case event.Deny:
-		r.refuse(c, "not run: approval was denied"+because)
-	case event.Fail:
-		r.refuse(c, "the call did not take effect"+because)
-	case event.Answer, event.Done:
-		r.succeed(c, agent.Output{Value: s.Value})
-	}
+	return ": " + s.Reason
 }

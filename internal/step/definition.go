@@ -7,11 +7,14 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/defaults"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/schema"
 )
 
@@ -29,7 +32,7 @@ type Limits struct {
 	SnippetResultBytes int
 }
 
-// Definition is an agent with its defaults filled in and its schemas compiled.
+// Definition is an agent with its defaults filled in and its schemas compiled, or else a workflow.
 type Definition struct {
 	agent.Agent
 	Limits Limits
@@ -48,6 +51,16 @@ type Definition struct {
 	request agent.Request
 	// record is the definition as a journal records it.
 	record *event.Definition
+	// typed holds, by schema, the copies of the definition that workflows have asked for. See withOutput.
+	typed *sync.Map
+
+	// The rest is set only for a workflow, which has no model and no tools.
+
+	program *program.Program
+	// catalog has the agents and workflows that its code can ask for.
+	catalog *Catalog
+	// schemas holds those of its input and its calls, compiled, by their JSON.
+	schemas *sync.Map
 }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
@@ -66,13 +79,22 @@ type Setting struct {
 	// Channels are those that an agent may deliver to.
 	Channels []string
 	// Prices are by "provider:model", and come before a model's own.
-	Prices map[string]agent.Price
+	Prices    map[string]agent.Price
+	Workflows []*program.Program
 }
 
-// Compile checks agents and their sub-agents, and reports every mistake.
+// Compile checks agents, their sub-agents and the setting's workflows, and reports every mistake.
 func Compile(agents []*agent.Agent, setting Setting) (*Catalog, error) {
-	c := compiler{Setting: setting, done: map[*agent.Agent]*Definition{}, named: map[string]bool{}}
 	catalog := &Catalog{byName: map[string]*Definition{}}
+	c := compiler{Setting: setting, catalog: catalog, done: map[*agent.Agent]*Definition{}, named: map[string]bool{}}
+	for i, p := range setting.Workflows {
+		if p == nil {
+			c.errs = append(c.errs, fmt.Errorf("workflow %d of %d is nil", i+1, len(setting.Workflows)))
+			continue
+		}
+		d := c.compileWorkflow(p, catalog)
+		catalog.byName[d.Name] = d
+	}
 	for i, a := range agents {
 		if a == nil {
 			c.errs = append(c.errs, fmt.Errorf("agent %d of %d is nil", i+1, len(agents)))
@@ -95,6 +117,7 @@ func Compile(agents []*agent.Agent, setting Setting) (*Catalog, error) {
 // compiler holds what one call of Compile has found so far.
 type compiler struct {
 	Setting
+	catalog *Catalog
 	// compiled lists the definitions in the order in which they were reached.
 	compiled []*Definition
 	// done has the same definitions by their source, so that agents can list each other.
@@ -104,14 +127,19 @@ type compiler struct {
 	errs  []error
 }
 
-// DefinitionError is one mistake in the definition of an agent.
+// DefinitionError is one mistake in the definition of an agent or a workflow.
 type DefinitionError struct {
 	// Agent is the definition's name.
 	Agent string
 	Err   error
 }
 
-func (e *DefinitionError) Error() string { return fmt.Sprintf("agent %q: %v", e.Agent, e.Err) }
+func (e *DefinitionError) Error() string {
+	if name, isWorkflow := journal.SplitName(e.Agent); isWorkflow {
+		return fmt.Sprintf("workflow %q: %v", name, e.Err)
+	}
+	return fmt.Sprintf("agent %q: %v", e.Agent, e.Err)
+}
 
 func (e *DefinitionError) Unwrap() error { return e.Err }
 
@@ -136,16 +164,16 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 	if d := c.done[a]; d != nil {
 		return d
 	}
-	d := &Definition{Agent: *a, Limits: c.Limits, tools: map[string]*tool{}}
+	d := &Definition{Agent: *a, Limits: c.Limits, tools: map[string]*tool{}, typed: &sync.Map{}}
 	c.done[a] = d
 	c.compiled = append(c.compiled, d)
-	if c.named[a.Name] {
+	if c.catalog.Get(journal.WorkflowName(a.Name)) != nil {
+		c.report(d, "", errors.New("a workflow has this name too"))
+	} else if c.named[a.Name] {
 		c.report(d, "", errors.New("two different agents have this name"))
 	}
 	c.named[a.Name] = true
-	if a.DeliverTo != "" && !slices.Contains(c.Channels, a.DeliverTo) {
-		c.report(d, "", fmt.Errorf("it delivers to %q, but the channels are %q", a.DeliverTo, c.Channels))
-	}
+	c.report(d, "", c.checkChannel(a.DeliverTo))
 	c.report(d, "", d.check())
 	c.report(d, "", d.addModels(c.Prices))
 	c.report(d, "", d.fillDefaults())
@@ -154,6 +182,13 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 	d.record = d.makeRecord()
 	c.report(d, "", d.checkToolCount())
 	return d
+}
+
+func (c *compiler) checkChannel(name string) error {
+	if name != "" && !slices.Contains(c.Channels, name) {
+		return fmt.Errorf("it delivers to %q, but the channels are %q", name, c.Channels)
+	}
+	return nil
 }
 
 // check reports what is wrong with the agent's name, output schema and code mode. It compiles the output schema too.
@@ -216,14 +251,17 @@ func (d *Definition) subAgent(name string) *Definition {
 	return d.tools[name].subAgent
 }
 
-// find looks for a name in d's tree. d may be nil.
+// find looks for a stored name among the definitions that a run of d can reach. d may be nil.
 func (d *Definition) find(name string) *Definition {
 	if d == nil {
 		return nil
 	}
-	tree := d.tree()
-	if i := slices.IndexFunc(tree, func(each *Definition) bool { return each.Name == name }); i >= 0 {
-		return tree[i]
+	return withName(d.reachable(), name)
+}
+
+func withName(list []*Definition, name string) *Definition {
+	if i := slices.IndexFunc(list, func(each *Definition) bool { return each.Name == name }); i >= 0 {
+		return list[i]
 	}
 	return nil
 }

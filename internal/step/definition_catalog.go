@@ -1,11 +1,13 @@
 package step
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
 )
 
 // Catalog holds the definitions that can be roots. It is safe for concurrent use, and only grows.
@@ -14,14 +16,31 @@ type Catalog struct {
 	byName map[string]*Definition
 }
 
-// Get returns the definition of a name, or nil.
+// Get returns the definition of a stored name, or nil.
 func (c *Catalog) Get(name string) *Definition {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.byName[name]
 }
 
-// Names returns the names in order.
+// Lookup returns the agent or the workflow that users know by a name, or nil.
+func (c *Catalog) Lookup(name string) *Definition {
+	d := cmp.Or(c.Get(name), c.Get(journal.WorkflowName(name)))
+	if d == nil || journal.IsWorkflow(name) || (d.program != nil && d.program.IsBuiltIn) {
+		return nil
+	}
+	return d
+}
+
+// find is Get for the sub-agents too.
+func (c *Catalog) find(name string) *Definition {
+	if d := c.Get(name); d != nil {
+		return d
+	}
+	return withName(c.All(), name)
+}
+
+// Names returns the stored names in order.
 func (c *Catalog) Names() []string {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -30,6 +49,11 @@ func (c *Catalog) Names() []string {
 
 // Add takes in the definitions of a catalog that nothing else uses.
 func (c *Catalog) Add(more *Catalog) {
+	for _, d := range more.byName {
+		if d.program != nil {
+			d.catalog = c
+		}
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	maps.Copy(c.byName, more.byName)
@@ -37,9 +61,11 @@ func (c *Catalog) Add(more *Catalog) {
 
 // All returns the definitions with their sub-agents at any depth, each once.
 func (c *Catalog) All() (all []*Definition) {
+	isListed := map[*Definition]bool{}
 	for _, name := range c.Names() {
 		for _, d := range c.Get(name).tree() {
-			if !slices.Contains(all, d) {
+			if !isListed[d] {
+				isListed[d] = true
 				all = append(all, d)
 			}
 		}
@@ -59,7 +85,7 @@ func Unstated(agents []*agent.Agent) []string {
 		seen[a] = true
 		queue = append(queue, a.Agents...)
 		for _, t := range a.Tools {
-			if t.Guarantee == "" {
+			if t.Guarantee == "" && t.Workflow == "" {
 				names = append(names, t.Name)
 			}
 		}

@@ -33,7 +33,7 @@ func (d *Definition) makeRecord() *event.Definition {
 			Aliases:     t.Aliases,
 			Description: digestOf(t.Description + string(t.Returns)),
 			Schema:      t.schemaDigest,
-			ReadOnly:    t.Guarantee == agent.GuaranteeReadOnly,
+			ReadOnly:    t.Guarantee == agent.GuaranteeReadOnly && !t.Later,
 		})
 	}
 	return record
@@ -125,10 +125,14 @@ func (c *call) toolNames() (names []string) {
 // Manifest returns what a process with this catalog and these channels defines.
 func (c *Catalog) Manifest(channels []string) journal.Manifest {
 	m := journal.Manifest{Roots: map[string][]string{}, Agents: map[string]journal.Tools{}, Channels: channels}
+	m.Signals = map[string][]string{}
 	for _, root := range c.Names() {
-		for _, d := range c.Get(root).tree() {
+		for _, d := range c.Get(root).reachable() {
 			m.Roots[root] = append(m.Roots[root], d.Name)
 			m.Agents[d.Name] = d.callable()
+			if len(d.Signals) > 0 {
+				m.Signals[d.Name] = d.Signals
+			}
 		}
 	}
 	return m

@@ -11,6 +11,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/defaults"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/schema"
 	"github.com/legion-go/legion/internal/text"
 )
@@ -20,6 +21,7 @@ const (
 	askHuman = "ask_human"
 	runCode  = "run_code"
 	sleep    = "sleep"
+	waitFor  = "wait_for"
 )
 
 // tool is anything that a model can call: an ordinary tool, a sub-agent or a built-in. [Run.begin] tells them apart.
@@ -29,8 +31,16 @@ type tool struct {
 	schema *schema.Schema
 	// schemaDigest tells Parameters from those of another version of the tool.
 	schemaDigest string
-	// subAgent is set if a call gives a task to a sub-agent of this definition.
+	// subAgent is set if a call gives a task to a sub-agent of this definition, or runs it as a workflow.
 	subAgent *Definition
+	// outputSchema is what a workflow asks that sub-agent's reply to match.
+	outputSchema json.RawMessage
+	// waitsForSignal reports that the tool is wait_for, or a workflow's wait for a signal.
+	waitsForSignal bool
+	// fits is set for the latter. It says why the workflow could not read a signal's value.
+	fits func(json.RawMessage) error
+	// resultTimeout is how long a call waits for a result that comes later. Timeout is then that of handing it over.
+	resultTimeout time.Duration
 	// question reports that the tool is ask_human.
 	question bool
 	// phasedOut reports that the tool is kept only for the calls that were made while it was offered.
@@ -40,8 +50,9 @@ type tool struct {
 }
 
 const (
-	defaultToolTimeout = time.Minute
-	defaultTaskTimeout = time.Hour
+	defaultToolTimeout   = time.Minute
+	defaultTaskTimeout   = time.Hour
+	defaultResultTimeout = 24 * time.Hour
 )
 
 // retryPolicyOf returns a policy, which may be nil, with its defaults filled in.
@@ -88,7 +99,11 @@ func (c *compiler) addTools(d *Definition) {
 	for _, given := range d.Tools {
 		at := fmt.Sprintf("tool %q", given.Name)
 		c.report(d, at, given.Validate())
-		t, err := ordinaryTool(given)
+		compile := ordinaryTool
+		if given.Workflow != "" {
+			compile = c.workflowTool
+		}
+		t, err := compile(given)
 		c.report(d, at, err)
 		c.report(d, at, d.add(t))
 	}
@@ -102,6 +117,10 @@ func (c *compiler) addTools(d *Definition) {
 	}
 	if d.AskHuman {
 		c.report(d, askHuman, d.add(askHumanTool()))
+	}
+	if len(d.Signals) > 0 {
+		c.report(d, "signals", checkSignalNames(d.Signals))
+		c.report(d, waitFor, d.add(waitForTool(d.Signals)))
 	}
 	// The aliases come last, so that a clash is reported on the alias and not on a name.
 	for _, name := range d.names {
@@ -131,9 +150,14 @@ func ordinaryTool(given agent.Tool) (*tool, error) {
 		timeout = defaultTaskTimeout
 	}
 	given.Aliases = slices.Clone(given.Aliases)
-	given.Timeout = cmp.Or(given.Timeout, timeout)
 	retry, err := retryPolicyOf(given.Retry)
-	return &tool{Tool: given, retry: retry}, err
+	t := &tool{Tool: given, retry: retry}
+	t.Timeout = cmp.Or(given.Timeout, timeout)
+	if given.Later {
+		t.resultTimeout = cmp.Or(given.Timeout, defaultResultTimeout)
+		t.Timeout = min(t.resultTimeout, defaultToolTimeout)
+	}
+	return t, err
 }
 
 func subAgentTool(sub *agent.Agent, def *Definition) *tool {
@@ -157,6 +181,28 @@ func askHumanTool() *tool {
 		Returns:     stringSchema,
 	}}
 }
+
+func waitForTool(signals []string) *tool {
+	const format = `{"type":"object","properties":{"signal":{"type":"string","enum":%s},` +
+		`"timeout_seconds":{"type":"number","minimum":1,"description":"Without it, the wait has no end."}},` +
+		`"required":["signal"],"additionalProperties":false}`
+	return &tool{waitsForSignal: true, Tool: agent.Tool{
+		Name:        waitFor,
+		Description: "Wait until another system sends a signal, and get what it sent. One that came earlier is kept for you.",
+		Parameters:  fmt.Appendf(nil, format, text.Marshal(slices.Compact(slices.Sorted(slices.Values(signals))))),
+	}}
+}
+
+func checkSignalNames(names []string) error {
+	var errs []error
+	for _, name := range names {
+		errs = append(errs, program.CheckName(name))
+	}
+	return errors.Join(errs...)
+}
+
+// isBuiltIn reports that the runtime itself carries a call out, or gives it to a sub-agent.
+func (t *tool) isBuiltIn() bool { return t.subAgent != nil || t.question || t.waitsForSignal }
 
 // checkNewName refuses a name or an alias that d cannot give to one more tool.
 func (d *Definition) checkNewName(name string) error {
@@ -239,6 +285,8 @@ func (d *Definition) describe() {
 func (d *Definition) lookup(c *call) (*tool, error) {
 	t := c.definition()
 	switch {
+	case c.isOfWorkflow():
+		return t, nil
 	case c.script != nil && d.Code != nil:
 		return runCodeTool, nil
 	case c.script == nil && c.snippet == nil && c.wasMadeInCodeMode():

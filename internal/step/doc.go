@@ -29,7 +29,9 @@
 //	advance.go      the loop that makes the decisions that are due
 //	turn.go         the next step of a turn, and how a turn ends
 //	call.go         the next step of a call, and how a call ends
-//	call_*.go       each kind of call (tool, task, sub-agent, snippet), and attempts, waits, doubt, keys and slots
+//	call_*.go       each kind of call (tool, task, sub-agent, snippet, signal, later), and attempts, waits, doubt,
+//	                keys and slots
+//	workflow*.go    a turn whose script is Go code: its replay, its waits, holding it and cancelling it
 //	model_*.go      the next model request, and what follows a reply, a failure or a refusal
 //	apply*.go       what each entry does to the state
 //	histor*.go      the messages that a model sees, and how they are shortened or repaired
@@ -38,7 +40,7 @@
 //	need.go         work that is left to another process, because this one lacks its tool or sub-agent
 //	plan*.go        the Plan: statuses, deliveries and what telemetry needs
 //	effect.go       the effects, and their results
-//	definition*.go  checking an agent.Agent, and compiling it into a Definition
+//	definition*.go  checking an agent.Agent or a workflow, and compiling it into a Definition
 //	view.go         questions about a run, which change nothing
 //	outlook.go      what other definitions would do to a run, for a check before a deploy
 //	abort.go        failing a run that cannot be loaded

@@ -12,6 +12,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/store"
 )
 
@@ -51,13 +52,14 @@ func mustCompile(t *testing.T, root *agent.Agent) *Definition {
 	return catalogOf(t, root).Get(root.Name)
 }
 
-func catalogOf(t *testing.T, root *agent.Agent) *Catalog {
+func catalogOf(t *testing.T, root *agent.Agent, workflows ...*program.Program) *Catalog {
 	t.Helper()
 	catalog, err := Compile([]*agent.Agent{root}, Setting{
 		Limits: Limits{
 			ResultBytes: 1 << 20, JSONDepth: 50, SubAgentDepth: 2, TurnSubAgents: 1000, SnippetResultBytes: 1 << 30,
 		},
-		Channels: []string{testChannel},
+		Channels:  []string{testChannel},
+		Workflows: workflows,
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/program"
 )
 
 // Key names the effect of one call, or with no Call an agent's model call.
@@ -66,6 +67,11 @@ type RunTool struct {
 	Arguments json.RawMessage
 	// Deadline is the marker's, and zero for a read-only call.
 	Deadline time.Time
+	// ResultTimeout is how long the call waits after it, if the tool's result comes later.
+	ResultTimeout time.Duration
+
+	// compiled is Tool as the run has it.
+	compiled *tool
 }
 
 // AskReconciler asks what became of a call in doubt.
@@ -75,6 +81,8 @@ type AskReconciler struct {
 	Call agent.Call
 	// Final reports that the call's deadline had passed before the question was put.
 	Final bool
+
+	compiled *tool
 }
 
 // RunScript advances a snippet. Its script stays open until the key is stopped.
@@ -87,6 +95,15 @@ type RunScript struct {
 	// Guard, if set, must pass the code before it is opened.
 	Guard       func(context.Context, string) error
 	Settlements []agent.Settlement
+}
+
+// RunWorkflow advances a workflow's code. Its script stays open until the key is stopped.
+type RunWorkflow struct {
+	Key
+	// Open is set when a script of Program is to be opened first.
+	Open    *program.Start
+	Program *program.Program
+	Results []program.Result
 }
 
 // PostReport posts a background task's result to the run's own inbox.
@@ -110,6 +127,8 @@ type Result struct {
 	Verdict agent.Verdict
 	// Progress is the result of [RunScript].
 	Progress agent.Progress
+	// Workflow is the result of [RunWorkflow].
+	Workflow program.Progress
 	Err      error
 	// Interrupted reports that the runtime cut the effect short, as at a shutdown, and that Err comes from that.
 	// The step then has no outcome, and is left to be taken up again.

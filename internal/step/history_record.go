@@ -40,8 +40,11 @@ func fateOf(e *event.CallEnded) event.Fate {
 
 // onlyReads reports that c itself changes nothing. The calls of a sub-agent have records of their own.
 func (c *call) onlyReads() bool {
+	if c.isOfWorkflow() {
+		return c.isReadOnly || (c.kind != event.KindStep && c.kind != event.KindTool)
+	}
 	t := c.definition()
-	return t != nil && (t.Guarantee == agent.GuaranteeReadOnly || t.subAgent != nil || t.question)
+	return t != nil && (t.Guarantee == agent.GuaranteeReadOnly || t.isBuiltIn())
 }
 
 // records returns the records of c, with those of its snippet's calls or its sub-agent's.
@@ -49,7 +52,7 @@ func (c *call) records() []event.CallRecord {
 	if c.script != nil {
 		return recordsOf(c.script.calls)
 	}
-	toolIsMadeUp := c.definition() == nil && c.fate == event.FateNotDone
+	toolIsMadeUp := !c.isOfWorkflow() && c.definition() == nil && c.fate == event.FateNotDone
 	if c.isSleep || toolIsMadeUp {
 		return nil
 	}

@@ -3,6 +3,7 @@ package step
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
@@ -28,14 +29,14 @@ func (r *Run) Start(m event.Message) {
 	r.emit(r.root, &event.TurnStarted{Turn: r.root.lastTurn + 1, Message: m})
 }
 
-// Signal acts on a cancel, a decision or a late result. One that no longer applies changes nothing, and is logged.
+// Signal acts on an item of the signal lane. One that no longer applies changes nothing, and is logged.
 // heldBack lists the effects of earlier plans that the owner has not started, as after a break in its lease.
 func (r *Run) Signal(s journal.Signal, heldBack ...Key) {
 	r.heldBack = heldBack
 	defer func() { r.heldBack = nil }()
 	// What was due before the signal was accepted comes first: an approval cannot overtake its own timeout.
 	for _, n := range r.nodes {
-		r.fireTimers(n, s.At, agent.WaitApproval, agent.WaitTimer)
+		r.fireTimers(n, s.At, agent.WaitApproval, agent.WaitTimer, agent.WaitSignal)
 	}
 	switch {
 	case s.Cancel != nil:
@@ -44,6 +45,10 @@ func (r *Run) Signal(s journal.Signal, heldBack ...Key) {
 		r.settle(s.Settle)
 	case s.Late != nil:
 		r.lateResult(s.Late)
+	case s.Sent != nil:
+		r.receiveSignal(*s.Sent)
+	case s.Result != nil:
+		r.resultPosted(s.Result)
 	}
 }
 
@@ -64,7 +69,14 @@ func (r *Run) cancel(cancel *journal.Cancel) {
 			}
 		}
 	}
-	if r.Open() && root.lastTurn <= cancel.Turn {
+	switch {
+	case root.workflow() != nil:
+		if root.failed {
+			// The compensations must run.
+			r.emit(root, &event.Resumed{})
+		}
+		r.cancelWorkflow(root, cancel.By, cancel.Reason)
+	case r.Open() && root.lastTurn <= cancel.Turn:
 		r.interrupt(root, event.TurnEnded{Outcome: event.Cancelled, By: cancel.By, Reason: cancel.Reason})
 	}
 }
@@ -78,14 +90,23 @@ func (r *Run) Resume() {
 		if isFailedRoot || isDeferred {
 			r.emit(n, &event.Resumed{})
 		}
+		if w := n.workflow(); w != nil && !w.fits {
+			w.retryAt = time.Time{}
+			w.resumesOnFit = true
+			continue
+		}
 		for _, c := range inOrder(n.calls) {
 			c.markReady()
-			if c.awaitsRetry() {
-				r.resend(c, "resume")
-			} else if c.inDoubt() && !c.inFlight {
-				r.resumeInDoubt(c)
-			}
+			r.resumeCall(c)
 		}
+	}
+}
+
+func (r *Run) resumeCall(c *call) {
+	if c.awaitsRetry() {
+		r.resend(c, "resume")
+	} else if c.inDoubt() && !c.inFlight {
+		r.resumeInDoubt(c)
 	}
 }
 
@@ -109,11 +130,13 @@ func (r *Run) Finish(result Result) {
 	}
 	switch e := result.Effect.(type) {
 	case *RunTool:
-		r.toolFinished(c, result)
+		r.toolFinished(c, e, result)
 	case *AskReconciler:
 		r.reconciled(c, e, result)
 	case *RunScript:
 		r.scriptFinished(c, result)
+	case *RunWorkflow:
+		r.workflowPaused(n, result)
 	case *PostReport:
 		c.posted = true
 	default:
@@ -132,6 +155,8 @@ func (r *Run) effectCutShort(c *call, result Result) {
 	case wasTool && !c.attempts.open && !didNothing && r.draining:
 		// A read-only call has no marker, so nothing else would say that it had begun.
 		r.emitAttemptLost(c, true)
+	case c.isWorkflowCode():
+		r.closeWorkflow(c.turn.workflow)
 	case c.script != nil:
 		r.closeScript(c)
 	}
@@ -161,6 +186,7 @@ func (r *Run) ForgetScripts() {
 		if n.turn == nil {
 			continue
 		}
+		n.withWorkflow((*workflowTurn).forgetScript)
 		for _, c := range n.turn.replyCalls {
 			if c.script != nil {
 				c.script.isOpen = false

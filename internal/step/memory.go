@@ -33,6 +33,9 @@ func (r *Run) memory() int64 {
 		for _, value := range n.bindings {
 			held += len(value)
 		}
+		for _, signal := range n.signals {
+			held += messageMemory + len(signal.Value)
+		}
 		if n.turn != nil {
 			held += n.turn.heldByCalls
 		}

@@ -63,6 +63,7 @@ func (r *Run) summaryWritten(n *node, asked *Generate, resp agent.Response) {
 		Calls:      asked.summarized,
 		Skip:       n.skipFor(asked.through),
 		Bindings:   n.bindings,
+		Signals:    n.signals,
 		Trial:      asked.repair.HasRepair(),
 		ByFallback: m.isFallback,
 	})

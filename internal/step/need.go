@@ -40,6 +40,8 @@ func (c *call) need() (need journal.Need, lacks bool) {
 	def := c.node.def
 	need = journal.Need{Agent: c.node.name, Tool: c.tool}
 	switch {
+	case c.isOfWorkflow():
+		return need, false // Its tool comes with the code, and the workflow is held if that lacks something.
 	case def == nil:
 		return need, true
 	case c.madeUnder == def.record && def.tools[c.tool] != nil:

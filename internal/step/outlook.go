@@ -44,7 +44,7 @@ func (r *Run) Outlook() (o Outlook) {
 
 // loss says why an open call could not go on under its agent's definition. It returns "" if it could.
 func (c *call) loss() string {
-	if needsNoTool := c.isSleep || c.childID != "" || c.report != nil; needsNoTool {
+	if needsNoTool := c.node.isWorkflow() || c.isSleep || c.childID != "" || c.report != nil; needsNoTool {
 		return ""
 	}
 	_, err := c.node.check(c)

@@ -56,10 +56,11 @@ func (p *Plan) addChange(agentID string, change store.Change) {
 
 // The warnings of outcomes that a reply shows too, so that a caller who prints the reply can leave them out of the log.
 const (
-	WarnTurnFailed  = "turn failed"
-	WarnRunDeferred = "run deferred"
-	WarnCallInDoubt = "call in doubt"
-	WarnReplyCutOff = "reply cut off"
+	WarnTurnFailed   = "turn failed"
+	WarnRunDeferred  = "run deferred"
+	WarnCallInDoubt  = "call in doubt"
+	WarnReplyCutOff  = "reply cut off"
+	WarnWorkflowHeld = "workflow held"
 )
 
 // Warning is a bad outcome, for the log.

@@ -2,6 +2,8 @@ package step
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -19,7 +21,7 @@ const (
 	activityNone activity = iota
 	// activityWaiting means that calls wait for a person, or for a time that is far off.
 	activityWaiting
-	// activityDeferred means that a model call has been put off.
+	// activityDeferred means that a model call has been put off, or that a workflow is held.
 	activityDeferred
 	// activityStranded means that work is due which only another process can do.
 	activityStranded
@@ -52,7 +54,7 @@ func (r *Run) activityOf(n *node) activity {
 		return activityBusy
 	case n.stranded:
 		return activityStranded
-	case awaitsModelRetry && n.turn.deferred:
+	case awaitsModelRetry && n.turn.deferred, n.isHeld() && !r.root.failed:
 		return activityDeferred
 	case awaitsModelRetry:
 		return activityBusy
@@ -66,26 +68,31 @@ func (r *Run) activityOf(n *node) activity {
 // takesPart reports whether n is the root or has a turn open. Any other agent is in the run only for a call in doubt.
 func (r *Run) takesPart(n *node) bool { return n == r.root || n.turn != nil }
 
-// hasTimerSoon reports whether a wait is due within holdFor. An approval's timeout does not count, since that call
-// waits for a person.
+// hasTimerSoon reports whether a wait is due within holdFor. A timeout does not count, since that call
+// waits for a person or another system.
 func (r *Run) hasTimerSoon(n *node) bool {
+	soon := r.now.Add(holdFor)
 	for c := range n.timed {
-		if !c.stranded && c.wait.Kind != agent.WaitApproval && c.wait.due.Sub(r.now) <= holdFor {
+		isTimeout := c.wait.Kind != agent.WaitTimer && c.wait.Kind != agent.WaitInDoubt
+		if !c.stranded && !c.awaitsCode() && !isTimeout && !c.wait.due.After(soon) {
 			return true
 		}
 	}
-	return false
+	return n.workflow() != nil && n.workflow().sleepsUntil(soon)
 }
 
 // wakeAt returns the next time at which n has something to do, or zero.
 func (r *Run) wakeAt(n *node) (at time.Time) {
 	for c := range n.timed {
-		if !c.inFlight && !c.stranded {
+		if c.hasRunningTimer() && !c.stranded {
 			at = earliest(at, c.wait.due)
 		}
 	}
 	if t := n.turn; t != nil && !t.modelInFlight && !n.modelAtGate && !n.stranded && !r.root.failed {
 		at = earliest(at, t.retryAt)
+	}
+	if w := n.workflow(); w != nil && !w.code.inFlight && !r.root.failed {
+		at = earliest(at, w.wakeAt())
 	}
 	return at
 }
@@ -108,7 +115,7 @@ func (r *Run) checkpoint(n *node) store.Checkpoint {
 		LastError: n.lastError,
 	}
 	if n == r.root && !n.failed {
-		checkpoint.LastError = cmp.Or(r.strandedReason(), n.lastError)
+		checkpoint.LastError = cmp.Or(r.strandedReason(), r.heldReason(), n.lastError)
 	}
 	recordUsage(&checkpoint, n.usage)
 	if t := n.turn; t != nil {
@@ -117,6 +124,7 @@ func (r *Run) checkpoint(n *node) store.Checkpoint {
 			Phase:     r.phaseOf(n),
 			Iteration: t.iteration,
 			Retries:   t.modelCalls.retries,
+			WaitsFor:  r.waitsFor(n),
 			Marked:    !n.lacksMarkers,
 			Earlier:   t.seq - 1,
 		}.Bytes()
@@ -153,9 +161,40 @@ func (r *Run) phaseOf(n *node) journal.Phase {
 		return journal.PhaseWaiting
 	case r.isQueued(n):
 		return journal.PhaseQueued
-	case n.turn.unanswered > 0:
+	case n.turn.unanswered > 0, n.isWorkflow():
 		return journal.PhaseTools
 	default:
 		return journal.PhaseModel
+	}
+}
+
+// waitsFor names the oldest wait for a signal or a posted result, for the head of a root that is waiting.
+func (r *Run) waitsFor(root *node) string {
+	if root != r.root || root.activity != activityWaiting {
+		return ""
+	}
+	var oldest *call
+	for _, n := range r.nodes {
+		if int64(len(n.waits)) == n.needs.Requests {
+			continue // A run with thousands of requests would otherwise look at each, for every decision.
+		}
+		calls := slices.Collect(maps.Values(n.waits))
+		if w := n.workflow(); w != nil {
+			calls = w.awaits
+		}
+		for _, c := range calls {
+			isForSystem := c.wait != nil && (c.wait.Kind == agent.WaitSignal || c.wait.Kind == agent.WaitResult)
+			if isForSystem && (oldest == nil || (oldest.node == n && byAge(c, oldest) < 0)) {
+				oldest = c
+			}
+		}
+	}
+	switch {
+	case oldest == nil:
+		return ""
+	case oldest.awaitsResult():
+		return "the result of " + oldest.tool
+	default:
+		return fmt.Sprintf("the signal %q", oldest.wait.Signal)
 	}
 }

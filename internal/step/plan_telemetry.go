@@ -64,7 +64,7 @@ func (r *Run) observe(n *node, entry event.Data) {
 		if e.Cause != event.Shutdown {
 			r.charge(e.Usage)
 		}
-	case *event.Resumed:
+	case *event.Resumed, *event.StartedAfresh:
 		plan.Progress = true
 	case *event.CallEnded:
 		plan.Progress = true
@@ -125,7 +125,7 @@ func scopesAround(n *node, c *call) (scopes []Scope) {
 	if c != nil && c.snippet != nil {
 		c = c.snippet
 	}
-	if c != nil && c.script != nil {
+	if c != nil && c.script != nil && !c.isWorkflowCode() {
 		scopes = append(scopes, Scope{Key: c.key(), Name: c.tool, AgentID: n.id, Arguments: c.arguments})
 	}
 	return scopes

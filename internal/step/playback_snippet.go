@@ -7,6 +7,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -153,7 +154,7 @@ func (t *SnippetTrial) take(made agent.ScriptCall) {
 	c := MadeCall{Tool: made.Tool, Arguments: displayJSON(made.Arguments)}
 	if made.Tool == "" {
 		milliseconds := max(made.Sleep, 0).Milliseconds()
-		c = MadeCall{Tool: sleep, Arguments: text.Marshal(sleepArguments{Milliseconds: milliseconds})}
+		c = MadeCall{Tool: sleep, Arguments: text.Marshal(program.Sleep{Milliseconds: milliseconds})}
 	}
 	index := t.made
 	t.made++

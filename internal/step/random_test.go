@@ -17,6 +17,7 @@ import (
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/outcome"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -26,6 +27,13 @@ type randomRun struct {
 	rand *rand.Rand
 	// scripts holds the scripts that are open.
 	scripts map[Key]*randomScript
+	// The root is one of these two, and each can call the other.
+	agent *agent.Agent
+	flow  *program.Program
+	// programs holds the last script that each workflow has opened.
+	programs map[Key]program.Script
+	// isBroken has the code of workflows panic.
+	isBroken bool
 	// reports holds the reports of background tasks that wait in the inbox.
 	reports []event.Message
 	// attempts holds every attempt at a tool so far. Any of them may have a late result.
@@ -43,7 +51,18 @@ type randomRun struct {
 
 func newRandomRun(t *testing.T, seed uint64) *randomRun {
 	r := &randomRun{rand: rand.New(rand.NewPCG(seed, 0)), scripts: map[Key]*randomScript{}}
-	r.driver = newDriver(t, mustCompile(t, r.randomAgent()))
+	r.programs = map[Key]program.Script{}
+	t.Cleanup(r.closePrograms)
+	root := r.randomAgent()
+	flow := r.randomWorkflow(root)
+	root.Tools = append(slices.Clip(root.Tools), flow.Tool("Run the flow."))
+	r.agent = root
+	r.flow = flow.Program()
+	rootName := root.Name
+	if seed%3 == 2 {
+		rootName = flow.Name()
+	}
+	r.driver = newDriver(t, catalogOf(t, root, r.flow).Lookup(rootName))
 	return r
 }
 
@@ -62,6 +81,8 @@ func (r *randomRun) randomAgent() *agent.Agent {
 		stubTool("pay", agent.AtMostOnce(), agent.Reconcile(stubReconciler)),
 		stubTool("export", agent.Background()),
 		stubTool("index", agent.Background(), agent.AtLeastOnce()),
+		stubTool("render", agent.Later(), agent.Timeout(time.Minute)),
+		stubTool("print", agent.Later(), agent.AtMostOnce(), agent.Background()),
 		timedApproval,
 	}
 	scope := pick(r.rand, agent.ScopeTurn, agent.ScopeConversation)
@@ -75,6 +96,7 @@ func (r *randomRun) randomAgent() *agent.Agent {
 		a.Tools = tools
 		a.Agents = agents
 		a.AskHuman = true
+		a.Signals = []string{"paid"}
 		a.DeliverTo = testChannel
 		a.MaxRetries = 1
 		a.MaxParallelCalls = 2
@@ -131,6 +153,8 @@ func (r *randomRun) randomInput() {
 		r.fork()
 	case roll < 22:
 		r.settleRequest()
+	case roll < 25:
+		r.sendSignal()
 	case r.run.WantsMessage() && (len(r.inFlight) == 0 || r.oneIn(2)):
 		r.startTurn()
 	case len(r.inFlight) > 0:
@@ -148,6 +172,9 @@ func (r *randomRun) startTurn() {
 	m := event.Message{Content: r.words(), Metadata: map[string]string{"from": "ann"}, Caller: "ann", Trace: "00-1"}
 	if r.oneIn(5) {
 		m.Images = []agent.Image{{MediaType: "image/png", Data: []byte("png")}}
+	}
+	if r.def.program != nil {
+		m.Content = fmt.Sprintf(`{"n":%d}`, r.rand.IntN(1000))
 	}
 	if len(r.reports) > 0 {
 		m = r.reports[0]
@@ -180,6 +207,7 @@ func (r *randomRun) changeOwner() {
 	if len(r.releases) > 0 {
 		r.def = pick(r.rand, r.releases...)
 	}
+	r.isBroken = r.oneIn(5)
 	r.reload()
 	r.afterLoad()
 	r.recoverRun(crashed)
@@ -191,7 +219,7 @@ func (r *randomRun) fork() {
 	root := r.stored[0]
 	uid := uuid.NewSHA1(root.Head.UID, []byte("fork"))
 	created, err := Fork(r.loaded(), root.Entries, 0, uid, root.Head.ID+"+", r.now)
-	if err != nil {
+	if err != nil || r.def.program != nil {
 		return
 	}
 	root.Head.UID = created.UID
@@ -219,12 +247,31 @@ func (r *randomRun) settleRequest() {
 		return
 	}
 	request := pick(r.rand, pending...)
+	switch request.Kind {
+	case agent.WaitSignal:
+		r.sendSignal()
+		return
+	case agent.WaitResult:
+		r.postResult(request.Key)
+		return
+	}
 	r.signal(journal.Signal{Settle: &journal.Settlement{
 		Request:  request.ID,
 		Decision: pick(r.rand, decisionsFor[request.Kind]...),
 		Value:    json.RawMessage(`"yes"`),
 		By:       "ann",
 	}})
+}
+
+func (r *randomRun) sendSignal() {
+	value := json.RawMessage(pick(r.rand, "1", "2", `"of another type"`))
+	r.signal(journal.Signal{Sent: &event.SignalReceived{Name: "paid", Value: value, At: r.run.now}})
+}
+
+func (r *randomRun) postResult(key string) {
+	result := pick(r.rand, journal.PostedResult{Value: json.RawMessage(`"made"`)}, journal.PostedResult{Error: "no ink"})
+	result.Key = key
+	r.signal(journal.Signal{Result: &result})
 }
 
 func (r *randomRun) lateResult() {
@@ -239,7 +286,13 @@ func (r *randomRun) lateResult() {
 		Deadline:   attempt.Deadline,
 		Repeatable: attempt.Tool.Guarantee == agent.GuaranteeAtLeastOnce,
 	}
-	if r.oneIn(2) {
+	if attempt.Tool.Later && r.oneIn(2) {
+		r.postResult(attempt.Call.Key)
+		return
+	}
+	if attempt.Tool.Later && r.oneIn(2) {
+		late.AcceptedUntil = r.now.Add(time.Minute)
+	} else if !attempt.Tool.Later && r.oneIn(2) {
 		late.Output.Value = json.RawMessage(`"late"`)
 	} else {
 		late.Error = "refused late"
@@ -279,6 +332,8 @@ func (r *randomRun) randomResult(effect Effect) Result {
 		if r.oneIn(10) {
 			result.Err = errors.New("the sandbox died")
 		}
+	case *RunWorkflow:
+		result.Workflow = r.advanceProgram(e)
 	case *PostReport:
 		// The inbox takes a report once, however often it is posted.
 		if !slices.ContainsFunc(r.reports, func(m event.Message) bool { return m.Task == e.Message.Task }) {
@@ -318,8 +373,10 @@ func (r *randomRun) modelResult(asked *Generate) (agent.Response, error) {
 // randomCall picks from few arguments, so that calls are often repeated. Some need mending.
 func randomCall(r *rand.Rand) agent.ToolCall {
 	name := pick(r, "look", "ship", "ship", "note", "note", "pay", "wire", "export", "index",
-		"helper", "helper", "coder", "ask_human", "made_up")
+		"helper", "helper", "coder", "ask_human", "made_up", "render", "print", "wait_for", "flow")
 	switch name {
+	case "wait_for":
+		return agent.ToolCall{Name: name, Arguments: `{"signal":"paid","timeout_seconds":60}`}
 	case "helper", "coder":
 		return agent.ToolCall{Name: name, Arguments: `{"task":"Do it."}`}
 	case "ask_human":

@@ -47,7 +47,8 @@ func (r *Run) OnlyWaits() bool {
 	return !slices.ContainsFunc(r.nodes, func(n *node) bool {
 		wakeAt := r.wakeAt(n)
 		isDue := !wakeAt.IsZero() && !wakeAt.After(r.now)
-		return isDue || len(r.interrupted(n)) > 0
+		// A workflow's last owner may have been replaying its code.
+		return isDue || n.workflow() != nil || len(r.interrupted(n)) > 0
 	})
 }
 
@@ -56,9 +57,12 @@ const mostInterrupted = 100
 
 // interrupted lists the steps that wait for nothing. The last owner would have had those in flight.
 func (r *Run) interrupted(n *node) []string {
+	if n.isHeld() && !r.afterCrash {
+		return nil
+	}
 	var steps []string
 	wasQueued := journal.IsQueued(n.stored.Execution)
-	if t := n.turn; t != nil && t.unanswered == 0 && !wasQueued {
+	if t := n.turn; t != nil && t.unanswered == 0 && t.workflow == nil && !wasQueued {
 		// A run that was let go until a retry has not begun it, but one whose owner died may have.
 		mayBeRetrying := r.afterCrash && !t.retryAt.After(r.now)
 		if t.retryAt.IsZero() || mayBeRetrying {
@@ -68,7 +72,11 @@ func (r *Run) interrupted(n *node) []string {
 	subAgentsFull := n.def != nil && n.subAgentSlots.taken >= n.def.MaxSubAgents
 	snippetWaits := false
 	for _, c := range inOrder(n.calls) {
-		waitsForSlot := subAgentsFull && n.def.subAgent(c.tool) != nil
+		if c.isWorkflowCode() {
+			continue
+		}
+		isForChild := n.def.subAgent(c.tool) != nil || c.kind == event.KindAgent || c.kind == event.KindWorkflow
+		waitsForSlot := subAgentsFull && isForChild
 		waits := c.wait != nil || c.childID != "" || c.report != nil || waitsForSlot
 		if c.script != nil {
 			// A snippet waits for its own calls, and for the snippet before it.
@@ -88,22 +96,33 @@ func (r *Run) interrupted(n *node) []string {
 // result is not yet committed. It reports false if the run has no use for it.
 func (r *Run) Attach(e Effect) bool {
 	n, c := r.find(e.EffectKey())
-	switch e.(type) {
+	switch e := e.(type) {
 	case *Generate:
 		if n == nil || n.turn == nil || n.turn.unanswered > 0 {
 			return false
 		}
 		n.markModelInFlight()
 		return true
-	case *RunTool, *AskReconciler:
-		if c == nil {
-			return false
-		}
-		c.markInFlight()
-		return true
+	case *RunTool:
+		return c.attach(e.compiled)
+	case *AskReconciler:
+		return c.attach(e.compiled)
 	default:
 		return false
 	}
+}
+
+// attach notes that c, which may be nil, has an effect of the tool t in flight.
+func (c *call) attach(t *tool) bool {
+	if c == nil {
+		return false
+	}
+	if c.isOfWorkflow() {
+		// The result may come before the code has been replayed.
+		c.own = t
+	}
+	c.markInFlight()
+	return true
 }
 
 // addMissingMarkers gives a marker to each open call of a turn that format version 1 left interrupted. Such a call

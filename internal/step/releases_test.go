@@ -51,7 +51,7 @@ func TestRandomRunsLoseNoCallBetweenReleases(t *testing.T) {
 		seed := *firstSeed + i
 		r := newRandomRun(t, seed)
 		for _, change := range deployChanges {
-			catalog := catalogOf(t, releaseOf(&r.def.Agent, change))
+			catalog := catalogOf(t, releaseOf(r.agent, change), r.flow)
 			r.releases = append(r.releases, catalog.Get(r.def.Name))
 			r.roster = append(r.roster, journal.RosterEntry{Manifest: catalog.Manifest(nil), Live: true})
 		}

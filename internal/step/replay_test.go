@@ -57,6 +57,14 @@ var notJournaled = map[string]bool{
 	"script.losses":      true,
 	"script.ended":       true,
 
+	// These come from a workflow's code.
+	"call.own":                  true,
+	"call.misfits":              true,
+	"workflowTurn.fits":         true,
+	"workflowTurn.awaits":       true,
+	"workflowTurn.retryAt":      true,
+	"workflowTurn.resumesOnFit": true,
+
 	// A resume makes a call in doubt due at once, and stores nothing until the reconciler answers.
 	"wait.due":   true,
 	"node.timed": true,

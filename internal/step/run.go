@@ -21,6 +21,8 @@ type Run struct {
 	nodes []*node
 	// byUID holds the same agents.
 	byUID map[uuid.UUID]*node
+	// storedWakeAt is the root's wake-up time when the run was loaded.
+	storedWakeAt time.Time
 	// now is the time that the last Tick gave.
 	now  time.Time
 	gate Gate

@@ -40,7 +40,7 @@ func (r *Run) keepShort(short event.Data) {
 func (r *Run) shortenCallEnded(c *call, e event.CallEnded) {
 	n := c.node
 	whole := sizeOfOutput(e.Output) + len(e.Final)
-	if n != r.root || c.detached || (whole < leastSaved && len(e.Set) == 0) {
+	if n != r.root || c.detached || c.isOfWorkflow() || (whole < leastSaved && len(e.Set) == 0) {
 		return
 	}
 	short := &journal.ShortCallEnded{CallEnded: e}

@@ -52,6 +52,8 @@ type node struct {
 	notices []*event.Notice
 	// bindings holds the variables that snippets have left.
 	bindings map[string]json.RawMessage
+	// signals holds, on the root, those that no wait has taken, oldest first.
+	signals []event.SignalReceived
 	// calls holds, by id, every call that is not over.
 	calls map[string]*call
 	// waits holds the calls that wait, by the id of their request.
@@ -152,11 +154,14 @@ type turn struct {
 	// outcome is set once the turn has ended. Only the calls that outlive it then hold it.
 	outcome event.Outcome
 
+	// workflow is set if the agent is one. The turn then has no model calls.
+	workflow *workflowTurn
+
 	// modelInFlight is live state. It reports that a model call is in flight.
 	modelInFlight bool
 }
 
-// call is a tool call, made by the model or by a snippet.
+// call is a tool call, made by the model, a snippet or a workflow.
 type call struct {
 	node *node
 	// id is the turn and the call's position in it, as in "3.1". Call 7 of that snippet is "3.1.7".
@@ -179,10 +184,18 @@ type call struct {
 	seq int64
 	// turn is the turn in which it was made. A detached call outlives that.
 	turn *turn
-	// snippet is the call of run_code whose code made this call, or nil if the model made it.
+	// snippet is the call of run_code, or the workflow's function, that made this call. It is nil if the model did.
 	snippet *call
 	// index is its position among that snippet's calls.
 	index int
+
+	// kind is set if a workflow made the call. Only then can the next three be.
+	kind       event.CallKind
+	isReadOnly bool
+	// isUndo reports a compensation.
+	isUndo bool
+	// isCancelled reports that the call is to end, unless it may have acted.
+	isCancelled bool
 
 	// approved reports that the call needs no further approval.
 	approved bool
@@ -206,6 +219,9 @@ type call struct {
 
 	// fate is set once the call has a result.
 	fate event.Fate
+	// outcome and cause say more of an error.
+	outcome event.CallOutcome
+	cause   event.CallCause
 	// shown is the text of that result as the model is sent it, if it was read from a short form.
 	shown string
 	// answer is the message that tells the model of that result.
@@ -218,6 +234,10 @@ type call struct {
 
 	// Live state.
 
+	// own is what carries out a workflow's call. It comes from the code, and is nil until that has been replayed.
+	own *tool
+	// misfits has the ids of the signals that the call has passed over.
+	misfits []int64
 	// inFlight reports that an effect is in flight for the call.
 	inFlight bool
 	// slot is the limit of which the call holds a slot, or nil.
@@ -245,7 +265,7 @@ type wait struct {
 	due time.Time
 }
 
-// script is the state of a call of run_code.
+// script is the state of a call of run_code, or of a workflow's function.
 type script struct {
 	// calls lists the calls that the code has made, in order.
 	calls []*call

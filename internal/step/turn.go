@@ -111,6 +111,8 @@ func (r *Run) withdraw(c *call, why string) {
 	switch {
 	case c.inDoubt():
 		// It stays in doubt.
+	case c.awaitsResult() && c.guarantee() != agent.GuaranteeReadOnly:
+		// The other system will say what became of it.
 	case c.mayHaveRun() && c.guarantee() == agent.GuaranteeAtLeastOnce:
 		r.failAs(c, outcome.NoAnswer, "It may have taken effect: "+why+" while the call was under way.")
 	case c.mayHaveRun() && c.guarantee() != agent.GuaranteeReadOnly:
@@ -121,6 +123,8 @@ func (r *Run) withdraw(c *call, why string) {
 			remedy = stateAGuarantee + "."
 		}
 		r.putInDoubtWith(c, outcome.Unanswered(why+" while the call was under way"), remedy)
+	case child != nil && child.isWorkflow():
+		r.leaveWorkflowToUndo(child, why)
 	case child != nil:
 		r.interrupt(child, event.TurnEnded{Outcome: event.Cancelled, Reason: why})
 	case c.script != nil:
@@ -139,12 +143,12 @@ func (r *Run) endTurn(n *node, e event.TurnEnded) {
 	if n.turn != nil {
 		e.Usage = n.turn.usage
 	}
-	repeatsReply := n.turn != nil && n.turn.final == nil
-	r.emit(n, &e)
+	repeatsReply := n.turn != nil && !n.turn.repliesByCode()
 	if n != r.root {
-		r.reportToParent(n, e)
+		r.endChildTurn(n, e)
 		return
 	}
+	r.emit(n, &e)
 	if repeatsReply {
 		r.shortenTurnEnded(e)
 	}
@@ -152,6 +156,19 @@ func (r *Run) endTurn(n *node, e event.TurnEnded) {
 	if e.Outcome == event.Replied {
 		r.addDelivery(journal.Delivery{Type: journal.DeliveryReply, Result: e.Result, Truncated: e.Truncated})
 	}
+}
+
+func (r *Run) endChildTurn(n *node, e event.TurnEnded) {
+	// A workflow's calls go with its turn, whereas an agent's history is whole only once its turn has ended.
+	var calls []event.CallRecord
+	if n.isWorkflow() {
+		calls = n.changingCalls()
+	}
+	r.emit(n, &e)
+	if !n.isWorkflow() {
+		calls = n.changingCalls()
+	}
+	r.reportToParent(n, e, calls)
 }
 
 func (n *node) keepsBindingsAcrossTurns() bool {

@@ -13,13 +13,15 @@ import (
 )
 
 func (c *call) pending() agent.Pending {
+	name, _ := journal.SplitName(c.node.name)
 	return agent.Pending{
 		ID:        c.wait.Request,
 		Kind:      c.wait.Kind,
 		AgentID:   c.node.id,
-		Agent:     c.node.name,
+		Agent:     name,
 		Tool:      c.tool,
 		Arguments: displayJSON(c.arguments),
+		Signal:    c.wait.Signal,
 		Key:       c.idempotencyKey(),
 		Reason:    c.wait.Reason,
 		Since:     c.wait.since,
@@ -137,8 +139,12 @@ type Reply struct {
 	// Reason is why the turn failed, was cancelled or was deferred.
 	Reason  string
 	Pending []agent.Pending
-	// RetryAt is set when the run was let go until a model call can be retried.
+	// RetryAt is set when the run was let go until a model call can be retried, or a workflow's code.
 	RetryAt time.Time
+	// IsHeld reports the latter. Reason may then quote the workflow's data.
+	IsHeld bool
+	// IsUndone reports a workflow that has failed for good, and has run its compensations.
+	IsUndone bool
 }
 
 func replyOf(e *event.TurnEnded) Reply {
@@ -149,6 +155,7 @@ func replyOf(e *event.TurnEnded) Reply {
 		Truncated: e.Truncated,
 		Usage:     e.Usage,
 		Reason:    e.Reason,
+		IsUndone:  e.Outcome == event.Failed,
 	}
 }
 
@@ -186,6 +193,14 @@ func (r *Run) Standing(turn int64) Reply {
 		reply.Reason = r.root.lastError
 		return reply
 	}
+	for _, n := range r.nodes {
+		if n.isHeld() {
+			reply.IsHeld = true
+			reply.Reason = r.heldReason()
+			reply.RetryAt = cmp.Or(n.workflow().retryAt, r.storedWakeAt, n.lastAt)
+			return reply
+		}
+	}
 	// Of the agents that were put off, the reply tells of the one that goes on first.
 	for _, n := range r.nodes {
 		t := n.turn
@@ -202,6 +217,11 @@ func (r *Run) Standing(turn int64) Reply {
 
 // Open reports whether the root has a turn that is open or failed.
 func (r *Run) Open() bool { return r.root.turn != nil || r.root.failed }
+
+// HasOpenWorkflow reports that the root or a descendant is a workflow that has not ended.
+func (r *Run) HasOpenWorkflow() bool {
+	return slices.ContainsFunc(r.nodes, func(n *node) bool { return n.workflow() != nil })
+}
 
 // SubAgent is an open descendant.
 type SubAgent struct{ ID, Name, Parent string }

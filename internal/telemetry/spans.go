@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
 )
@@ -18,6 +19,7 @@ import (
 const (
 	operationName  = attribute.Key("gen_ai.operation.name")
 	agentName      = attribute.Key("gen_ai.agent.name")
+	workflowName   = attribute.Key("gen_ai.workflow.name")
 	conversationID = attribute.Key("gen_ai.conversation.id")
 	providerName   = attribute.Key("gen_ai.provider.name")
 	requestModel   = attribute.Key("gen_ai.request.model")
@@ -39,6 +41,7 @@ const traceparent = "traceparent"
 // ends at once, so it is exported even if the turn's process is killed, and
 // every process that works on the turn hangs its spans from it.
 func (t *Telemetry) Accept(ctx context.Context, name, id string) string {
+	name, _ = journal.SplitName(name)
 	ctx, span := t.tracer.Start(ctx, "send "+name, trace.WithSpanKind(trace.SpanKindProducer))
 	defer span.End()
 	if !span.SpanContext().IsValid() {
@@ -81,9 +84,14 @@ func (t *Telemetry) startScope(ctx context.Context, scope step.Scope) trace.Span
 		_, span := t.startTool(ctx, scope.Name, scope.Call, scope.AgentID, scope.Arguments)
 		return span
 	}
-	_, span := t.tracer.Start(ctx, "invoke_agent "+scope.Name, trace.WithAttributes(
-		operationName.String("invoke_agent"),
-		agentName.String(scope.Name),
+	operation, nameKey := "invoke_agent", agentName
+	name, isWorkflow := journal.SplitName(scope.Name)
+	if isWorkflow {
+		operation, nameKey = "invoke_workflow", workflowName
+	}
+	_, span := t.tracer.Start(ctx, operation+" "+name, trace.WithAttributes(
+		operationName.String(operation),
+		nameKey.String(name),
 		conversationID.String(scope.AgentID),
 		attribute.Int64("legion.turn", scope.Turn),
 	))

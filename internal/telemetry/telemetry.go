@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
@@ -85,6 +86,7 @@ func add(c metric.Int64Counter, n int64, labels ...string) {
 
 // Committed counts what a committed plan recorded. name is that of the root's definition.
 func (t *Telemetry) Committed(name string, plan *step.Plan) {
+	name, _ = journal.SplitName(name)
 	tally := plan.Tally
 	t.recent.add(time.Now(), tally)
 	add(t.steps, tally.Models, "agent", name, "kind", "model")

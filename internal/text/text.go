@@ -96,6 +96,18 @@ func JSON(raw []byte, maxDepth int) (json.RawMessage, error) {
 	return out.Bytes(), nil
 }
 
+// SortKeys returns JSON in a form that is the same whatever its spacing, its escapes and
+// the order of its keys. Anything else is returned as it is.
+func SortKeys(raw []byte) []byte {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return raw
+	}
+	return Marshal(value)
+}
+
 // isBareString reports whether raw is a JSON string with no escapes. Many messages and results
 // are one, and they are on the path of every step, so it pays to keep them from the JSON parser.
 func isBareString(raw []byte) bool {

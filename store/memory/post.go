@@ -26,6 +26,9 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 	if answer, done := s.answerUnchanged(a, p); done {
 		return answer
 	}
+	if p.Lane == store.Signal && p.LastSignal != 0 && a.head.Signals >= p.LastSignal {
+		return store.Posted{Err: store.ErrInboxFull}
+	}
 	if p.Lane == store.Message {
 		if err := s.admit(a, p, now); err != nil {
 			return store.Posted{Err: err}

@@ -71,6 +71,7 @@ func postArguments(posts []store.Post, wait bool) []any {
 		column(posts, func(p store.Post) bool { return p.Claim && p.Process != uuid.Nil }),
 		column(posts, func(p store.Post) bool { return p.First }),
 		column(posts, func(p store.Post) int64 { return int64(p.MaxUnread) }),
+		column(posts, func(p store.Post) int64 { return p.LastSignal }),
 		column(posts, func(p store.Post) string { return p.Quota.Caller }),
 		column(posts, func(p store.Post) time.Duration { return p.Quota.Window }),
 		column(posts, func(p store.Post) int64 { return p.Quota.Turns }),

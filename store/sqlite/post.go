@@ -47,6 +47,9 @@ func (t *tx) post(p store.Post) (store.Posted, error) {
 
 // accept stores a post that a has not seen, unless it is past a limit.
 func (t *tx) accept(a *agent, p store.Post) (store.Posted, error) {
+	if p.Lane == store.Signal && p.LastSignal != 0 && a.Signals >= p.LastSignal {
+		return store.Posted{Err: store.ErrInboxFull}, nil
+	}
 	if p.Lane == store.Message {
 		if p.MaxUnread > 0 && a.Messages-a.Turn >= int64(p.MaxUnread) {
 			return store.Posted{Err: store.ErrInboxFull}, nil

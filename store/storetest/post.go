@@ -16,6 +16,7 @@ var postChecks = []check{
 	{"Keys", postKeys},
 	{"First", postFirst},
 	{"MaxUnread", postMaxUnread},
+	{"LastSignal", postLastSignal},
 	{"LargestUnread", postLargestUnread},
 	{"Batch", postBatch},
 }
@@ -249,6 +250,28 @@ func postMaxUnread(f *fixture) {
 	equal(f, "Duplicate", posted.Duplicate, false)
 	f.is("a fourth message", f.tryPost(limited()).Err, store.ErrInboxFull)
 	f.is("a message with no bound", f.tryPost(message("a")).Err, nil)
+}
+
+func postLastSignal(f *fixture) {
+	root := f.post(message("a")).Head
+	upTo := func(last int64) store.Post {
+		p := signal(root)
+		p.Key = newID()
+		p.LastSignal = last
+		return p
+	}
+	f.is("a new key with a negative bound", f.tryPost(upTo(-1)).Err, store.ErrInboxFull)
+	first := upTo(2)
+	f.post(first)
+	equal(f, "the number of the last signal", f.post(upTo(2)).N, 2)
+	f.unchanged("a", func() {
+		f.is("a third signal", f.tryPost(claiming(upTo(2), f.self())).Err, store.ErrInboxFull)
+		first.LastSignal = -1
+		equal(f, "whether a resend past the bound is a duplicate", f.post(first).Duplicate, true)
+	})
+	m := message("a")
+	m.LastSignal = -1
+	f.is("a message", f.tryPost(m).Err, nil)
 }
 
 func postBatch(f *fixture) {

@@ -112,13 +112,6 @@ func onRequest(tool string) at.Step {
 	}
 }
 
-func lacks(t testing.TB, text, part string) {
-	t.Helper()
-	if strings.Contains(text, part) {
-		t.Errorf("%.2000q contains %q", text, part)
-	}
-}
-
 func TestOnlyTheRefusedImageIsLeftOutAndThatIsPaidForOnce(t *testing.T) {
 	inWorld(t, func(w *world) {
 		model := &picky{name: "m", rule: refusing(agent.ModelError{BadImage: true}, func(req agent.Request) bool {

@@ -149,6 +149,15 @@ func contains(t testing.TB, text string, parts ...string) {
 	}
 }
 
+func lacks(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Errorf("%.2000q contains %q", text, part)
+		}
+	}
+}
+
 func testAgent(model agent.Model, tools ...agent.Tool) *agent.Agent {
 	return &agent.Agent{Name: "test", Model: model, Tools: tools}
 }

@@ -1,4 +1,4 @@
-// Package effect performs what a plan asks for: model calls, tool calls, reconcilers and snippets.
+// Package effect performs what a plan asks for: model calls, tool calls, reconcilers, snippets and workflows.
 // Each effect runs on a goroutine of its own. A [Set] keeps track of those of one run.
 package effect
 
@@ -154,7 +154,9 @@ func (h *Handle) postLate(result step.Result) {
 		Repeatable: run.Tool.Guarantee == agent.GuaranteeAtLeastOnce,
 	}
 	err := result.Err
-	if err == nil {
+	if run.Tool.Later && kind == outcome.Done {
+		late.AcceptedUntil = h.host.Now().Add(run.ResultTimeout)
+	} else if err == nil {
 		late.Output, err = h.host.Limits.Clean(result.Output)
 	}
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/process"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/internal/trouble"
@@ -28,7 +29,7 @@ const (
 )
 
 // perform is the effect's goroutine. It reports a result however it ends, by a panic or runtime.Goexit too.
-func (h *Handle) perform(script agent.Script) {
+func (h *Handle) perform(script script) {
 	result := step.Result{Err: outcome.Unanswered("it ended its goroutine without returning")}
 	defer func() {
 		h.setRunning(false)
@@ -49,7 +50,7 @@ func (h *Handle) perform(script agent.Script) {
 	result = returned
 }
 
-func (h *Handle) performByKind(script agent.Script) (result step.Result) {
+func (h *Handle) performByKind(script script) (result step.Result) {
 	switch e := h.effect.(type) {
 	case *step.Generate:
 		result.Response, result.Err = h.generate(e)
@@ -58,7 +59,9 @@ func (h *Handle) performByKind(script agent.Script) (result step.Result) {
 	case *step.AskReconciler:
 		result.Verdict, result.Err = h.askReconciler(e)
 	case *step.RunScript:
-		result.Progress, result.Err = h.runScript(e, script)
+		result.Progress, result.Err = h.runScript(e, script.(agent.Script))
+	case *step.RunWorkflow:
+		result.Workflow, result.Err = script.(program.Script).Advance(h.ctx, e.Results)
 	case *step.PostReport:
 		result.Err = h.postReport(e)
 	}

@@ -39,8 +39,8 @@ type Set struct {
 	// inWrite are the effects whose result is in the write that is not yet committed.
 	inWrite []*Handle
 
-	// scripts holds the snippets that are running. Each outlasts the many effects that advance it.
-	scripts map[step.Key]agent.Script
+	// scripts holds the snippets and workflows that are running. Each outlasts the many effects that advance it.
+	scripts map[step.Key]script
 	// early is the effect, if any, that advances a script on results that are in no write yet.
 	early *Handle
 	// earlyUntil is until when the next write waits for that effect.
@@ -48,6 +48,9 @@ type Set struct {
 
 	spans telemetry.Spans
 }
+
+// script is an [agent.Script] or a program.Script.
+type script interface{ Close() }
 
 // earlyWait is how long a write may wait for a script to make its next call, so that the
 // result of one call and the start of the next share a commit.
@@ -63,7 +66,7 @@ func NewSet(host *Host, rootID string, onResult func(*Handle), onGranted func(*s
 		onGranted: onGranted,
 		passes:    map[step.Key]*pass{},
 		open:      map[step.Key]*Handle{},
-		scripts:   map[step.Key]agent.Script{},
+		scripts:   map[step.Key]script{},
 	}
 }
 
@@ -93,6 +96,9 @@ func (s *Set) add(rootUID uuid.UUID, effect step.Effect) *Handle {
 	s.open[h.key()] = h
 	if advance, ok := effect.(*step.RunScript); ok && advance.Open != nil {
 		s.scripts[h.key()] = advance.Sandbox.Open(*advance.Open)
+	}
+	if advance, ok := effect.(*step.RunWorkflow); ok && advance.Open != nil {
+		s.scripts[h.key()] = advance.Program.Open(*advance.Open)
 	}
 	return h
 }

@@ -107,7 +107,7 @@ $body$;
 -- Stores one post, in the steps that store.Post lists.
 CREATE FUNCTION {schema}.legion_v2_post_one(
 	wait boolean, p_uid uuid, p_id text, p_name text, p_signal boolean, p_body bytea, p_key uuid, p_digest uuid,
-	process uuid, claim boolean, p_first boolean, max_unread bigint,
+	process uuid, claim boolean, p_first boolean, max_unread bigint, last_signal bigint,
 	p_caller text, p_window interval, max_turns bigint, max_tokens bigint, max_running bigint,
 	OUT outcome text, OUT item bigint, OUT retry_after interval, OUT head {schema}.legion_agents)
 LANGUAGE plpgsql AS $body$
@@ -138,6 +138,8 @@ BEGIN
 	IF p_first AND a.uid IS NOT NULL THEN
 		outcome := 'exists';
 	ELSIF NOT p_signal AND max_unread > 0 AND a.messages - a.turn >= max_unread THEN
+		outcome := 'inbox_full';
+	ELSIF p_signal AND last_signal <> 0 AND a.signals >= last_signal THEN
 		outcome := 'inbox_full';
 	ELSIF p_caller IS NOT NULL THEN
 		SELECT * INTO outcome, retry_after FROM {schema}.legion_v2_admit(
@@ -195,7 +197,7 @@ END $body$;
 CREATE FUNCTION {schema}.legion_v2_post(
 	wait boolean, uids uuid[], ids text[], names text[], are_signals boolean[], bodies bytea[],
 	keys uuid[], digests uuid[],
-	processes uuid[], claims boolean[], firsts boolean[], max_unread bigint[],
+	processes uuid[], claims boolean[], firsts boolean[], max_unread bigint[], last_signals bigint[],
 	callers text[], windows interval[], max_turns bigint[], max_tokens bigint[], max_running bigint[],
 	entries bytea[], executions bytea[])
 RETURNS TABLE (i bigint, outcome text, item bigint, retry_after interval, head {schema}.legion_agents)
@@ -238,7 +240,7 @@ BEGIN
 	FOREACH i IN ARRAY array_positions(done, false) LOOP
 		r := {schema}.legion_v2_post_one(
 			wait, uids[i], ids[i], names[i], are_signals[i], bodies[i], keys[i], digests[i],
-			processes[i], claims[i], firsts[i], max_unread[i],
+			processes[i], claims[i], firsts[i], max_unread[i], last_signals[i],
 			callers[i], windows[i], max_turns[i], max_tokens[i], max_running[i]);
 		outcome := r.outcome;
 		item := r.item;
