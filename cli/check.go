@@ -31,8 +31,9 @@ func (p *program) checkCommand() *cobra.Command {
 
 // checkResult is what check --json prints.
 type checkResult struct {
-	Store  string   `json:"store"`
-	Agents []string `json:"agents"`
+	Store     string   `json:"store"`
+	Agents    []string `json:"agents"`
+	Workflows []string `json:"workflows,omitempty"`
 	// Unstated names the tools that state no guarantee.
 	Unstated []string            `json:"tools_without_guarantee,omitempty"`
 	Models   []legion.ModelCheck `json:"models,omitempty"`
@@ -54,6 +55,7 @@ func (c *command) check(live, openRuns bool) error {
 		return err
 	}
 	report := checkResult{Store: built.Store.String(), Agents: append([]string{}, c.source.AgentNames()...)}
+	report.Workflows = c.source.WorkflowNames()
 	report.Unstated = step.Unstated(built.Agents)
 	if !c.json {
 		c.printValid(report)
@@ -77,6 +79,9 @@ func (c *command) check(live, openRuns bool) error {
 func (c *command) printValid(report checkResult) {
 	agents := cmp.Or(screen.Line(strings.Join(report.Agents, ", "), 1000), "none")
 	c.out.Line("The configuration is valid.\nStore: %s\nAgents: %s", report.Store, agents)
+	if len(report.Workflows) > 0 {
+		c.out.Line("Workflows: %s", screen.Line(strings.Join(report.Workflows, ", "), 1000))
+	}
 	if len(report.Unstated) > 0 {
 		c.out.Line("Tools that state no guarantee: %s\n"+
 			"  A call that a crash or a timeout leaves with no answer waits for a reconciler or a person.\n"+

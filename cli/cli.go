@@ -16,9 +16,10 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/workflow"
 )
 
-// App is a program's own part of the command line. One with no tools, agents,
+// App is a program's own part of the command line. One with no tools, agents, workflows,
 // channels or Config is the legion command itself, and the only one with a demo.
 type App struct {
 	// Name is what a user types before a command, such as "shop", or "shop agents"
@@ -27,12 +28,14 @@ type App struct {
 	// Version is what --version prints. Default: that of the build.
 	Version string
 
-	// Tools, Agents and Channels can be named in legion.yaml. The agents can also be run without one.
-	Tools    []agent.Tool
-	Agents   []*agent.Agent
-	Channels []delivery.Channel
+	// Tools, Agents, Workflows and Channels can be named in legion.yaml.
+	// The agents and the workflows can also be run without one.
+	Tools     []agent.Tool
+	Agents    []*agent.Agent
+	Workflows []workflow.Definition
+	Channels  []delivery.Channel
 
-	// Config, if set, takes the place of legion.yaml and of the three fields above.
+	// Config, if set, takes the place of legion.yaml and of the four fields above.
 	// It is called at most once for a command. What it opens, such as a pool, stays the app's to close.
 	Config func(context.Context) (legion.Config, error)
 }
@@ -100,4 +103,6 @@ func newProgram(app App) *program {
 	return &program{App: app}
 }
 
-func (p *program) hasGoParts() bool { return len(p.Tools)+len(p.Agents)+len(p.Channels) > 0 }
+func (p *program) hasGoParts() bool {
+	return len(p.Tools)+len(p.Agents)+len(p.Workflows)+len(p.Channels) > 0
+}

@@ -38,7 +38,7 @@ func (p *program) completeAgent() cobra.CompletionFunc {
 		if err := c.load(); err != nil {
 			return nil
 		}
-		return c.source.AgentNames()
+		return c.definedNames()
 	})
 }
 

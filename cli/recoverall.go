@@ -93,7 +93,7 @@ func (c *command) runningAgents(config legion.Config, st store.Store) (names []s
 	if s, err = c.openStore(config, st); err != nil {
 		return nil, s, err
 	}
-	for _, name := range c.source.AgentNames() {
+	for _, name := range c.definedNames() {
 		page, err := s.List(c.ctx, legion.Filter{Status: legion.Running, Agent: name, Limit: 1})
 		if err != nil {
 			return nil, s, err

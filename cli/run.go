@@ -49,7 +49,7 @@ func (c *command) run(name, content string, f runFlags) error {
 	}
 	if !c.defines(name) {
 		return problemf(exitUndefined, "this program does not define an agent named %.70q%s\n%s\n%s",
-			name, suggest(name, c.source.AgentNames()), c.knownAgents(), pointToPackage)
+			name, suggest(name, c.definedNames()), c.knownAgents(), pointToPackage)
 	}
 	config, err := c.source.Build(c.ctx, name)
 	if err != nil {

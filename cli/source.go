@@ -13,11 +13,13 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/config"
+	"github.com/legion-go/legion/workflow"
 )
 
 // source is where the configuration comes from: a [config.File], or the app itself.
 type source interface {
 	AgentNames() []string
+	WorkflowNames() []string
 	Base() (legion.Config, error)
 	Build(ctx context.Context, agents ...string) (legion.Config, error)
 	BuildAvailable(ctx context.Context, timeout time.Duration) (legion.Config, error)
@@ -27,7 +29,42 @@ type source interface {
 }
 
 // noFile stands in for a legion.yaml that does not exist.
-type noFile struct{ *config.File }
+type noFile struct{ fileSource }
+
+// fileSource is a legion.yaml with the app's workflows.
+type fileSource struct {
+	*config.File
+	workflows []workflow.Definition
+}
+
+func (f fileSource) WorkflowNames() []string { return namesOf(f.workflows) }
+
+// Build has every agent if a workflow is named, since its code may ask any of them.
+func (f fileSource) Build(ctx context.Context, names ...string) (legion.Config, error) {
+	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(f.WorkflowNames(), name) }) {
+		names = nil
+	}
+	built, err := f.File.Build(ctx, names...)
+	built.Workflows = f.workflows
+	return built, err
+}
+
+func (f fileSource) BuildAvailable(ctx context.Context, timeout time.Duration) (legion.Config, error) {
+	built, err := f.File.BuildAvailable(ctx, timeout)
+	built.Workflows = f.workflows
+	return built, err
+}
+
+func namesOf(workflows []workflow.Definition) []string {
+	var names []string
+	for _, w := range workflows {
+		if w != nil {
+			names = append(names, w.Program().Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
 
 // ownConfig is an app's own configuration, with an empty file's log and server.
 type ownConfig struct {
@@ -46,14 +83,18 @@ func (o ownConfig) AgentNames() []string {
 	return names
 }
 
+func (o ownConfig) WorkflowNames() []string { return namesOf(o.config.Workflows) }
+
 func (o ownConfig) Base() (legion.Config, error) {
 	o.config.Agents = nil
+	o.config.Workflows = nil
 	o.config.Channels = nil
 	return o.config, nil
 }
 
+// Build keeps every agent if there are workflows, since their code may ask any of them.
 func (o ownConfig) Build(_ context.Context, names ...string) (legion.Config, error) {
-	if len(names) > 0 {
+	if len(names) > 0 && len(o.config.Workflows) == 0 {
 		o.config.Agents = slices.DeleteFunc(slices.Clone(o.config.Agents), func(a *agent.Agent) bool {
 			return a != nil && !slices.Contains(names, a.Name)
 		})
@@ -80,7 +121,8 @@ func (c *command) load() (err error) {
 
 func (c *command) loadOwn() (source, error) {
 	if c.hasGoParts() {
-		return nil, usagef("cli.App has both Config and Tools, Agents or Channels: put them in what Config returns")
+		return nil, usagef("cli.App has both Config and Tools, Agents, Workflows or Channels: " +
+			"put them in what Config returns")
 	}
 	own, err := c.Config(c.ctx)
 	if err != nil {
@@ -112,17 +154,17 @@ func (c *command) loadFile() (source, error) {
 		}
 		file = config.Default(options)
 		c.atEnd(file.Close)
-		return noFile{file}, nil
+		return noFile{fileSource{File: file, workflows: c.Workflows}}, nil
 	case missing:
 		return nil, usagef("the configuration file %q does not exist", c.configPath)
 	case err != nil:
 		return nil, usagef("%w", err)
 	}
 	c.atEnd(file.Close)
-	return file, nil
+	return fileSource{File: file, workflows: c.Workflows}, nil
 }
 
-// base returns the configuration without agents or channels.
+// base returns the configuration without agents, workflows or channels.
 func (c *command) base() (legion.Config, error) {
 	if err := c.load(); err != nil {
 		return legion.Config{}, err
@@ -135,18 +177,23 @@ func (c *command) loadAgents() error {
 	if err := c.load(); err != nil {
 		return err
 	}
-	if _, missing := c.source.(noFile); missing && len(c.source.AgentNames()) == 0 {
+	if _, missing := c.source.(noFile); missing && len(c.definedNames()) == 0 {
 		noAgents := usagef("there is no %s in this folder: write one, or name yours with --config", defaultConfig)
 		return noAgents.withNext(c.Name + " init")
 	}
 	return nil
 }
 
-func (c *command) defines(name string) bool { return slices.Contains(c.source.AgentNames(), name) }
+// definedNames returns the names of the program's agents, and then those of its workflows.
+func (c *command) definedNames() []string {
+	return slices.Concat(c.source.AgentNames(), c.source.WorkflowNames())
+}
+
+func (c *command) defines(name string) bool { return slices.Contains(c.definedNames(), name) }
 
 // knownAgents says what the program does define.
 func (c *command) knownAgents() string {
-	if names := c.source.AgentNames(); len(names) > 0 {
+	if names := c.definedNames(); len(names) > 0 {
 		return "It has: " + strings.Join(names, ", ") + "."
 	}
 	if _, missing := c.source.(noFile); missing {
