@@ -8,17 +8,21 @@ import (
 	"github.com/legion-go/legion/event"
 )
 
-// Step is a call of a model, a tool or a sub-agent, or a snippet.
+// Step is a call of a model, a tool or a sub-agent, a snippet, or a call that a workflow has made.
 type Step struct {
-	// Name is the tool's or the model's. A model may have none.
+	// Name is the tool's or the model's. A model may have none. In a workflow it is what Kind says.
 	Name string `json:"name,omitempty"`
+	// Kind is set in a workflow. A sleep, a signal and an approval only wait, and so have no attempts.
+	Kind event.CallKind `json:"kind,omitempty"`
+	// Compensation reports that the call undoes an earlier one, after the workflow has failed or was cancelled.
+	Compensation bool `json:"compensation,omitempty"`
 	// Call is the call's id in the journal, as in "3.1". A model call has none.
 	Call string `json:"call,omitempty"`
-	// Snippet is the N of the snippet that made the call. It is zero if the model did, since item 0 is a message.
+	// Snippet is the N of the snippet that made the call. It is zero if no snippet did, since item 0 is never one.
 	Snippet int `json:"snippet,omitempty"`
 	// Arguments are as they were written, and so need not be valid JSON. Those of a snippet are its code.
 	Arguments string `json:"arguments,omitempty"`
-	// SubAgent is the id of the sub-agent that took the call.
+	// SubAgent is the id of the sub-agent or the child workflow that took the call.
 	SubAgent string `json:"sub_agent,omitempty"`
 	// Background reports that the call went on beside its turn.
 	Background bool `json:"background,omitempty"`
@@ -33,6 +37,8 @@ type Step struct {
 	// Result is a call's output. A model call has one if its text was read as the turn's typed result.
 	Result json.RawMessage `json:"result,omitempty"`
 	Error  string          `json:"error,omitempty"`
+	// Posted reports that another system posted the result or the error.
+	Posted bool `json:"posted,omitempty"`
 	// Truncated reports that the model's output limit cut its reply off.
 	Truncated bool `json:"truncated,omitempty"`
 	// Usage is a model call's, or that of a sub-agent which has ended.
@@ -66,6 +72,10 @@ const (
 	NotRun State = "not_run"
 	// Unanswered began or may have, and never had an answer.
 	Unanswered State = "unanswered"
+	// TimedOut waited for a signal that did not come in time.
+	TimedOut State = "timed_out"
+	// Cancelled was given up by its workflow, which was cancelled or no longer needed it.
+	Cancelled State = "cancelled"
 	// NotInherited was open when the conversation was forked, and stayed with the original.
 	NotInherited State = "not_inherited"
 )
@@ -103,6 +113,8 @@ type End string
 const (
 	// Succeeded was carried out.
 	Succeeded End = "succeeded"
+	// Accepted has handed its work to another system. It gets another end once the result is posted, or is overdue.
+	Accepted End = "accepted"
 	// Erred answered with an error.
 	Erred End = "erred"
 	// NoAnswer began, and did not say whether it took effect, as after a timeout.
@@ -115,11 +127,13 @@ const (
 	NoEffect End = "no_effect"
 )
 
-// Wait is a time in which a call waits for a person, a timer or a reconciler.
+// Wait is a time in which a call waits for a person, a timer, a reconciler, a signal or a posted result.
 type Wait struct {
 	// Request is the id of the request, as in [agent.Pending].
 	Request string         `json:"request"`
 	Kind    agent.WaitKind `json:"kind"`
+	// Signal is the name of the signal that it waits for, if it does.
+	Signal string `json:"signal,omitempty"`
 	// Cause says, for instance, why the call is in doubt or is to be tried again.
 	Cause string    `json:"cause,omitempty"`
 	From  time.Time `json:"from"`

@@ -1,4 +1,4 @@
-// Package account works out the story of an agent from its journal. It has no I/O.
+// Package account works out the story of an agent or a workflow from its journal. It has no I/O.
 //
 // # How it knows that a step began
 //
@@ -30,6 +30,10 @@ type Standing struct {
 	IsQueued bool
 	// Signals are the root's unread ones.
 	Signals []journal.Signal
+	// IsWorkflow reports that the journal is a workflow's.
+	IsWorkflow bool
+	// Unread is what [Unread] returned. The entries that are given follow that many others.
+	Unread int64
 }
 
 // reader holds a story while it is being read.
@@ -46,11 +50,18 @@ type reader struct {
 	calls      calls
 	// cutShort lists the steps that a shutdown has stopped, for the handover that follows.
 	cutShort []int
+	// workflow is nil for an agent.
+	workflow *workflowRun
+	// keptSignals holds the items of the signals that no wait has taken, by their ids.
+	keptSignals map[int64]*story.Item
 }
 
-// Of returns the story of a whole journal. An entry that cannot be read becomes a note.
+// Of returns the story of a journal. An entry that cannot be read becomes a note.
 func Of(entries [][]byte, standing Standing) story.Story {
-	r := &reader{calls: newCalls()}
+	r := &reader{calls: newCalls(), keptSignals: map[int64]*story.Item{}}
+	if standing.IsWorkflow {
+		entries = r.openWorkflow(entries, standing.Unread)
+	}
 	for _, body := range entries {
 		r.seq++
 		entry, at, err := journal.Decode(body)
@@ -81,6 +92,20 @@ func (r *reader) read(entry event.Data) {
 		r.notice(e)
 	case *event.Forked:
 		r.forked(e)
+
+	// These are in workflow.go.
+	case *event.StartedAfresh:
+		r.withWorkflow(func() { r.startedAfresh(e) })
+	case *event.WorkflowHeld:
+		r.withWorkflow(func() { r.workflowHeld(e) })
+	case *event.CancelRequested:
+		r.withWorkflow(func() { r.cancelRequested(e) })
+
+	// These are in signal.go.
+	case *event.SignalReceived:
+		r.signalReceived(e)
+	case *event.SignalTaken:
+		r.signalTaken(e)
 
 	// This is in takeover.go.
 	case *event.Recovered:

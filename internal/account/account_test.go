@@ -72,6 +72,15 @@ func TestEntriesInAnyOrderGiveAStory(t *testing.T) {
 		call_reset 3 {"call":"1.3"}
 		model_failed 3 {"cause":"shutdown"}
 		model_replied 3 {"definition":{"max_parallel_calls":1,"tools":[{"name":"look","read_only":true}]}}
+		call_made 3 {"call":"1.1","kind":"step","tool":"look","read_only":true}
+		wait_started 3 {"call":"1.1","request":"req_2","kind":"result"}
+		call_ended 3 {"call":"1.1","posted":true}
+		call_ended 4 {"call":"1.1","error":"e","cause":"cancelled"}
+		workflow_held 3 {"reason":"r"}
+		cancel_requested 3 {}
+		started_afresh 3 {"skips_earlier":true,"signals":[{"id":1}]}
+		signal_received 3 {"id":1}
+		signal_taken 3 {"id":1}
 		not an entry
 	`)...)
 	r := rand.New(rand.NewPCG(1, 2))
@@ -80,7 +89,8 @@ func TestEntriesInAnyOrderGiveAStory(t *testing.T) {
 		for i := range journal {
 			journal[i] = entries[r.IntN(len(entries))]
 		}
-		for n, item := range Of(journal, Standing{}).Items {
+		standing := Standing{IsWorkflow: r.IntN(2) == 0, Unread: r.Int64N(2)}
+		for n, item := range Of(journal, standing).Items {
 			if item.N != n || (item.Kind == story.Crash && item.Text == "") {
 				t.Fatalf("item %d is %+v, after %q", n, item, journal)
 			}

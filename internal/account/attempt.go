@@ -22,6 +22,14 @@ func (c *call) hasOpenAttempt() bool {
 	return last != nil && last.End == ""
 }
 
+// isAccepted reports that another system has c's work, and has not said what became of it.
+func (c *call) isAccepted() bool {
+	last := c.lastAttempt()
+	return last != nil && isAccepted(*last)
+}
+
+func isAccepted(a story.Attempt) bool { return a.End == story.Accepted }
+
 func (c *call) begin(at time.Time) {
 	c.step.Attempts = append(c.step.Attempts, story.Attempt{From: at})
 	c.step.State = story.Running
@@ -35,12 +43,14 @@ func (c *call) confirmStart() {
 	}
 }
 
-// endAttempt ends c's open attempt, if it has one.
+// endAttempt ends c's open attempt, if it has one. One that was accepted gets its outcome, and keeps its times.
 func (r *reader) endAttempt(c *call, end story.End, failure string) {
 	r.releaseSlot(c)
+	last := c.lastAttempt()
 	if c.hasOpenAttempt() {
-		last := c.lastAttempt()
 		last.To = r.at
+	}
+	if c.hasOpenAttempt() || c.isAccepted() {
 		last.End = end
 		last.Error = failure
 	}

@@ -33,6 +33,10 @@ func (r *reader) addCall(id, tool, arguments string) *call {
 }
 
 func (r *reader) callMade(e *event.CallMade) {
+	if e.Kind != "" {
+		r.workflowCallMade(e)
+		return
+	}
 	c := r.addCall(e.Call, e.Tool, string(e.Arguments))
 	if snippet := r.calls.byID[e.Snippet]; snippet != nil {
 		c.step.Snippet = snippet.item.N
@@ -93,26 +97,54 @@ func (r *reader) callEnded(c *call, e *event.CallEnded) {
 		c.step.Result = nil
 	}
 	c.step.Error = e.Error
+	c.step.Posted = e.Posted
 	c.step.Usage = e.Usage
 	c.item.Images = e.Images
 	c.item.Files = e.Files
 
-	if e.Late && len(c.step.Attempts) > 1 {
+	// A result that is posted during a repeat may be that of the attempt before.
+	mayBeLate := e.Late || (e.Posted && c.hasOpenAttempt() && c.mayHaveActedEarlier())
+	switch last := c.lastAttempt(); {
+	case mayBeLate && len(c.step.Attempts) > 1:
 		// An earlier attempt has answered, so the last was given up, perhaps before it began.
 		r.endAttempt(c, story.Interrupted, "")
 		lateAttempt(c.step.Attempts).End = end
-	} else {
+	case e.Posted && last != nil:
+		// The other system had the work, whatever was known of the attempt that handed it over.
+		r.endAttempt(c, end, "")
+		last.End = end
+	case c.isCancelledBy(e):
+		r.stopCancelled(c, end)
+	default:
 		r.endLastAttempt(c, end)
 	}
 	r.endWait(c)
-	state := stateAfter(end)
-	switch c.decision {
-	case event.Deny:
-		state = story.Denied
-	case event.Fail:
-		state = story.NotRun
+	r.closeCall(c, c.finalState(e, end))
+}
+
+// mayHaveActedEarlier reports that an attempt before c's last is not proved to have done nothing.
+func (c *call) mayHaveActedEarlier() bool {
+	_, most := Runs(c.step.Attempts[:len(c.step.Attempts)-1])
+	return most > 0
+}
+
+// finalState returns the state of a call that has ended with an entry.
+func (c *call) finalState(e *event.CallEnded, end story.End) story.State {
+	switch {
+	case c.decision == event.Deny:
+		return story.Denied
+	case c.decision == event.Fail && c.step.Compensation:
+		// A person has given it up, which does not say that it never ran.
+		return story.Failed
+	case c.decision == event.Fail:
+		return story.NotRun
+	case c.isCancelledBy(e):
+		return story.Cancelled
+	case e.Cause == event.CallTimedOut && end == story.NoEffect:
+		return story.TimedOut
+	default:
+		return stateAfter(end)
 	}
-	r.closeCall(c, state)
 }
 
 // lateAttempt guesses which earlier attempt has answered: the latest that may have acted.
@@ -134,8 +166,10 @@ func (r *reader) endLastAttempt(c *call, end story.End) {
 	c.confirmStart()
 	last := c.lastAttempt()
 	switch {
-	case c.hasOpenAttempt():
+	case c.hasOpenAttempt(), c.isAccepted():
 		r.endAttempt(c, end, "")
+	case c.step.Kind == event.KindApproval:
+		// There is nothing to run once it is approved.
 	case c.decision != "" && !resumes(c.decision):
 		// The result is a person's or a reconciler's.
 	case last != nil && !wasQueued && (end == story.Succeeded || end == story.NoEffect && last.End != story.Erred):

@@ -10,6 +10,12 @@ import (
 func (r *reader) finish(standing Standing) story.Story {
 	r.at = latest(r.at, standing.Now)
 	s := story.Story{Seq: r.seq, Items: make([]story.Item, 0, len(r.items)+1)}
+	if w := r.workflow; w != nil {
+		s.Workflow = true
+		s.Skipped = w.skipped
+		s.Cancelling = w.cancelling
+		s.Held = w.heldFor
+	}
 	r.settleOpenSteps(standing)
 	s.Cancel = r.readSignals(standing)
 	for _, item := range r.items {

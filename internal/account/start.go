@@ -48,7 +48,7 @@ type calls struct {
 	readOnly map[string]bool
 	tools    *line
 	snippets *line
-	// halted reports that the turn has failed, so that nothing starts.
+	// halted reports that the turn has failed or the workflow is held, so that nothing starts.
 	halted bool
 }
 
@@ -117,13 +117,17 @@ func (r *reader) presumeStarts() {
 	}
 }
 
+// putBack takes back the presumption that c has begun, and has it be the next to.
+func (l *line) putBack(c *call) {
+	c.leaveLine()
+	c.queued = true
+	l.waiting = slices.Insert(l.waiting, 0, c)
+}
+
 func (l *line) fill(now time.Time) {
 	// A marker is proof, so it takes the slot of the last call that was only presumed to have one.
 	for len(l.presumed) > 0 && l.marked+len(l.presumed) > l.limit {
-		last := l.presumed[len(l.presumed)-1]
-		last.leaveLine()
-		last.queued = true
-		l.waiting = slices.Insert(l.waiting, 0, last)
+		l.putBack(l.presumed[len(l.presumed)-1])
 	}
 	for len(l.waiting) > 0 && l.marked+len(l.presumed) < l.limit {
 		next := l.waiting[0]

@@ -17,7 +17,8 @@ func (r *reader) recovered(e *event.Recovered) {
 			return true
 		}
 		// Format version 1 did not journal what a shutdown cut short, and recorded no definition.
-		return r.definition == nil && len(r.cutShort) == 0 && slices.Contains(e.Interrupted, step)
+		mayBeVersion1 := r.definition == nil && r.workflow == nil
+		return mayBeVersion1 && len(r.cutShort) == 0 && slices.Contains(e.Interrupted, step)
 	}
 	takeover := &story.Takeover{Process: e.Process, SubAgents: e.SubAgents}
 	if running := r.calls.snippets.presumed; len(running) > 0 {
@@ -89,7 +90,7 @@ func (r *reader) describeTakeover(item *story.Item) {
 		}
 	}
 	if len(takeover.Interrupted) == 0 {
-		sentences = append(sentences, "No step of this agent was under way.")
+		sentences = append(sentences, "No step of this "+r.noun("agent")+" was under way.")
 	}
 	item.Text = strings.Join(sentences, " ")
 }
@@ -109,7 +110,7 @@ func fateOf(step *story.Step) string {
 		return ranAgain
 	case step.Repeat == story.MayHaveRunAgain:
 		return mayHaveRunAgain
-	case step.State == story.Waiting:
+	case step.State == story.Waiting && !slices.ContainsFunc(step.Attempts, isAccepted):
 		return inDoubt
 	case len(step.Attempts) > 1 && step.Attempts[0].End == story.NoEffect:
 		return ranOnce

@@ -13,6 +13,10 @@ import (
 func (r *reader) turnStarted(e *event.TurnStarted) {
 	r.turn = e.Turn
 	r.cutShort = nil
+	if r.workflow != nil {
+		r.add(story.Item{Kind: story.Input, Text: e.Content})
+		return
+	}
 	kind := story.Message
 	if e.Task != "" {
 		kind = story.TaskReport
@@ -26,15 +30,16 @@ func (r *reader) turnEnded(e *event.TurnEnded) {
 	r.model.dueAt = never
 	clear(r.calls.awaited)
 	r.calls.halted = false
+	r.withWorkflow(r.workflowEnded)
 	switch e.Outcome {
 	case event.Replied:
 		r.result(e)
 	case event.Failed:
-		r.note(story.Failure, "The turn failed", e.Reason)
+		r.note(story.Failure, "The "+r.noun("turn")+" failed", e.Reason)
 	case event.Abandoned:
 		r.note(story.Warning, "A new message abandoned the failed turn", "")
 	default:
-		title := "The turn was " + string(e.Outcome)
+		title := "The " + r.noun("turn") + " was " + string(e.Outcome)
 		if e.By != "" {
 			title += " by " + e.By
 		}
@@ -74,6 +79,9 @@ func (r *reader) turnFailed(e *event.TurnFailed) {
 	}
 	r.calls.halted = true
 	title := "The turn failed"
+	if r.workflow != nil {
+		title = "The workflow is stopped until it is resumed"
+	}
 	if e.Refused {
 		title = "The turn was refused, and later requests leave it out"
 	}
@@ -81,8 +89,12 @@ func (r *reader) turnFailed(e *event.TurnFailed) {
 }
 
 func (r *reader) resumed() {
-	r.note(story.Info, "Resumed", "")
 	r.calls.halted = false
+	if r.workflow != nil {
+		r.workflowResumed()
+		return
+	}
+	r.note(story.Info, "Resumed", "")
 	if len(r.calls.awaited) == 0 {
 		r.model.dueAt = r.at
 	}

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/story"
@@ -30,13 +31,18 @@ func (r *reader) waitStarted(e *event.WaitStarted) {
 		// A call that has to wait did not begin when it was presumed to.
 		c.leaveLine()
 		r.endAttempt(c, endOf(event.CallNoAnswer, e.Reason), "")
+		if last := c.lastAttempt(); last != nil && e.Kind == agent.WaitResult {
+			last.End = story.Accepted
+			last.Error = ""
+		}
 		r.endWait(c)
 		if e.Arguments != nil {
 			c.step.Arguments = string(e.Arguments)
 		}
 		c.step.State = story.Waiting
-		wait := story.Wait{Request: e.Request, Kind: e.Kind, Cause: e.Reason, From: r.at, Until: e.Until}
-		c.step.Waits = append(c.step.Waits, wait)
+		c.step.Waits = append(c.step.Waits, story.Wait{
+			Request: e.Request, Kind: e.Kind, Signal: e.Signal, Cause: e.Reason, From: r.at, Until: e.Until,
+		})
 	})
 }
 
