@@ -225,7 +225,7 @@ func (rt *Runtime) List(ctx context.Context, f Filter) (Page[Summary], error) {
 	if f.matchesNothing() {
 		return page, nil
 	}
-	heads, err := s.List(ctx, filter)
+	heads, err := firstHeads(ctx, s, filter)
 	if err != nil {
 		return page, actors.Unavailable(ctx, err)
 	}
@@ -242,6 +242,20 @@ func (rt *Runtime) List(ctx context.Context, f Filter) (Page[Summary], error) {
 		page.Items = append(page.Items, summary)
 	}
 	return page, nil
+}
+
+// firstHeads returns the agents that match, up to the filter's Limit. The roots of schedules take none of the places.
+func firstHeads(ctx context.Context, s store.Store, filter store.Filter) (heads []store.Head, err error) {
+	for head, err := range actors.Heads(ctx, s, filter) {
+		if err != nil {
+			return nil, err
+		}
+		heads = append(heads, head)
+		if len(heads) == filter.Limit {
+			break
+		}
+	}
+	return heads, nil
 }
 
 // matchesNothing reports that f asks for text that no id or name can hold.

@@ -53,7 +53,9 @@ type Config struct {
 	Store   store.Store
 	Catalog *step.Catalog
 	// Channels names those that this process sends to.
-	Channels  []string
+	Channels []string
+	// Schedules is what the manifest says of this process's schedules.
+	Schedules map[string]string
 	Limits    step.Limits
 	Log       *slog.Logger
 	Telemetry *telemetry.Telemetry
@@ -81,6 +83,10 @@ type Config struct {
 	OnPeerGone func()
 	// OnDelivery is called when a commit has added to a root's outbox.
 	OnDelivery func(rootID string)
+	// OnScheduleDue is called when the root of a schedule is due. Such a root has no actor.
+	OnScheduleDue func()
+	// OnLookAgain is called whenever a process may have left roots behind, even if it was this host that reaped it.
+	OnLookAgain func()
 }
 
 // Host runs the agents of one store.

@@ -66,6 +66,9 @@ func (h *Host) peerGone() {
 func (h *Host) lookAgain() {
 	h.waker.lookNow.Ring()
 	h.hub.PollNow()
+	if h.config.OnLookAgain != nil {
+		h.config.OnLookAgain()
+	}
 }
 
 // handoverPoll finds the runs that a peer has let go in its shutdown, where no notice tells of them.

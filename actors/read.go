@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
 )
 
@@ -13,9 +15,11 @@ import (
 const pageSize = 500
 
 // Heads pages through all the heads that match a filter. Its Limit, if set, is the size of a page.
+// It passes over the roots of schedules, which are no agents, unless the filter has their name.
 func Heads(ctx context.Context, s store.Store, filter store.Filter) iter.Seq2[store.Head, error] {
 	return func(yield func(store.Head, error) bool) {
 		filter.Limit = cmp.Or(filter.Limit, pageSize)
+		wantsSchedules := slices.Contains(filter.Names, journal.ScheduleName)
 		for {
 			pageCtx, cancel := context.WithTimeout(ctx, storeTimeout)
 			page, err := s.List(pageCtx, filter)
@@ -25,10 +29,14 @@ func Heads(ctx context.Context, s store.Store, filter store.Filter) iter.Seq2[st
 				return
 			}
 			for _, head := range page {
-				if !yield(head, nil) {
+				isWanted := wantsSchedules || head.Name != journal.ScheduleName
+				if isWanted && !yield(head, nil) {
 					return
 				}
 				filter.After = head.UID
+				if filter.ByWait {
+					filter.AfterSince = head.Needs.Since
+				}
 				if filter.ByDue {
 					filter.AfterWake = head.WakeAt
 				}

@@ -32,7 +32,9 @@ func (c Config) definitionsToRegister() []byte {
 	if c.OnDemand {
 		return nil
 	}
-	return text.Marshal(c.manifest())
+	manifest := c.manifest()
+	manifest.Schedules = c.Schedules
+	return text.Marshal(manifest)
 }
 
 // CatalogGrew tells the peers at once of an agent that this process has come to define.

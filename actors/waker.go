@@ -3,11 +3,13 @@ package actors
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/store"
@@ -96,6 +98,9 @@ func (w *waker) wakeOwned(ctx context.Context, filter store.Filter) {
 func (w *waker) wakeUnowned(ctx context.Context) {
 	h := w.host
 	names := h.config.Catalog.Names()
+	if h.config.OnScheduleDue != nil {
+		names = append(slices.Clip(names), journal.ScheduleName)
+	}
 	if len(names) == 0 {
 		return
 	}
@@ -114,6 +119,10 @@ func (w *waker) wakeUnowned(ctx context.Context) {
 		if err != nil {
 			h.StoreFailed(ctx, "find due runs", err)
 			return
+		}
+		if head.Name == journal.ScheduleName {
+			h.config.OnScheduleDue()
+			continue
 		}
 		if w.inLine.Load() >= longestLine {
 			return

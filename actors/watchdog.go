@@ -47,7 +47,7 @@ func (h *Host) reportStalls(ctx context.Context) error {
 func (h *Host) reportStalledRuns(ctx context.Context, roster journal.Roster) error {
 	heads, err := h.Store.List(ctx, store.Filter{Due: true, Unowned: true, Limit: mostStallsRead})
 	for _, head := range heads {
-		if !roster.Runs(head.Name) {
+		if head.Name != journal.ScheduleName && !roster.Runs(head.Name) {
 			h.config.Trouble.Report(trouble.Fault{Kind: trouble.RunStalled, AgentID: head.ID, Subject: head.Name})
 		}
 	}

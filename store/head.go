@@ -19,6 +19,8 @@ const (
 	Waiting Status = "waiting"
 	// Failed means that the turn stopped with an error.
 	Failed Status = "failed"
+	// Scheduled is a root that holds a schedule in its Execution, and is not an agent.
+	Scheduled Status = "scheduled"
 )
 
 // Head is an agent's summary: one small row, which can be read without the journal.

@@ -18,6 +18,8 @@ type Manifest struct {
 	Channels []string         `json:"channels"`
 	// Signals has the signals of those that take any.
 	Signals map[string][]string `json:"signals,omitempty"`
+	// Schedules has the digest of each schedule in its configuration, by name.
+	Schedules map[string]string `json:"schedules,omitempty"`
 }
 
 // Tools maps each name that an agent can call, aliases too, to the digest of that tool's schema.

@@ -10,6 +10,7 @@ import (
 
 var manageChecks = []check{
 	{"Create", createStoresAFork},
+	{"Scheduled", scheduledRootKeepsItsExecution},
 	{"DeleteRefusals", deleteRefusals},
 	{"DeleteAndReuse", deleteAndReuse},
 	{"DeleteIdleSince", deleteIdleSince},
@@ -48,6 +49,24 @@ func createStoresAFork(f *fixture) {
 			equal(f, "the journal of a refused fork", f.entries(store.Range{UID: c.UID, Limit: 9}), nil)
 		}
 	})
+}
+
+// A schedule is a root that never has a message or an entry.
+func scheduledRootKeepsItsExecution(f *fixture) {
+	c := store.Create{UID: newID(), ID: "schedule/digest", Name: "legion/schedule"}
+	c.Checkpoint = store.Checkpoint{Status: store.Running, Execution: []byte("new")}
+	f.ok(f.store.Create(f.ctx, c))
+	f.selects(store.Filter{Roots: true, Status: store.Running, Unowned: true}, c.ID)
+
+	r := f.claim(c.UID, f.self())
+	equal(f, "the execution", r.Execution, c.Execution)
+	w := r.release(store.Scheduled, f.now().Add(-time.Minute))
+	w.Changes[0].Execution = []byte("fired")
+	r.commit(w)
+	equal(f, "the execution after a release", f.head(c.ID).Execution, []byte("fired"))
+	f.selects(store.Filter{Roots: true, Status: store.Scheduled}, c.ID)
+	f.selects(store.Filter{Due: true, Unowned: true, Names: []string{c.Name}}, c.ID)
+	equal(f, "the totals", f.totals(), store.Totals{Stalled: 1})
 }
 
 func deleteRefusals(f *fixture) {
