@@ -23,6 +23,7 @@ import (
 	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/recovery"
+	"github.com/legion-go/legion/schedule"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/workflow"
 )
@@ -40,6 +41,8 @@ type Config struct {
 	LateAgents []LateAgent
 	// Channels are the destinations that agents deliver to.
 	Channels []delivery.Channel
+	// Schedules send messages to Agents at set times. See also [Runtime.AddSchedule].
+	Schedules []schedule.Schedule
 	// Prices says what models cost, by "provider:model", as in "openai:gpt-6-luna".
 	// It comes before the list prices that the adapters know.
 	Prices map[string]agent.Price
@@ -203,6 +206,7 @@ func (c Config) resolve() (settings, error) {
 	s.agentSetting.Workflows = programsOf(c.Workflows)
 	s.catalog, err = step.Compile(c.Agents, s.agentSetting)
 	errs = append(errs, s.checkLateAgents()...)
+	errs = append(errs, s.checkSchedules(err == nil)...)
 	errs = append(errs, err)
 	if err := errors.Join(errs...); err != nil {
 		return s, refusal{error: err, kind: ErrInvalid}

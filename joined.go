@@ -126,6 +126,11 @@ func (s *joinedStore) hostConfig() actors.Config {
 		OnDelivery:       s.outbox.Added,
 		OnPeerGone:       s.takeOverFromPeer,
 	}
+	if !s.onDemand() {
+		config.Schedules = s.rt.scheduler.Digests()
+		config.OnScheduleDue = s.rt.scheduler.NoteDue
+		config.OnLookAgain = s.rt.scheduler.LookAgain
+	}
 	if settings.OnEvent != nil {
 		config.OnEvent = s.rt.callOnEvent
 	}

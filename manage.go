@@ -164,6 +164,7 @@ func deleteRoot(ctx context.Context, host *actors.Host, head store.Head, idleSin
 
 // Prune deletes the roots that have been idle for longer than age, and returns
 // how many. It spares those with unread messages or deliveries that are neither sent nor discarded.
+// It also removes, without counting them, the schedules that have been finished or dormant for as long.
 func (rt *Runtime) Prune(ctx context.Context, age time.Duration) (int, error) {
 	if age <= 0 {
 		return 0, refuse(ErrInvalid, "the age is %v, but must be more than zero", age)
@@ -188,5 +189,5 @@ func (rt *Runtime) Prune(ctx context.Context, age time.Duration) (int, error) {
 			return pruned, err
 		}
 	}
-	return pruned, nil
+	return pruned, rt.scheduler.Prune(ctx, before)
 }

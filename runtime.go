@@ -7,6 +7,7 @@ import (
 
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/scheduler"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/telemetry"
 	"github.com/legion-go/legion/internal/trouble"
@@ -24,11 +25,13 @@ type Runtime struct {
 	// stores has the runtime's own store first, and then those that recovery also sweeps.
 	stores []*joinedStore
 	// capacity is shared by the hosts of those stores.
-	capacity *actors.Capacity
-	sweeper  *recovery.Sweeper
+	capacity  *actors.Capacity
+	sweeper   *recovery.Sweeper
+	scheduler *scheduler.Scheduler
 
 	// These end what boot has started. They do nothing until then.
 	stopSweeps     func()
+	stopSchedules  func()
 	stopLateAgents func()
 	stopGauges     func() error
 	stopCollector  func()
@@ -57,6 +60,7 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 		trouble:        trouble.NewReporter(s.Logger, measures.Fault),
 		capacity:       s.capacity(),
 		stopSweeps:     func() {},
+		stopSchedules:  func() {},
 		stopLateAgents: func() {},
 		stopGauges:     func() error { return nil },
 		done:           make(chan struct{}),
@@ -67,6 +71,7 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 		rt.stores = append(rt.stores, newJoinedStore(rt, each))
 	}
 	rt.sweeper = recovery.NewSweeper(rt.tree, rt.sweeperConfig())
+	rt.scheduler = scheduler.New(rt.schedulerConfig())
 	if err := rt.boot(ctx); err != nil {
 		return nil, errors.Join(err, rt.Close())
 	}
@@ -74,7 +79,8 @@ func Start(ctx context.Context, config Config) (*Runtime, error) {
 	return rt, nil
 }
 
-// boot opens the runtime's own store and, unless the runtime works on demand, joins it and starts to sweep.
+// boot opens the runtime's own store and, unless the runtime works on demand, joins it,
+// and starts to sweep and to fire schedules.
 func (rt *Runtime) boot(ctx context.Context) error {
 	if err := rt.ownStore().open(ctx); err != nil {
 		return err
@@ -99,6 +105,10 @@ func (rt *Runtime) boot(ctx context.Context) error {
 	if rt.settings.sweeps {
 		rt.stopSweeps = rt.tree.Go("sweep timer", rt.sweeper.Repeat)
 	}
+	if err := rt.scheduler.StoreConfigured(ctx); err != nil {
+		return err
+	}
+	rt.stopSchedules = rt.tree.Go("scheduler", rt.scheduler.Serve)
 	return nil
 }
 
@@ -147,6 +157,8 @@ func (rt *Runtime) closed() bool {
 func (rt *Runtime) shutDown() error {
 	close(rt.done)
 	rt.stopSweeps()
+	rt.stopSchedules()
+	rt.scheduler.Close()
 	rt.stopLateAgents()
 	gaugesErr := rt.stopGauges()
 	errs := make([]error, len(rt.stores))

@@ -1,0 +1,123 @@
+package legion
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/legion-go/legion/internal/scheduler"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/schedule"
+	"github.com/legion-go/legion/store"
+)
+
+// Schedules returns every schedule, in the order of their names: those of
+// the store, and those of [Config.Schedules] that no process has stored yet.
+func (rt *Runtime) Schedules(ctx context.Context) ([]schedule.Status, error) {
+	if rt.closed() {
+		return nil, ErrClosed
+	}
+	return rt.scheduler.List(ctx)
+}
+
+// Schedule returns one of [Runtime.Schedules], or [ErrNotFound].
+func (rt *Runtime) Schedule(ctx context.Context, name string) (schedule.Status, error) {
+	if err := rt.mayReachSchedule(name); err != nil {
+		return schedule.Status{}, err
+	}
+	status, err := rt.scheduler.Get(ctx, name)
+	return status, explainSchedule(name, err)
+}
+
+// AddSchedule stores a schedule, which any process fires from then on, unless it has [Config.OnDemand].
+// Adding the very same schedule again changes nothing. To change one, remove it first.
+//
+// It refuses with [ErrInvalid] a mistake or a single time that has passed, with [ErrIDTaken] a name that
+// another schedule has, and with [ErrUndefined] an agent that neither this process nor a peer defines.
+func (rt *Runtime) AddSchedule(ctx context.Context, s schedule.Schedule) (schedule.Status, error) {
+	if rt.closed() {
+		return schedule.Status{}, ErrClosed
+	}
+	if err := rt.settings.checkSchedule(s); err != nil {
+		return schedule.Status{}, refusal{error: err, kind: ErrInvalid}
+	}
+	if _, err := rt.findTarget(ctx, s); err != nil {
+		return schedule.Status{}, err
+	}
+	switch err := rt.scheduler.Add(ctx, s); {
+	case errors.Is(err, store.ErrExists), errors.Is(err, scheduler.ErrConfigured):
+		return schedule.Status{}, refuse(ErrIDTaken,
+			"another schedule is named %s: remove it first, or choose another name", s.Name)
+	case errors.Is(err, scheduler.ErrPassed):
+		return schedule.Status{}, refuse(ErrInvalid, "at: %s has passed", s.At.Format(time.RFC3339))
+	case err != nil:
+		return schedule.Status{}, explainSchedule(s.Name, err)
+	}
+	return rt.Schedule(ctx, s.Name)
+}
+
+// PauseSchedule stops a schedule from firing, in all processes and across restarts and deploys.
+// It drops the ticks that are queued in the schedule, and leaves alone those that were sent.
+func (rt *Runtime) PauseSchedule(ctx context.Context, name string) (schedule.Status, error) {
+	return rt.changeSchedule(ctx, name, rt.scheduler.Pause)
+}
+
+// ResumeSchedule ends a pause. It does not make up for the ticks in between.
+func (rt *Runtime) ResumeSchedule(ctx context.Context, name string) (schedule.Status, error) {
+	return rt.changeSchedule(ctx, name, rt.scheduler.Resume)
+}
+
+func (rt *Runtime) changeSchedule(
+	ctx context.Context, name string, change func(context.Context, string) error,
+) (schedule.Status, error) {
+	if err := rt.mayReachSchedule(name); err != nil {
+		return schedule.Status{}, err
+	}
+	if err := change(ctx, name); err != nil {
+		return schedule.Status{}, explainSchedule(name, err)
+	}
+	return rt.Schedule(ctx, name)
+}
+
+// RunSchedule sends a schedule's message now, even if it is paused or its last tick has not ended, and returns once
+// that is stored. It fails as [Handle.Cast] does. The schedule's own times do not move.
+//
+// With [Config.OnDemand], the turn is left to another process, or to a call of [Runtime.Wait].
+func (rt *Runtime) RunSchedule(ctx context.Context, name string) (schedule.Tick, error) {
+	if err := rt.mayReachSchedule(name); err != nil {
+		return schedule.Tick{}, err
+	}
+	tick, err := rt.scheduler.Run(ctx, name)
+	return tick, explainSchedule(name, err)
+}
+
+// RemoveSchedule deletes a schedule, but not the conversations that it has started. It refuses with
+// [ErrInvalid] one that is in the configuration of this process or of a live peer, which would bring it back.
+func (rt *Runtime) RemoveSchedule(ctx context.Context, name string) error {
+	if err := rt.mayReachSchedule(name); err != nil {
+		return err
+	}
+	return explainSchedule(name, rt.scheduler.Remove(ctx, name))
+}
+
+func (rt *Runtime) mayReachSchedule(name string) error {
+	if rt.closed() {
+		return ErrClosed
+	}
+	if step.CheckName(name) != nil {
+		return explainSchedule(name, store.ErrNotFound)
+	}
+	return nil
+}
+
+// explainSchedule puts the scheduler's refusals in the caller's terms.
+func explainSchedule(name string, err error) error {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return refuse(ErrNotFound, "there is no schedule named %.64q in this store", name)
+	case errors.Is(err, scheduler.ErrConfigured):
+		return refuse(ErrInvalid, "the schedule %s is in a configuration, which would bring it back: "+
+			"pause it, or take it out there first", name)
+	}
+	return err
+}
