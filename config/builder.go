@@ -72,6 +72,7 @@ func (b *builder) build(agents []string) legion.Config {
 	config := b.base()
 	config.Prices = b.prices()
 	b.indexParts()
+	config.Schedules = b.schedules(agents)
 	if len(agents) == 0 {
 		agents = b.AgentNames()
 		for _, name := range b.channels.names() {

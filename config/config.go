@@ -118,8 +118,8 @@ func (f *File) Base() (legion.Config, error) {
 }
 
 // Build returns [File.Base] with the named agents, and with just the providers,
-// tools, MCP servers and channels that they reach. With no names it has every
-// agent and channel. The result has passed [legion.Config.Validate].
+// tools, MCP servers and channels that they reach, and the schedules that go to them. With
+// no names it has every agent and channel. The result has passed [legion.Config.Validate].
 //
 // It connects to MCP servers, and ctx bounds only that. Call [File.Close] to end
 // them. The error for a name that no agent has matches [legion.ErrUndefined].

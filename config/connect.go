@@ -190,6 +190,7 @@ func (b *builder) serversAreConnected(root *agent.Agent) bool {
 func isValidAlone(config legion.Config, a *agent.Agent) bool {
 	config.Agents = []*agent.Agent{a}
 	config.LateAgents = nil
+	config.Schedules = nil
 	return config.Validate() == nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/legion-go/legion"
 	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/internal/scheduler"
 	"github.com/legion-go/legion/internal/step"
 )
 
@@ -80,7 +81,10 @@ func (b *builder) noteRuntimeMistakes(err error) {
 		return
 	}
 	inAgent, isInAgent := errors.AsType[*step.DefinitionError](err)
+	inSchedule, isInSchedule := errors.AsType[*scheduler.DefinitionError](err)
 	switch {
+	case isInSchedule:
+		b.noteScheduleMistakes(b.keys.Schedules.ByName[inSchedule.Schedule], inSchedule.Err)
 	case errors.Is(err, legion.ErrInvalid):
 		// This is the kind that all the mistakes have, and not one of them.
 	case isInAgent && b.keys.Agents.ByName[inAgent.Agent] != nil:

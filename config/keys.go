@@ -23,6 +23,7 @@ type fileKeys struct {
 	Agents    doc.Map[agentKeys]    `key:"agents"`
 	Tools     doc.Map[toolKeys]     `key:"tools"`
 	Channels  doc.Map[channelKeys]  `key:"channels"`
+	Schedules doc.Map[scheduleKeys] `key:"schedules"`
 }
 
 func (fileKeys) Descriptions() map[string]string {
@@ -42,6 +43,7 @@ func (fileKeys) Descriptions() map[string]string {
 		"agents":    "Agents, by name.",
 		"tools":     "Tools and MCP servers, by name.",
 		"channels":  "Destinations of replies, by name.",
+		"schedules": "Messages that are sent at set times, by name.",
 	}
 }
 

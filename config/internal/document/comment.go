@@ -12,7 +12,7 @@ import (
 )
 
 // proseKeys hold sentences, in which a # may well be meant as text.
-var proseKeys = []string{"instructions", "description", "title"}
+var proseKeys = []string{"instructions", "description", "title", "message"}
 
 // comment is a comment that stands where text of an unquoted value could.
 type comment struct {

@@ -9,8 +9,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// value is a [Scalar], [List], [Map] or [JSON]. Every other type is a section: a
-// struct that embeds [At], whose fields have these tags.
+// value is a [Scalar], [List], [Map], [JSON] or [Any]. Every other type is a section:
+// a struct that embeds [At], whose fields have these tags.
 //
 //	key      the key, then any of these, after commas:
 //	         required  it must be written

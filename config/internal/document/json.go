@@ -63,6 +63,25 @@ func (j JSON) append(r *Reader, out []byte, n *node) []byte {
 	return append(out, "null"...)
 }
 
+// Any is a value of any form. Get returns it as JSON.
+type Any struct {
+	JSON
+	// Text is the value as it is written, if it is a scalar.
+	Text Text
+}
+
+func (a *Any) decode(d *decoder, n *node, rules rules) {
+	a.root = n
+	if n.form == scalar {
+		a.Text.At = a.At
+		a.Text.decode(d, n, rules)
+	}
+	a.Get(d.Reader) // This notes any mistake that needs no variable.
+}
+
+// IsScalar reports that the value is neither a mapping nor a list.
+func (a Any) IsScalar() bool { return a.Text.Given() }
+
 // comma appends the comma that goes before every item but the first.
 func comma(out []byte, i int) []byte {
 	if i == 0 {

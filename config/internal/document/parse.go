@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -73,6 +74,9 @@ func explainSyntax(source []byte, err error) (line int, cause string) {
 	return line, "not valid YAML: " + cause + syntaxRemedy(cause, lineOf(source, line))
 }
 
+// unquotedCron matches a cron expression that begins with a character which means something else in YAML.
+var unquotedCron = regexp.MustCompile(`\bcron: +[*@]`)
+
 func syntaxRemedy(cause, line string) string {
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	has := func(words string) bool { return strings.Contains(cause, words) }
@@ -81,6 +85,8 @@ func syntaxRemedy(cause, line string) string {
 		return ": indent with spaces, not tabs"
 	case strings.HasPrefix(line, "```"):
 		return ": remove the ``` lines"
+	case unquotedCron.MatchString(line):
+		return `: put the expression in quotes, as in cron: "*/5 * * * *"`
 	case has("expected ','") && strings.Contains(line, "${"):
 		return `: inside {…} or […], quote a value that holds a variable, as in "${NAME}"`
 	case has("expected ','"):

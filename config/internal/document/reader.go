@@ -78,6 +78,13 @@ func (r *Reader) Fail(at At, format string, args ...any) {
 	r.mistakes = append(r.mistakes, m)
 }
 
+// HasFailedWithin reports that a mistake has been noted in a section, or in one of its values.
+func (r *Reader) HasFailedWithin(section At) bool {
+	return slices.ContainsFunc(r.mistakes, func(m Mistake) bool {
+		return strings.HasPrefix(m.Cause, section.Path+":") || strings.HasPrefix(m.Cause, section.Path+".")
+	})
+}
+
 // Mistakes returns what has been noted, in the order of the file.
 func (r *Reader) Mistakes() []Mistake {
 	sorted := slices.Clone(r.mistakes)

@@ -97,3 +97,7 @@ func (*Map[T]) schema(rules rules) *jsonschema.Schema {
 func (*JSON) schema(rules) *jsonschema.Schema {
 	return &jsonschema.Schema{Types: []string{"object", "null"}}
 }
+
+func (*Any) schema(rules) *jsonschema.Schema {
+	return &jsonschema.Schema{Types: []string{"string", "number", "boolean", "object", "array"}}
+}
