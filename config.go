@@ -41,7 +41,7 @@ type Config struct {
 	LateAgents []LateAgent
 	// Channels are the destinations that agents deliver to.
 	Channels []delivery.Channel
-	// Schedules send messages to Agents at set times. See also [Runtime.AddSchedule].
+	// Schedules send messages to agents, and start workflows, at set times. See also [Runtime.AddSchedule].
 	Schedules []schedule.Schedule
 	// Prices says what models cost, by "provider:model", as in "openai:gpt-6-luna".
 	// It comes before the list prices that the adapters know.

@@ -41,7 +41,7 @@ func (rt *Runtime) AddSchedule(ctx context.Context, s schedule.Schedule) (schedu
 	if err := rt.settings.checkSchedule(s); err != nil {
 		return schedule.Status{}, refusal{error: err, kind: ErrInvalid}
 	}
-	if _, err := rt.findTarget(ctx, s); err != nil {
+	if _, _, err := rt.resolveTick(ctx, s); err != nil {
 		return schedule.Status{}, err
 	}
 	switch err := rt.scheduler.Add(ctx, s); {

@@ -1,7 +1,9 @@
 package legion
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -12,7 +14,10 @@ import (
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/scheduler"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/schedule"
+	"github.com/legion-go/legion/store"
 )
 
 func (rt *Runtime) schedulerConfig() scheduler.Config {
@@ -32,13 +37,11 @@ func (s *settings) checkSchedules(agentsCompiled bool) (errs []error) {
 	taken := map[string]bool{}
 	for _, each := range s.Schedules {
 		err := s.checkSchedule(each)
-		switch {
-		case err != nil:
-		case taken[each.Name]:
+		if err == nil && agentsCompiled {
+			err = s.checkOwnTarget(each)
+		}
+		if err == nil && taken[each.Name] {
 			err = errors.New("another schedule has the same name")
-		case agentsCompiled && !s.OnDemand && !s.definesTarget(each.Agent):
-			// A short-lived command may list and pause schedules without their agents.
-			err = &schedule.FieldError{Field: "agent", Err: fmt.Errorf("no agent or workflow is named %q", each.Agent)}
 		}
 		taken[each.Name] = true
 		if err != nil {
@@ -48,7 +51,7 @@ func (s *settings) checkSchedules(agentsCompiled bool) (errs []error) {
 	return errs
 }
 
-// checkSchedule returns the mistakes that would have every tick of a schedule refused.
+// checkSchedule returns the mistakes that would have every tick of a schedule refused, whatever its agent is.
 func (s *settings) checkSchedule(of schedule.Schedule) error {
 	errs := []error{of.Validate()}
 	if of.AgentID != "" {
@@ -59,56 +62,120 @@ func (s *settings) checkSchedule(of schedule.Schedule) error {
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	if err := tickMessage(of, time.Now(), "").check(s.Limits.MessageBytes); err != nil {
+	if err := messageOf(of.Message, nil).check(s.Limits.MessageBytes); err != nil {
 		return &schedule.FieldError{Field: "message", Err: err}
 	}
 	return nil
 }
 
-func (s *settings) definesTarget(name string) bool {
-	return s.catalog.Get(name) != nil || s.isLate(name)
+// checkOwnTarget checks a schedule of the configuration against its agent or workflow.
+// A short-lived command need not define that, since it may only list and pause.
+func (s *settings) checkOwnTarget(of schedule.Schedule) error {
+	to, isDefined := s.ownTarget(of.Agent)
+	switch {
+	case isDefined:
+		_, err := to.contentOf(of)
+		return err
+	case s.OnDemand:
+		return nil
+	}
+	return &schedule.FieldError{Field: "agent", Err: fmt.Errorf("no agent or workflow is named %q", of.Agent)}
 }
 
-// findTarget returns the name under which the roots of a schedule's agent are stored. Any
-// process may fire a schedule, so it is enough that a peer defines the agent, or did a moment ago.
-func (rt *Runtime) findTarget(ctx context.Context, of schedule.Schedule) (string, error) {
-	if rt.settings.definesTarget(of.Agent) {
-		return of.Agent, nil
+// target is the agent or the workflow that a schedule's ticks go to.
+type target struct {
+	// name is the one that its roots are stored under.
+	name string
+	// definition is nil if this process lacks it.
+	definition *step.Definition
+}
+
+func (s *settings) ownTarget(name string) (to target, isDefined bool) {
+	if definition := s.catalog.Lookup(name); definition != nil {
+		return target{name: definition.Name, definition: definition}, true
+	}
+	return target{name: name}, s.isLate(name)
+}
+
+// findTarget looks among the peers' definitions too, and those of a moment ago, since any process may fire a schedule.
+func (rt *Runtime) findTarget(ctx context.Context, name string) (target, error) {
+	if to, isDefined := rt.settings.ownTarget(name); isDefined {
+		return to, nil
 	}
 	roster, err := actors.ReadRoster(ctx, rt.settings.Store)
 	if err != nil {
-		return "", err
+		return target{}, err
 	}
-	if roster.Meets(of.Agent, journal.Need{Agent: of.Agent}) {
-		return of.Agent, nil
+	for _, stored := range []string{name, journal.WorkflowName(name)} {
+		if roster.Knows(stored) {
+			return target{name: stored}, nil
+		}
 	}
-	return "", refuse(ErrUndefined, "no process defines an agent or a workflow named %q", of.Agent)
+	return target{}, refuse(ErrUndefined, "no process defines an agent or a workflow named %q", name)
 }
 
-func tickMessage(of schedule.Schedule, due time.Time, key string) *message {
-	metadata := map[string]string{"schedule": of.Name, "scheduled_at": due.Format(time.RFC3339)}
-	return &message{Message: event.Message{Content: of.Message, Metadata: metadata}, key: key}
+// contentOf returns a schedule's message as the target takes it, or a [schedule.FieldError].
+func (t target) contentOf(s schedule.Schedule) (string, error) {
+	switch {
+	case !journal.IsWorkflow(t.name):
+		return text.Valid(s.Message), nil
+	case s.AgentID != "":
+		err := fmt.Errorf("%s is a workflow, which runs once for each id: leave this out", s.Agent)
+		return "", &schedule.FieldError{Field: "agent_id", Err: err}
+	case t.definition == nil && json.Valid([]byte(s.Message)):
+		// Only a peer knows the type. It holds the run, with a reason, if the input does not fit.
+		return s.Message, nil
+	case t.definition == nil:
+		return string(text.Marshal(s.Message)), nil
+	}
+	input, err := t.definition.CleanInput(s.Message)
+	if err != nil {
+		err = fmt.Errorf("the input of workflow %s is %w", s.Agent, err)
+		return "", &schedule.FieldError{Field: "message", Err: err}
+	}
+	return string(input), nil
+}
+
+// resolveTick returns the stored name that a schedule's ticks go to, and their content.
+func (rt *Runtime) resolveTick(ctx context.Context, of schedule.Schedule) (name, content string, err error) {
+	to, err := rt.findTarget(ctx, of.Agent)
+	if err != nil {
+		return "", "", err
+	}
+	if content, err = to.contentOf(of); err != nil {
+		return "", "", refusal{error: err, kind: ErrInvalid}
+	}
+	return to.name, content, nil
 }
 
 // sendTick stores the message of one tick.
 func (rt *Runtime) sendTick(
 	ctx context.Context, of schedule.Schedule, due time.Time, key string,
 ) (schedule.Tick, error) {
-	name, err := rt.findTarget(ctx, of)
+	name, content, err := rt.resolveTick(ctx, of)
 	if err != nil {
 		return schedule.Tick{}, err
 	}
-	to := Handle{rt: rt, name: name, id: of.AgentID, fresh: of.AgentID == ""}
-	p, err := to.postOf(ctx, tickMessage(of, due, key))
-	if err != nil {
-		return schedule.Tick{}, err
+	id := cmp.Or(of.AgentID, digest("tick's agent", key).String())
+	m := event.Message{
+		Content:  content,
+		Metadata: map[string]string{"schedule": of.Name, "scheduled_at": due.Format(time.RFC3339)},
+		Trace:    rt.telemetry.Accept(ctx, of.Agent, id),
 	}
-	// The key alone says that two posts are one tick, even if the message has changed in between.
-	p.Digest = uuid.Nil
-	p.Claim = !rt.settings.OnDemand
+	// With no Digest, the key alone says that two posts are one tick, even if their content differs.
+	p := store.Post{
+		UID:       uuid.Must(uuid.NewV7()),
+		ID:        id,
+		Name:      name,
+		Lane:      store.Message,
+		Body:      text.Marshal(m),
+		Key:       digest("tick", key),
+		MaxUnread: rt.settings.Limits.UnreadMessages,
+		Claim:     !rt.settings.OnDemand,
+	}
 	posted, err := rt.post(ctx, p)
 	if err != nil {
 		return schedule.Tick{}, explainPost(p, posted, err)
 	}
-	return schedule.Tick{Time: due, AgentID: p.ID, Turn: posted.N}, nil
+	return schedule.Tick{Time: due, AgentID: id, Turn: posted.N}, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/schedule"
 	"github.com/legion-go/legion/test/support/faultstore"
+	"github.com/legion-go/legion/workflow"
 )
 
 // clerk is the agent "test". It notes each turn that it is given, as in "00:10 Write.", by the tick's minute
@@ -492,5 +493,36 @@ func TestMistakesInSchedules(t *testing.T) {
 		w.stop(p)
 		_, err = p.Schedules(w.ctx)
 		is(w, err, legion.ErrClosed)
+	})
+}
+
+func TestAScheduleStartsAWorkflow(t *testing.T) {
+	inWorld(t, func(w *world) {
+		type books struct {
+			Region string `json:"region"`
+		}
+		closing := workflow.New("closing", func(run *workflow.Context, in books) (string, error) {
+			return in.Region, workflow.Sleep(run, 15*time.Second)
+		})
+		s := tenSeconds(saying(`{"region": "eu"}`), func(s *schedule.Schedule) { s.Agent = "closing" })
+		p := w.startWith(legion.Config{Workflows: []workflow.Definition{closing}, Schedules: []schedule.Schedule{s}})
+		w.until(26)
+		equal(w, "counts", w.status(p).Counts, schedule.Counts{Fired: 1, Skipped: 1})
+
+		// A command can start it too, although only its peer defines it.
+		tick := must(w.startWith(legion.Config{OnDemand: true}).RunSchedule(w.ctx, "s"))
+		w.until(45)
+		equal(w, "result", must(p.Wait(w.ctx, tick.AgentID, 0)).Text, "eu")
+		_, err := p.Agent("closing", tick.AgentID).Cast(w.ctx, s.Message)
+		is(w, err, legion.ErrIDTaken)
+
+		s.Name, s.AgentID = "other", "a"
+		_, err = p.AddSchedule(w.ctx, s)
+		is(w, err, legion.ErrInvalid)
+		contains(w, err.Error(), "agent_id: closing is a workflow")
+		s.AgentID, s.Message = "", `{"region": 5}`
+		_, err = p.AddSchedule(w.ctx, s)
+		is(w, err, legion.ErrInvalid)
+		contains(w, err.Error(), "message: the input of workflow closing is")
 	})
 }
