@@ -51,4 +51,6 @@ const (
 )
 
 // NeedsPerson reports that a wait of this kind is a request to a person, and not for time or another system.
-func (k WaitKind) NeedsPerson() bool { return k == WaitApproval || k == WaitQuestion || k == WaitInDoubt }
+func (k WaitKind) NeedsPerson() bool {
+	return k == WaitApproval || k == WaitQuestion || k == WaitInDoubt
+}

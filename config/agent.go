@@ -6,6 +6,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	doc "github.com/legion-go/legion/config/internal/document"
 	"github.com/legion-go/legion/internal/defaults"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/sandbox"
 )
 
@@ -23,6 +24,9 @@ func (b *builder) agent(name string) *agent.Agent {
 		return a
 	}
 	b.agents.checkName(b, k.At, name)
+	if b.isWorkflow(name) {
+		b.Fail(k.At, "the program has a Go workflow of the same name: rename one of the two")
+	}
 	a := b.ownSettings(name, k)
 	// It is noted before its sub-agents are built, since they may lead back to it.
 	b.agents.built[name] = a
@@ -61,6 +65,7 @@ func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 		Model:            b.model(k.Model, &k.modelKeys),
 		Instructions:     k.Instructions.Get(r),
 		AskHuman:         k.AskHuman.Get(r),
+		Signals:          b.signals(k.Signals),
 		Expose:           b.doors(k.Expose),
 		Code:             b.code(&k.codeKeys),
 		OutputSchema:     b.jsonSchema(k.OutputSchema),
@@ -83,9 +88,28 @@ func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 	return a
 }
 
+// signals returns the names of the signals that an agent takes. It leaves out one that is unknown or wrong.
+func (b *builder) signals(k doc.List[doc.Text]) (names []string) {
+	for _, item := range k.Items {
+		name, known := item.Lookup(b.Reader)
+		if !known {
+			continue
+		}
+		switch err := program.CheckName(name); {
+		case err != nil:
+			b.check(item.At, err)
+		case slices.Contains(names, name):
+			b.Fail(item.At, "%q is listed twice", name)
+		default:
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // addToolsAndSubAgents resolves both lists together, since the model calls both by name and no two may share one.
 func (b *builder) addToolsAndSubAgents(a *agent.Agent, k *agentKeys) {
-	taken := map[string]bool{"ask_human": a.AskHuman, "run_code": true}
+	taken := map[string]bool{"ask_human": a.AskHuman, "wait_for": len(a.Signals) > 0, "run_code": true}
 	take := func(at doc.At, name string) bool {
 		if taken[name] {
 			b.Fail(at, "the agent already has a tool, a sub-agent or a built-in named %.64q", name)

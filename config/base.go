@@ -55,6 +55,8 @@ func (b *builder) limits() legion.Limits {
 		ResultBytes:     k.ResultBytes.Get(r),
 		JSONDepth:       bounded(k.JSONDepth),
 		UnreadMessages:  k.UnreadMessages.Get(r),
+		SignalBytes:     k.SignalBytes.Get(r),
+		UnreadSignals:   k.UnreadSignals.Get(r),
 		RunningTurns:    k.RunningTurns.Get(r),
 		SubAgentDepth:   k.SubAgentDepth.Get(r),
 		TurnSubAgents:   k.TurnSubAgents.Get(r),

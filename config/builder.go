@@ -72,8 +72,12 @@ func (b *builder) build(agents []string) legion.Config {
 	config := b.base()
 	config.Prices = b.prices()
 	b.indexParts()
+	if slices.ContainsFunc(agents, b.reachesWorkflow) {
+		agents = nil
+	}
 	config.Schedules = b.schedules(agents)
 	if len(agents) == 0 {
+		config.Workflows = b.options.Workflows
 		agents = b.AgentNames()
 		for _, name := range b.channels.names() {
 			b.reached[name] = true

@@ -24,6 +24,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	doc "github.com/legion-go/legion/config/internal/document"
 	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/workflow"
 )
 
 // Options are an app's Go parts, which the file can name.
@@ -32,6 +33,8 @@ type Options struct {
 	Tools []agent.Tool
 	// Agents are served as they are, and can be listed as sub-agents.
 	Agents []*agent.Agent
+	// Workflows are served as they are. A schedule can name one as its agent, and a tool as its workflow.
+	Workflows []workflow.Definition
 	// Channels can be named in deliver_to.
 	Channels []delivery.Channel
 	// Store is a store URL that overrides LEGION_STORE and the file.
@@ -121,10 +124,13 @@ func (f *File) Base() (legion.Config, error) {
 // tools, MCP servers and channels that they reach, and the schedules that go to them. With
 // no names it has every agent and channel. The result has passed [legion.Config.Validate].
 //
+// A name may be a workflow's. A workflow's code can ask for any agent, so
+// if one is named, or is the tool of a named agent, everything is built.
+//
 // It connects to MCP servers, and ctx bounds only that. Call [File.Close] to end
 // them. The error for a name that no agent has matches [legion.ErrUndefined].
 func (f *File) Build(ctx context.Context, agents ...string) (legion.Config, error) {
-	known := f.AgentNames()
+	known := f.rootNames()
 	for _, name := range agents {
 		if !slices.Contains(known, name) {
 			return legion.Config{}, undefinedError{name: name, suggestion: doc.Suggest(name, known)}

@@ -71,7 +71,7 @@ func TestTheManualsExamplesLoad(t *testing.T) {
 		t.Fatal("the manual has no examples")
 	}
 	for _, example := range examples {
-		load(t, example[1], config.Options{})
+		load(t, example[1], withReturns)
 		must(t, againstSchema(t, example[1]))
 	}
 }

@@ -96,6 +96,8 @@ type limitKeys struct {
 	ResultBytes     doc.Size     `key:"result_bytes"`
 	JSONDepth       doc.Positive `key:"json_depth"`
 	UnreadMessages  doc.Positive `key:"unread_messages"`
+	SignalBytes     doc.Size     `key:"signal_bytes"`
+	UnreadSignals   doc.Positive `key:"unread_signals"`
 	RunningTurns    doc.Positive `key:"running_turns"`
 	SubAgentDepth   doc.Positive `key:"sub_agent_depth"`
 	TurnSubAgents   doc.Positive `key:"turn_sub_agents"`
@@ -112,6 +114,8 @@ func (limitKeys) Descriptions() map[string]string {
 		"result_bytes":     "A tool's result or a model's reply. Default 16MiB.",
 		"json_depth":       "The nesting of arguments and results. Default 200, at most 1000.",
 		"unread_messages":  "The messages that wait for one agent. Default 1000.",
+		"signal_bytes":     "The value of a signal. Default 256KiB.",
+		"unread_signals":   "The signals that one run keeps because no wait has taken them. Default 1000.",
 		"running_turns":    "The turns that one process runs at once. Default 10000.",
 		"sub_agent_depth":  "How deep sub-agents nest. Default 5.",
 		"turn_sub_agents":  "The sub-agents that one turn may start, at any depth. Default 1000.",
@@ -248,6 +252,7 @@ type agentKeys struct {
 	Agents       doc.List[doc.Text]     `key:"agents"`
 	PhaseOut     doc.List[doc.Text]     `key:"phase_out"`
 	AskHuman     doc.Bool               `key:"ask_human"`
+	Signals      doc.List[doc.Text]     `key:"signals"`
 	DeliverTo    doc.Text               `key:"deliver_to"`
 	Expose       doc.List[doc.Text]     `key:"expose" choices:"chat"`
 	OutputSchema doc.JSON               `key:"output_schema"`
@@ -274,6 +279,7 @@ func (agentKeys) Descriptions() map[string]string {
 		"agents":       "The names of its sub-agents.",
 		"phase_out":    "Those of its tools and sub-agents that are no longer offered. Their open calls go on.",
 		"ask_human":    "Offers the built-in tool ask_human.",
+		"signals":      "The names of the signals that it can be sent. Offers the built-in tool wait_for.",
 		"deliver_to":   "The channel that is told when a turn ends, waits or fails.",
 		"expose": "With chat, the chat token can talk to it. " +
 			"Default: [chat], unless another agent lists it.",

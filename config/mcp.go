@@ -100,6 +100,7 @@ func (s *mcpServer) tools() []agent.Tool {
 		t.ApprovalTimeout = s.shared.ApprovalTimeout
 		t.Timeout = s.shared.Timeout
 		t.Background = s.shared.Background
+		t.Later = s.shared.Later
 	}
 	return tools
 }

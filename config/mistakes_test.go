@@ -160,7 +160,7 @@ func TestOneMistakeIsOneLine(t *testing.T) {
 		{tool("command: npx, args: [server]"), "2: tools.t.args: if this is an MCP server, its keys go under mcp"},
 		{tool("mcp: {command: x, only: [a], except: [b]}"), "2: tools.t.mcp.except: give only or except, not both"},
 		{tool("mcp: {command: x, only: []}"), "2: tools.t.mcp.only: it is empty"},
-		{tool("description: d"), "2: tools.t: give exactly one of http, command and mcp"},
+		{tool("description: d"), "2: tools.t: give exactly one of http, command, mcp and workflow"},
 		{tool("command: [x], http: 'http://h'"), "2: tools.t: give exactly one of"},
 		{tool("url: 'http://h'"), `2: tools.t: unknown key "url": it belongs under "http"`},
 		{tool("command: []"), "2: tools.t.command: the command is empty"},

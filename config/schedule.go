@@ -78,9 +78,9 @@ func (b *builder) schedule(name string, k *scheduleKeys) schedule.Schedule {
 		Overlap:  schedule.Overlap(k.Overlap.Get(r)),
 	}
 	b.exactlyOne(k.At, "cron, every and at", k.Cron.At, k.Every.At, k.Once.At)
-	s.Agent, _ = b.agents.resolve(b, k.Agent)
+	s.Agent = b.target(k.Agent)
 	known := r.Watch()
-	s.Message = b.scheduledMessage(k.Message)
+	s.Message = b.scheduledMessage(k.Message, s.Agent)
 	hasMessage := known() && k.Message.Given()
 
 	// A value that is unknown here is empty in s, and must not be reported as missing.
@@ -93,12 +93,24 @@ func (b *builder) schedule(name string, k *scheduleKeys) schedule.Schedule {
 	return s
 }
 
-func (b *builder) scheduledMessage(k doc.Any) string {
-	if !k.IsScalar() {
-		b.refuse("an agent takes text: put it in quotes, or write it as a | block", k.At)
-		return string(k.Get(b.Reader))
+// target returns the name that ref holds, and notes a mistake unless it is an agent's or a workflow's.
+func (b *builder) target(ref doc.Text) string {
+	name, known := ref.Lookup(b.Reader)
+	if known && !b.agents.has(name) && !b.isWorkflow(name) && !b.agents.written.Broken {
+		b.Unknown(ref, "agent or workflow", name, b.rootNames)
 	}
-	return k.Text.Get(b.Reader)
+	return name
+}
+
+// scheduledMessage returns a scalar as it is written, which a workflow reads by its own type, and the rest as JSON.
+func (b *builder) scheduledMessage(k doc.Any, target string) string {
+	if k.IsScalar() {
+		return k.Text.Get(b.Reader)
+	}
+	if b.agents.has(target) {
+		b.refuse("an agent takes text: put it in quotes, or write it as a | block", k.At)
+	}
+	return string(k.Get(b.Reader))
 }
 
 // placeOf returns where the key of a [schedule.FieldError] is written, or else where the schedule is.

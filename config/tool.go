@@ -27,6 +27,11 @@ func (b *builder) tool(name string) agent.Tool {
 		return t
 	}
 	b.tools.checkName(b, k.At, name)
+	b.exactlyOne(k.At, "http, command, mcp and workflow", k.HTTP.At, k.Command.At, k.MCP.At, k.Workflow.At)
+	if k.Workflow.Given() {
+		b.tools.built[name] = b.workflowTool(name, k)
+		return b.tools.built[name]
+	}
 	t := agent.Tool{
 		Name:        name,
 		Aliases:     b.aliases(k),
@@ -37,6 +42,7 @@ func (b *builder) tool(name string) agent.Tool {
 		Retry:       b.retry(&k.Retry),
 		Timeout:     k.Timeout.Get(r),
 		Background:  k.Background.Get(r),
+		Later:       k.Later.Get(r),
 	}
 	t.StartsProgram = k.Command.Given()
 	t.Guarantee, t.Reconcile = b.guarantee(k)
@@ -69,7 +75,6 @@ func (b *builder) aliases(k *toolKeys) []string {
 
 // runner returns the function of an HTTP or a command tool.
 func (b *builder) runner(k *toolKeys) func(context.Context, json.RawMessage) (agent.Output, error) {
-	b.exactlyOne(k.At, "http, command and mcp", k.HTTP.At, k.Command.At, k.MCP.At)
 	hasArgs := k.Command.Given() && k.Args.Given()
 	described := k.Description.Given() || k.Parameters.Given()
 	if hasArgs && !described {

@@ -11,7 +11,8 @@ type toolKeys struct {
 
 	HTTP endpointKeys `key:"http"`
 	programKeys
-	MCP mcpKeys `key:"mcp"`
+	MCP      mcpKeys  `key:"mcp"`
+	Workflow doc.Text `key:"workflow"`
 
 	Guarantee doc.Text     `key:"guarantee" choices:"read_only,at_least_once,at_most_once"`
 	Retry     retryKeys    `key:"retry"`
@@ -21,6 +22,7 @@ type toolKeys struct {
 	Approval        approvalKeys `key:"approval"`
 	ApprovalTimeout doc.Duration `key:"approval_timeout"`
 	Background      doc.Bool     `key:"background"`
+	Later           doc.Bool     `key:"later"`
 }
 
 func (toolKeys) Descriptions() map[string]string {
@@ -31,13 +33,15 @@ func (toolKeys) Descriptions() map[string]string {
 		"returns":          "The JSON Schema of the result, which code mode shows the model.",
 		"http":             "The endpoint that the arguments are posted to.",
 		"mcp":              "An MCP server, whose tools are offered.",
+		"workflow":         "A Go workflow of the program, which carries a call out.",
 		"guarantee":        "Whether a call with no answer may be repeated. Default: it is in doubt.",
 		"retry":            "How a call is tried again, under the same key and without asking the model.",
 		"reconcile":        "The endpoint that says what became of a call in doubt.",
-		"timeout":          "Bounds one attempt.",
+		"timeout":          "Bounds one attempt. With later, it bounds the wait for the result too.",
 		"approval":         "Makes calls wait for a person: true, or a rule about one argument.",
 		"approval_timeout": "Denies a request that nobody settled in this time. Default: none.",
 		"background":       "Returns a task id at once. The result starts a later turn.",
+		"later":            "The tool only accepts a call. The run waits until the result is posted under its key.",
 	}
 }
 
