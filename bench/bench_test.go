@@ -36,18 +36,18 @@ func TestEveryPart(t *testing.T) {
 		equal(t, s.name()+": gaps", s.Gaps, 19*s.AtOnce)
 	}
 	equal(t, "step ratios", len(r.StepsVsDBOS), 2)
-	equal(t, "recoveries", len(r.Recovery), 2)
+	equal(t, "recoveries", len(r.Recovery), 3)
 	for _, each := range r.Recovery {
 		equal(t, each.name()+": steps after the kill", each.Steps, 5*10)
 	}
-	equal(t, "stored sizes", len(r.Storage), 3)
+	equal(t, "stored sizes", len(r.Storage), 4)
 	for _, f := range r.Storage {
 		equal(t, f.name()+": stored turns", f.Runs, 6)
 		equal(t, f.name()+": a turn takes at least its text", f.Bytes >= 20*1024, true)
 	}
-	equal(t, "waiting runs", [2]int{r.Memory[0].Runs, r.Memory[1].Runs}, [2]int{8, 7})
+	equal(t, "waiting runs", [3]int{r.Memory[0].Runs, r.Memory[1].Runs, r.Memory[2].Runs}, [3]int{8, 8, 7})
 	equal(t, "filled", r.Scale.Agents >= 20 && r.Scale.Rows >= 400, true)
-	equal(t, "targets", len(r.Targets), 23)
+	equal(t, "targets", len(r.Targets), 27)
 	for _, target := range r.Targets {
 		isNumber := target.Measured >= 0 && !math.IsInf(target.Measured, 0)
 		equal(t, target.Name+" is measured", isNumber, true)

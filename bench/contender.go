@@ -13,13 +13,15 @@ type kind string
 const (
 	kindLegion kind = "legion"
 	kindSQLite kind = "sqlite"
-	kindDBOS   kind = "dbos"
-	kindFloor  kind = "floor"
+	// kindWorkflow is Legion with a workflow in place of an agent.
+	kindWorkflow kind = "workflow"
+	kindDBOS     kind = "dbos"
+	kindFloor    kind = "floor"
 	// kindPlain is a loop on OpenAI's SDK that stores nothing. It runs only the long turn.
 	kindPlain kind = "plain"
 )
 
-var kinds = []kind{kindLegion, kindSQLite, kindDBOS, kindFloor}
+var kinds = []kind{kindLegion, kindSQLite, kindWorkflow, kindDBOS, kindFloor}
 
 type contender struct {
 	Kind kind `json:"contender"`
@@ -33,6 +35,8 @@ func (c contender) name() string {
 		return "Legion"
 	case kindSQLite:
 		return "Legion on SQLite"
+	case kindWorkflow:
+		return "Legion, a workflow"
 	case kindDBOS:
 		return fmt.Sprintf("DBOS, pool %d", c.Pool)
 	case kindPlain:
@@ -70,6 +74,8 @@ func startEngine(ctx context.Context, c contender, address string, w *workload) 
 	switch c.Kind {
 	case kindDBOS:
 		return startDBOS(ctx, address, c.Pool, w)
+	case kindWorkflow:
+		return startWorkflows(ctx, address, w)
 	case kindFloor:
 		return startFloor(ctx, address, w)
 	default:

@@ -70,12 +70,8 @@ func (e *dbosEngine) asker(ctx dbos.Context, turn int) (string, error) {
 }
 
 func dbosStep(ctx dbos.Context, turn, step int, body func(turn, step int) string) error {
-	name := "model"
-	if step%2 == 0 {
-		name = "tool"
-	}
 	run := func(context.Context) (string, error) { return body(turn, step), nil }
-	text, err := dbos.RunAsStep(ctx, run, dbos.WithStepName(name))
+	text, err := dbos.RunAsStep(ctx, run, dbos.WithStepName(stepName(step)))
 	if err != nil {
 		return err
 	}

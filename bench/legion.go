@@ -66,17 +66,23 @@ func legionStore(k kind, address string) (store.Store, error) {
 }
 
 func (e legionEngine) turn(ctx context.Context, n int) error {
-	reply, err := e.rt.Execute(ctx, "worker", strconv.Itoa(n))
+	return expectLastWord(e.rt.Execute(ctx, "worker", strconv.Itoa(n)))
+}
+
+func (e legionEngine) wait(ctx context.Context, n int) error {
+	return expectWaiting(e.rt.Execute(ctx, "asker", strconv.Itoa(n)))
+}
+
+func expectLastWord(reply legion.Reply, err error) error {
 	if err == nil && reply.Text != lastWord {
-		err = fmt.Errorf("turn %d is %s, with the reply %.40q", n, reply.Status, reply.Text)
+		err = fmt.Errorf("%s is %s, with the reply %.40q", reply.AgentID, reply.Status, reply.Text)
 	}
 	return err
 }
 
-func (e legionEngine) wait(ctx context.Context, n int) error {
-	reply, err := e.rt.Execute(ctx, "asker", strconv.Itoa(n))
+func expectWaiting(reply legion.Reply, err error) error {
 	if err == nil && reply.Status != legion.Waiting {
-		err = fmt.Errorf("turn %d is %s, not waiting", n, reply.Status)
+		err = fmt.Errorf("%s is %s, not waiting", reply.AgentID, reply.Status)
 	}
 	return err
 }

@@ -61,6 +61,7 @@ var parts = []part{
 	{"recovery", (*bench).recovery},
 	{"storage", (*bench).storage},
 	{"memory", (*bench).memory},
+	{"wake", (*bench).wake},
 	{"requests", (*bench).requests},
 	{"long-turn", (*bench).longTurn},
 	{"connections", (*bench).connections},

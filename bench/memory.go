@@ -10,7 +10,8 @@ import (
 const waitersAtOnce = 64
 
 func (b *bench) memory(ctx context.Context) (err error) {
-	b.results.Memory, err = b.footprints(ctx, "memory", b.contenders(kindLegion, kindDBOS), b.sampleMemory)
+	contenders := b.contenders(kindLegion, kindWorkflow, kindDBOS)
+	b.results.Memory, err = b.footprints(ctx, "memory", contenders, b.sampleMemory)
 	return err
 }
 

@@ -26,7 +26,7 @@ type options struct {
 // sizes say how much work the parts other than steps do.
 type sizes struct {
 	killed, storedTurns, waiting, dbosWaiting, fillAgents, fillRows int
-	// shrink divides the sizes of the parts from requests to processes.
+	// shrink divides the sizes of the parts from wake to processes.
 	shrink int
 }
 
@@ -69,7 +69,7 @@ func parseOptions(args []string, stderr io.Writer) (options, error) {
 	f.DurationVar(&o.duration, "duration", 2*time.Second,
 		"how long a round starts new turns, after a warm-up of a quarter of that")
 	f.StringVar(&o.cpuProfile, "cpuprofile", "",
-		"write a profile of Legion's timed work to this `file`: on SQLite if legion is not a contender")
+		"write a profile of Legion's timed work to this `file`: of the first of legion, sqlite and workflow")
 	f.BoolVar(&o.json, "json", false, "end with all figures as one line of JSON")
 	countFlag(f, "killed", "recovery: runs that are killed", &o.killed)
 	countFlag(f, "stored-turns", "storage: turns", &o.storedTurns)

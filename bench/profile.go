@@ -18,7 +18,7 @@ type profiler struct {
 
 func newProfiler(o options) profiler {
 	p := profiler{path: o.cpuProfile}
-	if legions := o.contenders(kindLegion, kindSQLite); p.path != "" && len(legions) > 0 {
+	if legions := o.contenders(kindLegion, kindSQLite, kindWorkflow); p.path != "" && len(legions) > 0 {
 		p.of = legions[0]
 	}
 	return p

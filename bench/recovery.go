@@ -28,7 +28,7 @@ type recoverySample struct {
 func (s recoverySample) String() string { return fmt.Sprintf("%.2f s", s.elapsed.Seconds()) }
 
 func (b *bench) recovery(ctx context.Context) error {
-	contenders := b.contenders(kindLegion, kindDBOS)
+	contenders := b.contenders(kindLegion, kindWorkflow, kindDBOS)
 	samples, err := compete(ctx, b, "recovery", b.rounds, contenders, b.sampleRecovery)
 	if err != nil {
 		return err

@@ -8,10 +8,10 @@ import (
 
 const stepsNote = `A turn is 10 model steps and 10 tool steps of 1 KiB, each committed before the next starts.
 Legion's time also holds accepting the message, a short 21st step (the reply that ends the
-turn, which is not counted) and ending the turn. DBOS's holds starting and ending the workflow.
+turn, which is not counted) and ending the turn. A workflow's, on either, holds its start and its end.
 The floor commits only the 20 steps. Latency is from a step's return to the next one's start.`
 
-const memoryNote = `Legion's runs wait for approval, and DBOS's workflows in Recv. DBOS can also park a
+const memoryNote = `Legion's agents wait for approval, and the workflows for a signal. DBOS can also park a
 workflow in the database, but that needs an enterprise licence and is not measured.`
 
 func report(stdout io.Writer, o options, r results) error {

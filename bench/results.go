@@ -50,10 +50,16 @@ var (
 // compare works out the ratios, and holds them against the targets.
 func (r *results) compare() {
 	r.compareSteps()
+	r.compareWorkflows()
 	r.compareWithFloor()
 	r.compareRecovery()
 	r.compareFootprints("stored kB per turn", r.Storage, 30)
 	r.compareFootprints("kB of memory per waiting run", r.Memory, 0.2)
+	for _, f := range r.Memory {
+		if f.Kind == kindWorkflow {
+			r.Targets = append(r.Targets, under("kB of memory per waiting workflow", f.Bytes/1000, 0.2))
+		}
+	}
 	if s := r.Scale; s != nil {
 		r.FullVsEmpty = s.Full.PerSecond.Median / s.Empty.PerSecond.Median
 		r.Targets = append(r.Targets, atLeast("step rate when full, over empty", r.FullVsEmpty, 0.8))
@@ -88,6 +94,16 @@ func (r *results) compareSteps() {
 				name := fmt.Sprintf("step rate over DBOS's, %d at once", s.AtOnce)
 				r.Targets = append(r.Targets, atLeast(name, ratio, goal))
 			}
+		}
+	}
+}
+
+// compareWorkflows holds a workflow to the ratio over DBOS that an agent's turn reached in the same run.
+func (r *results) compareWorkflows() {
+	for _, s := range r.Steps {
+		if ofAgents := r.StepsVsDBOS[s.AtOnce]; s.Kind == kindWorkflow && ofAgents > 0 {
+			name := fmt.Sprintf("a workflow's step rate over an agent's, %d at once", s.AtOnce)
+			r.Targets = append(r.Targets, atLeast(name, r.overDBOS(s)/ofAgents, 1))
 		}
 	}
 }

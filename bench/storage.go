@@ -25,7 +25,7 @@ func (b *bench) footprints(ctx context.Context, what string, contenders []conten
 }
 
 func (b *bench) storage(ctx context.Context) (err error) {
-	contenders := b.contenders(kindLegion, kindDBOS, kindFloor)
+	contenders := b.contenders(kindLegion, kindWorkflow, kindDBOS, kindFloor)
 	b.results.Storage, err = b.footprints(ctx, "storage", contenders, b.sampleStorage)
 	return err
 }

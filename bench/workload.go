@@ -31,6 +31,14 @@ func stepText(turn, step int) string {
 	return corpus[at : at+stepBytes]
 }
 
+// stepName is what a workflow calls a step.
+func stepName(step int) string {
+	if step%2 == 0 {
+		return "tool"
+	}
+	return "model"
+}
+
 // workload is the body of every step, and keeps count of those that ran.
 type workload struct {
 	steps int
