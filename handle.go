@@ -128,7 +128,8 @@ func explainPost(p store.Post, posted store.Posted, err error) error {
 	isTaken := errors.Is(err, store.ErrKeyReused) || errors.Is(err, store.ErrExists)
 	switch {
 	case isTaken && journal.IsWorkflow(p.Name):
-		return refuse(ErrIDTaken, "workflow %s was started with another input: a workflow runs once for each id", p.ID)
+		return refuse(ErrIDTaken, "%s was started with another input or metadata: a workflow runs once for each id",
+			p.ID)
 	case errors.As(err, &quota):
 		return &RateLimitError{Limit: string(quota.Limit), RetryAfter: max(quota.RetryAfter, leastRetryAfter)}
 	case errors.Is(err, store.ErrNotRoot):

@@ -41,8 +41,8 @@ func RunWorkflow[In, Out any](
 	ctx context.Context, rt *Runtime, w *workflow.Workflow[In, Out], id string, input In, options ...MessageOption,
 ) (out Out, err error) {
 	if messageOf("", options).via != nil {
-		return out, refuse(ErrInvalid, "a workflow that starts only when the transaction commits cannot be waited for: "+
-			"use StartWorkflow")
+		return out, refuse(ErrInvalid,
+			"a workflow that starts only when the transaction commits cannot be waited for: use StartWorkflow")
 	}
 	if _, err := StartWorkflow(ctx, rt, w, id, input, options...); err != nil {
 		return out, err

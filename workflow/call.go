@@ -60,8 +60,7 @@ func runStep(fn func() (any, error)) (agent.Output, error) {
 	}
 	value, err := encode(result)
 	if err != nil {
-		// The workflow must not take the step for one that failed, and has no result to go on with.
-		return agent.Output{}, outcome.Mark(outcome.NoAnswer, fmt.Errorf("it ran, but its result is not JSON: %w", err))
+		return agent.Output{}, outcome.Mark(outcome.Done, fmt.Errorf("it ran, but its result is not JSON: %w", err))
 	}
 	return agent.Output{Value: value}, nil
 }
@@ -190,5 +189,6 @@ func StartApproval(w *Context, name string, details any, timeout time.Duration) 
 	nothing := func(context.Context, json.RawMessage) (agent.Output, error) { return agent.Output{}, nil }
 	tool := agent.Tool{Name: name, Run: nothing, ApprovalTimeout: atLeastAMoment(timeout)}
 	arguments := w.encode(details, fmt.Sprintf("the details of the approval %q", name))
-	return start[Nothing](w, toolCall(event.KindApproval, tool.With(agent.ReadOnly(), agent.NeedsApproval()), arguments))
+	tool = tool.With(agent.ReadOnly(), agent.NeedsApproval())
+	return start[Nothing](w, toolCall(event.KindApproval, tool, arguments))
 }

@@ -106,7 +106,8 @@ func (w *Context) compensate() (notUndone []string) {
 			continue
 		}
 		undo.Undo = true
-		if err := w.take(w.make(undo)); err != nil {
+		c := w.make(undo)
+		if err := w.take(c); err != nil && c.result.Outcome != event.CallDone {
 			notUndone = append(notUndone, undo.Tool)
 		}
 	}

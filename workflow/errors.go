@@ -22,12 +22,6 @@ var (
 	ErrDenied = errors.New("denied")
 )
 
-var causes = map[error]event.CallCause{
-	ErrCancelled: event.CallCancelled,
-	ErrTimeout:   event.CallTimedOut,
-	ErrDenied:    event.CallDenied,
-}
-
 // callError is the error of a call. It is made from the journal, so it is the same in every replay.
 type callError struct {
 	name   string
@@ -37,13 +31,16 @@ type callError struct {
 func (e *callError) Error() string { return e.name + ": " + e.result.Error }
 
 func (e *callError) Is(target error) bool {
-	for known, cause := range causes {
-		if errors.Is(known, target) {
-			return e.result.Cause == cause
-		}
-	}
-	if errors.Is(agent.ErrNotDone, target) {
+	switch target {
+	case ErrCancelled:
+		return e.result.Cause == event.CallCancelled
+	case ErrTimeout:
+		return e.result.Cause == event.CallTimedOut
+	case ErrDenied:
+		return e.result.Cause == event.CallDenied
+	case agent.ErrNotDone:
 		return e.result.Outcome.DidNothing()
+	default:
+		return strings.HasSuffix(e.Error(), ": "+target.Error())
 	}
-	return strings.HasSuffix(e.Error(), ": "+target.Error())
 }

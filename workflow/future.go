@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -48,7 +47,7 @@ func (f *Future[T]) value() (value T) {
 		result = text.Marshal(text.Plain(result))
 	}
 	// The result is shared with the runtime, and a type may keep or change what it is decoded from.
-	if err := gotype.DecodeKeepingNumbers(slices.Clone(json.RawMessage(result)), &value); err != nil {
+	if err := gotype.DecodeKeepingNumbers(slices.Clone(result), &value); err != nil {
 		f.w.hold(fmt.Sprintf("the result of %s does not fit the type %v", f.call, t), err.Error())
 	}
 	return value

@@ -225,5 +225,6 @@ func (w *Context) cancel(c *call) {
 		return
 	}
 	c.isCancelled = true
-	w.make(program.Call{CallMade: event.CallMade{Kind: event.KindCancel, Tool: "cancel", Arguments: text.Marshal(c.index)}})
+	made := event.CallMade{Kind: event.KindCancel, Tool: "cancel", Arguments: text.Marshal(c.index)}
+	w.make(program.Call{CallMade: made})
 }

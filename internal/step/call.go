@@ -178,6 +178,10 @@ func (r *Run) takeBackIfNotBegun(c *call) {
 // end gives c its result.
 func (r *Run) end(c *call, e event.CallEnded) {
 	r.stop(c)
+	if c.isOfWorkflow() && c.hasLostItsResult(e) {
+		r.askForResult(c, e.Error)
+		return
+	}
 	c.releaseSlot()
 	e.Call = c.id
 	wasLeftInDoubt := c.isLeftInDoubt()

@@ -75,7 +75,7 @@ func (r *Run) attemptFailed(c *call, err error) {
 	kind := outcome.Of(err)
 	switch c.rule().After(kind) {
 	case outcome.Report:
-		if c.isUndo {
+		if c.isUndo && kind != outcome.Done {
 			r.compensationFailed(c, err)
 		} else {
 			r.failAs(c, kind, err.Error())
@@ -100,7 +100,7 @@ func (r *Run) compensationFailed(c *call, err error) {
 	r.emit(c.node, &event.AttemptFailed{Call: c.id, Error: errorText(err.Error()), Outcome: outcome.Of(err)})
 	keepsFailing := outcome.Quoting("the compensation keeps failing", ": "+err.Error())
 	r.startWait(c, event.WaitStarted{Kind: agent.WaitInDoubt, Reason: errorText(keepsFailing.Error())})
-	r.warn(c.node, WarnCallInDoubt, fmt.Sprintf("%s (request %s): %s", c.tool, c.wait.Request, outcome.ForLog(keepsFailing)))
+	r.warnOfDoubt(c, outcome.ForLog(keepsFailing))
 }
 
 // retryLater ends an attempt, and sets a timer for the next.

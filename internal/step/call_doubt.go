@@ -35,7 +35,11 @@ func (r *Run) putInDoubtWith(c *call, cause error, remedy string) {
 		started.Until = r.now
 	}
 	r.startWait(c, started)
-	r.warn(c.node, WarnCallInDoubt, fmt.Sprintf("%s (request %s): %s", c.tool, c.wait.Request, logged))
+	r.warnOfDoubt(c, logged)
+}
+
+func (r *Run) warnOfDoubt(c *call, cause string) {
+	r.warn(c.node, WarnCallInDoubt, fmt.Sprintf("%s (request %s): %s", c.tool, c.wait.Request, cause))
 }
 
 const stateAGuarantee = "The tool states no guarantee. If it is safe to repeat, declare it read_only or at_least_once"

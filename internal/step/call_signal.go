@@ -59,8 +59,10 @@ func (r *Run) fits(signal *event.SignalReceived, c *call) bool {
 	}
 	if err := panics.Try(func() error { return c.own.fits(signal.Value) }); err != nil {
 		c.misfits = append(c.misfits, signal.ID)
-		const format = "the signal %q of entry %d does not fit the type that the workflow reads it as"
-		r.warn(c.node, "signal passed over", fmt.Sprintf(format, signal.Name, signal.ID))
+		if isFirst := len(c.misfits) == 1; isFirst {
+			const format = "the signal %q of entry %d does not fit the type that the workflow reads it as"
+			r.warn(c.node, "signal passed over", fmt.Sprintf(format, signal.Name, signal.ID))
+		}
 		return false
 	}
 	return true

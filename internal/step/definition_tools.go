@@ -188,7 +188,7 @@ func waitForTool(signals []string) *tool {
 		`"required":["signal"],"additionalProperties":false}`
 	return &tool{waitsForSignal: true, Tool: agent.Tool{
 		Name:        waitFor,
-		Description: "Wait until another system sends a signal, and get what it sent. One that came earlier is kept for you.",
+		Description: "Wait until another system sends a signal, and get what it sent. An earlier one is kept for you.",
 		Parameters:  fmt.Appendf(nil, format, text.Marshal(slices.Compact(slices.Sorted(slices.Values(signals))))),
 	}}
 }

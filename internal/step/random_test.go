@@ -269,8 +269,10 @@ func (r *randomRun) sendSignal() {
 }
 
 func (r *randomRun) postResult(key string) {
-	result := pick(r.rand, journal.PostedResult{Value: json.RawMessage(`"made"`)}, journal.PostedResult{Error: "no ink"})
-	result.Key = key
+	result := journal.PostedResult{Key: key, Error: "no ink"}
+	if r.oneIn(2) {
+		result = journal.PostedResult{Key: key, Value: json.RawMessage(`"made"`)}
+	}
 	r.signal(journal.Signal{Result: &result})
 }
 

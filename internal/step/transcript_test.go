@@ -132,6 +132,12 @@ func (p *player) do(command string) {
 			late.Deadline = c.attempts.deadline
 		}
 		p.driver.signal(journal.Signal{Late: late})
+	case "signal":
+		name, value, _ := strings.Cut(rest, " ")
+		sent := &event.SignalReceived{Name: name, Value: json.RawMessage(value), At: p.driver.now}
+		p.driver.signal(journal.Signal{Sent: sent})
+	case "complete":
+		p.complete(rest)
 	case "pass":
 		p.driver.pass(p.duration(rest))
 	case "drain":
@@ -155,6 +161,8 @@ func (p *player) defineAgent(words []string) {
 			a.DeliverTo = testChannel
 		case "ask_human":
 			a.AskHuman = true
+		case "signal":
+			a.Signals = append(a.Signals, value)
 		case "code":
 			a.Code = &agent.Code{Sandbox: stubSandbox{}}
 		case "fallback":
@@ -211,6 +219,8 @@ func (p *player) defineTool(words []string) {
 			tool.Reconcile = stubReconciler
 		case "background":
 			tool.Background = true
+		case "later":
+			tool.Later = true
 		case "alias":
 			tool.Aliases = append(tool.Aliases, value)
 		case "no_arguments":
@@ -256,6 +266,19 @@ func (p *player) settle(verb, rest string) {
 		Decision: event.Decision(decision),
 		Value:    json.RawMessage(value),
 	}})
+}
+
+// complete posts a call's result, as in `complete 1.1 "made"`, or its error, as in `complete 1.1 fails`.
+func (p *player) complete(rest string) {
+	name, value, _ := strings.Cut(rest, " ")
+	key := p.keyOf(name)
+	posted := &journal.PostedResult{Key: key.Agent.String() + "-" + key.Call}
+	if value == "fails" {
+		posted.Error = "out of ink"
+	} else {
+		posted.Value = json.RawMessage(value)
+	}
+	p.driver.signal(journal.Signal{Result: posted})
 }
 
 // keyOf returns the key of a step's name, such as "model", "1.2" or "helper/1.2".

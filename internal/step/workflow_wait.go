@@ -70,6 +70,19 @@ func (w *workflowTurn) sleepsUntil(by time.Time) bool {
 	return false
 }
 
+// hasLostItsResult reports that c took effect, but would end with an error, as when its result is too large.
+func (c *call) hasLostItsResult(e event.CallEnded) bool {
+	return e.Outcome == event.CallDone && e.Error != "" && !c.isReadOnly && !c.isUndo
+}
+
+// askForResult leaves such a call of a workflow to a person. The code would take the
+// error for a failure, and so would end without having registered the call's compensation.
+func (r *Run) askForResult(c *call, failure string) {
+	const remedy = "It took effect: resolve it with a result that the workflow can use."
+	r.startWait(c, event.WaitStarted{Kind: agent.WaitInDoubt, Reason: errorText(failure + "\n" + remedy)})
+	r.warnOfDoubt(c, "its result could not be used")
+}
+
 // A held workflow is tried again after a quarter of the time that it has been held, within these bounds.
 const (
 	leastHold = time.Second

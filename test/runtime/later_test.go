@@ -31,7 +31,8 @@ func TestACallWaitsAcrossRestartsForItsResult(t *testing.T) {
 		equal(w, "the wait", []any{request.Kind, request.Key, request.Until.Sub(request.Since)},
 			[]any{agent.WaitResult, key, 24 * time.Hour})
 		state := w.show(p, "a")
-		equal(w, "the summary", []any{state.Owner, state.Requests, state.WaitsFor}, []any{"", 0, "the result of render"})
+		equal(w, "the summary", []any{state.Owner, state.Requests, state.WaitsFor},
+			[]any{"", 0, "the result of render"})
 		w.lose(p)
 
 		p = w.start(a)

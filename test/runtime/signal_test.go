@@ -104,7 +104,8 @@ func TestSignalsAreBounded(t *testing.T) {
 				}
 			}
 		})
-		config := legion.Config{Workflows: []workflow.Definition{f}, Limits: legion.Limits{SignalBytes: 20, UnreadSignals: 4}}
+		config := legion.Config{Workflows: []workflow.Definition{f}}
+		config.Limits = legion.Limits{SignalBytes: 20, UnreadSignals: 4}
 		p, peer := w.startWith(config), w.startWith(config)
 		w.begin(p, f)
 		for range 10 {
@@ -152,7 +153,7 @@ func TestAnAgentWaitsForASignal(t *testing.T) {
 			[]any{agent.WaitSignal, "paid", time.Minute})
 		equal(w, "runs that need a person", len(must(p.List(w.ctx, legion.Filter{Asking: true})).Items), 0)
 		is(w, p.Approve(w.ctx, "a", request.ID), legion.ErrInvalid)
-		is(w, p.Signal(w.ctx, "a", "payed", 1), legion.ErrInvalid)
+		is(w, p.Signal(w.ctx, "a", "sent", 1), legion.ErrInvalid)
 		w.signal(p, "paid", map[string]int{"cents": 1})
 		equal(w, "the first reply", w.wait(p).Text, `{"cents":1}`)
 

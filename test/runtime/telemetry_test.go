@@ -21,6 +21,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	at "github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/recovery"
+	"github.com/legion-go/legion/workflow"
 )
 
 func traced(a *agent.Agent) (legion.Config, *tracetest.SpanRecorder) {
@@ -48,6 +49,33 @@ func paths(spans []sdktrace.ReadOnlySpan) (list []string) {
 	}
 	slices.Sort(list)
 	return list
+}
+
+func TestAWorkflowIsOneTraceAcrossItsWaits(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var d deeds
+		a := testAgent(at.Echo())
+		f := newFlow(func(c *workflow.Context) (string, error) {
+			_ = d.do(c, "label")
+			message, _ := workflow.Receive[string](c, "go", workflow.NoTimeout)
+			return workflow.Ask[string](c, a, message)
+		})
+		config, spans := traced(a)
+		config.Workflows = []workflow.Definition{f}
+		p := w.startWith(config)
+		w.begin(p, f)
+		w.signal(p, "go", "Hello.")
+
+		const run = "send flow > invoke_workflow flow"
+		equal(w, "spans", paths(spans.Ended()), []string{
+			"send flow",
+			run,
+			run,
+			run + " > execute_tool label",
+			run + " > invoke_agent test",
+			run + " > invoke_agent test > chat",
+		})
+	})
 }
 
 func TestSpansNestTurnSnippetSubAgentModelAndTool(t *testing.T) {

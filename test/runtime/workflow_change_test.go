@@ -54,7 +54,7 @@ func TestCodeThatDoesNotFitHoldsTheRunAndHarmsNothing(t *testing.T) {
 			bad:  func(c *workflow.Context, d *deeds, _ agent.Tool) error { return d.do(c, "check") },
 		},
 		"other arguments": {
-			says: `call 2 was the tool "pay", but the code gives it other arguments: {"cents":5} in place of {"cents":4242}`,
+			says: `"pay", but the code gives it other arguments: {"cents":5} in place of {"cents":4242}`,
 			bad: func(c *workflow.Context, d *deeds, pay agent.Tool) error {
 				upToPayment(c, d, pay, 5)
 				return nil
@@ -79,10 +79,10 @@ func TestCodeThatDoesNotFitHoldsTheRunAndHarmsNothing(t *testing.T) {
 			},
 		},
 		"a panic after a call that has not begun": {
-			says: `the code panicked after call 4, the step "early", at workflow_change_test.go:`,
+			says: `the code panicked after call 4, the tool "pay", at workflow_change_test.go:`,
 			bad: func(c *workflow.Context, d *deeds, pay agent.Tool) error {
 				upToSignal(c, d, pay)
-				workflow.StartStep(c, "early", func(ctx context.Context) (int, error) { return 0, d.step("early")(ctx) })
+				workflow.StartCall[string](c, pay, nil)
 				panic("card 4242")
 			},
 		},
@@ -252,18 +252,21 @@ func TestCodeThatIsStuckIsHeldAndNotStartedAgain(t *testing.T) {
 	})
 }
 
-func TestADeferredFunctionStartsNothingWhileTheWorkflowWaits(t *testing.T) {
+func TestAWorkflowThatWaitsHasNoGoroutineAndItsDeferredFunctionsStartNothing(t *testing.T) {
 	inWorld(t, func(w *world) {
 		var d deeds
+		goroutinesEnded := 0
 		f := newFlow(func(c *workflow.Context) (string, error) {
-			defer func() { _ = d.do(c, "deferred") }()
+			defer func() {
+				goroutinesEnded++
+				_ = d.do(c, "deferred")
+			}()
 			return workflow.Receive[string](c, "go", workflow.NoTimeout)
 		})
 		p := w.deploy(f)
 		w.begin(p, f)
 		d.are(w)
-		stacks := make([]byte, 64<<20)
-		lacks(w, string(stacks[:runtime.Stack(stacks, true)]), "TestADeferredFunctionStartsNothingWhileTheWorkflowWaits.func1.1")
+		equal(w, "goroutines that have ended", goroutinesEnded, 1)
 		w.signal(p, "go", "on")
 		d.are(w, "deferred")
 	})

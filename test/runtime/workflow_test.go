@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -256,6 +257,30 @@ func TestAResumeRunsAStepInDoubtOnceItIsDeclaredSafe(t *testing.T) {
 	})
 }
 
+func TestAStepThatTookEffectIsNeverTakenForAFailure(t *testing.T) {
+	for name, result := range map[string]any{"too large": strings.Repeat("x", 200), "not JSON": make(chan int)} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				var d deeds
+				f := newFlow(func(c *workflow.Context) (string, error) {
+					label, err := workflow.Step(c, "print", func(ctx context.Context) (any, error) {
+						return result, d.step("print")(ctx)
+					}, agent.AtLeastOnce())
+					return fmt.Sprint(label), err
+				})
+				limits := legion.Limits{ResultBytes: 100}
+				p := w.startWith(legion.Config{Workflows: []workflow.Definition{f}, Limits: limits})
+				w.begin(p, f)
+				request := w.wait(p).Pending[0]
+				contains(w, request.Reason, "It took effect")
+				is(w, p.Resolve(w.ctx, "a", request.ID, legion.Resolution{Result: json.RawMessage(`"L1"`)}), nil)
+				equal(w, "the result", w.wait(p).Text, "L1")
+				d.are(w, "print")
+			})
+		})
+	}
+}
+
 func TestStepsOfOneNameNeverShareAKey(t *testing.T) {
 	inWorld(t, func(w *world) {
 		keys := map[string]bool{}
@@ -318,7 +343,8 @@ func TestAnApprovalEndsInOneOfThreeWays(t *testing.T) {
 		f := newFlow(func(c *workflow.Context) (ends string, _ error) {
 			for range 3 {
 				err := workflow.Approval(c, "large refund", map[string]int{"cents": 900}, time.Minute)
-				ends += fmt.Sprint(err == nil, errors.Is(err, workflow.ErrDenied), errors.Is(err, workflow.ErrTimeout), ";")
+				isDenied := errors.Is(err, workflow.ErrDenied)
+				ends += fmt.Sprint(err == nil, isDenied, errors.Is(err, workflow.ErrTimeout), ";")
 			}
 			return ends, nil
 		})
@@ -387,7 +413,8 @@ func TestAWorkflowMayHaveMoreChildrenThanAModel(t *testing.T) {
 			all, err := workflow.All(children...)
 			return fmt.Sprint(all), err
 		})
-		p := w.startWith(legion.Config{Workflows: []workflow.Definition{f, child}, Limits: legion.Limits{TurnSubAgents: 2}})
+		limits := legion.Limits{TurnSubAgents: 2}
+		p := w.startWith(legion.Config{Workflows: []workflow.Definition{f, child}, Limits: limits})
 		w.begin(p, f)
 		for i, request := range slices.Backward(w.wait(p).Pending) {
 			is(w, p.Signal(w.ctx, request.AgentID, "go", i%2), nil)

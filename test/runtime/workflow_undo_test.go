@@ -173,7 +173,7 @@ func TestAFailureUndoesTheFuturesThatSucceedAfterIt(t *testing.T) {
 					time.Sleep(takes)
 					return name + " 17", err
 				})
-				booking.OnFailure("release "+name, func(ctx context.Context, id string) error { return d.step(id)(ctx) })
+				booking.OnFailure("release", func(ctx context.Context, id string) error { return d.step(id)(ctx) })
 				return booking
 			}
 			book("hotel", 20*time.Second, nil)
