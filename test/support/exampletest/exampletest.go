@@ -68,6 +68,16 @@ func (p *Process) Await(text string) string {
 	return ""
 }
 
+// Follow calls each with every further line of the output, on a goroutine that ends with the process.
+// Neither Await nor Finish may be called after it.
+func (p *Process) Follow(each func(line string)) {
+	go func() {
+		for p.lines.Scan() {
+			each(p.lines.Text())
+		}
+	}()
+}
+
 // Kill sends SIGKILL, and waits for the process to end.
 func (p *Process) Kill() {
 	p.t.Helper()
