@@ -105,7 +105,7 @@ func (rt *Runtime) Agents() []string {
 // Workflows returns the names of the workflows that can be started, in order.
 func (rt *Runtime) Workflows() (names []string) {
 	for _, stored := range rt.settings.catalog.Names() {
-		if name, isWorkflow := journal.SplitName(stored); isWorkflow && rt.settings.catalog.Lookup(name) != nil {
+		if name, isWorkflow := journal.SplitName(stored); isWorkflow {
 			names = append(names, name)
 		}
 	}

@@ -21,8 +21,6 @@ type Program struct {
 	Input     json.RawMessage
 	DeliverTo string
 	Expose    []agent.Door
-	// IsBuiltIn reports a workflow of Legion's own, whose name is one that users cannot give.
-	IsBuiltIn bool
 	// Invalid is a mistake in the workflow's definition, or nil.
 	Invalid error
 

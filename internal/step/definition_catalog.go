@@ -25,11 +25,10 @@ func (c *Catalog) Get(name string) *Definition {
 
 // Lookup returns the agent or the workflow that users know by a name, or nil.
 func (c *Catalog) Lookup(name string) *Definition {
-	d := cmp.Or(c.Get(name), c.Get(journal.WorkflowName(name)))
-	if d == nil || journal.IsWorkflow(name) || (d.program != nil && d.program.IsBuiltIn) {
+	if journal.IsWorkflow(name) {
 		return nil
 	}
-	return d
+	return cmp.Or(c.Get(name), c.Get(journal.WorkflowName(name)))
 }
 
 // find is Get for the sub-agents too.

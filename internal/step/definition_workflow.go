@@ -31,9 +31,7 @@ func (c *compiler) compileWorkflow(p *program.Program, catalog *Catalog) *Defini
 		c.report(d, "", errors.New("another workflow has this name"))
 	}
 	c.named[p.Name] = true
-	if !p.IsBuiltIn {
-		c.report(d, "", CheckName(p.Name))
-	}
+	c.report(d, "", CheckName(p.Name))
 	c.report(d, "", p.Invalid)
 	c.report(d, "", c.checkChannel(p.DeliverTo))
 	c.report(d, "", d.fillDefaults())
