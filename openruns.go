@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/replay"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
@@ -16,14 +18,15 @@ type OpenRunCheck struct {
 	AgentID string `json:"agent_id"`
 	// Agent is the name of its definition. It is empty if only a delivery is left.
 	Agent string `json:"agent,omitempty"`
-	// Strands lists the work that could not go on, such as an open call of a tool that is gone.
+	// Strands lists the work that could not go on, such as an open call of a tool that is gone,
+	// or a workflow whose code no longer fits its journal.
 	Strands []string `json:"strands,omitempty"`
 	// Changes lists how its instructions, model and tools would differ from those behind its last reply.
 	Changes []string `json:"changes,omitempty"`
 }
 
 // CheckOpenRuns returns the runs in c.Store that c would strand or change, oldest first. Call it before a deploy,
-// with the new configuration. It only reads, runs nothing, and passes over the runs of a [LateAgent].
+// with the new configuration. It only reads, runs no tool or step, and passes over the runs of a [LateAgent].
 // A store that is not at this version's format gives a [store.SchemaError].
 func (c Config) CheckOpenRuns(ctx context.Context) (checks []OpenRunCheck, err error) {
 	s, err := c.resolve()
@@ -76,11 +79,12 @@ func openRoots(ctx context.Context, s store.Store, names []string) ([]store.Head
 }
 
 func (s *settings) checkOpenRun(ctx context.Context, head store.Head) (OpenRunCheck, error) {
-	check := OpenRunCheck{AgentID: head.ID, Agent: head.Name}
+	check := OpenRunCheck{AgentID: head.ID}
+	check.Agent, _ = journal.SplitName(head.Name)
 	definition := s.catalog.Get(head.Name)
 	if definition == nil {
 		if !s.isLate(head.Name) {
-			check.Strands = []string{fmt.Sprintf("the agent %s is not defined", head.Name)}
+			check.Strands = []string{journal.Describe(head.Name) + " is not defined"}
 		}
 		return check, nil
 	}
@@ -93,10 +97,19 @@ func (s *settings) checkOpenRun(ctx context.Context, head store.Head) (OpenRunCh
 	run, err := step.Load(definition, loaded)
 	if err != nil {
 		check.Strands = []string{err.Error()}
-	} else {
-		outlook := run.Outlook()
-		check.Strands = outlook.Losses
-		check.Changes = outlook.Changes
+		return check, nil //nolint:nilerr // A journal that cannot be loaded is a finding.
+	}
+	outlook := run.Outlook()
+	check.Strands = outlook.Losses
+	check.Changes = outlook.Changes
+	for _, open := range outlook.Workflows {
+		difference, err := replay.Workflow(ctx, open.RecordedWorkflow)
+		if err != nil {
+			return check, err
+		}
+		if difference != nil && !slices.Contains(check.Strands, open.Prefix+difference.Summary) {
+			check.Strands = append(check.Strands, open.Prefix+difference.Summary)
+		}
 	}
 	return check, nil
 }

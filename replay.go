@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/replay"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
@@ -73,6 +74,7 @@ type Difference struct {
 	// Summary says what differs, for a person.
 	Summary string `json:"summary"`
 	// Recorded lists the calls that only the record has, and Today those that only today's code makes.
+	// Two results of a workflow are given as calls of "return".
 	Recorded []ReplayedCall `json:"recorded,omitempty"`
 	Today    []ReplayedCall `json:"today,omitempty"`
 }
@@ -130,7 +132,8 @@ func (s *settings) replay(ctx context.Context, replayer *replay.Replayer, record
 	case root == nil && s.isLate(run.Agent):
 		run.Errors = []ReplayError{{whole, run.Agent + " is a late agent: to replay it, list it in Config.Agents"}}
 	case root == nil:
-		run.Differences = []Difference{{ReplayPlace: whole, Summary: run.Agent + " is not defined"}}
+		summary := journal.Describe(recorded.root().Name) + " is not defined"
+		run.Differences = []Difference{{ReplayPlace: whole, Summary: summary}}
 	}
 	for _, stored := range recorded.agents {
 		// A sub-agent that is gone shows as a difference in its parent's call.
@@ -160,7 +163,7 @@ func (r *Replay) add(head store.Head, result replay.Result) {
 	}
 	for _, change := range result.Changes {
 		if head.Parent != "" {
-			change = fmt.Sprintf("in the sub-agent %s, %s", head.Name, change)
+			change = fmt.Sprintf("in %s, %s", step.DescribeChild(head.Name), change)
 		}
 		if !slices.Contains(r.Changes, change) {
 			r.Changes = append(r.Changes, change)

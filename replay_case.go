@@ -8,11 +8,13 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/replay"
 	"github.com/legion-go/legion/store"
 )
@@ -35,7 +37,15 @@ func (c *Case) root() store.Head { return c.agents[0].Head }
 func (c *Case) AgentID() string { return c.root().ID }
 
 // Agent returns the name of the root's agent or workflow.
-func (c *Case) Agent() string { return c.root().Name }
+func (c *Case) Agent() string {
+	name, _ := journal.SplitName(c.root().Name)
+	return name
+}
+
+// HasWorkflow reports that the root or one of its descendants is a workflow.
+func (c *Case) HasWorkflow() bool {
+	return slices.ContainsFunc(c.agents, func(a store.Agent) bool { return journal.IsWorkflow(a.Head.Name) })
+}
 
 // Save writes the case as JSON, to a file that only its owner can read. It makes the folder if need be. It replaces
 // an earlier case of the same run, and refuses to replace any other file.

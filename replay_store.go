@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
 )
 
@@ -94,7 +95,7 @@ func (f CaseFilter) selectIDs(ctx context.Context, s store.Store) (ids []string,
 func (f CaseFilter) candidates(ctx context.Context, s store.Store) iter.Seq2[store.Head, error] {
 	var names []string
 	if f.Agent != "" {
-		names = []string{f.Agent}
+		names = []string{f.Agent, journal.WorkflowName(f.Agent)}
 	}
 	if !f.Open {
 		return actors.Heads(ctx, s, store.Filter{Roots: true, Names: names, Newest: true})

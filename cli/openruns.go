@@ -43,7 +43,8 @@ func (c *command) reportOpenRuns(checks []legion.OpenRunCheck) error {
 	}
 	if count > 0 {
 		return problemf(exitFailed, "%s would be stranded: keep what they need until they have ended "+
-			"(a removed tool under phase_out, a tool's old name under aliases)", screen.Count(count, "open run"))
+			"(a removed tool under phase_out, a tool's old name under aliases, "+
+			"a workflow's old calls behind Changed)", screen.Count(count, "open run"))
 	}
 	return nil
 }

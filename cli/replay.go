@@ -13,6 +13,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/workflow"
 )
 
 // replayRequest is what the command line of replay asks for.
@@ -173,28 +174,45 @@ func (c *command) replay(request replayRequest) error {
 // buildForReplay builds only the agents that the request is known to need, so that the others need no key or server.
 // It reads every run that is named, so a mistake in the last is found before a model is paid for the first.
 func (c *command) buildForReplay(request replayRequest) (legion.Config, error) {
-	if name := request.stored.Agent; name != "" && !c.defines(name) {
-		const format = "this program does not define %.80q. %s"
-		return legion.Config{}, problemf(exitUndefined, format, name, c.knownAgents())
-	} else if name != "" {
-		return c.source.Build(c.ctx, name)
-	}
 	if request.selects() {
-		return c.source.Build(c.ctx)
+		return c.buildForSelection(request.stored.Agent)
 	}
 	var names []string
+	hasWorkflow := false
 	for recorded, err := range c.cases(request) {
 		if err != nil {
 			return legion.Config{}, err
 		}
+		hasWorkflow = hasWorkflow || recorded.HasWorkflow()
 		if name := recorded.Agent(); c.defines(name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	if len(names) == 0 {
+	switch {
+	case hasWorkflow:
+		// A workflow's code can ask for any agent.
+		return c.source.Build(c.ctx)
+	case len(names) == 0:
 		return c.base()
+	default:
+		return c.source.Build(c.ctx, names...)
 	}
-	return c.source.Build(c.ctx, names...)
+}
+
+// buildForSelection builds what the runs of an agent or a workflow may need or, if name is empty, any run.
+func (c *command) buildForSelection(name string) (legion.Config, error) {
+	if c.defines(name) {
+		config, err := c.source.Build(c.ctx, name)
+		if err != nil || len(config.Workflows) == 0 {
+			return config, err
+		}
+	}
+	config, err := c.source.Build(c.ctx)
+	isNamed := func(w workflow.Definition) bool { return w != nil && w.Program() != nil && w.Program().Name == name }
+	if err == nil && name != "" && !c.defines(name) && !slices.ContainsFunc(config.Workflows, isNamed) {
+		err = problemf(exitUndefined, "this program does not define %.80q. %s", name, c.knownAgents())
+	}
+	return config, err
 }
 
 // savedCase is an item of what replay --save --json prints.

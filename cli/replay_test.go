@@ -1,11 +1,19 @@
 package cli_test
 
 import (
+	"context"
+	"errors"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/agent/agenttest"
+	"github.com/legion-go/legion/cli"
+	"github.com/legion-go/legion/store/sqlite"
+	"github.com/legion-go/legion/workflow"
 )
 
 func TestReplayExitsWithWhetherTheCallsAreTheSame(t *testing.T) {
@@ -19,7 +27,6 @@ func TestReplayExitsWithWhetherTheCallsAreTheSame(t *testing.T) {
 	r.run(0, "replay", "a", "b").prints("✓ a (support): the same 1 call\n✓ b (support): the same 1 call\n")
 	r.run(0, "replay", "a", "--live").shows("The replay of 2 model steps used", "As recorded")
 	r.run(3, "replay", "a", "missing").prints("")
-	r.run(7, "replay", "--open", "--agent", "missing")
 
 	r.deploy("[whoami, pay, report", "[pay, report")
 	r.run(1, "replay", "a", "b").says("today's code differs in 1 of 2 runs").shows(
@@ -30,6 +37,8 @@ func TestReplayExitsWithWhetherTheCallsAreTheSame(t *testing.T) {
 	if len(report.Runs) != 2 || report.Runs[1].Differences[0].Recorded[0].Tool != "whoami" {
 		t.Errorf("got %+v", report)
 	}
+	r.serving("")
+	r.run(7, "replay", "--open", "--agent", "missing")
 }
 
 func TestReplayKeepsAModelsErrorApartFromADifference(t *testing.T) {
@@ -71,4 +80,36 @@ func TestReplayRefusesFlagsThatDoNotGoTogether(t *testing.T) {
 	} {
 		r.runLine(2, "shop replay "+line).says(want)
 	}
+}
+
+func TestReplayAndCheckFindAWorkflowThatDiverges(t *testing.T) {
+	r := newRig(t)
+	clerk := &agent.Agent{Name: "clerk", Model: agenttest.Say("fine")}
+	deploy := func(step string) {
+		returns := workflow.New("returns", func(w *workflow.Context, _ int) (string, error) {
+			err := workflow.Do(w, step, func(context.Context) error { return nil })
+			verdict, askErr := workflow.Ask[string](w, clerk, "Look.")
+			return verdict, errors.Join(err, askErr, workflow.Sleep(w, time.Hour))
+		})
+		r.app = cli.App{Name: "shop", Config: func(context.Context) (legion.Config, error) {
+			config := legion.Config{Store: sqlite.New("legion.db"), Agents: []*agent.Agent{clerk}}
+			config.Workflows = []workflow.Definition{returns}
+			return config, nil
+		}}
+	}
+	deploy("print label")
+	config, _ := r.app.Config(t.Context())
+	rt, err := legion.Start(t.Context(), config)
+	r.must(err)
+	_, err = rt.Agent("returns", "order-1017").Call(t.Context(), "1")
+	r.must(errors.Join(err, rt.Close()))
+	r.run(0, "replay", "--latest", "1", "--agent", "returns").prints("✓ order-1017 (returns): the same 3 calls\n")
+	r.run(0, "check", "--open-runs")
+
+	deploy("check for fraud")
+	const diverges = `the code no longer fits the journal: call 1 was the step "print label", ` +
+		`but the code asks for the step "check for fraud"`
+	r.run(1, "replay", "order-1017").
+		prints("✗ order-1017 (returns): 1 difference\n  turn 1, entry 1: " + diverges + "\n")
+	r.run(1, "check", "--open-runs").shows("Would be stranded:", diverges, "order-1017")
 }

@@ -1,5 +1,5 @@
 // Package replay tries journals against today's code. Package step compares, and this package does what that needs
-// of the outside: it runs snippets and asks models. It runs no tool, and has no store.
+// of the outside: it runs snippets and workflows, and asks models. It runs no tool or step, and has no store.
 package replay
 
 import (
@@ -66,6 +66,9 @@ func (r *Replayer) Replay(ctx context.Context, def *step.Definition, stored stor
 		Changes:     playback.Changes,
 	}
 	var trials []func() finding
+	if len(playback.Workflows) > 0 {
+		trials = append(trials, func() finding { return firstDivergence(ctx, playback.Workflows) })
+	}
 	for _, snippet := range playback.Snippets {
 		trials = append(trials, func() finding { return rerun(ctx, snippet) })
 	}
@@ -102,6 +105,30 @@ func (r *Result) add(found finding) {
 	} else if found.difference != nil {
 		r.Differences = append(r.Differences, *found.difference)
 	}
+}
+
+// firstDivergence replays the executions of one workflow in order, until one differs.
+func firstDivergence(ctx context.Context, executions []*step.RecordedWorkflow) (found finding) {
+	for _, recorded := range executions {
+		found.at = recorded.Position
+		found.difference, found.err = Workflow(ctx, recorded)
+		if found.difference != nil || found.err != nil {
+			break
+		}
+	}
+	return found
+}
+
+// Workflow runs today's code on a workflow's recorded results, and returns where it first differs, or nil.
+// The calls that the code makes are only compared. The only error is that of ctx.
+func Workflow(ctx context.Context, recorded *step.RecordedWorkflow) (*step.Difference, error) {
+	script, results := recorded.Open()
+	defer script.Close()
+	progress, err := script.Advance(ctx, results)
+	if err != nil {
+		return nil, err
+	}
+	return recorded.Compare(progress), nil
 }
 
 // rerun runs a recorded snippet again.

@@ -3,6 +3,8 @@ package step
 import (
 	"fmt"
 	"slices"
+
+	"github.com/legion-go/legion/internal/journal"
 )
 
 // Outlook says what the definitions that a run was loaded with would do to it. Each sentence is listed once.
@@ -11,22 +13,34 @@ type Outlook struct {
 	Losses []string
 	// Changes are the ways in which the open turns would go on under other instructions, models or tools.
 	Changes []string
+	// Workflows are the open ones. Whether one could go on shows only when its code is replayed.
+	Workflows []OpenWorkflow
+}
+
+// OpenWorkflow is a workflow of a run that has not ended.
+type OpenWorkflow struct {
+	*RecordedWorkflow
+	// Prefix begins a sentence about it. It is empty for the root.
+	Prefix string
 }
 
 // Outlook looks at a run that was just loaded, with a definition. The run is of no further use.
 func (r *Run) Outlook() (o Outlook) {
 	add := func(list *[]string, n *node, sentence string) {
-		if n != r.root {
-			sentence = fmt.Sprintf("in the sub-agent %s, %s", n.name, sentence)
-		}
+		sentence = r.prefixOf(n) + sentence
 		if !slices.Contains(*list, sentence) {
 			*list = append(*list, sentence)
 		}
 	}
 	for _, n := range r.nodes {
 		if n.def == nil {
-			add(&o.Losses, r.root, fmt.Sprintf("the sub-agent %s is not defined", n.name))
+			add(&o.Losses, r.root, DescribeChild(n.name)+" is not defined")
 			continue
+		}
+		if n.workflow() != nil {
+			recorded := n.recordWorkflow(nil)
+			recorded.isOutlook = true
+			o.Workflows = append(o.Workflows, OpenWorkflow{RecordedWorkflow: recorded, Prefix: r.prefixOf(n)})
 		}
 		for _, c := range inOrder(n.calls) {
 			if loss := c.loss(); loss != "" {
@@ -40,6 +54,21 @@ func (r *Run) Outlook() (o Outlook) {
 		}
 	}
 	return o
+}
+
+func (r *Run) prefixOf(n *node) string {
+	if n == r.root {
+		return ""
+	}
+	return "in " + DescribeChild(n.name) + ", "
+}
+
+// DescribeChild is [journal.Describe] for a descendant, as in "the sub-agent helper".
+func DescribeChild(stored string) string {
+	if journal.IsWorkflow(stored) {
+		return journal.Describe(stored)
+	}
+	return "the sub-agent " + stored
 }
 
 // loss says why an open call could not go on under its agent's definition. It returns "" if it could.

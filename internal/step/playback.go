@@ -13,7 +13,7 @@ import (
 )
 
 // A playback applies one agent's whole journal under today's definition, and looks at the state on the way. It
-// decides nothing and plans nothing. What needs a sandbox or a model is handed back, for package replay to try.
+// decides nothing and plans nothing. What has to be run or asked is handed back, for package replay to try.
 
 // Playback is what one agent's journal shows of today's definition.
 type Playback struct {
@@ -23,6 +23,8 @@ type Playback struct {
 	Snippets []*RecordedSnippet
 	// Steps are the model's replies.
 	Steps []*RecordedStep
+	// Workflows are the executions of a workflow's function, in order.
+	Workflows []*RecordedWorkflow
 	// Calls counts the recorded calls.
 	Calls int
 	// Changes says how today's definition differs from the one behind the last reply.
@@ -66,7 +68,9 @@ func Play(def *Definition, stored store.Agent) (playback Playback, err error) {
 	for _, body := range stored.Entries {
 		// An entry that cannot be decoded, or that is out of place, is reported as it is applied.
 		entry, _, err := journal.Decode(body)
-		if err == nil && (n.turn != nil || !needsOpenTurn(entry)) {
+		if err == nil && n.isWorkflow() {
+			p.lookAtWorkflow(entry)
+		} else if err == nil && (n.turn != nil || !needsOpenTurn(entry)) {
 			p.lookBefore(entry)
 		}
 		if err := n.replay([][]byte{body}); err != nil {
@@ -74,8 +78,11 @@ func Play(def *Definition, stored store.Agent) (playback Playback, err error) {
 		}
 		p.lookAfter(entry)
 	}
+	if n.workflow() != nil {
+		p.Workflows = append(p.Workflows, n.recordWorkflow(nil))
+	}
 	for _, c := range inOrder(n.calls) {
-		if c.report == nil {
+		if c.report == nil && !n.isWorkflow() {
 			p.checkCall(c, nil)
 		}
 	}
@@ -85,7 +92,7 @@ func Play(def *Definition, stored store.Agent) (playback Playback, err error) {
 	return p.Playback, nil
 }
 
-// Find returns the definition of a name among d and its sub-agents at any depth, or nil.
+// Find returns the definition of a stored name among those that a run of d can reach, or nil.
 func (d *Definition) Find(name string) *Definition { return d.find(name) }
 
 func copiedByFork(entries [][]byte) int64 {

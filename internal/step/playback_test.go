@@ -38,7 +38,7 @@ type requestPlace struct {
 }
 
 func TestAPlaybackUnderTheSameDefinitionFindsNoDifferenceAndAsksWhatTheRunDid(t *testing.T) {
-	var requests, snippets int
+	var requests, snippets, workflows int
 	for seed := range max(*seedCount, leastSeeds) {
 		r := newRandomRun(t, *firstSeed+seed)
 		asked := map[requestPlace]*Generate{}
@@ -54,11 +54,21 @@ func TestAPlaybackUnderTheSameDefinitionFindsNoDifferenceAndAsksWhatTheRunDid(t 
 		}
 		r.play(inputsPerSeed)
 
+		r.isBroken = false
 		r.def.find("coder").Code.Sandbox = seededSandbox{}
 		for _, stored := range r.stored {
 			playback, err := Play(r.def.find(stored.Head.Name), *stored)
 			if err != nil || len(playback.Differences)+len(playback.Changes) > 0 {
 				t.Fatalf("seed %d: %v, %+v, %q", *firstSeed+seed, err, playback.Differences, playback.Changes)
+			}
+			for _, recorded := range playback.Workflows {
+				workflows++
+				script, results := recorded.Open()
+				progress, _ := script.Advance(t.Context(), results)
+				script.Close()
+				if d := recorded.Compare(progress); d != nil {
+					t.Fatalf("seed %d: %+v", *firstSeed+seed, d)
+				}
 			}
 			for _, snippet := range playback.Snippets {
 				snippets++
@@ -80,8 +90,8 @@ func TestAPlaybackUnderTheSameDefinitionFindsNoDifferenceAndAsksWhatTheRunDid(t 
 			}
 		}
 	}
-	if requests == 0 || snippets == 0 {
-		t.Errorf("only %d requests and %d snippets were compared", requests, snippets)
+	if requests == 0 || snippets == 0 || workflows == 0 {
+		t.Errorf("only %d requests, %d snippets and %d workflows were compared", requests, snippets, workflows)
 	}
 }
 
