@@ -21,13 +21,16 @@ type Access struct {
 	// AgentID is the agent that is acted on, or that deliveries are limited to. It
 	// is empty for a message that starts a conversation with a generated id.
 	AgentID string
+	// Name is that of the signal for [Signal], the call's key for [Complete],
+	// and that of the schedule for [Schedules] if the path has one.
+	Name string
 }
 
 // Action is a kind of [Access]. Later versions may add more: refuse those that you do not know.
 type Action string
 
 const (
-	// Send posts a message.
+	// Send posts a message, or starts a workflow.
 	Send Action = "send"
 	// SetMetadata gives a message metadata, which tools trust. It is asked about after Send.
 	SetMetadata Action = "set_metadata"
@@ -44,6 +47,13 @@ const (
 	// Manage recovers, resumes, cancels, forks or deletes an agent. A fork
 	// that chooses its new id is asked about once for each of the two.
 	Manage Action = "manage"
+	// Signal sends a signal to a workflow or a conversation.
+	Signal Action = "signal"
+	// Complete posts the result of a call. The request names no agent, and a call's key is no secret.
+	Complete Action = "complete"
+	// Schedules reads, adds, pauses, resumes, runs or removes schedules.
+	// Whoever may do that can have any message sent to any agent.
+	Schedules Action = "schedules"
 	// Deliveries lists the outbox or retries a delivery.
 	Deliveries Action = "deliveries"
 	// Inspect reads the metrics, or the state of the cluster, which names hosts and running agents.

@@ -120,6 +120,8 @@ func TestAuthorizeIsAskedOnEveryRoute(t *testing.T) {
 		"listDeliveries":  "{deliveries  }",
 		"retryDelivery":   "{deliveries  }",
 		"discardDelivery": "{deliveries  }",
+		"sendSignal":      "{signal  1}1",
+		"completeCall":    "{complete  }1",
 	}
 	p.eachOperation(func(op string, got response) {
 		if among(op, publicOperations) {
@@ -127,7 +129,8 @@ func TestAuthorizeIsAskedOnEveryRoute(t *testing.T) {
 			return
 		}
 		equal(t, strings.Contains(got.problem(403, "forbidden").Detail, "secret"), false)
-		equal(t, fmt.Sprint(receive(t, asked)), want[op])
+		a := receive(t, asked)
+		equal(t, fmt.Sprintf("{%s %s %s}%s", a.Action, a.Agent, a.AgentID, a.Name), want[op])
 	}, "Host", "app.example")
 	equal(t, p.store.posts.Load(), 0)
 }

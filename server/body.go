@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -16,19 +17,28 @@ import (
 	"github.com/legion-go/legion/internal/text"
 )
 
-// readJSON reads a request's body. No body is the same as an empty object.
+// readJSON reads a request's body. No body is the same as an empty object, or as null where any value will do.
 func readJSON[T any](x *exchange, shape *jsonschema.Schema) (value T, err error) {
 	body, err := x.readBody()
 	if err != nil {
 		return value, err
 	}
-	if len(body) == 0 {
+	switch {
+	case len(body) > 0:
+		err = checkContentType(x.r)
+	case shape.Type == "":
+		body = []byte("null")
+	default:
 		body = []byte("{}")
-	} else if err := checkContentType(x.r); err != nil {
+	}
+	if err != nil {
 		return value, err
 	}
-	return decode[T](body, shape, x.s.rt.Limits().JSONDepth)
+	return decode[T](bytes.TrimPrefix(body, byteOrderMark), shape, x.s.rt.Limits().JSONDepth)
 }
+
+// byteOrderMark begins a body that comes from a file, as some editors save it.
+var byteOrderMark = []byte("\ufeff")
 
 func checkContentType(r *http.Request) error {
 	given := r.Header.Get("Content-Type")
@@ -43,7 +53,7 @@ func (x *exchange) readBody() ([]byte, error) {
 	if !x.bodyUnread {
 		return nil, nil
 	}
-	limit := int64(x.s.rt.Limits().MessageBytes)
+	limit := int64(cmp.Or(x.route.bodyLimit, x.s.rt.Limits().MessageBytes))
 	if x.r.ContentLength > limit {
 		return nil, kindTooLarge.errorf("the request is %d bytes, over the limit of %d", x.r.ContentLength, limit)
 	}

@@ -2,9 +2,11 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/legion-go/legion"
@@ -15,6 +17,7 @@ type chatRequest struct {
 	Agent    string            `json:"agent"`
 	AgentID  *string           `json:"agent_id,omitempty"`
 	Message  string            `json:"message,omitempty"`
+	Input    json.RawMessage   `json:"input,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 	Images   []agent.Image     `json:"images,omitempty"`
 	Files    []agent.File      `json:"files,omitempty"`
@@ -23,10 +26,11 @@ type chatRequest struct {
 
 func (chatRequest) fieldDescriptions() map[string]string {
 	return map[string]string{
-		"agent": "The name of the agent's definition.",
-		"agent_id": "The conversation, which its first message creates. " +
+		"agent": "The name of an agent or a workflow.",
+		"agent_id": "The conversation, which its first message creates, or the workflow's run. " +
 			"Without it, a new one with a generated id.",
-		"message":  "Required unless there are images or files.",
+		"message":  "Required unless there is an input, or images or files.",
+		"input":    "A workflow's input, in place of a message. The same input again starts no second run.",
 		"metadata": "Values for the turn's tools. The model never sees them, and the chat token cannot set them.",
 		"images":   "Each has a url, or base64 data with its media_type.",
 		"files":    "PDFs and text files, each as base64 data with its media_type.",
@@ -56,8 +60,30 @@ func (s *Server) sendMessage(ctx context.Context, x *exchange, in chatRequest) (
 	}
 	// Nothing here may hold the message while its turn is awaited, since its memory is free by then.
 	name := in.Agent
+	if err := s.takeInput(&in); err != nil {
+		return reply{}, err
+	}
 	outcome, err := s.postMessage(ctx, x, in)
 	return outcome, x.hideOtherNames(name, err)
+}
+
+// takeInput makes a workflow's input the text of its message.
+func (s *Server) takeInput(in *chatRequest) error {
+	input := take(&in.Input)
+	isWorkflow := slices.Contains(s.rt.Workflows(), in.Agent)
+	isAbsent := input == nil || (isNull(input) && (in.Message != "" || !isWorkflow))
+	switch {
+	case isAbsent && isWorkflow && in.Message == "":
+		return kindInvalid.errorf("%s is a workflow: give its input, which is {} if it takes nothing", in.Agent)
+	case isAbsent:
+		return nil
+	case in.Message != "":
+		return kindInvalid.errorf("give either a message or an input, and not both")
+	case slices.Contains(s.rt.Agents(), in.Agent):
+		return kindInvalid.errorf("%s is an agent, and only a workflow takes an input: give a message", in.Agent)
+	}
+	in.Message = string(input)
+	return nil
 }
 
 // authorizeMessage asks whether the caller may send the message, and then whether it may set its metadata.

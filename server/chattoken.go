@@ -2,6 +2,7 @@ package server
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
@@ -44,6 +45,10 @@ func (x *exchange) exposesConversation(id string) (bool, error) {
 	}
 	if found.ParentAgentID != nil {
 		// A sub-agent's message and reply are the arguments and the result of a call, which are hidden.
+		return false, nil
+	}
+	if found.Workflow != slices.Contains(x.s.rt.Workflows(), found.Agent) {
+		// A deploy has given an agent's name to a workflow, or the other way round, so this run has no definition.
 		return false, nil
 	}
 	return x.s.rt.Exposes(found.Agent, agent.DoorChat)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -54,6 +55,10 @@ func (x *exchange) visibleState(s legion.State) legion.State {
 		Queued:  []legion.Queued{},
 		Tasks:   []legion.Task{},
 	}
+	if s.Workflow {
+		// Nothing is said in a workflow, and the input of a fresh start is its own state.
+		seen.Conversation.Messages = []agent.Message{}
+	}
 	for _, q := range s.Queued {
 		// A message with a Task is the result of a background call.
 		if q.Task == "" {
@@ -69,6 +74,8 @@ func chatSummary(s legion.Summary) legion.Summary {
 	seen := legion.Summary{
 		AgentID:   s.AgentID,
 		Agent:     s.Agent,
+		Workflow:  s.Workflow,
+		Outcome:   s.Outcome,
 		Status:    s.Status,
 		Turn:      s.Turn,
 		Seq:       s.Seq,
@@ -79,7 +86,12 @@ func chatSummary(s legion.Summary) legion.Summary {
 		CreatedAt: s.CreatedAt,
 		UpdatedAt: s.UpdatedAt,
 	}
-	if s.LastError != nil {
+	switch {
+	case s.Outcome == event.Failed:
+		seen.LastError = new(turnFailedWords)
+	case s.Outcome == event.Cancelled:
+		seen.LastError = new(turnCancelledWords)
+	case s.LastError != nil:
 		seen.LastError = new(chatError(s.Status))
 	}
 	return seen

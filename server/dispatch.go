@@ -47,6 +47,7 @@ func (x *exchange) authorizeRoute() error {
 		Action:  action,
 		Agent:   x.query.Get("agent"),
 		AgentID: cmp.Or(x.id(), x.query.Get("agent_id")),
+		Name:    cmp.Or(x.path.Get("name"), x.path.Get("key")),
 	})
 }
 

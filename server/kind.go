@@ -17,7 +17,7 @@ type kind struct {
 	detail string
 }
 
-const retryAdvice = "try again, with the same Idempotency-Key if this was a message"
+const retryAdvice = "try again, with the same Idempotency-Key if this was a message or a signal"
 
 var (
 	kindInvalid = &kind{
@@ -140,7 +140,7 @@ var (
 	kindInboxFull = &kind{
 		name:         "inbox-full",
 		status:       http.StatusTooManyRequests,
-		title:        "Too many unread messages",
+		title:        "Too many unread messages or signals",
 		runtimeError: legion.ErrInboxFull,
 	}
 	kindSubscriptions = &kind{

@@ -121,8 +121,8 @@ func (r *route) operation() docOperation {
 	}
 	if r.in != reflect.TypeFor[none]() {
 		op.RequestBody = &docBody{
-			// The bodies of cancel and fork have only optional fields.
-			Required: r.action != Manage,
+			// The bodies of cancel and fork have only optional fields, and a signal needs no value.
+			Required: r.action != Manage && r.action != Signal,
 			Content:  docContent(plainJSON, r.in),
 		}
 	}
@@ -146,6 +146,9 @@ func (r *route) response(a answer) docResponse {
 }
 
 func docContent(mediaType string, body reflect.Type) map[string]docMedia {
+	if unnamed, ok := valueSchemas[body]; ok {
+		return map[string]docMedia{mediaType: {Schema: unnamed}}
+	}
 	return map[string]docMedia{mediaType: {Schema: schemaRef(body)}}
 }
 

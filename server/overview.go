@@ -2,14 +2,16 @@ package server
 
 import (
 	"context"
+	"time"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
 )
 
 const (
-	// mostQueued is how many queued messages an overview shows.
+	// mostQueued is how many queued messages an overview shows, and how many kept signals.
 	mostQueued = 20
 	// mostQueuedBytes is how much it shows of each.
 	mostQueuedBytes = 4000
@@ -21,6 +23,17 @@ type overview struct {
 	Pending     []agent.Pending `json:"pending"`
 	Queued      []queued        `json:"queued" jsonschema:"The first 20 of the messages that wait for the open turn."`
 	QueuedCount int             `json:"queued_count"`
+	Signals     []keptSignal    `json:"signals,omitempty" jsonschema:"Unless it is idle: the first 20 that are kept."`
+	SignalCount int             `json:"signal_count,omitempty"`
+}
+
+type keptSignal struct {
+	Name  string    `json:"name"`
+	Value string    `json:"value" jsonschema:"Its JSON, as text."`
+	Cut   bool      `json:"cut,omitempty" jsonschema:"The value is only the first 4,000 bytes."`
+	To    string    `json:"to,omitempty" jsonschema:"The only descendant that may take it."`
+	By    string    `json:"by,omitempty"`
+	At    time.Time `json:"at"`
 }
 
 type queued struct {
@@ -49,7 +62,23 @@ func (s *Server) getOverview(ctx context.Context, x *exchange, _ none) (overview
 		Pending:     state.Pending,
 		Queued:      previewQueue(state.Queued),
 		QueuedCount: len(state.Queued),
+		Signals:     previewSignals(state.Signals),
+		SignalCount: len(state.Signals),
 	}, nil
+}
+
+func previewSignals(signals []event.SignalReceived) (previews []keptSignal) {
+	for _, signal := range signals[:min(len(signals), mostQueued)] {
+		previews = append(previews, keptSignal{
+			Name:  signal.Name,
+			Value: text.Prefix(string(signal.Value), mostQueuedBytes),
+			Cut:   len(signal.Value) > mostQueuedBytes,
+			To:    signal.To,
+			By:    signal.By,
+			At:    signal.At,
+		})
+	}
+	return previews
 }
 
 // previewQueue returns the beginnings of the first messages.
@@ -72,13 +101,17 @@ type definitions struct {
 }
 
 type definition struct {
-	Name string `json:"name"`
+	Name     string `json:"name"`
+	Workflow bool   `json:"workflow,omitempty"`
 }
 
 func (s *Server) listDefinitions(context.Context, *exchange, none) (definitions, error) {
 	all := definitions{Items: []definition{}}
 	for _, name := range s.rt.Agents() {
 		all.Items = append(all.Items, definition{Name: name})
+	}
+	for _, name := range s.rt.Workflows() {
+		all.Items = append(all.Items, definition{Name: name, Workflow: true})
 	}
 	return all, nil
 }

@@ -17,6 +17,8 @@ type route struct {
 	// action is what a caller must be allowed to do.
 	action Action
 	params []param
+	// bodyLimit, unless zero, bounds the request's body in place of the limit on a message.
+	bodyLimit int
 	// answers are the statuses of success, the usual one first.
 	answers []answer
 	// refusals are the problems that it has beyond those of every route.

@@ -36,10 +36,17 @@ var valueSchemas = map[reflect.Type]*jsonschema.Schema{
 		turnStatus(legion.Failed),
 		turnCancelled,
 	),
-	reflect.TypeFor[agent.Role]():     enum(agent.RoleUser, agent.RoleAssistant, agent.RoleTool, agent.RoleSystem),
-	reflect.TypeFor[agent.WaitKind](): enum(agent.WaitApproval, agent.WaitQuestion, agent.WaitTimer, agent.WaitInDoubt),
-	reflect.TypeFor[delivery.Type]():  enum(delivery.Reply, delivery.Waiting, delivery.Failed),
-	reflect.TypeFor[commandType]():    enum(subscribe, unsubscribe),
+	reflect.TypeFor[agent.Role](): enum(agent.RoleUser, agent.RoleAssistant, agent.RoleTool, agent.RoleSystem),
+	reflect.TypeFor[agent.WaitKind](): enum(
+		agent.WaitApproval,
+		agent.WaitQuestion,
+		agent.WaitTimer,
+		agent.WaitInDoubt,
+		agent.WaitSignal,
+		agent.WaitResult,
+	),
+	reflect.TypeFor[delivery.Type](): enum(delivery.Reply, delivery.Waiting, delivery.Failed),
+	reflect.TypeFor[commandType]():   enum(subscribe, unsubscribe),
 }
 
 func enum[T ~string](values ...T) *jsonschema.Schema {
@@ -53,13 +60,14 @@ func enum[T ~string](values ...T) *jsonschema.Schema {
 // requestNames and answerNames are what the document, and so a generated client, calls each type.
 var (
 	requestNames = map[reflect.Type]string{
-		reflect.TypeFor[chatRequest]():     "ChatRequest",
-		reflect.TypeFor[decisionRequest](): "DecisionRequest",
-		reflect.TypeFor[cancelRequest]():   "CancelRequest",
-		reflect.TypeFor[continueRequest](): "ContinueRequest",
-		reflect.TypeFor[deliveryRequest](): "DeliveryRequest",
-		reflect.TypeFor[forkRequest]():     "ForkRequest",
-		reflect.TypeFor[command]():         "Command",
+		reflect.TypeFor[chatRequest]():       "ChatRequest",
+		reflect.TypeFor[decisionRequest]():   "DecisionRequest",
+		reflect.TypeFor[cancelRequest]():     "CancelRequest",
+		reflect.TypeFor[continueRequest]():   "ContinueRequest",
+		reflect.TypeFor[deliveryRequest]():   "DeliveryRequest",
+		reflect.TypeFor[forkRequest]():       "ForkRequest",
+		reflect.TypeFor[completionRequest](): "CompletionRequest",
+		reflect.TypeFor[command]():           "Command",
 	}
 	answerNames = map[reflect.Type]string{
 		reflect.TypeFor[reply]():                        "Reply",

@@ -37,6 +37,7 @@ func (s *Server) routes() []route {
 		s.chatRoutes(),
 		s.eventRoutes(),
 		s.manageRoutes(),
+		s.outsideRoutes(),
 		s.overviewRoutes(),
 		s.operatorRoutes(),
 		s.metricsRoutes(),
@@ -50,7 +51,7 @@ func (s *Server) chatRoutes() []route {
 			path:    "/chat",
 			name:    "sendMessage",
 			action:  Send,
-			summary: "Send a message, and wait for its turn",
+			summary: "Send a message or start a workflow, and wait for its turn",
 			params: []param{
 				headerParam("Idempotency-Key", "string",
 					"Sent again with the same key, the message starts no second turn and gets the first one's reply."),
@@ -80,7 +81,7 @@ func (s *Server) chatRoutes() []route {
 			summary: "List agents, newest first",
 			params: []param{
 				queryParam("status", "string", "idle, running, waiting or failed."),
-				queryParam("agent", "string", "The name of a definition."),
+				queryParam("agent", "string", "The name of an agent or a workflow."),
 				queryParam("search", "string", "Part of an id, in upper or lower case."),
 				queryParam("order", "string",
 					"longest_waiting or latest_waiting: list only the roots that ask, by asking_since."),
@@ -254,7 +255,7 @@ func (s *Server) overviewRoutes() []route {
 			path:    "/definitions",
 			name:    "listDefinitions",
 			action:  List,
-			summary: "List the agents that this process defines",
+			summary: "List the agents and the workflows that this process defines",
 			answers: okAnswers("The definitions."),
 		}),
 		withJSON(s.getCluster, route{

@@ -21,7 +21,7 @@ type workflowRun struct {
 }
 
 const (
-	// earlierEntries is the least that a story reads of the entries that a workflow's loads skip. The most is twice that.
+	// earlierEntries is the least that a story reads of what a workflow's loads skip. The most is twice that.
 	earlierEntries = 1000
 	// workflowCallsAtOnce is the default of max_parallel_calls, which a workflow cannot change.
 	workflowCallsAtOnce = 100
