@@ -122,6 +122,13 @@ func TestAuthorizeIsAskedOnEveryRoute(t *testing.T) {
 		"discardDelivery": "{deliveries  }",
 		"sendSignal":      "{signal  1}1",
 		"completeCall":    "{complete  }1",
+		"listSchedules":   "{schedules  }",
+		"addSchedule":     "{schedules  }",
+		"getSchedule":     "{schedules  }1",
+		"pauseSchedule":   "{schedules  }1",
+		"resumeSchedule":  "{schedules  }1",
+		"runSchedule":     "{schedules  }1",
+		"removeSchedule":  "{schedules  }1",
 	}
 	p.eachOperation(func(op string, got response) {
 		if among(op, publicOperations) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/internal/text"
+	"github.com/legion-go/legion/schedule"
 )
 
 // readJSON reads a request's body. No body is the same as an empty object, or as null where any value will do.
@@ -129,7 +130,11 @@ func decode[T any](data []byte, shape *jsonschema.Schema, depth int) (value T, e
 	if err := checkShape(data, shape); err != nil {
 		return value, err
 	}
-	if err := json.Unmarshal(data, &value); err != nil {
+	err = json.Unmarshal(data, &value)
+	if mistake, ok := errors.AsType[*schedule.FieldError](err); ok {
+		return value, kindInvalid.errorf("%v", mistake)
+	}
+	if err != nil {
 		return value, kindInvalid.errorf("the body has a bad value, "+
 			"such as the data of an image or a file that is not base64: %.200v", err)
 	}

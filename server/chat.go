@@ -219,7 +219,7 @@ func (x *exchange) turnReply(r legion.Reply, err error) (reply, error) {
 		return x.visibleReply(r, turnStatus(r.Status)), nil
 	case r.Turn > 0 && !errors.Is(err, legion.ErrNotFound):
 		// The message is stored, so the client is told where to find its reply.
-		x.setTurnLocation(r)
+		x.setTurnLocation(r.AgentID, r.Turn)
 		return reply{}, &waitError{error: err, agentID: r.AgentID, turn: r.Turn}
 	}
 	return reply{}, err
@@ -233,11 +233,11 @@ func describesTurn(err error) bool {
 // setAccepted makes the answer a 202, for a turn that has not ended.
 func (x *exchange) setAccepted(r legion.Reply) {
 	x.status = http.StatusAccepted
-	x.setTurnLocation(r)
+	x.setTurnLocation(r.AgentID, r.Turn)
 }
 
 // setTurnLocation tells the client where to wait for a turn.
 // It escapes nothing, since every character of an agent's id may stand in a path.
-func (x *exchange) setTurnLocation(r legion.Reply) {
-	x.setLocation(fmt.Sprintf("/chat/%s/turns/%d", r.AgentID, r.Turn))
+func (x *exchange) setTurnLocation(id string, turn int64) {
+	x.setLocation(fmt.Sprintf("/chat/%s/turns/%d", id, turn))
 }

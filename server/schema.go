@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
+	"github.com/legion-go/legion/schedule"
 	"github.com/legion-go/legion/story"
 )
 
@@ -47,6 +49,16 @@ var valueSchemas = map[reflect.Type]*jsonschema.Schema{
 	),
 	reflect.TypeFor[delivery.Type](): enum(delivery.Reply, delivery.Waiting, delivery.Failed),
 	reflect.TypeFor[commandType]():   enum(subscribe, unsubscribe),
+
+	reflect.TypeFor[schedule.Missed]():  enum(schedule.MissedLatest, schedule.MissedSkip, schedule.MissedAll),
+	reflect.TypeFor[schedule.Overlap](): enum(schedule.OverlapSkip, schedule.OverlapQueue),
+	reflect.TypeFor[schedule.State]():   enum(schedule.Active, schedule.Paused, schedule.Finished, schedule.Dormant),
+}
+
+// shapes has, for each struct that reads or writes its own JSON, one whose fields are those of that JSON.
+var shapes = map[reflect.Type]reflect.Type{
+	reflect.TypeFor[schedule.Schedule](): reflect.TypeFor[scheduleShape](),
+	reflect.TypeFor[schedule.Status]():   reflect.TypeFor[scheduleStatusShape](),
 }
 
 func enum[T ~string](values ...T) *jsonschema.Schema {
@@ -67,6 +79,7 @@ var (
 		reflect.TypeFor[deliveryRequest]():   "DeliveryRequest",
 		reflect.TypeFor[forkRequest]():       "ForkRequest",
 		reflect.TypeFor[completionRequest](): "CompletionRequest",
+		reflect.TypeFor[schedule.Schedule](): "ScheduleRequest",
 		reflect.TypeFor[command]():           "Command",
 	}
 	answerNames = map[reflect.Type]string{
@@ -83,6 +96,9 @@ var (
 		reflect.TypeFor[overview]():                     "Overview",
 		reflect.TypeFor[storyPage]():                    "StoryPage",
 		reflect.TypeFor[story.Item]():                   "StoryItem",
+		reflect.TypeFor[schedule.Status]():              "Schedule",
+		reflect.TypeFor[scheduleList]():                 "Schedules",
+		reflect.TypeFor[schedule.Tick]():                "Tick",
 		reflect.TypeFor[legion.Totals]():                "Totals",
 		reflect.TypeFor[definitions]():                  "Definitions",
 		reflect.TypeFor[legion.Inspection]():            "Cluster",
@@ -104,7 +120,7 @@ type described interface {
 // infer derives the schema of t, using known for the types in it that it has.
 // It panics on a mistake in this package: a type with no JSON form, or a description of no field.
 func infer(t reflect.Type, known map[reflect.Type]*jsonschema.Schema) *jsonschema.Schema {
-	s, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: known})
+	s, err := jsonschema.ForType(cmp.Or(shapes[t], t), &jsonschema.ForOptions{TypeSchemas: known})
 	if err != nil {
 		panic(err)
 	}
@@ -137,6 +153,12 @@ func answerSchema(t reflect.Type) *jsonschema.Schema {
 	}
 	s := infer(t, known)
 	allowNewFields(s)
+	for _, property := range s.Properties {
+		if property.Ref != "" {
+			// Inference gives a pointer to a named type only the type null. Such a field is left out when it is nil.
+			property.Types = nil
+		}
+	}
 	return s
 }
 

@@ -38,6 +38,7 @@ func (s *Server) routes() []route {
 		s.eventRoutes(),
 		s.manageRoutes(),
 		s.outsideRoutes(),
+		s.scheduleRoutes(),
 		s.overviewRoutes(),
 		s.operatorRoutes(),
 		s.metricsRoutes(),

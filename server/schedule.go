@@ -1,0 +1,145 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/legion-go/legion/schedule"
+)
+
+func (s *Server) scheduleRoutes() []route {
+	byName := []param{pathParam("name", "The schedule's name.")}
+	notFound := []*kind{kindNotFound}
+	return []route{
+		withJSON(s.listSchedules, route{
+			method:  "GET",
+			path:    "/schedules",
+			name:    "listSchedules",
+			action:  Schedules,
+			summary: "List every schedule with its next times, by name",
+			answers: okAnswers("The schedules."),
+		}),
+		withJSON(s.addSchedule, route{
+			method:   "POST",
+			path:     "/schedules",
+			name:     "addSchedule",
+			action:   Schedules,
+			summary:  "Add a schedule",
+			answers:  []answer{{status: http.StatusCreated, meaning: "It is stored.", hasLocation: true}},
+			refusals: []*kind{kindUndefined, kindIDTaken},
+		}),
+		withJSON(s.getSchedule, route{
+			method:   "GET",
+			path:     "/schedules/{name}",
+			name:     "getSchedule",
+			action:   Schedules,
+			summary:  "Read a schedule with its next times",
+			params:   byName,
+			answers:  okAnswers("The schedule."),
+			refusals: notFound,
+		}),
+		withJSON(s.pauseSchedule, route{
+			method:   "POST",
+			path:     "/schedules/{name}/pause",
+			name:     "pauseSchedule",
+			action:   Schedules,
+			summary:  "Stop a schedule from firing",
+			params:   byName,
+			answers:  okAnswers("The schedule."),
+			refusals: notFound,
+		}),
+		withJSON(s.resumeSchedule, route{
+			method:   "POST",
+			path:     "/schedules/{name}/resume",
+			name:     "resumeSchedule",
+			action:   Schedules,
+			summary:  "Have a schedule fire again, from its next tick on",
+			params:   byName,
+			answers:  okAnswers("The schedule."),
+			refusals: notFound,
+		}),
+		withJSON(s.runSchedule, route{
+			method:   "POST",
+			path:     "/schedules/{name}/run",
+			name:     "runSchedule",
+			action:   Schedules,
+			summary:  "Send a schedule's message now",
+			params:   byName,
+			answers:  []answer{{status: http.StatusAccepted, meaning: "The message is stored.", hasLocation: true}},
+			refusals: []*kind{kindNotFound, kindUndefined, kindIDTaken, kindSubAgent, kindInboxFull},
+		}),
+		withJSON(s.removeSchedule, route{
+			method:   "DELETE",
+			path:     "/schedules/{name}",
+			name:     "removeSchedule",
+			action:   Schedules,
+			summary:  "Remove a schedule that is in no live configuration",
+			params:   byName,
+			answers:  []answer{{status: http.StatusNoContent, meaning: "It is removed."}},
+			refusals: notFound,
+		}),
+	}
+}
+
+// scheduleShape describes the JSON that a [schedule.Schedule] reads.
+type scheduleShape struct {
+	Name     string           `json:"name" jsonschema:"1 to 64 letters, digits, _ or -."`
+	Cron     string           `json:"cron,omitempty" jsonschema:"Five fields. Give one of cron, every and at."`
+	Every    string           `json:"every,omitempty" jsonschema:"An interval, as in 10m."`
+	At       time.Time        `json:"at,omitzero" jsonschema:"A single time."`
+	TimeZone string           `json:"time_zone,omitempty" jsonschema:"The zone of cron. The default is UTC."`
+	Agent    string           `json:"agent" jsonschema:"The name of an agent or a workflow."`
+	Message  json.RawMessage  `json:"message" jsonschema:"The text, or a workflow's input. An answer has it as text."`
+	AgentID  string           `json:"agent_id,omitempty" jsonschema:"The conversation that gets every tick."`
+	Missed   schedule.Missed  `json:"missed,omitempty"`
+	Overlap  schedule.Overlap `json:"overlap,omitempty"`
+}
+
+// scheduleStatusShape describes the JSON that a [schedule.Status] writes.
+type scheduleStatusShape struct {
+	scheduleShape
+	schedule.Progress
+}
+
+type scheduleList struct {
+	Items []schedule.Status `json:"items"`
+}
+
+func (s *Server) listSchedules(ctx context.Context, _ *exchange, _ none) (scheduleList, error) {
+	all, err := s.rt.Schedules(ctx)
+	return scheduleList{Items: append([]schedule.Status{}, all...)}, err
+}
+
+func (s *Server) addSchedule(ctx context.Context, x *exchange, in schedule.Schedule) (schedule.Status, error) {
+	added, err := s.rt.AddSchedule(ctx, in)
+	if err == nil {
+		x.setLocation("/schedules/" + added.Name)
+	}
+	return added, err
+}
+
+func (s *Server) getSchedule(ctx context.Context, x *exchange, _ none) (schedule.Status, error) {
+	return s.rt.Schedule(ctx, x.path.Get("name"))
+}
+
+func (s *Server) pauseSchedule(ctx context.Context, x *exchange, _ none) (schedule.Status, error) {
+	return s.rt.PauseSchedule(ctx, x.path.Get("name"))
+}
+
+func (s *Server) resumeSchedule(ctx context.Context, x *exchange, _ none) (schedule.Status, error) {
+	return s.rt.ResumeSchedule(ctx, x.path.Get("name"))
+}
+
+func (s *Server) runSchedule(ctx context.Context, x *exchange, _ none) (schedule.Tick, error) {
+	tick, err := s.rt.RunSchedule(ctx, x.path.Get("name"))
+	if err == nil {
+		x.setTurnLocation(tick.AgentID, tick.Turn)
+	}
+	return tick, err
+}
+
+func (s *Server) removeSchedule(ctx context.Context, x *exchange, _ none) (none, error) {
+	return none{}, s.rt.RemoveSchedule(ctx, x.path.Get("name"))
+}
