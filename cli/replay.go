@@ -13,7 +13,6 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/store"
-	"github.com/legion-go/legion/workflow"
 )
 
 // replayRequest is what the command line of replay asks for.
@@ -201,18 +200,14 @@ func (c *command) buildForReplay(request replayRequest) (legion.Config, error) {
 
 // buildForSelection builds what the runs of an agent or a workflow may need or, if name is empty, any run.
 func (c *command) buildForSelection(name string) (legion.Config, error) {
-	if c.defines(name) {
-		config, err := c.source.Build(c.ctx, name)
-		if err != nil || len(config.Workflows) == 0 {
-			return config, err
-		}
+	switch {
+	case name != "" && !c.defines(name):
+		return legion.Config{}, problemf(exitUndefined, "this program does not define %.80q. %s", name, c.knownAgents())
+	case name == "" || len(c.source.WorkflowNames()) > 0:
+		return c.source.Build(c.ctx)
+	default:
+		return c.source.Build(c.ctx, name)
 	}
-	config, err := c.source.Build(c.ctx)
-	isNamed := func(w workflow.Definition) bool { return w != nil && w.Program() != nil && w.Program().Name == name }
-	if err == nil && name != "" && !c.defines(name) && !slices.ContainsFunc(config.Workflows, isNamed) {
-		err = problemf(exitUndefined, "this program does not define %.80q. %s", name, c.knownAgents())
-	}
-	return config, err
 }
 
 // savedCase is an item of what replay --save --json prints.

@@ -43,7 +43,10 @@ func (w *RecordedWorkflow) Open() (program.Script, []program.Result) {
 
 // Compare returns the first way in which what that script did differs from the journal, or nil.
 func (w *RecordedWorkflow) Compare(progress program.Progress) *Difference {
-	if progress.Hold != nil {
+	if progress.Hold != nil && w.isOutlook {
+		// A check ends up in a pipeline's log, and the detail quotes the run's data.
+		return &Difference{Position: w.Position, Summary: progress.Hold.Reason}
+	} else if progress.Hold != nil {
 		return &Difference{Position: w.Position, Summary: progress.Hold.String()}
 	}
 	recorded := w.start.Recorded
@@ -89,6 +92,8 @@ func (w *RecordedWorkflow) whyNotMade(made program.Call, result *program.Result)
 	_, err := w.def.conform(orEmptyObject(made.Arguments), t.schema)
 	wasRefused := result != nil && failedItsCheck(&event.CallEnded{Error: result.Error, Outcome: result.Outcome})
 	switch {
+	case err != nil && w.isOutlook:
+		return "would be refused, since its arguments no longer fit the tool's schema"
 	case err != nil && !wasRefused:
 		return fmt.Sprintf("would now be refused: the arguments are %v", err)
 	case err == nil && wasRefused:

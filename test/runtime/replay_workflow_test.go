@@ -154,3 +154,25 @@ func TestOpenWorkflowsThatWouldDivergeAreFoundBeforeADeploy(t *testing.T) {
 		equal(w, "selected by name", selected, []string{"parent"})
 	})
 }
+
+func TestACheckOfAnOpenWorkflowQuotesNoneOfItsData(t *testing.T) {
+	inWorld(t, func(w *world) {
+		paying := func(card, schema string) flow {
+			pay := takingArguments(newProbe("pay", nil, agent.NeedsApproval()).Tool, `{"card":`+schema+`}`)
+			return newFlow(func(c *workflow.Context) (string, error) {
+				return workflow.Call[string](c, pay, map[string]string{"card": card})
+			})
+		}
+		recorded := paying("card-4242", `{}`)
+		w.begin(w.deploy(recorded), recorded)
+		for want, today := range map[string]flow{
+			"the code gives it other arguments": paying("card-5555", `{}`),
+			"no longer fit the tool's schema":   paying("card-4242", `{"type":"integer"}`),
+		} {
+			config := legion.Config{Store: w.store, Workflows: []workflow.Definition{today}}
+			found := fmt.Sprint(must(config.CheckOpenRuns(w.ctx)))
+			contains(w, found, `call 1`, `the tool "pay"`, want)
+			lacks(w, found, "4242")
+		}
+	})
+}
