@@ -44,26 +44,39 @@ func loadOnto(root *node, loaded store.Loaded) (*Run, error) {
 		return nil, err
 	}
 	byParent := map[string][]store.Agent{}
+	isLoaded := map[string]bool{root.id: true}
 	for _, d := range loaded.Descendants {
 		byParent[d.Head.Parent] = append(byParent[d.Head.Parent], d)
+		isLoaded[d.Head.ID] = true
 	}
-	// r.nodes grows in this loop, as each agent's children are loaded.
-	for i := 0; i < len(r.nodes); i++ {
-		parent := r.nodes[i]
-		if err := r.loadChildren(parent, byParent[parent.id]); err != nil {
+	if err := r.loadDescendants(byParent); err != nil {
+		return nil, err
+	}
+	// An agent outlives its parent if it has a call in doubt, and a workflow until it is undone.
+	for _, d := range loaded.Descendants {
+		if isLoaded[d.Head.Parent] {
+			continue
+		}
+		if err := r.load(nodeOf(def.find(d.Head.Name), d.Head), d); err != nil {
 			return nil, err
 		}
-		delete(byParent, parent.id)
-	}
-	// The rest have outlived their parents, which a call in doubt can cause.
-	for _, d := range loaded.Descendants {
-		if byParent[d.Head.Parent] != nil {
-			if err := r.load(nodeOf(def.find(d.Head.Name), d.Head), d); err != nil {
-				return nil, err
-			}
+		if err := r.loadDescendants(byParent); err != nil {
+			return nil, err
 		}
 	}
 	return r, nil
+}
+
+// loadDescendants loads those of the agent that was loaded last.
+func (r *Run) loadDescendants(byParent map[string][]store.Agent) error {
+	// r.nodes grows in this loop, as each agent's children are loaded.
+	for i := len(r.nodes) - 1; i < len(r.nodes); i++ {
+		parent := r.nodes[i]
+		if err := r.loadChildren(parent, byParent[parent.id]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func nodeOf(def *Definition, head store.Head) *node {
