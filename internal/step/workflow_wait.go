@@ -1,10 +1,12 @@
 package step
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/program"
 )
 
@@ -158,4 +160,25 @@ func (r *Run) leaveWorkflowToUndo(child *node, why string) {
 	r.cancelWorkflow(child, "", why)
 	ended := event.TurnEnded{Outcome: event.Cancelled, Reason: why + ", and its compensations run"}
 	r.reportToParent(child, ended, child.changingCalls())
+}
+
+// addNotUndoneNotice corrects what the root's model was told of such a workflow, which is about to end with its
+// effects still standing: the cancel came during its last step, or a person has given up a compensation.
+func (r *Run) addNotUndoneNotice(n *node, e event.TurnEnded) {
+	w := n.workflow()
+	name, _ := journal.SplitName(n.name)
+	record := event.CallRecord{Tool: name, Arguments: briefArguments(w.input), Fate: event.FateUnknown, Times: 1}
+	news := "has ended, but not all that it did was undone. " + asToolOutput(e.Reason)
+	if e.Outcome == event.Replied {
+		record.Fate = event.FateDone
+		result := r.root.resultText(agent.Output{Value: e.Result}, "")
+		news = "finished before the cancel could stop it, so nothing was undone. " + asToolOutput(result)
+		// A reply that is being written without this news could run the workflow again.
+		r.stopModelCall(r.root)
+	}
+	r.emit(r.root, &event.Notice{
+		Text:    fmt.Sprintf("The workflow %s with %s, which was cancelled, %s", name, record.Arguments, news),
+		Settled: []event.CallRecord{record},
+		MadeAt:  w.code.madeAt,
+	})
 }
