@@ -102,9 +102,11 @@ func (r *reader) callEnded(c *call, e *event.CallEnded) {
 	c.item.Images = e.Images
 	c.item.Files = e.Files
 
-	// A result that is posted during a repeat may be that of the attempt before.
-	mayBeLate := e.Late || (e.Posted && c.hasOpenAttempt() && c.mayHaveActedEarlier())
-	switch last := c.lastAttempt(); {
+	// A result that is posted during a repeat, or after one that did nothing, may be that of the attempt before.
+	last := c.lastAttempt()
+	mayBeIdle := c.hasOpenAttempt() || (last != nil && last.End == story.NoEffect)
+	mayBeLate := e.Late || (e.Posted && mayBeIdle && c.mayHaveActedEarlier())
+	switch {
 	case mayBeLate && len(c.step.Attempts) > 1:
 		// An earlier attempt has answered, so the last was given up, perhaps before it began.
 		r.endAttempt(c, story.Interrupted, "")
