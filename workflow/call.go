@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"sync"
 	"time"
 
 	"github.com/legion-go/legion/agent"
@@ -105,9 +106,20 @@ func StartAsk[T any](w *Context, a *agent.Agent, message string) *Future[T] {
 	task := text.Marshal(program.Task{Task: text.Valid(message)})
 	ask := program.Call{CallMade: event.CallMade{Kind: event.KindAgent, Tool: a.Name, Arguments: task}}
 	if t := reflect.TypeFor[T](); t.Kind() != reflect.String && a.OutputSchema == nil {
-		ask.OutputSchema = agent.SchemaFor[T]()
+		ask.OutputSchema = schemaFor[T]()
 	}
 	return start[T](w, ask)
+}
+
+// schemas holds those of the types that agents have been asked for, since each replay asks again.
+var schemas sync.Map
+
+func schemaFor[T any]() json.RawMessage {
+	schema, isKnown := schemas.Load(reflect.TypeFor[T]())
+	if !isKnown {
+		schema, _ = schemas.LoadOrStore(reflect.TypeFor[T](), agent.SchemaFor[T]())
+	}
+	return schema.(json.RawMessage)
 }
 
 // Child runs another workflow, which must be in legion.Config.Workflows, and returns its result.

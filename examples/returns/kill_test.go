@@ -26,8 +26,6 @@ import (
 	"github.com/legion-go/legion/test/support/pgtest"
 )
 
-func TestMain(m *testing.M) { exampletest.Main(m, main) }
-
 // fate is what the world does to a return, and what must come of it.
 type fate struct {
 	claim  claim

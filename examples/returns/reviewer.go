@@ -22,11 +22,13 @@ func model() agent.Model {
 	if os.Getenv("OPENAI_API_KEY") != "" {
 		return openai.Model("gpt-6-luna")
 	}
-	return agenttest.Step(func(_ context.Context, req agent.Request) (agent.Response, error) {
-		fmt.Fprintln(os.Stderr, "reviewer: OPENAI_API_KEY is not set, so a script judges the claim.")
-		if strings.Contains(req.Messages[0].Content, "worn") {
-			return agent.Response{Text: `{"accept": false, "why": "the goods were used"}`}, nil
-		}
-		return agent.Response{Text: `{"accept": true, "why": "the goods were faulty"}`}, nil
-	})
+	return scriptedModel
 }
+
+var scriptedModel = agenttest.Step(func(_ context.Context, req agent.Request) (agent.Response, error) {
+	fmt.Fprintln(os.Stderr, "reviewer: OPENAI_API_KEY is not set, so a script judges the claim.")
+	if strings.Contains(req.Messages[0].Content, "worn") {
+		return agent.Response{Text: `{"accept": false, "why": "the goods were used"}`}, nil
+	}
+	return agent.Response{Text: `{"accept": true, "why": "the goods were faulty"}`}, nil
+})

@@ -43,6 +43,7 @@
 //	definition*.go  checking an agent.Agent or a workflow, and compiling it into a Definition
 //	view.go         questions about a run, which change nothing
 //	outlook.go      what other definitions would do to a run, for a check before a deploy
+//	playback*.go    what today's definitions make of a whole journal, for legion replay
 //	abort.go        failing a run that cannot be loaded
 //	fork.go         copying a conversation
 //
