@@ -97,15 +97,20 @@ func (s *Schedule) fromJSON(j scheduleJSON) (err error) {
 	return nil
 }
 
-// ParseTime reads a value for [Schedule.At], in RFC 3339. A space may stand for the T.
-// Its error completes a sentence about the text.
+// timeLayouts are RFC 3339, and the forms of it that people type or that date +%z prints.
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00"}
+
+// ParseTime reads a value for [Schedule.At], in RFC 3339. A space may stand for the T, and the
+// seconds may be left out, but not the offset. Its error completes a sentence about the text.
 func ParseTime(text string) (time.Time, error) {
-	at, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1))
-	if err != nil {
-		return time.Time{}, errors.New("is not a time with seconds and an offset: " +
-			"write it as in 2027-03-01T09:00:00Z or 2027-03-01T09:00:00+01:00")
+	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	for _, layout := range timeLayouts {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at, nil
+		}
 	}
-	return at, nil
+	return time.Time{}, errors.New("is not a time with an offset: " +
+		"write it as in 2027-03-01T09:00:00Z or 2027-03-01T09:00:00+01:00")
 }
 
 // formatInterval leaves out the zeros that "1h0m0s" ends in.

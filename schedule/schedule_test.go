@@ -138,6 +138,14 @@ func TestJSON(t *testing.T) {
 	}
 }
 
+func TestParseTime(t *testing.T) {
+	for _, text := range []string{"2027-03-01t08:00:00z", "2027-03-01 09:00+01:00", "2027-03-01T09:00:00+0100"} {
+		if got, err := schedule.ParseTime(text); err != nil || !got.Equal(instant("2027-03-01T08:00:00Z")) {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+}
+
 func FuzzCron(f *testing.F) {
 	for _, seed := range []string{"0 9 * * MON-FRI", "*/5 1-3 29 feb 5-7/2", "@daily", "TZ=x", "0 0 ? * 7"} {
 		f.Add(seed)

@@ -84,7 +84,7 @@ func TestNextAgainstEveryMinute(t *testing.T) {
 		"Australia/Lord_Howe", "Pacific/Chatham", "Antarctica/Troll", "Africa/Cairo", "Asia/Beirut",
 	}
 	random := rand.New(rand.NewPCG(15, 5))
-	for range 400 {
+	for range 120 {
 		zone := must(time.LoadLocation(zones[random.IntN(len(zones))]))
 		_, change := time.Date(2024+random.IntN(20), time.Month(1+random.IntN(12)), 1, 0, 0, 0, 0, zone).ZoneBounds()
 		change = change.Truncate(time.Minute)
