@@ -181,6 +181,36 @@ func TestATickOutlastsItsProcess(t *testing.T) {
 	}
 }
 
+// The process freezes as it sends a tick, and goes on when its peer has taken the schedule over and paused it.
+func TestAFrozenProcessRepeatsNoTickAndUndoesNoPause(t *testing.T) {
+	inWorld(t, func(w *world) {
+		c := newClerk()
+		frozen := w.serve(c, tenSeconds())
+		w.until(9)
+		thaw := make(chan struct{})
+		var isFrozen atomic.Bool
+		frozen.intercept(func(made faultstore.Call, apply func() error) error {
+			if len(made.Posts) > 0 {
+				isFrozen.Store(true)
+			}
+			if isFrozen.Load() {
+				<-thaw
+			}
+			return apply()
+		})
+		w.until(11)
+		p := w.serve(c, tenSeconds())
+		w.until(45)
+		paused := must(p.PauseSchedule(w.ctx, "s"))
+		turns := c.seen()
+		contains(w, turns, "00:10 a", "00:40 a")
+		close(thaw)
+		w.until(65)
+		equal(w, "turns", c.seen(), turns)
+		equal(w, "the schedule", w.status(frozen), paused)
+	})
+}
+
 func TestATickOutlastsLostAnswers(t *testing.T) {
 	inWorld(t, func(w *world) {
 		c := newClerk()
