@@ -72,7 +72,7 @@ func readFile(path string, limit int) ([]byte, error) {
 func readAtMost(r io.Reader, name string, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if len(data) > limit {
-		return nil, usagef("%s is over the limit of %d bytes for a message", name, limit)
+		return nil, usagef("%s is over the limit of %d bytes", name, limit)
 	}
 	return data, err
 }

@@ -18,7 +18,8 @@ func (p *program) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Report every mistake in the configuration",
-		Long: "Build every agent, tool and channel, which starts the MCP servers, and report every mistake.\n" +
+		Long: "Build every agent, workflow, tool and channel, which starts the MCP servers, " +
+			"and report every mistake.\n" +
 			"Without --open-runs no store is opened, and without --live no model is asked.",
 		Args:       takes(),
 		SuggestFor: []string{"validate", "lint"},
@@ -31,9 +32,10 @@ func (p *program) checkCommand() *cobra.Command {
 
 // checkResult is what check --json prints.
 type checkResult struct {
-	Store     string   `json:"store"`
-	Agents    []string `json:"agents"`
-	Workflows []string `json:"workflows,omitempty"`
+	Store     string            `json:"store"`
+	Agents    []string          `json:"agents"`
+	Workflows []string          `json:"workflows,omitempty"`
+	Schedules []checkedSchedule `json:"schedules,omitempty"`
 	// Unstated names the tools that state no guarantee.
 	Unstated []string            `json:"tools_without_guarantee,omitempty"`
 	Models   []legion.ModelCheck `json:"models,omitempty"`
@@ -56,6 +58,7 @@ func (c *command) check(live, openRuns bool) error {
 	}
 	report := checkResult{Store: built.Store.String(), Agents: append([]string{}, c.source.AgentNames()...)}
 	report.Workflows = c.source.WorkflowNames()
+	report.Schedules = checkSchedules(built.Schedules)
 	report.Unstated = step.Unstated(built.Agents)
 	if !c.json {
 		c.printValid(report)
@@ -82,6 +85,7 @@ func (c *command) printValid(report checkResult) {
 	if len(report.Workflows) > 0 {
 		c.out.Line("Workflows: %s", screen.Line(strings.Join(report.Workflows, ", "), 1000))
 	}
+	c.printCheckedSchedules(report.Schedules)
 	if len(report.Unstated) > 0 {
 		c.out.Line("Tools that state no guarantee: %s\n"+
 			"  A call that a crash or a timeout leaves with no answer waits for a reconciler or a person.\n"+

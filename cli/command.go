@@ -113,27 +113,31 @@ func (c *command) hint(format string, args ...any) {
 // commandLine returns a command to type next, on this command's configuration
 // and store. The id, unless empty, is its argument; more is added as it is.
 func (c *command) commandLine(verb, id string, more ...string) string {
-	more = slices.Clone(more)
+	if id == "" {
+		return c.commandLineWith(verb, nil, more...)
+	}
+	return c.commandLineWith(verb, []string{id}, more...)
+}
+
+// commandLineWith is commandLine for any number of arguments, which it quotes.
+func (c *command) commandLineWith(verb string, args []string, flags ...string) string {
+	flags = slices.Clone(flags)
 	if c.Config == nil && c.configPath != defaultConfig {
-		more = append(more, "--config", screen.Quote(c.configPath))
+		flags = append(flags, "--config", screen.Quote(c.configPath))
 	}
 	if c.storeURL != "" {
-		more = append(more, "--store", screen.Quote(withoutSecret(c.storeURL)))
+		flags = append(flags, "--store", screen.Quote(withoutSecret(c.storeURL)))
+	}
+	var quoted []string
+	for _, arg := range args {
+		quoted = append(quoted, screen.Quote(arg))
 	}
 	words := []string{c.Name, verb}
-	switch {
-	case strings.HasPrefix(id, "-") && verb == "answer":
-		// The first of more is the answer's text, which must follow the id.
-		words = slices.Concat(words, more[1:], []string{"--", id, more[0]})
-	case strings.HasPrefix(id, "-"):
-		// The id would be taken for a flag, unless it comes after --.
-		words = slices.Concat(words, more, []string{"--", id})
-	case id != "":
-		words = slices.Concat(words, []string{screen.Quote(id)}, more)
-	default:
-		words = append(words, more...)
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+		// That argument would be taken for a flag, unless it comes after --.
+		return strings.Join(slices.Concat(words, flags, []string{"--"}, quoted), " ")
 	}
-	return strings.Join(words, " ")
+	return strings.Join(slices.Concat(words, quoted, flags), " ")
 }
 
 // withoutSecret puts a placeholder in the place of a store's URL that may hold a password.

@@ -16,6 +16,8 @@ type driver struct {
 	rt *legion.Runtime
 	// id is the id of the run's root.
 	id string
+	// isWorkflow reports that the root is a workflow.
+	isWorkflow bool
 	// waitCtx is the context of waits for the run. An interrupt does not end it, since a
 	// step in flight may still end the turn. Closing rt ends such a wait.
 	waitCtx context.Context
@@ -86,17 +88,31 @@ func (c *command) driveStored(root storedAgent) (*driver, error) {
 		return nil, err
 	}
 	if d.live != nil {
-		// Without these entries, progress names a call by its number.
-		recent, _ := root.Journal(c.ctx, root.AgentID, max(root.Seq-largestPage, 0), largestPage)
-		d.live.Recall(root.AgentID, recent)
+		d.recall(root)
 	}
-	d.follow(root.AgentID)
+	d.follow(root.AgentID, root.Workflow)
 	return d, nil
 }
 
+// recall gives progress the recent entries of a root, and of the newest few of its open descendants.
+// Without them, it names a call by its number.
+func (d *driver) recall(root storedAgent) {
+	const mostRecalled = 10
+	open := []legion.Summary{root.Summary}
+	for _, status := range []legion.Status{legion.Waiting, legion.Running} {
+		page, _ := root.List(d.ctx, legion.Filter{Root: root.AgentID, Status: status, Limit: mostRecalled})
+		open = append(open, page.Items...)
+	}
+	for _, a := range open {
+		recent, _ := root.Journal(d.ctx, a.AgentID, max(a.Seq-largestPage, 0), largestPage)
+		d.live.Recall(root.AgentID, recent)
+	}
+}
+
 // follow names the run, and from then on answers an interrupt with a graceful shutdown.
-func (d *driver) follow(id string) {
+func (d *driver) follow(id string, isWorkflow bool) {
 	d.id = id
+	d.isWorkflow = isWorkflow
 	d.closeOnInterrupt(d.rt, d.commandLine("recover", id))
 }
 

@@ -110,7 +110,7 @@ type withoutOutcomes struct{ slog.Handler }
 
 func (h withoutOutcomes) Handle(ctx context.Context, r slog.Record) error {
 	switch r.Message {
-	case step.WarnTurnFailed, step.WarnRunDeferred, step.WarnCallInDoubt, step.WarnReplyCutOff:
+	case step.WarnTurnFailed, step.WarnRunDeferred, step.WarnCallInDoubt, step.WarnReplyCutOff, step.WarnWorkflowHeld:
 		return nil
 	}
 	return h.Handler.Handle(ctx, r)

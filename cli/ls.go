@@ -28,18 +28,22 @@ type listed struct {
 
 func (p *program) lsCommand() *cobra.Command {
 	var filter legion.Filter
-	var status string
+	var status, end string
 	var limit uint
-	statuses := []string{"idle", "running", "waiting", "failed", statusInterrupted, statusDeferred, statusQueued}
+	statuses := []string{
+		"idle", "running", "waiting", statusFailed, statusInterrupted, statusDeferred, statusQueued, statusHeld,
+	}
+	ends := []string{statusDone, statusFailed, statusCancelled}
 	cmd := &cobra.Command{
 		Use:        "ls",
-		Short:      "List agents, newest first",
+		Short:      "List conversations and workflows, newest first",
 		Args:       takes(),
 		SuggestFor: []string{"list", "ps", "status"},
 	}
 	cmd.Flags().StringVar(&status, "status", "",
-		"only those whose `STATUS` is idle, running, waiting, failed, interrupted, deferred or queued")
-	cmd.Flags().StringVar(&filter.Agent, "agent", "", "only those of the agent with this `NAME`")
+		"only those whose `STATUS` is idle, running, waiting, failed, interrupted, deferred, queued or held")
+	cmd.Flags().StringVar(&end, "ended", "", "only the workflows whose `END` is done, failed or cancelled")
+	cmd.Flags().StringVar(&filter.Agent, "agent", "", "only those of the agent or workflow with this `NAME`")
 	cmd.Flags().StringVar(&filter.Search, "search", "", "only those whose id contains `TEXT`")
 	cmd.Flags().BoolVar(&filter.Asking, "asking", false,
 		"only those with an open approval, question or call in doubt, the longest waiting first")
@@ -48,31 +52,62 @@ func (p *program) lsCommand() *cobra.Command {
 	cmd.Flags().StringVar(&filter.Root, "root", "", "list the sub-agents of the root with this `ID`")
 	addLimit(cmd, &limit)
 	completeWith(cmd, "status", statuses...)
+	completeWith(cmd, "ended", ends...)
 	return p.withAction(cmd, func(c *command, _ []string) error {
-		if status != "" && !slices.Contains(statuses, status) {
+		switch {
+		case status == statusDone, status == statusCancelled:
+			return usagef("%s is how a workflow ends: use --ended %[1]s", status)
+		case status != "" && !slices.Contains(statuses, status):
 			return usagef("--status %.40q is not one of %q%s", status, statuses, suggest(status, statuses))
+		case end != "" && !slices.Contains(ends, end):
+			return usagef("--ended %.40q is not one of %q%s", end, ends, suggest(end, ends))
+		case end != "" && status != "":
+			return usagef("give either --status or --ended")
 		}
 		if filter.Asking {
 			filter.Order = legion.LongestWaitingFirst
 		}
-		return c.ls(filter, status, limit)
+		return c.ls(selectAgents(filter, status, end), limit)
 	})
 }
 
-func (c *command) ls(filter legion.Filter, status string, limit uint) error {
+// selection says which agents ls lists.
+type selection struct {
+	legion.Filter
+	// shownAs, unless empty, is a status that the store does not know. It is looked for among what Filter selects.
+	shownAs string
+}
+
+func selectAgents(filter legion.Filter, status, end string) selection {
+	switch {
+	case end != "":
+		filter.Status = legion.Idle
+		return selection{Filter: filter, shownAs: end}
+	case status == statusHeld:
+		filter.Status = legion.Running
+		return selection{Filter: filter, shownAs: status}
+	case status == statusInterrupted, status == statusDeferred, status == statusQueued:
+		filter.Stalled = true
+		return selection{Filter: filter, shownAs: status}
+	}
+	filter.Status = legion.Status(status)
+	return selection{Filter: filter}
+}
+
+func (c *command) ls(selected selection, limit uint) error {
 	s, err := c.open()
 	if err != nil {
 		return err
 	}
-	if filter.Root != "" {
-		if _, err := s.Lookup(c.ctx, filter.Root); err != nil {
+	if selected.Root != "" {
+		if _, err := s.Lookup(c.ctx, selected.Root); err != nil {
 			return err
 		}
 	}
 	if err := s.reapIfAnyOwned(c.ctx); err != nil {
 		return err
 	}
-	agents, more, err := take(c, limit, s.agents(c.ctx, filter, status))
+	agents, more, err := take(c, limit, s.agents(c.ctx, selected))
 	if err != nil {
 		return err
 	}
@@ -84,18 +119,16 @@ func (c *command) ls(filter legion.Filter, status string, limit uint) error {
 	} else if len(agents) > 0 {
 		c.printAgents(agents, more)
 	}
+	if selected.Status == legion.Failed {
+		c.hint("`%s` lists the workflows that have failed for good.",
+			c.commandLine("ls", "", "--ended failed"))
+	}
 	return nil
 }
 
-// agents yields those that match the filter and, unless that is empty, have the status.
-func (s openedStore) agents(ctx context.Context, filter legion.Filter, status string) iter.Seq2[listed, error] {
-	// The store does not know these statuses. It lists the stalled agents, among which they are found here.
-	derived := status == statusInterrupted || status == statusDeferred || status == statusQueued
-	if derived {
-		filter.Stalled = true
-	} else {
-		filter.Status = legion.Status(status)
-	}
+// agents yields those that are selected.
+func (s openedStore) agents(ctx context.Context, selected selection) iter.Seq2[listed, error] {
+	filter := selected.Filter
 	const pageSize = 500
 	filter.Limit = pageSize
 	all := pages(func(cursor string) (legion.Page[legion.Summary], error) {
@@ -104,7 +137,7 @@ func (s openedStore) agents(ctx context.Context, filter legion.Filter, status st
 	})
 	return func(yield func(listed, error) bool) {
 		for a, err := range all {
-			if err == nil && derived && statusOf(a) != status {
+			if err == nil && selected.shownAs != "" && statusOf(a) != selected.shownAs {
 				continue
 			}
 			if !yield(listed{Summary: a, Interrupted: interrupted(a)}, err) {
@@ -126,11 +159,15 @@ func (s openedStore) reapIfAnyOwned(ctx context.Context) error {
 func (c *command) printAgents(agents []listed, more bool) {
 	var rows [][]screen.Cell
 	for _, a := range agents {
+		turns := strconv.FormatInt(a.Turn, 10)
+		if a.Workflow {
+			turns = ""
+		}
 		rows = append(rows, []screen.Cell{
 			{Text: a.AgentID},
-			{Text: a.Agent},
+			{Text: definitionOf(a.Summary)},
 			statusCell(statusOf(a.Summary)),
-			{Text: strconv.FormatInt(a.Turn, 10)},
+			{Text: turns},
 			{Text: humanize.Comma(a.Usage.Total())},
 			{Text: cost(a.Usage)},
 			{Text: humanize.Time(a.UpdatedAt)},
@@ -142,9 +179,26 @@ func (c *command) printAgents(agents []listed, more bool) {
 	if slices.ContainsFunc(agents, func(a listed) bool { return a.Interrupted }) {
 		c.hint("`%s` finishes the interrupted runs.", c.commandLine("recover", "", "--all"))
 	}
+	if i := slices.IndexFunc(agents, func(a listed) bool { return isHeld(a.Summary) }); i >= 0 {
+		c.hint("`%s` says why that run is held, and what to do.", c.commandLine("show", agents[i].AgentID))
+	}
+}
+
+// definitionOf names an agent's definition, and marks that of a workflow.
+func definitionOf(a legion.Summary) string {
+	if a.Workflow {
+		return a.Agent + " (workflow)"
+	}
+	return a.Agent
 }
 
 func statusOf(a legion.Summary) string {
+	if a.Outcome != "" {
+		return endOf(a)
+	}
+	if isHeld(a) {
+		return statusHeld
+	}
 	switch a.Unowned {
 	case legion.UnownedInterrupted:
 		return statusInterrupted
@@ -161,6 +215,10 @@ const stalledWidth = 200
 
 func noteOn(a legion.Summary) string {
 	switch {
+	case a.Outcome != "" && reasonForEnd(a) != "":
+		return screen.Line(reasonForEnd(a), 50)
+	case isHeld(a):
+		return screen.Line(reasonForHold(*a.LastError), stalledWidth)
 	case a.Stalled != "" && a.Status != legion.Running:
 		return screen.Line(a.Stalled, stalledWidth)
 	case a.Stalled != "" && a.LastError != nil:
@@ -173,6 +231,10 @@ func noteOn(a legion.Summary) string {
 		return screen.Count(a.InDoubt, "call") + " in doubt" + queuedBehind(a)
 	case a.Requests > 0:
 		return screen.Count(a.Requests, "request") + queuedBehind(a)
+	case a.WaitsFor != "":
+		return "for " + screen.Line(a.WaitsFor, stalledWidth) + queuedBehind(a)
+	case a.ParentAgentID != nil && a.Workflow:
+		return "child of " + *a.ParentAgentID
 	case a.ParentAgentID != nil:
 		return "sub-agent of " + *a.ParentAgentID
 	case a.Owner == "" && !a.WakeAt.IsZero():
@@ -191,11 +253,11 @@ func queuedBehind(a legion.Summary) string {
 
 func statusCell(status string) screen.Cell {
 	switch status {
-	case "failed", statusInterrupted, "unknown_after_send":
+	case statusFailed, statusInterrupted, statusHeld, "unknown_after_send":
 		return screen.Cell{Text: status, Style: screen.Red}
 	case "waiting", statusDeferred, statusQueued, "undefined", "pending":
 		return screen.Cell{Text: status, Style: screen.Yellow}
-	case "running", "finished", "sent":
+	case "running", "finished", statusDone, "sent":
 		return screen.Cell{Text: status, Style: screen.Green}
 	}
 	return screen.Cell{Text: status}

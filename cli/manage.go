@@ -40,7 +40,7 @@ func (p *program) rmCommand() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use:               "rm ID",
-		Short:             "Delete a conversation, with its sub-agents and deliveries",
+		Short:             "Delete a conversation or a workflow, with its sub-agents and deliveries",
 		Args:              takes("ID"),
 		SuggestFor:        []string{"delete", "remove"},
 		ValidArgsFunction: p.completeID(""),
@@ -52,9 +52,9 @@ func (p *program) rmCommand() *cobra.Command {
 			options = append(options, legion.Force())
 		}
 		id := args[0]
-		_, err := locate(c, func(s openedStore) (openedStore, error) { return s, s.Delete(c.ctx, id, options...) })
+		s, err := locate(c, func(s openedStore) (openedStore, error) { return s, s.Delete(c.ctx, id, options...) })
 		if errors.Is(err, legion.ErrUnfinished) {
-			return problemOf(err).withNext(c.commandLine("show", id), c.commandLine("rm", id, "--force"))
+			return problemOf(err).withNext(c.beforeDeleting(s, id)...)
 		} else if err != nil {
 			return err
 		}
@@ -62,6 +62,16 @@ func (p *program) rmCommand() *cobra.Command {
 			Deleted string `json:"deleted"`
 		}{id}, "Deleted %s.", id)
 	})
+}
+
+// beforeDeleting returns the commands for a root that has unfinished work.
+func (c *command) beforeDeleting(s openedStore, id string) []string {
+	next := []string{c.commandLine("show", id)}
+	if root, err := s.Lookup(c.ctx, id); err == nil && root.Workflow && root.Outcome == "" {
+		// A cancel runs its compensations, which a deletion does not.
+		next = append(next, c.commandLine("cancel", id))
+	}
+	return append(next, c.commandLine("rm", id, "--force"))
 }
 
 func (p *program) pruneCommand() *cobra.Command {

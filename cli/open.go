@@ -60,16 +60,22 @@ func (c *command) open() (openedStore, error) {
 	return c.openStore(config, config.Store)
 }
 
-// openStore opens st, but neither creates nor migrates its database. If that does not exist, an empty
-// store in memory takes its place, so that ids and arguments get the answers that they would get there.
-func (c *command) openStore(config legion.Config, st store.Store) (s openedStore, err error) {
-	config.Store = st
+// onDemand returns config for a runtime that takes up no work by itself, and logs only warnings.
+func (c *command) onDemand(config legion.Config) legion.Config {
 	config.Recovery = nil
 	config.OnDemand = true
-	config.SkipMigrate = true
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}
+	return config
+}
+
+// openStore opens st, but neither creates nor migrates its database. If that does not exist, an empty
+// store in memory takes its place, so that ids and arguments get the answers that they would get there.
+func (c *command) openStore(config legion.Config, st store.Store) (s openedStore, err error) {
+	config = c.onDemand(config)
+	config.Store = st
+	config.SkipMigrate = true
 	s.label = st.String()
 	s.Runtime, err = c.start(config)
 	if schema, ok := errors.AsType[*store.SchemaError](err); ok && schema.Found == 0 {

@@ -12,13 +12,16 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/event"
 )
 
 // outcome is a turn's reply as --json prints it.
 type outcome struct {
 	legion.Reply
-	Queued   []legion.Queued `json:"queued,omitempty"`
-	ExitCode int             `json:"exit_code,omitempty"`
+	Queued []legion.Queued `json:"queued,omitempty"`
+	// Signals are those that a run which waits has kept.
+	Signals  []event.SignalReceived `json:"signals,omitempty"`
+	ExitCode int                    `json:"exit_code,omitempty"`
 	// Next are the commands that move the run on.
 	Next []string `json:"next,omitempty"`
 }
@@ -33,10 +36,10 @@ func (d *driver) finish(reply legion.Reply, err error) error {
 	case errors.Is(err, legion.ErrClosed):
 		reply.Status = legion.Running
 		const interrupted = "interrupted: %s is stopped, not cancelled, and keeps what it has done"
-		return d.reportStopped(reply, problemf(exitFailed, interrupted, d.id))
+		return d.reportStopped(reply, problemf(exitFailed, interrupted, d.id).withNext(d.nextCommands(reply)...))
 	case errors.Is(err, legion.ErrFailed), errors.Is(err, legion.ErrDeferred), errors.Is(err, legion.ErrCancelled):
-		_, _ = d.awaitRelease() // The turn is reported, whatever becomes of its background tasks.
-		return d.reportStopped(reply, problem{error: err, code: exitFailed})
+		root, _ := d.awaitRelease() // The turn is reported, whatever becomes of its background tasks.
+		return d.reportStopped(reply, d.explainStop(root.Summary, reply, err))
 	case err != nil:
 		return err
 	case reply.Status == legion.Waiting:
@@ -47,11 +50,33 @@ func (d *driver) finish(reply legion.Reply, err error) error {
 	} else if drawn == "" || strings.TrimSpace(drawn) != strings.TrimSpace(reply.Text) {
 		d.printReply(reply.Text)
 	}
-	d.hint("%s · turn %d · %s", d.id, reply.Turn, spent(reply.Usage))
+	d.hint("%s", d.footer(reply))
 	if err := d.awaitRemainingWork(); err != nil || !reply.Truncated {
 		return err
 	}
 	return problemf(exitTruncated, "%s: ask for the rest, or raise max_tokens", cutOff)
+}
+
+// footer is the line below a reply or a workflow's result.
+func (d *driver) footer(reply legion.Reply) string {
+	switch {
+	case !d.isWorkflow:
+		return fmt.Sprintf("%s · turn %d · %s", d.id, reply.Turn, spent(reply.Usage))
+	case reply.Usage.Total() > 0:
+		return d.id + " · done · " + spent(reply.Usage)
+	}
+	return d.id + " · done"
+}
+
+// explainStop returns the problem of a turn that has failed, was cancelled or is put off.
+func (c *command) explainStop(root legion.Summary, reply legion.Reply, err error) problem {
+	switch {
+	case root.Outcome != "":
+		return problemf(exitFailed, "%s\n%s", describeEnd(root), endIsFinal)
+	case errors.Is(err, legion.ErrDeferred) && tellsOfHold(reply.Error):
+		return c.errHeld(reply.AgentID, reply.Error)
+	}
+	return problem{error: err, code: exitFailed, next: c.nextCommands(reply)}
 }
 
 const cutOff = "the reply was cut off at the model's output limit"
@@ -106,7 +131,6 @@ func (c *command) printReply(text string) {
 
 // reportStopped reports a turn that gave no reply.
 func (d *driver) reportStopped(reply legion.Reply, p problem) error {
-	p.next = d.nextCommands(reply)
 	if d.json {
 		if reply.Error == "" {
 			reply.Error = p.Error()
@@ -125,12 +149,14 @@ func (d *driver) reportWaiting(reply legion.Reply) error {
 		printJSON(d.command, outcome{
 			Reply:    reply,
 			Queued:   state.Queued,
+			Signals:  state.Signals,
 			ExitCode: exitWaiting,
 			Next:     d.nextCommands(reply),
 		})
 	} else {
 		d.out.Line("%s", d.out.Paint(screen.Yellow, d.id+" is waiting."))
 		d.printWaits(d.out, d.id, reply.Pending, state.Queued)
+		printKeptSignals(d.out, state)
 	}
 	_, _ = d.awaitRelease() // What the run waits on is told, whatever becomes of its background tasks.
 	return reported{error: errWaiting, code: exitWaiting}
@@ -162,6 +188,10 @@ func (d *driver) awaitRemainingWork() error {
 	case len(state.Pending) > 0:
 		d.err.Line("%s", d.err.Paint(screen.Yellow, d.id+" is still waiting."))
 		d.printWaits(d.err, d.id, state.Pending, state.Queued)
+	case isHeld(state.Summary):
+		held := d.errHeld(d.id, *state.LastError)
+		d.err.Line("%s", screen.Clean(held.Error()))
+		d.sayNext(held.next)
 	case state.Status != legion.Idle && state.Owner == "" && state.LastError != nil:
 		d.err.Line("A later turn of %s has stopped: %s", d.id, screen.Line(*state.LastError, 500))
 		d.sayNext(d.nextCommands(legion.Reply{AgentID: d.id, Status: state.Status}))

@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,15 @@ func (c *command) settleCommands(id string, p agent.Pending) []string {
 	case agent.WaitApproval:
 		return []string{c.commandLine("approve", id, request), c.commandLine("deny", id, request)}
 	case agent.WaitQuestion:
-		return []string{c.commandLine("answer", id, "TEXT", request)}
+		return []string{c.commandLineWith("answer", []string{id, "TEXT"}, request)}
+	case agent.WaitSignal:
+		// With the id of the agent that waits, no other one that waits for this name takes the signal.
+		return []string{c.commandLineWith("signal", []string{p.AgentID, p.Signal, "JSON"})}
+	case agent.WaitResult:
+		return []string{
+			c.commandLine("complete", p.Key, "--result JSON"),
+			c.commandLine("complete", p.Key, "--error TEXT"),
+		}
 	case agent.WaitInDoubt:
 		return []string{
 			c.commandLine("resolve", id, request, "--result JSON"),
@@ -59,17 +68,61 @@ func printQueued(s *screen.Screen, queued []legion.Queued) {
 	}
 }
 
+// mostSignalsShown bounds the kept signals that are printed. With --json, show has them all.
+const mostSignalsShown = 20
+
+// printKeptSignals prints the signals of a root that no wait has taken.
+func printKeptSignals(s *screen.Screen, root legion.State) {
+	signals := root.Signals
+	if len(signals) > 0 {
+		s.Line("\n%s", s.Paint(screen.Bold, "Signals that no wait has taken"))
+	}
+	isPassedOver := false
+	for _, signal := range signals[:min(len(signals), mostSignalsShown)] {
+		about := localTime(signal.At) + byWhom(signal.By)
+		if signal.To != "" {
+			about += ", for " + signal.To
+		}
+		value := screen.Line(screen.Visible(string(signal.Value)), 100)
+		s.Line("  %q %s %s", signal.Name, value, s.Paint(screen.Dim, "("+screen.Line(about, 300)+")"))
+		isOnOffer := signal.ID != 0 && signal.To == "" && root.Status == legion.Waiting
+		isPassedOver = isPassedOver || (isOnOffer && waitsForSignal(root.Pending, signal.Name))
+	}
+	if more := len(signals) - mostSignalsShown; more > 0 {
+		s.Line("  and %d more", more)
+	}
+	if isPassedOver {
+		s.Line("  A workflow passes over a signal whose value does not fit the type that it waits for.")
+	}
+}
+
+func waitsForSignal(pending []agent.Pending, name string) bool {
+	return slices.ContainsFunc(pending, func(p agent.Pending) bool { return p.Signal == name })
+}
+
+// isFailingCompensation reports that a request is a compensation whose attempts have all failed.
+func isFailingCompensation(p agent.Pending) bool {
+	return p.Kind == agent.WaitInDoubt && strings.HasPrefix(p.Reason, failingCompensation)
+}
+
+// failingCompensation begins the reason for such a request.
+const failingCompensation = "the compensation keeps failing: "
+
 // printRequest prints all of a request's arguments: a person must see what they decide on.
 func printRequest(s *screen.Screen, id string, p agent.Pending) {
 	s.Line("%s %s", screen.Clean(requestTitle(p)), s.Paint(screen.Dim, "("+p.ID+")"))
-	s.Line("%s", screen.Indent(requestBody(p), "  │ "))
+	if body := requestBody(p); body != "" {
+		s.Line("%s", screen.Indent(body, "  │ "))
+	}
 	if p.AgentID != id {
 		s.Line("  From sub-agent %s", p.AgentID)
 	}
 	if p.Reason != "" {
-		printCause(s, p.Reason)
+		printCause(s, strings.TrimPrefix(p.Reason, failingCompensation))
 	}
-	if p.Kind == agent.WaitInDoubt {
+	if isFailingCompensation(p) {
+		s.Line("  Give --result if you have undone it by hand, --retry to try again, or --fail to leave it as it is.")
+	} else if p.Kind == agent.WaitInDoubt {
 		if p.TurnOutcome != "" {
 			s.Line("  %s", s.Paint(screen.Yellow, turnIsOver(p.TurnOutcome)+", but --retry would still run the call."))
 		}
@@ -78,6 +131,9 @@ func printRequest(s *screen.Screen, id string, p agent.Pending) {
 	}
 	if !p.Until.IsZero() {
 		s.Line("  %s %s", untilLabel(p.Kind), localTime(p.Until))
+	}
+	if p.Kind == agent.WaitTimer {
+		s.Line("  A server goes on then. Without one, resume the run after that time.")
 	}
 }
 
@@ -94,7 +150,14 @@ func requestTitle(p agent.Pending) string {
 		return p.Tool + " needs approval"
 	case agent.WaitQuestion:
 		return "A question"
+	case agent.WaitSignal:
+		return fmt.Sprintf("A wait for the signal %q", p.Signal)
+	case agent.WaitResult:
+		return p.Tool + " waits for another system to post its result"
 	case agent.WaitInDoubt:
+		if isFailingCompensation(p) {
+			return "The compensation " + p.Tool + " keeps failing"
+		}
 		return p.Tool + " is in doubt: it may or may not have taken effect"
 	}
 	if p.Reason != "" {
@@ -104,7 +167,12 @@ func requestTitle(p agent.Pending) string {
 }
 
 // requestBody returns the text of a question, and for any other request its arguments.
+// It returns "" if those say nothing, as for a workflow's step, or no more than the title.
 func requestBody(p agent.Pending) string {
+	hasNoArguments := string(p.Arguments) == "{}" && p.Kind != agent.WaitApproval
+	if hasNoArguments || p.Kind == agent.WaitSignal {
+		return ""
+	}
 	if p.Kind == agent.WaitQuestion {
 		var asked struct{ Question string }
 		if err := json.Unmarshal(p.Arguments, &asked); err == nil {
@@ -121,6 +189,8 @@ func untilLabel(kind agent.WaitKind) string {
 		return "It is denied at"
 	case agent.WaitQuestion, agent.WaitInDoubt:
 		return "The reconciler is asked at"
+	case agent.WaitSignal, agent.WaitResult:
+		return "It times out at"
 	}
 	return "The wait is over at"
 }

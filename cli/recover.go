@@ -40,7 +40,7 @@ func (p *program) recoverCommand() *cobra.Command {
 func (p *program) resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "resume ID",
-		Short:             "Continue any open turn, a failed one too",
+		Short:             "Continue any open turn, a failed one too, or a held workflow",
 		Args:              takes("ID"),
 		SuggestFor:        []string{"continue", "retry"},
 		ValidArgsFunction: p.completeID(""),
@@ -77,6 +77,8 @@ func (c *command) carryOn(id string, verb continuation, options ...legion.Decisi
 // explainRefusal adds to a refusal the commands that suit the state of the run.
 func (c *command) explainRefusal(f storedAgent, err error) error {
 	switch {
+	case errors.Is(err, legion.ErrNotRecoverable) && f.ParentAgentID == nil && f.Outcome != "":
+		return errEnded(f.Summary)
 	case errors.Is(err, legion.ErrAlreadyRunning):
 		return problemOf(err).withNext(c.commandLine("tail", f.AgentID), c.commandLine("cancel", f.AgentID))
 	case errors.Is(err, legion.ErrNotRecoverable) && f.ParentAgentID == nil && f.Status != legion.Running:

@@ -21,7 +21,7 @@ type recovered struct {
 }
 
 func (c *command) recoverAll() error {
-	config, own, err := c.sweepConfig()
+	config, opened, err := c.sweepConfig()
 	if err != nil {
 		return err
 	}
@@ -41,13 +41,13 @@ func (c *command) recoverAll() error {
 	logged := c.Config == nil && settings.File == "" && config.Logger.Enabled(c.ctx, slog.LevelInfo)
 	runs := []recovered{}
 	err = rt.RecoverAll(context.WithoutCancel(c.ctx), func(reply legion.Reply, err error) {
-		run := c.recoveredOf(reply, err)
+		run := c.recoveredOf(reply, err, opened)
 		runs = append(runs, run)
 		if !logged {
 			c.err.Line("[%d] %s: %s", len(runs), reply.AgentID, run.Outcome)
 		}
 	})
-	c.printRecovered(runs, err == nil, own)
+	c.printRecovered(runs, err == nil, opened[0])
 	if errors.Is(err, legion.ErrClosed) {
 		return problemf(exitFailed, "interrupted: no run is cancelled").withNext(c.commandLine("recover", "", "--all"))
 	}
@@ -55,15 +55,16 @@ func (c *command) recoverAll() error {
 }
 
 // sweepConfig returns a configuration with the stores that exist, and with only the agents
-// that have a run marked running there. It also returns the configuration's own store.
-func (c *command) sweepConfig() (config legion.Config, own openedStore, err error) {
+// that have a run marked running there. It also returns those that it could open, the configuration's own first.
+func (c *command) sweepConfig() (config legion.Config, all []openedStore, err error) {
 	if config, err = c.base(); err != nil {
-		return config, own, err
+		return config, nil, err
 	}
 	needed, own, err := c.runningAgents(config, config.Store)
 	if err != nil {
-		return config, own, err
+		return config, nil, err
 	}
+	all = append(all, own)
 	others := stores(config)[1:]
 	for i, st := range others {
 		names, opened, err := c.runningAgents(config, st)
@@ -71,12 +72,13 @@ func (c *command) sweepConfig() (config legion.Config, own openedStore, err erro
 			continue // The sweep reports this store's failure, and goes on without it.
 		}
 		others[i] = opened.store
+		all = append(all, opened)
 		needed = append(needed, names...)
 	}
 	if len(needed) > 0 {
 		slices.Sort(needed)
 		if config, err = c.source.Build(c.ctx, slices.Compact(needed)...); err != nil {
-			return config, own, err
+			return config, nil, err
 		}
 	}
 	sweep := *cmp.Or(config.Recovery, &recovery.Config{})
@@ -85,7 +87,7 @@ func (c *command) sweepConfig() (config legion.Config, own openedStore, err erro
 	config.Store = own.store
 	config.OnDemand = true
 	config.SkipMigrate = true
-	return config, own, nil
+	return config, all, nil
 }
 
 // runningAgents opens st, and returns the names of this program's agents that have a run marked running there.
@@ -105,7 +107,7 @@ func (c *command) runningAgents(config legion.Config, st store.Store) (names []s
 	return names, s, nil
 }
 
-func (c *command) recoveredOf(reply legion.Reply, err error) recovered {
+func (c *command) recoveredOf(reply legion.Reply, err error, opened []openedStore) recovered {
 	r := recovered{outcome: outcome{Reply: reply, Next: c.nextCommands(reply)}}
 	switch {
 	case err == nil && reply.Status == legion.Waiting:
@@ -114,24 +116,38 @@ func (c *command) recoveredOf(reply legion.Reply, err error) recovered {
 		r.Outcome = "finished"
 		r.ExitCode = exitCodeOf(reply)
 	case errors.Is(err, legion.ErrCancelled):
-		r.Outcome = "cancelled"
+		r.Outcome = statusCancelled
 	case errors.Is(err, legion.ErrUndefined):
 		r.Outcome = "undefined"
 		r.ExitCode = exitUndefined
-		r.Error = "this program does not define its agent"
+		r.Error = "this program does not define its agent or workflow"
 		r.Next = nil
+	case errors.Is(err, legion.ErrDeferred) && tellsOfHold(reply.Error):
+		r.Outcome = statusHeld
+		r.ExitCode = exitFailed
+		r.Next = c.errHeld(reply.AgentID, reply.Error).next
 	case errors.Is(err, legion.ErrDeferred):
 		r.Outcome = "deferred"
 		r.ExitCode = exitFailed
 	case errors.Is(err, legion.ErrFailed):
-		r.Outcome = "failed"
+		r.Outcome = statusFailed
 		r.ExitCode = exitFailed
+		if c.isEndedWorkflow(reply.AgentID, opened) {
+			r.Next = nil
+		}
 	default:
 		r.Outcome = "interrupted"
 		r.ExitCode = exitFailed
 		r.Error = err.Error()
 	}
 	return r
+}
+
+func (c *command) isEndedWorkflow(id string, opened []openedStore) bool {
+	return slices.ContainsFunc(opened, func(s openedStore) bool {
+		root, err := s.Lookup(c.ctx, id)
+		return err == nil && root.Outcome != ""
+	})
 }
 
 func (c *command) printRecovered(runs []recovered, complete bool, own openedStore) {

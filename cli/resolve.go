@@ -18,7 +18,9 @@ func (p *program) resolveCommand() *cobra.Command {
 		Use:   "resolve ID {--result JSON | --retry | --fail}",
 		Short: "Say what became of a call in doubt",
 		Long: "Say what became of a call whose outcome was lost. First look its\n" +
-			"idempotency key up in the system that the tool changes.",
+			"idempotency key up in the system that the tool changes.\n\n" +
+			"For a compensation that keeps failing, --result says that you have undone\n" +
+			"it by hand, --retry tries it again, and --fail gives it up.",
 		Args: cobra.MatchAll(takes("ID"), func(cmd *cobra.Command, _ []string) error {
 			done := cmd.Flags().Changed("result")
 			switch {
@@ -33,7 +35,7 @@ func (p *program) resolveCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&value, "result", "", "it took effect, with this `JSON` as its result")
 	cmd.Flags().BoolVar(&r.Retry, "retry", false, "it did not take effect: run it again, with the same key")
-	cmd.Flags().BoolVar(&r.Fail, "fail", false, "it did not take effect: give the model an error")
+	cmd.Flags().BoolVar(&r.Fail, "fail", false, "it did not take effect: give the model, or the workflow, an error")
 	return p.settles(cmd, agent.WaitInDoubt, func(*command, storedAgent, []string) (decide, error) {
 		return func(rt *legion.Runtime, ctx context.Context, id, request string, opts ...legion.DecisionOption) error {
 			return rt.Resolve(ctx, id, request, r, opts...)

@@ -77,7 +77,8 @@ func (p *program) commands() []*cobra.Command {
 	add(groupLook, p.lsCommand(), p.showCommand(), p.tailCommand(), p.deliveriesCommand())
 	add(groupLook, p.replayCommand())
 	add(groupSettle, p.approveCommand(), p.denyCommand(), p.answerCommand(), p.resolveCommand())
-	add(groupManage, p.cancelCommand(), p.forkCommand(), p.rmCommand(), p.pruneCommand())
+	add(groupSettle, p.signalCommand(), p.completeCommand())
+	add(groupManage, p.cancelCommand(), p.forkCommand(), p.rmCommand(), p.pruneCommand(), p.schedulesCommand())
 	add(groupManage, p.backupCommand(), p.migrateCommand())
 	return all
 }

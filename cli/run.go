@@ -25,15 +25,18 @@ func (p *program) runCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run AGENT MESSAGE",
-		Short: "Run one turn and print the reply",
-		Long:  "Run one turn and print the reply. A MESSAGE of - is read from stdin.",
+		Short: "Run one turn and print the reply, or run a workflow",
+		Long: "Run one turn and print the reply. A MESSAGE of - is read from stdin.\n\n" +
+			"If AGENT is a workflow, MESSAGE is its input as JSON, and its result is printed. It runs once\n" +
+			"for each --id: the same command again carries on with that run, or prints how it ended.",
 		Example: "  " + p.Name + ` run support "Where is order 1017?"` + "\n" +
 			"  " + p.Name + ` run support - --id customer-42 < message.txt`,
 		Args:              takes("AGENT", "MESSAGE"),
 		SuggestFor:        []string{"chat", "send"},
 		ValidArgsFunction: p.completeAgent(),
 	}
-	cmd.Flags().StringVar(&f.id, "id", "", "the `ID` of the conversation to start or continue (default: a new one)")
+	cmd.Flags().StringVar(&f.id, "id", "",
+		"the `ID` of the conversation or workflow to start or continue (default: a new one)")
 	cmd.Flags().BoolVar(&f.first, "first", false, "refuse if the conversation of --id exists")
 	cmd.Flags().StringVar(&f.key, "key", "", "an idempotency `KEY`: the same command again starts no second turn")
 	cmd.Flags().StringArrayVar(&f.meta, "meta", nil,
@@ -67,7 +70,10 @@ func (c *command) run(name, content string, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	d.follow(receipt.AgentID)
+	d.follow(receipt.AgentID, c.definesWorkflow(name))
+	if d.isWorkflow && receipt.Duplicate {
+		d.hint("%s was started before, so this only follows it.", d.id)
+	}
 	return d.finish(d.rt.Wait(d.waitCtx, receipt.AgentID, receipt.Turn))
 }
 
@@ -106,11 +112,15 @@ func (c *command) readMessage(config legion.Config, name, content string, f runF
 	if m.options, err = f.options(rt.Limits().MessageBytes); err != nil {
 		return m, err
 	}
-	if m.content, err = c.argumentOrStdin(content, rt.Limits().MessageBytes); err != nil {
+	read := c.argumentOrStdin
+	if c.definesWorkflow(name) {
+		read = c.textOrStdin
+	}
+	if m.content, err = read(content, rt.Limits().MessageBytes); err != nil {
 		return m, err
 	}
 	_, err = m.cast(c.ctx, rt, legion.Via(discardingPoster{}))
-	return m, err
+	return m, c.explainInput(err, name, content)
 }
 
 // discardingPoster accepts messages and stores none.

@@ -130,7 +130,7 @@ func (c *command) settle(asker storedAgent, kind agent.WaitKind, decision decide
 		if err := decision(root.Runtime, c.ctx, root.AgentID, f.request, options...); err != nil {
 			return err
 		}
-		return c.printDecision(root.AgentID, f.request, true)
+		return c.printDecision(root.Summary, f.request, true)
 	}
 	return c.settleAndCarryOn(root, decision, f)
 }
@@ -149,7 +149,7 @@ func (c *command) settleAndCarryOn(root storedAgent, decision decide, f decision
 	hadNoTurn := root.Conversation.Execution == nil && len(root.Queued) == 0
 	if hadNoTurn && (err == nil || errors.Is(err, legion.ErrCancelled)) {
 		// The call outlived its turn, so there is no reply to come.
-		return errors.Join(c.printDecision(root.AgentID, f.request, false), d.awaitRemainingWork())
+		return errors.Join(c.printDecision(root.Summary, f.request, false), d.awaitRemainingWork())
 	}
 	return d.finish(reply, err)
 }
@@ -182,7 +182,8 @@ func (c *command) askForRequest(asker storedAgent, kind agent.WaitKind) (string,
 	next := c.nextCommands(legion.Reply{AgentID: asker.AgentID, Pending: asker.Pending})
 	switch {
 	case len(requests) == 0:
-		none := problemf(exitNothing, "%s is %s, and has no open request of kind %s", asker.AgentID, asker.Status, kind)
+		status := cmp.Or(endOf(asker.Summary), string(asker.Status))
+		none := problemf(exitNothing, "%s is %s, and has no open request of kind %s", asker.AgentID, status, kind)
 		return "", none.withNext(next...)
 	case !screen.IsTerminal(c.cmd.InOrStdin()):
 		show := c.commandLine("show", asker.AgentID)
@@ -193,13 +194,13 @@ func (c *command) askForRequest(asker storedAgent, kind agent.WaitKind) (string,
 }
 
 // printDecision prints a decision that brought no reply.
-func (c *command) printDecision(id, request string, detached bool) error {
+func (c *command) printDecision(root legion.Summary, request string, detached bool) error {
 	words := "The decision on %s is stored."
 	if detached {
-		words += " Another process will carry the run on: a server that defines the agent, or its `resume` command."
+		words += carriedOnElsewhere(root)
 	}
-	printed := decisionResult{AgentID: id, Request: request, Decision: c.cmd.Name(), Detached: detached}
-	return printResult(c, printed, words, id)
+	printed := decisionResult{AgentID: root.AgentID, Request: request, Decision: c.cmd.Name(), Detached: detached}
+	return printResult(c, printed, words, root.AgentID)
 }
 
 // decisionResult is such a decision as --json prints it.

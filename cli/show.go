@@ -12,13 +12,14 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/progress"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/story"
 )
 
 func (p *program) showCommand() *cobra.Command {
 	var full, steps bool
 	cmd := &cobra.Command{
 		Use:               "show ID",
-		Short:             "Print an agent's state, its conversation and what it waits on",
+		Short:             "Print a conversation or a workflow, with its state and what it waits on",
 		Args:              takes("ID"),
 		SuggestFor:        []string{"get", "inspect", "describe"},
 		ValidArgsFunction: p.completeID(""),
@@ -60,10 +61,13 @@ func (c *command) show(id string, full, steps bool) error {
 		}
 		f.Queued = root.Queued
 	}
-	c.printSummary(f.State)
-	if steps {
+	c.printSummary(f.State, told.Cancelling)
+	switch {
+	case steps:
 		c.printSteps(told)
-	} else {
+	case f.Workflow:
+		c.printWorkflow(told, full)
+	default:
 		c.printMessages(f.State, full)
 	}
 	c.printRepairs(f.Repairs)
@@ -73,30 +77,43 @@ func (c *command) show(id string, full, steps bool) error {
 	return nil
 }
 
-func (c *command) printSummary(s legion.State) {
-	field := func(name, value string) { c.out.Line("%s %s", c.out.Paint(screen.Dim, name), value) }
-	status := statusCell(statusOf(s.Summary))
-	field("id     ", c.out.Paint(screen.Bold, s.AgentID))
-	field("agent  ", screen.Line(s.Agent, 100))
-	if s.ParentAgentID != nil {
-		field("parent ", *s.ParentAgentID)
+// printSummary prints the fields of an agent. cancelling is nil unless it is a workflow that a cancel is undoing.
+func (c *command) printSummary(s legion.State, cancelling *story.Cancel) {
+	kind := kindOf(s.Summary)
+	labelWidth := max(len("updated"), len(kind))
+	field := func(name, value string) {
+		c.out.Line("%s %s", c.out.Paint(screen.Dim, fmt.Sprintf("%-*s", labelWidth, name)), value)
 	}
-	field("status ", c.out.Paint(status.Style, status.Text))
-	if e := s.Conversation.Execution; e != nil {
-		field("turn   ", humanize.Comma(e.Turn)+", in phase "+screen.Line(e.Phase, 20))
+	status := statusCell(statusOf(s.Summary))
+	field("id", c.out.Paint(screen.Bold, s.AgentID))
+	field(kind, screen.Line(s.Agent, 100))
+	if s.ParentAgentID != nil {
+		field("parent", *s.ParentAgentID)
+	}
+	field("status", c.out.Paint(status.Style, status.Text))
+	if cancelling != nil {
+		field("cancel", screen.Line("under way"+byWhom(cancelling.By), 200)+": it ends once its compensations have run")
+	}
+	if e := s.Conversation.Execution; e != nil && !s.Workflow {
+		field("turn", humanize.Comma(e.Turn)+", in phase "+screen.Line(e.Phase, 20))
 	}
 	if !s.WakeAt.IsZero() && s.Owner == "" {
-		field("due    ", localTime(s.WakeAt))
+		field("due", localTime(s.WakeAt))
 	}
 	if s.Stalled != "" {
 		field("stalled", screen.Line(s.Stalled, 1000))
 	}
-	if s.LastError != nil {
-		field("error  ", screen.Line(*s.LastError, 1000))
+	switch {
+	case s.Outcome != "" && reasonForEnd(s.Summary) != "":
+		field("reason", screen.Line(reasonForEnd(s.Summary), 1000))
+	case s.Outcome == "" && s.LastError != nil && !isHeld(s.Summary):
+		field("error", screen.Line(*s.LastError, 1000))
 	}
-	field("tokens ", humanize.Comma(s.Usage.InputTokens)+" in, "+humanize.Comma(s.Usage.OutputTokens)+" out")
+	if !s.Workflow || s.Usage.Total() > 0 {
+		field("tokens", humanize.Comma(s.Usage.InputTokens)+" in, "+humanize.Comma(s.Usage.OutputTokens)+" out")
+	}
 	if s.Usage.CostUSD != nil {
-		field("cost   ", cost(s.Usage))
+		field("cost", cost(s.Usage))
 	}
 	field("updated", localTime(s.UpdatedAt)+" ("+humanize.Time(s.UpdatedAt)+")")
 }
@@ -158,7 +175,7 @@ func (c *command) printDefinition(d legion.Definition, full bool) {
 
 // printNote prints a note on one line or, if full is set, with all of its detail below it.
 func (c *command) printNote(note progress.Note, full bool) {
-	if !full {
+	if !full || note.Detail == "" {
 		c.out.Line("  %s", note.Format(c.out, 100))
 		return
 	}
@@ -196,9 +213,17 @@ func (c *command) printOpenWork(s legion.State) {
 		c.out.Line("\nIn the background since %s: %s", localTime(task.Since), call)
 	}
 	c.printWaits(c.out, s.AgentID, s.Pending, s.Queued)
-	if s.ParentAgentID == nil && s.Owner == "" {
-		if next := c.nextCommands(legion.Reply{AgentID: s.AgentID, Status: s.Status}); len(next) > 0 {
-			c.out.Line("\nNext: %s", c.out.Paint(screen.Bold, screen.Clean(next[0])))
-		}
+	printKeptSignals(c.out, s)
+	var next []string
+	switch {
+	case isHeld(s.Summary):
+		c.out.Line("\n%s\n%s", c.out.Paint(screen.Red, "Held"), screen.Indent(reasonForHold(*s.LastError), "  │ "))
+		c.out.Line("%s", screen.Indent(remedyForHold, "  "))
+		next = []string{c.commandLine("resume", cmp.Or(s.RootAgentID, s.AgentID))}
+	case s.ParentAgentID == nil && s.Owner == "":
+		next = c.nextCommands(legion.Reply{AgentID: s.AgentID, Status: s.Status})
+	}
+	if len(next) > 0 {
+		c.out.Line("\nNext: %s", c.out.Paint(screen.Bold, screen.Clean(next[0])))
 	}
 }

@@ -13,13 +13,14 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/config"
-	"github.com/legion-go/legion/workflow"
+	"github.com/legion-go/legion/schedule"
 )
 
 // source is where the configuration comes from: a [config.File], or the app itself.
 type source interface {
 	AgentNames() []string
 	WorkflowNames() []string
+	Schedules() ([]schedule.Schedule, error)
 	Base() (legion.Config, error)
 	Build(ctx context.Context, agents ...string) (legion.Config, error)
 	BuildAvailable(ctx context.Context, timeout time.Duration) (legion.Config, error)
@@ -29,42 +30,7 @@ type source interface {
 }
 
 // noFile stands in for a legion.yaml that does not exist.
-type noFile struct{ fileSource }
-
-// fileSource is a legion.yaml with the app's workflows.
-type fileSource struct {
-	*config.File
-	workflows []workflow.Definition
-}
-
-func (f fileSource) WorkflowNames() []string { return namesOf(f.workflows) }
-
-// Build has every agent if a workflow is named, since its code may ask any of them.
-func (f fileSource) Build(ctx context.Context, names ...string) (legion.Config, error) {
-	if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(f.WorkflowNames(), name) }) {
-		names = nil
-	}
-	built, err := f.File.Build(ctx, names...)
-	built.Workflows = f.workflows
-	return built, err
-}
-
-func (f fileSource) BuildAvailable(ctx context.Context, timeout time.Duration) (legion.Config, error) {
-	built, err := f.File.BuildAvailable(ctx, timeout)
-	built.Workflows = f.workflows
-	return built, err
-}
-
-func namesOf(workflows []workflow.Definition) []string {
-	var names []string
-	for _, w := range workflows {
-		if w != nil {
-			names = append(names, w.Program().Name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
+type noFile struct{ *config.File }
 
 // ownConfig is an app's own configuration, with an empty file's log and server.
 type ownConfig struct {
@@ -83,11 +49,16 @@ func (o ownConfig) AgentNames() []string {
 	return names
 }
 
-func (o ownConfig) WorkflowNames() []string { return namesOf(o.config.Workflows) }
+func (o ownConfig) WorkflowNames() []string {
+	return config.Default(config.Options{Workflows: o.config.Workflows}).WorkflowNames()
+}
+
+func (o ownConfig) Schedules() ([]schedule.Schedule, error) { return o.config.Schedules, nil }
 
 func (o ownConfig) Base() (legion.Config, error) {
 	o.config.Agents = nil
 	o.config.Workflows = nil
+	o.config.Schedules = nil
 	o.config.Channels = nil
 	return o.config, nil
 }
@@ -97,6 +68,9 @@ func (o ownConfig) Build(_ context.Context, names ...string) (legion.Config, err
 	if len(names) > 0 && len(o.config.Workflows) == 0 {
 		o.config.Agents = slices.DeleteFunc(slices.Clone(o.config.Agents), func(a *agent.Agent) bool {
 			return a != nil && !slices.Contains(names, a.Name)
+		})
+		o.config.Schedules = slices.DeleteFunc(slices.Clone(o.config.Schedules), func(s schedule.Schedule) bool {
+			return !slices.Contains(names, s.Agent)
 		})
 	}
 	return o.config, nil
@@ -136,11 +110,12 @@ func (c *command) loadOwn() (source, error) {
 
 func (c *command) loadFile() (source, error) {
 	options := config.Options{
-		Tools:    c.Tools,
-		Agents:   c.Agents,
-		Channels: c.Channels,
-		Store:    c.storeURL,
-		Logger:   c.earlyLogger(),
+		Tools:     c.Tools,
+		Agents:    c.Agents,
+		Workflows: c.Workflows,
+		Channels:  c.Channels,
+		Store:     c.storeURL,
+		Logger:    c.earlyLogger(),
 	}
 	if c.cmd.Flags().Changed("store") && c.storeURL == "" {
 		return nil, usagef("--store is empty: give a URL such as sqlite:legion.db, or leave the flag out")
@@ -154,17 +129,17 @@ func (c *command) loadFile() (source, error) {
 		}
 		file = config.Default(options)
 		c.atEnd(file.Close)
-		return noFile{fileSource{File: file, workflows: c.Workflows}}, nil
+		return noFile{file}, nil
 	case missing:
 		return nil, usagef("the configuration file %q does not exist", c.configPath)
 	case err != nil:
 		return nil, usagef("%w", err)
 	}
 	c.atEnd(file.Close)
-	return fileSource{File: file, workflows: c.Workflows}, nil
+	return file, nil
 }
 
-// base returns the configuration without agents, workflows or channels.
+// base returns the configuration without agents, workflows, schedules or channels.
 func (c *command) base() (legion.Config, error) {
 	if err := c.load(); err != nil {
 		return legion.Config{}, err
@@ -191,6 +166,10 @@ func (c *command) definedNames() []string {
 
 func (c *command) defines(name string) bool { return slices.Contains(c.definedNames(), name) }
 
+func (c *command) definesWorkflow(name string) bool {
+	return slices.Contains(c.source.WorkflowNames(), name)
+}
+
 // knownAgents says what the program does define.
 func (c *command) knownAgents() string {
 	if names := c.definedNames(); len(names) > 0 {
@@ -202,10 +181,10 @@ func (c *command) knownAgents() string {
 	return "It has none."
 }
 
-const pointToPackage = "For an agent that is written in Go, use the program that defines it: " +
+const pointToPackage = "For a workflow, or an agent that is written in Go, use the program that defines it: " +
 	"package github.com/legion-go/legion/cli gives it these commands."
 
 func (c *command) errUndefined(root legion.Summary) problem {
-	return problemf(exitUndefined, "%s is a run of agent %q, which this program does not define. %s\n%s",
-		root.AgentID, root.Agent, c.knownAgents(), pointToPackage)
+	return problemf(exitUndefined, "%s is a run of %s %q, which this program does not define. %s\n%s",
+		root.AgentID, kindOf(root), root.Agent, c.knownAgents(), pointToPackage)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/legion-go/legion/cli/internal/progress"
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/internal/account"
 	"github.com/legion-go/legion/story"
@@ -23,6 +24,9 @@ func words[T ~string](name T) string { return strings.ReplaceAll(string(name), "
 func stepName(item story.Item) string {
 	if item.Kind == story.Model {
 		return strings.TrimSpace("model " + item.Step.Name)
+	}
+	if step := item.Step; step.Kind != "" {
+		return progress.CallName(step.Kind, step.Name, step.Compensation) + " " + step.Call
 	}
 	return item.Step.Name + " " + item.Step.Call
 }
@@ -46,6 +50,8 @@ func (c *command) printSteps(told story.Story) {
 		began := ""
 		if len(step.Attempts) > 0 {
 			began = step.Attempts[0].From.Local().Format(time.DateTime)
+		} else if told.Workflow && len(step.Waits) > 0 {
+			began = step.Waits[0].From.Local().Format(time.DateTime)
 		}
 		rows = append(rows, []screen.Cell{
 			{Text: fmt.Sprint(item.Turn)},
@@ -56,9 +62,17 @@ func (c *command) printSteps(told story.Story) {
 			{Text: repeatWords[step.Repeat], Style: screen.Yellow},
 		})
 	}
+	header := []string{"TURN", "STEP", "STATE", "BEGAN", "ATTEMPTS", "NOTE"}
+	if told.Workflow {
+		// It has only one turn.
+		header = header[1:]
+		for i := range rows {
+			rows[i] = rows[i][1:]
+		}
+	}
 	if len(rows) > 0 {
 		c.out.Line("")
-		c.out.Table([]string{"TURN", "STEP", "STATE", "BEGAN", "ATTEMPTS", "NOTE"}, rows)
+		c.out.Table(header, rows)
 	}
 }
 
@@ -74,7 +88,10 @@ func (c *command) printInterruptions(told story.Story) {
 	}
 	var lines []string
 	for _, item := range told.Items {
-		at := fmt.Sprintf("turn %d, %s: ", item.Turn, localTime(item.At))
+		at := localTime(item.At) + ": "
+		if !told.Workflow {
+			at = fmt.Sprintf("turn %d, %s", item.Turn, at)
+		}
 		switch step := item.Step; {
 		case item.Takeover != nil:
 			lines = append(lines, at+item.Title+". "+item.Text)
@@ -108,7 +125,9 @@ func (c *command) printStored(told story.Story) {
 			}
 		}
 	}
-	if cancel := told.Cancel; cancel != nil {
+	if cancel := told.Cancel; cancel != nil && told.Workflow {
+		lines = append(lines, "cancel"+byWhom(cancel.By))
+	} else if cancel != nil {
 		lines = append(lines, fmt.Sprintf("cancel of turn %d%s", cancel.Turn, byWhom(cancel.By)))
 	}
 	c.printSection("Stored, and not yet acted on", lines)

@@ -9,6 +9,7 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/cli/internal/progress"
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/event"
 )
 
 func (p *program) tailCommand() *cobra.Command {
@@ -16,7 +17,7 @@ func (p *program) tailCommand() *cobra.Command {
 	var noFollow bool
 	cmd := &cobra.Command{
 		Use:               "tail ID",
-		Short:             "Print an agent's journal, and follow it until interrupted",
+		Short:             "Print a journal, and follow it until interrupted or its workflow ends",
 		Args:              takes("ID"),
 		SuggestFor:        []string{"logs", "log", "events", "watch"},
 		ValidArgsFunction: p.completeID(""),
@@ -32,10 +33,16 @@ func (p *program) tailCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if noFollow {
-			return c.printEvents(c.journal(s, id, after))
+		summary, err := s.Lookup(c.ctx, id)
+		if err != nil {
+			return err
 		}
-		return c.printEvents(s.Events(c.ctx, id, after))
+		narrator := progress.Narrator{OfWorkflow: summary.Workflow}
+		// Nothing follows the end of a workflow.
+		if noFollow || summary.Outcome != "" {
+			return c.printEvents(narrator, c.journal(s, id, after))
+		}
+		return c.printEvents(narrator, s.Events(c.ctx, id, after))
 	})
 }
 
@@ -51,8 +58,7 @@ func (c *command) journal(s openedStore, id string, after int64) iter.Seq2[legio
 	})
 }
 
-func (c *command) printEvents(events iter.Seq2[legion.Event, error]) error {
-	var narrator progress.Narrator
+func (c *command) printEvents(narrator progress.Narrator, events iter.Seq2[legion.Event, error]) error {
 	for e, err := range events {
 		switch {
 		case c.ctx.Err() != nil, c.out.Err() != nil:
@@ -66,6 +72,9 @@ func (c *command) printEvents(events iter.Seq2[legion.Event, error]) error {
 			for _, note := range narrator.All(e) {
 				c.out.Line("%4d %s %s", e.Seq, at, note.Format(c.out, 200))
 			}
+		}
+		if narrator.OfWorkflow && e.Type == new(event.TurnEnded).Type() {
+			return nil
 		}
 	}
 	return nil

@@ -57,12 +57,12 @@ func Start(s *screen.Screen, stream bool) *Live {
 	return l
 }
 
-// Recall reads a root's earlier entries without drawing them, to know its open calls by name.
+// Recall reads earlier entries of a root or its descendants without drawing them, to know the open calls by name.
 func (l *Live) Recall(rootID string, events []legion.Event) {
 	l.queue <- func() {
 		l.rootID = rootID
 		for _, e := range events {
-			l.narrator.Steps(rootID, Decode(e))
+			l.narrator.Steps(e.AgentID, Decode(e))
 		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
@@ -41,6 +40,7 @@ var (
 	markWaiting     = Mark{symbol: "…", style: screen.Yellow}
 	markBackground  = Mark{symbol: "…", style: screen.Cyan}
 	markResumed     = Mark{symbol: "↻", style: screen.Yellow}
+	markUndoing     = Mark{symbol: "←", style: screen.Yellow}
 	markTurnStarted = Mark{symbol: "▶", style: screen.Bold}
 	markTurnEnded   = Mark{symbol: "■", style: screen.Bold}
 )
@@ -60,7 +60,12 @@ func (n Note) Format(s *screen.Screen, width int) string {
 }
 
 // Narrator describes entries. It remembers the tool of each open call, which the entry that ends it lacks.
-type Narrator struct{ tools map[call]string }
+type Narrator struct {
+	// OfWorkflow has [Narrator.All] tell of a workflow's start and end, and not of turns.
+	OfWorkflow bool
+
+	tools map[call]string
+}
 
 type call struct{ agentID, id string }
 
@@ -86,11 +91,15 @@ func (n *Narrator) Steps(agentID string, entry event.Data) []Note {
 		}
 		return notes
 	case *event.CallMade:
-		return []Note{n.begin(call{agentID: agentID, id: e.Call}, cmp.Or(e.Tool, "sleep"), string(e.Arguments))}
+		return n.callMade(agentID, e)
 	case *event.CallEnded:
 		return []Note{n.end(call{agentID: agentID, id: e.Call}, e)}
 	case *event.AttemptFailed:
 		tool := n.tool(call{agentID: agentID, id: e.Call})
+		if strings.HasPrefix(tool, undoPrefix) {
+			// A compensation that fails is left to a person, unless it has attempts left.
+			return []Note{note(markWarning, tool+" failed:", e.Error)}
+		}
 		return []Note{note(markWarning, tool+" is tried again under the same key:", e.Error)}
 	case *event.WaitEnded:
 		tool := n.tool(call{agentID: agentID, id: e.Call})
@@ -131,11 +140,24 @@ func Returned(tool, content string, isError bool) Note {
 	return note(markSucceeded, tool, content)
 }
 
+// Open describes a call that has no result yet.
+func Open(tool, state string) Note { return note(markWaiting, tool, state) }
+
+// ResultText returns a call's result as text, or "" if it has none, as for a step that only acts.
+func ResultText(result json.RawMessage) string {
+	if string(result) == "null" {
+		return ""
+	}
+	return text.Plain(result)
+}
+
 func (n *Narrator) end(c call, e *event.CallEnded) Note {
 	defer delete(n.tools, c)
 	switch {
 	case e.Error == "":
-		return note(markSucceeded, n.tool(c), text.Plain(e.Value))
+		return note(markSucceeded, n.tool(c), ResultText(e.Value))
+	case e.Cause == event.CallCancelled:
+		return note(markOther, n.tool(c), e.Error)
 	case e.Outcome == event.CallDone:
 		return note(markWarning, n.tool(c), e.Error)
 	default:
@@ -165,11 +187,7 @@ func (n *Narrator) recovered(agentID string, e *event.Recovered) Note {
 func describe(entry event.Data) (Note, bool) {
 	switch e := entry.(type) {
 	case *event.WaitStarted:
-		detail := string(e.Kind)
-		if e.Kind == agent.WaitTimer {
-			detail += " until " + e.Until.Local().Format(time.TimeOnly)
-		}
-		return note(markWaiting, cmp.Or(e.Tool, "sleep")+" waits:", detail), true
+		return waitStarted(e), true
 	case *event.TaskQueued:
 		return note(markBackground, e.Tool+" waits for its turn in the background", ""), true
 	case *event.TaskStarted:
@@ -193,7 +211,7 @@ func describe(entry event.Data) (Note, bool) {
 		}
 		return note(markInfo, fmt.Sprintf("summarised turns up to %d", e.Through), detail), true
 	}
-	return Note{}, false
+	return describeWorkflow(entry)
 }
 
 func describeFailure(e *event.ModelFailed) string {
@@ -218,13 +236,23 @@ func (n *Narrator) All(ev legion.Event) []Note {
 	notes := n.Steps(ev.AgentID, entry)
 	switch e := entry.(type) {
 	case *event.TurnStarted:
+		if n.OfWorkflow {
+			return []Note{note(markTurnStarted, "started", e.Content)}
+		}
 		return []Note{note(markTurnStarted, fmt.Sprintf("turn %d", e.Turn), e.Content)}
 	case *event.TurnEnded:
+		if n.OfWorkflow {
+			return []Note{workflowEnded(e)}
+		}
 		return []Note{note(markTurnEnded, fmt.Sprintf("turn %d %s", e.Turn, e.Outcome), byWhom(e.By, e.Reason))}
 	case *event.TurnFailed:
 		return []Note{note(markFailed, fmt.Sprintf("turn %d failed", e.Turn), e.Error)}
 	case *event.WaitStarted:
 		notes[0].Detail += " " + e.Request
+	case *event.CallMade:
+		if len(notes) == 0 && !e.Kind.IsInstant() {
+			return []Note{Called(CallName(e.Kind, e.Tool, e.Undo), string(e.Arguments))}
+		}
 	case *event.ModelReplied:
 		if e.Text != "" {
 			notes = append([]Note{note(markInfo, "assistant", e.Text)}, notes...)

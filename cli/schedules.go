@@ -1,0 +1,252 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/schedule"
+)
+
+func (p *program) schedulesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:        "schedules",
+		Short:      "List the schedules with their next times, or manage them",
+		Long:       "List the schedules with their next times, or manage them. Only a server fires them.",
+		Args:       subcommandsOnly,
+		SuggestFor: []string{"cron"},
+	}
+	list := func(c *command, _ []string) error { return c.listSchedules() }
+	listCommand := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the schedules", Args: takes()}
+	cmd.AddCommand(
+		p.withAction(listCommand, list),
+		p.addScheduleCommand(),
+		p.onSchedule("show", "Print a schedule, its next times and what it has done", (*command).showSchedule),
+		p.onSchedule("pause", "Stop a schedule from firing, in every process", (*command).pauseSchedule),
+		p.onSchedule("resume", "Have a paused schedule fire again, from its next time on", (*command).resumeSchedule),
+		p.runScheduleCommand(),
+		p.onSchedule("remove", "Delete a schedule, but not the runs that it has started",
+			(*command).removeSchedule, "rm", "delete"),
+	)
+	return p.withAction(cmd, list)
+}
+
+// onSchedule returns a command that takes the name of a schedule.
+func (p *program) onSchedule(
+	verb, short string, act func(c *command, name string) error, suggestFor ...string,
+) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               verb + " NAME",
+		Short:             short,
+		Args:              takes("NAME"),
+		SuggestFor:        suggestFor,
+		ValidArgsFunction: p.completeSchedule(),
+	}
+	return p.withAction(cmd, func(c *command, args []string) error {
+		err := act(c, args[0])
+		if errors.Is(err, legion.ErrNotFound) {
+			return problemOf(err).withNext(c.commandLine("schedules", ""))
+		}
+		return err
+	})
+}
+
+// scheduleConfig returns the configuration with all its schedules. It has no agents, unless one is named.
+func (c *command) scheduleConfig(agent string) (config legion.Config, err error) {
+	config, err = c.base()
+	if err == nil && agent != "" {
+		config, err = c.source.Build(c.ctx, agent)
+	}
+	if err == nil {
+		config.Schedules, err = c.source.Schedules()
+	}
+	return config, err
+}
+
+// openSchedules is [command.open] with the configuration's schedules, which no server may have stored yet.
+func (c *command) openSchedules() (openedStore, error) {
+	config, err := c.scheduleConfig("")
+	if err != nil {
+		return openedStore{}, err
+	}
+	return c.openStore(config, config.Store)
+}
+
+// scheduleChange is something that a command stores about a schedule.
+type scheduleChange[T any] func(rt *legion.Runtime) (T, error)
+
+// changeSchedules makes a change in the store. If that has no database yet, the change
+// is tried on the stand-in first, so that none is created for a change that is refused.
+func changeSchedules[T any](c *command, config legion.Config, change scheduleChange[T]) (result T, err error) {
+	s, err := c.openStore(config, config.Store)
+	if err != nil {
+		return result, err
+	}
+	result, err = change(s.Runtime)
+	if err != nil || !s.absent {
+		return result, err
+	}
+	rt, err := c.start(c.onDemand(config))
+	if err != nil {
+		return result, err
+	}
+	return change(rt)
+}
+
+// changeSchedulesOf is changeSchedules for a change that needs some process to define an agent. That is this one
+// if it can be, since it then checks a workflow's input. Otherwise, as when an API key is missing, a server will do.
+func changeSchedulesOf[T any](c *command, agent string, change scheduleChange[T]) (result T, err error) {
+	config, err := c.scheduleConfig("")
+	if err != nil {
+		return result, err
+	}
+	var cannotBuild error
+	if c.defines(agent) {
+		var built legion.Config
+		built, cannotBuild = c.scheduleConfig(agent)
+		if cannotBuild == nil {
+			config = built
+		}
+	}
+	result, err = changeSchedules(c, config, change)
+	switch {
+	case !errors.Is(err, legion.ErrUndefined):
+		return result, err
+	case cannotBuild != nil:
+		return result, cannotBuild
+	}
+	return result, problemf(exitUndefined,
+		"this program does not define an agent or a workflow named %.70q, and no live server does%s\n%s",
+		agent, suggest(agent, c.definedNames()), c.knownAgents())
+}
+
+func (c *command) listSchedules() error {
+	s, err := c.openSchedules()
+	if err != nil {
+		return err
+	}
+	all, err := s.Schedules(c.ctx)
+	if err != nil {
+		return err
+	}
+	if len(all) == 0 {
+		c.sayNone("schedules", s)
+	}
+	if c.json {
+		printJSON(c, append([]schedule.Status{}, all...))
+	} else if len(all) > 0 {
+		c.printSchedules(all)
+	}
+	return nil
+}
+
+func (c *command) showSchedule(name string) error {
+	s, err := c.openSchedules()
+	if err != nil {
+		return err
+	}
+	status, err := s.Schedule(c.ctx, name)
+	if err == nil {
+		c.printSchedule(status)
+	}
+	return err
+}
+
+// stateChange is [legion.Runtime.PauseSchedule] or [legion.Runtime.ResumeSchedule].
+type stateChange func(*legion.Runtime, context.Context, string) (schedule.Status, error)
+
+func (c *command) pauseSchedule(name string) error {
+	return c.changeState(name, (*legion.Runtime).PauseSchedule)
+}
+
+func (c *command) resumeSchedule(name string) error {
+	return c.changeState(name, (*legion.Runtime).ResumeSchedule)
+}
+
+func (c *command) changeState(name string, change stateChange) error {
+	config, err := c.scheduleConfig("")
+	if err != nil {
+		return err
+	}
+	status, err := changeSchedules(c, config, func(rt *legion.Runtime) (schedule.Status, error) {
+		return change(rt, c.ctx, name)
+	})
+	if err != nil {
+		return err
+	}
+	words := "The schedule " + name + " is " + string(status.State) + "."
+	if status.State == schedule.Dormant {
+		words = "The schedule " + name + " is not paused. It fires while a server has it in its configuration."
+	}
+	if len(status.Next) > 0 {
+		words += " Its next time is " + tickTime(status.Next[0]) + "."
+	}
+	return printResult(c, status, "%s", words)
+}
+
+func (c *command) removeSchedule(name string) error {
+	s, err := c.openSchedules()
+	if err != nil {
+		return err
+	}
+	err = s.RemoveSchedule(c.ctx, name)
+	if errors.Is(err, legion.ErrInvalid) {
+		return problemOf(err).withNext(c.commandLine("schedules pause", name))
+	} else if err != nil {
+		return err
+	}
+	return printResult(c, struct {
+		Removed string `json:"removed"`
+	}{name}, "Removed the schedule %s.", name)
+}
+
+func (p *program) runScheduleCommand() *cobra.Command {
+	var detach bool
+	cmd := p.onSchedule("run", "Send a schedule's message now, and print the reply",
+		func(c *command, name string) error { return c.runSchedule(name, detach) }, "trigger", "fire")
+	cmd.Flags().BoolVar(&detach, "detach", false, "only store the message, and leave the run to another process")
+	return cmd
+}
+
+func (c *command) runSchedule(name string, detach bool) error {
+	s, err := c.openSchedules()
+	if err != nil {
+		return err
+	}
+	status, err := s.Schedule(c.ctx, name)
+	if err != nil {
+		return err
+	}
+	if detach || !c.defines(status.Agent) {
+		return c.storeTick(status.Schedule)
+	}
+	config, err := c.scheduleConfig(status.Agent)
+	if err != nil {
+		return problemf(problemOf(err).code, "%w\nNothing is sent. "+
+			"With --detach the message is stored here, for a server to answer.", err)
+	}
+	d, err := c.newDriver(config)
+	if err != nil {
+		return err
+	}
+	tick, err := d.rt.RunSchedule(c.ctx, name)
+	if err != nil {
+		return err
+	}
+	d.follow(tick.AgentID, c.definesWorkflow(status.Agent))
+	return d.finish(d.rt.Wait(d.waitCtx, tick.AgentID, tick.Turn))
+}
+
+// storeTick sends a schedule's message, and leaves its turn to another process.
+func (c *command) storeTick(of schedule.Schedule) error {
+	tick, err := changeSchedulesOf(c, of.Agent, func(rt *legion.Runtime) (schedule.Tick, error) {
+		return rt.RunSchedule(c.ctx, of.Name)
+	})
+	if err != nil {
+		return err
+	}
+	return printResult(c, tick, "The message of %s is stored for %s. A server that defines %s will run it.",
+		of.Name, tick.AgentID, of.Agent)
+}
