@@ -109,6 +109,11 @@ func newApp(t testing.TB, options server.Options, more ...*agent.Agent) *app {
 var open = server.Options{NoToken: true}
 
 func newAppOn(t testing.TB, st store.Store, options server.Options, more ...*agent.Agent) *app {
+	return newAppWith(t, options, legion.Config{Store: st, Agents: more})
+}
+
+// newAppWith adds the usual agents and channels to a configuration.
+func newAppWith(t testing.TB, options server.Options, config legion.Config) *app {
 	a := &app{TB: t, finish: make(chan struct{})}
 	busy := delivery.Channel{Name: "busy", Send: func(context.Context, delivery.Message) error {
 		if !a.mended.Load() {
@@ -123,12 +128,10 @@ func newAppOn(t testing.TB, st store.Store, options server.Options, more ...*age
 		return nil
 	}}
 	options.Logger = slog.New(slog.DiscardHandler)
-	a.rt = must(legion.Start(t.Context(), legion.Config{
-		Store:    st,
-		Agents:   append(a.agents(), more...),
-		Channels: []delivery.Channel{ops, busy},
-		Logger:   options.Logger,
-	}))
+	config.Agents = append(a.agents(), config.Agents...)
+	config.Channels = []delivery.Channel{ops, busy}
+	config.Logger = options.Logger
+	a.rt = must(legion.Start(t.Context(), config))
 	a.api = must(server.New(a.rt, options))
 	mux, api := http.NewServeMux(), http.StripPrefix("/ops/legion", a.api)
 	mux.Handle("/ops/legion", api)

@@ -22,9 +22,12 @@ const (
 
 // Window is the end of a story, or what has changed in it.
 type Window struct {
-	Seq    int64         `json:"seq"`
-	Counts story.Counts  `json:"counts"`
-	Cancel *story.Cancel `json:"cancel,omitempty"`
+	// Skipped changes when the items are numbered anew.
+	Skipped    int64         `json:"skipped"`
+	Cancelling *story.Cancel `json:"cancelling,omitempty"`
+	Seq        int64         `json:"seq"`
+	Counts     story.Counts  `json:"counts"`
+	Cancel     *story.Cancel `json:"cancel,omitempty"`
 	// From is the N of the window's first item, and Total the length of the whole story.
 	From  int    `json:"from"`
 	Total int    `json:"total"`
@@ -56,13 +59,15 @@ func LatestFrom(s story.Story) int {
 // WindowOf returns the items from one on, without those that a page which has read up to an entry already holds.
 func WindowOf(s story.Story, from int, after int64) Window {
 	w := Window{Seq: s.Seq, Counts: s.Counts, Cancel: s.Cancel, From: from, Total: len(s.Items), Items: []Item{}}
+	w.Skipped = s.Skipped
+	w.Cancelling = s.Cancelling
 	// The latest replies are parsed first, in case the time for that runs out.
 	deadline := time.Now().Add(mostParsingTime)
 	for _, item := range slices.Backward(s.Items[from:]) {
 		// These two can change with no entry of their own.
 		isOpen := item.Step != nil && !item.Step.State.IsOver()
 		if item.Changed > after || isOpen || item.Takeover != nil {
-			w.Items = append(w.Items, shortened(itemOf(item, time.Now().Before(deadline))))
+			w.Items = append(w.Items, shortened(itemOf(item, !s.Workflow && time.Now().Before(deadline))))
 		}
 	}
 	slices.Reverse(w.Items)

@@ -6,6 +6,7 @@ import { announce, attributionFields, openDialog, submitButton } from "./form.js
 import { capitalize } from "./format.js";
 import { agentHref, field, stateOf } from "./parts.js";
 import { isDefinedElsewhere } from "./server.js";
+import { isBlank, jsonField, parseTyped } from "./values.js";
 
 // The browser would otherwise keep a connection open until the turn has ended.
 const doNotWait = { Prefer: "respond-async" };
@@ -43,28 +44,68 @@ export function openNewConversationDialog(names) {
   });
 }
 
+// openStartWorkflowDialog offers the workflows that have these names.
+export function openStartWorkflowDialog(names) {
+  const options = names.map((name) => h("option", name));
+  openDialog({
+    title: "Start a workflow",
+    about: "A workflow runs once for each id. If that id has had this input, you are taken to its run.",
+    action: "Start it",
+    inputs: () => [
+      field("Workflow", h("select", { name: "agent", required: true, ...draft("new workflow", names[0]) }, options)),
+      field("Id", idInput("new workflow id")),
+      jsonField("Input as JSON", "input", "new input", "{}"),
+    ],
+    async send(values) {
+      const input = isBlank(values.input) ? {} : parseTyped(values.input, "The input");
+      const reply = await sendMessage({ agent: values.agent, agent_id: values.id.trim() || null, input });
+      dropSent("new workflow id", values.id);
+      dropSent("new input", values.input);
+      location.hash = agentHref(reply.agent_id);
+    },
+  });
+}
+
 export function canCancel(agent) {
   return agent.open_turn !== undefined || agent.status === "running" || agent.wake_at !== undefined;
+}
+
+export function cancelLabel(agent) {
+  return agent.workflow ? "Cancel workflow" : "Cancel turn";
+}
+
+// cancelWords says what a cancel ends, what follows from it, and what its button reads.
+function cancelWords(agent) {
+  const { agent_id: id, open_turn: turn } = agent;
+  if (agent.workflow) {
+    const held = stateOf(agent) === "held" ? " Since it is held, that may have to wait for code that fits." : "";
+    const about = `It makes no further call but its compensations, and cannot be resumed.${held}`;
+    return { what: `the workflow ${id}`, about, action: "Cancel the workflow" };
+  }
+  if (turn) {
+    const about = "It ends, with its sub-agents and background tasks. Queued messages still get their turns.";
+    return { what: `turn ${turn} of ${id}`, about, action: "Cancel the turn" };
+  }
+  const about = "No turn is open. A task that was under way may have taken effect.";
+  return { what: `the background tasks of ${id}`, about, action: "Cancel the tasks" };
 }
 
 // openCancelDialog cancels the turn that agent shows as open, and no later one.
 export function openCancelDialog(agent, onStored) {
   const { agent_id: id, open_turn: turn } = agent;
-  const what = turn ? `turn ${turn}` : "the background tasks";
+  const { what, about, action } = cancelWords(agent);
   const key = `cancel ${id} ${turn}`;
   openDialog({
-    title: `Cancel ${what} of ${id}?`,
-    about: turn
-      ? "It ends, with its sub-agents and background tasks. Queued messages still get their turns."
-      : "No turn is open. A task that was under way may have taken effect.",
-    action: turn ? "Cancel the turn" : "Cancel the tasks",
+    title: `Cancel ${what}?`,
+    about,
+    action,
     tone: "danger",
     inputs: () => attributionFields(key),
     async send(values) {
       await checkIsAsSeen(agent);
       await post(agentPath(id, "/cancel"), { ...values, turn });
       dropSent(`why ${key}`, values.reason);
-      announce(`Stored: a cancel of ${what} of ${id}.`);
+      announce(`Stored: a cancel of ${what}.`);
       onStored();
     },
   });
@@ -82,7 +123,7 @@ async function checkIsAsSeen(seen) {
     throw new Error("That conversation was deleted, and another has its id. Nothing was done.");
   }
   const turnBegan = !seen.open_turn && (now.open_turn || now.turn !== seen.turn);
-  if (turnBegan) throw new Error("Another turn has begun, so nothing was done.");
+  if (turnBegan && !seen.workflow) throw new Error("Another turn has begun, so nothing was done.");
 }
 
 export function openForkDialog(agent) {
@@ -115,7 +156,7 @@ function verbOf(agent) {
   const state = stateOf(agent);
   if (state === "interrupted") return "recover";
   const awaitsRetry = agent.pending?.some(({ kind, reason }) => kind === "timer" && reason) && state === "waiting";
-  return state === "failed" || state === "deferred" || awaitsRetry ? "resume" : null;
+  return ["failed", "deferred", "held"].includes(state) || awaitsRetry ? "resume" : null;
 }
 
 // continueRun has this server take up the turn that agent shows as open, and no later one.

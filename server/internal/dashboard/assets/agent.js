@@ -1,5 +1,5 @@
-// One agent's page: where it stands, its conversation, what it asks of a person, and its timeline.
-import { canCancel, continueButton, continueRun, openCancelDialog, openForkDialog } from "./actions.js";
+// The page of an agent or a workflow: where it stands, its story, what it asks of a person, and its timeline.
+import { canCancel, cancelLabel, continueButton, continueRun, openCancelDialog, openForkDialog } from "./actions.js";
 import { agentPath, get } from "./api.js";
 import { Board } from "./board.js";
 import { conversationPanel } from "./conversation.js";
@@ -9,15 +9,17 @@ import { announce, form } from "./form.js";
 import { byWhomAndWhy, capitalize, cost, count, joinParts, number } from "./format.js";
 import { second, shortID, shortNumber, totalTokens } from "./format.js";
 import { Live } from "./live.js";
+import { openSignalDialog, outsidePanels } from "./outside.js";
 import { agentLink, button, loaded, note, pager, panel, Rows, stateBadge, stateOf } from "./parts.js";
-import { wakeUpPhrase, when } from "./parts.js";
+import { wakeUpPhrase, when, workflowBadge } from "./parts.js";
 import { Pages, Poll } from "./poll.js";
 import { requestsOf } from "./requests.js";
+import { heldAdvice } from "./runs.js";
 import { isDefinedElsewhere, totals } from "./server.js";
 import { Story } from "./story.js";
 import { timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
-import { prose } from "./values.js";
+import { errorBox, prose } from "./values.js";
 import { Writing } from "./writing.js";
 
 const subAgentsPageSize = 8;
@@ -79,14 +81,16 @@ export function agentView(id) {
     const items = transcript.describe(writing.after(story.seq));
     const cards = board.describe();
     const picture = alone("timeline", () => timeline(story.items, (n) => transcript.reveal(n)));
+    const asks = [board.hasCards && h("div.actions", board.clearButton()), cards, outsidePanels(agent, refresh)];
+    const side = [stats(agent, story), subAgentList(agent, subAgents, subAgentRows)];
     return [
       heading(agent, story, refresh),
       h("div.standing", { role: "status" }, stateNotes(agent, story)),
       h(
         "div.columns",
-        h("div.asks", board.hasCards && h("div.actions", board.clearButton()), cards),
+        h("div.asks", asks),
         conversationPanel(agent, story, items, refresh),
-        h("div.side", { id: "facts", tabindex: -1 }, stats(agent, story), subAgentList(subAgents, subAgentRows)),
+        h("div.side", { id: "facts", tabindex: -1 }, side),
       ),
       picture && panel("Timeline", null, picture),
     ];
@@ -118,11 +122,11 @@ function noSuchAgent(id) {
 
 function heading(agent, story, onChange) {
   const parent = agent.parent_agent_id;
-  const name = h("div.heading", h("h1.id", agent.agent_id), stateBadge(agent));
+  const name = h("div.heading", h("h1.id", agent.agent_id), workflowBadge(agent), stateBadge(agent));
   const facts = h(
     "p.muted",
     h("strong", agent.agent),
-    parent && [" · sub-agent of ", agentLink(parent)],
+    parent && [agent.workflow ? " · child of " : " · sub-agent of ", agentLink(parent)],
     [" · started ", when(agent.created_at)],
     agent.owner && [" · on process ", h("a.id", { href: "#/cluster" }, shortID(agent.owner))],
   );
@@ -141,19 +145,24 @@ function actions(agent, story, onChange) {
   const buttons = h(
     "div.actions",
     continueButton(agent),
-    button("Cancel turn", cancel, { disabled: !canCancel(agent) || Boolean(story.cancel) }),
-    button("Fork", () => openForkDialog(agent), { disabled: !hasEndedTurn }),
+    button(cancelLabel(agent), cancel, { disabled: !canCancel(agent) || Boolean(story.cancel ?? story.cancelling) }),
+    agent.workflow
+      ? button("Send a signal", () => openSignalDialog(agent, null, onChange), { disabled: Boolean(agent.outcome) })
+      : button("Fork", () => openForkDialog(agent), { disabled: !hasEndedTurn }),
   );
   return form(`continue ${agent.agent_id} ${agent.open_turn}`, carryOn, buttons);
 }
 
 // stateNotes explain why an agent is not moving, where no card does.
-function stateNotes(agent, { cancel }) {
+function stateNotes(agent, { cancel, cancelling }) {
   const unread = "An entry of its journal cannot be read, so its requests cannot be shown or settled.";
-  const notYet = cancel && `a cancel of turn ${cancel.turn}${byWhomAndWhy(cancel)}. No process has acted on it yet.`;
+  const what = agent.workflow ? "the workflow" : `turn ${cancel?.turn}`;
+  const notYet = cancel && `a cancel of ${what}${byWhomAndWhy(cancel)}. No process has acted on it yet.`;
+  const underWay = cancelling && `It was cancelled${byWhomAndWhy(cancelling)}. It ends once it is undone.`;
   return [
     agent.isUnreadable && note("bad", "Unreadable", unread),
     cancel && note("info", "Stored:", prose(notYet)),
+    cancelling && note("warn", "Being cancelled", prose(underWay)),
     stateNote(agent),
   ];
 }
@@ -171,8 +180,14 @@ function stateNote(agent) {
       return note("warn", "Put off", [agent.wake_at && ["It ", wakeUpPhrase(agent), ". "], lastError]);
     case "failed":
       return note("bad", "Failed", lastError);
+    case "held":
+      return [note("bad", "Held", heldAdvice), errorBox(agent.last_error)];
+    case "undone":
+      return note("bad", "Failed", prose(agent.last_error.replace(/^failed: /, "")));
   }
-  const timer = agent.pending.find((request) => request.kind === "timer");
+  // A workflow's sleep stays open past its time if the code waits for something else.
+  const isPassedOver = ({ reason, until }) => agent.workflow && !reason && Date.parse(until) < Date.now();
+  const timer = agent.pending.find((request) => request.kind === "timer" && !isPassedOver(request));
   if (!timer) return null;
   // Only the timer of a retry has a reason.
   if (!timer.reason) return note("info", "Sleeping", ["It wakes ", when(timer.until), "."]);
@@ -186,7 +201,7 @@ function howToRecover({ root_agent_id: root, agent }) {
   return isDefinedElsewhere(agent) ? `${takenUp}.` : `${takenUp}, or you can recover it here.`;
 }
 
-function stats({ usage, turn, seq }, { counts }) {
+function stats({ usage, turn, seq, workflow }, { counts }) {
   const tokens = joinParts([
     `${shortNumber(usage.input_tokens)} in`,
     `${shortNumber(usage.output_tokens)} out`,
@@ -197,7 +212,9 @@ function stats({ usage, turn, seq }, { counts }) {
     "dl.stats.panel",
     stat("Tokens", shortNumber(totalTokens(usage)), tokens),
     stat("Cost", cost(usage) || "Unknown", cost(usage) ? "with its sub-agents" : "no price is known"),
-    stat("Turns", number(turn), count(seq, "journal entry", "journal entries")),
+    workflow
+      ? stat("Journal entries", number(seq), "not counting sub-agents")
+      : stat("Turns", number(turn), count(seq, "journal entry", "journal entries")),
     stat("Crashes survived", number(crashes), count(handovers, "handover"), crashes > 0 && "bad"),
     stat("Steps run again", number(ranAgain), "not counting sub-agents", ranAgain > 0 && "warn"),
     stat("Perhaps run again", number(mayHave), "after a crash", mayHave > 0 && "warn"),
@@ -208,11 +225,12 @@ function stat(label, value, detail, tone) {
   return h("div", h("dt", label), h("dd", h("strong", { class: tone }, value), h("span", detail)));
 }
 
-function subAgentList(pages, rows) {
+function subAgentList(agent, pages, rows) {
   const { items = [], cursors = [] } = pages.value ?? {};
   if (items.length === 0 && cursors.length === 0) return null;
   const list = h("ul.rows", rows.of(items, cursors.join()).map(subAgentRow));
-  return h("div", panel("Sub-agents", null, list), pager(pages, "Sub-agents"));
+  const title = agent.workflow ? "Agents and children" : "Sub-agents";
+  return h("div", panel(title, null, list), pager(pages, title));
 }
 
 function subAgentRow(agent) {

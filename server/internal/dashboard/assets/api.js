@@ -132,6 +132,10 @@ export function post(path, body = {}, headers = {}) {
   });
 }
 
+export function remove(path) {
+  return request(path, { method: "DELETE" });
+}
+
 // getUnlessGone gives null for what has been deleted, or may not be read.
 export async function getUnlessGone(path, values, signal) {
   try {

@@ -8,6 +8,7 @@ import { closeDialog, form, overlays, submitButton } from "./form.js";
 import { number } from "./format.js";
 import { homeView, isAtHome } from "./home.js";
 import { button, field } from "./parts.js";
+import { schedulesView } from "./schedules.js";
 import { outage, totals, watchServer } from "./server.js";
 import { returnTo, savePlace } from "./steady.js";
 
@@ -49,6 +50,7 @@ function viewOf(page, parameters) {
     // Of the characters that an id can have, a link escapes only ":" and "@".
     return agentView(escapedID.replace(/%3A|%40/gi, decodeURIComponent));
   }
+  if (page === "/schedules") return schedulesView();
   return page === "/cluster" ? clusterView() : homeView(parameters);
 }
 
@@ -143,9 +145,10 @@ function mainContent() {
 }
 
 function navigation() {
-  const inCluster = location.hash === "#/cluster";
-  const link = (href, text, isCurrent) => h("a", { href, "aria-current": isCurrent && "page" }, text);
-  return h("nav", { "aria-label": "Main" }, link("#/", "Agents", !inCluster), link("#/cluster", "Cluster", inCluster));
+  const pages = { "#/": "Agents", "#/schedules": "Schedules", "#/cluster": "Cluster" };
+  const current = Object.hasOwn(pages, location.hash) ? location.hash : "#/";
+  const link = ([href, text]) => h("a", { href, "aria-current": href === current && "page" }, text);
+  return h("nav", { "aria-label": "Main" }, Object.entries(pages).map(link));
 }
 
 // attentionLink leads from any other page to what needs a person.

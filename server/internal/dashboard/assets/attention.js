@@ -20,7 +20,7 @@ export function attentionSection(board) {
     h("span.counts", { role: "status" }, counts.map((text) => badge("warn", text))),
     board.hasCards && board.clearButton(),
   );
-  const advice = "Approvals, questions, calls in doubt, stalled runs and failures appear here as they happen.";
+  const advice = "Approvals, questions, calls in doubt, held or stalled runs and failures appear here at once.";
   return h(
     "section",
     { id: "attention" },

@@ -1,4 +1,4 @@
-// The panel of an agent's conversation, with the box in which a message is typed.
+// The panel of an agent's conversation, with the box in which a message is typed. A workflow's has only steps.
 import { sendMessage } from "./actions.js";
 import { queuedMessages } from "./card.js";
 import { h } from "./dom.js";
@@ -12,20 +12,22 @@ import { setFollowing } from "./steady.js";
 // conversationPanel takes the description of the story's items. onChange has the agent read again.
 // The box comes before the conversation, for the keyboard, although it is drawn below.
 export function conversationPanel(agent, story, items, onChange) {
-  const isRoot = !agent.parent_agent_id;
-  const nothingYet = empty("Nothing has happened yet", "The first turn appears here when it starts.");
+  const takesMessages = !agent.parent_agent_id && !agent.workflow;
+  const title = agent.workflow ? "Steps" : "Conversation";
+  const first = agent.workflow ? "Its input" : "The first turn";
+  const nothingYet = empty("Nothing has happened yet", `${first} appears here when it starts.`);
   const log = h(
     "div.conversation",
-    { tabindex: 0, role: "log", "aria-label": "Conversation", "data-follow": true },
+    { tabindex: 0, role: "log", "aria-label": title, "data-follow": true },
     story.from > 0 && earlierButton(story, onChange),
     story.items.length > 0 ? items : nothingYet,
-    queuedMessages(agent),
+    !agent.workflow && queuedMessages(agent),
   );
   return h(
     "section.panel.talk",
-    h("header", h("h2", "Conversation")),
-    isRoot && composer(agent, onChange),
-    skipLink("Skip the conversation", "#facts"),
+    h("header", h("h2", title)),
+    takesMessages && composer(agent, onChange),
+    skipLink(`Skip the ${title.toLowerCase()}`, "#facts"),
     log,
     button("Go to the latest", goToLatest, { tone: "latest" }),
   );

@@ -4,7 +4,7 @@ import { settled, stored } from "./card.js";
 import { byWhomAndWhy } from "./format.js";
 
 // decisions has, for each, what it is called while it is only stored, and once it has happened.
-export const decisions = {
+const decisions = {
   approve: { noun: "an approval", done: "Approved", tone: "good" },
   deny: { noun: "a denial", done: "Denied", tone: "warn" },
   answer: { noun: "an answer", done: "Answered", tone: "good" },
@@ -14,18 +14,33 @@ export const decisions = {
   resend: { noun: "a resend", done: "Sent again under the same key", tone: "warn" },
 };
 
+// These take the place of those above if the call is a compensation.
+const onCompensation = {
+  done: { noun: "word that it is undone", done: "Confirmed as undone", tone: "good" },
+  fail: { noun: "a decision to give it up", done: "Given up", tone: "warn" },
+};
+
+export function decisionWords({ decision, compensation }) {
+  return (compensation && onCompensation[decision]) || decisions[decision];
+}
+
 export function storedDecision(wait) {
-  return stored(`${decisions[wait.decision].noun}${byWhomAndWhy(wait)}. No process has acted on it yet.`);
+  return stored(`${decisionWords(wait).noun}${byWhomAndWhy(wait)}. No process has acted on it yet.`);
+}
+
+// readRequest gives null for a request that is gone.
+export function readRequest(request, signal) {
+  return getUnlessGone(viewPath(request.agent_id, `/requests/${request.id}`), {}, signal);
 }
 
 // outcomeOf reads what has become of a request. It gives null while that is open.
 export async function outcomeOf(request, signal) {
-  const wait = await getUnlessGone(viewPath(request.agent_id, `/requests/${request.id}`), {}, signal);
+  const wait = await readRequest(request, signal);
   if (!wait) return settled("", "It is no longer open.");
   const isOver = Boolean(wait.to);
   if (wait.decision && !isOver) return storedDecision(wait);
   if (wait.decision) {
-    const { done, tone } = decisions[wait.decision];
+    const { done, tone } = decisionWords(wait);
     return settled(tone, `${done}${byWhomAndWhy(wait)}.`);
   }
   if (isOver && request.kind === "in_doubt") return settled("good", "The call answered after all, which settled it.");

@@ -41,6 +41,9 @@ export function form(key, send, ...children) {
       formStates.delete(key);
     } catch (error) {
       formStates.set(key, { error: error.temporary ? unanswered : error });
+      draw();
+      // A dialog that is taller than the window would hide the error below its buttons.
+      document.querySelector("dialog[open] .failure")?.scrollIntoView({ block: "nearest" });
     }
     redraw();
   }

@@ -1,13 +1,14 @@
 // The first screen: what needs a person, and below that the list of agents.
-import { openNewConversationDialog } from "./actions.js";
+import { openNewConversationDialog, openStartWorkflowDialog } from "./actions.js";
 import { get, query } from "./api.js";
 import { attentionBoard, attentionSection } from "./attention.js";
 import { alone, h, redraw } from "./dom.js";
 import { capitalize, cost, count, number, shortNumber, totalTokens } from "./format.js";
 import { agentLink, button, empty, loaded, pager, Rows, stateBadge, stateOf, table } from "./parts.js";
-import { wakeUpPhrase, when } from "./parts.js";
+import { wakeUpPhrase, when, workflowBadge } from "./parts.js";
 import { Pages } from "./poll.js";
-import { definedAgents } from "./server.js";
+import { definedNames } from "./server.js";
+import { exact } from "./values.js";
 
 const pageSize = 25;
 
@@ -47,15 +48,18 @@ export function homeView(parameters) {
   }
 
   function agentsSection() {
-    const names = definedAgents();
-    const newButton = button("New conversation", () => openNewConversationDialog(names), { tone: "primary" });
+    const agentNames = definedNames(({ workflow }) => !workflow);
+    const workflowNames = definedNames(({ workflow }) => workflow);
+    const newButton = button("New conversation", () => openNewConversationDialog(agentNames), { tone: "primary" });
+    const startButton = button("Start a workflow", () => openStartWorkflowDialog(workflowNames));
+    const buttons = [workflowNames.length > 0 && startButton, agentNames.length > 0 && newButton];
     const listed = loaded(agents, "The agents", list);
     const behind = h("span.muted.behind", rows.isBehind && "The list is held still while you are in it.");
     return h(
       "section",
       { id: "agents" },
-      h("header.heading", h("h2", "Agents"), behind, names.length > 0 && newButton),
-      h("div.panel", filterBar(filter, names, onFilterInput), listed),
+      h("header.heading", h("h2", "Agents"), behind, buttons),
+      h("div.panel", filterBar(filter, definedNames(), onFilterInput), listed),
       pager(agents, "Agents"),
     );
   }
@@ -134,10 +138,10 @@ function agentRow(agent) {
   return {
     key: agent.agent_id,
     cells: [
-      agentLink(agent.agent_id),
+      [agentLink(agent.agent_id), " ", workflowBadge(agent)],
       agent.agent,
       alone(agent.agent_id, () => [stateBadge(agent), h("span.muted.wide", " ", waitsFor(agent))]),
-      number(agent.turn),
+      agent.workflow ? "" : number(agent.turn),
       shortNumber(totalTokens(agent.usage)),
       cost(agent.usage),
       when(agent.updated_at),
@@ -150,6 +154,7 @@ function waitsFor(agent) {
   if (agent.stalled) return "stalled";
   if (agent.in_doubt) return `${count(agent.in_doubt, "call")} in doubt`;
   if (agent.requests) return count(agent.requests, "request");
+  if (agent.waits_for) return ["for ", exact(agent.waits_for)];
   const state = stateOf(agent);
   const isPaused = state === "deferred" || state === "waiting";
   return isPaused && agent.wake_at ? wakeUpPhrase(agent) : null;

@@ -24,7 +24,9 @@ function kindOf(item, { end, again }) {
   if (end === "interrupted" || end === "stopped") return "cut";
   if (again) return "repeated";
   if (end === "no_effect") return "void";
-  return end === "erred" || end === "no_answer" ? "failed" : kindOfWork[item.kind];
+  if (end === "erred" || end === "no_answer") return "failed";
+  if (item.step.compensation) return "undo";
+  return item.step.kind === "step" ? "step" : kindOfWork[item.kind];
 }
 
 function spansOf(item) {

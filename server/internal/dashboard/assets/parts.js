@@ -81,22 +81,37 @@ export function skipLink(text, selector) {
 const states = {
   idle: { tone: "", meaning: "No turn is open" },
   running: { tone: "info", meaning: "A process is running it" },
-  waiting: { tone: "warn", meaning: "It waits for a person or a timer" },
+  waiting: { tone: "warn", meaning: "It waits for a person, a timer or another system" },
   failed: { tone: "bad", meaning: "Its turn stopped with an error" },
   interrupted: { tone: "bad", meaning: "It has work to do, and no process is running it" },
   deferred: { tone: "warn", meaning: "It is put off until later" },
   queued: { tone: "info", meaning: "It waits for a process that defines its agent and has room" },
+  held: { tone: "bad", meaning: "A workflow's code does not fit its journal, or panics" },
+  replied: { tone: "good", text: "Done", meaning: "The workflow has its result" },
+  undone: { tone: "bad", text: "Failed", meaning: "The workflow returned an error, and its compensations are over" },
+  cancelled: { tone: "", meaning: "The workflow was cancelled, and its compensations are over" },
 };
 
+// The last error of a root begins so while it is held, or while one of its descendants is.
+const heldPrefix = /^(\S+ is )?held: /;
+
 // stateOf returns an agent's status or, for a running one that no process owns, why none does.
+// For a workflow that has ended it says how. One that failed is "undone", since a "failed" turn can be resumed.
 export function stateOf(agent) {
+  if (agent.outcome) return agent.outcome === "failed" ? "undone" : agent.outcome;
+  if (agent.status === "running" && heldPrefix.test(agent.last_error ?? "")) return "held";
   return agent.unowned ?? agent.status;
 }
 
 export function stateBadge(agent) {
   const state = stateOf(agent);
-  const { tone, meaning } = states[state] ?? {};
-  return h("span.badge.dot", { class: tone, title: meaning }, capitalize(state));
+  const { tone, meaning, text = capitalize(state) } = states[state] ?? {};
+  const needsNobody = state === "waiting" && agent.waits_for && !agent.requests;
+  return h("span.badge.dot", { class: needsNobody ? "info" : tone, title: meaning }, text);
+}
+
+export function workflowBadge(agent) {
+  return agent.workflow && badge("agent", "Workflow");
 }
 
 // wakeUpPhrase gives "goes on in 5 min" or "was due 2 min ago".
@@ -133,26 +148,28 @@ export function pager(pages, label) {
 // Rows keeps the rows of a list in place while a person is in it. They are brought up to date, but none comes or goes.
 export class Rows {
   #selector;
+  #idOf;
   #shown = [];
   #page;
   // isBehind reports that the list would have other rows if the person left it.
   isBehind = false;
 
-  // selector finds the element that holds the rows.
-  constructor(selector) {
+  // selector finds the element that holds the rows. idOf tells the things in them apart, if they are not agents.
+  constructor(selector, idOf = (agent) => agent.agent_id) {
     this.#selector = selector;
+    this.#idOf = idOf;
   }
 
-  // of returns the agents to show. page stands for the page and the filter that the person has asked for.
-  of(agents, page) {
+  // of returns the things to show. page stands for the page and the filter that the person has asked for.
+  of(things, page) {
     const selector = this.#selector;
     const isInUse = document.querySelector(`${selector}:hover, ${selector} :focus-visible`);
-    const fresh = new Map(agents.map((agent) => [agent.agent_id, agent]));
+    const fresh = new Map(things.map((thing) => [this.#idOf(thing), thing]));
     const holds = isInUse && page === this.#page;
-    this.#shown = holds ? this.#shown.map((agent) => fresh.get(agent.agent_id) ?? agent) : agents;
+    this.#shown = holds ? this.#shown.map((thing) => fresh.get(this.#idOf(thing)) ?? thing) : things;
     this.#page = page;
-    const idsOf = (list) => list.map((agent) => agent.agent_id).join(" ");
-    this.isBehind = idsOf(this.#shown) !== idsOf(agents);
+    const idsOf = (list) => list.map(this.#idOf).join(" ");
+    this.isBehind = idsOf(this.#shown) !== idsOf(things);
     return this.#shown;
   }
 }

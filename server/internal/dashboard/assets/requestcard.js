@@ -1,4 +1,4 @@
-// The card on which a person settles an approval, a question or a call in doubt.
+// The card on which a person settles an approval, a question, a call in doubt or a compensation.
 import { agentPath, post } from "./api.js";
 import { cardFrame, facts, queuedMessages } from "./card.js";
 import { outcomeOf, storedDecision } from "./decisions.js";
@@ -7,7 +7,7 @@ import { draft } from "./drafts.js";
 import { attributionFields, form, openDialog, submitButton } from "./form.js";
 import { asText, capitalize, count } from "./format.js";
 import { agentLink, field, note, when } from "./parts.js";
-import { argumentList, box, errorBox, exact, isBlank, prose, readJSON } from "./values.js";
+import { argumentList, box, errorBox, exact, isBlank, parseTyped, prose } from "./values.js";
 
 // Each kind of request says what its card shows. A choice is a button: the decision that it stands for,
 // its text, and a function that makes the body to post from the form's values.
@@ -58,13 +58,39 @@ const inDoubt = {
     return field("If it took effect, its result as JSON", h("textarea.mono", attributes));
   },
   choices: [
-    { decision: "done", text: "It took effect", body: ({ result }) => ({ result: parseResult(result) }) },
+    { decision: "done", text: "It took effect", body: ({ result }) => ({ result: parseTyped(result, "The result") }) },
     { decision: "retry", text: "Run it again", body: () => ({ retry: true }) },
     { decision: "fail", text: "Fail the call", body: () => ({ fail: true }) },
   ],
 };
 
-// A timer is not among these, since it asks nothing of a person.
+// This is a call in doubt that undoes a step of a workflow. Nothing reads its result.
+const compensation = {
+  tone: "bad",
+  label: "Compensation",
+  title: ({ tool, answered }) => [h("code", exact(tool)), answered ? " keeps failing" : " may or may not have run"],
+  body: (request) => [
+    Object.keys(request.arguments ?? {}).length > 0 && argumentList(request.arguments),
+    facts(
+      ["Cause", box(request.reason ?? "", { label: "Cause", reveal: prose })],
+      ["Look it up by key", h("code.key", request.key)],
+      request.until && ["The reconciler is asked", when(request.until)],
+    ),
+    h(
+      "p.muted",
+      "The workflow is being undone, and its other compensations wait for this one. ",
+      !request.answered && "Try it again only if it did not take effect. ",
+      "If you give it up, the workflow's end names it as not undone.",
+    ),
+  ],
+  choices: [
+    { decision: "retry", text: "Try it again", body: () => ({ retry: true }) },
+    { decision: "done", text: "It is undone", body: () => ({ result: null }) },
+    { decision: "fail", text: "Give it up", body: () => ({ fail: true }) },
+  ],
+};
+
+// A timer, a signal and a result are not among these, since they ask nothing of a person.
 const kinds = { approval, question, in_doubt: inDoubt };
 
 export function asksAPerson(request) {
@@ -74,12 +100,6 @@ export function asksAPerson(request) {
 function notBlank(answer) {
   if (isBlank(answer)) throw new Error("The answer is blank. Write one, or cancel the turn.");
   return answer;
-}
-
-function parseResult(text) {
-  const result = readJSON(text);
-  if (result === undefined) throw new Error('The result must be JSON, such as "done", {"id": 7} or null.');
-  return result;
 }
 
 function turnIsOver({ turn_outcome: outcome }) {
@@ -96,10 +116,11 @@ const unansweredChoices = new WeakMap();
 async function decide(card, { root, request }, choice, values) {
   const body = { ...choice.body(values), by: values.by, reason: values.reason };
   // The person takes the turn to be open. If it has been cancelled meanwhile, the call must not run.
-  if (choice.decision === "retry" && !request.turn_outcome) body.turn = root.open_turn;
+  // A compensation is wanted all the more then.
+  if (choice.decision === "retry" && !request.turn_outcome && !request.compensation) body.turn = root.open_turn;
   try {
     await post(agentPath(root.agent_id, `/requests/${request.id}`), body);
-    card.acted(storedDecision({ ...values, decision: choice.decision }));
+    card.acted(storedDecision({ ...values, decision: choice.decision, compensation: request.compensation }));
   } catch (error) {
     if (error.temporary) unansweredChoices.set(card, choice);
     if (error.status !== 409) throw error;
@@ -126,13 +147,13 @@ export function requestCard(card) {
   const { key, data, outcome } = card;
   const refusedChoice = refusedChoices.get(card);
   const { root, request } = data;
-  const kind = kinds[request.kind];
+  const kind = request.compensation ? compensation : kinds[request.kind];
 
   async function send(values, pressed) {
     const choice = kind.choices.find(({ decision }) => decision === pressed);
     if (!choice || card.outcome) return;
     const decideNow = () => decide(card, data, choice, values);
-    if (choice.decision === "retry" && request.turn_outcome) {
+    if (choice.decision === "retry" && request.turn_outcome && !request.compensation) {
       confirmRetry(request, decideNow);
     } else {
       await decideNow();

@@ -1,5 +1,5 @@
-// The cards of runs that have failed or stalled.
-import { continueButton, continueRun, openCancelDialog, whyNotHere } from "./actions.js";
+// The cards of runs that have failed, have stalled or are held.
+import { cancelLabel, continueButton, continueRun, openCancelDialog, whyNotHere } from "./actions.js";
 import { agentPath, get, getUnlessGone } from "./api.js";
 import { cardFrame, gone, settled, stored } from "./card.js";
 import { h } from "./dom.js";
@@ -33,12 +33,19 @@ function turnOf(agent) {
   return agent.open_turn ?? agent.turn;
 }
 
+// subjectOf names what a card is about, to begin a sentence. A workflow has only one turn.
+function subjectOf(agent, turn = turnOf(agent)) {
+  return agent.workflow ? "The workflow" : `Turn ${turn}`;
+}
+
 // outcomeOf says where a turn stands that is no longer failed or stalled as it was.
 function outcomeOf(turn, agent) {
-  if (agent.open_turn !== turn) return settled("", `Turn ${turn} is over. Its conversation says how it ended.`);
+  const subject = subjectOf(agent, turn);
+  const source = agent.workflow ? "page" : "conversation";
+  if (agent.open_turn !== turn) return settled("", `${subject} is over. Its ${source} says how it ended.`);
   const state = stateOf(agent);
-  if (state === "running") return { text: `Turn ${turn} is running again.`, tone: "info", isFinal: false };
-  return settled("", `Turn ${turn} has gone on, and is now ${state}.`);
+  if (state === "running") return { text: `${subject} is running again.`, tone: "info", isFinal: false };
+  return settled("", `${subject} has gone on, and is now ${state}.`);
 }
 
 export const failedRuns = runSource({
@@ -46,14 +53,14 @@ export const failedRuns = runSource({
   filter: { status: "failed" },
   needsCard: () => true,
   total: () => totals.value?.failed,
-  look: (agent) => ({ tone: "bad", label: "Failed run", title: `Turn ${agent.turn} stopped` }),
+  look: (agent) => ({ tone: "bad", label: "Failed run", title: `${subjectOf(agent, agent.turn)} stopped` }),
 });
 
 // A run that is due is mostly taken up within moments, so it gets a card only after this long.
 const dueGraceMs = 30 * second;
 
 function isStuck(agent) {
-  const isDue = !["interrupted", "deferred"].includes(stateOf(agent));
+  const isDue = !["interrupted", "deferred", "held"].includes(stateOf(agent));
   return !isDue || Boolean(agent.stalled) || Date.now() - Date.parse(agent.wake_at) >= dueGraceMs;
 }
 
@@ -66,13 +73,20 @@ export const stalledRuns = runSource({
 });
 
 function whyStalled(agent) {
-  const turn = `Turn ${turnOf(agent)}`;
+  const turn = subjectOf(agent);
   switch (stateOf(agent)) {
     case "interrupted":
       return {
         tone: "bad",
         title: `${turn} was interrupted`,
         explanation: "No process is running it. One that defines it, and has recovery on, takes it up.",
+      };
+    case "held":
+      return {
+        tone: "bad",
+        label: "Held workflow",
+        title: "The code cannot go on",
+        explanation: heldAdvice,
       };
     case "deferred":
       return { tone: "warn", title: `${turn} is put off`, explanation: ["It ", wakeUpPhrase(agent), "."] };
@@ -85,6 +99,10 @@ function whyStalled(agent) {
   }
 }
 
+export const heldAdvice =
+  "Nothing starts and nothing is undone until code that fits is deployed. " +
+  "It is tried again within a minute, or at once by Resume.";
+
 // cancelsStored holds the cards on which a cancel was stored. One stays listed until a process has read that.
 const cancelsStored = new WeakSet();
 
@@ -94,7 +112,8 @@ function runCard(card, { tone, label, title, explanation }) {
 
   async function carryOn() {
     await continueRun(agent);
-    card.acted({ text: `A process has taken turn ${turnOf(agent)} up.`, tone: "info", isFinal: false });
+    const text = `A process has taken ${subjectOf(agent).toLowerCase()} up.`;
+    card.acted({ text, tone: "info", isFinal: false });
   }
 
   function onCancelStored() {
@@ -102,7 +121,7 @@ function runCard(card, { tone, label, title, explanation }) {
     card.acted();
   }
 
-  const cancelButton = button("Cancel turn", () => openCancelDialog(agent, onCancelStored), { disabled });
+  const cancelButton = button(cancelLabel(agent), () => openCancelDialog(agent, onCancelStored), { disabled });
   const behind = agent.unread > 0 && agent.open_turn === agent.turn;
   return cardFrame(card, {
     tone,

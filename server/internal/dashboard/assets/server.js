@@ -1,4 +1,4 @@
-// What every page knows of the server: whether it answers, how much needs a person, and which agents it defines.
+// What every page knows of the server: whether it answers, how much needs a person, and what it defines.
 import { get } from "./api.js";
 import { second } from "./format.js";
 import { Poll } from "./poll.js";
@@ -21,11 +21,12 @@ export function outage() {
   return totals.error?.temporary ? totals.error.title : "";
 }
 
-export function definedAgents() {
-  return definitions.value?.items.map(({ name }) => name) ?? [];
+// definedNames gives those of the agents and the workflows, or only of those that pass a test.
+export function definedNames(isWanted = () => true) {
+  return definitions.value?.items.filter(isWanted).map(({ name }) => name) ?? [];
 }
 
-// isDefinedElsewhere reports that this server is known not to define an agent, and so cannot run it.
+// isDefinedElsewhere reports that this server is known not to define an agent or a workflow, and so cannot run it.
 export function isDefinedElsewhere(name) {
-  return definitions.value !== undefined && !definedAgents().includes(name);
+  return definitions.value !== undefined && !definedNames().includes(name);
 }

@@ -1,5 +1,5 @@
 // Puts into words where a step of a story stands, and what happened to it on the way.
-import { decisions, storedDecision } from "./decisions.js";
+import { decisionWords, storedDecision } from "./decisions.js";
 import { h } from "./dom.js";
 import { byWhomAndWhy, clockTime, cost, duration, joinParts, number, totalTokens } from "./format.js";
 import { badge } from "./parts.js";
@@ -15,6 +15,8 @@ const stateBadges = {
   denied: ["warn", "Denied"],
   not_run: ["", "Not run"],
   unanswered: ["warn", "No answer"],
+  timed_out: ["warn", "Timed out"],
+  cancelled: ["", "Cancelled"],
   not_inherited: ["", "Stayed with the original"],
 };
 
@@ -23,6 +25,7 @@ export const repeatWords = { ran_again: "Ran again", may_have_run_again: "May ha
 // endWords says how an attempt ended.
 export const endWords = {
   succeeded: "Succeeded",
+  accepted: "Accepted",
   erred: "Failed",
   no_answer: "No answer",
   stopped: "Stopped",
@@ -30,15 +33,25 @@ export const endWords = {
   no_effect: "Had no effect",
 };
 
-function waitWords({ kind, cause }) {
+const waitNames = {
+  approval: "Needs approval",
+  question: "Needs an answer",
+  in_doubt: "In doubt",
+  signal: "Waits for a signal",
+  result: "Waits for its result",
+};
+
+function waitWords({ kind, cause, compensation }) {
   if (kind === "timer") return cause ? "To be retried" : "Sleeping";
-  return { approval: "Needs approval", question: "Needs an answer", in_doubt: "In doubt" }[kind] ?? "Waiting";
+  return kind === "in_doubt" && compensation ? "Needs a person" : (waitNames[kind] ?? "Waiting");
 }
 
-function stateBadge({ state, waits, attempts }) {
+function stateBadge({ state, waits, attempts, compensation }) {
   const wait = waits?.at(-1);
   if (state === "waiting" && wait && !wait.to) {
-    return wait.decision ? badge("info", "Decision stored") : badge("warn", waitWords(wait));
+    if (wait.decision) return badge("info", "Decision stored");
+    const needsNobody = wait.kind === "signal" || wait.kind === "result";
+    return badge(needsNobody ? "info" : "warn", waitWords({ ...wait, compensation }));
   }
   const end = attempts?.at(-1).end;
   if (state === "unanswered" && endWords[end]) return badge("warn", endWords[end]);
@@ -46,9 +59,10 @@ function stateBadge({ state, waits, attempts }) {
 }
 
 // timeTaken is that of a step's last attempt. After a crash, nobody knows it.
-function timeTaken({ attempts }) {
+// An attempt that only handed the work over says nothing of how long that took.
+function timeTaken({ attempts, waits }) {
   const last = attempts?.at(-1);
-  if (!last?.to || last.end === "interrupted") return null;
+  if (!last?.to || last.end === "interrupted" || waits?.some(({ kind }) => kind === "result")) return null;
   return h("span", duration(Date.parse(last.to) - Date.parse(last.from)));
 }
 
@@ -63,7 +77,9 @@ export function outcome({ kind, step }) {
   return h(
     "span.outcome",
     usageLabel(step.usage),
-    kind === "sub_agent" && badge("agent", "Sub-agent"),
+    kind === "sub_agent" && !step.kind && badge("agent", "Sub-agent"),
+    step.compensation && badge("agent", "Compensation"),
+    step.posted && badge("", "Posted"),
     step.background && badge("", "Background"),
     step.repeat && badge("warn", repeatWords[step.repeat]),
     step.truncated && badge("warn", "Cut short"),
@@ -73,10 +89,10 @@ export function outcome({ kind, step }) {
 }
 
 // history lists a call's attempts and waits in order. It is absent for one that simply ran.
-export function history({ attempts = [], waits = [] }) {
+export function history({ attempts = [], waits = [], compensation }) {
   const isPlain = waits.length === 0 && attempts.length <= 1 && attempts[0]?.end !== "interrupted";
   if (isPlain) return null;
-  const lines = [...waits.flatMap(waitLines), ...attempts.map(attemptLine)];
+  const lines = [...waits.flatMap((wait) => waitLines({ ...wait, compensation })), ...attempts.map(attemptLine)];
   const inOrder = lines.toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at) || a.rank - b.rank);
   const line = ({ at, text }) => h("li", h("span.muted", clockTime(at)), h("span", prose(text)));
   return h("ul.history", inOrder.map(line));
@@ -95,5 +111,5 @@ function waitLines(wait) {
   // A resend is the runtime's own doing, and nobody's decision.
   if (!wait.decision || wait.decision === "resend") return [started];
   if (!wait.to) return [started, { at: wait.from, rank: 3, text: storedDecision(wait).text }];
-  return [started, { at: wait.to, rank: 0, text: decisions[wait.decision].done + byWhomAndWhy(wait) }];
+  return [started, { at: wait.to, rank: 0, text: decisionWords(wait).done + byWhomAndWhy(wait) }];
 }

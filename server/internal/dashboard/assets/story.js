@@ -15,6 +15,8 @@ export class Story {
   counts;
   // cancel is one that is stored, and not yet acted on.
   cancel;
+  // cancelling is one that a workflow has learnt of, and whose compensations are not over.
+  cancelling;
   // agent is the summary that came with the last load.
   agent;
 
@@ -22,6 +24,8 @@ export class Story {
   // #wantedFrom is set while earlier items are being loaded.
   #wantedFrom;
   #keepsEverything = false;
+  // #skipped changes when a workflow's story begins at a later fresh start, and so numbers its items anew.
+  #skipped;
 
   constructor(id) {
     this.#id = id;
@@ -51,14 +55,15 @@ export class Story {
     if (wantedFrom !== undefined) values = { from: wantedFrom };
     let window = await get(viewPath(this.#id), values, signal);
     // An id can be deleted and used again, and a restore can take entries back.
-    const isAnotherJournal = window.seq < this.seq || window.agent.created_at !== this.agent?.created_at;
+    const isReplaced = window.seq < this.seq || window.agent.created_at !== this.agent?.created_at;
+    const isAnotherJournal = isReplaced || window.skipped !== this.#skipped;
     if (values.after !== undefined && isAnotherJournal) window = await get(viewPath(this.#id), {}, signal);
     if (isAnotherJournal) this.items = [];
     if (this.#wantedFrom === wantedFrom) this.#wantedFrom = undefined;
     this.#merge(window);
   }
 
-  #merge({ items, from, total, seq, counts, cancel, agent }) {
+  #merge({ items, from, total, seq, skipped, counts, cancel, cancelling, agent }) {
     const byN = new Map(this.items.map((item) => [item.n, item]));
     for (const item of items) {
       const held = byN.get(item.n);
@@ -67,7 +72,8 @@ export class Story {
     const merged = [...byN.values()].filter(({ n }) => n >= from && n < total).sort((a, b) => a.n - b.n);
     const isSame = merged.length === this.items.length && merged.every((item, i) => item === this.items[i]);
     if (!isSame) this.items = merged;
-    Object.assign(this, { from, seq, counts, cancel, agent });
+    Object.assign(this, { from, seq, counts, cancel, cancelling, agent });
+    this.#skipped = skipped;
   }
 
   // whole reads an item with nothing left out.

@@ -13,6 +13,8 @@ const kindNames = {
   model: "Model",
   code: "Code",
   tool: "Tool",
+  step: "Step",
+  undo: "Compensation",
   agent: "Sub-agent",
   waiting: "Waiting",
   cut: "Interrupted",

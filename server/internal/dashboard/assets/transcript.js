@@ -1,16 +1,27 @@
-// Shows the items of a story as a conversation: messages, replies, code, calls and notes.
+// Shows the items of a story as a conversation: messages, replies, code, calls, signals and notes.
 import { alone, draw, h, redraw } from "./dom.js";
 import { announce } from "./form.js";
-import { asText, capitalize, clockTime, count, fileSize, joinParts, shortID } from "./format.js";
+import { asText, capitalize, clockTime, count, duration, fileSize, joinParts, second, shortID } from "./format.js";
 import { highlight } from "./highlight.js";
 import { markdown } from "./markdown.js";
-import { agentLink, button } from "./parts.js";
+import { agentLink, badge, button } from "./parts.js";
 import { setFollowing } from "./steady.js";
 import { history, outcome } from "./steps.js";
 import { argumentList, box, errorBox, exact, preview, prose, readJSON } from "./values.js";
 
 const levelTones = { info: "info", warning: "warn", failure: "bad" };
 const mostLinkedSubAgents = 10;
+
+// callKindNames has a word for each kind of call that a workflow makes.
+const callKindNames = {
+  step: "Step",
+  tool: "Tool",
+  agent: "Agent",
+  workflow: "Child",
+  sleep: "Sleep",
+  signal: "Wait for",
+  approval: "Approval",
+};
 
 export class Transcript {
   #story;
@@ -46,6 +57,9 @@ export class Transcript {
 
   #item(item) {
     if (item.kind === "message" || item.kind === "task_report") return this.#message(item);
+    if (item.kind === "signal") return this.#signal(item);
+    if (item.kind === "input") return this.#value(item, item.title ?? "Input");
+    if (item.kind === "result" && this.#story.agent.workflow) return this.#value(item, "Result");
     if (item.kind === "model" || item.kind === "result") return this.#reply(item);
     return item.step ? this.#call(item) : this.#note(item);
   }
@@ -121,6 +135,46 @@ export class Transcript {
     );
   }
 
+  // #value shows what a workflow was given, or what it returned.
+  #value(item, title) {
+    const json = item.text ?? "";
+    const text = typeof readJSON(json) === "string" ? json : indented(json);
+    return h(
+      "div.message.user",
+      itemAttributes(item),
+      h("div.byline", h("strong", title), h("span", clockTime(item.at))),
+      box(text, { label: title }),
+      this.#showAllButton(item),
+    );
+  }
+
+  #signal(item) {
+    const { name, by, to, taken_at: takenAt, taken_by: takenBy } = item.signal;
+    const isOwn = takenBy === this.#story.agent.agent_id;
+    const fate = takenAt ? badge("", "Taken") : badge("info", "Kept");
+    const summary = [
+      h("span.kind", "Signal came"),
+      h("code", exact(name)),
+      h("span.preview", preview(item.text)),
+      h("span.outcome", fate, h("span", clockTime(item.at))),
+    ];
+    return this.#folded(item, summary, () => [
+      box(indented(item.text), { label: "Value" }),
+      this.#showAllButton(item),
+      by && h("p", "Sent by ", exact(by)),
+      to && h("p", "Only for ", agentLink(to)),
+      takenAt && h("p", `Taken at ${clockTime(takenAt)}`, !isOwn && [" by ", agentLink(takenBy)]),
+    ]);
+  }
+
+  // #folded shows an item on one line, which opens on what describeBody gives.
+  #folded(item, summary, describeBody) {
+    const open = this.#opened.has(item.n);
+    const ontoggle = (event) => this.#setOpen(item.n, event.target.open);
+    const body = open && h("div.body", describeBody());
+    return h("details.call", { ...itemAttributes(item), open, ontoggle }, h("summary", summary), body);
+  }
+
   // A reply keeps its element from its first word to its last, so that nothing moves under the reader when it ends.
   #reply(item) {
     const { n, step, text, result } = item;
@@ -172,24 +226,26 @@ export class Transcript {
   }
 
   #call(item) {
-    const { n, step } = item;
-    const open = this.#opened.has(n);
-    const ontoggle = (event) => this.#setOpen(n, event.target.open);
-    const name = h("code", exact(step.name ?? ""));
-    const summary = h("summary", name, h("span.preview", preview(step.arguments ?? "")), outcome(item));
-    return h("details.call", { ...itemAttributes(item), open, ontoggle }, summary, open && this.#callDetails(item));
+    const { step } = item;
+    const summary = [
+      step.kind && h("span.kind", callKindNames[step.kind] ?? step.kind),
+      step.kind !== "sleep" && h("code", exact(step.name ?? "")),
+      h("span.preview", previewOf(step)),
+      outcome(item),
+    ];
+    return this.#folded(item, summary, () => this.#callDetails(item));
   }
 
   #callDetails(item) {
-    const { arguments: written, sub_agent: subAgent } = item.step;
+    const { kind, arguments: written, sub_agent: subAgent } = item.step;
     const args = readJSON(written || "{}");
-    return h(
-      "div.body",
-      args === undefined ? box(written, { label: "Arguments" }) : argumentList(args),
+    const takesArguments = !["step", "sleep", "signal"].includes(kind);
+    return [
+      takesArguments && (args === undefined ? box(written, { label: "Arguments" }) : argumentList(args)),
       history(item.step),
       subAgent && h("p", "Handed to ", agentLink(subAgent)),
       this.#result(item),
-    );
+    ];
   }
 
   #snippet(held, inner, describeItem) {
@@ -235,6 +291,14 @@ export class Transcript {
     link.click();
     URL.revokeObjectURL(link.href);
   }
+}
+
+// previewOf puts the arguments of a workflow's waits into words, and gives any others as they are.
+function previewOf({ kind, arguments: written = "" }) {
+  if (kind !== "sleep" && kind !== "signal") return preview(written);
+  const { ms, until, timeout_seconds: timeout } = readJSON(written) ?? {};
+  if (kind === "sleep") return until ? `until ${clockTime(until)}` : `for ${duration(ms)}`;
+  return timeout && `for up to ${duration(timeout * second)}`;
 }
 
 function itemAttributes({ n }) {

@@ -1,7 +1,9 @@
 // Shows text and JSON that a model, a tool or a user wrote, so that nothing in it can hide or pass for something else.
 import { parseJSON } from "./api.js";
 import { h } from "./dom.js";
+import { draft } from "./drafts.js";
 import { asText, count, isObject } from "./format.js";
+import { field } from "./parts.js";
 
 // These leave no mark, or one that passes for a plain space. They go by Unicode's categories: controls, marks of
 // formatting, code points with no character, separators, and all that a font may ignore. U+2800 is a blank symbol.
@@ -78,6 +80,18 @@ export function readJSON(text) {
   } catch {
     return undefined;
   }
+}
+
+// jsonField is where a person types JSON, which parseTyped reads.
+export function jsonField(label, name, draftKey, placeholder) {
+  return field(label, h("textarea.mono", { name, rows: 3, placeholder, spellcheck: "false", ...draft(draftKey) }));
+}
+
+// parseTyped throws for text that is not JSON. what begins the message, as in "The result".
+export function parseTyped(text, what) {
+  const value = readJSON(text.trim());
+  if (value === undefined) throw new Error(`${what} must be JSON, such as "done", {"id": 7} or null.`);
+  return value;
 }
 
 const mostPreviewCharacters = 200;
