@@ -116,6 +116,13 @@ func (d *driver) follow(id string, isWorkflow bool) {
 	d.closeOnInterrupt(d.rt, d.commandLine("recover", id))
 }
 
+// tellOfOwner explains the silence while another process runs a root, whose events do not come here.
+func (d *driver) tellOfOwner(root legion.Summary) {
+	if root.Owner != "" && root.Status == legion.Running && !d.ranHere.Load() {
+		d.hint("Waiting for the process that runs %s. `%s` shows its steps.", d.id, d.commandLine("tail", d.id))
+	}
+}
+
 // closeOnInterrupt shuts rt down when the command's context ends.
 // carryOn is the command that takes its work up again.
 func (c *command) closeOnInterrupt(rt *legion.Runtime, carryOn string) {

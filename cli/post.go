@@ -34,6 +34,7 @@ func (c *command) driveIfAble(root storedAgent, detach bool) *driver {
 // finishAfterPost prints what becomes of a root's turn, now that a signal or a result is stored for it.
 func (d *driver) finishAfterPost(stored postResult, root legion.State) error {
 	if hasTurnToCarryOn(root) {
+		d.tellOfOwner(root.Summary)
 		return d.finish(d.rt.Wait(d.waitCtx, d.id, openTurn(root)))
 	}
 	// The wait has the run read what is stored. Its reply is that of an earlier turn, and so no news.

@@ -73,6 +73,8 @@ func (c *command) run(name, content string, f runFlags) error {
 	d.follow(receipt.AgentID, c.definesWorkflow(name))
 	if d.isWorkflow && receipt.Duplicate {
 		d.hint("%s was started before, so this only follows it.", d.id)
+		root, _ := d.rt.Lookup(c.ctx, d.id) // It is only for a hint.
+		d.tellOfOwner(root)
 	}
 	return d.finish(d.rt.Wait(d.waitCtx, receipt.AgentID, receipt.Turn))
 }

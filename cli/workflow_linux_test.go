@@ -1,6 +1,11 @@
 package cli_test
 
-import "testing"
+import (
+	"context"
+	"testing"
+
+	"github.com/legion-go/legion/workflow"
+)
 
 func TestAWorkflowIsNarratedAtATerminal(t *testing.T) {
 	d := newReturnsDesk(t)
@@ -21,4 +26,26 @@ func TestAWorkflowIsNarratedAtATerminal(t *testing.T) {
 
 	contains(t, d.atTerminal(0, "", nil, "complete", d.awaitingRefund("o-1"), "--result", `"R-1"`),
 		"✓ refund R-1\n", "R-1\n", "o-1 · done\n")
+}
+
+func TestACommandSaysThatItWaitsForAnotherProcess(t *testing.T) {
+	d := newReturnsDesk(t)
+	pack := func(ctx context.Context) error {
+		d.held <- struct{}{}
+		select {
+		case <-d.healed:
+		case <-ctx.Done():
+		}
+		return ctx.Err()
+	}
+	d.app.Workflows = []workflow.Definition{workflow.New("pack", func(w *workflow.Context, _ order) (string, error) {
+		return "packed", workflow.Do(w, "pack", pack)
+	})}
+	owner := d.start("", "run", "pack", `{"id":"1"}`, "--id", "p-1")
+	receive(t, d.held)
+	follower := d.startAtTerminal("", nil, "signal", "p-1", "hurry")
+	follower.err.Await(t, "Waiting for the process that runs p-1")
+	d.heal()
+	owner.exits(0).prints("packed\n")
+	follower.exits(0).says("packed")
 }
