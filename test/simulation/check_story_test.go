@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -46,20 +47,49 @@ func (c *checker) storiesAreTrue() {
 	for _, e := range c.applied {
 		applied[e.label]++
 	}
-	for label := range c.scenario.tools {
+	for label, tool := range c.scenario.tools {
+		if tool == flow || tool == consent {
+			continue // These have a label, and no effect of their own.
+		}
 		told := tools[label]
-		c.require(told.least <= len(began[label]), falseStory,
+		mayWaitUnseen := c.mayWaitUnseen(label)
+		c.require(told.least <= len(began[label])+c.mayBeStoppedUnseen(label) || mayWaitUnseen, falseStory,
 			"%s began %d times, but the stories say at least %d", label, len(began[label]), told.least)
 		c.require(applied[label] <= told.most, falseStory,
 			"%s ran %d times, but the stories say at most %d", label, applied[label], told.most)
-		c.require(c.lostProcess || told.least == told.most, falseStory,
+		c.require(c.lostProcess || told.least == told.most || c.mayBeLeftOpen(label), falseStory,
 			"no process was lost, but the stories say that %s ran %d to %d times", label, told.least, told.most)
 
-		if !c.hadFault && c.scenario.mishaps[label] == noMishap && told.most > 0 {
+		if !c.hadFault && c.scenario.mishaps[label] == noMishap && len(began[label]) > 0 && !mayWaitUnseen {
 			lag := began[label][0].at.Sub(told.firstAt)
 			c.require(lag >= 0 && lag <= mostStartLag, falseStory, "%s began %v after its story says", label, lag)
 		}
 	}
+}
+
+// mayWaitUnseen reports a read-only call below a root, in a scenario that has many at once. It has no marker, so
+// a story takes it for begun while it waits for one of the process's slots.
+func (c *checker) mayWaitUnseen(label string) bool {
+	return c.scenario.hasFlows() && c.scenario.tools[label] == look && callerOf(callerOf(label)) != ""
+}
+
+// mayBeStoppedUnseen counts the attempts at an agent's call that a story may take for begun, because a workflow
+// cancelled that agent in the instant between the commit of the marker and the start of the tool.
+func (c *checker) mayBeStoppedUnseen(label string) int {
+	above := c.scenario.flowCallAbove(label)
+	if above != "" && above != label && !c.hasSucceeded(above) {
+		return 1
+	}
+	return 0
+}
+
+// mayBeLeftOpen reports a call of which a story may only say that it may have run, although no process was lost.
+// A posted result can end a repeat that has only just been marked. And a process that shuts down while
+// a workflow is to be replayed, as after a cancel, leaves it to the next to journal the attempts that it cut short.
+func (c *checker) mayBeLeftOpen(label string) bool {
+	isOfFlow := c.scenario.isRound(callerOf(label))
+	wasReplayedInShutdown := isOfFlow && len(c.stopped) > 0 && c.wasInterrupted(rootOf(label))
+	return c.scenario.tools[label] == keyedJob || wasReplayedInShutdown
 }
 
 // mostStartLag has room for the commit that lets a step begin.
@@ -77,10 +107,12 @@ func (c *checker) told() (models runs, tools map[string]runs) {
 			c.require(step.State.IsOver(), falseStory, "%s %s ends as %s", step.Name, step.Call, step.State)
 			var arguments struct{ Label string }
 			_ = json.Unmarshal([]byte(step.Arguments), &arguments)
+			// A workflow's step has no arguments, and its name is its label.
+			label := cmp.Or(arguments.Label, step.Name)
 			if item.Kind == story.Model {
 				models = models.with(step)
-			} else if arguments.Label != "" {
-				tools[arguments.Label] = tools[arguments.Label].with(step)
+			} else {
+				tools[label] = tools[label].with(step)
 			}
 		}
 	}

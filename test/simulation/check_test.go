@@ -19,7 +19,9 @@ import (
 
 // stored is what the store holds at the end of a run.
 type stored struct {
-	heads      []store.Head
+	heads []store.Head
+	// schedules has the roots that hold a schedule, which heads leaves out.
+	schedules  []store.Head
 	journals   map[uuid.UUID][]entry
 	deliveries []store.Delivery
 	// stories has the runtime's own account of each agent.
@@ -40,6 +42,11 @@ type entry struct {
 	Opaque  string
 	Outcome string
 	Request string
+	Reason  string
+	Name    string
+	ID      int64
+	Posted  bool
+	Value   any
 }
 
 func parse(body []byte) (e entry) {
@@ -52,6 +59,8 @@ func parse(body []byte) (e entry) {
 
 func snapshotHeads(w *world) (s stored) {
 	s.heads, _ = w.store.List(w.ctx, store.Filter{})
+	s.schedules, _ = w.store.List(w.ctx, store.Filter{Status: store.Scheduled})
+	s.heads = slices.DeleteFunc(s.heads, func(h store.Head) bool { return h.Status == store.Scheduled })
 	s.deliveries, _ = w.store.Deliveries(w.ctx, store.DeliveryFilter{})
 	return s
 }
@@ -108,10 +117,10 @@ type checker struct {
 }
 
 func check(s *scenario, r *record, final stored) []violation {
-	c := &checker{record: r, stored: final, scenario: s}
+	c := &checker{record: r, stored: final, scenario: s, violations: r.complaints}
 	c.roots = map[uuid.UUID]string{}
 	c.names = map[uuid.UUID]string{}
-	for _, h := range final.heads {
+	for _, h := range slices.Concat(final.heads, final.schedules) {
 		c.roots[h.UID] = h.Root
 		c.names[h.UID] = h.Name
 	}
@@ -128,6 +137,10 @@ func check(s *scenario, r *record, final stored) []violation {
 	c.nothingIsStuck()
 	c.theHostStaysUp()
 	c.costFollowsTheWork()
+	c.flowsKeepThePromises()
+	if s.hasSchedules {
+		c.ticksFireOnce()
+	}
 	c.storiesAreTrue()
 	return c.violations
 }
@@ -136,6 +149,10 @@ func (c *checker) require(holds bool, promise int, format string, args ...any) {
 	if !holds {
 		c.violations = append(c.violations, violation{promise: promise, what: fmt.Sprintf(format, args...)})
 	}
+}
+
+func (c *checker) isFlow(uid uuid.UUID) bool {
+	return strings.HasSuffix(c.names[uid], flow)
 }
 
 // find returns the entries of a conversation, sub-agents included, that match.
@@ -159,7 +176,7 @@ func (c *checker) acceptedMeansStored() {
 	for _, d := range c.decisions {
 		ended := c.find(d.root, func(e entry) bool { return e.kind == "wait_ended" && e.Request == d.request.ID })
 		// A cancel, or the call's own late result, may have come first.
-		mayLapse := c.cancelled[d.root] || d.request.Kind == agent.WaitInDoubt
+		mayLapse := c.wasInterrupted(d.root) || d.request.Kind == agent.WaitInDoubt
 		c.require(len(ended) == 1 || (len(ended) == 0 && mayLapse), 1,
 			"the decision on %s was journaled %d times", d.request.ID, len(ended))
 	}
@@ -204,7 +221,7 @@ func (c *checker) effectsHappenOnce() {
 	effects := map[string]int{}
 	labels := map[string]string{}
 	for _, e := range c.applied {
-		if !slices.Contains(acting, e.kind) {
+		if !slices.Contains(effectful, e.kind) {
 			continue
 		}
 		c.require(labels[e.key] == "" || labels[e.key] == e.label, 3, "%s and %s share a key", e.label, labels[e.key])
@@ -215,11 +232,24 @@ func (c *checker) effectsHappenOnce() {
 	}
 	for label, tool := range c.scenario.tools {
 		c.require(effects[label] <= 1, 3, "%s %s took effect %d times", tool, label, effects[label])
+		c.require(effects[label] > 0 || !c.isOwed(label), 3, "%s %s never ran", tool, label)
+	}
+}
+
+// isOwed reports that a call must have taken effect.
+func (c *checker) isOwed(label string) bool {
+	tool := c.scenario.tools[label]
+	above := c.scenario.flowCallAbove(label)
+	switch {
+	case !slices.Contains(effectful, tool), isTask(tool):
 		// A background task may be lost before it begins, and then it is not run again.
-		isOwed := slices.Contains(acting, tool) && !isTask(tool)
-		if isOwed && !c.cancelled[rootOf(label)] && !c.expired[label] {
-			c.require(effects[label] > 0, 3, "%s %s never ran", tool, label)
-		}
+		return false
+	case above == label:
+		return c.hasSucceeded(label)
+	case above != "" && !c.hasSucceeded(above):
+		return false
+	default:
+		return !c.wasInterrupted(rootOf(label)) && !c.expired[label]
 	}
 }
 
@@ -294,7 +324,8 @@ func (c *checker) checkValue(label, value string) {
 
 // mayFail reports that the scenario or its faults explain an error that the model was given.
 func (c *checker) mayFail(label, failure string) bool {
-	isMeantToFail := c.scenario.mishaps[label] != noMishap || c.scenario.tools[label] == quitter
+	tool := c.scenario.tools[label]
+	isMeantToFail := c.scenario.mishaps[label] != noMishap || tool == quitter || tool == flow
 	isBarred := strings.Contains(failure, "a person must settle")
 	isLate := c.froze && strings.HasPrefix(failure, "timed out")
 	return len(c.cancelled) > 0 || isMeantToFail || isBarred || isLate
@@ -327,7 +358,7 @@ func (c *checker) nothingIsStuck() {
 	}
 	for uid, journal := range c.journals {
 		root := c.roots[uid]
-		mayEndWithoutReply := c.cancelled[root] || c.names[uid] == quitter
+		mayEndWithoutReply := c.wasInterrupted(root) || c.names[uid] == quitter || c.isFlow(uid)
 		open := int64(0)
 		for _, e := range journal {
 			switch e.kind {
@@ -354,10 +385,14 @@ func (c *checker) theHostStaysUp() {
 }
 
 func (c *checker) costFollowsTheWork() {
-	const mostCheckpointBytes = 100
+	// A checkpoint may name the signal that its run waits for.
+	const mostCheckpointBytes = 150
 	// Each write is sent once, or again after a fault: none holds what an earlier one stored.
 	written := map[uuid.UUID]int64{}
 	for _, w := range c.writes {
+		if c.names[w.Changes[0].UID] == "legion/schedule" {
+			continue // A schedule has no journal, and its checkpoint is all that it stores.
+		}
 		for _, change := range w.Changes {
 			last := written[change.UID]
 			follows := change.Seq - int64(len(change.Entries))

@@ -35,6 +35,7 @@ func run(t *testing.T, s *scenario, faults plan, weak weakness) (w *world, viola
 			store:    memory.New(),
 			weakness: weak,
 			record:   newRecord(),
+			began:    time.Now(),
 		}
 		if weak.store != nil {
 			w.store = weak.store(w.store)
@@ -44,7 +45,13 @@ func run(t *testing.T, s *scenario, faults plan, weak weakness) (w *world, viola
 		for _, m := range s.messages {
 			w.do(func() { w.send(m, nil) })
 		}
-		for began := time.Now(); time.Since(began) < patience && !w.isOver(); {
+		for _, name := range s.signalNames() {
+			w.do(func() { w.sendSignals(name) })
+		}
+		if s.hasSchedules {
+			w.do(w.manageSchedules)
+		}
+		for time.Since(w.began) < patience && !w.isOver() {
 			time.Sleep(300 * time.Millisecond)
 			w.operate()
 		}
@@ -58,6 +65,7 @@ func run(t *testing.T, s *scenario, faults plan, weak weakness) (w *world, viola
 		}
 		// Let the effects of processes that are gone run out.
 		time.Sleep(time.Minute)
+		w.final = final
 		w.record.with(func(int) { violations = check(s, w.record, final) })
 	})
 	return w, violations
@@ -68,14 +76,26 @@ func (w *world) send(m message, not *process) {
 	time.Sleep(m.at)
 	for n := int(m.at.Milliseconds()); ; n++ {
 		if p := w.pick(n, not); p != nil {
-			if receipt, err := p.Agent(m.agent, m.id).Cast(w.ctx, m.label, legion.Key(m.label)); err == nil {
-				w.record.with(func(int) { w.record.accepted[m.label] = receipt })
+			if receipt, err := p.Agent(m.agent, m.id).Cast(w.ctx, m.text(), legion.Key(m.label)); err == nil {
+				w.record.with(func(int) { w.record.accepted[m.text()] = receipt })
 				return
 			}
 		}
 		not = nil
 		time.Sleep(100 * time.Millisecond)
 	}
+}
+
+// sendExtra sends a message to the first conversation. A workflow takes only one, so it gets a signal that it never
+// waits for, and its start once more.
+func (w *world) sendExtra(label string, not *process) {
+	first := w.scenario.messages[0]
+	if first.agent != flow {
+		w.send(message{agent: first.agent, id: first.id, label: label}, not)
+		return
+	}
+	w.do(func() { w.signal(label, label, not) })
+	w.send(first, not)
 }
 
 func (w *world) cancel(not *process) {
@@ -119,18 +139,25 @@ func (w *world) operate() {
 func (w *world) settle(p *process, id string, request agent.Pending) bool {
 	var args struct{ Label, Question string }
 	_ = json.Unmarshal(request.Arguments, &args)
-	result := resultOf(cmp.Or(args.Label, args.Question))
+	// A step has no arguments, and its name is its label.
+	label := cmp.Or(args.Label, args.Question, request.Tool)
+	result := resultOf(label)
+	tool := w.scenario.tools[label]
+	_, isApplied := w.record.appliedWith(request.Key)
+	willBePosted := isJob(tool) && isApplied && w.scenario.mishaps[label] != neverPosts
 	switch {
 	case request.Kind == agent.WaitApproval:
 		w.record.with(func(tick int) { w.record.approved[args.Label] = cmp.Or(w.record.approved[args.Label], tick) })
 		return p.Approve(w.ctx, id, request.ID) == nil
 	case request.Kind == agent.WaitQuestion:
 		return p.Answer(w.ctx, id, request.ID, result) == nil
-	case request.Kind == agent.WaitTimer, request.Tool == reconciled, time.Since(request.Since) <= effectTimeout:
+	case request.Kind != agent.WaitInDoubt:
+		return false
+	case tool == reconciled, willBePosted, time.Since(request.Since) <= effectTimeout:
 		return false
 	}
 	resolution := legion.Resolution{Retry: true}
-	if _, applied := w.record.appliedWith(request.Key); applied {
+	if isApplied {
 		resolution = legion.Resolution{Result: fmt.Appendf(nil, "%q", result)}
 	}
 	return p.Resolve(w.ctx, id, request.ID, resolution) == nil
@@ -139,5 +166,7 @@ func (w *world) settle(p *process, id string, request agent.Pending) bool {
 // isOver reports that there is nothing left to happen.
 func (w *world) isOver() bool {
 	synctest.Wait()
-	return w.busy.Load() == 0 && len(snapshotHeads(w).unfinished()) == 0
+	now := snapshotHeads(w)
+	w.checkWaitersHoldNothing(now.heads)
+	return w.busy.Load() == 0 && len(now.unfinished()) == 0
 }

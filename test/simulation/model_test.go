@@ -148,7 +148,10 @@ func labelOf(callID string) string {
 // nextCalls returns the first of the turn's groups that is not finished, or a snippet for all of them.
 func (v view) nextCalls(s *scenario, writesCode bool) (calls []agent.ToolCall) {
 	var open [][]call
-	needsNoCall := func(c call) bool { return v.isFinished(s, c) || v.tries[c.label] >= mostTries }
+	needsNoCall := func(c call) bool {
+		// A workflow's failure is final.
+		return v.isFinished(s, c) || v.tries[c.label] >= mostTries || (c.tool == flow && v.tries[c.label] > 0)
+	}
 	for _, group := range s.steps[v.label] {
 		group = slices.DeleteFunc(slices.Clone(group), needsNoCall)
 		if len(group) > 0 {
@@ -180,6 +183,8 @@ func (v view) arguments(c call) string {
 	switch {
 	case c.tool == question:
 		return fmt.Sprintf(`{"question":%q}`, c.label)
+	case c.tool == waitFor:
+		return fmt.Sprintf(`{"signal":%q}`, callerOf(c.label))
 	case !isSubAgent(c.tool):
 		return fmt.Sprintf(`{"label":%q}`, c.label)
 	}
@@ -203,11 +208,15 @@ func (v view) snippet(s *scenario, groups [][]call) string {
 	for _, group := range groups {
 		b.WriteString("await Promise.all([")
 		for _, c := range group {
-			if c.tool == nap {
+			switch c.tool {
+			case nap:
 				// Some are long enough for the run to be let go.
 				ms := 100 * s.lasts(c.label).Milliseconds()
 				fmt.Fprintf(&b, "note(%q, sleep(%d).then(() => %q)), ", c.label, ms, resultOf(c.label))
-			} else {
+			case flow:
+				const format = "note(%q, tools.flow(%s).catch(() => %q)), "
+				fmt.Fprintf(&b, format, c.label, v.arguments(c), resultOf(c.label))
+			default:
 				fmt.Fprintf(&b, "note(%q, tools.%s(%s)), ", c.label, c.tool, v.arguments(c))
 			}
 		}

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -18,7 +19,10 @@ type effect struct {
 	kind, label, key string
 	// root is the conversation whose owner may start it. A send has none.
 	root string
-	// process started it, at tick.
+	// round and facts are set for a workflow's step: the round that made it, and what that had learnt by then.
+	round string
+	facts []fact
+	// process started it, at tick. Among those that were applied, tick is when that was.
 	process, tick int
 	at            time.Time
 }
@@ -60,6 +64,16 @@ type record struct {
 	accepted       map[string]legion.Receipt
 	decisions      []decision
 	cancels        []cancellation
+	signals        []signal
+	completions    []completion
+	// pauses is by the name of a schedule.
+	pauses map[string]pause
+	// complaints are the broken promises that were seen while the scenario ran.
+	complaints []violation
+	// inCode counts, by root, the goroutines that are in a workflow's function.
+	inCode map[string]int
+	// badProcesses holds those that have the bad release.
+	badProcesses map[int]bool
 	// modelCalls counts every call of a model by a process that was alive, summaries included.
 	modelCalls int
 	// attempts counts, by label, how often a tool was asked.
@@ -89,6 +103,10 @@ func newRecord() *record {
 		stopped:   map[int]bool{},
 		cancelled: map[string]bool{},
 		expired:   map[string]bool{},
+
+		inCode:       map[string]int{},
+		pauses:       map[string]pause{},
+		badProcesses: map[int]bool{},
 	}
 }
 
@@ -105,7 +123,24 @@ func (r *record) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (r *record) apply(e effect) { r.with(func(int) { r.applied = append(r.applied, e) }) }
+// apply reports whether e is the first effect with its key.
+func (r *record) apply(e effect) (isFirst bool) {
+	r.with(func(tick int) {
+		isFirst = !slices.ContainsFunc(r.applied, func(earlier effect) bool { return earlier.key == e.key })
+		e.tick = tick
+		r.applied = append(r.applied, e)
+	})
+	return isFirst
+}
+
+func (r *record) complain(promise int, format string, args ...any) {
+	r.with(func(int) { r.complaints = append(r.complaints, violation{promise, fmt.Sprintf(format, args...)}) })
+}
+
+func (r *record) enterCode(root string) (leave func()) {
+	r.with(func(int) { r.inCode[root]++ })
+	return func() { r.with(func(int) { r.inCode[root]-- }) }
+}
 
 func (r *record) countAttempt(label string) (nth int) {
 	r.with(func(int) {

@@ -28,7 +28,10 @@ const (
 // acting lists the tools whose calls must take effect at most once.
 var acting = []string{keyed, unstated, once, reconciled, gated, task, keyedTask}
 
-func deduplicates(tool string) bool { return tool == keyed || tool == keyedTask }
+// effectful adds those that only the scenarios with workflows have.
+var effectful = append(slices.Clone(acting), job, keyedJob)
+
+func deduplicates(tool string) bool { return tool == keyed || tool == keyedTask || tool == keyedJob }
 
 func isTask(tool string) bool { return tool == task || tool == keyedTask }
 
@@ -60,10 +63,18 @@ type call struct{ tool, label string }
 
 func resultOf(label string) string { return "result of " + label }
 
-// message is sent at a time after the start. Its label is its text.
+// message is sent at a time after the start.
 type message struct {
 	agent, id, label string
 	at               time.Duration
+}
+
+// text returns what is sent: the label, or a workflow's input with it.
+func (m message) text() string {
+	if m.agent == flow {
+		return fmt.Sprintf(`{"label":%q}`, m.label)
+	}
+	return m.label
 }
 
 // scenario is a workload, generated from a seed. That of seed 0 is written out.
@@ -76,7 +87,9 @@ type scenario struct {
 	tools   map[string]string
 	mishaps map[string]mishap
 	// crowded has each reply take so much of the context that earlier ones are left out or summarised.
-	crowded bool
+	crowded      bool
+	hasSchedules bool
+	flows
 }
 
 // again ends the text of a message that asks once more for what an earlier one did.

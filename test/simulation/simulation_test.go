@@ -22,8 +22,13 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed")
 	seedCount = flag.Uint64("seeds", 1, "how many seeds to run")
-	every     = flag.Int("every", defaultEvery(), "play one in so many of the runs with faults")
+	every     = flag.Int("every", 0, "play one in so many of the runs with faults; 0 picks what suits CI")
 )
+
+func everyOfAgents() int { return cmp.Or(*every, defaultEvery()) }
+
+// everyOfFlows samples even without the race detector, since workflows have several scenarios.
+func everyOfFlows() int { return cmp.Or(*every, 13*defaultEvery()) }
 
 // defaultEvery samples under the race detector, which makes a run several times slower. The number is odd, so that each
 // kind of fault meets both the points before a write and those after one.
@@ -35,9 +40,9 @@ func defaultEvery() int {
 	return 1
 }
 
-// sample returns the plans that -every picks. Consecutive offsets pick different ones.
-func sample(plans []plan, offset int) (picked []plan) {
-	for i := offset % *every; i < len(plans); i += *every {
+// sample returns one in so many plans. Consecutive offsets pick different ones.
+func sample(plans []plan, offset, every int) (picked []plan) {
+	for i := offset % every; i < len(plans); i += every {
 		picked = append(picked, plans[i])
 	}
 	return picked
@@ -57,8 +62,8 @@ func mustHold(t *testing.T, s *scenario, faults plan) *world {
 	t.Helper()
 	w, violations := run(t, s, faults, weakness{})
 	if len(violations) > 0 {
-		t.Fatalf("seed %d, plan %v, %q:\n%v\nscenario: %v\nmishaps: %v\n%s",
-			s.seed, faults, w.injected, violations, s.steps, s.mishaps, w.record.log)
+		t.Fatalf("seed %d, plan %v, %q:\n%v\nscenario: %v\nmishaps: %v\nworkflows: %v\n%s",
+			s.seed, faults, w.injected, violations, s.steps, s.mishaps, s.flows, w.record.log)
 	}
 	return w
 }
@@ -85,38 +90,42 @@ func singleFaults(points []string, kinds ...faultKind) (plans []plan) {
 }
 
 func TestEveryFaultAtEveryPoint(t *testing.T) {
-	eachSeed(t, 1, func(t *testing.T, s *scenario) {
-		points := mustHold(t, s, nil).points
-		t.Logf("%d points, %d runs, one in %d played", len(points), len(singleFaults(points, faultKinds...)), *every)
-		for i, kind := range faultKinds {
-			t.Run(string(kind), func(t *testing.T) {
-				t.Parallel()
-				for _, faults := range sample(singleFaults(points, kind), i) {
-					mustHold(t, s, faults)
-				}
-			})
-		}
-	})
+	eachSeed(t, 1, func(t *testing.T, s *scenario) { playSingleFaults(t, s, everyOfAgents()) })
 }
 
-// Faults that come close together happen during recovery itself.
-func TestSeveralFaultsInOneRun(t *testing.T) {
-	eachSeed(t, 12, func(t *testing.T, s *scenario) {
-		points := len(mustHold(t, s, nil).points)
-		r := rand.New(rand.NewPCG(s.seed, 1))
-		var plans []plan
-		for range 10 {
-			faults := plan{}
-			for at := r.IntN(points); len(faults) < 4; {
-				at += 1 + r.IntN(12)
-				faults[at] = faultKinds[r.IntN(len(faultKinds))]
+func playSingleFaults(t *testing.T, s *scenario, every int) {
+	points := mustHold(t, s, nil).points
+	t.Logf("%d points, %d runs, one in %d played", len(points), len(singleFaults(points, faultKinds...)), every)
+	for i, kind := range faultKinds {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			for _, faults := range sample(singleFaults(points, kind), i, every) {
+				mustHold(t, s, faults)
 			}
-			plans = append(plans, faults)
+		})
+	}
+}
+
+func TestSeveralFaultsInOneRun(t *testing.T) {
+	eachSeed(t, 12, func(t *testing.T, s *scenario) { playSeveralFaults(t, s, everyOfAgents()) })
+}
+
+// playSeveralFaults puts faults close together, so that they happen during recovery itself.
+func playSeveralFaults(t *testing.T, s *scenario, every int) {
+	points := len(mustHold(t, s, nil).points)
+	r := rand.New(rand.NewPCG(s.seed, 1))
+	var plans []plan
+	for range 10 {
+		faults := plan{}
+		for at := r.IntN(points); len(faults) < 4; {
+			at += 1 + r.IntN(12)
+			faults[at] = faultKinds[r.IntN(len(faultKinds))]
 		}
-		for _, faults := range sample(plans, 0) {
-			mustHold(t, s, faults)
-		}
-	})
+		plans = append(plans, faults)
+	}
+	for _, faults := range sample(plans, 0, every) {
+		mustHold(t, s, faults)
+	}
 }
 
 // In each of these runs, a step is planned and then given up before it begins.

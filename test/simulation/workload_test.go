@@ -18,7 +18,18 @@ import (
 // effectTimeout bounds each tool call and each send.
 const effectTimeout = 3 * time.Second
 
-// agents returns the scenario's agents as process p runs them.
+// define returns the scenario's agents and workflows as process p runs them.
+func (p *process) define() *definitions {
+	d := &definitions{agents: p.agents()}
+	if p.world.scenario.hasFlows() {
+		p.addFlows(d)
+	}
+	if p.world.scenario.hasSchedules {
+		p.addSchedules(d)
+	}
+	return d
+}
+
 func (p *process) agents() []*agent.Agent {
 	reconcile := agent.Reconcile(p.reconcile)
 	tools := []agent.Tool{
@@ -66,7 +77,8 @@ func (p *process) effect(ctx context.Context, e effect) error {
 	} else if err != nil {
 		return agent.NotDone(err)
 	}
-	w.record.apply(e)
+	isFirst := w.record.apply(e)
+	w.noticeEffect(e, isFirst)
 	time.Sleep(w.scenario.lasts(e.label))
 	if !p.point("after " + e.label) {
 		return errDead
@@ -108,7 +120,7 @@ func (p *process) attempt(ctx context.Context, e effect) error {
 		return err
 	}
 	switch m {
-	case noMishap:
+	case noMishap, overtakes, neverPosts:
 		return nil
 	case timesOut:
 		<-ctx.Done()

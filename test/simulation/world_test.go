@@ -58,6 +58,11 @@ type world struct {
 	weakness weakness
 	store    store.Store
 	record   *record
+	began    time.Time
+	// final is set once the run is over.
+	final stored
+	// badDeploy starts the deploy of the bad release.
+	badDeploy sync.Once
 	// busy counts the clients and faults that are not over.
 	busy atomic.Int64
 	wg   sync.WaitGroup
@@ -68,6 +73,8 @@ type world struct {
 	points []string
 	// injected describes each fault that has happened.
 	injected []string
+	// deploysBad is set while new processes get the bad release.
+	deploysBad bool
 }
 
 // process is one runtime.
@@ -75,6 +82,8 @@ type process struct {
 	*legion.Runtime
 	world  *world
 	number int
+	// isBad reports that it has the bad release.
+	isBad bool
 
 	// Under the world's lock.
 	dead, leaving bool
@@ -91,9 +100,10 @@ func (w *world) do(fn func()) {
 
 func (w *world) start() {
 	w.mu.Lock()
-	p := &process{world: w, number: len(w.processes)}
+	p := &process{world: w, number: len(w.processes), isBad: w.deploysBad}
 	w.processes = append(w.processes, p)
 	w.mu.Unlock()
+	w.record.with(func(int) { w.record.badProcesses[p.number] = p.isBad })
 	started := make(chan struct{})
 	intercept := func(call faultstore.Call, apply func() error) error {
 		if call.Changes() {
@@ -101,9 +111,12 @@ func (w *world) start() {
 		}
 		return p.intercept(call, apply)
 	}
+	defined := p.define()
 	rt, err := legion.Start(w.ctx, legion.Config{
 		Store:         faultstore.Wrap(observed{Store: w.store, record: w.record, process: p.number}, intercept),
-		Agents:        p.agents(),
+		Agents:        defined.agents,
+		Workflows:     defined.workflows,
+		Schedules:     defined.schedules,
 		Channels:      []delivery.Channel{p.channel()},
 		Recovery:      &recovery.Config{},
 		Lease:         lease,
@@ -225,9 +238,7 @@ func (p *process) point(name string) bool {
 	case kind == lose:
 		return !isWrite(name)
 	case kind == post:
-		first := w.scenario.messages[0]
-		extra := message{agent: first.agent, id: first.id, label: fmt.Sprint("c0extra", number)}
-		w.do(func() { w.send(extra, p) })
+		w.do(func() { w.sendExtra(fmt.Sprint("c0extra", number), p) })
 		time.Sleep(3 * latency)
 	case kind == cancel:
 		w.do(func() { w.cancel(p) })
