@@ -24,9 +24,11 @@ import (
 // findings is what an audit counts. Those after the blank line must be 0.
 type findings struct {
 	Turns, Effects, Resends, StepsInterrupted, Doubts, Retries, Approvals, NewDefinitions int
+	Orders, Compensations, Holds, Ticks                                                   int
 	Mishaps                                                                               map[string]int
 
 	DroppedCalls, LostMessages, LostEffects, RepeatedSteps, DoubledEffects, StuckRuns, BadDeliveries, BadStreams int
+	BadOrders, BadTicks                                                                                          int
 }
 
 // auditor holds a store against what clients and the ledger saw.
@@ -70,6 +72,9 @@ func (c *cluster) audit(tr *traffic) findings {
 
 	journals := map[string][]legion.Event{}
 	for _, head := range must(st.List(a.ctx, store.Filter{})) {
+		if head.Status == store.Scheduled {
+			continue
+		}
 		gaveUp := head.Parent != "" && head.Status == store.Failed && head.Execution == nil
 		if (head.Status != store.Idle && !gaveUp) || head.Owner != uuid.Nil || head.Messages > head.Turn {
 			a.fail(&a.StuckRuns, "%s is left %s: %+v", head.ID, head.Status, head)
@@ -79,6 +84,12 @@ func (c *cluster) audit(tr *traffic) findings {
 	}
 	for _, conversation := range tr.conversations {
 		a.checkConversation(conversation, journals[conversation.id])
+	}
+	for _, o := range tr.orders {
+		a.checkOrder(o)
+	}
+	if c.hasOrders {
+		a.checkTicks(tr.pulse)
 	}
 	a.checkMarkers()
 	if c.logged("lost commits") {
@@ -125,7 +136,7 @@ func (a *auditor) checkSteps(head store.Head, journal []legion.Event) {
 	for _, e := range journal {
 		var f fields
 		_ = json.Unmarshal(e.Data, &f)
-		if lacking.MatchString(f.Error + f.Reason) {
+		if e.Type != "workflow_held" && lacking.MatchString(f.Error+f.Reason) {
 			a.fail(&a.DroppedCalls, "entry %d of %s: %s", e.Seq, head.ID, e.Data)
 		}
 		switch e.Type {
@@ -161,6 +172,8 @@ func (a *auditor) checkSteps(head store.Head, journal []legion.Event) {
 				f.Repeats.Key = head.UID.String() + "-" + f.Call
 			}
 			a.markers[f.Repeats.Key]++
+		case "workflow_held":
+			a.Holds++
 		case "attempt_failed":
 			a.Retries++
 		case "wait_started":

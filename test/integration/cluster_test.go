@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"flag"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -29,7 +31,8 @@ type cluster struct {
 	project
 	ledger *ledger
 	// timeout is that of each HTTP tool, reconciler and webhook, and of the clients' requests.
-	timeout time.Duration
+	timeout   time.Duration
+	hasOrders bool
 	// storeURL reaches PostgreSQL without the proxy. It is empty on SQLite.
 	storeURL string
 	// postgres and proxy are set if the store is a single server, and pair if it has a standby.
@@ -53,6 +56,8 @@ type tuning struct {
 	// settings are keys of legion.yaml.
 	settings string
 	timeout  time.Duration
+	// hasOrders reports that the servers have workflows, and so are this test's own binary.
+	hasOrders bool
 }
 
 var (
@@ -67,7 +72,7 @@ var (
 )
 
 func newCluster(t *testing.T, binary, kind string, tuning tuning, releases [3]release) *cluster {
-	c := &cluster{ledger: newLedger(t), timeout: tuning.timeout, releases: releases}
+	c := &cluster{ledger: newLedger(t), timeout: tuning.timeout, hasOrders: tuning.hasOrders, releases: releases}
 	store := "sqlite:legion.db"
 	switch kind {
 	case withStandby:
@@ -86,7 +91,10 @@ func newCluster(t *testing.T, binary, kind string, tuning tuning, releases [3]re
 	}
 	c.project = project{t: t, dir: t.TempDir(), binary: binary}
 	for _, r := range []release{oldRelease, newRelease, keeperRelease} {
-		c.writeConfig(string(r), store, c.ledger.modelURL, tuning.settings+c.ledger.config(r, c.timeout))
+		c.writeConfig(string(r), store, c.ledger.modelURL, tuning.settings+c.ledger.config(r, c.timeout, c.hasOrders))
+	}
+	if err := os.WriteFile(filepath.Join(c.dir, ledgerFile), []byte(c.ledger.url), 0o600); err != nil {
+		t.Fatal(err)
 	}
 	for i := range c.servers {
 		c.boot(i)
@@ -178,6 +186,9 @@ func (c *cluster) describeRun(id string) {
 // finish lets the traffic end, and audits the outcome.
 func (c *cluster) finish(tr *traffic) findings {
 	tr.stop()
+	if c.hasOrders {
+		tr.pausePulse()
+	}
 	found := c.audit(tr)
 	for i := range c.servers {
 		c.mustBeUp(i)
@@ -208,8 +219,11 @@ func TestSoak(t *testing.T) {
 	for _, kind := range []string{onPostgres, withStandby, onSQLite} {
 		t.Run(kind, func(t *testing.T) {
 			// The first server always has the new release, so no call has to do without its tool.
-			c := newCluster(t, binary, kind, quickTakeovers, [3]release{newRelease, oldRelease, oldRelease})
+			withOrders := quickTakeovers
+			withOrders.hasOrders = true
+			c := newCluster(t, must(os.Executable()), kind, withOrders, [3]release{newRelease, oldRelease, oldRelease})
 			tr := startTraffic(c, 12)
+			tr.startOrders(4)
 			r := rand.New(rand.NewPCG(*soakSeed, 0))
 			faults := map[string]int{}
 			for faults["kills"] < *soakKills {

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -47,11 +48,16 @@ type ledger struct {
 	mishaps map[string]int
 	// delivered lists, for each conversation, the turns whose replies arrived.
 	delivered map[string][]int64
+	// history lists, by label, the tools that have taken effect.
+	history map[string][]string
+	// onJob is told of each call that has been accepted, and whose result is to be posted.
+	onJob func(key string, d deed)
 }
 
 func newLedger(t *testing.T) *ledger {
 	l := &ledger{dir: t.TempDir(), requests: map[string]int{}, modelCalls: map[string]int{}, attempts: map[deed]int{},
 		effects: map[deed]int{}, done: map[string]deed{}, mishaps: map[string]int{}, delivered: map[string][]int64{}}
+	l.history = map[string][]string{}
 	if err := os.WriteFile(filepath.Join(l.dir, "print.sh"), []byte(printScript), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +79,11 @@ const (
 )
 
 // config has a tool of each guarantee. The receivers of ship and print deduplicate by key.
-func (l *ledger) config(r release, timeout time.Duration) string {
+func (l *ledger) config(r release, timeout time.Duration, withOrders bool) string {
+	var orderAgents, orderTools, schedules string
+	if withOrders {
+		orderAgents, orderTools, schedules = l.ordersConfig()
+	}
 	tools, agents, charge, wrapper := "charge", "helper", "charge: {", ""
 	if r != oldRelease {
 		tools, agents, charge = "bill, gift", "helper, wrapper", "bill: {aliases: [charge], "
@@ -91,8 +101,8 @@ agents:
   coder: {model: "local:coder", mode: code, tools: [look, %[4]s, email, ship, print], agents: [%[5]s],
     phase_out: [%[8]s], max_iterations: 20, deliver_to: out}
   helper: {model: "local:helper", tools: [refund], max_iterations: 1}
-%[7]s
-tools:
+%[7]s%[9]s
+tools:%[10]s
   look: {description: Look., http: {url: "%[1]s/look"}, guarantee: read_only, timeout: %[2]s}
   %[6]sdescription: Charge., http: {url: "%[1]s/charge"}, guarantee: at_most_once, approval: true,
     reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
@@ -106,8 +116,8 @@ tools:
   print: {description: Print., command: [sh, print.sh], dir: %[3]q, guarantee: at_least_once,
     retry: {attempts: 30, backoff: 20ms}}
 channels:
-  out: {webhook: {url: "%[1]s/hook"}, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}
-`, l.url, timeout, l.dir, tools, agents, charge, wrapper, phaseOut)
+  out: {webhook: {url: "%[1]s/hook"}, reconcile: {url: "%[1]s/status"}, timeout: %[2]s}%[11]s
+`, l.url, timeout, l.dir, tools, agents, charge, wrapper, phaseOut, orderAgents, orderTools, schedules)
 }
 
 // printScript's effect is a file that is named for its label and key. Some first attempts then go wrong.
@@ -210,11 +220,16 @@ func (l *ledger) act(r *http.Request, body ledgerRequest) (answer, mishap string
 	if mishap != "" {
 		l.mishaps[mishap]++
 	}
-	if _, isDone := l.done[key]; mishap == refusal || (isDone && path == "ship") {
+	deduplicates := path == "ship" || slices.Contains(keyedDeeds, path)
+	if _, isDone := l.done[key]; mishap == refusal || (isDone && deduplicates) {
 		return d.result(), mishap
 	}
 	l.done[key] = d
 	l.effects[d]++
+	l.history[d.label] = append(l.history[d.label], d.tool)
+	if path == "render" || path == "stamp" {
+		l.onJob(key, d)
+	}
 	if body.Type == "reply" {
 		l.delivered[body.AgentID] = append(l.delivered[body.AgentID], body.Turn)
 	}

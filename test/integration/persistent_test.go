@@ -50,6 +50,9 @@ func (l *ledger) reply(req fakeopenai.Request) fakeopenai.Reply {
 	l.modelCalls[fmt.Sprint(message, "#", n)]++
 	l.mu.Unlock()
 	time.Sleep(effectTime)
+	if reply, isForOrder := replyForOrder(req, message, n); isForOrder {
+		return reply
+	}
 	label, _, _ := strings.Cut(message, " ")
 	for chore, subAgent := range doneBy {
 		if req.Model == subAgent {

@@ -25,6 +25,9 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	if isServer() {
+		serveWithWorkflows()
+	}
 	dir, err := os.MkdirTemp("", "legion-integration")
 	if err != nil {
 		panic(err)

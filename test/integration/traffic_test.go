@@ -49,6 +49,8 @@ type traffic struct {
 	mu            sync.Mutex
 	conversations []*conversation
 	resends       int
+
+	orderTraffic
 }
 
 func startTraffic(c *cluster, clients int) *traffic {
@@ -74,6 +76,7 @@ func startTraffic(c *cluster, clients int) *traffic {
 	c.t.Cleanup(func() {
 		cancel()
 		tr.wg.Wait()
+		tr.jobs.Wait()
 	})
 	return tr
 }
