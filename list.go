@@ -51,6 +51,8 @@ type Summary struct {
 	AskingSince time.Time `json:"asking_since,omitzero"`
 	// WaitsFor names a signal or a posted result that a root is waiting for, as in `the signal "paid"`.
 	WaitsFor string `json:"waits_for,omitempty"`
+	// Held reports that the code of a workflow, this one or one below it, cannot go on. LastError says why.
+	Held bool `json:"held,omitempty"`
 	// Unread counts the messages of a root whose turns have not started.
 	Unread int64 `json:"unread,omitempty"`
 	// Owner is the live process that is running the agent. A killed owner is listed until another process has noticed.
@@ -113,8 +115,11 @@ func summaryOf(h store.Head) Summary {
 	if s.Workflow && hasEndedForGood(h) {
 		s.Outcome = outcomeOfWorkflow(h)
 	}
-	if h.Status == Waiting {
-		s.WaitsFor = cmp.Or(journal.ReadExecution(h.Execution), &journal.Execution{}).WaitsFor
+	if execution := journal.ReadExecution(h.Execution); execution != nil {
+		s.Held = execution.Held && h.Status == Running && h.LastError != ""
+		if h.Status == Waiting {
+			s.WaitsFor = execution.WaitsFor
+		}
 	}
 	if h.Parent != "" {
 		s.ParentAgentID = &h.Parent

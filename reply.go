@@ -47,6 +47,8 @@ type Reply struct {
 	Usage agent.Usage `json:"usage"`
 	// Error says why the turn failed, was cancelled or was put off.
 	Error string `json:"error,omitempty"`
+	// Held reports that the turn was put off because the code of a workflow cannot go on.
+	Held bool `json:"held,omitempty"`
 	// RetryAt is when a turn that was put off goes on.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 }
@@ -73,6 +75,7 @@ func replyOf(id string, r step.Reply, err error) (Reply, error) {
 		Pending:   r.Pending,
 		Usage:     r.Usage,
 		Error:     r.Reason,
+		Held:      r.IsHeld,
 		RetryAt:   r.RetryAt,
 	}
 	switch {

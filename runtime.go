@@ -93,6 +93,9 @@ func (rt *Runtime) boot(ctx context.Context) error {
 		return err
 	}
 	rt.logUnstated(rt.settings.Agents...)
+	for _, w := range rt.settings.Workflows {
+		rt.logUnstated(w.Program().Agents...)
+	}
 	stopTotals, err := rt.telemetry.Watch(rt.settings.Store, host.StoreFailed)
 	if err != nil {
 		return err

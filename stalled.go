@@ -56,7 +56,7 @@ func (f *stallFinder) summaryOf(ctx context.Context, head store.Head) (Summary, 
 	needs := journal.ReadNeeds(head)
 	switch {
 	case !roster.Runs(head.Name) && hasUnreadSignal:
-		summary.Stalled = "no live process defines " + journal.Describe(head.Name) + ", so a decision or a cancel waits"
+		summary.Stalled = "no live process defines " + journal.Describe(head.Name) + ", so what was sent to it waits"
 	case !roster.Runs(head.Name):
 		summary.Stalled = "no live process defines " + journal.Describe(head.Name)
 	case len(needs) > 0 && !slices.ContainsFunc(needs, isMetByLiveProcess):

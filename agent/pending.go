@@ -23,14 +23,28 @@ type Pending struct {
 	// behind the tool, or to post the result that a call waits for.
 	Key string `json:"key"`
 	// Reason says why a call is in doubt.
-	Reason string    `json:"reason,omitempty"`
-	Since  time.Time `json:"since"`
+	Reason string `json:"reason,omitempty"`
+	// Known is set if a workflow's call waits for a person although its outcome is not in doubt.
+	Known Known `json:"known,omitempty"`
+	// Compensation reports that the call undoes a step of a workflow. Nothing reads its result.
+	Compensation bool      `json:"compensation,omitempty"`
+	Since        time.Time `json:"since"`
 	// Until is when a timer fires, an approval is denied, a wait times out, or the reconciler is asked again.
 	Until time.Time `json:"until,omitzero"`
 	// TurnOutcome is set if the turn that made the call is over: to "cancelled", "abandoned", "failed" or "replied".
 	// Nothing waits for the call's result then, but a retry still runs it.
 	TurnOutcome string `json:"turn_outcome,omitempty"`
 }
+
+// Known is what is certain of a call that has a request of the kind [WaitInDoubt].
+type Known string
+
+const (
+	// KnownFailed is a compensation whose attempts have all answered with an error.
+	KnownFailed Known = "failed"
+	// KnownDone is a call that took effect, but whose result could not be stored.
+	KnownDone Known = "done"
+)
 
 // WaitKind is what a call waits for.
 type WaitKind string

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,7 +60,11 @@ func (c *command) check(live, openRuns bool) error {
 	report := checkResult{Store: built.Store.String(), Agents: append([]string{}, c.source.AgentNames()...)}
 	report.Workflows = c.source.WorkflowNames()
 	report.Schedules = checkSchedules(built.Schedules)
-	report.Unstated = step.Unstated(built.Agents)
+	agents := slices.Clone(built.Agents)
+	for _, w := range built.Workflows {
+		agents = append(agents, w.Program().Agents...)
+	}
+	report.Unstated = step.Unstated(agents)
 	if !c.json {
 		c.printValid(report)
 	}

@@ -93,7 +93,7 @@ func TestShowPrintsEachDefinitionBeforeItsReplies(t *testing.T) {
 }
 
 func TestLsAndShowSayWhyARunIsStalled(t *testing.T) {
-	const why = "no live process defines the agent support, so a decision or a cancel waits"
+	const why = "no live process defines the agent support, so what was sent to it waits"
 	r := newRig(t)
 	request := r.waiting("c", "call pay {}")
 	r.run(0, "ls").shows("c", "waiting", "1 request")

@@ -179,7 +179,7 @@ func (c *command) printAgents(agents []listed, more bool) {
 	if slices.ContainsFunc(agents, func(a listed) bool { return a.Interrupted }) {
 		c.hint("`%s` finishes the interrupted runs.", c.commandLine("recover", "", "--all"))
 	}
-	if i := slices.IndexFunc(agents, func(a listed) bool { return isHeld(a.Summary) }); i >= 0 {
+	if i := slices.IndexFunc(agents, func(a listed) bool { return a.Held }); i >= 0 {
 		c.hint("`%s` says why that run is held, and what to do.", c.commandLine("show", agents[i].AgentID))
 	}
 }
@@ -196,7 +196,7 @@ func statusOf(a legion.Summary) string {
 	if a.Outcome != "" {
 		return endOf(a)
 	}
-	if isHeld(a) {
+	if a.Held {
 		return statusHeld
 	}
 	switch a.Unowned {
@@ -217,7 +217,7 @@ func noteOn(a legion.Summary) string {
 	switch {
 	case a.Outcome != "" && reasonForEnd(a) != "":
 		return screen.Line(reasonForEnd(a), 50)
-	case isHeld(a):
+	case a.Held:
 		return screen.Line(reasonForHold(*a.LastError), stalledWidth)
 	case a.Stalled != "" && a.Status != legion.Running:
 		return screen.Line(a.Stalled, stalledWidth)

@@ -73,7 +73,7 @@ func (c *command) explainStop(root legion.Summary, reply legion.Reply, err error
 	switch {
 	case root.Outcome != "":
 		return problemf(exitFailed, "%s\n%s", describeEnd(root), endIsFinal)
-	case errors.Is(err, legion.ErrDeferred) && tellsOfHold(reply.Error):
+	case reply.Held:
 		return c.errHeld(reply.AgentID, reply.Error)
 	}
 	return problem{error: err, code: exitFailed, next: c.nextCommands(reply)}
@@ -188,7 +188,7 @@ func (d *driver) awaitRemainingWork() error {
 	case len(state.Pending) > 0:
 		d.err.Line("%s", d.err.Paint(screen.Yellow, d.id+" is still waiting."))
 		d.printWaits(d.err, d.id, state.Pending, state.Queued)
-	case isHeld(state.Summary):
+	case state.Held:
 		held := d.errHeld(d.id, *state.LastError)
 		d.err.Line("%s", screen.Clean(held.Error()))
 		d.sayNext(held.next)

@@ -100,14 +100,6 @@ func waitsForSignal(pending []agent.Pending, name string) bool {
 	return slices.ContainsFunc(pending, func(p agent.Pending) bool { return p.Signal == name })
 }
 
-// isFailingCompensation reports that a request is a compensation whose attempts have all failed.
-func isFailingCompensation(p agent.Pending) bool {
-	return p.Kind == agent.WaitInDoubt && strings.HasPrefix(p.Reason, failingCompensation)
-}
-
-// failingCompensation begins the reason for such a request.
-const failingCompensation = "the compensation keeps failing: "
-
 // printRequest prints all of a request's arguments: a person must see what they decide on.
 func printRequest(s *screen.Screen, id string, p agent.Pending) {
 	s.Line("%s %s", screen.Clean(requestTitle(p)), s.Paint(screen.Dim, "("+p.ID+")"))
@@ -118,16 +110,10 @@ func printRequest(s *screen.Screen, id string, p agent.Pending) {
 		s.Line("  From sub-agent %s", p.AgentID)
 	}
 	if p.Reason != "" {
-		printCause(s, strings.TrimPrefix(p.Reason, failingCompensation))
+		printCause(s, p.Reason)
 	}
-	if isFailingCompensation(p) {
-		s.Line("  Give --result if you have undone it by hand, --retry to try again, or --fail to leave it as it is.")
-	} else if p.Kind == agent.WaitInDoubt {
-		if p.TurnOutcome != "" {
-			s.Line("  %s", s.Paint(screen.Yellow, turnIsOver(p.TurnOutcome)+", but --retry would still run the call."))
-		}
-		s.Line("  Look it up by its idempotency key, %s", p.Key)
-		s.Line("  Give --result if it took effect. Both --retry and --fail say that it did not.")
+	if p.Kind == agent.WaitInDoubt {
+		printHowToResolve(s, p)
 	}
 	if !p.Until.IsZero() {
 		s.Line("  %s %s", untilLabel(p.Kind), localTime(p.Until))
@@ -135,6 +121,37 @@ func printRequest(s *screen.Screen, id string, p agent.Pending) {
 	if p.Kind == agent.WaitTimer {
 		s.Line("  A server goes on then. Without one, resume the run after that time.")
 	}
+}
+
+func printHowToResolve(s *screen.Screen, p agent.Pending) {
+	if p.TurnOutcome != "" {
+		s.Line("  %s", s.Paint(screen.Yellow, turnIsOver(p.TurnOutcome)+", but --retry would still run the call."))
+	}
+	if p.Known != agent.KnownFailed {
+		s.Line("  Look it up by its idempotency key, %s", p.Key)
+	}
+	switch {
+	case p.Known == agent.KnownFailed:
+		s.Line("  Give --result if you have undone it by hand, --retry to try again, or --fail to leave it as it is.")
+	case p.Known == agent.KnownDone:
+		s.Line("  Give --result with a value that the workflow can use. Undo it by hand before a --retry or a --fail.")
+	case p.Compensation:
+		s.Line("  Give --result if it is undone. If it is not, --retry tries again, and --fail leaves it as it is.")
+	default:
+		s.Line("  Give --result if it took effect. Both --retry and --fail say that it did not.")
+	}
+}
+
+func titleOfDoubt(p agent.Pending) string {
+	switch {
+	case p.Known == agent.KnownFailed:
+		return "The compensation " + p.Tool + " keeps failing"
+	case p.Known == agent.KnownDone:
+		return p.Tool + " took effect, but its result could not be stored"
+	case p.Compensation:
+		return "The compensation " + p.Tool + " is in doubt: it may or may not have run"
+	}
+	return p.Tool + " is in doubt: it may or may not have taken effect"
 }
 
 func turnIsOver(outcome string) string {
@@ -155,10 +172,7 @@ func requestTitle(p agent.Pending) string {
 	case agent.WaitResult:
 		return p.Tool + " waits for another system to post its result"
 	case agent.WaitInDoubt:
-		if isFailingCompensation(p) {
-			return "The compensation " + p.Tool + " keeps failing"
-		}
-		return p.Tool + " is in doubt: it may or may not have taken effect"
+		return titleOfDoubt(p)
 	}
 	if p.Reason != "" {
 		return p.Tool + " waits to be tried again"

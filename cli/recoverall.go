@@ -122,7 +122,7 @@ func (c *command) recoveredOf(reply legion.Reply, err error, opened []openedStor
 		r.ExitCode = exitUndefined
 		r.Error = "this program does not define its agent or workflow"
 		r.Next = nil
-	case errors.Is(err, legion.ErrDeferred) && tellsOfHold(reply.Error):
+	case reply.Held:
 		r.Outcome = statusHeld
 		r.ExitCode = exitFailed
 		r.Next = c.errHeld(reply.AgentID, reply.Error).next

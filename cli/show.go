@@ -106,7 +106,7 @@ func (c *command) printSummary(s legion.State, cancelling *story.Cancel) {
 	switch {
 	case s.Outcome != "" && reasonForEnd(s.Summary) != "":
 		field("reason", screen.Line(reasonForEnd(s.Summary), 1000))
-	case s.Outcome == "" && s.LastError != nil && !isHeld(s.Summary):
+	case s.Outcome == "" && s.LastError != nil && !s.Held:
 		field("error", screen.Line(*s.LastError, 1000))
 	}
 	if !s.Workflow || s.Usage.Total() > 0 {
@@ -216,7 +216,7 @@ func (c *command) printOpenWork(s legion.State) {
 	printKeptSignals(c.out, s)
 	var next []string
 	switch {
-	case isHeld(s.Summary):
+	case s.Held:
 		c.out.Line("\n%s\n%s", c.out.Paint(screen.Red, "Held"), screen.Indent(reasonForHold(*s.LastError), "  │ "))
 		c.out.Line("%s", screen.Indent(remedyForHold, "  "))
 		next = []string{c.commandLine("resume", cmp.Or(s.RootAgentID, s.AgentID))}

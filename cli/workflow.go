@@ -59,16 +59,6 @@ func errEnded(s legion.Summary) problem {
 // heldPrefix begins the error of a workflow that is held.
 const heldPrefix = "held: "
 
-// tellsOfHold reports that a run's error says that it is held, or that a workflow below it is.
-func tellsOfHold(runError string) bool {
-	_, afterID, _ := strings.Cut(runError, " ")
-	return strings.HasPrefix(runError, heldPrefix) || strings.HasPrefix(afterID, "is "+heldPrefix)
-}
-
-func isHeld(s legion.Summary) bool {
-	return s.Status == legion.Running && s.LastError != nil && tellsOfHold(*s.LastError)
-}
-
 // reasonForHold returns the error of a held run without the word that its status already says.
 func reasonForHold(runError string) string { return strings.TrimPrefix(runError, heldPrefix) }
 

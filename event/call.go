@@ -227,6 +227,8 @@ type WaitStarted struct {
 	Signal string `json:"signal,omitempty"`
 	// Reason says, for instance, why the call is in doubt or is to be tried again.
 	Reason string `json:"reason,omitempty"`
+	// Known is set if a workflow's call waits for a person although its outcome is not in doubt.
+	Known agent.Known `json:"known,omitempty"`
 	// Arguments are those that the tool gets. They are set only if they were mended to fit its schema.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	// Until is when a timer fires, an approval is denied, a wait times out, or the reconciler is asked. It may be zero.

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"slices"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/server/internal/dashboard"
@@ -70,9 +69,8 @@ type requestView struct {
 	story.Wait
 	// State is that of its call.
 	State story.State `json:"state"`
-	// Compensation reports that the call is one, and Answered that each of its attempts had an answer.
+	// Compensation reports that the call is one.
 	Compensation bool `json:"compensation,omitempty"`
-	Answered     bool `json:"answered,omitempty"`
 	// Cancel is set if a cancel is stored, which will withdraw the request.
 	Cancel *story.Cancel `json:"cancel,omitempty"`
 }
@@ -90,22 +88,12 @@ func (s *Server) viewRequest(ctx context.Context, x *exchange, _ none) (requestV
 		}
 		for _, wait := range item.Step.Waits {
 			if wait.Request == request {
-				return requestViewOf(wait, item.Step, told.Cancel), nil
+				step := item.Step
+				return requestView{Wait: wait, State: step.State, Compensation: step.Compensation, Cancel: told.Cancel}, nil
 			}
 		}
 	}
 	return requestView{}, kindNotFound.errorf("%s has made no request %.40q", x.id(), request)
-}
-
-func requestViewOf(wait story.Wait, step *story.Step, cancel *story.Cancel) requestView {
-	isUnanswered := func(a story.Attempt) bool { return a.End != story.Erred && a.End != story.NoEffect }
-	return requestView{
-		Wait:         wait,
-		State:        step.State,
-		Compensation: step.Compensation,
-		Answered:     !slices.ContainsFunc(step.Attempts, isUnanswered),
-		Cancel:       cancel,
-	}
 }
 
 type markdownRequest struct {

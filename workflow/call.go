@@ -95,7 +95,7 @@ func (w *Context) callOf(tool agent.Tool, input any) program.Call {
 	return toolCall(event.KindTool, tool, w.encode(input, fmt.Sprintf("the input of the tool %q", tool.Name)))
 }
 
-// Ask gives a message to a new conversation of an agent, which must be in legion.Config.Agents, and returns its reply.
+// Ask gives a message to a new conversation of an agent, and returns its reply. List the agent with [Asks].
 // Unless T is a string, the reply must be JSON of that type, and the model is sent back until it is.
 func Ask[T any](w *Context, a *agent.Agent, message string) (T, error) {
 	return StartAsk[T](w, a, message).Get()

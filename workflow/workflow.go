@@ -47,6 +47,12 @@ type Definition interface {
 // Option is a setting of a workflow.
 type Option func(*program.Program)
 
+// Asks lists the agents that the workflow gives to [Ask]. They are its sub-agents, so they need not be in
+// legion.Config.Agents, and by default the server's chat token cannot reach them.
+func Asks(agents ...*agent.Agent) Option {
+	return func(p *program.Program) { p.Agents = append(p.Agents, agents...) }
+}
+
 // DeliverTo names the channel that is told when the workflow ends, fails or needs a person.
 func DeliverTo(channel string) Option { return func(p *program.Program) { p.DeliverTo = channel } }
 

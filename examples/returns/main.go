@@ -66,7 +66,7 @@ var returns = workflow.New("returns", func(w *workflow.Context, c claim) (string
 		return "", errors.New("the parcel was empty")
 	}
 	return workflow.Call[string](w, refund, payment{Order: c.Order, Dollars: c.Dollars})
-})
+}, workflow.Asks(reviewer))
 
 // The bank would pay twice if it were asked twice. So after a crash, Legion has findRefund ask what it did.
 var refund = agent.Func("refund", "Pay the customer back.", payBack,
@@ -83,7 +83,6 @@ func main() { cli.Main(cli.App{Config: configure}) }
 func configure(context.Context) (config legion.Config, err error) {
 	config = legion.Config{
 		Store:     sqlite.New("returns.db"),
-		Agents:    []*agent.Agent{reviewer},
 		Workflows: []workflow.Definition{returns, report},
 		Schedules: []schedule.Schedule{
 			{Name: "morning", Cron: "0 9 * * *", TimeZone: "Europe/Berlin", Agent: "report", Message: "{}"},

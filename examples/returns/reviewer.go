@@ -15,7 +15,6 @@ var reviewer = &agent.Agent{
 	Name:         "reviewer",
 	Model:        model(),
 	Instructions: "Accept a claim if the goods arrived damaged or wrong. Refuse it if the customer has used them.",
-	Expose:       []agent.Door{}, // Only the workflow asks it.
 }
 
 func model() agent.Model {

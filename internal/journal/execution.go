@@ -33,6 +33,8 @@ type Execution struct {
 	Retries int `json:"retries"`
 	// WaitsFor names, in the phase of waiting, a signal or a posted result that the run waits for.
 	WaitsFor string `json:"waits_for,omitempty"`
+	// Held reports that the code of a workflow cannot go on: the root's own, or that of one below it.
+	Held bool `json:"held,omitempty"`
 	// Marked reports that each call of the turn that has begun has a marker, unless
 	// it is read-only. Format version 1 did not ensure that.
 	Marked bool `json:"marked,omitempty"`

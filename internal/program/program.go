@@ -21,6 +21,8 @@ type Program struct {
 	Input     json.RawMessage
 	DeliverTo string
 	Expose    []agent.Door
+	// Agents are its own sub-agents. The code may ask the runtime's other agents too.
+	Agents []*agent.Agent
 	// Invalid is a mistake in the workflow's definition, or nil.
 	Invalid error
 

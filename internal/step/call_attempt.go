@@ -98,9 +98,8 @@ func (r *Run) compensationFailed(c *call, err error) {
 		return
 	}
 	r.emit(c.node, &event.AttemptFailed{Call: c.id, Error: errorText(err.Error()), Outcome: outcome.Of(err)})
-	keepsFailing := outcome.Quoting("the compensation keeps failing", ": "+err.Error())
-	r.startWait(c, event.WaitStarted{Kind: agent.WaitInDoubt, Reason: errorText(keepsFailing.Error())})
-	r.warnOfDoubt(c, outcome.ForLog(keepsFailing))
+	r.startWait(c, event.WaitStarted{Kind: agent.WaitInDoubt, Known: agent.KnownFailed, Reason: errorText(err.Error())})
+	r.warnOfDoubt(c, outcome.ForLog(outcome.Quoting("the compensation keeps failing", ": "+err.Error())))
 }
 
 // retryLater ends an attempt, and sets a timer for the next.

@@ -54,7 +54,7 @@ type Definition struct {
 	// typed holds, by schema, the copies of the definition that workflows have asked for. See withOutput.
 	typed *sync.Map
 
-	// The rest is set only for a workflow, which has no model and no tools.
+	// The rest is set only for a workflow, which has no model, and no tools but its agents.
 
 	program *program.Program
 	// catalog has the agents and workflows that its code can ask for.
@@ -87,13 +87,19 @@ type Setting struct {
 func Compile(agents []*agent.Agent, setting Setting) (*Catalog, error) {
 	catalog := &Catalog{byName: map[string]*Definition{}}
 	c := compiler{Setting: setting, catalog: catalog, done: map[*agent.Agent]*Definition{}, named: map[string]bool{}}
+	var workflows []*Definition
 	for i, p := range setting.Workflows {
 		if p == nil {
 			c.errs = append(c.errs, fmt.Errorf("workflow %d of %d is nil", i+1, len(setting.Workflows)))
 			continue
 		}
-		d := c.compileWorkflow(p, catalog)
+		d := c.compileWorkflow(p)
 		catalog.byName[d.Name] = d
+		workflows = append(workflows, d)
+	}
+	// A workflow's agent may have another workflow as a tool, so they all come first.
+	for _, d := range workflows {
+		c.addSubAgents(d)
 	}
 	for i, a := range agents {
 		if a == nil {

@@ -107,14 +107,7 @@ func (c *compiler) addTools(d *Definition) {
 		c.report(d, at, err)
 		c.report(d, at, d.add(t))
 	}
-	for _, sub := range d.Agents {
-		if sub == nil {
-			c.report(d, "", errors.New("a sub-agent is nil"))
-			continue
-		}
-		t := subAgentTool(sub, c.compile(sub))
-		c.report(d, fmt.Sprintf("sub-agent %q", sub.Name), d.add(t))
-	}
+	c.addSubAgents(d)
 	if d.AskHuman {
 		c.report(d, askHuman, d.add(askHumanTool()))
 	}
@@ -127,6 +120,17 @@ func (c *compiler) addTools(d *Definition) {
 		c.report(d, fmt.Sprintf("tool %q", name), d.addAliases(d.tools[name]))
 	}
 	c.report(d, "", d.phaseOut())
+}
+
+func (c *compiler) addSubAgents(d *Definition) {
+	for _, sub := range d.Agents {
+		if sub == nil {
+			c.report(d, "", errors.New("a sub-agent is nil"))
+			continue
+		}
+		t := subAgentTool(sub, c.compile(sub))
+		c.report(d, fmt.Sprintf("sub-agent %q", sub.Name), d.add(t))
+	}
 }
 
 // phaseOut works out which tools the model is offered.

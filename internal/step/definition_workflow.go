@@ -18,11 +18,12 @@ import (
 // than an agent's. The process's own limits bound the steps that they take at once.
 const childrenAtOnce = 1000
 
-// compileWorkflow returns the definition of a workflow. Its name is the stored one.
-func (c *compiler) compileWorkflow(p *program.Program, catalog *Catalog) *Definition {
-	d := &Definition{Limits: c.Limits, program: p, catalog: catalog, schemas: &sync.Map{}}
+// compileWorkflow returns the definition of a workflow, without its agents. Its name is the stored one.
+func (c *compiler) compileWorkflow(p *program.Program) *Definition {
+	d := &Definition{Limits: c.Limits, tools: map[string]*tool{}, program: p, catalog: c.catalog, schemas: &sync.Map{}}
 	d.Agent = agent.Agent{
 		Name:         journal.WorkflowName(p.Name),
+		Agents:       p.Agents,
 		DeliverTo:    p.DeliverTo,
 		Expose:       append([]agent.Door{}, p.Expose...),
 		MaxSubAgents: childrenAtOnce,
@@ -83,7 +84,7 @@ func (d *Definition) checkWorkflowCall(made program.Call) error {
 	}
 	switch {
 	case made.Kind == event.KindAgent && d.childOf(made) == nil:
-		return errors.New("list that agent in legion.Config.Agents")
+		return errors.New("list that agent with the option workflow.Asks")
 	case made.Kind == event.KindWorkflow && d.childOf(made) == nil:
 		return errors.New("list that workflow in legion.Config.Workflows")
 	case made.OutputSchema != nil:
@@ -110,6 +111,9 @@ func (d *Definition) checkWorkflowTool(made program.Call) error {
 func (d *Definition) childOf(made program.Call) *Definition {
 	if made.Kind == event.KindWorkflow {
 		return d.catalog.Get(journal.WorkflowName(made.Tool))
+	}
+	if own := d.subAgent(made.Tool); own != nil {
+		return own
 	}
 	return d.catalog.find(made.Tool)
 }

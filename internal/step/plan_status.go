@@ -125,6 +125,7 @@ func (r *Run) checkpoint(n *node) store.Checkpoint {
 			Iteration: t.iteration,
 			Retries:   t.modelCalls.retries,
 			WaitsFor:  r.waitsFor(n),
+			Held:      n.isHeld() || (n == r.root && r.heldReason() != ""),
 			Marked:    !n.lacksMarkers,
 			Earlier:   t.seq - 1,
 		}.Bytes()

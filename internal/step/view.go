@@ -24,10 +24,12 @@ func (c *call) pending() agent.Pending {
 		Signal:    c.wait.Signal,
 		Key:       c.idempotencyKey(),
 		Reason:    c.wait.Reason,
+		Known:     c.wait.Known,
 		Since:     c.wait.since,
 		Until:     c.wait.due,
 
-		TurnOutcome: string(c.turn.outcome),
+		Compensation: c.isUndo,
+		TurnOutcome:  string(c.turn.outcome),
 	}
 }
 

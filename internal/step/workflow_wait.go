@@ -80,9 +80,8 @@ func (c *call) hasLostItsResult(e event.CallEnded) bool {
 // askForResult leaves such a call of a workflow to a person. The code would take the
 // error for a failure, and so would end without having registered the call's compensation.
 func (r *Run) askForResult(c *call, failure string) {
-	const remedy = "It took effect: resolve it with a result that the workflow can use."
-	r.startWait(c, event.WaitStarted{Kind: agent.WaitInDoubt, Reason: errorText(failure + "\n" + remedy)})
-	r.warnOfDoubt(c, "its result could not be used")
+	r.startWait(c, event.WaitStarted{Kind: agent.WaitInDoubt, Known: agent.KnownDone, Reason: errorText(failure)})
+	r.warnOfDoubt(c, "it took effect, but its result could not be stored")
 }
 
 // A held workflow is tried again after a quarter of the time that it has been held, within these bounds.

@@ -35,7 +35,9 @@ func TestAWorkflowAndItsSignalsShareTheFateOfTheirTransactions(t *testing.T) {
 				_, err := legion.StartWorkflow(ctx, rt, returns, "a", order, via)
 				return err
 			},
-			func(parcel string, via legion.MessageOption) error { return rt.Signal(ctx, "a", "arrived", parcel, via) },
+			func(parcel string, via legion.MessageOption) error {
+				return rt.Signal(ctx, "a", "arrived", parcel, via)
+			},
 		} {
 			tx := s.begin()
 			ok(t, send("dropped", legion.Via(s.Tx(tx))))

@@ -256,7 +256,7 @@ func TestWorkThatNoLiveProcessDefinesShowsAsStalled(t *testing.T) {
 		is(w, other.RetryDelivery(w.ctx, w.latestDelivery(other).ID), nil)
 		w.pass(50 * time.Second)
 		runs := must(other.List(w.ctx, legion.Filter{Stalled: true})).Items
-		contains(w, runs[0].Stalled, "no live process defines the agent test", "decision")
+		contains(w, runs[0].Stalled, "no live process defines the agent test", "what was sent to it waits")
 		deliveries := must(other.Deliveries(w.ctx, legion.DeliveryFilter{Stalled: true})).Items
 		contains(w, deliveries[0].Stalled, "no live process has the channel ops")
 		equal(w, "lines about the run", w.log.Lines("WARN", "no live process", "agent_id=a", "agent=test"), 1)

@@ -24,7 +24,7 @@ func (w *world) isHeld(p *process, parts ...string) {
 	w.Helper()
 	synctest.Wait()
 	state := w.show(p, "a")
-	if state.Status != legion.Running || state.LastError == nil || state.WakeAt.IsZero() {
+	if state.Status != legion.Running || !state.Held || state.WakeAt.IsZero() {
 		w.Fatalf("it is %s, with the error %v and the wake-up time %v", state.Status, state.LastError, state.WakeAt)
 	}
 	contains(w, *state.LastError, parts...)
@@ -113,7 +113,7 @@ func TestCodeThatDoesNotFitHoldsTheRunAndHarmsNothing(t *testing.T) {
 			},
 		},
 		"an agent that is not listed": {
-			says: `call 4, the agent "test", cannot be made: list that agent in legion.Config.Agents`,
+			says: `call 4, the agent "test", cannot be made: list that agent with the option workflow.Asks`,
 			bad: func(c *workflow.Context, d *deeds, pay agent.Tool) error {
 				upToSignal(c, d, pay)
 				_, err := workflow.Ask[string](c, testAgent(agenttest.Echo()), "Hello.")

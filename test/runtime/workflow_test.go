@@ -272,7 +272,7 @@ func TestAStepThatTookEffectIsNeverTakenForAFailure(t *testing.T) {
 				p := w.startWith(legion.Config{Workflows: []workflow.Definition{f}, Limits: limits})
 				w.begin(p, f)
 				request := w.wait(p).Pending[0]
-				contains(w, request.Reason, "It took effect")
+				equal(w, "what is known", request.Known, agent.KnownDone)
 				is(w, p.Resolve(w.ctx, "a", request.ID, legion.Resolution{Result: json.RawMessage(`"L1"`)}), nil)
 				equal(w, "the result", w.wait(p).Text, "L1")
 				d.are(w, "print")
@@ -467,6 +467,25 @@ func TestALoopStartsAfreshWithItsSignals(t *testing.T) {
 		equal(w, "distinct keys", len(keys), 60)
 		for key := range keys {
 			contains(w, key, "!")
+		}
+	})
+}
+
+func TestTheAgentsThatAWorkflowListsAreClosedToTheChatToken(t *testing.T) {
+	inWorld(t, func(w *world) {
+		own := &agent.Agent{Name: "own", Model: agenttest.Say("Accepted")}
+		shared := &agent.Agent{Name: "shared", Model: agenttest.Say("and noted.")}
+		f := workflow.New("flow", func(c *workflow.Context, _ int) (string, error) {
+			verdict, ownErr := workflow.Ask[string](c, own, "Review it.")
+			note, sharedErr := workflow.Ask[string](c, shared, "Note it.")
+			return verdict + " " + note, errors.Join(ownErr, sharedErr)
+		}, workflow.Asks(own, shared))
+		p := w.deploy(f, shared)
+
+		equal(w, "the result", must(legion.RunWorkflow(w.ctx, p.Runtime, f, "a", 0)), "Accepted and noted.")
+		equal(w, "the agents that take messages", p.Agents(), []string{"shared"})
+		for _, name := range []string{"own", "shared"} {
+			equal(w, "whether the chat token reaches "+name, must(p.Exposes(name, agent.DoorChat)), false)
 		}
 	})
 }

@@ -71,7 +71,9 @@ func TestACompensationThatKeepsFailingWaitsForAPerson(t *testing.T) {
 		w.pass(time.Minute)
 		equal(w, "attempts", attempts, 5)
 		d.are(w, "one")
-		contains(w, w.wait(p).Pending[0].Reason, "keeps failing: card 4242 is locked")
+		contains(w, w.wait(p).Pending[0].Reason, "card 4242 is locked")
+		equal(w, "what is known", w.wait(p).Pending[0].Known, agent.KnownFailed)
+		equal(w, "whether it is a compensation", w.wait(p).Pending[0].Compensation, true)
 		contains(w, w.log.String(), "call in doubt", "agent_id=a")
 
 		must(p.Resume(w.ctx, "a"))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/workflow"
@@ -56,22 +57,38 @@ func newDriver(t testing.TB, w workflow.Definition, input json.RawMessage, optio
 func compile(w workflow.Definition, options Options) (*step.Definition, error) {
 	// A scripted model has no name. It is free, so that its agent can keep its limit on cost.
 	setting := step.Setting{Limits: limits, Prices: map[string]agent.Price{"": {}}}
-	// Nothing is delivered, so any channel will do.
-	setting.Channels = channelsOf(options.Agents)
+	agents := slices.Clone(options.Agents)
+	isListed := map[*program.Program]bool{}
 	for _, each := range append([]workflow.Definition{w}, options.Workflows...) {
 		if each == nil || each.Program() == nil {
 			return nil, errors.New("a workflow is nil")
 		}
-		if p := each.Program(); !slices.Contains(setting.Workflows, p) {
-			setting.Workflows = append(setting.Workflows, p)
-			setting.Channels = append(setting.Channels, p.DeliverTo)
+		if isListed[each.Program()] {
+			continue
 		}
+		isListed[each.Program()] = true
+		p := withoutAgents(*each.Program(), options.Agents)
+		agents = append(agents, p.Agents...)
+		setting.Workflows = append(setting.Workflows, p)
+		setting.Channels = append(setting.Channels, p.DeliverTo)
 	}
+	// Nothing is delivered, so any channel will do.
+	setting.Channels = append(setting.Channels, channelsOf(agents)...)
 	catalog, err := step.Compile(options.Agents, setting)
 	if err != nil {
 		return nil, inOwnWords(err.Error())
 	}
 	return catalog.Lookup(w.Program().Name), nil
+}
+
+// withoutAgents returns p without those of its own agents that the test has others for, by name.
+func withoutAgents(p program.Program, replacements []*agent.Agent) *program.Program {
+	p.Agents = slices.DeleteFunc(slices.Clone(p.Agents), func(own *agent.Agent) bool {
+		return own != nil && slices.ContainsFunc(replacements, func(a *agent.Agent) bool {
+			return a != nil && a.Name == own.Name
+		})
+	})
+	return &p
 }
 
 // channelsOf lists the channels that agents and their sub-agents deliver to.

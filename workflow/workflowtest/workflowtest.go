@@ -37,7 +37,7 @@ import (
 
 // Options has what a workflow needs besides its input. The zero value suits one that has no agents or children.
 type Options struct {
-	// Agents are those that the workflow asks.
+	// Agents stand in, by name, for those that the workflow asks. Give them a model that is scripted.
 	Agents []*agent.Agent
 	// Workflows are those that it runs as children, and those that its agents have as tools.
 	Workflows []workflow.Definition

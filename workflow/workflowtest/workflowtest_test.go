@@ -221,7 +221,7 @@ func TestMistakesFailTheTestAndSayWhy(t *testing.T) {
 		}),
 		"the code panicked before its first call, at workflowtest_test.go": starting(
 			func(*workflow.Context) (string, error) { panic("oops") }),
-		"list that agent in workflowtest.Options.Agents": starting(func(w *workflow.Context) (string, error) {
+		"list that agent with the option workflow.Asks": starting(func(w *workflow.Context) (string, error) {
 			return workflow.Ask[string](w, &agent.Agent{Name: "clerk"}, "Hello.")
 		}),
 		`no result yet. The run waits for "paid" (signal) for another 1h0m0s`: func(t testing.TB) {

@@ -29,7 +29,7 @@ export function storedDecision(wait) {
 }
 
 // readRequest gives null for a request that is gone.
-export function readRequest(request, signal) {
+function readRequest(request, signal) {
   return getUnlessGone(viewPath(request.agent_id, `/requests/${request.id}`), {}, signal);
 }
 

@@ -92,14 +92,11 @@ const states = {
   cancelled: { tone: "", meaning: "The workflow was cancelled, and its compensations are over" },
 };
 
-// The last error of a root begins so while it is held, or while one of its descendants is.
-const heldPrefix = /^(\S+ is )?held: /;
-
 // stateOf returns an agent's status or, for a running one that no process owns, why none does.
 // For a workflow that has ended it says how. One that failed is "undone", since a "failed" turn can be resumed.
 export function stateOf(agent) {
   if (agent.outcome) return agent.outcome === "failed" ? "undone" : agent.outcome;
-  if (agent.status === "running" && heldPrefix.test(agent.last_error ?? "")) return "held";
+  if (agent.held) return "held";
   return agent.unowned ?? agent.status;
 }
 

@@ -64,11 +64,26 @@ const inDoubt = {
   ],
 };
 
+// This is a call of a workflow that took effect, and whose result was too large or was not JSON.
+const lostResult = {
+  ...inDoubt,
+  label: "Result needed",
+  title: (request) => [h("code", exact(request.tool)), " took effect, but its result could not be stored"],
+  body: (request) => [
+    argumentList(request.arguments),
+    facts(
+      ["Cause", box(request.reason ?? "", { label: "Cause", reveal: prose })],
+      ["Look it up by key", h("code.key", request.key)],
+    ),
+    h("p.muted", "Give a result that the workflow can use. Undo it by hand before you run it again or fail it."),
+  ],
+};
+
 // This is a call in doubt that undoes a step of a workflow. Nothing reads its result.
 const compensation = {
   tone: "bad",
   label: "Compensation",
-  title: ({ tool, answered }) => [h("code", exact(tool)), answered ? " keeps failing" : " may or may not have run"],
+  title: ({ tool, known }) => [h("code", exact(tool)), known ? " keeps failing" : " may or may not have run"],
   body: (request) => [
     Object.keys(request.arguments ?? {}).length > 0 && argumentList(request.arguments),
     facts(
@@ -79,7 +94,7 @@ const compensation = {
     h(
       "p.muted",
       "The workflow is being undone, and its other compensations wait for this one. ",
-      !request.answered && "Try it again only if it did not take effect. ",
+      !request.known && "Try it again only if it did not take effect. ",
       "If you give it up, the workflow's end names it as not undone.",
     ),
   ],
@@ -95,6 +110,11 @@ const kinds = { approval, question, in_doubt: inDoubt };
 
 export function asksAPerson(request) {
   return Object.hasOwn(kinds, request.kind);
+}
+
+function kindOf(request) {
+  if (request.compensation) return compensation;
+  return request.known === "done" ? lostResult : kinds[request.kind];
 }
 
 function notBlank(answer) {
@@ -147,7 +167,7 @@ export function requestCard(card) {
   const { key, data, outcome } = card;
   const refusedChoice = refusedChoices.get(card);
   const { root, request } = data;
-  const kind = request.compensation ? compensation : kinds[request.kind];
+  const kind = kindOf(request);
 
   async function send(values, pressed) {
     const choice = kind.choices.find(({ decision }) => decision === pressed);

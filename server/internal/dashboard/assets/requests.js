@@ -2,7 +2,7 @@
 import { agentPath, get, getUnlessGone, inBatch } from "./api.js";
 import { mostNews } from "./board.js";
 import { gone, settled } from "./card.js";
-import { outcomeOf, readRequest } from "./decisions.js";
+import { outcomeOf } from "./decisions.js";
 import { asksAPerson, requestCard, unreadableCard } from "./requestcard.js";
 import { totals } from "./server.js";
 
@@ -16,28 +16,14 @@ const common = {
   describe: (card) => (card.data.request ? requestCard(card) : unreadableCard(card)),
 };
 
-async function entriesOf(root, signal) {
-  const requests = await inBatch(root.pending.filter(asksAPerson), (request) => withItsCall(root, request, signal));
-  return requests.map((request) => ({ key: request.id, data: { root, request }, since: Date.parse(request.since) }));
-}
-
-// callsByRequest holds what has been read of calls in doubt, since that costs a whole story and does not change.
-const callsByRequest = new Map();
-
-// withItsCall adds to a request whether its call is a compensation, and whether each attempt had an answer.
-async function withItsCall(root, request, signal) {
-  const mayBeOfWorkflow = root.workflow || request.agent_id !== root.agent_id;
-  if (request.kind !== "in_doubt" || !mayBeOfWorkflow) return request;
-  if (!callsByRequest.has(request.id)) {
-    const { compensation, answered } = (await readRequest(request, signal)) ?? {};
-    callsByRequest.set(request.id, { compensation, answered });
-  }
-  return { ...request, ...callsByRequest.get(request.id) };
+function entriesOf(root) {
+  const entryOf = (request) => ({ key: request.id, data: { root, request }, since: Date.parse(request.since) });
+  return root.pending.filter(asksAPerson).map(entryOf);
 }
 
 // requestsOf is the source of one agent's requests. load gives the overview of its root, with only those in pending.
 export function requestsOf(load) {
-  const list = async (_, signal) => ({ entries: await entriesOf(await load(signal), signal), hasMore: false });
+  const list = async (_, signal) => ({ entries: entriesOf(await load(signal)), hasMore: false });
   return { ...common, list };
 }
 
@@ -54,7 +40,7 @@ export function allRequests() {
     if (known && !known[0]?.data.error) return [version, known];
     try {
       const root = await getUnlessGone(agentPath(summary.agent_id, "/overview"), {}, signal);
-      return [version, root ? await entriesOf(root, signal) : []];
+      return [version, root ? entriesOf(root) : []];
     } catch (error) {
       if (signal.aborted || error.status === 401) throw error;
       const since = Date.parse(summary.asking_since);
