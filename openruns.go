@@ -9,12 +9,14 @@ import (
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/replay"
+	"github.com/legion-go/legion/internal/scheduler"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
 
 // OpenRunCheck is what a configuration would do to one run that has work left.
 type OpenRunCheck struct {
+	// AgentID is "schedule/NAME" for a schedule that was added at run time.
 	AgentID string `json:"agent_id"`
 	// Agent is the name of its definition. It is empty if only a delivery is left.
 	Agent string `json:"agent,omitempty"`
@@ -51,7 +53,28 @@ func (c Config) CheckOpenRuns(ctx context.Context) (checks []OpenRunCheck, err e
 			checks = append(checks, check)
 		}
 	}
-	return s.checkOpenDeliveries(ctx, checks)
+	ofSchedules, err := s.checkAddedSchedules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.checkOpenDeliveries(ctx, append(checks, ofSchedules...))
+}
+
+// checkAddedSchedules finds the schedules that were added at run time, and whose ticks would be refused.
+func (s *settings) checkAddedSchedules(ctx context.Context) (checks []OpenRunCheck, err error) {
+	added, err := scheduler.AddedAtRunTime(ctx, s.Store)
+	for _, each := range added {
+		to, isDefined := s.ownTarget(each.Agent)
+		refusal := fmt.Errorf("no agent or workflow is named %q", each.Agent)
+		if isDefined {
+			_, refusal = to.contentOf(each)
+		}
+		if refusal != nil {
+			strands := []string{"the schedule's ticks would be refused: " + refusal.Error()}
+			checks = append(checks, OpenRunCheck{AgentID: "schedule/" + each.Name, Agent: each.Agent, Strands: strands})
+		}
+	}
+	return checks, err
 }
 
 // openRoots returns the roots that are not idle, or have something unread, oldest first.

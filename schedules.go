@@ -5,19 +5,51 @@ import (
 	"errors"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/legion-go/legion/internal/scheduler"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/schedule"
 	"github.com/legion-go/legion/store"
 )
 
-// Schedules returns every schedule, in the order of their names: those of
-// the store, and those of [Config.Schedules] that no process has stored yet.
-func (rt *Runtime) Schedules(ctx context.Context) ([]schedule.Status, error) {
+// ScheduleFilter selects schedules. Cursor and Limit are as in [Filter].
+type ScheduleFilter struct {
+	// Search is part of a name, in upper or lower case.
+	Search string
+	Cursor string
+	Limit  int
+}
+
+// Schedules returns a page of the stored schedules. The first page has,
+// before those, the ones of [Config.Schedules] that no process has stored yet.
+func (rt *Runtime) Schedules(ctx context.Context, f ScheduleFilter) (Page[schedule.Status], error) {
+	page := Page[schedule.Status]{Items: []schedule.Status{}}
 	if rt.closed() {
-		return nil, ErrClosed
+		return page, ErrClosed
 	}
-	return rt.scheduler.List(ctx)
+	limit, err := pageSize(f.Limit)
+	if err != nil {
+		return page, err
+	}
+	query := scheduler.Query{Search: f.Search, Limit: limit}
+	if f.Cursor != "" {
+		if query.After, err = uuid.Parse(f.Cursor); err != nil {
+			return page, errCursor(f.Cursor)
+		}
+	}
+	if f.Search != "" && step.CheckName(f.Search) != nil {
+		return page, nil
+	}
+	items, next, err := rt.scheduler.List(ctx, query)
+	if err != nil {
+		return page, err
+	}
+	page.Items = items
+	if next != uuid.Nil {
+		page.Next = next.String()
+	}
+	return page, nil
 }
 
 // Schedule returns one of [Runtime.Schedules], or [ErrNotFound].

@@ -52,13 +52,13 @@ func definedNamesToComplete(c *command, _ string) []string {
 }
 
 func (p *program) completeSchedule() cobra.CompletionFunc {
-	return p.completeFirst(func(c *command, _ string) (names []string) {
+	return p.completeFirst(func(c *command, prefix string) (names []string) {
 		s, err := c.openSchedules()
 		if err != nil {
 			return nil
 		}
-		all, _ := s.Schedules(c.ctx)
-		for _, each := range all {
+		page, _ := s.Schedules(c.ctx, legion.ScheduleFilter{Search: prefix})
+		for _, each := range page.Items {
 			names = append(names, cobra.CompletionWithDesc(each.Name, string(each.State)))
 		}
 		return names

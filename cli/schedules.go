@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -127,15 +129,23 @@ func (c *command) listSchedules() error {
 	if err != nil {
 		return err
 	}
-	all, err := s.Schedules(c.ctx)
-	if err != nil {
-		return err
+	all := []schedule.Status{}
+	for filter := (legion.ScheduleFilter{Limit: 1000}); ; {
+		page, err := s.Schedules(c.ctx, filter)
+		if err != nil {
+			return err
+		}
+		all = append(all, page.Items...)
+		if filter.Cursor = page.Next; page.Next == "" {
+			break
+		}
 	}
+	slices.SortFunc(all, func(a, b schedule.Status) int { return strings.Compare(a.Name, b.Name) })
 	if len(all) == 0 {
 		c.sayNone("schedules", s)
 	}
 	if c.json {
-		printJSON(c, append([]schedule.Status{}, all...))
+		printJSON(c, all)
 	} else if len(all) > 0 {
 		c.printSchedules(all)
 	}

@@ -45,7 +45,11 @@ func TestAddingAndRemovingASchedule(t *testing.T) {
 		t.Errorf("added %+v", added)
 	}
 	d.run(2, "schedules", "add", "sweep", "support", "Hi", "--every", "1h").says("another schedule is named sweep")
-	d.withoutWorkflows(func() { d.run(0, "schedules").shows("sweep", "returns", "every 1h30m", "active") })
+	d.run(0, "check", "--open-runs")
+	d.withoutWorkflows(func() {
+		d.run(0, "schedules").shows("sweep", "returns", "every 1h30m", "active")
+		d.run(1, "check", "--open-runs").shows(`ticks would be refused: no agent or workflow is named`, "schedule/sweep")
+	})
 
 	d.run(6, "schedules", "run", "sweep").shows("is waiting.", "'parcel arrived'")
 	tick := decode[schedule.Tick](d.run(0, "schedules", "run", "sweep", "--detach", "--json"))

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/schedule"
 )
 
@@ -18,8 +19,9 @@ func (s *Server) scheduleRoutes() []route {
 			path:    "/schedules",
 			name:    "listSchedules",
 			action:  Schedules,
-			summary: "List every schedule with its next times, by name",
-			answers: okAnswers("The schedules."),
+			summary: "List every schedule with its next times, newest first",
+			params:  []param{queryParam("search", "string", "Part of a name."), paramCursor, paramLimit},
+			answers: okAnswers("A page of schedules."),
 		}),
 		withJSON(s.addSchedule, route{
 			method:   "POST",
@@ -103,13 +105,9 @@ type scheduleStatusShape struct {
 	schedule.Progress
 }
 
-type scheduleList struct {
-	Items []schedule.Status `json:"items"`
-}
-
-func (s *Server) listSchedules(ctx context.Context, _ *exchange, _ none) (scheduleList, error) {
-	all, err := s.rt.Schedules(ctx)
-	return scheduleList{Items: append([]schedule.Status{}, all...)}, err
+func (s *Server) listSchedules(ctx context.Context, x *exchange, _ none) (legion.Page[schedule.Status], error) {
+	filter := legion.ScheduleFilter{Search: x.query.Get("search"), Cursor: x.query.Get("cursor"), Limit: x.limit()}
+	return s.rt.Schedules(ctx, filter)
 }
 
 func (s *Server) addSchedule(ctx context.Context, x *exchange, in schedule.Schedule) (schedule.Status, error) {

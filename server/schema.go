@@ -97,7 +97,7 @@ var (
 		reflect.TypeFor[storyPage]():                    "StoryPage",
 		reflect.TypeFor[story.Item]():                   "StoryItem",
 		reflect.TypeFor[schedule.Status]():              "Schedule",
-		reflect.TypeFor[scheduleList]():                 "Schedules",
+		reflect.TypeFor[legion.Page[schedule.Status]](): "SchedulePage",
 		reflect.TypeFor[schedule.Tick]():                "Tick",
 		reflect.TypeFor[legion.Totals]():                "Totals",
 		reflect.TypeFor[definitions]():                  "Definitions",

@@ -123,7 +123,8 @@ func (s *Scheduler) Remove(ctx context.Context, name string) error {
 // Prune removes the schedules that have been dormant since before a time, or were added at run time and have been
 // finished since then. It spares one that is paused, which would otherwise come back active with its configuration.
 func (s *Scheduler) Prune(ctx context.Context, before time.Time) error {
-	roots, err := s.findAll(ctx, store.Filter{Roots: true, Status: store.Scheduled, UpdatedBefore: before})
+	old := store.Filter{Roots: true, Status: store.Scheduled, UpdatedBefore: before}
+	roots, err := findAll(ctx, s.config.Store, old)
 	if err != nil {
 		return err
 	}

@@ -195,15 +195,15 @@ func (s *Scheduler) findConfigured(ctx context.Context) (map[string]store.Head, 
 	for name := range s.configured {
 		filter.IDs = append(filter.IDs, idPrefix+name)
 	}
-	return s.findAll(ctx, filter)
+	return findAll(ctx, s.config.Store, filter)
 }
 
 // findAll returns, by name, the roots of the schedules that match any of the filters. The last reading of each counts.
-func (s *Scheduler) findAll(ctx context.Context, filters ...store.Filter) (map[string]store.Head, error) {
+func findAll(ctx context.Context, s store.Store, filters ...store.Filter) (map[string]store.Head, error) {
 	found := map[string]store.Head{}
 	for _, filter := range filters {
 		filter.Names = []string{journal.ScheduleName}
-		for head, err := range actors.Heads(ctx, s.config.Store, filter) {
+		for head, err := range actors.Heads(ctx, s, filter) {
 			if err != nil {
 				return nil, actors.Unavailable(ctx, err)
 			}

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/journal"
@@ -16,25 +19,91 @@ import (
 // nextShown is how many ticks a status lists.
 const nextShown = 5
 
-// List returns every schedule by name, with those of the configuration that no process has stored yet. It only reads.
-func (s *Scheduler) List(ctx context.Context) ([]schedule.Status, error) {
-	// A root is running while it is held. The others are listed on both sides of those, so that none slips through.
-	resting := store.Filter{Roots: true, Status: store.Scheduled}
-	roots, err := s.findAll(ctx, resting, store.Filter{Roots: true, Status: store.Running}, resting)
+// Query selects a page of schedules.
+type Query struct {
+	// Search is part of a name, in upper or lower case.
+	Search string
+	// After is what the page before returned as next, and zero for the first.
+	After uuid.UUID
+	Limit int
+}
+
+// List returns a page of the stored schedules, newest first. next is zero on the last. The first page also
+// has those of the configuration that no process has stored yet. It only reads.
+func (s *Scheduler) List(ctx context.Context, q Query) (list []schedule.Status, next uuid.UUID, err error) {
+	roots, err := s.firstRoots(ctx, q)
 	if err != nil {
-		return nil, err
+		return nil, next, err
+	}
+	if len(roots) > q.Limit {
+		roots = roots[:q.Limit]
+		next = roots[q.Limit-1].UID
 	}
 	roster, err := actors.ReadRoster(ctx, s.config.Store)
 	if err != nil {
-		return nil, err
+		return nil, next, err
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(roots)), maps.Keys(s.configured))
-	slices.Sort(names)
-	list := []schedule.Status{}
-	for _, name := range slices.Compact(names) {
-		list = append(list, s.statusOf(name, roots[name], roster))
+	list = []schedule.Status{}
+	if q.After == uuid.Nil {
+		// This is read after the roots, so a schedule that is stored in between is not listed twice.
+		stored, err := s.findConfigured(ctx)
+		if err != nil {
+			return nil, next, err
+		}
+		for _, name := range slices.Sorted(maps.Keys(s.configured)) {
+			if _, isStored := stored[name]; !isStored && q.matches(name) {
+				list = append(list, s.statusOf(name, store.Head{}, roster))
+			}
+		}
 	}
-	return list, nil
+	for _, root := range roots {
+		list = append(list, s.statusOf(nameOf(root), root, roster))
+	}
+	return list, next, nil
+}
+
+func (q Query) matches(name string) bool {
+	return strings.Contains(strings.ToLower(name), strings.ToLower(q.Search))
+}
+
+// firstRoots returns the roots of a page, newest first, and at least one more if there is any.
+func (s *Scheduler) firstRoots(ctx context.Context, q Query) ([]store.Head, error) {
+	found := map[uuid.UUID]store.Head{}
+	filter := store.Filter{Roots: true, Names: []string{journal.ScheduleName}, Newest: true, Limit: q.Limit + 1}
+	filter.Search = q.Search
+	filter.After = q.After
+	// A root is running while it is held. The others are listed on both sides of those, so that none slips through.
+	for _, status := range []store.Status{store.Scheduled, store.Running, store.Scheduled} {
+		filter.Status = status
+		matching := 0
+		for root, err := range actors.Heads(ctx, s.config.Store, filter) {
+			if err != nil {
+				return nil, actors.Unavailable(ctx, err)
+			}
+			// The store also finds the text in the prefix of the id.
+			if q.matches(nameOf(root)) {
+				found[root.UID] = root
+				matching++
+			}
+			if matching > q.Limit {
+				break
+			}
+		}
+	}
+	newestFirst := func(a, b store.Head) int { return slices.Compare(b.UID[:], a.UID[:]) }
+	return slices.SortedFunc(maps.Values(found), newestFirst), nil
+}
+
+// AddedAtRunTime returns the schedules of a store that no configuration has made, and that have ticks to come.
+func AddedAtRunTime(ctx context.Context, s store.Store) (added []schedule.Schedule, err error) {
+	resting := store.Filter{Roots: true, Status: store.Scheduled}
+	roots, err := findAll(ctx, s, resting, store.Filter{Roots: true, Status: store.Running}, resting)
+	for _, name := range slices.Sorted(maps.Keys(roots)) {
+		if r, err := readRecord(roots[name]); err == nil && r.Origin == atRunTime && !r.isFinished() {
+			added = append(added, r.Schedule)
+		}
+	}
+	return added, err
 }
 
 // Get returns one of the schedules that [Scheduler.List] does.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/legion-go/legion"
@@ -113,7 +114,37 @@ func TestEachTickFiresOnceAmongProcesses(t *testing.T) {
 		equal(w, "counts", status.Counts, schedule.Counts{Fired: 2})
 		equal(w, "next", status.Next[0].Format(time.RFC3339), "2000-01-01T01:03:00+01:00")
 		equal(w, "reply", must(p.Wait(w.ctx, status.Last.AgentID, status.Last.Turn)).Text, "Done.")
-		equal(w, "list", must(p.Schedules(w.ctx)), []schedule.Status{status})
+		equal(w, "list", must(p.Schedules(w.ctx, legion.ScheduleFilter{})).Items, []schedule.Status{status})
+	})
+}
+
+func TestSchedulesComeInPages(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.serve(newClerk(), tenSeconds())
+		synctest.Wait()
+		for _, name := range []string{"one", "two", "Sched", "three"} {
+			added := tenSeconds()
+			added.Name = name
+			must(p.AddSchedule(w.ctx, added))
+		}
+		pagesOf := func(filter legion.ScheduleFilter) string {
+			var names []string
+			for {
+				page := must(p.Schedules(w.ctx, filter))
+				for _, each := range page.Items {
+					names = append(names, each.Name)
+				}
+				if filter.Cursor = page.Next; page.Next == "" {
+					return strings.Join(names, " ")
+				}
+				names = append(names, "|")
+			}
+		}
+		equal(w, "all", pagesOf(legion.ScheduleFilter{Limit: 2}), "three Sched | two one | s")
+		equal(w, "a search", pagesOf(legion.ScheduleFilter{Search: "T", Limit: 1}), "three | two")
+		equal(w, "a search for what every stored id has", pagesOf(legion.ScheduleFilter{Search: "sched"}), "Sched")
+		_, err := p.Schedules(w.ctx, legion.ScheduleFilter{Cursor: "next"})
+		is(w, err, legion.ErrInvalid)
 	})
 }
 
@@ -462,7 +493,7 @@ func TestASingleTimeFiresOnce(t *testing.T) {
 		p = w.serve(c, configured...)
 		w.until(15)
 		equal(w, "turns", c.seen(), "00:00 now, 00:05 s")
-		equal(w, "schedules that a prune leaves", len(must(p.Schedules(w.ctx))), 2)
+		equal(w, "schedules that a prune leaves", len(must(p.Schedules(w.ctx, legion.ScheduleFilter{})).Items), 2)
 	})
 }
 
@@ -521,7 +552,7 @@ func TestMistakesInSchedules(t *testing.T) {
 		_, err = p.RunSchedule(w.ctx, "unknown")
 		is(w, err, legion.ErrNotFound)
 		w.stop(p)
-		_, err = p.Schedules(w.ctx)
+		_, err = p.Schedules(w.ctx, legion.ScheduleFilter{})
 		is(w, err, legion.ErrClosed)
 	})
 }

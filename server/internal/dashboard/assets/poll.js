@@ -66,12 +66,12 @@ export class Poll {
 // the number of a page is never shown over the rows of another.
 export class Pages extends Poll {
   // load is given the page's cursor, and a signal. cursors lead to the first page to show.
-  constructor(load, cursors = []) {
+  constructor(load, cursors = [], intervalMs = usualIntervalMs) {
     const wanted = { cursors };
     super(async (signal) => {
       const { cursors } = wanted;
       return { ...(await load(cursors.at(-1), signal)), cursors };
-    });
+    }, intervalMs);
     this.wanted = wanted;
   }
 

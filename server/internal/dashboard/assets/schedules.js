@@ -4,8 +4,8 @@ import { facts } from "./card.js";
 import { alone, h, redraw } from "./dom.js";
 import { announce, form, openDialog, submitButton } from "./form.js";
 import { capitalize, count, joinParts, number, second } from "./format.js";
-import { agentLink, button, empty, loaded, Rows, when } from "./parts.js";
-import { Poll } from "./poll.js";
+import { agentLink, button, empty, loaded, pager, Rows, when } from "./parts.js";
+import { Pages } from "./poll.js";
 import { openAddScheduleDialog } from "./scheduleform.js";
 import { box, errorBox, exact, prose } from "./values.js";
 
@@ -19,30 +19,30 @@ const states = {
 };
 
 export function schedulesView() {
-  const schedules = new Poll((signal) => get("schedules", {}, signal), 5 * second);
+  const schedules = new Pages(load, [], 5 * second);
   const rows = new Rows(".schedules", ({ name }) => name);
   const refresh = () => schedules.refresh();
   let search = "";
-  let size = pageSize;
+
+  async function load(cursor, signal) {
+    const used = search.trim();
+    return { ...(await get("schedules", { search: used, limit: pageSize, cursor }, signal)), search: used };
+  }
 
   function onSearch({ target }) {
     search = target.value;
+    schedules.goTo([]);
     redraw();
   }
 
-  function showMore() {
-    size += pageSize;
-    redraw();
-  }
-
-  function list({ items }) {
-    const matching = items.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
-    const shown = rows.of(matching.slice(0, size), `${size} ${search}`);
-    if (shown.length === 0) return h("div.panel", noSchedules(items));
-    const existing = new Set(items.map(({ name }) => name));
-    const card = (schedule) => alone(schedule.name, () => scheduleCard(schedule, existing.has(schedule.name), refresh));
-    const more = matching.length > size && button(`Show more of the ${number(matching.length)}`, showMore);
-    return [h("div.cards.schedules", shown.map(card)), h("div.actions.more", { "data-loose": true }, more)];
+  function list(page) {
+    const shown = rows.of(page.items, `${page.cursors} ${page.search}`);
+    if (shown.length === 0) return h("div.panel", noSchedules(page));
+    const listed = new Set(page.items.map(({ name }) => name));
+    // One that is missing from a full page may only have moved to the next.
+    const whyGone = page.next_cursor ? "No longer on this page" : "Removed";
+    const card = (schedule) => scheduleCard(schedule, listed.has(schedule.name) ? "" : whyGone, refresh);
+    return h("div.cards.schedules", shown.map((schedule) => alone(schedule.name, () => card(schedule))));
   }
 
   function describe() {
@@ -56,24 +56,26 @@ export function schedulesView() {
       heading,
       h("input", { ...searchInput, placeholder: "Search by name", "aria-label": "Search by name" }),
       loaded(schedules, "The schedules", list),
+      pager(schedules, "Schedules"),
     ];
   }
 
   return { title: "Schedules", start: (signal) => schedules.start(signal), describe };
 }
 
-function noSchedules(all) {
-  if (all.length > 0) return empty("No schedule matches", "Search looks for part of a name.");
+function noSchedules({ search, cursors }) {
+  if (search || cursors.length > 0) return empty("No schedule matches", "Search looks for part of a name.");
   return empty("No schedules yet", "Add one here, or list it under ", h("code", "schedules"), " in legion.yaml.");
 }
 
 // A schedule that has been removed keeps its card for as long as the person is in the list.
-function scheduleCard(schedule, exists, onChange) {
+function scheduleCard(schedule, whyGone, onChange) {
+  const exists = !whyGone;
   const { name, state, queued, counts } = schedule;
   const { tone, meaning } = exists ? (states[state] ?? {}) : {};
   const header = h(
     "header",
-    h("span.badge.dot", { class: tone }, exists ? capitalize(state) : "Removed"),
+    h("span.badge.dot", { class: tone }, whyGone || capitalize(state)),
     h("h2", name),
     h("span.from", schedule.from_config ? "From a configuration" : "Added at run time"),
   );
