@@ -238,3 +238,16 @@ func TestAnAppRunsItsWorkflowsWhereverItsConfigurationComesFrom(t *testing.T) {
 		})
 	}
 }
+
+func TestAStepThatTookEffectIsNotCalledDoubtful(t *testing.T) {
+	r := newRig(t)
+	r.serving("")
+	printing := workflow.New("printing", func(w *workflow.Context, _ order) (any, error) {
+		return workflow.Step(w, "print label", func(context.Context) (any, error) { return make(chan int), nil })
+	})
+	r.app.Workflows = []workflow.Definition{printing}
+	r.run(6, "run", "printing", `{"id": "1017"}`, "--id", "o").
+		shows("print label took effect, but its result could not be stored", "Undo it by hand before").
+		neverMentions("may or may not")
+	r.run(0, "resolve", "o", "--request", r.state("o").Pending[0].ID, "--result", `"L-7"`).prints("L-7\n")
+}

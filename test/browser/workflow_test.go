@@ -166,3 +166,34 @@ func TestAScheduleIsAddedPausedRunAndRemoved(t *testing.T) {
 	b.click("Remove it")
 	b.sees("main", "No schedules yet")
 }
+
+func TestSchedulesAreShownAPageAtATime(t *testing.T) {
+	t.Parallel()
+	s, b := newShop(t, open), newTab(t)
+	for i := range 26 {
+		yearly := schedule.Schedule{Name: fmt.Sprintf("reminder-%02d", i), Cron: "@yearly", Agent: "echo", Message: "Hi"}
+		must(s.rt.AddSchedule(t.Context(), yearly))
+	}
+	b.open(s.url + "#/schedules")
+	b.counts(".card", 25)
+	b.click("Older")
+	b.counts(".card", 1)
+	b.sees(".card", "reminder-00")
+	b.write("input[type=search]", "DER-1")
+	b.counts(".card", 10)
+}
+
+func TestAStepWhoseResultCannotBeStoredAsksForOne(t *testing.T) {
+	t.Parallel()
+	printing := workflow.New("printing", func(w *workflow.Context, _ order) (any, error) {
+		return workflow.Step(w, "print label", func(context.Context) (any, error) { return make(chan int), nil })
+	})
+	config := legion.Config{Store: memory.New(), Workflows: []workflow.Definition{printing}}
+	s, b := newAppWith(t, open, config), newTab(t)
+	s.call("printing", "o", `{"number": 1}`)
+	b.open(s.url)
+	b.sees(openCards, "Result needed", "print label took effect")
+	b.write("[name=result]", `"L-7"`)
+	b.clickIn(openCards, "It took effect")
+	b.sees("#agents tr", "Done")
+}
