@@ -73,11 +73,12 @@ func (c *checker) mayWaitUnseen(label string) bool {
 	return c.scenario.hasFlows() && c.scenario.tools[label] == look && callerOf(callerOf(label)) != ""
 }
 
-// mayBeStoppedUnseen counts the attempts at an agent's call that a story may take for begun, because a workflow
-// cancelled that agent in the instant between the commit of the marker and the start of the tool.
+// mayBeStoppedUnseen counts the attempts that a story may take for begun, although a cancel came just before:
+// between a workflow's read-only call and its plan, or between the marker of its agent's call and the tool's start.
 func (c *checker) mayBeStoppedUnseen(label string) int {
 	above := c.scenario.flowCallAbove(label)
-	if above != "" && above != label && !c.hasSucceeded(above) {
+	isUnsure := above != label || c.scenario.tools[label] == look
+	if above != "" && isUnsure && !c.hasSucceeded(above) {
 		return 1
 	}
 	return 0
