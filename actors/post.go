@@ -94,7 +94,8 @@ func (a *runActor) postAnswered(answer store.Posted, err error) {
 		p.waitForTurn(a, answer.N, a.ownership.head)
 	}
 	a.ownership.learnFrom(head)
-	if a.state == working {
+	// What counts of a duplicate is the item that was stored first, so that is read back.
+	if a.state == working && !answer.Duplicate {
 		a.consumePosted(p, answer.N)
 	}
 }
