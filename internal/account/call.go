@@ -102,9 +102,9 @@ func (r *reader) callEnded(c *call, e *event.CallEnded) {
 	c.item.Images = e.Images
 	c.item.Files = e.Files
 
-	// A result that is posted during a repeat, or after one that did nothing, may be that of the attempt before.
+	// A result that is posted during a repeat, or after one that may not have acted, may be an earlier attempt's.
 	last := c.lastAttempt()
-	mayBeIdle := c.hasOpenAttempt() || (last != nil && last.End == story.NoEffect)
+	mayBeIdle := c.hasOpenAttempt() || (last != nil && (last.End == story.NoEffect || last.End == story.Interrupted))
 	mayBeLate := e.Late || (e.Posted && mayBeIdle && c.mayHaveActedEarlier())
 	switch {
 	case mayBeLate && len(c.step.Attempts) > 1:
