@@ -47,6 +47,7 @@ type Config struct {
 	// It comes before the list prices that the adapters know.
 	Prices map[string]agent.Price
 	// Recovery, when set, takes up the runs that a dead process left unfinished.
+	// With Workflows it is on by default, since nobody may be waiting for a workflow.
 	// Without it they wait for [Runtime.Recover] or their next message.
 	Recovery *recovery.Config
 
@@ -164,7 +165,7 @@ const mostJSONDepth = 1000
 
 // resolve fills in the defaults and compiles the agents. Its error has every mistake.
 func (c Config) resolve() (settings, error) {
-	s := settings{Config: c, sweeps: c.Recovery != nil && !c.OnDemand}
+	s := settings{Config: c, sweeps: (c.Recovery != nil || len(c.Workflows) > 0) && !c.OnDemand}
 	if c.Recovery != nil {
 		s.recovery = *c.Recovery
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/gotype"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
@@ -87,6 +88,9 @@ func replyOf(id string, r step.Reply, err error) (Reply, error) {
 	case r.Outcome == event.Cancelled:
 		reply.Error = cmp.Or(r.Reason, "cancelled")
 		err = refuse(ErrCancelled, "turn %d of %s was cancelled", r.Turn, id)
+	case r.IsUndone:
+		reply.Status = Failed
+		err = refuse(ErrFailed, "turn %d of %s failed: %w", r.Turn, id, program.Failure{Text: r.Reason, Cause: r.Cause})
 	case r.Outcome != "":
 		reply.Status = Failed
 		err = refuse(ErrFailed, "turn %d of %s failed: %s", r.Turn, id, r.Reason)

@@ -38,7 +38,7 @@ func (rt *Runtime) Schedules(ctx context.Context, f ScheduleFilter) (Page[schedu
 			return page, errCursor(f.Cursor)
 		}
 	}
-	if f.Search != "" && step.CheckName(f.Search) != nil {
+	if couldBeInName := f.Search == "" || step.CheckName(f.Search) == nil; !couldBeInName {
 		return page, nil
 	}
 	items, next, err := rt.scheduler.List(ctx, query)

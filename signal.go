@@ -1,6 +1,7 @@
 package legion
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -112,6 +113,7 @@ func (rt *Runtime) signalOf(name string, value any, by string) (*event.SignalRec
 	var err error
 	if !isEncoded || len(encoded) == 0 {
 		encoded, err = gotype.Encode(value)
+		err = cmp.Or(err, gotype.CheckStorable(reflect.TypeOf(value)))
 	}
 	if size := len(encoded) + len(by); size > limits.SignalBytes {
 		return nil, refuse(ErrTooLarge, "the signal is %d bytes, over the limit of %d", size, limits.SignalBytes)

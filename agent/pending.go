@@ -42,7 +42,7 @@ type Known string
 const (
 	// KnownFailed is a compensation whose attempts have all answered with an error.
 	KnownFailed Known = "failed"
-	// KnownDone is a call that took effect, but whose result could not be stored.
+	// KnownDone is a call that took effect, but whose result cannot be stored, or does not fit its type.
 	KnownDone Known = "done"
 )
 

@@ -92,7 +92,7 @@ func printKeptSignals(s *screen.Screen, root legion.State) {
 		s.Line("  and %d more", more)
 	}
 	if isPassedOver {
-		s.Line("  A workflow passes over a signal whose value does not fit the type that it waits for.")
+		s.Line("  A workflow passes over a signal that lacks a field of its type, or does not fit it otherwise.")
 	}
 }
 
@@ -147,7 +147,7 @@ func titleOfDoubt(p agent.Pending) string {
 	case p.Known == agent.KnownFailed:
 		return "The compensation " + p.Tool + " keeps failing"
 	case p.Known == agent.KnownDone:
-		return p.Tool + " took effect, but its result could not be stored"
+		return p.Tool + " took effect, but its result cannot be used"
 	case p.Compensation:
 		return "The compensation " + p.Tool + " is in doubt: it may or may not have run"
 	}

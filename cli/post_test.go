@@ -35,7 +35,7 @@ func TestSignalsThatNoWaitTakesAreShown(t *testing.T) {
 			shows("o-1 is waiting.", "Signals that no wait has taken", `"parcel arived" {"a":1}`)
 	}
 	d.run(2, "signal", "o-1", "parcel arived", "2", "--key", "k").says("another signal")
-	d.run(6, "signal", "o-1", "parcel arrived", `"heavy"`, "--by", "a\x1b[2Jnn").shows("does not fit the type").
+	d.run(6, "signal", "o-1", "parcel arrived", `"heavy"`, "--by", "a\x1b[2Jnn").shows("does not fit it").
 		neverMentions("\x1b")
 	d.run(0, "show", "o-1").shows(`"parcel arived"`, `"parcel arrived" "heavy"`)
 	if kept := d.state("o-1").Signals; len(kept) != 2 {

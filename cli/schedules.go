@@ -136,9 +136,10 @@ func (c *command) listSchedules() error {
 			return err
 		}
 		all = append(all, page.Items...)
-		if filter.Cursor = page.Next; page.Next == "" {
+		if page.Next == "" {
 			break
 		}
+		filter.Cursor = page.Next
 	}
 	slices.SortFunc(all, func(a, b schedule.Status) int { return strings.Compare(a.Name, b.Name) })
 	if len(all) == 0 {

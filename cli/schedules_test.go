@@ -48,7 +48,7 @@ func TestAddingAndRemovingASchedule(t *testing.T) {
 	d.run(0, "check", "--open-runs")
 	d.withoutWorkflows(func() {
 		d.run(0, "schedules").shows("sweep", "returns", "every 1h30m", "active")
-		d.run(1, "check", "--open-runs").shows(`ticks would be refused: no agent or workflow is named`, "schedule/sweep")
+		d.run(1, "check", "--open-runs").shows("ticks would be refused: no agent or workflow", "schedule/sweep")
 	})
 
 	d.run(6, "schedules", "run", "sweep").shows("is waiting.", "'parcel arrived'")

@@ -22,7 +22,7 @@ type order struct {
 }
 
 type parcel struct {
-	Weight int `json:"weight"`
+	Weight int `json:"weight,omitempty"`
 }
 
 // returnsDesk is a rig whose app has the workflows returns, and batch, which runs that as its child.
@@ -247,7 +247,7 @@ func TestAStepThatTookEffectIsNotCalledDoubtful(t *testing.T) {
 	})
 	r.app.Workflows = []workflow.Definition{printing}
 	r.run(6, "run", "printing", `{"id": "1017"}`, "--id", "o").
-		shows("print label took effect, but its result could not be stored", "Undo it by hand before").
+		shows("print label took effect, but its result cannot be used", "Undo it by hand before").
 		neverMentions("may or may not")
 	r.run(0, "resolve", "o", "--request", r.state("o").Pending[0].ID, "--result", `"L-7"`).prints("L-7\n")
 }

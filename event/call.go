@@ -229,6 +229,9 @@ type WaitStarted struct {
 	Reason string `json:"reason,omitempty"`
 	// Known is set if a workflow's call waits for a person although its outcome is not in doubt.
 	Known agent.Known `json:"known,omitempty"`
+	// Given is a result for a workflow's call. In a wait of the kind result, it is kept until the workflow's code
+	// has been replayed. In one of the kind in_doubt, that code could not read it.
+	Given *GivenResult `json:"given,omitempty"`
 	// Arguments are those that the tool gets. They are set only if they were mended to fit its schema.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	// Until is when a timer fires, an approval is denied, a wait times out, or the reconciler is asked. It may be zero.
@@ -237,6 +240,17 @@ type WaitStarted struct {
 
 // Type returns "wait_started".
 func (*WaitStarted) Type() string { return "wait_started" }
+
+// OnlyKeepsResult reports that the call has its result, which the workflow's code has yet to check.
+func (e *WaitStarted) OnlyKeepsResult() bool { return e.Kind == agent.WaitResult && e.Given != nil }
+
+// GivenResult is a call's result from a person or another system.
+type GivenResult struct {
+	// Value is the result.
+	Value json.RawMessage `json:"value"`
+	// Posted reports that another system posted it.
+	Posted bool `json:"posted,omitempty"`
+}
 
 // Decision is how a request was settled.
 type Decision string

@@ -84,6 +84,8 @@ type TurnEnded struct {
 	By string `json:"by,omitempty"`
 	// Reason is why the turn was cancelled, or what it failed with.
 	Reason string `json:"reason,omitempty"`
+	// Cause is set if a workflow failed with the error of a call that timed out or was denied.
+	Cause CallCause `json:"cause,omitempty"`
 	// ModelCall is set if a model call ended with the turn.
 	ModelCall LastModelCall `json:"model_call,omitempty"`
 	// KeepBindings reports that the variables of code mode last into the next turn.

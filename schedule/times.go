@@ -29,6 +29,9 @@ func (s Schedule) Times() (Times, error) {
 	if s.Every != 0 {
 		given++
 		everyErr = checkInterval(s.Every)
+		if s.TimeZone != "" && zoneErr == nil {
+			zoneErr = errors.New("an interval counts in UTC, whatever the zone: use cron to follow a zone's clocks")
+		}
 	}
 	if !s.At.IsZero() {
 		given++

@@ -88,8 +88,9 @@ func (s *Server) viewRequest(ctx context.Context, x *exchange, _ none) (requestV
 		}
 		for _, wait := range item.Step.Waits {
 			if wait.Request == request {
-				step := item.Step
-				return requestView{Wait: wait, State: step.State, Compensation: step.Compensation, Cancel: told.Cancel}, nil
+				view := requestView{Wait: wait, State: item.Step.State, Cancel: told.Cancel}
+				view.Compensation = item.Step.Compensation
+				return view, nil
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"reflect"
 	"sync"
 	"time"
@@ -22,6 +23,8 @@ import (
 // timeout of a minute, it is in doubt and waits for a person, unless it is [agent.ReadOnly] or [agent.AtLeastOnce].
 // fn gets its idempotency key from [agent.CallFrom]. It must not change the workflow's variables, since a replay
 // does not run it.
+//
+// A replay knows a step only by its name and its place. So in a loop, put what it works on in its name.
 func Step[T any](w *Context, name string, fn func(context.Context) (T, error), options ...agent.ToolOption) (T, error) {
 	return StartStep(w, name, fn, options...).Get()
 }
@@ -69,7 +72,7 @@ func runStep(fn func() (any, error)) (agent.Output, error) {
 func encode(value any) (json.RawMessage, error) {
 	encoded, err := gotype.Encode(value)
 	if err == nil {
-		err = gotype.CheckExported(reflect.TypeOf(value))
+		err = gotype.CheckStorable(reflect.TypeOf(value))
 	}
 	return encoded, err
 }
@@ -165,10 +168,12 @@ func startSleep(w *Context, sleep program.Sleep) *Future[Nothing] {
 }
 
 // NoTimeout, as the timeout of a [Receive] or an [Approval], waits without end.
-const NoTimeout time.Duration = 0
+// Zero does not, since it is what is left of a deadline that has come.
+const NoTimeout time.Duration = math.MaxInt64
 
 // Receive returns the value of the oldest signal of a name, and waits for one if none is kept. Past the timeout it
-// returns [ErrTimeout]. It passes over a signal whose JSON cannot be read as a T, which is logged and stays kept.
+// returns [ErrTimeout]. It passes over a signal that does not fit T, which is logged and stays kept. To fit, it must
+// have each field that is not a pointer, omitempty or omitzero. It may have others.
 func Receive[T any](w *Context, signal string, timeout time.Duration) (T, error) {
 	return StartReceive[T](w, signal, timeout).Get()
 }
@@ -176,15 +181,15 @@ func Receive[T any](w *Context, signal string, timeout time.Duration) (T, error)
 // StartReceive is [Receive] without the wait. The future takes a signal only while the workflow waits for it,
 // so one that lost in [First] swallows none.
 func StartReceive[T any](w *Context, signal string, timeout time.Duration) *Future[T] {
-	arguments := text.Marshal(program.WaitFor{Signal: signal, TimeoutSeconds: atLeastAMoment(timeout).Seconds()})
+	arguments := text.Marshal(program.WaitFor{Signal: signal, TimeoutSeconds: storedTimeout(timeout).Seconds()})
 	made := event.CallMade{Kind: event.KindSignal, Tool: signal, Arguments: arguments}
-	return start[T](w, program.Call{CallMade: made, Fits: fits[T]})
+	return start[T](w, program.Call{CallMade: made})
 }
 
-// atLeastAMoment keeps a timeout that was worked out from a deadline, which has passed, from meaning [NoTimeout].
-func atLeastAMoment(timeout time.Duration) time.Duration {
+// storedTimeout returns a timeout as the runtime takes it, for which zero is none.
+func storedTimeout(timeout time.Duration) time.Duration {
 	if timeout == NoTimeout {
-		return NoTimeout
+		return 0
 	}
 	return max(timeout, time.Millisecond)
 }
@@ -199,7 +204,7 @@ func Approval(w *Context, name string, details any, timeout time.Duration) error
 // StartApproval is [Approval] without the wait.
 func StartApproval(w *Context, name string, details any, timeout time.Duration) *Future[Nothing] {
 	nothing := func(context.Context, json.RawMessage) (agent.Output, error) { return agent.Output{}, nil }
-	tool := agent.Tool{Name: name, Run: nothing, ApprovalTimeout: atLeastAMoment(timeout)}
+	tool := agent.Tool{Name: name, Run: nothing, ApprovalTimeout: storedTimeout(timeout)}
 	arguments := w.encode(details, fmt.Sprintf("the details of the approval %q", name))
 	tool = tool.With(agent.ReadOnly(), agent.NeedsApproval())
 	return start[Nothing](w, toolCall(event.KindApproval, tool, arguments))

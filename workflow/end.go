@@ -58,12 +58,13 @@ func (w *Context) runToEnd(fn function) program.End {
 	hasFailed := err != nil && !startsAfresh
 	w.finishOpenCalls(hasFailed || w.metCancel)
 
-	end := program.End{Value: value}
+	end := program.End{Outcome: program.StartsAfresh, Value: value}
 	switch {
 	case w.metCancel, startsAfresh && w.start.Cancelled:
 		end = program.End{Outcome: event.Cancelled, NotUndone: w.compensate()}
 	case hasFailed:
 		end = program.End{Outcome: event.Failed, Error: cmp.Or(err.Error(), "an error with no text")}
+		end.Cause = program.CauseOf(err)
 		end.NotUndone = w.compensate()
 	case !startsAfresh:
 		end.Outcome = event.Replied

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -23,7 +24,27 @@ type Future[T any] struct {
 }
 
 func start[T any](w *Context, made program.Call) *Future[T] {
+	if err := gotype.CheckStorable(reflect.TypeFor[T]()); err != nil {
+		w.hold(fmt.Sprintf("the result of %s could not be stored", program.Describe(made.CallMade)), err.Error())
+	}
+	made.Fits = fitsWhole[T]
+	if t := reflect.TypeFor[T](); isNothing(t) || isText(made.Kind, t) {
+		made.Fits = func(json.RawMessage) error { return nil }
+	}
 	return &Future[T]{w: w, call: w.make(made)}
+}
+
+// fitsWhole reports why a value from outside cannot be read as a T without making part of it up.
+// A value that is stored need only be readable, so that a type can gain a field.
+func fitsWhole[T any](value json.RawMessage) error {
+	return gotype.CheckWhole(value, reflect.TypeFor[T]())
+}
+
+func isNothing(t reflect.Type) bool { return gotype.Base(t) == reflect.TypeFor[Nothing]() }
+
+// isText reports that the result of a kind of call is read into t as text, whatever JSON it is.
+func isText(kind event.CallKind, t reflect.Type) bool {
+	return (kind == event.KindAgent || kind == event.KindTool) && t.Kind() == reflect.String
 }
 
 // Get waits for the call's result. It may be called again.
@@ -39,11 +60,10 @@ func (f *Future[T]) Get() (value T, err error) {
 func (f *Future[T]) value() (value T) {
 	result := f.call.result.Value
 	t := reflect.TypeFor[T]()
-	if len(result) == 0 || t == reflect.TypeFor[Nothing]() {
+	if len(result) == 0 || isNothing(t) {
 		return value
 	}
-	isReply := f.call.made.Kind == event.KindAgent || f.call.made.Kind == event.KindTool
-	if isReply && t.Kind() == reflect.String {
+	if isText(f.call.made.Kind, t) {
 		result = text.Marshal(text.Plain(result))
 	}
 	// The result is shared with the runtime, and a type may keep or change what it is decoded from.

@@ -23,6 +23,9 @@ func (r *reader) endWait(c *call) {
 }
 
 func (r *reader) waitStarted(e *event.WaitStarted) {
+	if e.OnlyKeepsResult() {
+		return
+	}
 	if r.calls.byID[e.Call] == nil {
 		// The entry that made the call was unreadable, but its request must still be found.
 		r.addCall(e.Call, e.Tool, "")
@@ -30,7 +33,11 @@ func (r *reader) waitStarted(e *event.WaitStarted) {
 	r.withCall(e.Call, func(c *call) {
 		// A call that has to wait did not begin when it was presumed to.
 		c.leaveLine()
-		r.endAttempt(c, endOf(event.CallNoAnswer, e.Reason), "")
+		if e.Known == agent.KnownDone {
+			r.endAttempt(c, endOf(event.CallDone, ""), "")
+		} else {
+			r.endAttempt(c, endOf(event.CallNoAnswer, e.Reason), "")
+		}
 		if last := c.lastAttempt(); last != nil && e.Kind == agent.WaitResult {
 			last.End = story.Accepted
 			last.Error = ""

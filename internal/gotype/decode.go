@@ -58,6 +58,13 @@ func holdsDuration(t reflect.Type) bool {
 	if known, ok := durationHolders.Load(t); ok {
 		return known.(bool)
 	}
+	holds := slices.Contains(reachedFrom(t, partsOf), durationType)
+	durationHolders.Store(t, holds)
+	return holds
+}
+
+// reachedFrom returns t and its parts at any depth, each once and without its pointers.
+func reachedFrom(t reflect.Type, partsOf func(reflect.Type) []reflect.Type) []reflect.Type {
 	reached := []reflect.Type{Base(t)}
 	for i := 0; i < len(reached); i++ {
 		for _, inner := range partsOf(reached[i]) {
@@ -66,9 +73,7 @@ func holdsDuration(t reflect.Type) bool {
 			}
 		}
 	}
-	holds := slices.Contains(reached, durationType)
-	durationHolders.Store(t, holds)
-	return holds
+	return reached
 }
 
 // partsOf returns the types of the members or the items of a value.

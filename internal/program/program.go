@@ -82,18 +82,23 @@ type Call struct {
 	Runs *agent.Tool
 	// OutputSchema is set for an agent whose reply must be JSON.
 	OutputSchema json.RawMessage
-	// Fits is set for a signal. It reports why the code could not take a value.
+	// Fits reports why the code could not take a signal or a result that comes from outside. A compensation has none.
 	Fits func(json.RawMessage) error
 }
 
+// StartsAfresh is the outcome of a function that is to begin again.
+const StartsAfresh event.Outcome = ""
+
 // End is how a workflow's function ended, once all compensations have run.
 type End struct {
-	// Outcome is [event.Replied], [event.Failed] or [event.Cancelled]. It is empty if the function starts afresh.
+	// Outcome is [event.Replied], [event.Failed], [event.Cancelled] or [StartsAfresh].
 	Outcome event.Outcome
 	// Value is the result, or the input to start afresh with.
 	Value json.RawMessage
 	// Error is what the function returned, if it failed.
 	Error string
+	// Cause is the [CauseOf] that error.
+	Cause event.CallCause
 	// NotUndone names the compensations that a person gave up or denied.
 	NotUndone []string
 }

@@ -14,6 +14,13 @@ func (n *node) applyWaitStarted(c *call, e *event.WaitStarted, at time.Time) {
 	if e.Arguments != nil {
 		c.arguments = e.Arguments
 	}
+	if e.Given != nil {
+		// The call took effect, even if a decision has just closed its attempt.
+		c.attempts.open = true
+		if e.Kind == agent.WaitInDoubt {
+			c.attempts.misfits++
+		}
+	}
 	n.countWait(c.wait, 1)
 	n.schedule(c, e.Until)
 }

@@ -179,7 +179,7 @@ func (r *Run) takeBackIfNotBegun(c *call) {
 func (r *Run) end(c *call, e event.CallEnded) {
 	r.stop(c)
 	if c.isOfWorkflow() && c.hasLostItsResult(e) {
-		r.askForResult(c, e.Error)
+		r.askForResult(c, e.Error, nil)
 		return
 	}
 	c.releaseSlot()

@@ -35,6 +35,8 @@ type attempts struct {
 	failed int
 	// reruns counts how often the call was in doubt, and was then found not to have acted.
 	reruns int
+	// misfits counts the results from outside that its workflow could not read.
+	misfits int
 }
 
 var (

@@ -98,6 +98,8 @@ func (r *Run) addSettledNotice(c *call, e event.CallEnded) {
 // resumeInDoubt does what a resume can for a call in doubt. If it can do nothing, the call still waits for a person.
 func (r *Run) resumeInDoubt(c *call) {
 	switch {
+	case c.givenResult() != nil:
+		// Today's code cannot read that result either, and running the call again would not bring another.
 	case c.isUndo && !c.mayHaveRun():
 		// Each attempt at the compensation had an answer.
 		r.decide(c, journal.Settlement{Decision: event.Retry, By: "resume"})
@@ -123,7 +125,7 @@ func (r *Run) lateResult(late *journal.LateResult) {
 	switch {
 	case !late.AcceptedUntil.IsZero():
 		// The result itself may have overtaken this.
-		if c != nil && c.inDoubt() && c.mayHaveRun() {
+		if c != nil && c.inDoubt() && c.mayHaveRun() && c.wait.Known == "" {
 			r.stop(c)
 			r.awaitResult(c, late.AcceptedUntil)
 		}

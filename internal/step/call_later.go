@@ -40,7 +40,7 @@ func (r *Run) resultTimedOut(c *call) {
 func (r *Run) callForResult(key string) *call {
 	for _, n := range r.nodes {
 		for _, c := range n.calls {
-			if c.attempts.later && c.mayHaveRun() && c.idempotencyKey() == key {
+			if c.attempts.later && c.mayHaveRun() && !c.hasUncheckedResult() && c.idempotencyKey() == key {
 				return c
 			}
 		}
@@ -48,11 +48,11 @@ func (r *Run) callForResult(key string) *call {
 	return nil
 }
 
-// TakesResult reports whether a result can be posted under a key. reruns tells
-// the result of a call that someone has had run again from those that it had before.
+// TakesResult reports whether a result can be posted under a key. reruns tells it from those that
+// the call had before someone had it run again, and from those that its workflow could not read.
 func (r *Run) TakesResult(key string) (reruns int, takes bool) {
 	if c := r.callForResult(key); c != nil {
-		return c.attempts.reruns, true
+		return c.attempts.reruns + c.attempts.misfits, true
 	}
 	return 0, false
 }
@@ -64,9 +64,7 @@ func (r *Run) resultPosted(posted *journal.PostedResult) {
 	case c == nil:
 		r.warn(r.root, "posted result came too late", "the call with the key "+posted.Key+" was already settled")
 	case posted.Error == "":
-		ended := r.success(agent.Output{Value: posted.Value})
-		ended.Posted = true
-		r.end(c, ended)
+		r.takeGivenResult(c, &event.GivenResult{Value: posted.Value, Posted: true})
 	case c.attempts.atMostOnce, c.isUndo:
 		r.stop(c)
 		r.emit(c.node, &event.AttemptFailed{Call: c.id, Error: errorText(posted.Error), Outcome: outcome.Failed})

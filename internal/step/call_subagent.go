@@ -147,6 +147,7 @@ func (r *Run) reportToParent(child *node, e event.TurnEnded, calls []event.CallR
 	case c.isOfWorkflow():
 		// The workflow's own error names the call.
 		ended.Error = cmp.Or(e.Reason, string(e.Outcome))
+		ended.Cause = e.Cause
 	case isWorkflow:
 		ended.Error = fmt.Sprintf("workflow %s %s: %s", name, e.Outcome, e.Reason)
 	default:

@@ -122,7 +122,7 @@ func (r *Run) decide(c *call, s journal.Settlement) {
 	case event.Fail:
 		r.refuse(c, "the call did not take effect"+because(s))
 	case event.Answer, event.Done:
-		r.succeed(c, agent.Output{Value: s.Value})
+		r.takeGivenResult(c, &event.GivenResult{Value: s.Value})
 	}
 }
 

@@ -37,7 +37,7 @@ type tool struct {
 	outputSchema json.RawMessage
 	// waitsForSignal reports that the tool is wait_for, or a workflow's wait for a signal.
 	waitsForSignal bool
-	// fits is set for the latter. It says why the workflow could not read a signal's value.
+	// fits says why a workflow could not read a signal, or a result from outside. Only a workflow's calls have it.
 	fits func(json.RawMessage) error
 	// resultTimeout is how long a call waits for a result that comes later. Timeout is then that of handing it over.
 	resultTimeout time.Duration

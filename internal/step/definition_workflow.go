@@ -123,6 +123,7 @@ func (d *Definition) toolOfWorkflowCall(made program.Call) *tool {
 	switch {
 	case made.Runs != nil:
 		t, _ := ordinaryTool(*made.Runs)
+		t.fits = made.Fits
 		if t.Parameters != nil {
 			t.schema, _ = d.compileSchema(t.Parameters, schema.ResolveParameters)
 		}

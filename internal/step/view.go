@@ -147,6 +147,8 @@ type Reply struct {
 	IsHeld bool
 	// IsUndone reports a workflow that has failed for good, and has run its compensations.
 	IsUndone bool
+	// Cause is that of [event.TurnEnded].
+	Cause event.CallCause
 }
 
 func replyOf(e *event.TurnEnded) Reply {
@@ -157,6 +159,7 @@ func replyOf(e *event.TurnEnded) Reply {
 		Truncated: e.Truncated,
 		Usage:     e.Usage,
 		Reason:    e.Reason,
+		Cause:     e.Cause,
 		IsUndone:  e.Outcome == event.Failed,
 	}
 }

@@ -215,7 +215,7 @@ func (r *Run) checkProgress(n *node, progress program.Progress) *program.Hold {
 		return &program.Hold{Reason: "what the code returns cannot be stored: " + err.Error()}
 	}
 	hasDoneNothing := s.made+len(progress.Calls) == 0 && bytes.Equal(end.Value, n.workflow().input)
-	if end.Outcome == "" && hasDoneNothing {
+	if end.Outcome == program.StartsAfresh && hasDoneNothing {
 		return &program.Hold{Reason: "the code starts afresh with the same input and no call, so it would never stop"}
 	}
 	return nil
@@ -253,7 +253,9 @@ func (r *Run) workflowFits(n *node) {
 	w.fits = true
 	for _, c := range inOrder(n.calls) {
 		c.markReady()
-		if w.resumesOnFit {
+		if given := c.givenResult(); given != nil {
+			r.takeGivenResult(c, given)
+		} else if w.resumesOnFit {
 			r.resumeCall(c)
 		}
 	}
@@ -267,7 +269,7 @@ func (r *Run) endWorkflow(n *node, end *program.End) {
 	value := json.RawMessage(text.Valid(string(end.Value)))
 	ended := event.TurnEnded{Outcome: end.Outcome}
 	switch end.Outcome {
-	case "":
+	case program.StartsAfresh:
 		r.startAfresh(n, value)
 		return
 	case event.Replied:
@@ -277,6 +279,7 @@ func (r *Run) endWorkflow(n *node, end *program.End) {
 		ended.Reason = w.cancel.Reason
 	case event.Failed:
 		ended.Reason = errorText(end.Error)
+		ended.Cause = end.Cause
 		// The error is the user's own text, which may quote a customer's data.
 		r.warn(n, WarnTurnFailed, "the workflow returned an error, and its compensations have run")
 	}

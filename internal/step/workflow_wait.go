@@ -72,18 +72,6 @@ func (w *workflowTurn) sleepsUntil(by time.Time) bool {
 	return false
 }
 
-// hasLostItsResult reports that c took effect, but would end with an error, as when its result is too large.
-func (c *call) hasLostItsResult(e event.CallEnded) bool {
-	return e.Outcome == event.CallDone && e.Error != "" && !c.isReadOnly && !c.isUndo
-}
-
-// askForResult leaves such a call of a workflow to a person. The code would take the
-// error for a failure, and so would end without having registered the call's compensation.
-func (r *Run) askForResult(c *call, failure string) {
-	r.startWait(c, event.WaitStarted{Kind: agent.WaitInDoubt, Known: agent.KnownDone, Reason: errorText(failure)})
-	r.warnOfDoubt(c, "it took effect, but its result could not be stored")
-}
-
 // A held workflow is tried again after a quarter of the time that it has been held, within these bounds.
 const (
 	leastHold = time.Second
@@ -146,7 +134,7 @@ func (r *Run) stopCancelled(c *call) {
 		r.cancelWorkflow(child, "", "")
 	case child != nil:
 		r.interrupt(child, event.TurnEnded{Outcome: event.Cancelled, Reason: "its workflow cancelled the call"})
-	case c.childID != "", c.inDoubt(), c.mayHaveRun() && !c.isReadOnly:
+	case c.childID != "", c.inDoubt(), c.hasUncheckedResult(), c.mayHaveRun() && !c.isReadOnly:
 		// Its sub-agent is lost, or its outcome is still to be learnt.
 	default:
 		r.end(c, event.CallEnded{Error: why, Outcome: event.CallNotDone, Cause: event.CallCancelled})

@@ -171,7 +171,8 @@ func TestSchedulesAreShownAPageAtATime(t *testing.T) {
 	t.Parallel()
 	s, b := newShop(t, open), newTab(t)
 	for i := range 26 {
-		yearly := schedule.Schedule{Name: fmt.Sprintf("reminder-%02d", i), Cron: "@yearly", Agent: "echo", Message: "Hi"}
+		name := fmt.Sprintf("reminder-%02d", i)
+		yearly := schedule.Schedule{Name: name, Cron: "@yearly", Agent: "echo", Message: "Hi"}
 		must(s.rt.AddSchedule(t.Context(), yearly))
 	}
 	b.open(s.url + "#/schedules")

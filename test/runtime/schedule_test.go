@@ -134,7 +134,8 @@ func TestSchedulesComeInPages(t *testing.T) {
 				for _, each := range page.Items {
 					names = append(names, each.Name)
 				}
-				if filter.Cursor = page.Next; page.Next == "" {
+				filter.Cursor = page.Next
+				if page.Next == "" {
 					return strings.Join(names, " ")
 				}
 				names = append(names, "|")

@@ -58,9 +58,10 @@ func TestAWorkflowsStoryHasEachKindOfCallAndNoModel(t *testing.T) {
 			must(workflow.Ask[string](c, reviewer, "Review it."))
 			must(workflow.Child(c, child, 0))
 			must(workflow.Step(c, "look", look, agent.ReadOnly()))
-			workflow.First(workflow.StartSleep(c, time.Hour), workflow.StartReceive[int](c, "paid", 0))
+			hour := workflow.StartSleep(c, time.Hour)
+			workflow.First(hour, workflow.StartReceive[int](c, "paid", workflow.NoTimeout))
 			_, _ = workflow.Receive[int](c, "never", time.Second)
-			return "shipped", workflow.Approval(c, "ship", nil, 0)
+			return "shipped", workflow.Approval(c, "ship", nil, workflow.NoTimeout)
 		})
 		first := w.deploy(f, reviewer, child)
 		w.begin(first, f)
@@ -149,18 +150,18 @@ func TestTheStoryOfALongLoopBeginsAtARecentFreshStart(t *testing.T) {
 		const rounds = 1500
 		loop := workflow.New("flow", func(c *workflow.Context, n int) (string, error) {
 			if n == 0 {
-				must(workflow.Receive[int](c, "go", 0))
+				must(workflow.Receive[int](c, "go", workflow.NoTimeout))
 			}
 			if n < rounds {
 				c.NewID()
 				return "", workflow.Afresh(n + 1)
 			}
-			return workflow.Receive[string](c, "early", 0)
+			return workflow.Receive[string](c, "early", workflow.NoTimeout)
 		})
 		p := w.deploy(loop)
 		w.begin(p, loop)
 		w.signal(p, "early", "kept")
-		w.signal(p, "go", 0)
+		w.signal(p, "go", workflow.NoTimeout)
 		w.pass(time.Minute)
 		told := must(p.Story(w.ctx, "a"))
 		if read := told.Seq - told.Skipped; told.Seq != w.show(p, "a").Seq || read < 1000 || read > 2010 {

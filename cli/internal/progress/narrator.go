@@ -187,7 +187,7 @@ func (n *Narrator) recovered(agentID string, e *event.Recovered) Note {
 func describe(entry event.Data) (Note, bool) {
 	switch e := entry.(type) {
 	case *event.WaitStarted:
-		return waitStarted(e), true
+		return waitStarted(e), !e.OnlyKeepsResult()
 	case *event.TaskQueued:
 		return note(markBackground, e.Tool+" waits for its turn in the background", ""), true
 	case *event.TaskStarted:
@@ -248,7 +248,9 @@ func (n *Narrator) All(ev legion.Event) []Note {
 	case *event.TurnFailed:
 		return []Note{note(markFailed, fmt.Sprintf("turn %d failed", e.Turn), e.Error)}
 	case *event.WaitStarted:
-		notes[0].Detail += " " + e.Request
+		if len(notes) > 0 {
+			notes[0].Detail += " " + e.Request
+		}
 	case *event.CallMade:
 		if len(notes) == 0 && !e.Kind.IsInstant() {
 			return []Note{Called(CallName(e.Kind, e.Tool, e.Undo), string(e.Arguments))}

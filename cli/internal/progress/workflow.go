@@ -57,6 +57,9 @@ func waitStarted(e *event.WaitStarted) Note {
 	case agent.WaitTimer:
 		return note(markWaiting, cmp.Or(e.Tool, "sleep")+" waits:", "timer "+until)
 	}
+	if e.Known == agent.KnownDone {
+		return note(markWaiting, e.Tool+" waits:", "for a result that can be used")
+	}
 	return note(markWaiting, e.Tool+" waits:", string(e.Kind))
 }
 

@@ -64,11 +64,11 @@ const inDoubt = {
   ],
 };
 
-// This is a call of a workflow that took effect, and whose result was too large or was not JSON.
+// This is a call of a workflow that took effect, and whose result could not be stored or does not fit its type.
 const lostResult = {
   ...inDoubt,
   label: "Result needed",
-  title: (request) => [h("code", exact(request.tool)), " took effect, but its result could not be stored"],
+  title: (request) => [h("code", exact(request.tool)), " took effect, but its result cannot be used"],
   body: (request) => [
     argumentList(request.arguments),
     facts(
