@@ -72,7 +72,9 @@ func New[In, Out any](name string, fn func(w *Context, in In) (Out, error), opti
 	}
 	p.Input, p.Invalid = gotype.SchemaToDecode(reflect.TypeFor[In]())
 	if p.Invalid == nil {
-		p.Invalid = errors.Join(gotype.CheckStorable(reflect.TypeFor[In]()), gotype.CheckStorable(reflect.TypeFor[Out]()))
+		p.Invalid = errors.Join(
+			gotype.CheckStorable(reflect.TypeFor[In]()),
+			gotype.CheckStorable(reflect.TypeFor[Out]()))
 	}
 	if fn == nil {
 		p.Invalid = errors.New("it has no function to run")

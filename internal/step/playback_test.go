@@ -39,7 +39,10 @@ type requestPlace struct {
 
 func TestAPlaybackUnderTheSameDefinitionFindsNoDifferenceAndAsksWhatTheRunDid(t *testing.T) {
 	var requests, snippets, workflows int
-	for seed := range max(*seedCount, leastSeeds) {
+	for seed := range max(*seedCount, mostSeeds) {
+		if seed >= max(*seedCount, leastSeeds) && min(requests, snippets, workflows) > 0 {
+			break
+		}
 		r := newRandomRun(t, *firstSeed+seed)
 		asked := map[requestPlace]*Generate{}
 		// A load forgets the repairs in the entries that it skips, and how the arguments of ended calls were mended.

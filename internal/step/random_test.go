@@ -258,7 +258,7 @@ func (r *randomRun) settleRequest() {
 	r.signal(journal.Signal{Settle: &journal.Settlement{
 		Request:  request.ID,
 		Decision: pick(r.rand, decisionsFor[request.Kind]...),
-		Value:    json.RawMessage(`"yes"`),
+		Value:    json.RawMessage(pick(r.rand, `"yes"`, "7")),
 		By:       "ann",
 	}})
 }
@@ -271,7 +271,7 @@ func (r *randomRun) sendSignal() {
 func (r *randomRun) postResult(key string) {
 	result := journal.PostedResult{Key: key, Error: "no ink"}
 	if r.oneIn(2) {
-		result = journal.PostedResult{Key: key, Value: json.RawMessage(`"made"`)}
+		result = journal.PostedResult{Key: key, Value: json.RawMessage(pick(r.rand, `"made"`, "7"))}
 	}
 	r.signal(journal.Signal{Result: &result})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ type flowInput struct {
 // randomWorkflow returns one that uses every kind of call. What it does depends only on its input and its results.
 func (r *randomRun) randomWorkflow(a *agent.Agent) *workflow.Workflow[flowInput, int] {
 	tools := a.Tools
+	render := tools[slices.IndexFunc(tools, func(t agent.Tool) bool { return t.Name == "render" })]
 	neverRuns := func(context.Context) error { panic(errNeverCalled) }
 	var flow *workflow.Workflow[flowInput, int]
 	flow = workflow.New("flow", func(w *workflow.Context, in flowInput) (int, error) {
@@ -28,7 +30,7 @@ func (r *randomRun) randomWorkflow(a *agent.Agent) *workflow.Workflow[flowInput,
 		dice := rand.New(rand.NewPCG(in.N, 0))
 		for range 1 + dice.IntN(4) {
 			var err error
-			switch dice.IntN(8) {
+			switch dice.IntN(10) {
 			case 0:
 				_, err = workflow.Ask[string](w, a, "Do it, "+w.NewID())
 			case 1:
@@ -41,6 +43,9 @@ func (r *randomRun) randomWorkflow(a *agent.Agent) *workflow.Workflow[flowInput,
 				err = workflow.Approval(w, "large", in, time.Minute)
 			case 4:
 				workflow.StartCall[any](w, pick(dice, tools...), flowInput{N: 1})
+			case 5, 6:
+				// Some of the results that are posted, or that a person gives, are not numbers.
+				_, err = workflow.Call[int](w, render, flowInput{N: 1})
 			default:
 				_, err = workflow.Call[any](w, pick(dice, tools...), flowInput{N: 1})
 				w.OnFailure("undo", neverRuns, agent.Retry(agent.RetryPolicy{Attempts: 2}))

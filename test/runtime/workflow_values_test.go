@@ -103,7 +103,8 @@ func TestACancelUndoesACallWhoseResultDidNotFitAtFirst(t *testing.T) {
 func TestAnyResultSettlesAStepThatHasNone(t *testing.T) {
 	inWorld(t, func(w *world) {
 		f := newFlow(func(c *workflow.Context) (string, error) {
-			return "ok", workflow.Do(c, "mail", func(context.Context) error { return agent.NoAnswer(errors.New("lost")) })
+			mail := func(context.Context) error { return agent.NoAnswer(errors.New("lost")) }
+			return "ok", workflow.Do(c, "mail", mail)
 		})
 		p := w.deploy(f)
 		w.begin(p, f)
@@ -122,7 +123,7 @@ func TestASignalIsNotFilledInWithZeros(t *testing.T) {
 		p := w.deploy(f)
 		w.begin(p, f)
 		is(w, p.Signal(w.ctx, "a", "paid", []struct{ cents int }{{cents: 5}}), legion.ErrInvalid)
-		for _, value := range []string{`null`, `{}`, `{"amount": 5}`, `{"cents": null}`, `{"cents": 7, "bank": "any"}`} {
+		for _, value := range []string{`null`, `{}`, `{"amount": 5}`, `{"cents": null}`, `{"cents": 7, "a": 1}`} {
 			w.signal(p, "paid", json.RawMessage(value))
 		}
 		equal(w, "the result", w.wait(p).Text, "{7}")
