@@ -10,6 +10,7 @@ import (
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/gotype"
 	"github.com/legion-go/legion/internal/program"
+	"github.com/legion-go/legion/internal/rawjson"
 	"github.com/legion-go/legion/internal/text"
 )
 
@@ -63,8 +64,10 @@ func (f *Future[T]) value() (value T) {
 	if len(result) == 0 || isNothing(t) {
 		return value
 	}
-	if isText(f.call.made.Kind, t) {
-		result = text.Marshal(text.Plain(result))
+	isString := t == reflect.TypeFor[string]() && rawjson.Kind(result) == "string"
+	if isString || isText(f.call.made.Kind, t) {
+		reflect.ValueOf(&value).Elem().SetString(text.Plain(result))
+		return value
 	}
 	// The result is shared with the runtime, and a type may keep or change what it is decoded from.
 	if err := gotype.DecodeKeepingNumbers(slices.Clone(result), &value); err != nil {

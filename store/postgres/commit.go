@@ -42,11 +42,13 @@ type writeKey struct {
 	epoch, n int64
 }
 
-// isPlainStep reports that a write only adds one entry to a root, or two as a reply with its
-// call's marker does, and keeps the root owned.
+// mostStepEntries is how many a workflow's step has: the last result, the next call and its marker.
+const mostStepEntries = 3
+
+// isPlainStep reports that a write only adds a step's entries to a root, and keeps the root owned.
 func isPlainStep(w store.Write) bool {
 	entries := len(w.Changes[0].Entries)
-	return !isUnusual(w) && (entries == 1 || entries == 2) && !w.Release
+	return !isUnusual(w) && entries >= 1 && entries <= mostStepEntries && !w.Release
 }
 
 // isUnusual reports that a write needs the parameters of legion_v2_commit that have defaults.
@@ -67,7 +69,7 @@ func hasUnevenShortForms(w store.Write) bool {
 
 // These are the numbers of parameters that the SQL functions are called with.
 const (
-	stepParameters = 22
+	stepParameters = 23
 	// usualCommitParameters leaves out those of legion_v2_commit that have defaults.
 	usualCommitParameters = 28
 	fullCommitParameters  = 61
@@ -84,16 +86,16 @@ var (
 // its time starting that larger plan. legion_v2_commit_step does the same work on plain values.
 func commitStep(run runner, w store.Write, answer *store.Committed) (applied bool, err error) {
 	c := &w.Changes[0]
-	var second []byte
-	if len(c.Entries) > 1 {
-		second = notNull(c.Entries[1])
+	var bodies [mostStepEntries][]byte // Those that stay nil are sent as null.
+	for i, entry := range c.Entries {
+		bodies[i] = notNull(entry)
 	}
 	args := []any{
 		id(c.UID), c.Seq, c.Skip, c.Turn, c.Execution, []byte(c.LastError),
 		c.InputTokens, c.OutputTokens, c.CachedTokens,
 		c.CacheWriteTokens, c.ReasoningTokens, c.CostNanoUSD, c.Priced,
 		id(w.Process), w.Epoch, w.N, w.Seen.Messages, w.Seen.Signals, w.SignalsRead, w.Attempts,
-		notNull(c.Entries[0]), second,
+		bodies[0], bodies[1], bodies[2],
 	}
 	var messages, signals pgtype.Int8 // They are null if the write was not applied.
 	err = run(statement{sql: stepSQL, args: args, writes: true, row: scanInto(&messages, &signals)})

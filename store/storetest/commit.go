@@ -11,6 +11,7 @@ import (
 
 var commitChecks = []check{
 	{"ReplacesTheCheckpoint", commitReplacesTheCheckpoint},
+	{"KeepsEntriesInOrder", commitKeepsEntriesInOrder},
 	{"ConsumesTheInbox", commitConsumesTheInbox},
 	{"Usage", commitStoresUsage},
 	{"Resend", commitResend},
@@ -42,6 +43,15 @@ func commitReplacesTheCheckpoint(f *fixture) {
 	equal(f, "the second checkpoint", loaded.Head.Checkpoint, w.Changes[0].Checkpoint)
 	equal(f, "ownership after release", ownershipOf(loaded.Head), ownership{Status: store.Idle, Epoch: 1, Writes: 2})
 	equal(f, "entries", loaded.Entries, entries("one", "two", "three"))
+}
+
+func commitKeepsEntriesInOrder(f *fixture) {
+	r := f.start("a", f.self())
+	r.commit(r.step("a"))
+	r.commit(r.step("b", "c"))
+	r.commit(r.step("d", "e", "f"))
+	r.commit(r.step("g", "h", "i", "j"))
+	equal(f, "entries", f.load("a").Entries, entries("a", "b", "c", "d", "e", "f", "g", "h", "i", "j"))
 }
 
 func commitConsumesTheInbox(f *fixture) {

@@ -186,7 +186,7 @@ BEGIN
 	END IF;
 END $body$;
 
--- The fast path of legion_v2_commit, for a batch of one write that adds one or two entries to a root and keeps
+-- The fast path of legion_v2_commit, for a batch of one write that adds one to three entries to a root and keeps
 -- the root owned. That is what a process sends when it is not busy. For so small a batch, starting the
 -- larger plan over arrays would be much of a step's cost, so this does the same work on plain values.
 -- A change to what a write does must be made in both functions.
@@ -197,11 +197,11 @@ CREATE FUNCTION {schema}.legion_v2_commit_step(
 	p_input bigint, p_output bigint, p_cached bigint,
 	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean,
 	writer uuid, p_epoch bigint, p_n bigint, seen_messages bigint, seen_signals bigint, p_signals_read bigint,
-	p_attempts bigint, first_body bytea, second_body bytea,
+	p_attempts bigint, first_body bytea, second_body bytea, third_body bytea,
 	OUT message_count bigint, OUT signal_count bigint)
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
-	from_seq bigint := p_seq - num_nonnulls(first_body, second_body);
+	from_seq bigint := p_seq - num_nonnulls(first_body, second_body, third_body);
 	place tid;
 	items_read bigint;
 BEGIN
@@ -224,9 +224,12 @@ BEGIN
 	WHERE ctid = place;
 	IF second_body IS NULL THEN
 		INSERT INTO {schema}.legion_journal (uid, seq, body) VALUES (p_uid, p_seq, first_body);
-	ELSE
+	ELSIF third_body IS NULL THEN
 		INSERT INTO {schema}.legion_journal (uid, seq, body)
 		VALUES (p_uid, p_seq - 1, first_body), (p_uid, p_seq, second_body);
+	ELSE
+		INSERT INTO {schema}.legion_journal (uid, seq, body)
+		VALUES (p_uid, p_seq - 2, first_body), (p_uid, p_seq - 1, second_body), (p_uid, p_seq, third_body);
 	END IF;
 	IF items_read <> p_turn + p_signals_read THEN
 		DELETE FROM {schema}.legion_inbox
