@@ -45,6 +45,9 @@ func TestAWorkflowAndItsSignalsShareTheFateOfTheirTransactions(t *testing.T) {
 			tx = s.begin()
 			ok(t, send("kept", legion.Via(s.Tx(tx))))
 			ok(t, tx.Commit(ctx))
+			// A serializable transaction fails if the run takes a step beside it, so the run first comes to rest.
+			_, err := rt.Wait(ctx, "a", 1)
+			ok(t, err)
 		}
 		result, err := legion.RunWorkflow(ctx, rt, returns, "a", "kept")
 		ok(t, err)

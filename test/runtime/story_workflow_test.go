@@ -161,7 +161,7 @@ func TestTheStoryOfALongLoopBeginsAtARecentFreshStart(t *testing.T) {
 		p := w.deploy(loop)
 		w.begin(p, loop)
 		w.signal(p, "early", "kept")
-		w.signal(p, "go", workflow.NoTimeout)
+		w.signal(p, "go", 0)
 		w.pass(time.Minute)
 		told := must(p.Story(w.ctx, "a"))
 		if read := told.Seq - told.Skipped; told.Seq != w.show(p, "a").Seq || read < 1000 || read > 2010 {
