@@ -60,12 +60,7 @@ func checkWhole(value any, t reflect.Type) error {
 
 func checkMembers(members map[string]any, t reflect.Type) error {
 	for _, f := range fieldsOf(t) {
-		value, isGiven := members[f.name]
-		for key, other := range members {
-			if !isGiven && strings.EqualFold(key, f.name) {
-				value, isGiven = other, true
-			}
-		}
+		value, isGiven := valueOf(members, f.name)
 		if value == nil && (f.optional || f.Type.Kind() == reflect.Pointer) {
 			continue
 		}
@@ -77,6 +72,19 @@ func checkMembers(members map[string]any, t reflect.Type) error {
 		}
 	}
 	return nil
+}
+
+// valueOf finds the member that encoding/json would read into the field of a name.
+func valueOf(members map[string]any, name string) (value any, isGiven bool) {
+	if value, isGiven := members[name]; isGiven {
+		return value, true
+	}
+	for key, value := range members {
+		if strings.EqualFold(key, name) {
+			return value, true
+		}
+	}
+	return nil, false
 }
 
 // storable remembers the answer of CheckStorable for each type.

@@ -114,8 +114,12 @@ func (r *Run) checkpoint(n *node) store.Checkpoint {
 		Turn:      n.lastTurn,
 		LastError: n.lastError,
 	}
+	var heldReason string
+	if n == r.root {
+		heldReason = r.heldReason()
+	}
 	if n == r.root && !n.failed {
-		checkpoint.LastError = cmp.Or(r.strandedReason(), r.heldReason(), n.lastError)
+		checkpoint.LastError = cmp.Or(r.strandedReason(), heldReason, n.lastError)
 	}
 	recordUsage(&checkpoint, n.usage)
 	if t := n.turn; t != nil {
@@ -125,7 +129,7 @@ func (r *Run) checkpoint(n *node) store.Checkpoint {
 			Iteration: t.iteration,
 			Retries:   t.modelCalls.retries,
 			WaitsFor:  r.waitsFor(n),
-			Held:      n.isHeld() || (n == r.root && r.heldReason() != ""),
+			Held:      n.isHeld() || heldReason != "",
 			Marked:    !n.lacksMarkers,
 			Earlier:   t.seq - 1,
 		}.Bytes()
@@ -179,11 +183,11 @@ func (r *Run) waitsFor(root *node) string {
 		if int64(len(n.waits)) == n.needs.Requests {
 			continue // A run with thousands of requests would otherwise look at each, for every decision.
 		}
-		calls := slices.Collect(maps.Values(n.waits))
+		calls := maps.Values(n.waits)
 		if w := n.workflow(); w != nil {
-			calls = w.awaits
+			calls = slices.Values(w.awaits)
 		}
-		for _, c := range calls {
+		for c := range calls {
 			isForSystem := c.wait != nil && (c.wait.Kind == agent.WaitSignal || c.wait.Kind == agent.WaitResult)
 			if isForSystem && (oldest == nil || (oldest.node == n && byAge(c, oldest) < 0)) {
 				oldest = c
