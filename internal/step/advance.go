@@ -46,7 +46,7 @@ func (r *Run) advanceNode(n *node) {
 		// Background tasks go on even if the turn has failed.
 		r.startQueued(&n.taskSlots, n.def.MaxParallelCalls)
 	}
-	if r.root.failed {
+	if r.isPaused(n) {
 		return
 	}
 	if n.def != nil {
@@ -62,6 +62,19 @@ func (r *Run) advanceNode(n *node) {
 	case t != nil && t.unanswered == 0 && !t.modelInFlight:
 		r.advanceTurn(n)
 	}
+}
+
+// isPaused reports that n works for a turn of the root that has failed, and so waits for a resume. A workflow
+// that has outlived its call works for no turn, so its compensations go on, as does all that it has started.
+func (r *Run) isPaused(n *node) bool {
+	if !r.root.failed {
+		return false
+	}
+	top := n
+	for top.parentNode() != nil {
+		top = top.parentNode()
+	}
+	return top == r.root || top.workflow() == nil
 }
 
 // advanceUndefined is advanceTurn for a sub-agent that this process does not define. While that only waits,

@@ -36,7 +36,7 @@ func (r *Run) advanceCall(c *call) {
 	case c.attempts.open:
 		// So was an attempt that has a marker and is not in flight.
 		r.attemptLost(c)
-	case r.root.failed && !c.detached:
+	case r.isPaused(c.node) && !c.detached:
 		// The calls of a turn that failed wait for a resume.
 	case c.childID != "":
 		// A call holds a slot for as long as it is linked to its sub-agent.

@@ -48,13 +48,13 @@ func (r *Run) setActivities() {
 // activityOf returns what n itself is doing.
 func (r *Run) activityOf(n *node) activity {
 	isStalled := r.stalled && r.takesPart(n)
-	awaitsModelRetry := n.turn != nil && !n.turn.retryAt.IsZero() && !r.root.failed
+	awaitsModelRetry := n.turn != nil && !n.turn.retryAt.IsZero() && !r.isPaused(n)
 	switch {
 	case n.stepsInFlight > 0, n.waitsAtGate(), isStalled, r.hasTimerSoon(n):
 		return activityBusy
 	case n.stranded:
 		return activityStranded
-	case awaitsModelRetry && n.turn.deferred, n.isHeld() && !r.root.failed:
+	case awaitsModelRetry && n.turn.deferred, n.isHeld() && !r.isPaused(n):
 		return activityDeferred
 	case awaitsModelRetry:
 		return activityBusy
@@ -88,10 +88,10 @@ func (r *Run) wakeAt(n *node) (at time.Time) {
 			at = earliest(at, c.wait.due)
 		}
 	}
-	if t := n.turn; t != nil && !t.modelInFlight && !n.modelAtGate && !n.stranded && !r.root.failed {
+	if t := n.turn; t != nil && !t.modelInFlight && !n.modelAtGate && !n.stranded && !r.isPaused(n) {
 		at = earliest(at, t.retryAt)
 	}
-	if w := n.workflow(); w != nil && !w.code.inFlight && !r.root.failed {
+	if w := n.workflow(); w != nil && !w.code.inFlight && !r.isPaused(n) {
 		at = earliest(at, w.wakeAt())
 	}
 	return at
@@ -144,7 +144,7 @@ func (r *Run) statusOf(n *node) store.Status {
 		return store.Waiting
 	case n.activity >= activityDeferred || n.hasTasksUnderWay():
 		return store.Running
-	case r.root.failed && r.takesPart(n):
+	case r.isPaused(n) && r.takesPart(n):
 		return store.Failed
 	case n.activity == activityWaiting:
 		return store.Waiting
@@ -158,7 +158,7 @@ func (r *Run) statusOf(n *node) store.Status {
 // phaseOf returns what n's open turn is doing.
 func (r *Run) phaseOf(n *node) journal.Phase {
 	switch {
-	case r.root.failed:
+	case r.isPaused(n):
 		return journal.PhaseFailed
 	case n.activity == activityDeferred:
 		return journal.PhaseDeferred

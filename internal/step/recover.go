@@ -14,11 +14,9 @@ func (r *Run) Recover(attempt int, process string) {
 	for _, n := range r.nodes {
 		r.addMissingMarkers(n)
 	}
-	if r.root.failed {
-		return
-	}
-	entries := make(map[*node]*event.Recovered, len(r.nodes))
-	for _, n := range r.nodes {
+	moving := slices.DeleteFunc(slices.Clone(r.nodes), r.isPaused)
+	entries := make(map[*node]*event.Recovered, len(moving))
+	for _, n := range moving {
 		e := &event.Recovered{Attempt: attempt, Process: process, Interrupted: r.interrupted(n)}
 		entries[n] = e
 		if !r.afterCrash || len(e.Interrupted) == 0 {
@@ -31,7 +29,7 @@ func (r *Run) Recover(attempt int, process string) {
 			}
 		}
 	}
-	for _, n := range r.nodes {
+	for _, n := range moving {
 		e := entries[n]
 		// The root records a crash even if its turn only waited.
 		isCrashedRoot := n == r.root && r.afterCrash && n.turn != nil

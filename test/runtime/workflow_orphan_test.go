@@ -2,10 +2,13 @@ package runtime_test
 
 import (
 	"context"
+	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/workflow"
@@ -40,6 +43,56 @@ func TestAWorkflowThatOutlivesASubAgentStillWaitsForItsChild(t *testing.T) {
 		d.are(w, "outer", "inner", "undo inner", "undo outer")
 		lacks(w, w.log.String(), "sub-agent lost")
 	})
+}
+
+func TestCompensationsGoOnWhileTheCallersNextTurnHasFailed(t *testing.T) {
+	for name, crashes := range map[string]bool{"in one process": false, "across a crash": true} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				var d deeds
+				var modelCalls atomic.Int32
+				void := newProbe("void", func(_ context.Context, attempt int) (string, error) {
+					if attempt == 1 {
+						return "", errors.New("the carrier is down")
+					}
+					return "voided", nil
+				}, agent.AtLeastOnce(), agent.Retry(agent.RetryPolicy{Backoff: time.Minute, MaxBackoff: time.Minute}))
+				release := newProbe("release", taking(10*time.Second), agent.ReadOnly())
+				order := workflow.New("order", func(c *workflow.Context, _ struct{}) (string, error) {
+					_ = d.do(c, "reserve")
+					c.CallOnFailure(release.Tool, nil)
+					c.CallOnFailure(void.Tool, nil)
+					return "", workflow.Sleep(c, time.Hour)
+				})
+				model := agenttest.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
+					if modelCalls.Add(1) == 1 {
+						return agenttest.Call("order", `{}`)(ctx, req)
+					}
+					return agent.Response{}, &agent.ModelError{Err: errors.New("no such key")}
+				})
+				shop := testAgent(model, order.Tool("Order."))
+				p := w.deploy(order, shop)
+				w.cast(p, "Order it.")
+				is(w, p.Cancel(w.ctx, "a"), nil)
+				_, err := w.call(p, "Is it cancelled?")
+				is(w, err, legion.ErrFailed)
+				d.are(w, "reserve")
+				callsBefore := modelCalls.Load()
+
+				for waited := 0; release.count() == 0 && waited < 100; waited++ {
+					w.pass(time.Second)
+				}
+				if crashes {
+					w.lose(p)
+					p = w.deploy(order, shop)
+				}
+				w.pass(5 * time.Minute)
+				d.are(w, "reserve", "undo reserve")
+				equal(w, "the status", w.show(p, "a").Status, legion.Failed)
+				equal(w, "the model's calls", modelCalls.Load(), callsBefore)
+			})
+		})
+	}
 }
 
 func TestTheModelIsToldOfAWorkflowThatACancelDidNotUndo(t *testing.T) {
