@@ -38,7 +38,7 @@ func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string
 	if err != nil {
 		return Summary{}, err
 	}
-	entries, err := rt.entries(ctx, source.Head, source.Head.Seq)
+	entries, err := readEntries(ctx, rt.settings.Store, source.Head, 0, source.Head.Seq)
 	if err != nil {
 		return Summary{}, err
 	}

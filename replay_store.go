@@ -137,24 +137,9 @@ func readCase(ctx context.Context, s store.Store, id string) (*Case, error) {
 	}
 	for i := range recorded.agents {
 		a := &recorded.agents[i]
-		if a.Entries, err = wholeJournal(ctx, s, a.Head); err != nil {
+		if a.Entries, err = readEntries(ctx, s, a.Head, 0, a.Head.Seq); err != nil {
 			return nil, err
 		}
 	}
 	return recorded, nil
-}
-
-func wholeJournal(ctx context.Context, s store.Store, head store.Head) (entries [][]byte, err error) {
-	for read := int64(0); read < head.Seq; read = int64(len(entries)) {
-		next := store.Range{UID: head.UID, After: read, Limit: int(min(head.Seq-read, mostPageSize))}
-		page, err := s.Entries(ctx, next)
-		if err != nil {
-			return nil, actors.Unavailable(ctx, err)
-		}
-		if len(page) == 0 {
-			return nil, errNotFound(head.ID)
-		}
-		entries = append(entries, page...)
-	}
-	return entries, nil
 }

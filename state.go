@@ -106,7 +106,7 @@ func (rt *Runtime) Show(ctx context.Context, id string) (State, error) {
 	head := loaded.Head
 	// What a workflow skips is from before it started afresh, which may have gone on for years.
 	if !journal.IsWorkflow(head.Name) {
-		skipped, err := rt.entries(ctx, head, head.Skip)
+		skipped, err := readEntries(ctx, rt.settings.Store, head, 0, head.Skip)
 		if err != nil {
 			return State{}, err
 		}
@@ -199,13 +199,10 @@ func descendantsOf(id string, all []store.Agent) []store.Agent {
 	})
 }
 
-// entries reads the first n entries of a journal.
-func (rt *Runtime) entries(ctx context.Context, head store.Head, n int64) ([][]byte, error) {
-	var all [][]byte
-	for int64(len(all)) < n {
-		read := int64(len(all))
-		next := store.Range{UID: head.UID, After: read, Limit: int(min(n-read, mostPageSize))}
-		page, err := rt.settings.Store.Entries(ctx, next)
+// readEntries returns the entries of an agent's journal that follow the one numbered after, up to and including last.
+func readEntries(ctx context.Context, s store.Store, head store.Head, after, last int64) (all [][]byte, err error) {
+	for after < last {
+		page, err := s.Entries(ctx, store.Range{UID: head.UID, After: after, Limit: int(min(last-after, mostPageSize))})
 		if err != nil {
 			return nil, actors.Unavailable(ctx, err)
 		}
@@ -213,6 +210,7 @@ func (rt *Runtime) entries(ctx context.Context, head store.Head, n int64) ([][]b
 			return nil, errNotFound(head.ID)
 		}
 		all = append(all, page...)
+		after += int64(len(page))
 	}
 	return all, nil
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/account"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/store"
@@ -31,7 +30,7 @@ func (rt *Runtime) Story(ctx context.Context, id string) (story.Story, error) {
 		return story.Story{}, err
 	}
 	unread := account.Unread(head)
-	entries, err := rt.entriesAfter(ctx, head, unread)
+	entries, err := readEntries(ctx, rt.settings.Store, head, unread, head.Seq)
 	if err != nil {
 		return story.Story{}, err
 	}
@@ -44,23 +43,6 @@ func (rt *Runtime) Story(ctx context.Context, id string) (story.Story, error) {
 		Unread:     unread,
 	}
 	return account.Of(entries, standing), nil
-}
-
-// entriesAfter returns the entries of an agent that follow one, up to the last that its head knows.
-func (rt *Runtime) entriesAfter(ctx context.Context, head store.Head, after int64) (all [][]byte, err error) {
-	for after < head.Seq {
-		next := store.Range{UID: head.UID, After: after, Limit: int(min(head.Seq-after, mostPageSize))}
-		page, err := rt.settings.Store.Entries(ctx, next)
-		if err != nil {
-			return nil, actors.Unavailable(ctx, err)
-		}
-		if len(page) == 0 {
-			return nil, errNotFound(head.ID)
-		}
-		all = append(all, page...)
-		after += int64(len(page))
-	}
-	return all, nil
 }
 
 // signalsOf returns a root's unread signals. It leaves out one that cannot be read: the run fails on it, and says why.
