@@ -64,14 +64,12 @@ func (c Config) CheckOpenRuns(ctx context.Context) (checks []OpenRunCheck, err e
 func (s *settings) checkAddedSchedules(ctx context.Context) (checks []OpenRunCheck, err error) {
 	added, err := scheduler.AddedAtRunTime(ctx, s.Store)
 	for _, each := range added {
-		to, isDefined := s.ownTarget(each.Agent)
-		refusal := fmt.Errorf("no agent or workflow is named %q", each.Agent)
-		if isDefined {
-			_, refusal = to.contentOf(each)
-		}
-		if refusal != nil {
-			strands := []string{"the schedule's ticks would be refused: " + refusal.Error()}
-			checks = append(checks, OpenRunCheck{AgentID: "schedule/" + each.Name, Agent: each.Agent, Strands: strands})
+		if refusal := s.checkOwnTarget(each); refusal != nil {
+			checks = append(checks, OpenRunCheck{
+				AgentID: scheduler.RootID(each.Name),
+				Agent:   each.Agent,
+				Strands: []string{"the schedule's ticks would be refused: " + refusal.Error()},
+			})
 		}
 	}
 	return checks, err

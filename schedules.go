@@ -3,6 +3,7 @@ package legion
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
 	"github.com/google/uuid"
@@ -114,12 +115,20 @@ func (rt *Runtime) changeSchedule(
 // RunSchedule sends a schedule's message now, even if it is paused or its last tick has not ended, and returns once
 // that is stored. It fails as [Handle.Cast] does. The schedule's own times do not move.
 //
+// Its only option is [Key]: called again with the same, it sends nothing and returns the first call's turn.
 // With [Config.OnDemand], the turn is left to another process, or to a call of [Runtime.Wait].
-func (rt *Runtime) RunSchedule(ctx context.Context, name string) (schedule.Tick, error) {
+func (rt *Runtime) RunSchedule(ctx context.Context, name string, options ...MessageOption) (schedule.Tick, error) {
 	if err := rt.mayReachSchedule(name); err != nil {
 		return schedule.Tick{}, err
 	}
-	tick, err := rt.scheduler.Run(ctx, name)
+	var m message
+	for _, option := range options {
+		option(&m)
+	}
+	if !reflect.DeepEqual(m, message{key: m.key}) {
+		return schedule.Tick{}, refuse(ErrInvalid, "a run of a schedule takes only the option Key")
+	}
+	tick, err := rt.scheduler.Run(ctx, name, m.key)
 	return tick, explainSchedule(name, err)
 }
 

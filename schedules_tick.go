@@ -37,7 +37,7 @@ func (s *settings) checkSchedules(agentsCompiled bool) (errs []error) {
 	taken := map[string]bool{}
 	for _, each := range s.Schedules {
 		err := s.checkSchedule(each)
-		if err == nil && agentsCompiled {
+		if err == nil && agentsCompiled && s.needsTarget(each) {
 			err = s.checkOwnTarget(each)
 		}
 		if err == nil && taken[each.Name] {
@@ -68,18 +68,20 @@ func (s *settings) checkSchedule(of schedule.Schedule) error {
 	return nil
 }
 
-// checkOwnTarget checks a schedule of the configuration against its agent or workflow.
-// A short-lived command need not define that, since it may only list and pause.
+// needsTarget is false for a short-lived command that lacks a schedule's agent, since it may only list and pause.
+func (s *settings) needsTarget(of schedule.Schedule) bool {
+	_, isDefined := s.ownTarget(of.Agent)
+	return isDefined || !s.OnDemand
+}
+
+// checkOwnTarget returns why this configuration's agents and workflows would refuse a schedule's ticks, if they would.
 func (s *settings) checkOwnTarget(of schedule.Schedule) error {
 	to, isDefined := s.ownTarget(of.Agent)
-	switch {
-	case isDefined:
-		_, err := to.contentOf(of)
-		return err
-	case s.OnDemand:
-		return nil
+	if !isDefined {
+		return &schedule.FieldError{Field: "agent", Err: fmt.Errorf("no agent or workflow is named %q", of.Agent)}
 	}
-	return &schedule.FieldError{Field: "agent", Err: fmt.Errorf("no agent or workflow is named %q", of.Agent)}
+	_, err := to.contentOf(of)
+	return err
 }
 
 // target is the agent or the workflow that a schedule's ticks go to.
@@ -151,10 +153,10 @@ func (rt *Runtime) resolveTick(ctx context.Context, of schedule.Schedule) (name,
 // sendTick stores the message of one tick.
 func (rt *Runtime) sendTick(
 	ctx context.Context, of schedule.Schedule, due time.Time, key string,
-) (schedule.Tick, error) {
+) (scheduler.Sent, error) {
 	name, content, err := rt.resolveTick(ctx, of)
 	if err != nil {
-		return schedule.Tick{}, err
+		return scheduler.Sent{}, err
 	}
 	id := cmp.Or(of.AgentID, digest("tick's agent", key).String())
 	m := event.Message{
@@ -175,7 +177,8 @@ func (rt *Runtime) sendTick(
 	}
 	posted, err := rt.post(ctx, p)
 	if err != nil {
-		return schedule.Tick{}, explainPost(p, posted, err)
+		return scheduler.Sent{}, explainPost(p, posted, err)
 	}
-	return schedule.Tick{Time: due, AgentID: id, Turn: posted.N}, nil
+	tick := schedule.Tick{Time: due, AgentID: id, Turn: posted.N}
+	return scheduler.Sent{Tick: tick, IsResend: posted.Duplicate}, nil
 }

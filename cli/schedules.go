@@ -214,14 +214,16 @@ func (c *command) removeSchedule(name string) error {
 }
 
 func (p *program) runScheduleCommand() *cobra.Command {
+	var key string
 	var detach bool
 	cmd := p.onSchedule("run", "Send a schedule's message now, and print the reply",
-		func(c *command, name string) error { return c.runSchedule(name, detach) }, "trigger", "fire")
+		func(c *command, name string) error { return c.runSchedule(name, key, detach) }, "trigger", "fire")
+	cmd.Flags().StringVar(&key, "key", "", "an idempotency `KEY`: the same command again sends no second message")
 	cmd.Flags().BoolVar(&detach, "detach", false, "only store the message, and leave the run to another process")
 	return cmd
 }
 
-func (c *command) runSchedule(name string, detach bool) error {
+func (c *command) runSchedule(name, key string, detach bool) error {
 	s, err := c.openSchedules()
 	if err != nil {
 		return err
@@ -231,7 +233,7 @@ func (c *command) runSchedule(name string, detach bool) error {
 		return err
 	}
 	if detach || !c.defines(status.Agent) {
-		return c.storeTick(status.Schedule)
+		return c.storeTick(status.Schedule, key)
 	}
 	config, err := c.scheduleConfig(status.Agent)
 	if err != nil {
@@ -242,7 +244,7 @@ func (c *command) runSchedule(name string, detach bool) error {
 	if err != nil {
 		return err
 	}
-	tick, err := d.rt.RunSchedule(c.ctx, name)
+	tick, err := d.rt.RunSchedule(c.ctx, name, legion.Key(key))
 	if err != nil {
 		return err
 	}
@@ -251,9 +253,9 @@ func (c *command) runSchedule(name string, detach bool) error {
 }
 
 // storeTick sends a schedule's message, and leaves its turn to another process.
-func (c *command) storeTick(of schedule.Schedule) error {
+func (c *command) storeTick(of schedule.Schedule, key string) error {
 	tick, err := changeSchedulesOf(c, of.Agent, func(rt *legion.Runtime) (schedule.Tick, error) {
-		return rt.RunSchedule(c.ctx, of.Name)
+		return rt.RunSchedule(c.ctx, of.Name, legion.Key(key))
 	})
 	if err != nil {
 		return err

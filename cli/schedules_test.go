@@ -29,7 +29,9 @@ func TestTheSchedulesOfTheFile(t *testing.T) {
 
 	// The pause must outlast the command, although there was no database before it.
 	r.run(0, "schedules", "pause", "digest").prints("The schedule digest is paused.\n")
-	r.run(0, "schedules", "run", "digest").prints("echo: Write the digest.\n")
+	for range 2 {
+		r.run(0, "schedules", "run", "digest", "--key", "k").prints("echo: Write the digest.\n")
+	}
 	shown := decode[schedule.Status](r.run(0, "schedules", "show", "digest", "--json"))
 	if shown.State != schedule.Paused || shown.Counts.Fired != 1 || shown.Last.AgentID != "d" {
 		t.Errorf("the schedule is %+v", shown)
@@ -48,7 +50,7 @@ func TestAddingAndRemovingASchedule(t *testing.T) {
 	d.run(0, "check", "--open-runs")
 	d.withoutWorkflows(func() {
 		d.run(0, "schedules").shows("sweep", "returns", "every 1h30m", "active")
-		d.run(1, "check", "--open-runs").shows("ticks would be refused: no agent or workflow", "schedule/sweep")
+		d.run(1, "check", "--open-runs").shows("ticks would be refused: agent: no agent or workflow", "schedule/sweep")
 	})
 
 	d.run(6, "schedules", "run", "sweep").shows("is waiting.", "'parcel arrived'")

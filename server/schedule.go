@@ -11,7 +11,9 @@ import (
 )
 
 func (s *Server) scheduleRoutes() []route {
-	byName := []param{pathParam("name", "The schedule's name.")}
+	name := pathParam("name", "The schedule's name.")
+	key := headerParam("Idempotency-Key", "string", "Run again with the same key, the message is sent once.")
+	byName := []param{name}
 	notFound := []*kind{kindNotFound}
 	return []route{
 		withJSON(s.listSchedules, route{
@@ -68,7 +70,7 @@ func (s *Server) scheduleRoutes() []route {
 			name:     "runSchedule",
 			action:   Schedules,
 			summary:  "Send a schedule's message now",
-			params:   byName,
+			params:   []param{name, key},
 			answers:  []answer{{status: http.StatusAccepted, meaning: "The message is stored.", hasLocation: true}},
 			refusals: []*kind{kindNotFound, kindUndefined, kindIDTaken, kindSubAgent, kindInboxFull},
 		}),
@@ -131,7 +133,11 @@ func (s *Server) resumeSchedule(ctx context.Context, x *exchange, _ none) (sched
 }
 
 func (s *Server) runSchedule(ctx context.Context, x *exchange, _ none) (schedule.Tick, error) {
-	tick, err := s.rt.RunSchedule(ctx, x.path.Get("name"))
+	key, err := idempotencyKey(x.r)
+	if err != nil {
+		return schedule.Tick{}, err
+	}
+	tick, err := s.rt.RunSchedule(ctx, x.path.Get("name"), legion.Key(key))
 	if err == nil {
 		x.setTurnLocation(tick.AgentID, tick.Turn)
 	}

@@ -21,7 +21,8 @@ func TestAScheduleIsAddedPausedRunAndRemoved(t *testing.T) {
 	equal(t, listed[0].Next[0].Format("01-02 15:04 -07"), "01-01 09:00 +01")
 
 	equal(t, as[schedule.Status](p.post("/schedules/digest/pause", "").is(200)).State, schedule.Paused)
-	turn := p.post("/schedules/digest/run", "").is(202).header.Get("Location")
+	turn := p.post("/schedules/digest/run", "", "Idempotency-Key", "k").is(202).header.Get("Location")
+	equal(t, p.post("/schedules/digest/run", "", "Idempotency-Key", "k").is(202).header.Get("Location"), turn)
 	equal(t, string(p.get(turn).reply(200, legion.Idle).Result), `"Write it."`)
 	equal(t, as[schedule.Status](p.post("/schedules/digest/resume", "").is(200)).State, schedule.Active)
 	equal(t, as[schedule.Status](p.get("/schedules/digest").is(200)).Last.Manual, true)

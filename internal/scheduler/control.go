@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,10 +72,10 @@ func (s *Scheduler) Resume(ctx context.Context, name string) error {
 	})
 }
 
-// Run sends a schedule's message now, whatever its state and its rules.
-func (s *Scheduler) Run(ctx context.Context, name string) (schedule.Tick, error) {
-	// If this process loses the root, it tries again. The one key keeps that from sending a second message.
-	key := "schedule run " + uuid.NewString()
+// Run sends a schedule's message now, whatever its state and its rules. Under one key, it sends it only once.
+func (s *Scheduler) Run(ctx context.Context, name, key string) (schedule.Tick, error) {
+	// If this process loses the root, it tries again, so even a run that was given no key needs one.
+	key = cmp.Or(key, uuid.NewString())
 	var fired atomic.Pointer[schedule.Tick]
 	err := s.change(ctx, name, func(ctx context.Context, h *held) error {
 		roster, err := s.rosterOfLiving(ctx, h.host)
@@ -83,13 +84,16 @@ func (s *Scheduler) Run(ctx context.Context, name string) (schedule.Tick, error)
 		}
 		// The message is the one that the schedule is shown with, even if no process has stored that yet.
 		shown := s.asShown(h.record, roster).Schedule
-		tick, err := s.send(ctx, shown, h.now(), key)
+		sent, err := s.send(ctx, shown, h.now(), fmt.Sprintf("schedule %s run %s", h.head.UID, key))
 		if err != nil {
 			return err
 		}
-		tick.Manual = true
-		h.noteFired(tick, h.now())
-		fired.Store(&tick)
+		sent.Manual = true
+		isFromEarlierCall := sent.IsResend && fired.Load() == nil
+		if !isFromEarlierCall {
+			h.noteFired(sent.Tick, h.now())
+		}
+		fired.Store(&sent.Tick)
 		return nil
 	})
 	if tick := fired.Load(); tick != nil {
@@ -151,7 +155,7 @@ func (s *Scheduler) deleteRoot(ctx context.Context, root store.Head) error {
 }
 
 func (s *Scheduler) find(ctx context.Context, name string) (store.Head, error) {
-	return actors.Find(ctx, s.config.Store, idPrefix+name)
+	return actors.Find(ctx, s.config.Store, RootID(name))
 }
 
 // change holds a schedule while edit changes its record. One of the configuration is stored first, if need be.

@@ -75,10 +75,10 @@ func (s *Scheduler) logLeftOut(h *held, before schedule.Counts) {
 func (s *Scheduler) finishSending(ctx context.Context, h *held) error {
 	// The UID stands for the schedule. Unlike the name, nobody can guess it and take the key first.
 	key := fmt.Sprintf("schedule %s at %d", h.head.UID, h.Sending.UnixNano())
-	tick, err := s.send(ctx, h.Schedule, h.Sending, key)
+	sent, err := s.send(ctx, h.Schedule, h.Sending, key)
 	switch {
 	case err == nil:
-		h.noteFired(tick, h.now())
+		h.noteFired(sent.Tick, h.now())
 	case isRefusal(err):
 		h.noteRefused(err)
 		s.config.Log.Error("a schedule's tick was refused", "schedule", h.Schedule.Name, "error", err)
@@ -89,14 +89,21 @@ func (s *Scheduler) finishSending(ctx context.Context, h *held) error {
 	return nil
 }
 
-func (s *Scheduler) send(ctx context.Context, of schedule.Schedule, due time.Time, key string) (schedule.Tick, error) {
+// Sent is a tick whose message is stored.
+type Sent struct {
+	schedule.Tick
+	// IsResend reports that an earlier send with the same key had stored it.
+	IsResend bool
+}
+
+func (s *Scheduler) send(ctx context.Context, of schedule.Schedule, due time.Time, key string) (Sent, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	tick, err := s.config.Send(ctx, of, due.UTC(), key)
+	sent, err := s.config.Send(ctx, of, due.UTC(), key)
 	if err != nil && ctx.Err() != nil {
-		return tick, fmt.Errorf("%w: %w", actors.ErrUnavailable, err)
+		return sent, fmt.Errorf("%w: %w", actors.ErrUnavailable, err)
 	}
-	return tick, err
+	return sent, err
 }
 
 // isRefusal reports that an error of [Config.Send] proves that nothing was stored.

@@ -25,6 +25,9 @@ const idPrefix = "schedule/"
 // storeTimeout bounds one call of the store.
 const storeTimeout = 10 * time.Second
 
+// RootID returns the id of the root that holds a schedule.
+func RootID(name string) string { return idPrefix + name }
+
 func nameOf(root store.Head) string { return strings.TrimPrefix(root.ID, idPrefix) }
 
 func readRecord(root store.Head) (r record, err error) {
@@ -51,7 +54,7 @@ func (s *Scheduler) create(ctx context.Context, definition schedule.Schedule, fr
 	defer cancel()
 	err = s.config.Store.Create(ctx, store.Create{
 		UID:        uuid.Must(uuid.NewV7()),
-		ID:         idPrefix + definition.Name,
+		ID:         RootID(definition.Name),
 		Name:       journal.ScheduleName,
 		Checkpoint: store.Checkpoint{Status: store.Running, Execution: text.Marshal(r)},
 	})

@@ -36,7 +36,7 @@ type Config struct {
 	Schedules []schedule.Schedule
 	// Send stores a tick's message. After [actors.ErrUnavailable] or [actors.ErrClosed] it is
 	// called again with the same key. Any other error is a refusal, which ends the tick.
-	Send func(ctx context.Context, s schedule.Schedule, due time.Time, key string) (schedule.Tick, error)
+	Send func(ctx context.Context, s schedule.Schedule, due time.Time, key string) (Sent, error)
 	// Recovers reports that interrupted runs are taken up without being asked for.
 	Recovers bool
 	Log      *slog.Logger
@@ -193,7 +193,7 @@ func (s *Scheduler) findConfigured(ctx context.Context) (map[string]store.Head, 
 	}
 	var filter store.Filter
 	for name := range s.configured {
-		filter.IDs = append(filter.IDs, idPrefix+name)
+		filter.IDs = append(filter.IDs, RootID(name))
 	}
 	return findAll(ctx, s.config.Store, filter)
 }

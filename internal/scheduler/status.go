@@ -31,6 +31,13 @@ type Query struct {
 // List returns a page of the stored schedules, newest first. next is zero on the last. The first page also
 // has those of the configuration that no process has stored yet. It only reads.
 func (s *Scheduler) List(ctx context.Context, q Query) (list []schedule.Status, next uuid.UUID, err error) {
+	var notStored []string
+	if q.After == uuid.Nil {
+		// These are read before the roots, so that one which is stored in between is not left out.
+		if notStored, err = s.notStoredYet(ctx, q); err != nil {
+			return nil, next, err
+		}
+	}
 	roots, err := s.firstRoots(ctx, q)
 	if err != nil {
 		return nil, next, err
@@ -44,22 +51,25 @@ func (s *Scheduler) List(ctx context.Context, q Query) (list []schedule.Status, 
 		return nil, next, err
 	}
 	list = []schedule.Status{}
-	if q.After == uuid.Nil {
-		// This is read after the roots, so a schedule that is stored in between is not listed twice.
-		stored, err := s.findConfigured(ctx)
-		if err != nil {
-			return nil, next, err
-		}
-		for _, name := range slices.Sorted(maps.Keys(s.configured)) {
-			if _, isStored := stored[name]; !isStored && q.matches(name) {
-				list = append(list, s.statusOf(name, store.Head{}, roster))
-			}
+	for _, name := range notStored {
+		if !slices.ContainsFunc(roots, func(root store.Head) bool { return nameOf(root) == name }) {
+			list = append(list, s.statusOf(name, store.Head{}, roster))
 		}
 	}
 	for _, root := range roots {
 		list = append(list, s.statusOf(nameOf(root), root, roster))
 	}
 	return list, next, nil
+}
+
+// notStoredYet returns the names of the configuration's schedules that match q, and that no process has stored.
+func (s *Scheduler) notStoredYet(ctx context.Context, q Query) ([]string, error) {
+	stored, err := s.findConfigured(ctx)
+	isLeftOut := func(name string) bool {
+		_, isStored := stored[name]
+		return isStored || !q.matches(name)
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.configured)), isLeftOut), err
 }
 
 func (q Query) matches(name string) bool {

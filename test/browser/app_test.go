@@ -192,6 +192,18 @@ func (a *app) hold(match func(*http.Request) bool) (arrived <-chan struct{}, rel
 	return came, release
 }
 
+// loseAnswers has each POST carried out, and then answered as by a gateway that has timed out.
+func (a *app) loseAnswers() {
+	a.setFront(func(w http.ResponseWriter, r *http.Request) bool {
+		if !isPost(r) {
+			return false
+		}
+		http.StripPrefix("/ops/legion", a.api).ServeHTTP(httptest.NewRecorder(), r)
+		w.WriteHeader(http.StatusGatewayTimeout)
+		return true
+	})
+}
+
 func isPost(r *http.Request) bool { return r.Method == http.MethodPost }
 
 // holds is a model that answers only when it is let, or else not until its call is stopped.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 
@@ -91,18 +90,8 @@ func TestTryingAgainAfterALostAnswerDoesNothingTwice(t *testing.T) {
 	t.Parallel()
 	b, a := newTab(t), newApp(t, open)
 	a.call("echo", "c", "Hello")
-	loseAnswers := func() {
-		a.setFront(func(w http.ResponseWriter, r *http.Request) bool {
-			if !isPost(r) {
-				return false
-			}
-			http.StripPrefix("/ops/legion", a.api).ServeHTTP(httptest.NewRecorder(), r)
-			w.WriteHeader(http.StatusGatewayTimeout)
-			return true
-		})
-	}
 	b.open(a.url + "#/agents/c")
-	loseAnswers()
+	a.loseAnswers()
 	b.write("[name=message]", "Refund 480")
 	b.click("Send")
 	b.sees(".failure", "safe to try again")
@@ -112,7 +101,7 @@ func TestTryingAgainAfterALostAnswerDoesNothingTwice(t *testing.T) {
 	b.click("Send")
 	b.hasValue("[name=message]", "")
 
-	loseAnswers()
+	a.loseAnswers()
 	b.click("Fork")
 	b.click("Create the fork")
 	b.sees("dialog .failure", "safe to try again")

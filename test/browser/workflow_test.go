@@ -147,8 +147,16 @@ func TestAScheduleIsAddedPausedRunAndRemoved(t *testing.T) {
 	b.click("Add it")
 	b.sees(".card", "Active", "-01-01 09:00:00 +01:00", "<b>Write it.</b>")
 
+	s.loseAnswers()
 	b.click("Run now")
 	b.click("Run it")
+	b.sees("dialog .failure", "safe to try again")
+	s.clearFront()
+	b.click("Run it")
+	b.sees("body", "Stored: a message to")
+	if fired := must(s.rt.Schedule(t.Context(), "digest")).Counts.Fired; fired != 1 {
+		t.Errorf("it fired %d times", fired)
+	}
 	b.sees(".card", "by hand", "1 fired")
 	b.fits("schedules")
 	b.click("Pause")

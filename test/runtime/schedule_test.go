@@ -429,6 +429,25 @@ func TestAPauseOutlastsADeploy(t *testing.T) {
 	})
 }
 
+func TestARunThatIsAskedForAgainUnderItsKeyIsSentOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		c := newClerk()
+		p := w.serve(c, tenSeconds())
+		w.until(2)
+		first := must(p.RunSchedule(w.ctx, "s", legion.Key("k")))
+		w.until(12)
+		again := must(p.RunSchedule(w.ctx, "s", legion.Key("k")))
+		equal(w, "the conversation", again.AgentID, first.AgentID)
+		equal(w, "the last tick is by hand", w.status(p).Last.Manual, false)
+		must(p.RunSchedule(w.ctx, "s", legion.Key("other")))
+		_, err := p.RunSchedule(w.ctx, "s", legion.First())
+		is(w, err, legion.ErrInvalid)
+		w.until(15)
+		equal(w, "turns", c.seen(), "00:02 a, 00:10 a, 00:12 a")
+		equal(w, "counts", w.status(p).Counts, schedule.Counts{Fired: 3})
+	})
+}
+
 func TestACommandFiresNothingByItself(t *testing.T) {
 	inWorld(t, func(w *world) {
 		c := newClerk()

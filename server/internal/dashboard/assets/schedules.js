@@ -2,6 +2,7 @@
 import { get, post, remove } from "./api.js";
 import { facts } from "./card.js";
 import { alone, h, redraw } from "./dom.js";
+import { randomID } from "./drafts.js";
 import { announce, form, openDialog, submitButton } from "./form.js";
 import { capitalize, count, joinParts, number, second } from "./format.js";
 import { agentLink, button, empty, loaded, pager, Rows, when } from "./parts.js";
@@ -159,6 +160,8 @@ async function checkIsAsSeen(seen) {
 }
 
 function confirmRun(schedule, onChange) {
+  // If an answer is lost, a second press in the same dialog sends no second message.
+  const key = randomID();
   openDialog({
     title: `Run ${schedule.name} now?`,
     about: "Its message is sent once, even if it is paused or its last tick has not ended. Its own times do not move.",
@@ -166,11 +169,7 @@ function confirmRun(schedule, onChange) {
     action: "Run it",
     async send() {
       await checkIsAsSeen(schedule);
-      const tick = await post(pathOf(schedule, "/run")).catch((error) => {
-        // Unlike the page's other actions, this one has no key that would make a second try safe.
-        const unanswered = "No answer came, so it may have run. Look at its last tick before you try again.";
-        throw error.temporary ? new Error(unanswered) : error;
-      });
+      const tick = await post(pathOf(schedule, "/run"), {}, { "Idempotency-Key": key });
       announce(`Stored: a message to ${tick.agent_id}.`);
       onChange();
     },
