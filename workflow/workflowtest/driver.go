@@ -12,6 +12,7 @@ import (
 
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/program"
 	"github.com/legion-go/legion/internal/replay"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
@@ -20,9 +21,9 @@ import (
 const (
 	// mostEffects ends a workflow that goes round for ever and never waits.
 	mostEffects = 1_000_000
-	// While time passes, the run is loaded at each rest until it has so many entries. From then on it is loaded
-	// each time that they have doubled, or a loop of sleeps would take time in the square of its length.
-	entriesAlwaysLoaded = 100
+	// The run is brought back at each rest and each repeated step until it has so many entries. From then on that is
+	// done each time that they have doubled, or a loop would take time in the square of its length.
+	entriesAlwaysReplayed = 200
 	// A small map gives the same order seven times in eight, so one replay proves little. A workflow that has ended
 	// is replayed up to mostReplays times, as long as that makes no more than mostReplayedCalls calls in all.
 	mostReplays       = 50
@@ -39,8 +40,10 @@ type driver struct {
 	// stored holds each agent's head and whole journal, the root first, and byUID the same.
 	stored []*store.Agent
 	byUID  map[uuid.UUID]*store.Agent
-	// entries counts those of all the journals, and entriesAtLoad what that was at the last load.
-	entries, entriesAtLoad int
+	// entries counts those of all the journals.
+	entries int
+	// entriesAtLoad is what that was at the last load, and entriesAtReplay at the last replay for a repeated step.
+	entriesAtLoad, entriesAtReplay int
 
 	// queue holds the effects that are planned and have not been performed.
 	queue   []step.Effect
@@ -62,17 +65,14 @@ func (d *driver) post(s journal.Signal) error {
 
 // pass moves the clock from one wake-up time to the next, and leaves the run at rest with no script open.
 func (d *driver) pass(duration time.Duration) error {
-	defer func() {
-		d.closeScripts()
-		d.run.ForgetScripts()
-	}()
+	defer d.forgetScripts()
 	until := d.now.Add(duration)
 	hadEnded := d.end != nil
 	for {
 		if err := d.runToRest(); err != nil {
 			return err
 		}
-		if d.isDueForLoad() || (!d.wakesBy(until) && d.entries > d.entriesAtLoad) {
+		if isDue(d.entries, d.entriesAtLoad) || (!d.wakesBy(until) && d.entries > d.entriesAtLoad) {
 			if err := d.reload(); err != nil {
 				return err
 			}
@@ -96,8 +96,9 @@ func (d *driver) tick(now time.Time) {
 
 func (d *driver) wakesBy(t time.Time) bool { return d.wakeAt.After(d.now) && !d.wakeAt.After(t) }
 
-func (d *driver) isDueForLoad() bool {
-	return d.entries > d.entriesAtLoad && (d.entries < entriesAlwaysLoaded || d.entries >= 2*d.entriesAtLoad)
+// isDue reports that a run with so many entries is to be brought back again, given how many it had the last time.
+func isDue(entries, atLastTime int) bool {
+	return entries > atLastTime && (entries < entriesAlwaysReplayed || entries >= 2*atLastTime)
 }
 
 // runToRest performs effects until none is left.
@@ -109,9 +110,30 @@ func (d *driver) runToRest() error {
 		}
 		effect := d.queue[0]
 		d.queue = d.queue[1:]
-		d.run.Finish(d.perform(effect))
+		result := d.perform(effect)
+		d.run.Finish(result)
+		d.replayIfNameRepeats(result.Workflow.Calls)
 	}
 	return fmt.Errorf("the workflow has taken %d steps without waiting for anything, and may never end", mostEffects)
+}
+
+// replayIfNameRepeats has a step that is named like an earlier one take its function from a replay, as it would after a
+// crash. No replay can tell such steps apart, so only the effects can show that a loop's order has changed.
+func (d *driver) replayIfNameRepeats(made []program.Call) {
+	isRepeat := func(c program.Call) bool {
+		isNew := c.Call == ""
+		return isNew && c.Kind == event.KindStep && slices.Contains(d.calls, c.Tool)
+	}
+	isNothingInFlight := len(d.queue) == 0
+	if isNothingInFlight && isDue(d.entries, d.entriesAtReplay) && slices.ContainsFunc(made, isRepeat) {
+		d.forgetScripts()
+		d.entriesAtReplay = d.entries
+	}
+}
+
+func (d *driver) forgetScripts() {
+	d.closeScripts()
+	d.run.ForgetScripts()
 }
 
 func (d *driver) checkNotHeld() error {

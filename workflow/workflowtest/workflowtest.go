@@ -13,8 +13,9 @@
 // one at a time on the test's goroutine, in the order of their calls, and take none of the clock's time. So one must
 // not wait for another. To have a step end with no answer, return [context.DeadlineExceeded] from it.
 //
-// The workflow is brought back from its journal whenever it has come to rest, as after a crash, and is replayed
-// several times when it has ended. Code that is not deterministic then fails the test, as does code that panics.
+// The workflow is brought back from its journal at each rest, as after a crash, and is replayed several times when it
+// has ended. Code that is not deterministic then fails the test, as does code that panics. It is also brought back
+// before a step that has the name of an earlier one, so a loop whose order changes does an item twice here too.
 package workflowtest
 
 import (

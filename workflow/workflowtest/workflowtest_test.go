@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -191,6 +192,27 @@ func failureOf(test func(t testing.TB)) (message failure) {
 	defer func() { message, _ = recover().(failure) }()
 	test(failingT{})
 	return ""
+}
+
+func TestALoopWhoseOrderChangesInAReplayShowsInItsEffects(t *testing.T) {
+	var refunded []string
+	items := []string{"lamp", "desk"}
+	run := start(t, func(w *workflow.Context) (string, error) {
+		// This stands for the order of a map, which may differ each time.
+		slices.Reverse(items)
+		for _, item := range slices.Clone(items) {
+			err := workflow.Do(w, "refund", func(context.Context) error {
+				refunded = append(refunded, item)
+				return nil
+			})
+			if err != nil {
+				return "", err
+			}
+		}
+		return "done", nil
+	}, plain)
+	endsWith(t, run, "done")
+	equal(t, refunded, []string{"desk", "desk"})
 }
 
 func TestMistakesFailTheTestAndSayWhy(t *testing.T) {
