@@ -46,6 +46,8 @@ func (a *runActor) plan() {
 	a.effects.ResultsInWrite()
 	a.ownership.firstSteps = firstSteps{}
 	a.ownership.leaseLapsed = false
+	// If the run needs the timer after this write, the plan that follows it sets that.
+	a.stopTimer()
 	a.commit(w)
 }
 

@@ -31,6 +31,10 @@ func schemaOf[T any]() (json.RawMessage, error) { return gotype.SchemaToDecode(r
 // missingField returns the path, such as "order.total", of a field that the schema wanted has
 // and the schema offered lacks. It returns "" if there is none, or if that cannot be told.
 func missingField(wanted, offered json.RawMessage) string {
+	if wanted == nil {
+		// Each call of a workflow comes this way, and should not pay for two schemas.
+		return ""
+	}
 	var wantedSchema, offeredSchema jsonschema.Schema
 	if err := json.Unmarshal(wanted, &wantedSchema); err != nil {
 		return ""

@@ -92,7 +92,10 @@ func (t Tool) Validate() error {
 			"so its reconciler would never be asked: remove one"))
 	}
 	for _, timeout := range []time.Duration{t.Timeout, t.ApprovalTimeout} {
-		if err := duration.CheckLeast(timeout); timeout != 0 && err != nil {
+		if timeout == 0 {
+			continue
+		}
+		if err := duration.CheckLeast(timeout); err != nil {
 			errs = append(errs, fmt.Errorf("a timeout is %v, but %w, as 30*time.Second is", timeout, err))
 		}
 	}
