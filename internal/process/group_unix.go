@@ -103,7 +103,13 @@ func (g *group) kill() {
 	}
 }
 
-// reapOrphans waits for the descendants that kill has ended. They are children of this process if it is a
+// release takes the place of kill, and ends only the watchdog.
+func (g *group) release() {
+	_ = g.watchdog.Process.Kill()
+	_ = g.watchdog.Wait()
+}
+
+// reapOrphans waits for the descendants to end. They are children of this process if it is a
 // container's first. Call it once the program has been waited for, or it could take that exit status too.
 func (g *group) reapOrphans() {
 	if os.Getpid() != 1 {

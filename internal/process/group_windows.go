@@ -42,14 +42,25 @@ func (g *group) kill() {
 	_ = windows.CloseHandle(g.job)
 }
 
+// release takes the place of kill, and lets the job's processes run on.
+func (g *group) release() {
+	_ = setLimitFlags(g.job, 0)
+	_ = windows.CloseHandle(g.job)
+}
+
 // reapOrphans has nothing to do, since Windows has no zombies.
 func (g *group) reapOrphans() {}
 
-func startInJob(cmd *exec.Cmd, job windows.Handle) error {
+func setLimitFlags(job windows.Handle, flags uint32) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	if _, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+	limits.BasicLimitInformation.LimitFlags = flags
+	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return err
+}
+
+func startInJob(cmd *exec.Cmd, job windows.Handle) error {
+	if err := setLimitFlags(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err != nil {
 		return fmt.Errorf("set up a job object: %w", err)
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP}

@@ -18,3 +18,13 @@ func MayLinger(ctx context.Context) bool {
 	_, hasDeadline := ctx.Deadline()
 	return !hasDeadline || ctx.Value(lingerKey{}) != nil
 }
+
+type handoverKey struct{}
+
+// AllowHandover marks the context of a call whose result is posted later. Only the runtime knows that of a tool.
+func AllowHandover(ctx context.Context) context.Context {
+	return context.WithValue(ctx, handoverKey{}, true)
+}
+
+// MayHandOver reports whether the program behind a call may leave a job running. See [Spec.HandsOver].
+func MayHandOver(ctx context.Context) bool { return ctx.Value(handoverKey{}) != nil }

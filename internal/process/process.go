@@ -1,5 +1,5 @@
 // Package process runs a program whose descendants all end when it exits, when
-// it is killed, and when this process dies, however it dies.
+// it is killed, and when this process dies, however it dies. The exception is [Spec.HandsOver].
 package process
 
 import (
@@ -39,7 +39,7 @@ type Process struct {
 
 	// mu guards the rest. Stop holds it through the grace, which keeps wait from killing the group.
 	mu      sync.Mutex
-	group   *group // nil once it has been killed
+	group   *group // nil once it has been killed or released
 	stopped bool
 }
 
@@ -80,7 +80,7 @@ func Start(spec Spec, variables ...string) (*Process, error) {
 	}
 	go p.drain()
 	go func() {
-		p.wait(cmd)
+		p.wait(cmd, spec.HandsOver)
 		g.reapOrphans()
 	}()
 	return p, nil
@@ -91,15 +91,28 @@ func (p *Process) drain() {
 	_, _ = io.Copy(&p.tail, p.stderr)
 }
 
-func (p *Process) wait(cmd *exec.Cmd) {
+func (p *Process) wait(cmd *exec.Cmd, handsOver bool) {
 	defer close(p.exited)
 	_ = cmd.Wait() // the state says how it ended
 	p.state = cmd.ProcessState
 	close(p.reaped)
+	if handsOver && p.state.Success() {
+		p.releaseDescendants()
+	}
 	p.Kill()
 	deadline := time.Now().Add(pipeGrace)
 	p.stdout.stopWaitingAt(deadline)
 	p.stderr.stopWaitingAt(deadline)
+}
+
+// releaseDescendants leaves them to run for as long as they like, unless the program was stopped.
+func (p *Process) releaseDescendants() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.group != nil && !p.stopped {
+		p.group.release()
+		p.group = nil
+	}
 }
 
 // Stop asks the program and its descendants to end, with SIGTERM, and kills what

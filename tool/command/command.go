@@ -45,6 +45,7 @@ type Command struct {
 // Its process group ends with the call, and with this process however it dies.
 // At a timeout or a cancel it gets SIGTERM, and SIGKILL five seconds later. If the
 // tool has a reconciler, both come soon enough that it is dead by the timeout.
+// With [agent.Later], what a program that exits with 0 has started is left to run.
 //
 // A failure to start is [agent.NotDone], and exit status 75 is [agent.TryLater]. A
 // signal, a status over 128 and a timeout are [agent.NoAnswer]. Any other status
@@ -82,7 +83,9 @@ func (r *runner) run(ctx context.Context, arguments json.RawMessage) (agent.Outp
 		return agent.Output{}, notStarted(err)
 	}
 	defer removeFile()
-	p, err := process.Start(r.spec, environment...)
+	spec := r.spec
+	spec.HandsOver = process.MayHandOver(ctx)
+	p, err := process.Start(spec, environment...)
 	if err != nil {
 		return agent.Output{}, notStarted(err)
 	}

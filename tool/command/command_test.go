@@ -16,9 +16,12 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/internal/outcome"
 	"github.com/legion-go/legion/internal/process"
+	"github.com/legion-go/legion/store/memory"
 	"github.com/legion-go/legion/test/support/processtest"
 )
 
@@ -154,6 +157,44 @@ func TestDescendantsEndWithTheCall(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 	witness.Ended()
+}
+
+func TestALaterCommandLeavesItsJobRunningOnlyIfItSucceeds(t *testing.T) {
+	call := func(t *testing.T, c Command) {
+		tool, err := Tool("start", "", nil, c, agent.Later())
+		if err != nil {
+			t.Fatal(err)
+		}
+		model := agenttest.Script(agenttest.Call("start", "{}"), agenttest.Say("It failed."))
+		starter := &agent.Agent{Name: "starter", Model: model, Tools: []agent.Tool{tool}}
+		rt, err := legion.Start(t.Context(), legion.Config{Store: memory.New(), Agents: []*agent.Agent{starter}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = rt.Agent("starter", "a").Call(t.Context(), "Start it.")
+		if err = errors.Join(err, rt.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Run("it succeeds", func(t *testing.T) {
+		witness := processtest.NewWitness(t)
+		// The job shows itself only once the test has opened the gate, and so after the call and its runtime.
+		c := sh(`mkfifo gate; (read _ <gate; echo >"$WITNESS") >/dev/null 2>&1 &`)
+		c.Dir, c.Env = t.TempDir(), map[string]string{"WITNESS": witness.Path}
+		call(t, c)
+		go func() { _ = os.WriteFile(filepath.Join(c.Dir, "gate"), []byte("\n"), 0o600) }()
+		witness.Started()
+		witness.Ended()
+	})
+	t.Run("it fails", func(t *testing.T) {
+		witness, gate := processtest.NewWitness(t), filepath.Join(t.TempDir(), "gate")
+		go func() {
+			witness.Started()
+			_ = os.WriteFile(gate, nil, 0o600)
+		}()
+		call(t, withDescendants(witness.Path, "", `until [ -e "`+gate+`" ]; do sleep 0.01; done; exit 1`))
+		witness.Ended()
+	})
 }
 
 func TestDescendantsEndOnCancel(t *testing.T) {

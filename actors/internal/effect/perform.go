@@ -145,6 +145,9 @@ func (h *Handle) runTool(e *step.RunTool) (result step.Result) {
 		// No reconciler relies on the call being over at its deadline.
 		ctx = process.AllowLingering(ctx)
 	}
+	if e.Tool.Later {
+		ctx = process.AllowHandover(ctx)
+	}
 	result.Err = h.withTimeout(ctx, timeout, left, func(ctx context.Context) (err error) {
 		result.Output, err = e.Tool.Run(ctx, slices.Clone(e.Arguments))
 		return err
