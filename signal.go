@@ -154,11 +154,20 @@ func (rt *Runtime) checkTakesSignal(ctx context.Context, root store.Head, name s
 		return err
 	}
 	isKnown := definition != nil || roster.Knows(root.Name)
-	if isKnown && !roster.TakesSignal(root.Name, name) {
-		return refuse(ErrInvalid, "agent %s never waits for the signal %q: list it under the agent's signals",
-			root.Name, name)
+	if !isKnown || roster.TakesSignal(root.Name, name) {
+		return nil
 	}
-	return nil
+	// A wait may have begun before a deploy took the name off the list.
+	_, run, err := rt.readRun(ctx, root)
+	if err != nil || waitsForSignal(run, name) {
+		return err
+	}
+	return refuse(ErrInvalid, "agent %s never waits for the signal %q: list it under the agent's signals",
+		root.Name, name)
+}
+
+func waitsForSignal(run *step.Run, name string) bool {
+	return slices.ContainsFunc(run.Pending(), func(p agent.Pending) bool { return p.Signal == name })
 }
 
 // lastSignalFor returns the [store.Post.LastSignal] that keeps a root's signals within their limit.
@@ -173,7 +182,7 @@ func (rt *Runtime) lastSignalFor(ctx context.Context, root store.Head, name stri
 	if err != nil {
 		return 0, err
 	}
-	if slices.ContainsFunc(run.Pending(), func(p agent.Pending) bool { return p.Signal == name }) {
+	if waitsForSignal(run, name) {
 		// Signals that nothing takes must not keep out the one that the run waits for.
 		limit *= 2
 	}

@@ -39,6 +39,16 @@ func TestCheckOpenRunsFailsIfARunWouldBeStranded(t *testing.T) {
 	}
 }
 
+func TestCheckOpenRunsNamesASignalThatIsAwaitedAndNoLongerListed(t *testing.T) {
+	r := newRig(t)
+	r.serving("")
+	r.deploy("ask_human: true", "signals: [paid]")
+	r.waiting("a", `call wait_for {"signal":"paid"}`)
+	r.deploy("[paid]", "[payment]")
+	r.run(1, "check", "--open-runs").shows(`it waits for the signal "paid", which is no longer listed`)
+	r.run(0, "signal", "a", "paid", "41").shows("41")
+}
+
 func TestCheckOpenRunsPassesChangesThatStrandNothing(t *testing.T) {
 	r := newRig(t)
 	r.serving("tools: {charge: {http: 'http://127.0.0.1:1', approval: true, guarantee: at_most_once}}")
@@ -51,12 +61,15 @@ func TestCheckOpenRunsPassesChangesThatStrandNothing(t *testing.T) {
 	r.run(0, "check", "--open-runs").shows("Would go on, with changes:", "tool charge renamed to bill")
 }
 
-func TestCheckOpenRunsSetsUpNoStore(t *testing.T) {
+func TestAGateDoesNotPassOnAStoreThatDoesNotExist(t *testing.T) {
 	r := newRig(t)
 	r.serving("")
-	r.run(0, "check", "--open-runs").says("is not set up yet").shows("No open run")
-	r.run(0, "check", "--open-runs", "--json").says("is not set up yet").shows(`"open_runs":[]`)
+	for _, gate := range []string{"check --open-runs", "replay --open", "replay --latest 5"} {
+		r.run(3, strings.Fields(gate)...).says("is not set up yet", "--store").neverMentions("No open run")
+	}
 	r.hasOnly("legion.yaml")
+	r.run(0, "migrate")
+	r.run(0, "check", "--open-runs", "--json").shows(`"open_runs":[]`)
 }
 
 func TestCancelWithATurnEndsNoOther(t *testing.T) {

@@ -16,12 +16,18 @@ const mostRunsNamed = 10
 // checkOpenRuns returns an empty list, and not nil, if there is nothing to report.
 func (c *command) checkOpenRuns(config legion.Config) ([]legion.OpenRunCheck, error) {
 	checks, err := config.CheckOpenRuns(c.ctx)
-	if schema, ok := errors.AsType[*store.SchemaError](err); ok && schema.Found == 0 {
-		// That is so before a first deploy. But it may be the wrong store, so even a script is told.
-		c.err.Line("%s is not set up yet, so it has no runs.", config.Store)
-		err = nil
+	return append([]legion.OpenRunCheck{}, checks...), c.explainAbsentStore(config.Store, err)
+}
+
+// explainAbsentStore words the error of a store that has no database yet. A check before a deploy must not pass on
+// one, since it may be the wrong store: a relative path, for one, is read beside the configuration file.
+func (c *command) explainAbsentStore(s store.Store, err error) error {
+	if schema, ok := errors.AsType[*store.SchemaError](err); !ok || schema.Found != 0 {
+		return err
 	}
-	return append([]legion.OpenRunCheck{}, checks...), err
+	return problemf(exitNotFound, "%s is not set up yet, so it has no runs\n"+
+		"Name the store that your servers use with --store. Before a first deploy, create it with `%s`.",
+		s, c.commandLine("migrate", ""))
 }
 
 // reportOpenRuns prints the checks, unless they are nil, and returns an error if any run would be stranded.

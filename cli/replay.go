@@ -12,7 +12,6 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/cli/internal/screen"
-	"github.com/legion-go/legion/store"
 )
 
 // replayRequest is what the command line of replay asks for.
@@ -130,19 +129,10 @@ func (c *command) cases(request replayRequest) iter.Seq2[*legion.Case, error] {
 			return
 		}
 		for recorded, err := range config.StoredCases(c.ctx, request.stored) {
-			schema, isSchemaError := errors.AsType[*store.SchemaError](err)
-			isAbsent := isSchemaError && schema.Found == 0
-			switch {
-			case isAbsent && request.selects():
-				// That is so before a first deploy. But it may be the wrong store, so even a script is told.
-				c.err.Line("%s is not set up yet, so it has no runs.", config.Store)
-				return
-			case isAbsent:
-				err = problemf(exitNotFound, "%s is not set up yet, so it has no runs", config.Store)
-			case errors.Is(err, legion.ErrNotFound):
+			if errors.Is(err, legion.ErrNotFound) {
 				err = problemf(exitNotFound, "%w (%s)", err, config.Store).withNext(c.commandLine("ls", ""))
 			}
-			if !yield(recorded, err) {
+			if !yield(recorded, c.explainAbsentStore(config.Store, err)) {
 				return
 			}
 		}

@@ -94,6 +94,7 @@ func changeSchedules[T any](c *command, config legion.Config, change scheduleCha
 	if err != nil {
 		return result, err
 	}
+	c.err.Line("%s did not exist, and has been created. A server sees this only if it uses that store.", config.Store)
 	return change(rt)
 }
 

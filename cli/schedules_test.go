@@ -28,7 +28,7 @@ func TestTheSchedulesOfTheFile(t *testing.T) {
 	r.hasOnly("legion.yaml")
 
 	// The pause must outlast the command, although there was no database before it.
-	r.run(0, "schedules", "pause", "digest").prints("The schedule digest is paused.\n")
+	r.run(0, "schedules", "pause", "digest").prints("The schedule digest is paused.\n").says("has been created")
 	for range 2 {
 		r.run(0, "schedules", "run", "digest", "--key", "k").prints("echo: Write the digest.\n")
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
 )
 
@@ -78,6 +79,8 @@ func (c *call) loss() string {
 	}
 	_, err := c.node.check(c)
 	switch {
+	case err != nil && c.wait != nil && c.wait.Kind == agent.WaitSignal:
+		return fmt.Sprintf("it waits for the signal %q, which is no longer listed, and no other will do", c.wait.Signal)
 	case err != nil && c.script != nil:
 		return "a snippet is open, and code mode is off"
 	case c.script != nil:

@@ -180,6 +180,27 @@ func TestASignalThatOnlyANewProcessKnowsIsAccepted(t *testing.T) {
 	})
 }
 
+func TestAWaitStillGetsASignalThatADeployHasTakenOffTheList(t *testing.T) {
+	for name, listed := range map[string][]string{"renamed": {"payment"}, "dropped": nil} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				a, _ := waitsForPayment("")
+				old := w.start(a)
+				must(w.call(old, "Wait."))
+				is(w, old.Close(), nil)
+				w.pass(time.Hour)
+
+				changed := *a
+				changed.Signals = listed
+				p := w.start(&changed)
+				w.signal(p, "paid", "in full")
+				equal(w, "the reply", w.wait(p).Text, "in full")
+				is(w, p.Signal(w.ctx, "a", "paid", 1), legion.ErrInvalid)
+			})
+		})
+	}
+}
+
 func TestASignalOutlastsASummary(t *testing.T) {
 	inWorld(t, func(w *world) {
 		model := agenttest.Step(func(ctx context.Context, req agent.Request) (agent.Response, error) {
