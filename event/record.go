@@ -32,6 +32,8 @@ const (
 	FateUnknown Fate = "unknown"
 	// FateStarted is a call that became a background task.
 	FateStarted Fate = "started"
+	// FateUndone is a workflow that was cancelled, and whose compensations have run.
+	FateUndone Fate = "undone"
 	// FateCancelled is a request whose turn was cancelled.
 	FateCancelled Fate = "cancelled"
 	// FateAbandoned is a request whose turn failed, and was then abandoned.

@@ -152,7 +152,7 @@ func (*Forked) Type() string { return "forked" }
 type Notice struct {
 	// Text is what the model is told.
 	Text string `json:"text"`
-	// Settled describes a call that had been left in doubt, if the news is that it has been settled.
+	// Settled describes a call whose outcome the news is: one that had been left in doubt, or a cancelled workflow.
 	Settled []CallRecord `json:"settled,omitempty"`
 	// MadeAt is when that call was made.
 	MadeAt time.Time `json:"made_at,omitzero"`

@@ -174,6 +174,10 @@ func (n *node) changingCalls() []event.CallRecord {
 	if w := n.workflow(); w != nil {
 		records = slices.Concat(w.earlierEffects, w.code.records())
 	}
+	// A child workflow that is still being undone has not reported its calls yet.
+	for _, child := range n.children {
+		records = append(records, child.changingCalls()...)
+	}
 	records = withoutHarmless(records)
 	name, _ := journal.SplitName(n.name)
 	for i := range records {

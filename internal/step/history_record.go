@@ -20,6 +20,7 @@ var fateWords = map[event.Fate]string{
 	event.FateNotDone:   "not done",
 	event.FateUnknown:   "outcome unknown; it may have taken effect",
 	event.FateStarted:   "started in the background; it may have taken effect",
+	event.FateUndone:    "cancelled, and its compensations have run",
 	event.FateCancelled: "cancelled; do not carry it out unless you are asked again",
 	event.FateAbandoned: "failed before it was finished; do no more of it unless you are asked again",
 }

@@ -288,9 +288,8 @@ func (r *Run) endWorkflow(n *node, end *program.End) {
 		ended.Reason = strings.TrimPrefix(ended.Reason+"; "+notUndone, "; ")
 		r.warn(n, "compensation given up", notUndone)
 	}
-	hasOutlivedItsCall := n != r.root && n.parentCall == nil
-	if hasOutlivedItsCall && (end.Outcome == event.Replied || len(end.NotUndone) > 0) {
-		r.addNotUndoneNotice(n, ended)
+	if hasOutlivedItsCall := n != r.root && n.parentCall == nil; hasOutlivedItsCall {
+		r.tellOfCancelledWorkflow(n, ended, len(end.NotUndone) == 0)
 	}
 	r.endTurn(n, ended)
 	if n == r.root && end.Outcome == event.Failed {

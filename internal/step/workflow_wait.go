@@ -149,19 +149,28 @@ func (r *Run) leaveWorkflowToUndo(child *node, why string) {
 	r.reportToParent(child, ended, child.changingCalls())
 }
 
-// addNotUndoneNotice corrects what the root's model was told of such a workflow, which is about to end with its
-// effects still standing: the cancel came during its last step, or a person has given up a compensation.
-func (r *Run) addNotUndoneNotice(n *node, e event.TurnEnded) {
+// tellOfCancelledWorkflow tells the root's model how such a workflow is about to end. All that the model has heard so
+// far is what the workflow had done by the cancel, and that its compensations were to run.
+func (r *Run) tellOfCancelledWorkflow(n *node, e event.TurnEnded, isUndone bool) {
 	w := n.workflow()
 	name, _ := journal.SplitName(n.name)
-	record := event.CallRecord{Tool: name, Arguments: briefArguments(w.input), Fate: event.FateUnknown, Times: 1}
-	news := "has ended, but not all that it did was undone. " + asToolOutput(e.Reason)
-	if e.Outcome == event.Replied {
+	record := event.CallRecord{Tool: name, Arguments: briefArguments(w.input), Times: 1}
+	var news string
+	switch calls := n.changingCalls(); {
+	case e.Outcome == event.Replied:
 		record.Fate = event.FateDone
 		result := r.root.resultText(agent.Output{Value: e.Result}, "")
 		news = "finished before the cancel could stop it, so nothing was undone. " + asToolOutput(result)
 		// A reply that is being written without this news could run the workflow again.
 		r.stopModelCall(r.root)
+	case !isUndone:
+		record.Fate = event.FateUnknown
+		news = "has ended, but not all that it did was undone. " + asToolOutput(e.Reason)
+	case len(calls) > 0 && !r.root.isWorkflow():
+		record.Fate = event.FateUndone
+		news = listing("has ended, and its compensations have run. What they undid no longer stands. Its calls:", calls)
+	default:
+		return
 	}
 	r.emit(r.root, &event.Notice{
 		Text:    fmt.Sprintf("The workflow %s with %s, which was cancelled, %s", name, record.Arguments, news),

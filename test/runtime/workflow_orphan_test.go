@@ -2,6 +2,7 @@ package runtime_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 	"sync/atomic"
@@ -95,7 +96,26 @@ func TestCompensationsGoOnWhileTheCallersNextTurnHasFailed(t *testing.T) {
 	}
 }
 
-func TestTheModelIsToldOfAWorkflowThatACancelDidNotUndo(t *testing.T) {
+func TestTheModelIsToldWhatTheChildrenOfACancelledWorkflowHadDone(t *testing.T) {
+	inWorld(t, func(w *world) {
+		child := workflow.New("child", func(c *workflow.Context, _ struct{}) (string, error) {
+			_ = workflow.Do(c, "print label", func(context.Context) error { return nil })
+			c.OnFailure("void label", func(context.Context) error { return nil }, agent.NeedsApproval())
+			return "", workflow.Sleep(c, time.Hour)
+		})
+		parent := workflow.New("parent", func(c *workflow.Context, _ struct{}) (string, error) {
+			return workflow.Child(c, child, struct{}{})
+		})
+		model := agenttest.Script(agenttest.Call("parent", `{}`), agenttest.Say("Not yet."))
+		p := w.deploy(parent, child, testAgent(model, parent.Tool("Go.")))
+		w.cast(p, "Go.")
+		is(w, p.Cancel(w.ctx, "a"), nil)
+		must(w.call(p, "Is it undone?"))
+		contains(w, string(must(json.Marshal(lastRequest(model).Messages))), "print label({}) by child: done")
+	})
+}
+
+func TestTheModelIsToldHowACancelledWorkflowEnded(t *testing.T) {
 	for name, tc := range map[string]struct {
 		rest func(*workflow.Context) error
 		want []string
@@ -103,6 +123,13 @@ func TestTheModelIsToldOfAWorkflowThatACancelDidNotUndo(t *testing.T) {
 		"it was in its last step": {
 			rest: func(*workflow.Context) error { return nil },
 			want: []string{"workflow refund", "nothing was undone", "refunded"},
+		},
+		"it was undone": {
+			rest: func(c *workflow.Context) error {
+				c.OnFailure("take back", func(context.Context) error { return nil })
+				return workflow.Sleep(c, time.Hour)
+			},
+			want: []string{"workflow refund", "its compensations have run", "take back({}) by refund: done"},
 		},
 		"a compensation was given up": {
 			rest: func(c *workflow.Context) error {
