@@ -60,7 +60,7 @@ func (c *command) printPost(stored postResult, root legion.State) error {
 	case hasTurnToCarryOn(root):
 		words += carriedOnElsewhere(root.Summary)
 	case stored.Signal != "":
-		words += " It is kept until a wait takes it."
+		words += " Unless a wait has taken it, it is kept for the next."
 	}
 	if err := printResult(c, stored, "%s", words); err != nil {
 		return err

@@ -89,7 +89,7 @@ func TestSignalsToAConversation(t *testing.T) {
 	r.run(0, "signal", "--", "c", "-x", "41").shows("result: ", "41")
 
 	r.run(2, "signal", "c", "payd").says(`never waits for the signal "payd"`)
-	r.run(0, "signal", "c", "paid", "42").shows("kept until a wait takes it").neverMentions("41")
+	r.run(0, "signal", "c", "paid", "42").shows("it is kept for the next").neverMentions("41")
 	r.run(0, "run", "cashier", `call wait_for {"signal":"paid"}`, "--id", "c").shows("42")
 
 	r.run(6, "run", "cashier", `call wait_for {"signal":"paid"}`, "--id", "c")

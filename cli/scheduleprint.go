@@ -68,6 +68,8 @@ func noteOnSchedule(s schedule.Status) string {
 		return "no live server has it in its configuration"
 	case s.Queued > 0:
 		return screen.Count(s.Queued, "tick") + " queued"
+	case s.Last != nil && s.Last.HeldUp > 0:
+		return screen.Count(int(s.Last.HeldUp), "tick") + " skipped, since " + s.Last.AgentID + " had not ended"
 	}
 	return ""
 }

@@ -87,6 +87,8 @@ func checkWords(words []string) error {
 		return errors.New("for an interval, use every in place of cron")
 	case strings.HasPrefix(text, "@"):
 		return nil
+	case len(words) > len(fields) && (strings.Contains(text, ", ") || strings.Contains(text, " ,")):
+		return fmt.Errorf("%.64q has a space beside a comma, which splits its field: write a list as in MON,WED", text)
 	case len(words) > len(fields):
 		return fmt.Errorf("%.64q has %d fields, but takes 5: there is none for seconds or years, "+
 			"and every gives intervals of under a minute", text, len(words))

@@ -52,6 +52,7 @@ func TestMistakes(t *testing.T) {
 		{func(s *schedule.Schedule) { s.Every = time.Hour }, "", "exactly one of"},
 		{cron(" "), "cron", "must have 5 fields"},
 		{cron("0 9 * *"), "cron", "must have 5 fields"},
+		{cron("0 9 * * mon, wed"), "cron", "a space beside a comma"},
 		{cron("0 0 9 * * *"), "cron", "none for seconds"},
 		{cron("60 * * * *"), "cron", `the minute is "60"`},
 		{cron("0 22-2 * * *"), "cron", `the hour is "22-2"`},

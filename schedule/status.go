@@ -49,6 +49,8 @@ type Tick struct {
 	Turn    int64  `json:"turn"`
 	// Manual reports that it came from Runtime.RunSchedule.
 	Manual bool `json:"manual,omitempty"`
+	// HeldUp counts the later ticks that were skipped because its turn had not ended.
+	HeldUp int64 `json:"held_up,omitempty"`
 }
 
 // Counts says what has become of a schedule's ticks. No tick counts twice.

@@ -66,7 +66,7 @@ func (s *Scheduler) logLeftOut(h *held, before schedule.Counts) {
 		s.config.Log.Warn("a schedule has missed ticks", "schedule", h.Schedule.Name, "ticks", missed)
 	}
 	if skipped := h.Counts.Skipped - before.Skipped; skipped > 0 && h.Last != nil {
-		s.config.Log.Info("a schedule skips ticks, since its last has not ended",
+		s.config.Log.Warn("a schedule skips ticks, since its last has not ended",
 			"schedule", h.Schedule.Name, "ticks", skipped, "agent_id", h.Last.AgentID)
 	}
 }

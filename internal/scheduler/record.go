@@ -124,6 +124,9 @@ func (r *record) takeDue(now time.Time, lastIsOpen bool) {
 	case r.Schedule.Overlap == schedule.OverlapSkip && (lastIsOpen || len(r.Queue) > 0):
 		r.Counts.Missed += count - 1
 		r.Counts.Skipped++
+		if lastIsOpen {
+			r.Last.HeldUp++
+		}
 	default:
 		r.Counts.Missed += count - 1
 		r.enqueue(newest)

@@ -65,17 +65,21 @@ func (c *call) statesNothing() bool { return c.definition() != nil && c.guarante
 // isLeftInDoubt reports that c's turn or snippet went on while c was in doubt, and that c has no outcome yet.
 func (c *call) isLeftInDoubt() bool { return c.detached && !c.isTask }
 
-// isBarred reports whether a call of the tool was left in doubt. That bars the tool for the whole run, since a new
-// sub-agent could otherwise repeat the call.
-func (r *Run) isBarred(t *tool) bool {
+// whyBarred returns why no new call of a tool may begin, or "" if one may. A call that was left in doubt bars its tool
+// for the whole run, since a new sub-agent could otherwise repeat the call.
+func (r *Run) whyBarred(t *tool) string {
 	for _, n := range r.nodes {
 		for _, c := range n.detached {
-			if c.isLeftInDoubt() && c.isCallOf(t) {
-				return true
+			switch {
+			case !c.isLeftInDoubt() || !c.isCallOf(t):
+			case c.awaitsResult():
+				return "an earlier call of this tool is still under way, and you will be told its result"
+			default:
+				return "an earlier call of this tool may have taken effect, and a person must settle that first"
 			}
 		}
 	}
-	return false
+	return ""
 }
 
 // isCallOf reports that c is a call of t, under any name that the tool has had.

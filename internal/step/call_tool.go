@@ -23,8 +23,8 @@ func (r *Run) beginTool(c *call, t *tool) {
 		r.refuse(c, "the tool is no longer declared safe to repeat")
 		return
 	}
-	if isNew && !c.isUndo && r.isBarred(t) {
-		r.refuse(c, "not run: an earlier call of this tool may have taken effect, and a person must settle that first")
+	if why := r.whyBarred(t); isNew && !c.isUndo && why != "" {
+		r.refuse(c, "not run: "+why)
 		return
 	}
 	if !r.awaitsApproval(c, t) {

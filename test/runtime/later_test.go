@@ -155,12 +155,14 @@ func TestAnErrorThatIsPostedIsAnErrorInAnswer(t *testing.T) {
 func TestTheResultOfACancelledCallIsStillTold(t *testing.T) {
 	inWorld(t, func(w *world) {
 		render := newProbe("render", nil, agent.Later(), agent.AtLeastOnce())
-		model := agenttest.Script(agenttest.Call("render", "{}"), agenttest.Say("Yes."))
+		call := agenttest.Call("render", "{}")
+		model := agenttest.Script(call, call, agenttest.Echo(), agenttest.Say("Yes."))
 		p := w.start(testAgent(model, render.Tool))
 		key := must(w.call(p, "Go.")).Pending[0].Key
 		is(w, p.Cancel(w.ctx, "a"), nil)
 		synctest.Wait()
 		equal(w, "requests to a person", w.show(p, "a").Requests, 0)
+		contains(w, must(w.call(p, "Try again.")).Text, "not run", "is still under way")
 		is(w, w.complete(p, key, `"a.mp4"`), nil)
 		must(w.call(p, "Was it made?"))
 		contains(w, string(must(json.Marshal(lastRequest(model).Messages))), "you will be told its result", "a.mp4")

@@ -317,6 +317,10 @@ func TestOverlappingTicks(t *testing.T) {
 					p := w.serve(c, tenSeconds(func(s *schedule.Schedule) { s.Overlap, s.AgentID = overlap, agentID }))
 					w.until(31)
 					equal(w, "turns while the first runs", c.seen(), "00:10 a")
+					if overlap == schedule.OverlapSkip {
+						equal(w, "ticks that it has held up", w.status(p).Last.HeldUp, 2)
+						contains(w, w.log.String(), `level=WARN msg="a schedule skips ticks`)
+					}
 					c.busy.Store(0)
 					w.until(45)
 					equal(w, "turns", c.seen(), want)

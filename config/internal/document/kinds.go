@@ -120,7 +120,7 @@ func (durationKind) Parse(text string) (time.Duration, error) {
 	case err != nil:
 		return 0, errors.New("is not a duration: write it as in 500ms, 30s, 1h30m or 3d")
 	case d <= 0:
-		return 0, errors.New("must be more than zero: leave the key out for the default")
+		return 0, errors.New("must be more than zero: for its default, if it has one, leave the key out")
 	}
 	return d, duration.CheckLeast(d)
 }

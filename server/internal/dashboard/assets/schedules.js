@@ -5,7 +5,7 @@ import { alone, h, redraw } from "./dom.js";
 import { randomID } from "./drafts.js";
 import { announce, form, openDialog, submitButton } from "./form.js";
 import { capitalize, count, joinParts, number, second } from "./format.js";
-import { agentLink, button, empty, loaded, pager, Rows, when } from "./parts.js";
+import { agentLink, badge, button, empty, loaded, pager, Rows, when } from "./parts.js";
 import { Pages } from "./poll.js";
 import { openAddScheduleDialog } from "./scheduleform.js";
 import { box, errorBox, exact, prose } from "./values.js";
@@ -121,7 +121,8 @@ function nextTimes(times) {
 
 function lastTick(last) {
   if (!last) return "None yet";
-  return [when(last.time), last.manual && ", by hand", ": ", agentLink(last.agent_id)];
+  const heldUp = last.held_up > 0 && [" ", badge("warn", `Has held up ${count(last.held_up, "tick")}`)];
+  return [when(last.time), last.manual && ", by hand", ": ", agentLink(last.agent_id), heldUp];
 }
 
 // controls has the same buttons in every state, so that Pause never turns into Resume under the pointer.
