@@ -175,6 +175,15 @@ func TestAScheduleIsAddedPausedRunAndRemoved(t *testing.T) {
 	b.sees("main", "No schedules yet")
 }
 
+func TestAScheduleShowsTheRunThatHoldsItUp(t *testing.T) {
+	t.Parallel()
+	s, b := newShop(t, open), newTab(t)
+	sweep := schedule.Schedule{Name: "sweep", Every: time.Second, Agent: "returns", Message: `{"number": 1}`}
+	must(s.rt.AddSchedule(t.Context(), sweep))
+	b.open(s.url + "#/schedules")
+	b.sees(".card", "1 fired", "Has held up")
+}
+
 func TestSchedulesAreShownAPageAtATime(t *testing.T) {
 	t.Parallel()
 	s, b := newShop(t, open), newTab(t)
