@@ -26,7 +26,7 @@ import (
 //
 // A replay knows a step only by its name and its place. So in a loop, put what it works on in its name.
 func Step[T any](w *Context, name string, fn func(context.Context) (T, error), options ...agent.ToolOption) (T, error) {
-	return StartStep(w, name, fn, options...).getAtOnce()
+	return StartStep(w, name, fn, options...).Get()
 }
 
 // StartStep is [Step] without the wait.
@@ -86,7 +86,7 @@ func toolCall(kind event.CallKind, tool agent.Tool, arguments json.RawMessage) p
 // Call calls a tool with input as its arguments, under that tool's guarantee, retries and approval.
 // It reads the result as a T.
 func Call[T any](w *Context, tool agent.Tool, input any) (T, error) {
-	return StartCall[T](w, tool, input).getAtOnce()
+	return StartCall[T](w, tool, input).Get()
 }
 
 // StartCall is [Call] without the wait.
@@ -101,7 +101,7 @@ func (w *Context) callOf(tool agent.Tool, input any) program.Call {
 // Ask gives a message to a new conversation of an agent, and returns its reply. List the agent with [Asks].
 // Unless T is a string, the reply must be JSON of that type, and the model is sent back until it is.
 func Ask[T any](w *Context, a *agent.Agent, message string) (T, error) {
-	return StartAsk[T](w, a, message).getAtOnce()
+	return StartAsk[T](w, a, message).Get()
 }
 
 // StartAsk is [Ask] without the wait.
@@ -128,7 +128,7 @@ func schemaFor[T any]() json.RawMessage {
 // Child runs another workflow, which must be in legion.Config.Workflows, and returns its result.
 // A child that fails or is cancelled has run its own compensations by then.
 func Child[In, Out any](w *Context, child *Workflow[In, Out], input In) (Out, error) {
-	return StartChild(w, child, input).getAtOnce()
+	return StartChild(w, child, input).Get()
 }
 
 // StartChild is [Child] without the wait.
@@ -140,7 +140,7 @@ func StartChild[In, Out any](w *Context, child *Workflow[In, Out], input In) *Fu
 
 // Sleep waits for d. Its only error is [ErrCancelled].
 func Sleep(w *Context, d time.Duration) error {
-	_, err := StartSleep(w, d).getAtOnce()
+	_, err := StartSleep(w, d).Get()
 	return err
 }
 
@@ -151,7 +151,7 @@ func StartSleep(w *Context, d time.Duration) *Future[Nothing] {
 
 // SleepUntil waits until a time, which may have passed.
 func SleepUntil(w *Context, t time.Time) error {
-	_, err := StartSleepUntil(w, t).getAtOnce()
+	_, err := StartSleepUntil(w, t).Get()
 	return err
 }
 
@@ -175,7 +175,7 @@ const NoTimeout time.Duration = math.MaxInt64
 // returns [ErrTimeout]. It passes over a signal that does not fit T, which is logged and stays kept. To fit, it must
 // have each field that is not a pointer, omitempty or omitzero. It may have others.
 func Receive[T any](w *Context, signal string, timeout time.Duration) (T, error) {
-	return StartReceive[T](w, signal, timeout).getAtOnce()
+	return StartReceive[T](w, signal, timeout).Get()
 }
 
 // StartReceive is [Receive] without the wait. The future takes a signal only while the workflow waits for it,
@@ -197,7 +197,7 @@ func storedTimeout(timeout time.Duration) time.Duration {
 // Approval waits until a person has approved a request, who is shown its name and details.
 // It returns [ErrDenied] if they deny it, and [ErrTimeout] if nobody decides in time.
 func Approval(w *Context, name string, details any, timeout time.Duration) error {
-	_, err := StartApproval(w, name, details, timeout).getAtOnce()
+	_, err := StartApproval(w, name, details, timeout).Get()
 	return err
 }
 

@@ -56,17 +56,6 @@ func (f *Future[T]) Get() (value T, err error) {
 	return f.value(), nil
 }
 
-// getAtOnce is Get for the code that has just made the call. It saves a second look at the stack.
-func (f *Future[T]) getAtOnce() (value T, err error) {
-	if f.call.index == notJournaled {
-		return f.Get()
-	}
-	if err := f.w.await(f.call); err != nil {
-		return value, err
-	}
-	return f.value(), nil
-}
-
 // value returns the result of a call that has succeeded. One that does not fit T holds the run:
 // the call has taken effect, so the workflow must not take it for one that failed.
 func (f *Future[T]) value() (value T) {

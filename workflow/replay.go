@@ -208,11 +208,6 @@ func (w *Context) take(c *call) error {
 	if !w.mayCall() {
 		return ErrCancelled
 	}
-	return w.await(c)
-}
-
-// await is take for code that is known to be the function's.
-func (w *Context) await(c *call) error {
 	w.awaitAny(c)
 	c.hasLost = false
 	if c.result.Cause == event.CallCancelled && !c.isCancelled {
