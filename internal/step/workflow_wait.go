@@ -168,7 +168,8 @@ func (r *Run) tellOfCancelledWorkflow(n *node, e event.TurnEnded, isUndone bool)
 		news = "has ended, but not all that it did was undone. " + asToolOutput(e.Reason)
 	case len(calls) > 0 && !r.root.isWorkflow():
 		record.Fate = event.FateUndone
-		news = listing("has ended, and its compensations have run. What they undid no longer stands. Its calls:", calls)
+		news = "has ended, and its compensations have run. What they undid no longer stands. " +
+			asToolOutput(listing("Its calls:", calls))
 	default:
 		return
 	}
