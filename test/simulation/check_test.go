@@ -326,7 +326,7 @@ func (c *checker) checkValue(label, value string) {
 func (c *checker) mayFail(label, failure string) bool {
 	tool := c.scenario.tools[label]
 	isMeantToFail := c.scenario.mishaps[label] != noMishap || tool == quitter || tool == flow
-	isBarred := strings.Contains(failure, "a person must settle")
+	isBarred := strings.Contains(failure, "not run: an earlier call of this tool")
 	isLate := c.froze && strings.HasPrefix(failure, "timed out")
 	return len(c.cancelled) > 0 || isMeantToFail || isBarred || isLate
 }
