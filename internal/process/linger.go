@@ -19,12 +19,12 @@ func MayLinger(ctx context.Context) bool {
 	return !hasDeadline || ctx.Value(lingerKey{}) != nil
 }
 
-type handoverKey struct{}
+type jobKey struct{}
 
-// AllowHandover marks the context of a call whose result is posted later. Only the runtime knows that of a tool.
-func AllowHandover(ctx context.Context) context.Context {
-	return context.WithValue(ctx, handoverKey{}, true)
+// AllowLeavingJob marks the context of a call whose result is posted later. Only the runtime knows that of a tool.
+func AllowLeavingJob(ctx context.Context) context.Context {
+	return context.WithValue(ctx, jobKey{}, true)
 }
 
-// MayHandOver reports whether the program behind a call may leave a job running. See [Spec.HandsOver].
-func MayHandOver(ctx context.Context) bool { return ctx.Value(handoverKey{}) != nil }
+// MayLeaveJob reports whether the program behind a call may leave a job running. See [Spec.LeavesJob].
+func MayLeaveJob(ctx context.Context) bool { return ctx.Value(jobKey{}) != nil }

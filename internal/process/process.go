@@ -1,5 +1,5 @@
 // Package process runs a program whose descendants all end when it exits, when
-// it is killed, and when this process dies, however it dies. The exception is [Spec.HandsOver].
+// it is killed, and when this process dies, however it dies. The exception is [Spec.LeavesJob].
 package process
 
 import (
@@ -80,7 +80,7 @@ func Start(spec Spec, variables ...string) (*Process, error) {
 	}
 	go p.drain()
 	go func() {
-		p.wait(cmd, spec.HandsOver)
+		p.wait(cmd, spec.LeavesJob)
 		g.reapOrphans()
 	}()
 	return p, nil
@@ -91,12 +91,12 @@ func (p *Process) drain() {
 	_, _ = io.Copy(&p.tail, p.stderr)
 }
 
-func (p *Process) wait(cmd *exec.Cmd, handsOver bool) {
+func (p *Process) wait(cmd *exec.Cmd, leavesJob bool) {
 	defer close(p.exited)
 	_ = cmd.Wait() // the state says how it ended
 	p.state = cmd.ProcessState
 	close(p.reaped)
-	if handsOver && p.state.Success() {
+	if leavesJob && p.state.Success() {
 		p.releaseDescendants()
 	}
 	p.Kill()

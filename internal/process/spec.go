@@ -22,8 +22,8 @@ type Spec struct {
 	Withhold []string
 	// ThirdParty marks a program that someone else wrote. It inherits only a few harmless variables.
 	ThirdParty bool
-	// HandsOver marks a program that only starts a job. If it succeeds, its descendants are left to run.
-	HandsOver bool
+	// LeavesJob marks a program that only starts a job. If it succeeds, its descendants are left to run.
+	LeavesJob bool
 	// MoreSecrets are struck out along with those that Args and the environment show.
 	MoreSecrets []string
 }

@@ -84,7 +84,7 @@ func (r *runner) run(ctx context.Context, arguments json.RawMessage) (agent.Outp
 	}
 	defer removeFile()
 	spec := r.spec
-	spec.HandsOver = process.MayHandOver(ctx)
+	spec.LeavesJob = process.MayLeaveJob(ctx)
 	p, err := process.Start(spec, environment...)
 	if err != nil {
 		return agent.Output{}, notStarted(err)

@@ -146,7 +146,7 @@ func (h *Handle) runTool(e *step.RunTool) (result step.Result) {
 		ctx = process.AllowLingering(ctx)
 	}
 	if e.Tool.Later {
-		ctx = process.AllowHandover(ctx)
+		ctx = process.AllowLeavingJob(ctx)
 	}
 	result.Err = h.withTimeout(ctx, timeout, left, func(ctx context.Context) (err error) {
 		result.Output, err = e.Tool.Run(ctx, slices.Clone(e.Arguments))
