@@ -78,7 +78,7 @@ func (c *command) openStore(config legion.Config, st store.Store) (s openedStore
 	config.SkipMigrate = true
 	s.label = st.String()
 	s.Runtime, err = c.start(config)
-	if schema, ok := errors.AsType[*store.SchemaError](err); ok && schema.Found == 0 {
+	if isNotSetUp(err) {
 		config.Store = memory.New()
 		s.label += ", which is not set up yet"
 		s.absent = true
@@ -86,6 +86,12 @@ func (c *command) openStore(config legion.Config, st store.Store) (s openedStore
 	}
 	s.store = config.Store
 	return s, err
+}
+
+// isNotSetUp reports that a store could not be opened because it has no database yet.
+func isNotSetUp(err error) bool {
+	schema, ok := errors.AsType[*store.SchemaError](err)
+	return ok && schema.Found == 0
 }
 
 // storedAgent is an agent's state, and the store that holds it.

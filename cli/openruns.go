@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -22,7 +21,7 @@ func (c *command) checkOpenRuns(config legion.Config) ([]legion.OpenRunCheck, er
 // explainAbsentStore words the error of a store that has no database yet. A check before a deploy must not pass on
 // one, since it may be the wrong store: a relative path, for one, is read beside the configuration file.
 func (c *command) explainAbsentStore(s store.Store, err error) error {
-	if schema, ok := errors.AsType[*store.SchemaError](err); !ok || schema.Found != 0 {
+	if !isNotSetUp(err) {
 		return err
 	}
 	return problemf(exitNotFound, "%s is not set up yet, so it has no runs\n"+
