@@ -83,6 +83,7 @@ func TestCompensationsGoOnWhileTheCallersNextTurnHasFailed(t *testing.T) {
 				for waited := 0; release.count() == 0 && waited < 100; waited++ {
 					w.pass(time.Second)
 				}
+				equal(w, "the attempts at the second compensation", release.count(), 1)
 				if crashes {
 					w.lose(p)
 					p = w.deploy(order, shop)
