@@ -83,14 +83,15 @@ func (rt *Runtime) postedResultOf(key string, c Completion) (posted journal.Post
 // resultPost returns the post of a result. All results for one run of a call share a key, so the store takes the first.
 func resultPost(root store.Head, posted journal.PostedResult, reruns int, d decision) store.Post {
 	return store.Post{
-		UID:    root.UID,
-		ID:     root.ID,
-		Name:   root.Name,
-		Lane:   store.Signal,
-		Body:   text.Marshal(journal.Signal{Result: &posted}),
-		Key:    digest("result", posted.Key, strconv.Itoa(reruns)),
-		Digest: digest(string(text.SortKeys(posted.Value)), posted.Error),
-		Claim:  !d.detach,
+		UID:      root.UID,
+		ID:       root.ID,
+		Name:     root.Name,
+		Identity: root.Identity,
+		Lane:     store.Signal,
+		Body:     text.Marshal(journal.Signal{Result: &posted}),
+		Key:      digest("result", posted.Key, strconv.Itoa(reruns)),
+		Digest:   digest(string(text.SortKeys(posted.Value)), posted.Error),
+		Claim:    !d.detach,
 	}
 }
 

@@ -61,6 +61,7 @@ type Config struct {
 	ShutdownGrace time.Duration
 	Limits        Limits
 	RateLimit     RateLimit
+	Tenants       Tenants
 
 	// SkipMigrate leaves the store's schema alone. Start then fails unless it is up to date.
 	SkipMigrate bool
@@ -207,6 +208,7 @@ func (c Config) resolve() (settings, error) {
 	s.agentSetting.Workflows = programsOf(c.Workflows)
 	s.catalog, err = step.Compile(c.Agents, s.agentSetting)
 	errs = append(errs, s.checkLateAgents()...)
+	errs = append(errs, s.checkTenants(err == nil)...)
 	errs = append(errs, s.checkSchedules(err == nil)...)
 	errs = append(errs, err)
 	if err := errors.Join(errs...); err != nil {

@@ -139,7 +139,7 @@ func (rt *Runtime) deliveries(ctx context.Context, f DeliveryFilter) (page []sto
 		return nil, false, err
 	}
 	s, err := rt.store()
-	if err != nil || !idCharacters(f.AgentID) {
+	if err != nil || !storedIDCharacters(f.AgentID) {
 		return nil, false, err
 	}
 	if f.Stalled {

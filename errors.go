@@ -66,20 +66,23 @@ var (
 	ErrFailed = errors.New("the turn failed")
 	// ErrCancelled means that the turn was cancelled.
 	ErrCancelled = errors.New("the turn was cancelled")
-	// ErrDeferred means that the model kept failing or that a workflow is held.
+	// ErrDeferred means that the model kept failing, that the tenant has spent its budget, or that a workflow is held.
 	// The turn is tried again at [Reply.RetryAt].
 	ErrDeferred = errors.New("the turn was put off")
 )
 
-// RateLimitError refuses a message past the [RateLimit].
+// RateLimitError refuses a message past its caller's [RateLimit], or past its tenant's [Spend].
 type RateLimitError struct {
-	// Limit is "turns", "tokens" or "running_agents".
+	// Limit is "turns", "tokens", "running_agents" or "spend".
 	Limit string
 	// RetryAfter is how long to wait before sending the message again.
 	RetryAfter time.Duration
 }
 
 func (e *RateLimitError) Error() string {
+	if e.Limit == string(store.LimitSpend) {
+		return fmt.Sprintf("the tenant has spent its budget: try again in %v", e.RetryAfter.Round(time.Second))
+	}
 	return fmt.Sprintf("the caller has reached its rate limit on %s: try again in %v",
 		e.Limit, e.RetryAfter.Round(time.Second))
 }

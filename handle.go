@@ -68,6 +68,9 @@ func (h Handle) postForReply(ctx context.Context, message string, options []Mess
 		return actors.Turn{}, err
 	}
 	turn, err := host.PostForReply(ctx, p)
+	if h.rt.readdress(&p, m, turn.Posted, err) {
+		turn, err = host.PostForReply(ctx, p)
+	}
 	return turn, explainPost(p, turn.Posted, err)
 }
 
@@ -87,11 +90,9 @@ func (h Handle) Cast(ctx context.Context, message string, options ...MessageOpti
 		return Receipt{}, err
 	}
 	defer m.memory.Release()
-	var posted store.Posted
-	if m.via != nil {
-		posted, err = postVia(ctx, m.via, p)
-	} else {
-		posted, err = h.rt.post(ctx, p)
+	posted, err := h.rt.postAsAsked(ctx, p, m)
+	if h.rt.readdress(&p, m, posted, err) {
+		posted, err = h.rt.postAsAsked(ctx, p, m)
 	}
 	if err != nil {
 		return Receipt{}, explainPost(p, posted, err)
@@ -99,6 +100,14 @@ func (h Handle) Cast(ctx context.Context, message string, options ...MessageOpti
 	// Without a key of the caller's, a duplicate is only the runtime's own resend of this message.
 	duplicate := posted.Duplicate && m.key != ""
 	return Receipt{AgentID: p.ID, Turn: posted.N, Duplicate: duplicate}, nil
+}
+
+// postAsAsked stores a message through the transaction that its sender gave, or else through the runtime.
+func (rt *Runtime) postAsAsked(ctx context.Context, p store.Post, m *message) (store.Posted, error) {
+	if m.via != nil {
+		return postVia(ctx, m.via, p)
+	}
+	return rt.post(ctx, p)
 }
 
 func (rt *Runtime) post(ctx context.Context, p store.Post) (store.Posted, error) {
@@ -134,6 +143,13 @@ func explainPost(p store.Post, posted store.Posted, err error) error {
 		return &RateLimitError{Limit: string(quota.Limit), RetryAfter: max(quota.RetryAfter, leastRetryAfter)}
 	case errors.Is(err, store.ErrNotRoot):
 		return errSubAgent(posted.Head)
+	case errors.Is(err, store.ErrNotFound):
+		return errNotFound(p.ID)
+	case errors.Is(err, store.ErrOtherIdentity):
+		return refuse(ErrIDTaken, "id %s is in use: choose another", p.ID)
+	case errors.Is(err, store.ErrOtherLabels):
+		return refuse(ErrInvalid, "%s has other labels, which only its first message sets: "+
+			"send the same ones, or none", p.ID)
 	case errors.Is(err, store.ErrOtherName):
 		return refuse(ErrIDTaken, "id %s belongs to %s, not %s: use that name or another id",
 			p.ID, quoted(posted.Head.Name), quoted(p.Name))

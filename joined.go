@@ -122,6 +122,8 @@ func (s *joinedStore) hostConfig() actors.Config {
 		MaxAttempts:      settings.recovery.MaxAttempts,
 		MaxRunning:       settings.Limits.RunningTurns,
 		Capacity:         s.rt.capacity,
+		LimitsOf:         s.rt.limitsOf,
+		HasBudgets:       settings.Tenants.mayHaveBudgets(),
 		OnDemand:         s.onDemand(),
 		OnDelivery:       s.outbox.Added,
 		OnPeerGone:       s.takeOverFromPeer,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,12 @@ type Summary struct {
 	ParentAgentID *string `json:"parent_agent_id"`
 	// RootAgentID is set for a sub-agent.
 	RootAgentID string `json:"root_agent_id,omitempty"`
-	Status      Status `json:"status"`
+	// Tenant and User are the [Identity] of a root, if it has one.
+	Tenant string `json:"tenant,omitempty"`
+	User   string `json:"user,omitempty"`
+	// Labels are those of a root's first message.
+	Labels map[string]string `json:"labels,omitempty"`
+	Status Status            `json:"status"`
 	// Turn is the number of the last turn that started.
 	Turn int64 `json:"turn"`
 	// OpenTurn is the turn that a cancel would end, or zero if there is none. See [OnlyTurn].
@@ -101,6 +107,9 @@ func (s *Summary) setOwner(root store.Head) {
 func summaryOf(h store.Head) Summary {
 	s := Summary{
 		AgentID:   h.ID,
+		Tenant:    h.Identity.Tenant,
+		User:      h.Identity.User,
+		Labels:    maps.Clone(h.Labels),
 		Status:    h.Status,
 		Turn:      h.Turn,
 		Seq:       h.Seq,
@@ -166,6 +175,10 @@ type Filter struct {
 	Agent string
 	// Search is part of an id, in upper or lower case.
 	Search string
+	// Tenant and User select the roots that have this one. A User alone selects those of that name in every tenant.
+	Tenant, User string
+	// Labels selects the roots that have all of these.
+	Labels map[string]string
 	// Asking selects the roots that have [Summary.Requests], whatever their status.
 	Asking bool
 	// Stalled selects the roots that are running or due, and that no live process owns: those
@@ -265,7 +278,7 @@ func firstHeads(ctx context.Context, s store.Store, filter store.Filter) (heads 
 
 // matchesNothing reports that f asks for text that no id or name can hold.
 func (f Filter) matchesNothing() bool {
-	return !idCharacters(f.Agent) || !idCharacters(f.Search) || !idCharacters(f.Root)
+	return !idCharacters(f.Agent) || !storedIDCharacters(f.Search) || !storedIDCharacters(f.Root)
 }
 
 // forStore asks for one head more than the page holds, to learn whether another page follows.
@@ -277,6 +290,7 @@ func (f Filter) forStore() (store.Filter, error) {
 	filter := store.Filter{
 		Status:  f.Status,
 		Search:  f.Search,
+		Labels:  f.Labels,
 		Asking:  f.Asking || f.Order != NewestFirst,
 		Root:    f.Root,
 		Roots:   f.Root == "" && !f.SubAgents,
@@ -284,6 +298,15 @@ func (f Filter) forStore() (store.Filter, error) {
 		ByWait:  f.Order != NewestFirst,
 		Newest:  f.Order != LongestWaitingFirst,
 		Limit:   size + 1,
+	}
+	if err := cmp.Or(checkIdentity(Identity{Tenant: f.Tenant, User: f.User}), checkLabels(f.Labels)); err != nil {
+		return filter, err
+	}
+	if f.Tenant != "" {
+		filter.Tenant = &f.Tenant
+	}
+	if f.User != "" {
+		filter.User = &f.User
 	}
 	statuses := []Status{Idle, Running, Waiting, Failed}
 	if f.Status != "" && !slices.Contains(statuses, f.Status) {

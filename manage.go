@@ -1,6 +1,7 @@
 package legion
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -15,15 +16,12 @@ import (
 
 // Fork starts a new conversation with the history of a root up to the end of a
 // turn, or of the last one that has ended if turn is 0. Its id is newID, or a
-// UUID if that is empty. The fork's calls have keys of their own, and it does
-// not inherit tasks. While a call of those turns is in doubt it refuses with [ErrInDoubt].
+// UUID if that is empty. The fork has the identity and the labels of the original, and so its id is stored
+// as [For] describes. Its calls have keys of their own, and it does not inherit tasks.
+// While a call of those turns is in doubt it refuses with [ErrInDoubt].
 func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string) (Summary, error) {
 	uid := uuid.Must(uuid.NewV7())
-	if newID == "" {
-		newID = uid.String()
-	} else if err := checkID(newID, rt.settings.Limits.IDLength); err != nil {
-		return Summary{}, err
-	}
+	newID = cmp.Or(newID, uid.String())
 	head, err := rt.findRoot(ctx, id)
 	if err != nil {
 		return Summary{}, err
@@ -33,6 +31,9 @@ func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string
 	}
 	if turn < 0 || turn > head.Turn {
 		return Summary{}, refuse(ErrInvalid, "%s has no turn %d: its last is %d", id, turn, head.Turn)
+	}
+	if newID, err = rt.storedID(ctx, Identity(head.Identity), newID); err != nil {
+		return Summary{}, err
 	}
 	source, err := rt.load(ctx, store.Load{ID: id, Journals: true})
 	if err != nil {

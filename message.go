@@ -1,6 +1,7 @@
 package legion
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -28,6 +29,10 @@ type message struct {
 	caller string
 	via    store.Poster
 	first  bool
+	who    Identity
+	labels map[string]string
+	// isConfined keeps a message with no identity out of the conversations that have one.
+	isConfined bool
 	// memory is held from before the message is encoded until it is stored.
 	memory *slot.Slot
 }
@@ -112,6 +117,9 @@ func (m *message) check(limit int) error {
 			return refuse(ErrInvalid, "image %d %w", i+1, err)
 		}
 	}
+	if err := cmp.Or(checkIdentity(m.who), checkLabels(m.labels)); err != nil {
+		return err
+	}
 	switch size := m.size(); {
 	case size > limit:
 		return refuse(ErrTooLarge, "the message is %d bytes, over the limit of %d", size, limit)
@@ -193,21 +201,18 @@ func (h Handle) postOf(ctx context.Context, m *message, definition *step.Definit
 	m.Content = text.Valid(m.Content)
 
 	uid := uuid.Must(uuid.NewV7())
-	id, err := h.agentID(uid, m.key)
-	if err != nil {
-		return store.Post{}, err
-	}
 	p := store.Post{
 		UID:  uid,
-		ID:   id,
 		Name: definition.Name,
 		Lane: store.Message,
 		// Every post has a key, so that the runtime itself can send it again when an answer is lost.
 		Key:       uid,
 		First:     m.first,
 		MaxUnread: set.Limits.UnreadMessages,
-		Quota:     set.RateLimit.quotaOf(m.caller),
 		Claim:     true,
+	}
+	if err := h.address(ctx, &p, m); err != nil {
+		return store.Post{}, err
 	}
 	if isWorkflow {
 		startOnce(&p, m)
@@ -216,38 +221,11 @@ func (h Handle) postOf(ctx context.Context, m *message, definition *step.Definit
 		// The digest is taken before Caller and Trace are set, since a resend may differ in them.
 		p.Digest = digest(string(text.Marshal(m.Message)))
 	}
-	if p.Quota.Tokens > 0 {
+	if set.RateLimit.Tokens > 0 {
 		// The process that runs the turn needs to know whose tokens it uses.
-		m.Caller = p.Quota.Caller
+		m.Caller = p.Caller()
 	}
 	m.Trace = h.rt.telemetry.Accept(ctx, h.name, p.ID)
 	p.Body = text.Marshal(m.Message)
 	return p, nil
-}
-
-// agentID returns the id of the agent that a message goes to. uid is the UID that a new agent would get.
-func (h Handle) agentID(uid uuid.UUID, key string) (string, error) {
-	switch {
-	case !h.fresh:
-		return h.id, checkID(h.id, h.rt.settings.Limits.IDLength)
-	case key != "":
-		return digest("agent", h.name, key).String(), nil
-	default:
-		return uid.String(), nil
-	}
-}
-
-// quotaOf returns what the store is to enforce on a caller's message. It is zero if there is nothing to enforce.
-func (r RateLimit) quotaOf(caller string) store.Quota {
-	if caller == "" || r.Turns+r.Tokens+r.RunningAgents <= 0 {
-		return store.Quota{}
-	}
-	return store.Quota{
-		// An identity may be a secret, such as a token, so only its digest is stored.
-		Caller:  digest("caller", caller).String(),
-		Window:  r.Window,
-		Turns:   int64(r.Turns),
-		Tokens:  int64(r.Tokens),
-		Running: int64(r.RunningAgents),
-	}
 }

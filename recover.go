@@ -92,7 +92,7 @@ func (rt *Runtime) carryOn(
 		return Reply{}, refuse(ErrNotRecoverable, "%s is no longer running", id)
 	case errors.Is(err, actors.ErrUndefined):
 		return Reply{}, rt.errUndefined(head.Name)
-	case d.detach && err == nil:
+	case d.detach && (err == nil || errors.Is(err, store.ErrTenantFull)):
 		return Reply{AgentID: id, Turn: openTurn(head), Status: Running}, nil
 	case d.detach && errors.Is(err, actors.ErrFull):
 		return Reply{}, refuse(ErrNotRecoverable, "this process has no room for %s now: %w", id, err)

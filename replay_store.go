@@ -116,7 +116,7 @@ func (f CaseFilter) candidates(ctx context.Context, s store.Store) iter.Seq2[sto
 // readCase reads the whole journals of a root and of all its descendants. Each is whole as of some moment, which
 // is all that a replay needs.
 func readCase(ctx context.Context, s store.Store, id string) (*Case, error) {
-	if err := checkID(id, mostIDLength); err != nil {
+	if err := checkStoredID(id, mostIDLength); err != nil {
 		return nil, err
 	}
 	loaded, err := actors.LoadOne(ctx, s, store.Load{ID: id})

@@ -210,8 +210,8 @@ func (rt *Runtime) load(ctx context.Context, load store.Load) (store.Loaded, err
 		return store.Loaded{}, err
 	}
 	// An id that was made under a wider limit than today's is still looked up.
-	if checkID(load.ID, mostIDLength) != nil {
-		return store.Loaded{}, checkID(load.ID, rt.settings.Limits.IDLength)
+	if checkStoredID(load.ID, mostIDLength) != nil {
+		return store.Loaded{}, checkStoredID(load.ID, rt.settings.Limits.IDLength)
 	}
 	loaded, err := actors.LoadOne(ctx, s, load)
 	if errors.Is(err, store.ErrNotFound) {

@@ -254,14 +254,15 @@ func (rt *Runtime) decisionOf(options []DecisionOption, valueBytes int) (decisio
 // signal posts a decision or a cancel to a root's inbox.
 func (rt *Runtime) signal(ctx context.Context, root store.Head, s journal.Signal, key uuid.UUID, d decision) error {
 	_, err := rt.post(ctx, store.Post{
-		UID:    root.UID,
-		ID:     root.ID,
-		Name:   root.Name,
-		Lane:   store.Signal,
-		Body:   text.Marshal(s),
-		Key:    key,
-		Digest: uuid.New(),
-		Claim:  !d.detach,
+		UID:      root.UID,
+		ID:       root.ID,
+		Name:     root.Name,
+		Identity: root.Identity,
+		Lane:     store.Signal,
+		Body:     text.Marshal(s),
+		Key:      key,
+		Digest:   uuid.New(),
+		Claim:    !d.detach,
 	})
 	if errors.Is(err, store.ErrNotFound) {
 		return errNotFound(root.ID)

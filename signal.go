@@ -59,7 +59,14 @@ func (rt *Runtime) Signal(ctx context.Context, id, name string, value any, optio
 	if err := rt.checkTakesSignal(ctx, root, name); err != nil {
 		return err
 	}
-	p := store.Post{UID: root.UID, ID: root.ID, Name: root.Name, Lane: store.Signal, Key: uuid.New()}
+	p := store.Post{
+		UID:      root.UID,
+		ID:       root.ID,
+		Name:     root.Name,
+		Identity: root.Identity,
+		Lane:     store.Signal,
+		Key:      uuid.New(),
+	}
 	if o.message.key != "" {
 		p.Key = digest("signal", o.message.key)
 		p.Digest = digest(sent.Name, sent.To, string(text.SortKeys(sent.Value)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/legion-go/legion/actors"
@@ -44,10 +45,11 @@ func RunWorkflow[In, Out any](
 		return out, refuse(ErrInvalid,
 			"a workflow that starts only when the transaction commits cannot be waited for: use StartWorkflow")
 	}
-	if _, err := StartWorkflow(ctx, rt, w, id, input, options...); err != nil {
+	started, err := StartWorkflow(ctx, rt, w, id, input, options...)
+	if err != nil {
 		return out, err
 	}
-	reply, err := rt.waitForEnd(ctx, id)
+	reply, err := rt.waitForEnd(ctx, started.AgentID)
 	if err != nil {
 		return out, err
 	}
@@ -148,7 +150,7 @@ func startOnce(p *store.Post, m *message) {
 	p.First = true
 	p.Key = digest("start")
 	p.Digest = digest(string(text.SortKeys([]byte(m.Content))), string(text.Marshal(m.Metadata)))
-	if isChosenID := p.ID != p.UID.String(); isChosenID {
+	if isChosenID := !strings.HasPrefix(p.ID, p.UID.String()); isChosenID {
 		// The id is the caller's key, so they are told of a duplicate.
 		m.key = p.ID
 	}

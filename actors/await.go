@@ -71,6 +71,9 @@ func (h *Host) Await(ctx context.Context, root store.Head, turn int64) (step.Rep
 		case errors.Is(err, ErrStranded):
 			// Nothing will tell of it if the process that the run waits for never comes.
 			retry = time.After(rosterAge)
+		case errors.Is(err, store.ErrTenantFull) && h.config.OnDemand:
+			// There may be no waker in any process.
+			retry = time.After(awaitRetry)
 		case errors.Is(err, ErrElsewhere), errors.Is(err, store.ErrOwned), errors.Is(err, ErrFull):
 			// The next commit is noticed, whether the run has an owner or waits for the waker.
 		case errors.Is(err, ErrUnavailable), errors.Is(err, store.ErrCondition):

@@ -16,12 +16,14 @@ func (h *Host) makeBatchers() {
 	postSize := func(p store.Post) int { return len(p.Body) }
 	claimSize := func(store.Claim) int { return 0 }
 	loadSize := func(store.Load) int { return batch.MostBytes / loadsPerBatch }
+	budgetSize := func(store.Quota) int { return 0 }
 	rosterSize := func(struct{}) int { return 0 }
 
 	h.posts = batch.New(watchWrites(h, "post", h.Store.Post), postSize, storeTimeout)
 	h.claims = batch.New(watchWrites(h, "claim", h.Store.Claim), claimSize, storeTimeout)
 	h.commits = batch.New(watchWrites(h, "commit", h.commitAndMeasure), writeSize, storeTimeout)
 	h.loads = batch.NewForReads(watch(h, "load", h.Store.Load), loadSize, storeTimeout)
+	h.budgets = batch.New(watch(h, "check a budget", h.checkEachBudgetOnce), budgetSize, storeTimeout)
 	h.rosters = batch.New(watch(h, "read the roster", h.readRosterForAll), rosterSize, storeTimeout)
 }
 

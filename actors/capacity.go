@@ -16,7 +16,8 @@ import (
 
 // A run is owned only while it has a slot, which counts it against [Config.MaxRunning] and holds its
 // share of the process's memory. When slots are short, runs wait in the store, and the waker
-// gives them slots in the order in which they became due. Nothing takes a slot ahead of those that wait.
+// gives them slots: to tenants in turn, and within a tenant in the order in which they became due.
+// Nothing takes a slot ahead of those that wait.
 
 // Pools are the limits that steps count against.
 type Pools = effect.Pools
@@ -59,9 +60,10 @@ func (a *runActor) trySlot(memory int64) bool {
 }
 
 // awaitSlot is trySlot, except that the run joins those that wait. The actor acts again when it has its slot.
-func (a *runActor) awaitSlot(memory int64) bool {
+func (a *runActor) awaitSlot(root store.Head) bool {
 	if a.ownership.slot.IsReleased() {
-		a.ownership.slot = a.host.slots.Ask("claims", memory, a.actWhenGranted)
+		holder := slot.Holder{Tenant: root.Identity.Tenant, Name: "claims"}
+		a.ownership.slot = a.host.slots.Ask(holder, memoryToLoad(root), a.actWhenGranted)
 		if !a.ownership.slot.IsGranted() {
 			a.host.waker.lookNow.Ring()
 		}
@@ -96,7 +98,7 @@ func (a *runActor) considerGivingWay() {
 		return
 	}
 	h := a.host
-	hasHadItsTurn := a.hasMessageToStart() && (h.slots.Waiting() > 0 || !a.makeRoomFor(a.ownership.head.LargestUnread))
+	hasHadItsTurn := a.hasMessageToStart() && (a.othersMayWait() || !a.makeRoomFor(a.ownership.head.LargestUnread))
 	isTooLarge := h.config.Capacity.Memory.IsOverdrawn() && h.slots.Taken() > 1
 	if isTooLarge {
 		h.config.Trouble.Report(trouble.Fault{Kind: trouble.Overloaded, Subject: "a turn gave way"})
@@ -105,6 +107,11 @@ func (a *runActor) considerGivingWay() {
 		a.ownership.givesWay = true
 		a.run.GiveWay()
 	}
+}
+
+// othersMayWait reports that runs wait for a slot here, or may wait in the store for a place of this one's tenant.
+func (a *runActor) othersMayWait() bool {
+	return a.host.slots.Waiting() > 0 || a.host.tenantRunning(a.ownership.head.Identity.Tenant) > 0
 }
 
 // isLeaving reports that the run starts nothing more here, and is let go once it has nothing in flight.

@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"errors"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/google/uuid"
@@ -139,7 +140,7 @@ func (a *runActor) sendClaim() {
 	}
 	if a.host.IsSuspect(c.Head) && !c.Resume {
 		if a.ownership.retryingAlone.IsReleased() {
-			a.ownership.retryingAlone = a.host.config.Capacity.retryingAlone.Ask("", 0, a.actWhenGranted)
+			a.ownership.retryingAlone = a.host.config.Capacity.retryingAlone.Ask(slot.Holder{}, 0, a.actWhenGranted)
 		}
 		if !a.ownership.retryingAlone.IsGranted() {
 			// The suspect whose turn it is may need this one's slot.
@@ -148,18 +149,31 @@ func (a *runActor) sendClaim() {
 			return
 		}
 	}
-	if c.onlyIfRoom && !a.trySlot(memoryToLoad(c.Head)) {
+	if c.onlyIfRoom && !a.hasRoomFor(c) {
 		a.waiters.takeClaim().refuse(ErrFull)
 		a.host.waker.lookNow.Ring()
 		// No answer will come from the store to make the actor act again.
 		a.mailbox.Send(actAgain{})
 		return
 	}
-	if !a.awaitSlot(memoryToLoad(c.Head)) {
+	if !a.awaitSlot(c.Head) {
 		return
 	}
 	claim := store.Claim{UID: c.Head.UID, Process: a.host.Process(), When: c.When}
+	// A person's resume is not stored, and so cannot wait in the tenant's line.
+	if !c.Resume {
+		claim.TenantRunning = a.host.tenantRunning(c.Head.Identity.Tenant)
+	}
 	a.host.claims.Add(claim, expectAnswer(a, a.claimAnswered))
+}
+
+// hasRoomFor reports whether a claim can be made now, without going ahead of others that wait.
+func (a *runActor) hasRoomFor(c *Claim) bool {
+	if c.When == store.IfDue && a.host.wakerAdmits(c.Head) && a.host.tenantRunning(c.Head.Identity.Tenant) > 0 {
+		// Only the waker knows whose turn it is, and it sends a slot along.
+		return a.ownership.slot.IsGranted()
+	}
+	return a.trySlot(memoryToLoad(c.Head))
 }
 
 func (a *runActor) claimAnswered(answer store.Claimed, err error) {
@@ -167,6 +181,9 @@ func (a *runActor) claimAnswered(answer store.Claimed, err error) {
 		return
 	}
 	c := a.waiters.takeClaim()
+	if errors.Is(answer.Err, store.ErrTenantFull) {
+		answer.Err = errTenantFull
+	}
 	if answer.Err != nil {
 		a.ownership.retryingAlone.Release()
 		c.refuse(answer.Err)

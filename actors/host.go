@@ -73,6 +73,10 @@ type Config struct {
 	// MaxRunning bounds the runs that the host owns at once.
 	MaxRunning int
 	Capacity   *Capacity
+	// LimitsOf returns the limits of a tenant, whose name is not empty. It is quick, and does not panic.
+	LimitsOf func(tenant string) TenantLimits
+	// HasBudgets reports that LimitsOf may bound what a tenant spends.
+	HasBudgets bool
 	// OnDemand keeps the host from waking runs that nobody in this process asked for, and so from registering
 	// its definitions: no run should wait for it.
 	OnDemand bool
@@ -113,6 +117,8 @@ type Host struct {
 	// rosters lets the runs that ask at the same time share one reading of the roster.
 	rosters *batch.Batcher[struct{}, journal.Roster]
 
+	// budgets does the same for the checks that come before tenants' model calls.
+	budgets *batch.Batcher[store.Quota, error]
 	// lastRoster is the last roster that was read, or nil.
 	lastRoster atomic.Pointer[datedRoster]
 	// failedWrites is what [Host.Ready] knows of the batches that change the store.
@@ -169,16 +175,17 @@ func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
 		OnFailure:    h.StoreFailed,
 	})
 	h.forEffects = effect.Host{
-		Log:       config.Log,
-		Telemetry: config.Telemetry,
-		Trouble:   config.Trouble,
-		Limits:    config.Limits,
-		Pools:     config.Capacity.Steps,
-		Context:   config.Capacity.forEffects,
-		Alive:     h.alive,
-		Now:       h.Now,
-		NewText:   h.newTextWriter,
-		Post:      h.postFromEffect,
+		Log:         config.Log,
+		Telemetry:   config.Telemetry,
+		Trouble:     config.Trouble,
+		Limits:      config.Limits,
+		Pools:       config.Capacity.Steps,
+		Context:     config.Capacity.forEffects,
+		Alive:       h.alive,
+		Now:         h.Now,
+		NewText:     h.newTextWriter,
+		Post:        h.postFromEffect,
+		CheckBudget: h.checkBudget,
 	}
 	h.makeBatchers()
 	h.supervisor = newSupervisor(h)
@@ -204,6 +211,9 @@ func (h *Host) startServices() {
 	start("listener", h.hub.Listen)
 	start("publisher", h.hub.Publish)
 	start("poller", h.hub.Poll)
+	if h.config.HasBudgets {
+		start("budget checker", h.budgets.Serve)
+	}
 	if !h.config.OnDemand {
 		start("watchdog", h.watchForStalls)
 	}

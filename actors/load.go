@@ -80,6 +80,7 @@ func (a *runActor) replay(stored store.Loaded) (*step.Run, error) {
 func (a *runActor) beginWork() {
 	a.move(loaded)
 	a.planIsCurrent = false
+	a.run.SetIdentity(a.ownership.head.Identity)
 	a.run.Tick(a.host.Now())
 	if a.shutdown != serving {
 		a.run.Drain()

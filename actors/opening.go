@@ -22,7 +22,7 @@ type opening struct {
 
 // planOpening returns the opening for a post that claims the run, or nil if it can have none.
 func (a *runActor) planOpening(p *post) *store.Opening {
-	knownToExist := a.ownership.head.Epoch > 0
+	knownToExist := a.ownership.head.Epoch > 0 || p.Existing
 	if p.Lane != store.Message || knownToExist || len(p.Body) > mostOpeningBytes {
 		return nil
 	}
@@ -33,6 +33,7 @@ func (a *runActor) planOpening(p *post) *store.Opening {
 			return nil
 		}
 		run := step.New(a.host.config.Catalog.Get(p.Name), p.UID, p.ID)
+		run.SetIdentity(p.Identity)
 		run.SetGate(a.effects.Gate)
 		run.Tick(a.host.Now())
 		run.Start(message)

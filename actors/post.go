@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/step"
@@ -62,6 +63,7 @@ func (a *runActor) sendPost() {
 		item.Claim = a.trySlot(max(a.ownership.memory, step.LeastMemory) + step.MemoryFor(int64(len(p.Body))))
 	}
 	if item.Claim {
+		item.TenantRunning = a.host.tenantRunning(p.Identity.Tenant)
 		item.Opening = a.planOpening(p)
 	}
 	a.storeCall.lastWasPost = true
@@ -116,7 +118,7 @@ func (p *post) waitForTurn(a *runActor, turn int64, head store.Head) {
 
 func (a *runActor) ownAfterPost(p *post, answer store.Posted) {
 	// A conversation whose id was generated seldom has a second turn.
-	hasChosenID := a.id != answer.Head.UID.String()
+	hasChosenID := !strings.HasPrefix(a.id, answer.Head.UID.String())
 	a.own(answer.Head, claimOptions{cache: hasChosenID || answer.N > 1})
 	if p.openedConversation(answer.Head) {
 		a.afterOpening(p.opening)

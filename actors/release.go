@@ -26,6 +26,9 @@ func (a *runActor) afterRelease(w *write) {
 	// The slot goes first to any run that waits, even if this one has more to do.
 	a.ownership.slot.Release()
 
+	if a.host.tenantRunning(a.ownership.head.Identity.Tenant) > 0 {
+		a.host.waker.lookNow.Ring()
+	}
 	isDue := !w.WakeAt.IsZero() && !w.WakeAt.After(a.host.Now())
 	if (isDue && !w.plan.Stranded) || a.ownership.hasUnacknowledgedItems() {
 		// The waker would find it too, but later.

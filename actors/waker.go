@@ -2,16 +2,9 @@ package actors
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"sync/atomic"
 	"time"
 
-	"github.com/google/uuid"
-
-	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/pace"
-	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/store"
 )
 
@@ -27,21 +20,16 @@ const (
 type waker struct {
 	host    *Host
 	lookNow pace.Bell
-	// slots holds the one that was last asked for each root, by its UID. A root stays due until it is claimed.
-	slots map[uuid.UUID]*slot.Slot
-	// inLine counts those of them that wait.
-	inLine atomic.Int64
-	// hasMore reports that roots were left in the store because the line was long enough.
-	hasMore atomic.Bool
+	// lines holds the due roots that wait here for a slot.
+	lines *lines
 	// handovers stands in for the peers' notices, where the store carries none.
 	handovers handoverPoll
 }
 
-// longestLine is how many due roots wait for a slot here. The rest wait only in the store, where they cost nothing.
-const longestLine = 64
-
 func newWaker(h *Host) *waker {
-	return &waker{host: h, lookNow: pace.NewBell(), slots: map[uuid.UUID]*slot.Slot{}}
+	w := &waker{host: h, lookNow: pace.NewBell()}
+	w.lines = newLines(h, w.lookNow)
+	return w
 }
 
 // wakerAdmits reports that a root which is due can be left to the waker, if there is no slot for it now.
@@ -65,7 +53,7 @@ func (w *waker) serve(ctx context.Context) {
 			w.wakeOwned(ctx, store.Filter{Owner: h.Process(), Due: true})
 		}
 		if !h.config.OnDemand && !h.isClosing() {
-			w.wakeUnowned(ctx)
+			w.lines.fill(ctx)
 			if !getsNotices {
 				w.handovers.look(ctx, h)
 			}
@@ -92,60 +80,6 @@ func (w *waker) wakeOwned(ctx context.Context, filter store.Filter) {
 		}
 		w.host.route(head.ID, wake{head: head})
 	}
-}
-
-// wakeUnowned asks for slots for the due roots that this process defines, the longest due first.
-func (w *waker) wakeUnowned(ctx context.Context) {
-	h := w.host
-	names := h.config.Catalog.Names()
-	if h.config.OnScheduleDue != nil {
-		names = append(slices.Clip(names), journal.ScheduleName)
-	}
-	if len(names) == 0 {
-		return
-	}
-	// This is set first, so that a slot which is granted meanwhile has the waker look again.
-	w.hasMore.Store(true)
-	if w.inLine.Load() > longestLine/2 {
-		return
-	}
-	maps.DeleteFunc(w.slots, func(_ uuid.UUID, s *slot.Slot) bool { return s.IsReleased() })
-	due := store.Filter{Due: true, Unowned: true, Names: names, ByDue: true, Limit: 2 * longestLine}
-	for head, err := range Heads(ctx, h.Store, due) {
-		isForPeer := false
-		if err == nil {
-			isForPeer, err = h.LeavesToPeer(ctx, head)
-		}
-		if err != nil {
-			h.StoreFailed(ctx, "find due runs", err)
-			return
-		}
-		if head.Name == journal.ScheduleName {
-			h.config.OnScheduleDue()
-			continue
-		}
-		if w.inLine.Load() >= longestLine {
-			return
-		}
-		if !isForPeer && w.slots[head.UID].IsReleased() {
-			w.slots[head.UID] = w.askSlot(head)
-		}
-	}
-	w.hasMore.Store(false)
-}
-
-// askSlot has a root woken once it has a slot.
-func (w *waker) askSlot(head store.Head) *slot.Slot {
-	h := w.host
-	memory := memoryToLoad(head)
-	wakeWith := func(s *slot.Slot) {
-		h.route(head.ID, wake{head: head, slot: s})
-		if w.inLine.Add(-1) == longestLine/2 && w.hasMore.Load() {
-			w.lookNow.Ring()
-		}
-	}
-	w.inLine.Add(1)
-	return h.slots.Grant("due", memory, wakeWith)
 }
 
 // freeCache has the cached runs leave memory, if runs or requests wait for that.

@@ -45,9 +45,9 @@ func (a *runActor) newWrite(plan step.Plan, release bool) *write {
 		Attempts:    head.Attempts,
 		Release:     release,
 		Deliveries:  plan.Deliveries,
-		Caller:      plan.Caller,
-		Tokens:      plan.Tokens,
+		Uses:        plan.Uses,
 	}}
+	a.host.setGrains(w.Uses)
 	if w.isProgress {
 		w.Attempts = 0
 	} else if a.ownership.firstSteps.refundAttempt {

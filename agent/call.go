@@ -12,6 +12,8 @@ type Call struct {
 	AgentID string
 	// RootID is the agent that the message was sent to. It differs from AgentID in a sub-agent.
 	RootID string
+	// Tenant and User are the [Identity] of the conversation, if it has one.
+	Tenant, User string
 	// Metadata came with the message that started the turn. The model never
 	// sees it. It is shared and must not be changed.
 	Metadata map[string]string

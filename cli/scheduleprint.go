@@ -3,7 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"strings"
+	"github.com/legion-go/legion/internal/duration"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -21,8 +21,7 @@ func timesOf(s schedule.Schedule) string {
 	case s.Cron != "":
 		return s.Cron + " " + cmp.Or(s.TimeZone, "UTC")
 	case s.Every > 0:
-		withoutZeros := strings.NewReplacer("h0m0s", "h", "m0s", "m")
-		return "every " + withoutZeros.Replace(s.Every.String())
+		return "every " + duration.Format(s.Every)
 	}
 	return "at " + s.At.Format(time.RFC3339)
 }

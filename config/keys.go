@@ -2,8 +2,8 @@ package config
 
 import doc "github.com/legion-go/legion/config/internal/document"
 
-// These structs are the one definition of legion.yaml: the decoder takes its
-// known keys from them, and so does the JSON Schema. Each has a method
+// These structs, with those of the other files of keys, are the one definition of legion.yaml: the decoder
+// takes its known keys from them, and so does the JSON Schema. Each has a method
 // Descriptions, whose texts an editor shows beside the keys.
 
 type fileKeys struct {
@@ -44,30 +44,6 @@ func (fileKeys) Descriptions() map[string]string {
 		"tools":     "Tools and MCP servers, by name.",
 		"channels":  "Destinations of replies, by name.",
 		"schedules": "Messages that are sent at set times, by name.",
-	}
-}
-
-type locationKeys struct {
-	doc.At
-	URL    doc.Text `key:"url,secret,short"`
-	Schema doc.Text `key:"schema"`
-}
-
-func (locationKeys) Descriptions() map[string]string {
-	return map[string]string{
-		"url":    "sqlite:PATH, postgres://… or memory:. Default sqlite:legion.db.",
-		"schema": "The PostgreSQL schema that holds the tables.",
-	}
-}
-
-type storeKeys struct {
-	locationKeys
-	Migrate doc.Bool `key:"migrate"`
-}
-
-func (storeKeys) Descriptions() map[string]string {
-	return map[string]string{
-		"migrate": "Whether a start brings the tables up to date. Default true.",
 	}
 }
 
@@ -141,43 +117,6 @@ func (logKeys) Descriptions() map[string]string {
 	}
 }
 
-type serverKeys struct {
-	doc.At
-	Listen       doc.Text      `key:"listen"`
-	Token        doc.Text      `key:"token,secret"`
-	ChatToken    doc.Text      `key:"chat_token,secret"`
-	CallerHeader doc.Text      `key:"caller_header"`
-	RateLimit    rateLimitKeys `key:"rate_limit"`
-}
-
-func (serverKeys) Descriptions() map[string]string {
-	return map[string]string{
-		"listen": "HOST:PORT. Default 127.0.0.1:7420.",
-		"token": "The bearer token that can do everything, or none to ask for no token, on loopback alone. " +
-			"Default: the variable LEGION_TOKEN, or else one that is made and kept.",
-		"chat_token":    "A bearer token that can only chat. Default: the variable LEGION_CHAT_TOKEN.",
-		"caller_header": "The request header that names the caller, for the rate limit.",
-		"rate_limit":    "Bounds on each caller's messages, across all processes.",
-	}
-}
-
-type rateLimitKeys struct {
-	doc.At
-	Window        doc.Duration `key:"window"`
-	Turns         doc.Count    `key:"turns"`
-	Tokens        doc.Count    `key:"tokens"`
-	RunningAgents doc.Count    `key:"running_agents"`
-}
-
-func (rateLimitKeys) Descriptions() map[string]string {
-	return map[string]string{
-		"window":         "The rolling window of turns and tokens. Default 1m.",
-		"turns":          "The messages accepted in the window. Default 0, no limit.",
-		"tokens":         "The tokens used in the window. Default 0, no limit.",
-		"running_agents": "The agents running at once. Default 0, no limit.",
-	}
-}
-
 type sandboxKeys struct {
 	doc.At
 	Workers     doc.Positive `key:"workers"`
@@ -226,73 +165,6 @@ func (priceKeys) Descriptions() map[string]string {
 		"output":       "US dollars for a million output tokens.",
 		"cached_input": "The same for tokens that are read from a cache. Default: as input.",
 		"cache_write":  "The same for tokens that are written to a cache. Default: as input.",
-	}
-}
-
-type fallbackKeys struct {
-	doc.At
-	Model doc.Text `key:"model,required,short"`
-	modelKeys
-}
-
-func (fallbackKeys) Descriptions() map[string]string {
-	return map[string]string{
-		"model": "The provider, a colon and the model. It has none of the agent's own model options.",
-	}
-}
-
-type agentKeys struct {
-	doc.At
-	Model doc.Text `key:"model,required"`
-	modelKeys
-	Fallback     doc.List[fallbackKeys] `key:"fallback" alias:"fallbacks,fallback_models"`
-	Description  doc.Text               `key:"description"`
-	Instructions doc.Text               `key:"instructions" alias:"prompt,system,system_prompt,system_message"`
-	Tools        doc.List[doc.Text]     `key:"tools"`
-	Agents       doc.List[doc.Text]     `key:"agents"`
-	PhaseOut     doc.List[doc.Text]     `key:"phase_out"`
-	AskHuman     doc.Bool               `key:"ask_human"`
-	Signals      doc.List[doc.Text]     `key:"signals"`
-	DeliverTo    doc.Text               `key:"deliver_to"`
-	Expose       doc.List[doc.Text]     `key:"expose" choices:"chat"`
-	OutputSchema doc.JSON               `key:"output_schema"`
-
-	MaxIterations    doc.Positive `key:"max_iterations"`
-	MaxRetries       doc.Count    `key:"max_retries"`
-	ModelTimeout     doc.Duration `key:"model_timeout"`
-	MaxMessageLength doc.Size     `key:"max_message_length"`
-	MaxTurnTokens    doc.Count    `key:"max_turn_tokens"`
-	MaxTurnCost      doc.Number   `key:"max_turn_cost"`
-	ContextTokens    doc.Count    `key:"context_tokens"`
-	MaxSubAgents     doc.Positive `key:"max_sub_agents"`
-	MaxParallelCalls doc.Positive `key:"max_parallel_calls"`
-	codeKeys
-}
-
-func (agentKeys) Descriptions() map[string]string {
-	return map[string]string{
-		"model":        "The provider, a colon and the model, as in openai:gpt-6.1-terra.",
-		"fallback":     "The models that take over a turn, in order, after failures or a used-up quota.",
-		"description":  "Tells a parent agent when to delegate to this one.",
-		"instructions": "The system prompt.",
-		"tools":        "The names of its tools and MCP servers.",
-		"agents":       "The names of its sub-agents.",
-		"phase_out":    "Those of its tools and sub-agents that are no longer offered. Their open calls go on.",
-		"ask_human":    "Offers the built-in tool ask_human.",
-		"signals":      "The names of the signals that it can be sent. Offers the built-in tool wait_for.",
-		"deliver_to":   "The channel that is told when a turn ends, waits or fails.",
-		"expose": "With chat, the chat token can talk to it. " +
-			"Default: [chat], unless another agent lists it.",
-		"output_schema":      "The JSON Schema that a turn's result must match.",
-		"max_iterations":     "The model replies that one turn may take. Default 10.",
-		"max_retries":        "How often in a row a failed model request is sent again. Default 3; 0 is never.",
-		"model_timeout":      "Bounds one model request. Default 10m.",
-		"max_message_length": "How much of a tool's result the model sees. Default 40KB.",
-		"max_turn_tokens":    "The tokens that a turn may use, with its sub-agents. Default 0, no limit.",
-		"max_turn_cost":      "The US dollars that a turn may cost, with its sub-agents. Default 0, no limit.",
-		"context_tokens":     "The size past which older turns are summarised. Default 0: when the provider refuses.",
-		"max_sub_agents":     "How many sub-agents run at once. Default 10.",
-		"max_parallel_calls": "How many tool calls run at once. Default 100.",
 	}
 }
 

@@ -87,6 +87,8 @@ const (
 	Rejected Cause = "rejected"
 	// Shutdown means that the process shut down, and cut the call short. It counts as no retry.
 	Shutdown Cause = "shutdown"
+	// OverBudget means that the request was not sent, since the tenant has spent its budget. The run is put off.
+	OverBudget Cause = "budget"
 	// SummaryCut means that a summary came back cut off, empty or too large.
 	SummaryCut Cause = "summary_cut"
 	// SummaryRefused means that the provider refused a request for a summary.

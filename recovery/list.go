@@ -74,7 +74,7 @@ func (l *listed) findInterrupted(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
-		case actors.IsQueued(head):
+		case actors.IsQueued(head), l.host.WaitsInTenantsLine(head):
 			// The waker takes it up in its turn.
 		case isForPeer:
 			l.forPeers++
@@ -82,7 +82,23 @@ func (l *listed) findInterrupted(ctx context.Context) error {
 			l.heads = append(l.heads, head)
 		}
 	}
+	l.heads = inTurnByTenant(l.heads)
 	return nil
+}
+
+// inTurnByTenant returns every tenant's first root, then every tenant's second, and so on.
+func inTurnByTenant(heads []store.Head) []store.Head {
+	var rounds [][]store.Head
+	counts := map[string]int{}
+	for _, head := range heads {
+		round := counts[head.Identity.Tenant]
+		counts[head.Identity.Tenant]++
+		if round == len(rounds) {
+			rounds = append(rounds, nil)
+		}
+		rounds[round] = append(rounds[round], head)
+	}
+	return slices.Concat(rounds...)
 }
 
 // takeListing queues the runs that a source has, and records the sweep.

@@ -65,7 +65,7 @@ func (s Schedule) toJSON() scheduleJSON {
 		Overlap:  s.Overlap,
 	}
 	if s.Every != 0 {
-		j.Every = formatInterval(s.Every)
+		j.Every = duration.Format(s.Every)
 	}
 	if !s.At.IsZero() {
 		j.At = s.At.Format(time.RFC3339Nano)
@@ -111,18 +111,6 @@ func ParseTime(text string) (time.Time, error) {
 	}
 	return time.Time{}, errors.New("is not a time with an offset: " +
 		"write it as in 2027-03-01T09:00:00Z or 2027-03-01T09:00:00+01:00")
-}
-
-// formatInterval leaves out the zeros that "1h0m0s" ends in.
-func formatInterval(every time.Duration) string {
-	text := every.String()
-	if every%time.Minute == 0 {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if every%time.Hour == 0 {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
 }
 
 // statusJSON is a [Status] as JSON has it.

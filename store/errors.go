@@ -17,6 +17,10 @@ var (
 	ErrNotRoot = errors.New("the agent is a sub-agent")
 	// ErrOtherName means that a message names another definition than the one that its agent runs under.
 	ErrOtherName = errors.New("the id belongs to an agent of another name")
+	// ErrOtherIdentity means that a root has another identity than the one that was given.
+	ErrOtherIdentity = errors.New("the agent has another identity")
+	// ErrOtherLabels means that a message has other labels than those that its root was created with.
+	ErrOtherLabels = errors.New("the agent has other labels")
 	// ErrKeyReused means that the root has seen a post's Key with another Digest.
 	ErrKeyReused = errors.New("the idempotency key was used for other content")
 	// ErrInboxFull means that the root has [Post.MaxUnread] messages waiting, or has had [Post.LastSignal].
@@ -31,6 +35,9 @@ var (
 	// A store also wraps it, with the cause, around a failure of one item that may not last.
 	ErrBusy = errors.New("another transaction holds the agent")
 )
+
+// ErrTenantFull means that a root's tenant has [Claim.TenantRunning] roots running. The root is left due.
+var ErrTenantFull = errors.New("the tenant is running as many turns as it may")
 
 // SchemaError refuses a database whose schema this program cannot use.
 type SchemaError struct {
@@ -75,15 +82,15 @@ func (e *InUseError) Error() string {
 
 // QuotaError refuses a message past a [Quota].
 type QuotaError struct {
-	// Limit is the bound that the caller has reached.
+	// Limit is the bound that the account has reached.
 	Limit QuotaLimit
-	// RetryAfter is how long it will take for enough of the caller's use to leave the window.
+	// RetryAfter is how long it will take for enough of the account's use to leave the window.
 	// It is zero for [LimitRunningAgents], which has no window.
 	RetryAfter time.Duration
 }
 
 func (e *QuotaError) Error() string {
-	return fmt.Sprintf("the caller has reached its %s limit", e.Limit)
+	return fmt.Sprintf("the account has reached its %s limit", e.Limit)
 }
 
 // QuotaLimit names one of the bounds of a [Quota]. Users see the name as it is, in errors and in the HTTP API.
@@ -94,6 +101,8 @@ const (
 	LimitTurns QuotaLimit = "turns"
 	// LimitTokens is the bound [Quota.Tokens].
 	LimitTokens QuotaLimit = "tokens"
+	// LimitSpend is the bound [Quota.CostNanoUSD].
+	LimitSpend QuotaLimit = "spend"
 	// LimitRunningAgents is the bound [Quota.Running].
 	LimitRunningAgents QuotaLimit = "running_agents"
 )

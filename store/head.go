@@ -46,6 +46,10 @@ type Head struct {
 
 	// The fields below are zero except on roots.
 
+	Identity Identity
+	// Labels is nil if there are none. It must not be changed.
+	Labels Labels
+
 	Counts
 	// SignalsRead is how many signals have been consumed. Turn says the same of messages.
 	SignalsRead int64

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"time"
+	"maps"
 
 	"github.com/google/uuid"
 )
@@ -18,13 +18,15 @@ const (
 
 // Post adds an item to a root's inbox. The store does these things in one transaction:
 //
-//  1. It finds the root with this ID. If there is none, a message creates an idle one with UID and
-//     Name. A signal gets [ErrNotFound] unless the root exists and has this UID. A post to a
-//     sub-agent gets [ErrNotRoot], and a message with another Name gets [ErrOtherName].
+//  1. It finds the root with this ID. If there is none, a message creates an idle one with UID, Name,
+//     Identity and Labels. A signal, or a message with Existing, gets [ErrNotFound] unless the root exists and has
+//     this UID. A post to a sub-agent gets [ErrNotRoot]. A message gets [ErrOtherIdentity] if the root has another
+//     Identity, unless Existing is set. It then gets [ErrOtherName] for another Name, and [ErrOtherLabels] if it
+//     has Labels which are not the root's.
 //  2. It looks up Key. If the root has seen that key, nothing changes. The answer is then that
 //     of the first post with Duplicate set, or [ErrKeyReused] if Digest differs.
 //  3. If First is set and the root existed, it refuses with [ErrExists]. It refuses a message past
-//     MaxUnread or a signal past LastSignal with [ErrInboxFull], and a message past Quota with a [QuotaError].
+//     MaxUnread or a signal past LastSignal with [ErrInboxFull], and a message past a quota with a [QuotaError].
 //  4. It stores the item, and raises the count of its lane.
 //  5. If Claim is set and the root has no owner, not even a dead one, it claims the root for Process.
 //     Otherwise it brings WakeAt forward to now and, unless Process is the owner, sends a
@@ -42,22 +44,57 @@ type Post struct {
 	// Digest stands for the content. It tells a resend from another post under the same Key.
 	Digest uuid.UUID
 
+	// Identity and Labels are those of a message's root. A store ignores them in a signal.
+	Identity Identity
+	Labels   Labels
+
 	// First is set for a message that must create its root.
 	First bool
+	// Existing is set for a message that must not, and that is for the root with UID, whoever that belongs to.
+	Existing bool
 	// MaxUnread, unless zero, bounds the messages that have not started a turn.
 	MaxUnread int
 	// LastSignal, unless zero, is the highest number that a signal may get.
 	// With a negative one nothing is stored, so the post only asks whether the root has seen Key.
 	LastSignal int64
-	// Quota applies to messages, when its Caller is set.
-	Quota Quota
+	// Quotas apply to a message, in this order. At most one is a caller's, and the message counts as its turn.
+	Quotas []Quota
 
 	// Process is the process that posts. It is zero if that has not joined the store.
 	Process uuid.UUID
 	// Claim asks for the root to be claimed too, which saves Process a call.
 	Claim bool
+	// TenantRunning is as in [Claim]. If it is set and the root has a tenant, the post claims nothing while that
+	// tenant has no place free or has another root that is due with no owner. A store may also decline to find out.
+	TenantRunning int64
 	// Opening is optional, and a store may ignore it.
 	Opening *Opening
+}
+
+// Caller returns that of the post's quotas, or "".
+func (p *Post) Caller() string {
+	for _, q := range p.Quotas {
+		if q.Caller != "" {
+			return q.Caller
+		}
+	}
+	return ""
+}
+
+// CheckAgainst returns the refusal of a message whose identity, name or labels are not those of its root.
+func (p *Post) CheckAgainst(root *Head) error {
+	switch {
+	case p.Lane != Message:
+		return nil
+	case !p.Existing && p.Identity != root.Identity:
+		return ErrOtherIdentity
+	case p.Name != root.Name:
+		return ErrOtherName
+	case len(p.Labels) > 0 && !maps.Equal(p.Labels, root.Labels):
+		return ErrOtherLabels
+	default:
+		return nil
+	}
 }
 
 // Opening is a fast path that saves a new conversation one commit.
@@ -76,7 +113,7 @@ type Opening struct {
 
 // Posted answers a [Post].
 type Posted struct {
-	// Head is the root after the post. With ErrNotRoot, ErrOtherName and ErrKeyReused,
+	// Head is the root after the post. With ErrNotRoot, ErrKeyReused and the errors that begin with ErrOther,
 	// it is the agent that has the ID.
 	Head Head
 	// N is the item's number in its lane.
@@ -93,21 +130,4 @@ type Item struct {
 	// N is its number in its lane.
 	N    int64
 	Body []byte
-}
-
-// Quota bounds what one caller may start, across all processes. A bound of zero is no bound.
-type Quota struct {
-	// Caller says whose quota it is. It is valid UTF-8 without NUL, of at most 256 bytes.
-	Caller string
-	// Window is how far back Turns and Tokens look. Processes may differ in it, so a store keeps
-	// every caller's use for the longest Window that any message has had, and need keep none that is older.
-	Window time.Duration
-	// Turns bounds how many of the caller's messages are accepted within Window.
-	Turns int64
-	// Tokens refuses a message once the caller's [Write.Tokens] within Window add up to it.
-	Tokens int64
-	// Running bounds the caller's active roots. A root is active if it is running, or is idle with
-	// unread messages. It belongs to the Caller of its latest message that had one.
-	// A message to a root that already counts is not refused, since it adds no root.
-	Running int64
 }

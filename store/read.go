@@ -55,6 +55,7 @@ type Range struct {
 //
 // Some selections must cost the same however many other agents are stored: those by IDs, Root,
 // Owner, Due, Stalled, HandedOver or Asking, and that of roots by a status other than Idle.
+// So must a page of those by Labels, or by a Tenant or User that is not empty.
 type Filter struct {
 	// IDs selects agents with any of these ids.
 	IDs []string
@@ -67,6 +68,11 @@ type Filter struct {
 	Status Status
 	// Search selects agents whose ID contains this text, in upper or lower case. Both are ASCII.
 	Search string
+
+	// Tenant and User, unless nil, select the roots that have this one. An empty one selects those that have none.
+	Tenant, User *string
+	// Labels selects the roots that have all of these.
+	Labels Labels
 
 	// Owner selects the roots that this process owns.
 	Owner uuid.UUID
@@ -88,7 +94,7 @@ type Filter struct {
 	// ByWait orders the list by [Needs.Since], and only then by UID. It is set only together with Asking.
 	ByWait bool
 	// ByDue orders the list by WakeAt, and only then by UID. It is set only together with Due, and not with Newest.
-	// A page must cost the same however many more roots are due.
+	// A page must cost the same however many more roots are due, of its Tenant or of others.
 	ByDue bool
 	// Newest reverses the order, so that the newest agent comes first.
 	Newest bool

@@ -51,12 +51,18 @@ type Store interface {
 	// Totals counts the unfinished work. It must not get slower as idle roots and sent deliveries pile up.
 	Totals(ctx context.Context) (Totals, error)
 
+	// DueTenants lists the tenants that have a root which is due. It must not get slower as those roots pile up.
+	DueTenants(ctx context.Context, r TenantRange) ([]DueTenant, error)
+
+	// Assign gives a root its identity.
+	Assign(ctx context.Context, a Assignment) error
 	// Create stores an unowned root with a journal, or returns [ErrExists].
 	Create(ctx context.Context, c Create) error
 	// Delete removes a root and all that belongs to it and its descendants.
 	Delete(ctx context.Context, d Delete) error
 
 	Outbox
+	Meter
 
 	// Join registers a process, so that it can own roots.
 	Join(ctx context.Context, p Process) (Session, error)
@@ -92,6 +98,8 @@ type OpenOptions struct {
 type Create struct {
 	UID      uuid.UUID
 	ID, Name string
+	Identity Identity
+	Labels   Labels
 	Checkpoint
 	// Entries are numbered from 1 to Seq.
 	Entries [][]byte

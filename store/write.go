@@ -25,11 +25,14 @@ const (
 // releasing the root, it also raises Attempts and sets TakenOver. Otherwise it clears TakenOver.
 //
 // A claim by the present owner succeeds, whatever When says, and changes nothing.
-// The store checks for [ErrNotFound], [ErrNotRoot], [ErrOwned] and [ErrCondition], in that order.
+// The store checks for [ErrNotFound], [ErrNotRoot], [ErrOwned], [ErrCondition] and [ErrTenantFull], in that order.
 type Claim struct {
 	UID     uuid.UUID
 	Process uuid.UUID
 	When    When
+	// TenantRunning, unless zero, bounds the roots of this root's tenant that live processes own. A claim past it
+	// gets [ErrTenantFull]. If the root was not due, its WakeAt then becomes its UpdatedAt: it joins the tenant's line.
+	TenantRunning int64
 }
 
 // Claimed answers a [Claim].
@@ -75,10 +78,8 @@ type Write struct {
 
 	// Deliveries join the outbox as pending, in this order.
 	Deliveries []NewDelivery
-	// Caller is the [Quota.Caller] whose quota Tokens count against. If it is empty, they count against none.
-	Caller string
-	// Tokens is how many tokens the steps of this write used.
-	Tokens int64
+	// Uses are what the steps of this write used.
+	Uses []Use
 }
 
 // Change is one agent's part of a [Write].

@@ -108,6 +108,11 @@ func (r *reader) modelFailed(e *event.ModelFailed) {
 		r.cutShort = append(r.cutShort, r.addModelCall(e.Model, story.Stopped).N)
 		return
 	}
+	if e.Cause == event.OverBudget {
+		r.model.dueAt = latest(r.at, e.RetryAt)
+		r.note(story.Warning, "The tenant's budget is spent, and the run is put off", e.Error)
+		return
+	}
 	step := r.addModelCall(e.Model, story.Erred).Step
 	step.Error = e.Error
 	step.Usage = e.Usage

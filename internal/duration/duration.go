@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -36,4 +37,9 @@ func Parse(text string) (time.Duration, error) {
 	const hoursInDay = 24
 	hours := strconv.FormatFloat(days*hoursInDay, 'f', -1, 64)
 	return time.ParseDuration(hours + "h" + parts[2])
+}
+
+// Format returns d as it is typed: "24h", and not "24h0m0s".
+func Format(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 )
 
-// Pool grants slots as its rule allows. Those that must wait are granted in turn by holder,
-// and for each holder in the order in which they were asked for. It is safe for concurrent use.
+// Pool grants slots as its rule allows. Those that must wait are granted in turn by tenant, within a tenant in turn
+// by holder, and for each holder in the order in which they were asked for. It is safe for concurrent use.
 type Pool struct {
 	// mu may be shared with other pools. It also guards the rule, and the slots.
 	mu   *sync.Mutex
@@ -18,9 +18,7 @@ type Pool struct {
 
 	taken   int
 	waiting atomic.Int64
-	// lines holds a *line for each holder that waits. The first is next.
-	lines    list.List
-	byHolder map[string]*line
+	queue   queue
 }
 
 // rule says when a pool has room. Its methods are called with the pool's lock held.
@@ -29,13 +27,6 @@ type rule interface {
 	take(s *Slot) bool
 	// giveBack undoes take.
 	giveBack(s *Slot)
-}
-
-// line is the slots that one holder waits for.
-type line struct {
-	holder string
-	slots  list.List
-	place  *list.Element
 }
 
 // Slot is one unit of a limit, or a request for one.
@@ -59,7 +50,7 @@ const (
 )
 
 func newPool(mu *sync.Mutex, r rule) *Pool {
-	return &Pool{mu: mu, rule: r, byHolder: map[string]*line{}}
+	return &Pool{mu: mu, rule: r}
 }
 
 // NewPool returns a pool of so many slots.
@@ -72,18 +63,18 @@ func (count) giveBack(*Slot)         {}
 
 // Ask returns a slot that is granted now or later. Only in the second case is onGranted called.
 // It is called with the pool's lock held, so it must not block or use the pool.
-func (p *Pool) Ask(holder string, bytes int64, onGranted func(*Slot)) *Slot {
+func (p *Pool) Ask(holder Holder, bytes int64, onGranted func(*Slot)) *Slot {
 	s := &Slot{pool: p, bytes: bytes, onGranted: onGranted}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.lines.Len() > 0 || !p.grant(s) {
+	if p.Waiting() > 0 || !p.grant(s) {
 		p.enqueue(holder, s)
 	}
 	return s
 }
 
 // Grant is Ask, except that onGranted is called even if the slot is granted now.
-func (p *Pool) Grant(holder string, bytes int64, onGranted func(*Slot)) *Slot {
+func (p *Pool) Grant(holder Holder, bytes int64, onGranted func(*Slot)) *Slot {
 	s := &Slot{pool: p, bytes: bytes, onGranted: onGranted}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -97,7 +88,7 @@ func (p *Pool) Try(bytes int64) *Slot {
 	s := &Slot{pool: p, bytes: bytes}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.lines.Len() > 0 || !p.grant(s) {
+	if p.Waiting() > 0 || !p.grant(s) {
 		return nil
 	}
 	return s
@@ -109,7 +100,7 @@ func (p *Pool) Wait(ctx context.Context, bytes int64) (*Slot, error) {
 		return s, nil
 	}
 	isGranted := make(chan struct{})
-	s := p.Grant("", bytes, func(*Slot) { close(isGranted) })
+	s := p.Grant(Holder{}, bytes, func(*Slot) { close(isGranted) })
 	select {
 	case <-isGranted:
 		return s, nil
@@ -138,37 +129,24 @@ func (p *Pool) grant(s *Slot) bool {
 	return true
 }
 
-func (p *Pool) enqueue(holder string, s *Slot) {
-	l := p.byHolder[holder]
-	if l == nil {
-		l = &line{holder: holder}
-		l.place = p.lines.PushBack(l)
-		p.byHolder[holder] = l
-	}
-	s.line = l
-	s.place = l.slots.PushBack(s)
+func (p *Pool) enqueue(holder Holder, s *Slot) {
+	p.queue.add(holder, s)
 	p.waiting.Add(1)
 }
 
 func (p *Pool) dequeue(s *Slot) {
-	l := s.line
-	l.slots.Remove(s.place)
-	if l.slots.Len() == 0 {
-		p.lines.Remove(l.place)
-		delete(p.byHolder, l.holder)
-	}
+	p.queue.remove(s)
 	p.waiting.Add(-1)
 }
 
 // grantWaiting grants slots for as long as the next has room. None overtakes it, so a large one is not starved.
 func (p *Pool) grantWaiting() {
-	for p.lines.Len() > 0 {
-		l := p.lines.Front().Value.(*line)
-		s := l.slots.Front().Value.(*Slot)
+	for p.Waiting() > 0 {
+		s := p.queue.next()
 		if !p.grant(s) {
 			return
 		}
-		p.lines.MoveToBack(l.place)
+		p.queue.endTurnOf(s)
 		p.dequeue(s)
 		s.onGranted(s)
 	}

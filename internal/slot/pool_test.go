@@ -16,7 +16,7 @@ func TestHoldersAreServedInTurnAndEachInItsOrder(t *testing.T) {
 	held := p.Try(0)
 	var order []string
 	for _, name := range []string{"a1", "a2", "a3", "b1", "c1", "b2"} {
-		s := p.Ask(name[:1], 0, func(s *Slot) {
+		s := p.Ask(Holder{Name: name[:1]}, 0, func(s *Slot) {
 			order = append(order, name)
 			held = s
 		})
@@ -45,7 +45,7 @@ func TestAWaitThatIsCancelledLeavesTheLine(t *testing.T) {
 func TestSmallRunsDoNotOvertakeALargeOne(t *testing.T) {
 	runs := NewMemory(1000).Runs(10)
 	first := runs.Try(100)
-	large := runs.Ask("", 5000, ignore)
+	large := runs.Ask(Holder{}, 5000, ignore)
 	if large.IsGranted() || runs.Try(1) != nil {
 		t.Fatal("a slot was granted")
 	}
@@ -79,7 +79,7 @@ func TestTheBudgetCountsWhatIsGrantedAndNoLineIsStuck(t *testing.T) {
 		switch i := random.IntN(len(slots) + 10); {
 		case i >= len(slots):
 			holder := []string{"a", "b"}[random.IntN(2)]
-			slots = append(slots, pools[random.IntN(len(pools))].Ask(holder, bytes, ignore))
+			slots = append(slots, pools[random.IntN(len(pools))].Ask(Holder{Name: holder}, bytes, ignore))
 		case i%3 == 0:
 			slots[i].Resize(bytes)
 		default:

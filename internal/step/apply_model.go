@@ -51,6 +51,9 @@ func (n *node) applyModelFailed(e *event.ModelFailed) {
 	n.turn.deferred = e.Deferred
 	m := &n.turn.modelCalls
 	switch {
+	case e.Cause == event.OverBudget:
+		// No request was sent, so the next is the same.
+		m.deferrals++
 	case e.Fallback != "":
 		passedOutage := m.passedOutage || e.Cause == event.Unavailable
 		*m = modelCalls{fallback: e.Fallback, deferrals: m.deferrals, passedOutage: passedOutage}

@@ -13,7 +13,14 @@ import (
 
 // callInfo returns what c's effects read from their context, with agent.CallFrom.
 func (r *Run) callInfo(c *call) agent.Call {
-	return agent.Call{Key: c.idempotencyKey(), AgentID: c.node.id, RootID: r.root.id, Metadata: c.turn.metadata}
+	return agent.Call{
+		Key:      c.idempotencyKey(),
+		AgentID:  c.node.id,
+		RootID:   r.root.id,
+		Tenant:   r.identity.Tenant,
+		User:     r.identity.User,
+		Metadata: c.turn.metadata,
+	}
 }
 
 // beginTool starts a call of an ordinary tool, unless that could repeat an effect or a person must approve it first.

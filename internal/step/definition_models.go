@@ -136,13 +136,18 @@ func (d *Definition) checkCostLimit() error {
 	if d.MaxTurnCost == 0 {
 		return nil
 	}
-	const noPrice = "max_turn_cost cannot be kept, since the model %q of agent %q has no known price: " +
+	return d.CheckPrices("max_turn_cost")
+}
+
+// CheckPrices refuses a limit on cost, which has this name, if any model of d or of its sub-agents has no price.
+func (d *Definition) CheckPrices(limit string) error {
+	const noPrice = "%s cannot be kept, since the model %q of agent %q has no known price: " +
 		"give it one under prices (Config.Prices in Go)"
 	var errs []error
 	for _, reached := range d.tree() {
 		for _, m := range reached.models {
 			if m.price == nil {
-				errs = append(errs, fmt.Errorf(noPrice, m.Name, reached.Name))
+				errs = append(errs, fmt.Errorf(noPrice, limit, m.Name, reached.Name))
 			}
 		}
 	}

@@ -38,7 +38,11 @@ type Generate struct {
 	Request agent.Request
 	Timeout time.Duration
 	Purpose Purpose
+	// Tenant is whose budget the call counts against, if anyone's.
+	Tenant string
 
+	// uncounted reports that a reply of this turn came with no token counts.
+	uncounted bool
 	// repair is how the request differs from the model's history.
 	repair event.Repair
 	// probe is the kind of probe, if the request is one.

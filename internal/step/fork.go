@@ -49,7 +49,15 @@ func Fork(
 	for _, notice := range settlementsAfter(entries, last) {
 		r.emit(n, notice)
 	}
-	return store.Create{UID: uid, ID: id, Name: from.Name, Checkpoint: r.checkpoint(n), Entries: n.entries}, nil
+	return store.Create{
+		UID:        uid,
+		ID:         id,
+		Name:       from.Name,
+		Identity:   from.Identity,
+		Labels:     from.Labels,
+		Checkpoint: r.checkpoint(n),
+		Entries:    n.entries,
+	}, nil
 }
 
 // replayThrough applies the entries of the agent sourceID until a turn has ended, and returns the index of the last.

@@ -18,6 +18,8 @@ type Want struct {
 	Model *Model
 	// Retry is set if that call has failed before.
 	Retry bool
+	// Tenant is whose share of those limits the step waits in.
+	Tenant string
 }
 
 // Gate reports whether the step of a key has the slots that it wants.
@@ -27,7 +29,11 @@ type Gate func(Key, Want) bool
 func (r *Run) SetGate(gate Gate) { r.gate = gate }
 
 func (r *Run) passes(key Key, want Want) bool {
-	return r.gate == nil || want == Want{} || r.gate(key, want)
+	if r.gate == nil || want == (Want{}) {
+		return true
+	}
+	want.Tenant = r.identity.Tenant
+	return r.gate(key, want)
 }
 
 // modelPasses reports whether n's next model call may start.

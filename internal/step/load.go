@@ -39,7 +39,7 @@ func (r *Run) CatchUp(loaded store.Loaded) (*Run, error) {
 // loadOnto makes a run of a root that has had the entries before those that are loaded.
 func loadOnto(root *node, loaded store.Loaded) (*Run, error) {
 	def := root.def
-	r := &Run{root: root, storedWakeAt: loaded.Head.WakeAt.UTC()}
+	r := &Run{root: root, identity: loaded.Head.Identity, storedWakeAt: loaded.Head.WakeAt.UTC()}
 	if err := r.load(root, loaded.Agent); err != nil {
 		return nil, err
 	}

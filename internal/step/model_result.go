@@ -1,6 +1,7 @@
 package step
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,6 +13,10 @@ import (
 
 // modelFinished records the result of a model call.
 func (r *Run) modelFinished(n *node, asked *Generate, result Result) {
+	if refusal, isOverBudget := errors.AsType[*BudgetError](result.Err); isOverBudget {
+		r.overBudget(n, asked, refusal)
+		return
+	}
 	if result.Err != nil {
 		r.modelFailed(n, asked, result.Err)
 		return

@@ -20,9 +20,8 @@ type Plan struct {
 	Changed bool
 	// Progress reports that a step has finished, well or not, which sets the count of takeovers back to zero.
 	Progress bool
-	// Caller is whose quota Tokens count against.
-	Caller string
-	Tokens int64
+	// Uses are what the model calls cost the turn's caller and the run's tenant. The owner sets their Grain.
+	Uses []store.Use
 
 	Effects []Effect
 

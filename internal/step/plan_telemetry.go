@@ -3,6 +3,7 @@ package step
 import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/store"
 )
 
 // Tally counts what a plan records, in the whole run.
@@ -52,17 +53,17 @@ func (r *Run) observe(n *node, entry event.Data) {
 	plan := &r.plan
 	switch e := entry.(type) {
 	case *event.ModelReplied:
-		r.charge(e.Usage)
+		r.charge(n, e.Model, e.Usage)
 		plan.Tally.Models++
 	case *event.Summarized:
-		r.charge(e.Usage)
+		r.charge(n, e.Model, e.Usage)
 		plan.Tally.Models++
 	case *event.ModelProbed:
-		r.charge(e.Usage)
+		r.charge(n, e.Model, e.Usage)
 		plan.Tally.Models++
 	case *event.ModelFailed:
-		if e.Cause != event.Shutdown {
-			r.charge(e.Usage)
+		if e.Cause != event.Shutdown && e.Cause != event.OverBudget {
+			r.charge(n, e.Model, e.Usage)
 		}
 	case *event.Resumed, *event.StartedAfresh:
 		plan.Progress = true
@@ -90,14 +91,20 @@ func (r *Run) observe(n *node, entry event.Data) {
 	}
 }
 
-// charge counts what a model call used, in the tally and against the caller's quota.
-func (r *Run) charge(usage agent.Usage) {
+// charge counts what a model call of n used: in the tally, and against the quotas of the caller and the tenant.
+func (r *Run) charge(n *node, model string, usage agent.Usage) {
 	plan := &r.plan
 	plan.Progress = true
 	plan.Tally.Usage = plan.Tally.Usage.Add(usage)
-	if t := r.root.turn; t != nil && t.caller != "" && usage.Total() > 0 {
-		plan.Caller = t.caller
-		plan.Tokens += usage.Total()
+	if usage.Total() == 0 {
+		return
+	}
+	if t := r.root.turn; t != nil && t.caller != "" {
+		plan.Uses = append(plan.Uses, store.Use{Account: store.Account{Caller: t.caller}, Amount: AmountOf(usage)})
+	}
+	if tenant := r.identity.Tenant; tenant != "" {
+		use := store.Use{Account: store.Account{Tenant: tenant}, Agent: n.name, Model: model, Amount: AmountOf(usage)}
+		plan.Uses = append(plan.Uses, use)
 	}
 }
 

@@ -3,6 +3,7 @@ package step
 import (
 	"cmp"
 	"fmt"
+	"github.com/legion-go/legion/store"
 	"slices"
 	"time"
 
@@ -21,6 +22,8 @@ type Run struct {
 	nodes []*node
 	// byUID holds the same agents.
 	byUID map[uuid.UUID]*node
+	// identity is the root's. It is kept in the head, and not in the journal.
+	identity store.Identity
 	// storedWakeAt is the root's wake-up time when the run was loaded.
 	storedWakeAt time.Time
 	// now is the time that the last Tick gave.
@@ -66,6 +69,9 @@ func (r *Run) addNode(n *node) {
 	r.nodes = append(r.nodes, n)
 	r.byUID[n.uid] = n
 }
+
+// SetIdentity says whom the run belongs to. A run that is loaded knows already, until it is assigned to someone.
+func (r *Run) SetIdentity(who store.Identity) { r.identity = who }
 
 // Tick sets the time at which the following decisions are made. It keeps only milliseconds, as an entry does, so
 // that the state is the same after a load.

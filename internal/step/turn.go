@@ -26,7 +26,9 @@ func (r *Run) advanceTurn(n *node) {
 		r.failTurn(n, overspent.Error())
 	case r.mayStart() && r.modelPasses(n):
 		n.markModelInFlight()
-		r.plan.Effects = append(r.plan.Effects, n.generate())
+		call := n.generate()
+		call.Tenant = r.identity.Tenant
+		r.plan.Effects = append(r.plan.Effects, call)
 	}
 }
 

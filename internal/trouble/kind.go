@@ -91,6 +91,12 @@ var (
 		level:   slog.LevelError,
 		subject: "in",
 	}
+	// LimitsIgnored is a tenant whose own limits could not be had.
+	LimitsIgnored = &Kind{
+		Name:    "limits_ignored",
+		Message: "Tenants.Own panicked or gave limits that cannot be, so a tenant has the usual ones",
+		level:   slog.LevelError,
+	}
 	// ExportFailed is telemetry that a command could not send to its collector.
 	ExportFailed = &Kind{
 		Name:    "export_failed",

@@ -98,6 +98,7 @@ func (s *Store) remove(a *agent) {
 	delete(s.byID, a.head.ID)
 	delete(s.byUID, a.head.UID)
 	s.index.move(a, placeOf(a), place{})
+	s.index.untag(a)
 }
 
 // Create implements [store.Store].
@@ -109,7 +110,7 @@ func (s *Store) Create(ctx context.Context, c store.Create) error {
 		if int64(len(c.Entries)) != c.Seq {
 			return fmt.Errorf("agent %s has %d entries, but its last is number %d", c.ID, len(c.Entries), c.Seq)
 		}
-		a := s.add(store.Head{UID: c.UID, ID: c.ID, Name: c.Name, Root: c.ID}, now)
+		a := s.addRoot(store.Head{UID: c.UID, ID: c.ID, Name: c.Name, Identity: c.Identity, Labels: c.Labels}, now)
 		s.update(a, now, func() {
 			a.save(c.Checkpoint, c.Entries)
 			a.head.Messages = c.Turn

@@ -31,6 +31,12 @@ func (s *Store) claim(a *agent, c store.Claim, now time.Time) error {
 	if !a.meets(c.When, now) {
 		return store.ErrCondition
 	}
+	if s.isFull(a, c.TenantRunning) {
+		if !a.due(now) {
+			s.update(a, a.head.UpdatedAt, func() { a.head.WakeAt = a.head.UpdatedAt })
+		}
+		return store.ErrTenantFull
+	}
 	s.update(a, now, func() { a.claim(c.Process) })
 	return nil
 }

@@ -50,7 +50,9 @@ func (s *Store) commit(w store.Write, now time.Time) store.Committed {
 	for _, d := range w.Deliveries {
 		s.outbox.add(root.head.ID, d, now)
 	}
-	s.spend(meter{caller: w.Caller, limit: store.LimitTokens}, w.Tokens, now)
+	for _, u := range w.Uses {
+		s.meter.add(u, 0, now)
+	}
 	return store.Committed{Counts: root.head.Counts}
 }
 

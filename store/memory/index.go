@@ -102,6 +102,8 @@ type place struct {
 	root       string
 	openInRoot string
 	activeFor  string
+	tenant     string
+	ownedFor   string
 	wakeAt     time.Time
 }
 
@@ -117,6 +119,10 @@ func placeOf(a *agent) place {
 	}
 	if h.Status != store.Idle {
 		p.status = h.Status
+	}
+	p.tenant = h.Identity.Tenant
+	if h.Owner != uuid.Nil {
+		p.ownedFor = p.tenant
 	}
 	p.handedOver = h.Status == store.Running && h.Owner == uuid.Nil && h.WakeAt.IsZero()
 	aboutToRun := h.Status == store.Idle && h.Messages > h.Turn
@@ -146,18 +152,27 @@ type indexes struct {
 	active index[string]
 	// alarms holds the roots that have a WakeAt.
 	alarms alarms
+	// tenantAlarms holds the same by tenant, and has no empty list.
+	tenantAlarms map[string]alarms
+	// ownedFor holds the roots of each tenant that have an owner.
+	ownedFor index[string]
+	// tagged holds the roots under each of their tags.
+	tagged index[string]
 }
 
 func newIndexes() indexes {
 	return indexes{
-		stored:      index[bool]{},
-		asking:      index[bool]{},
-		handedOver:  index[bool]{},
-		status:      index[store.Status]{},
-		owner:       index[uuid.UUID]{},
-		descendants: index[string]{},
-		open:        index[string]{},
-		active:      index[string]{},
+		stored:       index[bool]{},
+		asking:       index[bool]{},
+		handedOver:   index[bool]{},
+		status:       index[store.Status]{},
+		owner:        index[uuid.UUID]{},
+		descendants:  index[string]{},
+		open:         index[string]{},
+		active:       index[string]{},
+		tenantAlarms: map[string]alarms{},
+		ownedFor:     index[string]{},
+		tagged:       index[string]{},
 	}
 }
 
@@ -171,4 +186,19 @@ func (x *indexes) move(a *agent, from, to place) {
 	x.open.move(a, from.openInRoot, to.openInRoot)
 	x.active.move(a, from.activeFor, to.activeFor)
 	x.alarms.move(a, from.wakeAt, to.wakeAt)
+	x.ownedFor.move(a, from.ownedFor, to.ownedFor)
+	if from.tenant != to.tenant || !from.wakeAt.Equal(to.wakeAt) {
+		x.moveTenantAlarm(a, from.tenant, from.wakeAt, time.Time{})
+		x.moveTenantAlarm(a, to.tenant, time.Time{}, to.wakeAt)
+	}
+}
+
+func (x *indexes) moveTenantAlarm(a *agent, tenant string, from, to time.Time) {
+	ofTenant := x.tenantAlarms[tenant]
+	ofTenant.move(a, from, to)
+	if len(ofTenant) == 0 {
+		delete(x.tenantAlarms, tenant)
+	} else {
+		x.tenantAlarms[tenant] = ofTenant
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/store/internal/tags"
 )
 
 // List implements [store.Store].
@@ -35,8 +36,12 @@ func (s *Store) inOrder(f store.Filter, now time.Time) iter.Seq2[int, member] {
 	if !f.ByDue {
 		return s.candidates(f, now).inOrderOf(f)
 	}
+	alarms := s.index.alarms
+	if f.Tenant != nil {
+		alarms = s.index.tenantAlarms[*f.Tenant]
+	}
 	return func(yield func(int, member) bool) {
-		for i, alarm := range s.index.alarms.after(f.AfterWake, f.After) {
+		for i, alarm := range alarms.after(f.AfterWake, f.After) {
 			if alarm.at.After(now) {
 				return
 			}
@@ -53,6 +58,7 @@ func (s *Store) inOrder(f store.Filter, now time.Time) iter.Seq2[int, member] {
 // them meet f.IDs and f.Root, and the caller must check the other conditions.
 func (s *Store) candidates(f store.Filter, now time.Time) set {
 	var found set
+	wanted := tags.For(f)
 	switch {
 	case len(f.IDs) > 0:
 		for _, id := range f.IDs {
@@ -74,6 +80,8 @@ func (s *Store) candidates(f store.Filter, now time.Time) set {
 		return s.index.asking[true]
 	case rootsOnly(f) && f.Status != "" && f.Status != store.Idle:
 		return s.index.status[f.Status]
+	case len(wanted) > 0:
+		return s.index.tagged[wanted[0]]
 	default:
 		return s.index.stored[true]
 	}
@@ -130,7 +138,8 @@ func (s set) from(after uuid.UUID, backward bool) iter.Seq2[int, member] {
 }
 
 func rootsOnly(f store.Filter) bool {
-	return f.Roots || f.Owner != uuid.Nil || f.Unowned || f.Due || f.Awake || f.Stalled
+	byIdentity := f.Tenant != nil || f.User != nil || len(f.Labels) > 0
+	return byIdentity || f.Roots || f.Owner != uuid.Nil || f.Unowned || f.Due || f.Awake || f.Stalled
 }
 
 func (a *agent) matches(f store.Filter) bool {
@@ -166,7 +175,7 @@ func (s *Store) matchesAsRoot(a *agent, f store.Filter, now time.Time) bool {
 	case f.Asking && a.head.Needs.Requests <= 0:
 		return false
 	}
-	return true
+	return a.belongsAs(f)
 }
 
 // Totals implements [store.Store].

@@ -25,11 +25,7 @@ type Store struct {
 	index indexes
 
 	outbox outbox
-	usage  map[meter][]use
-	// usageOrder has the meter of each use, oldest first.
-	usageOrder []meter
-	// longestWindow is the longest that any quota has had.
-	longestWindow time.Duration
+	meter  meter
 
 	processes map[uuid.UUID]store.Process
 	sessions  map[uuid.UUID]*session
@@ -48,7 +44,7 @@ func New() *Store {
 		byUID:     map[uuid.UUID]*agent{},
 		index:     newIndexes(),
 		outbox:    newOutbox(),
-		usage:     map[meter][]use{},
+		meter:     meter{uses: map[store.Account][]use{}},
 		processes: map[uuid.UUID]store.Process{},
 		sessions:  map[uuid.UUID]*session{},
 

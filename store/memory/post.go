@@ -2,6 +2,7 @@ package memory
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"time"
 
@@ -33,14 +34,17 @@ func (s *Store) post(p store.Post, now time.Time) store.Posted {
 		if err := s.admit(a, p, now); err != nil {
 			return store.Posted{Err: err}
 		}
-		s.spend(meter{caller: p.Quota.Caller, limit: store.LimitTurns}, 1, now)
+		if caller := p.Caller(); caller != "" {
+			s.meter.add(store.Use{Account: store.Account{Caller: caller}}, 1, now)
+		}
 	}
 	isNew := a == nil
 	if isNew {
-		a = s.add(store.Head{UID: p.UID, ID: p.ID, Name: p.Name, Root: p.ID}, now)
+		a = s.addRoot(store.Head{UID: p.UID, ID: p.ID, Name: p.Name, Identity: p.Identity, Labels: p.Labels}, now)
 	}
 
-	answer := store.Posted{Claimed: p.Claim && p.Process != uuid.Nil && a.head.Owner == uuid.Nil}
+	wantsClaim := p.Claim && p.Process != uuid.Nil && a.head.Owner == uuid.Nil
+	answer := store.Posted{Claimed: wantsClaim && !s.mustQueue(a, p.TenantRunning, now)}
 	s.update(a, now, func() {
 		if answer.Claimed {
 			a.claim(p.Process)
@@ -68,14 +72,15 @@ func (s *Store) answerUnchanged(a *agent, p store.Post) (answer store.Posted, do
 	switch {
 	case a != nil && !a.isRoot():
 		return store.Posted{Head: s.head(a), Err: store.ErrNotRoot}, true
-	case p.Lane == store.Signal && (a == nil || a.head.UID != p.UID):
+	case (p.Lane == store.Signal || p.Existing) && (a == nil || a.head.UID != p.UID):
 		return store.Posted{Err: store.ErrNotFound}, true
 	case a == nil && s.byUID[p.UID] != nil:
 		return store.Posted{Err: store.ErrExists}, true
 	case a == nil:
 		return store.Posted{}, false
-	case p.Lane == store.Message && a.head.Name != p.Name:
-		return store.Posted{Head: s.head(a), Err: store.ErrOtherName}, true
+	}
+	if err := p.CheckAgainst(&a.head); err != nil {
+		return store.Posted{Head: s.head(a), Err: err}, true
 	}
 	first, seen := a.keys[p.Key]
 	switch {
@@ -95,7 +100,12 @@ func (s *Store) admit(a *agent, p store.Post, now time.Time) error {
 	if a != nil && p.MaxUnread > 0 && len(a.messages) >= p.MaxUnread {
 		return store.ErrInboxFull
 	}
-	return s.checkQuota(a, p.Quota, now)
+	for _, q := range p.Quotas {
+		if err := s.checkQuota(a, q, now); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // count raises the count of p's lane, remembers p's key, and returns p's number.
@@ -103,9 +113,7 @@ func (a *agent) count(p store.Post) int64 {
 	count := &a.head.Signals
 	if p.Lane == store.Message {
 		count = &a.head.Messages
-		if p.Quota.Caller != "" {
-			a.caller = p.Quota.Caller
-		}
+		a.caller = cmp.Or(p.Caller(), a.caller)
 	}
 	*count++
 	if p.Key != uuid.Nil {

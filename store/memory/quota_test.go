@@ -14,7 +14,9 @@ func TestTheUseOfCallersWhoNeverReturnIsForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := New()
 		post := func(caller string, window time.Duration) {
-			p := store.Post{UID: uuid.New(), ID: caller, Quota: store.Quota{Caller: caller, Window: window, Turns: 1}}
+			p := store.Post{UID: uuid.New(), ID: caller, Quotas: []store.Quota{
+				{Account: store.Account{Caller: caller}, Window: window, Turns: 1},
+			}}
 			if _, err := s.Post(t.Context(), []store.Post{p}); err != nil {
 				t.Fatal(err)
 			}
@@ -24,8 +26,8 @@ func TestTheUseOfCallersWhoNeverReturnIsForgotten(t *testing.T) {
 		post("recent", time.Minute)
 		time.Sleep(time.Hour)
 		post("new", time.Minute)
-		if len(s.usage) != 2 || len(s.usageOrder) != 2 || s.usageOrder[0].caller != "recent" {
-			t.Errorf("the store has the use %v, want that of the last two callers", s.usage)
+		if len(s.meter.uses) != 2 || len(s.meter.callers) != 2 || s.meter.callers[0].Caller != "recent" {
+			t.Errorf("the store has the use %v, want that of the last two callers", s.meter.uses)
 		}
 	})
 }

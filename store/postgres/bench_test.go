@@ -97,7 +97,9 @@ func BenchmarkPost(b *testing.B) {
 				for b.Loop() {
 					for i := range posts {
 						posts[i] = claiming(uuid.NewString(), process)
-						posts[i].Quota = store.Quota{Caller: caller, Window: time.Hour}
+						posts[i].Quotas = []store.Quota{
+							{Account: store.Account{Caller: caller}, Window: time.Hour},
+						}
 					}
 					ok(b, post(b, f, posts...)[0].Err)
 				}

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,13 +27,19 @@ func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Claime
 }
 
 func claimStatement(claims []store.Claim, answers []store.Claimed) statement {
+	function := "legion_v2_claim"
+	args := []any{
+		column(claims, func(c store.Claim) id { return id(c.UID) }),
+		column(claims, func(c store.Claim) id { return id(c.Process) }),
+		column(claims, func(c store.Claim) string { return conditions[c.When] }),
+	}
+	if slices.ContainsFunc(claims, func(c store.Claim) bool { return c.TenantRunning > 0 }) {
+		function = "legion_v2_claim_within"
+		args = append(args, column(claims, func(c store.Claim) int64 { return c.TenantRunning }))
+	}
 	return statement{
-		sql: `SELECT i, outcome, ` + headColumns + ` FROM {schema}.legion_v2_claim($1, $2, $3)`,
-		args: []any{
-			column(claims, func(c store.Claim) id { return id(c.UID) }),
-			column(claims, func(c store.Claim) id { return id(c.Process) }),
-			column(claims, func(c store.Claim) string { return conditions[c.When] }),
-		},
+		sql:    `SELECT i, outcome, ` + headColumns + ` FROM ` + call(function, len(args)),
+		args:   args,
 		writes: true,
 		row: func(rows pgx.Rows) error {
 			var i int64

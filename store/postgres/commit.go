@@ -54,7 +54,8 @@ func isPlainStep(w store.Write) bool {
 // isUnusual reports that a write needs the parameters of legion_v2_commit that have defaults.
 func isUnusual(w store.Write) bool {
 	changesDescendants := len(w.Changes) > 1
-	return changesDescendants || len(w.Deliveries) > 0 || spends(w) || w.Needs != nil || hasShortForm(w.Changes[0])
+	addsRows := len(w.Deliveries) > 0 || len(w.Uses) > 0
+	return changesDescendants || addsRows || w.Needs != nil || hasShortForm(w.Changes[0])
 }
 
 func hasShortForm(c store.Change) bool {
@@ -72,7 +73,7 @@ const (
 	stepParameters = 23
 	// usualCommitParameters leaves out those of legion_v2_commit that have defaults.
 	usualCommitParameters = 28
-	fullCommitParameters  = 61
+	fullCommitParameters  = 69
 )
 
 var (
@@ -130,7 +131,7 @@ func commitStatement(writes []store.Write, answers []store.Committed) statement 
 	if slices.ContainsFunc(writes, isUnusual) {
 		sql = fullCommitSQL
 		args = slices.Concat(args, []any{shortForms(writes)},
-			descendantArguments(writes), deliveryArguments(writes), usageArguments(writes), needsArguments(writes))
+			descendantArguments(writes), deliveryArguments(writes), useArguments(writes), needsArguments(writes))
 	}
 	var i int64
 	var outcome string
@@ -147,8 +148,6 @@ func commitStatement(writes []store.Write, answers []store.Committed) statement 
 		return nil
 	}}
 }
-
-func spends(w store.Write) bool { return w.Caller != "" && w.Tokens > 0 }
 
 // rootArguments and the functions below each return one group of the arrays that legion_v2_commit takes.
 func rootArguments(writes []store.Write) []any {
@@ -258,19 +257,6 @@ func deliveryArguments(writes []store.Write) []any {
 		}
 	}
 	return []any{places, ids, channels, bodies}
-}
-
-func usageArguments(writes []store.Write) []any {
-	var places, tokens []int64
-	var callers []string
-	for i, w := range writes {
-		if spends(w) {
-			places = append(places, int64(i+1))
-			callers = append(callers, w.Caller)
-			tokens = append(tokens, w.Tokens)
-		}
-	}
-	return []any{places, callers, tokens}
 }
 
 func needsArguments(writes []store.Write) []any {

@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -45,7 +46,11 @@ const growth = `
 	INSERT INTO legion_results SELECT id, id, '' FROM legion_agents WHERE id LIKE 'idle%' LIMIT 5000;
 	INSERT INTO legion_deliveries (id, agent_id, channel, status, body)
 	SELECT uid, id, 'c', 'sent', '' FROM legion_agents WHERE id LIKE 'idle%' LIMIT 5000;
-	INSERT INTO legion_usage (caller, meter, amount) SELECT id, 'turns', 1 FROM legion_agents LIMIT 5000;
+	INSERT INTO legion_usage (caller, turns, input_tokens) SELECT id, 1, 0 FROM legion_agents LIMIT 5000;
+	INSERT INTO legion_usage (caller, tenant, input_tokens) SELECT '', id, 1 FROM legion_agents LIMIT 5000;
+	INSERT INTO legion_tags SELECT uid, 'tacme' FROM legion_agents WHERE id LIKE 'idle%0';
+	UPDATE legion_agents SET tenant = 'acme' WHERE id LIKE 'idle%0';
+	UPDATE legion_agents SET tenant = 'other' WHERE id LIKE 'idle%02';
 	UPDATE legion_agents SET parent = 'idle1', root = 'idle1' WHERE id LIKE 'idle%00';
 	UPDATE legion_agents SET status = 'waiting', wake_at = now() + '1 day' WHERE id LIKE 'idle%01';
 	UPDATE legion_agents SET status = 'failed', owner = uid WHERE id LIKE 'idle%02'`
@@ -57,7 +62,9 @@ func life(f fixture, id string, done func(step string)) {
 	ok(t, posted.Err)
 	done("first post")
 	second := message(id)
-	second.Quota = store.Quota{Caller: "someone", Window: time.Hour, Turns: 100, Tokens: 1000, Running: 100}
+	second.Quotas = []store.Quota{
+		{Account: store.Account{Caller: "someone"}, Window: time.Hour, Turns: 100, Tokens: 1000, Running: 100},
+	}
 	ok(t, post(t, f, second)[0].Err)
 	done("second post")
 
@@ -115,6 +122,48 @@ func life(f fixture, id string, done func(step string)) {
 	done("delivery")
 	ok(t, f.Delete(ctx, store.Delete{UID: posted.Head.UID}))
 	done("delete")
+	lifeOfATenant(f, id, done)
+}
+
+// lifeOfATenant does the same for the statements that only tenants need.
+func lifeOfATenant(f fixture, id string, done func(step string)) {
+	t, ctx, process := f.t, f.t.Context(), uuid.New()
+	who := store.Identity{Tenant: "acme", User: "ann"}
+	budget := store.Quota{Account: store.Account{Tenant: who.Tenant}, Window: time.Hour, CostNanoUSD: 1000}
+	p := claiming(id, process)
+	p.Identity, p.Labels, p.TenantRunning, p.Quotas = who, store.Labels{"a": "1"}, 5, []store.Quota{budget}
+	posted := post(t, f, p)[0]
+	ok(t, posted.Err)
+	done("a tenant's post")
+
+	w := firstWrite(posted.Head, entry())
+	w.Uses = []store.Use{{Account: budget.Account, Grain: time.Minute, Amount: store.Amount{CostNanoUSD: 1}}}
+	w.Release, w.WakeAt = true, time.Now().Add(-time.Hour)
+	ok(t, f.commit(w)[0].Err)
+	_, err := f.CheckQuotas(ctx, []store.Quota{budget})
+	ok(t, err)
+	done("spending")
+
+	for name, filter := range map[string]store.Filter{
+		"a tenant's line":  {Due: true, Unowned: true, ByDue: true, Tenant: &who.Tenant},
+		"a tenant's roots": {Tenant: &who.Tenant, Newest: true},
+		"a user's roots":   {Tenant: &who.Tenant, User: &who.User},
+		"a label's roots":  {Tenant: &who.Tenant, Labels: p.Labels},
+	} {
+		filter.Limit = 8
+		heads, err := f.List(ctx, filter)
+		ok(t, err)
+		equal(t, name, len(heads) > 0, true)
+		done(name)
+	}
+	_, err = f.DueTenants(ctx, store.TenantRange{Limit: 16})
+	ok(t, err)
+	claimed, err := f.Claim(ctx, []store.Claim{{UID: p.UID, Process: process, TenantRunning: 5}})
+	ok(t, cmp.Or(err, claimed[0].Err))
+	done("a tenant's claim")
+	ok(t, f.Delete(ctx, store.Delete{UID: p.UID}))
+	ok(t, f.DeleteUsage(ctx, who.Tenant))
+	done("a tenant's deletion")
 }
 
 func TestPlansMadeOnTinyTablesSuitLargeOnes(t *testing.T) {

@@ -55,20 +55,23 @@ func errorOf(outcome string) error {
 }
 
 var outcomes = map[string]error{
-	"ok":         nil,
-	"claimed":    nil,
-	"duplicate":  nil,
-	"not_found":  store.ErrNotFound,
-	"exists":     store.ErrExists,
-	"not_root":   store.ErrNotRoot,
-	"other_name": store.ErrOtherName,
-	"key_reused": store.ErrKeyReused,
-	"inbox_full": store.ErrInboxFull,
-	"owned":      store.ErrOwned,
-	"condition":  store.ErrCondition,
-	"fenced":     store.ErrFenced,
-	"busy":       store.ErrBusy,
-	"gap":        errGap,
+	"ok":             nil,
+	"claimed":        nil,
+	"duplicate":      nil,
+	"other_identity": store.ErrOtherIdentity,
+	"other_labels":   store.ErrOtherLabels,
+	"tenant_full":    store.ErrTenantFull,
+	"not_found":      store.ErrNotFound,
+	"exists":         store.ErrExists,
+	"not_root":       store.ErrNotRoot,
+	"other_name":     store.ErrOtherName,
+	"key_reused":     store.ErrKeyReused,
+	"inbox_full":     store.ErrInboxFull,
+	"owned":          store.ErrOwned,
+	"condition":      store.ErrCondition,
+	"fenced":         store.ErrFenced,
+	"busy":           store.ErrBusy,
+	"gap":            errGap,
 }
 
 // perform calls a function whose result is one outcome.

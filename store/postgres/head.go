@@ -8,6 +8,7 @@ import (
 
 // headColumns reads a row of legion_agents that the query calls head.
 const headColumns = `(head).uid, (head).id, (head).name, (head).parent, (head).root,
+	(head).tenant, (head).user_name, (head).labels,
 	(head).status, (head).seq, (head).skip, (head).turn, (head).execution, (head).last_error,
 	(head).input_tokens, (head).output_tokens, (head).cached_tokens,
 	(head).cache_write_tokens, (head).reasoning_tokens, (head).cost_nano_usd, (head).priced,
@@ -22,6 +23,7 @@ const ownerLive = `coalesce((head).owner = ANY ((SELECT {schema}.legion_v2_live(
 func scanHead(rows pgx.Rows, leading ...any) (h store.Head, err error) {
 	fields := []any{
 		(*id)(&h.UID), &h.ID, &h.Name, &h.Parent, &h.Root,
+		&h.Identity.Tenant, &h.Identity.User, (*labels)(&h.Labels),
 		(*string)(&h.Status), &h.Seq, &h.Skip, &h.Turn, &h.Execution, (*rawText)(&h.LastError),
 		&h.InputTokens, &h.OutputTokens, &h.CachedTokens,
 		&h.CacheWriteTokens, &h.ReasoningTokens, &h.CostNanoUSD, &h.Priced,

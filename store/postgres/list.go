@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"github.com/legion-go/legion/store/internal/tags"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 		q.where(`coalesce(wake_at <= statement_timestamp(), false)`)
 	} else {
 		q.whereIf(f.Owner != uuid.Nil, `owner = ?`, id(f.Owner))
-		q.whereIf(f.Due, `wake_at <= statement_timestamp()`)
+		q.whereIf(f.Due, wakeKey(f, `wake_at`)+` <= `+wakeKey(f, `statement_timestamp()`))
 	}
 	q.whereIf(f.Unowned, `NOT `+ownerLive)
 	q.whereIf(f.Awake, `(wake_at > statement_timestamp()) IS NOT TRUE`)
@@ -39,9 +40,17 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	// With stale statistics, the planner would walk the primary key to get the rows in order, and so read
 	// every idle agent. Ordering by an expression rules that out, and leaves it the index of the filter.
 	order, after := `uid`, `?`
+	from := `{schema}.legion_agents head`
+	wanted := tags.For(f)
 	if hasIndex(f) {
 		order, after = `uuid_send(uid)`, `uuid_send(?)`
+	} else if len(wanted) > 0 {
+		// No other index narrows the list, so it follows that of a tag.
+		from, order = taggedAgents, `tagged`
+		q.where(`tag = ?`, wanted[0])
+		wanted = wanted[1:]
 	}
+	q.whereBelongs(f, wanted)
 	comparison, direction := ` > `, ` ASC`
 	if f.Newest {
 		comparison, direction = ` < `, ` DESC`
@@ -52,19 +61,47 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 		q.whereIf(f.After != uuid.Nil, follows, f.AfterSince, id(f.After))
 		order = `asking_since_ms` + direction + `, ` + order
 	case f.ByDue:
-		q.whereIf(f.After != uuid.Nil, `(wake_at, uid) > (?, ?)`, instant(f.AfterWake), id(f.After))
-		order = `wake_at, uid`
+		order = wakeKey(f, `wake_at`) + `, uid`
+		follows := `(` + order + `) > (` + wakeKey(f, `?::timestamptz`) + `, ?)`
+		q.whereIf(f.After != uuid.Nil, follows, instant(f.AfterWake), id(f.After))
 	default:
 		q.whereIf(f.After != uuid.Nil, order+comparison+after, id(f.After))
 	}
 
-	st := q.statement(`SELECT `+headColumns+` FROM {schema}.legion_agents head`, order+direction, f.Limit)
+	st := q.statement(`SELECT `+headColumns+` FROM `+from, order+direction, f.Limit)
 	return collect(ctx, s, st, func(rows pgx.Rows) (store.Head, error) { return scanHead(rows) })
+}
+
+const taggedAgents = `{schema}.legion_tags,
+	LATERAL (SELECT * FROM {schema}.legion_agents WHERE uid = tagged OFFSET 0) head`
+
+// whereBelongs adds the conditions of f on identity, and that a root has these tags.
+func (q *selection) whereBelongs(f store.Filter, wanted []string) {
+	if f.Tenant != nil {
+		q.where(`tenant = ?`, *f.Tenant)
+	}
+	if f.User != nil {
+		q.where(`user_name = ?`, *f.User)
+	}
+	for _, tag := range wanted {
+		q.where(`(SELECT true FROM {schema}.legion_tags t WHERE t.tag = ? AND t.tagged = uid)`, tag)
+	}
+}
+
+// wakeKey returns a time in the form that the index of due roots has: a tenant's own, or that of all.
+func wakeKey(f store.Filter, time string) string {
+	if f.Tenant != nil {
+		return `(` + time + ` AT TIME ZONE 'UTC')`
+	}
+	return time
 }
 
 // rootsOnly reports that the query must exclude descendants. Owner, Due, Stalled and Asking
 // are not listed, since no descendant meets those conditions anyway.
-func rootsOnly(f store.Filter) bool { return f.Roots || f.Unowned || f.Awake }
+func rootsOnly(f store.Filter) bool {
+	byIdentity := f.Tenant != nil || f.User != nil || len(f.Labels) > 0
+	return byIdentity || f.Roots || f.Unowned || f.Awake
+}
 
 // hasIndex reports that an index other than the primary key finds what f selects.
 func hasIndex(f store.Filter) bool {

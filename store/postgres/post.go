@@ -72,17 +72,40 @@ func postArguments(posts []store.Post, wait bool) []any {
 		column(posts, func(p store.Post) bool { return p.First }),
 		column(posts, func(p store.Post) int64 { return int64(p.MaxUnread) }),
 		column(posts, func(p store.Post) int64 { return p.LastSignal }),
-		column(posts, func(p store.Post) string { return p.Quota.Caller }),
-		column(posts, func(p store.Post) time.Duration { return p.Quota.Window }),
-		column(posts, func(p store.Post) int64 { return p.Quota.Turns }),
-		column(posts, func(p store.Post) int64 { return p.Quota.Tokens }),
-		column(posts, func(p store.Post) int64 { return p.Quota.Running }),
+		column(posts, termsOf),
 		column(posts, func(p store.Post) []byte { return cmp.Or(p.Opening, noOpening).Entry }),
 		column(posts, func(p store.Post) []byte { return cmp.Or(p.Opening, noOpening).Execution }),
 	}
 }
 
 var noOpening = &store.Opening{}
+
+// postTerms is the part of a post that most do not have, as the SQL functions take it in JSON.
+type postTerms struct {
+	rootTerms
+	Existing      bool         `json:"existing,omitempty"`
+	TenantRunning int64        `json:"tenant_running,omitempty"`
+	Caller        string       `json:"caller,omitempty"`
+	Quotas        []quotaTerms `json:"quotas,omitempty"`
+}
+
+// termsOf returns "" for a post that has none.
+func termsOf(p store.Post) string {
+	isNobodys := p.Identity == store.Identity{} && len(p.Labels) == 0
+	if isNobodys && !p.Existing && p.TenantRunning == 0 && len(p.Quotas) == 0 {
+		return ""
+	}
+	terms := postTerms{
+		rootTerms:     rootTermsOf(p.Identity, p.Labels),
+		Existing:      p.Existing,
+		TenantRunning: p.TenantRunning,
+	}
+	if p.Lane == store.Message {
+		terms.Caller = p.Caller()
+		terms.Quotas = column(p.Quotas, quotaTermsOf)
+	}
+	return asJSON(terms)
+}
 
 func scanPosted(answers []store.Posted) func(pgx.Rows) error {
 	return func(rows pgx.Rows) error {
@@ -93,19 +116,13 @@ func scanPosted(answers []store.Posted) func(pgx.Rows) error {
 		if err != nil {
 			return err
 		}
-		answer := store.Posted{
+		answers[i-1] = store.Posted{
 			Head:      head,
 			N:         n,
 			Duplicate: outcome == "duplicate",
 			Claimed:   outcome == "claimed",
-			Err:       errorOf(outcome),
+			Err:       refusalOf(outcome, retryAfter),
 		}
-		// The outcome of a post that is past a quota is the name of the limit.
-		switch limit := store.QuotaLimit(outcome); limit {
-		case store.LimitTurns, store.LimitTokens, store.LimitRunningAgents:
-			answer.Err = &store.QuotaError{Limit: limit, RetryAfter: retryAfter}
-		}
-		answers[i-1] = answer
 		return nil
 	}
 }

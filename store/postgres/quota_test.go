@@ -10,7 +10,9 @@ import (
 
 func limited(caller string, window time.Duration) store.Post {
 	p := message(caller)
-	p.Quota = store.Quota{Caller: caller, Window: window, Turns: 1}
+	p.Quotas = []store.Quota{
+		{Account: store.Account{Caller: caller}, Window: window, Turns: 1},
+	}
 	return p
 }
 

@@ -35,13 +35,16 @@ func (q *selection) whereIf(set bool, condition string, args ...any) {
 	}
 }
 
+func (q *selection) whereClause() string {
+	if len(q.conditions) == 0 {
+		return ""
+	}
+	return " WHERE " + strings.Join(q.conditions, " AND ")
+}
+
 // statement completes the query. A limit of zero is none.
 func (q *selection) statement(from, order string, limit int) statement {
-	sql := from
-	if len(q.conditions) > 0 {
-		sql += " WHERE " + strings.Join(q.conditions, " AND ")
-	}
-	sql += " ORDER BY " + order
+	sql := from + q.whereClause() + " ORDER BY " + order
 	if limit > 0 {
 		sql += " LIMIT " + strconv.Itoa(limit)
 	}

@@ -2,11 +2,13 @@ package sqlite
 
 import (
 	"database/sql"
+	"maps"
 	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/store/internal/tags"
 )
 
 // agent is a row of legion_agents. Change it, then call tx.save.
@@ -31,17 +33,20 @@ type indexed struct {
 }
 
 const (
-	fixedColumns   = `uid, id, name, parent, root, created_at`
+	fixedColumns   = `uid, id, name, parent, root, created_at, tenant, user_name, labels`
 	indexedColumns = `status, owner, wake_at, open, active_for, requests, in_doubt, asking_since_ms, needs_process`
 	// stepColumns are the rest, which no index depends on. An ordinary step changes only these.
 	stepColumns = `updated_at, epoch, writes, attempts, taken_over, messages, signals, signals_read, seq, skip, turn,
 		input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
 		cost_nano_usd, priced, largest_unread, needs_memory, caller, execution, last_error`
 
-	ownerIsLive  = `EXISTS (SELECT 1 FROM legion_processes p WHERE p.id = owner)`
-	selectAgents = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `,
+	ownerIsLive = `EXISTS (SELECT 1 FROM legion_processes p WHERE p.id = owner)`
+	selectHead  = `SELECT ref, ` + ownerIsLive + `, ` + fixedColumns + `,
 		status, owner, wake_at, requests, in_doubt, asking_since_ms, needs_process,
-		` + stepColumns + ` FROM legion_agents`
+		` + stepColumns
+	selectAgents = selectHead + ` FROM legion_agents`
+	selectTagged = selectHead + ` FROM legion_tags
+		CROSS JOIN legion_agents INDEXED BY legion_agents_uid ON uid = tagged`
 )
 
 var (
@@ -62,6 +67,7 @@ func assign(columns, operator string) string {
 func (a *agent) fields() []any {
 	return []any{
 		&a.ref, &a.Live, &a.UID, &a.ID, &a.Name, &a.Parent, &a.Root, (*stamp)(&a.CreatedAt),
+		&a.Identity.Tenant, &a.Identity.User, (*labels)(&a.Labels),
 		(*string)(&a.Status), &a.Owner, (*stamp)(&a.WakeAt),
 		&a.Needs.Requests, &a.Needs.InDoubt, &a.Needs.Since, &a.Needs.Process,
 		(*stamp)(&a.UpdatedAt), &a.Epoch, &a.Writes, &a.Attempts, &a.TakenOver,
@@ -107,8 +113,11 @@ func (a *agent) indexed() indexed {
 
 func (a *agent) isRoot() bool { return a.Parent == "" }
 
-func newRoot(uid uuid.UUID, id, name string) *agent {
-	a := &agent{Head: store.Head{UID: uid, ID: id, Name: name, Root: id}}
+func newRoot(uid uuid.UUID, id, name string, who store.Identity, labels store.Labels) *agent {
+	a := &agent{Head: store.Head{UID: uid, ID: id, Name: name, Root: id, Identity: who}}
+	if len(labels) > 0 {
+		a.Labels = maps.Clone(labels)
+	}
 	a.Status = store.Idle
 	return a
 }
@@ -140,9 +149,12 @@ func (t *tx) save(a *agent) error {
 	switch {
 	case a.ref == 0:
 		a.CreatedAt = t.now
-		args := a.appendAll(a.UID[:], a.ID, a.Name, a.Parent, a.Root, micros(a.CreatedAt))
-		_, err := t.row(insertAgent, args, &a.ref)
-		return asTaken(err, "agent", a.ID)
+		args := a.appendAll(a.UID[:], a.ID, a.Name, a.Parent, a.Root, micros(a.CreatedAt),
+			a.Identity.Tenant, a.Identity.User, tags.EncodeLabels(a.Labels))
+		if _, err := t.row(insertAgent, args, &a.ref); err != nil {
+			return asTaken(err, "agent", a.ID)
+		}
+		return t.tag(a)
 	case a.stored == before:
 		return t.exec(updateStep, append(a.appendStep(), a.ref)...)
 	}

@@ -28,6 +28,13 @@ func (t *tx) claim(c store.Claim) (store.Claimed, error) {
 	case !a.meets(c.When, t.now):
 		return store.Claimed{Head: a.Head, Err: store.ErrCondition}, nil
 	}
+	isFull, err := t.isFull(a, c.TenantRunning)
+	if err != nil {
+		return store.Claimed{}, err
+	}
+	if isFull {
+		return t.queue(a)
+	}
 	err = t.take(a, c.Process)
 	if err == nil {
 		err = t.save(a)

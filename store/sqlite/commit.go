@@ -47,7 +47,12 @@ func (t *tx) apply(root *agent, w store.Write) error {
 			return err
 		}
 	}
-	return t.spend(w.Caller, store.LimitTokens, w.Tokens)
+	for _, u := range w.Uses {
+		if err := t.spend(u, 0); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *tx) changeRoot(root *agent, w store.Write) error {

@@ -45,6 +45,7 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 		{store.Filter{Roots: true, Asking: true, Newest: true, After: id}, "asking (uid<?)"},
 		{store.Filter{HandedOver: true, After: id}, "handed_over (uid>?)"},
 		{store.Filter{Stalled: true, Newest: true, Limit: 9}, "uid (uid=?)"},
+		{store.Filter{Due: true, ByDue: true, Tenant: new("acme")}, "tenant_wake (tenant=? AND wake_at<?)"},
 		{store.Filter{Owner: id}, "owner (owner=?)"},
 		{store.Filter{Root: "a"}, "root (root=?)"},
 		{store.Filter{IDs: []string{"a", "b"}}, "id (id=?)"},
@@ -64,7 +65,13 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 	uses("legion_agents_open (root=?)", selectOpen, "a")
 	uses("legion_agents_active (active_for=?)", countActive, "ann")
 	uses("legion_usage_age (used_at<?)", deleteOldUsage, 1)
-	uses("PRIMARY KEY (caller=? AND meter=? AND used_at>?)", `SELECT amount FROM `+usageInWindow, "ann", "turns", 1)
+	uses("legion_usage_tenant_age (used_at<?)", deleteOldTenantUsage, 1)
+	uses("PRIMARY KEY (caller=? AND tenant=? AND used_at>?)", `SELECT turns FROM `+usageInWindow, "ann", "", 1)
+	uses("legion_agents_tenant_wake (tenant>?)", nextDueTenant, 1, "acme")
+	uses("legion_agents_tenant_wake (tenant=? AND wake_at<?)", selectOtherInLine, "acme", 1, 1)
+	uses("legion_agents_tenant_owned (tenant=?", countRunning, "acme")
+	query, args = listQuery(store.Filter{Tenant: new("acme"), Labels: store.Labels{"a": "1"}, After: id, Limit: 9}, now)
+	uses("SEARCH legion_tags USING PRIMARY KEY (tag=? AND tagged>?)", query, args...)
 	uses("legion_journal_seq (agent=? AND seq>?)", selectJournal, 1, 0)
 	uses("legion_journal_seq (agent=? AND seq>?)", selectRange, id[:], 0, 9)
 	uses("legion_inbox_n (agent=? AND lane=?)", selectInbox, 1, 0, 9)
@@ -180,7 +187,7 @@ func BenchmarkPoll(b *testing.B) {
 		s := opened(b, tempPath(b))
 		ok(b, s.transact(b.Context(), writing, func(t *tx) (err error) {
 			for i := 0; i < idle && err == nil; i++ {
-				err = t.save(newRoot(newID(), fmt.Sprint("idle", i), "support"))
+				err = t.save(newRoot(newID(), fmt.Sprint("idle", i), "support", store.Identity{}, nil))
 			}
 			return err
 		}))

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/store/internal/tags"
 )
 
 // List implements [store.Store]. It takes no lock that a writer would wait for.
@@ -39,11 +40,29 @@ func listQuery(f store.Filter, now time.Time) (query string, args []any) {
 	c.addIf(f.Asking, `requests > 0`)
 	c.addIf(!f.UpdatedBefore.IsZero(), `updated_at < ?`, micros(f.UpdatedBefore))
 
+	if f.Tenant != nil {
+		c.add(`tenant = ?`, *f.Tenant)
+	}
+	if f.User != nil {
+		c.add(`user_name = ?`, *f.User)
+	}
+	from, uid := selectAgents+` INDEXED BY `+indexFor(f), `uid`
+	wanted := tags.For(f)
+	if len(wanted) > 0 && !f.Stalled && indexFor(f) == `legion_agents_uid` {
+		// No other index narrows the list, so it follows that of a tag.
+		from, uid = selectTagged, `tagged`
+		c.add(`tag = ?`, wanted[0])
+		wanted = wanted[1:]
+	}
+	for _, tag := range wanted {
+		c.add(`EXISTS (SELECT 1 FROM legion_tags t WHERE t.tag = ? AND t.tagged = uid)`, tag)
+	}
+
 	comparison, direction := ` > `, ` ASC`
 	if f.Newest {
 		comparison, direction = ` < `, ` DESC`
 	}
-	order := ` ORDER BY uid` + direction
+	order := ` ORDER BY ` + uid + direction
 	switch {
 	case f.ByWait:
 		order = ` ORDER BY asking_since_ms` + direction + `, uid` + direction
@@ -52,10 +71,9 @@ func listQuery(f store.Filter, now time.Time) (query string, args []any) {
 		order = ` ORDER BY wake_at, uid`
 		c.addIf(f.After != uuid.Nil, `(wake_at, uid) > (?, ?)`, f.AfterWake.UnixMicro(), f.After[:])
 	default:
-		c.addIf(f.After != uuid.Nil, `uid`+comparison+`?`, f.After[:])
+		c.addIf(f.After != uuid.Nil, uid+comparison+`?`, f.After[:])
 	}
-	query = selectAgents + ` INDEXED BY ` + indexFor(f) + c.where() + order + limit
-	return query, append(c.args, bound(f.Limit))
+	return from + c.where() + order + limit, append(c.args, bound(f.Limit))
 }
 
 // indexFor picks the index, since the planner would rather read every agent in UID order than sort a few.
@@ -69,6 +87,8 @@ func indexFor(f store.Filter) string {
 		return `legion_agents_owner`
 	case f.Stalled && !f.ByDue:
 		return `legion_agents_uid`
+	case f.Due && f.Tenant != nil:
+		return `legion_agents_tenant_wake`
 	case f.Due:
 		return `legion_agents_wake`
 	case f.HandedOver:
@@ -82,7 +102,8 @@ func indexFor(f store.Filter) string {
 }
 
 func rootsOnly(f store.Filter) bool {
-	return f.Roots || f.Unowned || f.Awake || f.Due || f.Owner != uuid.Nil
+	byIdentity := f.Tenant != nil || f.User != nil || len(f.Labels) > 0
+	return byIdentity || f.Roots || f.Unowned || f.Awake || f.Due || f.Owner != uuid.Nil
 }
 
 func notIdle(f store.Filter) bool { return f.Status != "" && f.Status != store.Idle }

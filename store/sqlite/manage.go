@@ -10,7 +10,7 @@ import (
 // Create implements [store.Store].
 func (s *Store) Create(ctx context.Context, c store.Create) error {
 	return s.transact(ctx, writing, func(t *tx) error {
-		a := newRoot(c.UID, c.ID, c.Name)
+		a := newRoot(c.UID, c.ID, c.Name, c.Identity, c.Labels)
 		a.Messages = c.Turn
 		return t.advance(a, c.Checkpoint, c.Entries)
 	})
@@ -71,6 +71,9 @@ func (t *tx) remove(root *agent) error {
 		if err := t.exec(query, root.ref, root.ID); err != nil {
 			return err
 		}
+	}
+	if err := t.untag(root); err != nil {
+		return err
 	}
 	return t.eraser.countDeletion(t)
 }

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -20,12 +21,13 @@ func (t *tx) post(p store.Post) (store.Posted, error) {
 		return store.Posted{}, err
 	case a != nil && !a.isRoot():
 		return store.Posted{Head: a.Head, Err: store.ErrNotRoot}, nil
-	case p.Lane == store.Signal && (a == nil || a.UID != p.UID):
+	case (p.Lane == store.Signal || p.Existing) && (a == nil || a.UID != p.UID):
 		return store.Posted{Err: store.ErrNotFound}, nil
 	case a == nil:
-		return t.accept(newRoot(p.UID, p.ID, p.Name), p)
-	case p.Lane == store.Message && a.Name != p.Name:
-		return store.Posted{Head: a.Head, Err: store.ErrOtherName}, nil
+		return t.accept(newRoot(p.UID, p.ID, p.Name, p.Identity, p.Labels), p)
+	}
+	if answer := (store.Posted{Head: a.Head, Err: p.CheckAgainst(&a.Head)}); answer.Err != nil {
+		return answer, nil //nolint:nilerr // A refusal is an answer.
 	}
 
 	var digest uuid.UUID
@@ -54,11 +56,17 @@ func (t *tx) accept(a *agent, p store.Post) (store.Posted, error) {
 		if p.MaxUnread > 0 && a.Messages-a.Turn >= int64(p.MaxUnread) {
 			return store.Posted{Err: store.ErrInboxFull}, nil
 		}
-		if refused, err := t.checkQuota(a, p.Quota); refused != nil || err != nil {
-			return store.Posted{Err: refused}, err
+		for _, q := range p.Quotas {
+			if refused, err := t.checkQuota(a, q); refused != nil || err != nil {
+				return store.Posted{Err: refused}, err
+			}
 		}
 	}
-	answer := store.Posted{Claimed: p.Claim && p.Process != uuid.Nil && a.Owner == uuid.Nil}
+	mustQueue, err := t.mustQueue(a, p.TenantRunning)
+	if err != nil {
+		return store.Posted{}, err
+	}
+	answer := store.Posted{Claimed: p.Claim && p.Process != uuid.Nil && a.Owner == uuid.Nil && !mustQueue}
 	if answer.Claimed {
 		if err := t.take(a, p.Process); err != nil {
 			return store.Posted{}, err
@@ -81,9 +89,7 @@ func (a *agent) count(p store.Post) int64 {
 		a.Signals++
 		return a.Signals
 	}
-	if p.Quota.Caller != "" {
-		a.caller = p.Quota.Caller
-	}
+	a.caller = cmp.Or(p.Caller(), a.caller)
 	a.Messages++
 	return a.Messages
 }
@@ -121,8 +127,8 @@ func (t *tx) addItem(a *agent, p store.Post, answer store.Posted) (err error) {
 			return err
 		}
 	}
-	if p.Lane == store.Message {
-		if err := t.spend(p.Quota.Caller, store.LimitTurns, 1); err != nil {
+	if p.Lane == store.Message && p.Caller() != "" {
+		if err := t.spend(store.Use{Account: store.Account{Caller: p.Caller()}}, 1); err != nil {
 			return err
 		}
 	}

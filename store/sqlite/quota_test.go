@@ -12,7 +12,9 @@ func TestTheUseOfCallersWhoNeverReturnIsForgotten(t *testing.T) {
 	s := opened(t, path)
 	post := func(caller string, window time.Duration) {
 		p := firstMessage(caller, newID())
-		p.Quota = store.Quota{Caller: caller, Window: window, Turns: 1}
+		p.Quotas = []store.Quota{
+			{Account: store.Account{Caller: caller}, Window: window, Turns: 1},
+		}
 		_, err := s.Post(t.Context(), []store.Post{p})
 		ok(t, err)
 	}

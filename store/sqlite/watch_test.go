@@ -92,7 +92,7 @@ func TestAWriteDuringWhichTheFileIsRemovedFails(t *testing.T) {
 	s := New(path)
 	ok(t, s.Open(t.Context(), store.OpenOptions{Logger: slog.New(slog.DiscardHandler)}))
 	err := s.transact(t.Context(), writing, func(t *tx) error {
-		return errors.Join(t.save(newRoot(newID(), "a", "support")), os.Remove(path))
+		return errors.Join(t.save(newRoot(newID(), "a", "support", store.Identity{}, nil)), os.Remove(path))
 	})
 	if err == nil {
 		t.Error("the write was acknowledged")

@@ -15,12 +15,18 @@ var quotaChecks = []check{
 	{"Window", quotaWindow},
 	{"TwoWindows", quotaTwoWindows},
 	{"WithinABatch", quotaWithinABatch},
+	{"Spend", quotaSpend},
+	{"Grain", quotaGrain},
+	{"TenantAndCaller", quotaOfTenantAndCaller},
+	{"Usage", usageOfTenants},
 }
 
 func under(q store.Quota, p store.Post) store.Post {
-	p.Quota = q
+	p.Quotas = append(p.Quotas, q)
 	return p
 }
+
+func caller(name string) store.Account { return store.Account{Caller: name} }
 
 // overQuota checks that err is a refusal at limit, and returns its RetryAfter.
 func (f *fixture) overQuota(err error, limit store.QuotaLimit) time.Duration {
@@ -39,11 +45,11 @@ func (f *fixture) freedBy(p store.Post, limit store.QuotaLimit, first, last time
 	before := f.now()
 	wait := f.overQuota(f.tryPost(p).Err, limit)
 	spent := f.now().Sub(before) + time.Millisecond
-	f.between("the use that RetryAfter waits for", before.Add(wait-p.Quota.Window), first.Add(-spent), last)
+	f.between("the use that RetryAfter waits for", before.Add(wait-p.Quotas[0].Window), first.Add(-spent), last)
 }
 
 func quotaTurns(f *fixture) {
-	q := store.Quota{Caller: "日'" + strings.Repeat("x", 252), Window: time.Hour, Turns: 2}
+	q := store.Quota{Account: caller("日'" + strings.Repeat("x", 252)), Window: time.Hour, Turns: 2}
 	start, first := f.now(), under(q, message("a"))
 	root := f.post(first).Head
 	end := f.tick()
@@ -62,26 +68,25 @@ func quotaTurns(f *fixture) {
 
 	f.ok(f.store.Delete(f.ctx, store.Delete{UID: root.UID}))
 	f.overQuota(f.tryPost(under(q, message("a"))).Err, store.LimitTurns)
-	f.is("no bound", f.tryPost(under(store.Quota{Caller: q.Caller, Window: time.Hour}, message("a"))).Err, nil)
+	f.is("no bound", f.tryPost(under(store.Quota{Account: caller(q.Caller), Window: time.Hour}, message("a"))).Err, nil)
 	q.Caller = "other"
 	f.is("another caller", f.tryPost(under(q, message("a"))).Err, nil)
-	q.Caller = ""
 	for range 3 {
-		f.is("no caller", f.tryPost(under(q, message("a"))).Err, nil)
+		f.is("no quota", f.tryPost(message("a")).Err, nil)
 	}
 }
 
-func (r *run) spending(caller string, tokens int64) store.Write {
+func (r *run) spending(who string, tokens int64) store.Write {
 	w := r.step()
-	w.Caller, w.Tokens = caller, tokens
+	amount := store.Amount{InputTokens: tokens / 2, OutputTokens: tokens - tokens/2}
+	w.Uses = []store.Use{{Account: caller(who), Amount: amount}}
 	return w
 }
 
 func quotaTokens(f *fixture) {
-	q := store.Quota{Caller: "ann", Window: time.Hour, Tokens: 100}
+	q := store.Quota{Account: caller("ann"), Window: time.Hour, Tokens: 100}
 	r := &run{f, f.post(claiming(under(q, message("a")), f.self())).Head}
 	r.commit(r.spending("bob", 1000))
-	r.commit(r.spending("", 1000))
 	start, w := f.now(), r.spending("ann", 99)
 	r.commit(w)
 	r.commit(w)
@@ -99,7 +104,7 @@ func quotaTokens(f *fixture) {
 }
 
 func quotaRunning(f *fixture) {
-	q := store.Quota{Caller: "ann", Window: time.Hour, Running: 2}
+	q := store.Quota{Account: caller("ann"), Window: time.Hour, Running: 2}
 	refused := func(id string) {
 		f.Helper()
 		equal(f, "RetryAfter", f.overQuota(f.tryPost(under(q, message(id))).Err, store.LimitRunningAgents), 0)
@@ -121,13 +126,13 @@ func quotaRunning(f *fixture) {
 		refused("c")
 	}
 
-	f.post(under(store.Quota{Caller: "bob", Window: time.Hour}, message("b")))
+	f.post(under(store.Quota{Account: caller("bob"), Window: time.Hour}, message("b")))
 	f.is("a message once b is another caller's", f.tryPost(under(q, message("c"))).Err, nil)
 	refused("b")
 }
 
 func quotaWindow(f *fixture) {
-	q := store.Quota{Caller: "ann", Window: 20 * time.Millisecond, Turns: 1, Tokens: 1}
+	q := store.Quota{Account: caller("ann"), Window: 20 * time.Millisecond, Turns: 1, Tokens: 1}
 	r := &run{f, f.post(claiming(under(q, message("a")), f.self())).Head}
 	r.commit(r.spending("ann", 5))
 	end := f.tick().Add(q.Window)
@@ -136,8 +141,8 @@ func quotaWindow(f *fixture) {
 }
 
 func quotaTwoWindows(f *fixture) {
-	long := store.Quota{Caller: "ann", Window: time.Hour, Turns: 2}
-	short := store.Quota{Caller: "ann", Window: time.Millisecond, Turns: 1}
+	long := store.Quota{Account: caller("ann"), Window: time.Hour, Turns: 2}
+	short := store.Quota{Account: caller("ann"), Window: time.Millisecond, Turns: 1}
 	f.post(under(long, message("a")))
 	end := f.tick().Add(short.Window)
 	f.await("the short window to pass", func() bool { return f.now().After(end) })
@@ -158,8 +163,8 @@ func quotaWithinABatch(f *fixture) {
 // quotasOf returns a quota of n for each limit that posts alone can reach. Each has a caller of its own.
 func quotasOf(n int64) map[store.QuotaLimit]store.Quota {
 	return map[store.QuotaLimit]store.Quota{
-		store.LimitTurns:         {Caller: "ann", Window: time.Hour, Turns: n},
-		store.LimitRunningAgents: {Caller: "bob", Window: time.Hour, Running: n},
+		store.LimitTurns:         {Account: caller("ann"), Window: time.Hour, Turns: n},
+		store.LimitRunningAgents: {Account: caller("bob"), Window: time.Hour, Running: n},
 	}
 }
 

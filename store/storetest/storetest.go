@@ -21,6 +21,8 @@ func Run(t *testing.T, newStore func(t *testing.T) store.Store) {
 		{"Store", storeChecks},
 		{"Post", postChecks},
 		{"Quota", quotaChecks},
+		{"Identity", identityChecks},
+		{"Tenant", tenantChecks},
 		{"Claim", claimChecks},
 		{"Commit", commitChecks},
 		{"Wake", wakeChecks},

@@ -27,6 +27,8 @@ func variables(ctx context.Context) (all []string, remove func(), err error) {
 		"LEGION_IDEMPOTENCY_KEY=" + call.Key,
 		"LEGION_AGENT_ID=" + call.AgentID,
 		"LEGION_ROOT_ID=" + call.RootID,
+		"LEGION_TENANT=" + call.Tenant,
+		"LEGION_USER=" + call.User,
 		"LEGION_DEADLINE=" + deadline,
 	}
 	all = append(all, tracecontext.Variables(ctx)...)

@@ -61,6 +61,8 @@ const (
 	keyHeader      = "Idempotency-Key"
 	agentHeader    = "Legion-Agent-Id"
 	rootHeader     = "Legion-Root-Id"
+	tenantHeader   = "Legion-Tenant"
+	userHeader     = "Legion-User"
 	metadataHeader = "Legion-Metadata"
 )
 
@@ -77,7 +79,7 @@ type markFunc func(kind outcome.Kind, err error, wait time.Duration) error
 func newPoster(e Endpoint, mark markFunc) (poster, error) {
 	for name := range e.Headers {
 		switch http.CanonicalHeaderKey(name) {
-		case keyHeader, agentHeader, rootHeader, metadataHeader:
+		case keyHeader, agentHeader, rootHeader, tenantHeader, userHeader, metadataHeader:
 			return poster{}, fmt.Errorf("header %s is set for each call: remove it", name)
 		}
 	}
@@ -143,6 +145,8 @@ func callHeaders(ctx context.Context, key string) http.Header {
 	set(keyHeader, key)
 	set(agentHeader, url.PathEscape(call.AgentID))
 	set(rootHeader, url.PathEscape(call.RootID))
+	set(tenantHeader, url.PathEscape(call.Tenant))
+	set(userHeader, url.PathEscape(call.User))
 	set(metadataHeader, metadata.Encode())
 	for name, value := range tracecontext.Fields(ctx) {
 		set(name, value)

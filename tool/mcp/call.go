@@ -100,9 +100,15 @@ func (s *Server) attempt(ctx context.Context, tool string, arguments json.RawMes
 
 func callMeta(ctx context.Context) sdk.Meta {
 	meta := sdk.Meta{}
-	if key := agent.CallFrom(ctx).Key; key != "" {
-		meta["legion/idempotency-key"] = key
+	call := agent.CallFrom(ctx)
+	set := func(name, value string) {
+		if value != "" {
+			meta[name] = value
+		}
 	}
+	set("legion/idempotency-key", call.Key)
+	set("legion/tenant", call.Tenant)
+	set("legion/user", call.User)
 	if deadline, ok := ctx.Deadline(); ok {
 		meta["legion/deadline"] = endpoint.FormatDeadline(deadline)
 	}

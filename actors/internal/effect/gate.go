@@ -79,7 +79,7 @@ func (p *Pools) newPass(want step.Want) *pass {
 }
 
 // advance asks for the next slots, and reports whether the pass now has them all.
-func (p *pass) advance(holder string, onGranted func(*slot.Slot)) bool {
+func (p *pass) advance(holder slot.Holder, onGranted func(*slot.Slot)) bool {
 	for len(p.slots) == 0 || p.last().IsGranted() {
 		if len(p.pools) == 0 {
 			return true
@@ -135,7 +135,7 @@ func (s *Set) Gate(key step.Key, want step.Want) bool {
 		p = s.host.Pools.newPass(want)
 		s.passes[key] = p
 	}
-	hasAll := p.advance(s.rootID, s.onGranted)
+	hasAll := p.advance(slot.Holder{Tenant: want.Tenant, Name: s.rootID}, s.onGranted)
 	p.isAwaited = !hasAll
 	return hasAll
 }

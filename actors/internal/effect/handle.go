@@ -39,6 +39,8 @@ type Host struct {
 	NewText func(agentID string, after int64) TextWriter
 	// Post stores an item in an inbox, and keeps trying until it has or its context ends.
 	Post func(context.Context, store.Post) error
+	// CheckBudget returns a [step.BudgetError] if a tenant's model call must not be made. It too keeps trying.
+	CheckBudget func(context.Context, *step.Generate) error
 }
 
 // TextWriter takes the pieces of one reply, and is closed when the model call has ended.

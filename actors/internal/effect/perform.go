@@ -101,6 +101,11 @@ func timedOut(timeout time.Duration, err error) error {
 }
 
 func (h *Handle) generate(e *step.Generate) (response agent.Response, err error) {
+	if e.Tenant != "" {
+		if err := h.host.CheckBudget(h.ctx, e); err != nil {
+			return response, err
+		}
+	}
 	request := e.Request
 	measure := h.host.Telemetry.BeginModelCall(e)
 	if e.Purpose == step.ForReply {
@@ -193,8 +198,10 @@ func (h *Handle) postReport(e *step.PostReport) error {
 		ID:   h.rootID,
 		Name: e.Name,
 		Lane: store.Message,
-		Key:  uuid.NewSHA1(h.rootUID, []byte(e.IdempotencyKey)),
-		Body: text.Marshal(e.Message),
+		// If the conversation has been erased meanwhile, its task must not bring it back.
+		Existing: true,
+		Key:      uuid.NewSHA1(h.rootUID, []byte(e.IdempotencyKey)),
+		Body:     text.Marshal(e.Message),
 	})
 	if err != nil && h.ctx.Err() == nil {
 		const what = "a background task's result"

@@ -219,6 +219,8 @@ func describeFailure(e *event.ModelFailed) string {
 	switch {
 	case e.Cause == event.Shutdown:
 		return "the model call was cut short:"
+	case e.Cause == event.OverBudget:
+		return "put off; next try at " + e.RetryAt.Local().Format(time.TimeOnly)
 	case e.Fallback != "":
 		return failed + "; " + e.Fallback + " takes over"
 	case !e.RetryAt.IsZero():

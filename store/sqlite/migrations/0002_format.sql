@@ -70,8 +70,45 @@ CREATE TABLE legion_definitions (
 CREATE INDEX legion_agents_handed_over ON legion_agents (uid)
 	WHERE parent = '' AND status = 'running' AND owner IS NULL AND wake_at IS NULL;
 
--- The use of all callers is forgotten oldest first.
-CREATE INDEX legion_usage_age ON legion_usage (used_at);
+-- Whom a root belongs to, and its labels as a JSON object or as empty text.
+ALTER TABLE legion_agents ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
+ALTER TABLE legion_agents ADD COLUMN user_name TEXT NOT NULL DEFAULT '';
+ALTER TABLE legion_agents ADD COLUMN labels TEXT NOT NULL DEFAULT '';
+CREATE INDEX legion_agents_tenant_wake ON legion_agents (tenant, wake_at, uid) WHERE wake_at IS NOT NULL;
+CREATE INDEX legion_agents_tenant_owned ON legion_agents (tenant, owner) WHERE owner IS NOT NULL AND tenant <> '';
+
+-- The index by which a root is found from its identity or a label. See package tags.
+CREATE TABLE legion_tags (
+	tag    TEXT NOT NULL,
+	tagged BLOB NOT NULL,
+	PRIMARY KEY (tag, tagged)
+) STRICT, WITHOUT ROWID;
+
+-- What each account has used. A row has either a caller or a tenant.
+ALTER TABLE legion_usage RENAME TO legion_usage_of_version_1;
+CREATE TABLE legion_usage (
+	caller          TEXT    NOT NULL,
+	tenant          TEXT    NOT NULL,
+	used_at         INTEGER NOT NULL,
+	agent           TEXT    NOT NULL,
+	model           TEXT    NOT NULL,
+	turns           INTEGER NOT NULL,
+	model_calls     INTEGER NOT NULL,
+	input_tokens    INTEGER NOT NULL,
+	output_tokens   INTEGER NOT NULL,
+	cost_nano_usd   INTEGER NOT NULL,
+	unpriced_tokens INTEGER NOT NULL,
+	PRIMARY KEY (caller, tenant, used_at, agent, model)
+) STRICT, WITHOUT ROWID;
+INSERT INTO legion_usage
+SELECT caller, '', used_at, '', '',
+	sum(iif(meter = 'turns', amount, 0)), 0, sum(iif(meter = 'tokens', amount, 0)), 0, 0, 0
+FROM legion_usage_of_version_1 GROUP BY caller, used_at;
+DROP TABLE legion_usage_of_version_1;
+
+-- Use is forgotten oldest first, and that of callers much sooner than that of tenants.
+CREATE INDEX legion_usage_age ON legion_usage (used_at) WHERE tenant = '';
+CREATE INDEX legion_usage_tenant_age ON legion_usage (used_at) WHERE tenant <> '';
 
 -- One row: the longest window that any quota has had.
 CREATE TABLE legion_windows (longest_nanos INTEGER NOT NULL) STRICT;

@@ -71,16 +71,53 @@ CREATE TABLE {schema}.legion_definitions (
 	body       bytea NOT NULL
 );
 
--- The use of all callers is forgotten oldest first. Every row meets the condition,
--- which is there so that the query for one caller's use cannot take this index.
-CREATE INDEX legion_usage_age ON {schema}.legion_usage (used_at) WHERE amount > 0;
+-- Whom a root belongs to, and its labels as a JSON object or as empty text.
+ALTER TABLE {schema}.legion_agents
+	ADD COLUMN tenant    text COLLATE "C" NOT NULL DEFAULT '',
+	ADD COLUMN user_name text COLLATE "C" NOT NULL DEFAULT '',
+	ADD COLUMN labels    text COLLATE "C" NOT NULL DEFAULT '';
+
+-- Each tenant's line of due roots, and its roots that have an owner.
+-- The keys are expressions, so that the queries for them can take no other index.
+CREATE INDEX legion_agents_tenant_wake ON {schema}.legion_agents (tenant, (wake_at AT TIME ZONE 'UTC'), uid)
+	WHERE wake_at AT TIME ZONE 'UTC' IS NOT NULL;
+CREATE INDEX legion_agents_tenant_owned ON {schema}.legion_agents ((CASE WHEN owner IS NOT NULL THEN tenant END))
+	WHERE CASE WHEN owner IS NOT NULL THEN tenant END <> '';
+
+-- The index by which a root is found from its identity or a label. See package tags.
+CREATE TABLE {schema}.legion_tags (
+	tagged uuid,
+	tag    text COLLATE "C",
+	PRIMARY KEY (tag, tagged)
+);
+CREATE INDEX legion_tags_root ON {schema}.legion_tags (uuid_send(tagged));
+
+-- What each account has used. A row has either a caller or a tenant.
+ALTER TABLE {schema}.legion_usage REPLICA IDENTITY FULL;
+ALTER TABLE {schema}.legion_usage RENAME COLUMN amount TO input_tokens;
+ALTER TABLE {schema}.legion_usage
+	ADD COLUMN turns           bigint NOT NULL DEFAULT 0,
+	ADD COLUMN model_calls     bigint NOT NULL DEFAULT 0,
+	ADD COLUMN output_tokens   bigint NOT NULL DEFAULT 0,
+	ADD COLUMN cost_nano_usd   bigint NOT NULL DEFAULT 0,
+	ADD COLUMN unpriced_tokens bigint NOT NULL DEFAULT 0,
+	ADD COLUMN tenant          text COLLATE "C" NOT NULL DEFAULT '',
+	ADD COLUMN agent           text COLLATE "C" NOT NULL DEFAULT '',
+	ADD COLUMN model           text COLLATE "C" NOT NULL DEFAULT '';
+UPDATE {schema}.legion_usage SET turns = input_tokens, input_tokens = 0 WHERE meter = 'turns';
+ALTER TABLE {schema}.legion_usage DROP COLUMN meter;
+CREATE INDEX legion_usage_account ON {schema}.legion_usage (caller, tenant, used_at);
+
+-- Use is forgotten oldest first, and that of callers much sooner than that of tenants. Every row meets the
+-- condition on turns, which is there so that the query for one account's use cannot take these indexes.
+CREATE INDEX legion_usage_age ON {schema}.legion_usage (used_at) WHERE turns >= 0 AND length(tenant) = 0;
+CREATE INDEX legion_usage_tenant_age ON {schema}.legion_usage (used_at) WHERE turns >= 0 AND length(tenant) > 0;
 
 -- Each window of a quota that was longer than all before it. With no key, adding one waits for no other transaction.
 CREATE TABLE {schema}.legion_windows (length interval NOT NULL);
 
 -- A table that is published can be changed only if it has a replica identity, and these have no primary key.
 ALTER TABLE {schema}.legion_schema REPLICA IDENTITY FULL;
-ALTER TABLE {schema}.legion_usage REPLICA IDENTITY FULL;
 ALTER TABLE {schema}.legion_windows REPLICA IDENTITY FULL;
 
 -- Makes this transaction wait for the disk and for any synchronous standby when it commits, whatever the default
@@ -111,7 +148,8 @@ BEGIN
 	RETURN NULL;
 END $body$;
 
--- The other tables change only together with a row of legion_agents or of legion_processes.
+-- Apart from legion_v2_delete_usage, which waits by itself,
+-- the other tables change only together with a row of legion_agents or of legion_processes.
 -- A migration updates legion_schema, and a tool's last statement updates legion_results.
 CREATE TRIGGER legion_commit_synchronously BEFORE INSERT OR UPDATE OR DELETE ON {schema}.legion_agents
 	FOR EACH STATEMENT EXECUTE FUNCTION {schema}.legion_v2_commit_synchronously();

@@ -1,78 +1,3 @@
--- Remembers a window, and forgets use that is older than the longest. That is any caller's use, since
--- many never come back. It forgets more than a turn adds, but not so much that a backlog would delay the post.
-CREATE FUNCTION {schema}.legion_v2_forget_usage(p_caller text, p_window interval) RETURNS void
-LANGUAGE plpgsql AS $body$
-DECLARE
-	longest interval := (SELECT max(length) FROM {schema}.legion_windows);
-BEGIN
-	IF longest IS NULL OR p_window > longest THEN
-		INSERT INTO {schema}.legion_windows VALUES (p_window);
-		longest := p_window;
-	END IF;
-	IF current_setting('transaction_isolation') = 'read committed' THEN
-		DELETE FROM {schema}.legion_usage WHERE ctid = ANY (ARRAY(
-			SELECT ctid FROM {schema}.legion_usage WHERE amount > 0 AND used_at <= statement_timestamp() - longest
-			ORDER BY used_at LIMIT 1000 FOR UPDATE SKIP LOCKED));
-	ELSE
-		-- This is the application's transaction, which would fail on a row that another had just forgotten.
-		DELETE FROM {schema}.legion_usage WHERE ctid = ANY (ARRAY(
-			SELECT ctid FROM {schema}.legion_usage
-			WHERE caller = p_caller AND used_at <= statement_timestamp() - longest FOR UPDATE SKIP LOCKED));
-	END IF;
-END $body$;
-
--- If the caller's use within the window reaches bound, returns how long it will take to fall below it.
--- Otherwise returns null.
-CREATE FUNCTION {schema}.legion_v2_meter(p_caller text, p_meter text, p_window interval, bound bigint)
-RETURNS interval
-LANGUAGE plpgsql AS $body$
-DECLARE
-	since timestamptz := statement_timestamp() - p_window;
-BEGIN
-	IF bound = 0 THEN
-		RETURN NULL;
-	END IF;
-	RETURN (
-		SELECT used_at - since FROM (
-			SELECT used_at, sum(amount) OVER (ORDER BY used_at DESC) AS total FROM {schema}.legion_usage
-			WHERE caller = p_caller AND meter = p_meter AND used_at > since
-		) u WHERE total >= bound LIMIT 1);
-END $body$;
-
--- Checks a message against its caller's quota. counted says that its root is active for the caller already.
--- The refusal is null, 'busy', or the name of the limit that was reached, as store.QuotaLimit has it.
-CREATE FUNCTION {schema}.legion_v2_admit(
-	wait boolean, p_caller text, p_window interval,
-	max_turns bigint, max_tokens bigint, max_running bigint, counted boolean,
-	OUT refusal text, OUT retry_after interval)
-LANGUAGE plpgsql AS $body$
-BEGIN
-	-- Posts use up turns and running agents, so those of one caller are checked one at a time.
-	IF max_turns > 0 OR max_running > 0 THEN
-		IF wait THEN
-			PERFORM pg_advisory_xact_lock({schema}.legion_v2_lock_key('caller', p_caller));
-		ELSIF NOT pg_try_advisory_xact_lock({schema}.legion_v2_lock_key('caller', p_caller)) THEN
-			refusal := 'busy';
-			RETURN;
-		END IF;
-	END IF;
-
-	PERFORM {schema}.legion_v2_forget_usage(p_caller, p_window);
-	retry_after := {schema}.legion_v2_meter(p_caller, 'turns', p_window, max_turns);
-	IF retry_after IS NOT NULL THEN
-		refusal := 'turns';
-		RETURN;
-	END IF;
-	retry_after := {schema}.legion_v2_meter(p_caller, 'tokens', p_window, max_tokens);
-	IF retry_after IS NOT NULL THEN
-		refusal := 'tokens';
-	ELSIF max_running > 0 AND NOT counted THEN
-		IF (SELECT count(*) FROM {schema}.legion_agents WHERE active_for = p_caller) >= max_running THEN
-			refusal := 'running_agents';
-		END IF;
-	END IF;
-END $body$;
-
 -- Finds the agent with an id. It locks a root's row or, if the id is free, the id, so that nobody else creates it.
 -- Unless wait is set, it does not wait for either lock, and reports busy instead.
 CREATE FUNCTION {schema}.legion_v2_lock_id(wait boolean, p_id text, OUT busy boolean, OUT head {schema}.legion_agents)
@@ -104,22 +29,30 @@ LANGUAGE sql AS $body$
 		json_build_object('notices', json_build_array(json_build_array('posted', p_id, '')))::text)
 $body$;
 
--- Stores one post, in the steps that store.Post lists.
+-- Stores one post, in the steps that store.Post lists. terms is null, or has the fields of postTerms in post.go.
 CREATE FUNCTION {schema}.legion_v2_post_one(
 	wait boolean, p_uid uuid, p_id text, p_name text, p_signal boolean, p_body bytea, p_key uuid, p_digest uuid,
 	process uuid, claim boolean, p_first boolean, max_unread bigint, last_signal bigint,
-	p_caller text, p_window interval, max_turns bigint, max_tokens bigint, max_running bigint,
+	terms jsonb,
 	OUT outcome text, OUT item bigint, OUT retry_after interval, OUT head {schema}.legion_agents)
 LANGUAGE plpgsql AS $body$
 DECLARE
 	r record := {schema}.legion_v2_lock_id(wait, p_id);
 	a {schema}.legion_agents := r.head;
+	p_tenant text := coalesce(terms ->> 'tenant', '');
+	p_user text := coalesce(terms ->> 'user', '');
+	p_labels text := coalesce(terms ->> 'labels', '');
+	p_caller text := terms ->> 'caller';
+	must_exist boolean := p_signal OR terms ->> 'existing' IS NOT NULL;
 BEGIN
 	outcome := CASE
 		WHEN r.busy THEN 'busy'
 		WHEN a.parent <> '' THEN 'not_root'
-		WHEN p_signal AND (a.uid = p_uid) IS NOT TRUE THEN 'not_found'
-		WHEN NOT p_signal AND a.name <> p_name THEN 'other_name'
+		WHEN must_exist AND (a.uid = p_uid) IS NOT TRUE THEN 'not_found'
+		WHEN p_signal THEN NULL
+		WHEN NOT must_exist AND (a.tenant <> p_tenant OR a.user_name <> p_user) THEN 'other_identity'
+		WHEN a.name <> p_name THEN 'other_name'
+		WHEN p_labels <> '' AND a.labels <> p_labels THEN 'other_labels'
 	END;
 	IF outcome IS NULL AND a.uid IS NOT NULL AND p_key IS NOT NULL THEN
 		SELECT CASE WHEN digest IS DISTINCT FROM p_digest THEN 'key_reused' ELSE 'duplicate' END, n INTO outcome, item
@@ -132,26 +65,32 @@ BEGIN
 		RETURN;
 	END IF;
 
-	IF p_signal OR p_caller = '' THEN
-		p_caller := NULL;
-	END IF;
 	IF p_first AND a.uid IS NOT NULL THEN
 		outcome := 'exists';
 	ELSIF NOT p_signal AND max_unread > 0 AND a.messages - a.turn >= max_unread THEN
 		outcome := 'inbox_full';
 	ELSIF p_signal AND last_signal <> 0 AND a.signals >= last_signal THEN
 		outcome := 'inbox_full';
-	ELSIF p_caller IS NOT NULL THEN
-		SELECT * INTO outcome, retry_after FROM {schema}.legion_v2_admit(
-			wait, p_caller, p_window, max_turns, max_tokens, max_running, a.active_for IS NOT DISTINCT FROM p_caller);
 	END IF;
+	FOR k IN 1 .. coalesce(jsonb_array_length(terms -> 'quotas'), 0) LOOP
+		EXIT WHEN outcome IS NOT NULL;
+		SELECT * INTO outcome, retry_after
+		FROM {schema}.legion_v2_admit(wait, terms -> 'quotas' -> (k - 1), a.active_for);
+	END LOOP;
 	IF outcome IS NOT NULL THEN
 		RETURN;
 	END IF;
 
 	IF a.uid IS NULL THEN
-		INSERT INTO {schema}.legion_agents (uid, id, name, root, status) VALUES (p_uid, p_id, p_name, p_id, 'idle')
+		INSERT INTO {schema}.legion_agents (uid, id, name, root, status, tenant, user_name, labels)
+		VALUES (p_uid, p_id, p_name, p_id, 'idle', p_tenant, p_user, p_labels)
 		RETURNING * INTO a;
+		IF terms -> 'tags' IS NOT NULL THEN
+			PERFORM {schema}.legion_v2_tag(p_uid, terms -> 'tags');
+		END IF;
+	END IF;
+	IF claim AND a.owner IS NULL AND terms IS NOT NULL THEN
+		claim := NOT {schema}.legion_v2_must_queue(a.uid, a.tenant, (terms ->> 'tenant_running')::bigint);
 	END IF;
 	IF claim AND a.owner IS NULL THEN
 		outcome := 'claimed';
@@ -187,19 +126,18 @@ BEGIN
 		INSERT INTO {schema}.legion_keys (uid, key, digest, n) VALUES (a.uid, p_key, p_digest, item);
 	END IF;
 	IF p_caller IS NOT NULL THEN
-		INSERT INTO {schema}.legion_usage (caller, meter, amount) VALUES (p_caller, 'turns', 1);
+		INSERT INTO {schema}.legion_usage (caller, turns, input_tokens) VALUES (p_caller, 1, 0);
 	END IF;
 END $body$;
 
 -- Stores a batch of posts. First comes the fast path of store.Opening: one statement creates and claims
--- the root, and starts its first turn, for every message that has an opening, a free id and no quota.
+-- the root, and starts its first turn, for every message that has an opening, a free id and no terms.
 -- The other posts go one by one, since each may use up the quota of the next.
 CREATE FUNCTION {schema}.legion_v2_post(
 	wait boolean, uids uuid[], ids text[], names text[], are_signals boolean[], bodies bytea[],
 	keys uuid[], digests uuid[],
 	processes uuid[], claims boolean[], firsts boolean[], max_unread bigint[], last_signals bigint[],
-	callers text[], windows interval[], max_turns bigint[], max_tokens bigint[], max_running bigint[],
-	entries bytea[], executions bytea[])
+	all_terms text[], entries bytea[], executions bytea[])
 RETURNS TABLE (i bigint, outcome text, item bigint, retry_after interval, head {schema}.legion_agents)
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
@@ -209,9 +147,9 @@ BEGIN
 	FOR r IN
 		WITH fresh AS (
 			SELECT *
-			FROM unnest(uids, ids, names, are_signals, keys, digests, processes, claims, callers, entries, executions)
-				WITH ORDINALITY p (uid, id, name, signal, key, digest, process, claim, caller, entry, execution, i)
-			WHERE CASE WHEN p.entry IS NOT NULL AND p.claim AND NOT p.signal AND p.caller = ''
+			FROM unnest(uids, ids, names, are_signals, keys, digests, processes, claims, all_terms, entries, executions)
+				WITH ORDINALITY p (uid, id, name, signal, key, digest, process, claim, terms, entry, execution, i)
+			WHERE CASE WHEN p.entry IS NOT NULL AND p.claim AND NOT p.signal AND p.terms = ''
 				AND (SELECT true FROM {schema}.legion_agents a WHERE a.id = p.id) IS NULL
 				THEN pg_try_advisory_xact_lock({schema}.legion_v2_lock_key('agent', p.id)) END
 		), inserted AS (
@@ -240,8 +178,7 @@ BEGIN
 	FOREACH i IN ARRAY array_positions(done, false) LOOP
 		r := {schema}.legion_v2_post_one(
 			wait, uids[i], ids[i], names[i], are_signals[i], bodies[i], keys[i], digests[i],
-			processes[i], claims[i], firsts[i], max_unread[i], last_signals[i],
-			callers[i], windows[i], max_turns[i], max_tokens[i], max_running[i]);
+			processes[i], claims[i], firsts[i], max_unread[i], last_signals[i], nullif(all_terms[i], '')::jsonb);
 		outcome := r.outcome;
 		item := r.item;
 		retry_after := r.retry_after;

@@ -62,7 +62,9 @@ CREATE FUNCTION {schema}.legion_v2_commit(
 	delivery_write bigint[] = NULL, delivery_ids uuid[] = NULL,
 	delivery_channels text[] = NULL, delivery_bodies bytea[] = NULL,
 
-	usage_write bigint[] = NULL, usage_callers text[] = NULL, usage_tokens bigint[] = NULL,
+	use_write bigint[] = NULL, use_callers text[] = NULL, use_tenants text[] = NULL,
+	use_agents text[] = NULL, use_models text[] = NULL, use_grains interval[] = NULL, use_calls bigint[] = NULL,
+	use_inputs bigint[] = NULL, use_outputs bigint[] = NULL, use_costs bigint[] = NULL, use_unpriced bigint[] = NULL,
 
 	needs_write bigint[] = NULL, needs_requests bigint[] = NULL, needs_in_doubt bigint[] = NULL,
 	needs_sinces bigint[] = NULL, needs_processes text[] = NULL, needs_memories bigint[] = NULL)
@@ -148,10 +150,14 @@ BEGIN
 		WHERE roots[d.write] IS NOT NULL;
 	END IF;
 
-	IF usage_write IS NOT NULL THEN
-		INSERT INTO {schema}.legion_usage (caller, meter, amount)
-		SELECT caller, 'tokens', amount FROM unnest(usage_write, usage_callers, usage_tokens) u (write, caller, amount)
-		WHERE roots[u.write] IS NOT NULL;
+	IF use_write IS NOT NULL THEN
+		PERFORM {schema}.legion_v2_add_use(caller, tenant, agent, model, grain,
+			sum(calls)::bigint, sum(input)::bigint, sum(output)::bigint, sum(cost)::bigint, sum(unpriced)::bigint)
+		FROM unnest(use_write, use_callers, use_tenants, use_agents, use_models, use_grains,
+			use_calls, use_inputs, use_outputs, use_costs, use_unpriced)
+			u (write, caller, tenant, agent, model, grain, calls, input, output, cost, unpriced)
+		WHERE roots[u.write] IS NOT NULL
+		GROUP BY caller, tenant, agent, model, grain;
 	END IF;
 
 	FOR k IN 1 .. coalesce(cardinality(needs_write), 0) LOOP

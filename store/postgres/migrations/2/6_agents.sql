@@ -65,18 +65,23 @@ BEGIN
 	END LOOP;
 END $body$;
 
+-- p_terms has the fields of rootTerms in tenant.go.
 CREATE FUNCTION {schema}.legion_v2_create(
 	p_uid uuid, p_id text, p_name text, p_status text, p_seq bigint, p_skip bigint, p_turn bigint,
 	p_execution bytea, p_error bytea, p_input bigint, p_output bigint, p_cached bigint,
-	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean, entries bytea[]) RETURNS text
+	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean, entries bytea[], p_terms text)
+RETURNS text
 LANGUAGE plpgsql {plans} AS $body$
+DECLARE
+	terms jsonb := p_terms;
 BEGIN
 	PERFORM pg_advisory_xact_lock({schema}.legion_v2_lock_key('agent', p_id));
 	INSERT INTO {schema}.legion_agents (uid, id, name, root, status, seq, skip, turn, messages,
 		execution, last_error, input_tokens, output_tokens, cached_tokens,
-		cache_write_tokens, reasoning_tokens, cost_nano_usd, priced)
+		cache_write_tokens, reasoning_tokens, cost_nano_usd, priced, tenant, user_name, labels)
 	VALUES (p_uid, p_id, p_name, p_id, p_status, p_seq, p_skip, p_turn, p_turn, p_execution, p_error,
-		p_input, p_output, p_cached, p_cache_write, p_reasoning, p_cost, p_priced)
+		p_input, p_output, p_cached, p_cache_write, p_reasoning, p_cost, p_priced,
+		terms ->> 'tenant', terms ->> 'user', terms ->> 'labels')
 	ON CONFLICT DO NOTHING;
 	IF NOT FOUND THEN
 		PERFORM {schema}.legion_v2_confirm();
@@ -84,6 +89,7 @@ BEGIN
 	END IF;
 	INSERT INTO {schema}.legion_journal (uid, seq, body)
 	SELECT p_uid, generate_series(1, cardinality(entries)), unnest(entries);
+	PERFORM {schema}.legion_v2_tag(p_uid, terms -> 'tags');
 	RETURN 'ok';
 END $body$;
 
@@ -112,6 +118,7 @@ BEGIN
 	DELETE FROM {schema}.legion_journal WHERE uid = ANY (family);
 	DELETE FROM {schema}.legion_inbox WHERE uid = p_uid;
 	DELETE FROM {schema}.legion_keys WHERE uid = p_uid;
+	DELETE FROM {schema}.legion_tags WHERE uuid_send(tagged) = uuid_send(p_uid);
 	PERFORM pg_advisory_xact_lock({schema}.legion_v2_lock_key('deliveries', a.id));
 	DELETE FROM {schema}.legion_deliveries WHERE agent_id = a.id;
 	DELETE FROM {schema}.legion_results WHERE root = a.id;

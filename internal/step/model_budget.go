@@ -1,0 +1,65 @@
+package step
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/store"
+)
+
+// A tenant's budget is shared by the runs of all processes, so only the store knows what is left of it. The owner
+// asks just before it would send a request. If the answer is no, the effect ends with a [BudgetError] instead.
+
+// BudgetError is the result of a model call that was not made, for the sake of its tenant's budget.
+type BudgetError struct {
+	Reason string
+	// RetryAfter is when the budget has room again. If it is zero, waiting would not help, and the turn fails.
+	RetryAfter time.Duration
+}
+
+func (e *BudgetError) Error() string { return e.Reason }
+
+// CheckCountable refuses a call whose cost would not count against a budget.
+func (g *Generate) CheckCountable() error {
+	const cannot = "the tenant's budget cannot be kept, since "
+	switch {
+	case g.Model.price == nil:
+		return &BudgetError{Reason: fmt.Sprintf(cannot+"model %q has no price: set one in prices", g.Model.Name)}
+	case g.uncounted:
+		return &BudgetError{Reason: cannot + "the model's server reports no token counts"}
+	default:
+		return nil
+	}
+}
+
+// overBudget puts a turn off whose model call was not made. It asks again as
+// often as after an outage, so that it notices a budget that has been raised.
+func (r *Run) overBudget(n *node, asked *Generate, refusal *BudgetError) {
+	if refusal.RetryAfter == 0 {
+		r.failTurn(n, refusal.Reason)
+		return
+	}
+	wait := min(backoff(firstDeferral, longestDeferral, n.turn.modelCalls.deferrals), refusal.RetryAfter)
+	e := &event.ModelFailed{
+		Model:    asked.Model.Name,
+		Cause:    event.OverBudget,
+		Error:    refusal.Reason,
+		RetryAt:  r.after(n, max(wait, firstRetry), 0),
+		Deferred: true,
+	}
+	r.emit(n, e)
+	r.warn(n, WarnRunDeferred, fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
+}
+
+// AmountOf returns the usage of one model call, as a store counts it.
+func AmountOf(usage agent.Usage) store.Amount {
+	amount := store.Amount{ModelCalls: 1, InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens}
+	if usage.CostUSD != nil {
+		amount.CostNanoUSD = billionths(*usage.CostUSD)
+	} else {
+		amount.UnpricedTokens = usage.Total()
+	}
+	return amount
+}
