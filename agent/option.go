@@ -72,3 +72,6 @@ func NeedsApprovalIf[In any](needs func(In) bool) ToolOption {
 
 // ApprovalTimeout denies an approval request that nobody settled within d.
 func ApprovalTimeout(d time.Duration) ToolOption { return func(t *Tool) { t.ApprovalTimeout = d } }
+
+// ApprovedBy says who may decide a tool's approval requests. See [Tool.Approver].
+func ApprovedBy(who Approver) ToolOption { return func(t *Tool) { t.Approver = who } }

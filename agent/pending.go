@@ -17,6 +17,8 @@ type Pending struct {
 	Tool  string `json:"tool"`
 	// Arguments are the call's. Those of a question are {"question": "…"}.
 	Arguments json.RawMessage `json:"arguments"`
+	// Approver is [ApproverUser] if the conversation's user may decide this approval. Otherwise it is empty.
+	Approver Approver `json:"approver,omitempty"`
 	// Signal is the name of the signal that a call of the kind [WaitSignal] waits for.
 	Signal string `json:"signal,omitempty"`
 	// Key is the call's idempotency key. Use it to look up a call in doubt in the system

@@ -45,6 +45,8 @@ type Tool struct {
 	Approval func(arguments json.RawMessage) bool
 	// ApprovalTimeout denies a request that nobody settled in time. Default: none.
 	ApprovalTimeout time.Duration
+	// Approver is who may decide the requests that Approval asks for. Default [ApproverOperator].
+	Approver Approver
 
 	// Background makes a call return a task id at once; the result starts a
 	// later turn. In a sub-agent, which has no later turn, the call is awaited.
@@ -64,6 +66,24 @@ type Tool struct {
 	approvalReads json.RawMessage
 }
 
+// Approver is who may approve or deny a call.
+type Approver string
+
+const (
+	// ApproverOperator leaves the decision to those who run the agent. The zero Approver means the same.
+	ApproverOperator Approver = "operator"
+	// ApproverUser lets the conversation's own user decide too, as when a call spends only what is theirs.
+	ApproverUser Approver = "user"
+)
+
+// Validate refuses an approver that is not one of the constants.
+func (a Approver) Validate() error {
+	if known := []Approver{ApproverOperator, ApproverUser}; a != "" && !slices.Contains(known, a) {
+		return fmt.Errorf("approver %.64q is not one of %q", a, known)
+	}
+	return nil
+}
+
 // Output is a tool's result. The runtime keeps its slices, so they must not be used again.
 type Output struct {
 	// Value is any JSON value. A model sees a JSON string as plain text.
@@ -75,7 +95,7 @@ type Output struct {
 // Validate reports what is wrong with the tool, apart from its name and
 // schemas, which the runtime checks against the agent's other tools.
 func (t Tool) Validate() error {
-	errs := []error{t.invalid}
+	errs := []error{t.invalid, t.Approver.Validate()}
 	if t.Run == nil && t.Workflow == "" {
 		errs = append(errs, errors.New("it has no function to run"))
 	}
@@ -105,6 +125,9 @@ func (t Tool) Validate() error {
 	}
 	if t.ApprovalTimeout > 0 && t.Approval == nil {
 		errs = append(errs, errors.New("an approval timeout is set, but the tool needs no approval"))
+	}
+	if t.Approver != "" && t.Approval == nil {
+		errs = append(errs, errors.New("an approver is set, but the tool needs no approval"))
 	}
 	return errors.Join(errs...)
 }

@@ -6,24 +6,29 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/legion-go/legion/agent"
 	doc "github.com/legion-go/legion/config/internal/document"
 	"github.com/legion-go/legion/internal/rawjson"
 )
 
-// approval returns a tool's rule and its timeout, or neither.
-func (b *builder) approval(k *toolKeys, parameters json.RawMessage) (func(json.RawMessage) bool, time.Duration) {
+// setApproval gives a tool its rule for approval, with its timeout and its approver, if it has a rule.
+func (b *builder) setApproval(t *agent.Tool, k *toolKeys) {
 	timeout := k.ApprovalTimeout.Get(b.Reader)
+	approver := agent.Approver(k.Approver.Get(b.Reader))
 	switch a := &k.Approval; {
 	case !a.Given():
 		b.refuse("the tool needs no approval: add approval: true, or remove the timeout", k.ApprovalTimeout.At)
+		b.refuse("the tool needs no approval: add approval: true, or remove the approver", k.Approver.At)
 	case !a.Always.Given():
-		return b.approvalRule(a, parameters).needs, timeout
+		t.Approval = b.approvalRule(a, t.Parameters).needs
 	case a.Always.Get(b.Reader):
-		return func(json.RawMessage) bool { return true }, timeout
+		t.Approval = func(json.RawMessage) bool { return true }
 	}
-	return nil, 0
+	if t.Approval != nil {
+		t.ApprovalTimeout = timeout
+		t.Approver = approver
+	}
 }
 
 func (b *builder) approvalRule(k *approvalKeys, parameters json.RawMessage) rule {

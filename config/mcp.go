@@ -98,6 +98,7 @@ func (s *mcpServer) tools() []agent.Tool {
 		}
 		t.Approval = s.shared.Approval
 		t.ApprovalTimeout = s.shared.ApprovalTimeout
+		t.Approver = s.shared.Approver
 		t.Timeout = s.shared.Timeout
 		t.Background = s.shared.Background
 		t.Later = s.shared.Later

@@ -46,7 +46,7 @@ func (b *builder) tool(name string) agent.Tool {
 	}
 	t.StartsProgram = k.Command.Given()
 	t.Guarantee, t.Reconcile = b.guarantee(k)
-	t.Approval, t.ApprovalTimeout = b.approval(k, t.Parameters)
+	b.setApproval(&t, k)
 	if k.MCP.Given() {
 		b.servers[name] = b.newMCPServer(k, t)
 	}

@@ -21,6 +21,7 @@ type toolKeys struct {
 
 	Approval        approvalKeys `key:"approval"`
 	ApprovalTimeout doc.Duration `key:"approval_timeout"`
+	Approver        doc.Text     `key:"approver" choices:"operator,user"`
 	Background      doc.Bool     `key:"background"`
 	Later           doc.Bool     `key:"later"`
 }
@@ -40,6 +41,7 @@ func (toolKeys) Descriptions() map[string]string {
 		"timeout":          "Bounds one attempt. With later, it bounds the wait for the result too.",
 		"approval":         "Makes calls wait for a person: true, or a rule about one argument.",
 		"approval_timeout": "Denies a request that nobody settled in this time. Default: none.",
+		"approver":         "With user, the conversation's own user may decide a request too. Default: operator.",
 		"background":       "Returns a task id at once. The result starts a later turn.",
 		"later":            "The tool only accepts a call. The run waits until the result is posted under its key.",
 	}

@@ -74,6 +74,6 @@ func (b *builder) workflowTool(name string, k *toolKeys) agent.Tool {
 			b.Unknown(k.Workflow, "Go workflow", named, b.WorkflowNames)
 		}
 	}
-	t.Approval, t.ApprovalTimeout = b.approval(k, t.Parameters)
+	b.setApproval(&t, k)
 	return t
 }

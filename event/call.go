@@ -223,6 +223,8 @@ type WaitStarted struct {
 	Kind agent.WaitKind `json:"kind"`
 	// Tool is the name of the call's tool.
 	Tool string `json:"tool"`
+	// Approver is "user" if the conversation's user may decide this approval. Otherwise only an operator may.
+	Approver agent.Approver `json:"approver,omitempty"`
 	// Signal is the name of the signal that the call waits for, if it does.
 	Signal string `json:"signal,omitempty"`
 	// Reason says, for instance, why the call is in doubt or is to be tried again.

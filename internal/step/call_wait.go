@@ -50,6 +50,9 @@ func (n *node) nextRequestID() string {
 
 func (r *Run) askApproval(c *call, t *tool, reason string) {
 	started := event.WaitStarted{Kind: agent.WaitApproval, Reason: reason}
+	if t.Approver == agent.ApproverUser {
+		started.Approver = t.Approver
+	}
 	if t.ApprovalTimeout > 0 {
 		started.Until = r.now.Add(t.ApprovalTimeout)
 	}

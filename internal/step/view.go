@@ -21,6 +21,7 @@ func (c *call) pending() agent.Pending {
 		Agent:     name,
 		Tool:      c.tool,
 		Arguments: displayJSON(c.arguments),
+		Approver:  c.wait.Approver,
 		Signal:    c.wait.Signal,
 		Key:       c.idempotencyKey(),
 		Reason:    c.wait.Reason,
