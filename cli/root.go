@@ -75,7 +75,7 @@ func (p *program) commands() []*cobra.Command {
 	add(groupStart, p.checkCommand())
 	add(groupRun, p.runCommand(), p.recoverCommand(), p.resumeCommand(), p.serveCommand(), p.tokenCommand())
 	add(groupLook, p.lsCommand(), p.showCommand(), p.tailCommand(), p.deliveriesCommand())
-	add(groupLook, p.replayCommand())
+	add(groupLook, p.usageCommand(), p.replayCommand())
 	add(groupSettle, p.approveCommand(), p.denyCommand(), p.answerCommand(), p.resolveCommand())
 	add(groupSettle, p.signalCommand(), p.completeCommand())
 	add(groupManage, p.cancelCommand(), p.forkCommand(), p.rmCommand(), p.pruneCommand(), p.schedulesCommand())

@@ -23,6 +23,7 @@ func (b *builder) base() legion.Config {
 		IdleTimeout:   k.IdleTimeout.Get(r),
 		ShutdownGrace: k.ShutdownGrace.Get(r),
 		Limits:        b.limits(),
+		Tenants:       b.tenants(),
 		RateLimit: legion.RateLimit{
 			Window:        rate.Window.Get(r),
 			Turns:         rate.Turns.Get(r),

@@ -14,6 +14,7 @@ type fileKeys struct {
 	IdleTimeout   doc.Duration `key:"idle_timeout"`
 	ShutdownGrace doc.Duration `key:"shutdown_grace"`
 	Limits        limitKeys    `key:"limits"`
+	Tenants       tenantsKeys  `key:"tenants"`
 	Log           logKeys      `key:"log"`
 	Server        serverKeys   `key:"server"`
 	Sandbox       sandboxKeys  `key:"sandbox"`
@@ -35,6 +36,7 @@ func (fileKeys) Descriptions() map[string]string {
 		"shutdown_grace": "How long a shutdown lets steps in flight finish. " +
 			"Default 10s, and 1m for a call that would be in doubt.",
 		"limits":    "Bounds on input and work.",
+		"tenants":   "Bounds on each tenant, across all processes.",
 		"log":       "Where and how to log.",
 		"server":    "The HTTP API.",
 		"sandbox":   "The worker processes that all agents in code mode share.",
