@@ -141,3 +141,13 @@ func (s *session) Close(ctx context.Context) error {
 	call := Call{Context: ctx, Method: "Close"}
 	return s.intercept(call, func() error { return s.Session.Close(ctx) })
 }
+
+func (w *wrapped) DueTenants(ctx context.Context, r store.TenantRange) ([]store.DueTenant, error) {
+	call := Call{Context: ctx, Method: "DueTenants"}
+	return pass(w.intercept, call, func() ([]store.DueTenant, error) { return w.Store.DueTenants(ctx, r) })
+}
+
+func (w *wrapped) CheckQuotas(ctx context.Context, quotas []store.Quota) ([]error, error) {
+	call := Call{Context: ctx, Method: "CheckQuotas"}
+	return pass(w.intercept, call, func() ([]error, error) { return w.Store.CheckQuotas(ctx, quotas) })
+}
