@@ -28,6 +28,9 @@ func TextRecord(piece string, at time.Time) journal.Record {
 	return journal.Record{Type: delta.Type(), At: at.UTC(), Data: text.Marshal(delta)}
 }
 
+// Subscription follows one agent.
+type Subscription = notice.Subscription
+
 // Wants says which of a model's text a subscriber takes.
 type Wants = notice.Wants
 
