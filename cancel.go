@@ -1,6 +1,7 @@
 package legion
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -28,7 +29,7 @@ func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOpt
 	if err != nil {
 		return err
 	}
-	if err := checkTurnIsOpen(head, d.turn, "cancelled"); err != nil {
+	if err := cmp.Or(d.checkRoot(head), checkTurnIsOpen(head, d.turn, "cancelled")); err != nil {
 		return err
 	}
 	// A background task that waits to be retried shows only in the wake-up time.

@@ -51,18 +51,32 @@ const (
 func (rt *Runtime) Journal(
 	ctx context.Context, id string, after int64, limit int, options ...JournalOption,
 ) ([]Event, error) {
-	limit, err := pageSize(limit)
+	page, err := journalPageOf(after, limit, options)
 	if err != nil {
 		return nil, err
 	}
-	head, err := rt.findCursor(ctx, id, after)
+	head, err := rt.find(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	page := store.Range{UID: head.UID, After: after, Limit: limit}
+	if err := rt.checkCursor(head, after); err != nil {
+		return nil, err
+	}
+	return rt.readEvents(ctx, head, page)
+}
+
+// journalPageOf returns the range that a reader asks for, without its agent.
+func journalPageOf(after int64, limit int, options []JournalOption) (page store.Range, err error) {
+	page.After = after
+	page.Limit, err = pageSize(limit)
 	for _, apply := range options {
 		apply(&page)
 	}
+	return page, err
+}
+
+func (rt *Runtime) readEvents(ctx context.Context, head store.Head, page store.Range) ([]Event, error) {
+	page.UID = head.UID
 	bodies, err := rt.readEntries(ctx, page)
 	if err != nil {
 		return nil, err
@@ -70,7 +84,7 @@ func (rt *Runtime) Journal(
 	events := make([]Event, 0, len(bodies))
 	bytes := 0
 	for i, body := range bodies {
-		e, err := eventAt(head, after+int64(i)+1, body)
+		e, err := eventAt(head, page.After+int64(i)+1, body)
 		if err != nil {
 			return nil, err
 		}
@@ -90,18 +104,15 @@ type JournalOption func(*store.Range)
 // PageBytes ends the page with the entry that brings it to about so many bytes. Only an empty page is then the last.
 func PageBytes(bytes int) JournalOption { return func(page *store.Range) { page.Bytes = bytes } }
 
-// findCursor returns an agent's head, and refuses a cursor that is outside its journal.
-func (rt *Runtime) findCursor(ctx context.Context, id string, after int64) (store.Head, error) {
-	head, err := rt.find(ctx, id)
+// checkCursor refuses a cursor that is outside an agent's journal.
+func (rt *Runtime) checkCursor(head store.Head, after int64) error {
 	switch {
-	case err != nil:
-		return head, err
 	case after < 0:
-		return head, refuse(ErrInvalid, "the journal of %s has no entry %d: its last is %d", id, after, head.Seq)
+		return refuse(ErrInvalid, "the journal of %s has no entry %d: its last is %d", head.ID, after, head.Seq)
 	case after > head.Seq:
-		return head, rt.rewound(id, fmt.Sprintf("no entry %d: its last is %d", after, head.Seq))
+		return rt.rewound(head.ID, fmt.Sprintf("no entry %d: its last is %d", after, head.Seq))
 	default:
-		return head, nil
+		return nil
 	}
 }
 
@@ -144,12 +155,30 @@ func eventAt(head store.Head, seq int64, body []byte) (Event, error) {
 func (rt *Runtime) Events(
 	ctx context.Context, id string, after int64, options ...EventsOption,
 ) iter.Seq2[Event, error] {
+	find := func(ctx context.Context) (store.Head, error) { return rt.find(ctx, id) }
+	return rt.events(ctx, source{id: id, find: find}, after, options)
+}
+
+// source is the agent that a reader has asked for.
+type source struct {
+	// id is the stored id that it gets if it is yet to be created.
+	id string
+	// find returns its head, or [ErrNotFound] if there is none that the reader may follow.
+	find func(context.Context) (store.Head, error)
+	// mayLeave reports that find can stop finding an agent that has not been deleted.
+	mayLeave bool
+}
+
+func (rt *Runtime) events(
+	ctx context.Context, from source, after int64, options []EventsOption,
+) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		f := follower{rt: rt, cursor: after, wants: actors.NewText, yield: func(e Event) bool { return yield(e, nil) }}
+		f := follower{rt: rt, source: from, cursor: after, wants: actors.NewText}
+		f.yield = func(e Event) bool { return yield(e, nil) }
 		for _, apply := range options {
 			apply(&f)
 		}
-		if err := f.follow(ctx, id); !errors.Is(err, errReaderStopped) {
+		if err := f.follow(ctx); !errors.Is(err, errReaderStopped) {
 			yield(Event{}, err)
 		}
 	}
@@ -162,14 +191,28 @@ type EventsOption func(*follower)
 // Without it, the reader gets only the pieces that are written from then on.
 func WholeReply() EventsOption { return func(f *follower) { f.wants = actors.WholeText } }
 
+// AwaitAgent has a reader that starts from the first entry wait for an agent that does not exist yet,
+// whichever process creates it. It includes [WholeReply], so that no text of the first reply comes too early.
+func AwaitAgent() EventsOption {
+	return func(f *follower) {
+		f.awaitsAgent = f.cursor == 0
+		f.wants = actors.WholeText
+	}
+}
+
 // errReaderStopped means that the reader has left its loop, so nothing more may be yielded.
 var errReaderStopped = errors.New("the reader has stopped")
 
 // follower is the state of one loop over [Runtime.Events].
 type follower struct {
-	rt   *Runtime
-	host *actors.Host
-	head store.Head
+	rt     *Runtime
+	host   *actors.Host
+	source source
+	// awaitsAgent reports that an agent which does not exist is waited for.
+	awaitsAgent bool
+	head        store.Head
+	// sub is nil until the follower first subscribes.
+	sub *actors.Subscription
 	// cursor is the Seq of the last entry that the reader has.
 	cursor int64
 	// checksum is that entry's. It is zero if the reader had the entry before this loop.
@@ -181,37 +224,92 @@ type follower struct {
 }
 
 // follow yields events until it has an error to return.
-func (f *follower) follow(ctx context.Context, id string) (err error) {
-	if f.head, err = f.rt.findCursor(ctx, id, f.cursor); err != nil {
+func (f *follower) follow(ctx context.Context) error {
+	defer func() { f.replaceSubscription(nil) }()
+	if err := f.findAgent(ctx); err != nil {
 		return err
 	}
-	if f.host, err = f.rt.host(ctx); err != nil {
+	if err := f.rt.checkCursor(f.head, f.cursor); err != nil {
 		return err
 	}
-	sub := f.host.Subscribe(id, f.wants)
-	defer sub.Close()
+	if err := f.subscribe(ctx, f.head.ID, f.wants); err != nil {
+		return err
+	}
 	// mustRead is set at first and after a failed read, when the store may have entries that no notice will announce.
 	mustRead := true
 	for {
-		text, changed := sub.Take()
+		text, changed := f.sub.Take()
 		f.holdText(text)
 		textIsAhead := len(f.text.Bytes) > 0 && f.text.After > f.cursor
 		err := f.catchUp(ctx, mustRead || changed || textIsAhead)
 		mustRead = errors.Is(err, ErrUnavailable)
-		var retry <-chan time.Time
-		if mustRead {
-			retry = time.After(outagePause)
-		} else if err != nil {
+		if err != nil && !mustRead {
 			return err
 		}
-		select {
-		case <-sub.Changed:
-		case <-retry:
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-f.host.Closing():
-			return ErrClosed
+		if err := f.awaitChange(ctx, mustRead); err != nil {
+			return err
 		}
+	}
+}
+
+// findAgent sets the follower's head. If it is to wait for the agent, it is subscribed
+// meanwhile, so that the process which writes the first reply already passes the text on.
+func (f *follower) findAgent(ctx context.Context) (err error) {
+	var subscribedTo actors.Wants
+	for {
+		f.head, err = f.source.find(ctx)
+		isOutage := errors.Is(err, ErrUnavailable) || errors.Is(err, ErrNotReady)
+		if !f.awaitsAgent || !(isOutage || errors.Is(err, ErrNotFound)) {
+			return err
+		}
+		wants := f.wants
+		if isOutage || errors.Is(err, errOutOfScope) {
+			// The id may be another's, whose text must not be kept for an agent that has the id later.
+			wants = actors.NoText
+		}
+		if f.sub == nil || wants != subscribedTo {
+			subscribedTo = wants
+			err = f.subscribe(ctx, f.source.id, wants)
+		} else {
+			err = f.awaitChange(ctx, isOutage)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// subscribe begins a subscription before it ends the last, so that the text which has come so far is kept.
+func (f *follower) subscribe(ctx context.Context, id string, wants actors.Wants) (err error) {
+	if f.host, err = f.rt.host(ctx); err != nil {
+		return err
+	}
+	f.replaceSubscription(f.host.Subscribe(id, wants))
+	return nil
+}
+
+func (f *follower) replaceSubscription(sub *actors.Subscription) {
+	if f.sub != nil {
+		f.sub.Close()
+	}
+	f.sub = sub
+}
+
+// awaitChange returns nil when the agent may have changed, or when it is time to ask again after an outage.
+func (f *follower) awaitChange(ctx context.Context, isOutage bool) error {
+	var retry <-chan time.Time
+	if isOutage {
+		retry = time.After(outagePause)
+	}
+	select {
+	case <-f.sub.Changed:
+		return nil
+	case <-retry:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-f.host.Closing():
+		return ErrClosed
 	}
 }
 
@@ -228,12 +326,16 @@ func (f *follower) holdText(text actors.Text) {
 
 // catchUp yields the text that is held back and, if read is set, the entries after the cursor.
 func (f *follower) catchUp(ctx context.Context, read bool) error {
-	if err := f.yieldText(); err != nil || !read {
-		return err
+	if !read {
+		return f.yieldText()
 	}
 	for {
 		bodies, isLast, err := f.readOn(ctx)
 		if err != nil {
+			return err
+		}
+		// Text comes by id. Only the read has shown that the id has not gone to another agent.
+		if err := f.yieldText(); err != nil {
 			return err
 		}
 		for _, body := range bodies {
@@ -251,9 +353,6 @@ func (f *follower) catchUp(ctx context.Context, read bool) error {
 // the cursor again, since a store that has lost commits may have no such entry, or by now another of that number.
 func (f *follower) readOn(ctx context.Context) (bodies [][]byte, isLast bool, err error) {
 	bodies, isLast, err = f.readPage(ctx, max(f.cursor-1, 0))
-	if err == nil && len(bodies) == 0 {
-		err = f.checkExists(ctx)
-	}
 	switch {
 	case err != nil || f.cursor == 0:
 		return bodies, isLast, err
@@ -272,6 +371,9 @@ func (f *follower) readOn(ctx context.Context) (bodies [][]byte, isLast bool, er
 func (f *follower) readPage(ctx context.Context, after int64) (bodies [][]byte, isLast bool, err error) {
 	page := store.Range{UID: f.head.UID, After: after, Limit: eventPage, Bytes: eventPageBytes}
 	bodies, err = f.rt.readEntries(ctx, page)
+	if err == nil && (len(bodies) == 0 || f.source.mayLeave) {
+		err = f.checkExists(ctx)
+	}
 	bytes := 0
 	for _, body := range bodies {
 		bytes += len(body)
@@ -306,9 +408,9 @@ func (f *follower) yieldText() error {
 	return nil
 }
 
-// checkExists returns [ErrNotFound] if the agent was deleted, even if a new one has its id.
+// checkExists returns [ErrNotFound] if the agent was deleted, even if a new one has its id, or has left the scope.
 func (f *follower) checkExists(ctx context.Context) error {
-	head, err := f.rt.find(ctx, f.head.ID)
+	head, err := f.source.find(ctx)
 	if err == nil && head.UID != f.head.UID {
 		return errNotFound(f.head.ID)
 	}

@@ -19,6 +19,8 @@ type Handle struct {
 	fresh bool
 	// isTypedWorkflow reports that the message is the JSON of a Go value of the workflow's input type.
 	isTypedWorkflow bool
+	// scope is nil unless the sender is an outside caller.
+	scope *Scope
 }
 
 // Agent returns the handle of the conversation with this id, which runs under
@@ -44,6 +46,14 @@ func (rt *Runtime) Execute(ctx context.Context, name, message string, options ..
 // Ending ctx ends the wait, not the turn. If the message was stored, the reply
 // has the AgentID and Turn to [Runtime.Wait] for, whatever the error.
 func (h Handle) Call(ctx context.Context, message string, options ...MessageOption) (Reply, error) {
+	reply, err := h.call(ctx, message, options)
+	if h.scope != nil {
+		return h.scope.visibleReply(reply, err)
+	}
+	return reply, err
+}
+
+func (h Handle) call(ctx context.Context, message string, options []MessageOption) (Reply, error) {
 	turn, err := h.postForReply(ctx, message, options)
 	if err != nil {
 		return Reply{}, err
@@ -85,6 +95,15 @@ type Receipt struct {
 
 // Cast stores a message and returns. Its turn runs whatever becomes of the caller.
 func (h Handle) Cast(ctx context.Context, message string, options ...MessageOption) (Receipt, error) {
+	receipt, err := h.cast(ctx, message, options)
+	if h.scope != nil {
+		receipt.AgentID = givenID(h.scope.who, receipt.AgentID)
+		err = h.scope.visibleError(err)
+	}
+	return receipt, err
+}
+
+func (h Handle) cast(ctx context.Context, message string, options []MessageOption) (Receipt, error) {
 	p, m, err := h.newPost(ctx, message, options)
 	if err != nil {
 		return Receipt{}, err
@@ -181,11 +200,15 @@ func (rt *Runtime) Wait(ctx context.Context, id string, turn int64) (Reply, erro
 	if err != nil {
 		return Reply{}, err
 	}
+	return rt.waitFor(ctx, head, turn)
+}
+
+func (rt *Runtime) waitFor(ctx context.Context, head store.Head, turn int64) (Reply, error) {
 	if turn == 0 {
 		turn = head.Messages
 	}
 	if turn < 0 || turn > head.Messages {
-		return Reply{}, refuse(ErrInvalid, "%s has no turn %d: its latest is %d", id, turn, head.Messages)
+		return Reply{}, refuse(ErrInvalid, "%s has no turn %d: its latest is %d", head.ID, turn, head.Messages)
 	}
 	host, err := rt.host(ctx)
 	if err != nil {
@@ -193,5 +216,5 @@ func (rt *Runtime) Wait(ctx context.Context, id string, turn int64) (Reply, erro
 	}
 	reply, err := host.Await(ctx, head, turn)
 	reply.Turn = turn
-	return replyOf(id, reply, err)
+	return replyOf(head.ID, reply, err)
 }

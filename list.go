@@ -236,21 +236,14 @@ func (rt *Runtime) List(ctx context.Context, f Filter) (Page[Summary], error) {
 	if err != nil {
 		return page, err
 	}
-	s, err := rt.store()
+	if _, err := rt.store(); err != nil || f.matchesNothing() {
+		return page, err
+	}
+	heads, next, err := rt.pageOfHeads(ctx, filter, func(store.Head) bool { return true })
 	if err != nil {
 		return page, err
 	}
-	if f.matchesNothing() {
-		return page, nil
-	}
-	heads, err := firstHeads(ctx, s, filter)
-	if err != nil {
-		return page, actors.Unavailable(ctx, err)
-	}
-	if len(heads) == filter.Limit {
-		heads = heads[:len(heads)-1]
-		page.Next = cursorAfter(heads[len(heads)-1], filter)
-	}
+	page.Next = next
 	stalls := rt.newStallFinder()
 	for _, h := range heads {
 		summary, err := stalls.summaryOf(ctx, h)
@@ -262,18 +255,27 @@ func (rt *Runtime) List(ctx context.Context, f Filter) (Page[Summary], error) {
 	return page, nil
 }
 
-// firstHeads returns the agents that match, up to the filter's Limit. The roots of schedules take none of the places.
-func firstHeads(ctx context.Context, s store.Store, filter store.Filter) (heads []store.Head, err error) {
+// pageOfHeads returns a page of the agents that match and are wanted, with the cursor of the next page if there is one.
+// The filter comes from forStore. The roots of schedules take none of the places.
+func (rt *Runtime) pageOfHeads(
+	ctx context.Context, filter store.Filter, isWanted func(store.Head) bool,
+) (heads []store.Head, next string, err error) {
+	s, err := rt.store()
+	if err != nil {
+		return nil, "", err
+	}
 	for head, err := range actors.Heads(ctx, s, filter) {
-		if err != nil {
-			return nil, err
-		}
-		heads = append(heads, head)
-		if len(heads) == filter.Limit {
-			break
+		switch {
+		case err != nil:
+			return nil, "", actors.Unavailable(ctx, err)
+		case !isWanted(head):
+		case len(heads) == filter.Limit-1:
+			return heads, cursorAfter(heads[len(heads)-1], filter), nil
+		default:
+			heads = append(heads, head)
 		}
 	}
-	return heads, nil
+	return heads, "", nil
 }
 
 // matchesNothing reports that f asks for text that no id or name can hold.

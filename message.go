@@ -166,6 +166,11 @@ func messageOf(content string, options []MessageOption) *message {
 func (h Handle) newPost(ctx context.Context, content string, options []MessageOption) (store.Post, *message, error) {
 	set := &h.rt.settings
 	m := messageOf(content, options)
+	if h.scope != nil {
+		if err := h.scope.admit(h.name, m); err != nil {
+			return store.Post{}, nil, err
+		}
+	}
 	definition := set.catalog.Lookup(h.name)
 	if definition == nil || (h.isTypedWorkflow && definition.Program() == nil) {
 		return store.Post{}, nil, h.rt.errUndefined(h.name)
