@@ -39,7 +39,8 @@ type Command struct {
 // Tool returns a tool that runs a program with the arguments as JSON on its
 // standard input. Its standard output is the result: JSON, text, an image or a
 // file. Its environment holds LEGION_IDEMPOTENCY_KEY, LEGION_AGENT_ID,
-// LEGION_ROOT_ID, LEGION_DEADLINE, and LEGION_METADATA or, past 128 KiB,
+// LEGION_ROOT_ID, LEGION_TENANT, LEGION_USER, LEGION_DEADLINE,
+// and LEGION_METADATA or, past 128 KiB,
 // LEGION_METADATA_FILE. If the call is traced, it also holds TRACEPARENT.
 //
 // Its process group ends with the call, and with this process however it dies.

@@ -35,6 +35,7 @@ func run(ctx context.Context, c Command, arguments string) (string, error) {
 		return "", err
 	}
 	call := agent.Call{Key: "key-1", AgentID: "child", RootID: "root", Metadata: map[string]string{"user": "$(x)\x00"}}
+	call.Tenant, call.User = "acme", "$(ann)"
 	out, err := tool.Run(agent.WithCall(ctx, call), json.RawMessage(arguments))
 	return string(out.Value), err
 }
@@ -53,6 +54,7 @@ func TestResults(t *testing.T) {
 		{Command{Args: []string{"echo", "$HOME; <b>"}}, `"$HOME; <b>\n"`},
 		{Command{Args: []string{"./sh", "-c", "ls"}, Dir: dir}, `"sh\n"`},
 		{sh(`printf %s "$LEGION_METADATA"`), `{"user":"$(x)\u0000"}`},
+		{sh(`printf "$LEGION_TENANT $LEGION_USER"`), `"acme $(ann)"`},
 		{sh(`printf "$LEGION_IDEMPOTENCY_KEY $LEGION_AGENT_ID $LEGION_ROOT_ID"; echo noise >&2`), `"key-1 child root"`},
 		{sh(`printf '\357\273\277{"a":1}'`), `{"a":1}`},
 		{sh(`printf 'got 3\b, caf\351'`), `"got 3\b, caf` + "\uFFFD" + `"`},

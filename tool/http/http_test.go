@@ -22,6 +22,8 @@ import (
 )
 
 var testCall = agent.Call{
+	Tenant:   "日 co",
+	User:     "auth0|ann",
 	Key:      "key-1",
 	AgentID:  "me@shop:1",
 	RootID:   "root",
@@ -69,6 +71,8 @@ func TestRequest(t *testing.T) {
 			r.Header.Get("Idempotency-Key"),
 			r.Header.Get("Legion-Agent-Id"),
 			r.Header.Get("Legion-Root-Id"),
+			r.Header.Get("Legion-Tenant"),
+			r.Header.Get("Legion-User"),
 			metadata.Get("user") == testCall.Metadata["user"],
 		})
 	})
@@ -76,7 +80,7 @@ func TestRequest(t *testing.T) {
 		URL:     strings.Replace(address, "//", "//u:p@", 1) + "/x?y=1",
 		Headers: map[string]string{"x-team": "blue"},
 	})
-	want := `"[POST /x?y=1 7 {\"a\":1} u p application/json blue key-1 me@shop:1 root true]"`
+	want := `"[POST /x?y=1 7 {\"a\":1} u p application/json blue key-1 me@shop:1 root %E6%97%A5%20co auth0%7Cann true]"`
 	if err != nil || got != want {
 		t.Errorf("got %s, %v", got, err)
 	}

@@ -8,6 +8,7 @@ import { alone, h } from "./dom.js";
 import { announce, form } from "./form.js";
 import { byWhomAndWhy, capitalize, cost, count, joinParts, number } from "./format.js";
 import { second, shortID, shortNumber, totalTokens } from "./format.js";
+import { labelLinks, whose } from "./identity.js";
 import { Live } from "./live.js";
 import { openSignalDialog, outsidePanels } from "./outside.js";
 import { agentLink, button, loaded, note, pager, panel, Rows, stateBadge, stateOf } from "./parts.js";
@@ -127,6 +128,8 @@ function heading(agent, story, onChange) {
     "p.muted",
     h("strong", agent.agent),
     parent && [agent.workflow ? " · child of " : " · sub-agent of ", agentLink(parent)],
+    whose(agent) && [" · for ", whose(agent)],
+    labelLinks(agent) && [" · ", labelLinks(agent)],
     [" · started ", when(agent.created_at)],
     agent.owner && [" · on process ", h("a.id", { href: "#/cluster" }, shortID(agent.owner))],
   );

@@ -11,6 +11,7 @@ import { button, field } from "./parts.js";
 import { schedulesView } from "./schedules.js";
 import { outage, totals, watchServer } from "./server.js";
 import { returnTo, savePlace } from "./steady.js";
+import { usageView } from "./usage.js";
 
 // A visit is an entry of the tab's history: { id, view, place }. Its view is { title, start, describe }.
 // The last few are kept, so that Back finds a page as it was left.
@@ -51,6 +52,7 @@ function viewOf(page, parameters) {
     return agentView(escapedID.replace(/%3A|%40/gi, decodeURIComponent));
   }
   if (page === "/schedules") return schedulesView();
+  if (page === "/usage") return usageView();
   return page === "/cluster" ? clusterView() : homeView(parameters);
 }
 
@@ -145,7 +147,7 @@ function mainContent() {
 }
 
 function navigation() {
-  const pages = { "#/": "Agents", "#/schedules": "Schedules", "#/cluster": "Cluster" };
+  const pages = { "#/": "Agents", "#/schedules": "Schedules", "#/usage": "Usage", "#/cluster": "Cluster" };
   const current = Object.hasOwn(pages, location.hash) ? location.hash : "#/";
   const link = ([href, text]) => h("a", { href, "aria-current": href === current && "page" }, text);
   return h("nav", { "aria-label": "Main" }, Object.entries(pages).map(link));

@@ -1,13 +1,16 @@
 // The frame of a card, and the parts that several kinds of card share.
 import { h } from "./dom.js";
 import { count } from "./format.js";
+import { whose } from "./identity.js";
 import { agentLink, badge, when } from "./parts.js";
 import { exact } from "./values.js";
 
-// cardFrame describes a card of a board. origin is { agent, id, since }: whose it is, and since when it waits.
+// cardFrame describes a card of a board. origin says whose it is, and since when it waits:
+// { agent, id, since } and perhaps the root, for its identity.
 // The outcome has its room from the start, so that the card keeps its size when it is settled.
 export function cardFrame({ key, outcome }, { tone, label, title, origin, body, status }) {
-  const from = h("span.from", origin.agent && h("strong", origin.agent), agentLink(origin.id), when(origin.since));
+  const name = origin.agent && h("strong", origin.agent);
+  const from = h("span.from", name, agentLink(origin.id), origin.root && whose(origin.root), when(origin.since));
   const header = h("header", badge(outcome ? "" : tone, label), h("h2", title), from);
   const line = outcome ?? status;
   const statusLine = h("p.status", { role: "status", class: line?.tone }, line?.text);

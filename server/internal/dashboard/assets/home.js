@@ -4,6 +4,7 @@ import { get, query } from "./api.js";
 import { attentionBoard, attentionSection } from "./attention.js";
 import { alone, h, redraw } from "./dom.js";
 import { capitalize, cost, count, number, shortNumber, totalTokens } from "./format.js";
+import { whose } from "./identity.js";
 import { agentLink, button, empty, loaded, pager, Rows, stateBadge, stateOf, table } from "./parts.js";
 import { wakeUpPhrase, when, workflowBadge } from "./parts.js";
 import { Pages } from "./poll.js";
@@ -11,6 +12,7 @@ import { definedNames } from "./server.js";
 import { exact } from "./values.js";
 
 const pageSize = 25;
+const filterNames = ["search", "status", "agent", "tenant", "user", "label"];
 
 export function isAtHome() {
   return /^(#\/?)?(\?|$)/.test(location.hash);
@@ -19,17 +21,13 @@ export function isAtHome() {
 // homeView keeps its filter and its page in the parameters of the address.
 export function homeView(parameters) {
   // filter is as it was typed.
-  const filter = {
-    search: parameters.get("search") ?? "",
-    status: parameters.get("status") ?? "",
-    agent: parameters.get("agent") ?? "",
-  };
+  const filter = Object.fromEntries(filterNames.map((name) => [name, parameters.get(name) ?? ""]));
   const agents = new Pages(loadAgents, parameters.get("pages")?.split(",") ?? []);
   const rows = new Rows("#agents tbody");
   const board = attentionBoard(() => agents.refresh());
 
   async function loadAgents(cursor, signal) {
-    const used = { search: filter.search.trim(), status: filter.status, agent: filter.agent.trim() };
+    const used = Object.fromEntries(filterNames.map((name) => [name, filter[name].trim()]));
     const address = `#/?${query({ ...used, pages: agents.wanted.cursors.join(",") })}`.replace(/\?$/, "");
     if (isAtHome() && address !== (location.hash || "#/")) history.replaceState(history.state, "", address);
     const page = await get("chat", { ...apiFilter(used), limit: pageSize, cursor }, signal);
@@ -75,38 +73,30 @@ export function homeView(parameters) {
 }
 
 // The page offers "stalled" as a status, but the API has a parameter of its own for it.
+// A label that is still being typed is taken for one with an empty value, which the API does not refuse.
 function apiFilter(filter) {
-  if (filter.status !== "stalled") return filter;
-  return { ...filter, status: "", stalled: true };
+  const label = filter.label && !filter.label.includes("=") ? `${filter.label}=` : filter.label;
+  if (filter.status !== "stalled") return { ...filter, label };
+  return { ...filter, label, status: "", stalled: true };
 }
 
 const statusChoices = ["", "running", "stalled", "waiting", "failed", "idle"];
 
 function filterBar(filter, names, oninput) {
-  const idInput = h("input", {
-    type: "search",
-    name: "search",
-    value: filter.search,
-    placeholder: "Search by id",
-    "aria-label": "Search by id",
-  });
-  const nameInput = h("input", {
-    type: "search",
-    name: "agent",
-    value: filter.agent,
-    list: "names",
-    placeholder: "Agent name",
-    "aria-label": "Agent name",
-  });
+  const input = (name, words, more) =>
+    h("input", { type: "search", name, value: filter[name], placeholder: words, "aria-label": words, ...more });
   const nameOptions = names.map((name) => h("option", name));
   const statusOptions = statusChoices.map((value) => h("option", { value }, capitalize(value || "any status")));
   return h(
     "div.filters",
     { role: "search", oninput },
-    idInput,
-    nameInput,
+    input("search", "Search by id"),
+    input("agent", "Agent name", { list: "names" }),
     h("datalist", { id: "names" }, nameOptions),
     h("select", { name: "status", value: filter.status, "aria-label": "Status" }, statusOptions),
+    input("tenant", "Tenant"),
+    input("user", "User"),
+    input("label", "Label, as name=value"),
   );
 }
 
@@ -123,7 +113,7 @@ const columns = [
 function noAgents({ filter, cursors }) {
   if (cursors.length > 0) return empty("This page is empty now", "The agents that it had are gone. Go to a newer one.");
   const isFiltered = Object.values(filter).some(Boolean);
-  if (isFiltered) return empty("No agent matches", "Search looks for part of an id. A name must match in full.");
+  if (isFiltered) return empty("No agent matches", "Search looks for part of an id. All else must match in full.");
   return empty(
     "No agents yet",
     "Each conversation appears here with its first message: from your program, ",
@@ -138,7 +128,7 @@ function agentRow(agent) {
   return {
     key: agent.agent_id,
     cells: [
-      [agentLink(agent.agent_id), " ", workflowBadge(agent)],
+      [agentLink(agent.agent_id), " ", workflowBadge(agent), " ", whose(agent)],
       agent.agent,
       alone(agent.agent_id, () => [stateBadge(agent), h("span.muted.wide", " ", waitsFor(agent))]),
       agent.workflow ? "" : number(agent.turn),

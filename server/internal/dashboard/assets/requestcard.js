@@ -196,7 +196,7 @@ export function requestCard(card) {
       tone: kind.tone,
       label: kind.label,
       title: kind.title(request),
-      origin: { agent: root.agent, id: root.agent_id, since: request.since },
+      origin: { agent: root.agent, id: root.agent_id, root, since: request.since },
       body: [
         fromSubAgent && h("p.muted", "From its sub-agent ", agentLink(request.agent_id, request.agent)),
         kind.body(request),
@@ -215,7 +215,7 @@ export function unreadableCard(card) {
     tone: "bad",
     label: "Unreadable",
     title: `${count(root.requests ?? 0, "request")} cannot be shown`,
-    origin: { agent: root.agent, id: root.agent_id, since: root.asking_since },
+    origin: { agent: root.agent, id: root.agent_id, root, since: root.asking_since },
     body: [
       h("p.muted", "The conversation could not be read. Its own page shows as much of it as can be."),
       errorBox(capitalize(error.message)),

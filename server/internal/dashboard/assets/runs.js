@@ -94,10 +94,12 @@ function whyStalled(agent) {
       return {
         tone: "warn",
         title: `${turn} waits for a process`,
-        explanation: "It has work to do, and none has taken it up.",
+        explanation: ["It has work to do, and none has taken it up.", agent.tenant && mayWaitForTenant],
       };
   }
 }
+
+const mayWaitForTenant = " It also waits while its tenant is running as many turns as it may.";
 
 export const heldAdvice =
   "Nothing starts and nothing is undone until code that fits is deployed. " +
@@ -127,7 +129,7 @@ function runCard(card, { tone, label, title, explanation }) {
     tone,
     label,
     title,
-    origin: { agent: agent.agent, id: agent.agent_id, since: agent.updated_at },
+    origin: { agent: agent.agent, id: agent.agent_id, root: agent, since: agent.updated_at },
     status: cancelsStored.has(card) ? stored("a cancel. No process has acted on it yet.") : null,
     body: [
       explanation && h("p.muted", explanation),

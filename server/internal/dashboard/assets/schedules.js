@@ -5,6 +5,7 @@ import { alone, h, redraw } from "./dom.js";
 import { randomID } from "./drafts.js";
 import { announce, form, openDialog, submitButton } from "./form.js";
 import { capitalize, count, joinParts, number, second } from "./format.js";
+import { labelLinks, whose } from "./identity.js";
 import { agentLink, badge, button, empty, loaded, pager, Rows, when } from "./parts.js";
 import { Pages } from "./poll.js";
 import { openAddScheduleDialog } from "./scheduleform.js";
@@ -88,6 +89,8 @@ function scheduleCard(schedule, whyGone, onChange) {
   const details = facts(
     ["When", timing(schedule)],
     ...whatItSends(schedule),
+    whose(schedule) && ["For", whose(schedule)],
+    labelLinks(schedule) && ["Labels", labelLinks(schedule)],
     ["Next", schedule.next?.length > 0 && exists ? nextTimes(schedule.next) : joinParts(["Nothing.", meaning], " ")],
     ["Last tick", lastTick(schedule.last)],
     ["Ticks", ticks],
@@ -103,9 +106,11 @@ function timing({ cron, every, at, time_zone: zone }) {
   return every ? `Every ${every}` : `Once, at ${zonedTime(at)}`;
 }
 
-function whatItSends({ agent, agent_id: id, message }) {
+function whatItSends({ agent, agent_id: id, message, tenant, user }) {
+  // An identity's conversation is stored under a longer id, to which the last tick leads.
+  const conversation = id && (tenant || user ? h("code", id) : agentLink(id));
   return [
-    ["To", [h("strong", agent), id && [", in ", agentLink(id)]]],
+    ["To", [h("strong", agent), id && [", in ", conversation]]],
     ["Message", box(message, { label: "Message", reveal: prose })],
   ];
 }
