@@ -149,7 +149,10 @@ func (c *command) serverOptions(listen string) (address string, settings serverS
 }
 
 func (s *serverSettings) options() server.Options {
-	options := server.Options{Token: s.Token, ChatToken: s.ChatToken, NoToken: s.NoToken}
+	options := server.Options{Token: s.Token, ChatToken: s.ChatToken, NoToken: s.NoToken, JWT: s.JWT}
+	if s.CORS != nil {
+		options.CORSOrigins = s.CORS.Origins
+	}
 	if s.CallerHeader != "" {
 		options.Caller = func(r *http.Request) string { return r.Header.Get(s.CallerHeader) }
 	}

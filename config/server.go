@@ -9,6 +9,7 @@ import (
 
 	doc "github.com/legion-go/legion/config/internal/document"
 	"github.com/legion-go/legion/internal/redact"
+	"github.com/legion-go/legion/server"
 )
 
 // Server is how to serve the HTTP API. Its rate limit is part of [File.Base].
@@ -19,8 +20,18 @@ type Server struct {
 	Token, ChatToken string
 	// NoToken reports that the file says token: none. Both tokens are then "".
 	NoToken bool
+	// JWT is nil unless users are served.
+	JWT *server.JWT
+	// CORS is nil unless the pages of other sites may call the API.
+	CORS *CORS
 	// CallerHeader is the request header that names the caller, or "".
 	CallerHeader string
+}
+
+// CORS says which other sites' pages may call the API.
+type CORS struct {
+	// Origins are as [server.Options.CORSOrigins].
+	Origins []string
 }
 
 // Server returns the server section.
@@ -44,7 +55,64 @@ func (b *builder) server() Server {
 	if s.NoToken && s.ChatToken != "" {
 		b.Fail(k.Token.At, "it is none, so the chat token would keep nobody from anything: remove one of the two")
 	}
+	s.JWT = b.jwt(&s)
+	if origins := b.corsOrigins(s.NoToken); len(origins) > 0 {
+		s.CORS = &CORS{Origins: origins}
+	}
 	return s
+}
+
+// jwt returns nil unless the file has that section. The server's tokens are in s already.
+func (b *builder) jwt(s *Server) *server.JWT {
+	k := &b.keys.Server.JWT
+	if !k.Given() {
+		return nil
+	}
+	isKnown := b.Watch()
+	j := &server.JWT{
+		Secret:      b.trimmed(k.Secret),
+		JWKSURL:     b.trimmed(k.JWKSURL),
+		Issuer:      b.nonEmpty(k.Issuer),
+		Audience:    b.nonEmpty(k.Audience),
+		TenantClaim: b.nonEmpty(k.TenantClaim),
+	}
+	if err := j.Validate(); err != nil && isKnown() {
+		b.Fail(k.At, "%v", err)
+	}
+	if j.Secret != "" && (j.Secret == s.Token || j.Secret == s.ChatToken) {
+		b.Fail(k.Secret.At, "it is the same as a token, whose holders could then sign as any user: use another")
+	}
+	if s.NoToken {
+		b.Fail(b.keys.Server.Token.At, "it is none, so jwt would keep nobody from anything: remove one of the two")
+	}
+	if b.keys.Tenants.Given() && !k.TenantClaim.Given() {
+		b.Fail(k.At, "it has no tenant_claim, so no user would have a tenant, and the limits under tenants would "+
+			"bind none of them: name the claim, or write tenant_claim: sub to make each user a tenant")
+	}
+	return j
+}
+
+// nonEmpty returns the value of a key that turns a check on. An empty variable must not turn that off.
+func (b *builder) nonEmpty(k doc.Text) string {
+	isKnown := b.Watch()
+	value := b.trimmed(k)
+	if value == "" && k.Given() && isKnown() {
+		b.Fail(k.At, "it is empty: give it a value, or remove the key")
+	}
+	return value
+}
+
+func (b *builder) corsOrigins(noToken bool) (origins []string) {
+	options := server.Options{NoToken: noToken}
+	for _, k := range b.keys.Server.CORSOrigins.Items {
+		isKnown := b.Watch()
+		origin := b.trimmed(k)
+		if err := options.CheckOrigin(origin); err != nil && isKnown() {
+			b.Fail(k.At, "%v", err)
+		}
+		origins = append(origins, origin)
+	}
+	return origins
 }
 
 // trimmed returns a value without the space around it. One from a file

@@ -4,11 +4,13 @@ import doc "github.com/legion-go/legion/config/internal/document"
 
 type serverKeys struct {
 	doc.At
-	Listen       doc.Text      `key:"listen"`
-	Token        doc.Text      `key:"token,secret"`
-	ChatToken    doc.Text      `key:"chat_token,secret"`
-	CallerHeader doc.Text      `key:"caller_header"`
-	RateLimit    rateLimitKeys `key:"rate_limit"`
+	Listen       doc.Text           `key:"listen"`
+	Token        doc.Text           `key:"token,secret"`
+	ChatToken    doc.Text           `key:"chat_token,secret"`
+	JWT          jwtKeys            `key:"jwt"`
+	CORSOrigins  doc.List[doc.Text] `key:"cors_origins"`
+	CallerHeader doc.Text           `key:"caller_header"`
+	RateLimit    rateLimitKeys      `key:"rate_limit"`
 }
 
 func (serverKeys) Descriptions() map[string]string {
@@ -17,8 +19,29 @@ func (serverKeys) Descriptions() map[string]string {
 		"token": "The bearer token that can do everything, or none to ask for no token, on loopback alone. " +
 			"Default: the variable LEGION_TOKEN, or else one that is made and kept.",
 		"chat_token":    "A bearer token that can only chat. Default: the variable LEGION_CHAT_TOKEN.",
+		"jwt":           "Serves the users who send a JSON Web Token, each in their own conversations.",
+		"cors_origins":  "The other sites whose pages may call the API, such as https://app.example.com.",
 		"caller_header": "The request header that names the caller, for the rate limit.",
 		"rate_limit":    "Bounds on each caller's messages, across all processes.",
+	}
+}
+
+type jwtKeys struct {
+	doc.At
+	Secret      doc.Text `key:"secret,secret"`
+	JWKSURL     doc.Text `key:"jwks_url"`
+	Issuer      doc.Text `key:"issuer"`
+	Audience    doc.Text `key:"audience"`
+	TenantClaim doc.Text `key:"tenant_claim"`
+}
+
+func (jwtKeys) Descriptions() map[string]string {
+	return map[string]string{
+		"secret":       "The shared secret that verifies tokens, of at least 32 bytes. Give this or jwks_url.",
+		"jwks_url":     "The https URL of the issuer's public keys. Give this or secret.",
+		"issuer":       "What a token's iss must be. Default: anything.",
+		"audience":     "What a token's aud must include. Default: a token that has an audience is refused.",
+		"tenant_claim": "The claim that names the tenant. With sub, each user is a tenant. Default: no tenants.",
 	}
 }
 

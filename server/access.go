@@ -2,127 +2,106 @@ package server
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
-	"encoding/base64"
 	"errors"
-	"net/http"
-	"strings"
+	"iter"
 
 	"github.com/legion-go/legion"
 )
 
-// Access is what a request wants to do, for [Options.Authorize] to judge.
-type Access struct {
-	Action Action
-	// Agent is the name of a definition: the one that a message is for, that a list
-	// is limited to, or that AgentID runs under. It is empty if there is no such agent.
-	Agent string
-	// AgentID is the agent that is acted on, or that deliveries are limited to. It
-	// is empty for a message that starts a conversation with a generated id.
-	AgentID string
-	// Name is that of the signal for [Signal], the call's key for [Complete],
-	// and that of the schedule for [Schedules] if the path has one.
-	Name string
+// Access is decided in three steps. authenticate finds the caller's role, and authorize says whether that role, and
+// then the application, allow what is asked. Which conversations they reach, and what they see, is up to [legion.Scope].
+
+// conversations is what a [legion.Runtime] and a [legion.Scope] both do.
+type conversations interface {
+	Agent(name, id string) legion.Handle
+	NewAgent(name string) legion.Handle
+	Wait(ctx context.Context, id string, turn int64) (legion.Reply, error)
+	Lookup(ctx context.Context, id string) (legion.Summary, error)
+	Show(ctx context.Context, id string) (legion.State, error)
+	List(ctx context.Context, f legion.Filter) (legion.Page[legion.Summary], error)
+	Journal(ctx context.Context, id string, after int64, limit int, o ...legion.JournalOption) ([]legion.Event, error)
+	Events(ctx context.Context, id string, after int64, o ...legion.EventsOption) iter.Seq2[legion.Event, error]
+	Cancel(ctx context.Context, id string, o ...legion.DecisionOption) error
+	Answer(ctx context.Context, id, request, answer string, o ...legion.DecisionOption) error
+	Approve(ctx context.Context, id, request string, o ...legion.DecisionOption) error
+	Deny(ctx context.Context, id, request string, o ...legion.DecisionOption) error
 }
 
-// Action is a kind of [Access]. Later versions may add more: refuse those that you do not know.
-type Action string
-
-const (
-	// Send posts a message, or starts a workflow.
-	Send Action = "send"
-	// SetMetadata gives a message metadata, which tools trust. It is asked about after Send.
-	SetMetadata Action = "set_metadata"
-	// Read reads or follows one agent: its state, replies, journal and events.
-	Read Action = "read"
-	// Connect opens a WebSocket. Each subscription on it is a Read.
-	Connect Action = "connect"
-	// Describe reads the OpenAPI document.
-	Describe Action = "describe"
-	// List lists agents or their definitions.
-	List Action = "list"
-	// Decide settles a request: an approval, a question or a call in doubt.
-	Decide Action = "decide"
-	// Manage recovers, resumes, cancels, forks or deletes an agent. A fork
-	// that chooses its new id is asked about once for each of the two.
-	Manage Action = "manage"
-	// Signal sends a signal to a workflow or a conversation.
-	Signal Action = "signal"
-	// Complete posts the result of a call. The request names no agent, and a call's key is no secret.
-	Complete Action = "complete"
-	// Schedules reads, adds, pauses, resumes, runs or removes schedules.
-	// Whoever may do that can have any message sent to any agent.
-	Schedules Action = "schedules"
-	// Deliveries lists the outbox or retries a delivery.
-	Deliveries Action = "deliveries"
-	// Inspect reads the metrics, or the state of the cluster, which names hosts and running agents.
-	Inspect Action = "inspect"
-
-	// public routes need no credentials.
-	public Action = ""
-)
-
-// allowsChatToken reports whether the chat token can be used for a.
-func (a Action) allowsChatToken() bool {
-	return a == Send || a == Read || a == Connect || a == Describe
-}
-
-// ErrUnauthenticated, from [Options.Authorize], refuses a request with 401 in place of 403.
-var ErrUnauthenticated = errors.New("not signed in")
-
-// role is what a request's token allows. It is zero on a public route, and when
-// [Options.Authorize] decides.
-type role int
-
-const (
-	// roleAll is that of the full token, and of every caller of a server with no token.
-	roleAll role = iota + 1
-	// roleChat is that of the chat token.
-	roleChat
-)
-
-// authenticate finds out who is calling, and sets the exchange's role.
-// It needs nothing from the request but its headers.
+// authenticate sets the exchange's credential, and the conversations that it reaches.
 func (x *exchange) authenticate(action Action) error {
-	options := &x.s.options
-	switch {
-	case options.NoToken:
-		x.role = roleAll
-		return checkLocal(x.r)
-	case action == public:
-		return nil
-	case options.Authorize != nil:
-		return x.checkSameSite(action)
+	shown, err := x.readCredential(action)
+	if err != nil {
+		return err
 	}
-	switch token := bearerToken(x.r); {
-	case matchesSecret(token, options.Token):
-		x.role = roleAll
-	case matchesSecret(token, options.ChatToken):
-		x.role = roleChat
-	default:
-		return kindUnauthenticated.errorf("send a valid token in the header Authorization: Bearer TOKEN")
+	x.credential = shown
+	switch x.role {
+	case RoleOperator, RoleUnknown:
+		x.conversations = x.s.rt
+	case RoleUser:
+		x.conversations = x.s.rt.As(x.who)
+	case RoleChat:
+		x.conversations = x.s.rt.Anonymous()
 	}
 	return nil
 }
 
-// authorize returns nil if the caller may have this access.
-func (x *exchange) authorize(a Access) error {
-	switch x.role {
-	case roleAll:
-		return nil
-	case roleChat:
-		return x.authorizeChat(a)
+// authorize returns nil if the caller is among an audience, and the application has nothing against the access.
+// Whether an agent exists has no part in a refusal of the server's own.
+func (x *exchange) authorize(openTo audience, a Access) error {
+	if err := x.checkRole(openTo, a.Action); err != nil || x.s.options.Authorize == nil {
+		return err
 	}
+	a.Role = x.role
+	a.Identity = x.who
 	return x.askApplication(a)
+}
+
+func (x *exchange) checkRole(openTo audience, action Action) error {
+	switch {
+	case openTo.includes(x.role):
+		return nil
+	case action == SetMetadata:
+		return kindForbidden.errorf("only the server's token can set metadata, labels, a tenant or a user, " +
+			"which tools trust")
+	case x.role == RoleChat:
+		return kindForbidden.errorf("the chat token can only send and read messages: use the server's token")
+	default:
+		return kindForbidden.errorf("only the server's token can do this (%s)", action)
+	}
+}
+
+// stamp is what a request would put on a conversation for tools to trust.
+type stamp struct {
+	metadata, labels map[string]string
+	who              legion.Identity
+}
+
+// authorizeStamp asks about each part of a stamp. Every part needs [SetMetadata], so
+// an application that refuses only that one is safe from the actions that it does not know.
+func (x *exchange) authorizeStamp(a Access, s stamp) error {
+	var actions []Action
+	if len(s.metadata)+len(s.labels) > 0 || !s.who.IsZero() {
+		actions = append(actions, SetMetadata)
+	}
+	if len(s.labels) > 0 {
+		actions = append(actions, SetLabels)
+	}
+	if !s.who.IsZero() {
+		actions = append(actions, SetIdentity)
+	}
+	for _, a.Action = range actions {
+		if err := x.authorize(operators, a); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // askApplication puts an access to [Options.Authorize], and turns its answer into one for the client.
 func (x *exchange) askApplication(a Access) error {
 	// A message names its definition itself. Other requests may give only an id.
-	isMessage := a.Action == Send || a.Action == SetMetadata
 	onlyID := a.Agent == "" && a.AgentID != ""
-	if onlyID && !isMessage {
+	if onlyID && x.route.action != Send {
 		var err error
 		if a.Agent, err = x.definitionOf(a.AgentID); err != nil {
 			return err
@@ -132,70 +111,39 @@ func (x *exchange) askApplication(a Access) error {
 	case err == nil, errors.Is(err, legion.ErrUnavailable):
 		return err
 	case errors.Is(err, ErrUnauthenticated):
-		return kindUnauthenticated.errorf("sign in first")
+		return errSignIn
 	default:
 		x.s.log.Debug("Authorize refused a request", append(x.logFields(), "action", a.Action, "error", err)...)
 		return kindForbidden.errorf("you may not do this (%s)", a.Action)
 	}
 }
 
-// definitionOf returns the name of an agent's definition, or "" if there is no such agent.
+// definitionOf returns the name of an agent's definition, or "" if the caller can find no such agent.
 // That is no error here, since only a caller who is authorized may learn of it.
 func (x *exchange) definitionOf(id string) (string, error) {
-	found, err := x.lookup(id)
+	var found legion.Summary
+	err := x.s.outages.guard(x.r.Context(), func(ctx context.Context) (err error) {
+		found, err = x.conversations.Lookup(ctx, id)
+		return err
+	})
 	if errors.Is(err, legion.ErrNotFound) || errors.Is(err, legion.ErrInvalid) {
 		return "", nil
 	}
 	return found.Agent, err
 }
 
-// lookup reads an agent's summary, and gives up if the store goes down.
-func (x *exchange) lookup(id string) (found legion.Summary, err error) {
-	err = x.s.outages.guard(x.r.Context(), func(ctx context.Context) (err error) {
-		found, err = x.s.rt.Lookup(ctx, id)
+// hideOtherNames rewords the refusals of a message that name other agents or conversations, for a caller who
+// is known only to [Options.Authorize]. A [legion.Scope] does so by itself, and an operator may read them.
+func (x *exchange) hideOtherNames(name string, err error) error {
+	switch {
+	case x.role != RoleUnknown:
 		return err
-	})
-	return found, err
-}
-
-// matchesSecret reports whether given is the secret, which must not be empty. It compares
-// digests, so that the time it takes tells nothing of the secret, not even its length.
-func matchesSecret(given, secret string) bool {
-	givenSum := sha256.Sum256([]byte(given))
-	secretSum := sha256.Sum256([]byte(secret))
-	return subtle.ConstantTimeCompare(givenSum[:], secretSum[:]) == 1 && secret != ""
-}
-
-// tokenProtocol begins the WebSocket subprotocol in which a browser sends its token,
-// since a browser's WebSocket can set no other header.
-const tokenProtocol = "legion.bearer."
-
-// bearerToken returns the token that a request carries, or "".
-func bearerToken(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
+	case errors.Is(err, legion.ErrUndefined):
+		return kindUndefined.errorf("no agent named %.100q is served to this caller", name)
+	case errors.Is(err, legion.ErrIDTaken), errors.Is(err, legion.ErrSubAgent):
+		return kindIDTaken.errorf("this id is in use: choose another")
+	case errors.Is(err, legion.ErrKeyReused):
+		return kindKeyReused.errorf("this idempotency key came with another message: use a new key")
 	}
-	for _, protocol := range headerList(r, "Sec-WebSocket-Protocol") {
-		if encoded, ok := strings.CutPrefix(protocol, tokenProtocol); ok {
-			if token, err := base64.RawURLEncoding.DecodeString(encoded); err == nil {
-				return string(token)
-			}
-		}
-	}
-	return ""
-}
-
-// checkSameSite keeps another site's page from acting with a user's cookies.
-func (x *exchange) checkSameSite(action Action) error {
-	r := *x.r
-	if action == Connect || r.Header.Get("Upgrade") != "" {
-		// A handshake is a GET, but browsers let any page read what follows it.
-		r.Method = http.MethodPost
-	}
-	if x.s.origins.Check(&r) != nil {
-		return kindForeign.errorf("a page of another site made this request: " +
-			"add its origin to the server's TrustedOrigins")
-	}
-	return nil
+	return err
 }

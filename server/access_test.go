@@ -46,9 +46,7 @@ func TestTokens(t *testing.T) {
 	p.get("/nothing").problem(401, "unauthenticated")
 	equal(t, p.store.posts.Load(), 0)
 	p.eachOperation(func(op string, got response) {
-		// A story is refused too, but only once its agent has been found.
-		allowed := among(op, chatOperations) || op == "getStory"
-		if got.status == 401 || (got.status == 403) == allowed {
+		if got.status == 401 || (got.status == 403) == among(op, chatOperations) {
 			t.Errorf("%s with the chat token: %d", op, got.status)
 		}
 	}, "Authorization", "Bearer chat")
@@ -116,6 +114,7 @@ func TestAuthorizeIsAskedOnEveryRoute(t *testing.T) {
 		"getTotals":       "{list  }",
 		"listDefinitions": "{list  }",
 		"getCluster":      "{inspect  }",
+		"getUsage":        "{usage  }",
 		"getMetrics":      "{inspect  }",
 		"listDeliveries":  "{deliveries  }",
 		"retryDelivery":   "{deliveries  }",

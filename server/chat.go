@@ -19,6 +19,9 @@ type chatRequest struct {
 	Message  string            `json:"message,omitempty"`
 	Input    json.RawMessage   `json:"input,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	Tenant   *string           `json:"tenant,omitempty"`
+	User     *string           `json:"user,omitempty"`
 	Images   []agent.Image     `json:"images,omitempty"`
 	Files    []agent.File      `json:"files,omitempty"`
 	First    bool              `json:"first,omitempty"`
@@ -31,7 +34,10 @@ func (chatRequest) fieldDescriptions() map[string]string {
 			"Without it, a new one with a generated id.",
 		"message":  "Required unless there is an input, or images or files.",
 		"input":    "A workflow's input, in place of a message. The same input again starts no second run.",
-		"metadata": "Values for the turn's tools. The model never sees them, and the chat token cannot set them.",
+		"metadata": "Values for the turn's tools. The model never sees them, and only an operator sets them.",
+		"labels":   "What an operator can find the conversation by. Only its first message sets them.",
+		"tenant":   "The tenant that an operator sends the message for. The answer has the stored agent_id.",
+		"user":     "The user that an operator sends the message for.",
 		"images":   "Each has a url, or base64 data with its media_type.",
 		"files":    "PDFs and text files, each as base64 data with its media_type.",
 		"first":    "The message must start its conversation. If agent_id is in use, the answer is 409.",
@@ -55,7 +61,11 @@ type reply struct {
 
 // sendMessage answers POST /chat.
 func (s *Server) sendMessage(ctx context.Context, x *exchange, in chatRequest) (reply, error) {
-	if err := x.authorizeMessage(in); err != nil {
+	who, err := identityOf(in.Tenant, in.User)
+	if err != nil {
+		return reply{}, err
+	}
+	if err := x.authorizeMessage(in, who); err != nil {
 		return reply{}, err
 	}
 	// Nothing here may hold the message while its turn is awaited, since its memory is free by then.
@@ -63,7 +73,7 @@ func (s *Server) sendMessage(ctx context.Context, x *exchange, in chatRequest) (
 	if err := s.takeInput(&in); err != nil {
 		return reply{}, err
 	}
-	outcome, err := s.postMessage(ctx, x, in)
+	outcome, err := x.postMessage(ctx, in, who)
 	return outcome, x.hideOtherNames(name, err)
 }
 
@@ -86,29 +96,46 @@ func (s *Server) takeInput(in *chatRequest) error {
 	return nil
 }
 
-// authorizeMessage asks whether the caller may send the message, and then whether it may set its metadata.
-func (x *exchange) authorizeMessage(in chatRequest) error {
-	access := Access{Action: Send, Agent: in.Agent}
+// identityOf returns the identity that a body names. One that is named but empty, as
+// from a variable that was not set, must not pass for none: it would escape its tenant's limits.
+func identityOf(tenant, user *string) (who legion.Identity, err error) {
+	if tenant != nil {
+		who.Tenant = *tenant
+	}
+	if user != nil {
+		who.User = *user
+	}
+	if (tenant != nil && who.Tenant == "") || (user != nil && who.User == "") {
+		return who, kindInvalid.errorf("the tenant or the user is empty: give a name, or leave the field out")
+	}
+	return who, nil
+}
+
+// authorizeMessage asks whether the caller may send the message, and then whether it may set what tools trust.
+func (x *exchange) authorizeMessage(in chatRequest, who legion.Identity) error {
+	access := Access{Action: Send, Agent: in.Agent, For: who}
 	if in.AgentID != nil {
 		access.AgentID = *in.AgentID
 	}
-	if err := x.authorize(access); err != nil {
+	if err := x.authorize(x.route.openTo, access); err != nil {
 		return err
 	}
-	if len(in.Metadata) == 0 {
-		return nil
+	if scope, isScoped := x.conversations.(legion.Scope); isScoped {
+		// The scope would refuse the message too, but only after takeInput had said what the name is.
+		if err := scope.Serves(in.Agent); err != nil {
+			return err
+		}
 	}
-	access.Action = SetMetadata
-	return x.authorize(access)
+	return x.authorizeStamp(access, stamp{metadata: in.Metadata, labels: in.Labels, who: who})
 }
 
 // postMessage stores a message, and waits for its turn for as long as the sender prefers.
-func (s *Server) postMessage(ctx context.Context, x *exchange, in chatRequest) (reply, error) {
-	options, err := x.messageOptions(in)
+func (x *exchange) postMessage(ctx context.Context, in chatRequest, who legion.Identity) (reply, error) {
+	options, err := x.messageOptions(in, who)
 	if err != nil {
 		return reply{}, err
 	}
-	to := s.recipient(in)
+	to := x.recipient(in)
 	prefer := preferencesOf(x.r)
 	if !prefer.async && prefer.wait == 0 {
 		return x.turnReply(to.Call(ctx, in.Message, options...))
@@ -124,7 +151,7 @@ func (s *Server) postMessage(ctx context.Context, x *exchange, in chatRequest) (
 		x.setAccepted(stored)
 		return reply{Reply: stored, Status: turnAccepted}, nil
 	}
-	outcome, err := s.waitForTurn(ctx, receipt.AgentID, receipt.Turn, prefer.wait)
+	outcome, err := x.waitForTurn(ctx, receipt.AgentID, receipt.Turn, prefer.wait)
 	if outcome.Turn == 0 {
 		// The wait ended before it had read anything, but the client must learn that its message is stored.
 		outcome = stored
@@ -133,20 +160,22 @@ func (s *Server) postMessage(ctx context.Context, x *exchange, in chatRequest) (
 }
 
 // recipient returns the conversation that a message names, or else a new one.
-func (s *Server) recipient(in chatRequest) legion.Handle {
+func (x *exchange) recipient(in chatRequest) legion.Handle {
 	if in.AgentID == nil {
-		return s.rt.NewAgent(in.Agent)
+		return x.conversations.NewAgent(in.Agent)
 	}
-	return s.rt.Agent(in.Agent, *in.AgentID)
+	return x.conversations.Agent(in.Agent, *in.AgentID)
 }
 
-func (x *exchange) messageOptions(in chatRequest) ([]legion.MessageOption, error) {
+func (x *exchange) messageOptions(in chatRequest, who legion.Identity) ([]legion.MessageOption, error) {
 	key, err := idempotencyKey(x.r)
 	if err != nil {
 		return nil, err
 	}
 	idComesFromKey := key != "" && in.AgentID == nil
-	if identify := x.s.options.Caller; identify != nil && idComesFromKey {
+	// An identity has ids of its own already.
+	hasIdentity := x.role == RoleUser || !who.IsZero()
+	if identify := x.s.options.Caller; identify != nil && idComesFromKey && !hasIdentity {
 		// One user's key must not reach another's conversation, so the user becomes part of it.
 		// An address would not do for a user: it may change between a request and its resend.
 		key = fmt.Sprintf("%q %s", identify(x.r), key)
@@ -155,6 +184,8 @@ func (x *exchange) messageOptions(in chatRequest) ([]legion.MessageOption, error
 		legion.Key(key),
 		legion.Caller(x.caller()),
 		legion.Metadata(in.Metadata),
+		legion.Labels(in.Labels),
+		legion.For(who),
 		legion.Images(in.Images...),
 		legion.Files(in.Files...),
 	}
@@ -170,7 +201,7 @@ func (s *Server) getReply(ctx context.Context, x *exchange, _ none) (reply, erro
 	if err != nil {
 		return reply{}, err
 	}
-	outcome, err := s.waitForTurn(ctx, x.id(), turn, preferencesOf(x.r).wait)
+	outcome, err := x.waitForTurn(ctx, x.id(), turn, preferencesOf(x.r).wait)
 	if outcome.Turn == 0 && errors.Is(err, errWaitOver) {
 		// The store did not say in all that time where the turn stands.
 		return reply{}, fmt.Errorf("%w: %w", legion.ErrUnavailable, err)
@@ -194,13 +225,13 @@ func parseTurn(name string) (int64, error) {
 var errWaitOver = errors.New("the client's wait is over")
 
 // waitForTurn fails with errWaitOver once limit has passed. A limit of zero is none.
-func (s *Server) waitForTurn(ctx context.Context, id string, turn int64, limit time.Duration) (legion.Reply, error) {
+func (x *exchange) waitForTurn(ctx context.Context, id string, turn int64, limit time.Duration) (legion.Reply, error) {
 	if limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, errWaitOver)
 		defer cancel()
 	}
-	r, err := s.rt.Wait(ctx, id, turn)
+	r, err := x.conversations.Wait(ctx, id, turn)
 	return r, withCause(ctx, err)
 }
 
@@ -211,12 +242,12 @@ func (s *Server) waitForTurn(ctx context.Context, id string, turn int64, limit t
 func (x *exchange) turnReply(r legion.Reply, err error) (reply, error) {
 	switch {
 	case errors.Is(err, legion.ErrCancelled):
-		return x.visibleReply(r, turnCancelled), nil
+		return reply{Reply: r, Status: turnCancelled}, nil
 	case err == nil, describesTurn(err):
 		if r.Status == legion.Running || r.Status == legion.Waiting {
 			x.setAccepted(r)
 		}
-		return x.visibleReply(r, turnStatus(r.Status)), nil
+		return reply{Reply: r, Status: turnStatus(r.Status)}, nil
 	case r.Turn > 0 && !errors.Is(err, legion.ErrNotFound):
 		// The message is stored, so the client is told where to find its reply.
 		x.setTurnLocation(r.AgentID, r.Turn)

@@ -210,7 +210,7 @@ func TestTheChatTokenReachesOnlyExposedAgents(t *testing.T) {
 	socket := p.socket(&websocket.DialOptions{HTTPHeader: http.Header{asChat[0]: asChat[1:]}})
 	for _, id := range []string{"i", "x", delegated} {
 		for pattern, operations := range document().Paths {
-			if _, readable := operations["get"]; !readable || !strings.Contains(pattern, "{id}") {
+			if !among(operations["get"].OperationID, chatOperations) || !strings.Contains(pattern, "{id}") {
 				continue
 			}
 			read := func(id string) string {

@@ -11,6 +11,9 @@ import (
 
 // dispatch finds the request's route, checks the caller and the query, and serves the route.
 func (x *exchange) dispatch() error {
+	if isAnswered, err := x.applyCORS(); isAnswered || err != nil {
+		return err
+	}
 	found := x.findRoute()
 	if found.route == nil {
 		return x.refuseUnrouted(found.allowed)
@@ -36,19 +39,22 @@ func (x *exchange) endReservation() {
 	}
 }
 
-// authorizeRoute asks about the route's action, on the agent that the path or the query names.
+// authorizeRoute asks about the route's action, on what the path or the query names.
 func (x *exchange) authorizeRoute() error {
-	action := x.route.action
-	// A message names its agent in its body, so sendMessage asks once that has been read.
-	if action == public || action == Send {
+	switch r := x.route; {
+	case r.action == public:
 		return nil
+	case r.authorizesItself:
+		return x.checkRole(r.openTo, r.action)
+	default:
+		return x.authorize(r.openTo, Access{
+			Action:  r.action,
+			Agent:   x.query.Get("agent"),
+			AgentID: cmp.Or(x.id(), x.query.Get("agent_id")),
+			Name:    cmp.Or(x.path.Get("name"), x.path.Get("key")),
+			For:     x.identityInQuery(),
+		})
 	}
-	return x.authorize(Access{
-		Action:  action,
-		Agent:   x.query.Get("agent"),
-		AgentID: cmp.Or(x.id(), x.query.Get("agent_id")),
-		Name:    cmp.Or(x.path.Get("name"), x.path.Get("key")),
-	})
 }
 
 // refuseUnrouted returns the 404 or the 405 for a request that has no route. Either tells

@@ -28,7 +28,10 @@ type exchange struct {
 	path url.Values
 	// query holds the query parameters that the route declares.
 	query url.Values
-	role  role
+	// credential is zero until the caller is known, and on a public route.
+	credential
+	// conversations are those that the credential reaches, as it may see them.
+	conversations conversations
 	// status, unless zero, replaces the route's usual one.
 	status int
 	// bodyUnread reports that some of the request's body is still to come.
@@ -104,7 +107,7 @@ func (x *exchange) sendProblem(err error) {
 	if p.RetryAfter > 0 {
 		header.Set("Retry-After", strconv.Itoa(p.RetryAfter))
 	}
-	if p.Status == http.StatusUnauthorized && x.s.options.Authorize == nil {
+	if p.Status == http.StatusUnauthorized && x.s.options.takesTokens() {
 		header.Set("WWW-Authenticate", "Bearer")
 	}
 	sendJSON(x, p.Status, problemJSON, p)

@@ -210,7 +210,8 @@ func start(t testing.TB, s setup) *process {
 		&agent.Agent{Name: "slow", Model: slow},
 	)
 	p.rt = must(legion.Start(t.Context(), s.config))
-	s.options.NoToken = s.options.Token+s.options.ChatToken == "" && s.options.Authorize == nil
+	hasUsers := s.options.JWT != nil || s.options.Identify != nil
+	s.options.NoToken = s.options.Token+s.options.ChatToken == "" && s.options.Authorize == nil && !hasUsers
 	p.api = must(server.New(p.rt, s.options))
 	web := httptest.NewUnstartedServer(p.api)
 	web.Config.ErrorLog = slog.NewLogLogger(log.Handler(), slog.LevelError)

@@ -32,9 +32,10 @@ var (
 		title:  "Authentication required",
 	}
 	kindForbidden = &kind{
-		name:   "forbidden",
-		status: http.StatusForbidden,
-		title:  "Not allowed",
+		name:         "forbidden",
+		status:       http.StatusForbidden,
+		title:        "Not allowed",
+		runtimeError: legion.ErrForbidden,
 	}
 	kindForeign = &kind{
 		name:   "foreign-origin",
@@ -161,6 +162,11 @@ var (
 		runtimeError: legion.ErrUnavailable,
 		detail:       "the store is not answering, or takes no writes: " + retryAdvice,
 	}
+	kindSignInDown = &kind{
+		name:   "sign-in-unavailable",
+		status: http.StatusServiceUnavailable,
+		title:  "Credentials cannot be checked",
+	}
 	kindNotReady = &kind{
 		name:         "not-ready",
 		status:       http.StatusServiceUnavailable,
@@ -198,6 +204,7 @@ var runtimeKinds = []*kind{
 	kindOverloaded,
 	kindNotRecoverable,
 	kindInvalid,
+	kindForbidden,
 	kindTooLarge,
 	kindNotFound,
 	kindUndefined,

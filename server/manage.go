@@ -26,9 +26,12 @@ func (attribution) fieldDescriptions() map[string]string {
 // decisionOptions returns the author and the reason to journal with a decision or a cancel.
 func (x *exchange) decisionOptions(given attribution) []legion.DecisionOption {
 	by := given.By
-	if by == "" {
+	switch {
+	case x.role == RoleUser:
+		// The scope adds who they are.
+	case by == "":
 		by = x.caller()
-	} else if x.s.options.Caller != nil {
+	case x.s.options.Caller != nil:
 		// The application knows who is asking, so a client cannot sign as someone else.
 		by = fmt.Sprintf("%s (via %s)", by, x.caller())
 	}
@@ -76,14 +79,17 @@ func (s *Server) settleRequest(ctx context.Context, x *exchange, in decisionRequ
 	case in.countDecisions() != 1:
 		return none{}, kindInvalid.errorf("a decision is exactly one of approved, answer, result, retry and fail")
 	case in.Answer != nil:
-		return none{}, s.rt.Answer(ctx, id, request, *in.Answer, options...)
+		return none{}, x.conversations.Answer(ctx, id, request, *in.Answer, options...)
 	case in.Approved == nil:
+		if err := x.checkRole(operators, Decide); err != nil {
+			return none{}, err
+		}
 		resolution := legion.Resolution{Result: in.Result, Retry: in.Retry, Fail: in.Fail}
 		return none{}, s.rt.Resolve(ctx, id, request, resolution, options...)
 	case *in.Approved:
-		return none{}, s.rt.Approve(ctx, id, request, options...)
+		return none{}, x.conversations.Approve(ctx, id, request, options...)
 	default:
-		return none{}, s.rt.Deny(ctx, id, request, options...)
+		return none{}, x.conversations.Deny(ctx, id, request, options...)
 	}
 }
 
@@ -94,7 +100,7 @@ type cancelRequest struct {
 
 func (s *Server) cancelTurn(ctx context.Context, x *exchange, in cancelRequest) (none, error) {
 	options := append(x.decisionOptions(in.attribution), onlyTurn(in.Turn)...)
-	return none{}, s.rt.Cancel(ctx, x.id(), options...)
+	return none{}, x.conversations.Cancel(ctx, x.id(), options...)
 }
 
 // onlyTurn returns the option for a turn that a request names, if it names one.
@@ -151,7 +157,7 @@ func (x *exchange) authorizeForkID(id string) error {
 	if err != nil {
 		return err
 	}
-	return x.authorize(Access{Action: Manage, Agent: name, AgentID: id})
+	return x.authorize(operators, Access{Action: Manage, Agent: name, AgentID: id})
 }
 
 func (s *Server) deleteAgent(ctx context.Context, x *exchange, _ none) (none, error) {

@@ -82,6 +82,7 @@ func newDocument(table []route) document {
 	d.Components.Schemas = namedSchemas()
 	d.Components.SecuritySchemes = map[string]docScheme{
 		"token":     bearerScheme("The server's token, which allows everything."),
+		"userToken": bearerScheme("A user's JWT. It reaches their own conversations, and sees what was said in them."),
 		"chatToken": bearerScheme("The token that can only chat. Its answers leave out calls, metadata and errors."),
 	}
 	for _, r := range table {
@@ -107,7 +108,10 @@ func (r *route) operation() docOperation {
 	if r.action != public {
 		op.Security = append(op.Security, map[string][]string{"token": {}})
 	}
-	if r.action.allowsChatToken() {
+	if r.openTo.includes(RoleUser) {
+		op.Security = append(op.Security, map[string][]string{"userToken": {}})
+	}
+	if r.openTo.includes(RoleChat) {
 		op.Security = append(op.Security, map[string][]string{"chatToken": {}})
 	}
 	for _, p := range r.params {
@@ -116,7 +120,7 @@ func (r *route) operation() docOperation {
 			In:          p.in,
 			Description: p.description,
 			Required:    p.in == inPath,
-			Schema:      &jsonschema.Schema{Type: p.jsonType},
+			Schema:      p.schema(),
 		})
 	}
 	if r.in != reflect.TypeFor[none]() {
@@ -130,6 +134,14 @@ func (r *route) operation() docOperation {
 		op.Responses[strconv.Itoa(a.status)] = r.response(a)
 	}
 	return op
+}
+
+func (p param) schema() *jsonschema.Schema {
+	schema := &jsonschema.Schema{Type: p.jsonType}
+	if p.jsonType == "array" {
+		schema.Items = &jsonschema.Schema{Type: "string"}
+	}
+	return schema
 }
 
 func (r *route) response(a answer) docResponse {
@@ -160,9 +172,9 @@ func docHeader(name, jsonType, description string) map[string]docParameter {
 func (r *route) possibleProblems() []*kind {
 	kinds := []*kind{kindInvalid, kindForeign, kindInternal, kindUnavailable, kindClosed, kindInterrupted}
 	if r.action != public {
-		kinds = append(kinds, kindUnauthenticated, kindForbidden)
+		kinds = append(kinds, kindUnauthenticated, kindForbidden, kindSignInDown)
 	}
-	if r.action == Send || r.action == Read {
+	if r.openTo != operators {
 		kinds = append(kinds, kindNotReady)
 	}
 	if r.method == http.MethodPost {

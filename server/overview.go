@@ -45,18 +45,17 @@ type queued struct {
 }
 
 func (s *Server) getOverview(ctx context.Context, x *exchange, _ none) (overview, error) {
-	summary, err := s.rt.Lookup(ctx, x.id())
+	summary, err := x.conversations.Lookup(ctx, x.id())
 	if err != nil {
 		return overview{}, err
 	}
 	// Show reads the journal. An idle agent has nothing pending or queued, so it is spared that.
 	state := legion.State{Summary: summary, Pending: []agent.Pending{}}
 	if summary.Status != legion.Idle {
-		if state, err = s.rt.Show(ctx, summary.AgentID); err != nil {
+		if state, err = x.conversations.Show(ctx, summary.AgentID); err != nil {
 			return overview{}, err
 		}
 	}
-	state = x.visibleState(state)
 	return overview{
 		Summary:     state.Summary,
 		Pending:     state.Pending,

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/legion-go/legion"
 )
 
 // param is a value that a route takes outside its body.
@@ -14,9 +16,11 @@ type param struct {
 	// in is inPath, inQuery or inHeader.
 	in   string
 	name string
-	// jsonType is "string", "integer" or "boolean".
+	// jsonType is "string", "integer" or "boolean", or "array" for a string that may be repeated.
 	jsonType    string
 	description string
+	// refusesEmpty is set where an empty value, as from a variable that was not set, would select everything.
+	refusesEmpty bool
 }
 
 const (
@@ -33,16 +37,24 @@ func queryParam(name, jsonType, description string) param {
 	return param{in: inQuery, name: name, jsonType: jsonType, description: description}
 }
 
+// nameParam is a query parameter that selects by a name, which must not be empty.
+func nameParam(name, description string) param {
+	return param{in: inQuery, name: name, jsonType: "string", description: description, refusesEmpty: true}
+}
+
 func headerParam(name, jsonType, description string) param {
 	return param{in: inHeader, name: name, jsonType: jsonType, description: description}
 }
 
-// check returns nil if a query gives the parameter once, with a value of its type.
+// check returns nil if a query gives the parameter as its type allows.
 func (p param) check(values []string) error {
-	if len(values) > 1 {
+	if len(values) > 1 && p.jsonType != "array" {
 		return kindInvalid.errorf("the query has %s more than once", p.name)
 	}
 	value := values[0]
+	if value == "" && p.refusesEmpty {
+		return kindInvalid.errorf("%s is empty: give a name, or leave it out", p.name)
+	}
 	switch p.jsonType {
 	case "boolean":
 		if value != "true" && value != "false" {
@@ -68,8 +80,9 @@ func (x *exchange) readQuery() (err error) {
 			names = append(names, p.name)
 		}
 	}
-	// An unknown parameter may be meant for the application's Authorize, or come from a monitor.
-	ignoreUnknown := x.s.options.Authorize != nil || x.route.action == public
+	// An unknown parameter may be meant for the application's Authorize or Identify, or come from a monitor.
+	wasIdentified := x.role == RoleUser && x.s.options.Identify != nil
+	ignoreUnknown := x.s.options.Authorize != nil || wasIdentified || x.route.action == public
 	for name, values := range x.query {
 		p, known := declared[name]
 		switch {
@@ -97,6 +110,27 @@ func (x *exchange) number(name string) int64 {
 
 // limit returns the size of a page, which the runtime checks. The cap only makes it fit any int.
 func (x *exchange) limit() int { return int(min(x.number("limit"), math.MaxInt32)) }
+
+// identityInQuery returns the tenant and the user that the query selects.
+func (x *exchange) identityInQuery() legion.Identity {
+	return legion.Identity{Tenant: x.query.Get("tenant"), User: x.query.Get("user")}
+}
+
+// labelsInQuery returns the labels that the query selects.
+func (x *exchange) labelsInQuery() (map[string]string, error) {
+	labels := map[string]string{}
+	for _, pair := range x.query["label"] {
+		name, value, isPair := strings.Cut(pair, "=")
+		if !isPair {
+			return nil, kindInvalid.errorf("the label %.100q has no value: write label=key=value", pair)
+		}
+		if _, isRepeated := labels[name]; isRepeated {
+			return nil, kindInvalid.errorf("the query has the label %.100q more than once", name)
+		}
+		labels[name] = value
+	}
+	return labels, nil
+}
 
 func wholeNumber(name, value string) (int64, error) {
 	n, err := strconv.ParseInt(value, 10, 64)

@@ -36,7 +36,7 @@ func (problem) fieldDescriptions() map[string]string {
 		"type":        "Names the kind of problem, and never changes.",
 		"detail":      "The cause and the remedy, for people.",
 		"agent_id":    "With turn: the message is stored, and only the wait for its reply was cut short.",
-		"limit":       "Which rate limit was reached: turns, tokens or running_agents.",
+		"limit":       "Which limit was reached: the caller's turns, tokens or running_agents, or the tenant's spend.",
 		"retry_after": "Seconds to wait, as in the Retry-After header.",
 		"rewound":     "The journal does not have the entry at the cursor, as after a restore. Read it from the start.",
 	}

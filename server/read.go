@@ -9,10 +9,17 @@ import (
 )
 
 func (s *Server) listAgents(ctx context.Context, x *exchange, _ none) (legion.Page[legion.Summary], error) {
-	return s.rt.List(ctx, legion.Filter{
+	labels, err := x.labelsInQuery()
+	if err != nil {
+		return legion.Page[legion.Summary]{}, err
+	}
+	return x.conversations.List(ctx, legion.Filter{
 		Status:    legion.Status(x.query.Get("status")),
 		Agent:     x.query.Get("agent"),
 		Search:    x.query.Get("search"),
+		Tenant:    x.query.Get("tenant"),
+		User:      x.query.Get("user"),
+		Labels:    labels,
 		Asking:    x.boolean("asking"),
 		Stalled:   x.boolean("stalled"),
 		Root:      x.query.Get("root"),
@@ -24,8 +31,7 @@ func (s *Server) listAgents(ctx context.Context, x *exchange, _ none) (legion.Pa
 }
 
 func (s *Server) getAgent(ctx context.Context, x *exchange, _ none) (legion.State, error) {
-	state, err := s.rt.Show(ctx, x.id())
-	return x.visibleState(state), err
+	return x.conversations.Show(ctx, x.id())
 }
 
 const defaultJournalPage = 100
@@ -47,14 +53,11 @@ func (journalPage) fieldDescriptions() map[string]string {
 
 func (s *Server) getJournal(ctx context.Context, x *exchange, _ none) (journalPage, error) {
 	limit := cmp.Or(x.limit(), defaultJournalPage)
-	events, err := s.rt.Journal(ctx, x.id(), x.number("after"), limit, legion.PageBytes(journalPageBytes))
-	page := journalPage{Items: []legion.Event{}}
+	events, err := x.conversations.Journal(ctx, x.id(), x.number("after"), limit, legion.PageBytes(journalPageBytes))
+	page := journalPage{Items: events}
 	bytes := 0
 	for _, event := range events {
 		bytes += len(event.Data)
-		if seen, ok := x.visibleEvent(event); ok {
-			page.Items = append(page.Items, seen)
-		}
 	}
 	// The store counts a few more bytes for each entry than its data has.
 	mayBeFull := len(events) == limit || bytes > journalPageBytes/2
@@ -63,7 +66,7 @@ func (s *Server) getJournal(ctx context.Context, x *exchange, _ none) (journalPa
 	}
 	// The page gets a cursor only if an entry follows it.
 	last := events[len(events)-1].Seq
-	more, err := s.rt.Journal(ctx, x.id(), last, 1)
+	more, err := x.conversations.Journal(ctx, x.id(), last, 1)
 	if len(more) > 0 {
 		page.Next = strconv.FormatInt(last, 10)
 	}

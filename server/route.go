@@ -16,7 +16,11 @@ type route struct {
 	summary string
 	// action is what a caller must be allowed to do.
 	action Action
+	// openTo is whom it serves, unless its action is public.
+	openTo audience
 	params []param
+	// authorizesItself reports that the body says what is acted on, so the handler asks once that has been read.
+	authorizesItself bool
 	// bodyLimit, unless zero, bounds the request's body in place of the limit on a message.
 	bodyLimit int
 	// answers are the statuses of success, the usual one first.

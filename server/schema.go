@@ -100,6 +100,8 @@ var (
 		reflect.TypeFor[legion.Page[schedule.Status]](): "SchedulePage",
 		reflect.TypeFor[schedule.Tick]():                "Tick",
 		reflect.TypeFor[legion.Totals]():                "Totals",
+		reflect.TypeFor[legion.UsageReport]():           "UsageReport",
+		reflect.TypeFor[legion.Spending]():              "Spending",
 		reflect.TypeFor[definitions]():                  "Definitions",
 		reflect.TypeFor[legion.Inspection]():            "Cluster",
 		reflect.TypeFor[legion.Actor]():                 "Actor",

@@ -20,17 +20,20 @@ import (
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/internal/panics"
 	"github.com/legion-go/legion/internal/tracecontext"
+	"github.com/legion-go/legion/server/internal/usertoken"
 )
 
 // Server answers the HTTP API for one runtime.
 type Server struct {
-	rt       *legion.Runtime
-	options  Options
-	log      *slog.Logger
-	origins  *http.CrossOriginProtection
-	mux      *http.ServeMux
-	document document
-	outages  outageWatch
+	rt      *legion.Runtime
+	options Options
+	log     *slog.Logger
+	origins *http.CrossOriginProtection
+	// userTokens is nil unless the options have a JWT.
+	userTokens *usertoken.Verifier
+	mux        *http.ServeMux
+	document   document
+	outages    outageWatch
 	// propagator reads the trace that a request names.
 	propagator propagation.TextMapPropagator
 	// lastOutageLog numbers the last period in which a request logged that the store is down.
@@ -66,6 +69,9 @@ func New(rt *legion.Runtime, options Options) (*Server, error) {
 		log:     options.Logger,
 		origins: origins,
 		sockets: semaphore.NewWeighted(allSockets),
+	}
+	if options.JWT != nil {
+		s.userTokens = usertoken.NewVerifier(usertoken.Settings(*options.JWT), s.log)
 	}
 	s.propagator, _ = tracecontext.Propagator() // It works without the names that it does not know.
 	s.stopping, s.stop = context.WithCancel(context.Background())

@@ -51,7 +51,9 @@ func (s *Server) openWebSocket(x *exchange) error {
 	defer conn.CloseNow() //nolint:errcheck // It is closed already, unless after a panic.
 	conn.SetReadLimit(mostCommandBytes)
 	c := &socket{x: x, conn: conn, following: map[string]*subscription{}}
-	c.ctx, c.end = context.WithCancelCause(x.r.Context())
+	untilExpiry, cancel := x.untilExpiry(x.r.Context())
+	defer cancel()
+	c.ctx, c.end = context.WithCancelCause(untilExpiry)
 	stopWatching := context.AfterFunc(s.stopping, func() { c.end(legion.ErrClosed) })
 	defer stopWatching()
 	c.spawn(c.readCommands)
@@ -111,6 +113,8 @@ func (c *socket) close(why error) {
 	switch {
 	case errors.Is(why, errGone):
 		_ = c.conn.CloseNow()
+	case errors.Is(why, errExpired):
+		_ = c.conn.Close(websocket.StatusPolicyViolation, why.Error())
 	case errors.Is(why, legion.ErrClosed), errors.Is(why, context.Canceled):
 		_ = c.conn.Close(websocket.StatusGoingAway, "shutting down: connect again")
 	default:

@@ -14,15 +14,6 @@ import (
 
 const eventStream = "text/event-stream"
 
-// checkCursor returns nil if the agent exists and its journal reaches after.
-// A stream checks that before it starts, while it can still be refused.
-func (s *Server) checkCursor(ctx context.Context, id string, after int64) error {
-	return s.outages.guard(ctx, func(ctx context.Context) error {
-		_, err := s.rt.Journal(ctx, id, after, 1)
-		return err
-	})
-}
-
 // problemEvent tells a subscriber why it gets no more of an agent's events.
 func (x *exchange) problemEvent(id string, err error) legion.Event {
 	p := x.report(err)
@@ -49,7 +40,8 @@ func (s *Server) followEvents(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkCursor(x.r.Context(), x.id(), after); err != nil {
+	asked := following{id: x.id(), after: after, wholeReply: x.boolean("whole_reply"), wait: x.boolean("wait")}
+	if err := x.checkFollowing(x.r.Context(), asked); err != nil {
 		return err
 	}
 	x.w.Header().Set("X-Accel-Buffering", "no")
@@ -59,22 +51,16 @@ func (s *Server) followEvents(x *exchange) error {
 	}
 	ctx, stream := openStream(x)
 	defer stream.close()
-	for event, err := range s.rt.Events(ctx, x.id(), after, eventsOptions(x.boolean("whole_reply"))...) {
+	untilExpiry, cancel := x.untilExpiry(ctx)
+	defer cancel()
+	for event, err := range x.events(untilExpiry, asked) {
 		if ctx.Err() != nil {
 			break
 		}
 		if err != nil {
-			stream.send(frame(x.problemEvent(x.id(), err)))
-		} else if seen, ok := x.visibleEvent(event); ok {
-			stream.send(frame(seen))
+			event = x.problemEvent(x.id(), err)
 		}
-	}
-	return nil
-}
-
-func eventsOptions(wholeReply bool) []legion.EventsOption {
-	if wholeReply {
-		return []legion.EventsOption{legion.WholeReply()}
+		stream.send(frame(event))
 	}
 	return nil
 }

@@ -16,14 +16,6 @@ type storyPage struct {
 	Next string `json:"next_cursor,omitempty"`
 }
 
-// readStory returns the story of the agent that the path names. It holds calls and errors, so not for the chat token.
-func (x *exchange) readStory(ctx context.Context) (story.Story, error) {
-	if x.role == roleChat {
-		return story.Story{}, errNeedsFullToken
-	}
-	return x.s.rt.Story(ctx, x.id())
-}
-
 func (s *Server) getStory(ctx context.Context, x *exchange, _ none) (storyPage, error) {
 	limit := cmp.Or(x.limit(), defaultJournalPage)
 	if limit > mostStoryPage {
@@ -33,7 +25,7 @@ func (s *Server) getStory(ctx context.Context, x *exchange, _ none) (storyPage, 
 	if err != nil {
 		return storyPage{}, err
 	}
-	told, err := x.readStory(ctx)
+	told, err := s.rt.Story(ctx, x.id())
 	page := storyPage{Story: told}
 	page.Items = told.Items[min(from, int64(len(told.Items))):]
 	if len(page.Items) > limit {

@@ -24,12 +24,14 @@ type command struct {
 	AgentID    string      `json:"agent_id"`
 	After      int64       `json:"after,omitempty"`
 	WholeReply bool        `json:"whole_reply,omitempty"`
+	Wait       bool        `json:"wait,omitempty"`
 }
 
 func (command) fieldDescriptions() map[string]string {
 	return map[string]string{
 		"after":       "Start after the entry with this seq. Default 0: from the first.",
 		"whole_reply": "Also send the text so far of a reply that is being written.",
+		"wait":        waitDescription,
 	}
 }
 
@@ -110,10 +112,11 @@ func (c *socket) subscribe(cmd command) error {
 		return kindSubscriptions.errorf("this connection has reached the limit of %d subscriptions: "+
 			"end one, or open another connection", most)
 	}
-	if err := c.x.authorize(Access{Action: Read, AgentID: id}); err != nil {
+	if err := c.x.authorizeFollowing(id); err != nil {
 		return err
 	}
-	if err := c.x.s.checkCursor(c.ctx, id, cmd.After); err != nil {
+	asked := following{id: id, after: cmd.After, wholeReply: cmd.WholeReply, wait: cmd.Wait}
+	if err := c.x.checkFollowing(c.ctx, asked); err != nil {
 		return err
 	}
 	if err := c.confirm(id, "subscribed"); err != nil {
@@ -122,27 +125,24 @@ func (c *socket) subscribe(cmd command) error {
 	sub := &subscription{done: make(chan struct{})}
 	sub.ctx, sub.cancel = context.WithCancel(c.ctx)
 	c.following[id] = sub
-	c.spawn(func() error { return c.follow(sub, cmd) })
+	c.spawn(func() error { return c.follow(sub, asked) })
 	return nil
 }
 
 // follow sends an agent's events until the subscription ends.
-func (c *socket) follow(sub *subscription, cmd command) error {
+func (c *socket) follow(sub *subscription, asked following) error {
 	defer close(sub.done)
-	id := cmd.AgentID
-	for event, err := range c.x.s.rt.Events(sub.ctx, id, cmd.After, eventsOptions(cmd.WholeReply)...) {
+	for event, err := range c.x.events(sub.ctx, asked) {
 		if sub.ctx.Err() != nil {
 			break
 		}
 		if err != nil {
 			// Cancelling first lets a client that hears of the end subscribe again within the limit.
 			sub.cancel()
-			return c.sendProblem(id, err)
+			return c.sendProblem(asked.id, err)
 		}
-		if seen, ok := c.x.visibleEvent(event); ok {
-			if err := c.send(seen); err != nil {
-				return err
-			}
+		if err := c.send(event); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -13,6 +13,10 @@ var (
 	paramCursor   = queryParam("cursor", "string", "The next_cursor of the page before.")
 	paramLimit    = queryParam("limit", "integer", "The size of a page. Default 100, at most 1,000.")
 
+	paramTenant = nameParam("tenant", "Only the roots of this tenant.")
+	paramUser   = nameParam("user", "Only the roots of this user. Without a tenant, of that name in every tenant.")
+	paramLabel  = queryParam("label", "array", "key=value: only the roots with this label. It may be repeated.")
+
 	turnAnswers = []answer{
 		{
 			status:  http.StatusOK,
@@ -40,6 +44,7 @@ func (s *Server) routes() []route {
 		s.outsideRoutes(),
 		s.scheduleRoutes(),
 		s.overviewRoutes(),
+		s.tenantRoutes(),
 		s.operatorRoutes(),
 		s.metricsRoutes(),
 	)
@@ -52,6 +57,7 @@ func (s *Server) chatRoutes() []route {
 			path:    "/chat",
 			name:    "sendMessage",
 			action:  Send,
+			openTo:  usersAndChat,
 			summary: "Send a message or start a workflow, and wait for its turn",
 			params: []param{
 				headerParam("Idempotency-Key", "string",
@@ -59,7 +65,8 @@ func (s *Server) chatRoutes() []route {
 				headerParam("Prefer", "string",
 					"respond-async answers 202 once the message is stored. "+paramPrefer.description),
 			},
-			answers: turnAnswers,
+			authorizesItself: true,
+			answers:          turnAnswers,
 			refusals: []*kind{
 				kindUndefined, kindNotFound, kindIDTaken, kindSubAgent, kindKeyReused, kindRateLimited, kindInboxFull,
 			},
@@ -69,6 +76,7 @@ func (s *Server) chatRoutes() []route {
 			path:     "/chat/{id}/turns/{turn}",
 			name:     "getReply",
 			action:   Read,
+			openTo:   usersAndChat,
 			summary:  "Fetch or wait for one turn's reply",
 			params:   []param{paramID, pathParam("turn", "The turn's number, or latest."), paramPrefer},
 			answers:  turnAnswers,
@@ -79,11 +87,15 @@ func (s *Server) chatRoutes() []route {
 			path:    "/chat",
 			name:    "listAgents",
 			action:  List,
+			openTo:  users,
 			summary: "List agents, newest first",
 			params: []param{
 				queryParam("status", "string", "idle, running, waiting or failed."),
 				queryParam("agent", "string", "The name of an agent or a workflow."),
 				queryParam("search", "string", "Part of an id, in upper or lower case."),
+				paramTenant,
+				paramUser,
+				paramLabel,
 				queryParam("order", "string",
 					"longest_waiting or latest_waiting: list only the roots that ask, by asking_since."),
 				queryParam("asking", "boolean",
@@ -101,6 +113,7 @@ func (s *Server) chatRoutes() []route {
 			path:     "/chat/{id}",
 			name:     "getAgent",
 			action:   Read,
+			openTo:   usersAndChat,
 			summary:  "Read an agent's state and conversation",
 			params:   []param{paramID},
 			answers:  okAnswers("The agent."),
@@ -116,6 +129,7 @@ func (s *Server) eventRoutes() []route {
 			path:     "/chat/{id}/journal",
 			name:     "getJournal",
 			action:   Read,
+			openTo:   usersAndChat,
 			summary:  "Read a page of an agent's journal, oldest first",
 			params:   []param{paramID, paramAfter, paramLimit},
 			answers:  okAnswers("A page of entries."),
@@ -126,11 +140,13 @@ func (s *Server) eventRoutes() []route {
 			path:    "/chat/{id}/events",
 			name:    "followEvents",
 			action:  Read,
+			openTo:  usersAndChat,
 			summary: "Replay and follow an agent's events over SSE",
 			params: []param{
 				paramID,
 				paramAfter,
 				queryParam("whole_reply", "boolean", "Also send the text so far of a reply that is being written."),
+				queryParam("wait", "boolean", waitDescription),
 				headerParam("Last-Event-ID", "integer", "As after, which it overrides."),
 			},
 			answers:  okAnswers("Server-sent events. The data of each is an Event, and its id the Event's seq."),
@@ -141,6 +157,7 @@ func (s *Server) eventRoutes() []route {
 			path:    "/ws",
 			name:    "openWebSocket",
 			action:  Connect,
+			openTo:  usersAndChat,
 			summary: "Follow several agents over a WebSocket",
 			answers: []answer{
 				{status: http.StatusSwitchingProtocols, meaning: "The client sends Commands, and receives Events."},
@@ -163,6 +180,7 @@ func (s *Server) manageRoutes() []route {
 			path:     "/chat/{id}/requests/{request}",
 			name:     "settleRequest",
 			action:   Decide,
+			openTo:   users,
 			summary:  "Settle a pending request, with exactly one decision",
 			params:   []param{paramID, pathParam("request", "The id of an item of pending.")},
 			answers:  storedAnswers,
@@ -193,6 +211,7 @@ func (s *Server) manageRoutes() []route {
 			path:     "/chat/{id}/cancel",
 			name:     "cancelTurn",
 			action:   Manage,
+			openTo:   users,
 			summary:  "Cancel the open or failed turn",
 			params:   byID,
 			answers:  storedAnswers,
@@ -228,6 +247,7 @@ func (s *Server) overviewRoutes() []route {
 			path:     "/chat/{id}/overview",
 			name:     "getOverview",
 			action:   Read,
+			openTo:   usersAndChat,
 			summary:  "Read where an agent stands, without its conversation",
 			params:   []param{paramID},
 			answers:  okAnswers("The agent."),
@@ -346,6 +366,7 @@ func (s *Server) operatorRoutes() []route {
 			path:    "/openapi.json",
 			name:    "getOpenAPI",
 			action:  Describe,
+			openTo:  usersAndChat,
 			summary: "Read this document",
 			answers: okAnswers("The OpenAPI document."),
 		}),

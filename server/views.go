@@ -38,7 +38,7 @@ func (s *Server) viewWindow(ctx context.Context, x *exchange, _ none) (windowVie
 	if err != nil {
 		return windowView{}, err
 	}
-	told, err := x.readStory(ctx)
+	told, err := s.rt.Story(ctx, x.id())
 	if err != nil {
 		return windowView{}, err
 	}
@@ -54,7 +54,7 @@ func (s *Server) viewItem(ctx context.Context, x *exchange, _ none) (dashboard.I
 	if err != nil {
 		return dashboard.Item{}, err
 	}
-	told, err := x.readStory(ctx)
+	told, err := s.rt.Story(ctx, x.id())
 	if err != nil {
 		return dashboard.Item{}, err
 	}
@@ -77,7 +77,7 @@ type requestView struct {
 
 // viewRequest takes the id of the agent that asked, which may be a sub-agent.
 func (s *Server) viewRequest(ctx context.Context, x *exchange, _ none) (requestView, error) {
-	told, err := x.readStory(ctx)
+	told, err := s.rt.Story(ctx, x.id())
 	if err != nil {
 		return requestView{}, err
 	}
@@ -102,9 +102,6 @@ type markdownRequest struct {
 }
 
 // viewMarkdown parses a reply that is still being written. The page has its text from the live connection.
-func (s *Server) viewMarkdown(_ context.Context, x *exchange, in markdownRequest) ([]markdown.Node, error) {
-	if x.role == roleChat {
-		return nil, errNeedsFullToken
-	}
+func (s *Server) viewMarkdown(_ context.Context, _ *exchange, in markdownRequest) ([]markdown.Node, error) {
 	return markdown.Parse(in.Text), nil
 }
