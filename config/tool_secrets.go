@@ -23,9 +23,9 @@ func (b *builder) toolSecrets(k *toolKeys) []string {
 	)
 }
 
-// serverSecrets returns the server's tokens, which a tool that reads files can come across.
+// serverSecrets returns the server's tokens and its JWT secret, which a tool that reads files can come across.
 func (b *builder) serverSecrets() (secrets []string) {
-	for _, k := range []doc.Text{b.keys.Server.Token, b.keys.Server.ChatToken} {
+	for _, k := range []doc.Text{b.keys.Server.Token, b.keys.Server.ChatToken, b.keys.Server.JWT.Secret} {
 		token, _ := b.expandWithSecrets(k)
 		secrets = append(secrets, redact.InInherited("token", token)...)
 	}
