@@ -1,7 +1,6 @@
 package legion
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,10 +53,20 @@ func (s *settings) checkSchedules(agentsCompiled bool) (errs []error) {
 // checkSchedule returns the mistakes that would have every tick of a schedule refused, whatever its agent is.
 func (s *settings) checkSchedule(of schedule.Schedule) error {
 	errs := []error{of.Validate()}
-	if of.AgentID != "" {
-		if err := checkID(of.AgentID, s.Limits.IDLength); err != nil {
-			errs = append(errs, &schedule.FieldError{Field: "agent_id", Err: err})
+	check := func(field string, err error) {
+		if err != nil {
+			errs = append(errs, &schedule.FieldError{Field: field, Err: err})
 		}
+	}
+	check("tenant", checkName("tenant", of.Tenant))
+	check("user", checkName("user", of.User))
+	check("labels", checkLabels(of.Labels))
+	switch who := identityOf(of); {
+	case of.AgentID == "":
+	case who.IsZero():
+		check("agent_id", checkStoredID(of.AgentID, s.Limits.IDLength))
+	default:
+		check("agent_id", checkID(givenID(who, of.AgentID), s.Limits.IDLength))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err
@@ -67,6 +76,8 @@ func (s *settings) checkSchedule(of schedule.Schedule) error {
 	}
 	return nil
 }
+
+func identityOf(s schedule.Schedule) Identity { return Identity{Tenant: s.Tenant, User: s.User} }
 
 // needsTarget is false for a short-lived command that lacks a schedule's agent, since it may only list and pause.
 func (s *settings) needsTarget(of schedule.Schedule) bool {
@@ -158,27 +169,59 @@ func (rt *Runtime) sendTick(
 	if err != nil {
 		return scheduler.Sent{}, err
 	}
-	id := cmp.Or(of.AgentID, digest("tick's agent", key).String())
-	m := event.Message{
-		Content:  content,
-		Metadata: map[string]string{"schedule": of.Name, "scheduled_at": due.Format(time.RFC3339)},
-		Trace:    rt.telemetry.Accept(ctx, of.Agent, id),
-	}
 	// With no Digest, the key alone says that two posts are one tick, even if their content differs.
 	p := store.Post{
 		UID:       uuid.Must(uuid.NewV7()),
-		ID:        id,
 		Name:      name,
 		Lane:      store.Message,
-		Body:      text.Marshal(m),
 		Key:       digest("tick", key),
 		MaxUnread: rt.settings.Limits.UnreadMessages,
 		Claim:     !rt.settings.OnDemand,
 	}
-	posted, err := rt.post(ctx, p)
-	if err != nil {
-		return scheduler.Sent{}, explainPost(p, posted, err)
+	m := &message{who: identityOf(of), labels: of.Labels}
+	if of.AgentID == "" {
+		p.ID = digest("tick's agent", key).String() + suffixOf(m.who)
+		p.Identity = store.Identity(m.who)
+		p.Labels = m.labels
+	} else if err := rt.Agent(of.Agent, of.AgentID).address(ctx, &p, m); err != nil {
+		return scheduler.Sent{}, explainTick(of.AgentID, err)
 	}
-	tick := schedule.Tick{Time: due, AgentID: id, Turn: posted.N}
+	p.Body = text.Marshal(event.Message{
+		Content:  content,
+		Metadata: map[string]string{"schedule": of.Name, "scheduled_at": due.Format(time.RFC3339)},
+		Trace:    rt.telemetry.Accept(ctx, of.Agent, p.ID),
+	})
+	posted, err := rt.postTick(ctx, p, m)
+	if err != nil {
+		return scheduler.Sent{}, explainTick(p.ID, explainPost(p, posted, err))
+	}
+	tick := schedule.Tick{Time: due, AgentID: p.ID, Turn: posted.N}
 	return scheduler.Sent{Tick: tick, IsResend: posted.Duplicate}, nil
+}
+
+// postTick stores a tick whatever its tenant has spent, since nobody would send it again. Its turn is put off instead.
+func (rt *Runtime) postTick(ctx context.Context, p store.Post, m *message) (store.Posted, error) {
+	post := func() (store.Posted, error) {
+		p.Quotas = nil
+		return rt.post(ctx, p)
+	}
+	posted, err := post()
+	if rt.readdress(&p, m, posted, err) {
+		posted, err = post()
+	}
+	if errors.Is(err, store.ErrOtherLabels) {
+		// The conversation was there before the schedule, and keeps its own.
+		p.Labels = nil
+		return post()
+	}
+	return posted, err
+}
+
+// explainTick keeps a conversation that is missing from being taken for a schedule that is.
+func explainTick(id string, err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return refuse(ErrInvalid, "there is no conversation %s, and only its identity can start it: "+
+			"give the schedule that tenant and user", id)
+	}
+	return err
 }

@@ -21,6 +21,9 @@ type scheduleKeys struct {
 	Agent    doc.Text                        `key:"agent,required" alias:"workflow"`
 	Message  doc.Any                         `key:"message,required" alias:"input,prompt"`
 	AgentID  doc.Text                        `key:"agent_id"`
+	Tenant   doc.Text                        `key:"tenant"`
+	User     doc.Text                        `key:"user"`
+	Labels   doc.Map[doc.Text]               `key:"labels"`
 	Missed   doc.Text                        `key:"missed" choices:"latest,skip,all"`
 	Overlap  doc.Text                        `key:"overlap" choices:"skip,queue"`
 }
@@ -34,6 +37,9 @@ func (scheduleKeys) Descriptions() map[string]string {
 		"agent":     "The agent or the workflow that each tick goes to.",
 		"message":   "The text for an agent, or the input of a workflow.",
 		"agent_id":  "The conversation that gets every tick. Default: a new one each time.",
+		"tenant":    "The tenant that the ticks are sent for.",
+		"user":      "The user that the ticks are sent for.",
+		"labels":    "Names and values for the conversations that the ticks start.",
 		"missed":    "Which of the ticks that no process fired in time still fire. Default latest.",
 		"overlap":   "What becomes of a tick that comes before the last one has ended. Default skip.",
 	}
@@ -74,6 +80,9 @@ func (b *builder) schedule(name string, k *scheduleKeys) schedule.Schedule {
 		At:       k.Once.Get(r),
 		TimeZone: k.TimeZone.Get(r),
 		AgentID:  k.AgentID.Get(r),
+		Tenant:   b.nonEmpty(k.Tenant),
+		User:     b.nonEmpty(k.User),
+		Labels:   doc.StringMap(r, k.Labels),
 		Missed:   schedule.Missed(k.Missed.Get(r)),
 		Overlap:  schedule.Overlap(k.Overlap.Get(r)),
 	}
@@ -91,6 +100,15 @@ func (b *builder) schedule(name string, k *scheduleKeys) schedule.Schedule {
 		}
 	}
 	return s
+}
+
+// nonEmpty returns a tenant or a user. One that is written but empty would send the ticks for someone else.
+func (b *builder) nonEmpty(name doc.Text) string {
+	value, known := name.Lookup(b.Reader)
+	if known && value == "" {
+		b.Fail(name.At, "it is empty: give a name, or remove the key")
+	}
+	return value
 }
 
 // target returns the name that ref holds, and notes a mistake unless it is an agent's or a workflow's.
@@ -118,6 +136,7 @@ func (k *scheduleKeys) placeOf(field string) doc.At {
 	places := map[string]doc.At{
 		"cron": k.Cron.At, "every": k.Every.At, "at": k.Once.At, "time_zone": k.TimeZone.At,
 		"agent": k.Agent.At, "message": k.Message.At, "agent_id": k.AgentID.At,
+		"tenant": k.Tenant.At, "user": k.User.At, "labels": k.Labels.At,
 	}
 	if at := places[field]; at.Given() {
 		return at

@@ -13,16 +13,19 @@ import (
 
 // scheduleJSON is a [Schedule] as JSON has it.
 type scheduleJSON struct {
-	Name     string      `json:"name"`
-	Cron     string      `json:"cron,omitempty"`
-	Every    string      `json:"every,omitempty"`
-	At       string      `json:"at,omitempty"`
-	TimeZone string      `json:"time_zone,omitempty"`
-	Agent    string      `json:"agent"`
-	Message  messageJSON `json:"message"`
-	AgentID  string      `json:"agent_id,omitempty"`
-	Missed   Missed      `json:"missed,omitempty"`
-	Overlap  Overlap     `json:"overlap,omitempty"`
+	Name     string            `json:"name"`
+	Cron     string            `json:"cron,omitempty"`
+	Every    string            `json:"every,omitempty"`
+	At       string            `json:"at,omitempty"`
+	TimeZone string            `json:"time_zone,omitempty"`
+	Agent    string            `json:"agent"`
+	Message  messageJSON       `json:"message"`
+	AgentID  string            `json:"agent_id,omitempty"`
+	Tenant   string            `json:"tenant,omitempty"`
+	User     string            `json:"user,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	Missed   Missed            `json:"missed,omitempty"`
+	Overlap  Overlap           `json:"overlap,omitempty"`
 }
 
 // messageJSON is written as a string. Any other value is read as its JSON text, which is what a workflow takes.
@@ -61,6 +64,9 @@ func (s Schedule) toJSON() scheduleJSON {
 		Agent:    s.Agent,
 		Message:  messageJSON(s.Message),
 		AgentID:  s.AgentID,
+		Tenant:   s.Tenant,
+		User:     s.User,
+		Labels:   s.Labels,
 		Missed:   s.Missed,
 		Overlap:  s.Overlap,
 	}
@@ -81,6 +87,9 @@ func (s *Schedule) fromJSON(j scheduleJSON) (err error) {
 		Agent:    j.Agent,
 		Message:  string(j.Message),
 		AgentID:  j.AgentID,
+		Tenant:   j.Tenant,
+		User:     j.User,
+		Labels:   j.Labels,
 		Missed:   j.Missed,
 		Overlap:  j.Overlap,
 	}

@@ -39,6 +39,11 @@ type Schedule struct {
 	// starts a new one. A workflow takes none, since it runs once for each id.
 	AgentID string
 
+	// Tenant and User are whom the ticks are sent for. AgentID is then one of that identity's own ids.
+	Tenant, User string
+	// Labels are given to the conversations that its ticks start.
+	Labels map[string]string
+
 	// Missed defaults to [MissedLatest].
 	Missed Missed
 	// Overlap defaults to [OverlapSkip].

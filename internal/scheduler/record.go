@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"time"
 
 	"github.com/legion-go/legion/internal/text"
@@ -48,6 +49,7 @@ func withDefaults(s schedule.Schedule) schedule.Schedule {
 	s.Missed = cmp.Or(s.Missed, schedule.MissedLatest)
 	s.Overlap = cmp.Or(s.Overlap, schedule.OverlapSkip)
 	s.At = s.At.UTC()
+	s.Labels = maps.Clone(s.Labels)
 	return s
 }
 
