@@ -12,6 +12,7 @@ type Load struct {
 	// Journals asks for the agent's entries too. For a root, it also asks for the open descendants.
 	Journals bool
 	// After leaves out the agent's own entries up to this number, which the caller has already.
+	// Without Journals, it leaves out the messages up to this number instead.
 	After int64
 	// ShortThrough asks for the agent's own entries up to this number in their [Change.Short] form,
 	// where they have one. The store does not read the whole form of those.
@@ -53,7 +54,7 @@ type Range struct {
 
 // Filter selects the heads that meet every condition that is set. An empty list counts as not set.
 //
-// Some selections must cost the same however many other agents are stored: those by IDs, Root,
+// Some selections must cost the same however many other agents are stored: those by IDs, Root, Lineage,
 // Owner, Due, Stalled, HandedOver or Asking, and that of roots by a status other than Idle.
 // So must a page of those by Labels, or by a Tenant or User that is not empty.
 type Filter struct {
@@ -73,6 +74,8 @@ type Filter struct {
 	Tenant, User *string
 	// Labels selects the roots that have all of these.
 	Labels Labels
+	// Lineage, unless zero, selects the roots that were created with this [Create.Lineage].
+	Lineage int64
 
 	// Owner selects the roots that this process owns.
 	Owner uuid.UUID

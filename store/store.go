@@ -100,6 +100,8 @@ type Create struct {
 	ID, Name string
 	Identity Identity
 	Labels   Labels
+	// Lineage, unless zero, is a number that the root shares with the other forks of one history. See [Filter.Lineage].
+	Lineage int64
 	Checkpoint
 	// Entries are numbered from 1 to Seq.
 	Entries [][]byte

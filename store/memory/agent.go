@@ -27,6 +27,8 @@ type agent struct {
 	keys map[uuid.UUID]receipt
 	// caller sent the latest message that had a caller.
 	caller string
+	// lineage is the [store.Create.Lineage] of a fork.
+	lineage int64
 }
 
 func (a *agent) isRoot() bool { return a.head.Parent == "" }
@@ -114,6 +116,7 @@ func (s *Store) Create(ctx context.Context, c store.Create) error {
 		s.update(a, now, func() {
 			a.save(c.Checkpoint, c.Entries)
 			a.head.Messages = c.Turn
+			a.lineage = c.Lineage
 		})
 		return nil
 	})

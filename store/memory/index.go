@@ -102,6 +102,7 @@ type place struct {
 	root       string
 	openInRoot string
 	activeFor  string
+	lineage    int64
 	tenant     string
 	ownedFor   string
 	wakeAt     time.Time
@@ -120,6 +121,7 @@ func placeOf(a *agent) place {
 	if h.Status != store.Idle {
 		p.status = h.Status
 	}
+	p.lineage = a.lineage
 	p.tenant = h.Identity.Tenant
 	if h.Owner != uuid.Nil {
 		p.ownedFor = p.tenant
@@ -158,6 +160,8 @@ type indexes struct {
 	ownedFor index[string]
 	// tagged holds the roots under each of their tags.
 	tagged index[string]
+	// lineage holds the forks of each history.
+	lineage index[int64]
 }
 
 func newIndexes() indexes {
@@ -173,6 +177,7 @@ func newIndexes() indexes {
 		tenantAlarms: map[string]alarms{},
 		ownedFor:     index[string]{},
 		tagged:       index[string]{},
+		lineage:      index[int64]{},
 	}
 }
 
@@ -185,6 +190,7 @@ func (x *indexes) move(a *agent, from, to place) {
 	x.descendants.move(a, from.root, to.root)
 	x.open.move(a, from.openInRoot, to.openInRoot)
 	x.active.move(a, from.activeFor, to.activeFor)
+	x.lineage.move(a, from.lineage, to.lineage)
 	x.alarms.move(a, from.wakeAt, to.wakeAt)
 	x.ownedFor.move(a, from.ownedFor, to.ownedFor)
 	if from.tenant != to.tenant || !from.wakeAt.Equal(to.wakeAt) {

@@ -68,6 +68,8 @@ func (s *Store) candidates(f store.Filter, now time.Time) set {
 		}
 	case f.Root != "":
 		return s.index.descendants[f.Root]
+	case f.Lineage != 0:
+		return s.index.lineage[f.Lineage]
 	case f.Owner != uuid.Nil:
 		return s.index.owner[f.Owner]
 	case f.Due:
@@ -146,6 +148,8 @@ func (a *agent) matches(f store.Filter) bool {
 	h := &a.head
 	switch {
 	case len(f.Names) > 0 && !slices.Contains(f.Names, h.Name):
+		return false
+	case f.Lineage != 0 && a.lineage != f.Lineage:
 		return false
 	case f.Status != "" && h.Status != f.Status:
 		return false

@@ -19,9 +19,13 @@ func (s *Store) load(l store.Load, _ time.Time) store.Loaded {
 	if a == nil {
 		return store.Loaded{Err: store.ErrNotFound}
 	}
+	var passedOver int64
+	if !l.Journals {
+		passedOver = l.After - a.head.Turn
+	}
 	loaded := store.Loaded{
 		Agent:    store.Agent{Head: s.head(a)},
-		Messages: cloneItems(window(a.messages, 0, l.Messages)),
+		Messages: cloneItems(window(a.messages, passedOver, l.Messages)),
 		Signals:  cloneItems(a.signals),
 	}
 	if l.Journals {

@@ -86,7 +86,7 @@ func (s *Store) Create(ctx context.Context, c store.Create) error {
 	return s.perform(ctx, "legion_v2_create", id(c.UID), c.ID, c.Name, string(c.Status), c.Seq, c.Skip, c.Turn,
 		c.Execution, []byte(c.LastError), c.InputTokens, c.OutputTokens, c.CachedTokens,
 		c.CacheWriteTokens, c.ReasoningTokens, c.CostNanoUSD, c.Priced, column(c.Entries, notNull),
-		asJSON(rootTermsOf(c.Identity, c.Labels)))
+		asJSON(rootTermsOf(c.Identity, c.Labels)), c.Lineage)
 }
 
 // Delete implements [store.Store]. It also removes the results of the root's [Tool] calls.

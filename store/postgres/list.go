@@ -18,6 +18,7 @@ func (s *Store) List(ctx context.Context, f store.Filter) ([]store.Head, error) 
 	q.whereIf(len(f.IDs) > 0, `id = ANY (?)`, onlyText(f.IDs))
 	q.whereIf(rootsOnly(f), `parent = ''`)
 	q.whereIf(f.Root != "", `root = ? AND parent <> ''`, f.Root)
+	q.whereIf(f.Lineage != 0, `lineage = ?`, f.Lineage)
 	q.whereIf(len(f.Names) > 0, `name = ANY (?)`, onlyText(f.Names))
 	q.whereIf(f.Status != "", `status = ?`, string(f.Status))
 	// In another collation, such as Turkish, the lower case of I is not i.
@@ -105,7 +106,7 @@ func rootsOnly(f store.Filter) bool {
 
 // hasIndex reports that an index other than the primary key finds what f selects.
 func hasIndex(f store.Filter) bool {
-	byID := len(f.IDs) > 0 || f.Root != ""
+	byID := len(f.IDs) > 0 || f.Root != "" || f.Lineage != 0
 	byStatus := rootsOnly(f) && f.Status != "" && f.Status != store.Idle
 	return byID || byStatus || f.Owner != uuid.Nil || f.Due || f.Stalled || f.HandedOver || f.Asking
 }

@@ -27,6 +27,7 @@ func listQuery(f store.Filter, now time.Time) (query string, args []any) {
 	c.addIf(len(f.IDs) > 0, `id IN (SELECT value FROM json_each(?))`, array(f.IDs))
 	c.addIf(rootsOnly(f), `parent = ''`)
 	c.addIf(f.Root != "", `root = ? AND parent <> ''`, f.Root)
+	c.addIf(f.Lineage != 0, `lineage = ?`, f.Lineage)
 	c.addIf(len(f.Names) > 0, `name IN (SELECT value FROM json_each(?))`, array(f.Names))
 	c.addIf(f.Status != "", `status = ?`, string(f.Status))
 	c.addIf(notIdle(f), `status <> 'idle'`) // SQLite cannot infer a partial index's condition.
@@ -83,6 +84,8 @@ func indexFor(f store.Filter) string {
 		return `legion_agents_id`
 	case f.Root != "":
 		return `legion_agents_root`
+	case f.Lineage != 0:
+		return `legion_agents_lineage`
 	case f.Owner != uuid.Nil:
 		return `legion_agents_owner`
 	case f.Stalled && !f.ByDue:

@@ -12,7 +12,10 @@ func (s *Store) Create(ctx context.Context, c store.Create) error {
 	return s.transact(ctx, writing, func(t *tx) error {
 		a := newRoot(c.UID, c.ID, c.Name, c.Identity, c.Labels)
 		a.Messages = c.Turn
-		return t.advance(a, c.Checkpoint, c.Entries)
+		if err := t.advance(a, c.Checkpoint, c.Entries); err != nil || c.Lineage == 0 {
+			return err
+		}
+		return t.exec(`UPDATE legion_agents SET lineage = ? WHERE ref = ?`, c.Lineage, a.ref)
 	})
 }
 

@@ -15,7 +15,7 @@ const (
 		WHERE j.agent = ?1 AND j.seq > ?2 ORDER BY j.seq`
 	selectRange = `SELECT body FROM legion_journal
 		WHERE agent = (SELECT ref FROM legion_agents WHERE uid = ?) AND seq > ? ORDER BY seq` + limit
-	selectInbox = `SELECT n, body FROM legion_inbox WHERE agent = ? AND lane = ? ORDER BY n` + limit
+	selectInbox = `SELECT n, body FROM legion_inbox WHERE agent = ? AND lane = ? AND n > ? ORDER BY n` + limit
 )
 
 // Load implements [store.Store].
@@ -30,10 +30,14 @@ func (t *tx) load(l store.Load) (loaded store.Loaded, err error) {
 	}
 	loaded.Head = a.Head
 	unread := a.Messages - a.Turn
-	if loaded.Messages, err = t.inbox(a, store.Message, min(unread, int64(l.Messages))); err != nil {
+	var after int64
+	if !l.Journals {
+		after = l.After
+	}
+	if loaded.Messages, err = t.inbox(a, store.Message, after, min(unread, int64(l.Messages))); err != nil {
 		return loaded, err
 	}
-	if loaded.Signals, err = t.inbox(a, store.Signal, a.Signals-a.SignalsRead); err != nil {
+	if loaded.Signals, err = t.inbox(a, store.Signal, 0, a.Signals-a.SignalsRead); err != nil {
 		return loaded, err
 	}
 	if !l.Journals {
@@ -46,12 +50,12 @@ func (t *tx) load(l store.Load) (loaded store.Loaded, err error) {
 	return loaded, err
 }
 
-// inbox reads the first n items of a lane.
-func (t *tx) inbox(a *agent, lane store.Lane, n int64) ([]store.Item, error) {
+// inbox reads the first n items of a lane that follow the one numbered after.
+func (t *tx) inbox(a *agent, lane store.Lane, after, n int64) ([]store.Item, error) {
 	if n <= 0 {
 		return nil, nil
 	}
-	return collect(t, itemFields, selectInbox, a.ref, lane, n)
+	return collect(t, itemFields, selectInbox, a.ref, lane, after, n)
 }
 
 func itemFields(i *store.Item) []any { return []any{&i.N, (*blob)(&i.Body)} }

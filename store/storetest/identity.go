@@ -12,6 +12,8 @@ var identityChecks = []check{
 	{"Existing", existingCreatesNothing},
 	{"Filters", identityFilters},
 	{"Assign", assignOnce},
+	{"Lineage", lineageFindsForks},
+	{"InboxPages", inboxIsReadInPages},
 }
 
 var (
@@ -143,4 +145,40 @@ func assignOnce(f *fixture) {
 	f.claim(want.UID, f.self())
 	f.is("the same again", assign(want, ann), nil)
 	f.is("another identity", assign(want, bob), store.ErrOtherIdentity)
+}
+
+func lineageFindsForks(f *fixture) {
+	const began = 1_800_000_000_000
+	for _, c := range []store.Create{
+		{ID: "a", Lineage: began}, {ID: "b"}, {ID: "c", Lineage: began + 1}, {ID: "d", Lineage: began, Identity: ann},
+	} {
+		c.UID = newID()
+		c.Name = name
+		c.Status = store.Idle
+		f.ok(f.store.Create(f.ctx, c))
+	}
+	f.post(message("a"))
+	f.selects(store.Filter{Lineage: began}, "a d")
+	f.selects(store.Filter{Lineage: began, User: new("ann")}, "d")
+	f.ok(f.delete(f.head("a").UID, never))
+	f.post(message("a"))
+	f.selects(store.Filter{Lineage: began}, "d")
+}
+
+func inboxIsReadInPages(f *fixture) {
+	for range 4 {
+		f.post(message("a"))
+	}
+	numbers := func(l store.Load) (all []int64) {
+		answers, err := f.store.Load(f.ctx, []store.Load{l})
+		f.ok(err)
+		for _, item := range answers[0].Messages {
+			all = append(all, item.N)
+		}
+		return all
+	}
+	equal(f, "the messages after the first", numbers(store.Load{ID: "a", After: 1, Messages: 2}), []int64{2, 3})
+	equal(f, "the messages after the last", numbers(store.Load{ID: "a", After: 4, Messages: 2}), nil)
+	withJournals := store.Load{ID: "a", Journals: true, After: 1, Messages: 2}
+	equal(f, "the messages that come with a journal", numbers(withJournals), []int64{1, 2})
 }

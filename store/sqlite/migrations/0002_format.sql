@@ -84,6 +84,16 @@ CREATE TABLE legion_tags (
 	PRIMARY KEY (tag, tagged)
 ) STRICT, WITHOUT ROWID;
 
+-- The lineage of a fork is the time of its first entry, which begins "turn_started MILLISECONDS ".
+ALTER TABLE legion_agents ADD COLUMN lineage INTEGER;
+UPDATE legion_agents SET lineage = (
+	SELECT CAST(CAST(substr(body, 14, 20) AS TEXT) AS INTEGER) FROM legion_journal WHERE agent = ref AND seq = 1
+) WHERE ref IN (
+	SELECT agent FROM legion_journal
+	WHERE CASE WHEN length(body) < 1200 THEN substr(body, 1, 7) = CAST('forked ' AS BLOB) END
+);
+CREATE INDEX legion_agents_lineage ON legion_agents (lineage, uid) WHERE lineage IS NOT NULL;
+
 -- What each account has used. A row has either a caller or a tenant.
 ALTER TABLE legion_usage RENAME TO legion_usage_of_version_1;
 CREATE TABLE legion_usage (

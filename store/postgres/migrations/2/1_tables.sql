@@ -92,6 +92,17 @@ CREATE TABLE {schema}.legion_tags (
 );
 CREATE INDEX legion_tags_root ON {schema}.legion_tags (uuid_send(tagged));
 
+-- The lineage of a fork is the time of its first entry, which begins "turn_started MILLISECONDS ".
+ALTER TABLE {schema}.legion_agents ADD COLUMN lineage bigint;
+UPDATE {schema}.legion_agents a SET lineage = (
+	SELECT substring(encode(substring(body FOR 40), 'escape') FROM ' ([0-9]+) ')::bigint
+	FROM {schema}.legion_journal j WHERE j.uid = a.uid AND j.seq = 1
+) WHERE uid IN (
+	SELECT uid FROM {schema}.legion_journal
+	WHERE CASE WHEN octet_length(body) < 1200 THEN substring(body FOR 7) = 'forked '::bytea END
+);
+CREATE INDEX legion_agents_lineage ON {schema}.legion_agents (lineage) WHERE lineage IS NOT NULL;
+
 -- What each account has used. A row has either a caller or a tenant.
 ALTER TABLE {schema}.legion_usage REPLICA IDENTITY FULL;
 ALTER TABLE {schema}.legion_usage RENAME COLUMN amount TO input_tokens;

@@ -37,7 +37,9 @@ BEGIN
 
 		IF max_messages[k] > 0 AND agent.messages > agent.turn THEN
 			RETURN QUERY SELECT k, 'message', n, body, NULL::{schema}.legion_agents FROM {schema}.legion_inbox
-			WHERE uid = agent.uid AND signal = false AND n > agent.turn ORDER BY n LIMIT max_messages[k];
+			WHERE uid = agent.uid AND signal = false
+				AND n > greatest(agent.turn, CASE WHEN NOT journals[k] THEN afters[k] END)
+			ORDER BY n LIMIT max_messages[k];
 		END IF;
 		IF agent.signals > agent.signals_read THEN
 			RETURN QUERY SELECT k, 'signal', n, body, NULL::{schema}.legion_agents FROM {schema}.legion_inbox
@@ -69,7 +71,8 @@ END $body$;
 CREATE FUNCTION {schema}.legion_v2_create(
 	p_uid uuid, p_id text, p_name text, p_status text, p_seq bigint, p_skip bigint, p_turn bigint,
 	p_execution bytea, p_error bytea, p_input bigint, p_output bigint, p_cached bigint,
-	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean, entries bytea[], p_terms text)
+	p_cache_write bigint, p_reasoning bigint, p_cost bigint, p_priced boolean, entries bytea[], p_terms text,
+	p_lineage bigint)
 RETURNS text
 LANGUAGE plpgsql {plans} AS $body$
 DECLARE
@@ -78,10 +81,10 @@ BEGIN
 	PERFORM pg_advisory_xact_lock({schema}.legion_v2_lock_key('agent', p_id));
 	INSERT INTO {schema}.legion_agents (uid, id, name, root, status, seq, skip, turn, messages,
 		execution, last_error, input_tokens, output_tokens, cached_tokens,
-		cache_write_tokens, reasoning_tokens, cost_nano_usd, priced, tenant, user_name, labels)
+		cache_write_tokens, reasoning_tokens, cost_nano_usd, priced, tenant, user_name, labels, lineage)
 	VALUES (p_uid, p_id, p_name, p_id, p_status, p_seq, p_skip, p_turn, p_turn, p_execution, p_error,
 		p_input, p_output, p_cached, p_cache_write, p_reasoning, p_cost, p_priced,
-		terms ->> 'tenant', terms ->> 'user', terms ->> 'labels')
+		terms ->> 'tenant', terms ->> 'user', terms ->> 'labels', nullif(p_lineage, 0))
 	ON CONFLICT DO NOTHING;
 	IF NOT FOUND THEN
 		PERFORM {schema}.legion_v2_confirm();
