@@ -174,6 +174,9 @@ func (a *runActor) consumeSignals(items []store.Item) error {
 		if err != nil {
 			return err
 		}
+		if signal.Erase {
+			return errBeingErased
+		}
 		a.ownership.signalsRead++
 		a.run.Signal(signal, a.effects.HeldBackKeys()...)
 	}

@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/google/uuid"
@@ -97,6 +98,9 @@ func (a *runActor) releaseUnloaded() {
 	a.commit(w)
 }
 
+// errBeingErased is why a run fails that an erasure has stopped. It stays so if the erasure is cut short.
+var errBeingErased = errors.New("an erasure has stopped it: if it is still here, run `legion erase` again")
+
 // prepareFailure asks the store for the sub-agents that are running, which fail with their root.
 // The run is failed from their heads alone, since its journal may be what is at fault.
 func (a *runActor) prepareFailure() {
@@ -124,7 +128,13 @@ func (a *runActor) commitFailure(descendants []store.Head, err error) {
 	}
 	own := &a.ownership
 	definition := a.host.config.Catalog.Get(own.head.Name)
-	w := a.newWrite(step.Abort(definition, own.head, descendants, own.failure.Error(), a.host.Now()), true)
+	plan := step.Abort(definition, own.head, descendants, own.failure.Error(), a.host.Now())
+	if errors.Is(own.failure, errBeingErased) {
+		// Nothing more is to be sent for it, or tried.
+		plan.Deliveries = nil
+		plan.WakeAt = time.Time{}
+	}
+	w := a.newWrite(plan, true)
 	w.failure = own.failure
 	a.commit(w)
 }

@@ -19,6 +19,8 @@ type Signal struct {
 	// Sent is what users call a signal. Its ID is given when it is journaled.
 	Sent   *event.SignalReceived `json:"sent,omitempty"`
 	Result *PostedResult         `json:"result,omitempty"`
+	// Erase has whoever reads it drop the run where it stands, so that it can be deleted. It is never consumed.
+	Erase bool `json:"erase,omitempty"`
 }
 
 // PostedResult is what another system says of a call that it had accepted. Unless Error is set, the call succeeded.
