@@ -88,29 +88,34 @@ func (rt *Runtime) Deliveries(ctx context.Context, f DeliveryFilter) (Page[Deliv
 		return page, err
 	}
 	for _, s := range stored {
-		d := Delivery{
-			ID:        s.ID.String(),
-			AgentID:   s.AgentID,
-			Agent:     names[s.AgentID],
-			Channel:   s.Channel,
-			Status:    s.Status,
-			Attempts:  s.Attempts,
-			LastError: s.LastError,
-			CreatedAt: s.CreatedAt.UTC(),
-			UpdatedAt: s.UpdatedAt.UTC(),
-		}
-		if err := json.Unmarshal(s.Body, &d.Message); err != nil {
-			d.Unreadable = err.Error()
-		}
-		if s.Status == DeliveryPending {
-			d.DueAt = s.DueAt.UTC()
-		}
+		d := deliveryOf(s, names[s.AgentID])
 		if d.Stalled, err = stalls.whyNotSent(ctx, s); err != nil {
 			return page, err
 		}
 		page.Items = append(page.Items, d)
 	}
 	return page, nil
+}
+
+func deliveryOf(s store.Delivery, agentName string) Delivery {
+	d := Delivery{
+		ID:        s.ID.String(),
+		AgentID:   s.AgentID,
+		Agent:     agentName,
+		Channel:   s.Channel,
+		Status:    s.Status,
+		Attempts:  s.Attempts,
+		LastError: s.LastError,
+		CreatedAt: s.CreatedAt.UTC(),
+		UpdatedAt: s.UpdatedAt.UTC(),
+	}
+	if err := json.Unmarshal(s.Body, &d.Message); err != nil {
+		d.Unreadable = err.Error()
+	}
+	if s.Status == DeliveryPending {
+		d.DueAt = s.DueAt.UTC()
+	}
+	return d
 }
 
 // agentNames returns, by id, the names of the definitions of the roots that some deliveries come from.

@@ -49,12 +49,35 @@ func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string
 	} else if err != nil {
 		return Summary{}, refuse(ErrInvalid, "%w", err)
 	}
+	fork.Lineage = lineageOf(entries[0])
 	if err := rt.settings.Store.Create(ctx, fork); errors.Is(err, store.ErrExists) {
 		return Summary{}, refuse(ErrIDTaken, "id %s is taken: choose another for the fork", newID)
 	} else if err != nil {
 		return Summary{}, actors.Unavailable(ctx, err)
 	}
+	if err := rt.followOriginal(ctx, source.Head, fork); err != nil {
+		return Summary{}, err
+	}
 	return rt.Lookup(ctx, newID)
+}
+
+// followOriginal does to a new fork what an erasure or an assignment has done to its original while it was being made.
+func (rt *Runtime) followOriginal(ctx context.Context, original store.Head, fork store.Create) error {
+	s := rt.settings.Store
+	now, err := actors.Find(ctx, s, original.ID)
+	switch {
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return err
+	case now.UID != original.UID:
+		if err := s.Delete(ctx, store.Delete{UID: fork.UID}); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return actors.Unavailable(ctx, err)
+		}
+		return errNotFound(original.ID)
+	case now.Identity != fork.Identity:
+		return rt.assignRoot(ctx, store.Head{UID: fork.UID, ID: fork.ID}, now.Identity)
+	default:
+		return nil
+	}
 }
 
 // DeleteOption changes what [Runtime.Delete] accepts.
@@ -163,10 +186,25 @@ func deleteRoot(ctx context.Context, host *actors.Host, head store.Head, idleSin
 	}
 }
 
+// RemovalOption changes what [Runtime.Prune] and [Runtime.Erase] do.
+type RemovalOption func(*removal)
+
+type removal struct{ isDryRun bool }
+
+// DryRun changes nothing, and reports what would be removed.
+func DryRun() RemovalOption { return func(r *removal) { r.isDryRun = true } }
+
+func removalOf(options []RemovalOption) (r removal) {
+	for _, apply := range options {
+		apply(&r)
+	}
+	return r
+}
+
 // Prune deletes the roots that have been idle for longer than age, and returns
 // how many. It spares those with unread messages or deliveries that are neither sent nor discarded.
 // It also removes, without counting them, the schedules that have been finished or dormant for as long.
-func (rt *Runtime) Prune(ctx context.Context, age time.Duration) (int, error) {
+func (rt *Runtime) Prune(ctx context.Context, age time.Duration, options ...RemovalOption) (int, error) {
 	if age <= 0 {
 		return 0, refuse(ErrInvalid, "the age is %v, but must be more than zero", age)
 	}
@@ -177,6 +215,9 @@ func (rt *Runtime) Prune(ctx context.Context, age time.Duration) (int, error) {
 	pruned := 0
 	before := host.Now().Add(-age)
 	old := store.Filter{Roots: true, Status: Idle, UpdatedBefore: before}
+	if removalOf(options).isDryRun {
+		return rt.countPrunable(ctx, old)
+	}
 	for head, err := range actors.Heads(ctx, host.Store, old) {
 		if err != nil {
 			return pruned, actors.Unavailable(ctx, err)
@@ -191,4 +232,21 @@ func (rt *Runtime) Prune(ctx context.Context, age time.Duration) (int, error) {
 		}
 	}
 	return pruned, rt.scheduler.Prune(ctx, before)
+}
+
+// countPrunable counts those of the idle roots that [store.Delete.IdleSince] would not spare.
+func (rt *Runtime) countPrunable(ctx context.Context, idle store.Filter) (count int, err error) {
+	for head, err := range actors.Heads(ctx, rt.settings.Store, idle) {
+		if err != nil {
+			return 0, actors.Unavailable(ctx, err)
+		}
+		var work unfinished
+		if err := work.addDeliveries(ctx, rt, head.ID); err != nil {
+			return 0, err
+		}
+		if len(work.parts) == 0 && head.Messages == head.Turn && head.Signals == head.SignalsRead {
+			count++
+		}
+	}
+	return count, nil
 }

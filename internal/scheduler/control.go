@@ -124,6 +124,15 @@ func (s *Scheduler) Remove(ctx context.Context, name string) error {
 	})
 }
 
+// IsConfigured reports that this process or a live peer has a schedule in its configuration.
+func (s *Scheduler) IsConfigured(ctx context.Context, name string) (bool, error) {
+	if _, isConfigured := s.configured[name]; isConfigured {
+		return true, nil
+	}
+	roster, err := actors.ReadRoster(ctx, s.config.Store)
+	return roster.HasSchedule(name, ""), err
+}
+
 // Prune removes the schedules that have been dormant since before a time, or were added at run time and have been
 // finished since then. It spares one that is paused, which would otherwise come back active with its configuration.
 func (s *Scheduler) Prune(ctx context.Context, before time.Time) error {
