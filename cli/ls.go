@@ -30,6 +30,7 @@ func (p *program) lsCommand() *cobra.Command {
 	var filter legion.Filter
 	var status, end string
 	var limit uint
+	var identity identityFlags
 	statuses := []string{
 		"idle", "running", "waiting", statusFailed, statusInterrupted, statusDeferred, statusQueued, statusHeld,
 	}
@@ -50,6 +51,7 @@ func (p *program) lsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&filter.Stalled, "stalled", false, "only those that have work to do, and no process doing it")
 	cmd.Flags().BoolVar(&filter.SubAgents, "sub-agents", false, "list sub-agents too")
 	cmd.Flags().StringVar(&filter.Root, "root", "", "list the sub-agents of the root with this `ID`")
+	identity.add(cmd, "that they must have")
 	addLimit(cmd, &limit)
 	completeWith(cmd, "status", statuses...)
 	completeWith(cmd, "ended", ends...)
@@ -64,6 +66,9 @@ func (p *program) lsCommand() *cobra.Command {
 		case end != "" && status != "":
 			return usagef("give either --status or --ended")
 		}
+		filter.Tenant = identity.who.Tenant
+		filter.User = identity.who.User
+		filter.Labels = identity.labels
 		if filter.Asking {
 			filter.Order = legion.LongestWaitingFirst
 		}
@@ -158,7 +163,9 @@ func (s openedStore) reapIfAnyOwned(ctx context.Context) error {
 
 func (c *command) printAgents(agents []listed, more bool) {
 	var rows [][]screen.Cell
+	var identities [][]string
 	for _, a := range agents {
+		identities = append(identities, identityValues(a.Tenant, a.User, a.Labels))
 		turns := strconv.FormatInt(a.Turn, 10)
 		if a.Workflow {
 			turns = ""
@@ -174,7 +181,8 @@ func (c *command) printAgents(agents []listed, more bool) {
 			{Text: noteOn(a.Summary)},
 		})
 	}
-	c.out.Table([]string{"ID", "AGENT", "STATUS", "TURNS", "TOKENS", "COST", "UPDATED", "NOTE"}, rows)
+	header := []string{"ID", "AGENT", "STATUS", "TURNS", "TOKENS", "COST", "UPDATED", "NOTE"}
+	c.out.Table(withIdentities(header, rows, identities))
 	c.sayMore(more)
 	if slices.ContainsFunc(agents, func(a listed) bool { return a.Interrupted }) {
 		c.hint("`%s` finishes the interrupted runs.", c.commandLine("recover", "", "--all"))

@@ -76,6 +76,7 @@ func (c *command) beforeDeleting(s openedStore, id string) []string {
 
 func (p *program) pruneCommand() *cobra.Command {
 	var olderThan string
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "prune --older-than AGE",
 		Short: "Delete the conversations that have been idle for long",
@@ -84,6 +85,7 @@ func (p *program) pruneCommand() *cobra.Command {
 		Args: takes(),
 	}
 	cmd.Flags().StringVar(&olderThan, "older-than", "", "the least `AGE`, such as 30d, 12h or 1d12h")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only say how many would be deleted")
 	return p.withAction(cmd, func(c *command, _ []string) error {
 		age, err := duration.Parse(olderThan)
 		if err != nil || age <= 0 {
@@ -93,12 +95,19 @@ func (p *program) pruneCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		n, err := s.Prune(c.ctx, age)
+		verb := "Deleted"
+		var options []legion.RemovalOption
+		if dryRun {
+			verb = "Would delete"
+			options = append(options, legion.DryRun())
+		}
+		n, err := s.Prune(c.ctx, age, options...)
 		if err != nil {
 			return fmt.Errorf("after deleting %s: %w", screen.Count(n, "conversation"), err)
 		}
 		return printResult(c, struct {
-			Pruned int `json:"pruned"`
-		}{n}, "Deleted %s.", screen.Count(n, "conversation"))
+			Pruned int  `json:"pruned"`
+			DryRun bool `json:"dry_run,omitempty"`
+		}{n, dryRun}, "%s %s.", verb, screen.Count(n, "conversation"))
 	})
 }

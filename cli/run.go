@@ -19,6 +19,7 @@ type runFlags struct {
 	id, key             string
 	meta, images, files []string
 	first               bool
+	identity            identityFlags
 }
 
 func (p *program) runCommand() *cobra.Command {
@@ -43,6 +44,7 @@ func (p *program) runCommand() *cobra.Command {
 		"`NAME=VALUE` for the turn's tools, hidden from the model (repeatable)")
 	cmd.Flags().StringArrayVar(&f.images, "image", nil, "attach a picture `FILE` (repeatable)")
 	cmd.Flags().StringArrayVar(&f.files, "file", nil, "attach a PDF or text `FILE` (repeatable)")
+	f.identity.add(cmd, "of the conversation")
 	return p.withAction(cmd, func(c *command, args []string) error { return c.run(args[0], args[1], f) })
 }
 
@@ -121,7 +123,12 @@ func (c *command) readMessage(config legion.Config, name, content string, f runF
 	if m.content, err = read(content, rt.Limits().MessageBytes); err != nil {
 		return m, err
 	}
-	_, err = m.cast(c.ctx, rt, legion.Via(discardingPoster{}))
+	trial := m
+	if given, _, isStored := strings.Cut(f.id, "~"); isStored && f.identity.who.IsZero() {
+		// Such an id must exist already, which it does not in this runtime.
+		trial.id = &given
+	}
+	_, err = trial.cast(c.ctx, rt, legion.Via(discardingPoster{}))
 	return m, c.explainInput(err, name, content)
 }
 
@@ -144,6 +151,7 @@ func (f runFlags) options(limit int) ([]legion.MessageOption, error) {
 	images, imageErr := attachAll("--image", f.images, limit, attachImage)
 	files, fileErr := attachAll("--file", f.files, limit, attachFile)
 	options := []legion.MessageOption{legion.Key(f.key), legion.Metadata(metadata)}
+	options = append(options, legion.For(f.identity.who), legion.Labels(f.identity.labels))
 	if f.first {
 		options = append(options, legion.First())
 	}

@@ -14,6 +14,7 @@ import (
 type scheduleFlags struct {
 	schedule.Schedule
 	every, at string
+	identity  identityFlags
 }
 
 func (p *program) addScheduleCommand() *cobra.Command {
@@ -40,6 +41,7 @@ func (p *program) addScheduleCommand() *cobra.Command {
 		"`WHICH` missed times still fire: latest (the default), skip or all")
 	flags.StringVar((*string)(&f.Overlap), "overlap", "",
 		"`WHAT` to do if the last run has not ended: skip (the default) or queue")
+	f.identity.add(cmd, "of its conversations")
 	completeWith(cmd, "missed", "latest", "skip", "all")
 	completeWith(cmd, "overlap", "skip", "queue")
 	return p.withAction(cmd, func(c *command, args []string) error {
@@ -81,6 +83,9 @@ func (c *command) addSchedule(f scheduleFlags) error {
 
 func (c *command) readSchedule(f scheduleFlags) (s schedule.Schedule, err error) {
 	s = f.Schedule
+	s.Tenant = f.identity.who.Tenant
+	s.User = f.identity.who.User
+	s.Labels = f.identity.labels
 	if c.cmd.Flags().Changed("every") {
 		s.Every, err = duration.Parse(f.every)
 		if err != nil || s.Every <= 0 {

@@ -3,12 +3,12 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"github.com/legion-go/legion/internal/duration"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/legion-go/legion/cli/internal/screen"
+	"github.com/legion-go/legion/internal/duration"
 	"github.com/legion-go/legion/schedule"
 )
 
@@ -38,7 +38,9 @@ func stateCell(state schedule.State) screen.Cell {
 
 func (c *command) printSchedules(all []schedule.Status) {
 	var rows [][]screen.Cell
+	var identities [][]string
 	for _, s := range all {
+		identities = append(identities, identityValues(s.Tenant, s.User, s.Labels))
 		var next, last string
 		if len(s.Next) > 0 {
 			next = tickTime(s.Next[0])
@@ -56,7 +58,7 @@ func (c *command) printSchedules(all []schedule.Status) {
 			{Text: noteOnSchedule(s)},
 		})
 	}
-	c.out.Table([]string{"NAME", "AGENT", "WHEN", "STATE", "NEXT", "LAST", "NOTE"}, rows)
+	c.out.Table(withIdentities([]string{"NAME", "AGENT", "WHEN", "STATE", "NEXT", "LAST", "NOTE"}, rows, identities))
 }
 
 func noteOnSchedule(s schedule.Status) string {
@@ -90,6 +92,7 @@ func (c *command) printSchedule(s schedule.Status) {
 	field("when", timesOf(s.Schedule))
 	field("agent", s.Agent)
 	field("agent id", s.AgentID)
+	printIdentity(field, identityValues(s.Tenant, s.User, s.Labels))
 	field("message", s.Message)
 	field("missed", string(s.Missed))
 	field("overlap", string(s.Overlap))

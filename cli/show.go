@@ -90,6 +90,7 @@ func (c *command) printSummary(s legion.State, cancelling *story.Cancel) {
 	if s.ParentAgentID != nil {
 		field("parent", *s.ParentAgentID)
 	}
+	printIdentity(field, identityValues(s.Tenant, s.User, s.Labels))
 	field("status", c.out.Paint(status.Style, status.Text))
 	if cancelling != nil {
 		field("cancel", screen.Line("under way"+byWhom(cancelling.By), 200)+": it ends once its compensations have run")

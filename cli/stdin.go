@@ -58,14 +58,11 @@ func (c *command) choose(f storedAgent, requests []agent.Pending) (string, error
 	if len(requests) > 1 {
 		question = verb + " which? [1-" + strconv.Itoa(len(requests)) + "] "
 	}
-	_, _ = c.err.Write([]byte("\n" + question))
-	stdin := bufio.NewReader(c.cmd.InOrStdin())
-	answer, err := untilInterrupted(c.ctx, func() ([]byte, error) { return stdin.ReadBytes('\n') })
-	if err != nil && !errors.Is(err, io.EOF) {
+	answer, err := c.ask(question)
+	if err != nil {
 		return "", err
 	}
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	if len(requests) == 1 && (answer == "y" || answer == "yes") {
+	if len(requests) == 1 && isYes(answer) {
 		answer = "1"
 	}
 	if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(requests) {
@@ -77,3 +74,16 @@ func (c *command) choose(f storedAgent, requests []agent.Pending) (string, error
 	declined := usagef("nothing has changed, and the request still waits")
 	return "", declined.withNext(c.nextCommands(legion.Reply{AgentID: f.AgentID, Pending: requests})...)
 }
+
+// ask returns the line that the person at the terminal answers with, trimmed and in lower case.
+func (c *command) ask(question string) (string, error) {
+	_, _ = c.err.Write([]byte("\n" + question))
+	stdin := bufio.NewReader(c.cmd.InOrStdin())
+	answer, err := untilInterrupted(c.ctx, func() ([]byte, error) { return stdin.ReadBytes('\n') })
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	return strings.ToLower(strings.TrimSpace(answer)), nil
+}
+
+func isYes(answer string) bool { return answer == "y" || answer == "yes" }

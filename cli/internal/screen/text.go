@@ -83,7 +83,8 @@ func Value(raw json.RawMessage) string {
 	return Visible(string(raw))
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+// plainWord has no tilde where a shell would expand it: at the start, or after an equals sign or a colon.
+var plainWord = regexp.MustCompile(`^(?:[\w@%+=:,./-]|\w~)+$`)
 
 // Quote returns s as one word of a shell command.
 func Quote(s string) string {
