@@ -80,8 +80,8 @@ func (b *builder) schedule(name string, k *scheduleKeys) schedule.Schedule {
 		At:       k.Once.Get(r),
 		TimeZone: k.TimeZone.Get(r),
 		AgentID:  k.AgentID.Get(r),
-		Tenant:   b.nonEmpty(k.Tenant),
-		User:     b.nonEmpty(k.User),
+		Tenant:   b.identityName(k.Tenant),
+		User:     b.identityName(k.User),
 		Labels:   doc.StringMap(r, k.Labels),
 		Missed:   schedule.Missed(k.Missed.Get(r)),
 		Overlap:  schedule.Overlap(k.Overlap.Get(r)),
@@ -102,8 +102,8 @@ func (b *builder) schedule(name string, k *scheduleKeys) schedule.Schedule {
 	return s
 }
 
-// nonEmpty returns a tenant or a user. One that is written but empty would send the ticks for someone else.
-func (b *builder) nonEmpty(name doc.Text) string {
+// identityName returns a tenant or a user. One that is written but empty would send the ticks for someone else.
+func (b *builder) identityName(name doc.Text) string {
 	value, known := name.Lookup(b.Reader)
 	if known && value == "" {
 		b.Fail(name.At, "it is empty: give a name, or remove the key")
