@@ -98,7 +98,7 @@ func (h *Hub) Publish(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-renew.C:
-			h.renewWants()
+			h.renewWants("")
 		case <-h.publishNow:
 			pause := publishGap
 			if err := h.publishOutgoing(ctx); err != nil {
@@ -118,13 +118,14 @@ func (h *Hub) publishOutgoing(ctx context.Context) error {
 }
 
 // renewWants asks again for the text that is read here, and forgets what peers have stopped asking for.
-func (h *Hub) renewWants() {
+// data is that of the notices.
+func (h *Hub) renewWants(data string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	maps.DeleteFunc(h.textWantedUntil, func(_ string, until time.Time) bool { return time.Now().After(until) })
 	for id, t := range h.topics {
 		if t.textReaders > 0 {
-			h.queueLocked(store.Notice{Kind: kindWantText, ID: id})
+			h.queueLocked(store.Notice{Kind: kindWantText, ID: id, Data: data})
 		}
 	}
 }
@@ -154,7 +155,8 @@ func (h *Hub) receive(n store.Notice) {
 		h.PollNow()
 	case n.Kind == kindWantText && n.ID == "":
 		h.NotePeers()
-		h.renewWants()
+		// The new process may begin a reply before it hears this.
+		h.renewWants(fromTheStart)
 	default:
 		h.receiveAboutAgent(n)
 	}

@@ -8,13 +8,13 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/MicahParks/jwkset"
 	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -48,8 +48,8 @@ type keySet struct {
 	url    string
 	client *http.Client
 	log    *slog.Logger
-	// fetching is held during a fetch.
-	fetching sync.Mutex
+	// fetching has one unit, which is held during a fetch.
+	fetching *semaphore.Weighted
 	known    atomic.Pointer[knownKeys]
 }
 
@@ -65,7 +65,8 @@ type knownKeys struct {
 func (k *knownKeys) isYoungerThan(age time.Duration) bool { return time.Since(k.fetchedAt) < age }
 
 func newKeySet(address string, log *slog.Logger) *keySet {
-	s := &keySet{url: address, log: log, client: &http.Client{CheckRedirect: checkRedirect}}
+	s := &keySet{url: address, log: log, fetching: semaphore.NewWeighted(1)}
+	s.client = &http.Client{CheckRedirect: checkRedirect}
 	s.known.Store(&knownKeys{})
 	return s
 }
@@ -80,14 +81,16 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 // keyFor returns what verifies a token.
 func (s *keySet) keyFor(ctx context.Context, token *jwt.Token) (any, error) {
 	// While one request renews keys that are getting old, the others go on with them.
-	if !s.known.Load().isYoungerThan(freshFor) && s.fetching.TryLock() {
-		s.fetchAndUnlock(ctx)
+	if !s.known.Load().isYoungerThan(freshFor) && s.fetching.TryAcquire(1) {
+		s.fetchAndRelease(ctx)
 	}
 	key, err := s.known.Load().keyFor(token)
 	if errors.Is(err, errUnknownKey) || errors.Is(err, ErrNoKeys) {
 		// The issuer may have a new key.
-		s.fetching.Lock()
-		s.fetchAndUnlock(ctx)
+		if s.fetching.Acquire(ctx, 1) != nil {
+			return nil, ErrNoKeys
+		}
+		s.fetchAndRelease(ctx)
 		key, err = s.known.Load().keyFor(token)
 	}
 	return key, err
@@ -110,9 +113,9 @@ func (k *knownKeys) keyFor(token *jwt.Token) (any, error) {
 	}
 }
 
-// fetchAndUnlock fetches the keys, unless that has just been tried. The caller holds s.fetching.
-func (s *keySet) fetchAndUnlock(ctx context.Context) {
-	defer s.fetching.Unlock()
+// fetchAndRelease fetches the keys, unless that has just been tried. The caller holds s.fetching.
+func (s *keySet) fetchAndRelease(ctx context.Context) {
+	defer s.fetching.Release(1)
 	next := *s.known.Load()
 	if time.Since(next.triedAt) < fetchGap {
 		return
