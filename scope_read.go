@@ -105,32 +105,41 @@ func (s Scope) Journal(
 		return nil, err
 	}
 	head, err := s.find(ctx, id)
-	if err == nil {
-		err = s.rt.checkCursor(head, after)
+	if err != nil {
+		return nil, err
 	}
+	if err := s.rt.checkCursor(head, after); err != nil {
+		return nil, s.visibleError(err)
+	}
+	seen, err := s.readVisible(ctx, head, page)
+	return seen, s.visibleError(err)
+}
+
+// readVisible reads on until it has a full page of entries that the scope shows. It stops
+// at the head's last entry, since the conversation may have left the scope by the next.
+func (s Scope) readVisible(ctx context.Context, head store.Head, page store.Range) ([]Event, error) {
 	seen := []Event{}
 	bytes := 0
-	// Entries that came after the head was read are left for the next page, since it may have been assigned by then.
-	for err == nil && page.After < head.Seq {
-		var events []Event
-		if events, err = s.rt.readEvents(ctx, head, page); err == nil && len(events) == 0 {
-			err = errNotFound(head.ID)
+	for next := page; next.After < head.Seq; {
+		next.Limit = int(min(int64(next.Limit), head.Seq-next.After))
+		events, err := s.rt.readEvents(ctx, head, next)
+		if err != nil {
+			return nil, err
+		}
+		if len(events) == 0 {
+			return nil, errNotFound(head.ID)
 		}
 		for _, e := range events {
-			page.After = e.Seq
-			visible, isVisible := s.visibleEvent(e)
-			if !isVisible || e.Seq > head.Seq {
-				continue
+			if visible, isVisible := s.visibleEvent(e); isVisible {
+				seen = append(seen, visible)
+				bytes += len(visible.Data)
 			}
-			seen = append(seen, visible)
-			bytes += len(visible.Data)
 			if len(seen) == page.Limit || (page.Bytes > 0 && bytes >= page.Bytes) {
 				return seen, nil
 			}
 		}
-	}
-	if err != nil {
-		return nil, s.visibleError(err)
+		// Many hidden entries may follow, which a small page would take as many reads to pass.
+		next = store.Range{After: events[len(events)-1].Seq, Limit: mostPageSize, Bytes: eventPageBytes}
 	}
 	return seen, nil
 }

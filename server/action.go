@@ -63,6 +63,12 @@ const (
 	Inspect Action = "inspect"
 	// Usage reads what tenants, agents and models have spent.
 	Usage Action = "usage"
+	// Assign gives an identity to a conversation and its forks. SetMetadata and SetIdentity are asked about after it.
+	Assign Action = "assign"
+	// Export reads all the data of [Access.For]. If that is empty, labels select the data, which may be anyone's.
+	Export Action = "export"
+	// Erase removes what Export reads, or reports what it would remove.
+	Erase Action = "erase"
 
 	// public routes need no credentials.
 	public Action = ""

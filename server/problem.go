@@ -18,15 +18,16 @@ const (
 
 // problem is an error as RFC 9457 writes it.
 type problem struct {
-	Type       string `json:"type"`
-	Title      string `json:"title"`
-	Status     int    `json:"status"`
-	Detail     string `json:"detail"`
-	AgentID    string `json:"agent_id,omitempty"`
-	Turn       int64  `json:"turn,omitempty"`
-	Limit      string `json:"limit,omitempty"`
-	RetryAfter int    `json:"retry_after,omitempty"`
-	Rewound    bool   `json:"rewound,omitempty"`
+	Type       string          `json:"type"`
+	Title      string          `json:"title"`
+	Status     int             `json:"status"`
+	Detail     string          `json:"detail"`
+	AgentID    string          `json:"agent_id,omitempty"`
+	Turn       int64           `json:"turn,omitempty"`
+	Limit      string          `json:"limit,omitempty"`
+	RetryAfter int             `json:"retry_after,omitempty"`
+	Rewound    bool            `json:"rewound,omitempty"`
+	Erasure    *legion.Erasure `json:"erasure,omitempty"`
 
 	kind *kind
 }
@@ -38,6 +39,7 @@ func (problem) fieldDescriptions() map[string]string {
 		"agent_id":    "With turn: the message is stored, and only the wait for its reply was cut short.",
 		"limit":       "Which limit was reached: the caller's turns, tokens or running_agents, or the tenant's spend.",
 		"retry_after": "Seconds to wait, as in the Retry-After header.",
+		"erasure":     "What an erasure that did not finish has removed and left. Send it again.",
 		"rewound":     "The journal does not have the entry at the cursor, as after a restore. Read it from the start.",
 	}
 }
@@ -96,6 +98,9 @@ func problemOf(err error) problem {
 	if stored, ok := errors.AsType[*waitError](err); ok {
 		p.AgentID = stored.agentID
 		p.Turn = stored.turn
+	}
+	if unfinished, ok := errors.AsType[*erasureError](err); ok {
+		p.Erasure = &unfinished.report
 	}
 	return p
 }

@@ -90,16 +90,22 @@ func take[T any](place *T) T {
 	return value
 }
 
-// withStream completes a route that writes its own answer.
+// withStream completes a route that takes no body, and writes its own answer.
 func withStream(handle func(*exchange) error, mediaType string, r route) route {
-	r.in = reflect.TypeFor[none]()
+	return withJSONAndStream(func(x *exchange, _ none) error { return handle(x) }, mediaType, r)
+}
+
+// withJSONAndStream completes a route that takes JSON, and writes its own answer.
+func withJSONAndStream[In any](handle func(*exchange, In) error, mediaType string, r route) route {
+	r.in = reflect.TypeFor[In]()
 	r.mediaType = mediaType
 	shape := strictSchema(r.in)
 	r.serve = func(x *exchange) error {
-		if _, err := readJSON[none](x, shape); err != nil {
+		in, err := readJSON[In](x, shape)
+		if err != nil {
 			return err
 		}
-		return handle(x)
+		return handle(x, in)
 	}
 	return r
 }

@@ -89,16 +89,19 @@ func (s *Server) scheduleRoutes() []route {
 
 // scheduleShape describes the JSON that a [schedule.Schedule] reads.
 type scheduleShape struct {
-	Name     string           `json:"name" jsonschema:"1 to 64 letters, digits, _ or -."`
-	Cron     string           `json:"cron,omitempty" jsonschema:"Five fields. Give one of cron, every and at."`
-	Every    string           `json:"every,omitempty" jsonschema:"An interval, as in 10m."`
-	At       time.Time        `json:"at,omitzero" jsonschema:"A single time."`
-	TimeZone string           `json:"time_zone,omitempty" jsonschema:"The zone of cron. The default is UTC."`
-	Agent    string           `json:"agent" jsonschema:"The name of an agent or a workflow."`
-	Message  json.RawMessage  `json:"message" jsonschema:"The text, or a workflow's input. An answer has it as text."`
-	AgentID  string           `json:"agent_id,omitempty" jsonschema:"The conversation that gets every tick."`
-	Missed   schedule.Missed  `json:"missed,omitempty"`
-	Overlap  schedule.Overlap `json:"overlap,omitempty"`
+	Name     string            `json:"name" jsonschema:"1 to 64 letters, digits, _ or -."`
+	Cron     string            `json:"cron,omitempty" jsonschema:"Five fields. Give one of cron, every and at."`
+	Every    string            `json:"every,omitempty" jsonschema:"An interval, as in 10m."`
+	At       time.Time         `json:"at,omitzero" jsonschema:"A single time."`
+	TimeZone string            `json:"time_zone,omitempty" jsonschema:"The zone of cron. The default is UTC."`
+	Agent    string            `json:"agent" jsonschema:"The name of an agent or a workflow."`
+	Message  json.RawMessage   `json:"message" jsonschema:"The text, or a workflow's input. An answer has it as text."`
+	AgentID  string            `json:"agent_id,omitempty" jsonschema:"The conversation that gets every tick."`
+	Tenant   string            `json:"tenant,omitempty" jsonschema:"The tenant that its ticks are sent for."`
+	User     string            `json:"user,omitempty" jsonschema:"The user that its ticks are sent for."`
+	Labels   map[string]string `json:"labels,omitempty" jsonschema:"For the conversations that it starts."`
+	Missed   schedule.Missed   `json:"missed,omitempty"`
+	Overlap  schedule.Overlap  `json:"overlap,omitempty"`
 }
 
 // scheduleStatusShape describes the JSON that a [schedule.Status] writes.
@@ -113,6 +116,11 @@ func (s *Server) listSchedules(ctx context.Context, x *exchange, _ none) (legion
 }
 
 func (s *Server) addSchedule(ctx context.Context, x *exchange, in schedule.Schedule) (schedule.Status, error) {
+	who := legion.Identity{Tenant: in.Tenant, User: in.User}
+	access := Access{Agent: in.Agent, AgentID: in.AgentID, Name: in.Name, For: who}
+	if err := x.authorizeStamp(access, stamp{labels: in.Labels, who: who}); err != nil {
+		return schedule.Status{}, err
+	}
 	added, err := s.rt.AddSchedule(ctx, in)
 	if err == nil {
 		x.setLocation("/schedules/" + added.Name)

@@ -50,6 +50,12 @@ var valueSchemas = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[delivery.Type](): enum(delivery.Reply, delivery.Waiting, delivery.Failed),
 	reflect.TypeFor[commandType]():   enum(subscribe, unsubscribe),
 
+	reflect.TypeFor[condition[string]](): {Type: "string"},
+	reflect.TypeFor[condition[map[string]string]](): {
+		Type:                 "object",
+		AdditionalProperties: &jsonschema.Schema{Type: "string"},
+	},
+
 	reflect.TypeFor[schedule.Missed]():  enum(schedule.MissedLatest, schedule.MissedSkip, schedule.MissedAll),
 	reflect.TypeFor[schedule.Overlap](): enum(schedule.OverlapSkip, schedule.OverlapQueue),
 	reflect.TypeFor[schedule.State]():   enum(schedule.Active, schedule.Paused, schedule.Finished, schedule.Dormant),
@@ -80,6 +86,9 @@ var (
 		reflect.TypeFor[forkRequest]():       "ForkRequest",
 		reflect.TypeFor[completionRequest](): "CompletionRequest",
 		reflect.TypeFor[schedule.Schedule](): "ScheduleRequest",
+		reflect.TypeFor[assignRequest]():     "AssignRequest",
+		reflect.TypeFor[selection]():         "ExportRequest",
+		reflect.TypeFor[eraseRequest]():      "EraseRequest",
 		reflect.TypeFor[command]():           "Command",
 	}
 	answerNames = map[reflect.Type]string{
@@ -102,6 +111,8 @@ var (
 		reflect.TypeFor[legion.Totals]():                "Totals",
 		reflect.TypeFor[legion.UsageReport]():           "UsageReport",
 		reflect.TypeFor[legion.Spending]():              "Spending",
+		reflect.TypeFor[assignment]():                   "Assignment",
+		reflect.TypeFor[legion.Erasure]():               "Erasure",
 		reflect.TypeFor[definitions]():                  "Definitions",
 		reflect.TypeFor[legion.Inspection]():            "Cluster",
 		reflect.TypeFor[legion.Actor]():                 "Actor",

@@ -12,11 +12,9 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/legion-go/legion"
-	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/agent"
 	at "github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/server"
-	"github.com/legion-go/legion/store"
 )
 
 var (
@@ -40,8 +38,7 @@ func (p *process) socketAs(headers []string) *socket {
 }
 
 func (p *process) assign(id string, who legion.Identity) {
-	head := must(actors.Find(p.Context(), p.store, id))
-	must(0, p.store.Assign(p.Context(), store.Assignment{UID: head.UID, Identity: store.Identity(who)}))
+	must(p.rt.Assign(p.Context(), id, who))
 }
 
 // stored returns the id under which a user's only conversation is stored.
@@ -238,7 +235,7 @@ func TestAuthorizeNarrowsEveryRoleAndIsToldWhoCalls(t *testing.T) {
 func TestAnAuthorizeThatKnowsNoIdentityLetsNoneThrough(t *testing.T) {
 	for _, authorize := range []func(server.Action) bool{
 		func(a server.Action) bool { return a != server.SetMetadata },
-		func(a server.Action) bool { return a == server.Send || a == server.SetMetadata },
+		func(a server.Action) bool { return among(string(a), "send set_metadata schedules") },
 	} {
 		p := start(t, setup{options: server.Options{Authorize: func(_ *http.Request, a server.Access) error {
 			if authorize(a.Action) {
@@ -248,7 +245,10 @@ func TestAnAuthorizeThatKnowsNoIdentityLetsNoneThrough(t *testing.T) {
 		}}})
 		for _, fields := range []string{`"tenant":"acme"`, `"user":"ann"`, `"labels":{"a":"b"}`} {
 			p.post("/chat", `{"agent":"echo","message":"hi",`+fields+`}`).problem(403, "forbidden")
+			p.post("/schedules", `{"name":"s","every":"1h","agent":"echo","message":"hi",`+fields+`}`).
+				problem(403, "forbidden")
 		}
+		p.post("/chat/c/assign", `{"user":"ann"}`).problem(403, "forbidden")
 		p.chat("echo", "c", "hi").is(200)
 	}
 }
@@ -272,7 +272,7 @@ func (twoDollarsACall) Generate(context.Context, agent.Request) (agent.Response,
 
 func TestASpentBudgetIsA429AndShowsInUsage(t *testing.T) {
 	p := start(t, setup{options: withUsers(), config: legion.Config{
-		Agents:  []*agent.Agent{{Name: "dear", Model: twoDollarsACall{}}},
+		Agents: []*agent.Agent{{Name: "dear", Model: twoDollarsACall{}}},
 		Tenants: legion.Tenants{Own: func(string) legion.TenantLimits {
 			return legion.TenantLimits{Spend: legion.Spend{USD: 1, Window: time.Hour}}
 		}},
