@@ -259,7 +259,8 @@ func (f *follower) findAgent(ctx context.Context) (err error) {
 	for {
 		f.head, err = f.source.find(ctx)
 		isOutage := errors.Is(err, ErrUnavailable) || errors.Is(err, ErrNotReady)
-		if !f.awaitsAgent || !(isOutage || errors.Is(err, ErrNotFound)) {
+		mayComeLater := isOutage || errors.Is(err, ErrNotFound)
+		if !f.awaitsAgent || !mayComeLater {
 			return err
 		}
 		wants := f.wants

@@ -52,7 +52,8 @@ func (s Scope) At(door agent.Door) Scope {
 	return s
 }
 
-// Validate reports, as an [ErrInvalid], that the scope's identity is empty or cannot be one. So does every other method.
+// Validate reports, as an [ErrInvalid], that the scope's identity is empty or cannot be one.
+// So does every other method.
 func (s Scope) Validate() error {
 	if s.who.IsZero() && !s.isAnonymous {
 		return refuse(ErrInvalid, "the identity is empty: give a tenant or a user")

@@ -9,7 +9,8 @@ import (
 )
 
 // Access is decided in three steps. authenticate finds the caller's role, and authorize says whether that role, and
-// then the application, allow what is asked. Which conversations they reach, and what they see, is up to [legion.Scope].
+// then the application, allow what is asked. Which conversations a user or the chat token reaches,
+// and what they see of them, is up to [legion.Scope].
 
 // conversations is what a [legion.Runtime] and a [legion.Scope] both do.
 type conversations interface {

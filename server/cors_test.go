@@ -28,7 +28,7 @@ func TestThePageOfAListedOriginReadsEveryAnswer(t *testing.T) {
 
 	preflight := p.request("OPTIONS", "/chat", "", "Origin", appOrigin,
 		"Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "authorization,idempotency-key")
-	allowed := must(p.client.Do(preflight))
+	allowed := must(p.client.Do(preflight)) //nolint:bodyclose // The next line does.
 	defer allowed.Body.Close()
 	equal(t, allowed.StatusCode, 204)
 	equal(t, allowed.Header.Get("Access-Control-Allow-Origin"), appOrigin)

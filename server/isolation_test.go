@@ -220,7 +220,8 @@ func TestNoRouteLetsAnotherCallerReadChangeOrDetectAUsersConversations(t *testin
 			want := without.try(operation, method, pattern, asked, to, other)
 			// The chat token shares its ids with sub-agents and assigned conversations, and cannot have one twice.
 			mayBeTaken := name == "the chat token" && operation == "sendMessage" && to.isShared
-			if got != want && !(mayBeTaken && strings.Contains(got, `"this id is in use: choose another"`)) {
+			isTaken := mayBeTaken && strings.Contains(got, `"this id is in use: choose another"`)
+			if got != want && !isTaken {
 				t.Errorf("%s, %s %+v on %+v:\n got %.600s\nwant %.600s", name, operation, asked, to, got, want)
 			}
 		})

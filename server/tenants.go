@@ -58,11 +58,12 @@ func (s *Server) tenantRoutes() []route {
 
 func (s *Server) getUsage(ctx context.Context, x *exchange, _ none) (legion.UsageReport, error) {
 	filter := legion.UsageFilter{By: legion.UsageGroup(x.query.Get("by")), Tenant: x.query.Get("tenant")}
-	if since := x.query.Get("since"); since != "" {
-		var err error
-		if filter.Since, err = duration.Parse(since); err != nil || filter.Since <= 0 {
-			return legion.UsageReport{}, kindInvalid.errorf("since is %.64q, but must be a time such as 7d or 90m", since)
+	if given := x.query.Get("since"); given != "" {
+		since, err := duration.Parse(given)
+		if err != nil || since <= 0 {
+			return legion.UsageReport{}, kindInvalid.errorf("since is %.64q, but must be a time such as 7d", given)
 		}
+		filter.Since = since
 	}
 	return s.rt.Usage(ctx, filter)
 }

@@ -36,7 +36,8 @@ func checkKeySetURL(address string) error {
 	}
 	ip, _ := netip.ParseAddr(u.Hostname())
 	isLocal := u.Hostname() == "localhost" || ip.IsLoopback()
-	if u.Scheme != "https" && !(u.Scheme == "http" && isLocal) {
+	isProtected := u.Scheme == "https" || (u.Scheme == "http" && isLocal)
+	if !isProtected {
 		return errors.New("whoever can change the key set on its way can sign as any user: use an https:// URL")
 	}
 	return nil
