@@ -23,7 +23,7 @@ const (
 //     this UID. A post to a sub-agent gets [ErrNotRoot]. A message gets [ErrOtherIdentity] if the root has another
 //     Identity, unless Existing is set. It then gets [ErrOtherName] for another Name, and [ErrOtherLabels] if it
 //     has Labels which are not the root's.
-//  2. It looks up Key. If the root has seen that key, nothing changes. The answer is then that
+//  2. It looks up Key and Aliases. If the root has seen one, nothing changes. The answer is then that
 //     of the first post with Duplicate set, or [ErrKeyReused] if Digest differs.
 //  3. If First is set and the root existed, it refuses with [ErrExists]. It refuses a message past
 //     MaxUnread or a signal past LastSignal with [ErrInboxFull], and a message past a quota with a [QuotaError].
@@ -43,6 +43,9 @@ type Post struct {
 	Key uuid.UUID
 	// Digest stands for the content. It tells a resend from another post under the same Key.
 	Digest uuid.UUID
+	// Aliases are other forms that Key and Digest may have been stored in, as under an earlier encryption key.
+	// One that the root has seen counts as Key does, and its own Digest is compared. None is stored.
+	Aliases []Receipt
 
 	// Identity and Labels are those of a message's root. A store ignores them in a signal.
 	Identity Identity
@@ -69,6 +72,24 @@ type Post struct {
 	TenantRunning int64
 	// Opening is optional, and a store may ignore it.
 	Opening *Opening
+}
+
+// Receipt is the Key and the Digest of a [Post].
+type Receipt struct {
+	Key    uuid.UUID `json:"key"`
+	Digest uuid.UUID `json:"digest"`
+}
+
+// Receipts yields the post's own, and then its Aliases.
+func (p *Post) Receipts(yield func(Receipt) bool) {
+	if !yield(Receipt{Key: p.Key, Digest: p.Digest}) {
+		return
+	}
+	for _, alias := range p.Aliases {
+		if !yield(alias) {
+			return
+		}
+	}
 }
 
 // Caller returns that of the post's quotas, or "".

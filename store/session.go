@@ -14,6 +14,8 @@ type Process struct {
 	PID  int
 	// Lease is how long the process counts as alive after each renewal.
 	Lease time.Duration
+	// Keys is for [KeyRegistry]. A store need not return it.
+	Keys ProcessKeys
 	// StartedAt and ExpiresAt are set by the store.
 	StartedAt, ExpiresAt time.Time
 }
@@ -38,6 +40,7 @@ const DeathsKept = 20
 type Session interface {
 	// Renew extends the lease, and registers the process again if it was reaped.
 	// If the schema's version is no longer the program's, it returns a [SchemaError] instead.
+	// For a process that was reaped, it may also return a [KeyError].
 	//
 	// Unless definitions is nil, it also registers those as what the process
 	// defines, in place of any earlier ones. See [Definitions].
@@ -95,7 +98,7 @@ type Notice struct {
 	Kind NoticeKind
 	// ID is an agent's ID, or empty.
 	ID string
-	// Data is any valid UTF-8, at most [MaxNoticeData] bytes.
+	// Data is any valid UTF-8, at most [MaxNoticeData] bytes. If it is a tilde and base64, it may be twice as long.
 	Data string
 }
 

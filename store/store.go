@@ -63,8 +63,9 @@ type Store interface {
 
 	Outbox
 	Meter
+	KeyRegistry
 
-	// Join registers a process, so that it can own roots.
+	// Join registers a process, so that it can own roots. It may refuse with a [KeyError].
 	Join(ctx context.Context, p Process) (Session, error)
 	// Definitions returns what processes have registered within [DefinitionsKept], in any order.
 	Definitions(ctx context.Context) ([]Definitions, error)

@@ -33,6 +33,7 @@ type Store struct {
 	definitions map[uuid.UUID]store.Definitions
 	// deaths has the latest first.
 	deaths []store.Death
+	keys   []store.KeyUse
 }
 
 var _ store.Store = (*Store)(nil)

@@ -82,14 +82,17 @@ func (s *Store) answerUnchanged(a *agent, p store.Post) (answer store.Posted, do
 	if err := p.CheckAgainst(&a.head); err != nil {
 		return store.Posted{Head: s.head(a), Err: err}, true
 	}
-	first, seen := a.keys[p.Key]
-	switch {
-	case !seen:
-		return store.Posted{}, false
-	case first.digest != p.Digest:
-		return store.Posted{Head: s.head(a), Err: store.ErrKeyReused}, true
+	for r := range p.Receipts {
+		first, seen := a.keys[r.Key]
+		switch {
+		case !seen:
+		case first.digest != r.Digest:
+			return store.Posted{Head: s.head(a), Err: store.ErrKeyReused}, true
+		default:
+			return store.Posted{Head: s.head(a), N: first.n, Duplicate: true}, true
+		}
 	}
-	return store.Posted{Head: s.head(a), N: first.n, Duplicate: true}, true
+	return store.Posted{}, false
 }
 
 // admit refuses a message that is past a limit. a is nil for a new root.

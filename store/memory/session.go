@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,9 @@ func (s *Store) Join(ctx context.Context, p store.Process) (joined store.Session
 	err = s.locked(ctx, func(now time.Time) error {
 		if s.sessions[p.ID] != nil {
 			return fmt.Errorf("join as process %s: %w", p.ID, store.ErrExists)
+		}
+		if err := s.admitKeys(p.Keys, now); err != nil {
+			return err
 		}
 		p.StartedAt = now
 		n := &session{store: s, process: p, notices: make(chan store.Notice, noticeBuffer)}
@@ -82,7 +86,12 @@ func (n *session) locked(ctx context.Context, f func(now time.Time)) error {
 }
 
 func (n *session) Renew(ctx context.Context, definitions []byte) (r store.Renewal, err error) {
+	var refusal error
 	err = n.locked(ctx, func(now time.Time) {
+		refusal = n.store.admitKeys(n.process.Keys, now)
+		if refusal != nil {
+			return
+		}
 		r.Now = now
 		r.Reaped = !n.store.registered(n.process.ID)
 		n.register(now)
@@ -92,7 +101,7 @@ func (n *session) Renew(ctx context.Context, definitions []byte) (r store.Renewa
 			n.store.define(n.process.ID, definitions, now)
 		}
 	})
-	return r, err
+	return r, cmp.Or(err, refusal)
 }
 
 func (n *session) Reap(ctx context.Context) (dead []store.Process, err error) {

@@ -83,22 +83,24 @@ var noOpening = &store.Opening{}
 // postTerms is the part of a post that most do not have, as the SQL functions take it in JSON.
 type postTerms struct {
 	rootTerms
-	Existing      bool         `json:"existing,omitempty"`
-	TenantRunning int64        `json:"tenant_running,omitempty"`
-	Caller        string       `json:"caller,omitempty"`
-	Quotas        []quotaTerms `json:"quotas,omitempty"`
+	Existing      bool            `json:"existing,omitempty"`
+	TenantRunning int64           `json:"tenant_running,omitempty"`
+	Caller        string          `json:"caller,omitempty"`
+	Quotas        []quotaTerms    `json:"quotas,omitempty"`
+	Aliases       []store.Receipt `json:"aliases,omitempty"`
 }
 
 // termsOf returns "" for a post that has none.
 func termsOf(p store.Post) string {
 	isNobodys := p.Identity == store.Identity{} && len(p.Labels) == 0
-	if isNobodys && !p.Existing && p.TenantRunning == 0 && len(p.Quotas) == 0 {
+	if isNobodys && !p.Existing && p.TenantRunning == 0 && len(p.Quotas)+len(p.Aliases) == 0 {
 		return ""
 	}
 	terms := postTerms{
 		rootTerms:     rootTermsOf(p.Identity, p.Labels),
 		Existing:      p.Existing,
 		TenantRunning: p.TenantRunning,
+		Aliases:       p.Aliases,
 	}
 	if p.Lane == store.Message {
 		terms.Caller = p.Caller()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -84,9 +85,10 @@ func (n *session) Renew(ctx context.Context, definitions []byte) (store.Renewal,
 		r = store.Renewal{}
 		return statement{
 			sql: `SELECT (SELECT clock_timestamp()), previous, ` + processColumns + `
-				FROM {schema}.legion_v2_renew($1, $2, $3, $4, $5, $6, $7)`,
+				FROM {schema}.legion_v2_renew($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 			args: []any{
 				id(self.ID), self.Host, self.PID, self.Lease, n.listener != nil, definitions, store.DefinitionsKept,
+				self.Keys.Writes, strings.Join(self.Keys.Reads, " "),
 			},
 			writes: true,
 			row: func(rows pgx.Rows) error {
@@ -99,6 +101,9 @@ func (n *session) Renew(ctx context.Context, definitions []byte) (store.Renewal,
 			},
 		}
 	})
+	if refusal := asKeyError(err); refusal != nil {
+		return store.Renewal{}, refusal
+	}
 	if err != nil {
 		return store.Renewal{}, n.asSchemaError(ctx, err)
 	}

@@ -31,10 +31,11 @@ func TestSuite(t *testing.T) {
 // name. Emptying it for each check is quicker than migrating a new one.
 func onPool(t *testing.T, pool *pgxpool.Pool) {
 	const schema = `A "b'; $body$ $1 ? {salt} \ é` + "\n"
+	const tables = "agents journal inbox keys usage windows deliveries processes encryption_keys"
 	open(t, pool, postgres.Schema(schema))
 	storetest.Run(t, func(t *testing.T) store.Store {
 		var empty string
-		for table := range strings.FieldsSeq("agents journal inbox keys usage windows deliveries processes") {
+		for table := range strings.FieldsSeq(tables) {
 			empty += "DELETE FROM " + pgx.Identifier{schema, "legion_" + table}.Sanitize() + ";"
 		}
 		_, err := pool.Exec(t.Context(), empty)

@@ -30,21 +30,25 @@ func (t *tx) post(p store.Post) (store.Posted, error) {
 		return answer, nil //nolint:nilerr // A refusal is an answer.
 	}
 
-	var digest uuid.UUID
-	var n int64
-	const selectKey = `SELECT digest, n FROM legion_keys WHERE agent = ? AND key = ?`
-	seen, err := t.row(selectKey, []any{a.ref, p.Key[:]}, &digest, &n)
-	switch {
-	case err != nil:
-		return store.Posted{}, err
-	case !seen && p.First:
-		return store.Posted{Err: store.ErrExists}, nil
-	case !seen:
-		return t.accept(a, p)
-	case digest != p.Digest:
-		return store.Posted{Head: a.Head, Err: store.ErrKeyReused}, nil
+	for r := range p.Receipts {
+		var digest uuid.UUID
+		var n int64
+		const selectKey = `SELECT digest, n FROM legion_keys WHERE agent = ? AND key = ?`
+		seen, err := t.row(selectKey, []any{a.ref, r.Key[:]}, &digest, &n)
+		switch {
+		case err != nil:
+			return store.Posted{}, err
+		case !seen:
+		case digest != r.Digest:
+			return store.Posted{Head: a.Head, Err: store.ErrKeyReused}, nil
+		default:
+			return store.Posted{Head: a.Head, N: n, Duplicate: true}, nil
+		}
 	}
-	return store.Posted{Head: a.Head, N: n, Duplicate: true}, nil
+	if p.First {
+		return store.Posted{Err: store.ErrExists}, nil
+	}
+	return t.accept(a, p)
 }
 
 // accept stores a post that a has not seen, unless it is past a limit.

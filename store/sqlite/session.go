@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -50,13 +51,18 @@ func (s *Store) Join(ctx context.Context, p store.Process) (store.Session, error
 }
 
 func (n *session) register(t *tx) error {
+	if err := t.admitKeys(n.process.Keys); err != nil {
+		return err
+	}
 	if err := n.holdLock(t.locks); err != nil {
 		return err
 	}
 	p := n.process
 	return t.exec(`
-		REPLACE INTO legion_processes (id, host, pid, lease_nanos, started_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)`,
-		p.ID[:], p.Host, p.PID, p.Lease, micros(p.StartedAt), micros(t.now.Add(p.Lease)))
+		REPLACE INTO legion_processes (id, host, pid, lease_nanos, started_at, expires_at, writes_key, reads_keys)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		p.ID[:], p.Host, p.PID, p.Lease, micros(p.StartedAt), micros(t.now.Add(p.Lease)),
+		p.Keys.Writes, strings.Join(p.Keys.Reads, " "))
 }
 
 // holdLock takes the lock, and takes it again if someone has removed its file.

@@ -31,6 +31,7 @@ func Run(t *testing.T, newStore func(t *testing.T) store.Store) {
 		{"Manage", manageChecks},
 		{"Outbox", outboxChecks},
 		{"Session", sessionChecks},
+		{"Keys", keyChecks},
 		{"Race", raceChecks},
 	} {
 		t.Run(topic.name, func(t *testing.T) {

@@ -94,6 +94,11 @@ UPDATE legion_agents SET lineage = (
 );
 CREATE INDEX legion_agents_lineage ON legion_agents (lineage, uid) WHERE lineage IS NOT NULL;
 
+-- The ids of the encryption keys that the store was written with, and of each process's, with spaces between them.
+CREATE TABLE legion_encryption_keys (id TEXT NOT NULL PRIMARY KEY, used_until INTEGER) STRICT, WITHOUT ROWID;
+ALTER TABLE legion_processes ADD COLUMN writes_key TEXT NOT NULL DEFAULT '';
+ALTER TABLE legion_processes ADD COLUMN reads_keys TEXT NOT NULL DEFAULT '';
+
 -- What each account has used. A row has either a caller or a tenant.
 ALTER TABLE legion_usage RENAME TO legion_usage_of_version_1;
 CREATE TABLE legion_usage (

@@ -103,6 +103,12 @@ UPDATE {schema}.legion_agents a SET lineage = (
 );
 CREATE INDEX legion_agents_lineage ON {schema}.legion_agents (lineage) WHERE lineage IS NOT NULL;
 
+-- The ids of the encryption keys that the store was written with, and of each process's.
+CREATE TABLE {schema}.legion_encryption_keys (id text PRIMARY KEY, used_until timestamptz);
+ALTER TABLE {schema}.legion_processes
+	ADD COLUMN writes_key text NOT NULL DEFAULT '',
+	ADD COLUMN reads_keys text[] NOT NULL DEFAULT '{}';
+
 -- What each account has used. A row has either a caller or a tenant.
 ALTER TABLE {schema}.legion_usage REPLICA IDENTITY FULL;
 ALTER TABLE {schema}.legion_usage RENAME COLUMN amount TO input_tokens;

@@ -44,6 +44,8 @@ DECLARE
 	p_labels text := coalesce(terms ->> 'labels', '');
 	p_caller text := terms ->> 'caller';
 	must_exist boolean := p_signal OR terms ->> 'existing' IS NOT NULL;
+	receipt jsonb;
+	no_digest CONSTANT uuid := '00000000-0000-0000-0000-000000000000';
 BEGIN
 	outcome := CASE
 		WHEN r.busy THEN 'busy'
@@ -57,6 +59,13 @@ BEGIN
 	IF outcome IS NULL AND a.uid IS NOT NULL AND p_key IS NOT NULL THEN
 		SELECT CASE WHEN digest IS DISTINCT FROM p_digest THEN 'key_reused' ELSE 'duplicate' END, n INTO outcome, item
 		FROM {schema}.legion_keys WHERE uid = a.uid AND key = p_key;
+		FOR k IN 1 .. coalesce(jsonb_array_length(terms -> 'aliases'), 0) LOOP
+			EXIT WHEN outcome IS NOT NULL;
+			receipt := terms -> 'aliases' -> (k - 1);
+			SELECT CASE WHEN coalesce(digest, no_digest) = (receipt ->> 'digest')::uuid THEN 'duplicate'
+				ELSE 'key_reused' END, n INTO outcome, item
+			FROM {schema}.legion_keys WHERE uid = a.uid AND key = (receipt ->> 'key')::uuid;
+		END LOOP;
 	END IF;
 	IF outcome IS NOT NULL THEN
 		-- For a duplicate, the lock on the root does the work of legion_v2_confirm.

@@ -7,21 +7,53 @@ BEGIN
 	RETURN (SELECT greatest(since, pg_postmaster_start_time()) FROM {schema}.legion_uptime);
 END $body$;
 
+-- Does what store.KeyRegistry asks of a process that is about to be registered. keys.go reads its refusals.
+CREATE FUNCTION {schema}.legion_v2_admit_keys(p_writes text, p_reads text[]) RETURNS void
+LANGUAGE plpgsql AS $body$
+DECLARE
+	refusal json;
+BEGIN
+	-- A process with no keys changes nothing here, and so need not wait for another of its kind.
+	IF cardinality(p_reads) = 0 THEN
+		PERFORM pg_advisory_xact_lock_shared({schema}.legion_v2_lock_key('keys', ''));
+	ELSE
+		PERFORM pg_advisory_xact_lock({schema}.legion_v2_lock_key('keys', ''));
+	END IF;
+	refusal := coalesce(
+		(SELECT json_build_object('Key', id) FROM {schema}.legion_encryption_keys WHERE id <> ALL (p_reads) LIMIT 1),
+		(SELECT json_build_object('Key', p_writes, 'Peer', json_build_object('ID', id, 'Host', host, 'PID', pid))
+		FROM {schema}.legion_processes WHERE p_writes <> '' AND p_writes <> ALL (reads_keys) LIMIT 1));
+	IF refusal IS NOT NULL THEN
+		RAISE SQLSTATE 'LG001' USING MESSAGE = 'a process lacks an encryption key', DETAIL = refusal;
+	END IF;
+	IF cardinality(p_reads) = 0 THEN
+		RETURN;
+	END IF;
+	UPDATE {schema}.legion_encryption_keys SET used_until = clock_timestamp()
+	WHERE used_until IS NULL AND id NOT IN (SELECT writes_key FROM {schema}.legion_processes);
+	INSERT INTO {schema}.legion_encryption_keys AS k (id) SELECT p_writes WHERE p_writes <> ''
+	ON CONFLICT (id) DO UPDATE SET used_until = NULL WHERE k.used_until IS NOT NULL;
+END $body$;
+
 -- Registers a process or extends its lease. Unless definitions is null, it records those too, and drops the
 -- records of the processes that have been gone for longer than kept.
 -- Returns all processes, each beside the time at which this one last recorded its definitions.
 CREATE FUNCTION {schema}.legion_v2_renew(
-	p_id uuid, p_host text, p_pid bigint, p_lease interval, locks boolean, definitions bytea, kept interval)
+	p_id uuid, p_host text, p_pid bigint, p_lease interval, locks boolean, definitions bytea, kept interval,
+	p_writes text, all_reads text)
 RETURNS TABLE (previous timestamptz, process {schema}.legion_processes)
 LANGUAGE plpgsql AS $body$
 DECLARE
 	t timestamptz;
+	p_reads text[] := string_to_array(all_reads, ' ');
 BEGIN
+	PERFORM {schema}.legion_v2_admit_keys(p_writes, p_reads);
 	PERFORM {schema}.legion_v2_up_since();
 	t := clock_timestamp();
-	INSERT INTO {schema}.legion_processes (id, host, pid, lease, started_at, expires_at, lock_key)
+	INSERT INTO {schema}.legion_processes
+		(id, host, pid, lease, started_at, expires_at, lock_key, writes_key, reads_keys)
 	VALUES (p_id, p_host, p_pid, p_lease, t, t + p_lease,
-		CASE WHEN locks THEN {schema}.legion_v2_lock_key('process', p_id::text) END)
+		CASE WHEN locks THEN {schema}.legion_v2_lock_key('process', p_id::text) END, p_writes, p_reads)
 	ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at;
 	-- An upgrade locks legion_processes, so it has either ended by now or will see this lease.
 	IF (SELECT version FROM {schema}.legion_schema) <> 2 THEN
