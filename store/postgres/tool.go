@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/internal/encryption"
 )
 
 // Tool makes a tool that changes the store's database exactly once. In and Out
@@ -112,9 +113,13 @@ func (s *Store) runOnce(ctx context.Context, work toolWork) (out agent.Output, e
 		defer cancel()
 	}
 	stored, err := c.result(ctx)
-	if err == nil {
-		err = json.Unmarshal(stored, &out)
+	if err != nil {
+		return out, err
 	}
+	if stored, err = encryption.KeysFrom(ctx).DecryptResult(c.Key, stored); err != nil {
+		return out, agent.NoAnswer(fmt.Errorf("this call took effect, and its result is stored, but %w", err))
+	}
+	err = json.Unmarshal(stored, &out)
 	return out, err
 }
 
@@ -245,9 +250,10 @@ func (c *toolCall) perform(ctx context.Context, tx *toolTx) (stored []byte, err 
 	if err := encoder.Encode(out); err != nil {
 		return nil, fmt.Errorf("the tool's result is not JSON: %w", err)
 	}
+	stored = encryption.KeysFrom(ctx).EncryptResult(c.Key, encoded.Bytes())
 	const storeResult = `UPDATE {schema}.legion_results SET output = $2 WHERE key = $1`
-	if _, err := tx.exec(ctx, storeResult, c.Key, encoded.Bytes()); err != nil {
+	if _, err := tx.exec(ctx, storeResult, c.Key, stored); err != nil {
 		return nil, fmt.Errorf("store the tool's result: %w", err)
 	}
-	return encoded.Bytes(), tx.allowCommit(ctx)
+	return stored, tx.allowCommit(ctx)
 }
