@@ -22,7 +22,7 @@ func (h *Host) makeBatchers() {
 	h.posts = batch.New(watchWrites(h, "post", h.Store.Post), postSize, storeTimeout)
 	h.claims = batch.New(watchWrites(h, "claim", h.Store.Claim), claimSize, storeTimeout)
 	h.commits = batch.New(watchWrites(h, "commit", h.commitAndMeasure), writeSize, storeTimeout)
-	h.loads = batch.NewForReads(watch(h, "load", h.Store.Load), loadSize, storeTimeout)
+	h.loads = batch.NewForReads(watch(h, "load", h.loadPlain), loadSize, storeTimeout)
 	h.budgets = batch.New(watch(h, "check a budget", h.checkEachBudgetOnce), budgetSize, storeTimeout)
 	h.rosters = batch.New(watch(h, "read the roster", h.readRosterForAll), rosterSize, storeTimeout)
 }
@@ -43,6 +43,9 @@ func watchWrites[Request, Answer any](
 	h *Host, name string, call batch.Call[Request, Answer],
 ) batch.Call[Request, Answer] {
 	return watch(h, name, func(ctx context.Context, requests []Request) ([]Answer, error) {
+		if err := h.Refusal(); err != nil {
+			return nil, err
+		}
 		answers, err := call(ctx, requests)
 		h.failedWrites.note(name, err)
 		return answers, err

@@ -20,6 +20,7 @@ import (
 	"github.com/legion-go/legion/actors/internal/effect"
 	"github.com/legion-go/legion/actors/internal/lease"
 	"github.com/legion-go/legion/actors/internal/notice"
+	"github.com/legion-go/legion/internal/encryption"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
@@ -50,7 +51,9 @@ func (elsewhereError) Unwrap() error   { return ErrElsewhere }
 
 // Config is what a host runs with. Every field is required but the callbacks.
 type Config struct {
-	Store   store.Store
+	Store store.Store
+	// Keys are those that Store encrypts with, or nil.
+	Keys    *encryption.Keys
 	Catalog *step.Catalog
 	// Channels names those that this process sends to.
 	Channels []string
@@ -146,6 +149,7 @@ func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
 	processLease, err := lease.Take(ctx, lease.Config{
 		Store:       config.Store,
 		Length:      config.Lease,
+		Keys:        config.Keys.IDs(),
 		Definitions: config.definitionsToRegister,
 		Log:         config.Log,
 		Trouble:     config.Trouble,
@@ -180,7 +184,7 @@ func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
 		Trouble:     config.Trouble,
 		Limits:      config.Limits,
 		Pools:       config.Capacity.Steps,
-		Context:     config.Capacity.forEffects,
+		Context:     encryption.WithKeys(config.Capacity.forEffects, config.Keys),
 		Alive:       h.alive,
 		Now:         h.Now,
 		NewText:     h.newTextWriter,

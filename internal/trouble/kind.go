@@ -42,6 +42,13 @@ var (
 		level:   slog.LevelError,
 		subject: "store",
 	}
+	// KeyMissing is a store that has begun to use an encryption key while this process was taken for dead.
+	KeyMissing = &Kind{
+		Name:    "key_missing",
+		Message: "this process's encryption keys no longer fit the store; it writes nothing more",
+		level:   slog.LevelError,
+		subject: "store",
+	}
 	// RunWaitsForStore is a run, or a post to it, that has been held up for seconds.
 	RunWaitsForStore = &Kind{
 		Name:    "run_waits_for_store",

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -21,6 +22,7 @@ import (
 type Config struct {
 	Store  store.Store
 	Length time.Duration
+	Keys   store.ProcessKeys
 	// Definitions returns what each renewal registers as the process's, or nil.
 	Definitions func() []byte
 	Log         *slog.Logger
@@ -33,6 +35,8 @@ type Lease struct {
 	process  store.Process
 	session  store.Session
 	renewNow pace.Bell
+	// refusal is set while the store refuses this process for its encryption keys.
+	refusal atomic.Pointer[store.KeyError]
 
 	mu sync.Mutex
 	// heldSince is when, on this machine's clock, the lease was last taken after a break.
@@ -57,6 +61,7 @@ type Lease struct {
 func Take(ctx context.Context, config Config) (*Lease, error) {
 	hostName, _ := os.Hostname() // It is only a label.
 	process := store.Process{ID: uuid.New(), Host: hostName, PID: os.Getpid(), Lease: config.Length}
+	process.Keys = config.Keys
 	session, err := config.Store.Join(ctx, process)
 	if err != nil {
 		return nil, err
@@ -93,4 +98,12 @@ func (l *Lease) Processes() []store.Process {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.processes
+}
+
+// Refusal returns the [store.KeyError] of a process that the store will not register again, or nil.
+func (l *Lease) Refusal() error {
+	if refusal := l.refusal.Load(); refusal != nil {
+		return refusal
+	}
+	return nil
 }

@@ -91,7 +91,11 @@ func (l *Lease) renew(ctx context.Context) (news, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.endAttemptLocked(err)
-	if isOtherFormat(err) {
+	refusal, isRefused := errors.AsType[*store.KeyError](err)
+	if isRefused || err == nil {
+		l.refusal.Store(refusal)
+	}
+	if isOtherFormat(err) || isRefused {
 		// Ending the lease now keeps this process from starting any more steps.
 		l.heldUntil = time.Time{}
 	}
@@ -158,9 +162,12 @@ func isOtherFormat(err error) bool {
 }
 
 func (l *Lease) reportFailure(err error) {
-	if isOtherFormat(err) {
+	switch {
+	case isOtherFormat(err):
 		l.report(trouble.FormatChanged, err)
-	} else {
+	case l.Refusal() != nil:
+		l.report(trouble.KeyMissing, err)
+	default:
 		l.report(trouble.LeaseNotRenewed, err)
 	}
 }
