@@ -19,6 +19,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/delivery"
 	"github.com/legion-go/legion/internal/defaults"
+	"github.com/legion-go/legion/internal/encryption"
 	"github.com/legion-go/legion/internal/process"
 	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
@@ -32,6 +33,10 @@ import (
 // setting takes its default.
 type Config struct {
 	Store store.Store
+	// EncryptionKeys encrypt what users, models and tools write, in Store and in those that Recovery sweeps.
+	// Each is 32 bytes in base64. The first writes, and the others only read. If the first is "none", nothing new is
+	// encrypted. A store that needs a key which is not here is refused with a [store.KeyError].
+	EncryptionKeys []string
 	// Agents can be sent messages. Their sub-agents need not be listed.
 	Agents []*agent.Agent
 	// Workflows can be started, run as children of other workflows, and given to agents as tools.
@@ -150,6 +155,8 @@ func (c Config) Validate() error {
 // settings is a Config with its defaults filled in and its agents compiled.
 type settings struct {
 	Config
+	// keys is nil if there are none. Otherwise Store, and those of recovery, encrypt with them.
+	keys         *encryption.Keys
 	catalog      *step.Catalog
 	agentSetting step.Setting
 	recovery     recovery.Config
@@ -180,7 +187,7 @@ func (c Config) resolve() (settings, error) {
 		s.Telemetry.MeterProvider = otel.GetMeterProvider()
 	}
 	s.graceBeforeDoubt = cmp.Or(c.ShutdownGrace, time.Minute)
-	errs := s.fillDefaults()
+	errs := append(s.fillDefaults(), s.encryptStores())
 	if c.Store == nil || slices.Contains(s.recovery.Stores, nil) {
 		errs = append(errs, errors.New(`a store is nil: use, for example, sqlite.New("legion.db")`))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/legion-go/legion/actors"
+	"github.com/legion-go/legion/internal/encryption"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/step"
@@ -281,10 +282,12 @@ func (e *eraser) takeStock(ctx context.Context, root store.Head) (its Erasure, e
 
 func doubtfulCalls(ctx context.Context, s store.Store, rootID string) (calls []ErasedCall, err error) {
 	loaded, err := actors.LoadOne(ctx, s, store.Load{ID: rootID, Journals: true})
-	if err != nil {
+	var run *step.Run
+	if err == nil {
+		run, err = step.Load(nil, loaded)
+	} else if !errors.Is(err, encryption.ErrUnreadable) {
 		return nil, err
 	}
-	run, err := step.Load(nil, loaded)
 	if err != nil {
 		return []ErasedCall{{AgentID: rootID}}, nil //nolint:nilerr // A journal that is damaged must go too.
 	}

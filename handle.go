@@ -124,7 +124,7 @@ func (h Handle) cast(ctx context.Context, message string, options []MessageOptio
 // postAsAsked stores a message through the transaction that its sender gave, or else through the runtime.
 func (rt *Runtime) postAsAsked(ctx context.Context, p store.Post, m *message) (store.Posted, error) {
 	if m.via != nil {
-		return postVia(ctx, m.via, p)
+		return rt.postVia(ctx, m.via, p)
 	}
 	return rt.post(ctx, p)
 }
@@ -138,9 +138,13 @@ func (rt *Runtime) post(ctx context.Context, p store.Post) (store.Posted, error)
 }
 
 // postVia stores a post through the application's transaction. It claims nothing, since that may never commit.
-func postVia(ctx context.Context, tx store.Poster, p store.Post) (store.Posted, error) {
+func (rt *Runtime) postVia(ctx context.Context, tx store.Poster, p store.Post) (store.Posted, error) {
+	// Only a process that has joined the store knows that it encrypts as it should.
+	if _, err := rt.host(ctx); err != nil {
+		return store.Posted{}, err
+	}
 	p.Claim = false
-	posted, err := tx.Post(ctx, []store.Post{p})
+	posted, err := rt.settings.keys.WrapPoster(tx).Post(ctx, []store.Post{p})
 	if err != nil {
 		return store.Posted{}, actors.Unavailable(ctx, err)
 	}

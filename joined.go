@@ -25,8 +25,10 @@ type joinedStore struct {
 	beginClosing context.CancelFunc
 
 	opened bool
-	outbox *delivery.Outbox
-	host   atomic.Pointer[actors.Host]
+	// spareKeys are those that the store has a record of, that this process lacks, and that nothing needs.
+	spareKeys []store.KeyUse
+	outbox    *delivery.Outbox
+	host      atomic.Pointer[actors.Host]
 }
 
 func newJoinedStore(rt *Runtime, st store.Store) *joinedStore {
@@ -35,7 +37,7 @@ func newJoinedStore(rt *Runtime, st store.Store) *joinedStore {
 	return s
 }
 
-func (s *joinedStore) open(ctx context.Context) error {
+func (s *joinedStore) open(ctx context.Context) (err error) {
 	if s.opened {
 		return nil
 	}
@@ -44,16 +46,17 @@ func (s *joinedStore) open(ctx context.Context) error {
 		Logger:      s.rt.settings.Logger,
 		OnFault:     s.rt.trouble.For(trouble.StoreTroubled),
 	}
-	if err := s.store.Open(ctx, options); err != nil {
-		return err
-	}
-	s.opened = true
-	return nil
+	s.spareKeys, err = openWithKeys(ctx, s.store, s.rt.settings.keys, options)
+	s.opened = err == nil
+	return err
 }
 
 // join returns the store's host, which it starts if need be.
 func (s *joinedStore) join(ctx context.Context) (*actors.Host, error) {
 	if host := s.host.Load(); host != nil {
+		if err := host.Refusal(); err != nil {
+			return nil, actors.Unavailable(ctx, err)
+		}
 		return host, nil
 	}
 	select {
@@ -81,8 +84,10 @@ func (s *joinedStore) startHost(ctx context.Context) (*actors.Host, error) {
 		return nil, err
 	}
 	s.outbox = delivery.NewOutbox(s.outboxConfig())
-	host, err := actors.Join(ctx, s.rt.tree, s.hostConfig())
-	if err != nil {
+	host, err := s.joinWithKeys(ctx)
+	if refused, is := errors.AsType[*store.KeyError](err); is {
+		return nil, refuse(ErrInvalid, "join %s: %w", s.store, refused)
+	} else if err != nil {
 		return nil, actors.Unavailable(ctx, fmt.Errorf("join %s: %w", s.store, err))
 	}
 	s.outbox.Start(s.rt.tree, host)
@@ -109,6 +114,7 @@ func (s *joinedStore) hostConfig() actors.Config {
 	settings := &s.rt.settings
 	config := actors.Config{
 		Store:            s.store,
+		Keys:             settings.keys,
 		Catalog:          settings.catalog,
 		Channels:         settings.agentSetting.Channels,
 		Limits:           settings.stepLimits(),

@@ -49,6 +49,10 @@ func (rt *Runtime) Fork(ctx context.Context, id string, turn int64, newID string
 	} else if err != nil {
 		return Summary{}, refuse(ErrInvalid, "%w", err)
 	}
+	// Only a process that has joined the store knows that it encrypts as it should.
+	if _, err := rt.host(ctx); err != nil {
+		return Summary{}, err
+	}
 	fork.Lineage = lineageOf(entries[0])
 	if err := rt.settings.Store.Create(ctx, fork); errors.Is(err, store.ErrExists) {
 		return Summary{}, refuse(ErrIDTaken, "id %s is taken: choose another for the fork", newID)

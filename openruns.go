@@ -35,7 +35,7 @@ func (c Config) CheckOpenRuns(ctx context.Context) (checks []OpenRunCheck, err e
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Store.Open(ctx, store.OpenOptions{SkipMigrate: true, Logger: s.Logger}); err != nil {
+	if s.Store, err = c.openToRead(ctx); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, s.Store.Close()) }()

@@ -32,18 +32,19 @@ func (c Config) StoredCases(ctx context.Context, filter CaseFilter) iter.Seq2[*C
 			yield(nil, err)
 			return
 		}
-		if err := c.Store.Open(ctx, store.OpenOptions{SkipMigrate: true, Logger: c.Logger}); err != nil {
+		s, err := c.openToRead(ctx)
+		if err != nil {
 			yield(nil, err)
 			return
 		}
-		defer c.Store.Close() // Nothing was written, so nothing can be lost.
-		ids, err := filter.selectIDs(ctx, c.Store)
+		defer s.Close() // Nothing was written, so nothing can be lost.
+		ids, err := filter.selectIDs(ctx, s)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
 		for _, id := range ids {
-			recorded, err := readCase(ctx, c.Store, id)
+			recorded, err := readCase(ctx, s, id)
 			wasDeletedSince := errors.Is(err, ErrNotFound) && len(filter.IDs) == 0
 			if !wasDeletedSince && (!yield(recorded, err) || err != nil) {
 				return

@@ -215,7 +215,7 @@ func (rt *Runtime) postSignal(ctx context.Context, p store.Post, sent *event.Sig
 	sent.At = host.Now().Truncate(time.Millisecond).UTC()
 	p.Body = text.Marshal(journal.Signal{At: sent.At, Sent: sent})
 	if o.message.via != nil {
-		_, err = postVia(ctx, o.message.via, p)
+		_, err = rt.postVia(ctx, o.message.via, p)
 		return err
 	}
 	p.Claim = !o.decision.detach

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/memory"
 )
@@ -150,19 +148,10 @@ func (f storedAgent) root(ctx context.Context) (root storedAgent, err error) {
 // some process does that, the runs of one that was killed read as owned. It changes no
 // agent, and a store that refuses it, as for a user who may only read, is left as it is.
 func (s openedStore) reapDead(ctx context.Context) bool {
-	const (
-		timeout = 2 * time.Second
-		lease   = 5 * time.Second
-	)
+	const timeout = 2 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	host, _ := os.Hostname() // Only a label.
-	session, err := s.store.Join(ctx, store.Process{ID: uuid.New(), Host: host, PID: os.Getpid(), Lease: lease})
-	if err != nil {
-		return false
-	}
-	defer session.Close(context.WithoutCancel(ctx))
-	dead, _ := session.Reap(ctx)
+	dead, _ := actors.ReapOnce(ctx, s.store)
 	return len(dead) > 0
 }
 

@@ -80,7 +80,7 @@ func (p *program) commands() []*cobra.Command {
 	add(groupSettle, p.signalCommand(), p.completeCommand())
 	add(groupManage, p.cancelCommand(), p.forkCommand(), p.rmCommand(), p.pruneCommand(), p.schedulesCommand())
 	add(groupManage, p.assignCommand(), p.exportCommand(), p.eraseCommand())
-	add(groupManage, p.backupCommand(), p.migrateCommand())
+	add(groupManage, p.keysCommand(), p.backupCommand(), p.migrateCommand())
 	return all
 }
 

@@ -17,13 +17,14 @@ func (b *builder) base() legion.Config {
 	rate := &k.Server.RateLimit
 	migrate, given := k.Store.Migrate.Lookup(r)
 	config := legion.Config{
-		Store:         b.store(),
-		SkipMigrate:   given && !migrate,
-		Recovery:      b.recovery(),
-		IdleTimeout:   k.IdleTimeout.Get(r),
-		ShutdownGrace: k.ShutdownGrace.Get(r),
-		Limits:        b.limits(),
-		Tenants:       b.tenants(),
+		Store:          b.store(),
+		EncryptionKeys: b.encryptionKeys(),
+		SkipMigrate:    given && !migrate,
+		Recovery:       b.recovery(),
+		IdleTimeout:    k.IdleTimeout.Get(r),
+		ShutdownGrace:  k.ShutdownGrace.Get(r),
+		Limits:         b.limits(),
+		Tenants:        b.tenants(),
 		RateLimit: legion.RateLimit{
 			Window:        rate.Window.Get(r),
 			Turns:         rate.Turns.Get(r),

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	doc "github.com/legion-go/legion/config/internal/document"
+	"github.com/legion-go/legion/internal/encryption"
 	"github.com/legion-go/legion/store"
 	"github.com/legion-go/legion/store/memory"
 	"github.com/legion-go/legion/store/postgres"
@@ -39,6 +40,24 @@ func (b *builder) store() store.Store {
 		return b.writtenStore(k)
 	}
 	return sqlite.New(b.resolvePath("legion.db"))
+}
+
+// encryptionKeys returns them only if they are all known and valid.
+func (b *builder) encryptionKeys() []string {
+	k := b.keys.Store.EncryptionKeys
+	allKnown := b.Watch()
+	keys := doc.Strings(b.Reader, k)
+	if k.Given() && len(k.Items) == 0 && !k.Broken {
+		b.Fail(k.At, "it is empty: give a key, or remove it to store plain text")
+	}
+	if !allKnown() {
+		return nil
+	}
+	if _, err := encryption.Parse(keys); err != nil {
+		b.check(k.At, err)
+		return nil
+	}
+	return keys
 }
 
 func (b *builder) writtenStore(k locationKeys) store.Store {

@@ -17,11 +17,13 @@ func (locationKeys) Descriptions() map[string]string {
 
 type storeKeys struct {
 	locationKeys
-	Migrate doc.Bool `key:"migrate"`
+	Migrate        doc.Bool           `key:"migrate"`
+	EncryptionKeys doc.List[doc.Text] `key:"encryption_keys,secret,single" alias:"encryption_key"`
 }
 
 func (storeKeys) Descriptions() map[string]string {
 	return map[string]string{
-		"migrate": "Whether a start brings the tables up to date. Default true.",
+		"migrate":         "Whether a start brings the tables up to date. Default true.",
+		"encryption_keys": "Keys of 32 bytes in base64 that encrypt what is stored. The first one writes.",
 	}
 }

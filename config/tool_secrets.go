@@ -23,9 +23,11 @@ func (b *builder) toolSecrets(k *toolKeys) []string {
 	)
 }
 
-// serverSecrets returns the server's tokens and its JWT secret, which a tool that reads files can come across.
+// serverSecrets returns the server's tokens, its JWT secret and the store's encryption keys,
+// which a tool that reads files can come across.
 func (b *builder) serverSecrets() (secrets []string) {
-	for _, k := range []doc.Text{b.keys.Server.Token, b.keys.Server.ChatToken, b.keys.Server.JWT.Secret} {
+	ofServer := []doc.Text{b.keys.Server.Token, b.keys.Server.ChatToken, b.keys.Server.JWT.Secret}
+	for _, k := range append(ofServer, b.keys.Store.EncryptionKeys.Items...) {
 		token, _ := b.expandWithSecrets(k)
 		secrets = append(secrets, redact.InInherited("token", token)...)
 	}
