@@ -82,9 +82,11 @@ func (b *builder) schedule(name string, k *scheduleKeys) schedule.Schedule {
 		AgentID:  k.AgentID.Get(r),
 		Tenant:   b.identityName(k.Tenant),
 		User:     b.identityName(k.User),
-		Labels:   doc.StringMap(r, k.Labels),
 		Missed:   schedule.Missed(k.Missed.Get(r)),
 		Overlap:  schedule.Overlap(k.Overlap.Get(r)),
+	}
+	if k.Labels.Given() {
+		s.Labels = doc.StringMap(r, k.Labels)
 	}
 	b.exactlyOne(k.At, "cron, every and at", k.Cron.At, k.Every.At, k.Once.At)
 	s.Agent = b.target(k.Agent)

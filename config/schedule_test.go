@@ -22,6 +22,9 @@ func TestSchedules(t *testing.T) {
     agent: a
     message: Write the digest.
     agent_id: digest
+    tenant: acme
+    user: ann
+    labels: {plan: gold}
     missed: All
     overlap: queue
   poll: {every: 2d, agent: b, message: 007}
@@ -31,6 +34,7 @@ func TestSchedules(t *testing.T) {
 		{
 			Name: "digest", Cron: "0 9 * * MON-FRI", TimeZone: "Europe/Berlin", Agent: "a",
 			Message: "Write the digest.", AgentID: "digest", Missed: schedule.MissedAll, Overlap: schedule.OverlapQueue,
+			Tenant: "acme", User: "ann", Labels: map[string]string{"plan": "gold"},
 		},
 		{Name: "poll", Every: 48 * time.Hour, Agent: "b", Message: "007"},
 		{Name: "launch", At: time.Date(2027, time.March, 1, 8, 0, 0, 0, time.UTC), Agent: "b", Message: "Go."},
@@ -65,6 +69,8 @@ func TestAMistakeInAScheduleIsOneLine(t *testing.T) {
 		{"every: 1h\n    time_zone: Berlin" + rest, `6: schedules.s.time_zone: "Berlin" is not a time zone`},
 		{"every: 1h\n    timezone: UTC" + rest, `6: schedules.s: unknown key "timezone": did you mean "time_zone"?`},
 		{"every: 1h\n    agent_id: a b" + rest, `6: schedules.s.agent_id: "a b" is not an agent id`},
+		{"every: 1h\n    tenant: ''" + rest, "6: schedules.s.tenant: it is empty"},
+		{"every: 1h\n    labels: {a b: c}" + rest, `6: schedules.s.labels: "a b" is not a label's name`},
 		{"every: 1h\n    missed: none" + rest, `6: schedules.s.missed: "none" is not a choice`},
 		{"every: 1h\n    agent: c\n    message: Go.", `6: schedules.s.agent: unknown agent`},
 		{"every: 1h\n    agent: a", `4: schedules.s: the key "message" is missing`},

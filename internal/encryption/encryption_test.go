@@ -19,7 +19,7 @@ func keyOf(fill byte) string {
 	return base64.StdEncoding.EncodeToString(bytes.Repeat([]byte{fill}, keyBytes))
 }
 
-func parse(t *testing.T, encoded ...string) *Keys {
+func parse(t testing.TB, encoded ...string) *Keys {
 	t.Helper()
 	keys, err := Parse(encoded)
 	if err != nil {

@@ -47,6 +47,7 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 		{store.Filter{Stalled: true, Newest: true, Limit: 9}, "uid (uid=?)"},
 		{store.Filter{Due: true, ByDue: true, Tenant: new("acme")}, "tenant_wake (tenant=? AND wake_at<?)"},
 		{store.Filter{Owner: id}, "owner (owner=?)"},
+		{store.Filter{Lineage: 1}, "lineage (lineage=?)"},
 		{store.Filter{Root: "a"}, "root (root=?)"},
 		{store.Filter{IDs: []string{"a", "b"}}, "id (id=?)"},
 		{store.Filter{After: id, Limit: 9}, "uid (uid>?)"},
@@ -74,7 +75,7 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 	uses("SEARCH legion_tags USING PRIMARY KEY (tag=? AND tagged>?)", query, args...)
 	uses("legion_journal_seq (agent=? AND seq>?)", selectJournal, 1, 0)
 	uses("legion_journal_seq (agent=? AND seq>?)", selectRange, id[:], 0, 9)
-	uses("legion_inbox_n (agent=? AND lane=?)", selectInbox, 1, 0, 9)
+	uses("legion_inbox_n (agent=? AND lane=? AND n>?)", selectInbox, 1, 0, 0, 9)
 	for _, query := range removals {
 		uses("SEARCH", query, 1, "a")
 	}
