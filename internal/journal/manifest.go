@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
@@ -25,6 +26,12 @@ type Manifest struct {
 // Tools maps each name that an agent can call, aliases too, to the digest of that tool's schema.
 type Tools map[string]string
 
+// hookPrefix begins no name of a tool.
+const hookPrefix = "hook:"
+
+// HookName returns the name under which [Tools] and a [Need] have a hook, or Prepare.
+func HookName(hook string) string { return hookPrefix + hook }
+
 // Need is something that a run cannot go on without, and that its last owner did not define.
 type Need struct {
 	// Agent is the name of the root's definition, or of a sub-agent's.
@@ -39,7 +46,10 @@ type Need struct {
 
 // String names the need for a person, as in `the tool "refund" of agent support`.
 func (n Need) String() string {
+	hook, isHook := strings.CutPrefix(n.Tool, hookPrefix)
 	switch {
+	case isHook:
+		return fmt.Sprintf("the hook %.64q of agent %s", hook, n.Agent)
 	case n.Tool == "":
 		return "the sub-agent " + n.Agent
 	case n.Schema == "":
