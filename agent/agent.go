@@ -3,12 +3,13 @@
 package agent
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 )
 
 // Agent is the definition that any number of conversations run under.
-// Only Name and Model are required; a zero limit takes its default.
+// Only Name and Model are required, and Prepare can stand in for Model. A zero limit takes its default.
 // The runtime copies the definition when it starts.
 type Agent struct {
 	// Name is stored with every conversation, so it must outlive deploys:
@@ -22,6 +23,15 @@ type Agent struct {
 	// Fallback lists the models that take over a turn, in order. The next one takes over when
 	// a model has used up MaxRetries or its quota. Each turn begins with Model again.
 	Fallback []Model
+
+	// Prepare decides the instructions, the model and the allowed tools of a turn. It may do I/O. It is asked
+	// before the turn's first step, and again whenever a process takes the turn up, when it can only
+	// narrow the tools. If it returns an error, panics or times out, the turn waits, and it is asked again later.
+	Prepare func(context.Context, Turn) (Setup, error)
+	// PrepareTimeout bounds one call of Prepare. Default 30 seconds.
+	PrepareTimeout time.Duration
+	// Hooks pass, change or refuse the agent's messages, calls, results and replies.
+	Hooks Hooks
 
 	// Agents are sub-agents, offered to the model as tools that take {"task": "…"}.
 	Agents []*Agent

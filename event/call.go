@@ -125,7 +125,7 @@ type CallEnded struct {
 	Error string `json:"error,omitempty"`
 	// Outcome is what is known of the call's effect. It is set when the call of a tool ends with an error.
 	Outcome CallOutcome `json:"outcome,omitempty"`
-	// Cause is set if the error comes from a cancel, a timeout or a denial, and not from the tool.
+	// Cause is set if the error comes from a cancel, a timeout, a denial or a refusal, and not from the tool.
 	Cause CallCause `json:"cause,omitempty"`
 	// Posted reports that another system posted the result.
 	Posted bool `json:"posted,omitempty"`
@@ -161,6 +161,8 @@ const (
 	CallTimedOut CallCause = "timed_out"
 	// CallDenied means that a person denied the call's approval.
 	CallDenied CallCause = "denied"
+	// CallRefused means that a hook refused the call.
+	CallRefused CallCause = "refused"
 )
 
 // ChildStarted says that a new sub-agent, or a child workflow, has taken a call.

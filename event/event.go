@@ -77,6 +77,10 @@ var types = byName(
 	empty[WorkflowHeld],
 	empty[CancelRequested],
 	empty[StartedAfresh],
+	empty[TurnPrepared],
+	empty[HookAsked],
+	empty[HookRuled],
+	empty[HookFailed],
 	empty[TextDelta],
 )
 

@@ -21,6 +21,10 @@ type ModelReplied struct {
 	Usage agent.Usage `json:"usage,omitzero"`
 	// Truncated reports that the model's output limit cut the reply off.
 	Truncated bool `json:"truncated,omitempty"`
+	// WasHeld reports that the reply had waited for a hook, since a [HookAsked]. Text is then what passed.
+	WasHeld bool `json:"was_held,omitempty"`
+	// Withheld reports that nothing is left of it, because it was refused or given up meanwhile.
+	Withheld bool `json:"withheld,omitempty"`
 	// Definition is what the model was given, for this reply and those that follow. It is set on an
 	// agent's first reply, on the first after a summary, and whenever it differs from the last one.
 	Definition *Definition `json:"definition,omitempty"`

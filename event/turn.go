@@ -2,6 +2,7 @@ package event
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/legion-go/legion/agent"
@@ -13,6 +14,13 @@ type TurnStarted struct {
 	Turn int64 `json:"turn"`
 	// Message is the message that the turn answers.
 	Message
+	// Hooks lists those that the agent has as the turn begins. No process runs the turn without them.
+	Hooks []Hook `json:"hooks,omitempty"`
+}
+
+// AwaitsRuling reports that the message's text, images and files are not here, but in the [HookRuled] that passes it.
+func (e *TurnStarted) AwaitsRuling() bool {
+	return e.Task == "" && slices.Contains(e.Hooks, HookMessage)
 }
 
 // Type returns "turn_started".
@@ -49,6 +57,8 @@ const (
 	Cancelled Outcome = "cancelled"
 	// Abandoned means that the turn had failed, and that a new message has taken its place.
 	Abandoned Outcome = "abandoned"
+	// RefusedByHook means that a hook refused the turn's message, or its final reply.
+	RefusedByHook Outcome = "refused"
 	// Failed ends a sub-agent's turn, or a workflow that has returned an error and has been undone.
 	// A conversation's turn that fails stays open, with a [TurnFailed].
 	Failed Outcome = "failed"
@@ -82,7 +92,9 @@ type TurnEnded struct {
 	Usage agent.Usage `json:"usage,omitzero"`
 	// By is who cancelled the turn, if they gave a name.
 	By string `json:"by,omitempty"`
-	// Reason is why the turn was cancelled, or what it failed with.
+	// Refused is "message" or "reply" if that is what a hook refused.
+	Refused Hook `json:"refused,omitempty"`
+	// Reason is why the turn was cancelled or refused, or what it failed with.
 	Reason string `json:"reason,omitempty"`
 	// Cause is set if a workflow failed with the error of a call that timed out or was denied.
 	Cause CallCause `json:"cause,omitempty"`

@@ -18,6 +18,9 @@ const mostFailuresInARow = 10
 
 var errNotAsked = fmt.Errorf("the model was not asked, since it had failed %d steps in a row", mostFailuresInARow)
 
+// errPreparedModel keeps a conversation that ran on a tenant's own model from being sent to the agent's.
+var errPreparedModel = errors.New("the model was not asked, since it is up to prepare, which a replay does not call")
+
 // outages counts, for each model, the steps in a row that got no reply.
 type outages struct {
 	mu       sync.Mutex
@@ -46,6 +49,10 @@ func (o *outages) note(m *step.Model, err error) {
 // askAgain puts a recorded step to today's model, and compares the replies.
 func (r *Replayer) askAgain(ctx context.Context, recorded *step.RecordedStep) finding {
 	found := finding{at: recorded.Position}
+	if recorded.Model() == nil {
+		found.err = errPreparedModel
+		return found
+	}
 	if r.outages.isDown(recorded.Model()) {
 		found.err = errNotAsked
 		return found

@@ -20,12 +20,13 @@ func (r *Run) advance() {
 	}
 	for moved := true; moved; {
 		moved = false
+		r.looksAgain = false
 		// r.nodes grows in this loop when a sub-agent starts.
 		for i := 0; i < len(r.nodes); i++ {
 			n := r.nodes[i]
 			seqBefore := n.seq
 			r.advanceNode(n)
-			moved = moved || n.seq != seqBefore
+			moved = moved || n.seq != seqBefore || r.looksAgain
 		}
 	}
 }
@@ -39,9 +40,12 @@ func (r *Run) advanceNode(n *node) {
 		r.failSubAgent(n, "its parent is gone")
 	}
 	r.fireTimers(n, r.now, agent.WaitApproval, agent.WaitTimer, agent.WaitInDoubt, agent.WaitSignal, agent.WaitResult)
-	r.advanceReadyCalls(n)
 	n.stranded = false
+	n.awaitsParent = false
 	n.modelAtGate = false
+	r.advanceSetup(n)
+	r.retryHooks(n)
+	r.advanceReadyCalls(n)
 	if n.def != nil {
 		// Background tasks go on even if the turn has failed.
 		r.startQueued(&n.taskSlots, n.def.MaxParallelCalls)
@@ -59,7 +63,7 @@ func (r *Run) advanceNode(n *node) {
 		r.advanceWorkflow(n)
 	case n.def == nil:
 		r.advanceUndefined(n)
-	case t != nil && t.unanswered == 0 && !t.modelInFlight:
+	case t != nil && t.unanswered == 0 && !t.isAsking():
 		r.advanceTurn(n)
 	}
 }

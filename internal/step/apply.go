@@ -83,6 +83,16 @@ func (n *node) apply(entry event.Data, at time.Time) error {
 	case *event.Reconciled:
 		n.withCall(e.Call, func(c *call) { n.applyReconciled(c, e) })
 
+	// Entries about Prepare and hooks are applied in apply_hook.go.
+	case *event.TurnPrepared:
+		n.withAsker(e.Call, func(a asker) { a.applyPrepared(e) })
+	case *event.HookAsked:
+		n.withAsker(e.Call, func(a asker) { a.applyAsked(e) })
+	case *event.HookRuled:
+		n.withAsker(e.Call, func(a asker) { a.applyRuled(e) })
+	case *event.HookFailed:
+		n.withAsker(e.Call, func(a asker) { a.applyFailed(e) })
+
 	// Entries about signals are applied here, and in call_signal.go.
 	case *event.SignalReceived:
 		n.signals = append(n.signals, *e)

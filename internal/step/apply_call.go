@@ -111,6 +111,7 @@ func (n *node) makeTask(c *call, at time.Time) {
 func (n *node) applyTaskLost(c *call, e *event.TaskLost, at time.Time) {
 	c.isTask = false
 	c.isQueuedTask = false
+	c.asker().clearFailure()
 	switch {
 	case !c.mayHaveRun():
 		n.forget(c)
@@ -180,6 +181,8 @@ func (n *node) detach(c *call) {
 func (n *node) forget(c *call) {
 	c.over = true
 	c.own = nil
+	c.hook.asked = nil
+	c.asker().clearFailure()
 	n.clearWait(c)
 	delete(n.calls, c.id)
 	if c.detached {

@@ -105,7 +105,7 @@ func (n *node) keepRepair(e *event.ModelReplied) {
 	case n.def == nil:
 		// A run that is only read keeps its history whole, and lists the repair.
 		n.repairs = append(n.repairs, Repair{Turn: n.lastTurn, Model: e.Model, Repair: e.Repair, Error: refusal})
-	case n.def.model(e.Model) != nil:
+	case n.mayAsk(e.Model):
 		repaired := n.histories.of(e.Model).changed(e.Changes)
 		if e.Budget > 0 && repaired.size > e.Budget {
 			repaired = repaired.withItems(fit(repaired.items(), e.Budget))
@@ -143,6 +143,11 @@ func (n *node) applyModelReplied(e *event.ModelReplied, at time.Time) {
 	t.iteration++
 	if e.Usage.Total() == 0 {
 		t.spent.uncounted = true
+	}
+	if e.Withheld {
+		t.hook.asked = nil
+		n.asker().clearFailure()
+		return
 	}
 	message := agent.Message{Role: agent.RoleAssistant, Content: e.Text, Opaque: e.Opaque, Truncated: e.Truncated}
 	for i, made := range e.Calls {

@@ -56,10 +56,11 @@ func (n *node) resultOf(c *call, out agent.Output, failure string) *item {
 			Files:   n.clipFiles(out.Files),
 		},
 		origin: origin{
-			turn:          c.turn.number,
-			kind:          resultKind,
-			calls:         c.records(),
-			hasInnerCalls: c.script != nil || c.childID != "",
+			turn:           c.turn.number,
+			kind:           resultKind,
+			calls:          c.records(),
+			hasInnerCalls:  c.script != nil || c.childID != "",
+			laterArguments: c.replacedArguments(),
 		},
 	}
 	if result.hasInnerCalls {
@@ -70,15 +71,18 @@ func (n *node) resultOf(c *call, out agent.Output, failure string) *item {
 	}
 	if c.shown != "" {
 		result.Content = c.shown
-	} else if n.def != nil {
+		return result
+	}
+	if n.def != nil {
 		result.Content = result.clipped(n.def.MaxMessageLength, gapBytes)
 	}
+	result.Content += c.hookNotes()
 	return result
 }
 
 // reportOf returns the message that carries a background task's result to a later turn.
 func (n *node) reportOf(task *call, e *event.CallEnded) *event.Message {
-	result := asToolOutput(n.resultText(e.Output, e.Error))
+	result := asToolOutput(n.resultText(e.Output, e.Error)) + task.hookNotes()
 	return &event.Message{
 		Task:     task.id,
 		Content:  fmt.Sprintf("Background task %s (%s) has ended. %s", task.id, task.tool, result),

@@ -22,15 +22,25 @@ func (n *node) applyTurnStarted(e *event.TurnStarted, at time.Time) {
 		n.openWorkflow(e.Content, at)
 	}
 
-	message := agent.Message{Role: agent.RoleUser, Content: e.Content, Images: e.Images, Files: e.Files}
-	if isTaskReport := e.Task != ""; isTaskReport {
-		message.Role = agent.RoleSystem
+	n.turn.hooks = e.Hooks
+	n.checkedMessage = n.turn.has(event.HookMessage)
+	switch {
+	case e.Task != "":
 		n.withCall(e.Task, n.forget)
-	} else {
-		// The clone lets a long message be freed.
-		n.turn.request = strings.Clone(text.Prefix(e.Content, briefBytes))
+		n.addMessage(agent.Message{Role: agent.RoleSystem, Content: e.Content, Images: e.Images, Files: e.Files})
+	case e.AwaitsRuling():
+		n.turn.lacksMessage = true
+	default:
+		n.addRequest(e.Message)
 	}
-	n.addMessage(message)
+}
+
+// addRequest adds the message of the open turn to the history.
+func (n *node) addRequest(m event.Message) {
+	n.turn.lacksMessage = false
+	// The clone lets a long message be freed.
+	n.turn.request = strings.Clone(text.Prefix(m.Content, briefBytes))
+	n.addMessage(agent.Message{Role: agent.RoleUser, Content: m.Content, Images: m.Images, Files: m.Files})
 }
 
 func (n *node) clearFailure() {
@@ -49,6 +59,7 @@ func (n *node) applyTurnFailed(e *event.TurnFailed) {
 // applyResumed lifts a failure or a wait to retry, and renews the turn's allowances.
 func (n *node) applyResumed() {
 	n.clearFailure()
+	n.renewHookRetries()
 	t := n.turn
 	if t == nil {
 		return
@@ -71,7 +82,7 @@ func (n *node) applyTurnEnded(e *event.TurnEnded, at time.Time) {
 		n.detachUnanswered()
 		n.closeTurnInHistory(e)
 	}
-	if _, isGivenUp := givenUpFates[e.Outcome]; isGivenUp {
+	if _, isGivenUp := givenUpFates[e.Outcome]; isGivenUp || e.Outcome == event.RefusedByHook {
 		n.prolongKeys(at)
 	}
 	n.turn = nil
@@ -114,9 +125,15 @@ func (n *node) detachUnanswered() {
 // closeTurnInHistory has later requests show how the open turn ended.
 func (n *node) closeTurnInHistory(e *event.TurnEnded) {
 	t := n.turn
+	if t.hasReplacedCalls && n.def != nil {
+		n.histories.rewrite((*history).withReplacedArguments)
+	}
 	if e.Outcome == event.Replied && t.repliesByCode() {
 		// The reply came from a snippet or a workflow, so no message of the model holds it.
 		n.addMessage(agent.Message{Role: agent.RoleAssistant, Content: n.clip(text.Plain(e.Result))})
+	}
+	if e.Outcome == event.RefusedByHook {
+		n.noteRefusal(e)
 	}
 	if e.Truncated && n.def != nil {
 		n.addMessage(agent.Message{Role: agent.RoleSystem, Content: "That reply was cut off at the output limit."})
@@ -142,7 +159,7 @@ var givenUpFates = map[event.Outcome]event.Fate{
 // It would otherwise take that turn's request for a part of the next.
 func (n *node) noteGivenUp(how event.Outcome) {
 	fate, isGivenUp := givenUpFates[how]
-	if !isGivenUp || n.def == nil || n.parent != "" {
+	if !isGivenUp || n.def == nil || n.parent != "" || n.turn.lacksMessage {
 		return
 	}
 	note := agent.Message{Role: agent.RoleSystem, Content: "The request above: " + fateWords[fate] + "."}
@@ -159,7 +176,7 @@ func (n *node) leaveOutTurn(e *event.TurnFailed) {
 		n.repairs = append(n.repairs, Repair{Turn: n.lastTurn, Model: e.Fallback, Repair: refused, Error: e.Error})
 	case e.Fallback == "":
 		n.histories.rewrite(func(h *history) *history { return h.withoutRefusedTurn(n.lastTurn) })
-	case n.def.model(e.Fallback) != nil:
+	case n.mayAsk(e.Fallback):
 		n.histories.replace(e.Fallback, n.histories.of(e.Fallback).withoutRefusedTurn(n.lastTurn))
 	}
 }
@@ -177,9 +194,10 @@ func (n *node) applyNotice(e *event.Notice) {
 	n.flushNotices()
 }
 
-// flushNotices adds the notices that are held to the history, but never between a call and its result.
+// flushNotices adds the notices that are held to the history, but never between
+// a call and its result, nor before the message of the open turn.
 func (n *node) flushNotices() {
-	if n.turn != nil && n.turn.unanswered > 0 {
+	if n.turn != nil && (n.turn.unanswered > 0 || n.turn.lacksMessage) {
 		return
 	}
 	for _, notice := range n.notices {

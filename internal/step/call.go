@@ -26,6 +26,10 @@ func (r *Run) advanceCall(c *call) {
 		if !r.root.failed {
 			r.postReport(c)
 		}
+	case c.heldResult() != nil:
+		if c.detached || !r.isPaused(c.node) {
+			r.hearResult(c)
+		}
 	case (c.isTask || c.attempts.open) && r.strandCall(c):
 		// Only a process that has the tool can tell what should follow an attempt that was lost.
 	case c.isQueuedTask:
@@ -56,6 +60,13 @@ func (r *Run) advanceCall(c *call) {
 
 // begin checks a call that is not under way, and starts it as the kind of its tool demands.
 func (r *Run) begin(c *call) {
+	if r.callAwaitsSetup(c) {
+		return
+	}
+	if err := c.checkAllowed(); err != nil {
+		r.refuse(c, err.Error())
+		return
+	}
 	n := c.node
 	t, err := n.check(c)
 	switch {
@@ -69,10 +80,10 @@ func (r *Run) begin(c *call) {
 		if n.snippetSlots.take(c, snippetsAtOnce) {
 			r.advanceScript(c)
 		}
+	case t.isBuiltIn() && r.awaitsApproval(c, t):
+		// It is begun again after the ruling or the decision.
 	case t.subAgent != nil:
-		if !r.awaitsApproval(c, t) {
-			r.delegate(c, t)
-		}
+		r.delegate(c, t)
 	case t.waitsForSignal:
 		r.startSignalWait(c)
 	case t.question:
@@ -126,6 +137,7 @@ func (c *call) markInFlight() {
 // clearInFlight notes that c's effect is no longer in flight. A tool holds its slot only during an attempt, whereas
 // a snippet or a sub-agent holds its own until the call ends.
 func (c *call) clearInFlight() {
+	c.hook.inFlight = false
 	if c.inFlight {
 		c.inFlight = false
 		c.countInFlight(-1)
@@ -195,6 +207,11 @@ func (r *Run) end(c *call, e event.CallEnded) {
 // failAs ends c with an error, and with what is known of its effect.
 func (r *Run) failAs(c *call, kind outcome.Kind, reason string) {
 	r.end(c, event.CallEnded{Error: errorText(reason), Outcome: kind})
+}
+
+// failWith is failAs for the words of a tool or a person.
+func (r *Run) failWith(c *call, kind outcome.Kind, words string) {
+	r.endWithResult(c, event.CallEnded{Error: errorText(words), Outcome: kind})
 }
 
 // refuse ends a call that is not to be begun. If an earlier attempt may have acted, it is in doubt instead.

@@ -80,7 +80,7 @@ func (r *Run) attemptFailed(c *call, err error) {
 		if c.isUndo && kind != outcome.Done {
 			r.compensationFailed(c, err)
 		} else {
-			r.failAs(c, kind, err.Error())
+			r.failWith(c, kind, err.Error())
 		}
 	case outcome.Retry:
 		r.retryLater(c, err)

@@ -148,14 +148,14 @@ func (r *Run) lateResult(late *journal.LateResult) {
 			ended = r.success(late.Output)
 		}
 		ended.Late = !late.Deadline.Equal(c.attempts.deadline)
-		r.end(c, ended)
+		r.endWithResult(c, ended)
 	case c.attempts.unanswered || !late.Deadline.Equal(c.attempts.deadline):
 		// Proof that one attempt did nothing says nothing of another.
 	case (late.CutShort || c.isUndo) && !c.detached:
 		r.stop(c)
 		r.emit(c.node, &event.CallReset{Call: c.id})
 	default:
-		r.failAs(c, cmp.Or(late.Outcome, outcome.NotDone), late.Error)
+		r.failWith(c, cmp.Or(late.Outcome, outcome.NotDone), late.Error)
 	}
 }
 

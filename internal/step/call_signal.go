@@ -94,7 +94,7 @@ const mostWaitSeconds = 100 * 365 * 24 * 60 * 60
 
 func (r *Run) takeSignal(c *call, signal event.SignalReceived) {
 	r.emit(r.root, &event.SignalTaken{ID: signal.ID, AgentID: c.node.id, Call: c.id})
-	r.end(c, event.CallEnded{Output: agent.Output{Value: signal.Value}})
+	r.endWithResult(c, event.CallEnded{Output: agent.Output{Value: signal.Value}})
 }
 
 func (r *Run) signalTimedOut(c *call) {

@@ -210,7 +210,7 @@ func (r *Run) endSnippet(c *call) {
 		switch {
 		case inner.over || inner.detached || inner.inDoubt():
 			// The call has ended, or it outlives the snippet.
-		case inner.inFlight || inner.childID != "" || inner.attempts.open:
+		case inner.heldResult() != nil, inner.inFlight && !inner.hook.inFlight, inner.childID != "", inner.attempts.open:
 			underWay = true
 		case inner.wait != nil || inner.isSleep || inner.mayHaveRun() || s.ended.Error != "":
 			// The snippet does not stay for a wait or a retry, and code that threw starts no further call.
@@ -220,7 +220,13 @@ func (r *Run) endSnippet(c *call) {
 			underWay = true
 		}
 	}
-	if !underWay {
-		r.end(c, c.scriptResult())
+	if underWay {
+		return
+	}
+	result := c.scriptResult()
+	if result.Final != nil && r.checksReplies(c.node) {
+		r.holdResult(c, event.HookReply, result)
+	} else {
+		r.end(c, result)
 	}
 }

@@ -112,6 +112,8 @@ func (s *script) listUnreportedCalls() string {
 	case s.didPartOfItsWork():
 		// The code may have caught the error and said only that it failed.
 		return s.listAllCalls()
+	case slices.ContainsFunc(s.calls, func(c *call) bool { return c.hookNotes() != "" }):
+		return s.list("A hook changed some of the arguments or results of these calls. "+doNotRepeat, s.calls)
 	default:
 		return s.list("The snippet did not wait for these calls:", s.unseen())
 	}
@@ -153,7 +155,7 @@ func (s *script) list(title string, calls []*call) string {
 	}
 	lines := func(calls []*call) (all string) {
 		for _, c := range calls {
-			all += fmt.Sprintf("\n%s(%s) %s", c.tool, briefArguments(c.arguments), c.describeResult(results[c.index]))
+			all += fmt.Sprintf("\n%s(%s) %s", c.tool, c.shownArguments(c.arguments), c.describeResult(results[c.index]))
 		}
 		return all
 	}

@@ -70,7 +70,7 @@ func (r *Run) startSubAgent(c *call, def *Definition, message event.Message) {
 	linkSubAgent(c, child)
 	message.Metadata = c.turn.metadata
 	message.Trace = c.turn.trace
-	r.emit(child, &event.TurnStarted{Turn: 1, Message: message})
+	r.startTurn(child, message)
 }
 
 // subAgentLost ends a call whose sub-agent a load did not find.
@@ -162,7 +162,12 @@ func (r *Run) reportToParent(child *node, e event.TurnEnded, calls []event.CallR
 		ended.Value = nil
 		ended.Error = fmt.Sprintf(cutOff, child.name, text.Plain(e.Result))
 	}
-	r.end(c, ended)
+	if e.Outcome == event.Cancelled {
+		// The words are the runtime's own, and the parent's turn may be ending too.
+		r.end(c, ended)
+	} else {
+		r.endWithResult(c, ended)
+	}
 }
 
 // subAgentCallsBytes bounds the calls of a sub-agent that its parent is told of one by one.

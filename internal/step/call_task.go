@@ -9,7 +9,7 @@ import (
 )
 
 // isUnfinishedTask reports that c is a background task that has no result yet.
-func (c *call) isUnfinishedTask() bool { return c.isTask && c.report == nil }
+func (c *call) isUnfinishedTask() bool { return c.isTask && c.report == nil && c.heldResult() == nil }
 
 // taskInDoubt clears a background task that the rule for outcomes leaves in doubt, and tells the model.
 func (r *Run) taskInDoubt(c *call, cause error) {
@@ -29,9 +29,14 @@ func (r *Run) clearTask(c *call, cause error, repeatable bool) {
 	if c.isQueuedTask && c.attempts.failed == 0 && !c.mayHaveRun() {
 		fate = "It had not begun."
 	}
+	why := outcome.ForLog(cause)
+	if r.meetsHook(c, event.HookResult) {
+		// The cause may quote the tool.
+		why = "it was stopped, or gave no certain answer"
+	}
 	r.stop(c)
 	r.emit(n, &event.TaskLost{Call: c.id, Reason: errorText(cause.Error()), Repeatable: repeatable})
-	r.emit(n, &event.Notice{Text: fmt.Sprintf(news, c.id, c.tool, outcome.ForLog(cause), fate)})
+	r.emit(n, &event.Notice{Text: fmt.Sprintf(news, c.id, c.tool, why, fate)})
 	r.warn(n, "background task lost", fmt.Sprintf("%s (%s): %s", c.id, c.tool, outcome.ForLog(cause)))
 	if !c.over {
 		r.putInDoubt(c, cause)

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -39,14 +40,25 @@ func (r *Run) beginTool(c *call, t *tool) {
 	}
 }
 
-// awaitsApproval asks a person to approve c if its tool says so, and reports whether it did.
+// awaitsApproval has the hooks judge c, and then asks a person to approve it if they or its tool say so.
+// It reports whether c must wait for either.
 func (r *Run) awaitsApproval(c *call, t *tool) bool {
+	if r.awaitsRuling(c, t) {
+		return true
+	}
 	if c.approved {
 		return false
 	}
 	needs, reason := t.needsApproval(c.arguments)
+	// The user decides only if all that ask for the approval say so.
+	userDecides := !needs || t.Approver == agent.ApproverUser
+	if c.ruling != nil && c.ruling.Action == agent.ActionAsk {
+		needs = true
+		reason = cmp.Or(c.ruling.Reason, reason)
+		userDecides = userDecides && c.ruling.Approver == agent.ApproverUser
+	}
 	if needs {
-		r.askApproval(c, t, reason)
+		r.askApproval(c, t, reason, userDecides)
 	}
 	return needs
 }
@@ -142,7 +154,7 @@ func (r *Run) toolFinished(c *call, attempt *RunTool, result Result) {
 }
 
 // succeed ends c with its output.
-func (r *Run) succeed(c *call, out agent.Output) { r.end(c, r.success(out)) }
+func (r *Run) succeed(c *call, out agent.Output) { r.endWithResult(c, r.success(out)) }
 
 // success returns the end of a call that was carried out. It has an error if the output cannot be stored.
 func (r *Run) success(out agent.Output) event.CallEnded {

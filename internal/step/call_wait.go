@@ -48,10 +48,10 @@ func (n *node) nextRequestID() string {
 	return fmt.Sprintf("req_%x", sum[:idBytes])
 }
 
-func (r *Run) askApproval(c *call, t *tool, reason string) {
+func (r *Run) askApproval(c *call, t *tool, reason string, userDecides bool) {
 	started := event.WaitStarted{Kind: agent.WaitApproval, Reason: reason}
-	if t.Approver == agent.ApproverUser {
-		started.Approver = t.Approver
+	if userDecides {
+		started.Approver = agent.ApproverUser
 	}
 	if t.ApprovalTimeout > 0 {
 		started.Until = r.now.Add(t.ApprovalTimeout)
@@ -123,7 +123,7 @@ func (r *Run) decide(c *call, s journal.Settlement) {
 	case event.Deny:
 		r.deny(c, s, event.CallDenied)
 	case event.Fail:
-		r.refuse(c, "the call did not take effect"+because(s))
+		r.failWith(c, event.CallNotDone, withReason("the call did not take effect", s.Reason))
 	case event.Answer, event.Done:
 		r.takeGivenResult(c, &event.GivenResult{Value: s.Value})
 	}
@@ -141,13 +141,11 @@ func (r *Run) endWait(c *call, s journal.Settlement) {
 }
 
 func (r *Run) deny(c *call, s journal.Settlement, cause event.CallCause) {
-	reason := errorText("not run: approval was denied" + because(s))
-	r.end(c, event.CallEnded{Error: reason, Outcome: event.CallNotDone, Cause: cause})
-}
-
-func because(s journal.Settlement) string {
-	if s.Reason == "" {
-		return ""
+	reason := errorText(withReason("not run: approval was denied", s.Reason))
+	ended := event.CallEnded{Error: reason, Outcome: event.CallNotDone, Cause: cause}
+	if cause == event.CallDenied && s.Reason != "" {
+		r.endWithResult(c, ended)
+	} else {
+		r.end(c, ended)
 	}
-	return ": " + s.Reason
 }

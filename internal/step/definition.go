@@ -51,6 +51,10 @@ type Definition struct {
 	request agent.Request
 	// record is the definition as a journal records it.
 	record *event.Definition
+	// hooks lists those that the agent has.
+	hooks []event.Hook
+	// prices are the runtime's, for the models that Prepare gives.
+	prices map[string]agent.Price
 	// typed holds, by schema, the copies of the definition that workflows have asked for. See withOutput.
 	typed *sync.Map
 
@@ -171,6 +175,8 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 		return d
 	}
 	d := &Definition{Agent: *a, Limits: c.Limits, tools: map[string]*tool{}, typed: &sync.Map{}}
+	d.prices = c.Prices
+	d.listHooks()
 	c.done[a] = d
 	c.compiled = append(c.compiled, d)
 	if c.catalog.Get(journal.WorkflowName(a.Name)) != nil {
@@ -181,7 +187,7 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 	c.named[a.Name] = true
 	c.report(d, "", c.checkChannel(a.DeliverTo))
 	c.report(d, "", d.check())
-	c.report(d, "", d.addModels(c.Prices))
+	c.report(d, "", d.addOwnModels())
 	c.report(d, "", d.fillDefaults())
 	c.addTools(d)
 	d.describe()
@@ -225,6 +231,8 @@ func (d *Definition) fillDefaults() error {
 	errs := []error{
 		defaults.Fill("MaxIterations", &d.MaxIterations, 10),
 		defaults.Fill("ModelTimeout", &d.ModelTimeout, 10*time.Minute),
+		defaults.Fill("PrepareTimeout", &d.PrepareTimeout, 30*time.Second),
+		defaults.Fill("Hooks.Timeout", &d.Hooks.Timeout, 30*time.Second),
 		defaults.Fill("MaxMessageLength", &d.MaxMessageLength, 40_000),
 		defaults.Fill("MaxTurnTokens", &d.MaxTurnTokens, 0),
 		defaults.Fill("ContextTokens", &d.ContextTokens, 0),

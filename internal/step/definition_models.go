@@ -50,17 +50,46 @@ func (d *Definition) model(name string) *Model {
 	return nil
 }
 
-// addModels checks the agent's model and its fallbacks, and names and prices them.
-func (d *Definition) addModels(prices map[string]agent.Price) error {
+// addOwnModels adds the agent's model and its fallbacks, unless it leaves them all to Prepare.
+func (d *Definition) addOwnModels() error {
+	if d.Model == nil && len(d.Fallback) == 0 && d.Prepare != nil {
+		return nil
+	}
+	return d.addModels(d.Model, d.Fallback)
+}
+
+// preparedModels returns the models that Prepare has given for a tenant.
+func (d *Definition) preparedModels(given agent.Setup, tenant string) ([]*Model, error) {
+	holder := Definition{Agent: agent.Agent{Name: d.Name}, prices: d.prices}
+	err := holder.addModels(given.Model, given.Fallback)
+	for _, m := range holder.models {
+		if _, isKeyed := m.Model.(rateLimited); !isKeyed {
+			// It may hold the tenant's own key, so one tenant's rate limit must not slow the others.
+			m.RateLimitKey += " for " + tenant
+		}
+	}
+	return holder.models, err
+}
+
+// rateLimited is a model that says which rate limit it counts against.
+type rateLimited interface{ RateLimitKey() string }
+
+// mayAsk reports that a later request of n can go to the model of a name. Prepare can give any, to a sub-agent too.
+func (n *node) mayAsk(model string) bool {
+	return n.def.model(model) != nil || n.def.Prepare != nil || n.parent != ""
+}
+
+// addModels checks a model and its fallbacks, and names and prices them.
+func (d *Definition) addModels(first agent.Model, fallback []agent.Model) error {
 	var errs []error
-	for i, given := range append([]agent.Model{d.Model}, d.Fallback...) {
+	for i, given := range append([]agent.Model{first}, fallback...) {
 		switch {
 		case given == nil && i == 0:
 			errs = append(errs, errors.New("it has no model"))
 		case given == nil:
 			errs = append(errs, fmt.Errorf("fallback %d is nil", i))
 		default:
-			m, err := newModel(given, prices)
+			m, err := newModel(given, d.prices)
 			errs = append(errs, err)
 			d.addModel(m, i)
 		}
@@ -93,7 +122,7 @@ func newModel(given agent.Model, prices map[string]agent.Price) (*Model, error) 
 		m.Name = m.Provider + ":" + m.ID
 	}
 	m.RateLimitKey = m.Name
-	if keyed, ok := given.(interface{ RateLimitKey() string }); ok {
+	if keyed, ok := given.(rateLimited); ok {
 		m.RateLimitKey = keyed.RateLimitKey()
 	}
 	if checked, ok := given.(interface{ Validate() error }); ok {
@@ -161,6 +190,9 @@ const fewerTools = "offer fewer, as with only or except on an MCP server, or use
 
 // checkToolCount refuses more tools than one of the agent's models is known to take.
 func (d *Definition) checkToolCount() error {
+	if d.Prepare != nil {
+		return nil // A turn may be offered far fewer.
+	}
 	offered := len(d.request.Tools)
 	for _, m := range d.models {
 		limited, ok := m.Model.(interface{ MaxTools() (int, bool) })

@@ -31,7 +31,7 @@ func (d *Definition) makeRecord() *event.Definition {
 		record.Tools = append(record.Tools, event.DefinedTool{
 			Name:        name,
 			Aliases:     t.Aliases,
-			Description: digestOf(t.Description + string(t.Returns)),
+			Description: t.descriptionDigest,
 			Schema:      t.schemaDigest,
 			ReadOnly:    t.Guarantee == agent.GuaranteeReadOnly && !t.Later,
 		})
@@ -78,10 +78,13 @@ func (r *Run) Definitions() []DefinitionUse { return r.root.definitions }
 
 // definitionToRecord returns what n's next reply must record, which is nil if nothing has changed.
 func (n *node) definitionToRecord() *event.Definition {
-	if n.recorded == n.def.record {
+	record := n.inForce().record
+	// Each setup has a record of its own, which is mostly like the last.
+	isRepeated := n.turn.setup != nil && n.recorded != nil && len(record.Changes(n.recorded)) == 0
+	if n.recorded == record || isRepeated {
 		return nil
 	}
-	return n.def.record
+	return record
 }
 
 // offeredTool returns c's tool as it was when c was made. It returns nil if there was none, or if that is not known.
@@ -151,6 +154,9 @@ func (d *Definition) callable() journal.Tools {
 	}
 	if d.Code != nil {
 		tools[runCode] = ""
+	}
+	for _, hook := range d.hooks {
+		tools[journal.HookName(string(hook))] = ""
 	}
 	return tools
 }

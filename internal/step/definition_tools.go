@@ -31,6 +31,8 @@ type tool struct {
 	schema *schema.Schema
 	// schemaDigest tells Parameters from those of another version of the tool.
 	schemaDigest string
+	// descriptionDigest does the same for Description and Returns.
+	descriptionDigest string
 	// subAgent is set if a call gives a task to a sub-agent of this definition, or runs it as a workflow.
 	subAgent *Definition
 	// outputSchema is what a workflow asks that sub-agent's reply to match.
@@ -249,6 +251,7 @@ func (d *Definition) add(t *tool) (err error) {
 		return fmt.Errorf("parameters: %w", err)
 	}
 	t.Parameters = t.schema.JSON
+	t.descriptionDigest = digestOf(t.Description + string(t.Returns))
 	t.schemaDigest = digestOf(string(t.Parameters))
 	d.tools[t.Name] = t
 	d.names = append(d.names, t.Name)

@@ -33,6 +33,8 @@
 //	                keys and slots
 //	workflow*.go    a turn whose script is Go code: its replay, its waits, holding it and cancelling it
 //	model_*.go      the next model request, and what follows a reply, a failure or a refusal
+//	prepare.go      a turn's own instructions, model and tools
+//	hook*.go        asking Prepare and the hooks, and what follows a ruling on a message, a call, a result or a reply
 //	apply*.go       what each entry does to the state
 //	histor*.go      the messages that a model sees, and how they are shortened or repaired
 //	gate.go         steps that wait for a slot of the process; memory.go has how much memory a run needs

@@ -40,6 +40,8 @@ type Generate struct {
 	Purpose Purpose
 	// Tenant is whose budget the call counts against, if anyone's.
 	Tenant string
+	// Unstreamed reports that nobody may be shown the text as it arrives, since a hook has yet to pass it.
+	Unstreamed bool
 
 	// uncounted reports that a reply of this turn came with no token counts.
 	uncounted bool
@@ -133,7 +135,9 @@ type Result struct {
 	Progress agent.Progress
 	// Workflow is the result of [RunWorkflow].
 	Workflow program.Progress
-	Err      error
+	// Answer is the result of [AskHook].
+	Answer HookAnswer
+	Err    error
 	// Interrupted reports that the runtime cut the effect short, as at a shutdown, and that Err comes from that.
 	// The step then has no outcome, and is left to be taken up again.
 	Interrupted bool

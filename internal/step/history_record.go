@@ -59,7 +59,7 @@ func (c *call) records() []event.CallRecord {
 	}
 	own := event.CallRecord{
 		Tool:      c.tool,
-		Arguments: briefArguments(orEmptyObject(c.written)),
+		Arguments: c.shownArguments(orEmptyObject(c.written)),
 		Fate:      cmp.Or(c.fate, event.FateUnknown),
 		Times:     1,
 		ReadOnly:  c.onlyReads(),

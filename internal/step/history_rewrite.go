@@ -216,6 +216,32 @@ func (h *history) withoutRefusedTurn(turn int64) *history {
 	return h.withItems(append(leaveOut(items, start, len(items), refusedByProvider, gapBytes), notices...))
 }
 
+// withReplacedArguments returns h without what a hook has changed or refused in the calls of its last turn. Until that
+// turn ends, its model sees its own calls, or it could not tell what was refused.
+func (h *history) withReplacedArguments() *history {
+	items := h.items()
+	reply := 0
+	for i := startOfLastTurn(items); i < len(items); i++ {
+		it := items[i]
+		switch {
+		case len(it.ToolCalls) > 0:
+			reply = i
+		case it.laterArguments == "":
+		case it.Role != agent.RoleTool:
+			// A repair has written the call out as text.
+			items[i] = leaveOut(items, i, i+1, "because of a hook", gapBytes)[i]
+		default:
+			calls := slices.Clone(items[reply].ToolCalls)
+			calls[i-reply-1].Arguments = it.laterArguments
+			items[reply].ToolCalls = calls
+			// The provider's own data may repeat the arguments.
+			items[reply].Opaque = nil
+			items[i].laterArguments = ""
+		}
+	}
+	return h.withItems(items)
+}
+
 // withoutUnansweredImages does what format version 1 did after a refused image.
 func (h *history) withoutUnansweredImages() *history {
 	items := h.items()

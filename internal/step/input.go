@@ -26,7 +26,7 @@ func (r *Run) Start(m event.Message) {
 		// The task's report has arrived, so the effect that posts it no longer matters.
 		r.stop(task)
 	}
-	r.emit(r.root, &event.TurnStarted{Turn: r.root.lastTurn + 1, Message: m})
+	r.startTurn(r.root, m)
 }
 
 // Signal acts on an item of the signal lane. One that no longer applies changes nothing, and is logged.
@@ -86,7 +86,7 @@ func (r *Run) cancel(cancel *journal.Cancel) {
 func (r *Run) Resume() {
 	for _, n := range r.nodes {
 		isFailedRoot := n == r.root && n.failed
-		isDeferred := n.turn != nil && n.turn.deferred
+		isDeferred := (n.turn != nil && n.turn.deferred) || n.isPutOffByHook()
 		if isFailedRoot || isDeferred {
 			r.emit(n, &event.Resumed{})
 		}
@@ -113,6 +113,10 @@ func (r *Run) resumeCall(c *call) {
 // Finish records the result of an effect that is in flight and was not stopped.
 func (r *Run) Finish(result Result) {
 	n, c := r.find(result.Effect.EffectKey())
+	if asked, isHook := result.Effect.(*AskHook); isHook {
+		r.hookFinished(asker{node: n, call: c}, asked, result)
+		return
+	}
 	if asked, isModel := result.Effect.(*Generate); isModel {
 		n.clearModelInFlight()
 		if !result.Interrupted {
@@ -177,6 +181,9 @@ func (r *Run) Park() {
 	r.draining = false
 	r.givesWay = false
 	r.stalled = false
+	for _, n := range r.nodes {
+		n.forgetSetups()
+	}
 }
 
 // ForgetScripts says that the owner has closed the open scripts of a run that it has let go.

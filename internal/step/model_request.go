@@ -34,7 +34,7 @@ func (n *node) generate() *Generate {
 		Seq:       n.seq,
 		Model:     m,
 		Timeout:   n.def.ModelTimeout,
-		Request:   n.def.request,
+		Request:   n.inForce().request,
 		repair:    t.repair,
 		probe:     t.probe,
 		uncounted: n.turn.spent.uncounted,
@@ -63,9 +63,10 @@ func (n *node) generate() *Generate {
 
 // currentModel returns the fallback that has taken over the turn, if it is still defined, or else the first model.
 func (n *node) currentModel() *Model {
-	first := n.def.models[0]
+	def := n.inForce()
+	first := def.models[0]
 	if name := n.turn.modelCalls.fallback; name != "" {
-		return cmp.Or(n.def.model(name), first)
+		return cmp.Or(def.model(name), first)
 	}
 	return first
 }

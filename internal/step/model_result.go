@@ -45,8 +45,17 @@ func (r *Run) modelReplied(n *node, asked *Generate, resp agent.Response) {
 	if reply.HasRepair() {
 		r.warn(n, "request repaired", fmt.Sprintf("%s, after: %s", asked.repair.Describe(), n.turn.modelCalls.refusal))
 	}
+	if reply.Text != "" && r.checksReplies(n) {
+		r.emit(n, &event.HookAsked{Hook: event.HookReply, Reply: reply})
+	} else {
+		r.takeReply(n, reply)
+	}
+}
+
+// takeReply journals a reply that no hook has to judge any more.
+func (r *Run) takeReply(n *node, reply *event.ModelReplied) {
 	r.emit(n, reply)
-	if len(reply.Calls) == 0 {
+	if len(reply.Calls) == 0 && !reply.Withheld {
 		r.endWithReply(n, reply)
 	}
 }

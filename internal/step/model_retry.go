@@ -116,7 +116,7 @@ func (r *Run) putOff(n *node, e *event.ModelFailed, retryAfter time.Duration) {
 // failOnModel fails the turn because m failed. That failure gets an entry of its own only if it cost anything.
 func (r *Run) failOnModel(n *node, m *Model, e *event.ModelFailed, later laterRequests) {
 	failure := &event.TurnFailed{Error: e.Error}
-	offered := len(n.def.request.Tools)
+	offered := len(n.inForce().request.Tools)
 	switch {
 	case later == leaveTurnOut:
 		failure = turnRefused(m, e.Error)

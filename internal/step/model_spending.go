@@ -38,7 +38,7 @@ func (n *node) checkSpending() error {
 		return nil
 	}
 	for limited := n; limited != nil; limited = limited.parentNode() {
-		if err := limited.checkOwnLimits(n.turn.spent.uncounted); err != nil {
+		if err := limited.checkOwnLimits(n.currentModel(), n.turn.spent.uncounted); err != nil {
 			return err
 		}
 	}
@@ -46,8 +46,8 @@ func (n *node) checkSpending() error {
 }
 
 // checkOwnLimits checks n's limits against what its turn and its open sub-agents have spent. uncounted reports that
-// the model which is about to be asked gives no token counts.
-func (n *node) checkOwnLimits(uncounted bool) error {
+// the model m, which is about to be asked, gives no token counts.
+func (n *node) checkOwnLimits(m *Model, uncounted bool) error {
 	if n.def == nil {
 		return nil
 	}
@@ -60,6 +60,9 @@ func (n *node) checkOwnLimits(uncounted bool) error {
 	switch {
 	case limitsTokens && spent.tokens >= int64(n.def.MaxTurnTokens):
 		return fmt.Errorf("agent %s has used its max_turn_tokens (%d)", n.name, n.def.MaxTurnTokens)
+	case limitsCost && m.price == nil:
+		const format = "the max_turn_cost of agent %s cannot be kept, since model %q has no price: set one in prices"
+		return fmt.Errorf(format, n.name, m.Name)
 	case limitsCost && uncounted:
 		const why = "since the model's server reports no token counts"
 		return fmt.Errorf("the max_turn_cost of agent %s cannot be kept, %s", n.name, why)

@@ -73,11 +73,15 @@ func (r *Run) strandCall(c *call) bool {
 	if !lacks || !r.strand(need) {
 		return false
 	}
+	r.noteStranded(c)
+	return true
+}
+
+func (r *Run) noteStranded(c *call) {
 	if !c.stranded {
 		c.stranded = true
 		r.stranding.calls = append(r.stranding.calls, c)
 	}
-	return true
 }
 
 // strand adds a need to the run's, and reports true, unless no process can meet it.

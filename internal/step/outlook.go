@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 )
 
@@ -48,13 +49,24 @@ func (r *Run) Outlook() (o Outlook) {
 				add(&o.Losses, n, loss)
 			}
 		}
+		for _, hook := range n.lostHooks() {
+			add(&o.Losses, n, fmt.Sprintf("the open turn began with %s, which is no longer defined", hook.Describe()))
+		}
 		if n.turn != nil && n.recorded != nil {
-			for _, change := range n.def.record.Changes(n.recorded) {
+			for _, change := range n.asRecorded(n.turn.prepared, n.recorded).record.Changes(n.recorded) {
 				add(&o.Changes, n, change)
 			}
 		}
 	}
 	return o
+}
+
+// lostHooks returns those that n's open turn began with, and that its definition lacks.
+func (n *node) lostHooks() []event.Hook {
+	if n.turn == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(n.turn.hooks), n.def.has)
 }
 
 func (r *Run) prefixOf(n *node) string {
@@ -74,7 +86,8 @@ func DescribeChild(stored string) string {
 
 // loss says why an open call could not go on under its agent's definition. It returns "" if it could.
 func (c *call) loss() string {
-	if needsNoTool := c.node.isWorkflow() || c.isSleep || c.childID != "" || c.report != nil; needsNoTool {
+	hasResult := c.report != nil || c.heldResult() != nil
+	if needsNoTool := c.node.isWorkflow() || c.isSleep || c.childID != "" || hasResult; needsNoTool {
 		return ""
 	}
 	_, err := c.node.check(c)

@@ -21,7 +21,7 @@ const (
 	activityNone activity = iota
 	// activityWaiting means that calls wait for a person, or for a time that is far off.
 	activityWaiting
-	// activityDeferred means that a model call has been put off, or that a workflow is held.
+	// activityDeferred means that a model call or a hook has been put off, or that a workflow is held.
 	activityDeferred
 	// activityStranded means that work is due which only another process can do.
 	activityStranded
@@ -49,15 +49,18 @@ func (r *Run) setActivities() {
 func (r *Run) activityOf(n *node) activity {
 	isStalled := r.stalled && r.takesPart(n)
 	awaitsModelRetry := n.turn != nil && !n.turn.retryAt.IsZero() && !r.isPaused(n)
+	hookRetry := r.nextHookRetry(n)
 	switch {
-	case n.stepsInFlight > 0, n.waitsAtGate(), isStalled, r.hasTimerSoon(n):
+	case n.stepsInFlight > 0, n.waitsAtGate(), isStalled, r.hasTimerSoon(n), hookRetry != nil && !hookRetry.Deferred:
 		return activityBusy
 	case n.stranded:
 		return activityStranded
-	case awaitsModelRetry && n.turn.deferred, n.isHeld() && !r.isPaused(n):
+	case awaitsModelRetry && n.turn.deferred, n.isHeld() && !r.isPaused(n), n.awaitsParent:
 		return activityDeferred
 	case awaitsModelRetry:
 		return activityBusy
+	case hookRetry != nil:
+		return activityDeferred
 	case len(n.waits) > 0:
 		return activityWaiting
 	default:
@@ -88,8 +91,12 @@ func (r *Run) wakeAt(n *node) (at time.Time) {
 			at = earliest(at, c.wait.due)
 		}
 	}
-	if t := n.turn; t != nil && !t.modelInFlight && !n.modelAtGate && !n.stranded && !r.isPaused(n) {
+	isHeldUp := n.modelAtGate || n.stranded || n.awaitsParent
+	if t := n.turn; t != nil && !t.isAsking() && !isHeldUp && !r.isPaused(n) {
 		at = earliest(at, t.retryAt)
+	}
+	if failed := r.nextHookRetry(n); failed != nil {
+		at = earliest(at, failed.RetryAt)
 	}
 	if w := n.workflow(); w != nil && !w.code.inFlight && !r.isPaused(n) {
 		at = earliest(at, w.wakeAt())

@@ -53,8 +53,16 @@ func (r *Run) observe(n *node, entry event.Data) {
 	plan := &r.plan
 	switch e := entry.(type) {
 	case *event.ModelReplied:
-		r.charge(n, e.Model, e.Usage)
-		plan.Tally.Models++
+		if !e.WasHeld {
+			r.charge(n, e.Model, e.Usage)
+			plan.Tally.Models++
+		}
+	case *event.HookAsked:
+		plan.Progress = plan.Progress || e.Result != nil
+		if e.Reply != nil {
+			// It counts against a budget at once, however long its hook is down.
+			r.observe(n, e.Reply)
+		}
 	case *event.Summarized:
 		r.charge(n, e.Model, e.Usage)
 		plan.Tally.Models++
@@ -65,7 +73,7 @@ func (r *Run) observe(n *node, entry event.Data) {
 		if e.Cause != event.Shutdown && e.Cause != event.OverBudget {
 			r.charge(n, e.Model, e.Usage)
 		}
-	case *event.Resumed, *event.StartedAfresh:
+	case *event.Resumed, *event.StartedAfresh, *event.HookRuled, *event.HookFailed:
 		plan.Progress = true
 	case *event.CallEnded:
 		plan.Progress = true

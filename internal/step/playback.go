@@ -56,6 +56,8 @@ type journalPlayer struct {
 	copied int64
 	// lastReply is the model's last reply.
 	lastReply *event.ModelReplied
+	// lastSetup is the setup that it was written under, if it had one.
+	lastSetup *event.TurnPrepared
 	// reported holds the summaries so far. A tool that is gone is reported once, however often it was called.
 	reported map[string]bool
 }
@@ -87,7 +89,7 @@ func Play(def *Definition, stored store.Agent) (playback Playback, err error) {
 		}
 	}
 	if n.recorded != nil {
-		p.Changes = def.record.Changes(n.recorded)
+		p.Changes = n.asRecorded(p.lastSetup, n.recorded).record.Changes(n.recorded)
 	}
 	return p.Playback, nil
 }
@@ -110,7 +112,10 @@ func (p *journalPlayer) lookBefore(entry event.Data) {
 	switch e := entry.(type) {
 	case *event.ModelReplied:
 		p.lastReply = e
-		p.Steps = append(p.Steps, n.recordStep(e))
+		p.lastSetup = n.turn.prepared
+		if !e.Withheld {
+			p.Steps = append(p.Steps, n.recordStep(e))
+		}
 	case *event.CallEnded:
 		n.withCall(e.Call, func(c *call) { p.checkCall(c, e) })
 	case *event.TaskLost:

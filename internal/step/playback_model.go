@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -25,13 +26,17 @@ type RecordedStep struct {
 
 // recordStep is called just before a reply is applied.
 func (n *node) recordStep(reply *event.ModelReplied) *RecordedStep {
-	first := n.def.models[0]
+	def := n.asRecorded(n.turn.prepared, cmp.Or(reply.Definition, n.recorded))
+	first := &Model{}
+	if len(def.models) > 0 {
+		first = def.models[0]
+	}
 	// Messages are only appended, so the copy can share those so far.
 	seen := *n.histories.of(first.Name)
 	seen.messages = slices.Clip(seen.messages)
 	seen.origins = slices.Clip(seen.origins)
 
-	before := &node{uid: n.uid, id: n.id, name: n.name, def: n.def, seq: n.seq, lastTurn: n.lastTurn}
+	before := &node{uid: n.uid, id: n.id, name: n.name, def: def, seq: n.seq, lastTurn: n.lastTurn}
 	before.histories = histories{shared: &seen, starts: []turnStart{{turn: n.lastTurn, seq: n.turn.seq}}}
 	before.turn = &turn{number: n.lastTurn, seq: n.turn.seq}
 	if was := n.turn.modelCalls; reply.Model == first.Name {
@@ -45,8 +50,13 @@ func (n *node) recordStep(reply *event.ModelReplied) *RecordedStep {
 // Usage returns what the recorded reply used.
 func (s *RecordedStep) Usage() agent.Usage { return s.reply.Usage }
 
-// Model returns the model that the step is put to.
-func (s *RecordedStep) Model() *Model { return s.before.def.models[0] }
+// Model returns the model that the step is put to, or nil if that is up to Prepare.
+func (s *RecordedStep) Model() *Model {
+	if models := s.before.def.models; len(models) > 0 {
+		return models[0]
+	}
+	return nil
+}
 
 // Run returns a run that stands just before the reply. Call it once. The run retries, repairs and summarises as any
 // other does, but has no fallback, whose reply would say nothing of the first model. Store none of its plans, and
@@ -59,6 +69,7 @@ func (s *RecordedStep) Run() *Run {
 	def.MaxRetries = max(def.MaxRetries, leastRetries)
 	def.MaxTurnTokens = 0
 	def.MaxTurnCost = 0
+	def.hooks = nil
 
 	n := *s.before
 	n.def = &def

@@ -81,7 +81,7 @@ func TestAPlaybackUnderTheSameDefinitionFindsNoDifferenceAndAsksWhatTheRunDid(t 
 			}
 			for _, recorded := range playback.Steps {
 				was := asked[requestPlace{stored.Head.UID, recorded.Seq}]
-				if was == nil || was.Model.isFallback {
+				if was == nil || was.Model.isFallback || recorded.Model() == nil {
 					continue
 				}
 				requests++

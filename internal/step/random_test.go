@@ -54,6 +54,9 @@ func newRandomRun(t *testing.T, seed uint64) *randomRun {
 	r.programs = map[Key]program.Script{}
 	t.Cleanup(r.closePrograms)
 	root := r.randomAgent()
+	if seed%2 == 1 {
+		r.addRandomHooks(root.Agents)
+	}
 	flow := r.randomWorkflow(root)
 	root.Tools = append(slices.Clip(root.Tools), flow.Tool("Run the flow."))
 	r.agent = root
@@ -322,6 +325,8 @@ func (r *randomRun) randomResult(effect Effect) Result {
 		if r.oneIn(4) {
 			result.Err = errors.New("it is down")
 		}
+	case *AskHook:
+		result.Answer, result.Err = hookStub{setup: r.randomSetup, ruling: r.randomRuling}.answer(e)
 	case *RunScript:
 		if e.Open != nil {
 			r.scripts[e.Key] = &randomScript{rand: rand.New(rand.NewPCG(e.Open.Seed, 0))}
@@ -364,7 +369,7 @@ func (r *randomRun) modelResult(asked *Generate) (agent.Response, error) {
 	}
 	for range 1 + r.rand.IntN(3) {
 		call := randomCall(r.rand)
-		if asked.Request.Tools[0].Name == "run_code" {
+		if offered := asked.Request.Tools; len(offered) > 0 && offered[0].Name == "run_code" {
 			call = agent.ToolCall{Name: "run_code", Arguments: fmt.Sprintf(`{"code":"…","final":%t}`, r.oneIn(2))}
 		}
 		response.ToolCalls = append(response.ToolCalls, call)

@@ -60,7 +60,7 @@ func (r *Run) interrupted(n *node) []string {
 	}
 	var steps []string
 	wasQueued := journal.IsQueued(n.stored.Execution)
-	if t := n.turn; t != nil && t.unanswered == 0 && t.workflow == nil && !wasQueued {
+	if t := n.turn; t != nil && t.unanswered == 0 && t.workflow == nil && !wasQueued && !t.awaitsHook() {
 		// A run that was let go until a retry has not begun it, but one whose owner died may have.
 		mayBeRetrying := r.afterCrash && !t.retryAt.After(r.now)
 		if t.retryAt.IsZero() || mayBeRetrying {
@@ -75,11 +75,11 @@ func (r *Run) interrupted(n *node) []string {
 		}
 		isForChild := n.def.subAgent(c.tool) != nil || c.kind == event.KindAgent || c.kind == event.KindWorkflow
 		waitsForSlot := subAgentsFull && isForChild
-		waits := c.wait != nil || c.childID != "" || c.report != nil || waitsForSlot
+		waits := c.wait != nil || c.childID != "" || c.report != nil || c.hook.asked != nil || waitsForSlot
 		if c.script != nil {
 			// A snippet waits for its own calls, and for the snippet before it.
 			snippetWaits = snippetWaits || c.script.unanswered > 0
-			waits = snippetWaits
+			waits = snippetWaits || c.hook.asked != nil
 		}
 		// A background task may have been in flight beside a turn that was queued.
 		hadNotBegun := c.isQueuedTask || (wasQueued && !c.isTask)
@@ -141,7 +141,7 @@ func (r *Run) addMissingMarkers(n *node) {
 // mayHaveRunUnmarked reports whether format version 1 may have begun c with no marker.
 func (c *call) mayHaveRunUnmarked() bool {
 	isToolCall := c.script == nil && !c.isSleep && c.childID == ""
-	seemsNotBegun := c.wait == nil && c.report == nil && !c.mayHaveRun()
+	seemsNotBegun := c.wait == nil && c.report == nil && c.hook.asked == nil && !c.mayHaveRun()
 	// A task of the current format has a marker unless it is queued, so any other without one is from version 1.
 	isVersion1 := c.node.lacksMarkers || (c.isTask && !c.isQueuedTask)
 	return isToolCall && seemsNotBegun && isVersion1 && !c.onlyReads()

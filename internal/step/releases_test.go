@@ -32,6 +32,8 @@ var deployChanges = []func(*agent.Agent){
 	func(a *agent.Agent) { a.Tools = a.Tools[:2] },
 	func(a *agent.Agent) { a.Agents = nil },
 	func(a *agent.Agent) { a.Code = nil },
+	func(a *agent.Agent) { a.Prepare = nil },
+	func(a *agent.Agent) { a.Hooks = agent.Hooks{} },
 	func(a *agent.Agent) { a.PhaseOut = []string{"ship", "pay", "wire", "export", "helper"} },
 	func(a *agent.Agent) {
 		for i, t := range a.Tools {

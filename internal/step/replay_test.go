@@ -51,11 +51,18 @@ var notJournaled = map[string]bool{
 	"call.stranded":      true,
 	"call.cutByShutdown": true,
 	"call.posted":        true,
+	"hookState.inFlight": true,
 	"script.isOpen":      true,
 	"script.fed":         true,
 	"script.made":        true,
 	"script.losses":      true,
 	"script.ended":       true,
+
+	// Each owner of a run asks Prepare again.
+	"turn.setup":        true,
+	"turn.wantsSetup":   true,
+	"node.awaitsParent": true,
+	"call.isPrepared":   true,
 
 	// These come from a workflow's code.
 	"call.own":                  true,
@@ -134,10 +141,38 @@ func (c *replayChecker) check() {
 			c.fail("panic: %v\n%s", p, debug.Stack())
 		}
 	}()
-	c.run.afterCommit = func(Plan) { c.compareAll("a plan") }
+	c.run.afterCommit = func(plan Plan) {
+		c.compareAll("a plan")
+		c.checkPlan(plan)
+	}
 	c.run.afterLoad = c.followLoad
 	c.follow(c.run.run)
 	c.run.play(inputsPerSeed)
+}
+
+// checkPlan checks that a plan starts only what was allowed and judged, and leaves no open turn with nothing to wait for.
+func (c *replayChecker) checkPlan(plan Plan) {
+	run := c.run.run
+	for _, effect := range plan.Effects {
+		_, started := run.find(effect.EffectKey())
+		if _, isTool := effect.(*RunTool); !isTool || started.isOfWorkflow() {
+			continue
+		}
+		if !started.turn.allows(started.definition()) || (started.turn.has(event.HookPrepare) && started.turn.prepared == nil) {
+			c.fail("call %s runs %s, which its turn does not allow", started.id, started.tool)
+		}
+		if started.turn.has(event.HookCall) && started.ruling == nil {
+			c.fail("call %s runs with no ruling", started.id)
+		}
+	}
+	for _, n := range run.nodes {
+		if n.turn != nil && !run.isPaused(n) && n.activity == activityNone && len(run.stranding.calls) == 0 {
+			c.fail("the turn of %s is open, and waits for nothing", n.id)
+		}
+	}
+	if !plan.WakeAt.IsZero() && !plan.WakeAt.After(run.now) && !run.draining {
+		c.fail("the run is due at %v, and does nothing about it", plan.WakeAt)
+	}
 }
 
 func (c *replayChecker) follow(live *Run) {

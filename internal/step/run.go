@@ -40,6 +40,8 @@ type Run struct {
 	stranding  stranding
 	// subAgents is set during an advance. It counts the sub-agents of the root's turn, at any depth.
 	subAgents int
+	// looksAgain is set during an advance, when a turn has come to want its setup.
+	looksAgain bool
 
 	// plan collects the decisions since the last plan.
 	plan Plan

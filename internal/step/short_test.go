@@ -25,7 +25,7 @@ type shortLoadChecker struct {
 
 func TestALoadOfShortFormsOrOfOnlyNewEntriesGivesTheSameRun(t *testing.T) {
 	var shortLoads, catchUps int
-	for seed := range uint64(12) {
+	for seed := range uint64(20) {
 		run := newRandomRun(t, seed)
 		c := &shortLoadChecker{randomRun: run, seed: seed, shortLoads: &shortLoads, catchUps: &catchUps}
 		c.short = map[int64][]byte{}

@@ -48,6 +48,12 @@ type node struct {
 	repairs []Repair
 	// definitions is kept in the same case.
 	definitions []DefinitionUse
+	// refusals is too.
+	refusals []Refusal
+	// checkedMessage reports that the last turn began with a message hook.
+	checkedMessage bool
+	// blocked lists the calls whose hook has failed, and has not answered since.
+	blocked []*call
 	// notices holds news for the model until the calls of its last reply all have results.
 	notices []*event.Notice
 	// bindings holds the variables that snippets have left.
@@ -97,6 +103,8 @@ type node struct {
 	lacksMarkers bool
 	// stranded reports that the turn's next step is left to another process.
 	stranded bool
+	// awaitsParent reports that it waits for the setup of the parent's turn.
+	awaitsParent bool
 	// activity is what the agent was doing at the last plan.
 	activity activity
 
@@ -141,6 +149,18 @@ type turn struct {
 	// refused is set while the turn has failed because a provider will not take its content.
 	refused *event.TurnFailed
 
+	// hooks lists those that the turn began with.
+	hooks []event.Hook
+	hook  hookState
+	// lacksMessage reports that no hook has passed the turn's message, so that the history does not have it.
+	lacksMessage bool
+	// refusal is set once a hook has refused that message, or the final reply.
+	refusal *event.HookRuled
+	// hasReplacedCalls reports that a hook has changed or refused what the model wrote in a call.
+	hasReplacedCalls bool
+	// prepared has the tools that the turn may run. If it is nil, all may.
+	prepared *event.TurnPrepared
+
 	// numbered counts the model's calls in this turn, which gives the next one its id.
 	numbered int
 	// replyCalls holds the calls of the model's last reply, until they all have results.
@@ -157,8 +177,14 @@ type turn struct {
 	// workflow is set if the agent is one. The turn then has no model calls.
 	workflow *workflowTurn
 
-	// modelInFlight is live state. It reports that a model call is in flight.
+	// Live state.
+
+	// modelInFlight reports that a model call is in flight.
 	modelInFlight bool
+	// setup is nil until this owner of the run has prepared the turn, and always if nothing prepares it.
+	setup *setup
+	// wantsSetup reports that a step waits for that.
+	wantsSetup bool
 }
 
 // call is a tool call, made by the model, a snippet or a workflow.
@@ -196,6 +222,12 @@ type call struct {
 	isUndo bool
 	// isCancelled reports that the call is to end, unless it may have acted.
 	isCancelled bool
+
+	hook hookState
+	// ruling is that of the call hooks, once they have given one. For a snippet it is the reply hook's.
+	ruling *event.HookRuled
+	// resultWasChanged reports that a hook has replaced the call's output or its error.
+	resultWasChanged bool
 
 	// approved reports that the call needs no further approval.
 	approved bool
@@ -246,6 +278,8 @@ type call struct {
 	wants Want
 	// cutByShutdown reports that this process began an attempt, and stopped it in order to shut down.
 	cutByShutdown bool
+	// isPrepared reports that this owner of the run has asked Prepare for the call, which has outlived its turn.
+	isPrepared bool
 	// posted reports that the task's report is in the inbox.
 	posted bool
 	// stranded reports that the call is left to another process.
@@ -300,6 +334,9 @@ func newNode(uid uuid.UUID, id, name, parent string) *node {
 		timed:     map[*call]struct{}{},
 	}
 }
+
+// isAsking reports that a model call or a hook of the turn itself is in flight.
+func (t *turn) isAsking() bool { return t.modelInFlight || t.hook.inFlight }
 
 // modelKey returns the key of the agent's model call.
 func (n *node) modelKey() Key { return Key{Agent: n.uid} }

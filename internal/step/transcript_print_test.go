@@ -47,10 +47,10 @@ func (p *printer) print(plan Plan, stopped []Effect, showRequest bool) string {
 		p.add("warn    %s", warning.What)
 	}
 	for _, effect := range stopped {
-		p.add("stop    %s", p.stepName(effect.EffectKey()))
+		p.add("stop    %s", p.stepName(effect))
 	}
 	for _, effect := range plan.Effects {
-		p.add("start   %s: %s", p.stepName(effect.EffectKey()), describeEffect(effect))
+		p.add("start   %s: %s", p.stepName(effect), describeEffect(effect))
 		if generate, isModel := effect.(*Generate); isModel && showRequest {
 			p.printMessages(generate.Request.Messages)
 		}
@@ -94,6 +94,9 @@ func (p *printer) fields(object []byte) (pairs string) {
 		shown := quotedWord.ReplaceAllString(string(value), "$1")
 		if name == "calls" && bytes.Contains(value, []byte(`"id":`)) {
 			shown = p.modelCalls(value)
+		}
+		if name == "reply" {
+			shown = "{" + strings.TrimSpace(p.fields(value)) + "}"
 		}
 		isNoise := name == "definition" || (name == "model" && shown == "test:first")
 		if !isNoise {
@@ -172,6 +175,8 @@ func describeEffect(effect Effect) string {
 			return fmt.Sprintf("open the script, and feed it %v", results)
 		}
 		return fmt.Sprintf("feed the script %v", results)
+	case *AskHook:
+		return "ask " + e.Hook.Describe()
 	case *PostReport:
 		return "post the task's report"
 	default:
@@ -215,7 +220,13 @@ func (p *printer) prefix(uid uuid.UUID) string {
 	return p.nameOf(uid) + "/"
 }
 
-func (p *printer) stepName(key Key) string { return p.prefix(key.Agent) + cmp.Or(key.Call, "model") }
+func (p *printer) stepName(effect Effect) string {
+	key := effect.EffectKey()
+	if _, isHook := effect.(*AskHook); isHook {
+		return p.prefix(key.Agent) + cmp.Or(key.Call, "turn")
+	}
+	return p.prefix(key.Agent) + cmp.Or(key.Call, "model")
+}
 
 // requestID returns the id that a short name such as req1 stands for.
 func (p *printer) requestID(short string) string {

@@ -177,6 +177,10 @@ func (p *player) defineAgent(words []string) {
 			a.MaxParallelCalls = p.number(value)
 		case "context_tokens":
 			a.ContextTokens = p.number(value)
+		case "hooks":
+			for hook := range strings.SplitSeq(value, ",") {
+				addStubHook(a, event.Hook(hook))
+			}
 		case "instructions":
 			a.Instructions = value
 		default:
@@ -292,7 +296,7 @@ func (p *player) keyOf(name string) Key {
 			}
 		}
 	}
-	if key.Call == "model" {
+	if key.Call == "model" || key.Call == "turn" {
 		key.Call = ""
 	}
 	return key
@@ -314,6 +318,8 @@ func (p *player) finish(name, rest string) {
 		result.Output, result.Err = p.toolResult(verb, value)
 	case *AskReconciler:
 		result.Verdict, result.Err = p.verdict(verb, value)
+	case *AskHook:
+		result.Answer, result.Err = p.hookStubOf(verb, value).answer(effect)
 	case *RunScript:
 		result.Progress = p.progress(rest)
 	case *PostReport:

@@ -14,20 +14,33 @@ import (
 // advanceTurn takes the next step of a turn whose calls all have results.
 func (r *Run) advanceTurn(n *node) {
 	t := n.turn
-	overspent := n.checkSpending()
 	switch {
+	case t.refusal != nil:
+		r.endRefusedTurn(n)
+	case t.hook.asked != nil:
+		r.hearTurn(n)
 	case t.final != nil:
 		r.endTurn(n, event.TurnEnded{Outcome: event.Replied, Result: t.final})
 	case t.retryAt.After(r.now):
 		// The last model call failed, and it is too soon for the next.
 	case t.iteration >= n.def.MaxIterations:
 		r.failTurn(n, fmt.Sprintf("no final reply within max_iterations (%d)", n.def.MaxIterations))
+	case !r.awaitsSetup(n):
+		r.askModel(n)
+	}
+}
+
+// askModel plans the next model call of a turn, unless that has spent all that it may.
+func (r *Run) askModel(n *node) {
+	overspent := n.checkSpending()
+	switch {
 	case overspent != nil:
 		r.failTurn(n, overspent.Error())
 	case r.mayStart() && r.modelPasses(n):
 		n.markModelInFlight()
 		call := n.generate()
 		call.Tenant = r.identity.Tenant
+		call.Unstreamed = r.checksReplies(n)
 		r.plan.Effects = append(r.plan.Effects, call)
 	}
 }
@@ -81,9 +94,13 @@ func (r *Run) failTurnWith(n *node, e *event.TurnFailed) {
 	r.addDelivery(journal.Delivery{Type: journal.DeliveryFailed, Error: e.Error})
 }
 
-// stopModelCall gives up n's model call, if one is in flight.
+// stopModelCall gives up n's model call, if one is in flight or its reply waits for a hook.
 func (r *Run) stopModelCall(n *node) {
-	if n.turn == nil || !n.turn.modelInFlight {
+	if n.turn == nil {
+		return
+	}
+	r.dropHeldReply(n)
+	if !n.turn.modelInFlight {
 		return
 	}
 	n.clearModelInFlight()
@@ -96,6 +113,7 @@ func (r *Run) interrupt(n *node, e event.TurnEnded) {
 		e.ModelCall = event.ModelCallStopped
 	}
 	r.stopModelCall(n)
+	r.stopHookOfTurn(n)
 	// Youngest first, so that a snippet's calls end before it does.
 	for _, c := range slices.Backward(inOrder(n.calls)) {
 		if !c.detached {
@@ -108,9 +126,14 @@ func (r *Run) interrupt(n *node, e event.TurnEnded) {
 // withdraw ends a call that has no result, because nobody wants it any more. One that may have run is left in doubt,
 // unless its tool is safe to repeat: then the model is told that it may have run.
 func (r *Run) withdraw(c *call, why string) {
+	if c.hook.inFlight {
+		r.stop(c)
+	}
 	r.takeBackIfNotBegun(c)
 	child := c.child()
 	switch {
+	case c.heldResult() != nil:
+		r.end(c, c.withheld(*c.heldResult(), why+" before a hook had checked it"))
 	case c.inDoubt():
 		// It stays in doubt.
 	case c.awaitsResult() && c.guarantee() != agent.GuaranteeReadOnly:
@@ -157,6 +180,9 @@ func (r *Run) endTurn(n *node, e event.TurnEnded) {
 	r.plan.Ended = append(r.plan.Ended, replyOf(&e))
 	if e.Outcome == event.Replied {
 		r.addDelivery(journal.Delivery{Type: journal.DeliveryReply, Result: e.Result, Truncated: e.Truncated})
+	} else if e.Outcome == event.RefusedByHook {
+		refusal := withReason("the "+string(e.Refused)+" was refused", e.Reason)
+		r.addDelivery(journal.Delivery{Type: journal.DeliveryFailed, Error: refusal})
 	}
 }
 

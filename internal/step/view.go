@@ -139,7 +139,9 @@ type Reply struct {
 	// Truncated reports that the output limit cut Result off.
 	Truncated bool
 	Usage     agent.Usage
-	// Reason is why the turn failed, was cancelled or was deferred.
+	// Refused is the hook that refused the turn's message or its reply, if one did.
+	Refused event.Hook
+	// Reason is why the turn failed, or was cancelled, refused or deferred.
 	Reason  string
 	Pending []agent.Pending
 	// RetryAt is set when the run was let go until a model call can be retried, or a workflow's code.
@@ -159,6 +161,7 @@ func replyOf(e *event.TurnEnded) Reply {
 		Result:    e.Result,
 		Truncated: e.Truncated,
 		Usage:     e.Usage,
+		Refused:   e.Refused,
 		Reason:    e.Reason,
 		Cause:     e.Cause,
 		IsUndone:  e.Outcome == event.Failed,
@@ -208,14 +211,20 @@ func (r *Run) Standing(turn int64) Reply {
 		}
 	}
 	// Of the agents that were put off, the reply tells of the one that goes on first.
-	for _, n := range r.nodes {
-		t := n.turn
-		if t == nil || !t.deferred {
-			continue
+	putOff := func(until time.Time, reason string) {
+		if earliest(until, reply.RetryAt).Equal(until) {
+			reply.RetryAt = until
+			reply.Reason = reason
 		}
-		if isFirst := earliest(t.retryAt, reply.RetryAt).Equal(t.retryAt); isFirst {
-			reply.RetryAt = t.retryAt
-			reply.Reason = n.lastError
+	}
+	for _, n := range r.nodes {
+		if t := n.turn; t != nil && t.deferred {
+			putOff(t.retryAt, n.lastError)
+		}
+		for _, c := range n.blocked {
+			if failed := c.hook.failed; failed.Deferred && !c.detached {
+				putOff(failed.RetryAt, describeFailure(failed))
+			}
 		}
 	}
 	return reply

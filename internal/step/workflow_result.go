@@ -31,7 +31,7 @@ func (r *Run) takeGivenResult(c *call, given *event.GivenResult) {
 	ended := r.success(agent.Output{Value: given.Value})
 	ended.Posted = given.Posted
 	if !c.isOfWorkflow() || c.isUndo || ended.Error != "" {
-		r.end(c, ended)
+		r.endWithResult(c, ended)
 		return
 	}
 	r.stop(c)

@@ -8,6 +8,7 @@ import (
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/program"
+	"github.com/legion-go/legion/internal/text"
 )
 
 // A workflow's sleeps and waits for signals end only while its code waits for them, one at a time and the earliest
@@ -155,6 +156,11 @@ func (r *Run) tellOfCancelledWorkflow(n *node, e event.TurnEnded, isUndone bool)
 	w := n.workflow()
 	name, _ := journal.SplitName(n.name)
 	record := event.CallRecord{Tool: name, Arguments: briefArguments(w.input), Times: 1}
+	if r.checksResults() {
+		// No call waits for these words, so no hook would judge them.
+		e.Reason = "(withheld)"
+		e.Result = text.Marshal(e.Reason)
+	}
 	var news string
 	switch calls := n.changingCalls(); {
 	case e.Outcome == event.Replied:

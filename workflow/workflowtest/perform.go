@@ -38,6 +38,10 @@ func (d *driver) perform(effect step.Effect) step.Result {
 		result.Verdict, result.Err = within(e.Tool.Timeout, func(ctx context.Context) (agent.Verdict, error) {
 			return e.Tool.Reconcile(agent.WithCall(ctx, e.Call), e.Call.Key)
 		})
+	case *step.AskHook:
+		result.Answer, result.Err = within(e.Timeout, func(ctx context.Context) (step.HookAnswer, error) {
+			return e.Ask(e.Context(ctx))
+		})
 	default:
 		panic(fmt.Sprintf("a workflow's run has planned the unknown effect %T", e))
 	}

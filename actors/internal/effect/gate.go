@@ -2,6 +2,7 @@ package effect
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
@@ -17,7 +18,12 @@ type Pools struct {
 
 	// providers holds a *provider by [step.Model.RateLimitKey].
 	providers sync.Map
+	// added counts those that were ever added.
+	added atomic.Int64
 }
+
+// providersPerSweep is after how many new providers the idle ones are forgotten. Each tenant may bring a key of its own.
+const providersPerSweep = 1024
 
 type provider struct {
 	*slot.Provider
@@ -28,9 +34,23 @@ type provider struct {
 func (p *Pools) providerOf(m *step.Model) *provider {
 	known, found := p.providers.Load(m.RateLimitKey)
 	if !found {
+		if p.added.Add(1)%providersPerSweep == 0 {
+			p.forgetIdleProviders()
+		}
 		known, _ = p.providers.LoadOrStore(m.RateLimitKey, &provider{Provider: slot.NewProvider(), model: m.Name})
 	}
 	return known.(*provider)
+}
+
+// forgetIdleProviders drops the limits that no request holds or waits for, and that are in no pause.
+// Each is found out anew if it is needed again.
+func (p *Pools) forgetIdleProviders() {
+	for key, known := range p.providers.Range {
+		each := known.(*provider)
+		if limit, _ := each.Limit(); limit > 0 && each.Taken() == 0 && each.Waiting() == 0 {
+			p.providers.Delete(key)
+		}
+	}
 }
 
 // Providers yields the limit of each provider that has been asked, with the name of its model.

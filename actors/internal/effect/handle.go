@@ -1,4 +1,4 @@
-// Package effect performs what a plan asks for: model calls, tool calls, reconcilers, snippets and workflows.
+// Package effect performs what a plan asks for: model calls, tool calls, hooks, reconcilers, snippets and workflows.
 // Each effect runs on a goroutine of its own. A [Set] keeps track of those of one run.
 package effect
 

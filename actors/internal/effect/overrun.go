@@ -48,6 +48,8 @@ func (h *Handle) describe() string {
 		return "the tool " + e.Tool.Name
 	case *step.AskReconciler:
 		return "the reconciler of " + e.Tool.Name
+	case *step.AskHook:
+		return e.Hook.Describe() + " of " + e.Turn.Agent
 	default:
 		return "a snippet"
 	}

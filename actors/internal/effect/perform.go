@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,6 +59,8 @@ func (h *Handle) performByKind(script script) (result step.Result) {
 		result = h.runTool(e)
 	case *step.AskReconciler:
 		result.Verdict, result.Err = h.askReconciler(e)
+	case *step.AskHook:
+		result.Answer, result.Err = h.askHook(e)
 	case *step.RunScript:
 		result.Progress, result.Err = h.runScript(e, script.(agent.Script))
 	case *step.RunWorkflow:
@@ -108,7 +111,7 @@ func (h *Handle) generate(e *step.Generate) (response agent.Response, err error)
 	}
 	request := e.Request
 	measure := h.host.Telemetry.BeginModelCall(e)
-	if e.Purpose == step.ForReply {
+	if e.Purpose == step.ForReply && !e.Unstreamed {
 		writer := h.host.NewText(e.AgentID, e.Seq)
 		defer writer.Close()
 		request.OnText = func(piece string) {
@@ -167,6 +170,15 @@ func (h *Handle) askReconciler(e *step.AskReconciler) (verdict agent.Verdict, er
 		return err
 	})
 	return verdict, err
+}
+
+// askHook takes no answer that comes after the timeout: a hook that was cut short may have checked only a part.
+func (h *Handle) askHook(e *step.AskHook) (answer step.HookAnswer, err error) {
+	err = h.withTimeout(e.Context(h.ctx), e.Timeout, e.Timeout, func(ctx context.Context) (err error) {
+		answer, err = e.Ask(ctx)
+		return cmp.Or(err, ctx.Err())
+	})
+	return answer, err
 }
 
 func (h *Handle) runScript(e *step.RunScript, script agent.Script) (agent.Progress, error) {

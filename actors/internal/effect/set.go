@@ -11,6 +11,7 @@ import (
 
 	"github.com/legion-go/legion/actors/internal/stack"
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/telemetry"
@@ -73,8 +74,14 @@ func NewSet(host *Host, rootID string, onResult func(*Handle), onGranted func(*s
 // AnyOpen reports that an effect is planned or running.
 func (s *Set) AnyOpen() bool { return len(s.open) > 0 }
 
-// AnyRecorded reports that the run has been given a result since its last plan.
-func (s *Set) AnyRecorded() bool { return len(s.recorded) > 0 }
+// AnyRecorded reports that the run has been given a result since its last plan. An answer
+// of Prepare does not count: it moves the run no further, since the next owner asks again.
+func (s *Set) AnyRecorded() bool {
+	return slices.ContainsFunc(s.recorded, func(h *Handle) bool {
+		asked, isHook := h.effect.(*step.AskHook)
+		return !isHook || asked.Hook != event.HookPrepare
+	})
+}
 
 // Prepare adds the effects that a run has just planned, without starting them.
 func (s *Set) Prepare(run *step.Run, rootUID uuid.UUID, effects []step.Effect) []*Handle {

@@ -1,0 +1,134 @@
+package step
+
+import (
+	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/text"
+)
+
+// startTurn opens a turn of n. If the message must first pass a hook, the turn's own entry does not have it.
+func (r *Run) startTurn(n *node, m event.Message) {
+	started := &event.TurnStarted{Turn: n.lastTurn + 1, Message: m, Hooks: n.def.hooks}
+	if !started.AwaitsRuling() {
+		r.emit(n, started)
+		return
+	}
+	started.Content = ""
+	started.Images = nil
+	started.Files = nil
+	r.emit(n, started)
+	said := &event.Message{Content: m.Content, Images: m.Images, Files: m.Files}
+	r.emit(n, &event.HookAsked{Hook: event.HookMessage, Message: said})
+	if n == r.root && len(m.Content)+sizeOfOutput(agent.Output{Images: m.Images, Files: m.Files}) >= leastSaved {
+		r.keepShort(&event.HookAsked{Hook: event.HookMessage, Message: &event.Message{}})
+	}
+}
+
+// checksReplies reports that what n's model writes must pass a hook before it is shown.
+func (r *Run) checksReplies(n *node) bool { return r.isHooked(n.asker(), event.HookReply, false) }
+
+// hearTurn asks for a ruling on the message or the reply that n's turn holds.
+func (r *Run) hearTurn(n *node) {
+	asked := n.turn.hook.asked
+	if reply := asked.Reply; reply != nil {
+		r.hear(n.asker(), replyHearing(text.Marshal(reply.Text), len(reply.Calls) == 0))
+		return
+	}
+	m := asked.Message
+	r.hear(n.asker(), hearing{
+		kinds:   []event.Hook{event.HookMessage},
+		subject: agent.Output{Value: text.Marshal(m.Content), Images: m.Images, Files: m.Files},
+		judge:   askMessageHook,
+		fit:     mustBeText,
+	})
+}
+
+// turnRuled journals a ruling on a message or a model's reply, with what passed.
+func (r *Run) turnRuled(n *node, u ruling) {
+	asked := n.turn.hook.asked
+	e := u.entry(asked)
+	if asked.Reply != nil {
+		r.emit(n, e)
+		r.releaseReply(n, *asked.Reply, u)
+		return
+	}
+	if u.changed != nil {
+		e.Message = &event.Message{Content: text.Plain(u.changed.Value), Images: u.changed.Images, Files: u.changed.Files}
+	} else if u.action != agent.ActionRefuse {
+		e.Message = asked.Message
+	}
+	r.emit(n, e)
+}
+
+// releaseReply journals a model's reply as a ruling leaves it. The calls beside a text that is refused go on.
+func (r *Run) releaseReply(n *node, reply event.ModelReplied, u ruling) {
+	if u.action != agent.ActionPass {
+		// The provider's own data may hold the text, or the thinking that led to it.
+		reply.Opaque = nil
+		reply.Text = ""
+	}
+	if u.changed != nil {
+		reply.Text = text.Plain(u.changed.Value)
+	}
+	reply.Withheld = reply.Text == "" && len(reply.Calls) == 0
+	reply.WasHeld = true
+	r.takeReply(n, &reply)
+}
+
+// dropHeldReply gives up a reply that waits for its ruling, if there is one. Only what it cost remains.
+func (r *Run) dropHeldReply(n *node) {
+	asked := n.turn.hook.asked
+	if asked == nil || asked.Reply == nil {
+		return
+	}
+	r.stopHookOfTurn(n)
+	reply := *asked.Reply
+	reply.Calls = nil
+	r.releaseReply(n, reply, ruling{action: agent.ActionRefuse})
+}
+
+// stopHookOfTurn gives up the hook that n's turn is asking, if it is.
+func (r *Run) stopHookOfTurn(n *node) {
+	if n.turn != nil && n.turn.hook.inFlight {
+		n.asker().clearInFlight()
+		r.stopEffect(n.modelKey())
+	}
+}
+
+// endRefusedTurn ends a turn whose message or final reply a hook has refused.
+func (r *Run) endRefusedTurn(n *node) {
+	refusal := n.turn.refusal
+	r.endTurn(n, event.TurnEnded{Outcome: event.RefusedByHook, Refused: refusal.Hook, Reason: refusal.Reason})
+}
+
+// withReason returns a sentence with a reason after it, if there is one.
+func withReason(sentence, reason string) string {
+	if reason == "" {
+		return sentence
+	}
+	return sentence + ": " + reason
+}
+
+// Refusal is a message or a final reply that a hook has refused.
+type Refusal struct {
+	Turn   int64
+	Hook   event.Hook
+	Reason string
+	// Message is how many messages of the conversation came before it.
+	Message int
+}
+
+// Refusals returns the root's, oldest first, for a run that was loaded without a definition.
+func (r *Run) Refusals() []Refusal { return r.root.refusals }
+
+// ChecksMessages reports that a message which waits for its turn may yet be changed or refused.
+// def is the root's definition, or nil if this process has none.
+func (r *Run) ChecksMessages(def *Definition) bool {
+	isUnknown := def == nil && r.root.lastTurn == 0
+	return isUnknown || def.has(event.HookMessage) || r.root.checkedMessage
+}
+
+// awaitsHook reports that the journal shows that t cannot have a model call under way, since a hook comes first.
+func (t *turn) awaitsHook() bool {
+	return t.hook.asked != nil || t.hook.failed != nil || (t.has(event.HookPrepare) && t.prepared == nil)
+}
