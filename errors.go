@@ -66,8 +66,10 @@ var (
 	ErrFailed = errors.New("the turn failed")
 	// ErrCancelled means that the turn was cancelled.
 	ErrCancelled = errors.New("the turn was cancelled")
-	// ErrDeferred means that the model kept failing, that the tenant has spent its budget, or that a workflow is held.
-	// The turn is tried again at [Reply.RetryAt].
+	// ErrRefused means that a hook refused the turn's message or its reply. The turn is over.
+	ErrRefused = errors.New("the turn was refused")
+	// ErrDeferred means that the model or a hook kept failing, that the tenant has spent its budget, or that a workflow
+	// is held. The turn is tried again at [Reply.RetryAt].
 	ErrDeferred = errors.New("the turn was put off")
 )
 

@@ -46,7 +46,9 @@ type Reply struct {
 	Pending []agent.Pending `json:"pending,omitempty"`
 	// Usage is the turn's, sub-agents included.
 	Usage agent.Usage `json:"usage"`
-	// Error says why the turn failed, was cancelled or was put off.
+	// Refused is "message" or "reply" if that is what a hook refused.
+	Refused event.Hook `json:"refused,omitempty"`
+	// Error says why the turn failed, or was cancelled, refused or put off.
 	Error string `json:"error,omitempty"`
 	// Held reports that the turn was put off because the code of a workflow cannot go on.
 	Held bool `json:"held,omitempty"`
@@ -88,6 +90,11 @@ func replyOf(id string, r step.Reply, err error) (Reply, error) {
 	case r.Outcome == event.Cancelled:
 		reply.Error = cmp.Or(r.Reason, "cancelled")
 		err = refuse(ErrCancelled, "turn %d of %s was cancelled", r.Turn, id)
+	case r.Outcome == event.RefusedByHook:
+		reply.Refused = r.Refused
+		reply.Error = cmp.Or(r.Reason, "refused")
+		err = refuse(ErrRefused, "the %s of turn %d of %s was refused: %s",
+			r.Refused, r.Turn, id, cmp.Or(r.Reason, "no reason given"))
 	case r.IsUndone:
 		reply.Status = Failed
 		err = refuse(ErrFailed, "turn %d of %s failed: %w", r.Turn, id, program.Failure{Text: r.Reason, Cause: r.Cause})

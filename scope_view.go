@@ -36,6 +36,10 @@ func (s Scope) visibleReply(r Reply, err error) (Reply, error) {
 	}
 	if errors.Is(err, ErrCancelled) {
 		seen.Error = turnCancelledWords
+	} else if r.Refused != "" {
+		// A hook writes that reason for the user.
+		seen.Refused = r.Refused
+		seen.Error = r.Error
 	} else if r.Error != "" {
 		seen.Error = errorWords(r.Status)
 	}
@@ -79,13 +83,29 @@ func (s Scope) visibleState(state State) State {
 		seen.Conversation.Messages = []agent.Message{}
 	}
 	for _, q := range state.Queued {
-		// A message with a Task is the result of a background call.
-		if q.Task == "" {
+		switch {
+		case q.Task != "":
+			// The message is the result of a background call.
+		case q.Unchecked:
+			seen.Queued = append(seen.Queued, Queued{Turn: q.Turn, Unchecked: true})
+		default:
 			said := Queued{Turn: q.Turn, Content: q.Content, Images: q.Images, Files: q.Files}
 			seen.Queued = append(seen.Queued, said)
 		}
 	}
+	seen.Refusals = visibleRefusals(state)
 	seen.Unread = int64(len(seen.Queued))
+	return seen
+}
+
+// visibleRefusals places each refusal among the messages that a scope shows.
+func visibleRefusals(state State) (seen []Refusal) {
+	var passed, shown int
+	for _, r := range state.Refusals {
+		shown += len(visibleMessages(state.Conversation.Messages[passed:r.Message]))
+		passed = r.Message
+		seen = append(seen, Refusal{Turn: r.Turn, Hook: r.Hook, Reason: r.Reason, Message: shown})
+	}
 	return seen
 }
 
@@ -170,6 +190,8 @@ var visibleEvents = map[string][]string{
 	"reply_rejected": {},
 	"wait_started":   {"request", "kind", "approver", "until"},
 	"wait_ended":     {"request"},
+	"hook_ruled":     {"hook", "action", "message"},
+	"hook_failed":    {"retry_at", "deferred"},
 	"turn_failed":    {"turn"},
 	"resumed":        {},
 	"recovered":      {},
@@ -186,9 +208,15 @@ func (s Scope) visibleEvent(e Event) (Event, bool) {
 	if err := json.Unmarshal(e.Data, &data); err != nil {
 		return Event{}, false
 	}
-	if e.Type == "turn_started" && data["task"] != nil {
+	switch {
+	case e.Type == "turn_started" && data["task"] != nil:
 		// The message of this turn is the result of a background call.
 		fields = []string{"turn"}
+	case e.Type == "hook_ruled" && data["message"] == nil:
+		// Only a ruling that passes a message is shown, since the entry that began its turn lacks the message.
+		return Event{}, false
+	case e.Type == "turn_ended" && data["refused"] != nil:
+		fields = []string{"turn", "outcome", "refused", "reason"}
 	}
 	seen := map[string]json.RawMessage{}
 	for _, name := range fields {

@@ -29,6 +29,8 @@ type State struct {
 	Signals []event.SignalReceived `json:"signals,omitempty"`
 	// Repairs say where what a model is sent differs from the conversation, because a provider refused it.
 	Repairs []Repair `json:"repairs,omitempty"`
+	// Refusals are the messages and final replies that a hook has refused. The conversation leaves them out.
+	Refusals []Refusal `json:"refusals,omitempty"`
 	// Definitions say which instructions, model and tools were behind the model's replies, oldest first.
 	Definitions []Definition `json:"definitions,omitempty"`
 }
@@ -42,6 +44,17 @@ type Definition struct {
 	// Changes says how the definition differs from the one before, as in "instructions changed".
 	Changes []string `json:"changes,omitempty"`
 	event.Definition
+}
+
+// Refusal is a message or a final reply that a hook has refused.
+type Refusal struct {
+	Turn int64 `json:"turn"`
+	// Hook is "message" or "reply".
+	Hook event.Hook `json:"hook"`
+	// Reason is the reason that the hook gave, if any.
+	Reason string `json:"reason,omitempty"`
+	// Message is the index that it would have had in [Conversation.Messages].
+	Message int `json:"message"`
 }
 
 // Repair is a lasting change to the messages that a model is sent. It covers those up to its turn.
@@ -86,6 +99,8 @@ type Queued struct {
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// Task is set when the message is the result of that background call.
 	Task string `json:"task,omitempty"`
+	// Unchecked reports that a hook may yet change or refuse the message.
+	Unchecked bool `json:"unchecked,omitempty"`
 }
 
 // Task is a call that runs in the background.
@@ -129,6 +144,10 @@ func (rt *Runtime) Show(ctx context.Context, id string) (State, error) {
 		return State{}, err
 	}
 	state, err := stateOf(summary, loaded, run)
+	checksMessages := run.ChecksMessages(rt.settings.catalog.Get(head.Name))
+	for i, q := range state.Queued {
+		state.Queued[i].Unchecked = checksMessages && q.Task == ""
+	}
 	state.Pending = append([]agent.Pending{}, undecided(run.Pending(), root)...)
 	return state, err
 }
@@ -148,6 +167,9 @@ func stateOf(summary Summary, loaded store.Loaded, run *step.Run) (State, error)
 	}
 	for _, r := range run.Repairs() {
 		s.Repairs = append(s.Repairs, Repair{Turn: r.Turn, Model: r.Model, Change: r.Describe(), Error: r.Error})
+	}
+	for _, refusal := range run.Refusals() {
+		s.Refusals = append(s.Refusals, Refusal(refusal))
 	}
 	for _, use := range run.Definitions() {
 		shown := Definition{Turn: use.Turn, Message: use.Message, Changes: use.Changes, Definition: *use.Definition}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
 )
 
 // Story is the account of one agent or workflow. Each of its sub-agents and children has its own.
@@ -64,6 +65,8 @@ type Item struct {
 	Title string `json:"title,omitempty"`
 	// Level says how much those matter.
 	Level Level `json:"level,omitempty"`
+	// Hook is set on a note that tells of a ruling of that hook, or of its failure.
+	Hook event.Hook `json:"hook,omitempty"`
 	// Text is what was said, or the body of a note.
 	Text string `json:"text,omitempty"`
 	// Images and Files came with a message, or with a call's result.

@@ -143,6 +143,16 @@ func (r *reader) read(entry event.Data) {
 	case *event.TaskLost:
 		r.withCall(e.Call, func(c *call) { r.taskLost(c, e) })
 
+	// These are in hook.go.
+	case *event.TurnPrepared:
+		r.turnPrepared(e)
+	case *event.HookAsked:
+		r.hookAsked(e)
+	case *event.HookRuled:
+		r.hookRuled(e)
+	case *event.HookFailed:
+		r.hookFailed(e)
+
 	// These are in wait.go.
 	case *event.WaitStarted:
 		r.waitStarted(e)

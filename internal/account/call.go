@@ -101,6 +101,11 @@ func (r *reader) callEnded(c *call, e *event.CallEnded) {
 	c.step.Usage = e.Usage
 	c.item.Images = e.Images
 	c.item.Files = e.Files
+	if c.isHeld && c.step.State.IsOver() {
+		// A hook changes what is said of a call, and not what became of it.
+		r.closeCall(c, c.step.State)
+		return
+	}
 
 	// A result that is posted during a repeat, or after one that may not have acted, may be an earlier attempt's.
 	last := c.lastAttempt()

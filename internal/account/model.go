@@ -21,6 +21,10 @@ type modelCalls struct {
 	lost []*story.Item
 	// lastReply is the last one, if that was a reply with no calls.
 	lastReply *story.Item
+	// held is the last message or reply that was put to a hook.
+	held *story.Item
+	// awaitsSetup reports that Prepare has yet to answer for the turn.
+	awaitsSetup bool
 }
 
 func (m *modelCalls) isDue(now time.Time) bool { return !m.dueAt.IsZero() && !m.dueAt.After(now) }
@@ -62,7 +66,8 @@ func (r *reader) lastModelCall(how event.LastModelCall, failure string) {
 	}
 }
 
-func (r *reader) modelReplied(e *event.ModelReplied) {
+// addReply adds the model call that gave a reply.
+func (r *reader) addReply(e *event.ModelReplied) *story.Item {
 	if e.Definition != nil {
 		r.define(e.Definition)
 	}
@@ -72,6 +77,18 @@ func (r *reader) modelReplied(e *event.ModelReplied) {
 	item.Step.Truncated = e.Truncated
 	if e.HasRepair() {
 		r.note(story.Warning, "From here on, the model sees the earlier messages changed", e.Describe())
+	}
+	return item
+}
+
+func (r *reader) modelReplied(e *event.ModelReplied) {
+	item := r.model.held
+	if e.WasHeld && item != nil && item.Step != nil {
+		item.Text = e.Text
+		item.Changed = r.seq
+		r.model.dueAt = r.at
+	} else {
+		item = r.addReply(e)
 	}
 	if len(e.Calls) == 0 {
 		r.model.lastReply = item

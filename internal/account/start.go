@@ -2,6 +2,7 @@ package account
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -25,6 +26,10 @@ type call struct {
 	holdsSlot bool
 	// decision is the last on it, until its next attempt begins.
 	decision event.Decision
+	// isHeld reports that it waits for a hook's ruling, on itself or on its result.
+	isHeld bool
+	// final is the reply that is held, if it is a snippet.
+	final json.RawMessage
 }
 
 // line is the calls of one kind that begin with no marker, in the order in which they get their slots.
@@ -90,7 +95,7 @@ func (cs *calls) inOrder() []*call {
 // makeReady notes that nothing but a slot keeps c from its next attempt.
 func (c *call) makeReady() {
 	c.step.State = story.Queued
-	if c.line != nil && !c.queued {
+	if c.line != nil && !c.queued && !c.isHeld {
 		c.queued = true
 		c.line.waiting = append(c.line.waiting, c)
 	}

@@ -22,7 +22,10 @@ func (r *reader) turnStarted(e *event.TurnStarted) {
 		kind = story.TaskReport
 	}
 	r.add(story.Item{Kind: kind, Text: e.Content, Images: e.Images, Files: e.Files})
-	r.model = modelCalls{dueAt: r.at}
+	r.model = modelCalls{awaitsSetup: slices.Contains(e.Hooks, event.HookPrepare)}
+	if !r.model.awaitsSetup && !e.AwaitsRuling() {
+		r.model.dueAt = r.at
+	}
 }
 
 func (r *reader) turnEnded(e *event.TurnEnded) {
@@ -36,6 +39,8 @@ func (r *reader) turnEnded(e *event.TurnEnded) {
 		r.result(e)
 	case event.Failed:
 		r.note(story.Failure, "The "+r.noun("turn")+" failed", e.Reason)
+	case event.RefusedByHook:
+		// The note of the ruling says so.
 	case event.Abandoned:
 		r.note(story.Warning, "A new message abandoned the failed turn", "")
 	default:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
@@ -104,6 +105,8 @@ func (n *Narrator) Steps(agentID string, entry event.Data) []Note {
 	case *event.WaitEnded:
 		tool := n.tool(call{agentID: agentID, id: e.Call})
 		return []Note{note(markInfo, tool+": "+string(e.Decision), byWhom(e.By, e.Reason))}
+	case *event.HookRuled:
+		return n.ruled(agentID, e)
 	case *event.Recovered:
 		return []Note{n.recovered(agentID, e)}
 	}
@@ -167,6 +170,24 @@ func (n *Narrator) end(c call, e *event.CallEnded) Note {
 
 func (n *Narrator) tool(c call) string { return cmp.Or(n.tools[c], "call "+c.id) }
 
+// ruled describes a hook's ruling, unless that only passes what it judged.
+func (n *Narrator) ruled(agentID string, e *event.HookRuled) []Note {
+	subject := "the " + string(e.Hook)
+	if e.Hook == event.HookCall || e.Hook == event.HookResult {
+		subject += " of " + n.tool(call{agentID: agentID, id: e.Call})
+	}
+	switch e.Action {
+	case agent.ActionChange:
+		return []Note{note(markInfo, "a hook changed "+subject, cmp.Or(string(e.Arguments), e.Reason))}
+	case agent.ActionRefuse:
+		return []Note{note(markFailed, "a hook refused "+subject, e.Reason)}
+	case agent.ActionAsk:
+		return []Note{note(markInfo, "a hook sent "+subject+" to a person", e.Reason)}
+	default:
+		return nil
+	}
+}
+
 func (n *Narrator) recovered(agentID string, e *event.Recovered) Note {
 	var steps []string
 	for _, id := range e.Interrupted {
@@ -198,6 +219,9 @@ func describe(entry event.Data) (Note, bool) {
 		return note(markReconciled, "the reconciler says "+string(e.Status), e.Error), true
 	case *event.ModelFailed:
 		return note(markWarning, describeFailure(e), e.Error), true
+	case *event.HookFailed:
+		failed := e.Hook.Describe() + " failed; next try at " + e.RetryAt.Local().Format(time.TimeOnly)
+		return note(markWarning, failed, e.Error), true
 	case *event.ModelProbed:
 		return note(markInfo, "a harmless request was taken", ""), true
 	case *event.ReplyRejected:
