@@ -44,13 +44,14 @@ func (chatRequest) fieldDescriptions() map[string]string {
 	}
 }
 
-// turnStatus is a [legion.Status], or one of the two below. A Go caller needs
-// neither, since it learns the same from Cast and from [legion.ErrCancelled].
+// turnStatus is a [legion.Status], or one of those below. A Go caller needs none
+// of them, since it learns the same from Cast, [legion.ErrCancelled] and [legion.ErrRefused].
 type turnStatus string
 
 const (
 	turnAccepted  turnStatus = "accepted"
 	turnCancelled turnStatus = "cancelled"
+	turnRefused   turnStatus = "refused"
 )
 
 // reply is how a turn ended, or where it stands.
@@ -243,6 +244,8 @@ func (x *exchange) turnReply(r legion.Reply, err error) (reply, error) {
 	switch {
 	case errors.Is(err, legion.ErrCancelled):
 		return reply{Reply: r, Status: turnCancelled}, nil
+	case errors.Is(err, legion.ErrRefused):
+		return reply{Reply: r, Status: turnRefused}, nil
 	case err == nil, describesTurn(err):
 		if r.Status == legion.Running || r.Status == legion.Waiting {
 			x.setAccepted(r)

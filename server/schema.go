@@ -37,6 +37,7 @@ var valueSchemas = map[reflect.Type]*jsonschema.Schema{
 		turnStatus(legion.Idle),
 		turnStatus(legion.Failed),
 		turnCancelled,
+		turnRefused,
 	),
 	reflect.TypeFor[agent.Role](): enum(agent.RoleUser, agent.RoleAssistant, agent.RoleTool, agent.RoleSystem),
 	reflect.TypeFor[agent.WaitKind](): enum(
