@@ -37,7 +37,8 @@ func (d *driver) finish(reply legion.Reply, err error) error {
 		reply.Status = legion.Running
 		const interrupted = "interrupted: %s is stopped, not cancelled, and keeps what it has done"
 		return d.reportStopped(reply, problemf(exitFailed, interrupted, d.id).withNext(d.nextCommands(reply)...))
-	case errors.Is(err, legion.ErrFailed), errors.Is(err, legion.ErrDeferred), errors.Is(err, legion.ErrCancelled):
+	case errors.Is(err, legion.ErrFailed), errors.Is(err, legion.ErrDeferred), errors.Is(err, legion.ErrCancelled),
+		errors.Is(err, legion.ErrRefused):
 		root, _ := d.awaitRelease() // The turn is reported, whatever becomes of its background tasks.
 		return d.reportStopped(reply, d.explainStop(root.Summary, reply, err))
 	case err != nil:
