@@ -62,7 +62,6 @@ func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 	a := &agent.Agent{
 		Name:             name,
 		Description:      k.Description.Get(r),
-		Model:            b.model(k.Model, &k.modelKeys),
 		Instructions:     k.Instructions.Get(r),
 		AskHuman:         k.AskHuman.Get(r),
 		Signals:          b.signals(k.Signals),
@@ -79,6 +78,10 @@ func (b *builder) ownSettings(name string, k *agentKeys) *agent.Agent {
 		MaxSubAgents:     k.MaxSubAgents.Get(r),
 		MaxParallelCalls: k.MaxParallelCalls.Get(r),
 	}
+	if k.Model.Given() || !k.Prepare.Given() {
+		a.Model = b.model(k.Model, &k.modelKeys)
+	}
+	b.setHooks(a, k)
 	for _, fallback := range k.Fallback.Items {
 		a.Fallback = append(a.Fallback, b.model(fallback.Model, &fallback.modelKeys))
 	}

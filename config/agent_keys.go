@@ -16,7 +16,7 @@ func (fallbackKeys) Descriptions() map[string]string {
 
 type agentKeys struct {
 	doc.At
-	Model doc.Text `key:"model,required"`
+	Model doc.Text `key:"model,required" unless:"prepare"`
 	modelKeys
 	Fallback     doc.List[fallbackKeys] `key:"fallback" alias:"fallbacks,fallback_models"`
 	Description  doc.Text               `key:"description"`
@@ -29,6 +29,8 @@ type agentKeys struct {
 	DeliverTo    doc.Text               `key:"deliver_to"`
 	Expose       doc.List[doc.Text]     `key:"expose" choices:"chat"`
 	OutputSchema doc.JSON               `key:"output_schema"`
+	Prepare      prepareKeys            `key:"prepare"`
+	Hooks        hooksKeys              `key:"hooks"`
 
 	MaxIterations    doc.Positive `key:"max_iterations"`
 	MaxRetries       doc.Count    `key:"max_retries"`
@@ -57,6 +59,8 @@ func (agentKeys) Descriptions() map[string]string {
 		"expose": "With chat, the chat token can talk to it. " +
 			"Default: [chat], unless another agent lists it.",
 		"output_schema":      "The JSON Schema that a turn's result must match.",
+		"prepare":            "The endpoint that decides each turn's instructions, model and allowed tools.",
+		"hooks":              "The endpoints that pass, change or refuse messages, calls, results and replies.",
 		"max_iterations":     "The model replies that one turn may take. Default 10.",
 		"max_retries":        "How often in a row a failed model request is sent again. Default 3; 0 is never.",
 		"model_timeout":      "Bounds one model request. Default 10m.",
@@ -66,5 +70,33 @@ func (agentKeys) Descriptions() map[string]string {
 		"context_tokens":     "The size past which older turns are summarised. Default 0: when the provider refuses.",
 		"max_sub_agents":     "How many sub-agents run at once. Default 10.",
 		"max_parallel_calls": "How many tool calls run at once. Default 100.",
+	}
+}
+
+type prepareKeys struct {
+	endpointKeys
+	Timeout doc.Duration `key:"timeout"`
+}
+
+func (prepareKeys) Descriptions() map[string]string {
+	return map[string]string{"timeout": "Bounds one request. Default 30s."}
+}
+
+type hooksKeys struct {
+	doc.At
+	Message endpointKeys `key:"message"`
+	Call    endpointKeys `key:"call"`
+	Result  endpointKeys `key:"result"`
+	Reply   endpointKeys `key:"reply"`
+	Timeout doc.Duration `key:"timeout"`
+}
+
+func (hooksKeys) Descriptions() map[string]string {
+	return map[string]string{
+		"message": "Judges a message before the model sees it.",
+		"call":    "Judges a call before it runs, and may send it to a person. Sub-agents inherit it.",
+		"result":  "Judges a call's result or error before the model sees it. Sub-agents inherit it.",
+		"reply":   "Judges the model's text before anyone sees it. No text is then streamed.",
+		"timeout": "Bounds one request. Default 30s.",
 	}
 }

@@ -51,6 +51,20 @@ func (b *builder) checkOptions(at doc.At, err error) {
 
 func (b *builder) model(written doc.Text, k *modelKeys) agent.Model {
 	p, name := b.splitModel(written)
+	model := b.modelOf(p, name, k, written.At)
+	if _, isWrong := model.(standIn); isWrong {
+		return model
+	}
+	// Agents with the same settings share one model, which a live check then asks once.
+	settings := written.Get(b.Reader) + k.fingerprint(b.Reader)
+	if b.models[settings] == nil {
+		b.models[settings] = model
+	}
+	return b.models[settings]
+}
+
+// modelOf returns a provider's model of a name. A mistake in its options is noted at a key.
+func (b *builder) modelOf(p provider, name string, k *modelKeys, at doc.At) agent.Model {
 	known := b.Watch()
 	var model agent.Model
 	switch p.api {
@@ -66,15 +80,10 @@ func (b *builder) model(written doc.Text, k *modelKeys) agent.Model {
 	}
 	if err := model.(interface{ Validate() error }).Validate(); err != nil {
 		// The outer error only adds the model's name, which the key already gives.
-		b.checkOptions(written.At, errors.Unwrap(err))
+		b.checkOptions(at, errors.Unwrap(err))
 		return standIn{}
 	}
-	// Agents with the same settings share one model, which a live check then asks once.
-	settings := written.Get(b.Reader) + k.fingerprint(b.Reader)
-	if b.models[settings] == nil {
-		b.models[settings] = model
-	}
-	return b.models[settings]
+	return model
 }
 
 // fingerprint returns a text that is the same for two sets of keys only if they configure a model alike.

@@ -52,6 +52,10 @@ func (b *builder) provider(name string) provider {
 	return p
 }
 
+func (f *File) hasProvider(name string) bool {
+	return f.keys.Providers.ByName[name] != nil || slices.Contains(builtIn, name)
+}
+
 // providerNames returns those of the file, then the built-in ones that it does not define.
 func (b *builder) providerNames() []string {
 	names := slices.Clone(b.keys.Providers.Names)
@@ -97,7 +101,7 @@ func (b *builder) prices() map[string]agent.Price {
 		switch {
 		case strings.TrimSpace(model) == "":
 			b.Fail(k.At, `write a provider, a colon and a model, as in "openai:gpt-6.1-terra"`)
-		case allProvidersKnown && !slices.Contains(b.providerNames(), name):
+		case allProvidersKnown && !b.hasProvider(name):
 			b.Fail(k.At, "unknown provider %.64q: %s", name, doc.Suggest(name, b.providerNames()))
 		}
 		if prices == nil {

@@ -17,6 +17,7 @@ import (
 //	         secret    it is never shown, and its variables are secret
 //	         short     a scalar that stands for the whole section sets this field
 //	         single    a scalar that stands for this List is its only item
+//	unless   another key of the section, which makes a required one optional
 //	choices  the values that a Scalar may have, between commas
 //	alias    what other programs call it, between commas, so that a mistake can be explained
 //
@@ -38,7 +39,9 @@ type rules struct {
 type field struct {
 	rules
 	// key is empty for a field that only the short form sets.
-	key     string
+	key string
+	// unless, if set, is a key that stands in for this one.
+	unless  string
 	aliases []string
 	value   reflect.Value
 	// owner is the struct that declares the field: the section, or one that it embeds.
@@ -59,6 +62,7 @@ func fieldsOf(section reflect.Value) (fields []field) {
 		flags := words[1:]
 		fields = append(fields, field{
 			key:     words[0],
+			unless:  info.Tag.Get("unless"),
 			aliases: tagList(info.Tag, "alias"),
 			value:   v,
 			owner:   section.Type(),
@@ -158,7 +162,8 @@ func (d *decoder) section(v reflect.Value, at At, n *node) {
 		}
 	}
 	for _, f := range fields {
-		if f.required && !written[f.key] {
+		hasStandIn := f.unless != "" && written[f.unless]
+		if f.required && !written[f.key] && !hasStandIn {
 			d.Fail(at, "the key %q is missing", f.key)
 			setAt(f.value, At{Line: at.Line, Broken: true})
 		}

@@ -48,8 +48,12 @@ func schemaOf(v reflect.Value, rules rules) *jsonschema.Schema {
 		s.Properties[f.key] = schemaOf(f.value, f.rules)
 		s.Properties[f.key].Description = f.description()
 		s.PropertyOrder = append(s.PropertyOrder, f.key)
-		if f.required {
+		if f.unless != "" {
+			s.AnyOf = []*jsonschema.Schema{{Required: []string{f.key}}, {Required: []string{f.unless}}}
+		} else if f.required {
 			s.Required = append(s.Required, f.key)
+		}
+		if f.required {
 			// A section with a required key cannot be empty.
 			s.Type = "object"
 			s.Types = nil
