@@ -47,6 +47,8 @@ type entry struct {
 	ID      int64
 	Posted  bool
 	Value   any
+	// These are what a hook_asked entry keeps for its hook.
+	Message, Reply *entry
 }
 
 func parse(body []byte) (e entry) {
@@ -71,7 +73,12 @@ func snapshot(w *world) stored {
 	for _, h := range s.heads {
 		bodies, _ := w.store.Entries(w.ctx, store.Range{UID: h.UID})
 		for _, body := range bodies {
-			s.journals[h.UID] = append(s.journals[h.UID], parse(body))
+			e := parse(body)
+			if journal := s.journals[h.UID]; e.kind == "hook_asked" && e.Message != nil {
+				// The entry before it has begun the turn of this message.
+				journal[len(journal)-1].Content = e.Message.Content
+			}
+			s.journals[h.UID] = append(s.journals[h.UID], e)
 		}
 		s.stories = append(s.stories, account.Of(bodies, account.Standing{Now: time.Now()}))
 	}
@@ -191,6 +198,9 @@ func (c *checker) finishedStepsNeverRunAgain() {
 				switch e := parse(body); {
 				case e.kind == "model_replied":
 					finished[e.Opaque] = w.tick
+				case e.kind == "hook_asked" && e.Reply != nil && !c.wasInterrupted(c.roots[change.UID]):
+					// A cancel gives up a reply that waits for its hook.
+					finished[e.Reply.Opaque] = w.tick
 				case e.kind == "call_ended" && e.Error == "":
 					finished[change.UID.String()+"-"+e.Call] = w.tick
 				}
@@ -301,6 +311,8 @@ func (c *checker) checkResult(call agent.ToolCall, result agent.Message) {
 	switch {
 	case strings.Contains(result.Content, "[cut: showing"):
 		// A result that was cut cannot be checked.
+	case strings.Contains(result.Content, "before a hook had checked it"):
+		c.require(len(c.cancelled) > 0, 2, "the result of %s was withheld, with no cancel", label)
 	case result.IsError:
 		c.require(c.mayFail(label, result.Content), 2, "%s failed: %s", label, result.Content)
 	case call.Name != "run_code":

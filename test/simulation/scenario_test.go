@@ -89,6 +89,7 @@ type scenario struct {
 	// crowded has each reply take so much of the context that earlier ones are left out or summarised.
 	crowded      bool
 	hasSchedules bool
+	hasHooks     bool
 	flows
 }
 

@@ -56,6 +56,9 @@ func (p *process) agents() []*agent.Agent {
 		a.MaxSubAgents = 1
 		a.MaxParallelCalls = 2
 		a.ContextTokens = contextTokens
+		if p.world.scenario.hasHooks {
+			p.addHooks(a)
+		}
 	}
 	return agents
 }
