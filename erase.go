@@ -152,9 +152,9 @@ func (e *eraser) eraseRoots(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range running {
-		reason := fmt.Sprintf("a process has not let go of %s: stop that process, and erase again", id)
-		e.report.Left = append(e.report.Left, Leftover{AgentID: id, Reason: reason})
+	for _, root := range running {
+		reason := fmt.Sprintf("a process has not let go of %s: stop that process, and erase again", root.ID)
+		e.report.Left = append(e.report.Left, Leftover{AgentID: root.ID, Reason: reason})
 	}
 	if found > len(running) {
 		const reason = "new conversations keep coming: stop what sends them, and erase again"
@@ -178,19 +178,22 @@ func (e *eraser) awaitOwners(ctx context.Context, round int) error {
 	return nil
 }
 
-// eraseRound returns how many roots it found, and the ids of those that it could only ask to stop.
-func (e *eraser) eraseRound(ctx context.Context) (found int, running []string, err error) {
+// eraseRound returns how many roots it found, and those that it could only ask to stop.
+func (e *eraser) eraseRound(ctx context.Context) (found int, running []store.Head, err error) {
 	for root, err := range e.report.Selector.roots(ctx, e.rt.settings.Store) {
 		if err != nil {
 			return found, running, err
 		}
 		found++
-		err = e.eraseRoot(ctx, root)
-		if errors.Is(err, ErrAlreadyRunning) {
-			running = append(running, root.ID)
-			err = e.stop(ctx, root)
+		if err := e.eraseRoot(ctx, root); errors.Is(err, ErrAlreadyRunning) {
+			running = append(running, root)
+		} else if err != nil && !errors.Is(err, ErrNotFound) {
+			return found, running, err
 		}
-		if err != nil && !errors.Is(err, ErrNotFound) {
+	}
+	// This comes last, since the place of each would otherwise go to one that is queued, and start its turn.
+	for _, root := range running {
+		if err := e.stop(ctx, root); err != nil && !errors.Is(err, ErrNotFound) {
 			return found, running, err
 		}
 	}

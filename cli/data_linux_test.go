@@ -23,7 +23,7 @@ func TestAnErasureThatIsKilledIsFinishedByTheNext(t *testing.T) {
 	running, owner := r.spawn(asAnn("run", "support", "hold private words", "--id", "running")...)
 	receive(t, r.held)
 	r.run(6, asAnn("run", "support", `call flaky {"note":"private words"}`, "--id", "in-doubt")...)
-	// While its process is stopped, the first conversation holds the erasure up. The second is then next.
+	// While its process is stopped, the first conversation keeps the erasure from ending.
 	r.must(owner.Signal(syscall.SIGSTOP))
 	killed, process := r.spawn(asAnn("erase", "--yes")...)
 	killed.err.Await(t, "erasing the record of a call")
@@ -31,8 +31,9 @@ func TestAnErasureThatIsKilledIsFinishedByTheNext(t *testing.T) {
 	killed.exits(bySignal)
 
 	r.must(owner.Signal(syscall.SIGCONT))
-	running.exits(1).says("an erasure has stopped it")
 	r.run(0, asAnn("erase", "--yes")...).shows("running~")
+	receive(t, running.code)
+	r.run(0, "ls", "--json").prints("[]\n")
 	if strings.Contains(r.read("legion.db"), "private words") {
 		t.Error("the file still has the text")
 	}

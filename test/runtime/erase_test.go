@@ -147,6 +147,26 @@ func TestAnErasureStopsWhatAnotherProcessIsRunning(t *testing.T) {
 	})
 }
 
+func TestAnErasureStartsNoTurnThatIsQueued(t *testing.T) {
+	inWorld(t, func(w *world) {
+		work := newProbe("work", taking(time.Hour))
+		runner := w.startWith(legion.Config{
+			Agents:  []*agent.Agent{testAgent(callThenEcho("work"), work.Tool)},
+			Tenants: legion.Tenants{RunningTurns: 1},
+		})
+		for range 5 {
+			must(runner.NewAgent("test").Cast(w.ctx, "go", legion.For(annOfAcme)))
+		}
+		eraser := w.startWith(legion.Config{OnDemand: true})
+		eraser.intercept(func(_ faultstore.Call, apply func() error) error {
+			time.Sleep(10 * time.Millisecond)
+			return apply()
+		})
+		equal(t, "the conversations", len(must(eraser.Erase(w.ctx, onlyAnn)).Conversations), 5)
+		equal(t, "the calls", work.count(), 1)
+	})
+}
+
 func TestAnErasureOutwaitsAFrozenOwnerAndNamesOneThatHoldsOn(t *testing.T) {
 	inWorld(t, func(w *world) {
 		runner := w.start(testAgent(callThenEcho("pay"), newProbe("pay", hangFirst).Tool))
