@@ -91,6 +91,8 @@ type toolCall struct {
 	db *database
 	// work is nil if the call only looks for its result.
 	work toolWork
+	// rootUID is that of the root as the attempt began. It is nil if the root is not in this database.
+	rootUID *string
 	// committing is set once a COMMIT has been sent.
 	committing bool
 	// runs counts how often work was begun.
@@ -173,13 +175,14 @@ func (c *toolCall) attemptOn(w *watch) (stored []byte, err error) {
 	defer tx.abandon(ctx)
 
 	// The insert waits for any other transaction that is running this call.
-	reserved, err := tx.exec(ctx, `
-		INSERT INTO {schema}.legion_results (key, root) VALUES ($1, $2) ON CONFLICT DO NOTHING`, c.Key, c.RootID)
+	reserve := c.db.qualify(`INSERT INTO {schema}.legion_results (key, root) VALUES ($1, $2) ON CONFLICT DO NOTHING
+		RETURNING (SELECT uid FROM {schema}.legion_agents WHERE id = $2)`)
+	err = tx.QueryRow(ctx, reserve, pgx.QueryExecModeExec, c.Key, c.RootID).Scan(&c.rootUID)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return c.storedResult(w, tx)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if reserved.RowsAffected() == 0 {
-		return c.storedResult(w, tx)
 	}
 	if c.work == nil {
 		return nil, agent.NotDone(errors.New("the call ended before its transaction committed"))
@@ -251,9 +254,15 @@ func (c *toolCall) perform(ctx context.Context, tx *toolTx) (stored []byte, err 
 		return nil, fmt.Errorf("the tool's result is not JSON: %w", err)
 	}
 	stored = encryption.KeysFrom(ctx).EncryptResult(c.Key, encoded.Bytes())
-	const storeResult = `UPDATE {schema}.legion_results SET output = $2 WHERE key = $1`
-	if _, err := tx.exec(ctx, storeResult, c.Key, stored); err != nil {
+	const storeResult = `UPDATE {schema}.legion_results SET output = $2
+		WHERE key = $1 AND ($3::uuid IS NULL OR (SELECT true FROM {schema}.legion_agents WHERE uid = $3::uuid))`
+	updated, err := tx.exec(ctx, storeResult, c.Key, stored, c.rootUID)
+	if err != nil {
 		return nil, fmt.Errorf("store the tool's result: %w", err)
+	}
+	if updated.RowsAffected() == 0 {
+		// Nothing would ever remove the result. This befalls a process that was frozen during an erasure.
+		return nil, errors.New("its conversation was deleted meanwhile")
 	}
 	return stored, tx.allowCommit(ctx)
 }

@@ -83,6 +83,21 @@ func TestToolRunsOnceWhenCallsRace(t *testing.T) {
 	})
 }
 
+func TestToolStoresNothingForARootThatIsDeletedMeanwhile(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, newPool(t, pgtest.URL(t)))
+	root := post(t, s, message("a"))[0].Head
+	_, err := s.call(bounded(t), func(ctx context.Context, _ pgx.Tx) error {
+		return s.Delete(ctx, store.Delete{UID: root.UID})
+	})
+	if !errors.Is(err, agent.ErrNotDone) {
+		t.Errorf("got %v, want an error marked NotDone", err)
+	}
+	equal(t, "results", s.number(`SELECT count(*) FROM legion_results`), 0)
+	post(t, s, message("a"))
+	s.wantResult(2)
+}
+
 func TestToolThatFailsChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := openShop(t, newPool(t, pgtest.URL(t), oneConnection))
