@@ -79,7 +79,7 @@ func (rt *Runtime) checkAssignable(ctx context.Context, root store.Head, who Ide
 	twin, err := actors.Find(ctx, rt.settings.Store, root.ID+suffixOf(who))
 	switch {
 	case err == nil:
-		return refuse(ErrIDTaken, "the identity already has a conversation that it knows as %s, which is stored as %s: "+
+		return refuse(ErrIDTaken, "the identity already has a conversation %s, which is stored as %s: "+
 			"delete one, or fork this one to another id and assign that", root.ID, twin.ID)
 	case !errors.Is(err, store.ErrNotFound):
 		return err

@@ -15,8 +15,8 @@ func (p *program) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export " + selectorUsage,
 		Short: "Write all the data of a tenant, a user or a label to stdout, as JSON Lines",
-		Long: "Write all the data of a tenant, a user or a label to stdout, as JSON Lines: conversations, workflows,\n" +
-			`sub-agents, unread messages, deliveries and schedules. The last line is of the kind "end".`,
+		Long: "Write all the data of a tenant, a user or a label to stdout, as JSON Lines: conversations,\n" +
+			`workflows, sub-agents, unread messages, deliveries and schedules. The last line is of the kind "end".`,
 		Example: "  " + p.Name + " export --tenant acme --user ann > ann.jsonl",
 		Args:    takes(),
 	}

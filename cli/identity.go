@@ -77,7 +77,7 @@ func labelsText(labels map[string]string) string {
 // identityFields are the names under which identityValues are shown.
 var identityFields = []string{"tenant", "user", "labels"}
 
-// identityValues returns them safe to show. Characters that cannot be seen are spelt out, so no name passes for another.
+// identityValues returns them safe to show. Invisible characters are spelt out, so no name passes for another.
 func identityValues(tenant, user string, labels map[string]string) []string {
 	return []string{screen.Visible(tenant), screen.Visible(user), labelsText(labels)}
 }

@@ -50,7 +50,10 @@ func (c *command) keys() error {
 	var rows [][]screen.Cell
 	for _, key := range all {
 		rows = append(rows, []screen.Cell{
-			{Text: strconv.Itoa(key.Position)}, {Text: key.ID}, {Text: key.Store}, {Text: stateOfKey(key.EncryptionKey)},
+			{Text: strconv.Itoa(key.Position)},
+			{Text: key.ID},
+			{Text: key.Store},
+			{Text: stateOfKey(key.EncryptionKey)},
 		})
 	}
 	c.out.Table([]string{"KEY", "ID", "STORE", "STATE"}, rows)

@@ -33,7 +33,7 @@ func (f identityFlags) selector() legion.Selector {
 	return s
 }
 
-// openSelected returns the selector, and every store that may hold what it selects. The first is the configuration's own.
+// openSelected returns the selector, and every store that may hold what it selects.
 func (c *command) openSelected(f selectorFlags) (selector legion.Selector, opened []openedStore, err error) {
 	selector = f.selector()
 	selector.NoTenant = f.noTenant

@@ -305,9 +305,10 @@ func TestAnExportHasAllOfAUserAndNoCaller(t *testing.T) {
 		a := testAgent(agenttest.Script(agenttest.Call("helper", `{"task":"a task"}`), agenttest.Echo()))
 		a.Agents = []*agent.Agent{helper}
 		a.DeliverTo = "mail"
+		send := func(context.Context, delivery.Message) error { return nil }
 		p := w.startWith(legion.Config{
 			Agents:    []*agent.Agent{a},
-			Channels:  []delivery.Channel{{Name: "mail", Send: func(context.Context, delivery.Message) error { return nil }}},
+			Channels:  []delivery.Channel{{Name: "mail", Send: send}},
 			RateLimit: legion.RateLimit{Tokens: 1e9},
 		})
 		for _, message := range []string{"first", "second", "third"} {

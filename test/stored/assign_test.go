@@ -23,7 +23,8 @@ const (
 	forkInPostgres = `
 		SET search_path = public;
 		INSERT INTO legion_agents (uid, id, name, root, status, seq, turn, messages)
-		SELECT gen_random_uuid(), 'fork', name, 'fork', status, seq + 1, turn, turn FROM legion_agents WHERE id = 'idle';
+		SELECT gen_random_uuid(), 'fork', name, 'fork', status, seq + 1, turn, turn
+		FROM legion_agents WHERE id = 'idle';
 		INSERT INTO legion_journal
 		SELECT f.uid, j.seq, j.body FROM legion_agents f, legion_agents a JOIN legion_journal j USING (uid)
 		WHERE f.id = 'fork' AND a.id = 'idle'
