@@ -8,7 +8,7 @@ import { alone, h } from "./dom.js";
 import { announce, form } from "./form.js";
 import { byWhomAndWhy, capitalize, cost, count, joinParts, number } from "./format.js";
 import { second, shortID, shortNumber, totalTokens } from "./format.js";
-import { labelLinks, whose } from "./identity.js";
+import { labelLinks, listLink, whose } from "./identity.js";
 import { Live } from "./live.js";
 import { openSignalDialog, outsidePanels } from "./outside.js";
 import { agentLink, button, loaded, note, pager, panel, Rows, stateBadge, stateOf } from "./parts.js";
@@ -128,7 +128,7 @@ function heading(agent, story, onChange) {
     "p.muted",
     h("strong", agent.agent),
     parent && [agent.workflow ? " · child of " : " · sub-agent of ", agentLink(parent)],
-    whose(agent) && [" · for ", whose(agent)],
+    whose(agent) && [" · for ", whose(agent, listLink)],
     labelLinks(agent) && [" · ", labelLinks(agent)],
     [" · started ", when(agent.created_at)],
     agent.owner && [" · on process ", h("a.id", { href: "#/cluster" }, shortID(agent.owner))],

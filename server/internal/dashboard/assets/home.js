@@ -96,7 +96,7 @@ function filterBar(filter, names, oninput) {
     h("select", { name: "status", value: filter.status, "aria-label": "Status" }, statusOptions),
     input("tenant", "Tenant"),
     input("user", "User"),
-    input("label", "Label, as name=value"),
+    input("label", "Label: name=value"),
   );
 }
 
@@ -128,7 +128,7 @@ function agentRow(agent) {
   return {
     key: agent.agent_id,
     cells: [
-      [agentLink(agent.agent_id), " ", workflowBadge(agent), " ", whose(agent)],
+      [agentLink(agent.agent_id), " ", workflowBadge(agent), whose(agent)],
       agent.agent,
       alone(agent.agent_id, () => [stateBadge(agent), h("span.muted.wide", " ", waitsFor(agent))]),
       agent.workflow ? "" : number(agent.turn),

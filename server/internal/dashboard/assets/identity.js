@@ -9,11 +9,11 @@ export function listLink(filter, text) {
 }
 
 // whose names the user and the tenant, as in "ann of acme". It is null if there is neither.
-export function whose({ tenant, user }) {
+// show is given a filter of the list and a name, and may make a link of them.
+export function whose({ tenant, user }, show = (filter, name) => exact(name)) {
   if (!tenant && !user) return null;
-  const userLink = user && listLink({ tenant, user }, user);
-  const tenantLink = tenant && listLink({ tenant }, tenant);
-  return h("span.whose", userLink, user && tenant && " of ", tenantLink);
+  const parts = [user && show({ tenant, user }, user), user && tenant && " of ", tenant && show({ tenant }, tenant)];
+  return h("span.whose", parts);
 }
 
 // labelLinks is null if there are no labels.

@@ -8,12 +8,7 @@ import { Poll } from "./poll.js";
 import { exact } from "./values.js";
 
 const groups = ["tenant", "agent", "model"];
-const periods = {
-  "1h": "The last hour",
-  "24h": "The last 24 hours",
-  "7d": "The last 7 days",
-  "30d": "The last 30 days",
-};
+const periods = { "1h": "hour", "24h": "24 hours", "7d": "7 days", "30d": "30 days" };
 const mostRows = 200;
 
 export function usageView() {
@@ -34,7 +29,7 @@ export function usageView() {
   }
 
   function list(report) {
-    const period = periods[report.period];
+    const period = `The last ${periods[report.period]}`;
     if (report.items.length === 0) return empty("Nothing was spent", `${period} had no model call.`);
     const wanted = choice.search.trim().toLowerCase();
     const matches = report.items.filter(({ name }) => name.toLowerCase().includes(wanted));
@@ -59,7 +54,7 @@ export function usageView() {
 
 function controls(choice, oninput) {
   const groupOptions = groups.map((value) => h("option", { value }, `By ${value}`));
-  const periodOptions = Object.entries(periods).map(([value, text]) => h("option", { value }, text));
+  const periodOptions = Object.entries(periods).map(([value, text]) => h("option", { value }, `Last ${text}`));
   const search = { type: "search", name: "search", value: choice.search };
   return h(
     "div.filters",
