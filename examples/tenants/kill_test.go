@@ -63,10 +63,11 @@ func (d *desk) killUntil(done <-chan error, dice *rand.Rand) (kills int, err err
 		case err := <-done:
 			return kills, err
 		case n := <-d.modelCalls:
-			if dice.IntN(50) == 0 {
+			if dice.IntN(50) == 0 && d.noKills.TryLock() {
 				d.processes[n].Kill()
 				d.start(n)
 				kills++
+				d.noKills.Unlock()
 			}
 		}
 	}
@@ -114,6 +115,9 @@ func (d *desk) queue(ctx context.Context, who legion.Identity, count int) error 
 
 // checkZetaIsNotStarved has zeta's first turn end while most of the turns that acme had queued before it still wait.
 func (d *desk) checkZetaIsNotStarved(ctx context.Context) error {
+	// Otherwise this would also count the turns that start while a killed process is replaced.
+	d.noKills.Lock()
+	defer d.noKills.Unlock()
 	before, err := d.unstarted(ctx)
 	if err != nil {
 		return err

@@ -77,6 +77,8 @@ type desk struct {
 	addresses []atomic.Value
 	// modelCalls gets the number of a process each time that it has begun a model call.
 	modelCalls chan int
+	// noKills is held while a process is replaced, and while none may be.
+	noKills sync.Mutex
 
 	mu    sync.Mutex
 	lines []string
