@@ -204,6 +204,7 @@ func eachProbe(t *testing.T, targets []target, try func(operation, method, patte
 }
 
 func TestNoRouteLetsAnotherCallerReadChangeOrDetectAUsersConversations(t *testing.T) {
+	t.Parallel()
 	withAnn, without := isolated(t), isolated(t)
 	targets := withAnn.giveAnnConversations()
 	anns := must(withAnn.rt.List(t.Context(), legion.Filter{SubAgents: true})).Items
