@@ -1,7 +1,6 @@
 package legion
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -29,7 +28,13 @@ func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOpt
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(d.checkRoot(head), checkTurnIsOpen(head, d.turn, "cancelled")); err != nil {
+	if d.scope != nil {
+		// The scope has found the id, but that may have gone to another conversation since.
+		if err := d.scope.check(head); err != nil {
+			return err
+		}
+	}
+	if err := checkTurnIsOpen(head, d.turn, "cancelled"); err != nil {
 		return err
 	}
 	// A background task that waits to be retried shows only in the wake-up time.

@@ -6,6 +6,10 @@ import (
 	"slices"
 
 	"github.com/legion-go/legion/agent"
+	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
+	"github.com/legion-go/legion/store"
 )
 
 // Cancel is as [Runtime.Cancel]. The journal names the caller as its author, after any name that [By] gives.
@@ -30,7 +34,8 @@ func (s Scope) Approve(ctx context.Context, id, request string, options ...Decis
 	})
 }
 
-// Deny is as [Runtime.Deny], for the requests that [Scope.Approve] takes.
+// Deny is as [Runtime.Deny], for the requests that [Scope.Approve] takes. If a hook judges the
+// agent's messages, it refuses a reason with [ErrForbidden], since the model would be told that unjudged.
 func (s Scope) Deny(ctx context.Context, id, request string, options ...DecisionOption) error {
 	return s.decide(ctx, "deny", id, options, func(stored string, options []DecisionOption) error {
 		return s.rt.Deny(ctx, stored, request, options...)
@@ -70,6 +75,33 @@ func (s Scope) signature(claimed string) string {
 		return caller
 	}
 	return fmt.Sprintf("%s (via %s)", claimed, caller)
+}
+
+// checkSettlement refuses a decision that is not the caller's to make. pending has the root's open requests.
+func (s Scope) checkSettlement(root store.Head, decided journal.Settlement, pending []agent.Pending) error {
+	// The scope has found the id, but that may have gone to another conversation since.
+	if err := s.check(root); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(pending, func(p agent.Pending) bool { return p.ID == decided.Request })
+	switch {
+	case i < 0:
+		return nil // It is refused as anyone's would be.
+	case !s.maySettle(pending[i]):
+		return refuse(ErrForbidden, "request %s is not this caller's to settle: wait for it, or cancel the turn",
+			decided.Request)
+	case decided.Decision == event.Deny && decided.Reason != "" && s.rt.judgesMessages(root.Name, pending[i].Agent):
+		return refuse(ErrForbidden, "this agent takes no reason for a denial: leave it out, and send it as a message")
+	default:
+		return nil
+	}
+}
+
+// judgesMessages reports that an agent of one of these names has a hook on messages.
+func (rt *Runtime) judgesMessages(names ...string) bool {
+	return slices.ContainsFunc(rt.settings.catalog.All(), func(d *step.Definition) bool {
+		return d.Hooks.Message != nil && slices.Contains(names, d.Name)
+	})
 }
 
 // maySettle reports that a request in one of the caller's conversations is theirs to settle.

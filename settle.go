@@ -1,7 +1,6 @@
 package legion
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,25 +29,6 @@ type decision struct {
 	turn *int64
 	// scope is nil unless an outside caller decides.
 	scope *Scope
-}
-
-// checkRoot refuses an outside caller's decision on a root that is not theirs.
-// The scope has found the id, but that may have gone to another conversation since.
-func (d decision) checkRoot(root store.Head) error {
-	if d.scope == nil {
-		return nil
-	}
-	return d.scope.check(root)
-}
-
-// checkApprover refuses an outside caller's decision on a request that is an operator's.
-func (d decision) checkApprover(request string, pending []agent.Pending) error {
-	isOperators := func(p agent.Pending) bool { return p.ID == request && !d.scope.maySettle(p) }
-	if d.scope != nil && slices.ContainsFunc(pending, isOperators) {
-		return refuse(ErrForbidden, "request %s is not this caller's to settle: wait for it, or cancel the turn",
-			request)
-	}
-	return nil
 }
 
 // By journals who decided.
@@ -142,8 +122,10 @@ func (rt *Runtime) settle(ctx context.Context, id string, s journal.Settlement, 
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(d.checkRoot(loaded.Head), d.checkApprover(s.Request, pending)); err != nil {
-		return err
+	if d.scope != nil {
+		if err := d.scope.checkSettlement(loaded.Head, s, pending); err != nil {
+			return err
+		}
 	}
 	now := host.Now()
 	if err := checkRequest(id, s, pending, now); err != nil {

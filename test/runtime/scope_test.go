@@ -1,7 +1,10 @@
 package runtime_test
 
 import (
+	"context"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/agent"
@@ -51,5 +54,30 @@ func TestAScopeReachesOnlyWhatIsExposedAtItsDoor(t *testing.T) {
 		_, err := elsewhere.Lookup(w.ctx, "a")
 		is(w, err, legion.ErrNotFound)
 		equal(w, "the list", len(must(elsewhere.List(w.ctx, legion.Filter{})).Items), 0)
+	})
+}
+
+func TestAUserCannotGetRoundTheHookOnMessagesWithTheReasonForADenial(t *testing.T) {
+	inWorld(t, func(w *world) {
+		for id, isJudged := range map[string]bool{"plain": false, "judged": true} {
+			buy := newProbe("buy", taking(0), agent.NeedsApproval(), agent.ApprovedBy(agent.ApproverUser))
+			a := testAgent(callThenEcho("buy"), buy.Tool)
+			if isJudged {
+				a.Hooks.Message = func(context.Context, agent.Turn, agent.Message) (agent.Ruling, error) {
+					return agent.Pass(), nil
+				}
+			}
+			ann := w.start(a).As(annOfAcme)
+			request := must(ann.Agent("test", id).Call(w.ctx, "hi")).Pending[0].ID
+			err := ann.Deny(w.ctx, id, request, legion.Because("too dear"))
+			if isJudged {
+				is(w, err, legion.ErrForbidden)
+				err = ann.Deny(w.ctx, id, request)
+			}
+			is(w, err, nil)
+			w.pass(time.Second)
+			toldTheModel := strings.Contains(must(ann.Wait(w.ctx, id, 1)).Text, "too dear")
+			equal(w, "that the model was told", toldTheModel, !isJudged)
+		}
 	})
 }
