@@ -160,6 +160,8 @@ func (s Scope) visiblePending(rootID string, pending []agent.Pending) []agent.Pe
 			request.Tool = p.Tool
 			request.Arguments = p.Arguments
 			request.Approver = p.Approver
+			// A hook writes that reason for the person who is asked.
+			request.Reason = p.Reason
 		}
 		seen = append(seen, request)
 	}

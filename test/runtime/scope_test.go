@@ -81,3 +81,16 @@ func TestAUserCannotGetRoundTheHookOnMessagesWithTheReasonForADenial(t *testing.
 		}
 	})
 }
+
+func TestOnlyAUserWhoIsAskedSeesAHooksReason(t *testing.T) {
+	inWorld(t, func(w *world) {
+		for approver, want := range map[agent.Approver]string{agent.ApproverUser: "dear", agent.ApproverOperator: ""} {
+			a := testAgent(callThenEcho("buy"), newProbe("buy", taking(0)).Tool)
+			a.Hooks.Call = func(context.Context, agent.Turn, agent.Invocation) (agent.Ruling, error) {
+				return agent.Ruling{Action: agent.ActionAsk, Reason: "dear", Approver: approver}, nil
+			}
+			reply := must(w.start(a).As(annOfAcme).NewAgent("test").Call(w.ctx, "hi"))
+			equal(w, "the reason", reply.Pending[0].Reason, want)
+		}
+	})
+}
