@@ -56,7 +56,7 @@ type Reply struct {
 type Ruling struct {
 	Action Action `json:"action"`
 	// Reason goes to the user if a message or a reply is refused, to the model if a call or a result
-	// is, and to the person who is asked. So it should not quote what it refuses.
+	// is, and to the operator who is asked. So it should not quote what it refuses.
 	Reason string `json:"reason,omitempty"`
 	// Value is the replacement, as JSON. It goes with [ActionChange], and may go with [ActionAsk].
 	Value json.RawMessage `json:"value,omitempty"`

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/legion-go/legion/cli/internal/screen"
 	"github.com/legion-go/legion/story"
@@ -19,8 +20,11 @@ func (c *command) printRulings(told story.Story) {
 			isFirst = false
 		}
 		c.out.Line("  %s", screen.Line(fmt.Sprintf("turn %d: %s", item.Turn, item.Title), 200))
-		if item.Text != "" {
-			c.out.Line("    %s", c.out.Paint(screen.Dim, screen.Line(item.Text, 200)))
+		// The first line is the reason, if the hook gave one.
+		for _, line := range strings.SplitN(item.Text, "\n", 2) {
+			if line != "" {
+				c.out.Line("    %s", c.out.Paint(screen.Dim, screen.Line(line, 200)))
+			}
 		}
 	}
 }

@@ -21,8 +21,8 @@ type ModelReplied struct {
 	Usage agent.Usage `json:"usage,omitzero"`
 	// Truncated reports that the model's output limit cut the reply off.
 	Truncated bool `json:"truncated,omitempty"`
-	// WasHeld reports that the reply had waited for a hook, since a [HookAsked]. Text is then what passed.
-	WasHeld bool `json:"was_held,omitempty"`
+	// AfterHook reports that the reply has waited for a hook, since a [HookAsked]. Text is then what passed.
+	AfterHook bool `json:"after_hook,omitempty"`
 	// Withheld reports that nothing is left of it, because it was refused or given up meanwhile.
 	Withheld bool `json:"withheld,omitempty"`
 	// Definition is what the model was given, for this reply and those that follow. It is set on an

@@ -83,7 +83,7 @@ func (r *reader) addReply(e *event.ModelReplied) *story.Item {
 
 func (r *reader) modelReplied(e *event.ModelReplied) {
 	item := r.model.held
-	if e.WasHeld && item != nil && item.Step != nil {
+	if e.AfterHook && item != nil && item.Step != nil {
 		item.Text = e.Text
 		item.Changed = r.seq
 		r.model.dueAt = r.at

@@ -181,7 +181,7 @@ func (n *node) detach(c *call) {
 func (n *node) forget(c *call) {
 	c.over = true
 	c.own = nil
-	c.hook.asked = nil
+	c.asker().hold(nil)
 	c.asker().clearFailure()
 	n.clearWait(c)
 	delete(n.calls, c.id)

@@ -29,9 +29,32 @@ func (a asker) applyPrepared(e *event.TurnPrepared) {
 	}
 }
 
+// hold has the asker keep an entry until its ruling or, with nil, let go of the one that it keeps.
+func (a asker) hold(e *event.HookAsked) {
+	s := a.state()
+	a.node.heldForHooks += sizeOfHeld(e) - sizeOfHeld(s.asked)
+	s.asked = e
+}
+
+// sizeOfHeld returns about how many bytes an entry holds, which may be nil.
+func sizeOfHeld(e *event.HookAsked) int {
+	switch {
+	case e == nil:
+		return 0
+	case e.Message != nil:
+		return len(e.Message.Content) + sizeOfOutput(agent.Output{Images: e.Message.Images, Files: e.Message.Files})
+	case e.Reply != nil:
+		return len(e.Reply.Text) + len(e.Reply.Opaque)
+	case e.Result != nil:
+		return sizeOfOutput(e.Result.Output)
+	default:
+		return 0
+	}
+}
+
 func (a asker) applyAsked(e *event.HookAsked) {
 	a.clearFailure()
-	a.state().asked = e
+	a.hold(e)
 	if e.Reply != nil {
 		// The model has answered, so no retry of it is due any more.
 		a.node.applyModelAnswer(agent.Usage{})
@@ -50,7 +73,7 @@ func (a asker) applyAsked(e *event.HookAsked) {
 func (a asker) applyRuled(e *event.HookRuled) {
 	s := a.state()
 	isBesideCalls := s.asked != nil && s.asked.Reply != nil && len(s.asked.Reply.Calls) > 0
-	s.asked = nil
+	a.hold(nil)
 	a.clearFailure()
 	if a.call != nil && e.Hook != event.HookResult {
 		a.call.applyRuling(e)

@@ -145,7 +145,7 @@ func (n *node) applyModelReplied(e *event.ModelReplied, at time.Time) {
 		t.spent.uncounted = true
 	}
 	if e.Withheld {
-		t.hook.asked = nil
+		n.asker().hold(nil)
 		n.asker().clearFailure()
 		return
 	}

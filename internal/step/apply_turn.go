@@ -78,6 +78,7 @@ func (n *node) applyResumed() {
 func (n *node) applyTurnEnded(e *event.TurnEnded, at time.Time) {
 	if n.turn != nil {
 		n.turn.outcome = e.Outcome
+		n.asker().hold(nil)
 		n.forgetWorkflowCode()
 		n.detachUnanswered()
 		n.closeTurnInHistory(e)

@@ -55,6 +55,8 @@ type Definition struct {
 	hooks []event.Hook
 	// prices are the runtime's, for the models that Prepare gives.
 	prices map[string]agent.Price
+	// descriptions is shared with the copies that turns run under.
+	descriptions *descriptionCache
 	// typed holds, by schema, the copies of the definition that workflows have asked for. See withOutput.
 	typed *sync.Map
 
@@ -176,6 +178,7 @@ func (c *compiler) compile(a *agent.Agent) *Definition {
 	}
 	d := &Definition{Agent: *a, Limits: c.Limits, tools: map[string]*tool{}, typed: &sync.Map{}}
 	d.prices = c.Prices
+	d.descriptions = &descriptionCache{}
 	d.listHooks()
 	c.done[a] = d
 	c.compiled = append(c.compiled, d)

@@ -274,7 +274,7 @@ func (d *Definition) describe() {
 	if d.Code != nil && d.Code.Sandbox != nil {
 		howToAct := "You act by writing code for the tool run_code. " + scopeNotes[d.Code.BindingScope] +
 			" Set final to true to end the turn with the snippet's result as your reply."
-		parts = append(parts, howToAct, d.Code.Sandbox.Describe(specs))
+		parts = append(parts, howToAct, d.descriptions.of(d.Code.Sandbox, d.offered, specs))
 		specs = []agent.ToolSpec{runCodeTool.spec()}
 	}
 	if d.OutputSchema != nil {

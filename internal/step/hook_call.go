@@ -103,8 +103,9 @@ func (r *Run) holdResult(c *call, hook event.Hook, e event.CallEnded) {
 		c.releaseSlot()
 	}
 	e.Call = c.id
-	r.emit(c.node, &event.HookAsked{Hook: hook, Call: c.id, Result: &e})
-	if c.node == r.root && !c.detached && sizeOfOutput(e.Output) >= leastSaved {
+	asked := &event.HookAsked{Hook: hook, Call: c.id, Result: &e}
+	r.emit(c.node, asked)
+	if c.node == r.root && !c.detached && sizeOfHeld(asked) >= leastSaved {
 		short := &event.CallEnded{Call: c.id, Error: e.Error, Outcome: e.Outcome}
 		r.keepShort(&event.HookAsked{Hook: hook, Call: c.id, Result: short})
 	}

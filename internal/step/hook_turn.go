@@ -18,8 +18,9 @@ func (r *Run) startTurn(n *node, m event.Message) {
 	started.Files = nil
 	r.emit(n, started)
 	said := &event.Message{Content: m.Content, Images: m.Images, Files: m.Files}
-	r.emit(n, &event.HookAsked{Hook: event.HookMessage, Message: said})
-	if n == r.root && len(m.Content)+sizeOfOutput(agent.Output{Images: m.Images, Files: m.Files}) >= leastSaved {
+	asked := &event.HookAsked{Hook: event.HookMessage, Message: said}
+	r.emit(n, asked)
+	if n == r.root && sizeOfHeld(asked) >= leastSaved {
 		r.keepShort(&event.HookAsked{Hook: event.HookMessage, Message: &event.Message{}})
 	}
 }
@@ -31,7 +32,11 @@ func (r *Run) checksReplies(n *node) bool { return r.isHooked(n.asker(), event.H
 func (r *Run) hearTurn(n *node) {
 	asked := n.turn.hook.asked
 	if reply := asked.Reply; reply != nil {
-		r.hear(n.asker(), replyHearing(text.Marshal(reply.Text), len(reply.Calls) == 0))
+		isFinal := len(reply.Calls) == 0
+		// Its calls must be looked at as soon as it passes, while a call in doubt still bars the repeat of it.
+		if isFinal || !r.awaitsSetup(n) {
+			r.hear(n.asker(), replyHearing(text.Marshal(reply.Text), isFinal))
+		}
 		return
 	}
 	m := asked.Message
@@ -71,7 +76,7 @@ func (r *Run) releaseReply(n *node, reply event.ModelReplied, u ruling) {
 		reply.Text = text.Plain(u.changed.Value)
 	}
 	reply.Withheld = reply.Text == "" && len(reply.Calls) == 0
-	reply.WasHeld = true
+	reply.AfterHook = true
 	r.takeReply(n, &reply)
 }
 

@@ -28,7 +28,7 @@ func memoryOf(held, largest int64) int64 { return held*heldTenths/10 + largest*p
 func (r *Run) memory() int64 {
 	var held, largest int
 	for _, n := range r.nodes {
-		held += n.histories.shared.held
+		held += n.histories.shared.held + n.heldForHooks
 		largest = max(largest, n.histories.shared.largest)
 		for _, value := range n.bindings {
 			held += len(value)

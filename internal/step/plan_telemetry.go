@@ -53,7 +53,7 @@ func (r *Run) observe(n *node, entry event.Data) {
 	plan := &r.plan
 	switch e := entry.(type) {
 	case *event.ModelReplied:
-		if !e.WasHeld {
+		if !e.AfterHook {
 			r.charge(n, e.Model, e.Usage)
 			plan.Tally.Models++
 		}

@@ -54,6 +54,8 @@ type node struct {
 	checkedMessage bool
 	// blocked lists the calls whose hook has failed, and has not answered since.
 	blocked []*call
+	// heldForHooks is about how many bytes wait for a ruling.
+	heldForHooks int
 	// notices holds news for the model until the calls of its last reply all have results.
 	notices []*event.Notice
 	// bindings holds the variables that snippets have left.

@@ -326,12 +326,14 @@ func BenchmarkATurn(b *testing.B) {
 	for i := range 50 {
 		names = append(names, fmt.Sprint("tool", i))
 		run := func(context.Context, order) (order, error) { return order{}, nil }
-		plain.Tools = append(plain.Tools, agent.Func(names[i], strings.Repeat("Does it. ", 20), run))
+		plain.Tools = append(plain.Tools, agent.Func(names[i], strings.Repeat("Does it. ", 20), run, agent.ReadOnly()))
 	}
 	prepared := preparedBy(plain, func(_ context.Context, turn agent.Turn) (agent.Setup, error) {
 		return agent.Setup{Instructions: "Serve " + turn.Tenant, Model: saysOK(), Tools: names[1:]}, nil
 	})
-	for name, a := range map[string]*agent.Agent{"plain": plain, "prepared": prepared} {
+	inCode := *prepared
+	inCode.Code = &agent.Code{Sandbox: sharedSandbox()}
+	for name, a := range map[string]*agent.Agent{"plain": plain, "prepared": prepared, "prepared in code mode": &inCode} {
 		b.Run(name, func(b *testing.B) {
 			rt := must(legion.Start(b.Context(), legion.Config{Store: memory.New(), Agents: []*agent.Agent{a}}))
 			defer rt.Close()
