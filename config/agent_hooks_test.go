@@ -49,7 +49,8 @@ agents:
 	wantAll(t, <-requests,
 		`Bearer abc {"agent":"support","agent_id":"id","root_id":"id","turn":1,"tenant":"","user":"","metadata":{}}`)
 	sent := model.Requests()[0]
-	wantAll(t, sent.Header.Get("Authorization")+string(sent.Body), "key-of-acme", "Serve Acme.", `"large"`, ":77", "look")
+	wantAll(t, sent.Header.Get("Authorization"), "key-of-acme")
+	wantAll(t, string(sent.Body), "Serve Acme.", `"large"`, ":77", "look")
 	if len(sent.Tools) != 1 {
 		t.Errorf("the model was offered %v", sent.Tools)
 	}
@@ -83,8 +84,8 @@ agents: {a: {prepare: {url: %q, headers: {Authorization: "Bearer ${TOKEN}"}}}}`,
 
 func TestEachHookIsPostedItsSubjectAndAnswersWithARuling(t *testing.T) {
 	url, requests := answering(t, `{"action": "change", "value": "***", "reason": "a card"}`)
-	source := fmt.Sprintf("agents: {a: {model: local:m, hooks: {message: %q, call: %[1]q, result: %[1]q, reply: %[1]q}}}", url)
-	hooks := build(t, local+source).Agents[0].Hooks
+	const source = "agents: {a: {model: local:m, hooks: {message: %q, call: %[1]q, result: %[1]q, reply: %[1]q}}}"
+	hooks := build(t, local+fmt.Sprintf(source, url)).Agents[0].Hooks
 	turn := agent.Turn{Tenant: "acme"}
 	pay := agent.Invocation{ID: "1.1", Tool: "pay", Arguments: json.RawMessage(`{"n":1}`)}
 
@@ -93,7 +94,8 @@ func TestEachHookIsPostedItsSubjectAndAnswersWithARuling(t *testing.T) {
 	_, callErr := hooks.Call(t.Context(), turn, pay)
 	wantAll(t, <-requests, `"hook":"call"`, `"call":{"id":"1.1","tool":"pay","arguments":{"n":1}}`)
 	_, resultErr := hooks.Result(t.Context(), turn, agent.Result{Invocation: pay, Error: "declined"})
-	wantAll(t, <-requests, `"hook":"result"`, `"result":{"id":"1.1","tool":"pay","arguments":{"n":1},"error":"declined"}`)
+	wantAll(t, <-requests, `"hook":"result"`,
+		`"result":{"id":"1.1","tool":"pay","arguments":{"n":1},"error":"declined"}`)
 	ruling, replyErr := hooks.Reply(t.Context(), turn, agent.Reply{Text: "Done.", Final: true})
 	wantAll(t, <-requests, `"hook":"reply"`, `"reply":{"text":"Done.","final":true}`)
 	must(t, errors.Join(messageErr, callErr, resultErr, replyErr))
@@ -101,15 +103,15 @@ func TestEachHookIsPostedItsSubjectAndAnswersWithARuling(t *testing.T) {
 }
 
 func TestMistakesInHooksAndApproversAreReported(t *testing.T) {
-	for source, want := range map[string]string{
-		`agents: {a: {prepare: {timeout: 1s}}}`:                                   `agents.a.prepare: the key "url" is missing`,
-		`agents: {a: {prepare: "http://x", fallback: [local:m]}}`:                 "agents.a.fallback: it goes with",
-		`agents: {a: {prepare: {url: "http://x", headers: {Legion-Tenant: me}}}}`: "agents.a.prepare.headers: header",
-		`agents: {a: {model: local:m, hooks: {reply: "nowhere"}}}`:                "agents.a.hooks.reply",
-		`agents: {a: {model: local:m, hooks: {reply: null}}}`:                     "agents.a.hooks.reply",
-		`tools: {t: {http: "http://x", approver: user}}`:                          "tools.t.approver: the tool needs no approval",
+	for _, test := range [][2]string{
+		{`agents: {a: {prepare: {timeout: 1s}}}`, `agents.a.prepare: the key "url" is missing`},
+		{`agents: {a: {prepare: "http://x", fallback: [local:m]}}`, "agents.a.fallback: it goes with"},
+		{`agents: {a: {prepare: {url: "http://x", headers: {Legion-Tenant: me}}}}`, "agents.a.prepare.headers: header"},
+		{`agents: {a: {model: local:m, hooks: {reply: "nowhere"}}}`, "agents.a.hooks.reply"},
+		{`agents: {a: {model: local:m, hooks: {reply: null}}}`, "agents.a.hooks.reply"},
+		{`tools: {t: {http: "http://x", approver: user}}`, "tools.t.approver: the tool needs no approval"},
 	} {
-		_, err := config.Load(write(t, local+source), config.Options{})
-		wantMistakes(t, err, "2: "+want)
+		_, err := config.Load(write(t, local+test[0]), config.Options{})
+		wantMistakes(t, err, "2: "+test[1])
 	}
 }

@@ -210,7 +210,9 @@ func (r *Run) endSnippet(c *call) {
 		switch {
 		case inner.over || inner.detached || inner.inDoubt():
 			// The call has ended, or it outlives the snippet.
-		case inner.heldResult() != nil, inner.inFlight && !inner.hook.inFlight, inner.childID != "", inner.attempts.open:
+		case inner.heldResult() != nil:
+			underWay = true
+		case inner.inFlight && !inner.hook.inFlight, inner.childID != "", inner.attempts.open:
 			underWay = true
 		case inner.wait != nil || inner.isSleep || inner.mayHaveRun() || s.ended.Error != "":
 			// The snippet does not stay for a wait or a retry, and code that threw starts no further call.

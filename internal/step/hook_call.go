@@ -141,7 +141,8 @@ func (r *Run) hearResult(c *call) {
 			case l.kind == event.HookMessage:
 				return askMessageHook(ctx, turn, l, subject)
 			case isError:
-				return l.def.Hooks.Result(ctx, turn, agent.Result{Invocation: invocation, Error: text.Plain(subject.Value)})
+				failure := text.Plain(subject.Value)
+				return l.def.Hooks.Result(ctx, turn, agent.Result{Invocation: invocation, Error: failure})
 			default:
 				return l.def.Hooks.Result(ctx, turn, agent.Result{Invocation: invocation, Output: subject})
 			}

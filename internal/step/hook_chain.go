@@ -158,8 +158,8 @@ func checkRuling(given agent.Ruling, kind event.Hook) error {
 
 // replace returns the subject as a ruling has changed it.
 func (h hearing) replace(subject agent.Output, given agent.Ruling, limits Limits) (agent.Output, error) {
-	if len(given.Value) > limits.ResultBytes {
-		return subject, fmt.Errorf("its value of %d bytes is over the limit of %d", len(given.Value), limits.ResultBytes)
+	if size := len(given.Value); size > limits.ResultBytes {
+		return subject, fmt.Errorf("its value of %d bytes is over the limit of %d", size, limits.ResultBytes)
 	}
 	value, err := text.JSON(given.Value, limits.JSONDepth)
 	if err != nil || value == nil {

@@ -57,8 +57,8 @@ func (r *Run) turnRuled(n *node, u ruling) {
 		r.releaseReply(n, *asked.Reply, u)
 		return
 	}
-	if u.changed != nil {
-		e.Message = &event.Message{Content: text.Plain(u.changed.Value), Images: u.changed.Images, Files: u.changed.Files}
+	if changed := u.changed; changed != nil {
+		e.Message = &event.Message{Content: text.Plain(changed.Value), Images: changed.Images, Files: changed.Files}
 	} else if u.action != agent.ActionRefuse {
 		e.Message = asked.Message
 	}

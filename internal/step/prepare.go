@@ -248,7 +248,8 @@ func (c *call) checkAllowed() error {
 	case c.turn.prepared == nil, t != nil && c.turn.allows(t):
 		return nil
 	default:
-		return fmt.Errorf("not run: %.64q is not among the tools of this turn, which are %q", c.tool, c.turn.prepared.Tools)
+		const format = "not run: %.64q is not among the tools of this turn, which are %q"
+		return fmt.Errorf(format, c.tool, c.turn.prepared.Tools)
 	}
 }
 

@@ -150,7 +150,7 @@ func (c *replayChecker) check() {
 	c.run.play(inputsPerSeed)
 }
 
-// checkPlan checks that a plan starts only what was allowed and judged, and leaves no open turn with nothing to wait for.
+// checkPlan checks that a plan starts only what was allowed and judged, and leaves no open turn stuck.
 func (c *replayChecker) checkPlan(plan Plan) {
 	run := c.run.run
 	for _, effect := range plan.Effects {
@@ -158,7 +158,8 @@ func (c *replayChecker) checkPlan(plan Plan) {
 		if _, isTool := effect.(*RunTool); !isTool || started.isOfWorkflow() {
 			continue
 		}
-		if !started.turn.allows(started.definition()) || (started.turn.has(event.HookPrepare) && started.turn.prepared == nil) {
+		isUnprepared := started.turn.has(event.HookPrepare) && started.turn.prepared == nil
+		if isUnprepared || !started.turn.allows(started.definition()) {
 			c.fail("call %s runs %s, which its turn does not allow", started.id, started.tool)
 		}
 		if started.turn.has(event.HookCall) && started.ruling == nil {

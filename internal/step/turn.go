@@ -178,9 +178,10 @@ func (r *Run) endTurn(n *node, e event.TurnEnded) {
 		r.shortenTurnEnded(e)
 	}
 	r.plan.Ended = append(r.plan.Ended, replyOf(&e))
-	if e.Outcome == event.Replied {
+	switch e.Outcome {
+	case event.Replied:
 		r.addDelivery(journal.Delivery{Type: journal.DeliveryReply, Result: e.Result, Truncated: e.Truncated})
-	} else if e.Outcome == event.RefusedByHook {
+	case event.RefusedByHook:
 		refusal := withReason("the "+string(e.Refused)+" was refused", e.Reason)
 		r.addDelivery(journal.Delivery{Type: journal.DeliveryFailed, Error: refusal})
 	}

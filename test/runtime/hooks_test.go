@@ -42,7 +42,20 @@ func censorReply(_ context.Context, _ agent.Turn, r agent.Reply) (agent.Ruling, 
 	return censor(r.Text)
 }
 
-func alwaysRuling[Subject any](ruling agent.Ruling) func(context.Context, agent.Turn, Subject) (agent.Ruling, error) {
+type hookFunc[Subject any] = func(context.Context, agent.Turn, Subject) (agent.Ruling, error)
+
+func slowly[Subject any](hook hookFunc[Subject]) hookFunc[Subject] {
+	return func(ctx context.Context, turn agent.Turn, subject Subject) (agent.Ruling, error) {
+		time.Sleep(time.Second)
+		return hook(ctx, turn, subject)
+	}
+}
+
+func askingFor[Subject any](hook event.Hook, rule func(event.Hook) (agent.Ruling, error)) hookFunc[Subject] {
+	return func(context.Context, agent.Turn, Subject) (agent.Ruling, error) { return rule(hook) }
+}
+
+func alwaysRuling[Subject any](ruling agent.Ruling) hookFunc[Subject] {
 	return func(context.Context, agent.Turn, Subject) (agent.Ruling, error) { return ruling, nil }
 }
 
@@ -86,15 +99,7 @@ func TestAUserAndTheModelSeeOnlyWhatHooksPassedAtEveryMoment(t *testing.T) {
 			at.Say("Bye."),
 		)
 		a := testAgent(model, newProbe("look", returning("a secret result")).Tool)
-		slowly := func(text string) (agent.Ruling, error) {
-			time.Sleep(time.Second)
-			return censor(text)
-		}
-		a.Hooks = agent.Hooks{
-			Message: func(_ context.Context, _ agent.Turn, m agent.Message) (agent.Ruling, error) { return slowly(m.Content) },
-			Reply:   func(_ context.Context, _ agent.Turn, r agent.Reply) (agent.Ruling, error) { return slowly(r.Text) },
-			Result:  censorResult,
-		}
+		a.Hooks = agent.Hooks{Message: slowly(censorMessage), Result: censorResult, Reply: slowly(censorReply)}
 		p := w.start(a)
 		ann := p.As(annOfAcme)
 		var stored string
@@ -114,7 +119,8 @@ func TestAUserAndTheModelSeeOnlyWhatHooksPassedAtEveryMoment(t *testing.T) {
 		}()
 		for range 20 {
 			w.pass(500 * time.Millisecond)
-			lacks(w, asJSON(must(ann.Show(w.ctx, "a")))+asJSON(must(ann.Journal(w.ctx, "a", 0, 0))), "secret", "forbidden")
+			lacks(w, asJSON(must(ann.Show(w.ctx, "a"))), "secret", "forbidden")
+			lacks(w, asJSON(must(ann.Journal(w.ctx, "a", 0, 0))), "secret", "forbidden")
 		}
 		events := <-live
 		lacks(w, events, "secret", "forbidden", "text_delta")
@@ -132,7 +138,8 @@ func TestAUserAndTheModelSeeOnlyWhatHooksPassedAtEveryMoment(t *testing.T) {
 		})
 		reply, err := ann.Wait(w.ctx, "a", 3)
 		is(w, err, legion.ErrRefused)
-		equal(w, "the reply", []any{reply.Refused, reply.Error, reply.Text}, []any{event.HookReply, "against the rules", ""})
+		equal(w, "the reply", []any{reply.Refused, reply.Error, reply.Text},
+			[]any{event.HookReply, "against the rules", ""})
 
 		fork := must(p.Fork(w.ctx, stored, 0, ""))
 		must(p.Agent("test", fork.AgentID).Call(w.ctx, "And now?"))
@@ -160,10 +167,10 @@ func TestAHookThatIsDownBlocksAndNoStepIsLostOrRepeated(t *testing.T) {
 				}
 				a := testAgent(model, pay.Tool)
 				a.Hooks = agent.Hooks{
-					Message: func(context.Context, agent.Turn, agent.Message) (agent.Ruling, error) { return rule("message") },
-					Call:    func(context.Context, agent.Turn, agent.Invocation) (agent.Ruling, error) { return rule("call") },
-					Result:  func(context.Context, agent.Turn, agent.Result) (agent.Ruling, error) { return rule("result") },
-					Reply:   func(context.Context, agent.Turn, agent.Reply) (agent.Ruling, error) { return rule("reply") },
+					Message: askingFor[agent.Message](event.HookMessage, rule),
+					Call:    askingFor[agent.Invocation](event.HookCall, rule),
+					Result:  askingFor[agent.Result](event.HookResult, rule),
+					Reply:   askingFor[agent.Reply](event.HookReply, rule),
 				}
 				first := w.start(a)
 				reply, err := w.call(first, "go")
@@ -193,7 +200,7 @@ func TestARulingThatCannotBeUsedBlocks(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			inWorld(t, func(w *world) {
-				pay := agent.Func("pay", "Pay.", func(context.Context, struct{ N int }) (int, error) { panic("it ran") })
+				pay := agent.Func("pay", "Pay.", func(context.Context, struct{ N int }) (int, error) { panic("ran") })
 				a := testAgent(at.Call("pay", `{"N":1}`), pay)
 				a.Hooks.Call = alwaysRuling[agent.Invocation](ruling)
 				reply, err := w.call(w.start(a), "go")
@@ -278,11 +285,12 @@ func TestEveryKindOfResultMeetsItsHook(t *testing.T) {
 				a.Hooks.Result = censorResult
 				p := w.start(a)
 				reply := must(w.call(p, "go"))
+				given := json.RawMessage(asJSON(words))
 				switch tool {
 				case "later":
-					must(p.Complete(w.ctx, reply.Pending[0].Key, legion.Completion{Result: json.RawMessage(asJSON(words))}))
+					must(p.Complete(w.ctx, reply.Pending[0].Key, legion.Completion{Result: given}))
 				case "doubted":
-					is(w, p.Resolve(w.ctx, "a", reply.Pending[0].ID, legion.Resolution{Result: json.RawMessage(asJSON(words))}), nil)
+					is(w, p.Resolve(w.ctx, "a", reply.Pending[0].ID, legion.Resolution{Result: given}), nil)
 				}
 				w.pass(time.Hour)
 				contains(w, sent(), "a ***")

@@ -333,7 +333,8 @@ func BenchmarkATurn(b *testing.B) {
 	})
 	inCode := *prepared
 	inCode.Code = &agent.Code{Sandbox: sharedSandbox()}
-	for name, a := range map[string]*agent.Agent{"plain": plain, "prepared": prepared, "prepared in code mode": &inCode} {
+	agents := map[string]*agent.Agent{"plain": plain, "prepared": prepared, "prepared in code mode": &inCode}
+	for name, a := range agents {
 		b.Run(name, func(b *testing.B) {
 			rt := must(legion.Start(b.Context(), legion.Config{Store: memory.New(), Agents: []*agent.Agent{a}}))
 			defer rt.Close()

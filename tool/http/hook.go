@@ -105,7 +105,8 @@ func ask[Question, Answer any](ctx context.Context, p poster, question Question,
 	}
 	body := bytes.TrimSpace(content.Output().Value)
 	if !bytes.HasPrefix(body, []byte("{")) {
-		return outcome.Quoting("the endpoint must answer with a JSON object", ", but answered "+p.Excerpt(content.String()))
+		const expected = "the endpoint must answer with a JSON object"
+		return outcome.Quoting(expected, ", but answered "+p.Excerpt(content.String()))
 	}
 	decoder := json.NewDecoder(bytes.NewReader(p.RedactJSON(body)))
 	decoder.DisallowUnknownFields()

@@ -22,7 +22,7 @@ type Pools struct {
 	added atomic.Int64
 }
 
-// providersPerSweep is after how many new providers the idle ones are forgotten. Each tenant may bring a key of its own.
+// providersPerSweep is after how many new providers the idle ones are forgotten. Each tenant may bring its own key.
 const providersPerSweep = 1024
 
 type provider struct {
