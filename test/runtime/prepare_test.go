@@ -216,6 +216,8 @@ func TestAProcessThatLacksPrepareLeavesTheTurnToOneThatHasIt(t *testing.T) {
 		request := must(w.call(first, "go")).Pending[0]
 		w.lose(first)
 
+		checks := must(legion.Config{Store: w.store, Agents: []*agent.Agent{old}}.CheckOpenRuns(w.ctx))
+		contains(w, asJSON(checks), "the open turn began with prepare, which is no longer defined")
 		lacking := w.start(old)
 		is(w, lacking.Approve(w.ctx, "a", request.ID), nil)
 		w.pass(time.Minute)
