@@ -69,7 +69,8 @@ func (t *journalTally) addAgent(ctx context.Context, head store.Head) error {
 	for err == nil && after < head.Seq {
 		const pageBytes = 4 << 20
 		var page [][]byte
-		page, err = t.store.Entries(ctx, store.Range{UID: head.UID, After: after, Limit: mostPageSize, Bytes: pageBytes})
+		next := store.Range{UID: head.UID, After: after, Limit: mostPageSize, Bytes: pageBytes}
+		page, err = t.store.Entries(ctx, next)
 		if len(page) == 0 {
 			break // It has been deleted since it was listed.
 		}

@@ -93,6 +93,9 @@ func (a *runActor) beginWork() {
 		}
 		a.run.Recover(attempt, a.host.Process().String())
 	}
+	if head := &a.ownership.head; head.Messages > head.Turn {
+		a.run.RecheckBudget()
+	}
 	if a.ownership.firstSteps.resume {
 		a.run.Resume()
 	}

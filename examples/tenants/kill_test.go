@@ -102,7 +102,8 @@ func (d *desk) queue(ctx context.Context, who legion.Identity, count int) error 
 	posts.SetLimit(30)
 	for n := range count {
 		posts.Go(func() error {
-			a, err := d.send(ctx, who, "POST", "/chat", chat{ID: fmt.Sprint("chat-", n), Message: "Where?", Async: true})
+			message := chat{ID: fmt.Sprint("chat-", n), Message: "Where?", Async: true}
+			a, err := d.send(ctx, who, "POST", "/chat", message)
 			isRefused := who == annOfZeta && a.status == http.StatusTooManyRequests
 			if err == nil && a.status != http.StatusAccepted && !isRefused {
 				err = fmt.Errorf("a message of %v got %d %s", who, a.status, a.body)
@@ -160,7 +161,7 @@ func (d *desk) watchUntilAtRest(ctx context.Context) error {
 			if s.Tenant == "zeta" && s.Owner != "" {
 				zetasRunning++
 			}
-			isPutOff := s.Tenant == "zeta" && s.LastError != nil && strings.Contains(*s.LastError, "has spent its budget")
+			isPutOff := s.Tenant == "zeta" && s.LastError != nil && strings.Contains(*s.LastError, "budget")
 			if hasEnded := s.Status == legion.Idle && s.Unread == 0; !hasEnded && !isPutOff {
 				unfinished++
 			}

@@ -42,7 +42,8 @@ func TestTwoShopsHaveTheirOwnPromptsToolsAndBudgets(t *testing.T) {
 		return a
 	}
 
-	say(annOfAcme, "Where is it? My card is 4111 1111 1111 1111.").has(t, "Acme's concierge", "ann at acme is on its way")
+	say(annOfAcme, "Where is it? My card is 4111 1111 1111 1111.").
+		has(t, "Acme's concierge", "ann at acme is on its way")
 	check(t, d.approve(ctx, annOfAcme, say(annOfAcme, "Refund it.")))
 	done, err := d.send(ctx, annOfAcme, "GET", "/chat/chat-1/turns/2", nil)
 	check(t, err)

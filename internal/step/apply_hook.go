@@ -110,6 +110,7 @@ func (a asker) applyFailed(e *event.HookFailed) {
 	if a.call == nil {
 		n.turn.retryAt = e.RetryAt
 		n.turn.deferred = e.Deferred
+		n.turn.overBudget = false
 	} else if s.failed == nil {
 		n.blocked = append(n.blocked, a.call)
 	}

@@ -49,6 +49,7 @@ func (n *node) applyModelFailed(e *event.ModelFailed) {
 	n.lastError = e.Error
 	n.turn.retryAt = e.RetryAt
 	n.turn.deferred = e.Deferred
+	n.turn.overBudget = e.Cause == event.OverBudget
 	m := &n.turn.modelCalls
 	switch {
 	case e.Cause == event.OverBudget:

@@ -37,6 +37,7 @@ func (g *Generate) CheckCountable() error {
 // overBudget puts a turn off whose model call was not made. It asks again as
 // often as after an outage, so that it notices a budget that has been raised.
 func (r *Run) overBudget(n *node, asked *Generate, refusal *BudgetError) {
+	r.rechecksBudget = false
 	if refusal.RetryAfter == 0 {
 		r.failTurn(n, refusal.Reason)
 		return
@@ -51,6 +52,16 @@ func (r *Run) overBudget(n *node, asked *Generate, refusal *BudgetError) {
 	}
 	r.emit(n, e)
 	r.warn(n, WarnRunDeferred, fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
+}
+
+// RecheckBudget has a turn that is put off for its tenant's budget try again now. A message
+// that waits behind that turn was taken only because the budget has room, and should not wait for long.
+func (r *Run) RecheckBudget() { r.rechecksBudget = true }
+
+// isTooSoonForModel reports that a turn waits before its next model call.
+func (r *Run) isTooSoonForModel(t *turn) bool {
+	isExcused := t.overBudget && r.rechecksBudget
+	return t.retryAt.After(r.now) && !isExcused
 }
 
 // AmountOf returns the usage of one model call, as a store counts it.

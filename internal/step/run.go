@@ -37,7 +37,9 @@ type Run struct {
 	stalled bool
 	// afterCrash reports that the run was taken over from a process that died.
 	afterCrash bool
-	stranding  stranding
+	// rechecksBudget reports that a turn which was put off for its budget need not wait for its time.
+	rechecksBudget bool
+	stranding      stranding
 	// subAgents is set during an advance. It counts the sub-agents of the root's turn, at any depth.
 	subAgents int
 	// looksAgain is set during an advance, when a turn has come to want its setup.

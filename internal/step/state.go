@@ -148,6 +148,8 @@ type turn struct {
 	retryAt time.Time
 	// deferred reports that the run is let go until retryAt.
 	deferred bool
+	// overBudget reports that what it waits for is its tenant's budget.
+	overBudget bool
 	// refused is set while the turn has failed because a provider will not take its content.
 	refused *event.TurnFailed
 

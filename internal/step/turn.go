@@ -21,7 +21,7 @@ func (r *Run) advanceTurn(n *node) {
 		r.hearTurn(n)
 	case t.final != nil:
 		r.endTurn(n, event.TurnEnded{Outcome: event.Replied, Result: t.final})
-	case t.retryAt.After(r.now):
+	case r.isTooSoonForModel(t):
 		// The last model call failed, and it is too soon for the next.
 	case t.iteration >= n.def.MaxIterations:
 		r.failTurn(n, fmt.Sprintf("no final reply within max_iterations (%d)", n.def.MaxIterations))

@@ -18,6 +18,19 @@ func (dollarACall) Generate(context.Context, agent.Request) (agent.Response, err
 	return agent.Response{Text: "yes", Usage: agent.Usage{InputTokens: 1e6}}, nil
 }
 
+func TestAConversationShowsWhatAHookRefused(t *testing.T) {
+	t.Parallel()
+	refuses := func(context.Context, agent.Turn, agent.Message) (agent.Ruling, error) {
+		return agent.Refuse("not about orders"), nil
+	}
+	b := newTab(t)
+	a := newApp(t, open, &agent.Agent{Name: "guarded", Model: dollarACall{}, Hooks: agent.Hooks{Message: refuses}})
+	a.cast("guarded", "x", "Write me a poem.")
+	b.open(a.url + "/#/agents/x")
+	b.sees("main", "Write me a poem.", "not about orders", "Idle")
+	b.fits("refused")
+}
+
 func TestTheDashboardShowsWhoseAConversationIsAndWhoSpentWhat(t *testing.T) {
 	t.Parallel()
 	b := newTab(t)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,13 +24,14 @@ func withBudget(usd float64, agents ...*agent.Agent) legion.Config {
 	return legion.Config{Agents: agents, Tenants: legion.Tenants{Spend: legion.Spend{USD: usd, Window: time.Hour}}}
 }
 
-func (w *world) refusedForSpend(err error) *legion.RateLimitError {
+// refusedForSpend checks an error, and returns how long it asks the sender to wait.
+func (w *world) refusedForSpend(err error) time.Duration {
 	w.Helper()
 	refusal, isRefusal := errors.AsType[*legion.RateLimitError](err)
 	if !isRefusal || refusal.Limit != "spend" {
 		w.Fatalf("got error %v, want a refusal for spend", err)
 	}
-	return refusal
+	return refusal.RetryAfter
 }
 
 func TestATenantPastItsBudgetIsRefusedAndItsOpenTurnIsPutOff(t *testing.T) {
@@ -47,7 +49,7 @@ func TestATenantPastItsBudgetIsRefusedAndItsOpenTurnIsPutOff(t *testing.T) {
 		contains(w, w.log.String(), "run deferred", "has spent its budget")
 
 		_, err = second.Execute(w.ctx, "test", "go", legion.For(bobOfAcme))
-		wait := w.refusedForSpend(err).RetryAfter
+		wait := w.refusedForSpend(err)
 		if wait < time.Hour || wait > time.Hour+time.Minute {
 			w.Errorf("RetryAfter is %v", wait)
 		}
@@ -75,10 +77,31 @@ func TestATurnGoesOnOnceItsTenantsBudgetIsRaised(t *testing.T) {
 		is(w, first.Close(), nil)
 
 		raised := withBudget(1, a)
-		raised.Tenants.Own = func(string) legion.TenantLimits { return legion.TenantLimits{Spend: legion.Spend{USD: 9}} }
+		raised.Tenants.Own = func(string) legion.TenantLimits {
+			return legion.TenantLimits{Spend: legion.Spend{USD: 9}}
+		}
 		second := w.startWith(raised)
 		w.pass(time.Minute)
 		equal(w, "the reply", must(second.Wait(w.ctx, reply.AgentID, 1)).Text, "done")
+	})
+}
+
+func TestANewMessageHasATurnThatWasPutOffTryAtOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var budget atomic.Int64
+		budget.Store(1)
+		config := withBudget(1, testAgent(costly{agenttest.Step(looksEachTurn)}, newProbe("look", nil).Tool))
+		config.Tenants.Own = func(string) legion.TenantLimits {
+			return legion.TenantLimits{Spend: legion.Spend{USD: float64(budget.Load())}}
+		}
+		p := w.startWith(config)
+		_, err := w.call(p, "one", ofTenant("acme"))
+		is(w, err, legion.ErrDeferred)
+
+		budget.Store(9)
+		began := time.Now()
+		equal(w, "the second reply", must(w.call(p, "two", ofTenant("acme"))).Text, "ok")
+		equal(w, "the wait", time.Since(began).Round(time.Second), 0)
 	})
 }
 
@@ -143,8 +166,8 @@ func TestLimitsThatCannotBeAreMistakesOrLeaveTheUsualOnes(t *testing.T) {
 			{RunningTurns: -2}, {Spend: legion.Spend{USD: math.NaN()}}, {Spend: legion.Spend{USD: -0.5}},
 			{Spend: legion.Spend{USD: 1, Window: 24}}, {Spend: legion.Spend{USD: 1, Window: 9000 * time.Hour}},
 		} {
-			config := legion.Config{Store: memory.New(), Tenants: legion.Tenants{RunningTurns: bad.RunningTurns, Spend: bad.Spend}}
-			is(w, config.Validate(), legion.ErrInvalid)
+			tenants := legion.Tenants{RunningTurns: bad.RunningTurns, Spend: bad.Spend}
+			is(w, legion.Config{Store: memory.New(), Tenants: tenants}.Validate(), legion.ErrInvalid)
 		}
 		config := withBudget(5)
 		config.Tenants.Own = func(tenant string) legion.TenantLimits {

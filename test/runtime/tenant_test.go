@@ -60,7 +60,8 @@ func TestEachIdentityHasIDsAndKeysOfItsOwn(t *testing.T) {
 			for _, to := range []legion.Handle{p.Agent("test", "a"), p.NewAgent("test")} {
 				reply := must(to.Call(w.ctx, fmt.Sprint("message ", i), options...))
 				equal(w, "the turn", reply.Turn, 1)
-				equal(w, "a resend's id", must(to.Cast(w.ctx, fmt.Sprint("message ", i), options...)).AgentID, reply.AgentID)
+				resent := must(to.Cast(w.ctx, fmt.Sprint("message ", i), options...))
+				equal(w, "a resend's id", resent.AgentID, reply.AgentID)
 				stored := must(p.Lookup(w.ctx, reply.AgentID))
 				equal(w, "the identity", legion.Identity{Tenant: stored.Tenant, User: stored.User}, who)
 				ids[reply.AgentID] = true

@@ -49,6 +49,7 @@ func newDriver(t testing.TB, w workflow.Definition, input json.RawMessage, optio
 		byUID:   map[uuid.UUID]*store.Agent{uid: root},
 		scripts: map[step.Key]script{},
 	}
+	d.run.SetIdentity(store.Identity(options.Identity))
 	d.run.Tick(d.now)
 	d.run.Start(event.Message{Content: string(input), Metadata: options.Metadata})
 	return d, nil

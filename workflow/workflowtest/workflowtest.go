@@ -45,6 +45,8 @@ type Options struct {
 	// ID is the id that it runs under. Default "test".
 	ID       string
 	Metadata map[string]string
+	// Identity is whom it runs for. Its steps read that with agent.CallFrom.
+	Identity agent.Identity
 	// Now is when it starts. Default 2030-01-01 at midnight, UTC.
 	Now time.Time
 }

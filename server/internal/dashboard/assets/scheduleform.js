@@ -49,6 +49,11 @@ function inputs() {
     field("Conversation that gets every tick", input("agent_id", { placeholder: "A new one each time" })),
     h(
       "div.pair",
+      field("For the tenant", input("tenant", { placeholder: "None" })),
+      field("For the user", input("user", { placeholder: "None" })),
+    ),
+    h(
+      "div.pair",
       field("Missed ticks", select("missed", missedChoices)),
       field("A tick that overlaps", select("overlap", overlapChoices)),
     ),

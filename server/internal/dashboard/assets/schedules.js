@@ -155,7 +155,7 @@ function pathOf({ name }, rest = "") {
   return `schedules/${encodeURIComponent(name)}${rest}`;
 }
 
-const definingKeys = ["cron", "every", "at", "time_zone", "agent", "agent_id", "message"];
+const definingKeys = ["cron", "every", "at", "time_zone", "agent", "agent_id", "message", "tenant", "user"];
 
 // An action names only the schedule, so this checks that the name has not gone to another.
 async function checkIsAsSeen(seen) {
