@@ -40,12 +40,12 @@ func (e *AskHook) Context(ctx context.Context) context.Context {
 	})
 }
 
-// HookAnswer is the result of [AskHook].
+// HookAnswer is the result of [AskHook]. Every [Result] has room for one, so it holds only pointers.
 type HookAnswer struct {
 	// choice is the answer of Prepare.
-	choice choice
+	choice *choice
 	// ruling is that of any other hook.
-	ruling ruling
+	ruling *ruling
 }
 
 // hookState is what a turn or a call has to do with its hooks. Each asks one hook at a time.
@@ -172,11 +172,11 @@ func (r *Run) hookFinished(a asker, asked *AskHook, result Result) {
 	case result.Err != nil:
 		r.hookFailed(a, asked.Hook, result.Err)
 	case asked.Hook == event.HookPrepare:
-		r.prepared(a, result.Answer.choice)
+		r.prepared(a, *result.Answer.choice)
 	case a.call != nil:
-		r.callRuled(a.call, result.Answer.ruling)
+		r.callRuled(a.call, *result.Answer.ruling)
 	default:
-		r.turnRuled(a.node, result.Answer.ruling)
+		r.turnRuled(a.node, *result.Answer.ruling)
 	}
 }
 

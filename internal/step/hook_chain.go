@@ -103,7 +103,7 @@ func (r *Run) hear(a asker, h hearing) {
 	}
 	e.Ask = func(ctx context.Context) (HookAnswer, error) {
 		ruled, err := h.run(ctx, e.Turn, chain)
-		return HookAnswer{ruling: ruled}, err
+		return HookAnswer{ruling: &ruled}, err
 	}
 	r.startHook(a, e)
 }

@@ -121,12 +121,13 @@ func (r *Run) askToPrepare(a asker) {
 		return
 	}
 	turn := r.turnInfo(a)
-	ask := func(ctx context.Context) (answer HookAnswer, err error) {
+	ask := func(ctx context.Context) (HookAnswer, error) {
 		given, err := def.Prepare(ctx, turn)
-		if err == nil {
-			answer.choice, err = def.checkSetup(given, turn.Tenant)
+		if err != nil {
+			return HookAnswer{}, err
 		}
-		return answer, err
+		chosen, err := def.checkSetup(given, turn.Tenant)
+		return HookAnswer{choice: &chosen}, err
 	}
 	r.startHook(a, &AskHook{Hook: event.HookPrepare, Turn: turn, Timeout: def.PrepareTimeout, Ask: ask})
 }
