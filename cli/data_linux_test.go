@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"github.com/legion-go/legion/test/support/processtest"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,7 +25,7 @@ func TestAnErasureThatIsKilledIsFinishedByTheNext(t *testing.T) {
 	receive(t, r.held)
 	r.run(6, asAnn("run", "support", `call flaky {"note":"private words"}`, "--id", "in-doubt")...)
 	// While its process is stopped, the first conversation keeps the erasure from ending.
-	r.must(owner.Signal(syscall.SIGSTOP))
+	processtest.Freeze(t, owner)
 	killed, process := r.spawn(asAnn("erase", "--yes")...)
 	killed.err.Await(t, "erasing the record of a call")
 	r.must(process.Kill())

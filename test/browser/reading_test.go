@@ -152,7 +152,7 @@ func TestATurnOfManyCallsIsShownAndCanBePassed(t *testing.T) {
 	a.call("busy", "c", "Go.")
 	b.open(a.url + "#/agents/c")
 	b.counts(".call", 450)
-	b.tabTo("[name=message]", 8)
+	b.tabTo("[name=message]", 9)
 	b.tabTo(".talk .skip", 2)
 	b.press("\r")
 	b.tabTo("#timeline", 1)

@@ -4,6 +4,7 @@ package integration
 
 import (
 	"fmt"
+	"github.com/legion-go/legion/test/support/processtest"
 	"net/http"
 	"strings"
 	"syscall"
@@ -146,7 +147,7 @@ func TestAProcessStoppedPastItsLeaseIsFencedOut(t *testing.T) {
 	frozen := d.serve()
 	frozen.post("order", "a", "1017")
 	await(t, d.shop.held, "the call of charge")
-	frozen.signal(syscall.SIGSTOP)
+	processtest.Freeze(t, frozen.cmd.Process)
 	d.shop.release()
 	peer := d.serve()
 	peer.logs(`"outcome":"in_doubt"`, `"agent_id":"a"`)

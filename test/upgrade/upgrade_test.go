@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"github.com/legion-go/legion/test/support/processtest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -143,7 +144,7 @@ func TestAReleasedProgramThatWasFrozenDuringTheUpgradeStartsNoStep(t *testing.T)
 	onEachStore(t, func(s *site, isPostgres bool) {
 		old := s.start(s.released, "run", "a", "call slow {}", "--id", "c")
 		receive(s, s.held)
-		must(0, old.Process.Signal(syscall.SIGSTOP))
+		processtest.Freeze(s, old.Process)
 		close(s.mended)
 		if !isPostgres {
 			// It holds its lock for as long as it exists.
