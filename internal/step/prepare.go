@@ -50,7 +50,7 @@ func (n *node) hasPrepare(t *turn) bool {
 
 // lacksSetup reports that n's open turn needs a setup, its own or one that it inherits, and does not have it yet.
 func (n *node) lacksSetup() bool {
-	if n.turn.setup != nil {
+	if n.turn.setup != nil && !n.turn.isSetupStale {
 		return false
 	}
 	for above := n; above != nil; above = above.parentNode() {
@@ -99,7 +99,8 @@ func (r *Run) callAwaitsSetup(c *call) bool {
 	case !c.detached:
 		return r.awaitsSetup(c.node)
 	}
-	isCurrent := c.isPrepared || c.turn.setup != nil || !c.node.hasPrepare(c.turn)
+	isKnown := (c.isPrepared || c.turn.setup != nil) && !c.isSetupStale
+	isCurrent := isKnown || !c.node.hasPrepare(c.turn)
 	if isCurrent && !c.hook.isFailing(event.HookPrepare) {
 		return false
 	}
@@ -187,10 +188,12 @@ func (r *Run) prepared(a asker, chosen choice) {
 	}
 	if a.call != nil {
 		a.call.isPrepared = true
+		a.call.isSetupStale = false
 		return
 	}
 	t.setup = s
 	t.wantsSetup = false
+	t.isSetupStale = false
 	r.stopWithheldChildren(n)
 	for _, c := range inOrder(n.calls) {
 		c.markReady()
@@ -284,6 +287,17 @@ func (d *Definition) with(instructions string, models []*Model, tools []string) 
 	prepared.describe()
 	prepared.record = prepared.makeRecord()
 	return &prepared
+}
+
+// outdateSetups has Prepare asked again before c goes on from a wait, during which its tool may have been taken away.
+// That holds for each agent above it too. The old setups stay meanwhile, for the sub-agents that inherit from them.
+func (c *call) outdateSetups() {
+	if c.detached {
+		c.isSetupStale = true
+	}
+	for ; c != nil && !c.detached; c = c.node.parentCall {
+		c.turn.isSetupStale = true
+	}
 }
 
 // forgetSetups has each turn of n ask Prepare again before its next step.

@@ -63,6 +63,8 @@ var notJournaled = map[string]bool{
 	"turn.wantsSetup":   true,
 	"node.awaitsParent": true,
 	"call.isPrepared":   true,
+	"turn.isSetupStale": true,
+	"call.isSetupStale": true,
 
 	// These come from a workflow's code.
 	"call.own":                  true,

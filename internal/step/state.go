@@ -189,6 +189,8 @@ type turn struct {
 	setup *setup
 	// wantsSetup reports that a step waits for that.
 	wantsSetup bool
+	// isSetupStale reports that a call has waited since, so the next step needs a new one.
+	isSetupStale bool
 }
 
 // call is a tool call, made by the model, a snippet or a workflow.
@@ -284,6 +286,8 @@ type call struct {
 	cutByShutdown bool
 	// isPrepared reports that this owner of the run has asked Prepare for the call, which has outlived its turn.
 	isPrepared bool
+	// isSetupStale reports that such a call has waited since Prepare was last asked for it or its turn.
+	isSetupStale bool
 	// posted reports that the task's report is in the inbox.
 	posted bool
 	// stranded reports that the call is left to another process.

@@ -347,3 +347,51 @@ func BenchmarkATurn(b *testing.B) {
 		})
 	}
 }
+
+func TestAToolThatIsTakenAwayDuringAWaitDoesNotRunThoughTheRunStaysInMemory(t *testing.T) {
+	busy := func(context.Context, int) (string, error) {
+		return "", agent.TryLater(errors.New("busy"), 2*time.Second)
+	}
+	slow := func(context.Context, int) (string, error) {
+		time.Sleep(10 * time.Second)
+		return "ok", nil
+	}
+	retried := agent.Retry(agent.RetryPolicy{})
+	for name, c := range map[string]struct {
+		options  []agent.ToolOption
+		called   string
+		attempts int
+	}{
+		"an approval":             {[]agent.ToolOption{agent.NeedsApproval()}, "pay", 0},
+		"a sub-agent's approval":  {[]agent.ToolOption{agent.NeedsApproval()}, "clerk", 0},
+		"a retry":                 {[]agent.ToolOption{retried}, "pay", 1},
+		"a sub-agent's retry":     {[]agent.ToolOption{retried}, "clerk", 1},
+		"a background task's try": {[]agent.ToolOption{retried, agent.Background()}, "pay", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				pay := newProbe("pay", busy, c.options...)
+				both := at.Together(at.Call(c.called, `{"task":"Pay."}`), at.Call("slow", "{}"))
+				a := testAgent(at.Script(both, at.Say("done"), at.Say("done")), pay.Tool, newProbe("slow", slow).Tool)
+				a.Agents = []*agent.Agent{{Name: "clerk", Model: callThenEcho("pay"), Tools: []agent.Tool{pay.Tool}}}
+				var isTakenAway atomic.Bool
+				a.Prepare = func(context.Context, agent.Turn) (agent.Setup, error) {
+					if isTakenAway.Load() {
+						return agent.Setup{Tools: []string{"slow", "clerk"}}, nil
+					}
+					return agent.Setup{}, nil
+				}
+				p := w.start(a)
+				w.cast(p, "go")
+				w.pass(time.Second)
+				isTakenAway.Store(true)
+				if c.attempts == 0 {
+					is(w, p.Approve(w.ctx, "a", w.show(p, "a").Pending[0].ID), nil)
+				}
+				w.pass(time.Minute)
+				equal(w, "attempts", pay.count(), c.attempts)
+				contains(w, w.journalText(p, "a"), "done", "is not among the tools")
+			})
+		})
+	}
+}
