@@ -64,9 +64,12 @@ func (b *builder) preparedModels(k *agentKeys) func(written string) (agent.Model
 	}
 	return func(written string) (agent.Model, error) {
 		name, id, _ := strings.Cut(written, ":")
-		if id == "" || !file.hasProvider(name) {
-			const format = "its model %.80q must be a provider of this file, a colon and a model"
-			return nil, fmt.Errorf(format, written)
+		if id == "" {
+			// It is not quoted, since it may be a key that was given by mistake.
+			return nil, errors.New("its model must be a provider of this file, a colon and a model")
+		}
+		if !file.hasProvider(name) {
+			return nil, fmt.Errorf("its model is of the provider %.80q, which this file lacks", name)
 		}
 		fresh := file.newBuilder(lookup)
 		p := fresh.provider(name)

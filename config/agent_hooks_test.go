@@ -65,7 +65,7 @@ func TestAnAnswerOfPrepareThatIsNotUnderstoodIsAnError(t *testing.T) {
 		`{"tools": null}`:             "give [] for none",
 		`{"tools": "look"}`:           "must be a list",
 		`{"model": "large"}`:          "a provider of this file",
-		`{"model": "nobody:large"}`:   "a provider of this file",
+		`{"model": "nobody:large"}`:   "which this file lacks",
 		`{"model": "keyless:large"}`:  "NOT_SET",
 		`Bearer hunter2-hunter2-1234`: "[redacted]",
 		strings.Repeat(" ", 2<<20):    "limit",

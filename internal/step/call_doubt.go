@@ -90,9 +90,19 @@ func (c *call) isCallOf(t *tool) bool {
 
 // addSettledNotice tells the root's model what became of a call that had been left in doubt.
 func (r *Run) addSettledNotice(c *call, e event.CallEnded) {
+	arguments := briefArguments(c.arguments)
+	result := r.root.resultText(e.Output, e.Error)
+	records := c.records()
+	if r.hidesArgumentsOf(c.node) {
+		arguments = withheldText
+		result = withheldText
+		for i := range records {
+			records[i].Arguments = ""
+		}
+	}
 	news := fmt.Sprintf("The earlier call of %s with %s, whose outcome was unknown, is settled: %s. %s",
-		c.tool, briefArguments(c.arguments), fateWords[c.fate], asToolOutput(r.root.resultText(e.Output, e.Error)))
-	r.emit(r.root, &event.Notice{Text: news, Settled: c.records(), MadeAt: c.madeAt})
+		c.tool, arguments, fateWords[c.fate], asToolOutput(result))
+	r.emit(r.root, &event.Notice{Text: news, Settled: records, MadeAt: c.madeAt})
 	if c.fate == event.FateDone {
 		// The tool is no longer barred, so a reply that is being written without this news could repeat the call.
 		r.stopModelCall(r.root)

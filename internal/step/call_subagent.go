@@ -174,19 +174,23 @@ func (r *Run) reportToParent(child *node, e event.TurnEnded, calls []event.CallR
 const subAgentCallsBytes = 4 * gapBytes
 
 // changingCalls returns the calls of a sub-agent and its descendants that changed something, or may have.
-func (n *node) changingCalls() []event.CallRecord {
+func (r *Run) changingCalls(n *node) []event.CallRecord {
 	records := recordsIn(n.histories.shared.items())
 	if w := n.workflow(); w != nil {
 		records = slices.Concat(w.earlierEffects, w.code.records())
 	}
 	// A child workflow that is still being undone has not reported its calls yet.
 	for _, child := range n.children {
-		records = append(records, child.changingCalls()...)
+		records = append(records, r.changingCalls(child)...)
 	}
 	records = withoutHarmless(records)
 	name, _ := journal.SplitName(n.name)
+	hidesArguments := r.hidesArgumentsOf(n)
 	for i := range records {
 		records[i].Agent = cmp.Or(records[i].Agent, name)
+		if hidesArguments {
+			records[i].Arguments = ""
+		}
 	}
 	return condense(records, subAgentCallsBytes)
 }

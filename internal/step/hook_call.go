@@ -157,7 +157,7 @@ func (r *Run) hearFinal(c *call, final json.RawMessage) {
 	}
 	h := replyHearing(final, true)
 	if def := c.node.def; def != nil && def.output != nil {
-		h.fit = func(changed json.RawMessage) (json.RawMessage, error) { return def.resultOf(text.Plain(changed)) }
+		h.fit = def.fitOutput
 	}
 	r.hear(c.asker(), h)
 }
@@ -242,6 +242,15 @@ func (c *call) hookNotes() (notes string) {
 
 // checksResults reports that the words of a tool must pass a hook before the root's model is told of them.
 func (r *Run) checksResults() bool { return r.isHooked(r.root.asker(), event.HookResult, false) }
+
+// withheldText stands for words that no hook has judged, where one would have to.
+const withheldText = "(withheld)"
+
+// hidesArgumentsOf reports that no model may be told with what n made its calls. A workflow may make
+// its arguments of results that no hook has judged.
+func (r *Run) hidesArgumentsOf(n *node) bool {
+	return n.isWorkflow() && r.isHooked(n.asker(), event.HookResult, true)
+}
 
 // replacedArguments returns what stands for c's arguments if a hook has changed or refused them, and otherwise "".
 func (c *call) replacedArguments() string {

@@ -1,9 +1,11 @@
 package step
 
 import (
+	"encoding/json"
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
+	"regexp"
 )
 
 // startTurn opens a turn of n. If the message must first pass a hook, the turn's own entry does not have it.
@@ -34,9 +36,15 @@ func (r *Run) hearTurn(n *node) {
 	if reply := asked.Reply; reply != nil {
 		isFinal := len(reply.Calls) == 0
 		// Its calls must be looked at as soon as it passes, while a call in doubt still bars the repeat of it.
-		if isFinal || !r.awaitsSetup(n) {
-			r.hear(n.asker(), replyHearing(text.Marshal(reply.Text), isFinal))
+		if !isFinal && r.awaitsSetup(n) {
+			return
 		}
+		said, isOutput := n.def.textToJudge(reply)
+		h := replyHearing(text.Marshal(said), isFinal)
+		if isOutput {
+			h.fit = n.def.fitOutputAsText
+		}
+		r.hear(n.asker(), h)
 		return
 	}
 	m := asked.Message
@@ -46,6 +54,37 @@ func (r *Run) hearTurn(n *node) {
 		judge:   askMessageHook,
 		fit:     mustBeText,
 	})
+}
+
+// jsonString matches each string of valid JSON.
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// textToJudge returns the text of a reply as its hook gets it, and as it then stands. If the reply has a value that
+// fits the output schema, that is the value alone, with no needless escape to hide a word from the hook.
+func (d *Definition) textToJudge(reply *event.ModelReplied) (said string, isOutput bool) {
+	if d == nil || d.output == nil || len(reply.Calls) > 0 || reply.Truncated {
+		return reply.Text, false
+	}
+	result, err := d.resultOf(reply.Text)
+	if err != nil {
+		return reply.Text, false
+	}
+	unescape := func(quoted []byte) []byte { return text.Marshal(text.Plain(quoted)) }
+	return string(jsonString.ReplaceAllFunc(result, unescape)), true
+}
+
+// fitOutput is the fit of a reply under an output schema. A hook may give the value, or a string that spells it.
+func (d *Definition) fitOutput(changed json.RawMessage) (json.RawMessage, error) {
+	if result, err := d.resultOf(text.Plain(changed)); err == nil {
+		return result, nil
+	}
+	return d.conform(changed, d.output)
+}
+
+// fitOutputAsText is fitOutput for a reply of the model's, which is text.
+func (d *Definition) fitOutputAsText(changed json.RawMessage) (json.RawMessage, error) {
+	result, err := d.fitOutput(changed)
+	return text.Marshal(string(result)), err
 }
 
 // turnRuled journals a ruling on a message or a model's reply, with what passed.
@@ -67,7 +106,9 @@ func (r *Run) turnRuled(n *node, u ruling) {
 
 // releaseReply journals a model's reply as a ruling leaves it. The calls beside a text that is refused go on.
 func (r *Run) releaseReply(n *node, reply event.ModelReplied, u ruling) {
-	if u.action != agent.ActionPass {
+	if u.action == agent.ActionPass {
+		reply.Text, _ = n.def.textToJudge(&reply)
+	} else {
 		// The provider's own data may hold the text, or the thinking that led to it.
 		reply.Opaque = nil
 		reply.Text = ""

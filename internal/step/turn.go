@@ -191,11 +191,11 @@ func (r *Run) endChildTurn(n *node, e event.TurnEnded) {
 	// A workflow's calls go with its turn, whereas an agent's history is whole only once its turn has ended.
 	var calls []event.CallRecord
 	if n.isWorkflow() {
-		calls = n.changingCalls()
+		calls = r.changingCalls(n)
 	}
 	r.emit(n, &e)
 	if !n.isWorkflow() {
-		calls = n.changingCalls()
+		calls = r.changingCalls(n)
 	}
 	r.reportToParent(n, e, calls)
 }

@@ -303,7 +303,7 @@ func (r *Run) startAfresh(n *node, input json.RawMessage) {
 	e.Turn = t.number
 	e.Message = event.Message{Content: string(input), Metadata: t.metadata, Caller: t.caller, Trace: t.trace}
 	if n.parent != "" {
-		e.Effects = n.changingCalls()
+		e.Effects = r.changingCalls(n)
 	}
 	// The signals that are kept must be repeated. That waits until it saves a load as many entries, or
 	// else a loop that takes one signal of a backlog each time would copy the rest each time.

@@ -147,7 +147,7 @@ func (r *Run) stopCancelled(c *call) {
 func (r *Run) leaveWorkflowToUndo(child *node, why string) {
 	r.cancelWorkflow(child, "", why)
 	ended := event.TurnEnded{Outcome: event.Cancelled, Reason: why + ", and its compensations run"}
-	r.reportToParent(child, ended, child.changingCalls())
+	r.reportToParent(child, ended, r.changingCalls(child))
 }
 
 // tellOfCancelledWorkflow tells the root's model how such a workflow is about to end. All that the model has heard so
@@ -158,11 +158,14 @@ func (r *Run) tellOfCancelledWorkflow(n *node, e event.TurnEnded, isUndone bool)
 	record := event.CallRecord{Tool: name, Arguments: briefArguments(w.input), Times: 1}
 	if r.checksResults() {
 		// No call waits for these words, so no hook would judge them.
-		e.Reason = "(withheld)"
-		e.Result = text.Marshal(e.Reason)
+		e.Reason = withheldText
+		e.Result = text.Marshal(withheldText)
+		if n.parent != r.root.id {
+			record.Arguments = withheldText
+		}
 	}
 	var news string
-	switch calls := n.changingCalls(); {
+	switch calls := r.changingCalls(n); {
 	case e.Outcome == event.Replied:
 		record.Fate = event.FateDone
 		result := r.root.resultText(agent.Output{Value: e.Result}, "")

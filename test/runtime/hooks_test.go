@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"github.com/legion-go/legion/workflow"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -363,5 +364,58 @@ func TestASnippetsCallsAndItsFinalReplyMeetTheirHooks(t *testing.T) {
 		equal(w, "payments", pay.count(), 0)
 		contains(w, sent(), "look({}) done")
 		lacks(w, sent(), "secret", "forbidden")
+	})
+}
+
+func TestTheArgumentsOfAWorkflowsCallsAreNoWayRoundAResultHook(t *testing.T) {
+	inWorld(t, func(w *world) {
+		credit := newProbe("credit", nil)
+		flow := workflow.New("flow", func(w *workflow.Context, _ struct{}) (string, error) {
+			return workflow.Call[string](w, credit.Tool, map[string]string{"card": "a secret"})
+		})
+		a := testAgent(callThenEcho("flow"), flow.Tool("Run it."))
+		a.Hooks.Result = censorResult
+		p := w.startWith(legion.Config{Agents: []*agent.Agent{a}, Workflows: []workflow.Definition{flow}})
+		told := must(w.call(p, "go")).Text
+		contains(w, told, "credit by flow, 1 call(s): done")
+		lacks(w, told, "secret")
+	})
+}
+
+func TestAReplyHookJudgesTheValueThatAnOutputSchemaGives(t *testing.T) {
+	const object = `{"type":"object","required":["b"]}`
+	changesToValue := alwaysRuling[agent.Reply](agent.Change(map[string]int{"b": 2}))
+	for name, c := range map[string]struct {
+		schema, written, result string
+		hook                    hookFunc[agent.Reply]
+	}{
+		"an escape":       {object, `{"b":"s\u0065cret \"x\"","a":1}`, `{"b":"*** \"x\"","a":1}`, censorReply},
+		"words around it": {object, "It is forbidden:\n{\"b\":1}", `{"b":1}`, censorReply},
+		"a string":        {`{"type":"string"}`, `"a secret"`, `"a ***"`, censorReply},
+		"a value":         {object, `{"b":1}`, `{"b":2}`, changesToValue},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				a := testAgent(at.Script(at.Say(c.written)))
+				a.OutputSchema = []byte(c.schema)
+				a.Hooks.Reply = c.hook
+				p := w.start(a)
+				equal(w, "the result", string(must(w.call(p, "go")).Result), c.result)
+				lacks(w, asJSON(w.events(p, "a", "model_replied")), "forbidden")
+			})
+		})
+	}
+}
+
+func TestAChangeThatDoesNotFitTheOutputSchemaIsTheHooksFailure(t *testing.T) {
+	inWorld(t, func(w *world) {
+		model := at.Script(at.Say("12"))
+		a := testAgent(model)
+		a.OutputSchema = []byte(`{"type":"integer"}`)
+		a.Hooks.Reply = alwaysRuling[agent.Reply](agent.Change("Sorry, I cannot say."))
+		reply, err := w.call(w.start(a), "go")
+		is(w, err, legion.ErrDeferred)
+		contains(w, reply.Error, "against the schema")
+		equal(w, "model calls", len(model.Requests()), 1)
 	})
 }
