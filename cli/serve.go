@@ -5,8 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"github.com/legion-go/legion/agent"
+	"log/slog"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -81,6 +85,7 @@ func (c *command) serve(listen string) error {
 	if err != nil {
 		return err
 	}
+	logExposed(log, rt, options)
 	options.Logger = log
 	api, err := server.New(rt, options)
 	if err != nil {
@@ -126,6 +131,20 @@ func logListening(config legion.Config, address string, settings serverSettings)
 	for _, late := range config.LateAgents {
 		log.Warn("agent is not served yet, since it lacks the tools of an MCP server", "agent", late.Name)
 	}
+}
+
+// logExposed names the agents that users or the chat token reach, since an agent is among them by default.
+func logExposed(log *slog.Logger, rt *legion.Runtime, options server.Options) {
+	if options.JWT == nil && options.ChatToken == "" {
+		return
+	}
+	isClosed := func(name string) bool {
+		// One that waits for an MCP server may yet be exposed.
+		exposed, err := rt.Exposes(name, agent.DoorChat)
+		return !exposed && err == nil
+	}
+	log.Info("users and the chat token can talk to these agents: close one with expose: []",
+		"agents", strings.Join(slices.DeleteFunc(rt.Agents(), isClosed), ", "))
 }
 
 // serverSettings are the server section of the configuration, and where its token came from.

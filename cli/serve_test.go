@@ -85,3 +85,14 @@ func TestServeWarnsThatTheMemoryStoreKeepsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestServeNamesTheAgentsThatUsersReach(t *testing.T) {
+	r := newRig(t)
+	r.serving("  payroll: {model: 'fake:m', expose: []}\nserver: {jwt: {secret: " + strings.Repeat("s", 32) + "}}")
+	server, _ := r.serve()
+	server.interrupt()
+	_, rest, _ := strings.Cut(server.exits(0).err.String(), "can talk to these agents")
+	if line, _, _ := strings.Cut(rest, "\n"); !strings.Contains(line, "support") || strings.Contains(line, "payroll") {
+		t.Errorf("the log names %q", line)
+	}
+}
