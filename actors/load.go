@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"github.com/legion-go/legion/internal/encryption"
 
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
@@ -37,6 +38,10 @@ func (a *runActor) loadAnswered(answer store.Loaded, err error) {
 // acceptLoad reports whether the answer to a load, which was sent in the state sentIn, can be used.
 func (a *runActor) acceptLoad(sentIn state, answer store.Loaded, err error) bool {
 	if a.mustRetry(err, answer.Err) || a.state != sentIn {
+		return false
+	}
+	if errors.Is(answer.Err, encryption.ErrLost) {
+		a.fail(answer.Err)
 		return false
 	}
 	own := a.ownership.head

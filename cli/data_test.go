@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/base64"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -95,4 +96,22 @@ func TestEveryCommandNeedsTheEncryptionKey(t *testing.T) {
 	r.run(0, "keys").shows("1", "writes", "2", "needed by 1")
 	r.run(0, "rm", "a")
 	r.run(0, "keys").shows("not needed")
+}
+
+func TestTheRefusalForAKeySaysHowToGoOnIfItIsLost(t *testing.T) {
+	r := newRig(t)
+	r.run(0, "run", "support", "hello", "--id", "plain")
+	r.configure(`store: {encryption_keys: ["` + base64.StdEncoding.EncodeToString(make([]byte, 32)) + `"]}`)
+	r.run(6, "run", "support", `call pay {}`, "--id", "oops")
+	r.configure("")
+	lost := regexp.MustCompile(`lost:\w+`).FindString(r.run(2, "ls").err.String())
+
+	r.configure(`store: {encryption_keys: ["` + lost + `"]}`)
+	r.run(2, "ls").says("cannot write", `"none" before it`)
+	r.configure(`store: {encryption_keys: [none, "` + lost + `"]}`)
+	r.run(0, "run", "support", "again", "--id", "plain")
+	r.run(0, "ls").shows("oops", "plain")
+	r.run(1, "show", "oops").says("is lost")
+	r.run(0, "rm", "oops", "--force")
+	r.run(0, "keys").shows("needed by 1")
 }

@@ -64,7 +64,7 @@ type KeyError struct {
 func (e *KeyError) Error() string {
 	if e.Peer == nil {
 		return fmt.Sprintf("the store is encrypted with a key that this process lacks, whose id is %s: "+
-			"add that key to encryption_keys", e.Key)
+			"add that key to encryption_keys, or \"lost:%[1]s\" to give up what is under it", e.Key)
 	}
 	return fmt.Sprintf("pid %d on host %s lacks the encryption key %s, and could not read what this process would "+
 		"write: stop it, or first deploy that key to every process as the last of encryption_keys "+

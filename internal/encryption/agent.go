@@ -2,6 +2,7 @@ package encryption
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/legion-go/legion/store"
@@ -21,6 +22,11 @@ func (c *codec) decryptHead(head *store.Head) (err error) {
 	}
 	head.LastError = c.decryptError(head.LastError)
 	head.Execution, err = c.decrypt(place{kind: inExecution}, head.Execution)
+	if errors.Is(err, ErrLost) {
+		// The run can then be claimed and marked failed, which frees its place. A load of it reports the error.
+		head.Execution = nil
+		return nil
+	}
 	return err
 }
 

@@ -78,6 +78,9 @@ func (c *codec) decrypt(at place, stored []byte) ([]byte, error) {
 	if k == nil {
 		return stored, errMissingKey(stored)
 	}
+	if k.isLost {
+		return stored, fmt.Errorf("%w: its encryption key %s is lost", ErrLost, k.id)
+	}
 	plain, err := c.cipherFor(k).Open(nil, nil, stored[headerBytes:], at.bytes())
 	if err != nil {
 		return stored, fmt.Errorf("%w: it is damaged, or was moved", ErrUnreadable)

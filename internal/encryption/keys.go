@@ -13,6 +13,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
@@ -27,6 +28,9 @@ import (
 // None, as the first key, has a process write plain text while it can read the others.
 const None = "none"
 
+// lostPrefix, before a key's id, stands for a key that nobody has any more. Nothing under it can be read.
+const lostPrefix = "lost:"
+
 const (
 	keyBytes = 32
 	idBytes  = 4
@@ -40,6 +44,9 @@ const (
 // ErrUnreadable is a ciphertext that is damaged, is out of its place, or needs a key that the process lacks.
 var ErrUnreadable = errors.New("it cannot be decrypted")
 
+// ErrLost is the [ErrUnreadable] that no wait can mend.
+var ErrLost = fmt.Errorf("%w", ErrUnreadable)
+
 // Keys are those of one process. A nil *Keys has none: it encrypts nothing, and reads only plain text.
 type Keys struct {
 	all []*key
@@ -51,6 +58,8 @@ type key struct {
 	id     string
 	header []byte
 	secret []byte
+	// isLost reports that the secret is a random one, which opens nothing.
+	isLost bool
 }
 
 // Parse reads keys of 32 bytes in base64, of which the first writes. For an empty list it returns nil.
@@ -68,6 +77,9 @@ func Parse(encoded []string) (*Keys, error) {
 		if err == nil && keys.find(k.header) != nil {
 			err = errors.New("is the same as an earlier one")
 		}
+		if err == nil && i == 0 && k.isLost {
+			err = errors.New(`is lost, and cannot write: put a new key or "none" before it`)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("encryption key %d %w", i+1, err)
 		}
@@ -80,6 +92,9 @@ func Parse(encoded []string) (*Keys, error) {
 }
 
 func parseKey(encoded string) (*key, error) {
+	if id, isLost := strings.CutPrefix(encoded, lostPrefix); isLost {
+		return lostKey(id)
+	}
 	const remedy = "make one with `openssl rand -base64 32`"
 	secret, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
 	switch {
@@ -95,6 +110,15 @@ func parseKey(encoded string) (*key, error) {
 	k.id = hex.EncodeToString(id)
 	k.header = append([]byte(mark), id...)
 	return k, nil
+}
+
+func lostKey(written string) (*key, error) {
+	id, err := hex.DecodeString(strings.TrimSpace(written))
+	if err != nil || len(id) != idBytes {
+		return nil, errors.New("must have a key's id after " + lostPrefix + ", as in " + lostPrefix + "939ddcdc")
+	}
+	header := append([]byte(mark), id...)
+	return &key{id: hex.EncodeToString(id), header: header, secret: []byte(rand.Text()), isLost: true}, nil
 }
 
 // derive returns 32 bytes that only a holder of the key can work out. No purpose holds a NUL.

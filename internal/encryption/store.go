@@ -2,6 +2,7 @@ package encryption
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -71,7 +72,9 @@ func (s *encrypted) Create(ctx context.Context, create store.Create) error {
 func (s *encrypted) Load(ctx context.Context, loads []store.Load) ([]store.Loaded, error) {
 	answers, err := s.inner.Load(ctx, loads)
 	for i := range answers {
-		if err := s.keys.decryptLoaded(&answers[i]); err != nil {
+		if err := s.keys.decryptLoaded(&answers[i]); errors.Is(err, ErrLost) {
+			answers[i] = store.Loaded{Err: fmt.Errorf("the stored agent %s: %w", loads[i].ID, err)}
+		} else if err != nil {
 			answers[i] = store.Loaded{Err: mustWait(loads[i].ID, err)}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -191,5 +192,37 @@ func TestRecoverysOtherStoresAreEncryptedToo(t *testing.T) {
 		for _, entry := range root.Entries {
 			lacks(w, string(entry), `{"turn"`, `{"call"`)
 		}
+	})
+}
+
+func TestALostKeyCostsOnlyWhatIsUnderIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		plain := w.startWith(withKeys())
+		w.chat(plain, "plain", "one")
+		must(0, plain.Close())
+		config := withKeys(oldKey)
+		config.Agents = append(config.Agents, &agent.Agent{Name: "slow", Model: newDesk()})
+		trial := w.startWith(config)
+		w.chat(trial, "lost", "one")
+		must(trial.Agent("slow", "open").Cast(w.ctx, "one"))
+		w.chat(trial, "anns", "one", legion.For(annOfAcme))
+		lost := "lost:" + must(trial.EncryptionKeys(w.ctx))[0].ID
+		w.lose(trial)
+		contains(w, w.refusesKeys(newKey), lost)
+
+		config.EncryptionKeys = []string{newKey, lost}
+		w.pass(time.Minute)
+		p := w.startWith(config)
+		w.chat(p, "plain", "two")
+		_, err := p.Journal(w.ctx, "lost", 0, 10)
+		contains(w, fmt.Sprint(err), "is lost")
+		must(p.Agent("test", "lost").Cast(w.ctx, "two"))
+		w.pass(time.Minute)
+		for _, failed := range must(p.List(w.ctx, legion.Filter{Status: legion.Failed})).Items {
+			contains(w, *failed.LastError, "is lost")
+			is(w, p.Delete(w.ctx, failed.AgentID, legion.Force()), nil)
+		}
+		must(p.Erase(w.ctx, legion.Selector{Tenant: new("acme")}))
+		equal(w, "what is stored", w.storedIDs(), []string{"plain"})
 	})
 }
