@@ -2,6 +2,7 @@ package legion
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/google/uuid"
 
@@ -43,7 +44,29 @@ func (rt *Runtime) Cancel(ctx context.Context, id string, options ...DecisionOpt
 		return refuse(ErrNotRecoverable, "%s has no open turn to cancel", id)
 	}
 	cancel := journal.Cancel{Turn: openTurn(head), By: d.by, Reason: d.reason}
+	if d.turn == nil {
+		if cancel.Turn, err = rt.firstTurnNotCancelled(ctx, head); err != nil {
+			return err
+		}
+	}
 	return rt.signal(ctx, head, journal.Signal{Cancel: &cancel}, uuid.New(), d)
+}
+
+// firstTurnNotCancelled passes over the turns whose cancels are stored and still unread, as they are while
+// a run waits for a place. It stops at the turn of the last message.
+func (rt *Runtime) firstTurnNotCancelled(ctx context.Context, head store.Head) (int64, error) {
+	turn := openTurn(head)
+	if head.Signals == head.SignalsRead || turn >= head.Messages {
+		return turn, nil
+	}
+	loaded, err := rt.load(ctx, store.Load{ID: head.ID})
+	for _, item := range loaded.Signals {
+		var s journal.Signal
+		if json.Unmarshal(item.Body, &s) == nil && s.Cancel != nil && s.Cancel.Turn == turn {
+			turn = min(turn+1, head.Messages)
+		}
+	}
+	return turn, err
 }
 
 // turnToCancel returns the turn of a root that is open, has failed or is about to start, or else 0.

@@ -15,19 +15,19 @@ import (
 
 // Recover carries on a root that is marked running and that no live process
 // owns, in any of the runtime's stores, and returns the interrupted turn's
-// reply as [Handle.Call] would. A turn that was put off is retried at once.
+// reply as [Handle.Call] would. A turn that was put off is retried at once, and one that is queued starts.
 //
 // It takes the options [OnlyTurn] and [Detach].
 // It refuses with [ErrNotFound], [ErrNotRecoverable], [ErrAlreadyRunning] or [ErrUndefined].
 func (rt *Runtime) Recover(ctx context.Context, id string, options ...DecisionOption) (Reply, error) {
 	claim := actors.Claim{When: store.IfRunning, Resume: true}
 	return rt.carryOn(ctx, id, claim, options, func(head store.Head) error {
-		switch head.Status {
-		case Running:
+		switch {
+		case head.Status == Running, isQueued(head):
 			return nil
-		case Failed:
+		case head.Status == Failed:
 			return refuse(ErrNotRecoverable, "%s is not running, but failed: resume it", id)
-		case Waiting:
+		case head.Status == Waiting:
 			return refuse(ErrNotRecoverable, "%s is not running, but waiting: settle what it waits on", id)
 		default:
 			return refuse(ErrNotRecoverable, "%s is not running, but idle: there is nothing to recover", id)
@@ -76,6 +76,9 @@ func (rt *Runtime) carryOn(
 		}
 	}
 	claim.Head = head
+	if claim.When == store.IfRunning && isQueued(head) {
+		claim.When = store.IfDue
+	}
 	if d.turn != nil {
 		claim.LastTurn = *d.turn
 	}
@@ -101,6 +104,9 @@ func (rt *Runtime) carryOn(
 	}
 	return replyOf(id, reply, err)
 }
+
+// isQueued reports that a root has a message, and that no process has begun its turn.
+func isQueued(head store.Head) bool { return head.Status == Idle && head.Messages > head.Turn }
 
 // afterReaping returns a root whose owner turns out to be dead, or else [ErrAlreadyRunning].
 func (rt *Runtime) afterReaping(ctx context.Context, host *actors.Host, id string) (store.Head, error) {

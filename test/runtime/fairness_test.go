@@ -244,3 +244,35 @@ func TestTenantsTakeTurnsAtAProvidersRateLimit(t *testing.T) {
 		}
 	})
 }
+
+func TestEachCancelOfAQueuedConversationEndsAnotherTurn(t *testing.T) {
+	inWorld(t, func(w *world) {
+		d := newDesk()
+		p := w.startWith(d.config(0, legion.Tenants{RunningTurns: 1}))
+		w.queue(p, "acme", 1)
+		synctest.Wait()
+		chat := p.Agent("test", "a")
+		for _, message := range []string{"acme first", "acme second"} {
+			is(w, p.Cancel(w.ctx, must(chat.Cast(w.ctx, message, ofTenant("acme"))).AgentID), nil)
+		}
+		must(chat.Call(w.ctx, "acme third", ofTenant("acme")))
+		equal(w, "the model calls", d.order(), []string{"acme 0", "acme third"})
+	})
+}
+
+func TestRecoverStartsATurnThatAnInterruptedCommandLeftQueued(t *testing.T) {
+	inWorld(t, func(w *world) {
+		config := newDesk().config(0, legion.Tenants{RunningTurns: 1})
+		config.OnDemand = true
+		config.Recovery = nil
+		w.queue(w.startWith(config), "acme", 1)
+		synctest.Wait()
+		command := w.startWith(config)
+		id := must(command.Agent("test", "a").Cast(w.ctx, "acme queued", ofTenant("acme"))).AgentID
+		is(w, command.Close(), nil)
+
+		p := w.startWith(config)
+		equal(w, "why nobody runs it", w.show(p, id).Unowned, legion.UnownedQueued)
+		equal(w, "the reply", must(p.Recover(w.ctx, id)).Text, "ok")
+	})
+}
