@@ -43,8 +43,6 @@ type Generate struct {
 	// Unstreamed reports that nobody may be shown the text as it arrives, since a hook has yet to pass it.
 	Unstreamed bool
 
-	// uncounted reports that a reply of this turn came with no token counts.
-	uncounted bool
 	// repair is how the request differs from the model's history.
 	repair event.Repair
 	// probe is the kind of probe, if the request is one.

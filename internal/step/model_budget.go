@@ -2,6 +2,7 @@ package step
 
 import (
 	"fmt"
+	"github.com/legion-go/legion/internal/text"
 	"time"
 
 	"github.com/legion-go/legion/agent"
@@ -23,15 +24,20 @@ func (e *BudgetError) Error() string { return e.Reason }
 
 // CheckCountable refuses a call whose cost would not count against a budget.
 func (g *Generate) CheckCountable() error {
-	const cannot = "the tenant's budget cannot be kept, since "
-	switch {
-	case g.Model.price == nil:
-		return &BudgetError{Reason: fmt.Sprintf(cannot+"model %q has no price: set one in prices", g.Model.Name)}
-	case g.uncounted:
-		return &BudgetError{Reason: cannot + "the model's server reports no token counts"}
-	default:
+	if g.Model.price != nil {
 		return nil
 	}
+	const format = "the tenant's budget cannot be kept, since model %q has no price: set one in prices"
+	return &BudgetError{Reason: fmt.Sprintf(format, g.Model.Name)}
+}
+
+// chargeEstimate counts a reply that came with no token counts against its tenant, by its size and that of its request.
+// Otherwise a server that gives no counts would let the tenant spend without end.
+func (r *Run) chargeEstimate(n *node, asked *Generate, resp agent.Response) {
+	sent := len(asked.Request.Instructions) + len(text.Marshal(asked.Request.Tools)) + sizeOf(asked.Request.Messages...)
+	received := sizeOf(agent.Message{Content: resp.Text, ToolCalls: resp.ToolCalls, Opaque: resp.Opaque})
+	usage := agent.Usage{InputTokens: int64(sent / bytesPerToken), OutputTokens: int64(received / bytesPerToken)}
+	r.chargeTenant(n, asked.Model.Name, asked.Model.Priced(usage))
 }
 
 // overBudget puts a turn off whose model call was not made. It asks again as
@@ -50,8 +56,11 @@ func (r *Run) overBudget(n *node, asked *Generate, refusal *BudgetError) {
 		RetryAt:  r.after(n, max(wait, firstRetry), 0),
 		Deferred: true,
 	}
+	if !n.turn.overBudget {
+		// Thousands of runs may ask again and again for a day, so each is logged once.
+		r.warn(n, WarnRunDeferred, fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
+	}
 	r.emit(n, e)
-	r.warn(n, WarnRunDeferred, fmt.Sprintf("until %s: %s", e.RetryAt.Format(time.RFC3339), e.Error))
 }
 
 // RecheckBudget has a turn that is put off for its tenant's budget try again now. A message

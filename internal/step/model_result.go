@@ -23,6 +23,9 @@ func (r *Run) modelFinished(n *node, asked *Generate, result Result) {
 	}
 	resp := result.Response
 	resp.Usage = asked.Model.Priced(resp.Usage)
+	if asked.Tenant != "" && asked.Model.price != nil && resp.Usage.Total() == 0 {
+		r.chargeEstimate(n, asked, resp)
+	}
 	switch asked.Purpose {
 	case ForProbe:
 		r.probeAnswered(n, asked, resp.Usage)

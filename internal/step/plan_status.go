@@ -127,6 +127,9 @@ func (r *Run) checkpoint(n *node) store.Checkpoint {
 	}
 	if n == r.root && !n.failed {
 		checkpoint.LastError = cmp.Or(r.strandedReason(), heldReason, n.lastError)
+		if checkpoint.LastError == "" && n.activity == activityDeferred {
+			_, checkpoint.LastError = r.firstPutOff()
+		}
 	}
 	recordUsage(&checkpoint, n.usage)
 	if t := n.turn; t != nil {

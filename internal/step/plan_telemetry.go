@@ -110,9 +110,13 @@ func (r *Run) charge(n *node, model string, usage agent.Usage) {
 	if t := r.root.turn; t != nil && t.caller != "" {
 		plan.Uses = append(plan.Uses, store.Use{Account: store.Account{Caller: t.caller}, Amount: AmountOf(usage)})
 	}
+	r.chargeTenant(n, model, usage)
+}
+
+func (r *Run) chargeTenant(n *node, model string, usage agent.Usage) {
 	if tenant := r.identity.Tenant; tenant != "" {
 		use := store.Use{Account: store.Account{Tenant: tenant}, Agent: n.name, Model: model, Amount: AmountOf(usage)}
-		plan.Uses = append(plan.Uses, use)
+		r.plan.Uses = append(r.plan.Uses, use)
 	}
 }
 

@@ -210,11 +210,16 @@ func (r *Run) Standing(turn int64) Reply {
 			return reply
 		}
 	}
-	// Of the agents that were put off, the reply tells of the one that goes on first.
+	reply.RetryAt, reply.Reason = r.firstPutOff()
+	return reply
+}
+
+// firstPutOff tells of the agent that goes on first, of those that are put off. It returns zeros if none is.
+func (r *Run) firstPutOff() (retryAt time.Time, why string) {
 	putOff := func(until time.Time, reason string) {
-		if earliest(until, reply.RetryAt).Equal(until) {
-			reply.RetryAt = until
-			reply.Reason = reason
+		if earliest(until, retryAt).Equal(until) {
+			retryAt = until
+			why = reason
 		}
 	}
 	for _, n := range r.nodes {
@@ -227,7 +232,7 @@ func (r *Run) Standing(turn int64) Reply {
 			}
 		}
 	}
-	return reply
+	return retryAt, why
 }
 
 // Open reports whether the root has a turn that is open or failed.

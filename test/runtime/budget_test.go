@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -114,6 +115,9 @@ func TestSubAgentsSpendTheirTenantsBudgetAndDeletingGivesNoneBack(t *testing.T) 
 		reply, err := w.call(p, "go", ofTenant("acme"))
 		is(w, err, legion.ErrDeferred)
 		contains(w, reply.Error, "has spent its budget")
+		contains(w, *w.show(p, reply.AgentID).LastError, "has spent its budget")
+		w.pass(20 * time.Minute)
+		equal(w, "warnings", strings.Count(w.log.String(), "run deferred"), 1)
 		is(w, p.Cancel(w.ctx, reply.AgentID), nil)
 		is(w, p.Delete(w.ctx, reply.AgentID), nil)
 
@@ -223,5 +227,28 @@ func TestUsageCountsEachCallOnceWithOrWithoutATenant(t *testing.T) {
 			map[string]float64{"test": 4, "clerk": 2})
 		_, err := p.Usage(w.ctx, legion.UsageFilter{By: "user"})
 		is(w, err, legion.ErrInvalid)
+	})
+}
+
+// uncounting is a model whose server reports no token counts. A token of input costs a tenth of a cent.
+type uncounting struct{ agent.Model }
+
+func (uncounting) Price() (agent.Price, bool) { return agent.Price{Input: 1000}, true }
+
+func (m uncounting) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
+	resp, err := m.Model.Generate(ctx, req)
+	resp.Usage = agent.Usage{}
+	return resp, err
+}
+
+func TestRepliesWithNoTokenCountsSpendABudgetByTheirSize(t *testing.T) {
+	inWorld(t, func(w *world) {
+		p := w.startWith(withBudget(2.5, testAgent(uncounting{saysOK()})))
+		aDollarsWorth := strings.Repeat("word", 1000)
+		for range 3 {
+			must(p.Execute(w.ctx, "test", aDollarsWorth, ofTenant("acme")))
+		}
+		_, err := p.Execute(w.ctx, "test", aDollarsWorth, ofTenant("acme"))
+		w.refusedForSpend(err)
 	})
 }
