@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"github.com/legion-go/legion/internal/encryption"
 
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/encryption"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/legion-go/legion/internal/duration"
 	"time"
 
+	"github.com/legion-go/legion/internal/duration"
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"

@@ -1,12 +1,12 @@
 package cli_test
 
 import (
-	"github.com/legion-go/legion/test/support/processtest"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/test/support/processtest"
 )
 
 func TestEraseAsksAtATerminal(t *testing.T) {

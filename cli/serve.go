@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"github.com/legion-go/legion/agent"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/legion-go/legion"
+	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/config"
 	"github.com/legion-go/legion/recovery"
 	"github.com/legion-go/legion/server"

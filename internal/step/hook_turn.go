@@ -2,10 +2,11 @@ package step
 
 import (
 	"encoding/json"
+	"regexp"
+
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/text"
-	"regexp"
 )
 
 // startTurn opens a turn of n. If the message must first pass a hook, the turn's own entry does not have it.

@@ -2,11 +2,11 @@ package step
 
 import (
 	"fmt"
-	"github.com/legion-go/legion/internal/text"
 	"time"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
 

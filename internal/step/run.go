@@ -3,7 +3,6 @@ package step
 import (
 	"cmp"
 	"fmt"
-	"github.com/legion-go/legion/store"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
 	"github.com/legion-go/legion/internal/text"
+	"github.com/legion-go/legion/store"
 )
 
 // Run is a root with its open descendants. They change together: one plan commits a sub-agent's last step with its

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"github.com/legion-go/legion/store/internal/tags"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/legion-go/legion/store"
+	"github.com/legion-go/legion/store/internal/tags"
 )
 
 // List implements [store.Store].

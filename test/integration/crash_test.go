@@ -4,7 +4,6 @@ package integration
 
 import (
 	"fmt"
-	"github.com/legion-go/legion/test/support/processtest"
 	"net/http"
 	"strings"
 	"syscall"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/test/support/pgtest"
+	"github.com/legion-go/legion/test/support/processtest"
 )
 
 // An hour's lease shows that a killed owner is noticed by its lock.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"github.com/legion-go/legion/workflow"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"github.com/legion-go/legion/agent"
 	at "github.com/legion-go/legion/agent/agenttest"
 	"github.com/legion-go/legion/event"
+	"github.com/legion-go/legion/workflow"
 )
 
 // The hooks of these tests refuse a text that has "forbidden", and strike "secret" out of any other.

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"github.com/legion-go/legion/test/support/processtest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/legion-go/legion"
 	"github.com/legion-go/legion/test/support/pgtest"
+	"github.com/legion-go/legion/test/support/processtest"
 )
 
 // The exit codes of the two programs.
