@@ -11,9 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/legion-go/legion/internal/text"
 )
@@ -191,13 +193,22 @@ func (b *tab) counts(selector string, n int) {
 func (b *tab) write(selector, keys string) {
 	b.Helper()
 	b.until(fmt.Sprintf(`document.querySelector(%q)`, selector))
-	b.do(chromedp.SendKeys(chromedp.CSS(selector), keys))
+	b.do(chromedp.SendKeys(chromedp.CSS(selector), "")) // This waits until it is visible, and gives it the focus.
+	b.press(keys)
 }
 
 // press sends keys to whatever has the focus.
 func (b *tab) press(keys string) {
 	b.Helper()
-	b.do(chromedp.KeyEvent(keys))
+	b.do(chromedp.KeyEvent(keys, asKeyboard))
+}
+
+// asKeyboard lets a page keep a key from being typed, as it can with a real keyboard.
+// Otherwise the Enter that sends a message also types a line end, which may come after the box was emptied.
+func asKeyboard(event *input.DispatchKeyEventParams) {
+	if event.Type == kb.KeyDown {
+		event.Type = "rawKeyDown"
+	}
 }
 
 // tabTo presses Tab until the focus is on what a selector finds, and fails if that takes more than so many presses.
