@@ -2,7 +2,6 @@ package legion
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/google/uuid"
 
@@ -60,9 +59,8 @@ func (rt *Runtime) firstTurnNotCancelled(ctx context.Context, head store.Head) (
 		return turn, nil
 	}
 	loaded, err := rt.load(ctx, store.Load{ID: head.ID})
-	for _, item := range loaded.Signals {
-		var s journal.Signal
-		if json.Unmarshal(item.Body, &s) == nil && s.Cancel != nil && s.Cancel.Turn == turn {
+	for _, s := range signalsOf(loaded) {
+		if s.Cancel != nil && s.Cancel.Turn == turn {
 			turn = min(turn+1, head.Messages)
 		}
 	}

@@ -96,9 +96,7 @@ func (r *Run) addSettledNotice(c *call, e event.CallEnded) {
 	if r.hidesArgumentsOf(c.node) {
 		arguments = withheldText
 		result = withheldText
-		for i := range records {
-			records[i].Arguments = ""
-		}
+		records = condense(records, 0)
 	}
 	news := fmt.Sprintf("The earlier call of %s with %s, whose outcome was unknown, is settled: %s. %s",
 		c.tool, arguments, fateWords[c.fate], asToolOutput(result))

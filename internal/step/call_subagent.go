@@ -185,12 +185,12 @@ func (r *Run) changingCalls(n *node) []event.CallRecord {
 	}
 	records = withoutHarmless(records)
 	name, _ := journal.SplitName(n.name)
-	hidesArguments := r.hidesArgumentsOf(n)
 	for i := range records {
 		records[i].Agent = cmp.Or(records[i].Agent, name)
-		if hidesArguments {
-			records[i].Arguments = ""
-		}
+	}
+	if r.hidesArgumentsOf(n) {
+		// With no room, the calls are only counted.
+		return condense(records, 0)
 	}
 	return condense(records, subAgentCallsBytes)
 }

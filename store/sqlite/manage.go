@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/legion-go/legion/store"
 )
 
@@ -23,14 +25,10 @@ func (s *Store) Create(ctx context.Context, c store.Create) error {
 // by the end of Close. The file then shrinks too, if a tenth of it is free.
 func (s *Store) Delete(ctx context.Context, d store.Delete) error {
 	return s.transact(ctx, writing, func(t *tx) error {
-		a, err := t.byUID(d.UID)
+		a, err := t.existingRoot(d.UID)
 		switch {
 		case err != nil:
 			return err
-		case a == nil:
-			return store.ErrNotFound
-		case !a.isRoot():
-			return store.ErrNotRoot
 		case a.Live:
 			return store.ErrOwned
 		case !d.IdleSince.IsZero():
@@ -40,6 +38,21 @@ func (s *Store) Delete(ctx context.Context, d store.Delete) error {
 		}
 		return t.remove(a)
 	})
+}
+
+// existingRoot returns the root with a UID, or else [store.ErrNotFound] or [store.ErrNotRoot].
+func (t *tx) existingRoot(uid uuid.UUID) (*agent, error) {
+	a, err := t.byUID(uid)
+	switch {
+	case err != nil:
+		return nil, err
+	case a == nil:
+		return nil, store.ErrNotFound
+	case !a.isRoot():
+		return nil, store.ErrNotRoot
+	default:
+		return a, nil
+	}
 }
 
 func (t *tx) checkIdle(a *agent, since time.Time) error {

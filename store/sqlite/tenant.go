@@ -42,14 +42,10 @@ func (t *tx) forEachTag(a *agent, statement string) error {
 // Assign implements [store.Store].
 func (s *Store) Assign(ctx context.Context, to store.Assignment) error {
 	return s.transact(ctx, writing, func(t *tx) error {
-		a, err := t.byUID(to.UID)
+		a, err := t.existingRoot(to.UID)
 		switch {
 		case err != nil:
 			return err
-		case a == nil:
-			return store.ErrNotFound
-		case !a.isRoot():
-			return store.ErrNotRoot
 		case a.Identity == to.Identity:
 			return nil
 		case a.Identity != store.Identity{}:
