@@ -9,11 +9,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -59,9 +57,9 @@ func TestSixtyOrdersUnderKillsHaveEachEffectOnce(t *testing.T) {
 	)
 	t.Setenv("LEGION_TOKEN", token)
 	t.Setenv("DATABASE_URL", pgtest.URL(t))
-	s := &service{t: t, dir: t.TempDir(), effects: make(chan int, 1000)}
-	s.start(0)
-	s.start(1)
+	dir := t.TempDir()
+	s := &service{effects: make(chan int, 1000)}
+	s.servers = exampletest.Serve(t, dir, 2, s.hear)
 
 	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 	defer cancel()
@@ -83,7 +81,7 @@ func TestSixtyOrdersUnderKillsHaveEachEffectOnce(t *testing.T) {
 		t.Errorf("only %d processes were killed", kills)
 	}
 
-	effects, err := readLedger(filepath.Join(s.dir, ledger))
+	effects, err := readLedger(filepath.Join(dir, ledger))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,14 +98,12 @@ func TestSixtyOrdersUnderKillsHaveEachEffectOnce(t *testing.T) {
 	}
 }
 
-const token = "sesame"
+// token is this test's alone, so that no other test's server would take a request of its.
+const token = "returns-operator"
 
 // service is two processes of the example on one database.
 type service struct {
-	t         *testing.T
-	dir       string
-	processes [2]*exampletest.Process
-	addresses [2]atomic.Value
+	servers *exampletest.Servers
 	// effects gets the number of a process each time that it has just had an effect, which Legion has not heard of yet.
 	effects chan int
 
@@ -115,20 +111,14 @@ type service struct {
 	lines []string
 }
 
-var address = regexp.MustCompile(`127\.0\.0\.1:\d+`)
-
-func (s *service) start(n int) {
-	p := exampletest.Start(s.t, s.dir, "serve", "--listen", "127.0.0.1:0")
-	s.processes[n] = p
-	s.addresses[n].Store("http://" + address.FindString(p.Await("listening")))
-	p.Follow(func(line string) {
-		s.mu.Lock()
-		s.lines = append(s.lines, line)
-		s.mu.Unlock()
-		if strings.HasPrefix(line, "ledger: ") || strings.HasPrefix(line, "reviewer: ") {
-			s.effects <- n
-		}
-	})
+// hear takes a line that a process has printed.
+func (s *service) hear(process int, line string) {
+	s.mu.Lock()
+	s.lines = append(s.lines, line)
+	s.mu.Unlock()
+	if strings.HasPrefix(line, "ledger: ") || strings.HasPrefix(line, "reviewer: ") {
+		s.effects <- process
+	}
 }
 
 func (s *service) output() string {
@@ -150,8 +140,7 @@ func (s *service) killUntil(done <-chan error, dice *rand.Rand) (kills int, err 
 			if dice.IntN(4) == 0 {
 				n = 1 - n
 			}
-			s.processes[n].Kill()
-			s.start(n)
+			s.servers.Replace(n)
 			kills++
 		}
 	}
@@ -236,8 +225,7 @@ func (s *service) try(ctx context.Context, method, path string, body any) (statu
 			return 0, nil, err
 		}
 	}
-	url := s.addresses[rand.IntN(len(s.addresses))].Load().(string) + path
-	req, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(encoded))
+	req, err := http.NewRequestWithContext(ctx, method, s.servers.URL()+path, bytes.NewReader(encoded))
 	if err != nil {
 		return 0, nil, err
 	}

@@ -64,8 +64,7 @@ func (d *desk) killUntil(done <-chan error, dice *rand.Rand) (kills int, err err
 			return kills, err
 		case n := <-d.modelCalls:
 			if dice.IntN(50) == 0 && d.noKills.TryLock() {
-				d.processes[n].Kill()
-				d.start(n)
+				d.servers.Replace(n)
 				kills++
 				d.noKills.Unlock()
 			}

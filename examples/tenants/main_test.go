@@ -6,14 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -72,10 +69,9 @@ func check(t *testing.T, err error) {
 
 // desk is some processes of the example on one store.
 type desk struct {
-	t         *testing.T
-	dir       string
-	processes []*exampletest.Process
-	addresses []atomic.Value
+	t       *testing.T
+	dir     string
+	servers *exampletest.Servers
 	// modelCalls gets the number of a process each time that it has begun a model call.
 	modelCalls chan int
 	// noKills is held while a process is replaced, and while none may be.
@@ -85,18 +81,12 @@ type desk struct {
 	lines []string
 }
 
-const fullToken = "sesame"
+const fullToken = "helpdesk-operator"
 
 func startDesk(t *testing.T, processes int, settings string) *desk {
 	t.Setenv("LEGION_TOKEN", fullToken)
 	t.Setenv("JWT_SECRET", strings.Repeat("secret", 6))
-	d := &desk{
-		t:          t,
-		dir:        t.TempDir(),
-		processes:  make([]*exampletest.Process, processes),
-		addresses:  make([]atomic.Value, processes),
-		modelCalls: make(chan int, 10_000),
-	}
+	d := &desk{t: t, dir: t.TempDir(), modelCalls: make(chan int, 10_000)}
 	check(t, os.WriteFile(filepath.Join(d.dir, "legion.yaml"), []byte(settings), 0o600))
 	t.Cleanup(func() {
 		d.mu.Lock()
@@ -105,27 +95,19 @@ func startDesk(t *testing.T, processes int, settings string) *desk {
 			t.Log(strings.Join(d.lines, "\n"))
 		}
 	})
-	for n := range processes {
-		d.start(n)
-	}
+	d.servers = exampletest.Serve(t, d.dir, processes, d.hear)
 	return d
 }
 
-var address = regexp.MustCompile(`127\.0\.0\.1:\d+`)
-
-func (d *desk) start(n int) {
-	p := exampletest.Start(d.t, d.dir, "serve", "--listen", "127.0.0.1:0")
-	d.processes[n] = p
-	d.addresses[n].Store("http://" + address.FindString(p.Await("listening")))
-	p.Follow(func(line string) {
-		if strings.HasPrefix(line, "support: ") {
-			d.modelCalls <- n
-			return
-		}
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.lines = append(d.lines, line)
-	})
+// hear takes a line that a process has printed.
+func (d *desk) hear(process int, line string) {
+	if strings.HasPrefix(line, "support: ") {
+		d.modelCalls <- process
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lines = append(d.lines, line)
 }
 
 // refunds counts the payments to each customer.
@@ -215,8 +197,7 @@ func (d *desk) try(ctx context.Context, who legion.Identity, method, path string
 	if body != nil {
 		encoded, _ = json.Marshal(body) // It has only strings and booleans.
 	}
-	url := d.addresses[rand.IntN(len(d.addresses))].Load().(string) + path
-	req, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(encoded))
+	req, err := http.NewRequestWithContext(ctx, method, d.servers.URL()+path, bytes.NewReader(encoded))
 	if err != nil {
 		return a, err
 	}

@@ -104,10 +104,18 @@ func newCluster(t *testing.T, binary, kind string, tuning tuning, releases [3]re
 
 var allOld = [3]release{oldRelease, oldRelease, oldRelease}
 
-func (c *cluster) url(n int) string {
+// anyURL passes over a server that has exited, since one of another test may have its port by now.
+func (c *cluster) anyURL() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.servers[n%len(c.servers)].url
+	var chosen *process
+	for _, i := range rand.Perm(len(c.servers)) {
+		chosen = c.servers[i]
+		if !chosen.hasExited() {
+			break
+		}
+	}
+	return chosen.url
 }
 
 // boot starts server i, and waits until it has joined.
@@ -145,10 +153,8 @@ func (c *cluster) replace(i int) {
 }
 
 func (c *cluster) mustBeUp(i int) {
-	select {
-	case <-c.servers[i].exited:
+	if c.servers[i].hasExited() {
 		c.t.Fatalf("a server ended by itself (%s):\n%s", c.servers[i].cmd.ProcessState, &c.servers[i].stderr)
-	default:
 	}
 }
 

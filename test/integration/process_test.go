@@ -203,6 +203,15 @@ func (c *process) logs(parts ...string) string {
 
 func (c *process) signal(s syscall.Signal) { _ = c.cmd.Process.Signal(s) }
 
+func (c *process) hasExited() bool {
+	select {
+	case <-c.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 func (c *process) kill() {
 	c.signal(syscall.SIGKILL)
 	<-c.exited

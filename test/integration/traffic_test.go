@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -144,7 +143,7 @@ func (tr *traffic) converse(name, id string, trusting bool) {
 
 // send makes one request of a random server.
 func (tr *traffic) send(ctx context.Context, method, path, body string, header http.Header) (*http.Response, error) {
-	req, _ := http.NewRequestWithContext(ctx, method, tr.cluster.url(rand.Int())+path, strings.NewReader(body))
+	req, _ := http.NewRequestWithContext(ctx, method, tr.cluster.anyURL()+path, strings.NewReader(body))
 	req.Header = header.Clone()
 	req.Header.Set("Authorization", "Bearer "+token)
 	return http.DefaultClient.Do(req)
