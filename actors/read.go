@@ -3,6 +3,7 @@ package actors
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -73,6 +74,9 @@ func LoadOne(ctx context.Context, s store.Store, load store.Load) (store.Loaded,
 	answers, err := s.Load(ctx, []store.Load{load})
 	if err != nil {
 		return store.Loaded{}, Unavailable(ctx, err)
+	}
+	if errors.Is(answers[0].Err, store.ErrBusy) {
+		return store.Loaded{}, Unavailable(ctx, answers[0].Err)
 	}
 	return answers[0], answers[0].Err
 }

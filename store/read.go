@@ -32,7 +32,7 @@ type Loaded struct {
 	Messages []Item
 	// Signals are all the unconsumed signals, in order.
 	Signals []Item
-	// Err is [ErrNotFound] or nil.
+	// Err is nil, [ErrNotFound], or [ErrBusy] if the load is to be tried again.
 	Err error
 }
 

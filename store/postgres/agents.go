@@ -3,8 +3,10 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/legion-go/legion/store"
 )
@@ -18,13 +20,22 @@ func (s *Store) Load(ctx context.Context, loads []store.Load) ([]store.Loaded, e
 			}
 			return run(loadStatement(loads, answers))
 		},
-		refuse: func(err error) store.Loaded {
-			if errors.Is(err, store.ErrBusy) {
-				return store.Loaded{Err: err}
-			}
-			return store.Loaded{Err: store.ErrNotFound} // No agent has an id that the server would not take.
-		},
+		refuse: func(err error) store.Loaded { return store.Loaded{Err: whyNotLoaded(err)} },
 	}.run(ctx, s, loads)
+}
+
+// whyNotLoaded explains a load that the server refused. Only an id that it would not take shows that there is
+// no such agent. After any other failure the agent may well exist, so the load is to be tried again.
+func whyNotLoaded(refusal error) error {
+	e, fromServer := errors.AsType[*pgconn.PgError](refusal)
+	switch {
+	case errors.Is(refusal, store.ErrBusy):
+		return refusal
+	case fromServer && (e.Code == invalidCharacter || e.Code == untranslatableText):
+		return store.ErrNotFound
+	default:
+		return fmt.Errorf("%w, or the database failed on it: %s", store.ErrBusy, refusal.Error())
+	}
 }
 
 // loadStatement reads rows of several kinds. Each says which load it answers, counting from 1, and which part it is.

@@ -28,6 +28,8 @@ const (
 const (
 	protocolViolation     = "08P01"
 	featureNotSupported   = "0A000"
+	invalidCharacter      = "22021"
+	untranslatableText    = "22P05"
 	uniqueViolation       = "23505"
 	readOnlyTransaction   = "25006"
 	idleInTransaction     = "25P03"

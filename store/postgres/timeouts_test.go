@@ -157,3 +157,17 @@ func TestASessionOutlastsTheIdleTimeout(t *testing.T) {
 	ok(t, post(t, f, message("a"))[0].Err)
 	equal(t, "the first notice", receive(t, session).Kind, store.NoticePosted)
 }
+
+func TestALoadThatTheServerFailsOnIsNotTakenForAMissingAgent(t *testing.T) {
+	t.Parallel()
+	f := openURL(t, pgtest.URL(t))
+	f.commit(f.start("a", entry()))
+	if err := f.load("a\x00").Err; !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("an id that no column can hold gives %v", err)
+	}
+	f.exec(`ALTER TABLE legion_journal RENAME TO journal`)
+	f.exec(`CREATE VIEW legion_journal AS SELECT * FROM journal WHERE 1 / (seq - seq) = 0`)
+	if err := f.load("a").Err; !errors.Is(err, store.ErrBusy) || errors.Is(err, store.ErrNotFound) {
+		t.Errorf("a load that divides by zero gives %v", err)
+	}
+}
