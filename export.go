@@ -10,6 +10,7 @@ import (
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/event"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/text"
 	"github.com/legion-go/legion/store"
 )
@@ -208,7 +209,7 @@ func (x *exporter) writeUsage(ctx context.Context, tenant string) error {
 			ModelCalls:   u.ModelCalls,
 			InputTokens:  u.InputTokens,
 			OutputTokens: u.OutputTokens,
-			CostUSD:      float64(u.CostNanoUSD) / nanoUSDPerDollar,
+			CostUSD:      step.Dollars(u.CostNanoUSD),
 		}
 		if err := writeLine(x, "usage", "", use); err != nil {
 			return err

@@ -3,11 +3,11 @@ package legion
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/panics"
+	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/trouble"
 	"github.com/legion-go/legion/store"
 )
@@ -25,7 +25,7 @@ type Tenants struct {
 // TenantLimits bound one tenant.
 type TenantLimits struct {
 	// RunningTurns bounds its conversations and workflows that are running. More wait in the store, and none is
-	// refused. Default: no limit, or 100 with a Spend, since calls that are under way can take a tenant past that.
+	// refused. Default: no limit, or 100 with a Spend, since turns wait for each other near the end of a budget.
 	RunningTurns int
 	Spend        Spend
 }
@@ -115,12 +115,10 @@ func (rt *Runtime) limitsOf(tenant string) actors.TenantLimits {
 	limits := rt.TenantLimits(tenant)
 	budget := store.Quota{Account: store.Account{Tenant: tenant}, Window: limits.Spend.Window}
 	if limits.Spend.USD > 0 {
-		budget.CostNanoUSD = max(int64(math.Round(limits.Spend.USD*nanoUSDPerDollar)), 1)
+		budget.CostNanoUSD = max(step.NanoUSD(limits.Spend.USD), 1)
 	}
 	return actors.TenantLimits{Running: int64(limits.RunningTurns), Budget: budget}
 }
-
-const nanoUSDPerDollar = 1e9
 
 // quotasOf returns what the store is to enforce on a message of a caller and a tenant. Either may be empty.
 func (rt *Runtime) quotasOf(caller, tenant string) (quotas []store.Quota) {

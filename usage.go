@@ -3,7 +3,6 @@ package legion
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/legion-go/legion/actors"
 	"github.com/legion-go/legion/internal/duration"
 	"github.com/legion-go/legion/internal/journal"
+	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
 
@@ -142,7 +142,7 @@ func spendingOf(name string, amount store.Amount) Spending {
 		ModelCalls:   amount.ModelCalls,
 		InputTokens:  amount.InputTokens,
 		OutputTokens: amount.OutputTokens,
-		KnownCostUSD: float64(amount.CostNanoUSD) / nanoUSDPerDollar,
+		KnownCostUSD: step.Dollars(amount.CostNanoUSD),
 	}
 	if amount.UnpricedTokens == 0 {
 		s.CostUSD = new(s.KnownCostUSD)
@@ -159,8 +159,7 @@ func (rt *Runtime) addBudgets(ctx context.Context, s store.Store, rows []Spendin
 			continue
 		}
 		if quota := rt.limitsOf(row.Name).Budget; quota.CostNanoUSD > 0 {
-			usd := float64(quota.CostNanoUSD) / nanoUSDPerDollar
-			rows[i].Budget = &Budget{USD: usd, Window: duration.Format(quota.Window)}
+			rows[i].Budget = &Budget{USD: step.Dollars(quota.CostNanoUSD), Window: duration.Format(quota.Window)}
 			quotas = append(quotas, quota)
 			budgets = append(budgets, rows[i].Budget)
 		}
@@ -168,10 +167,10 @@ func (rt *Runtime) addBudgets(ctx context.Context, s store.Store, rows []Spendin
 	if len(quotas) == 0 {
 		return nil
 	}
-	refusals, err := s.CheckQuotas(ctx, quotas)
-	for i, refusal := range refusals {
-		if over, isOver := errors.AsType[*store.QuotaError](refusal); isOver {
-			budgets[i].SpentUntil = time.Now().Add(over.RetryAfter).UTC().Round(time.Second)
+	balances, err := s.Balances(ctx, quotas)
+	for i, balance := range balances {
+		if balance.CostNanoUSD >= quotas[i].CostNanoUSD {
+			budgets[i].SpentUntil = time.Now().Add(balance.RetryAfter).UTC().Round(time.Second)
 		}
 	}
 	return err

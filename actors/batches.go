@@ -23,7 +23,7 @@ func (h *Host) makeBatchers() {
 	h.claims = batch.New(watchWrites(h, "claim", h.Store.Claim), claimSize, storeTimeout)
 	h.commits = batch.New(watchWrites(h, "commit", h.commitAndMeasure), writeSize, storeTimeout)
 	h.loads = batch.NewForReads(watch(h, "load", h.loadPlain), loadSize, storeTimeout)
-	h.budgets = batch.New(watch(h, "check a budget", h.checkEachBudgetOnce), budgetSize, storeTimeout)
+	h.budgets = batch.New(watch(h, "check a budget", h.readEachBalanceOnce), budgetSize, storeTimeout)
 	h.rosters = batch.New(watch(h, "read the roster", h.readRosterForAll), rosterSize, storeTimeout)
 }
 

@@ -121,7 +121,7 @@ type Host struct {
 	rosters *batch.Batcher[struct{}, journal.Roster]
 
 	// budgets does the same for the checks that come before tenants' model calls.
-	budgets *batch.Batcher[store.Quota, error]
+	budgets *batch.Batcher[store.Quota, store.Balance]
 	// lastRoster is the last roster that was read, or nil.
 	lastRoster atomic.Pointer[datedRoster]
 	// failedWrites is what [Host.Ready] knows of the batches that change the store.
@@ -179,17 +179,19 @@ func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
 		OnFailure:    h.StoreFailed,
 	})
 	h.forEffects = effect.Host{
-		Log:         config.Log,
-		Telemetry:   config.Telemetry,
-		Trouble:     config.Trouble,
-		Limits:      config.Limits,
-		Pools:       config.Capacity.Steps,
-		Context:     encryption.WithKeys(config.Capacity.forEffects, config.Keys),
-		Alive:       h.alive,
-		Now:         h.Now,
-		NewText:     h.newTextWriter,
-		Post:        h.postFromEffect,
-		CheckBudget: h.checkBudget,
+		Log:          config.Log,
+		Telemetry:    config.Telemetry,
+		Trouble:      config.Trouble,
+		Limits:       config.Limits,
+		Pools:        config.Capacity.Steps,
+		Context:      encryption.WithKeys(config.Capacity.forEffects, config.Keys),
+		Alive:        h.alive,
+		Now:          h.Now,
+		NewText:      h.newTextWriter,
+		Post:         h.postFromEffect,
+		HasBudget:    h.hasBudget,
+		RoomFor:      h.roomFor,
+		Reservations: &effect.Reservations{},
 	}
 	h.makeBatchers()
 	h.supervisor = newSupervisor(h)

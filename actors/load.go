@@ -149,7 +149,7 @@ func (a *runActor) consume(messages, signals []store.Item) {
 		a.fail(err)
 		return
 	}
-	a.effects.Stop(a.run.Stops()...)
+	a.effects.StopUnwanted(a.run)
 }
 
 func (a *runActor) consumeMessages(items []store.Item) error {

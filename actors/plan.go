@@ -14,7 +14,7 @@ func (a *runActor) plan() {
 	}
 	a.run.Tick(a.host.Now())
 	plan := a.run.Plan()
-	a.effects.Stop(a.run.Stops()...)
+	a.effects.StopUnwanted(a.run)
 	starts := a.effects.Prepare(a.run, a.ownership.head.UID, plan.Effects)
 	onlyAwaitsEffects := plan.Keep && !plan.Resting && plan.WakeAt.IsZero() && !a.run.HasNeedsToLocate()
 	a.planIsCurrent = onlyAwaitsEffects && !a.isLeaving()
@@ -27,6 +27,8 @@ func (a *runActor) plan() {
 		a.waitForNews(&plan)
 		return
 	}
+	estimates := a.effects.ResultsInWrite()
+	plan.Uses = append(plan.Uses, estimates...)
 	w := a.newWrite(plan, release)
 	w.starts = append(a.effects.TakeHeldBack(), starts...)
 	if (plan.Resting || plan.Stranded) && len(plan.Ended) > 0 {
@@ -43,7 +45,6 @@ func (a *runActor) plan() {
 	} else if release && a.ownership.givesWay {
 		a.setTimeInLine(w)
 	}
-	a.effects.ResultsInWrite()
 	a.ownership.firstSteps = firstSteps{}
 	a.ownership.leaseLapsed = false
 	// If the run needs the timer after this write, the plan that follows it sets that.

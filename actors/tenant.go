@@ -1,12 +1,12 @@
 package actors
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"time"
 
+	"github.com/legion-go/legion/actors/internal/effect"
 	"github.com/legion-go/legion/internal/duration"
 	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/step"
@@ -50,45 +50,69 @@ func (h *Host) setGrains(uses []store.Use) {
 	}
 }
 
-// checkBudget refuses a model call if its tenant has spent its budget. While the store cannot say, the call waits.
-func (h *Host) checkBudget(ctx context.Context, call *step.Generate) error {
+func (h *Host) hasBudget(tenant string) bool {
+	return tenant != "" && h.config.LimitsOf(tenant).Budget.CostNanoUSD > 0
+}
+
+// roomFor refuses a model call if its tenant has spent its budget. While the store cannot say, the call waits.
+func (h *Host) roomFor(ctx context.Context, call *step.Generate) (effect.Room, error) {
 	budget := h.config.LimitsOf(call.Tenant).Budget
 	if budget.CostNanoUSD == 0 {
-		return nil
+		// It was lifted after the call was planned.
+		return effect.Room{Left: math.MaxInt64}, nil
 	}
 	if err := call.CheckCountable(); err != nil {
-		return err
+		return effect.Room{}, err
 	}
+	balance, err := h.awaitBalance(ctx, budget)
+	if err != nil {
+		return effect.Room{}, err
+	}
+	left := budget.CostNanoUSD - balance.CostNanoUSD
+	if left <= 0 {
+		const format = "tenant %q has spent its budget of $%v in %v"
+		reason := fmt.Sprintf(format, call.Tenant, step.Dollars(budget.CostNanoUSD), duration.Format(budget.Window))
+		return effect.Room{}, &step.BudgetError{Reason: reason, RetryAfter: max(balance.RetryAfter, time.Millisecond)}
+	}
+	return effect.Room{
+		Left:      h.ownShareOf(left),
+		Cost:      call.LikelyCost(),
+		UsualCost: balance.CostNanoUSD / max(balance.ModelCalls, 1),
+	}, nil
+}
+
+// ownShareOf returns how much of what a budget has left this process may reserve. It cannot see what its peers hold.
+// They may have reserved that when more was left, so each of them is allowed for twice.
+func (h *Host) ownShareOf(left int64) int64 {
+	peers := max(len(h.lease.Processes())-1, 0)
+	return max(left/int64(1+2*peers), 1)
+}
+
+// awaitBalance asks the store until it answers, or ctx ends.
+func (h *Host) awaitBalance(ctx context.Context, budget store.Quota) (store.Balance, error) {
+	type answer struct {
+		balance store.Balance
+		err     error
+	}
+	answers := make(chan answer, 1)
 	for failures := 1; ; failures++ {
-		err := h.askBudget(ctx, budget)
-		if err == nil {
-			return nil
-		}
-		if over, isOver := errors.AsType[*store.QuotaError](err); isOver {
-			const format = "tenant %q has spent its budget of $%v in %v"
-			reason := fmt.Sprintf(format, call.Tenant, float64(budget.CostNanoUSD)/1e9, duration.Format(budget.Window))
-			return &step.BudgetError{Reason: reason, RetryAfter: max(over.RetryAfter, time.Millisecond)}
+		h.budgets.Add(budget, func(balance store.Balance, err error) { answers <- answer{balance, err} })
+		select {
+		case <-ctx.Done():
+			return store.Balance{}, ctx.Err()
+		case a := <-answers:
+			if a.err == nil {
+				return a.balance, nil
+			}
 		}
 		if !pace.Sleep(ctx, pace.Backoff(failures)) {
-			return ctx.Err()
+			return store.Balance{}, ctx.Err()
 		}
 	}
 }
 
-// askBudget returns the store's refusal, or why it gave no answer.
-func (h *Host) askBudget(ctx context.Context, budget store.Quota) error {
-	answer := make(chan error, 1)
-	h.budgets.Add(budget, func(refusal, err error) { answer <- cmp.Or(err, refusal) })
-	select {
-	case err := <-answer:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// checkEachBudgetOnce answers a batch in which many runs may ask about one tenant.
-func (h *Host) checkEachBudgetOnce(ctx context.Context, budgets []store.Quota) ([]error, error) {
+// readEachBalanceOnce answers a batch in which many runs may ask about one tenant.
+func (h *Host) readEachBalanceOnce(ctx context.Context, budgets []store.Quota) ([]store.Balance, error) {
 	var distinct []store.Quota
 	places := map[store.Quota]int{}
 	for _, budget := range budgets {
@@ -97,13 +121,13 @@ func (h *Host) checkEachBudgetOnce(ctx context.Context, budgets []store.Quota) (
 			distinct = append(distinct, budget)
 		}
 	}
-	refusals, err := h.Store.CheckQuotas(ctx, distinct)
+	balances, err := h.Store.Balances(ctx, distinct)
 	if err != nil {
 		return nil, err
 	}
-	answers := make([]error, len(budgets))
+	answers := make([]store.Balance, len(budgets))
 	for i, budget := range budgets {
-		answers[i] = refusals[places[budget]]
+		answers[i] = balances[places[budget]]
 	}
 	return answers, nil
 }

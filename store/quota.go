@@ -7,9 +7,8 @@ import (
 
 // Meter keeps what accounts have used. Posts and writes add to it.
 type Meter interface {
-	// CheckQuotas answers each quota with nil, or with the [QuotaError] that a message would get for its
-	// Turns, Tokens or CostNanoUSD. It changes nothing.
-	CheckQuotas(ctx context.Context, quotas []Quota) ([]error, error)
+	// Balances says how each quota's account stands against its CostNanoUSD, which is above zero. It changes nothing.
+	Balances(ctx context.Context, budgets []Quota) ([]Balance, error)
 	// Usage returns the sums of what tenants have used: one for each tenant, agent and model, in any order.
 	Usage(ctx context.Context, filter UsageFilter) ([]Use, error)
 	// DeleteUsage forgets all that a tenant has used.
@@ -40,6 +39,14 @@ type Quota struct {
 	// unread messages. It belongs to the Caller of its latest message that had one.
 	// A message to a root that already counts is not refused, since it adds no root.
 	Running int64
+}
+
+// Balance is what an account has used within the window of a quota.
+type Balance struct {
+	ModelCalls  int64
+	CostNanoUSD int64
+	// RetryAfter is zero unless the cost has reached the quota's bound. It is then as in a [QuotaError].
+	RetryAfter time.Duration
 }
 
 // TenantUseKept is how long a store must keep what a tenant has used. Deleting a root does not shorten that.

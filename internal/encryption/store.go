@@ -177,8 +177,8 @@ func (s *encrypted) Assign(ctx context.Context, a store.Assignment) error {
 	return s.inner.Assign(ctx, a)
 }
 
-func (s *encrypted) CheckQuotas(ctx context.Context, quotas []store.Quota) ([]error, error) {
-	return s.inner.CheckQuotas(ctx, quotas)
+func (s *encrypted) Balances(ctx context.Context, budgets []store.Quota) ([]store.Balance, error) {
+	return s.inner.Balances(ctx, budgets)
 }
 
 func (s *encrypted) Usage(ctx context.Context, filter store.UsageFilter) ([]store.Use, error) {

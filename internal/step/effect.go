@@ -43,6 +43,9 @@ type Generate struct {
 	// Unstreamed reports that nobody may be shown the text as it arrives, since a hook has yet to pass it.
 	Unstreamed bool
 
+	// agentName and payers say what the call is counted under.
+	agentName string
+	payers    payers
 	// repair is how the request differs from the model's history.
 	repair event.Repair
 	// probe is the kind of probe, if the request is one.

@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
-	"github.com/legion-go/legion/internal/text"
-	"github.com/legion-go/legion/store"
 )
 
 // A tenant's budget is shared by the runs of all processes, so only the store knows what is left of it. The owner
@@ -29,15 +26,6 @@ func (g *Generate) CheckCountable() error {
 	}
 	const format = "the tenant's budget cannot be kept, since model %q has no price: set one in prices"
 	return &BudgetError{Reason: fmt.Sprintf(format, g.Model.Name)}
-}
-
-// chargeEstimate counts a reply that came with no token counts against its tenant, by its size and that of its request.
-// Otherwise a server that gives no counts would let the tenant spend without end.
-func (r *Run) chargeEstimate(n *node, asked *Generate, resp agent.Response) {
-	sent := len(asked.Request.Instructions) + len(text.Marshal(asked.Request.Tools)) + sizeOf(asked.Request.Messages...)
-	received := sizeOf(agent.Message{Content: resp.Text, ToolCalls: resp.ToolCalls, Opaque: resp.Opaque})
-	usage := agent.Usage{InputTokens: int64(sent / bytesPerToken), OutputTokens: int64(received / bytesPerToken)}
-	r.chargeTenant(n, asked.Model.Name, asked.Model.Priced(usage))
 }
 
 // overBudget puts a turn off whose model call was not made. It asks again as
@@ -71,15 +59,4 @@ func (r *Run) RecheckBudget() { r.rechecksBudget = true }
 func (r *Run) isTooSoonForModel(t *turn) bool {
 	isExcused := t.overBudget && r.rechecksBudget
 	return t.retryAt.After(r.now) && !isExcused
-}
-
-// AmountOf returns the usage of one model call, as a store counts it.
-func AmountOf(usage agent.Usage) store.Amount {
-	amount := store.Amount{ModelCalls: 1, InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens}
-	if usage.CostUSD != nil {
-		amount.CostNanoUSD = billionths(*usage.CostUSD)
-	} else {
-		amount.UnpricedTokens = usage.Total()
-	}
-	return amount
 }

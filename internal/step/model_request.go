@@ -29,14 +29,15 @@ func (n *node) generate() *Generate {
 	m := n.currentModel()
 	t := n.trialOf(m)
 	g := &Generate{
-		Key:     n.modelKey(),
-		AgentID: n.id,
-		Seq:     n.seq,
-		Model:   m,
-		Timeout: n.def.ModelTimeout,
-		Request: n.inForce().request,
-		repair:  t.repair,
-		probe:   t.probe,
+		Key:       n.modelKey(),
+		AgentID:   n.id,
+		Seq:       n.seq,
+		Model:     m,
+		Timeout:   n.def.ModelTimeout,
+		Request:   n.inForce().request,
+		agentName: n.name,
+		repair:    t.repair,
+		probe:     t.probe,
 	}
 	h := n.historyUnder(m, t)
 	limit := n.limit(h, t.repair)

@@ -24,7 +24,7 @@ func (r *Run) modelFinished(n *node, asked *Generate, result Result) {
 	resp := result.Response
 	resp.Usage = asked.Model.Priced(resp.Usage)
 	if asked.Tenant != "" && asked.Model.price != nil && resp.Usage.Total() == 0 {
-		r.chargeEstimate(n, asked, resp)
+		r.chargeEstimate(asked, resp)
 	}
 	switch asked.Purpose {
 	case ForProbe:

@@ -21,15 +21,18 @@ type spending struct {
 func (s spending) plus(usage agent.Usage) spending {
 	s.tokens += usage.Total()
 	if usage.CostUSD != nil {
-		s.cost += billionths(*usage.CostUSD)
+		s.cost += NanoUSD(*usage.CostUSD)
 	}
 	return s
 }
 
-// nanoUSDPerDollar converts dollars to the unit in which a head stores cost.
 const nanoUSDPerDollar = 1e9
 
-func billionths(dollars float64) int64 { return int64(math.Round(dollars * nanoUSDPerDollar)) }
+// NanoUSD converts dollars to billionths, in which a store counts cost.
+func NanoUSD(dollars float64) int64 { return int64(math.Round(dollars * nanoUSDPerDollar)) }
+
+// Dollars is the reverse of [NanoUSD].
+func Dollars(nanoUSD int64) float64 { return float64(nanoUSD) / nanoUSDPerDollar }
 
 // checkSpending returns an error if the turn of n, or of an ancestor, has used up its tokens or its money.
 func (n *node) checkSpending() error {
@@ -66,7 +69,7 @@ func (n *node) checkOwnLimits(m *Model, uncounted bool) error {
 	case limitsCost && uncounted:
 		const why = "since the model's server reports no token counts"
 		return fmt.Errorf("the max_turn_cost of agent %s cannot be kept, %s", n.name, why)
-	case limitsCost && spent.cost >= max(billionths(n.def.MaxTurnCost), 1):
+	case limitsCost && spent.cost >= max(NanoUSD(n.def.MaxTurnCost), 1):
 		return fmt.Errorf("agent %s has used its max_turn_cost ($%v)", n.name, n.def.MaxTurnCost)
 	default:
 		return nil
@@ -83,7 +86,7 @@ func UsageOf(h store.Head) agent.Usage {
 		ReasoningTokens:  h.ReasoningTokens,
 	}
 	if h.Priced {
-		usage.CostUSD = new(float64(h.CostNanoUSD) / nanoUSDPerDollar)
+		usage.CostUSD = new(Dollars(h.CostNanoUSD))
 	}
 	return usage
 }
@@ -96,7 +99,7 @@ func recordUsage(c *store.Checkpoint, usage agent.Usage) {
 	c.CacheWriteTokens = usage.CacheWriteTokens
 	c.ReasoningTokens = usage.ReasoningTokens
 	if usage.CostUSD != nil {
-		c.CostNanoUSD = billionths(*usage.CostUSD)
+		c.CostNanoUSD = NanoUSD(*usage.CostUSD)
 		c.Priced = true
 	}
 }

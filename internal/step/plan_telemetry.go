@@ -3,7 +3,6 @@ package step
 import (
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/event"
-	"github.com/legion-go/legion/store"
 )
 
 // Tally counts what a plan records, in the whole run.
@@ -104,19 +103,8 @@ func (r *Run) charge(n *node, model string, usage agent.Usage) {
 	plan := &r.plan
 	plan.Progress = true
 	plan.Tally.Usage = plan.Tally.Usage.Add(usage)
-	if usage.Total() == 0 {
-		return
-	}
-	if t := r.root.turn; t != nil && t.caller != "" {
-		plan.Uses = append(plan.Uses, store.Use{Account: store.Account{Caller: t.caller}, Amount: AmountOf(usage)})
-	}
-	r.chargeTenant(n, model, usage)
-}
-
-func (r *Run) chargeTenant(n *node, model string, usage agent.Usage) {
-	if tenant := r.identity.Tenant; tenant != "" {
-		use := store.Use{Account: store.Account{Tenant: tenant}, Agent: n.name, Model: model, Amount: AmountOf(usage)}
-		r.plan.Uses = append(r.plan.Uses, use)
+	if usage.Total() > 0 {
+		plan.Uses = r.payers().addUses(plan.Uses, n.name, model, usage)
 	}
 }
 

@@ -40,6 +40,7 @@ func (r *Run) askModel(n *node) {
 		n.markModelInFlight()
 		call := n.generate()
 		call.Tenant = r.identity.Tenant
+		call.payers = r.payers()
 		call.Unstreamed = r.checksReplies(n)
 		r.plan.Effects = append(r.plan.Effects, call)
 	}

@@ -118,9 +118,24 @@ func (s *Store) checkQuota(a *agent, q store.Quota, now time.Time) error {
 	return nil
 }
 
-// CheckQuotas implements [store.Meter].
-func (s *Store) CheckQuotas(ctx context.Context, quotas []store.Quota) ([]error, error) {
-	return batch(ctx, s, quotas, s.meter.check)
+// Balances implements [store.Meter].
+func (s *Store) Balances(ctx context.Context, budgets []store.Quota) ([]store.Balance, error) {
+	return batch(ctx, s, budgets, s.meter.balance)
+}
+
+func (m *meter) balance(q store.Quota, now time.Time) (b store.Balance) {
+	since := now.Add(-q.Window)
+	for _, u := range slices.Backward(m.uses[q.Account]) {
+		if !u.at.After(since) {
+			break
+		}
+		b.ModelCalls += u.ModelCalls
+		b.CostNanoUSD += u.CostNanoUSD
+		if b.CostNanoUSD >= q.CostNanoUSD && b.RetryAfter == 0 {
+			b.RetryAfter = u.at.Sub(since)
+		}
+	}
+	return b
 }
 
 // Usage implements [store.Meter].

@@ -140,7 +140,7 @@ func lifeOfATenant(f fixture, id string, done func(step string)) {
 	w.Uses = []store.Use{{Account: budget.Account, Grain: time.Minute, Amount: store.Amount{CostNanoUSD: 1}}}
 	w.Release, w.WakeAt = true, time.Now().Add(-time.Hour)
 	ok(t, f.commit(w)[0].Err)
-	_, err := f.CheckQuotas(ctx, []store.Quota{budget})
+	_, err := f.Balances(ctx, []store.Quota{budget})
 	ok(t, err)
 	done("spending")
 

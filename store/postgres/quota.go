@@ -49,18 +49,16 @@ func refusalOf(outcome string, retryAfter time.Duration) error {
 	}
 }
 
-// CheckQuotas implements [store.Meter].
-func (s *Store) CheckQuotas(ctx context.Context, quotas []store.Quota) ([]error, error) {
+// Balances implements [store.Meter].
+func (s *Store) Balances(ctx context.Context, budgets []store.Quota) ([]store.Balance, error) {
 	st := statement{
-		sql: `SELECT coalesce(refusal, 'ok'), coalesce(retry_after, '0')
-			FROM unnest($1::text[]) WITH ORDINALITY q (quota, i), {schema}.legion_v2_meter(quota::jsonb) ORDER BY i`,
-		args: []any{column(quotas, func(q store.Quota) string { return asJSON(quotaTermsOf(q)) })},
+		sql: `SELECT calls, spent, retry_after
+			FROM unnest($1::text[]) WITH ORDINALITY q (quota, i), {schema}.legion_v2_balance(quota::jsonb) ORDER BY i`,
+		args: []any{column(budgets, func(q store.Quota) string { return asJSON(quotaTermsOf(q)) })},
 	}
-	return collect(ctx, s, st, func(rows pgx.Rows) (refusal, err error) {
-		var outcome string
-		var retryAfter time.Duration
-		err = rows.Scan(&outcome, &retryAfter)
-		return refusalOf(outcome, retryAfter), err
+	return collect(ctx, s, st, func(rows pgx.Rows) (b store.Balance, err error) {
+		err = rows.Scan(&b.ModelCalls, &b.CostNanoUSD, &b.RetryAfter)
+		return b, err
 	})
 }
 

@@ -75,9 +75,19 @@ func (t *tx) forgetUsage(q store.Quota) error {
 	return t.exec(deleteOldUsage, micros(t.now.Add(-longest)))
 }
 
-// CheckQuotas implements [store.Meter].
-func (s *Store) CheckQuotas(ctx context.Context, quotas []store.Quota) ([]error, error) {
-	return batch(ctx, s, reading, quotas, (*tx).checkWindow)
+// Balances implements [store.Meter].
+func (s *Store) Balances(ctx context.Context, budgets []store.Quota) ([]store.Balance, error) {
+	return batch(ctx, s, reading, budgets, (*tx).balance)
+}
+
+const sumSpending = `SELECT coalesce(sum(model_calls), 0), coalesce(sum(cost_nano_usd), 0) FROM ` + usageInWindow
+
+func (t *tx) balance(q store.Quota) (b store.Balance, err error) {
+	_, err = t.row(sumSpending, t.windowOf(q), &b.ModelCalls, &b.CostNanoUSD)
+	if err == nil && b.CostNanoUSD >= q.CostNanoUSD {
+		b.RetryAfter, err = t.timeToLose(q, `cost_nano_usd`, b.CostNanoUSD-q.CostNanoUSD)
+	}
+	return b, err
 }
 
 // checkWindow refuses if an account's use within its window reaches a bound.
@@ -94,28 +104,34 @@ func (t *tx) checkWindow(q store.Quota) (refused, err error) {
 
 const usageInWindow = `legion_usage WHERE caller = ? AND tenant = ? AND used_at > ?`
 
+// windowOf returns the arguments of usageInWindow.
+func (t *tx) windowOf(q store.Quota) []any {
+	return []any{q.Caller, q.Tenant, micros(t.now.Add(-q.Window))}
+}
+
 // checkBound refuses if the sum of an expression over the use within the window reaches bound.
 func (t *tx) checkBound(q store.Quota, limit store.QuotaLimit, bound int64, amount string) (refused, err error) {
 	if bound == 0 {
 		return nil, nil
 	}
-	since := t.now.Add(-q.Window)
-	args := []any{q.Caller, q.Tenant, micros(since)}
-
 	// A plain sum is much quicker than a running one, and nearly always enough.
 	var used int64
-	_, err = t.row(`SELECT coalesce(sum(`+amount+`), 0) FROM `+usageInWindow, args, &used)
+	_, err = t.row(`SELECT coalesce(sum(`+amount+`), 0) FROM `+usageInWindow, t.windowOf(q), &used)
 	if err != nil || used < bound {
 		return nil, err
 	}
+	retryAfter, err := t.timeToLose(q, amount, used-bound)
+	return &store.QuotaError{Limit: limit, RetryAfter: retryAfter}, err
+}
 
-	// Find the use that must leave the window for the rest to be under the bound.
+// timeToLose returns how long it takes until more than excess has left the window, of the sum of an expression.
+func (t *tx) timeToLose(q store.Quota, amount string, excess int64) (time.Duration, error) {
 	var lastToLeave time.Time
-	_, err = t.row(`
+	_, err := t.row(`
 		SELECT used_at FROM (
 			SELECT used_at, sum(`+amount+`) OVER (ORDER BY used_at) AS gone FROM `+usageInWindow+`
-		) WHERE gone > ? LIMIT 1`, append(args, used-bound), (*stamp)(&lastToLeave))
-	return &store.QuotaError{Limit: limit, RetryAfter: lastToLeave.Sub(since)}, err
+		) WHERE gone > ? LIMIT 1`, append(t.windowOf(q), excess), (*stamp)(&lastToLeave))
+	return lastToLeave.Add(q.Window).Sub(t.now), err
 }
 
 // Usage implements [store.Meter].

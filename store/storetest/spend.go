@@ -11,7 +11,8 @@ import (
 func tenant(name string) store.Account { return store.Account{Tenant: name} }
 
 func costing(tenantName string, cost int64) store.Use {
-	return store.Use{Account: tenant(tenantName), Agent: "a", Model: "m", Amount: store.Amount{CostNanoUSD: cost}}
+	amount := store.Amount{ModelCalls: 1, CostNanoUSD: cost}
+	return store.Use{Account: tenant(tenantName), Agent: "a", Model: "m", Amount: amount}
 }
 
 func (r *run) use(uses ...store.Use) {
@@ -20,14 +21,23 @@ func (r *run) use(uses ...store.Use) {
 	r.commit(w)
 }
 
-func (f *fixture) checkQuotas(quotas ...store.Quota) []error {
+func (f *fixture) balances(budgets ...store.Quota) []store.Balance {
 	f.Helper()
-	refusals, err := f.store.CheckQuotas(f.ctx, quotas)
+	balances, err := f.store.Balances(f.ctx, budgets)
 	f.ok(err)
-	if len(refusals) != len(quotas) {
-		f.Fatalf("%d answers to %d quotas", len(refusals), len(quotas))
+	if len(balances) != len(budgets) {
+		f.Fatalf("%d answers to %d budgets", len(balances), len(budgets))
 	}
-	return refusals
+	return balances
+}
+
+// spent checks the balance of a budget that is used up exactly, and returns how long that lasts.
+func (f *fixture) spent(budget store.Quota, balance store.Balance) time.Duration {
+	f.Helper()
+	if balance.CostNanoUSD != budget.CostNanoUSD || balance.RetryAfter <= 0 {
+		f.Errorf("the balance of a budget of %d that is spent is %+v", budget.CostNanoUSD, balance)
+	}
+	return balance.RetryAfter
 }
 
 func quotaSpend(f *fixture) {
@@ -38,29 +48,31 @@ func quotaSpend(f *fixture) {
 	start := f.now()
 	r.use(costing("acme", 90), costing("other", 1), costing("acme", 9))
 	end := f.tick()
-	f.is("a check under the bound", f.checkQuotas(q)[0], nil)
+	equal(f, "a balance under the bound", f.balances(q)[0], store.Balance{ModelCalls: 2, CostNanoUSD: 99})
 	f.is("a message under the bound", f.tryPost(under(q, message("b"))).Err, nil)
 
 	r.use(costing("acme", 1))
 	f.freedBy(under(q, message("c")), store.LimitSpend, start, end)
 	f.absent("c")
-	refusals := f.checkQuotas(other, q, other)
-	f.is("a check of another tenant", cmp.Or(refusals[0], refusals[2]), nil)
-	if wait := f.overQuota(refusals[1], store.LimitSpend); wait <= 0 || wait > q.Window {
+	balances := f.balances(other, q, store.Quota{Account: tenant("new"), Window: time.Hour, CostNanoUSD: 1})
+	equal(f, "another tenant's balance", balances[0], store.Balance{ModelCalls: 1, CostNanoUSD: 1})
+	equal(f, "a new tenant's balance", balances[2], store.Balance{})
+	if wait := f.spent(q, balances[1]); wait > q.Window {
 		f.Errorf("RetryAfter is %v", wait)
 	}
 
 	r.commit(r.release(store.Idle, never))
 	f.ok(f.delete(r.UID, never))
-	f.overQuota(f.checkQuotas(q)[0], store.LimitSpend)
+	f.spent(q, f.balances(q)[0])
 	brief := store.Quota{Account: caller("ann"), Window: time.Millisecond, Turns: 1}
 	f.tick()
 	f.post(under(brief, message("d")))
-	f.overQuota(f.checkQuotas(q)[0], store.LimitSpend)
+	f.spent(q, f.balances(q)[0])
 	q.Window = time.Millisecond
+	equal(f, "the balance once the window has passed", f.balances(q)[0], store.Balance{})
 	f.is("a message once the window has passed", f.tryPost(under(q, message("c"))).Err, nil)
 	q.Window = time.Hour
-	f.overQuota(f.checkQuotas(q)[0], store.LimitSpend)
+	f.spent(q, f.balances(q)[0])
 }
 
 func quotaGrain(f *fixture) {
@@ -71,10 +83,10 @@ func quotaGrain(f *fixture) {
 	r.use(use, use)
 	r.use(use)
 	q := store.Quota{Account: tenant("acme"), Window: time.Second, CostNanoUSD: 16}
-	f.is("a check under the sum", f.checkQuotas(q)[0], nil)
+	equal(f, "a balance under the bound", f.balances(q)[0], store.Balance{ModelCalls: 3, CostNanoUSD: 15})
 	q.CostNanoUSD = 15
 	before := f.now()
-	wait := f.overQuota(f.checkQuotas(q)[0], store.LimitSpend)
+	wait := f.spent(q, f.balances(q)[0])
 	dated := time.UnixMicro((before.UnixMicro()/grain.Microseconds() + 1) * grain.Microseconds())
 	f.between("the time of the check", dated.Add(q.Window-wait), before, f.now())
 }

@@ -133,7 +133,7 @@ func TestNoModelIsCalledWhileTheStoreCannotSayWhatIsLeft(t *testing.T) {
 		model := agenttest.Script(agenttest.Say("ok"))
 		p := w.startWith(withBudget(5, testAgent(costly{model})))
 		p.intercept(func(call faultstore.Call, apply func() error) error {
-			if call.Method == "CheckQuotas" {
+			if call.Method == "Balances" {
 				return faultstore.ErrInjected
 			}
 			return apply()

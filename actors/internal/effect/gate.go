@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 )
@@ -142,6 +143,30 @@ func (p *pass) release() {
 	for _, s := range p.slots {
 		s.Release()
 	}
+}
+
+// withoutSlots gives up an effect's slots while wait runs, and then queues for them again. Only the effect's
+// goroutine may call it, and only before its step has begun.
+func (h *Handle) withoutSlots(wait func() error) error {
+	if h.pass == nil {
+		return wait()
+	}
+	h.pass.release()
+	if err := wait(); err != nil {
+		return err
+	}
+	h.pass = h.host.Pools.newPass(h.pass.want)
+	holder := slot.Holder{Tenant: h.pass.want.Tenant, Name: h.rootID}
+	granted := pace.NewBell()
+	for !h.pass.advance(holder, func(*slot.Slot) { granted.Ring() }) {
+		select {
+		case <-granted:
+		case <-h.ctx.Done():
+			return h.ctx.Err()
+		}
+	}
+	h.pass.begin()
+	return nil
 }
 
 // Gate is the [step.Gate] of the set's run.

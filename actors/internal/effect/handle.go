@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -39,8 +40,12 @@ type Host struct {
 	NewText func(agentID string, after int64) TextWriter
 	// Post stores an item in an inbox, and keeps trying until it has or its context ends.
 	Post func(context.Context, store.Post) error
-	// CheckBudget returns a [step.BudgetError] if a tenant's model call must not be made. It too keeps trying.
-	CheckBudget func(context.Context, *step.Generate) error
+	// HasBudget reports that a tenant's spending is bounded.
+	HasBudget func(tenant string) bool
+	// RoomFor asks the store about the budget of a model call's tenant, and keeps trying as Post does.
+	// It returns a [step.BudgetError] if the call must not be made.
+	RoomFor      func(context.Context, *step.Generate) (Room, error)
+	Reservations *Reservations
 }
 
 // TextWriter takes the pieces of one reply, and is closed when the model call has ended.
@@ -65,6 +70,11 @@ type Handle struct {
 
 	// pass holds the effect's slots until it has a result. It is nil if the effect needs none.
 	pass *pass
+	// reservation is set for a model call that counts against a budget.
+	reservation *reservation
+	// wasSent and streamedBytes say how far a model call has got.
+	wasSent       atomic.Bool
+	streamedBytes atomic.Int64
 	// place is where the effect stands in a trace.
 	place step.Place
 	// started is set by the run's actor, just before the effect's goroutine starts.
@@ -133,6 +143,7 @@ func (h *Handle) drop() {
 	h.mu.Unlock()
 
 	h.interrupt()
+	h.reservation.end()
 	if result != nil {
 		h.postLate(*result)
 	}

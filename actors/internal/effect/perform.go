@@ -103,33 +103,6 @@ func timedOut(timeout time.Duration, err error) error {
 	return err
 }
 
-func (h *Handle) generate(e *step.Generate) (response agent.Response, err error) {
-	if e.Tenant != "" {
-		if err := h.host.CheckBudget(h.ctx, e); err != nil {
-			return response, err
-		}
-	}
-	request := e.Request
-	measure := h.host.Telemetry.BeginModelCall(e)
-	if e.Purpose == step.ForReply && !e.Unstreamed {
-		writer := h.host.NewText(e.AgentID, e.Seq)
-		defer writer.Close()
-		request.OnText = func(piece string) {
-			measure.Text()
-			writer.Add(text.Valid(piece))
-		}
-	}
-	err = h.withTimeout(h.ctx, e.Timeout, e.Timeout, func(ctx context.Context) (err error) {
-		response, err = e.Model.Generate(ctx, request)
-		return err
-	})
-	cutShort := err != nil && h.ctx.Err() != nil
-	if !cutShort {
-		measure.End(response.Usage, err)
-	}
-	return response, err
-}
-
 func (h *Handle) runTool(e *step.RunTool) (result step.Result) {
 	timeout := e.Tool.Timeout
 	left := timeout

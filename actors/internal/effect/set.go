@@ -15,6 +15,7 @@ import (
 	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/internal/telemetry"
+	"github.com/legion-go/legion/store"
 )
 
 // Set holds the effects of one run. Only the run's actor may use it.
@@ -39,6 +40,8 @@ type Set struct {
 	recorded []*Handle
 	// inWrite are the effects whose result is in the write that is not yet committed.
 	inWrite []*Handle
+	// estimates are what model calls have used that ended with no token counts, and that is in no write yet.
+	estimates []store.Use
 
 	// scripts holds the snippets and workflows that are running. Each outlasts the many effects that advance it.
 	scripts map[step.Key]script
@@ -101,6 +104,9 @@ func (s *Set) add(rootUID uuid.UUID, effect step.Effect) *Handle {
 	h := &Handle{host: s.host, rootID: s.rootID, rootUID: rootUID, effect: effect, onResult: s.onResult}
 	h.ctx, h.cancel = context.WithCancel(s.host.Context)
 	s.open[h.key()] = h
+	if call, ok := effect.(*step.Generate); ok && s.host.HasBudget(call.Tenant) {
+		h.reservation = s.host.Reservations.begin(call.Tenant)
+	}
 	if advance, ok := effect.(*step.RunScript); ok && advance.Open != nil {
 		s.scripts[h.key()] = advance.Sandbox.Open(*advance.Open)
 	}
@@ -162,8 +168,10 @@ func (s *Set) Record(run *step.Run, h *Handle) {
 	delete(s.open, h.key())
 	s.recorded = append(s.recorded, h)
 	run.Tick(s.host.Now())
-	run.Finish(*h.keptResult())
-	s.Stop(run.Stops()...)
+	result := h.keptResult()
+	s.estimates = append(s.estimates, h.usesIfBrokenOff(result)...)
+	run.Finish(*result)
+	s.StopUnwanted(run)
 
 	if h == s.early {
 		s.early = nil
@@ -187,17 +195,33 @@ func (s *Set) WriteDelay() time.Duration {
 	return 0
 }
 
-// ResultsInWrite says that the recorded results are in a write.
-func (s *Set) ResultsInWrite() {
+// ResultsInWrite says that the recorded results are in a write. It returns
+// what that write must also count: the use of model calls that left no token counts.
+func (s *Set) ResultsInWrite() (estimates []store.Use) {
 	s.inWrite = s.recorded
 	s.recorded = nil
+	estimates = s.estimates
+	s.estimates = nil
+	return estimates
 }
 
 // ResultsCommitted says that the write is committed, so that its results need not be kept.
-func (s *Set) ResultsCommitted() { s.inWrite = nil }
+func (s *Set) ResultsCommitted() {
+	endReservations(s.inWrite)
+	s.inWrite = nil
+}
 
 // ResultsUnused says that the recorded results changed nothing, so that they need no write.
-func (s *Set) ResultsUnused() { s.recorded = nil }
+func (s *Set) ResultsUnused() {
+	endReservations(s.recorded)
+	s.recorded = nil
+}
+
+func endReservations(handles []*Handle) {
+	for _, h := range handles {
+		h.reservation.end()
+	}
+}
 
 // EndSpans ends the spans of the turns and snippets that a committed plan closed.
 func (s *Set) EndSpans(closed []step.Closed) { s.host.Telemetry.Leave(&s.spans, closed) }
@@ -209,6 +233,7 @@ func (s *Set) Reattach(run *step.Run) {
 		s.open[h.key()] = h
 	}
 	s.recorded = nil
+	s.estimates = nil
 	for key, h := range s.open {
 		planWasCommitted := h.started || slices.Contains(s.heldBack, h)
 		if !planWasCommitted {
@@ -221,6 +246,16 @@ func (s *Set) Reattach(run *step.Run) {
 		} else if h.keptResult() != nil {
 			s.onResult(h)
 		}
+	}
+}
+
+// StopUnwanted gives up what the run has asked to be stopped.
+func (s *Set) StopUnwanted(run *step.Run) {
+	for _, key := range run.Stops() {
+		if h := s.open[key]; h != nil {
+			s.estimates = append(s.estimates, h.usesIfStopped()...)
+		}
+		s.Stop(key)
 	}
 }
 
@@ -263,6 +298,7 @@ func (s *Set) DropAllButScripts() {
 	}
 	s.recorded = nil
 	s.inWrite = nil
+	s.estimates = nil
 	s.heldBack = nil
 	s.StopOpen(All)
 	s.ReleasePasses()

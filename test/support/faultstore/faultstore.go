@@ -147,7 +147,7 @@ func (w *wrapped) DueTenants(ctx context.Context, r store.TenantRange) ([]store.
 	return pass(w.intercept, call, func() ([]store.DueTenant, error) { return w.Store.DueTenants(ctx, r) })
 }
 
-func (w *wrapped) CheckQuotas(ctx context.Context, quotas []store.Quota) ([]error, error) {
-	call := Call{Context: ctx, Method: "CheckQuotas"}
-	return pass(w.intercept, call, func() ([]error, error) { return w.Store.CheckQuotas(ctx, quotas) })
+func (w *wrapped) Balances(ctx context.Context, budgets []store.Quota) ([]store.Balance, error) {
+	call := Call{Context: ctx, Method: "Balances"}
+	return pass(w.intercept, call, func() ([]store.Balance, error) { return w.Store.Balances(ctx, budgets) })
 }

@@ -92,6 +92,22 @@ BEGIN
 	refusal := NULL;
 END $body$;
 
+-- Returns a store.Balance.
+CREATE FUNCTION {schema}.legion_v2_balance(quota jsonb, OUT calls bigint, OUT spent bigint, OUT retry_after interval)
+LANGUAGE plpgsql STABLE {plans} AS $body$
+DECLARE
+	p_caller text := quota ->> 'caller';
+	p_tenant text := quota ->> 'tenant';
+	since timestamptz := statement_timestamp() - (quota ->> 'window')::bigint * interval '1 microsecond';
+BEGIN
+	SELECT coalesce(sum(model_calls), 0), coalesce(sum(cost_nano_usd), 0) INTO calls, spent
+	FROM {schema}.legion_usage WHERE caller = p_caller AND tenant = p_tenant AND used_at > since;
+	retry_after := '0';
+	IF spent >= (quota ->> 'spend')::bigint THEN
+		retry_after := ({schema}.legion_v2_meter(quota || '{"turns": 0, "tokens": 0}')).retry_after;
+	END IF;
+END $body$;
+
 -- Checks a message against a quota. counted_for is the caller for whom its root is active already, if any.
 -- The refusal is null, 'busy', or the name of the limit that was reached.
 CREATE FUNCTION {schema}.legion_v2_admit(
