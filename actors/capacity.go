@@ -91,7 +91,7 @@ func (a *runActor) makeRoomFor(messageBytes int64) bool {
 }
 
 // considerGivingWay has the run let go, and wait in the store, if others need its slot or its memory more.
-// That is only ever between two steps, and after one that the run has taken here. So every run moves on.
+// That is only ever between two steps, and after one that the run has taken or tried here. So every run moves on.
 func (a *runActor) considerGivingWay() {
 	isBetweenSteps := a.effects.AnyRecorded() && !a.effects.AnyOpen()
 	if !isBetweenSteps || a.isLeaving() {
@@ -103,7 +103,9 @@ func (a *runActor) considerGivingWay() {
 	if isTooLarge {
 		h.config.Trouble.Report(trouble.Fault{Kind: trouble.Overloaded, Subject: "a turn gave way"})
 	}
-	if hasHadItsTurn || isTooLarge {
+	// It would otherwise keep its slot for as long as its tenant's other calls take.
+	waitsForBudget := h.slots.Waiting() > 0 && a.effects.AnyFoundNoRoom()
+	if hasHadItsTurn || isTooLarge || waitsForBudget {
 		a.ownership.givesWay = true
 		a.run.GiveWay()
 	}

@@ -179,19 +179,17 @@ func Join(ctx context.Context, tree *Tree, config Config) (*Host, error) {
 		OnFailure:    h.StoreFailed,
 	})
 	h.forEffects = effect.Host{
-		Log:          config.Log,
-		Telemetry:    config.Telemetry,
-		Trouble:      config.Trouble,
-		Limits:       config.Limits,
-		Pools:        config.Capacity.Steps,
-		Context:      encryption.WithKeys(config.Capacity.forEffects, config.Keys),
-		Alive:        h.alive,
-		Now:          h.Now,
-		NewText:      h.newTextWriter,
-		Post:         h.postFromEffect,
-		HasBudget:    h.hasBudget,
-		RoomFor:      h.roomFor,
-		Reservations: &effect.Reservations{},
+		Log:       config.Log,
+		Telemetry: config.Telemetry,
+		Trouble:   config.Trouble,
+		Limits:    config.Limits,
+		Pools:     config.Capacity.Steps,
+		Context:   encryption.WithKeys(config.Capacity.forEffects, config.Keys),
+		Alive:     h.alive,
+		Now:       h.Now,
+		NewText:   h.newTextWriter,
+		Post:      h.postFromEffect,
+		Budgets:   &effect.Budgets{Applies: h.hasBudget, RoomFor: h.roomFor},
 	}
 	h.makeBatchers()
 	h.supervisor = newSupervisor(h)

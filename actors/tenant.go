@@ -6,9 +6,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/legion-go/legion/actors/internal/effect"
 	"github.com/legion-go/legion/internal/duration"
 	"github.com/legion-go/legion/internal/pace"
+	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 	"github.com/legion-go/legion/store"
 )
@@ -51,30 +51,30 @@ func (h *Host) setGrains(uses []store.Use) {
 }
 
 func (h *Host) hasBudget(tenant string) bool {
-	return tenant != "" && h.config.LimitsOf(tenant).Budget.CostNanoUSD > 0
+	return h.config.LimitsOf(tenant).Budget.CostNanoUSD > 0
 }
 
 // roomFor refuses a model call if its tenant has spent its budget. While the store cannot say, the call waits.
-func (h *Host) roomFor(ctx context.Context, call *step.Generate) (effect.Room, error) {
+func (h *Host) roomFor(ctx context.Context, call *step.Generate) (slot.Room, error) {
 	budget := h.config.LimitsOf(call.Tenant).Budget
 	if budget.CostNanoUSD == 0 {
 		// It was lifted after the call was planned.
-		return effect.Room{Left: math.MaxInt64}, nil
+		return slot.Room{Left: math.MaxInt64}, nil
 	}
 	if err := call.CheckCountable(); err != nil {
-		return effect.Room{}, err
+		return slot.Room{}, err
 	}
 	balance, err := h.awaitBalance(ctx, budget)
 	if err != nil {
-		return effect.Room{}, err
+		return slot.Room{}, err
 	}
 	left := budget.CostNanoUSD - balance.CostNanoUSD
 	if left <= 0 {
 		const format = "tenant %q has spent its budget of $%v in %v"
 		reason := fmt.Sprintf(format, call.Tenant, step.Dollars(budget.CostNanoUSD), duration.Format(budget.Window))
-		return effect.Room{}, &step.BudgetError{Reason: reason, RetryAfter: max(balance.RetryAfter, time.Millisecond)}
+		return slot.Room{}, &step.BudgetError{Reason: reason, RetryAfter: max(balance.RetryAfter, time.Millisecond)}
 	}
-	return effect.Room{
+	return slot.Room{
 		Left:      h.ownShareOf(left),
 		Cost:      call.LikelyCost(),
 		UsualCost: balance.CostNanoUSD / max(balance.ModelCalls, 1),

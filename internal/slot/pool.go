@@ -7,6 +7,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Pool grants slots as its rule allows. Those that must wait are granted in turn by tenant, within a tenant in turn
@@ -150,6 +151,16 @@ func (p *Pool) grantWaiting() {
 		p.dequeue(s)
 		s.onGranted(s)
 	}
+}
+
+// grantAfter calls change later, with the lock held, and then grants what has room.
+func (p *Pool) grantAfter(wait time.Duration, change func()) {
+	time.AfterFunc(wait, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		change()
+		p.grantWaiting()
+	})
 }
 
 // IsGranted reports that the slot is held. It is false of nil.

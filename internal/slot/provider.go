@@ -102,16 +102,6 @@ func (p *Provider) Sent(s *Slot) {
 	}
 }
 
-// grantAfter calls change later, with the lock held, and then grants what has room.
-func (p *Provider) grantAfter(wait time.Duration, change func()) {
-	time.AfterFunc(wait, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		change()
-		p.grantWaiting()
-	})
-}
-
 // endTrial counts a slot's request as taken.
 func (p *Provider) endTrial(s *Slot) {
 	if s.trial.isOpen && s.trial.round == p.round {

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,6 +19,10 @@ type BudgetError struct {
 }
 
 func (e *BudgetError) Error() string { return e.Reason }
+
+// ErrBudgetReserved is the result of a model call that was not made, since the tenant's other calls have reserved the
+// rest of its budget. Nothing is journaled. The call is planned again, and waits at the gate.
+var ErrBudgetReserved = errors.New("the rest of the tenant's budget is reserved")
 
 // CheckCountable refuses a call whose cost would not count against a budget.
 func (g *Generate) CheckCountable() error {

@@ -13,6 +13,9 @@ import (
 
 // modelFinished records the result of a model call.
 func (r *Run) modelFinished(n *node, asked *Generate, result Result) {
+	if errors.Is(result.Err, ErrBudgetReserved) {
+		return
+	}
 	if refusal, isOverBudget := errors.AsType[*BudgetError](result.Err); isOverBudget {
 		r.overBudget(n, asked, refusal)
 		return

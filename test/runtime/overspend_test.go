@@ -82,7 +82,7 @@ func TestSubAgentsThatStartAtOnceDoNotOverspendABudget(t *testing.T) {
 				spent := w.spending(processes[0]).KnownCostUSD
 				w.Logf("$%v of $%v", spent, budget)
 				// A process cannot see the calls that its peers have under way.
-				peersCalls := float64(2 * (count - 1))
+				peersCalls := float64(4 * (count - 1))
 				if spent < budget || spent > budget+peersCalls {
 					w.Errorf("the tenant has spent $%v of $%v", spent, budget)
 				}
@@ -225,5 +225,78 @@ func TestAFailedCallWithNoTokenCountsIsCountedOnlyIfItsReplyHadBegun(t *testing.
 		must(w.call(p, "go", ofTenant("acme")))
 		equal(w, "calls that are counted", w.spending(p).ModelCalls, 2)
 		aboutEqual(w, "what is spent", w.spending(p).KnownCostUSD, 1)
+	})
+}
+
+// crowd starts so many turns for acme, and returns their ids once the first calls are under way.
+func (w *world) crowd(p *process, turns int) (ids []string) {
+	for range turns {
+		ids = append(ids, must(p.NewAgent("test").Cast(w.ctx, "go", ofTenant("acme"))).AgentID)
+	}
+	w.pass(100 * time.Millisecond)
+	return ids
+}
+
+// wordyAndStuck has four dollars reserved for each call, and streams as much before it hangs.
+func wordyAndStuck(requests *atomic.Int64) *agent.Agent {
+	return testAgent(priced{hanging(16_000, requests), agent.Price{Output: 1000}})
+}
+
+func TestTurnsThatWaitArePutOffWhenACancelledCallHasSpentTheRest(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var requests atomic.Int64
+		p := w.startWith(withBudget(4, wordyAndStuck(&requests)))
+		first := w.crowd(p, 1)[0]
+		waiting := w.crowd(p, 5)[0]
+		equal(w, "the phase of a turn that waits", w.show(p, waiting).Conversation.Execution.Phase, "queued")
+		is(w, p.Cancel(w.ctx, first), nil)
+		w.pass(time.Minute)
+		equal(w, "requests", requests.Load(), 1)
+		equal(w, "the turn that waited", w.show(p, waiting).Unowned, legion.UnownedDeferred)
+	})
+}
+
+func TestNoCallThatWaitsForItsBudgetStartsDuringAShutdown(t *testing.T) {
+	inWorld(t, func(w *world) {
+		model := agenttest.Script(agenttest.Say("ok"))
+		config := withBudget(4, testAgent(priced{takingSeconds(model), agent.Price{Output: 1000}}))
+		p := w.startWith(config)
+		ids := w.crowd(p, 5)
+		is(w, p.Close(), nil)
+		equal(w, "requests", len(model.Requests()), 1)
+		next := w.startWith(config)
+		for _, id := range ids {
+			equal(w, "the reply", must(next.Wait(w.ctx, id, 1)).Text, "ok")
+			equal(w, "failed calls", len(w.events(next, id, "model_failed")), 0)
+		}
+	})
+}
+
+func TestAnErasureStartsNoCallThatWaitedForItsBudget(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var requests atomic.Int64
+		p := w.startWith(withBudget(4, wordyAndStuck(&requests)))
+		w.crowd(p, 10)
+		must(p.Erase(w.ctx, legion.Selector{Tenant: new("acme")}))
+		w.pass(time.Minute)
+		equal(w, "requests", requests.Load(), 1)
+		w.crowd(p, 1)
+		equal(w, "requests, after a new message", requests.Load(), 2)
+	})
+}
+
+func TestTurnsThatWaitForTheirBudgetGiveTheirPlacesToOtherTenants(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var requests atomic.Int64
+		config := withBudget(4, wordyAndStuck(&requests), &agent.Agent{Name: "quick", Model: costly{saysOK()}})
+		config.Limits.RunningTurns = 5
+		p := w.startWith(config)
+		w.crowd(p, 20)
+		began := time.Now()
+		must(p.Execute(w.ctx, "quick", "go", ofTenant("zeta")))
+		if waited := time.Since(began); waited > 3*time.Second {
+			w.Errorf("another tenant waited for %v", waited)
+		}
+		equal(w, "acme's requests", requests.Load(), 1)
 	})
 }

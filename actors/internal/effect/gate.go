@@ -4,7 +4,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/legion-go/legion/internal/pace"
 	"github.com/legion-go/legion/internal/slot"
 	"github.com/legion-go/legion/internal/step"
 )
@@ -69,6 +68,8 @@ type pass struct {
 	want step.Want
 	// provider is set for a model call.
 	provider *provider
+	// startsWithBudget reports that the first slot is a turn at reserving a part of its tenant's budget.
+	startsWithBudget bool
 	// pools are those that it has yet to ask.
 	pools []*slot.Pool
 	// slots are those that it has asked for. All but the last are granted.
@@ -77,8 +78,14 @@ type pass struct {
 	isAwaited bool
 }
 
-func (p *Pools) newPass(want step.Want) *pass {
+// newPass takes the budget that the step counts against, or nil.
+func (p *Pools) newPass(want step.Want, budget *slot.Budget) *pass {
 	made := &pass{want: want}
+	// This comes first, so that a call which waits for its own tenant holds nothing that other tenants need.
+	if budget != nil {
+		made.startsWithBudget = true
+		made.pools = append(made.pools, budget.Pool)
+	}
 	if want.Task {
 		made.pools = append(made.pools, p.Tasks)
 	}
@@ -113,6 +120,13 @@ func (p *pass) advance(holder slot.Holder, onGranted func(*slot.Slot)) bool {
 
 func (p *pass) last() *slot.Slot { return p.slots[len(p.slots)-1] }
 
+// leaveBudget lets the tenant's next call try to reserve. The pass may be nil.
+func (p *pass) leaveBudget() {
+	if p != nil && p.startsWithBudget {
+		p.slots[0].Release()
+	}
+}
+
 // begin says that the step is starting. The pass may be nil.
 func (p *pass) begin() {
 	if p != nil && p.provider != nil {
@@ -145,30 +159,6 @@ func (p *pass) release() {
 	}
 }
 
-// withoutSlots gives up an effect's slots while wait runs, and then queues for them again. Only the effect's
-// goroutine may call it, and only before its step has begun.
-func (h *Handle) withoutSlots(wait func() error) error {
-	if h.pass == nil {
-		return wait()
-	}
-	h.pass.release()
-	if err := wait(); err != nil {
-		return err
-	}
-	h.pass = h.host.Pools.newPass(h.pass.want)
-	holder := slot.Holder{Tenant: h.pass.want.Tenant, Name: h.rootID}
-	granted := pace.NewBell()
-	for !h.pass.advance(holder, func(*slot.Slot) { granted.Ring() }) {
-		select {
-		case <-granted:
-		case <-h.ctx.Done():
-			return h.ctx.Err()
-		}
-	}
-	h.pass.begin()
-	return nil
-}
-
 // Gate is the [step.Gate] of the set's run.
 func (s *Set) Gate(key step.Key, want step.Want) bool {
 	p := s.passes[key]
@@ -177,7 +167,11 @@ func (s *Set) Gate(key step.Key, want step.Want) bool {
 		p = nil
 	}
 	if p == nil {
-		p = s.host.Pools.newPass(want)
+		var budget *slot.Budget
+		if want.Model != nil {
+			budget = s.host.Budgets.of(want.Tenant)
+		}
+		p = s.host.Pools.newPass(want, budget)
 		s.passes[key] = p
 	}
 	hasAll := p.advance(slot.Holder{Tenant: want.Tenant, Name: s.rootID}, s.onGranted)

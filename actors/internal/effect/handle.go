@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/journal"
@@ -30,6 +31,7 @@ type Host struct {
 	Trouble   *trouble.Reporter
 	Limits    step.Limits
 	Pools     *Pools
+	Budgets   *Budgets
 	// Context is the parent of every effect's. It never ends.
 	Context context.Context
 	// Alive ends when the process may write nothing more.
@@ -40,12 +42,6 @@ type Host struct {
 	NewText func(agentID string, after int64) TextWriter
 	// Post stores an item in an inbox, and keeps trying until it has or its context ends.
 	Post func(context.Context, store.Post) error
-	// HasBudget reports that a tenant's spending is bounded.
-	HasBudget func(tenant string) bool
-	// RoomFor asks the store about the budget of a model call's tenant, and keeps trying as Post does.
-	// It returns a [step.BudgetError] if the call must not be made.
-	RoomFor      func(context.Context, *step.Generate) (Room, error)
-	Reservations *Reservations
 }
 
 // TextWriter takes the pieces of one reply, and is closed when the model call has ended.
@@ -79,8 +75,9 @@ type Handle struct {
 	place step.Place
 	// started is set by the run's actor, just before the effect's goroutine starts.
 	started bool
-	// endSpan is set at the same time, if the effect is traced.
-	endSpan func(step.Result)
+	// parentSpan is set at the same time, and endSpan once the effect has begun, if it is traced.
+	parentSpan trace.Span
+	endSpan    func(step.Result)
 
 	mu     sync.Mutex
 	result *step.Result
@@ -93,6 +90,12 @@ type Handle struct {
 }
 
 func (h *Handle) key() step.Key { return h.effect.EffectKey() }
+
+// begin says that the effect's work starts now.
+func (h *Handle) begin() {
+	h.pass.begin()
+	h.ctx, h.endSpan = h.host.Telemetry.Effect(h.ctx, h.parentSpan, h.effect)
+}
 
 // wouldBeInDoubt reports that cutting the effect short would leave its call to a reconciler or a person.
 func (h *Handle) wouldBeInDoubt() bool {
@@ -143,7 +146,6 @@ func (h *Handle) drop() {
 	h.mu.Unlock()
 
 	h.interrupt()
-	h.reservation.end()
 	if result != nil {
 		h.postLate(*result)
 	}

@@ -40,8 +40,7 @@ type Set struct {
 	recorded []*Handle
 	// inWrite are the effects whose result is in the write that is not yet committed.
 	inWrite []*Handle
-	// estimates are what model calls have used that ended with no token counts, and that is in no write yet.
-	estimates []store.Use
+	costs   costs
 
 	// scripts holds the snippets and workflows that are running. Each outlasts the many effects that advance it.
 	scripts map[step.Key]script
@@ -86,6 +85,13 @@ func (s *Set) AnyRecorded() bool {
 	})
 }
 
+// AnyFoundNoRoom reports that one of those results is that of a model call which must wait for its tenant's others.
+func (s *Set) AnyFoundNoRoom() bool {
+	return slices.ContainsFunc(s.recorded, func(h *Handle) bool {
+		return h.reservation != nil && errors.Is(h.keptResult().Err, step.ErrBudgetReserved)
+	})
+}
+
 // Prepare adds the effects that a run has just planned, without starting them.
 func (s *Set) Prepare(run *step.Run, rootUID uuid.UUID, effects []step.Effect) []*Handle {
 	var handles []*Handle
@@ -104,8 +110,10 @@ func (s *Set) add(rootUID uuid.UUID, effect step.Effect) *Handle {
 	h := &Handle{host: s.host, rootID: s.rootID, rootUID: rootUID, effect: effect, onResult: s.onResult}
 	h.ctx, h.cancel = context.WithCancel(s.host.Context)
 	s.open[h.key()] = h
-	if call, ok := effect.(*step.Generate); ok && s.host.HasBudget(call.Tenant) {
-		h.reservation = s.host.Reservations.begin(call.Tenant)
+	if call, ok := effect.(*step.Generate); ok {
+		if budget := s.host.Budgets.of(call.Tenant); budget != nil {
+			h.reservation = &reservation{budget: budget}
+		}
 	}
 	if advance, ok := effect.(*step.RunScript); ok && advance.Open != nil {
 		s.scripts[h.key()] = advance.Sandbox.Open(*advance.Open)
@@ -126,9 +134,11 @@ func (s *Set) Start(handles ...*Handle) {
 		}
 		h.started = true
 		h.setRunning(true)
-		h.pass.begin()
-		parent := s.host.Telemetry.Enter(&s.spans, h.place)
-		h.ctx, h.endSpan = s.host.Telemetry.Effect(h.ctx, parent, h.effect)
+		h.parentSpan = s.host.Telemetry.Enter(&s.spans, h.place)
+		if h.reservation == nil {
+			// One that has a budget begins only if there is room in that.
+			h.begin()
+		}
 		script := s.scripts[h.key()]
 		stack.Go(func() { h.perform(script) })
 	}
@@ -169,7 +179,7 @@ func (s *Set) Record(run *step.Run, h *Handle) {
 	s.recorded = append(s.recorded, h)
 	run.Tick(s.host.Now())
 	result := h.keptResult()
-	s.estimates = append(s.estimates, h.usesIfBrokenOff(result)...)
+	s.costs.addFinished(h, result)
 	run.Finish(*result)
 	s.StopUnwanted(run)
 
@@ -200,27 +210,19 @@ func (s *Set) WriteDelay() time.Duration {
 func (s *Set) ResultsInWrite() (estimates []store.Use) {
 	s.inWrite = s.recorded
 	s.recorded = nil
-	estimates = s.estimates
-	s.estimates = nil
-	return estimates
+	return s.costs.takeForWrite()
 }
 
 // ResultsCommitted says that the write is committed, so that its results need not be kept.
 func (s *Set) ResultsCommitted() {
-	endReservations(s.inWrite)
 	s.inWrite = nil
+	s.costs.committed()
 }
 
 // ResultsUnused says that the recorded results changed nothing, so that they need no write.
 func (s *Set) ResultsUnused() {
-	endReservations(s.recorded)
 	s.recorded = nil
-}
-
-func endReservations(handles []*Handle) {
-	for _, h := range handles {
-		h.reservation.end()
-	}
+	s.costs.dropUnwritten()
 }
 
 // EndSpans ends the spans of the turns and snippets that a committed plan closed.
@@ -233,54 +235,60 @@ func (s *Set) Reattach(run *step.Run) {
 		s.open[h.key()] = h
 	}
 	s.recorded = nil
-	s.estimates = nil
+	s.costs.dropUnwritten()
 	for key, h := range s.open {
 		planWasCommitted := h.started || slices.Contains(s.heldBack, h)
 		if !planWasCommitted {
-			s.Stop(key)
+			s.abandon(key)
 			continue
 		}
 		stillWanted := run.Attach(h.effect)
 		if !stillWanted {
-			s.Stop(key)
+			s.abandon(key)
 		} else if h.keptResult() != nil {
 			s.onResult(h)
 		}
 	}
 }
 
-// StopUnwanted gives up what the run has asked to be stopped.
+// StopUnwanted gives up what the run has asked to be stopped. What that has cost goes into the next write.
 func (s *Set) StopUnwanted(run *step.Run) {
 	for _, key := range run.Stops() {
 		if h := s.open[key]; h != nil {
-			s.estimates = append(s.estimates, h.usesIfStopped()...)
+			s.costs.addStopped(h)
 		}
-		s.Stop(key)
+		s.stop(key)
 	}
 }
 
-// Stop gives up the open effects and the scripts that have these keys.
-func (s *Set) Stop(keys ...step.Key) {
-	for _, key := range keys {
-		if h := s.open[key]; h != nil {
-			delete(s.open, key)
-			h.drop()
-			if !h.started {
-				// Its marker may be stored. A late result then says that nothing happened.
-				h.report(step.Result{Err: agent.NotDone(errors.New("not run: it was stopped before it began"))})
-			}
+// abandon is stop, where no write is going to say what became of the effect.
+func (s *Set) abandon(key step.Key) {
+	if h := s.open[key]; h != nil {
+		h.reservation.end((*slot.Budget).Forget)
+	}
+	s.stop(key)
+}
+
+// stop gives up the open effect and the script that have a key.
+func (s *Set) stop(key step.Key) {
+	if h := s.open[key]; h != nil {
+		delete(s.open, key)
+		h.drop()
+		if !h.started {
+			// Its marker may be stored. A late result then says that nothing happened.
+			h.report(step.Result{Err: agent.NotDone(errors.New("not run: it was stopped before it began"))})
 		}
-		if script := s.scripts[key]; script != nil {
-			delete(s.scripts, key)
-			script.Close()
-		}
+	}
+	if script := s.scripts[key]; script != nil {
+		delete(s.scripts, key)
+		script.Close()
 	}
 }
 
 // StopScripts gives up every script. A run that is loaded again replays them from its journal.
 func (s *Set) StopScripts() {
 	for key := range s.scripts {
-		s.Stop(key)
+		s.abandon(key)
 	}
 	s.early = nil
 }
@@ -298,7 +306,7 @@ func (s *Set) DropAllButScripts() {
 	}
 	s.recorded = nil
 	s.inWrite = nil
-	s.estimates = nil
+	s.costs.dropAll()
 	s.heldBack = nil
 	s.StopOpen(All)
 	s.ReleasePasses()
@@ -330,7 +338,7 @@ func (s *Set) CancelOpen(which Selection) {
 func (s *Set) StopOpen(which Selection) {
 	for key, h := range s.open {
 		if which.has(h) {
-			s.Stop(key)
+			s.abandon(key)
 		}
 	}
 }
