@@ -9,8 +9,8 @@ import (
 // Budget keeps the model calls of one tenant from all spending the same rest of its budget.
 //
 // The store learns what a call cost only from the commit of its reply. Until then, the call has its likely cost
-// reserved here. A slot of the pool lets a call ask the store what is left, and try to reserve. Slots are granted freely
-// until a call finds no room. Then none is, until a cost has been stored or a moment has passed.
+// reserved here. A slot of the pool lets a call ask the store what is left, and try to reserve. Slots are granted
+// freely until a call finds no room. Then none is, until a cost has been stored or a moment has passed.
 type Budget struct {
 	*Pool
 
