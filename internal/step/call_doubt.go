@@ -103,7 +103,7 @@ func (r *Run) addSettledNotice(c *call, e event.CallEnded) {
 	r.emit(r.root, &event.Notice{Text: news, Settled: records, MadeAt: c.madeAt})
 	if c.fate == event.FateDone {
 		// The tool is no longer barred, so a reply that is being written without this news could repeat the call.
-		r.stopModelCall(r.root)
+		r.stopReplyThatMayCall()
 	}
 }
 

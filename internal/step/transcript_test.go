@@ -345,6 +345,9 @@ func (p *player) modelResult(verb, value string) (agent.Response, error) {
 		return agent.Response{Text: value}, nil
 	case verb == "calls":
 		return agent.Response{ToolCalls: parseCalls(value)}, nil
+	case verb == "says-and-calls":
+		said, calls, _ := strings.Cut(value, " ")
+		return agent.Response{Text: said, ToolCalls: parseCalls(calls)}, nil
 	case verb != "fails" || modelErrors[value] == nil:
 		p.fail("a model cannot %s %s", verb, value)
 	}

@@ -108,6 +108,19 @@ func (r *Run) stopModelCall(n *node) {
 	r.stopEffect(n.modelKey())
 }
 
+// stopReplyThatMayCall is stopModelCall for the root, unless its reply is finished and has no calls.
+func (r *Run) stopReplyThatMayCall() {
+	if t := r.root.turn; t != nil && !t.holdsFinalReply() {
+		r.stopModelCall(r.root)
+	}
+}
+
+// holdsFinalReply reports that a reply with no calls waits for its hook.
+func (t *turn) holdsFinalReply() bool {
+	asked := t.hook.asked
+	return asked != nil && asked.Reply != nil && len(asked.Reply.Calls) == 0
+}
+
 // interrupt ends a turn from outside, with all that it has under way.
 func (r *Run) interrupt(n *node, e event.TurnEnded) {
 	if n.turn != nil && n.turn.modelInFlight && !r.hasYetToBegin(n.modelKey()) {

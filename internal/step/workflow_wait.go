@@ -171,7 +171,7 @@ func (r *Run) tellOfCancelledWorkflow(n *node, e event.TurnEnded, isUndone bool)
 		result := r.root.resultText(agent.Output{Value: e.Result}, "")
 		news = "finished before the cancel could stop it, so nothing was undone. " + asToolOutput(result)
 		// A reply that is being written without this news could run the workflow again.
-		r.stopModelCall(r.root)
+		r.stopReplyThatMayCall()
 	case !isUndone:
 		record.Fate = event.FateUnknown
 		news = "has ended, but not all that it did was undone. " + asToolOutput(e.Reason)

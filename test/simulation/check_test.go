@@ -34,19 +34,21 @@ type entry struct {
 	kind      string
 	unixMilli int64
 
-	Turn    int64
-	Call    string
-	Content string
-	Error   string
-	Kind    string
-	Opaque  string
-	Outcome string
-	Request string
-	Reason  string
-	Name    string
-	ID      int64
-	Posted  bool
-	Value   any
+	Turn     int64
+	Call     string
+	Content  string
+	Error    string
+	Kind     string
+	Opaque   string
+	Outcome  string
+	Request  string
+	Reason   string
+	Name     string
+	ID       int64
+	Posted   bool
+	Value    any
+	Calls    []struct{}
+	Withheld bool
 	// These are what a hook_asked entry keeps for its hook.
 	Message, Reply *entry
 }
@@ -189,15 +191,38 @@ func (c *checker) acceptedMeansStored() {
 	}
 }
 
+// outdatedReplies returns the steps whose reply had calls, and was given up for news that came while its hook had it.
+func (c *checker) outdatedReplies() map[string]bool {
+	outdated := map[string]bool{}
+	for _, journal := range c.journals {
+		var held *entry
+		for i, e := range journal {
+			if e.kind == "hook_asked" && e.Reply != nil {
+				held = e.Reply
+			}
+			if e.kind != "model_replied" || !e.Withheld || len(held.Calls) == 0 {
+				continue
+			}
+			beside := journal[i-1 : min(i+2, len(journal))]
+			if slices.ContainsFunc(beside, func(e entry) bool { return e.kind == "notice" }) {
+				outdated[held.Opaque] = true
+			}
+		}
+	}
+	return outdated
+}
+
 func (c *checker) finishedStepsNeverRunAgain() {
 	// finished maps the key of a call, or the name of a model's step, to when its result was first committed.
 	finished := map[string]int{}
+	outdated := c.outdatedReplies()
 	for _, w := range slices.Backward(c.writes) {
 		for _, change := range w.Changes {
 			for _, body := range change.Entries {
 				switch e := parse(body); {
 				case e.kind == "model_replied":
 					finished[e.Opaque] = w.tick
+				case e.kind == "hook_asked" && e.Reply != nil && outdated[e.Reply.Opaque]:
 				case e.kind == "hook_asked" && e.Reply != nil && !c.wasInterrupted(c.roots[change.UID]):
 					// A cancel gives up a reply that waits for its hook.
 					finished[e.Reply.Opaque] = w.tick
