@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/legion-go/legion/agent"
 	"github.com/legion-go/legion/internal/account"
@@ -53,9 +54,19 @@ type entry struct {
 	Message, Reply *entry
 }
 
+// decompressor is made outside any test, since it is shared by their bubbles.
+var decompressor, _ = zstd.NewReader(nil) // Only options can make it fail.
+
 func parse(body []byte) (e entry) {
 	parts := bytes.SplitN(body, []byte(" "), 3)
-	_ = json.Unmarshal(parts[2], &e)
+	fields := parts[2]
+	if isCompressed := fields[0] != '{'; isCompressed {
+		var err error
+		if fields, err = decompressor.DecodeAll(fields, nil); err != nil {
+			panic(err)
+		}
+	}
+	_ = json.Unmarshal(fields, &e) // A field may have another type in an entry that is not checked.
 	e.kind = string(parts[0])
 	e.unixMilli, _ = strconv.ParseInt(string(parts[1]), 10, 64)
 	return e
